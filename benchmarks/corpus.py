@@ -1,0 +1,39 @@
+"""Reading a manifest of real merges, and running a function over its rows."""
+
+import argparse
+import csv
+import subprocess
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+
+def parser(description):
+    made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    made.add_argument("manifest", type=Path, help="tab-separated, with the columns repo, merge, fork and upstream")
+    made.add_argument("clones", type=Path, help="a folder with a clone of OWNER/NAME at OWNER+NAME or OWNER/NAME")
+    made.add_argument(
+        "--where", action="append", default=[], metavar="COLUMN=A,B", help="keep rows whose value starts with A or B"
+    )
+    made.add_argument("--jobs", type=int, default=2)
+    return made
+
+
+def read_rows(options):
+    with options.manifest.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    for condition in options.where:
+        column, _, values = condition.partition("=")
+        rows = [row for row in rows if row[column].startswith(tuple(values.split(",")))]
+    for row in rows:
+        flat = options.clones / row["repo"].replace("/", "+")
+        row["clone"] = flat if flat.exists() else options.clones / row["repo"]
+    return rows
+
+
+def each(function, rows, jobs):
+    with ProcessPoolExecutor(jobs) as pool:
+        yield from zip(rows, pool.map(function, rows), strict=True)
+
+
+def git(folder, *args, **options):
+    return subprocess.run(["git", "-C", folder, *args], capture_output=True, check=True, **options).stdout

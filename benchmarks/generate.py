@@ -1,0 +1,81 @@
+"""Generate a large fork: branch `main` is the fork, and `upstream` is what it merges.
+
+Of 10,000 files the fork changes 1,500 and upstream 4,000. Both change 600, and 150 of those conflict.
+`--files` scales every count.
+"""
+
+import argparse
+import random
+import subprocess
+from pathlib import Path
+
+import corpus
+
+FUNCTIONS = 16
+COMMITS = 20
+
+TEMPLATES = {
+    "py": ("import os\n", "\n\ndef {name}(value, scale):\n    total = value * {factor} + scale\n    limit = {limit}\n"
+           "    if total > limit:\n        return limit\n    return total\n"),
+    "ts": ('import * as os from "os";\n', "\nexport function {name}(value: number, scale: number): number {{\n"
+           "  const total = value * {factor} + scale;\n  const limit = {limit};\n"
+           "  if (total > limit) {{\n    return limit;\n  }}\n  return total;\n}}\n"),
+    "go": ("package part\n", "\nfunc {name}(value int, scale int) int {{\n\ttotal := value*{factor} + scale\n"
+           "\tlimit := {limit}\n\tif total > limit {{\n\t\treturn limit\n\t}}\n\treturn total\n}}\n"),
+}  # fmt: skip
+
+
+def path_of(number):
+    return f"src/area{number // 500}/part{number // 25}/module{number}.{list(TEMPLATES)[number // 25 % 3]}"
+
+
+def source(number, edits=()):
+    """`edits` has (function, field, value) triples. A function past the last one is added."""
+    header, template = TEMPLATES[path_of(number).rpartition(".")[2]]
+    functions = {
+        index: {"name": f"Compute{number}x{index}", "factor": index + 2, "limit": 1000 + number}
+        for index in (*range(FUNCTIONS), *(edit[0] for edit in edits))
+    }
+    for index, field, value in edits:
+        functions[index][field] = value
+    return header + "".join(template.format(**fields) for fields in functions.values())
+
+
+def changes(files):
+    order = random.Random(1).sample(range(files), files)
+    conflicts, both, fork_only, upstream_only = (files * share // 10_000 for share in (150, 600, 900, 3400))
+    fork = {number: [(2, "limit", 7)] for number in order[: both + fork_only]}
+    upstream = {number: [(12, "factor", 99)] for number in order[:both] + order[both + fork_only :][:upstream_only]}
+    for position, number in enumerate(order[:conflicts]):
+        # In turn: one value changed twice, neighbouring lines, and a function added by each side.
+        if position % 3 == 2:
+            fork[number].append((FUNCTIONS, "limit", 1))
+            upstream[number].append((FUNCTIONS + 1, "limit", 2))
+        else:
+            upstream[number].append((2, ("limit", "factor")[position % 3], 55))
+    return ({path_of(number): source(number, edits) for number, edits in side.items()} for side in (fork, upstream))
+
+
+def commit(branch, message, contents, start=""):
+    head = f"commit refs/heads/{branch}\ncommitter Bench <bench@example.com> 1700000000 +0000\n"
+    files = (f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in contents)
+    return f"{head}data {len(message)}\n{message}\n{start}" + "".join(files)
+
+
+def generate(folder, files=10_000):
+    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+    stream = [commit("base", "Base", ((path_of(number), source(number)) for number in range(files)))]
+    for branch, contents in zip(("main", "upstream"), changes(files), strict=True):
+        items = list(contents.items())
+        for step in range(COMMITS):
+            start = "" if step else "from refs/heads/base\n"
+            stream.append(commit(branch, f"Change {step} on {branch}", items[step::COMMITS], start))
+    corpus.git(folder, "fast-import", "--quiet", input="".join(stream).encode())
+    corpus.git(folder, "reset", "--quiet", "--hard")
+
+
+if __name__ == "__main__":
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("folder", type=Path)
+    arguments.add_argument("--files", type=int, default=10_000)
+    generate(**vars(arguments.parse_args()))

@@ -1,0 +1,74 @@
+"""Dry-run and verify every merge of a manifest, and check the plan against git itself.
+
+A merge passes if nothing crashes, every path on which the sides differ or git conflicts is in the
+plan, and the result is git's own tree wherever git merges cleanly and nothing is asked.
+"""
+
+import statistics
+import sys
+import time
+import traceback
+from collections import Counter
+
+import corpus
+
+from merge_system.commands import Session
+from merge_system.git.objects import list_tree
+from merge_system.git.repo import open_repo, split_nul
+from merge_system.pipeline import quiet
+
+
+def replay(row):
+    try:
+        with open_repo(row["clone"]).scratch() as repo:
+            session = Session(repo, None, quiet)
+            started = time.perf_counter()
+            review = session.dry_run(row["upstream"], row["fork"], []).review
+            seconds = time.perf_counter() - started
+            verified = session.verify(row["merge"], row["fork"], row["upstream"]).review
+            return {
+                "seconds": seconds,
+                "faults": list(faults(repo, row, review)),
+                "verdict": review.verdict,
+                "verified": verified.verdict,
+            }
+    except Exception:
+        return {"faults": [traceback.format_exc()]}
+
+
+def faults(repo, row, review):
+    sides = row["fork"], row["upstream"]
+    names = {name for file in review.plan.files.values() for name in file.change.names}
+    differing = split_nul(repo.run("diff-tree", "-r", "-z", "--name-only", *sides))
+    merged = repo.call("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides)
+    tree, *conflicted = split_nul(merged.stdout)
+    if missing := set(differing + conflicted) - names:
+        yield f"not in the plan: {sorted(missing)[:5]}"
+    if (
+        merged.returncode == 0
+        and not review.questions
+        and not review.answers
+        and review.result != list_tree(repo, tree)
+    ):
+        yield "the result is not git's tree"
+
+
+def main():
+    options = corpus.parser(__doc__).parse_args()
+    results = []
+    for row, result in corpus.each(replay, corpus.read_rows(options), options.jobs):
+        results.append(result)
+        for fault in result["faults"]:
+            print(row["repo"], row["merge"][:10], fault, flush=True)
+    failed = sum(bool(result["faults"]) for result in results)
+    finished = [result for result in results if "seconds" in result]
+    seconds = [result["seconds"] for result in finished]
+    print(f"{len(results)} merges, {failed} with a fault")
+    print("dry run:", dict(Counter(result["verdict"] for result in finished)))
+    print("verify: ", dict(Counter(result["verified"] for result in finished)))
+    print(f"planning and scanning: median {statistics.median(seconds):.2f} s, longest {max(seconds):.2f} s")
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Sync a long-lived fork with its upstream, and lose nothing from either side."""

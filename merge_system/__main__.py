@@ -1,0 +1,3 @@
+from merge_system.cli import main
+
+main()

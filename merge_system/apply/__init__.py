@@ -1,0 +1,1 @@
+"""The only code that changes the index, the working files or a branch."""

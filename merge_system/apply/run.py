@@ -1,0 +1,180 @@
+"""A merge in the user's checkout, from its first write to its commit."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from merge_system import trailers
+from merge_system.apply.state import RUN_REF, RunState, clear_state, save_edits, save_state, sheet_path
+from merge_system.config import ConfigSource
+from merge_system.decide.decisions import Decisions, Plan, hand_edits
+from merge_system.decide.sheet import read_sheet
+from merge_system.decide.steps import Step, decide
+from merge_system.errors import MergeError
+from merge_system.git import history, worktree
+from merge_system.git.merge import Stages
+from merge_system.git.objects import Tree, diff_trees, difference, edited, list_tree, throwaway_commit
+from merge_system.git.repo import Repo, encode
+from merge_system.outcome import Outcome
+from merge_system.pipeline import Progress, Review, plan_merge, review_plan
+from merge_system.plan.sides import find_sides
+from merge_system.report.sheet import render_sheet
+
+
+def start(
+    repo: Repo, ref: str, config: ConfigSource, steps: list[Step], message: str, progress: Progress, *, commit: bool
+) -> Outcome:
+    worktree.require_no_operation(repo)
+    worktree.require_index_unlocked(repo)
+    sides = find_sides(repo, repo.commit("HEAD"), repo.commit(ref))
+    worktree.require_nothing_staged(repo)
+    if commit and repo.call("var", "GIT_COMMITTER_IDENT").returncode:
+        raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
+    plan = plan_merge(repo, sides, config.parse(), progress)
+    review = review_plan(plan, decide(plan, Decisions(), steps), progress)
+    if sides.up_to_date:
+        return Outcome(review, "up_to_date", ref)
+    dirty = diff_trees(repo, sides.fork, worktree.capture(repo, plan.survey.fork)).edits
+    at_stake = difference(plan.survey.fork, review.result).keys() | _open_paths(review).keys()
+    if clashing := dirty.keys() & at_stake:
+        raise MergeError(
+            f"the merge needs files with uncommitted changes: {worktree.name_some(clashing)}. "
+            "Commit or stash them first."
+        )
+    state = RunState(ref, worktree.current_branch(repo), sides, config, tuple(dirty), sides.fork, message=message)
+    return Run(repo, state, plan, sides.fork, plan.survey.fork).apply(review, progress, commit=commit)
+
+
+def merge_commit_of(repo: Repo, state: RunState) -> str | None:
+    """The commit that concluded this run, where one exists."""
+    sides = state.sides
+    tip = repo.find_commit(state.branch)
+    merges = history.list_commits(repo, "--merges", tip, f"^{sides.fork}", f"^{sides.upstream}") if tip else []
+    return next((merge.oid for merge in merges if merge.parents == (sides.fork, sides.upstream)), None)
+
+
+def in_progress(repo: Repo, state: RunState) -> bool:
+    """False where git has since concluded or aborted the merge."""
+    if repo.find_commit("HEAD") != state.sides.fork:
+        return False
+    return state.writing is not None or worktree.merge_head(repo) == state.sides.upstream
+
+
+def recover_locks(repo: Repo, state: RunState) -> None:
+    if state.writing or state.committing:
+        worktree.break_stale_locks(repo, [state.branch, RUN_REF])
+    worktree.require_index_unlocked(repo)
+
+
+def half_written(repo: Repo, state: RunState) -> set[str]:
+    return set(diff_trees(repo, state.written, state.writing).edits) if state.writing else set()
+
+
+class Run:
+    """`current` is the tree of the working files as they are now, and `current_id` its id."""
+
+    def __init__(self, repo: Repo, state: RunState, plan: Plan, current_id: str, current: Tree) -> None:
+        self._repo, self._state, self._plan = repo, state, plan
+        self._current_id, self._current = current_id, current
+
+    @classmethod
+    def reopen(cls, repo: Repo, state: RunState, progress: Progress) -> "Run":
+        """Take up a run, with whatever the user has edited or staged since it last wrote."""
+        plan = plan_merge(repo, state.sides, state.config.parse(), progress)
+        written = list_tree(repo, state.written)
+        unsure = half_written(repo, state)
+        current_id = worktree.capture(repo, written, state.dirty, unsure)
+        changes = diff_trees(repo, state.written, current_id).edits
+        edits = {path: entry for path, entry in changes.items() if path not in unsure}
+        staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(repo)
+        decisions = state.decisions.then(hand_edits(plan, state.decisions, edits, staged))
+        return cls(repo, replace(state, decisions=decisions), plan, current_id, edited(written, changes))
+
+    def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
+        """The run's own sheet is always read, so that rewriting it loses no answer."""
+        sheets = dict.fromkeys(path for path in (sheet_path(self._repo), sheet) if path)
+        reading = [read_sheet(path) for path in sheets if path == sheet or path.exists()]
+        return review_plan(self._plan, decide(self._plan, self._state.decisions, [*reading, *steps]), progress)
+
+    def apply(self, review: Review, progress: Progress, *, commit: bool) -> Outcome:
+        progress("Updating the working files")
+        remarks = self._write(review)
+        if review.verdict != "clear":
+            progress("Writing the decision sheet")
+            worktree.write_atomically(sheet_path(self._repo), render_sheet(review))
+            return Outcome(review, "open", self._state.ref, None, sheet_path(self._repo), remarks)
+        sheet_path(self._repo).unlink(missing_ok=True)
+        if not commit:
+            return Outcome(review, "staged", self._state.ref, remarks=remarks)
+        progress("")
+        return self._commit(review, remarks)
+
+    def _write(self, review: Review) -> tuple[str, ...]:
+        repo, state, survey = self._repo, self._state, self._plan.survey
+        recover_locks(repo, state)
+        worktree.require_way_clear(repo, self._current, review.result)
+        overwritten = difference(self._current, review.result)
+        if clashing := overwritten.keys() & set(state.dirty):
+            raise MergeError(f"{worktree.name_some(clashing)} had uncommitted changes before this merge began.")
+        target = survey.write_tree(review.result)
+        remarks = []
+        if any(self._is_handmade(path) for path in overwritten):
+            remarks.append(f"What you had edited there is saved: git show {save_edits(repo, state, self._current_id)}")
+        opened = _open_paths(review)
+        state = replace(state, written=self._current_id, decisions=review.decisions)
+        state = save_state(repo, replace(state, writing=target, committing=False))
+        repo.run("update-ref", RUN_REF, throwaway_commit(repo, target, state.sides.fork))
+        repo.run("update-ref", "ORIG_HEAD", state.sides.fork)
+        worktree.switch(repo, self._current_id, target)
+        worktree.mark_unmerged(repo, review.result, opened)
+        worktree.begin_merge(repo, state.sides.upstream, self._message(review))
+        self._state = save_state(repo, replace(state, written=target, writing=None, unmerged=tuple(opened)))
+        return tuple(remarks)
+
+    def _is_handmade(self, path: str) -> bool:
+        """Whether the working file holds something that could not be made again."""
+        entry, plan = self._current.get(path), self._plan
+        if entry in (None, plan.survey.fork.get(path), plan.tree.get(path)):
+            return False
+        return all(edits.get(path) != entry for edits in plan.options(path).values())
+
+    def _message(self, review: Review) -> bytes:
+        state = self._state
+        subject = state.message or f"Merge {state.ref} into {state.branch.removeprefix('refs/heads/')}"
+        waived = {reported.id for reported in review.scan.findings}
+        waivers = [waiver for waiver in review.decisions.waivers.values() if waiver.id in waived]
+        redone = [(trailers.REDO, oid) for oid in state.sides.redoes]
+        return encode(f"{subject}\n\n{trailers.write(review.answers, waivers, redone)}")
+
+    def _commit(self, review: Review, remarks: tuple[str, ...]) -> Outcome:
+        repo = self._repo
+        state = save_state(repo, replace(self._state, committing=True))
+        hooked = repo.with_env(MERGE_SYSTEM_SCANNED=state.written)
+        refusal = worktree.commit(hooked, self._message(review), hooks=["pre-merge-commit"])
+        save_state(repo, self._state)
+        if refusal:
+            return Outcome(review, "refused", state.ref, remarks=(*remarks, refusal))
+        # A hook may have changed what was committed, and that must not get past the scanners.
+        if changes := diff_trees(repo, state.written, "HEAD").edits:
+            review = review_plan(self._plan, review.decisions.then(Decisions(edits=dict(changes))))
+            remarks = (*remarks, f"A commit hook changed {worktree.name_some(changes)}.")
+        if review.verdict == "clear":
+            clear_state(repo)
+        commit = repo.commit("HEAD")
+        repo.call("hook", "run", "--ignore-missing", "post-merge", "--", "0", as_user=True)
+        return Outcome(review, "committed", state.ref, commit, remarks=remarks)
+
+
+def _open_paths(review: Review) -> dict[str, Stages]:
+    """The files that must stay unmerged in the index, so that a plain `git commit` refuses."""
+    survey = review.plan.survey
+    opened = {}
+    for path in (*review.questions, *(veto.finding.path for veto in review.scan.vetoes)):
+        if change := survey.files.get(path):
+            opened[path] = change.stages or change.versions
+        elif entry := survey.fork.get(path) or review.result.get(path):
+            opened[path] = (survey.base.get(path), entry, survey.upstream.get(path))
+    if review.scan.vetoes and not opened:
+        # A veto on no file, such as a scanner's crash, still has to hold the commit back.
+        opened = {path: change.versions for path, change in list(survey.files.items())[:1]}
+    return opened

@@ -1,0 +1,102 @@
+"""What a run keeps between commands, under the git directory."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from merge_system.config import ConfigSource
+from merge_system.decide.decisions import Decisions
+from merge_system.decide.sheet import SHEET_NAME
+from merge_system.errors import InvalidDocument, MergeError
+from merge_system.git.objects import throwaway_commit
+from merge_system.git.repo import Repo
+from merge_system.git.worktree import require_checkout, write_atomically
+from merge_system.plan.sides import Sides
+
+STATE_VERSION = 1
+# Keeps the run's trees from `git gc`. Each linked worktree has its own.
+RUN_REF = "refs/worktree/merge-run"
+SAVED_REFS = "refs/merge-system/saved"
+
+
+class RunState(Struct, frozen=True):
+    """`written` is the tree last put in the working files, with `unmerged` open in the index.
+
+    `writing` is set before each write and cleared after it, so a kill leaves word of what was under way.
+    `dirty` names the files that had uncommitted changes before the run, which it never touches.
+    """
+
+    ref: str
+    branch: str
+    sides: Sides
+    config: ConfigSource
+    dirty: tuple[str, ...]
+    written: str
+    writing: str | None = None
+    committing: bool = False
+    unmerged: tuple[str, ...] = ()
+    decisions: Decisions = Decisions()
+    message: str = ""
+    version: int = STATE_VERSION
+
+
+def _folder(repo: Repo) -> Path:
+    return repo.git_dir / "merge-system"
+
+
+def sheet_path(repo: Repo) -> Path:
+    return _folder(repo) / SHEET_NAME
+
+
+def load_state(repo: Repo) -> RunState | None:
+    path = _folder(repo) / "run.json"
+    if not path.exists():
+        return None
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["version"] != STATE_VERSION:
+            raise MergeError(f"{path} is in format {stored['version']}. Upgrade merge to go on with this run.")
+        return msgspec.convert(stored, RunState)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InvalidDocument(f"{path} is damaged ({error}). Delete it, and run `git merge --abort`.") from error
+
+
+def save_state(repo: Repo, state: RunState) -> RunState:
+    # The standard library's encoder takes paths that are not UTF-8; msgspec's does not.
+    write_atomically(_folder(repo) / "run.json", json.dumps(msgspec.to_builtins(state)).encode())
+    return state
+
+
+def clear_state(repo: Repo) -> None:
+    repo.call("update-ref", "-d", RUN_REF)
+    sheet_path(repo).unlink(missing_ok=True)
+    (_folder(repo) / "run.json").unlink(missing_ok=True)
+
+
+def save_edits(repo: Repo, state: RunState, tree: str) -> str:
+    """Keep `tree` for good under a ref of its own, as a commit whose diff is the hand edits."""
+    before = throwaway_commit(repo, state.written, state.sides.fork, message="The merge as merge wrote it")
+    saved = throwaway_commit(repo, tree, before, message=f"Hand edits while merging {state.ref}")
+    ref = f"{SAVED_REFS}/{time.strftime('%Y%m%d-%H%M%S')}-{saved[:7]}"
+    repo.run("update-ref", ref, saved)
+    return ref
+
+
+@contextmanager
+def exclusive(repo: Repo) -> Iterator[None]:
+    """One writer at a time. The system frees the lock however the process ends."""
+    import filelock  # slow to import, and a dry run takes no lock
+
+    require_checkout(repo)
+    _folder(repo).mkdir(exist_ok=True)
+    try:
+        lock = filelock.FileLock(_folder(repo) / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise MergeError("another merge command is running in this checkout. Wait for it to finish.") from None
+    with lock:
+        yield

@@ -1,0 +1,12 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+from merge_system.cli import check, sync
+from merge_system.cli.frame import program
+
+for _module in (sync, check):
+    for _command in _module.COMMANDS:
+        program.add_command(_command)
+
+
+def main() -> None:
+    program(prog_name="merge")

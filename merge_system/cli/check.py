@@ -1,0 +1,56 @@
+"""The commands that judge a merge made by anyone."""
+
+import os
+from pathlib import Path
+
+import click
+
+from merge_system.cli.frame import Invocation, command
+from merge_system.cli.sync import output_option
+
+
+@command("verify")
+@click.argument("target", metavar="[COMMIT | BASE..HEAD]", required=False)
+@click.option("--fork", metavar="REV", help="The fork's side, where it is not the first parent.")
+@click.option("--upstream", metavar="REV", help="Upstream's side, where it is not the second parent.")
+@output_option
+def verify(
+    invocation: Invocation, target: str | None, fork: str | None, upstream: str | None, output: Path | None
+) -> int:
+    """Scan a merge: the one in progress, else HEAD, a commit, or a pull request's range."""
+    from merge_system.report.folder import write_folder
+
+    with invocation.session(read_only=True) as session:
+        outcome = session.verify(target, fork, upstream)
+        return invocation.show(write_folder(outcome, output) if output else outcome)
+
+
+@command("hook")
+@click.argument("action", type=click.Choice(["install", "remove", "run"]))
+@click.argument("message", type=click.Path(path_type=Path), required=False)
+def hook(invocation: Invocation, action: str, message: Path | None) -> int:
+    """Install or remove a commit hook that refuses a merge with an open veto.
+
+    `run MESSAGE` is what the hook calls, with git's message file.
+    """
+    from merge_system.apply.hook import install_hook, remove_hook
+    from merge_system.git.worktree import merge_head
+
+    repo = invocation.repo
+    if action != "run":
+        path = install_hook(repo) if action == "install" else remove_hook(repo)
+        invocation.say(f"{'Installed' if action == 'install' else 'Removed'} {path}.", path=str(path))
+        return 0
+    if not merge_head(repo):
+        return 0
+    # `git commit --all` prepares the commit in an index of its own.
+    index = os.environ.get("GIT_INDEX_FILE")
+    tree = (repo.with_env(GIT_INDEX_FILE=index) if index else repo).text("write-tree")
+    if tree == os.environ.get("MERGE_SYSTEM_SCANNED"):
+        return 0
+    with invocation.session(read_only=True) as session:
+        outcome = session.verify_pending(tree, message or repo.git_dir / "MERGE_MSG")
+        return invocation.show(outcome, overview=False) if outcome.exit_status else 0
+
+
+COMMANDS = (verify, hook)

@@ -1,0 +1,166 @@
+"""What all commands share: options, progress, errors and exit statuses."""
+
+from __future__ import annotations
+
+import functools
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from merge_system.errors import MergeError
+from merge_system.text.display import block
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+    from merge_system.commands import Session
+    from merge_system.git.repo import Repo
+    from merge_system.outcome import Outcome
+
+DEFAULT_COMMAND = "sync"
+
+
+class _Program(click.Group):
+    """`merge REF` is short for `merge sync REF`, and options may stand before the command."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        valued = {
+            name
+            for command in self.commands.values()
+            for option in command.params
+            if isinstance(option, click.Option) and not option.is_flag
+            for name in option.opts
+        }
+        index = 0
+        while index < len(args) and args[index].startswith("-") and args[index] != "--":
+            index += 1 + (args[index] in valued)
+        if index < len(args) and args[index] in self.commands:
+            args = (
+                [*args[index:], *args[:index]] if "--" not in args else [args[index], *args[:index], *args[index + 1 :]]
+            )
+        elif args and args[0] not in ("-h", "--help", "--version"):
+            args = [DEFAULT_COMMAND, *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="merge-system")
+def program() -> None:
+    """Sync a long-lived fork with its upstream, and lose nothing from either side.
+
+    \b
+      merge upstream/main --dry-run   map the risk; change nothing
+      merge upstream/main             merge, or stop with a decision sheet
+
+    Exit status: 0 all clear, 1 a person is needed, 2 it could not run.
+    """
+
+
+class Invocation:
+    def __init__(self, folder: Path, config: Path | None, as_json: bool, everything: bool) -> None:
+        self.folder, self._config, self._as_json, self._everything = folder, config, as_json, everything
+        self._spinner: Status | None = None
+
+    @functools.cached_property
+    def repo(self) -> Repo:
+        from merge_system.git.repo import open_repo
+
+        return open_repo(self.folder)
+
+    def locate(self, path: Path | None) -> Path | None:
+        """As with `git -C`, a relative path starts from DIR, unless only the shell's folder has it."""
+        if path is None or (path.exists() and not (self.folder / path).exists()):
+            return path
+        return self.folder / path
+
+    def readings(self, typed: str) -> list[str]:
+        """A name as typed may start from the current folder or from the top of the checkout."""
+        from_here = os.path.relpath(self.folder.resolve() / typed, self.repo.cwd)
+        return [Path(from_here).as_posix(), typed.rstrip("/")]
+
+    @contextmanager
+    def session(self, *, read_only: bool = False) -> Iterator[Session]:
+        from merge_system.commands import Session
+
+        with ExitStack() as stack:
+            repo = stack.enter_context(self.repo.scratch()) if read_only else self.repo
+            yield Session(repo, self.locate(self._config), self.progress)
+
+    def progress(self, stage: str) -> None:
+        """An empty stage ends the spinner, and frees the terminal for hooks and prompts."""
+        if self._spinner:
+            self._spinner.stop()
+            self._spinner = None
+        if stage and sys.stderr.isatty():
+            from rich.console import Console
+
+            self._spinner = Console(stderr=True).status(stage)
+            self._spinner.start()
+
+    def show(self, outcome: Outcome, *, overview: bool = True, diff: bool = False) -> int:
+        from merge_system.report import data, folder, terminal
+
+        self.progress("")
+        if self._as_json:
+            click.echo(data.report_json(outcome))
+            return outcome.exit_status
+        if diff:
+            click.echo(block(folder.review_diff(outcome.review)))
+        click.echo(terminal.render(outcome, everything=self._everything, overview=overview))
+        return outcome.exit_status
+
+    def say(self, text: str, **fields: object) -> None:
+        from merge_system.report.data import to_json
+
+        click.echo(to_json(fields | {"message": text}) if self._as_json else block(text))
+
+
+def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
+    """A command whose function takes an Invocation first, and returns the exit status."""
+
+    def decorate(function: Callable[..., int]) -> click.Command:
+        @functools.wraps(function)
+        def run(folder: Path, config: Path | None, as_json: bool, everything: bool, **options: Any) -> None:
+            invocation = Invocation(folder, config, as_json, everything)
+            sys.exit(_guarded(lambda: function(invocation, **options), invocation))
+
+        made = click.command(name)(run)
+        folder_type = click.Path(exists=True, file_okay=False, path_type=Path)
+        made.params += [
+            click.Option(["-C", "folder"], type=folder_type, default=".", metavar="DIR", help="Run in DIR."),
+            click.Option(["--config"], type=click.Path(path_type=Path), help="Use this config file."),
+            click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
+            click.Option(["--all", "everything"], is_flag=True, help="Cut no list short."),
+        ]
+        return made
+
+    return decorate
+
+
+def _guarded(action: Callable[[], int], invocation: Invocation) -> int:
+    """Status 1 means that a person is needed, so no failure may end with it."""
+    # A run builds many small objects and few cycles; frequent collections would cost a fifth of its time.
+    gc.set_threshold(200_000)
+    try:
+        try:
+            return action()
+        finally:
+            invocation.progress("")
+    except BrokenPipeError:
+        raise
+    except (MergeError, OSError) as error:
+        click.echo(f"merge: {block(str(error))}", err=True)
+    except KeyboardInterrupt:
+        click.echo("merge: interrupted. If a run had begun, `merge resume` or `merge abort` recovers.", err=True)
+        return 130
+    except Exception:
+        import traceback
+
+        click.echo(f"{block(traceback.format_exc())}merge: this is a fault in merge; please report it.", err=True)
+    return 2

@@ -1,0 +1,151 @@
+"""The commands that carry a sync from its plan to its commit, and back."""
+
+from pathlib import Path
+
+import click
+
+from merge_system.cli.frame import DEFAULT_COMMAND, Invocation, command
+
+_ANSWERS = ("fork", "upstream", "proposal", "edited", "keep", "delete", "fork-file", "upstream-file")
+
+_PATH = click.Path(path_type=Path)
+_decisions = click.option("--decisions", type=_PATH, help="Take answers and waivers from this sheet.")
+_accept = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
+_no_commit = click.option("--no-commit", is_flag=True, help="When all is clear, leave the merge staged.")
+_diff = click.option("--diff", is_flag=True, help="Show the changes to the files that are worth a look.")
+output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write the reports to DIR.")
+
+
+@command(DEFAULT_COMMAND)
+@click.argument("ref")
+@click.option("--dry-run", is_flag=True, help="Plan and scan; change nothing in the repository.")
+@click.option("--fork", metavar="REV", help="With --dry-run: plan for REV, which needs no checkout.")
+@click.option("-m", "--message", default="", help="The merge commit's message.")
+@output_option
+@_no_commit
+@_decisions
+@_accept
+@_diff
+def sync(
+    invocation: Invocation,
+    ref: str,
+    dry_run: bool,
+    fork: str | None,
+    message: str,
+    output: Path | None,
+    no_commit: bool,
+    decisions: Path | None,
+    accept_recommended: bool,
+    diff: bool,
+) -> int:
+    """Merge REF into the current branch. `merge REF` is the same."""
+    from merge_system.decide import decisions as deciding
+    from merge_system.decide.sheet import read_sheet
+    from merge_system.errors import MergeError
+    from merge_system.report.folder import write_folder
+
+    if fork and not dry_run:
+        raise MergeError("--fork goes with --dry-run. To merge into that branch, check it out.")
+    steps = [read_sheet(sheet)] if (sheet := invocation.locate(decisions)) else []
+    steps += [deciding.accept_recommended] * accept_recommended
+    with invocation.session(read_only=dry_run) as session:
+        if output:
+            output.mkdir(parents=True, exist_ok=True)
+        if dry_run:
+            outcome = session.dry_run(ref, fork, steps)
+        else:
+            outcome = session.merge(ref, steps, message, commit=not no_commit)
+        return invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
+
+
+@command("status")
+@_diff
+def status(invocation: Invocation, diff: bool) -> int:
+    """Show what is open in the run in progress."""
+    with invocation.session(read_only=True) as session:
+        if outcome := session.status():
+            return invocation.show(outcome, overview=False, diff=diff)
+    invocation.say("No run of merge is in progress.", stage=None)
+    return 0
+
+
+@command("answer")
+@click.argument("path")
+@click.argument("choice", metavar="ANSWER", type=click.Choice(_ANSWERS, case_sensitive=False))
+@click.option("--reason", default="", help="Why; it is kept in the merge commit.")
+def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
+    """Answer the question about a file, a folder or a group.
+
+    \b
+    fork, upstream             that side in each conflict; both sides' other changes stay
+    fork-file, upstream-file   that side's whole file
+    keep, delete               for a file that one side lacks
+    proposal                   what is recommended
+    edited                     the file as you have edited it
+    """
+    from merge_system.decide.steps import answering
+
+    with invocation.session() as session:
+        outcome = session.resume([answering(invocation.readings(path), choice, reason)], commit=False)
+        invocation.show(outcome, overview=False)
+    return 0
+
+
+@command("waive")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--reason", required=True, help="Why the veto may go; it is kept in the merge commit.")
+def waive(invocation: Invocation, ids: tuple[str, ...], reason: str) -> int:
+    """Waive a veto by its id, or all of a file's by its path."""
+    with invocation.session() as session:
+        invocation.show(session.waive([invocation.readings(name) for name in ids], reason), overview=False)
+    return 0
+
+
+@command("resume")
+@_decisions
+@_accept
+@_no_commit
+def resume(invocation: Invocation, decisions: Path | None, accept_recommended: bool, no_commit: bool) -> int:
+    """Take the answers and your edits, scan again, and commit when all is clear."""
+    from merge_system.decide import decisions as deciding
+    from merge_system.decide.steps import Step
+
+    steps: list[Step] = [deciding.accept_recommended] * accept_recommended
+    with invocation.session() as session:
+        outcome = session.resume(steps, invocation.locate(decisions), commit=not no_commit)
+        return invocation.show(outcome, overview=False)
+
+
+@command("abort")
+def abort(invocation: Invocation) -> int:
+    """Go back to the state before the run. Hand edits are saved."""
+    from merge_system.apply import undo as undoing
+    from merge_system.apply.state import exclusive
+
+    with exclusive(invocation.repo):
+        saved = undoing.abort(invocation.repo)
+    where = f"\nYour edits are saved. To get a file back: git show {saved}:PATH" if saved else ""
+    invocation.say(f"Aborted; the checkout is as it was before the merge.{where}", stage="aborted", saved=saved)
+    return 0
+
+
+@command("undo")
+@click.argument("commit", required=False)
+def undo(invocation: Invocation, commit: str | None) -> int:
+    """Take back the last finished run, or the merge COMMIT. Later work stays."""
+    from merge_system.apply import undo as undoing
+    from merge_system.apply.state import exclusive
+
+    with exclusive(invocation.repo):
+        how, merge = undoing.undo(invocation.repo, commit)
+    texts = {
+        "reset": f"Reset the branch to before {merge.describe()}.",
+        "reverted": f"Reverted {merge.describe()}. The next sync offers its changes again.",
+        "open": f"The revert of {merge.oid[:10]} is not committed: later work overlaps it, or a hook refused.\n"
+        "See `git status`, then run `git commit` and keep its message; or give up with `git revert --abort`.",
+    }
+    invocation.say(texts[how], stage=how, commit=merge.oid)
+    return int(how == "open")
+
+
+COMMANDS = (sync, status, answer, waive, resume, abort, undo)

@@ -1,0 +1,136 @@
+"""What each command does. The command line only parses arguments and prints what these return."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system import trailers
+from merge_system.apply import run
+from merge_system.apply.run import Run, in_progress, merge_commit_of
+from merge_system.apply.state import RunState, clear_state, exclusive, load_state, save_state, sheet_path
+from merge_system.config import find_config
+from merge_system.decide.decisions import Decisions
+from merge_system.decide.steps import Step, decide, waivers_for
+from merge_system.errors import GitError, MergeError
+from merge_system.git import history, worktree
+from merge_system.git.objects import list_tree
+from merge_system.git.repo import Repo, decode, encode
+from merge_system.outcome import Outcome, Stage
+from merge_system.pipeline import Progress, plan_merge, review_plan
+from merge_system.plan.sides import find_sides
+from merge_system.verify import Subject, commit_subject, recorded, verify, verify_revision
+
+
+class Session(Struct, frozen=True):
+    """The repository and the options that every command shares."""
+
+    repo: Repo
+    config: Path | None
+    progress: Progress
+
+    def dry_run(self, ref: str, fork: str | None, steps: list[Step]) -> Outcome:
+        """Call this and `verify` on a scratch view of the repository, so that no object is written."""
+        repo = self.repo
+        sides = find_sides(repo, repo.commit(fork or "HEAD"), repo.commit(ref))
+        config = find_config(repo, self.config, sides.fork if fork or repo.bare else None)
+        plan = plan_merge(repo, sides, config.parse(), self.progress)
+        review = review_plan(plan, decide(plan, Decisions(), steps), self.progress)
+        return Outcome(review, "up_to_date" if sides.up_to_date else "planned", ref)
+
+    def merge(self, ref: str, steps: list[Step], message: str, *, commit: bool) -> Outcome:
+        with exclusive(self.repo):
+            if state := load_state(self.repo):
+                if in_progress(self.repo, state):
+                    raise MergeError(
+                        f"the merge of {state.ref} is still in progress. "
+                        "Run `merge status`, then `merge resume` or `merge abort`."
+                    )
+                if (earlier := self._conclude(state)) and earlier.exit_status:
+                    return earlier
+            config = find_config(self.repo, self.config)
+            return run.start(self.repo, ref, config, steps, message, self.progress, commit=commit)
+
+    def status(self) -> Outcome | None:
+        state = load_state(self.repo)
+        if state is None or not in_progress(self.repo, state):
+            return self._committed(state) if state else None
+        review = Run.reopen(self.repo, state, self.progress).review([], self.progress)
+        sheet = sheet_path(self.repo)
+        remarks = ("The last command was interrupted; `merge resume` or `merge abort` recovers.",) * bool(state.writing)
+        stage: Stage = "staged" if review.verdict == "clear" else "open"
+        return Outcome(review, stage, state.ref, None, sheet if sheet.exists() else None, remarks)
+
+    def resume(self, steps: list[Step], sheet: Path | None = None, *, commit: bool) -> Outcome:
+        with exclusive(self.repo):
+            state = load_state(self.repo)
+            if state and in_progress(self.repo, state):
+                reopened = Run.reopen(self.repo, state, self.progress)
+                return reopened.apply(reopened.review(steps, self.progress, sheet), self.progress, commit=commit)
+            if state and (outcome := self._conclude(state)):
+                return outcome
+            hint = " To begin one with that sheet: merge REF --decisions FILE" if sheet else " Begin with: merge REF"
+            raise MergeError(f"no run of merge is in progress.{hint}")
+
+    def waive(self, names: list[list[str]], reason: str) -> Outcome:
+        """In a run, in a merge that git began, or after the commit."""
+        state = load_state(self.repo)
+        if state and in_progress(self.repo, state):
+            return self.resume(
+                [lambda plan, so_far: waivers_for(review_plan(plan, so_far).scan, names, reason)], commit=False
+            )
+        with exclusive(self.repo):
+            earlier = self._committed(state) if state else None
+            scan = (earlier or self.verify(None, None, None)).review.scan
+            record = trailers.write({}, waivers_for(scan, names, reason).waivers.values(), ())
+            if worktree.merge_head(self.repo):
+                message = self.repo.git_dir / "MERGE_MSG"
+                worktree.write_atomically(message, message.read_bytes() + encode(f"\n{record}"))
+            elif refusal := worktree.commit(
+                self.repo, encode(f"Waive a veto on the last merge\n\n{record}"), "--allow-empty", "--only"
+            ):
+                raise GitError(f"the waiver could not be committed: {refusal}")
+            return (self._conclude(state) if state else None) or self.verify(None, None, None)
+
+    def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
+        if target is None and not self.repo.bare and worktree.merge_head(self.repo):
+            state = load_state(self.repo)
+            if state and in_progress(self.repo, state) and not (fork or upstream or self.config):
+                review = Run.reopen(self.repo, state, self.progress).review([], self.progress)
+                return Outcome(review, "verified", "the merge in progress")
+            tree = worktree.capture(self.repo, list_tree(self.repo, "HEAD"))
+            return self.verify_pending(tree, self.repo.git_dir / "MERGE_MSG", fork, upstream)
+        review = verify_revision(self.repo, target or "HEAD", fork, upstream, self.config, self.progress)
+        return Outcome(review, "verified", target or "HEAD")
+
+    def verify_pending(self, tree: str, message: Path, fork: str | None = None, upstream: str | None = None) -> Outcome:
+        """A merge that is about to be committed as `tree`."""
+        repo = self.repo
+        decisions = recorded(decode(message.read_bytes())) if message.exists() else Decisions()
+        subject = Subject(repo.commit(fork or "HEAD"), repo.commit(upstream or "MERGE_HEAD"), (tree,), decisions)
+        config = find_config(repo, self.config, subject.fork)
+        if (state := load_state(repo)) and in_progress(repo, state) and not self.config:
+            config = state.config
+        return Outcome(verify(repo, subject, config, self.progress), "verified", "the merge in progress")
+
+    def _committed(self, state: RunState) -> Outcome | None:
+        """Judge a run that was committed with plain git. A later commit may have mended it."""
+        merge = merge_commit_of(self.repo, state)
+        if merge is None:
+            return None
+        subject = commit_subject(self.repo, history.read_commit(self.repo, merge))
+        decisions = replace(state.decisions, edits={}).then(subject.decisions)
+        subject = replace(subject, trees=(merge, merge, self.repo.commit(state.branch)), decisions=decisions)
+        review = verify(self.repo, subject, state.config, self.progress)
+        return Outcome(review, "committed", state.ref, merge)
+
+    def _conclude(self, state: RunState) -> Outcome | None:
+        if state.committing:
+            worktree.break_stale_locks(self.repo, [state.branch])
+            if worktree.merge_head(self.repo) == state.sides.upstream:
+                worktree.end_merge(self.repo)
+            state = save_state(self.repo, replace(state, committing=False))
+        outcome = self._committed(state)
+        if outcome is None or not outcome.exit_status:
+            clear_state(self.repo)
+        return outcome

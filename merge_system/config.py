@@ -1,0 +1,136 @@
+"""The settings in `.merge/config.yaml`. Every one has a default; `config.example.yaml` explains them."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from merge_system.errors import MergeError
+from merge_system.git.objects import find_entry
+from merge_system.git.repo import Repo
+from merge_system.patterns import matcher
+
+CONFIG_PATH = ".merge/config.yaml"
+
+StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete"]
+
+SENSITIVE_WORDS = (
+    *("auth", "authn", "authz", "oauth", "authenticate", "authentication", "authenticator", "login"),
+    *("authorize", "authorization", "authorisation", "permission", "acl", "rbac", "security"),
+    *("crypto", "cryptography", "cipher", "encrypt", "encryption", "decrypt", "tls", "ssl", "jwt", "saml"),
+    *("secret", "password", "passwd", "credential", "keystore", "csrf"),
+)
+
+
+def _check_expressions(expressions: tuple[str, ...]) -> None:
+    for expression in expressions:
+        try:
+            re.compile(expression.encode())
+        except re.error as error:
+            raise ValueError(f"'{expression}' is not a regular expression: {error}.") from error
+
+
+class Weights(Struct, frozen=True):
+    size: float = 0.15
+    conflict_density: float = 0.35
+    change_ratio: float = 0.20
+    file_type: float = 0.20
+    security: float = 0.10
+
+    def __post_init__(self) -> None:
+        if min(astuple(self)) < 0 or not abs(sum(astuple(self)) - 1) < 0.001:
+            raise ValueError(f"weights must not be negative, and must add up to 1, not {sum(astuple(self)):g}.")
+
+
+class Thresholds(Struct, frozen=True):
+    auto_risky: float = 0.3
+    human_required: float = 0.6
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.auto_risky <= self.human_required <= 1:
+            raise ValueError("thresholds must satisfy 0 <= auto_risky <= human_required <= 1.")
+
+
+class Risk(Struct, frozen=True):
+    weights: Weights = Weights()
+    thresholds: Thresholds = Thresholds()
+
+
+class Paths(Struct, frozen=True):
+    """Patterns that add to the built-in ones. `!pattern` takes a path out again."""
+
+    paths: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        matcher(self.paths)
+
+
+class Sensitive(Paths, frozen=True):
+    words: tuple[str, ...] = SENSITIVE_WORDS
+    floor: float = 0.8
+    ask_upstream_only: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.floor <= 1:
+            raise ValueError("floor must be from 0 to 1.")
+
+
+class Retention(Struct, frozen=True):
+    path: str
+    lines: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        matcher((self.path,))
+        _check_expressions(self.patterns)
+
+
+class StandingAnswer(Struct, frozen=True):
+    match: str
+    answer: StandingChoice
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        matcher((self.match,))
+
+
+class Config(Struct, frozen=True):
+    version: Literal[1] = 1
+    risk: Risk = Risk()
+    sensitive: Sensitive = Sensitive()
+    excluded: Paths = Paths()
+    binary: Paths = Paths()
+    config_retention: tuple[Retention, ...] = ()
+    paths: tuple[StandingAnswer, ...] = ()
+
+
+class ConfigSource(Struct, frozen=True):
+    """A config as it was written, which a run keeps so that later edits cannot change its rules."""
+
+    name: str = CONFIG_PATH
+    content: bytes = b""
+
+    def parse(self) -> Config:
+        if not self.content:
+            return Config()
+        from merge_system.documents import load  # YAML is slow to import, and most runs have no config
+
+        return load(self.content, Config, self.name)
+
+
+def find_config(repo: Repo, explicit: Path | None, commit: str | None = None) -> ConfigSource:
+    """The named file; else the one in the fork's `commit`; else the one in the working files."""
+    if explicit is None and commit is not None:
+        entry = find_entry(repo, commit, CONFIG_PATH)
+        content = repo.run("cat-file", "blob", entry.oid) if entry else b""
+        return ConfigSource(f"{commit[:10]}:{CONFIG_PATH}", content)
+    path = explicit or repo.cwd / CONFIG_PATH
+    if explicit is None and not path.exists():
+        return ConfigSource()
+    try:
+        return ConfigSource(str(explicit or CONFIG_PATH), path.read_bytes())
+    except OSError as error:
+        raise MergeError(f"cannot read the config {path}: {error.strerror}.") from error

@@ -1,0 +1,1 @@
+"""Questions, answers and waivers, and the forms in which they are stored."""

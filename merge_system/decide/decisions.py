@@ -1,0 +1,144 @@
+"""A merge's plan, and the decisions that people and standing rules lay over it."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system.config import CONFIG_PATH, Config, StandingAnswer
+from merge_system.decide.questions import Question, store, whole_file_options
+from merge_system.errors import MergeError
+from merge_system.git.objects import Edits, Entry, Tree, edited
+from merge_system.patterns import matcher
+from merge_system.plan.route import RoutedFile
+from merge_system.plan.survey import Survey
+from merge_system.text.draft import new_marker_line
+from merge_system.trailers import Answer, Source, Waiver, fingerprint
+
+
+class Decisions(Struct, frozen=True):
+    """`edits` holds what answers and hand edits have put in place of the plan's files."""
+
+    answers: dict[str, Answer] = {}
+    waivers: dict[str, Waiver] = {}
+    edits: dict[str, Entry | None] = {}
+
+    def then(self, later: "Decisions") -> "Decisions":
+        return Decisions(self.answers | later.answers, self.waivers | later.waivers, self.edits | later.edits)
+
+
+class Plan(Struct, frozen=True):
+    """`tree` is the result before any decision; `standing` is what was decided before this merge."""
+
+    survey: Survey
+    config: Config
+    files: Mapping[str, RoutedFile]
+    questions: Mapping[str, Question]
+    tree: Tree
+    standing: Decisions
+
+    def open_questions(self, decisions: Decisions) -> dict[str, Question]:
+        answered = self.standing.answers.keys() | decisions.answers.keys()
+        return {path: question for path, question in self.questions.items() if path not in answered}
+
+    def options(self, path: str) -> Mapping[str, Edits]:
+        """A file that is no question can still be taken whole from one side."""
+        if path in self.questions:
+            return self.questions[path].options
+        return whole_file_options(self.files[path].change) if path in self.files else {}
+
+    def result(self, decisions: Decisions) -> Tree:
+        return edited(self.tree, self.standing.edits | decisions.edits)
+
+
+def chosen(choice: str, edits: Edits, reason: str = "", source: Source = "person") -> Decisions:
+    answers = {path: Answer(choice, fingerprint(entry), reason, source) for path, entry in edits.items()}
+    return Decisions(answers, {}, dict(edits))
+
+
+def combined(parts: Iterable[Decisions]) -> Decisions:
+    answers, waivers, edits = {}, {}, {}
+    for part in parts:
+        answers.update(part.answers)
+        waivers.update(part.waivers)
+        edits.update(part.edits)
+    return Decisions(answers, waivers, edits)
+
+
+def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
+    """As in `.gitignore`, the last match wins. No rule answers for the config itself."""
+    if CONFIG_PATH in names:
+        return None
+    return next((rule for rule in reversed(config.paths) if any(map(matcher((rule.match,)), names))), None)
+
+
+def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions: Mapping[str, Question]) -> Decisions:
+    parts = []
+    for path, file in files.items() if config.paths else ():
+        if path in questions:
+            options = questions[path].options
+        elif file.change.category == "C":
+            options = whole_file_options(file.change)
+        else:
+            continue
+        rule = standing_rule(config, file.change.names)
+        # A rule to delete is about deletions; it never removes a file that both sides keep.
+        if rule and rule.answer in options and (rule.answer != "delete" or file.change.category == "D"):
+            parts.append(chosen(rule.answer, options[rule.answer], rule.reason, "config"))
+    return combined(parts)
+
+
+def has_markers(plan: Plan, path: str, entry: Entry | None) -> bool:
+    read = plan.survey.blobs.read
+    parents = (read(version) or b"" for version in plan.files[path].change.versions[1:])
+    return new_marker_line(read(entry) or b"", parents) is not None
+
+
+def answer(plan: Plan, decisions: Decisions, path: str, choice: str, reason: str = "") -> Decisions:
+    """What answering one question adds to `decisions`."""
+    question = plan.questions.get(path)
+    options = plan.options(path)
+    current = decisions.edits.get(path, plan.tree.get(path))
+    if choice == "edited":
+        if has_markers(plan, path, current):
+            raise MergeError(f"{path} still has conflict markers. Finish editing it, or choose a side.")
+        return Decisions({path: Answer(choice, reason=reason)})
+    if choice not in options:
+        allowed = ", ".join((*(question.offered if question else options), "edited"))
+        raise MergeError(f"'{choice}' is no answer for {path}. Choose from: {allowed}.")
+    made = chosen(choice, options[choice], reason)
+    if question and question.draft and choice in ("fork", "upstream") and path in decisions.edits:
+        # Regions that were already resolved by hand stay as they are.
+        content = plan.survey.blobs.read(current) or b""
+        if has_markers(plan, path, current) and made.edits.get(path):
+            for region in question.draft.regions:
+                content = content.replace(region.marked(), getattr(region, choice))
+            return replace(made, edits=made.edits | {path: store(plan.survey.blobs, question.file.change, content)})
+    return made
+
+
+def accept_recommended(plan: Plan, decisions: Decisions) -> Decisions:
+    """Files that a person has begun to edit are left to that person."""
+    return combined(
+        chosen(question.recommended, question.options[question.recommended], "as recommended")
+        for path, question in plan.open_questions(decisions).items()
+        if question.recommended and path not in decisions.edits
+    )
+
+
+def hand_edits(plan: Plan, decisions: Decisions, edits: Edits, staged: Iterable[str]) -> Decisions:
+    """What the user's editor and `git add` have decided. The scanners judge an edit: it covers no loss."""
+    parts = [Decisions(edits=dict(edits))]
+    still_open = plan.open_questions(decisions)
+    for path in sorted(still_open.keys() & {*edits, *staged}):
+        question = still_open[path]
+        current = (decisions.edits | dict(edits)).get(path, plan.tree.get(path))
+        if has_markers(plan, path, current):
+            continue
+        # Where a file can only be taken whole, `git rm` or `git checkout --theirs` is that answer.
+        whole = [name for name in question.offered if question.options[name] == {path: current}]
+        if whole and path in edits and not question.draft and question.file.ask != "review":
+            parts.append(chosen(whole[0], {path: current}))
+        else:
+            parts.append(Decisions({path: Answer("edited")}))
+    return combined(parts)

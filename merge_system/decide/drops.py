@@ -1,0 +1,47 @@
+"""What an answer would drop, in words."""
+
+from collections import Counter
+
+from merge_system.decide.questions import Question
+from merge_system.git.objects import Blobs, Entry
+from merge_system.plan.sides import SIDE_NAMES, SIDES, Side
+from merge_system.plan.survey import FileChange
+from merge_system.text.display import count, excerpt
+
+
+def describe_drops(blobs: Blobs, question: Question, choice: str) -> str:
+    change, edits = question.file.change, question.options[choice]
+    if question.file.ask == "placement":
+        kept = [path for path, entry in edits.items() if entry]
+        gone = [path for path, entry in edits.items() if entry is None]
+        return "; ".join(
+            f"{verb} {', '.join(paths[:5])}" for verb, paths in (("keeps", kept), ("removes", gone)) if paths
+        )
+    result = edits[question.path]
+    as_text = question.file.nature != "binary" and all(entry.is_file for entry in change.versions if entry)
+    dropped = [
+        f"{SIDE_NAMES[side]}'s {what}"
+        for side in SIDES
+        if change.changed_by(side) and (what := _dropped(blobs, change, side, result, as_text))
+    ]
+    return "; ".join(dropped) or ("the file" if result is None else "nothing")
+
+
+def _dropped(blobs: Blobs, change: FileChange, side: Side, result: Entry | None, as_text: bool) -> str:
+    own = change.entry(side)
+    if own == result:
+        return ""
+    if own is None:
+        return "deletion of the file" if change.base else ""
+    if not as_text or change.base is None is result:
+        return "version of the file"
+    base, mine, merged = (_lines(blobs, entry) for entry in (change.base, own, result))
+    missing = list(((mine - base) & (mine - merged)).elements())
+    restored = list(((base - mine) & (merged - mine)).elements())
+    if missing:
+        return f"{count(len(missing), 'line')}: {excerpt(b' '.join(missing[:20]))}"
+    return f"removal of {count(len(restored), 'line')}: {excerpt(b' '.join(restored[:20]))}" if restored else ""
+
+
+def _lines(blobs: Blobs, entry: Entry | None) -> Counter[bytes]:
+    return Counter(filter(None, map(bytes.strip, (blobs.read(entry) or b"").split(b"\n"))))

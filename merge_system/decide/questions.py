@@ -1,0 +1,172 @@
+"""The questions of a merge, and what each answer would do."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system.config import CONFIG_PATH
+from merge_system.git.objects import Blobs, Edits, Entry
+from merge_system.plan.references import fork_references
+from merge_system.plan.route import PLACEMENT_CONFLICTS, RoutedFile, folders, removed_folders
+from merge_system.plan.sides import SIDES, Side
+from merge_system.plan.survey import FileChange, Survey
+from merge_system.text.draft import Draft, Region
+
+
+class Question(Struct, frozen=True):
+    """`options` holds every accepted answer, and `offered` those that differ enough to be shown.
+
+    `pending` is what the working files hold while the question is open. Questions with one `group`
+    are likely to get one answer.
+    """
+
+    file: RoutedFile
+    options: Mapping[str, Edits]
+    offered: tuple[str, ...]
+    pending: Edits
+    recommended: str | None = None
+    evidence: str = ""
+    group: str | None = None
+
+    @property
+    def path(self) -> str:
+        return self.file.change.path
+
+    @property
+    def draft(self) -> Draft | None:
+        return self.file.resolution.draft if self.file.resolution.open_regions else None
+
+
+def grouped(questions: Iterable[Question]) -> list[list[Question]]:
+    """Like questions together, the riskiest first."""
+    groups: dict[tuple[str | None, str], list[Question]] = defaultdict(list)
+    for question in questions:
+        groups[question.group, "" if question.group else question.path].append(question)
+    return sorted(groups.values(), key=lambda group: -max(question.file.risk for question in group))
+
+
+def store(blobs: Blobs, change: FileChange, content: bytes) -> Entry:
+    """`content` as the merged file, in the mode that git worked out for it."""
+    assert change.merged is not None
+    return blobs.add(content, change.merged.mode)
+
+
+def working_entry(blobs: Blobs, file: RoutedFile) -> Entry | None:
+    """The file as merged so far, with markers around what is still open."""
+    draft = file.resolution.draft
+    return store(blobs, file.change, draft.render()) if draft else file.change.merged
+
+
+def whole_file_options(change: FileChange) -> dict[str, Edits]:
+    return {f"{side}-file": {change.path: change.entry(side)} for side in SIDES}
+
+
+def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, Question]:
+    asked = [file for file in files.values() if file.ask]
+    deleted = [file.change.path for file in asked if file.change.sub_kind == "deleted_by_upstream"]
+    references = fork_references(survey, deleted)
+    removed = removed_folders(survey) if any(file.ask == "removed-folder" for file in asked) else set()
+    questions = {}
+    for file in asked:
+        path = file.change.path
+        if file.ask == "deletion":
+            question = _deletion(file, references.get(path))
+        elif file.ask == "removed-folder":
+            question = _removed_folder(file, next(folder for folder in folders(path) if folder in removed))
+        elif file.ask == "placement":
+            question = _placement(survey, files, file)
+        else:
+            question = _content(survey.blobs, file)
+        if question.recommended and "proposal" not in question.options:
+            options = {**question.options, "proposal": question.options[question.recommended]}
+            question = replace(question, options=options)
+        questions[path] = question
+    return questions
+
+
+def _by_side(blobs: Blobs, file: RoutedFile, side: Side) -> Entry | None:
+    """The file with one side chosen wherever they conflict."""
+    change, draft = file.change, file.resolution.draft
+    if draft and draft.regions:
+        return store(blobs, change, draft.render(lambda region: getattr(region, side)))
+    return change.entry(side) if file.ask == "conflict" else working_entry(blobs, file)
+
+
+def _content(blobs: Blobs, file: RoutedFile) -> Question:
+    change, draft = file.change, file.resolution.draft
+    path = change.path
+    current = working_entry(blobs, file)
+    options = whole_file_options(change) | {"delete": {path: None}}
+    options |= {side: {path: _by_side(blobs, file, side)} for side in SIDES}
+    if file.ask == "review":
+        options["proposal"] = {path: current}
+        offered = ("proposal", "fork-file", "upstream-file")
+        if CONFIG_PATH in change.names:
+            # Until a person agrees, the working config stays the fork's, and nothing is recommended.
+            options |= {side: options[f"{side}-file"] for side in SIDES}
+            return Question(file, options, offered, {path: change.fork})
+        evidence = "no conflict is left, and the scanners check the result"
+        return Question(file, options, offered, {path: current}, "proposal", evidence, "review")
+    if draft and draft.regions:
+        digest = hashlib.sha256(b"".join(dict.fromkeys(map(Region.marked, draft.regions)))).hexdigest()
+        group = f"same-conflict:{digest[:6]}" if file.nature == "text" else f"{file.nature}-files"
+        return Question(file, options, (*SIDES, "fork-file", "upstream-file"), {path: current}, group=group)
+    return Question(file, options, SIDES, {path: current}, group="binary-files" if file.nature == "binary" else None)
+
+
+def _keep_or_delete(change: FileChange) -> dict[str, Edits]:
+    options = whole_file_options(change)
+    options |= {side: options[f"{side}-file"] for side in SIDES}
+    return options | {"keep": {change.path: change.fork or change.upstream}, "delete": {change.path: None}}
+
+
+def _deletion(file: RoutedFile, referrer: str | None) -> Question:
+    change = file.change
+    options = _keep_or_delete(change)
+    asked = (file, options, ("keep", "delete"), options["keep"])
+    if change.fork is None:
+        return Question(*asked, "delete", "the fork chose to be without it", "deleted-by-fork")
+    if referrer:
+        return Question(*asked, None, f"the fork's own lines in {referrer} refer to it")
+    if change.changed_by("fork"):
+        return Question(*asked, None, "deleting it drops the fork's changes", "edited-by-fork")
+    return Question(*asked, "delete", "none of the fork's own lines refer to it", "deleted-by-upstream")
+
+
+def _removed_folder(file: RoutedFile, folder: str) -> Question:
+    options = _keep_or_delete(file.change)
+    evidence = f"the fork has nothing under {folder}/"
+    return Question(file, options, ("keep", "delete"), options["keep"], "delete", evidence, f"added-under:{folder}")
+
+
+def _placement(survey: Survey, files: Mapping[str, RoutedFile], file: RoutedFile) -> Question:
+    """Conflicts over where a file is. One answer decides every path that takes part."""
+    change, blobs = file.change, survey.blobs
+    notice = next(notice for notice in change.notices if notice.kind in PLACEMENT_CONFLICTS)
+    involved = [files[path] for path in notice.paths if path in files and files[path].change.conflicted]
+    pending = {part.change.path: working_entry(blobs, part) for part in involved}
+    cleared: dict[str, Entry | None] = dict.fromkeys((*notice.paths, *pending))
+    options: dict[str, Edits] = {}
+    if notice.kind == "directory rename suggested":
+        moved, stayed = notice.paths
+        adder: Side = "fork" if stayed in survey.fork else "upstream"
+        for side in SIDES:
+            options[side] = cleared | {stayed if side == adder else moved: _by_side(blobs, file, side)}
+        options |= {"keep": options[adder], "delete": cleared}
+        mover = "upstream" if adder == "fork" else "fork"
+        group = f"moved-to:{moved.rpartition('/')[0]}"
+        evidence = f"it follows its neighbours, which the {mover} side moved"
+        recommended = None if file.resolution.open_regions else mover
+        return Question(file, options, (*SIDES, "delete"), pending, recommended, evidence, group)
+    for side in SIDES:
+        own = {path: survey.tree(side).get(path) for path in notice.paths}
+        name = change.name(side)
+        if notice.kind == "file/directory" and own[notice.paths[1]]:
+            own |= dict.fromkeys(path for path in survey.merged if path.startswith(f"{notice.paths[1]}/"))
+        options[side] = options[f"{side}-file"] = cleared | own
+        if notice.kind == "rename/rename" and name in pending and name is not None:
+            options[side] = cleared | {name: _by_side(blobs, files[name], side)}
+    return Question(file, options, SIDES, pending, group=f"paths-of:{min(notice.paths)}")

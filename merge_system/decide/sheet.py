@@ -1,0 +1,101 @@
+"""Reading a filled-in decision sheet."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from merge_system.decide.decisions import Decisions, Plan, answer, combined
+from merge_system.decide.steps import Step
+from merge_system.errors import InvalidDocument, MergeError
+from merge_system.text.display import one_line
+from merge_system.trailers import Waiver
+
+SHEET_VERSION = 1
+SHEET_NAME = "decisions.yaml"
+
+Choice = Literal["fork", "upstream", "proposal", "edited", "keep", "delete", "fork-file", "upstream-file"]
+
+
+class _Row(Struct, frozen=True):
+    """Fields typed Any are there for the reader, and are skipped."""
+
+    path: str = ""
+    answer: Choice | None = None
+    reason: str = ""
+    why: Any = None
+    recommended: Any = None
+    evidence: Any = None
+    drops: Any = None
+    commits: Any = None
+    conflicts: Any = None
+
+
+class _Question(_Row, frozen=True):
+    group: str = ""
+    files: tuple[_Row, ...] = ()
+
+
+class _Veto(Struct, frozen=True):
+    id: str
+    waive: str = ""
+    path: str = ""
+    scanner: str = ""
+    line: Any = None
+    message: Any = None
+
+
+class Sheet(Struct, frozen=True):
+    version: int
+    fork: str
+    upstream: str
+    questions: tuple[_Question, ...] = ()
+    vetoes: tuple[_Veto, ...] = ()
+
+    def answers(self) -> Iterator[tuple[str, str, str]]:
+        """Path, answer and reason. A file's own answer outranks its group's."""
+        for question in self.questions:
+            for row in question.files or (question,):
+                if choice := row.answer or question.answer:
+                    yield row.path, choice, row.reason or question.reason
+
+    def waivers(self) -> dict[str, Waiver]:
+        given = [veto for veto in self.vetoes if veto.waive.strip()]
+        for veto in given:
+            if veto.waive.strip().lower() in ("yes", "no", "true", "false"):
+                raise InvalidDocument(f"`waive:` takes the reason for waiving {veto.id}, not '{veto.waive}'.")
+        return {v.id.lower(): Waiver(v.id.lower(), v.waive.strip(), v.path, v.scanner) for v in given}
+
+
+def load_sheet(path: Path) -> Sheet:
+    from merge_system.documents import load  # YAML is slow to import
+
+    try:
+        sheet = load(path.read_bytes(), Sheet, str(path))
+    except OSError as error:
+        raise MergeError(f"cannot read the sheet {path}: {error.strerror}.") from error
+    if sheet.version != SHEET_VERSION:
+        raise InvalidDocument(f"{path} is in format {sheet.version}. Upgrade merge to read it.")
+    return sheet
+
+
+def read_sheet(path: Path) -> Step:
+    sheet = load_sheet(path)
+
+    def apply(plan: Plan, decisions: Decisions) -> Decisions:
+        sides = plan.survey.sides
+        if (sheet.fork.lower(), sheet.upstream.lower()) != (sides.fork, sides.upstream):
+            raise InvalidDocument(
+                f"{path} was made for other commits (fork {sheet.fork[:10]}, upstream {sheet.upstream[:10]}); "
+                f"this merge is of {sides.fork[:10]} and {sides.upstream[:10]}. Use this merge's own sheet."
+            )
+        paths = {one_line(name): name for name in plan.questions}
+        parts = [Decisions(waivers=sheet.waivers())]
+        for shown, choice, reason in sheet.answers():
+            if shown not in paths:
+                raise InvalidDocument(f"{path} answers for '{shown}', about which this merge asks nothing.")
+            parts.append(answer(plan, decisions, paths[shown], choice, reason))
+        return combined(parts)
+
+    return apply

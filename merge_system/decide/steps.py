@@ -1,0 +1,54 @@
+"""What a person decides on the command line, as steps that add to a merge's decisions."""
+
+from collections.abc import Callable, Iterable
+
+from merge_system.decide.decisions import Decisions, Plan, answer, combined
+from merge_system.errors import MergeError
+from merge_system.scan.host import Scan
+from merge_system.trailers import Waiver
+
+Step = Callable[[Plan, Decisions], Decisions]
+
+
+def decide(plan: Plan, decisions: Decisions, steps: Iterable[Step]) -> Decisions:
+    for step in steps:
+        decisions = decisions.then(step(plan, decisions))
+    return decisions
+
+
+def answering(names: list[str], choice: str, reason: str) -> Step:
+    """`names` are the readings of what the user typed: a path, a folder or a group."""
+
+    def step(plan: Plan, decisions: Decisions) -> Decisions:
+        for name in names:
+            paths = (
+                [name]
+                if name in plan.files
+                else [
+                    path
+                    for path, question in plan.open_questions(decisions).items()
+                    if name in (".", question.group, *question.file.change.names) or path.startswith(f"{name}/")
+                ]
+            )
+            if paths:
+                return combined(answer(plan, decisions, path, choice, reason) for path in paths)
+        raise MergeError(f"no question is open about '{names[-1]}'. `merge status` lists them.")
+
+    return step
+
+
+def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decisions:
+    """Each entry of `names` has the readings of one argument: a finding's id, or a file for all its vetoes."""
+    if not reason.strip():
+        raise MergeError("a waiver needs a reason. Say why the change may go, with --reason.")
+    waivers: dict[str, Waiver] = {}
+    for readings in names:
+        found = [
+            reported
+            for reported in scan.findings
+            if reported.id == readings[-1].lower() or (reported.blocks and reported.finding.path in readings)
+        ]
+        if not found:
+            raise MergeError(f"no finding has the id or path '{readings[-1]}'. `merge status` lists them.")
+        waivers |= {item.id: Waiver(item.id, reason.strip(), item.finding.path, item.scanner) for item in found}
+    return Decisions(waivers=waivers)

@@ -1,0 +1,114 @@
+"""Strict reading of the YAML that people write: every error names its line."""
+
+import difflib
+from collections.abc import Collection
+from typing import TypeVar
+
+import msgspec
+import yaml
+from msgspec import inspect
+
+from merge_system.errors import InvalidDocument
+
+MAX_BYTES = 64 * 2**20
+_MAX_VALUES = 2_000_000
+_MAX_DEPTH = 50
+_NULL = "tag:yaml.org,2002:null"
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+Model = TypeVar("Model")
+
+
+def load(source: bytes, model: type[Model], name: str) -> Model:
+    """Keys and fixed words may be in any letter case. Text is never guessed to be a number or a flag."""
+    if len(source) > MAX_BYTES:
+        raise InvalidDocument(f"{name} is larger than {MAX_BYTES // 2**20} MiB.")
+    try:
+        _check_depth(source, name)
+        root = yaml.compose(source, Loader=yaml.CSafeLoader)
+    except yaml.YAMLError as error:
+        detail = " ".join(str(error).replace('"<byte string>"', name).split())
+        raise InvalidDocument(f"{name} is not valid UTF-8 YAML: {detail}") from error
+    if root is None or root.tag == _NULL:
+        root = yaml.MappingNode("", [], yaml.Mark(name, 0, 0, 0, None, 0))
+    result: Model = _Reader(name).read(root, inspect.type_info(model))  # type: ignore[assignment]
+    return result
+
+
+def _check_depth(source: bytes, name: str) -> None:
+    """libyaml builds nodes recursively, and would overflow the stack."""
+    depth = 0
+    for event in yaml.parse(source, Loader=yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_DEPTH:
+            raise InvalidDocument(f"{name} is nested more than {_MAX_DEPTH} levels deep.")
+
+
+def nearest(word: str, choices: Collection[str]) -> str:
+    close = difflib.get_close_matches(word, choices, n=1, cutoff=0.5)
+    return f"Did you mean '{close[0]}'?" if close else f"Expected one of: {', '.join(choices)}."
+
+
+class _Reader:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._values = 0
+
+    def _fault(self, node: yaml.Node, problem: str) -> InvalidDocument:
+        return InvalidDocument(f"{self._name}, line {node.start_mark.line + 1}: {problem}")
+
+    def read(self, node: yaml.Node, kind: inspect.Type) -> object:
+        self._values += 1
+        if self._values > _MAX_VALUES:
+            raise self._fault(node, f"more than {_MAX_VALUES:,} values, with aliases expanded.")
+        match kind:
+            case inspect.UnionType():
+                return self.read(node, kind.types[0])
+            case inspect.AnyType():
+                return None
+            case inspect.StructType():
+                return self._read_struct(node, kind)
+            case inspect.VarTupleType():
+                items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+                return tuple(self.read(item, kind.item_type) for item in items)
+        if not isinstance(node, yaml.ScalarNode):
+            raise self._fault(node, "expected a single value. Put it in quotes if it holds `: ` or brackets.")
+        return self._read_scalar(node, kind)
+
+    def _read_scalar(self, node: yaml.ScalarNode, kind: inspect.Type) -> object:
+        word = node.value.strip().lower()
+        if isinstance(kind, inspect.LiteralType | inspect.BoolType):
+            choices = _TRUTH if isinstance(kind, inspect.BoolType) else {str(v): v for v in kind.values}
+            chosen = choices.get(word, choices.get(word.replace("_", "-")))
+            if chosen is None:
+                raise self._fault(node, f"'{node.value}' is not allowed here. {nearest(word, choices)}")
+            return chosen
+        if isinstance(kind, inspect.FloatType | inspect.IntType):
+            try:
+                return float(word) if isinstance(kind, inspect.FloatType) else int(word)
+            except ValueError:
+                raise self._fault(node, f"expected a number, found '{node.value}'.") from None
+        return node.value
+
+    def _read_struct(self, node: yaml.Node, kind: inspect.StructType) -> msgspec.Struct:
+        fields = {field.name: field for field in kind.fields}
+        if not isinstance(node, yaml.MappingNode):
+            raise self._fault(node, f"expected `key: value` pairs, with keys from: {', '.join(fields)}.")
+        values = {}
+        seen = set()
+        for key, value in node.value:
+            written = key.value if isinstance(key, yaml.ScalarNode) else "?"
+            name = written.strip().lower().replace("-", "_")
+            if name not in fields:
+                raise self._fault(key, f"unknown key '{written}'. {nearest(name, fields)}")
+            if name in seen:
+                raise self._fault(key, f"'{written}' is given twice. Keep one.")
+            seen.add(name)
+            if value.tag != _NULL and value.value != "":
+                values[name] = self.read(value, fields[name].type)
+        if missing := [name for name, field in fields.items() if field.required and name not in values]:
+            raise self._fault(node, f"'{missing[0]}' is missing.")
+        try:
+            return kind.cls(**values)
+        except ValueError as error:
+            raise self._fault(node, str(error)) from error

@@ -1,0 +1,87 @@
+"""Questions about commits. Plumbing only, because `git log` obeys the user's display settings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from merge_system.git.objects import Entry
+from merge_system.git.repo import Repo, decode, split_nul
+
+# git compares every tree entry with every pathspec, so a long list is slower than none.
+_MAX_PATHSPECS = 400
+
+
+class Commit(NamedTuple):
+    oid: str
+    parents: tuple[str, ...]
+    author: str
+    date: str
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    def describe(self) -> str:
+        return f"{self.oid[:10]} {self.subject} ({self.author}, {self.date})"
+
+
+class Touch(NamedTuple):
+    """What one commit did to one path, seen from its first parent."""
+
+    commit: Commit
+    old: Entry | None
+    new: Entry | None
+
+
+def list_commits(repo: Repo, *selection: str) -> list[Commit]:
+    """Newest first. `selection` is as for `git rev-list`."""
+    layout = "--format=%H%x00%P%x00%an%x00%as%x00%B%x00"
+    output = repo.run("rev-list", "--no-commit-header", "--encoding=UTF-8", layout, *selection, "--")
+    fields = iter(split_nul(output))
+    return [
+        Commit(oid.strip(), tuple(parents.split()), author, date, message)
+        for oid, parents, author, date, message in zip(*[fields] * 5, strict=True)
+    ]
+
+
+def read_commit(repo: Repo, oid: str) -> Commit:
+    return list_commits(repo, "--max-count=1", oid)[0]
+
+
+def touches(repo: Repo, commits: Sequence[Commit], paths: Collection[str] | None = None) -> Mapping[str, list[Touch]]:
+    """For each path, what `commits` did to it, in their order."""
+    by_oid = {commit.oid: commit for commit in commits if commit.parents}
+    if not by_oid or (paths is not None and not paths):
+        return {}
+    request = "".join(f"{commit.oid} {commit.parents[0]}\n" for commit in by_oid.values())
+    pathspecs = paths if paths and len(paths) <= _MAX_PATHSPECS else ()
+    output = repo.run("diff-tree", "--stdin", "-r", "-z", "--raw", "--", *pathspecs, stdin=request.encode())
+    found = defaultdict(list)
+    fields = iter(split_nul(output))
+    for field in fields:
+        if not field.startswith(":"):
+            commit = by_oid[field]
+            continue
+        path = next(fields)
+        if paths is None or path in paths:
+            old_mode, new_mode, old_oid, new_oid, status = field[1:].split(" ")
+            old = None if status == "A" else Entry(old_mode, old_oid)
+            found[path].append(Touch(commit, old, None if status == "D" else Entry(new_mode, new_oid)))
+    return dict(found)
+
+
+def merge_bases(repo: Repo, one: str, other: str) -> list[str]:
+    return decode(repo.call("merge-base", "--all", one, other).stdout).split()
+
+
+def is_ancestor(repo: Repo, older: str, newer: str) -> bool:
+    return repo.call("merge-base", "--is-ancestor", older, newer).returncode == 0
+
+
+def is_shallow(repo: Repo) -> bool:
+    return repo.text("rev-parse", "--is-shallow-repository") == "true"
+
+
+def remote_branches_with(repo: Repo, commit: str) -> list[str]:
+    return repo.text("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/remotes").split()

@@ -1,0 +1,78 @@
+"""git's own merge, made without touching the index or the working files."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from merge_system.errors import GitError, MergeError
+from merge_system.git.attributes import global_attributes
+from merge_system.git.objects import Entry, throwaway_commit
+from merge_system.git.repo import Repo, decode, split_nul
+
+# Long enough that no line of a real file, such as an underlined heading, is taken for a marker.
+MARKER_SIZE = 137
+
+Stages = tuple[Entry | None, Entry | None, Entry | None]
+"""The base's, the fork's and upstream's version of a path."""
+
+
+class Notice(NamedTuple):
+    """One conflict as git names it, such as `rename/delete`, with every path that takes part."""
+
+    kind: str
+    paths: tuple[str, ...]
+
+
+class GitMerge(NamedTuple):
+    tree: str
+    stages: Mapping[str, Stages]
+    notices: tuple[Notice, ...]
+
+
+def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
+    with tempfile.TemporaryDirectory(prefix="merge-markers-") as folder:
+        attributes = Path(folder) / "attributes"
+        attributes.write_bytes(global_attributes(repo) + b"\n* conflict-marker-size=%d\n" % MARKER_SIZE)
+        settings = {
+            "core.attributesFile": attributes,
+            "merge.conflictStyle": "diff3",
+            "merge.directoryRenames": "conflict",
+            "merge.renames": "true",
+            # Past its limit git reports false conflicts, and zero means the default limit.
+            "merge.renameLimit": 1_000_000,
+        }
+        flags = [flag for name, value in settings.items() for flag in ("-c", f"{name}={value}")]
+        done = repo.call(*flags, "merge-tree", "--write-tree", "-z", fork, upstream)
+    if done.returncode == 129:
+        raise MergeError(f"{repo.text('version')} cannot merge off to the side. Install git 2.38 or newer.")
+    # The status is 1 for a failure as for a conflict; only a failure prints no tree.
+    if done.returncode > 1 or not done.stdout:
+        raise GitError(f"git could not merge the two commits: {decode(done.stderr).strip()}")
+    return _parse(split_nul(done.stdout))
+
+
+def merge_on_base(repo: Repo, base: str, fork: str, upstream: str) -> GitMerge:
+    """Merge three trees, whatever their history says. git before 2.40 has no option for this."""
+    root = throwaway_commit(repo, base)
+    sides = [throwaway_commit(repo, tree, root, message=name) for name, tree in (("f", fork), ("u", upstream))]
+    return merge_commits(repo, *sides)
+
+
+def _parse(records: list[str]) -> GitMerge:
+    fields = iter(records)
+    tree = next(fields)
+    stages: dict[str, list[Entry | None]] = defaultdict(lambda: [None, None, None])
+    while record := next(fields, ""):
+        details, _, path = record.partition("\t")
+        mode, oid, stage = details.split(" ")
+        stages[path][int(stage) - 1] = Entry(mode, oid)
+    notices = []
+    # Advice about submodules follows the last record without a separator of its own.
+    while (count := next(fields, "")).isdigit():
+        paths = tuple(next(fields) for _ in range(int(count)))
+        kind, _message = next(fields), next(fields)
+        if kind.startswith("CONFLICT"):
+            notices.append(Notice(kind.partition("(")[2].removesuffix(")"), paths))
+    return GitMerge(tree, {path: (b, f, u) for path, (b, f, u) in stages.items()}, tuple(notices))

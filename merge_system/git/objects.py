@@ -1,0 +1,212 @@
+"""Trees and blobs, read and written in bulk."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from merge_system.git.repo import Repo, decode, join_nul, split_nul
+
+FILE = "100644"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+
+MAX_BLOB_BYTES = 16 * 2**20
+_BATCH_BYTES = 32 * 2**20
+_CACHE_BYTES = 256 * 2**20
+
+# Throwaway commits must work where no identity is set up, and hash the same on every run.
+_THROWAWAY_IDENTITY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "merge"), ("EMAIL", "merge@localhost"), ("DATE", "1000000000 +0000"))
+}
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+Tree = Mapping[str, Entry]
+Edits = Mapping[str, Entry | None]
+"""Changes to a tree, by path. None removes the path."""
+
+
+def edited(tree: Tree, edits: Edits) -> Tree:
+    result = dict(tree)
+    for path, entry in edits.items():
+        if entry is None:
+            result.pop(path, None)
+        else:
+            result[path] = entry
+    return result
+
+
+def difference(old: Tree, new: Tree) -> dict[str, Entry | None]:
+    edits: dict[str, Entry | None] = {path: entry for path, entry in new.items() if old.get(path) != entry}
+    return edits | dict.fromkeys(old.keys() - new.keys())
+
+
+def list_tree(repo: Repo, revision: str) -> Tree:
+    tree = {}
+    for record in split_nul(repo.run("ls-tree", "-r", "-z", "--full-tree", revision)):
+        details, _, path = record.partition("\t")
+        mode, _, oid = details.split(" ")
+        tree[path] = Entry(mode, oid)
+    return tree
+
+
+def find_entry(repo: Repo, revision: str, path: str) -> Entry | None:
+    fields = repo.text("ls-tree", "--full-tree", revision, "--", path).split()
+    return Entry(fields[0], fields[2]) if fields else None
+
+
+class TreeDiff(NamedTuple):
+    edits: Edits
+    renames: Mapping[str, str]
+
+
+def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> TreeDiff:
+    command = ["diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", old, new]
+    if not renames:
+        output = repo.run(*command)
+    elif (done := repo.call(*command, "-M", "-l0")).returncode == 0:
+        output = done.stdout
+    else:
+        # A partial clone may lack blobs that similarity needs; equal ids need none.
+        output = repo.run(*command, "-M100%", "-l0")
+    edits: dict[str, Entry | None] = {}
+    moved = {}
+    fields = iter(split_nul(output))
+    for details in fields:
+        _, mode, _, oid, status = details.split(" ")
+        path = next(fields)
+        if status[0] == "R":
+            source, path = path, next(fields)
+            edits[source], moved[source] = None, path
+        edits[path] = None if status == "D" else Entry(mode, oid)
+    return TreeDiff(edits, moved)
+
+
+def update_index(repo: Repo, edits: Edits) -> None:
+    nothing = Entry("0", "0" * hashlib.new(repo.hash_name).digest_size * 2)
+    ordered = sorted(edits.items(), key=lambda edit: edit[1] is not None)
+    records = ["{} {}\t{}".format(*(entry or nothing), path) for path, entry in ordered]
+    repo.run("update-index", "-z", "--index-info", stdin=join_nul(records))
+
+
+@contextmanager
+def spare_index(repo: Repo) -> Iterator[Repo]:
+    with tempfile.TemporaryDirectory(prefix="merge-index-") as folder:
+        yield repo.with_env(GIT_INDEX_FILE=str(Path(folder) / "index"))
+
+
+def write_tree(repo: Repo, start: str, edits: Edits) -> str:
+    """The id of the tree `start` with `edits` made to it."""
+    with spare_index(repo) as spare:
+        spare.run("-c", "core.splitIndex=false", "read-tree", start)
+        update_index(spare, edits)
+        return spare.text("write-tree", "--missing-ok")
+
+
+def throwaway_commit(repo: Repo, tree: str, *parents: str, message: str = "merge") -> str:
+    flags = [flag for parent in parents for flag in ("-p", parent)]
+    command = ["commit-tree", "--no-gpg-sign", "-m", message, *flags, f"{tree}^{{tree}}"]
+    return repo.with_env(**_THROWAWAY_IDENTITY).text(*command)
+
+
+class Blobs:
+    """File contents by id. New contents stay in memory until `save`, so planning writes nothing."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._cache: dict[str, bytes | None] = {}
+        self._cached_bytes = 0
+        self._made: dict[str, bytes] = {}
+        self._unsaved: set[str] = set()
+
+    def read(self, entry: Entry | None) -> bytes | None:
+        """Empty for an absent file. None for a submodule, or a blob that is too large or not in the clone."""
+        if entry is None:
+            return b""
+        if entry.oid in self._made:
+            return self._made[entry.oid]
+        if entry.oid not in self._cache:
+            self.prefetch([entry])
+        return self._cache.get(entry.oid)
+
+    def prefetch(self, entries: Iterable[Entry | None]) -> None:
+        """Load what the coming `read` calls need, without a process for each."""
+        if self._cached_bytes > _CACHE_BYTES:
+            self._cache, self._cached_bytes = {}, 0
+        wanted = (entry for entry in entries if entry and entry.oid not in self._cache)
+        for oid, content in self.stream(wanted):
+            self._cache[oid] = content
+            self._cached_bytes += len(content or b"")
+
+    def stream(self, entries: Iterable[Entry]) -> Iterator[tuple[str, bytes | None]]:
+        """Each distinct blob once, with its id. Memory stays bounded however many there are."""
+        wanted = []
+        for oid in dict.fromkeys(entry.oid for entry in entries if entry.mode != SUBMODULE):
+            if oid in self._made:
+                yield oid, self._made[oid]
+            elif oid in self._cache:
+                yield oid, self._cache[oid]
+            else:
+                wanted.append(oid)
+        batch: dict[str, int] = {}
+        batch_bytes = 0
+        for oid, size in zip(wanted, self._ask("--batch-check=%(objectsize)", wanted).splitlines(), strict=True):
+            if not size.isdigit() or int(size) > MAX_BLOB_BYTES:
+                yield oid, None
+                continue
+            batch[oid] = int(size)
+            batch_bytes += int(size)
+            if batch_bytes > _BATCH_BYTES:
+                yield from self._read_batch(batch)
+                batch, batch_bytes = {}, 0
+        yield from self._read_batch(batch)
+
+    def _ask(self, question: str, oids: Iterable[str]) -> bytes:
+        request = "\n".join(oids).encode()
+        return self._repo.run("cat-file", question, "--buffer", stdin=request) if request else b""
+
+    def _read_batch(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
+        output = self._ask("--batch", sizes)
+        end = -1
+        for oid, size in sizes.items():
+            start = output.index(b"\n", end + 1) + 1
+            end = start + size
+            yield oid, output[start:end]
+
+    def add(self, content: bytes, mode: str = FILE) -> Entry:
+        oid = hashlib.new(self._repo.hash_name, b"blob %d\0%b" % (len(content), content)).hexdigest()
+        if oid not in self._made:
+            self._made[oid] = content
+            self._unsaved.add(oid)
+        return Entry(mode, oid)
+
+    def save(self, entries: Iterable[Entry | None]) -> None:
+        """Write those of `entries` that exist only in memory to the repository."""
+        oids = self._unsaved & {entry.oid for entry in entries if entry}
+        if not oids:
+            return
+        with tempfile.TemporaryDirectory(prefix="merge-blobs-") as folder:
+            for oid in oids:
+                (Path(folder) / oid).write_bytes(self._made[oid])
+            names = "".join(f"{Path(folder) / oid}\n" for oid in oids)
+            self._repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names.encode())
+        self._unsaved -= oids
+
+
+def show_diff(repo: Repo, old: str, new: str, paths: Iterable[str]) -> str:
+    command = ["diff-tree", "-r", "-p", "-M", "--histogram", old, new, "--"]
+    return decode(repo.run(*command, *paths))

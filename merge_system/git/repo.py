@@ -1,0 +1,104 @@
+"""Finding a repository and running git in it."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system.errors import GitError, MergeError
+
+# A hook or alias that calls us exports these for its own repository and index.
+_LOCATION_VARIABLES = frozenset(
+    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_IMPLICIT_WORK_TREE"}
+)
+_PATHSPEC_MODES = frozenset({"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"})
+_PLUMBING = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+
+
+def decode(raw: bytes) -> str:
+    """Text that survives the way back through `encode`, whatever the bytes."""
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def split_nul(output: bytes) -> list[str]:
+    return decode(output).split("\0")[:-1]
+
+
+def join_nul(records: Iterable[str]) -> bytes:
+    return encode("".join(f"{record}\0" for record in records))
+
+
+class Repo(Struct, frozen=True):
+    cwd: Path
+    git_dir: Path
+    objects: Path
+    hash_name: str
+    bare: bool
+    env: Mapping[str, str]
+
+    def call(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> subprocess.CompletedProcess[bytes]:
+        """Run git. `as_user` leaves the environment as hooks and signers expect it."""
+        env = self.env if as_user else {**self.env, **_PLUMBING}
+        return subprocess.run(["git", *args], cwd=self.cwd, env=env, input=stdin, capture_output=True)
+
+    def run(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> bytes:
+        done = self.call(*args, stdin=stdin, as_user=as_user)
+        if done.returncode:
+            raise GitError(f"git {args[0]} failed: {decode(done.stderr or done.stdout).strip()}")
+        return done.stdout
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return decode(self.run(*args, stdin=stdin)).removesuffix("\n")
+
+    def with_env(self, **variables: str) -> "Repo":
+        return replace(self, env={**self.env, **variables})
+
+    def setting(self, name: str, kind: str = "path") -> str:
+        return decode(self.call("config", f"--type={kind}", "--get", name).stdout).strip()
+
+    def find_commit(self, revision: str) -> str | None:
+        done = self.call("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return None if done.returncode else decode(done.stdout).strip()
+
+    def commit(self, revision: str) -> str:
+        if found := self.find_commit(revision):
+            return found
+        raise MergeError(
+            f"'{revision}' is not a commit in this repository. "
+            "Check the name with `git branch --all`, or run `git fetch` for its remote."
+        )
+
+    @contextmanager
+    def scratch(self) -> Iterator["Repo"]:
+        """The same repository, except that new objects go to a folder that is thrown away."""
+        with tempfile.TemporaryDirectory(prefix="merge-objects-") as folder:
+            objects = Path(folder)
+            (objects / "info").mkdir()
+            (objects / "info" / "alternates").write_bytes(os.fsencode(self.objects) + b"\n")
+            yield replace(self.with_env(GIT_OBJECT_DIRECTORY=folder), objects=objects)
+
+
+def open_repo(start: Path) -> Repo:
+    dropped = _LOCATION_VARIABLES | _PATHSPEC_MODES
+    env = {name: value for name, value in os.environ.items() if name not in dropped}
+    questions = ["--is-inside-work-tree", "--show-object-format", "--absolute-git-dir"]
+    questions += ["--path-format=absolute", "--git-path", "objects", "--show-cdup"]
+    try:
+        done = subprocess.run(["git", "rev-parse", *questions], cwd=start, env=env, capture_output=True)
+    except FileNotFoundError as error:
+        raise MergeError(f"cannot run git ({error}). Install git 2.38 or newer.") from error
+    if done.returncode:
+        raise MergeError(f"{decode(done.stderr).strip()}\nRun merge inside a git repository, or pass -C DIR.")
+    inside, hash_name, git_dir, objects, up, *_ = os.fsdecode(done.stdout).split("\n")
+    bare = inside != "true"
+    cwd = Path(git_dir) if bare else (start / up).resolve()
+    return Repo(cwd, Path(git_dir), Path(objects), hash_name, bare, env)

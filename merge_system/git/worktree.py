@@ -1,0 +1,161 @@
+"""The user's index and working files."""
+
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from merge_system.errors import MergeError
+from merge_system.git.merge import Stages
+from merge_system.git.objects import SUBMODULE, Tree, spare_index, update_index
+from merge_system.git.repo import Repo, decode, join_nul, split_nul
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+_MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "AUTO_MERGE")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def require_checkout(repo: Repo) -> None:
+    if repo.bare:
+        raise MergeError("this needs working files. In a bare repository, use `merge REF --dry-run --fork REV`.")
+
+
+def require_no_operation(repo: Repo) -> None:
+    for name, operation in _OPERATIONS.items():
+        if (repo.git_dir / name).exists():
+            raise MergeError(f"a git {operation} is in progress. Finish it, or run `git {operation} --abort`.")
+
+
+def require_nothing_staged(repo: Repo) -> None:
+    staged = repo.run("diff-index", "--cached", "--name-only", "-z", "--ita-invisible-in-index", "HEAD", "--")
+    if staged:
+        raise MergeError(f"changes are staged in {name_some(split_nul(staged))}. Commit or stash them first.")
+
+
+def require_index_unlocked(repo: Repo) -> None:
+    if (lock := repo.git_dir / "index.lock").exists():
+        raise MergeError(f"another git process holds {lock}. Wait for it; if none runs, delete that file.")
+
+
+def name_some(paths: Collection[str]) -> str:
+    more = f" and {len(paths) - 5:,} more" if len(paths) > 5 else ""
+    return ", ".join(sorted(paths)[:5]) + more
+
+
+def current_branch(repo: Repo) -> str:
+    """The full ref, or `HEAD` where it is detached."""
+    return decode(repo.call("symbolic-ref", "--quiet", "HEAD").stdout).strip() or "HEAD"
+
+
+def merge_head(repo: Repo) -> str | None:
+    return repo.find_commit("MERGE_HEAD") if (repo.git_dir / "MERGE_HEAD").exists() else None
+
+
+def unmerged_paths(repo: Repo) -> set[str]:
+    return {record.partition("\t")[2] for record in split_nul(repo.run("ls-files", "--unmerged", "-z"))}
+
+
+def capture(repo: Repo, expected: Tree, leave_out: Collection[str] = (), also: Collection[str] = ()) -> str:
+    """A tree of the tracked working files as they are, and of `also`. The user's index is only read.
+
+    For `leave_out` and for submodules the index counts, because a merge does not move their checkouts.
+    """
+    with spare_index(repo) as spare:
+        with suppress(FileNotFoundError):
+            # The copy keeps its time, which git compares with that of each file.
+            shutil.copy2(repo.git_dir / "index", spare.env["GIT_INDEX_FILE"])
+        unmerged = unmerged_paths(spare)
+        update_index(spare, {path: expected.get(path) for path in unmerged})
+        changed = split_nul(spare.run("diff-files", "--name-only", "-z", "--ignore-submodules=all"))
+        paths = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
+        flags = ("-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        spare.run(*flags, stdin=join_nul(sorted(paths.difference(leave_out))))
+        return spare.text("write-tree", "--missing-ok")
+
+
+def _is_file(path: Path) -> bool:
+    return path.is_symlink() or path.is_file()
+
+
+def require_way_clear(repo: Repo, old: Tree, new: Tree) -> None:
+    """git overwrites ignored files without a word, so the check is ours."""
+    fold = str.lower if repo.setting("core.ignoreCase", "bool") == "true" else str
+    tracked = set(map(fold, old))
+    in_the_way = set()
+    for path in new.keys() - old.keys():
+        places = [Path(path), *Path(path).parents]
+        if (repo.cwd / path).is_dir() and not (repo.cwd / path).is_symlink() and new[path].mode != SUBMODULE:
+            places += (inner.relative_to(repo.cwd) for inner in (repo.cwd / path).rglob("*"))
+        names = (place.as_posix() for place in places)
+        in_the_way |= {name for name in names if fold(name) not in tracked and _is_file(repo.cwd / name)}
+    if in_the_way:
+        raise MergeError(f"untracked files are in the way: {name_some(in_the_way)}. Move or commit them first.")
+
+
+def switch(repo: Repo, old: str, new: str) -> None:
+    """Make the index `new`, and overwrite just those working files in which `old` and `new` differ."""
+    repo.run("read-tree", "--reset", old)
+    repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", old, new)
+
+
+def mark_unmerged(repo: Repo, tree: Tree, stages: Mapping[str, Stages]) -> None:
+    # A sparse checkout leaves files out, and a person must be able to edit these.
+    if hidden := [path for path in stages if path in tree and not os.path.lexists(repo.cwd / path)]:
+        repo.run("checkout-index", "--ignore-skip-worktree-bits", "-z", "--stdin", stdin=join_nul(hidden))
+    records = []
+    for path, entries in stages.items():
+        present = [(stage, entry) for stage, entry in enumerate(entries, 1) if entry]
+        records += [f"0 {'0' * len(entry.oid)}\t{path}" for _, entry in present[:1]]
+        records += [f"{entry.mode} {entry.oid} {stage}\t{path}" for stage, entry in present]
+    repo.run("update-index", "-z", "--index-info", stdin=join_nul(records))
+    repo.call("update-index", "-q", "--unmerged", "--refresh")
+
+
+def begin_merge(repo: Repo, upstream: str, message: bytes) -> None:
+    write_atomically(repo.git_dir / "MERGE_MSG", message)
+    # Without this, `git commit` drops a parent that the other parent already contains.
+    write_atomically(repo.git_dir / "MERGE_MODE", b"no-ff")
+    write_atomically(repo.git_dir / "MERGE_HEAD", f"{upstream}\n".encode())
+
+
+def end_merge(repo: Repo) -> None:
+    for name in _MERGE_FILES:
+        (repo.git_dir / name).unlink(missing_ok=True)
+
+
+def commit(repo: Repo, message: bytes, *options: str, hooks: Iterable[str] = ()) -> str | None:
+    """Commit as the user would, with their hooks and signing. Returns what was said if that is refused."""
+    commands = [("hook", "run", "--ignore-missing", hook) for hook in hooks]
+    for command in (*commands, ("commit", "--quiet", "--cleanup=whitespace", "--file=-", *options)):
+        done = repo.call(*command, stdin=message, as_user=True)
+        if done.returncode:
+            return decode(done.stdout + done.stderr).strip() or f"`git {' '.join(command[:4])}` failed"
+    return None
+
+
+def break_stale_locks(repo: Repo, refs: Iterable[str]) -> None:
+    """After a kill. A git child that outlived us gets a moment to finish first."""
+    names = [flag for name in ("index", "HEAD", "ORIG_HEAD", *refs) for flag in ("--git-path", name)]
+    locks = [repo.cwd / f"{path}.lock" for path in repo.text("rev-parse", *names).split("\n")]
+    deadline = time.monotonic() + 2
+    while any(lock.exists() for lock in locks) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for lock in locks:
+        lock.unlink(missing_ok=True)

@@ -1,0 +1,25 @@
+"""Where a command has left a merge."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from merge_system.pipeline import Review
+
+Stage = Literal["planned", "up_to_date", "open", "staged", "refused", "committed", "verified"]
+
+
+class Outcome(Struct, frozen=True):
+    """`refused` means that all was clear, and a hook or signer stopped the commit, saying `remarks`."""
+
+    review: Review
+    stage: Stage
+    ref: str
+    commit: str | None = None
+    sheet: Path | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def exit_status(self) -> int:
+        return int(self.review.verdict != "clear" or self.stage == "refused")

@@ -1,0 +1,135 @@
+"""The whole product in two steps: plan a merge, then review the plan under some decisions."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system.config import Config
+from merge_system.decide.decisions import Decisions, Plan, standing_answers
+from merge_system.decide.questions import Question, ask_questions, working_entry
+from merge_system.git.objects import Entry, Tree, edited
+from merge_system.git.repo import Repo
+from merge_system.plan.nature import Classifier
+from merge_system.plan.route import route
+from merge_system.plan.sides import Sides
+from merge_system.plan.survey import take_survey
+from merge_system.plugin import Unchecked
+from merge_system.resolve.ladder import resolve
+from merge_system.scan.context import build_context
+from merge_system.scan.host import Scan, run_scanners
+from merge_system.trailers import Answer, fingerprint
+
+Verdict = Literal["clear", "needs_decision", "vetoed"]
+Progress = Callable[[str], object]
+
+
+def quiet(_stage: str) -> None:
+    """Progress that nobody watches."""
+
+
+class Review(Struct, frozen=True):
+    """`result` has markers in files with an open question; `proposed` has the recommendation instead."""
+
+    plan: Plan
+    decisions: Decisions
+    questions: Mapping[str, Question]
+    result: Tree
+    proposed: Tree
+    scan: Scan
+
+    @property
+    def verdict(self) -> Verdict:
+        return "vetoed" if self.scan.vetoes else "needs_decision" if self.questions else "clear"
+
+    @property
+    def answers(self) -> dict[str, Answer]:
+        return self.plan.standing.answers | self.decisions.answers
+
+    def resolver(self, path: str) -> str | None:
+        """Who or what settled a file."""
+        if path in self.questions:
+            return None
+        if answer := self.decisions.answers.get(path) or self.plan.standing.answers.get(path):
+            return answer.source
+        return "git" if self.result.get(path) == self.plan.tree.get(path) else "person"
+
+
+def plan_merge(repo: Repo, sides: Sides, config: Config, progress: Progress = quiet) -> Plan:
+    progress("Surveying both sides")
+    survey = take_survey(repo, sides)
+    natures = Classifier(config, survey.attributes).natures(survey.files.values(), survey.blobs)
+    progress("Resolving conflicts")
+    resolutions = resolve(survey, natures)
+    progress("Scoring risk")
+    files = route(survey, config, natures, resolutions)
+    questions = ask_questions(survey, files)
+    edits = {path: working_entry(survey.blobs, files[path]) for path in resolutions}
+    for question in questions.values():
+        edits |= question.pending
+    tree = edited(survey.merged, edits)
+    return Plan(survey, config, files, questions, tree, standing_answers(config, files, questions))
+
+
+def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
+    progress("Scanning the result")
+    questions = plan.open_questions(decisions)
+    result = plan.result(decisions)
+    recommended: dict[str, Entry | None] = {}
+    undecided = []
+    for path, question in questions.items():
+        if question.recommended and path not in decisions.edits:
+            recommended |= question.options[question.recommended]
+        else:
+            undecided.append(path)
+    proposed = edited(result, recommended)
+    decisions = _note_covered_losses(plan, decisions, proposed, undecided)
+    # Accepting a recommendation will cover what it drops, which the question shows.
+    foreseen = {path: Answer("proposal", fingerprint(entry)) for path, entry in recommended.items()}
+    scan = judge(plan, proposed, Decisions(foreseen).then(decisions), undecided)
+    waiting = (("three_way_diff", Unchecked(path, "waits for an answer")) for path in undecided)
+    return Review(plan, decisions, questions, result, proposed, replace(scan, unchecked=(*scan.unchecked, *waiting)))
+
+
+def scan_tree(plan: Plan, tree: Tree, undecided: list[str]) -> Scan:
+    return run_scanners(build_context(plan.survey, plan.config, tree, by_rule=plan.tree, undecided=undecided))
+
+
+def judge(plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str]) -> Scan:
+    """Scan `tree`, drop the losses that an answer covers, and mark what is waived."""
+    scan = scan_tree(plan, tree, undecided)
+    answers = [*plan.standing.answers.items(), *decisions.answers.items()]
+    as_answered = {path for path, answer in answers if answer.result == fingerprint(tree.get(path))}
+    covered = {identifier for _, answer in answers for identifier in answer.covers}
+    findings = [
+        replace(reported, waiver=waiver.reason) if (waiver := decisions.waivers.get(reported.id)) else reported
+        for reported in scan.findings
+        if not (reported.finding.loss and (reported.finding.path in as_answered or reported.id in covered))
+    ]
+    return replace(scan, findings=tuple(findings))
+
+
+def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided: list[str]) -> Decisions:
+    """Where a file was edited after its answer, the answer still covers what it had dropped, and no more."""
+    answers = plan.standing.answers | decisions.answers
+    as_answered = {
+        path: plan.options(path)[answer.choice].get(path)
+        for path, answer in answers.items()
+        if answer.result not in ("", fingerprint(tree.get(path))) and answer.choice in plan.options(path)
+    }
+    if not as_answered:
+        return decisions
+    return cover_losses(
+        scan_tree(plan, edited(tree, as_answered), undecided), {path: answers[path] for path in as_answered}, decisions
+    )
+
+
+def cover_losses(scan: Scan, answers: Mapping[str, Answer], decisions: Decisions) -> Decisions:
+    """`decisions`, with each of `answers` naming the losses that `scan` found in its file."""
+    losses = [reported for reported in scan.findings if reported.finding.loss]
+    noted = {
+        path: replace(answer, covers=tuple(loss.id for loss in losses if loss.finding.path == path))
+        for path, answer in answers.items()
+    }
+    return decisions.then(Decisions(noted))

@@ -1,0 +1,1 @@
+"""What each side changed, how risky that is, and which lane it takes."""

@@ -1,0 +1,48 @@
+"""Which of the files that upstream deleted the fork's own lines still name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from merge_system.git.repo import decode
+from merge_system.plan.survey import Survey
+from merge_system.text.diff import is_binary
+
+# These files are imported by their folder's name.
+_FOLDER_FILES = {"__init__", "index", "mod"}
+_NAME = re.compile(r"[\w-]+")
+_IMPORT = re.compile(r"\b(?:import|from|include|require|require_relative|use|using|mod|source)\b")
+
+
+def fork_references(survey: Survey, deleted: Collection[str]) -> dict[str, str]:
+    """For each deleted path that a line of the fork's refers to, the file with that line."""
+    by_stem: dict[str, list[PurePosixPath]] = defaultdict(list)
+    for path in map(PurePosixPath, deleted):
+        by_stem[path.parent.name if path.stem in _FOLDER_FILES else path.stem].append(path)
+    if not by_stem:
+        return {}
+    surviving = {path.rpartition("/")[2] for path in survey.merged}
+    edited = [file for file in survey.files.values() if file.fork and file.fork != file.base and file.merged]
+    survey.blobs.prefetch(entry for file in edited for entry in (file.base, file.fork))
+    found: dict[str, str] = {}
+    for file in edited:
+        content = survey.blobs.read(file.fork) or b""
+        if is_binary(content):
+            continue
+        own_lines = set(content.split(b"\n")) - set((survey.blobs.read(file.base) or b"").split(b"\n"))
+        text = decode(b"\n".join(own_lines))
+        for stem in by_stem.keys() & set(_NAME.findall(text)):
+            lines = [line for line in text.split("\n") if stem in line]
+            for path in by_stem[stem]:
+                if any(_refers(line, stem, path, file.path, path.name in surviving) for line in lines):
+                    found.setdefault(str(path), file.path)
+    return found
+
+
+def _refers(line: str, stem: str, path: PurePosixPath, user: str, has_namesake: bool) -> bool:
+    names = _NAME.findall(line)
+    if stem not in names or not (path.name in line or _IMPORT.search(line) or f"/{stem}" in line):
+        return False
+    folder = path.parent.parent if path.stem in _FOLDER_FILES else path.parent
+    return not has_namesake or folder.name in names or PurePosixPath(user).parent == folder

@@ -1,0 +1,159 @@
+"""Scoring every file and choosing its lane."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from merge_system.config import CONFIG_PATH, Config
+from merge_system.plan.nature import EXCLUDED, Classifier, Nature
+from merge_system.plan.risk import Churn, Factors, factors, measure_churn
+from merge_system.plan.survey import FileChange, Survey
+from merge_system.resolve.ladder import Resolution
+from merge_system.text.display import count
+
+Lane = Literal["auto_safe", "auto_risky", "human_required", "deleted_only", "binary", "excluded"]
+LANES: tuple[Lane, ...] = ("auto_safe", "auto_risky", "human_required", "deleted_only", "binary", "excluded")
+
+Ask = Literal["conflict", "review", "deletion", "placement", "removed-folder"]
+
+PLACEMENT_CONFLICTS = {
+    "rename/rename": "each side gave it another name",
+    "file/directory": "one side has a file where the other has a folder",
+    "distinct modes": "it is another type of file on each side",
+    "directory rename suggested": "one side put it in a folder that the other renamed",
+}
+
+
+class RoutedFile(Struct, frozen=True):
+    """`ask` says which kind of question the file is, if it is one."""
+
+    change: FileChange
+    nature: Nature
+    sensitive: bool
+    factors: Factors
+    risk: float
+    lane: Lane
+    reason: str
+    ask: Ask | None
+    resolution: Resolution
+
+
+def route(
+    survey: Survey, config: Config, natures: Mapping[str, Nature], resolutions: Mapping[str, Resolution]
+) -> dict[str, RoutedFile]:
+    router = _Router(survey, config)
+    contested = (c for c in survey.files.values() if _contested(c) and natures[c.path] == "text")
+    survey.blobs.prefetch(entry for change in contested for entry in change.versions)
+    nothing = Resolution()
+    return {
+        path: router.route(change, natures[path], resolutions.get(path, nothing))
+        for path, change in survey.files.items()
+    }
+
+
+def _contested(change: FileChange) -> bool:
+    return change.conflicted or change.category == "C"
+
+
+def folders(path: str) -> list[str]:
+    """The folders around a path, outermost first."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
+
+
+def removed_folders(survey: Survey) -> set[str]:
+    """The folders of the base of which the fork has kept nothing."""
+    gone = {folder for path in survey.base.keys() - survey.fork.keys() for folder in folders(path)}
+    if not gone:
+        return gone
+    kept = {path.rpartition("/")[0] + "/" for path in survey.fork}
+    return gone.difference(*map(folders, kept))
+
+
+class _Router:
+    def __init__(self, survey: Survey, config: Config) -> None:
+        self._survey = survey
+        self._config = config
+        self._classifier = Classifier(config, survey.attributes)
+        self._removed_folders = removed_folders(survey)
+
+    def route(self, change: FileChange, nature: Nature, resolution: Resolution) -> RoutedFile:
+        contested = _contested(change)
+        sensitive = self._classifier.is_sensitive(change)
+        churn = Churn()
+        if contested and nature == "text":
+            base, fork, upstream = (self._survey.blobs.read(entry) or b"" for entry in change.versions)
+            churn = measure_churn(base, fork, upstream)
+        draft = resolution.draft
+        open_lines = draft.open_lines if draft else churn.length * change.conflicted
+        measured = Factors() if nature in EXCLUDED else factors(change.path, churn, 0, open_lines, sensitive)
+        risk = measured.score(self._config.risk.weights)
+        if sensitive and contested and nature not in EXCLUDED:
+            risk = max(risk, self._config.sensitive.floor)
+
+        ask, reason = self._question(change, nature, resolution) or self._review(change, sensitive, risk)
+        lane = self._lane(change, nature, ask, risk)
+        reason = reason or _describe(change, churn)
+        return RoutedFile(change, nature, sensitive, measured, risk, lane, reason, ask, resolution)
+
+    def _question(self, change: FileChange, nature: Nature, resolution: Resolution) -> tuple[Ask, str] | None:
+        """A question that the file is, whatever its score."""
+        sub_kind = change.sub_kind
+        if sub_kind == "deleted_by_fork" and change.conflicted:
+            verb = "renamed" if change.upstream == change.base else "edited"
+            return "deletion", f"the fork deleted it, and upstream {verb} it"
+        if sub_kind == "deleted_by_upstream":
+            did = "changed" if change.changed_by("fork") else "never changed"
+            return "deletion", f"upstream deleted it, and the fork {did} it"
+        if not change.conflicted:
+            if sub_kind == "added_by_upstream" and self._removed_folders.intersection(folders(change.path)):
+                return "removed-folder", "upstream added it to a folder that the fork has removed"
+            return None
+        for notice in change.notices:
+            if notice.kind in PLACEMENT_CONFLICTS:
+                return "placement", PLACEMENT_CONFLICTS[notice.kind]
+        if resolution.draft is None:
+            what = "binary file" if nature == "binary" else "link, submodule or very large file"
+            return "conflict", f"both sides changed this {what}"
+        if regions := resolution.draft.regions:
+            what = f" in this {nature} file" if nature in EXCLUDED else ""
+            return (
+                "conflict",
+                f"{count(len(regions), 'conflict')} over {count(resolution.draft.open_lines, 'line')}{what}",
+            )
+        if change.base is None and change.fork and change.upstream and change.fork.mode != change.upstream.mode:
+            return "conflict", "both sides added it, and only one made it executable"
+        return None
+
+    def _review(self, change: FileChange, sensitive: bool, risk: float) -> tuple[Ask | None, str]:
+        """A question about a file that has a result."""
+        if CONFIG_PATH in change.names and change.changed_by("upstream") and change.merged:
+            return "review", "the merge changes merge's own config"
+        if _contested(change) and risk >= self._config.risk.thresholds.human_required:
+            what = "this security-sensitive file" if sensitive else "much of this file"
+            return "review", f"both sides changed {what}"
+        if sensitive and change.merged and change.changed_by("upstream") and not _contested(change):
+            ask: Ask | None = "review" if self._config.sensitive.ask_upstream_only else None
+            return ask, "upstream changed this security-sensitive file"
+        return None, ""
+
+    def _lane(self, change: FileChange, nature: Nature, ask: Ask | None, risk: float) -> Lane:
+        if ask == "deletion":
+            return "deleted_only"
+        if nature != "text":
+            return "binary" if nature == "binary" else "excluded"
+        if ask:
+            return "human_required"
+        risky = change.conflicted or risk >= self._config.risk.thresholds.auto_risky
+        return "auto_risky" if risky else "auto_safe"
+
+
+def _describe(change: FileChange, churn: Churn) -> str:
+    if change.sub_kind:
+        return change.sub_kind.replace("_", " ")
+    if not _contested(change):
+        return "only upstream changed it" if change.category == "B" else "only the fork changed it"
+    if churn.fork and churn.upstream:
+        return f"the fork changed {count(churn.fork, 'line')} and upstream {churn.upstream:,}"
+    return "both sides changed it"

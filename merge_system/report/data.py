@@ -1,0 +1,80 @@
+"""The report as plain data, for `--json` and `report.json`."""
+
+import json
+
+from msgspec.structs import asdict
+
+from merge_system.outcome import Outcome
+from merge_system.pipeline import Review
+from merge_system.plan.route import RoutedFile
+
+SCHEMA = 1
+
+
+def to_json(fields: dict[str, object]) -> str:
+    return json.dumps({"schema": SCHEMA} | fields)
+
+
+def report_json(outcome: Outcome) -> str:
+    review = outcome.review
+    sides = review.plan.survey.sides
+    answers = review.answers
+    return to_json(
+        {
+            "fork": sides.fork,
+            "upstream": sides.upstream,
+            "base": sides.bases[0],
+            "verdict": review.verdict,
+            "stage": outcome.stage,
+            "commit": outcome.commit,
+            "files": [
+                _file(review, file, answer.choice if (answer := answers.get(path)) else None)
+                for path, file in review.plan.files.items()
+            ],
+            "findings": [
+                {
+                    "id": reported.id,
+                    "scanner": reported.scanner,
+                    "severity": reported.finding.severity,
+                    "path": reported.finding.path,
+                    "line": reported.finding.line,
+                    "message": reported.finding.message,
+                    "cause": reported.finding.cause or None,
+                    "waived": reported.waiver is not None,
+                }
+                for reported in review.scan.findings
+            ],
+            "unchecked": [
+                {"path": item.path, "scanner": scanner, "reason": item.reason}
+                for scanner, item in review.scan.unchecked
+            ],
+            "scanners": dict(review.scan.notes),
+            "sheet": str(outcome.sheet) if outcome.sheet else None,
+            "remarks": outcome.remarks,
+        }
+    )
+
+
+def _file(review: Review, file: RoutedFile, answer: str | None) -> dict[str, object]:
+    change = file.change
+    question = review.questions.get(change.path)
+    known = question is None or question.recommended
+    return {
+        "path": change.path,
+        "fork_path": change.fork_path,
+        "upstream_path": change.upstream_path,
+        "category": change.category,
+        "sub_kind": change.sub_kind,
+        "risk": file.risk,
+        "factors": asdict(file.factors),
+        "sensitive": file.sensitive,
+        "lane": file.lane,
+        "reason": file.reason,
+        "git_conflict": change.conflicted,
+        "status": "question" if question else "settled",
+        "outcome": ("content" if change.path in review.proposed else "deleted") if known else None,
+        "resolver": review.resolver(change.path),
+        "answer": answer,
+        "recommended": question.recommended if question else None,
+        "group": question.group if question else None,
+    }

@@ -1,0 +1,80 @@
+"""`--output DIR`: the report, the sheet, and the content of each file that git left in conflict."""
+
+import json
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
+
+from merge_system.decide.sheet import SHEET_NAME, load_sheet
+from merge_system.errors import InvalidDocument
+from merge_system.git.objects import show_diff
+from merge_system.git.repo import encode
+from merge_system.outcome import Outcome
+from merge_system.pipeline import Review
+from merge_system.report.data import report_json
+from merge_system.report.sheet import render_sheet
+
+
+def review_diff(review: Review) -> str:
+    """What the merge does to the fork, in the files that have a result and deserve a look."""
+    survey = review.plan.survey
+    shown = [
+        name
+        for path, file in review.plan.files.items()
+        if file.lane == "auto_risky" or (path in review.questions and review.questions[path].recommended == "proposal")
+        for name in file.change.names
+    ]
+    return show_diff(survey.repo, survey.sides.fork, survey.write_tree(review.proposed), shown) if shown else ""
+
+
+def write_folder(outcome: Outcome, folder: Path) -> Outcome:
+    review = outcome.review
+    folder = folder.absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    _remove_earlier_files(folder)
+    if outcome.stage == "planned":
+        _keep_filled_sheet(folder / SHEET_NAME)
+        (folder / SHEET_NAME).write_bytes(render_sheet(review))
+        outcome = replace(outcome, sheet=folder / SHEET_NAME)
+    entries = {
+        path: review.proposed[path]
+        for path, file in review.plan.files.items()
+        if file.change.conflicted
+        and path in review.proposed
+        and (path not in review.questions or review.questions[path].recommended)
+    }
+    blobs = review.plan.survey.blobs
+    blobs.prefetch(entries.values())
+    for path, entry in entries.items():
+        # A link is written as its text, so that nothing here leads out of the folder.
+        if (content := blobs.read(entry)) is not None and (target := _inside(folder, path)):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+    (folder / "review.diff").write_bytes(encode(review_diff(review)))
+    (folder / "report.json").write_text(report_json(outcome) + "\n", encoding="ascii")
+    return outcome
+
+
+def _inside(folder: Path, path: str) -> Path | None:
+    name = PurePosixPath(path)
+    return None if name.is_absolute() or ".." in name.parts else folder / "files" / path
+
+
+def _remove_earlier_files(folder: Path) -> None:
+    """Only what an earlier report lists, because the folder may hold the user's own files too."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        for file in json.loads((folder / "report.json").read_bytes())["files"]:
+            if file["git_conflict"] and (target := _inside(folder, file["path"])) and target.is_file():
+                target.unlink()
+
+
+def _keep_filled_sheet(path: Path) -> None:
+    if not path.exists():
+        return
+    with suppress(InvalidDocument):
+        sheet = load_sheet(path)
+        if not any(sheet.answers()) and not sheet.waivers():
+            return
+    copies = (path.with_suffix(f".{number}.yaml") for number in range(1, 10**6))
+    path.rename(next(copy for copy in copies if not copy.exists()))

@@ -1,0 +1,1 @@
+"""Proposing a result for each file that git left in conflict."""

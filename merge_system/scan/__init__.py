@@ -1,0 +1,1 @@
+"""Running the scanners over a result."""

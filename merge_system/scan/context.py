@@ -1,0 +1,50 @@
+"""Building the scanners' view of a result."""
+
+from collections.abc import Collection
+
+from merge_system.config import Config
+from merge_system.git.objects import Tree, difference
+from merge_system.plan.nature import Classifier
+from merge_system.plan.survey import FileChange, Survey
+from merge_system.plugin import ResultFile, ScanContext
+
+_LOSSLESS_DRIVERS = (None, "set", "text", "union")
+
+
+def build_context(
+    survey: Survey, config: Config, result: Tree, *, by_rule: Tree, undecided: Collection[str] = ()
+) -> ScanContext:
+    """`by_rule` is the result as the resolvers left it; where `result` differs, a person was at work."""
+    owners = {name: change for change in survey.files.values() for name in change.names} | dict(survey.files)
+    changes = {path: change for path, change in survey.files.items() if _not_gits_own(survey, change)}
+    for path in difference(survey.merged, result):
+        change = owners.get(path) or _shared_file(survey, path)
+        changes[change.path] = change
+    natures = Classifier(config, survey.attributes).natures(changes.values(), survey.blobs)
+    reworked = {}
+    for _, change in sorted(changes.items()):
+        path = next((name for name in change.names if name in result), change.path)
+        entry = result.get(path)
+        # `merge=ours` in the fork's attributes is a standing decision to drop upstream's side.
+        kept_by_attribute = survey.attributes.get(change.path, {}).get("merge") == "ours" and entry == change.fork
+        if change.path not in undecided and not kept_by_attribute:
+            file = ResultFile(
+                change, path, entry, natures[change.path], "rule" if by_rule.get(path) == entry else "person"
+            )
+            reworked[path, change.versions] = file
+    trees = (survey.base, survey.fork, survey.upstream, result)
+    return ScanContext(
+        config, *trees, survey.files, list(reworked.values()), frozenset(undecided), survey.blobs, survey.history
+    )
+
+
+def _not_gits_own(survey: Survey, change: FileChange) -> bool:
+    driver = survey.attributes.get(change.path, {}).get("merge")
+    return change.conflicted or (driver not in _LOSSLESS_DRIVERS and change.category == "C")
+
+
+def _shared_file(survey: Survey, path: str) -> FileChange:
+    """A file on which fork and upstream agree."""
+    before, after = survey.base.get(path), survey.fork.get(path)
+    name = path if after else None
+    return FileChange(path, path if before else None, name, name, before, after, after, after)

@@ -1,0 +1,54 @@
+"""Telling a file's comments from its live text."""
+
+import re
+from functools import cache
+
+from merge_system.plan.nature import suffix
+
+_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_SLASH_STAR = rb"/\*.*?\*/"
+_HTML = rb"<!--.*?-->"
+# `//go:build` and `#!` lines look like comments, and change what the file does.
+_SLASHES = rb"(?<!:)//(?!go:)[^\n]*"
+_HASH = rb"(?<!\S)\#(?!!)[^\n]*"
+
+# Each style is the text that may hold a comment sign without starting a comment, and then the comments.
+_STYLES = {
+    "c cc cpp cs cu cuh cxx dart gradle groovy h hh hpp java json json5 jsonc kt kts less m metal mm mod "
+    "proto rs scala scss sol swift td zig": (_STRING, _SLASHES, _SLASH_STAR),
+    "cjs cts go js jsx mjs mts ts tsx": (_STRING + rb"|`(?:[^`\\]|\\.)*+`", _SLASHES, _SLASH_STAR),
+    "php": (_STRING, _SLASHES, _SLASH_STAR, rb"(?<!\S)\#(?![\[!])[^\n]*"),
+    "svelte vue": (_STRING, _SLASHES, _SLASH_STAR, _HTML),
+    "css": (_STRING, _SLASH_STAR),
+    "bash bazel bzl cmake conf env ex exs gemfile makefile mk nix pl ps1 py pyi r rake rb sh toml yaml yml zsh": (
+        _STRING,
+        _HASH,
+    ),
+    "hcl tf": (_STRING, _HASH, _SLASHES, _SLASH_STAR),
+    "hs lua sql": (_STRING, rb"--[^\n]*", _SLASH_STAR),
+    "csproj erb htm html markdown md mdx plist props resx svg targets xaml xml": (rb"(?!)", _HTML),
+    "adoc rst txt": (rb"(?!)", rb"(?!)"),
+}
+_STYLE_BY_SUFFIX = {ending: style for endings, style in _STYLES.items() for ending in endings.split()}
+_WHOLE_LINES = (rb"(?!)", rb"^[ \t]*(?:\#(?!!)|//|;)[^\n]*")
+
+
+@cache
+def _expression(style: tuple[bytes, ...]) -> re.Pattern[bytes]:
+    return re.compile(b"%b|(%b)" % (style[0], b"|".join(style[1:])), re.DOTALL | re.MULTILINE)
+
+
+def split_comments(path: str, content: bytes) -> tuple[bytes, list[bytes]]:
+    """The text without its comments, with every line at its old number, and the comments."""
+    name = path.rpartition("/")[2].lower()
+    listing = name.endswith(".txt") and name.startswith(("requirements", "constraints", "cmakelists"))
+    style = _STYLE_BY_SUFFIX.get("sh" if listing else suffix(path), _WHOLE_LINES)
+    comments = []
+
+    def take(found: re.Match[bytes]) -> bytes:
+        if found[1] is None:
+            return found[0]
+        comments.append(found[1])
+        return b"\n" * found[1].count(b"\n")
+
+    return _expression(style).sub(take, content.removeprefix(b"\xef\xbb\xbf")), comments

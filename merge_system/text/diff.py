@@ -1,0 +1,115 @@
+"""Two-way diffs of any sequence."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from rapidfuzz.distance import Indel, Levenshtein
+
+# Above this many cells the exact table takes too much memory, and a leaner method takes over.
+_MAX_TABLE = 400_000_000
+_TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w]")
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+
+
+class Hunk(NamedTuple):
+    """`old[old_start:old_end]` became `new[new_start:new_end]`."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
+class Run(NamedTuple):
+    """`size` equal items, from `old` in one sequence and from `new` in the other."""
+
+    old: int
+    new: int
+    size: int
+
+
+def split_lines(text: bytes) -> list[bytes]:
+    """Lines with their endings. As in git, a lone carriage return ends no line."""
+    return _LINE.findall(text) if b"\r" in text else text.splitlines(keepends=True)
+
+
+def tokens(text: bytes) -> list[bytes]:
+    """Words and single punctuation marks, without white space."""
+    return _TOKEN.findall(text)
+
+
+def is_binary(content: bytes) -> bool:
+    """git's own test."""
+    return b"\0" in content[:8000]
+
+
+def similarity(one: Sequence[Hashable], other: Sequence[Hashable]) -> float:
+    return Indel.normalized_similarity(one, other)
+
+
+def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
+    found = []
+    old_at = new_at = 0
+    for run in (*equal_runs(old, new), Run(len(old), len(new), 0)):
+        if run.old > old_at or run.new > new_at:
+            found.append(Hunk(old_at, run.old, new_at, run.new))
+        old_at, new_at = run.old + run.size, run.new + run.size
+    return found
+
+
+def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
+    """Where each surviving item of `old` is in `new`, in rising order."""
+    found: dict[int, int] = {}
+    for old_at, new_at, size in equal_runs(old, new):
+        found.update(zip(range(old_at, old_at + size), range(new_at, new_at + size), strict=True))
+    return found
+
+
+def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
+    """Items that are unique on both sides align first, so that braces and blank lines do not mislead."""
+    numbers: dict[Hashable, int] = {}
+    old_ids = [numbers.setdefault(item, len(numbers)) for item in old]
+    new_ids = [numbers.setdefault(item, len(numbers)) for item in new]
+    old_at = new_at = run_size = 0
+    for old_anchor, new_anchor in (*_anchors(old_ids, new_ids), (len(old), len(new))):
+        old_gap, new_gap = old_ids[old_at:old_anchor], new_ids[new_at:new_anchor]
+        if old_gap == new_gap:
+            run_size += len(old_gap)
+        else:
+            if run_size:
+                yield Run(old_at - run_size, new_at - run_size, run_size)
+            run_size = 0
+            yield from _common_runs(old_gap, new_gap, old_at, new_at)
+        old_at, new_at, run_size = old_anchor + 1, new_anchor + 1, run_size + 1
+    if run_size > 1:
+        yield Run(old_at - run_size, new_at - run_size, run_size - 1)
+
+
+def _common_runs(old: list[int], new: list[int], old_offset: int, new_offset: int) -> Iterator[Run]:
+    method = Indel if len(old) * len(new) <= _MAX_TABLE else Levenshtein
+    for block in method.editops(old, new).as_matching_blocks():
+        if block.size:
+            yield Run(old_offset + block.a, new_offset + block.b, block.size)
+
+
+def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
+    """The longest series of unique items that has one order on both sides."""
+    old_counts, new_counts = Counter(old), Counter(new)
+    places = {item: index for index, item in enumerate(new) if new_counts[item] == 1 == old_counts.get(item)}
+    pairs = [(index, places[item]) for index, item in enumerate(old) if item in places]
+    ends: list[int] = []
+    lengths = []
+    for _, place in pairs:
+        length = bisect_left(ends, place)
+        ends[length : length + 1] = [place]
+        lengths.append(length)
+    if len(ends) == len(pairs):
+        return pairs
+    series: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(ends) - 1 - len(series):
+            series.append(pair)
+    return series[::-1]

@@ -1,0 +1,41 @@
+"""Three-way alignment of any sequence."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from merge_system.text.diff import hunks
+
+
+class Stretch(NamedTuple):
+    """The same part of the base, the fork and upstream. `changed` is False where all three agree."""
+
+    base: slice
+    fork: slice
+    upstream: slice
+    changed: bool
+
+
+def align(base: Sequence[Hashable], fork: Sequence[Hashable], upstream: Sequence[Hashable]) -> Iterator[Stretch]:
+    """Cut the three into stretches. As in git, changes that touch fall into one stretch."""
+    changes = sorted((hunk, side) for side, items in enumerate((fork, upstream)) for hunk in hunks(base, items))
+    shift = [0, 0]
+    position = index = 0
+
+    def stretch(start: int, end: int, before: Sequence[int], changed: bool) -> Stretch:
+        sides = (slice(start + before[side], end + shift[side]) for side in (0, 1))
+        return Stretch(slice(start, end), next(sides), next(sides), changed)
+
+    while index < len(changes):
+        start = end = changes[index][0].old_start
+        if start > position:
+            yield stretch(position, start, shift, False)
+        before = tuple(shift)
+        while index < len(changes) and changes[index][0].old_start <= end:
+            hunk, side = changes[index]
+            end = max(end, hunk.old_end)
+            shift[side] = hunk.new_end - hunk.old_end
+            index += 1
+        yield stretch(start, end, before, True)
+        position = end
+    if position < len(base):
+        yield stretch(position, len(base), shift, False)

@@ -1,0 +1,30 @@
+"""Making text from a repository safe to show."""
+
+import re
+
+# Controls, bytes that were not UTF-8, and characters that reorder or break the text around them.
+_UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
+_UNSAFE_IN_BLOCK = re.compile(f"[{_UNSAFE}]")
+_UNSAFE_IN_LINE = re.compile(rf"[\t\n{_UNSAFE}]")
+
+
+def _escape(found: re.Match[str]) -> str:
+    return found[0].encode("unicode_escape").decode()
+
+
+def one_line(text: str) -> str:
+    return _UNSAFE_IN_LINE.sub(_escape, text)
+
+
+def block(text: str) -> str:
+    return _UNSAFE_IN_BLOCK.sub(_escape, text.replace("\r\n", "\n"))
+
+
+def excerpt(content: bytes, width: int = 80) -> str:
+    """The start of some code, on one line, for use inside a message."""
+    text = " ".join(content[: width * 20].decode(errors="replace").split())
+    return f"`{text}`" if len(text) <= width else f"`{text[: width - 1]}…`"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,107 @@
+"""A merged file in the making: settled text, and regions on which the sides disagree."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec import Struct
+
+from merge_system.text.diff import split_lines
+from merge_system.text.diff3 import align
+
+_MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,})(?: [^\n]*|\r?)$", re.MULTILINE)
+
+
+class Region(Struct, frozen=True):
+    base: bytes
+    fork: bytes
+    upstream: bytes
+
+    @property
+    def lines(self) -> int:
+        return max(text.count(b"\n") for text in (self.base, self.fork, self.upstream)) or 1
+
+    def marked(self, size: int = 7) -> bytes:
+        """The region between git's conflict markers."""
+        newline = b"\r\n" if (self.fork or self.upstream or self.base).endswith(b"\r\n") else b"\n"
+        fork, base, upstream = (
+            text + newline if text and not text.endswith(b"\n") else text
+            for text in (self.fork, self.base, self.upstream)
+        )
+        parts = (b"<" * size, b" fork", newline, fork, b"|" * size, b" base", newline, base)
+        return b"".join((*parts, b"=" * size, newline, upstream, b">" * size, b" upstream", newline))
+
+
+Chunk = bytes | Region
+
+
+class Draft(Struct, frozen=True):
+    chunks: tuple[Chunk, ...]
+
+    @property
+    def regions(self) -> list[Region]:
+        return [chunk for chunk in self.chunks if isinstance(chunk, Region)]
+
+    @property
+    def open_lines(self) -> int:
+        return sum(region.lines for region in self.regions)
+
+    def render(self, fill: Callable[[Region], bytes] = Region.marked) -> bytes:
+        return b"".join(chunk if isinstance(chunk, bytes) else fill(chunk) for chunk in self.chunks)
+
+    def located(self) -> Iterator[tuple[int, Region]]:
+        """Each region with the line on which its first marker stands."""
+        line = 1
+        for chunk in self.chunks:
+            if isinstance(chunk, Region):
+                yield line, chunk
+            line += (chunk if isinstance(chunk, bytes) else chunk.marked()).count(b"\n")
+
+
+def pick(base: bytes, fork: bytes, upstream: bytes) -> Chunk:
+    """The side that changed, or a region where both did, differently."""
+    if fork in (base, upstream):
+        return upstream
+    return fork if upstream == base else Region(base, fork, upstream)
+
+
+def merge_lines(base: bytes, fork: bytes, upstream: bytes) -> Draft:
+    base_lines, fork_lines, upstream_lines = map(split_lines, (base, fork, upstream))
+    return Draft(
+        tuple(
+            pick(*map(b"".join, (base_lines[part.base], fork_lines[part.fork], upstream_lines[part.upstream])))
+            for part in align(base_lines, fork_lines, upstream_lines)
+        )
+    )
+
+
+def parse_marked(text: bytes, size: int, inputs: tuple[bytes, bytes, bytes]) -> Draft:
+    """Read what git wrote, in its diff3 style with markers of `size`, for the three `inputs`."""
+    pattern = rb"^<{%d} [^\n]*\n(.*?)^\|{%d} [^\n]*\n(.*?)^={%d}(\r?\n)(.*?)^>{%d} [^\n]*\n" % ((size,) * 4)
+    chunks: list[Chunk] = []
+    position = 0
+    for found in re.finditer(pattern, text, re.MULTILINE | re.DOTALL):
+        fork, base, newline, upstream = found.groups()
+        sides: Iterable[bytes] = (base, fork, upstream)
+        if found.end() == len(text):
+            # git ends an unterminated last line, so that the next marker starts a line.
+            sides = (
+                side if whole.endswith(b"\n") else side.removesuffix(newline)
+                for side, whole in zip(sides, inputs, strict=True)
+            )
+        base, fork, upstream = sides
+        # Outside the diff3 style git counts this as clean.
+        chunks += [text[position : found.start()], fork if fork == upstream else Region(base, fork, upstream)]
+        position = found.end()
+    return Draft((*chunks, text[position:]))
+
+
+def new_marker_line(result: bytes, parents: Iterable[bytes]) -> int | None:
+    """The first conflict marker in `result` beyond those that the parents hold as ordinary text."""
+    if not _MARKER.search(result):
+        return None
+    inherited = [marker.rstrip() for parent in parents for marker in _MARKER.findall(parent)]
+    for found in _MARKER.finditer(result):
+        if found[0].rstrip() not in inherited:
+            return result.count(b"\n", 0, found.start()) + 1
+        inherited.remove(found[0].rstrip())
+    return None

@@ -1,0 +1,90 @@
+"""Decisions as commit trailers, so that they travel with the merge to every clone."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from merge_system.errors import InvalidDocument
+from merge_system.git.objects import Entry
+
+FORMAT_VERSION = "1"
+FORMAT = "Merge-Format"
+ANSWER = "Merge-Answer"
+WAIVER = "Merge-Waiver"
+UNDO = "Merge-Undo"
+REDO = "Merge-Redo"
+
+Source = Literal["person", "config", "precedent"]
+
+
+def fingerprint(entry: Entry | None) -> str:
+    return f"{entry.mode}:{entry.oid[:16]}" if entry else "deleted"
+
+
+class Answer(Struct, frozen=True):
+    """`result` fingerprints what the answer gave. `covers` names its losses if the file changed after."""
+
+    choice: str
+    result: str = ""
+    reason: str = ""
+    source: Source = "person"
+    covers: tuple[str, ...] = ()
+
+
+class Waiver(Struct, frozen=True):
+    id: str
+    reason: str
+    path: str = ""
+    scanner: str = ""
+
+
+class _AnswerLine(Struct, frozen=True, omit_defaults=True):
+    answer: str
+    files: dict[str, str]
+    reason: str = ""
+    source: Source = "person"
+    covers: tuple[str, ...] = ()
+
+
+def values(message: str, key: str) -> list[str]:
+    """Any line counts, because hooks and hosts add paragraphs after the trailers."""
+    prefix = f"{key}: "
+    return [line.removeprefix(prefix).strip() for line in message.split("\n") if line.startswith(prefix)]
+
+
+def write(answers: Mapping[str, Answer], waivers: Iterable[Waiver], others: Iterable[tuple[str, str]]) -> str:
+    alike: dict[Answer, dict[str, str]] = defaultdict(dict)
+    for path, answer in sorted(answers.items()):
+        alike[msgspec.structs.replace(answer, result="")][path] = answer.result
+    lines = [(FORMAT, FORMAT_VERSION), *others]
+    for answer, files in alike.items():
+        record = _AnswerLine(answer.choice, files, answer.reason, answer.source, answer.covers)
+        lines.append((ANSWER, _to_json(record)))
+    lines += [(WAIVER, _to_json(waiver)) for waiver in waivers]
+    return "".join(f"{key}: {value}\n" for key, value in lines)
+
+
+def _to_json(record: Struct) -> str:
+    # A path that is not UTF-8 becomes JSON escapes; other scripts stay readable.
+    text = json.dumps(msgspec.to_builtins(record), ensure_ascii=False)
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def read(message: str) -> tuple[dict[str, Answer], dict[str, Waiver]]:
+    if newer := set(values(message, FORMAT)) - {FORMAT_VERSION}:
+        raise InvalidDocument(f"a commit has trailers in format {newer.pop()}. Upgrade merge to read them.")
+    try:
+        lines = [msgspec.convert(json.loads(text), _AnswerLine) for text in values(message, ANSWER)]
+        waivers = [msgspec.convert(json.loads(text), Waiver) for text in values(message, WAIVER)]
+    except ValueError as error:
+        raise InvalidDocument(f"a {ANSWER} or {WAIVER} trailer is damaged: {error}") from error
+    answers = {
+        path: Answer(line.answer, result, line.reason, line.source, line.covers)
+        for line in lines
+        for path, result in line.files.items()
+    }
+    return answers, {waiver.id: waiver for waiver in waivers if waiver.reason.strip()}

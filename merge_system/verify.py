@@ -1,0 +1,183 @@
+"""Judging a merge that anyone made."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system import trailers
+from merge_system.config import ConfigSource, find_config
+from merge_system.decide.decisions import Decisions, combined
+from merge_system.errors import MergeError
+from merge_system.git import history
+from merge_system.git.history import Commit
+from merge_system.git.objects import diff_trees, edited
+from merge_system.git.repo import Repo
+from merge_system.pipeline import Progress, Review, cover_losses, judge, plan_merge, scan_tree
+from merge_system.plan.sides import find_sides
+from merge_system.plugin import Unchecked
+from merge_system.scan.host import Scan
+
+# The subject of the commit that GitHub makes to test a pull request.
+_HOST_MERGE = re.compile(r"Merge [0-9a-f]{40,64} into [0-9a-f]{40,64}")
+
+
+class Subject(Struct, frozen=True):
+    """A merge to judge. `trees` holds the merge's own result, then later states that may mend or harm it."""
+
+    fork: str
+    upstream: str
+    trees: tuple[str, ...]
+    decisions: Decisions = Decisions()
+
+
+def recorded(*messages: str) -> Decisions:
+    return combined(Decisions(*trailers.read(message)) for message in messages)
+
+
+def verify(repo: Repo, subject: Subject, config: ConfigSource, progress: Progress) -> Review:
+    """With later trees, a finding counts only if every one of them still has it."""
+    plan = plan_merge(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress)
+    progress("Scanning the result")
+    survey, decisions = plan.survey, subject.decisions
+    own, *later = (
+        edited(survey.merged, diff_trees(repo, survey.merged_id, tree).edits)
+        for tree in (subject.trees[0], *dict.fromkeys(subject.trees[1:]))
+    )
+    answers = plan.standing.answers | decisions.answers
+    if later and answers:
+        exact = {p: answer for p, answer in answers.items() if answer.result == trailers.fingerprint(own.get(p))}
+        decisions = cover_losses(scan_tree(plan, own, []), exact, decisions)
+    *earlier, final = later or [own]
+    scan = judge(plan, final, decisions, [])
+    for tree in earlier if scan.findings else ():
+        seen = {reported.id for reported in scan_tree(plan, tree, []).findings}
+        scan = replace(scan, findings=tuple(reported for reported in scan.findings if reported.id in seen))
+    return Review(plan, decisions, {}, final, final, scan)
+
+
+def verify_revision(
+    repo: Repo, target: str, fork: str | None, upstream: str | None, config: Path | None, progress: Progress
+) -> Review:
+    """`target` is a commit, or a range `BASE..HEAD`."""
+    if ".." in target:
+        if fork:
+            raise MergeError("a range names the fork itself, as its start. Leave out --fork.")
+        start, end = (repo.commit(name or "HEAD") for name in re.split(r"\.\.\.?", target, maxsplit=1))
+        return _verify_range(repo, start, end, upstream, find_config(repo, config, start), progress)
+    commit = history.read_commit(repo, repo.commit(target))
+    if not (fork or upstream) and _HOST_MERGE.fullmatch(commit.subject):
+        _require_parents(repo, commit)
+        return verify_revision(repo, f"{commit.parents[0]}..{commit.oid}", None, None, config, progress)
+    subject = commit_subject(repo, commit, fork, upstream)
+    return verify(repo, subject, find_config(repo, config, subject.fork), progress)
+
+
+def _require_parents(repo: Repo, commit: Commit) -> None:
+    if not commit.parents and history.is_shallow(repo):
+        raise MergeError("this shallow clone lacks the merge's parents. Run `git fetch --unshallow`.")
+
+
+def commit_subject(repo: Repo, commit: Commit, fork: str | None = None, upstream: str | None = None) -> Subject:
+    named = [repo.commit(name) if name else None for name in (fork, upstream)]
+    if None in named:
+        _require_parents(repo, commit)
+        while len(commit.parents) == 1 and trailers.values(commit.message, trailers.WAIVER):
+            commit = history.read_commit(repo, commit.parents[0])  # a waiver given after the merge
+        if len(commit.parents) != 2:
+            raise MergeError(
+                f"{commit.oid[:10]} is not a merge of two commits. "
+                "Name a merge or a range BASE..HEAD, or give both --fork and --upstream."
+            )
+    unnamed = iter(parent for parent in commit.parents if parent not in named)
+    fork, upstream = (oid or next(unnamed) for oid in named)
+    return Subject(fork, upstream, (commit.oid,), _later_waivers(repo, commit.oid).then(recorded(commit.message)))
+
+
+def _later_waivers(repo: Repo, merge: str) -> Decisions:
+    if not repo.find_commit("HEAD"):
+        return Decisions()
+    selection = ("--ancestry-path", "--no-merges", "--basic-regexp", f"--grep=^{trailers.WAIVER}: ")
+    later = history.list_commits(repo, *selection, "HEAD", f"^{merge}")
+    return Decisions(waivers=recorded(*(commit.message for commit in later)).waivers)
+
+
+class _Found(NamedTuple):
+    merge: Commit
+    fork: str
+    upstream: str
+    last_before_next: str
+
+
+def _verify_range(
+    repo: Repo, start: str, end: str, upstream: str | None, config: ConfigSource, progress: Progress
+) -> Review:
+    commits = {commit.oid: commit for commit in history.list_commits(repo, end, f"^{start}")}
+    if not history.merge_bases(repo, start, end):
+        find_sides(repo, start, end)  # raises, naming the cause
+    upstream_tip = repo.commit(upstream) if upstream else None
+    found = list(_merges_on_fork(repo, commits, start, end, upstream_tip))
+    plain = recorded(*(commit.message for commit in commits.values() if len(commit.parents) == 1))
+    later = Decisions(waivers=plain.waivers)
+    subjects = [
+        Subject(fork, theirs, (merge.oid, last, end), later.then(recorded(merge.message)))
+        for merge, fork, theirs, last in found
+    ]
+    if not subjects:
+        # Without a merge, the only upstream to hold the range against is one that the user names.
+        subjects = [Subject(start, upstream_tip or end, (end,), plain)]
+        if not upstream_tip:
+            subjects = [Subject(history.merge_bases(repo, start, end)[0], end, (end,), plain)]
+    reviews = [verify(repo, subject, config, progress) for subject in subjects]
+    scan = _joined([review.scan for review in reviews])
+    if not found and not upstream_tip:
+        notice = Unchecked("", "the range holds no merge; for a squashed or rebased sync, name --upstream")
+        scan = replace(scan, unchecked=(*scan.unchecked, ("three_way_diff", notice)))
+    # The report's files are those of the newest sync, not of a merge that only wraps the branch.
+    wrapped = {item.merge.oid for item in found}
+    syncs = (r for r in reviews if not any(history.is_ancestor(repo, m, r.plan.survey.sides.upstream) for m in wrapped))
+    return replace(next(syncs, reviews[0]), scan=scan)
+
+
+def _merges_on_fork(
+    repo: Repo, commits: dict[str, Commit], start: str, end: str, upstream: str | None
+) -> Iterator[_Found]:
+    """The merges along the fork's own lines of history, newest first. Upstream's own are left out."""
+    mainline = set(repo.text("rev-list", "--first-parent", start).split())
+    waiting, seen = [(end, end)], set()
+    while waiting:
+        oid, last = waiting.pop()
+        if oid in seen or oid not in commits:
+            continue
+        seen.add(oid)
+        parents = commits[oid].parents
+        if len(parents) < 2:
+            waiting += [(parent, last) for parent in parents]
+            continue
+        if len(parents) > 2:
+            raise MergeError(f"{oid[:10]} merges more than two commits, which cannot be verified.")
+        fork, theirs = parents
+        if theirs in mainline and fork in commits:
+            fork, theirs = theirs, fork
+        yield _Found(commits[oid], fork, theirs, last)
+        if theirs in commits and _is_fork_branch(repo, theirs, start, mainline, upstream):
+            waiting.append((theirs, theirs))
+        waiting.append((fork, fork))
+
+
+def _is_fork_branch(repo: Repo, tip: str, start: str, mainline: set[str], upstream: str | None) -> bool:
+    """A pull request's branch grows from the fork's main line. In doubt it counts as one, and is checked."""
+    if upstream:
+        return not history.is_ancestor(repo, tip, upstream)
+    if any(branch.startswith("upstream/") for branch in history.remote_branches_with(repo, tip)):
+        return False
+    return not mainline.isdisjoint(history.merge_bases(repo, start, tip))
+
+
+def _joined(scans: list[Scan]) -> Scan:
+    findings = {reported.id: reported for scan in reversed(scans) for reported in scan.findings}
+    unchecked = dict.fromkeys(item for scan in scans for item in scan.unchecked)
+    return Scan(tuple(findings.values()), tuple(unchecked), scans[0].notes)

@@ -1,0 +1,266 @@
+"""Accounting for one side's changes to one text: each is kept in some form, or it is lost."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from merge_system.plugin import hunks, matches, similarity, tokens
+
+from .versions import supersedes
+
+# Formatters add, drop and swap these freely.
+_LAYOUT = frozenset((b",", b";", b"\\", b'"', b"'", b"`"))
+_BRACKETS = frozenset((b"(", b")", b"[", b"]", b"{", b"}"))
+_SUBSTANCE = re.compile(rb"[^\s(){}\[\],;]")
+_WORD = re.compile(rb"[\w\x80-\xff]")
+_ALIKE = 0.6
+
+
+class Line(NamedTuple):
+    number: int
+    text: bytes
+
+
+class Loss(NamedTuple):
+    """`missing` lines of the side are not in the result; `restored` lines that it removed are.
+
+    `altered` means that something close to them is there, and `order` that only their place differs.
+    """
+
+    kind: Literal["lost", "altered", "order"]
+    missing: list[Line]
+    restored: list[Line]
+    line: int
+
+
+def significant_lines(text: bytes) -> list[Line]:
+    """Lines with their white space squeezed, apart from those that hold only brackets."""
+    lines = enumerate(text.split(b"\n"), 1)
+    return [Line(number, b" ".join(line.split())) for number, line in lines if _SUBSTANCE.search(line)]
+
+
+def terms(text: bytes) -> list[bytes]:
+    return [token for token in tokens(text) if token not in _LAYOUT]
+
+
+def _words(items: Iterable[bytes]) -> list[bytes]:
+    """The words among `items`; where there are none, the operators."""
+    meaningful = [item for item in items if item not in _BRACKETS]
+    return [item for item in meaningful if _WORD.match(item)] or meaningful
+
+
+class _Part:
+    """One version's lines within a zone."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self.lines = lines
+        self.texts = [line.text for line in lines]
+        self.counts = Counter(self.texts)
+
+    @cached_property
+    def terms_by_line(self) -> list[list[bytes]]:
+        return [terms(text) for text in self.texts]
+
+    @cached_property
+    def terms(self) -> list[bytes]:
+        return list(chain.from_iterable(self.terms_by_line))
+
+    @cached_property
+    def term_counts(self) -> Counter[bytes]:
+        return Counter(self.terms)
+
+    @cached_property
+    def _stream(self) -> bytes:
+        return _joined(self.terms)
+
+    def occurrences(self, run: Sequence[bytes]) -> int:
+        return self._stream.count(_joined(run))
+
+    def by_line(self, positions: Iterable[int]) -> list[list[bytes]]:
+        """The terms at `positions`, sorted into their lines."""
+        owners = [index for index, line in enumerate(self.terms_by_line) for _ in line]
+        found: list[list[bytes]] = [[] for _ in self.lines]
+        for position in positions:
+            found[owners[position]].append(self.terms[position])
+        return found
+
+
+def _joined(run: Iterable[bytes]) -> bytes:
+    return b"".join(b"\0%b\1" % term for term in run if term not in _BRACKETS)
+
+
+def _due(base: int, side: int, other: int) -> int:
+    """How many of something a merge has. What both sides add or remove may be one and the same."""
+    if side >= base and other >= base:
+        return max(side, other)
+    return min(side, other) if side <= base and other <= base else side + other - base
+
+
+class _Zone:
+    """The lines between two that all four versions share."""
+
+    def __init__(self, parts: Sequence[Sequence[Line]], line: int) -> None:
+        self.base, self.side, self.other, self.result = map(_Part, parts)
+        self.line = line
+
+    def due(self, text: bytes) -> int:
+        return _due(self.base.counts[text], self.side.counts[text], self.other.counts[text])
+
+    @cached_property
+    def surplus(self) -> Counter[bytes]:
+        """Lines of the result that neither side accounts for here."""
+        return +Counter({text: number - self.due(text) for text, number in self.result.counts.items()})
+
+    @cached_property
+    def novel(self) -> list[list[bytes]]:
+        known = (self.base.counts, self.side.counts, self.other.counts)
+        return [terms(text) for text in self.result.counts if not any(text in counts for counts in known)]
+
+    @cached_property
+    def from_other(self) -> list[bytes]:
+        """Lines that the other side wrote and the result kept."""
+        return [text for text in self.other.counts - self.base.counts if text in self.result.counts]
+
+    @cached_property
+    def edits(self) -> tuple[list[list[bytes]], list[list[bytes]]]:
+        """The terms that the side removed from each base line, and those it added to each of its own."""
+        removed: list[int] = []
+        added: list[int] = []
+        for lines in hunks(self.base.texts, self.side.texts):
+            old = sum(map(len, self.base.terms_by_line[: lines.old_start]))
+            new = sum(map(len, self.side.terms_by_line[: lines.new_start]))
+            before = list(chain.from_iterable(self.base.terms_by_line[lines.old_start : lines.old_end]))
+            after = list(chain.from_iterable(self.side.terms_by_line[lines.new_start : lines.new_end]))
+            for hunk in hunks(before, after):
+                removed += range(old + hunk.old_start, old + hunk.old_end)
+                added += range(new + hunk.new_start, new + hunk.new_end)
+        return self.base.by_line(removed), self.side.by_line(added)
+
+
+def _zones(versions: Sequence[Sequence[Line]]) -> list[_Zone]:
+    base_texts = [line.text for line in versions[0]]
+    places = [matches(base_texts, [line.text for line in version]) for version in versions[1:]]
+    shared = [
+        (index, *(place[index] for place in places)) for index in places[0] if index in places[1] and index in places[2]
+    ]
+    zones = []
+    starts: Sequence[int] = (0, 0, 0, 0)
+    for ends in (*shared, tuple(map(len, versions))):
+        if ends != starts:
+            parts = [version[start:end] for version, start, end in zip(versions, starts, ends, strict=True)]
+            near = parts[3][:1] or versions[3][max(0, starts[3] - 1) : starts[3]]
+            zones.append(_Zone(parts, near[0].number if near else 1))
+        starts = tuple(end + 1 for end in ends)
+    return zones
+
+
+def find_losses(
+    base: Sequence[Line], side: Sequence[Line], other: Sequence[Line], result: Sequence[Line]
+) -> Iterator[Loss]:
+    ledger = _Ledger(_zones((base, side, other, result)), *(_Part(lines) for lines in (base, side, other, result)))
+    return ledger.losses()
+
+
+class _Ledger:
+    def __init__(self, zones: list[_Zone], base: _Part, side: _Part, other: _Part, result: _Part) -> None:
+        self._zones = zones
+        self._base, self._side, self._other, self._result = base, side, other, result
+        self._surplus: Counter[bytes] = Counter()
+        for zone in zones:
+            self._surplus.update(zone.surplus)
+        self._novel = [line for zone in zones for line in zone.novel]
+
+    def losses(self) -> Iterator[Loss]:
+        for zone in self._zones:
+            if zone.side.texts in (zone.base.texts, zone.result.texts):
+                continue
+            fates = self._additions(zone)
+            restored = self._deletions(zone, bool(fates["lost"]))
+            if fates["lost"] or restored:
+                yield Loss("lost", fates["lost"], restored, zone.line)
+            elif fates["altered"]:
+                yield Loss("altered", fates["altered"], [], zone.line)
+            elif fates["order"] and zone.result.texts == zone.other.texts == zone.base.texts:
+                yield Loss("order", fates["order"], [], zone.line)
+
+    def _additions(self, zone: _Zone) -> dict[str, list[Line]]:
+        fates: dict[str, list[Line]] = {"lost": [], "altered": [], "order": [], "kept": []}
+        short = {text: zone.due(text) - zone.result.counts[text] for text in zone.side.counts - zone.base.counts}
+        for index, line in enumerate(zone.side.lines):
+            if short.get(line.text, 0) > 0:
+                short[line.text] -= 1
+                fates[self._fate(zone, index)].append(line)
+        return fates
+
+    def _fate(self, zone: _Zone, index: int) -> str:
+        text, own = zone.side.texts[index], zone.side.terms_by_line[index]
+        if self._surplus[text]:
+            self._surplus[text] -= 1
+            return "order" if self._side.counts[text] == self._base.counts[text] else "kept"
+        if self._result.counts[text] >= self._side.counts[text] > self._base.counts[text] == 0:
+            return "kept"  # The other side added the same line elsewhere.
+        if self._side.counts[text] <= self._base.counts[text] > self._other.counts[text]:
+            return "kept"  # The side only moved a line that the other side changed.
+        added = _words(zone.edits[1][index])
+        if not added:
+            return "kept"
+        parts = (zone.base, zone.side, zone.other)
+        if zone.result.occurrences(own) >= max(1, _due(*(part.occurrences(own) for part in parts))):
+            return "kept"
+        if any(supersedes(newer, text, zone.base.texts) for newer in zone.result.texts):
+            return "kept"
+        return self._combined(zone, own, added)
+
+    def _combined(self, zone: _Zone, own: list[bytes], added: list[bytes]) -> str:
+        """Whether the words that the side added live on in a line that is not the side's own."""
+        wanted = set(added)
+        rewritten = set(chain.from_iterable(zone.novel))
+        counts = (zone.base.term_counts, zone.side.term_counts, zone.other.term_counts)
+        enough = all(zone.result.term_counts[word] >= max(1, _due(*(c[word] for c in counts))) for word in wanted)
+        if enough and wanted <= rewritten:
+            return "kept"
+        for line in map(terms, zone.from_other):
+            if enough and wanted <= set(line) and similarity(own, line) >= _ALIKE:
+                return "kept"
+        alike = [line for line in self._novel if similarity(own, line) >= _ALIKE]
+        if any(wanted <= set(line) and line not in zone.novel for line in alike):
+            return "kept"
+        # The other side may have renamed what the line mentions, or changed the very same value.
+        retired = {word for word in wanted if self._base.term_counts[word] and not self._other.term_counts[word]}
+        for line in alike:
+            present = wanted.intersection(line)
+            if present and wanted - retired <= present:
+                return "kept"
+            fresh = any(not any(count[word] for count in counts) for word in _words(line))
+            if line in zone.novel and fresh and (present or zone.other.texts != zone.base.texts):
+                return "altered"
+        return "lost"
+
+    def _deletions(self, zone: _Zone, replacement_lost: bool) -> list[Line]:
+        restored = []
+        excess = {text: zone.result.counts[text] - zone.due(text) for text in zone.base.counts - zone.side.counts}
+        for index, line in enumerate(zone.base.lines):
+            text = line.text
+            if text not in excess or self._side.counts[text] >= self._base.counts[text]:
+                continue
+            removed = _words(zone.edits[0][index])
+            if excess[text] > 0 and (removed or replacement_lost):
+                whole_file = (part.counts[text] for part in (self._base, self._side, self._other))
+                if self._result.counts[text] > _due(*whole_file) and (replacement_lost or self._back(zone, removed)):
+                    excess[text] -= 1
+                    restored.append(line)
+            elif removed and text not in zone.result.counts and self._back(zone, removed):
+                own = zone.base.terms_by_line[index]
+                if any(similarity(own, new) >= _ALIKE for new in (*map(terms, zone.from_other), *zone.novel)):
+                    restored.append(line)
+        return restored
+
+    def _back(self, zone: _Zone, removed: list[bytes]) -> bool:
+        """Whether words that the side removed are in the result, with no claim to them by the other side."""
+        base, side, other, result = (part.term_counts for part in (zone.base, zone.side, zone.other, zone.result))
+        contested = [word for word in removed if side[word] < base[word]]
+        back = [word for word in contested if result[word] > _due(base[word], side[word], other[word])]
+        return bool(back) and len(back) * 2 >= len(contested)

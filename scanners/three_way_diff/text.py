@@ -1,0 +1,171 @@
+"""Turning the accounts of text files into findings."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from merge_system.plugin import (
+    SIDE_NAMES,
+    SIDES,
+    Commit,
+    Entry,
+    Finding,
+    ResultFile,
+    ScanContext,
+    Severity,
+    Side,
+    Touch,
+    count,
+    excerpt,
+    other,
+    split_comments,
+)
+
+from .accounting import Line, Loss, find_losses, significant_lines, terms
+
+# How many of a side's versions of one file are searched for a line.
+_MAX_VERSIONS = 60
+
+
+class _Version(NamedTuple):
+    lines: list[Line]
+    comments: list[bytes]
+
+
+class _Suspect(NamedTuple):
+    file: ResultFile
+    side: Side
+    losses: list[Loss]
+
+
+class TextCheck:
+    """Collects suspected losses first, so that history is read once for all of them."""
+
+    def __init__(self, context: ScanContext) -> None:
+        self._context = context
+        self._suspects: list[_Suspect] = []
+        self._warnings: list[Finding] = []
+        self._squeezed: dict[Entry | None, bytes] = {}
+
+    def _version(self, path: str, entry: Entry | None) -> _Version:
+        live, comments = split_comments(path, self._context.blobs.read(entry) or b"")
+        return _Version(significant_lines(live), comments)
+
+    def _copies(self, line: Line, entry: Entry | None) -> int:
+        """How often a version of a file has `line`. History is too long to parse each version."""
+        if entry not in self._squeezed:
+            self._squeezed[entry] = b" %b " % b"  ".join((self._context.blobs.read(entry) or b"").split())
+        return self._squeezed[entry].count(b" %b " % line.text.replace(b" ", b"  "))
+
+    def add(self, file: ResultFile) -> None:
+        change = file.change
+        base, fork, upstream, result = (self._version(file.path, e) for e in (*change.versions, file.result))
+        for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True):
+            if change.entry(side) in (change.base, file.result) or (side == "upstream" and change.category == "A"):
+                continue
+            losses = find_losses(base.lines, own.lines, theirs.lines, result.lines)
+            if remaining := [loss for loss in losses if loss.restored or not self._elsewhere(file, loss.missing)]:
+                self._suspects.append(_Suspect(file, side, remaining))
+            elif lost := _lost_comments(base.comments, own.comments, result.comments):
+                message = f"{SIDE_NAMES[side]}'s comment {excerpt(lost[0])} is lost"
+                self._warnings.append(Finding(file.path, message, "warning", key=f"{side} comment", loss=True))
+
+    def moved_away(self, file: ResultFile) -> bool:
+        """Whether all that the sides added to a deleted file is now in other files."""
+        before = {line.text for line in self._version(file.path, file.change.base).lines}
+        added = [
+            line
+            for side in SIDES
+            for line in self._version(file.path, file.change.entry(side)).lines
+            if line.text not in before
+        ]
+        return bool(added) and self._elsewhere(file, added)
+
+    @cached_property
+    def _arrivals(self) -> dict[str, set[bytes]]:
+        """For each file, the lines of the result that neither parent has there."""
+        arrivals = {}
+        for file in self._context.reworked:
+            if file.result not in file.change.versions:
+                result, fork, upstream = (
+                    Counter(line.text for line in self._version(file.path, entry).lines)
+                    for entry in (file.result, file.change.fork, file.change.upstream)
+                )
+                arrivals[file.path] = set(result - fork - upstream)
+        return arrivals
+
+    def _elsewhere(self, file: ResultFile, lines: Sequence[Line]) -> bool:
+        others = [arrived for path, arrived in self._arrivals.items() if path != file.path and arrived]
+        return all(any(line.text in arrived for arrived in others) for line in lines)
+
+    def findings(self) -> Iterator[Finding]:
+        touches = {side: self._touches(side) for side in SIDES}
+        for file, side, losses in self._suspects:
+            own, theirs = (self._history(touches[who], file) for who in (side, other(side)))
+            losses = [loss for loss in losses if not self._superseded(file, side, loss, theirs)]
+            yield from self._report(file, side, losses, own)
+        yield from self._warnings
+
+    def _touches(self, side: Side) -> dict[str, list[Touch]]:
+        names = {name for suspect in self._suspects for name in suspect.file.change.names}
+        found = {name: made[:_MAX_VERSIONS] for name, made in self._context.history[side].touches(names).items()}
+        self._context.blobs.prefetch(e for made in found.values() for t in made for e in (t.old, t.new))
+        return found
+
+    def _history(self, touches: dict[str, list[Touch]], file: ResultFile) -> list[Touch]:
+        return [touch for name in file.change.names for touch in touches[name]]
+
+    def _superseded(self, file: ResultFile, side: Side, loss: Loss, theirs: list[Touch]) -> bool:
+        """The other side once made this very change, and has since gone on from there."""
+        ends = (file.change.base, file.change.entry(other(side)))
+        floors = [(line, max(self._copies(line, entry) for entry in ends)) for line in loss.missing]
+        return bool(floors) and any(
+            all(self._copies(line, touch.new) > floor for line, floor in floors) for touch in theirs
+        )
+
+    def _author(self, loss: Loss, own: list[Touch]) -> Commit | None:
+        line, sign = (loss.missing[0], 1) if loss.missing else (loss.restored[0], -1)
+        made = [t.commit for t in own if (self._copies(line, t.new) - self._copies(line, t.old)) * sign > 0]
+        return min(reversed(made), key=lambda commit: len(commit.parents), default=None)
+
+    def _report(self, file: ResultFile, side: Side, losses: list[Loss], own: list[Touch]) -> Iterator[Finding]:
+        regenerated = file.nature in ("lock", "generated")
+        if regenerated and losses:
+            message = f"{count(len(losses), 'change')} by {SIDE_NAMES[side]} to this {file.nature} file are not there"
+            yield Finding(file.path, f"{message}; regenerate it", "warning", key=f"{side} generated", loss=True)
+            return
+        replaced = file.result == file.change.entry(other(side))
+        cause = f"{file.path} was replaced whole by {SIDE_NAMES[other(side)]}'s" if replaced else ""
+        for loss in losses:
+            commit = self._author(loss, own)
+            message = _describe(loss, side) + (f", from {commit.describe()}" if commit else "")
+            lines = b"\n".join(line.text for line in loss.missing or loss.restored).decode(errors="replace")
+            severity: Severity = "warning" if loss.kind == "altered" else "veto"
+            yield Finding(file.path, message, severity, loss.line, f"{side} {loss.kind} {lines}", True, cause)
+
+
+def _describe(loss: Loss, side: Side) -> str:
+    lines = loss.missing or loss.restored
+    shown = excerpt(b" ".join(line.text for line in lines), 120)
+    if len(lines) > 1:
+        shown += f" ({len(lines)} lines)"
+    if loss.kind == "order":
+        return f"{SIDE_NAMES[side]} moved {shown}, and it is back in its old place"
+    if loss.kind == "altered":
+        return f"{SIDE_NAMES[side]}'s {shown} is there only in an altered form"
+    return (
+        f"{SIDE_NAMES[side]}'s {shown} is lost"
+        if loss.missing
+        else f"{SIDE_NAMES[side]} removed {shown}, and it is back"
+    )
+
+
+def _lost_comments(base: list[bytes], own: list[bytes], result: list[bytes]) -> list[bytes]:
+    """Comments that the side wrote, and of whose words the result's comments lack a good part."""
+    known = {*base, *result}
+    added = [comment for comment in own if comment not in known]
+    if not added:
+        return []
+    kept = set(terms(b" ".join(result)))
+    return [comment for comment in added if len(set(terms(comment)) - kept) * 4 > len(set(terms(comment)))]
