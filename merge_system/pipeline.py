@@ -83,7 +83,11 @@ def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) ->
             recommended |= question.options[question.recommended]
         else:
             undecided.append(path)
-    proposed = edited(result, recommended)
+    # Where git merged cleanly, its result stands in for the answer, so that the scanners show what it would break.
+    by_git = {
+        p: plan.survey.merged.get(p) for p in undecided if not (plan.files[p].change.conflicted or p in decisions.edits)
+    }
+    proposed = edited(result, by_git | recommended)
     decisions = _note_covered_losses(plan, decisions, proposed, undecided)
     # Accepting a recommendation will cover what it drops, which the question shows.
     foreseen = {path: Answer("proposal", fingerprint(entry)) for path, entry in recommended.items()}

@@ -56,8 +56,11 @@ def store(blobs: Blobs, change: FileChange, content: bytes) -> Entry:
 
 def working_entry(blobs: Blobs, file: RoutedFile) -> Entry | None:
     """The file as merged so far, with markers around what is still open."""
-    draft = file.resolution.draft
-    return store(blobs, file.change, draft.render()) if draft else file.change.merged
+    change, draft = file.change, file.resolution.draft
+    if draft:
+        return store(blobs, change, draft.render())
+    # git may have put markers in a file that must not be read as text, such as an LFS pointer.
+    return change.fork if any(notice.kind == "contents" for notice in change.notices) else change.merged
 
 
 def whole_file_options(change: FileChange) -> dict[str, Edits]:

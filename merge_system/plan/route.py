@@ -99,6 +99,9 @@ class _Router:
 
     def _question(self, change: FileChange, nature: Nature, resolution: Resolution) -> tuple[Ask, str] | None:
         """A question that the file is, whatever its score."""
+        for notice in change.notices:
+            if notice.kind in PLACEMENT_CONFLICTS:
+                return "placement", PLACEMENT_CONFLICTS[notice.kind]
         sub_kind = change.sub_kind
         if sub_kind == "deleted_by_fork" and change.conflicted:
             verb = "renamed" if change.upstream == change.base else "edited"
@@ -110,9 +113,6 @@ class _Router:
             if sub_kind == "added_by_upstream" and self._removed_folders.intersection(folders(change.path)):
                 return "removed-folder", "upstream added it to a folder that the fork has removed"
             return None
-        for notice in change.notices:
-            if notice.kind in PLACEMENT_CONFLICTS:
-                return "placement", PLACEMENT_CONFLICTS[notice.kind]
         if resolution.draft is None:
             what = "binary file" if nature == "binary" else "link, submodule or very large file"
             return "conflict", f"both sides changed this {what}"

@@ -28,9 +28,10 @@ class Loss(NamedTuple):
     """`missing` lines of the side are not in the result; `restored` lines that it removed are.
 
     `altered` means that something close to them is there, and `order` that only their place differs.
+    `stale` means that the edit is there, but not in a copy of the line that the other side made.
     """
 
-    kind: Literal["lost", "altered", "order"]
+    kind: Literal["lost", "altered", "order", "stale"]
     missing: list[Line]
     restored: list[Line]
     line: int
@@ -175,7 +176,10 @@ class _Ledger:
 
     def losses(self) -> Iterator[Loss]:
         for zone in self._zones:
-            if zone.side.texts in (zone.base.texts, zone.result.texts):
+            if zone.side.texts == zone.base.texts:
+                continue
+            if zone.side.texts == zone.result.texts:
+                yield from self._stale_copies(zone)
                 continue
             fates = self._additions(zone)
             restored = self._deletions(zone, bool(fates["lost"]))
@@ -185,6 +189,18 @@ class _Ledger:
                 yield Loss("altered", fates["altered"], [], zone.line)
             elif fates["order"] and zone.result.texts == zone.other.texts == zone.base.texts:
                 yield Loss("order", fates["order"], [], zone.line)
+            else:
+                yield from self._stale_copies(zone)
+
+    def _stale_copies(self, zone: _Zone) -> Iterator[Loss]:
+        for text in zone.base.counts:
+            if text in self._side.counts or text in zone.result.counts or text not in self._other.counts:
+                continue
+            old = terms(text)
+            edits = (terms(new) for new in zone.side.counts - zone.base.counts)
+            if text in self._result.counts and len(old) >= 8 and any(similarity(old, new) >= 0.7 for new in edits):
+                copy = self._result.lines[self._result.texts.index(text)]
+                yield Loss("stale", [], [copy], copy.number)
 
     def _additions(self, zone: _Zone) -> dict[str, list[Line]]:
         fates: dict[str, list[Line]] = {"lost": [], "altered": [], "order": [], "kept": []}

@@ -141,7 +141,7 @@ class TextCheck:
             commit = self._author(loss, own)
             message = _describe(loss, side) + (f", from {commit.describe()}" if commit else "")
             lines = b"\n".join(line.text for line in loss.missing or loss.restored).decode(errors="replace")
-            severity: Severity = "warning" if loss.kind == "altered" else "veto"
+            severity: Severity = "warning" if loss.kind in ("altered", "stale") else "veto"
             yield Finding(file.path, message, severity, loss.line, f"{side} {loss.kind} {lines}", True, cause)
 
 
@@ -152,6 +152,8 @@ def _describe(loss: Loss, side: Side) -> str:
         shown += f" ({len(lines)} lines)"
     if loss.kind == "order":
         return f"{SIDE_NAMES[side]} moved {shown}, and it is back in its old place"
+    if loss.kind == "stale":
+        return f"{SIDE_NAMES[side]} changed {shown}, but not in this copy by {SIDE_NAMES[other(side)]}"
     if loss.kind == "altered":
         return f"{SIDE_NAMES[side]}'s {shown} is there only in an altered form"
     return (

@@ -1,0 +1,34 @@
+# Save as .merge/config.yaml in the fork. The file is optional, and so is every key in it.
+# Paths are patterns in the syntax of .gitignore. A misspelt key is an error.
+version: 1
+
+# Lines that must stay in the result, live and not commented out, in a file of the same name.
+config_retention:
+  - path: Dockerfile
+    lines: ["ENV CORP_MODE=1"]             # whole lines; spacing does not matter
+    patterns: ["^FROM registry\\.corp/"]   # Python regular expressions; ^ and $ match at each line
+
+# Standing answers: fork, upstream, fork-file, upstream-file, proposal, keep or delete. The last match wins.
+paths:
+  - {match: "README.md", answer: fork-file, reason: "Ours describes the hosted service"}
+  - {match: "examples/**", answer: delete}
+
+# A sensitive file that both sides changed is a question, even where git merges it cleanly.
+sensitive:
+  paths: ["billing/**", "!docs/**"]        # beside the built-in words; ! takes a path out
+  # words: [auth, crypto, secret]          # replaces the built-in words, which match whole words of a path
+  floor: 0.8                               # the least risk of such a file
+  ask_upstream_only: false                 # true: also ask where upstream alone changed it
+
+# Not scored or parsed. Lock files, vendored folders and generated files are known already.
+excluded:
+  paths: ["assets/bundled/**", "!vendor/ours/**"]
+
+# Never read as text. Files with NUL bytes, LFS pointers and the `binary` attribute are known already.
+binary:
+  paths: ["*.sketch"]
+
+# These are the defaults. The weights must add up to 1.
+risk:
+  weights: {size: 0.15, conflict_density: 0.35, change_ratio: 0.20, file_type: 0.20, security: 0.10}
+  thresholds: {auto_risky: 0.3, human_required: 0.6}

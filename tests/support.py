@@ -1,0 +1,183 @@
+"""Real repositories for the tests, and the real command to run in them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from click.testing import CliRunner
+
+from merge_system.cli import program
+
+ROOT = Path(__file__).parent.parent
+
+
+class Link(NamedTuple):
+    target: str
+
+
+class Executable(NamedTuple):
+    content: str
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def report(self):
+        assert self.status != 2, self.err
+        return json.loads(self.out)
+
+    @property
+    def files(self):
+        return {file["path"]: file for file in self.report["files"]}
+
+    @property
+    def questions(self):
+        return {path for path, file in self.files.items() if file["status"] == "question"}
+
+    @property
+    def vetoes(self):
+        return [f for f in self.report["findings"] if f["severity"] == "veto" and not f["waived"]]
+
+    @property
+    def warnings(self):
+        return [f for f in self.report["findings"] if f["severity"] == "warning"]
+
+
+def lines(name, count=12, **changed):
+    """Distinct lines, so that git can follow the file. `l3="text"` replaces line 3."""
+    return "".join(changed.get(f"l{n}", f"{name}_{n} = {n}") + "\n" for n in range(1, count + 1))
+
+
+class Fork:
+    """A repository whose branch `main` is the fork, and whose branch `upstream` is what it merges."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def build(self, base, fork, upstream, init=()):
+        """Each side is a dict of the files that it writes; None deletes one."""
+        self.path.mkdir()
+        self.git("init", "-q", "-b", "main", *init)
+        self.commit(base, "Base")
+        self.git("branch", "upstream")
+        self.commit_upstream(upstream)
+        self.commit(fork, "Fork work")
+        return self
+
+    def one_file(self, name, base, fork, upstream):
+        return self.build({name: base}, {name: fork}, {name: upstream})
+
+    def git(self, *args, check=True):
+        done = subprocess.run(["git", *args], cwd=self.path, capture_output=True)
+        assert not (check and done.returncode), done.stderr
+        return os.fsdecode(done.stdout).strip() if check else done
+
+    def write(self, files):
+        for name in files:
+            path = self.path / name
+            if path.is_symlink() or path.is_file():
+                path.unlink()
+                while not any((path := path.parent).iterdir()):
+                    path.rmdir()
+        for name, content in files.items():
+            if content is None:
+                continue
+            path = self.path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Link):
+                path.symlink_to(content.target)
+            elif isinstance(content, Executable):
+                path.write_text(content.content)
+                path.chmod(0o755)
+            else:
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def read(self, name):
+        return (self.path / name).read_bytes().decode(errors="surrogateescape")
+
+    def has(self, name):
+        return os.path.lexists(self.path / name)
+
+    def commit(self, files, message="Work"):
+        self.write(files)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+        return self.head
+
+    def commit_upstream(self, files, message="Upstream work"):
+        branch = self.git("branch", "--show-current")
+        self.git("checkout", "-q", "upstream")
+        commit = self.commit(files, message)
+        self.git("checkout", "-q", branch)
+        return commit
+
+    def merge_by_hand(self, files, ref="upstream"):
+        self.git("merge", "--no-commit", "--no-ff", ref, check=False)
+        return self.commit(files, "Sync by hand")
+
+    def hook(self, name, script):
+        self.write({f".git/hooks/{name}": Executable(f"#!/bin/sh\n{script}\n")})
+
+    @property
+    def head(self):
+        return self.git("rev-parse", "HEAD")
+
+    @property
+    def parents(self):
+        return self.git("log", "-1", "--format=%P").split()
+
+    @property
+    def unmerged(self):
+        return set(self.git("diff", "--name-only", "-z", "--diff-filter=U").split("\0")) - {""}
+
+    @property
+    def sheet(self):
+        return self.path / ".git" / "merge-system" / "decisions.yaml"
+
+    def contents(self, with_git=False):
+        paths = (path for path in self.path.rglob("*") if with_git or ".git" not in path.parts)
+        return {path: path.is_file() and (path.read_bytes(), path.stat().st_mode) for path in paths}
+
+    def run(self, *args, folder="."):
+        done = CliRunner().invoke(program, ["-C", str(self.path / folder), *map(str, args)], catch_exceptions=False)
+        assert "Traceback" not in done.stderr, done.stderr
+        return Result(done.exit_code, done.stdout, done.stderr)
+
+    def json(self, *args, **options):
+        return self.run(*args, "--json", **options)
+
+    def plan(self, *args):
+        return self.json("upstream", "--dry-run", *args)
+
+    def spawn(self, *args, **env):
+        """In a process of its own, for what depends on the environment or ends the process."""
+        command = [sys.executable, "-m", "merge_system", *map(str, args)]
+        done = subprocess.run(command, cwd=self.path, capture_output=True, text=True, env=os.environ | env)
+        return Result(done.returncode, done.stdout, done.stderr)
+
+
+def conflicted(fork, base=(), ours=(), theirs=()):
+    """`app.py` conflicts on line 6, and each side has a clean change there too."""
+    return fork.build(
+        {"app.py": lines("app"), **dict(base)},
+        {"app.py": lines("app", l1="fork_clean = 1", l6="app_6 = 'fork'"), **dict(ours)},
+        {"app.py": lines("app", l6="app_6 = 'upstream'", l12="upstream_clean = 1"), **dict(theirs)},
+    )
+
+
+def resolved(line):
+    return lines("app", l1="fork_clean = 1", l6=line, l12="upstream_clean = 1")
+
+
+def clean(fork, base=(), ours=(), theirs=()):
+    return fork.build(
+        {"app.py": lines("app"), **dict(base)},
+        {"app.py": lines("app", l1="fork_clean = 1"), **dict(ours)},
+        {"app.py": lines("app", l12="upstream_clean = 1"), **dict(theirs)},
+    )

@@ -1,0 +1,190 @@
+import pytest
+import yaml
+from support import Fork, clean, conflicted, lines, resolved
+
+from merge_system.config import CONFIG_PATH
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("fork", resolved("app_6 = 'fork'")),
+        ("upstream", resolved("app_6 = 'upstream'")),
+        ("fork-file", lines("app", l1="fork_clean = 1", l6="app_6 = 'fork'")),
+        ("upstream-file", lines("app", l6="app_6 = 'upstream'", l12="upstream_clean = 1")),
+    ],
+    ids=lambda value: value[:13],
+)
+def test_an_answer_covers_its_losses_here_and_in_another_clone(fork, tmp_path, answer, expected):
+    conflicted(fork).run("upstream")
+    assert fork.run("answer", "app.py", answer, "--reason", "agreed").status == 0
+    assert fork.run("resume").status == 0
+    assert fork.read("app.py") == expected
+    fork.git("clone", "-q", "--bare", ".", tmp_path / "clone")
+    assert Fork(tmp_path / "clone").json("verify").report["findings"] == []
+
+
+def test_an_answer_does_not_cover_what_is_dropped_after_it(fork):
+    conflicted(fork).run("upstream")
+    fork.run("answer", "app.py", "upstream")
+    fork.write({"app.py": fork.read("app.py").replace("fork_clean = 1\n", "")})
+    [veto] = fork.json("resume").vetoes
+    assert "fork_clean" in veto["message"]
+    fork.write({"app.py": resolved("app_6 = 'upstream'") + "# checked\n"})
+    assert fork.run("resume").status == 0
+    assert fork.run("verify").status == 0
+
+
+def test_an_answer_can_be_changed(fork):
+    conflicted(fork).run("upstream")
+    fork.run("answer", "app.py", "fork")
+    fork.run("answer", "app.py", "upstream")
+    assert fork.read("app.py") == resolved("app_6 = 'upstream'")
+
+
+def test_the_sheet_shows_what_a_person_needs(fork):
+    fork.one_file("a.go", "\tx = 1\n", "\tx = 2 \n", "\tx = '\x1b'\n").run("upstream")
+    [question] = yaml.safe_load(fork.sheet.read_text())["questions"]
+    assert question["conflicts"] == [
+        {"line": 1, "base": "\tx = 1\n", "fork": "\tx = 2\n", "upstream": "\tx = '\\x1b'\n"}
+    ]
+    assert "x = 2" in question["drops"]["upstream"]
+    assert "Fork work (Tester" in question["commits"]["fork"][0]
+    assert question["why"]
+
+
+def test_a_sheet_saved_on_windows_is_read(fork):
+    conflicted(fork).run("upstream")
+    filled = fork.sheet.read_text().replace("answer:  ", "answer: Fork ")
+    fork.sheet.write_bytes(("\ufeff" + filled.replace("\n", "\r\n")).encode())
+    assert fork.run("resume").status == 0
+    assert fork.read("app.py") == resolved("app_6 = 'fork'")
+
+
+def test_a_group_takes_one_answer_with_exceptions(fork):
+    gone = {f"{name}.txt": lines(name) for name in "abc"}
+    clean(fork, gone, {}, dict.fromkeys(gone)).run("upstream")
+    sheet = yaml.safe_load(fork.sheet.read_text())
+    [group] = sheet["questions"]
+    group["answer"], group["files"][1]["answer"] = "delete", "keep"
+    fork.sheet.write_text(yaml.safe_dump(sheet))
+    assert fork.run("resume").status == 0
+    assert [fork.has(name) for name in gone] == [False, True, False]
+    assert fork.run("verify").status == 0
+
+
+def test_another_command_does_not_lose_answers_typed_in_the_sheet(fork):
+    conflicted(fork, {"old": lines("old")}, {}, {"old": None}).run("upstream")
+    fork.sheet.write_text(fork.sheet.read_text().replace("answer:      # fork", "answer: fork #"))
+    fork.run("answer", "old", "delete")
+    assert fork.run("resume").status == 0
+
+
+def test_a_dry_runs_sheet_serves_the_same_commits_only(fork, tmp_path):
+    conflicted(fork).plan("--output", tmp_path)
+    sheet = tmp_path / "decisions.yaml"
+    sheet.write_text(sheet.read_text().replace("answer:  ", "answer: fork "))
+    assert fork.run("upstream", "--decisions", sheet).status == 0
+    fork.run("undo")
+    fork.commit({"later": "x"})
+    fork.run("upstream")
+    refused = fork.run("resume", "--decisions", sheet)
+    assert refused.status == 2
+    assert "other commits" in refused.err
+
+
+@pytest.mark.parametrize("stage", [False, True])
+def test_a_hand_edit_answers_and_is_scanned(fork, stage):
+    conflicted(fork).run("upstream")
+    fork.write({"app.py": resolved("app_6 = 'upstream'")})
+    if stage:
+        fork.git("add", "app.py")
+    assert "'fork'" in fork.json("resume").vetoes[0]["message"]
+    assert fork.unmerged == {"app.py"}
+    fork.write({"app.py": resolved("app_6 = 'fork' + 'upstream'")})
+    assert fork.run("resume").status == 0
+    assert fork.git("status", "--porcelain") == ""
+
+
+def test_markers_keep_a_question_open(fork):
+    conflicted(fork).run("upstream")
+    fork.git("add", "app.py")
+    assert fork.json("resume").questions == {"app.py"}
+    assert "still has conflict markers" in fork.run("answer", "app.py", "edited").err
+
+
+def test_an_answer_keeps_regions_that_were_resolved_by_hand(fork):
+    fork.one_file("a", lines("a"), lines("a", l1="f1", l12="f2"), lines("a", l1="u1", l12="u2")).run("upstream")
+    fork.write({"a": "f1 u1\n" + fork.read("a").split(">>>>>>> upstream\n", 1)[1]})
+    fork.run("answer", "a", "upstream")
+    assert fork.read("a") == lines("a", l1="f1 u1", l12="u2")
+    assert fork.run("resume").status == 0
+
+
+def test_an_answer_over_a_hand_edit_saves_it(fork):
+    conflicted(fork).run("upstream")
+    fork.write({"app.py": "an hour of work\n"})
+    [remark] = fork.json("answer", "app.py", "fork").report["remarks"]
+    assert fork.git("show", f"{remark.split()[-1]}:app.py") == "an hour of work"
+
+
+def test_git_rm_answers_a_deletion(fork):
+    clean(fork, {"old": lines("old")}, {"old": lines("old", l1="ours")}, {"old": None}).run("upstream")
+    fork.git("rm", "-q", "old")
+    assert fork.run("resume").status == 0
+    assert not fork.has("old")
+
+
+def test_staging_everything_does_not_bring_a_deleted_file_back(fork):
+    clean(fork, {"old": lines("old")}, {"old": None}, {"old": lines("old", l1="theirs")}).run("upstream")
+    fork.git("add", "-A")
+    assert [veto["path"] for veto in fork.json("resume").vetoes] == ["old"]
+
+
+def test_recommendations_are_taken_only_where_there_is_one(fork):
+    conflicted(fork, {"old": lines("old")}, {}, {"old": None}).run("upstream")
+    assert fork.json("resume", "--accept-recommended").questions == {"app.py"}
+    assert not fork.has("old")
+
+
+def test_standing_answers_settle_and_verify(fork):
+    config = "paths: [{match: '*', answer: delete}, {match: app.py, answer: fork}, {match: '*.md', answer: fork-file}]"
+    conflicted(
+        fork,
+        {"old": lines("old"), "a.md": lines("a")},
+        {CONFIG_PATH: config, "a.md": lines("a", l1="ours")},
+        {"old": None, "a.md": lines("a", l12="theirs"), "new": "n"},
+    )
+    assert fork.run("upstream").status == 0
+    assert (fork.has("old"), fork.has("new"), fork.read("a.md")) == (False, True, lines("a", l1="ours"))
+    fork.git("commit", "--amend", "-m", "No trailers")
+    assert fork.run("verify").status == 0
+
+
+def test_answers_take_a_path_from_a_subfolder_a_folder_or_a_group(fork):
+    gone = {name: lines(name) for name in ("a/1", "a/2", "b/3", "c/4", "c/5")}
+    clean(fork, gone, {}, dict.fromkeys(gone)).run("upstream")
+    fork.run("answer", "3", "keep", folder="b")
+    assert fork.json("answer", "a/", "delete").questions == {"c/4", "c/5"}
+    assert fork.json("answer", "deleted-by-upstream", "delete").questions == set()
+    assert fork.has("b/3")
+
+
+def test_a_wrong_answer_is_refused(fork):
+    conflicted(fork).run("upstream")
+    assert "Choose from: fork, upstream" in fork.run("answer", "app.py", "keep").err
+    assert "no question is open" in fork.run("answer", "nothing.py", "fork").err
+    assert fork.unmerged == {"app.py"}
+
+
+def test_a_waiver_needs_a_reason_and_travels(fork, tmp_path):
+    clean(fork, {"a": "keep\n"}, {CONFIG_PATH: "config_retention: [{path: a, lines: [keep]}]"}, {"a": "other\n"})
+    [veto] = fork.plan().vetoes
+    assert fork.json("upstream").vetoes == [veto]
+    assert fork.git("commit", "-m", "around", check=False).returncode
+    assert fork.run("waive", veto["id"], "--reason", " ").status == 2
+    assert fork.run("waive", veto["id"], "--reason", "not needed\nany more").status == 0
+    assert fork.run("resume").status == 0
+    fork.git("clone", "-q", ".", tmp_path / "clone")
+    result = Fork(tmp_path / "clone").json("verify")
+    assert (result.status, [finding["waived"] for finding in result.report["findings"]]) == (0, [True])

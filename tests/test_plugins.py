@@ -1,0 +1,59 @@
+import ast
+import re
+
+import pytest
+from support import ROOT, Fork, clean
+
+HEADER = "from merge_system.plugin import Finding, hookimpl\n@hookimpl\ndef scan(context):\n"
+
+
+def run_with_scanner(fork, source, *args):
+    site = Fork(fork.path.parent / "site")
+    site.write(
+        {
+            "extra.py": source,
+            "extra-1.dist-info/METADATA": "Name: extra\nVersion: 1\n",
+            "extra-1.dist-info/entry_points.txt": "[merge_system.scanners]\nextra = extra\n",
+        }
+    )
+    return fork.spawn("upstream", "--json", *args, PYTHONPATH=str(site.path))
+
+
+def test_the_guides_scanner_vetoes(fork):
+    source = re.search(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.DOTALL)[1]
+    clean(fork, theirs={"stats.py": "import telemetry\n"})
+    assert [(veto["scanner"], veto["path"]) for veto in run_with_scanner(fork, source).vetoes] == [
+        ("extra", "stats.py")
+    ]
+    assert fork.unmerged == {"stats.py"}
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        (HEADER + "    raise KeyError('boom')", "crashed: KeyError('boom')"),
+        (HEADER + "    raise SystemExit(0)", "crashed"),
+        (HEADER + "    yield 'fine'", "not a Finding"),
+        ("import nothing_of_the_kind", "failed to load"),
+        ("def scan(context): pass", "@hookimpl"),
+    ],
+    ids=range(5),
+)
+def test_a_broken_scanner_blocks_and_says_so(fork, source, said):
+    result = run_with_scanner(clean(fork), source)
+    assert result.status == 1
+    assert said in result.vetoes[0]["message"]
+    assert result.report["unchecked"][0]["scanner"] == "extra"
+    assert "three_way_diff" in result.report["scanners"]
+    assert fork.git("commit", "--no-edit", check=False).returncode
+
+
+def imports(folder):
+    trees = (ast.parse(path.read_text()) for path in (ROOT / folder).rglob("*.py"))
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
+
+
+def test_the_built_in_scanners_are_plug_ins_like_any_other():
+    assert {name for name in imports("scanners") if name.startswith("merge_system")} == {"merge_system.plugin"}
+    assert not [name for name in imports("merge_system") if name.startswith("merge_system.scanners")]

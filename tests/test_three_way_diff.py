@@ -1,0 +1,151 @@
+import pytest
+from support import Executable, clean, lines
+
+BASE = """\
+const app = express();
+app.use(json());
+app.use(debugPanel());
+const limit = 10;
+
+function start(port) {
+  log("starting");
+  return app.listen(port, host);
+}
+
+const version = "1.0.0";
+"""
+AUDIT = "app.use(audit({\n  level: 'all',\n}));\n"
+
+
+def edit(*pairs, text=BASE):
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new, 1)
+    return text
+
+
+ADDS = edit("app.use(json());\n", "app.use(json());\napp.use(sso());\n" + AUDIT)
+FIX = edit('log("starting")', "checkPort(port)")
+BOTH = edit('log("starting")', "checkPort(port)", text=ADDS)
+TWICE = edit("const app", "flush();\nconst app", "  return", "  flush();\n  return")
+SWAPPED = edit("app.use(json());\napp.use(debugPanel());", "app.use(debugPanel());\napp.use(json());")
+
+LOST = {
+    "replaced by upstream's": (ADDS, FIX, FIX, "sso"),
+    "replaced by the fork's": (ADDS, FIX, ADDS, "checkPort"),
+    "one call of several": (ADDS, FIX, edit("app.use(sso());\n", "", text=BOTH), "sso"),
+    "a call over several lines": (ADDS, FIX, edit(AUDIT, "", text=BOTH), "audit"),
+    "left as a comment": (ADDS, FIX, edit("app.use(sso", "// app.use(sso", text=BOTH), "sso"),
+    "left in a block comment": (ADDS, FIX, edit(AUDIT, f"/*\n{AUDIT}*/\n", text=BOTH), "audit"),
+    "one of two equal lines": (TWICE, BASE + "x();\n", edit("  flush();\n", "", text=TWICE) + "x();\n", "flush"),
+    "a deletion undone": (edit("app.use(debugPanel());\n", ""), FIX, FIX + "\n", "debugPanel"),
+    "a deleted line back, edited": (
+        edit("app.use(debugPanel());\n", ""), *[edit("Panel()", "Panel(true)")] * 2, "debugPanel"
+    ),
+    "a removed argument back": (edit("port, host", "port"), edit("listen", "serve"), edit("listen", "serve"), "host"),
+    "an operator": (edit("limit = 10", "limit = -10"), FIX, FIX, "-10"),
+    "a version back to the base's": (edit("1.0.0", "1.1.0"), edit("1.0.0", "1.2.0"), BASE, "1.1.0"),
+    "a pin overridden": (edit("1.0.0", "0.9.0"), edit("1.0.0", "1.2.0"), edit("1.0.0", "1.2.0"), "0.9.0"),
+    "an order": (SWAPPED, FIX, FIX, "moved"),
+    "a marker": (ADDS, FIX, BOTH + ">>>>>>> upstream\n", "marker"),
+}  # fmt: skip
+
+KEPT = {
+    "moved": (ADDS, FIX, edit("app.use(sso());\n", "", text=BOTH) + "app.use(sso());\n"),
+    "reformatted": (ADDS, FIX, edit(AUDIT, 'app.use(audit({ level: "all" }));\n', text=BOTH)),
+    "other line ends": (ADDS, FIX, BOTH.replace("\n", "\r\n")),
+    "combined": (edit("host)", "host, tls)"), edit("listen", "serve"), edit("listen", "serve", "st)", "st, tls)")),
+    "adapted to a rename": (ADDS, BASE.replace("app", "server"), ADDS.replace("app", "server")),
+    "absorbed": (edit("host)", "host, tls)"), edit("host)", "host, tls, ready)"), edit("host)", "host, tls, ready)")),
+    "added by both in two places": ("tidy();\n" + BASE, BASE + "tidy();\n", BASE + "tidy();\n"),
+    "the higher version": (edit("1.0.0", "1.1.0"), edit("1.0.0", "1.2.0"), edit("1.0.0", "1.2.0")),
+}  # fmt: skip
+
+
+def verify(fork, ours, theirs, result, name="app.js"):
+    fork.one_file(name, BASE, ours, theirs).merge_by_hand({name: result})
+    return fork.json("verify")
+
+
+@pytest.mark.parametrize("case", LOST)
+def test_a_loss_is_a_veto_that_names_it(fork, case):
+    *texts, named = LOST[case]
+    result = verify(fork, *texts)
+    assert result.status == 1
+    assert any(named in veto["message"] and veto["path"] == "app.js" for veto in result.vetoes)
+
+
+@pytest.mark.parametrize("case", KEPT)
+def test_a_change_that_lives_on_is_no_finding(fork, case):
+    assert verify(fork, *KEPT[case]).report["findings"] == []
+
+
+def test_any_text_file_is_read_and_the_commit_is_named(fork):
+    [veto] = verify(fork, ADDS, FIX, FIX, "notes.unknown").vetoes
+    assert "Fork work" in veto["message"]
+
+
+def test_a_lost_comment_is_a_warning(fork):
+    result = verify(fork, "// see the runbook\n" + BASE, FIX, FIX)
+    assert (result.status, len(result.warnings)) == (0, 1)
+
+
+def test_a_third_value_is_a_warning(fork):
+    result = verify(fork, edit("= 10", "= 20"), edit("= 10", "= 30"), edit("= 10", "= 25"))
+    assert result.status == 0
+    assert result.warnings
+
+
+def test_an_edit_that_misses_the_other_sides_copy_is_a_warning(fork):
+    copied = edit("app.listen(port, host)", "app.listen(port, host, 5)") + "return app.listen(port, host);\n"
+    ours = edit("app.listen", "this.listen")
+    [warning] = verify(fork, ours, copied, edit("app.listen", "this.listen", text=copied)).warnings
+    assert warning["line"] == 12
+
+
+def test_an_id_outlives_edits_nearby(fork):
+    [before] = verify(fork, ADDS, FIX, FIX).vetoes
+    fork.write({"app.js": "\n\n" + FIX})
+    fork.git("commit", "-a", "--amend", "--no-edit")
+    [after] = fork.json("verify").vetoes
+    assert (after["id"], after["line"]) == (before["id"], before["line"] + 2)
+
+
+def test_code_moved_to_another_file_is_kept(fork):
+    fork.one_file("app.js", BASE, ADDS, FIX).merge_by_hand({"app.js": FIX, "own.js": "app.use(sso());\n" + AUDIT})
+    assert fork.json("verify").vetoes == []
+
+
+def test_markers_that_a_parent_has_are_text(fork):
+    sample = "<<<<<<< ours\n=======\n>>>>>>> theirs\n"
+    assert verify(fork, ADDS + sample, FIX, BOTH + sample + "\n").vetoes == []
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "result", "vetoed"),
+    [
+        (None, "own\n", None, None, True),
+        (None, None, "new\n", None, True),
+        (lines("a"), lines("a", l1="x"), None, None, True),
+        (lines("a"), None, lines("a", l1="x"), None, False),
+        (lines("a"), None, lines("a", l1="x"), lines("a", l1="x"), True),
+        (lines("a"), lines("a"), None, lines("a"), True),
+        ("a\n", Executable("a\n"), "b\n", "b\n", True),
+        (b"\0a", b"\0b", b"\0c", b"\0c", True),
+        (b"\0a", b"\0b", b"\0c", b"\0d", True),
+        ("a\n", "b\n", "b\n", "a\n", True),
+    ],
+    ids=range(10),
+)
+def test_whole_files(fork, base, ours, theirs, result, vetoed):
+    clean(fork, {"file": base}, {"file": ours}, {"file": theirs}).merge_by_hand({"file": result})
+    assert [veto["path"] for veto in fork.json("verify").vetoes] == ["file"] * vetoed
+
+
+def test_a_merge_drivers_result_is_scanned_but_merge_ours_is_a_decision(fork):
+    clean(fork, {".gitattributes": "app.py merge=other\n"})
+    for driver in ("other", "ours"):
+        fork.git("config", f"merge.{driver}.driver", "true")
+    assert "upstream_clean" in fork.plan().vetoes[0]["message"]
+    fork.commit({".gitattributes": "app.py merge=ours\n"})
+    assert fork.plan().status == 0
