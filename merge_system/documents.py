@@ -27,12 +27,20 @@ def load(source: bytes, model: type[Model], name: str) -> Model:
         _check_depth(source, name)
         root = yaml.compose(source, Loader=yaml.CSafeLoader)
     except yaml.YAMLError as error:
-        detail = " ".join(str(error).replace('"<byte string>"', name).split())
-        raise InvalidDocument(f"{name} is not valid UTF-8 YAML: {detail}") from error
+        raise InvalidDocument(f"{name} is not valid UTF-8 YAML: {_explain(error, source)}") from error
     if root is None or root.tag == _NULL:
         root = yaml.MappingNode("", [], yaml.Mark(name, 0, 0, 0, None, 0))
     result: Model = _Reader(name).read(root, inspect.type_info(model))  # type: ignore[assignment]
     return result
+
+
+def _explain(error: yaml.YAMLError, source: bytes) -> str:
+    """With the line as Python writes it, which shows tabs and no-break spaces."""
+    if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
+        return str(error).partition("\n")[0]
+    number = error.problem_mark.line
+    shown = [line[:80] for line in source.decode(errors="replace").split("\n")[max(0, number - 1) : number + 1]]
+    return f"line {number + 1}: {error.problem}, near {' and '.join(map(repr, shown))}"
 
 
 def _check_depth(source: bytes, name: str) -> None:

@@ -1,11 +1,10 @@
 """What an answer would drop, in words."""
 
-from collections import Counter
-
 from merge_system.decide.questions import Question
 from merge_system.git.objects import Blobs, Entry
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side
 from merge_system.plan.survey import FileChange
+from merge_system.text.diff import matches
 from merge_system.text.display import count, excerpt
 
 
@@ -36,12 +35,14 @@ def _dropped(blobs: Blobs, change: FileChange, side: Side, result: Entry | None,
     if not as_text or change.base is None is result:
         return "version of the file"
     base, mine, merged = (_lines(blobs, entry) for entry in (change.base, own, result))
-    missing = list(((mine - base) & (mine - merged)).elements())
-    restored = list(((base - mine) & (merged - mine)).elements())
-    if missing:
-        return f"{count(len(missing), 'line')}: {excerpt(b' '.join(missing[:20]))}"
-    return f"removal of {count(len(restored), 'line')}: {excerpt(b' '.join(restored[:20]))}" if restored else ""
+    unchanged, kept, inherited = matches(base, mine), matches(mine, merged), matches(base, merged)
+    accounted = {*unchanged.values(), *kept}
+    if missing := [line for index, line in enumerate(mine) if index not in accounted]:
+        return f"{count(len(missing), 'line')}: {excerpt(*missing)}"
+    shared = set(kept.values())
+    restored = [base[old] for old, new in inherited.items() if old not in unchanged and new not in shared]
+    return f"removal of {count(len(restored), 'line')}: {excerpt(*restored)}" if restored else ""
 
 
-def _lines(blobs: Blobs, entry: Entry | None) -> Counter[bytes]:
-    return Counter(filter(None, map(bytes.strip, (blobs.read(entry) or b"").split(b"\n"))))
+def _lines(blobs: Blobs, entry: Entry | None) -> list[bytes]:
+    return list(filter(None, map(bytes.rstrip, (blobs.read(entry) or b"").split(b"\n"))))

@@ -20,16 +20,16 @@ def answering(names: list[str], choice: str, reason: str) -> Step:
     """`names` are the readings of what the user typed: a path, a folder or a group."""
 
     def step(plan: Plan, decisions: Decisions) -> Decisions:
+        still_open = plan.open_questions(decisions)
         for name in names:
-            paths = (
-                [name]
-                if name in plan.files
-                else [
-                    path
-                    for path, question in plan.open_questions(decisions).items()
-                    if name in (".", question.group, *question.file.change.names) or path.startswith(f"{name}/")
-                ]
-            )
+            named = [
+                path
+                for path, question in plan.questions.items()
+                if name in (".", question.group, *question.file.change.names) or path.startswith(f"{name}/")
+            ]
+            # Earlier answers in a folder or group are replaced only where nothing in it is open.
+            paths = [path for path in named if path in still_open] or named * (name != ".")
+            paths = [name] if name in plan.files else paths
             if paths:
                 return combined(answer(plan, decisions, path, choice, reason) for path in paths)
         raise MergeError(f"no question is open about '{names[-1]}'. `merge status` lists them.")

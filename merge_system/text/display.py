@@ -20,9 +20,9 @@ def block(text: str) -> str:
     return _UNSAFE_IN_BLOCK.sub(_escape, text.replace("\r\n", "\n"))
 
 
-def excerpt(content: bytes, width: int = 80) -> str:
-    """The start of some code, on one line, for use inside a message."""
-    text = " ".join(content[: width * 20].decode(errors="replace").split())
+def excerpt(*lines: bytes, width: int = 100) -> str:
+    """The start of some lines of code, on one line, for use inside a message."""
+    text = " ⏎ ".join(" ".join(line[: width * 4].decode(errors="replace").split()) for line in lines[:width])
     return f"`{text}`" if len(text) <= width else f"`{text[: width - 1]}…`"
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from merge_system.plugin import EXECUTABLE, SIDE_NAMES, SIDES, SUBMODULE, Finding, ResultFile, ScanContext, Side, other
 
 
-def _loss(file: ResultFile, side: Side, kind: str, message: str, veto: bool = True) -> Finding:
-    return Finding(file.path, message, "veto" if veto else "warning", key=f"{side} {kind}", loss=True)
+def _loss(file: ResultFile, side: Side, kind: str, message: str, veto: bool = True, cause: str = "") -> Finding:
+    return Finding(file.path, message, "veto" if veto else "warning", key=f"{side} {kind}", loss=True, cause=cause)
 
 
 def check_mode(file: ResultFile) -> Iterator[Finding]:
@@ -29,7 +29,9 @@ def check_presence(context: ScanContext, file: ResultFile, moved_away: bool) -> 
         # Keeping a file that the fork has edited is one of the two honest ways out of that conflict.
         defended = deleter == "upstream" and change.fork != change.base
         message = f"{SIDE_NAMES[deleter]} deleted this file, and the result has it"
-        yield _loss(file, deleter, "deletion", message, veto=not defended)
+        yield _loss(
+            file, deleter, "deletion", message, not defended, f"Files that {SIDE_NAMES[deleter]} deleted are back"
+        )
         return
     if moved_away or (change.base and not change.fork) or _renamed(context, file):
         return

@@ -147,7 +147,7 @@ class TextCheck:
 
 def _describe(loss: Loss, side: Side) -> str:
     lines = loss.missing or loss.restored
-    shown = excerpt(b" ".join(line.text for line in lines), 120)
+    shown = excerpt(*(line.text for line in lines), width=140)
     if len(lines) > 1:
         shown += f" ({len(lines)} lines)"
     if loss.kind == "order":
