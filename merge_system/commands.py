@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from merge_system import trailers
 from merge_system.apply import run
-from merge_system.apply.run import Run, in_progress, merge_commit_of
+from merge_system.apply.run import Request, Run, in_progress, merge_commit_of
 from merge_system.apply.state import RunState, clear_state, exclusive, load_state, save_state, sheet_path
 from merge_system.config import find_config
 from merge_system.decide.decisions import Decisions
@@ -35,10 +35,10 @@ class Session(Struct, frozen=True):
         sides = find_sides(repo, repo.commit(fork or "HEAD"), repo.commit(ref))
         config = find_config(repo, self.config, sides.fork if fork or repo.bare else None)
         plan = plan_merge(repo, sides, config.parse(), self.progress)
-        review = review_plan(plan, decide(plan, Decisions(), steps), self.progress)
+        review = review_plan(plan, decide(plan, Decisions(), steps, self.progress), self.progress)
         return Outcome(review, "up_to_date" if sides.up_to_date else "planned", ref)
 
-    def merge(self, ref: str, steps: list[Step], message: str, *, commit: bool) -> Outcome:
+    def merge(self, request: Request, steps: list[Step]) -> Outcome:
         with exclusive(self.repo):
             if state := load_state(self.repo):
                 if in_progress(self.repo, state):
@@ -49,13 +49,13 @@ class Session(Struct, frozen=True):
                 if (earlier := self._conclude(state)) and earlier.exit_status:
                     return earlier
             config = find_config(self.repo, self.config)
-            return run.start(self.repo, ref, config, steps, message, self.progress, commit=commit)
+            return run.start(self.repo, request, config, steps, self.progress)
 
     def status(self) -> Outcome | None:
         state = load_state(self.repo)
         if state is None or not in_progress(self.repo, state):
             return self._committed(state) if state else None
-        review = Run.reopen(self.repo, state, self.progress).review([], self.progress)
+        review = Run.reopen(self.repo, state, self.progress).review([], self.progress, run_commands=False)
         sheet = sheet_path(self.repo)
         remarks = ("The last command was interrupted; `merge resume` or `merge abort` recovers.",) * bool(state.writing)
         stage: Stage = "staged" if review.verdict == "clear" else "open"
@@ -93,11 +93,11 @@ class Session(Struct, frozen=True):
             return (self._conclude(state) if state else None) or self.verify(None, None, None)
 
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
+        state = None if target or fork or upstream or self.config else load_state(self.repo)
+        if state and in_progress(self.repo, state):
+            review = Run.reopen(self.repo, state, self.progress).review([], self.progress, run_commands=False)
+            return Outcome(review, "verified", "the merge in progress")
         if target is None and not self.repo.bare and worktree.merge_head(self.repo):
-            state = load_state(self.repo)
-            if state and in_progress(self.repo, state) and not (fork or upstream or self.config):
-                review = Run.reopen(self.repo, state, self.progress).review([], self.progress)
-                return Outcome(review, "verified", "the merge in progress")
             tree = worktree.capture(self.repo, list_tree(self.repo, "HEAD"))
             return self.verify_pending(tree, self.repo.git_dir / "MERGE_MSG", fork, upstream)
         review = verify_revision(self.repo, target or "HEAD", fork, upstream, self.config, self.progress)

@@ -97,6 +97,37 @@ class StandingAnswer(Struct, frozen=True):
         matcher((self.match,))
 
 
+class Rewrite(Struct, frozen=True):
+    old: str
+    new: str = ""
+    regex: bool = False
+    paths: tuple[str, ...] = ("*",)
+
+    def __post_init__(self) -> None:
+        matcher(self.paths)
+        try:
+            pattern, new = self.as_expression()
+            pattern.sub(new, b"")
+        except (re.error, IndexError) as error:
+            raise ValueError(
+                f"'{self.old}' with '{self.new}' is not a regular expression's rewrite: {error}."
+            ) from error
+
+    def as_expression(self) -> tuple[re.Pattern[bytes], bytes]:
+        old, new = self.old.encode(), self.new.encode()
+        return (re.compile(old), new) if self.regex else (re.compile(re.escape(old)), new.replace(b"\\", b"\\\\"))
+
+
+class LockFile(Struct, frozen=True):
+    match: str
+    command: str
+    timeout: int = 600
+    env: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        matcher((self.match,))
+
+
 class Config(Struct, frozen=True):
     version: Literal[1] = 1
     risk: Risk = Risk()
@@ -105,6 +136,15 @@ class Config(Struct, frozen=True):
     binary: Paths = Paths()
     config_retention: tuple[Retention, ...] = ()
     paths: tuple[StandingAnswer, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
+    lock_files: tuple[LockFile, ...] = ()
+
+
+def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
+    """As in `.gitignore`, the last match wins. No rule answers for the config itself."""
+    if CONFIG_PATH in names:
+        return None
+    return next((rule for rule in reversed(config.paths) if any(map(matcher((rule.match,)), names))), None)
 
 
 class ConfigSource(Struct, frozen=True):

@@ -21,5 +21,10 @@ class Outcome(Struct, frozen=True):
     remarks: tuple[str, ...] = ()
 
     @property
+    def all_remarks(self) -> list[str]:
+        problems = self.review.decisions.problems
+        return [*(text for path, text in problems.items() if path in self.review.questions), *self.remarks]
+
+    @property
     def exit_status(self) -> int:
         return int(self.review.verdict != "clear" or self.stage == "refused")

@@ -6,17 +6,21 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import Config
+from merge_system.config import CONFIG_PATH, Config
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
-from merge_system.decide.questions import Question, ask_questions, working_entry
-from merge_system.git.objects import Entry, Tree, edited
+from merge_system.decide.questions import Question, ask_questions, carried_edits, working_entry
+from merge_system.decide.remembered import recall
+from merge_system.git.objects import Entry, Tree, difference, edited
 from merge_system.git.repo import Repo
-from merge_system.plan.nature import Classifier
+from merge_system.plan.nature import Classifier, Nature
+from merge_system.plan.rebase import survey_merge
 from merge_system.plan.route import route
 from merge_system.plan.sides import Sides
-from merge_system.plan.survey import take_survey
+from merge_system.plan.survey import Survey
 from merge_system.plugin import Unchecked
-from merge_system.resolve.ladder import resolve
+from merge_system.resolve.ladder import read_conflicts, resolve
+from merge_system.resolve.precedent import Precedent
+from merge_system.resolve.resolution import Resolution
 from merge_system.scan.context import build_context
 from merge_system.scan.host import Scan, run_scanners
 from merge_system.trailers import Answer, fingerprint
@@ -53,23 +57,52 @@ class Review(Struct, frozen=True):
             return None
         if answer := self.decisions.answers.get(path) or self.plan.standing.answers.get(path):
             return answer.source
-        return "git" if self.result.get(path) == self.plan.tree.get(path) else "person"
+        return self.plan.files[path].resolution.rung if self.result.get(path) == self.plan.tree.get(path) else "person"
 
 
-def plan_merge(repo: Repo, sides: Sides, config: Config, progress: Progress = quiet) -> Plan:
+def plan_merge(repo: Repo, sides: Sides, config: Config, progress: Progress = quiet, *, settle: bool = True) -> Plan:
+    """Without `settle`, no resolver runs: that is enough to judge a result that someone else made."""
     progress("Surveying both sides")
-    survey = take_survey(repo, sides)
+    survey = survey_merge(repo, sides, config)
     natures = Classifier(config, survey.attributes).natures(survey.files.values(), survey.blobs)
+    if not settle:
+        return _lay_out(survey, config, natures, read_conflicts(survey, natures), None)
     progress("Resolving conflicts")
-    resolutions = resolve(survey, natures)
+    resolutions = resolve(survey, config, natures)
+    precedent = Precedent(survey, resolutions.keys() - {CONFIG_PATH})
     progress("Scoring risk")
+    plan = _lay_out(survey, config, natures, resolutions, precedent)
+    # No resolver is exempt from the scanners: what they would veto is only recommended.
+    if not any(resolution.is_settled and resolution.steps for resolution in resolutions.values()):
+        return plan
+    progress("Checking what the rules settled")
+    sources = {path: path for path in resolutions} | {p: path for path, r in resolutions.items() for p in r.elsewhere}
+    doubted = {
+        path: resolutions[path].demoted(veto.finding.message)
+        for veto in reversed(review_plan(plan, Decisions()).scan.vetoes)
+        if veto.scanner == "three_way_diff" and (path := sources.get(veto.finding.path))
+        if resolutions[path].is_settled and resolutions[path].steps
+    }
+    return _lay_out(survey, config, natures, resolutions | doubted, precedent) if doubted else plan
+
+
+def _lay_out(
+    survey: Survey,
+    config: Config,
+    natures: Mapping[str, Nature],
+    resolutions: Mapping[str, Resolution],
+    precedent: Precedent | None,
+) -> Plan:
     files = route(survey, config, natures, resolutions)
     questions = ask_questions(survey, files)
     edits = {path: working_entry(survey.blobs, files[path]) for path in resolutions}
+    for path in (path for path, resolution in resolutions.items() if resolution.is_settled):
+        edits |= carried_edits(survey, files[path])
     for question in questions.values():
         edits |= question.pending
-    tree = edited(survey.merged, edits)
-    return Plan(survey, config, files, questions, tree, standing_answers(config, files, questions))
+    questions, remembered = recall(survey, precedent, questions) if precedent else (questions, Decisions())
+    standing = remembered.then(standing_answers(config, files, questions))
+    return Plan(survey, config, files, questions, edited(survey.merged, edits), standing)
 
 
 def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
@@ -97,7 +130,13 @@ def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) ->
 
 
 def scan_tree(plan: Plan, tree: Tree, undecided: list[str]) -> Scan:
-    return run_scanners(build_context(plan.survey, plan.config, tree, by_rule=plan.tree, undecided=undecided))
+    key = (frozenset(difference(plan.tree, tree).items()), frozenset(undecided))
+    if key not in plan.scans:
+        plan.scans.clear()
+        plan.scans[key] = run_scanners(
+            build_context(plan.survey, plan.config, tree, by_rule=plan.tree, undecided=undecided)
+        )
+    return plan.scans[key]
 
 
 def judge(plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str]) -> Scan:

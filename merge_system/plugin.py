@@ -14,7 +14,8 @@ from merge_system.plan.nature import Nature
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.comments import split_comments
-from merge_system.text.diff import hunks, is_binary, matches, similarity, split_lines, tokens
+from merge_system.text.diff import hunks, is_binary, similarity, split_lines, tokens
+from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count, excerpt
 from merge_system.text.draft import new_marker_line
 from merge_system.text.versions import split_versions
@@ -40,12 +41,12 @@ __all__ = [
     "Tree",
     "Unchecked",
     "count",
+    "differing_zones",
     "excerpt",
     "hookimpl",
     "hunks",
     "is_binary",
     "matcher",
-    "matches",
     "new_marker_line",
     "other",
     "similarity",

@@ -17,6 +17,7 @@ ANSWER = "Merge-Answer"
 WAIVER = "Merge-Waiver"
 UNDO = "Merge-Undo"
 REDO = "Merge-Redo"
+UPSTREAM = "Merge-Upstream"
 
 Source = Literal["person", "config", "precedent"]
 

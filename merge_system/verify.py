@@ -17,7 +17,7 @@ from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees, edited
 from merge_system.git.repo import Repo
 from merge_system.pipeline import Progress, Review, cover_losses, judge, plan_merge, scan_tree
-from merge_system.plan.sides import find_sides
+from merge_system.plan.sides import find_sides, merged_commits
 from merge_system.plugin import Unchecked
 from merge_system.scan.host import Scan
 
@@ -40,7 +40,7 @@ def recorded(*messages: str) -> Decisions:
 
 def verify(repo: Repo, subject: Subject, config: ConfigSource, progress: Progress) -> Review:
     """With later trees, a finding counts only if every one of them still has it."""
-    plan = plan_merge(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress)
+    plan = plan_merge(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress, settle=False)
     progress("Scanning the result")
     survey, decisions = plan.survey, subject.decisions
     own, *later = (
@@ -85,14 +85,14 @@ def commit_subject(repo: Repo, commit: Commit, fork: str | None = None, upstream
     named = [repo.commit(name) if name else None for name in (fork, upstream)]
     if None in named:
         _require_parents(repo, commit)
-        while len(commit.parents) == 1 and trailers.values(commit.message, trailers.WAIVER):
+        while len(merged_commits(commit)) == 1 and trailers.values(commit.message, trailers.WAIVER):
             commit = history.read_commit(repo, commit.parents[0])  # a waiver given after the merge
-        if len(commit.parents) != 2:
+        if len(merged_commits(commit)) != 2:
             raise MergeError(
                 f"{commit.oid[:10]} is not a merge of two commits. "
                 "Name a merge or a range BASE..HEAD, or give both --fork and --upstream."
             )
-    unnamed = iter(parent for parent in commit.parents if parent not in named)
+    unnamed = iter(repo.commit(parent) for parent in merged_commits(commit) if parent not in named)
     fork, upstream = (oid or next(unnamed) for oid in named)
     return Subject(fork, upstream, (commit.oid,), _later_waivers(repo, commit.oid).then(recorded(commit.message)))
 
@@ -153,7 +153,7 @@ def _merges_on_fork(
         if oid in seen or oid not in commits:
             continue
         seen.add(oid)
-        parents = commits[oid].parents
+        parents = merged_commits(commits[oid])
         if len(parents) < 2:
             waiting += [(parent, last) for parent in parents]
             continue
@@ -162,7 +162,7 @@ def _merges_on_fork(
         fork, theirs = parents
         if theirs in mainline and fork in commits:
             fork, theirs = theirs, fork
-        yield _Found(commits[oid], fork, theirs, last)
+        yield _Found(commits[oid], fork, repo.commit(theirs), last)
         if theirs in commits and _is_fork_branch(repo, theirs, start, mainline, upstream):
             waiting.append((theirs, theirs))
         waiting.append((fork, fork))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system import trailers
@@ -17,13 +18,21 @@ from merge_system.git.objects import Tree, diff_trees, difference, edited, list_
 from merge_system.git.repo import Repo, encode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Progress, Review, plan_merge, review_plan
-from merge_system.plan.sides import find_sides
+from merge_system.plan.sides import find_sides, squashed_in
 from merge_system.report.sheet import render_sheet
 
 
-def start(
-    repo: Repo, ref: str, config: ConfigSource, steps: list[Step], message: str, progress: Progress, *, commit: bool
-) -> Outcome:
+class Request(Struct, frozen=True):
+    """How the user wants a merge to end."""
+
+    ref: str
+    message: str = ""
+    commit: bool = True
+    squash: bool = False
+
+
+def start(repo: Repo, request: Request, config: ConfigSource, steps: list[Step], progress: Progress) -> Outcome:
+    ref, commit = request.ref, request.commit
     worktree.require_no_operation(repo)
     worktree.require_index_unlocked(repo)
     sides = find_sides(repo, repo.commit("HEAD"), repo.commit(ref))
@@ -31,7 +40,7 @@ def start(
     if commit and repo.call("var", "GIT_COMMITTER_IDENT").returncode:
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
     plan = plan_merge(repo, sides, config.parse(), progress)
-    review = review_plan(plan, decide(plan, Decisions(), steps), progress)
+    review = review_plan(plan, decide(plan, Decisions(), steps, progress), progress)
     if sides.up_to_date:
         return Outcome(review, "up_to_date", ref)
     dirty = diff_trees(repo, sides.fork, worktree.capture(repo, plan.survey.fork)).edits
@@ -41,7 +50,16 @@ def start(
             f"the merge needs files with uncommitted changes: {worktree.name_some(clashing)}. "
             "Commit or stash them first."
         )
-    state = RunState(ref, worktree.current_branch(repo), sides, config, tuple(dirty), sides.fork, message=message)
+    state = RunState(
+        ref,
+        worktree.current_branch(repo),
+        sides,
+        config,
+        tuple(dirty),
+        sides.fork,
+        message=request.message,
+        squash=request.squash,
+    )
     return Run(repo, state, plan, sides.fork, plan.survey.fork).apply(review, progress, commit=commit)
 
 
@@ -49,15 +67,20 @@ def merge_commit_of(repo: Repo, state: RunState) -> str | None:
     """The commit that concluded this run, where one exists."""
     sides = state.sides
     tip = repo.find_commit(state.branch)
-    merges = history.list_commits(repo, "--merges", tip, f"^{sides.fork}", f"^{sides.upstream}") if tip else []
-    return next((merge.oid for merge in merges if merge.parents == (sides.fork, sides.upstream)), None)
+    since = history.parents_of(repo, tip, f"^{sides.fork}", f"^{sides.upstream}") if tip else {}
+    parents = [sides.fork] if state.squash else [sides.fork, sides.upstream]
+    made = [oid for oid in since if since[oid] == parents]
+    # A squash has no second parent to tell it from other work, but its message says what it is.
+    marked = (oid for oid in made if not state.squash or squashed_in(history.read_commit(repo, oid)) == sides.upstream)
+    return next(marked, None)
 
 
 def in_progress(repo: Repo, state: RunState) -> bool:
     """False where git has since concluded or aborted the merge."""
     if repo.find_commit("HEAD") != state.sides.fork:
         return False
-    return state.writing is not None or worktree.merge_head(repo) == state.sides.upstream
+    begun = worktree.squash_begun(repo) if state.squash else worktree.merge_head(repo) == state.sides.upstream
+    return begun or state.writing is not None
 
 
 def recover_locks(repo: Repo, state: RunState) -> None:
@@ -90,11 +113,14 @@ class Run:
         decisions = state.decisions.then(hand_edits(plan, state.decisions, edits, staged))
         return cls(repo, replace(state, decisions=decisions), plan, current_id, edited(written, changes))
 
-    def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
+    def review(
+        self, steps: list[Step], progress: Progress, sheet: Path | None = None, *, run_commands: bool = True
+    ) -> Review:
         """The run's own sheet is always read, so that rewriting it loses no answer."""
         sheets = dict.fromkeys(path for path in (sheet_path(self._repo), sheet) if path)
         reading = [read_sheet(path) for path in sheets if path == sheet or path.exists()]
-        return review_plan(self._plan, decide(self._plan, self._state.decisions, [*reading, *steps]), progress)
+        decisions = decide(self._plan, self._state.decisions, [*reading, *steps], progress if run_commands else None)
+        return review_plan(self._plan, decisions, progress)
 
     def apply(self, review: Review, progress: Progress, *, commit: bool) -> Outcome:
         progress("Updating the working files")
@@ -127,7 +153,7 @@ class Run:
         repo.run("update-ref", "ORIG_HEAD", state.sides.fork)
         worktree.switch(repo, self._current_id, target)
         worktree.mark_unmerged(repo, review.result, opened)
-        worktree.begin_merge(repo, state.sides.upstream, self._message(review))
+        worktree.begin_merge(repo, None if state.squash else state.sides.upstream, self._message(review))
         self._state = save_state(repo, replace(state, written=target, writing=None, unmerged=tuple(opened)))
         return tuple(remarks)
 
@@ -143,14 +169,15 @@ class Run:
         subject = state.message or f"Merge {state.ref} into {state.branch.removeprefix('refs/heads/')}"
         waived = {reported.id for reported in review.scan.findings}
         waivers = [waiver for waiver in review.decisions.waivers.values() if waiver.id in waived]
-        redone = [(trailers.REDO, oid) for oid in state.sides.redoes]
-        return encode(f"{subject}\n\n{trailers.write(review.answers, waivers, redone)}")
+        others = [(trailers.REDO, oid) for oid in state.sides.redoes]
+        others += [(trailers.UPSTREAM, state.sides.upstream)] * state.squash
+        return encode(f"{subject}\n\n{trailers.write(review.answers, waivers, others)}")
 
     def _commit(self, review: Review, remarks: tuple[str, ...]) -> Outcome:
         repo = self._repo
         state = save_state(repo, replace(self._state, committing=True))
         hooked = repo.with_env(MERGE_SYSTEM_SCANNED=state.written)
-        refusal = worktree.commit(hooked, self._message(review), hooks=["pre-merge-commit"])
+        refusal = worktree.commit(hooked, self._message(review), "--allow-empty", hooks=["pre-merge-commit"])
         save_state(repo, self._state)
         if refusal:
             return Outcome(review, "refused", state.ref, remarks=(*remarks, refusal))
@@ -161,7 +188,7 @@ class Run:
         if review.verdict == "clear":
             clear_state(repo)
         commit = repo.commit("HEAD")
-        repo.call("hook", "run", "--ignore-missing", "post-merge", "--", "0", as_user=True)
+        repo.call("hook", "run", "--ignore-missing", "post-merge", "--", str(int(state.squash)), as_user=True)
         return Outcome(review, "committed", state.ref, commit, remarks=remarks)
 
 

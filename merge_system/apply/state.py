@@ -42,6 +42,7 @@ class RunState(Struct, frozen=True):
     unmerged: tuple[str, ...] = ()
     decisions: Decisions = Decisions()
     message: str = ""
+    squash: bool = False
     version: int = STATE_VERSION
 
 

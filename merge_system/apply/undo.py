@@ -13,6 +13,7 @@ from merge_system.git import history, worktree
 from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees, list_tree, write_tree
 from merge_system.git.repo import Repo, decode, encode
+from merge_system.plan.sides import merged_commits
 
 
 def abort(repo: Repo) -> str | None:
@@ -75,10 +76,10 @@ def _find_run(repo: Repo, revision: str | None) -> Commit:
     undone = {oid for commit in marked for oid in trailers.values(commit.message, trailers.UNDO)}
     if revision is None:
         for commit in marked:
-            if len(commit.parents) == 2 and commit.oid not in undone:
+            if len(merged_commits(commit)) == 2 and commit.oid not in undone:
                 return commit
         raise MergeError("this branch has no finished run to undo. Name a merge commit to undo another's merge.")
     merge = history.read_commit(repo, repo.commit(revision))
-    if len(merge.parents) != 2 or merge.oid in undone or not history.is_ancestor(repo, merge.oid, "HEAD"):
+    if len(merged_commits(merge)) != 2 or merge.oid in undone or not history.is_ancestor(repo, merge.oid, "HEAD"):
         raise MergeError(f"{revision} is not a merge on this branch, or is already undone.")
     return merge

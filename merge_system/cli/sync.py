@@ -21,6 +21,7 @@ output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write 
 @click.option("--dry-run", is_flag=True, help="Plan and scan; change nothing in the repository.")
 @click.option("--fork", metavar="REV", help="With --dry-run: plan for REV, which needs no checkout.")
 @click.option("-m", "--message", default="", help="The merge commit's message.")
+@click.option("--squash", is_flag=True, help="Commit with one parent, and record REF's commit for next time.")
 @output_option
 @_no_commit
 @_decisions
@@ -32,6 +33,7 @@ def sync(
     dry_run: bool,
     fork: str | None,
     message: str,
+    squash: bool,
     output: Path | None,
     no_commit: bool,
     decisions: Path | None,
@@ -39,6 +41,7 @@ def sync(
     diff: bool,
 ) -> int:
     """Merge REF into the current branch. `merge REF` is the same."""
+    from merge_system.apply.run import Request
     from merge_system.decide import decisions as deciding
     from merge_system.decide.sheet import read_sheet
     from merge_system.errors import MergeError
@@ -54,7 +57,7 @@ def sync(
         if dry_run:
             outcome = session.dry_run(ref, fork, steps)
         else:
-            outcome = session.merge(ref, steps, message, commit=not no_commit)
+            outcome = session.merge(Request(ref, message, not no_commit, squash), steps)
         return invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
 
 

@@ -3,32 +3,39 @@
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from merge_system.config import CONFIG_PATH, Config, StandingAnswer
+from merge_system.config import Config, standing_rule
 from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.errors import MergeError
 from merge_system.git.objects import Edits, Entry, Tree, edited
-from merge_system.patterns import matcher
 from merge_system.plan.route import RoutedFile
 from merge_system.plan.survey import Survey
+from merge_system.scan.host import Scan
 from merge_system.text.draft import new_marker_line
 from merge_system.trailers import Answer, Source, Waiver, fingerprint
 
 
 class Decisions(Struct, frozen=True):
-    """`edits` holds what answers and hand edits have put in place of the plan's files."""
+    """`edits` holds what answers and hand edits have put in place of the plan's files.
+
+    `problems` says, by path, why a configured command gave no answer.
+    """
 
     answers: dict[str, Answer] = {}
     waivers: dict[str, Waiver] = {}
     edits: dict[str, Entry | None] = {}
+    problems: dict[str, str] = {}
 
     def then(self, later: "Decisions") -> "Decisions":
-        return Decisions(self.answers | later.answers, self.waivers | later.waivers, self.edits | later.edits)
+        return combined((self, later))
 
 
 class Plan(Struct, frozen=True):
-    """`tree` is the result before any decision; `standing` is what was decided before this merge."""
+    """`tree` is the result before any decision; `standing` is what was decided before this merge.
+
+    `scans` remembers the last scan, because planning and reviewing often ask for the same one.
+    """
 
     survey: Survey
     config: Config
@@ -36,6 +43,7 @@ class Plan(Struct, frozen=True):
     questions: Mapping[str, Question]
     tree: Tree
     standing: Decisions
+    scans: dict[object, Scan] = {}
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:
         answered = self.standing.answers.keys() | decisions.answers.keys()
@@ -57,19 +65,11 @@ def chosen(choice: str, edits: Edits, reason: str = "", source: Source = "person
 
 
 def combined(parts: Iterable[Decisions]) -> Decisions:
-    answers, waivers, edits = {}, {}, {}
+    result = Decisions()
     for part in parts:
-        answers.update(part.answers)
-        waivers.update(part.waivers)
-        edits.update(part.edits)
-    return Decisions(answers, waivers, edits)
-
-
-def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
-    """As in `.gitignore`, the last match wins. No rule answers for the config itself."""
-    if CONFIG_PATH in names:
-        return None
-    return next((rule for rule in reversed(config.paths) if any(map(matcher((rule.match,)), names))), None)
+        for own, more in zip(astuple(result), astuple(part), strict=True):
+            own.update(more)
+    return result
 
 
 def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions: Mapping[str, Question]) -> Decisions:

@@ -63,6 +63,11 @@ def working_entry(blobs: Blobs, file: RoutedFile) -> Entry | None:
     return change.fork if any(notice.kind == "contents" for notice in change.notices) else change.merged
 
 
+def carried_edits(survey: Survey, file: RoutedFile) -> dict[str, Entry | None]:
+    """The other files to which this file's edits follow moved code."""
+    return {path: store(survey.blobs, survey.files[path], text) for path, text in file.resolution.elsewhere.items()}
+
+
 def whole_file_options(change: FileChange) -> dict[str, Edits]:
     return {f"{side}-file": {change.path: change.entry(side)} for side in SIDES}
 
@@ -76,13 +81,13 @@ def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, 
     for file in asked:
         path = file.change.path
         if file.ask == "deletion":
-            question = _deletion(file, references.get(path))
+            question = _deletion(file, references.get(path), carried_edits(survey, file))
         elif file.ask == "removed-folder":
             question = _removed_folder(file, next(folder for folder in folders(path) if folder in removed))
         elif file.ask == "placement":
             question = _placement(survey, files, file)
         else:
-            question = _content(survey.blobs, file)
+            question = _content(survey, file)
         if question.recommended and "proposal" not in question.options:
             options = {**question.options, "proposal": question.options[question.recommended]}
             question = replace(question, options=options)
@@ -98,26 +103,36 @@ def _by_side(blobs: Blobs, file: RoutedFile, side: Side) -> Entry | None:
     return change.entry(side) if file.ask == "conflict" else working_entry(blobs, file)
 
 
-def _content(blobs: Blobs, file: RoutedFile) -> Question:
-    change, draft = file.change, file.resolution.draft
+def _content(survey: Survey, file: RoutedFile) -> Question:
+    blobs, change, resolution = survey.blobs, file.change, file.resolution
     path = change.path
-    current = working_entry(blobs, file)
+    pending = {path: working_entry(blobs, file)}
     options = whole_file_options(change) | {"delete": {path: None}}
     options |= {side: {path: _by_side(blobs, file, side)} for side in SIDES}
+    whole = ("fork-file", "upstream-file")
+    offered: tuple[str, ...]
+    if CONFIG_PATH in change.names and file.ask == "review":
+        # Until a person agrees, the working config stays the fork's, and nothing is recommended.
+        options |= {side: options[f"{side}-file"] for side in SIDES} | {"proposal": pending}
+        return Question(file, options, ("proposal", *whole), {path: change.fork})
+    if resolution.proposal is not None:
+        options["proposal"] = {path: store(blobs, change, resolution.proposal)} | carried_edits(survey, file)
+    elif file.ask == "review" and not resolution.doubt:
+        options["proposal"] = pending
     if file.ask == "review":
-        options["proposal"] = {path: current}
-        offered = ("proposal", "fork-file", "upstream-file")
-        if CONFIG_PATH in change.names:
-            # Until a person agrees, the working config stays the fork's, and nothing is recommended.
-            options |= {side: options[f"{side}-file"] for side in SIDES}
-            return Question(file, options, offered, {path: change.fork})
-        evidence = "no conflict is left, and the scanners check the result"
-        return Question(file, options, offered, {path: current}, "proposal", evidence, "review")
-    if draft and draft.regions:
-        digest = hashlib.sha256(b"".join(dict.fromkeys(map(Region.marked, draft.regions)))).hexdigest()
-        group = f"same-conflict:{digest[:6]}" if file.nature == "text" else f"{file.nature}-files"
-        return Question(file, options, (*SIDES, "fork-file", "upstream-file"), {path: current}, group=group)
-    return Question(file, options, SIDES, {path: current}, group="binary-files" if file.nature == "binary" else None)
+        offered, group = whole, None if resolution.doubt else "review"
+    elif resolution.draft and resolution.draft.regions:
+        digest = hashlib.sha256(b"".join(dict.fromkeys(map(Region.marked, resolution.draft.regions)))).hexdigest()
+        offered, group = (
+            (*SIDES, *whole),
+            f"same-conflict:{digest[:6]}" if file.nature == "text" else f"{file.nature}-files",
+        )
+    else:
+        offered, group = SIDES, "binary-files" if file.nature == "binary" else None
+    if "proposal" not in options:
+        return Question(file, options, offered, pending, group=group)
+    evidence = resolution.reasons or "no conflict is left, and the scanners check the result"
+    return Question(file, options, ("proposal", *offered), pending, "proposal", evidence, group)
 
 
 def _keep_or_delete(change: FileChange) -> dict[str, Edits]:
@@ -126,14 +141,20 @@ def _keep_or_delete(change: FileChange) -> dict[str, Edits]:
     return options | {"keep": {change.path: change.fork or change.upstream}, "delete": {change.path: None}}
 
 
-def _deletion(file: RoutedFile, referrer: str | None) -> Question:
+def _deletion(file: RoutedFile, referrer: str | None, carried: Edits) -> Question:
     change = file.change
     options = _keep_or_delete(change)
     asked = (file, options, ("keep", "delete"), options["keep"])
+    if carried:
+        options["proposal"] = {change.path: None, **carried}
+        evidence = f"the code moved, and the edits follow it to {', '.join(carried)}"
+        return Question(file, options, ("proposal", "keep", "delete"), options["keep"], "proposal", evidence)
     if change.fork is None:
         return Question(*asked, "delete", "the fork chose to be without it", "deleted-by-fork")
     if referrer:
         return Question(*asked, None, f"the fork's own lines in {referrer} refer to it")
+    if change.fork_path != change.base_path:
+        return Question(*asked, "keep", "the fork has given it a place of its own", "moved-by-fork")
     if change.changed_by("fork"):
         return Question(*asked, None, "deleting it drops the fork's changes", "edited-by-fork")
     return Question(*asked, "delete", "none of the fork's own lines refer to it", "deleted-by-upstream")

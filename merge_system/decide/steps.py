@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from merge_system.decide.decisions import Decisions, Plan, answer, combined
+from merge_system.decide.locks import regenerate_locks
 from merge_system.errors import MergeError
 from merge_system.scan.host import Scan
 from merge_system.trailers import Waiver
@@ -10,10 +11,13 @@ from merge_system.trailers import Waiver
 Step = Callable[[Plan, Decisions], Decisions]
 
 
-def decide(plan: Plan, decisions: Decisions, steps: Iterable[Step]) -> Decisions:
+def decide(
+    plan: Plan, decisions: Decisions, steps: Iterable[Step], announce: Callable[[str], object] | None
+) -> Decisions:
+    """Without `announce`, which names each configured command before it starts, none is run."""
     for step in steps:
         decisions = decisions.then(step(plan, decisions))
-    return decisions
+    return decisions.then(regenerate_locks(plan, decisions, announce)) if announce else decisions
 
 
 def answering(names: list[str], choice: str, reason: str) -> Step:

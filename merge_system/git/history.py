@@ -45,6 +45,12 @@ def list_commits(repo: Repo, *selection: str) -> list[Commit]:
     ]
 
 
+def parents_of(repo: Repo, *selection: str) -> dict[str, list[str]]:
+    """Each commit before its parents."""
+    rows = (line.split() for line in repo.text("rev-list", "--parents", "--date-order", *selection, "--").splitlines())
+    return {oid: parents for oid, *parents in rows}
+
+
 def read_commit(repo: Repo, oid: str) -> Commit:
     return list_commits(repo, "--max-count=1", oid)[0]
 

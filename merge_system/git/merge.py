@@ -1,5 +1,6 @@
 """git's own merge, made without touching the index or the working files."""
 
+import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,9 +11,11 @@ from merge_system.errors import GitError, MergeError
 from merge_system.git.attributes import global_attributes
 from merge_system.git.objects import Entry, throwaway_commit
 from merge_system.git.repo import Repo, decode, split_nul
+from merge_system.text.draft import Draft, parse_marked
 
 # Long enough that no line of a real file, such as an underlined heading, is taken for a marker.
 MARKER_SIZE = 137
+DRIVER_NAME = "merge-system"
 
 Stages = tuple[Entry | None, Entry | None, Entry | None]
 """The base's, the fork's and upstream's version of a path."""
@@ -31,6 +34,12 @@ class GitMerge(NamedTuple):
     notices: tuple[Notice, ...]
 
 
+def default_driver(repo: Repo) -> str | None:
+    """The driver for files without a `merge` attribute, unless it is git's or ours."""
+    name = repo.setting("merge.default")
+    return None if name in ("", "text", DRIVER_NAME) else name
+
+
 def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
     with tempfile.TemporaryDirectory(prefix="merge-markers-") as folder:
         attributes = Path(folder) / "attributes"
@@ -40,9 +49,13 @@ def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
             "merge.conflictStyle": "diff3",
             "merge.directoryRenames": "conflict",
             "merge.renames": "true",
+            # Our own driver is off, so that this pass shows what git alone makes of each file.
+            f"merge.{DRIVER_NAME}.driver": "git merge-file --diff3 --marker-size=%L %A %O %B",
             # Past its limit git reports false conflicts, and zero means the default limit.
             "merge.renameLimit": 1_000_000,
         }
+        if default_driver(repo) is None:
+            settings["merge.default"] = "text"
         flags = [flag for name, value in settings.items() for flag in ("-c", f"{name}={value}")]
         done = repo.call(*flags, "merge-tree", "--write-tree", "-z", fork, upstream)
     if done.returncode == 129:
@@ -58,6 +71,21 @@ def merge_on_base(repo: Repo, base: str, fork: str, upstream: str) -> GitMerge:
     root = throwaway_commit(repo, base)
     sides = [throwaway_commit(repo, tree, root, message=name) for name, tree in (("f", fork), ("u", upstream))]
     return merge_commits(repo, *sides)
+
+
+def merge_file(base: bytes, fork: bytes, upstream: bytes, *, with_base: bool = True) -> Draft:
+    """git's merge of three texts. It needs no repository."""
+    texts = {"fork": fork, "base": base, "upstream": upstream}
+    with tempfile.TemporaryDirectory(prefix="merge-file-") as folder:
+        for name, text in texts.items():
+            (Path(folder) / name).write_bytes(text)
+        style = f"merge.conflictStyle={'diff3' if with_base else 'merge'}"
+        options = ["--stdout", f"--marker-size={MARKER_SIZE}", *["--diff3"] * with_base]
+        done = subprocess.run(["git", "-c", style, "merge-file", *options, *texts], cwd=folder, capture_output=True)
+    # The status is the number of conflicts, up to 127.
+    if not 0 <= done.returncode <= 127:
+        raise GitError(f"git merge-file failed: {decode(done.stderr).strip()}")
+    return parse_marked(done.stdout, MARKER_SIZE, (base, fork, upstream))
 
 
 def _parse(records: list[str]) -> GitMerge:

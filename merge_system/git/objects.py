@@ -2,12 +2,12 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from merge_system.git.repo import Repo, decode, join_nul, split_nul
+from merge_system.git.repo import Repo, decode, encode, join_nul, split_nul
 
 FILE = "100644"
 EXECUTABLE = "100755"
@@ -69,6 +69,14 @@ def find_entry(repo: Repo, revision: str, path: str) -> Entry | None:
     return Entry(fields[0], fields[2]) if fields else None
 
 
+def look_up(repo: Repo, places: Sequence[tuple[str, str]]) -> list[str | None]:
+    """The id of what each (commit, path) holds, if anything."""
+    # The answer for a missing path repeats the path, so one with a line break cannot be asked about.
+    request = "".join(f"{commit}:{path}\n" if "\n" not in path else "-\n" for commit, path in places)
+    answers = repo.run("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=encode(request)) if places else b""
+    return [None if b" " in answer else answer.decode() for answer in answers.split(b"\n")[:-1]]
+
+
 class TreeDiff(NamedTuple):
     edits: Edits
     renames: Mapping[str, str]
@@ -117,6 +125,16 @@ def write_tree(repo: Repo, start: str, edits: Edits) -> str:
         return spare.text("write-tree", "--missing-ok")
 
 
+@contextmanager
+def checked_out(repo: Repo, tree: str) -> Iterator[Path]:
+    """The files of `tree` in a folder that is thrown away."""
+    with spare_index(repo) as spare, tempfile.TemporaryDirectory(prefix="merge-checkout-") as folder:
+        elsewhere = spare.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=folder)
+        elsewhere.run("-c", "core.splitIndex=false", "read-tree", tree)
+        elsewhere.run("-C", folder, "checkout-index", "--all")
+        yield Path(folder)
+
+
 def throwaway_commit(repo: Repo, tree: str, *parents: str, message: str = "merge") -> str:
     flags = [flag for parent in parents for flag in ("-p", parent)]
     command = ["commit-tree", "--no-gpg-sign", "-m", message, *flags, f"{tree}^{{tree}}"]
@@ -126,7 +144,8 @@ def throwaway_commit(repo: Repo, tree: str, *parents: str, message: str = "merge
 class Blobs:
     """File contents by id. New contents stay in memory until `save`, so planning writes nothing."""
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo | None) -> None:
+        """Without a repository there are only the contents that `add` is given."""
         self._repo = repo
         self._cache: dict[str, bytes | None] = {}
         self._cached_bytes = 0
@@ -177,7 +196,7 @@ class Blobs:
 
     def _ask(self, question: str, oids: Iterable[str]) -> bytes:
         request = "\n".join(oids).encode()
-        return self._repo.run("cat-file", question, "--buffer", stdin=request) if request else b""
+        return self._repo.run("cat-file", question, "--buffer", stdin=request) if request and self._repo else b""
 
     def _read_batch(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
         output = self._ask("--batch", sizes)
@@ -188,7 +207,9 @@ class Blobs:
             yield oid, output[start:end]
 
     def add(self, content: bytes, mode: str = FILE) -> Entry:
-        oid = hashlib.new(self._repo.hash_name, b"blob %d\0%b" % (len(content), content)).hexdigest()
+        oid = hashlib.new(
+            self._repo.hash_name if self._repo else "sha1", b"blob %d\0%b" % (len(content), content)
+        ).hexdigest()
         if oid not in self._made:
             self._made[oid] = content
             self._unsaved.add(oid)
@@ -197,7 +218,7 @@ class Blobs:
     def save(self, entries: Iterable[Entry | None]) -> None:
         """Write those of `entries` that exist only in memory to the repository."""
         oids = self._unsaved & {entry.oid for entry in entries if entry}
-        if not oids:
+        if not oids or not self._repo:
             return
         with tempfile.TemporaryDirectory(prefix="merge-blobs-") as folder:
             for oid in oids:

@@ -40,6 +40,7 @@ def join_nul(records: Iterable[str]) -> bytes:
 class Repo(Struct, frozen=True):
     cwd: Path
     git_dir: Path
+    common_dir: Path
     objects: Path
     hash_name: str
     bare: bool
@@ -91,14 +92,14 @@ def open_repo(start: Path) -> Repo:
     dropped = _LOCATION_VARIABLES | _PATHSPEC_MODES
     env = {name: value for name, value in os.environ.items() if name not in dropped}
     questions = ["--is-inside-work-tree", "--show-object-format", "--absolute-git-dir"]
-    questions += ["--path-format=absolute", "--git-path", "objects", "--show-cdup"]
+    questions += ["--path-format=absolute", "--git-common-dir", "--git-path", "objects", "--show-cdup"]
     try:
         done = subprocess.run(["git", "rev-parse", *questions], cwd=start, env=env, capture_output=True)
     except FileNotFoundError as error:
         raise MergeError(f"cannot run git ({error}). Install git 2.38 or newer.") from error
     if done.returncode:
         raise MergeError(f"{decode(done.stderr).strip()}\nRun merge inside a git repository, or pass -C DIR.")
-    inside, hash_name, git_dir, objects, up, *_ = os.fsdecode(done.stdout).split("\n")
+    inside, hash_name, git_dir, common_dir, objects, up, *_ = os.fsdecode(done.stdout).split("\n")
     bare = inside != "true"
     cwd = Path(git_dir) if bare else (start / up).resolve()
-    return Repo(cwd, Path(git_dir), Path(objects), hash_name, bare, env)
+    return Repo(cwd, Path(git_dir), Path(common_dir), Path(objects), hash_name, bare, env)

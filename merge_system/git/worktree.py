@@ -19,7 +19,7 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-_MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "AUTO_MERGE")
+_MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "AUTO_MERGE", "SQUASH_MSG")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -29,6 +29,8 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+    with suppress(FileNotFoundError):
+        shutil.copymode(path, partial)
     partial.replace(path)
 
 
@@ -66,6 +68,10 @@ def current_branch(repo: Repo) -> str:
 
 def merge_head(repo: Repo) -> str | None:
     return repo.find_commit("MERGE_HEAD") if (repo.git_dir / "MERGE_HEAD").exists() else None
+
+
+def squash_begun(repo: Repo) -> bool:
+    return (repo.git_dir / "SQUASH_MSG").exists()
 
 
 def unmerged_paths(repo: Repo) -> set[str]:
@@ -128,7 +134,11 @@ def mark_unmerged(repo: Repo, tree: Tree, stages: Mapping[str, Stages]) -> None:
     repo.call("update-index", "-q", "--unmerged", "--refresh")
 
 
-def begin_merge(repo: Repo, upstream: str, message: bytes) -> None:
+def begin_merge(repo: Repo, upstream: str | None, message: bytes) -> None:
+    """Without `upstream` it is a squash, whose commit gets one parent."""
+    if upstream is None:
+        write_atomically(repo.git_dir / "SQUASH_MSG", message)
+        return
     write_atomically(repo.git_dir / "MERGE_MSG", message)
     # Without this, `git commit` drops a parent that the other parent already contains.
     write_atomically(repo.git_dir / "MERGE_MODE", b"no-ff")

@@ -9,7 +9,7 @@ from merge_system.config import CONFIG_PATH, Config
 from merge_system.plan.nature import EXCLUDED, Classifier, Nature
 from merge_system.plan.risk import Churn, Factors, factors, measure_churn
 from merge_system.plan.survey import FileChange, Survey
-from merge_system.resolve.ladder import Resolution
+from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.display import count
 
 Lane = Literal["auto_safe", "auto_risky", "human_required", "deleted_only", "binary", "excluded"]
@@ -46,6 +46,9 @@ def route(
     contested = (c for c in survey.files.values() if _contested(c) and natures[c.path] == "text")
     survey.blobs.prefetch(entry for change in contested for entry in change.versions)
     nothing = Resolution()
+    resolutions = {path: Resolution(steps=(Step(rule),)) for path, rule in survey.settled_by.items()} | dict(
+        resolutions
+    )
     return {
         path: router.route(change, natures[path], resolutions.get(path, nothing))
         for path, change in survey.files.items()
@@ -87,14 +90,17 @@ class _Router:
             churn = measure_churn(base, fork, upstream)
         draft = resolution.draft
         open_lines = draft.open_lines if draft else churn.length * change.conflicted
-        measured = Factors() if nature in EXCLUDED else factors(change.path, churn, 0, open_lines, sensitive)
+        settled_lines = resolution.by_git.open_lines if resolution.by_git else 0
+        measured = (
+            Factors() if nature in EXCLUDED else factors(change.path, churn, settled_lines, open_lines, sensitive)
+        )
         risk = measured.score(self._config.risk.weights)
         if sensitive and contested and nature not in EXCLUDED:
             risk = max(risk, self._config.sensitive.floor)
 
         ask, reason = self._question(change, nature, resolution) or self._review(change, sensitive, risk)
         lane = self._lane(change, nature, ask, risk)
-        reason = reason or _describe(change, churn)
+        reason = reason or resolution.reasons or _describe(change, churn)
         return RoutedFile(change, nature, sensitive, measured, risk, lane, reason, ask, resolution)
 
     def _question(self, change: FileChange, nature: Nature, resolution: Resolution) -> tuple[Ask, str] | None:
@@ -109,6 +115,8 @@ class _Router:
         if sub_kind == "deleted_by_upstream":
             did = "changed" if change.changed_by("fork") else "never changed"
             return "deletion", f"upstream deleted it, and the fork {did} it"
+        if resolution.doubt:
+            return "conflict" if resolution.open_regions else "review", resolution.doubt
         if not change.conflicted:
             if sub_kind == "added_by_upstream" and self._removed_folders.intersection(folders(change.path)):
                 return "removed-folder", "upstream added it to a folder that the fork has removed"
@@ -145,7 +153,11 @@ class _Router:
             return "binary" if nature == "binary" else "excluded"
         if ask:
             return "human_required"
-        risky = change.conflicted or risk >= self._config.risk.thresholds.auto_risky
+        risky = (
+            change.path in self._survey.git_conflicts
+            or change.conflicted
+            or risk >= self._config.risk.thresholds.auto_risky
+        )
         return "auto_risky" if risky else "auto_safe"
 
 

@@ -25,16 +25,37 @@ def other(side: Side) -> Side:
 
 
 class Sides(Struct, frozen=True):
-    """`redoes` lists undone merges whose changes are offered again; `bases` then predate them."""
+    """`redoes` lists undone merges whose changes are offered again; `bases` then predate them.
+
+    `squashed` is the upstream commit that the last `--squash` recorded, if it is newer than the bases.
+    `true_base` is that commit, or one that the survey found the fork to hold.
+    """
 
     fork: str
     upstream: str
     bases: tuple[str, ...]
     redoes: tuple[str, ...] = ()
+    squashed: str | None = None
+    true_base: str | None = None
+
+    @property
+    def base(self) -> str:
+        return self.true_base or self.bases[0]
 
     @property
     def up_to_date(self) -> bool:
-        return self.upstream in self.bases
+        return self.upstream in (*self.bases, self.squashed)
+
+
+def squashed_in(commit: Commit) -> str | None:
+    """The upstream commit that `--squash` recorded in this one."""
+    recorded = trailers.values(commit.message, trailers.UPSTREAM) if len(commit.parents) == 1 else []
+    return recorded[-1] if recorded and recorded[-1].isalnum() else None
+
+
+def merged_commits(commit: Commit) -> tuple[str, ...]:
+    """Its parents, with a squashed upstream counted as the second."""
+    return (*commit.parents, recorded) if (recorded := squashed_in(commit)) else commit.parents
 
 
 def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
@@ -46,43 +67,50 @@ def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
         )
     if not bases:
         raise MergeError(f"{fork[:10]} and {upstream[:10]} share no history. Check that the ref is upstream's.")
-    redoes = []
-    for merge in _undone_merges(repo, fork, upstream):
-        earlier = history.merge_bases(repo, merge.parents[0], upstream)
-        if earlier and earlier != history.merge_bases(repo, merge.oid, upstream):
-            redoes.append(merge.oid)
-            if history.is_ancestor(repo, earlier[0], bases[0]):
-                bases = earlier
-    return Sides(fork, upstream, tuple(bases), tuple(redoes))
-
-
-def _undone_merges(repo: Repo, fork: str, upstream: str) -> list[Commit]:
-    marked = history.list_commits(
-        repo, "--basic-regexp", f"--grep=^{trailers.UNDO}: ", f"--grep=^{trailers.REDO}: ", fork, f"^{upstream}"
-    )
+    greps = (f"--grep=^{key}: " for key in (trailers.UNDO, trailers.REDO, trailers.UPSTREAM))
+    marked = history.list_commits(repo, "--date-order", "--basic-regexp", *greps, fork, f"^{upstream}")
     undone, redone = (
         [oid for commit in marked for oid in trailers.values(commit.message, key)]
         for key in (trailers.UNDO, trailers.REDO)
     )
-    found = (repo.find_commit(oid) for oid in undone if oid not in redone)
-    return [commit for oid in found if oid and (commit := history.read_commit(repo, oid)).parents]
+    redoes = []
+    for oid in (oid for oid in undone if oid not in redone and repo.find_commit(oid)):
+        earlier = history.merge_bases(repo, f"{oid}^", upstream)
+        if earlier and earlier != history.merge_bases(repo, oid, upstream):
+            redoes.append(oid)
+            if history.is_ancestor(repo, earlier[0], bases[0]):
+                bases = earlier
+    standing = [commit for commit in marked if commit.oid not in undone]
+    return Sides(fork, upstream, tuple(bases), tuple(redoes), _last_squashed(repo, standing, upstream, bases))
+
+
+def _last_squashed(repo: Repo, marked: list[Commit], upstream: str, bases: list[str]) -> str | None:
+    for recorded in filter(None, map(squashed_in, marked)):
+        shared = history.merge_bases(repo, recorded, upstream)
+        if shared and shared[0] not in bases and all(history.is_ancestor(repo, base, shared[0]) for base in bases):
+            return shared[0]
+    return None
 
 
 class SideHistory:
-    """The commits that one side has made since the base, read on first use."""
+    """The commits that one side has made since the base, read on first use. Without a repository, none."""
 
-    def __init__(self, repo: Repo, tip: str, bases: Collection[str]) -> None:
+    def __init__(self, repo: Repo | None = None, tip: str = "", bases: Collection[str] = ()) -> None:
         self._repo = repo
         self._range = (tip, *(f"^{base}" for base in bases))
         self._touches: dict[str, list[Touch]] = {}
 
     @cached_property
     def commits(self) -> list[Commit]:
-        return history.list_commits(self._repo, f"--max-count={MAX_COMMITS}", "--date-order", *self._range)
+        return (
+            history.list_commits(self._repo, f"--max-count={MAX_COMMITS}", "--date-order", *self._range)
+            if self._repo
+            else []
+        )
 
     def touches(self, paths: Collection[str]) -> Mapping[str, list[Touch]]:
         """Newest first, merges included. Ask for all paths at once: each call reads every commit."""
         if new := set(paths) - self._touches.keys():
-            found = history.touches(self._repo, self.commits, new)
+            found = history.touches(self._repo, self.commits, new) if self._repo else {}
             self._touches |= {path: found.get(path, []) for path in new}
         return {path: self._touches[path] for path in paths}

@@ -88,6 +88,8 @@ class FileChange(Struct, frozen=True):
 
 
 class Survey(Struct, frozen=True):
+    """`git_conflicts` are those of plain `git merge`; `settled_by` says how a truer base removed some."""
+
     repo: Repo
     blobs: Blobs
     sides: Sides
@@ -95,10 +97,13 @@ class Survey(Struct, frozen=True):
     fork: Tree
     upstream: Tree
     merged: Tree
+    base_id: str
     merged_id: str
     files: Mapping[str, FileChange]
     attributes: Mapping[str, Mapping[str, str]]
     history: Mapping[Side, SideHistory]
+    git_conflicts: frozenset[str]
+    settled_by: Mapping[str, str] = {}
 
     def tree(self, side: Side) -> Tree:
         return self.fork if side == "fork" else self.upstream
@@ -109,15 +114,16 @@ class Survey(Struct, frozen=True):
         return write_tree(self.repo, self.merged_id, edits) if edits else self.merged_id
 
 
-def take_survey(repo: Repo, sides: Sides) -> Survey:
+def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = None) -> Survey:
+    """`stand_ins` are trees to use in place of the base and of upstream."""
     blobs = Blobs(repo)
-    base_id = _virtual_base(repo, sides.bases)
+    base_id, upstream_id = stand_ins or (_virtual_base(repo, sides.bases), sides.upstream)
     with ThreadPoolExecutor() as pool:
-        diffs = [pool.submit(diff_trees, repo, base_id, tip, renames=True) for tip in (sides.fork, sides.upstream)]
+        diffs = [pool.submit(diff_trees, repo, base_id, tip, renames=True) for tip in (sides.fork, upstream_id)]
         fork = list_tree(repo, sides.fork)
         with with_attributes_of(repo, sides.fork, fork, blobs) as view:
-            if sides.redoes:
-                merging = pool.submit(merge_on_base, view, base_id, sides.fork, sides.upstream)
+            if stand_ins or sides.redoes:
+                merging = pool.submit(merge_on_base, view, base_id, sides.fork, upstream_id)
             else:
                 merging = pool.submit(merge_commits, view, sides.fork, sides.upstream)
             base = edited(fork, diff_trees(repo, sides.fork, base_id).edits)
@@ -125,18 +131,17 @@ def take_survey(repo: Repo, sides: Sides) -> Survey:
             upstream = edited(base, upstream_diff.edits)
             touched = fork_diff.edits.keys() | upstream_diff.edits.keys()
             differing = [path for path in touched if fork.get(path) != upstream.get(path)]
-            attributes = pool.submit(read_attributes, view, differing)
+            reading = pool.submit(read_attributes, view, differing)
             git_merge = merging.result()
             merged = edited(fork, diff_trees(repo, sides.fork, git_merge.tree).edits)
             tracker = _Tracker((base, fork, upstream), merged, git_merge)
             tracker.follow("fork", fork_diff.renames, blobs)
             tracker.follow("upstream", upstream_diff.renames, blobs)
             files = tracker.changes(differing)
-            attributes.result()
+            attributes = reading.result()
     histories = {side: SideHistory(repo, getattr(sides, side), sides.bases) for side in SIDES}
-    return Survey(
-        repo, blobs, sides, base, fork, upstream, merged, git_merge.tree, files, attributes.result(), histories
-    )
+    trees = (base, fork, upstream, merged, base_id, git_merge.tree)
+    return Survey(repo, blobs, sides, *trees, files, attributes, histories, frozenset(git_merge.stages))
 
 
 def _virtual_base(repo: Repo, bases: tuple[str, ...]) -> str:

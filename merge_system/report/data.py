@@ -23,7 +23,7 @@ def report_json(outcome: Outcome) -> str:
         {
             "fork": sides.fork,
             "upstream": sides.upstream,
-            "base": sides.bases[0],
+            "base": sides.base,
             "verdict": review.verdict,
             "stage": outcome.stage,
             "commit": outcome.commit,
@@ -50,7 +50,7 @@ def report_json(outcome: Outcome) -> str:
             ],
             "scanners": dict(review.scan.notes),
             "sheet": str(outcome.sheet) if outcome.sheet else None,
-            "remarks": outcome.remarks,
+            "remarks": outcome.all_remarks,
         }
     )
 
@@ -70,10 +70,13 @@ def _file(review: Review, file: RoutedFile, answer: str | None) -> dict[str, obj
         "sensitive": file.sensitive,
         "lane": file.lane,
         "reason": file.reason,
-        "git_conflict": change.conflicted,
+        "git_conflict": change.path in review.plan.survey.git_conflicts,
         "status": "question" if question else "settled",
         "outcome": ("content" if change.path in review.proposed else "deleted") if known else None,
         "resolver": review.resolver(change.path),
+        "rules": [
+            {"rule": step.rule, "line": step.line, "why": step.why} for step in dict.fromkeys(file.resolution.steps)
+        ],
         "answer": answer,
         "recommended": question.recommended if question else None,
         "group": question.group if question else None,

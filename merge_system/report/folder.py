@@ -39,10 +39,8 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         outcome = replace(outcome, sheet=folder / SHEET_NAME)
     entries = {
         path: review.proposed[path]
-        for path, file in review.plan.files.items()
-        if file.change.conflicted
-        and path in review.proposed
-        and (path not in review.questions or review.questions[path].recommended)
+        for path in review.plan.survey.git_conflicts
+        if path in review.proposed and (path not in review.questions or review.questions[path].recommended)
     }
     blobs = review.plan.survey.blobs
     blobs.prefetch(entries.values())

@@ -24,11 +24,16 @@ def render(outcome: Outcome, *, everything: bool = False, overview: bool = True)
     review = outcome.review
     page = _Page(everything)
     sides = review.plan.survey.sides
-    commits = f"fork {sides.fork[:10]}, upstream {sides.upstream[:10]}, base {sides.bases[0][:10]}"
+    commits = f"fork {sides.fork[:10]}, upstream {sides.upstream[:10]}, base {sides.base[:10]}"
     page.lines.append(
         f"{style(_TITLES.get(outcome.stage, 'Merge'), bold=True)} {one_line(outcome.ref)}  {_dim(commits)}"
     )
     page.lines += [f"Offers again what {oid[:10]} brought, which was undone." for oid in sides.redoes]
+    if sides.true_base:
+        page.lines.append(
+            f"The fork already holds upstream up to {sides.base[:10]}, from a squashed sync or picked commits. "
+            f"That is the true base; git's is {sides.bases[0][:10]}."
+        )
     if overview:
         page.section("", _counts(review), 9)
     if overview and outcome.stage != "verified":
@@ -40,7 +45,7 @@ def render(outcome: Outcome, *, everything: bool = False, overview: bool = True)
     page.section("Warnings", _findings([f for f in findings if f.finding.severity == "warning"], everything), 4)
     page.section("Waived", [f"{f.id}  {_place(f)}  {one_line(f.waiver)}" for f in findings if f.waiver], 4)
     page.section("Unchecked", _unchecked(review, everything), 5)
-    page.lines += ["", *map(block, outcome.remarks), *_ending(outcome)]
+    page.lines += ["", *map(block, outcome.all_remarks), *_ending(outcome)]
     return "\n".join(page.lines)
 
 
@@ -73,7 +78,7 @@ def _counts(review: Review) -> Iterator[str]:
     categories["A"] = len(survey.fork.keys() - {file.change.fork_path for file in files})
     lanes = Counter(file.lane for file in files)
     left = [f"{letter} {name:<15}{categories[letter]:>8,}" for letter, name in _CATEGORIES.items()]
-    left.append(f"{'git conflicts':<17}{sum(file.change.conflicted for file in files):>8,}")
+    left.append(f"{'git conflicts':<17}{len(survey.git_conflicts):>8,}")
     for category, lane in zip(left, LANES, strict=True):
         yield f"{category}      {lane:<15}{lanes[lane]:>8,}"
 

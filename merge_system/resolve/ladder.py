@@ -1,33 +1,70 @@
-"""From git's conflicts to resolutions."""
+"""The ladder of resolvers: history first, then syntax and formats, then moved code."""
 
 from collections.abc import Mapping
 
-from msgspec import Struct
+from msgspec.structs import replace
 
+from merge_system.config import Config, standing_rule
 from merge_system.git.merge import MARKER_SIZE
 from merge_system.plan.nature import Nature
 from merge_system.plan.survey import FileChange, Survey
+from merge_system.resolve.changelogs import keep_entries_in_place
+from merge_system.resolve.contents import ContentMerge, Inputs
+from merge_system.resolve.moves import follow_moves
+from merge_system.resolve.picks import FileHistories
+from merge_system.resolve.rerere import recorded_resolution
+from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import Draft, merge_lines, parse_marked
 
 
-class Resolution(Struct, frozen=True):
-    """`draft` is None where the file cannot be merged as text."""
-
-    draft: Draft | None = None
-
-    @property
-    def open_regions(self) -> int:
-        return len(self.draft.regions) if self.draft else 0
-
-
-def resolve(survey: Survey, natures: Mapping[str, Nature]) -> dict[str, Resolution]:
+def read_conflicts(survey: Survey, natures: Mapping[str, Nature]) -> dict[str, Resolution]:
+    """git's conflicts, before any resolver."""
     conflicts = [change for change in survey.files.values() if change.conflicted]
     survey.blobs.prefetch(entry for change in conflicts for entry in (*change.versions, change.merged))
-    return {
-        change.path: Resolution(None if natures[change.path] == "binary" else _git_draft(survey, change))
-        for change in conflicts
-    }
+    drafts = {c.path: None if natures[c.path] == "binary" else _git_draft(survey, c) for c in conflicts}
+    return {path: Resolution(draft, by_git=draft) for path, draft in drafts.items()}
+
+
+def resolve(survey: Survey, config: Config, natures: Mapping[str, Nature]) -> dict[str, Resolution]:
+    resolutions = read_conflicts(survey, natures)
+    unruled = {}
+    for path, resolution in resolutions.items():
+        rule = standing_rule(config, survey.files[path].names)
+        if rule is None or rule.answer in ("proposal", "keep", "delete"):
+            unruled[path] = resolution
+    contested = [survey.files[path] for path, resolution in unruled.items() if resolution.open_regions]
+    histories = FileHistories(survey, contested)
+    for change in contested:
+        unruled[change.path] = _climb(survey, change, natures[change.path], resolutions[change.path], histories)
+    unruled |= follow_moves(survey, natures, unruled)
+    return resolutions | unruled | keep_entries_in_place(survey)
+
+
+def _inputs(survey: Survey, change: FileChange) -> Inputs:
+    base, fork, upstream = (survey.blobs.read(entry) or b"" for entry in change.versions)
+    return base, fork, upstream
+
+
+def _climb(
+    survey: Survey, change: FileChange, nature: Nature, start: Resolution, histories: FileHistories
+) -> Resolution:
+    assert start.draft is not None
+    base, fork, upstream = inputs = _inputs(survey, change)
+    merger = ContentMerge(change.path, inputs, nature)
+    better = histories.better_base(change, {"fork": fork, "upstream": upstream}, base)
+    resolution = merger.resolve(start.draft, *better or ())
+    if not resolution.open_regions:
+        return resolution
+    if recorded := recorded_resolution(survey.repo, inputs, start.draft):
+        return replace(resolution, proposal=recorded, steps=(Step("rerere"),), elsewhere={})
+    if not resolution.doubt and (
+        closest := histories.closest_version(change, fork, better.content if better else base)
+    ):
+        retry = merger.resolve(start.draft, closest, (Step("closest-version"),))
+        if retry.is_settled and retry.draft:
+            return replace(resolution, proposal=retry.draft.render(), steps=retry.steps)
+    return resolution
 
 
 def _git_draft(survey: Survey, change: FileChange) -> Draft | None:

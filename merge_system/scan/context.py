@@ -3,12 +3,13 @@
 from collections.abc import Collection
 
 from merge_system.config import Config
+from merge_system.git.merge import DRIVER_NAME, default_driver
 from merge_system.git.objects import Tree, difference
 from merge_system.plan.nature import Classifier
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plugin import ResultFile, ScanContext
 
-_LOSSLESS_DRIVERS = (None, "set", "text", "union")
+_LOSSLESS_DRIVERS = (None, "set", "text", "union", DRIVER_NAME)
 
 
 def build_context(
@@ -16,7 +17,8 @@ def build_context(
 ) -> ScanContext:
     """`by_rule` is the result as the resolvers left it; where `result` differs, a person was at work."""
     owners = {name: change for change in survey.files.values() for name in change.names} | dict(survey.files)
-    changes = {path: change for path, change in survey.files.items() if _not_gits_own(survey, change)}
+    fallback = default_driver(survey.repo)
+    changes = {path: change for path, change in survey.files.items() if _not_gits_own(survey, change, fallback)}
     for path in difference(survey.merged, result):
         change = owners.get(path) or _shared_file(survey, path)
         changes[change.path] = change
@@ -38,8 +40,8 @@ def build_context(
     )
 
 
-def _not_gits_own(survey: Survey, change: FileChange) -> bool:
-    driver = survey.attributes.get(change.path, {}).get("merge")
+def _not_gits_own(survey: Survey, change: FileChange, fallback: str | None) -> bool:
+    driver = survey.attributes.get(change.path, {}).get("merge", fallback)
     return change.conflicted or (driver not in _LOSSLESS_DRIVERS and change.category == "C")
 
 

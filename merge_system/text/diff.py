@@ -41,6 +41,11 @@ def tokens(text: bytes) -> list[bytes]:
     return _TOKEN.findall(text)
 
 
+def split_words(text: bytes) -> list[bytes]:
+    """Words, runs of white space and single marks, which join to the text again."""
+    return re.findall(rb"[\w\x80-\xff]+|\s+|.", text, re.DOTALL)
+
+
 def is_binary(content: bytes) -> bool:
     """git's own test."""
     return b"\0" in content[:8000]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.text.diff import hunks
+from merge_system.text.diff import hunks, matches
 
 
 class Stretch(NamedTuple):
@@ -39,3 +39,15 @@ def align(base: Sequence[Hashable], fork: Sequence[Hashable], upstream: Sequence
         position = end
     if position < len(base):
         yield stretch(position, len(base), shift, False)
+
+
+def differing_zones(versions: Sequence[Sequence[Hashable]]) -> Iterator[list[slice]]:
+    """For any number of versions, the parts between the items that all of them share with the first."""
+    places = [matches(versions[0], version) for version in versions[1:]]
+    shared = sorted(set(places[0]).intersection(*places[1:]))
+    cuts = zip(shared, *([place[index] for index in shared] for place in places), strict=True)
+    starts = [0] * len(versions)
+    for ends in (*cuts, [len(version) for version in versions]):
+        if list(ends) != starts:
+            yield list(map(slice, starts, ends))
+        starts = [end + 1 for end in ends]

@@ -12,23 +12,26 @@ _MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,})(?: [^\n]*|\r?)$", re.MULTILINE)
 
 
 class Region(Struct, frozen=True):
+    """`guess` is the likeliest merged text, where a resolver has one."""
+
     base: bytes
     fork: bytes
     upstream: bytes
+    guess: bytes | None = None
 
     @property
     def lines(self) -> int:
         return max(text.count(b"\n") for text in (self.base, self.fork, self.upstream)) or 1
 
-    def marked(self, size: int = 7) -> bytes:
+    def marked(self, size: int = 7, names: tuple[bytes, bytes] = (b"fork", b"upstream")) -> bytes:
         """The region between git's conflict markers."""
         newline = b"\r\n" if (self.fork or self.upstream or self.base).endswith(b"\r\n") else b"\n"
         fork, base, upstream = (
             text + newline if text and not text.endswith(b"\n") else text
             for text in (self.fork, self.base, self.upstream)
         )
-        parts = (b"<" * size, b" fork", newline, fork, b"|" * size, b" base", newline, base)
-        return b"".join((*parts, b"=" * size, newline, upstream, b">" * size, b" upstream", newline))
+        parts = (b"<" * size, b" ", names[0], newline, fork, b"|" * size, b" base", newline, base)
+        return b"".join((*parts, b"=" * size, newline, upstream, b">" * size, b" ", names[1], newline))
 
 
 Chunk = bytes | Region
@@ -75,12 +78,12 @@ def merge_lines(base: bytes, fork: bytes, upstream: bytes) -> Draft:
 
 
 def parse_marked(text: bytes, size: int, inputs: tuple[bytes, bytes, bytes]) -> Draft:
-    """Read what git wrote, in its diff3 style with markers of `size`, for the three `inputs`."""
-    pattern = rb"^<{%d} [^\n]*\n(.*?)^\|{%d} [^\n]*\n(.*?)^={%d}(\r?\n)(.*?)^>{%d} [^\n]*\n" % ((size,) * 4)
+    """Read what git wrote, with markers of `size`, for the three `inputs`."""
+    pattern = rb"^<{%d} [^\n]*\n(.*?)(?:^\|{%d} [^\n]*\n(.*?))?^={%d}(\r?\n)(.*?)^>{%d} [^\n]*\n" % ((size,) * 4)
     chunks: list[Chunk] = []
     position = 0
     for found in re.finditer(pattern, text, re.MULTILINE | re.DOTALL):
-        fork, base, newline, upstream = found.groups()
+        fork, base, newline, upstream = found.groups(b"")
         sides: Iterable[bytes] = (base, fork, upstream)
         if found.end() == len(text):
             # git ends an unterminated last line, so that the next marker starts a line.

@@ -4,9 +4,10 @@ import re
 
 Version = tuple[int, ...]
 
-# Two numbers alone may be a decimal, so they count only after `v` or a range operator.
+# Two numbers alone may be a decimal, so they count only in quotes, or after `v` or a range operator.
 _VERSION = re.compile(
     rb"(?:(?<![\w.])|(?<=\bv))\d{1,9}\.\d{1,9}\.\d{1,14}(?![\w.+-])"
+    rb"|(?<=\")\d{1,9}\.\d{1,9}(?=\")"
     rb"|(?:(?<=[\^~])|(?<=[>=~]=)|(?<=\bv))\d{1,9}(?:\.\d{1,9})?(?![\w.+-])"
 )
 
@@ -15,3 +16,12 @@ def split_versions(line: bytes) -> tuple[bytes, list[Version]]:
     """The line with its plain release versions blanked, and those versions."""
     versions = [tuple(map(int, found.split(b"."))) for found in _VERSION.findall(line)]
     return _VERSION.sub(b"\0", line).rstrip(b", \t\r\n"), versions
+
+
+def higher_version(base: bytes | None, fork: bytes, upstream: bytes) -> bytes | None:
+    """The text with the higher version, where each side did nothing but raise the base's."""
+    (shape, ours), (their_shape, theirs) = split_versions(fork), split_versions(upstream)
+    base_shape, before = split_versions(fork if base is None else base)
+    if not shape == their_shape == base_shape or len(ours) != 1 or (base is not None and before >= min(ours, theirs)):
+        return None
+    return fork if ours > theirs else upstream

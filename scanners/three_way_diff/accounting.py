@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from merge_system.plugin import hunks, matches, similarity, tokens
+from merge_system.plugin import differing_zones, hunks, similarity, tokens
 
 from .versions import supersedes
 
@@ -142,19 +142,11 @@ class _Zone:
 
 
 def _zones(versions: Sequence[Sequence[Line]]) -> list[_Zone]:
-    base_texts = [line.text for line in versions[0]]
-    places = [matches(base_texts, [line.text for line in version]) for version in versions[1:]]
-    shared = [
-        (index, *(place[index] for place in places)) for index in places[0] if index in places[1] and index in places[2]
-    ]
     zones = []
-    starts: Sequence[int] = (0, 0, 0, 0)
-    for ends in (*shared, tuple(map(len, versions))):
-        if ends != starts:
-            parts = [version[start:end] for version, start, end in zip(versions, starts, ends, strict=True)]
-            near = parts[3][:1] or versions[3][max(0, starts[3] - 1) : starts[3]]
-            zones.append(_Zone(parts, near[0].number if near else 1))
-        starts = tuple(end + 1 for end in ends)
+    for spans in differing_zones([[line.text for line in version] for version in versions]):
+        parts = [version[span] for version, span in zip(versions, spans, strict=True)]
+        near = parts[3][:1] or versions[3][max(0, spans[3].start - 1) : spans[3].start]
+        zones.append(_Zone(parts, near[0].number if near else 1))
     return zones
 
 

@@ -46,11 +46,14 @@ class TextCheck:
         self._context = context
         self._suspects: list[_Suspect] = []
         self._warnings: list[Finding] = []
+        self._versions: dict[tuple[str, Entry | None], _Version] = {}
         self._squeezed: dict[Entry | None, bytes] = {}
 
     def _version(self, path: str, entry: Entry | None) -> _Version:
-        live, comments = split_comments(path, self._context.blobs.read(entry) or b"")
-        return _Version(significant_lines(live), comments)
+        if (path, entry) not in self._versions:
+            live, comments = split_comments(path, self._context.blobs.read(entry) or b"")
+            self._versions[path, entry] = _Version(significant_lines(live), comments)
+        return self._versions[path, entry]
 
     def _copies(self, line: Line, entry: Entry | None) -> int:
         """How often a version of a file has `line`. History is too long to parse each version."""
@@ -65,7 +68,7 @@ class TextCheck:
             if change.entry(side) in (change.base, file.result) or (side == "upstream" and change.category == "A"):
                 continue
             losses = find_losses(base.lines, own.lines, theirs.lines, result.lines)
-            if remaining := [loss for loss in losses if loss.restored or not self._elsewhere(file, loss.missing)]:
+            if remaining := [loss for loss in losses if not self._followed(file, loss)]:
                 self._suspects.append(_Suspect(file, side, remaining))
             elif lost := _lost_comments(base.comments, own.comments, result.comments):
                 message = f"{SIDE_NAMES[side]}'s comment {excerpt(lost[0])} is lost"
@@ -94,6 +97,26 @@ class TextCheck:
                 )
                 arrivals[file.path] = set(result - fork - upstream)
         return arrivals
+
+    @cached_property
+    def _departures(self) -> dict[str, set[bytes]]:
+        """For each file, the lines that both sides took out of it, as one does by an edit and one by a move."""
+        departures = {}
+        for file in self._context.reworked:
+            if file.change.conflicted:
+                versions = (self._version(file.path, entry) for entry in file.change.versions)
+                base, fork, upstream = (Counter(line.text for line in version.lines) for version in versions)
+                departures[file.path] = set((base - fork) & (base - upstream))
+        return departures
+
+    def _followed(self, file: ResultFile, loss: Loss) -> bool:
+        """Whether the lines went to another file, or came from one in which the other side had edited them."""
+        if loss.restored:
+            return False
+        if self._elsewhere(file, loss.missing):
+            return True
+        sources = [lines for path, lines in self._departures.items() if path != file.path]
+        return any(all(line.text in lines for line in loss.missing) for lines in sources)
 
     def _elsewhere(self, file: ResultFile, lines: Sequence[Line]) -> bool:
         others = [arrived for path, arrived in self._arrivals.items() if path != file.path and arrived]

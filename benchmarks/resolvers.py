@@ -1,0 +1,163 @@
+"""Score merge, and the merge drivers found on PATH, against what maintainers committed.
+
+Each file that git leaves in conflict is right (settled as the maintainers did), differs (settled
+otherwise) or asked. Shares are worked out per repository, then averaged.
+"""
+
+import functools
+import json
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import corpus
+from scoring import agrees
+
+from merge_system.commands import Session
+from merge_system.git.objects import list_tree
+from merge_system.git.repo import open_repo, split_nul
+from merge_system.pipeline import quiet
+from merge_system.syntax.languages import language_of
+from merge_system.syntax.tree import parse
+from merge_system.syntax.validity import parses_as_well
+
+# Each overwrites the file `fork`, and exits with 0 if no conflict is left.
+PEERS = {
+    "mergiraf": lambda path: ["mergiraf", "merge", "--git", "base", "fork", "upstream", "-p", path],
+    "weave": lambda path: ["weave-driver", "base", "fork", "upstream", "7", path],
+}
+
+
+def run_peer(name, path, contents):
+    with tempfile.TemporaryDirectory() as folder:
+        for version, content in zip(("base", "fork", "upstream"), contents, strict=True):
+            Path(folder, version).write_bytes(content)
+        try:
+            done = subprocess.run(PEERS[name](path), cwd=folder, capture_output=True, timeout=30)
+        except subprocess.TimeoutExpired:
+            return None
+        return None if done.returncode else Path(folder, "fork").read_bytes()
+
+
+def score_merge(peers, row):
+    with open_repo(row["clone"]).scratch() as repo:
+        started = time.perf_counter()
+        review = Session(repo, None, quiet).dry_run(row["upstream"], row["fork"], []).review
+        seconds = time.perf_counter() - started
+        tree, *records = split_nul(
+            repo.call("merge-tree", "--write-tree", "-z", "--no-messages", row["fork"], row["upstream"]).stdout
+        )
+        stages = defaultdict(dict)
+        for record in records:
+            details, _, path = record.partition("\t")
+            stages[path][details[-1]] = details.split()[1]
+        trees = review.proposed, list_tree(repo, row["merge"]), list_tree(repo, tree)
+        blobs = review.plan.survey.blobs
+        blobs.prefetch(tree.get(path) for tree in trees for path in stages)
+
+        def content(entry):
+            read = blobs.read(entry)
+            return entry and (entry.oid.encode() if read is None else read)
+
+        results = []
+        for path, oids in stages.items():
+            ours, maintainers, by_git = (content(tree.get(path)) for tree in trees)
+            grades = {"merge": grade(review, path, agrees(ours, maintainers, by_git))}
+            for peer in peers:
+                merged = None
+                if "2" in oids and "3" in oids:
+                    inputs = [repo.call("cat-file", "blob", oids[n]).stdout if n in oids else b"" for n in "123"]
+                    merged = run_peer(peer, path, inputs)
+                grades[peer] = (
+                    "asked" if merged is None else "right" if agrees(merged, maintainers, by_git) else "differs"
+                )
+            file = review.plan.files[path]
+            answer = review.answers.get(path)
+            rules = {f"precedent: {answer.choice}"} if answer else {step.rule for step in file.resolution.steps}
+            results.append(
+                {
+                    "repo": row["repo"],
+                    "merge": row["merge"],
+                    "seconds": seconds,
+                    "path": path,
+                    "grades": grades,
+                    "rules": sorted(rules),
+                    "risk": file.risk,
+                    "reason": file.reason,
+                    "parses": path in review.questions or parses_like_inputs(blobs, file.change, ours),
+                }
+            )
+        return results
+
+
+def parses_like_inputs(blobs, change, result):
+    language = language_of(change.path)
+    inputs = [blobs.read(entry) or b"" for entry in (change.fork, change.upstream)]
+    if language is None or not result or result in inputs:
+        return True
+    return parses_as_well(parse(language, result), [parse(language, text) for text in inputs])
+
+
+def grade(review, path, equal):
+    question = review.questions.get(path)
+    if question is None:
+        return "right" if equal else "differs"
+    return ("advised right" if equal else "advised otherwise") if question.recommended else "asked"
+
+
+def share(files, tool, *grades):
+    by_repo = defaultdict(list)
+    for file in files:
+        by_repo[file["repo"]].append(file["grades"][tool] in grades)
+    return statistics.mean(map(statistics.mean, by_repo.values()))
+
+
+def summary(files, tool):
+    right, differs = share(files, tool, "right"), share(files, tool, "differs")
+    advised = share(files, tool, "advised right"), share(files, tool, "advised otherwise")
+    line = f"right {right:6.1%}  differs {differs:5.1%} ({differs / (right + differs or 1):5.1%} of settled)"
+    return line + (f"  advised right {advised[0]:5.1%}, otherwise {advised[1]:5.1%}" if any(advised) else "")
+
+
+def tally(title, groups):
+    print(f"\n{title:<36}settled  differs  advised  otherwise")
+    for name, files in sorted(groups.items()):
+        grades = [file["grades"]["merge"] for file in files]
+        columns = ""
+        for good, bad in (("right", "differs"), ("advised right", "advised otherwise")):
+            total = grades.count(good) + grades.count(bad)
+            columns += f"{total:7} {grades.count(bad) / (total or 1):8.0%}  "
+        print(f"{name:<36}{columns}")
+
+
+def main():
+    arguments = corpus.parser(__doc__)
+    arguments.add_argument("--no-peers", action="store_true")
+    arguments.add_argument("--details", type=Path, help="write each file's grades here, as JSON")
+    options = arguments.parse_args()
+    peers = [name for name in PEERS if shutil.which(PEERS[name]("")[0]) and not options.no_peers]
+    scored = corpus.each(functools.partial(score_merge, peers), corpus.read_rows(options), options.jobs)
+    files = [file for _, results in scored for file in results]
+    if options.details:
+        options.details.write_text(json.dumps(files))
+    by_repo, by_rule, by_risk = defaultdict(list), defaultdict(list), defaultdict(list)
+    for file in files:
+        by_repo[file["repo"]].append(file)
+        by_risk[f"{int(file['risk'] * 10) / 10:.1f} and up"].append(file)
+        for rule in file["rules"]:
+            by_rule[rule].append(file)
+    for repo, own in by_repo.items():
+        print(f"{repo:<32}{len(own):5}  {summary(own, 'merge')}")
+    tally("rule", by_rule)
+    tally("risk", by_risk)
+    print(f"\n{len(files)} conflicted files; {sum(not file['parses'] for file in files)} settled files fail to parse")
+    for tool in ("merge", *peers):
+        print(f"{tool:<10}{summary(files, tool)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""Questions that the fork's earlier syncs have already answered."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from merge_system.config import CONFIG_PATH
+from merge_system.decide.decisions import Decisions, chosen, combined
+from merge_system.decide.questions import Question, store
+from merge_system.plan.route import folders, removed_folders
+from merge_system.plan.survey import Survey
+from merge_system.resolve.precedent import Precedent
+from merge_system.text.display import count
+
+# How many syncs running must have gone one way before that is taken as the fork's rule.
+_FOR_A_FILE = 3
+_FOR_A_PLACE = 2
+
+
+def recall(
+    survey: Survey, precedent: Precedent, questions: Mapping[str, Question]
+) -> tuple[dict[str, Question], Decisions]:
+    """The questions, with recommendations from precedent, and the answers where it is firm."""
+    asked = {path: q for path, q in questions.items() if q.group != "deleted-by-upstream" and q.file.ask != "review"}
+    precedent.prefetch([path for path, question in asked.items() if question.draft])
+    removed = (
+        removed_folders(survey) if any(question.file.change.fork is None for question in asked.values()) else set()
+    )
+    advised = dict(questions)
+    answers = []
+    for path, question in questions.items():
+        if found := _firm(precedent, question, removed):
+            choice, reason = found
+            answers.append(chosen(choice, question.options[choice], reason, "precedent"))
+        elif question.draft and path != CONFIG_PATH:
+            advised[path] = _advise(survey, precedent, question)
+    return advised, combined(answers)
+
+
+def _firm(precedent: Precedent, question: Question, removed: set[str]) -> tuple[str, str] | None:
+    file, path = question.file, question.path
+    if question.group == "deleted-by-upstream":
+        return ("delete", "earlier syncs let upstream delete such files") if precedent.accepts_deletions else None
+    if file.ask in ("deletion", "removed-folder") and file.change.fork is None:
+        if times := precedent.times_declined(path, absent=True):
+            return "delete", f"{count(times, 'earlier sync')} kept it deleted"
+        folder = next((folder for folder in folders(path) if folder in removed), None)
+        return ("delete", f"earlier syncs kept {folder}/ deleted") if folder and precedent.keeps_out(folder) else None
+    if file.ask != "conflict" or file.sensitive:
+        return None
+    if (times := precedent.times_declined(path, absent=False)) >= _FOR_A_FILE:
+        return "fork-file", f"the last {times} syncs that changed it kept the fork's file"
+    if question.draft and all(precedent.times_kept(path, region) >= _FOR_A_PLACE for region in question.draft.regions):
+        return "fork", "earlier syncs kept the fork's text in each of these places"
+    return None
+
+
+def _advise(survey: Survey, precedent: Precedent, question: Question) -> Question:
+    path, draft = question.path, question.draft
+    assert draft is not None
+    if times := precedent.times_declined(path, absent=False):
+        evidence = f"the last {count(times, 'sync')} that changed it kept the fork's file"
+        return replace(
+            question,
+            recommended="fork-file",
+            evidence=evidence,
+            options={**question.options, "proposal": question.options["fork-file"]},
+        )
+    kept = {region for region in draft.regions if precedent.times_kept(path, region)}
+    if question.recommended or not kept or any(region.guess is None for region in draft.regions if region not in kept):
+        return question
+    content = draft.render(lambda region: region.fork if region in kept else region.guess or b"")
+    options = {**question.options, "proposal": {path: store(survey.blobs, question.file.change, content)}}
+    evidence = "an earlier sync kept the fork's text in the same place"
+    return replace(
+        question, options=options, offered=("proposal", *question.offered), recommended="proposal", evidence=evidence
+    )

@@ -1,0 +1,66 @@
+"""Signs that two changes which merge well as text do not fit together."""
+
+import re
+from collections import Counter
+
+from merge_system.plan.nature import SOURCE_SUFFIXES, suffix
+from merge_system.syntax.comments import split_comments
+from merge_system.text.diff import similarity, tokens
+from merge_system.text.display import excerpt
+from merge_system.text.draft import Draft
+
+_MAX_LINE = 500
+_STRING = re.compile(rb'"(?:[^"\\\n]|\\.)*+"|\'(?:[^\'\\\n]|\\.)*+\'')
+_NAME = re.compile(rb"(?<![\w.])[A-Za-z_]\w{2,}")
+_CALL = re.compile(rb"(\w+)\(")
+
+
+def find_doubt(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft, result: bytes) -> str:
+    if suffix(path) not in SOURCE_SUFFIXES:
+        return ""
+    base, fork, upstream, merged = (_lines(split_comments(path, text)[0]) for text in (*inputs, result))
+    contested = _lines(b"".join(region.base for region in by_git.regions))
+    for changer, other in ((fork, upstream), (upstream, fork)):
+        added = [line for line in other - base - changer if line in merged]
+        if line := _stale_copy(base, changer, other, contested):
+            return f"one side changed {excerpt(line)}, and the other has a second copy of it"
+        if name := _dropped_name(base, changer, added):
+            return f"one side no longer has {excerpt(name)}, which the other's new lines use"
+    return ""
+
+
+def _lines(text: bytes) -> Counter[bytes]:
+    return Counter(line for line in map(bytes.strip, text.split(b"\n")) if 0 < len(line) <= _MAX_LINE)
+
+
+def _stale_copy(
+    base: Counter[bytes], changer: Counter[bytes], other: Counter[bytes], contested: Counter[bytes]
+) -> bytes | None:
+    """A call that `changer` edited, and of which `other` has more near copies than the base had."""
+    added, removed, edits = (_by_callee(lines) for lines in (other - base, base - other, changer - base))
+    for callee, lines in _by_callee((base - changer) & contested).items():
+        for line in lines[:50] if callee in added else ():
+            edited, copies, gone = (
+                sum(similarity(tokens(line), tokens(text)) >= bar for text in texts.get(callee, [])[:50])
+                for texts, bar in ((edits, 0.5), (added, 0.7), (removed, 0.7))
+            )
+            if edited and copies > gone:
+                return line
+    return None
+
+
+def _by_callee(lines: Counter[bytes]) -> dict[bytes, list[bytes]]:
+    found: dict[bytes, list[bytes]] = {}
+    for line in lines.elements():
+        for callee in set(_CALL.findall(line)):
+            found.setdefault(callee, []).append(line)
+    return found
+
+
+def _names(lines: list[bytes]) -> set[bytes]:
+    return set(_NAME.findall(_STRING.sub(b"", b"\n".join(lines))))
+
+
+def _dropped_name(base: Counter[bytes], changer: Counter[bytes], added: list[bytes]) -> bytes | None:
+    suspects = _names(added) & _names(list(base - changer))
+    return min(suspects - _names(list(changer)), default=None) if suspects else None

@@ -1,0 +1,198 @@
+"""Edits that follow their code to wherever the other side moved it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from merge_system.plan.nature import Nature, suffix
+from merge_system.plan.sides import SIDES, Side, other
+from merge_system.plan.survey import FileChange, Survey
+from merge_system.resolve.contents import ContentMerge
+from merge_system.resolve.regions import indentation, reindented
+from merge_system.resolve.resolution import Resolution, Step
+from merge_system.text.diff import hunks, split_lines, tokens
+from merge_system.text.display import excerpt
+from merge_system.text.draft import Draft, Region
+
+_CONTEXT = 2
+_MAX_EDITS = 12
+# A passage shorter than this is too common to tell where it went.
+_MIN_TOKENS = 12
+
+
+class _Edit(NamedTuple):
+    """`old` lines, which include some context, are to become `new`."""
+
+    old: list[bytes]
+    new: list[bytes]
+
+    @property
+    def needle(self) -> bytes:
+        return max((line.strip() for line in self.old), key=len)
+
+
+class _Move(NamedTuple):
+    region: Region
+    mover: Side
+    edits: Sequence[_Edit]
+
+
+def _places(lines: Sequence[bytes], passage: Sequence[bytes]) -> list[int]:
+    stripped, wanted = [line.strip() for line in lines], [line.strip() for line in passage]
+    return [i for i, line in enumerate(stripped) if line == wanted[0] and stripped[i : i + len(wanted)] == wanted]
+
+
+def _as_move(region: Region) -> _Move | None:
+    base = split_lines(region.base)
+    for mover in SIDES:
+        edited, left = split_lines(getattr(region, other(mover))), split_lines(getattr(region, mover))
+        spans: list[list[int]] = []
+        for hunk in hunks(base, edited):
+            before, after = min(_CONTEXT, hunk.old_start), min(_CONTEXT, len(base) - hunk.old_end)
+            if hunk.old_start == hunk.old_end and not (before and after):
+                break  # An addition at the edge is beside the moved code, not in it.
+            span = [hunk.old_start - before, hunk.old_end + after, hunk.new_start - before, hunk.new_end + after]
+            if spans and span[0] < spans[-1][1]:
+                spans[-1][1::2] = span[1::2]
+            else:
+                spans.append(span)
+        else:
+            edits = [_trimmed(base[a:b], edited[c:d]) for a, b, c, d in spans]
+            if 0 < len(edits) <= _MAX_EDITS and all(
+                len(tokens(b"".join(edit.old))) >= _MIN_TOKENS and not _places(left, edit.old) for edit in edits
+            ):
+                return _Move(region, mover, edits)
+    return None
+
+
+def _trimmed(old: list[bytes], new: list[bytes]) -> _Edit:
+    """Without context beyond a blank line, which need not have moved along."""
+    for end in (0, -1):
+        for depth in range(_CONTEXT, 0, -1):
+            edge = slice(depth) if end == 0 else slice(-depth, None)
+            if len(old) > depth and old[edge] == new[edge] and not old[depth - 1 if end == 0 else -depth].strip():
+                old, new = (lines[depth:] if end == 0 else lines[:-depth] for lines in (old, new))
+                break
+    return _Edit(old, new)
+
+
+def follow_moves(
+    survey: Survey, natures: Mapping[str, Nature], resolutions: Mapping[str, Resolution]
+) -> dict[str, Resolution]:
+    """New resolutions for the files in which every open region is an edit to moved code."""
+    candidates: dict[str, list[_Move]] = {}
+    for path, resolution in resolutions.items():
+        regions = _open_regions(survey, survey.files[path], resolution) if natures[path] == "text" else []
+        moves = [move for region in regions if (move := _as_move(region))]
+        if regions and len(moves) == len(regions):
+            candidates[path] = moves
+    homes = _find_homes(survey, natures, candidates)
+    followed = {}
+    claimed: set[str] = set()
+    for path, moves in candidates.items():
+        found = _follow(survey, survey.files[path], resolutions[path], moves, homes)
+        if found and claimed.isdisjoint(found.elsewhere):
+            claimed.update(found.elsewhere)
+            followed[path] = found
+    return followed
+
+
+def _open_regions(survey: Survey, change: FileChange, resolution: Resolution) -> list[Region]:
+    if resolution.draft:
+        return [] if resolution.doubt else resolution.draft.regions
+    base, fork, upstream = (survey.blobs.read(entry) or b"" for entry in change.versions)
+    return [Region(base, fork, upstream)] if change.category == "D" and base and base not in (fork, upstream) else []
+
+
+def _find_homes(
+    survey: Survey, natures: Mapping[str, Nature], candidates: Mapping[str, list[_Move]]
+) -> Mapping[tuple[Side, bytes], list[FileChange]]:
+    """For each edit's longest line, the files of the same type in which the mover has it."""
+    homes: dict[tuple[Side, bytes], list[FileChange]] = defaultdict(list)
+    for mover in SIDES:
+        needles: dict[str, set[bytes]] = defaultdict(set)
+        for path, moves in candidates.items():
+            needles[suffix(path)].update(edit.needle for move in moves if move.mover == mover for edit in move.edits)
+        files = {
+            entry.oid: (entry, change)
+            for change in survey.files.values()
+            if (entry := change.entry(mover))
+            and entry != change.base
+            and needles.get(suffix(change.path))
+            and natures[change.path] == "text"
+        }
+        for oid, content in survey.blobs.stream(entry for entry, _ in files.values()):
+            change = files[oid][1]
+            for needle in needles[suffix(change.path)].intersection(map(bytes.strip, (content or b"").split(b"\n"))):
+                homes[mover, needle].append(change)
+    return homes
+
+
+def _follow(
+    survey: Survey,
+    change: FileChange,
+    resolution: Resolution,
+    moves: list[_Move],
+    homes: Mapping[tuple[Side, bytes], list[FileChange]],
+) -> Resolution | None:
+    read = survey.blobs.read
+    movers = {move.region: move.mover for move in moves}
+    texts = {
+        change.path: resolution.draft.render(lambda region: getattr(region, movers[region]))
+        if resolution.draft
+        else b""
+    }
+    doubt = ""
+    for move in moves:
+        for edit in move.edits:
+            nearby = homes.get((move.mover, edit.needle), [])[:20]
+            survey.blobs.prefetch(entry for home in nearby for entry in (home.base, home.entry(move.mover)))
+            arrived = [
+                home
+                for home in nearby
+                if len(_places(split_lines(read(home.entry(move.mover)) or b""), edit.old))
+                > (0 if home is change else len(_places(split_lines(read(home.base) or b""), edit.old)))
+            ]
+            if len(arrived) != 1 or (arrived[0].conflicted and arrived[0] is not change):
+                return None
+            home = arrived[0]
+            text = texts[home.path] if home.path in texts else read(home.merged) or b""
+            if (patched := _patched(text, edit)) is None:
+                return None
+            texts[home.path] = patched
+    for path, text in texts.items():
+        home = survey.files[path]
+        fork, upstream = (read(entry) or b"" for entry in (home.fork or home.upstream, home.upstream or home.fork))
+        if text and not ContentMerge(path, (b"", fork, upstream)).is_well_formed(text):
+            return None
+        if path != change.path and (name := _left_behind(moves, texts[change.path], read(home.merged) or b"")):
+            doubt = f"the edit uses {excerpt(name)}, which {path} may lack"
+    content = texts.pop(change.path)
+    steps = (Step("moved-code"), *(step for step in resolution.steps if step.is_sure))
+    if resolution.draft is None:
+        return Resolution(steps=steps, elsewhere=texts)
+    settled = replace(resolution, draft=Draft((content,)), steps=steps, proposal=None, elsewhere=texts)
+    return settled.demoted(doubt) if doubt else settled
+
+
+def _patched(text: bytes, edit: _Edit) -> bytes | None:
+    lines = split_lines(text)
+    places = _places(lines, edit.old)
+    if len(places) != 1:
+        return None
+    found = lines[places[0] : places[0] + len(edit.old)]
+    shift = next((indentation(old), indentation(new)) for old, new in zip(edit.old, found, strict=True) if old.strip())
+    new = reindented(edit.new, *shift)
+    if new is None or reindented(edit.old, *shift) != found:
+        return None
+    return b"".join([*lines[: places[0]], *new, *lines[places[0] + len(found) :]])
+
+
+def _left_behind(moves: list[_Move], source: bytes, target: bytes) -> bytes | None:
+    """A name that the edit brings along, and that only the old file declares or imports."""
+    brought = {word for move in moves for edit in move.edits for word in tokens(b"".join(edit.new))}
+    declaring = (line for line in source.split(b"\n") if line[:1].strip() or line.strip().startswith(b'"'))
+    declared = {word for line in declaring for word in tokens(line)}
+    return min((word for word in brought & declared - set(tokens(target)) if word[:1].isalpha()), default=None)

@@ -1,0 +1,99 @@
+"""A better base for one file, where the sides have taken changes from each other."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from merge_system.git.objects import Entry
+from merge_system.plan.sides import SIDES, Side, other
+from merge_system.plan.survey import FileChange, Survey
+from merge_system.resolve.regions import holds_change
+from merge_system.resolve.resolution import Step
+from merge_system.text.diff import split_lines
+from merge_system.text.diff3 import align
+
+_MAX_VERSIONS = 60
+
+
+class BetterBase(NamedTuple):
+    content: bytes
+    steps: tuple[Step, ...]
+
+
+class FileHistories:
+    """Each side's versions of the conflicted files since the base, newest first."""
+
+    def __init__(self, survey: Survey, changes: Sequence[FileChange]) -> None:
+        self._blobs = survey.blobs
+        names = {name for change in changes for name in change.names}
+        self._versions: dict[tuple[str, Side], list[Entry]] = {}
+        for side in SIDES:
+            touches = survey.history[side].touches(names)
+            for change in changes:
+                made = (touch.new for name in change.names for touch in touches[name] if touch.new)
+                self._versions[change.path, side] = list(dict.fromkeys(made))
+        self._blobs.prefetch(entry for versions in self._versions.values() for entry in versions[:_MAX_VERSIONS])
+
+    def _contents(self, change: FileChange, side: Side) -> list[bytes]:
+        earlier = (entry for entry in self._versions[change.path, side][:_MAX_VERSIONS] if entry != change.entry(side))
+        return [content for entry in earlier if (content := self._blobs.read(entry))]
+
+    def shared_version(self, change: FileChange) -> Entry | None:
+        """The newest version that both sides have had. Going back to the base's does not count."""
+        theirs = {entry.oid for entry in (*self._versions[change.path, "upstream"], change.upstream) if entry}
+        for entry in (change.fork, *self._versions[change.path, "fork"]):
+            if entry and entry.oid in theirs and entry != change.base:
+                return entry
+        return None
+
+    def better_base(self, change: FileChange, texts: Mapping[Side, bytes], base: bytes) -> BetterBase | None:
+        steps = []
+        if (shared := self.shared_version(change)) and (content := self._blobs.read(shared)) is not None:
+            base = content
+            steps.append(Step("shared-version"))
+        lines = split_lines(base)
+        tips = {side: split_lines(text) for side, text in texts.items()}
+        for side in SIDES[::-1]:
+            lines = _advance(lines, tips[side], tips[other(side)], reversed(self._contents(change, side)), steps)
+        return BetterBase(b"".join(lines), tuple(steps)) if steps else None
+
+    def closest_version(self, change: FileChange, fork: bytes, base: bytes) -> bytes | None:
+        """The earlier upstream version that the fork's file differs from least, if less than from the base."""
+        own = set(fork.split(b"\n"))
+        closest = min((base, *self._contents(change, "upstream")), key=lambda text: len(own ^ set(text.split(b"\n"))))
+        return None if closest == base else closest
+
+
+def _conflicts(base: list[bytes], one: list[bytes], another: list[bytes]) -> list[tuple[slice, list[bytes]]]:
+    """Each conflict's place in the base, and the lines that `another` alone has there."""
+    found = []
+    for part in align(base, one, another):
+        old, ours, theirs = base[part.base], one[part.fork], another[part.upstream]
+        if part.changed and old != ours != theirs != old:
+            found.append((part.base, [line for line in set(theirs).difference(old) if len(line.strip()) > 3]))
+    return found
+
+
+def _advance(
+    base: list[bytes], giver: list[bytes], taker: list[bytes], versions: Iterable[bytes], steps: list[Step]
+) -> list[bytes]:
+    """Within conflicts, move the base on by each change in the giver's `versions` that the taker has too."""
+    conflicts = _conflicts(base, giver, taker)
+    tried = set()
+    for content in versions:
+        lines = split_lines(content)
+        in_common = frozenset(line for _, added in conflicts for line in added).intersection(lines)
+        if not in_common or in_common in tried:
+            continue
+        tried.add(in_common)
+        advanced: list[bytes] = []
+        for part in align(base, lines, taker):
+            old, new = base[part.base], lines[part.fork]
+            touching = any(place.start <= part.base.stop and part.base.start <= place.stop for place, _ in conflicts)
+            if part.changed and touching and holds_change(*map(b"".join, (old, new, taker[part.upstream]))):
+                steps.append(Step("picked", part.upstream.start + 1))
+                old = new
+            advanced += old
+        if advanced != base:
+            base = advanced
+            conflicts = _conflicts(base, giver, taker)
+    return base

@@ -1,0 +1,140 @@
+"""What the fork did in its earlier syncs, whoever made them and with whatever tool."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from merge_system.git import history
+from merge_system.git.history import Commit
+from merge_system.git.objects import FILE, Entry, look_up
+from merge_system.plan.sides import squashed_in
+from merge_system.plan.survey import Survey
+from merge_system.text.draft import Region, merge_lines
+
+_MAX_SYNCS = 40
+_HABIT_SYNCS = 8
+_MAX_EVENTS = 6
+
+
+class Sync(NamedTuple):
+    base: str
+    fork: str
+    upstream: str
+    result: str
+
+
+class Event(NamedTuple):
+    """The versions of a file in an earlier sync in which upstream changed it."""
+
+    sync: Sync
+    base: Entry | None
+    fork: Entry | None
+    upstream: Entry | None
+    result: Entry | None
+
+    @property
+    def declined(self) -> bool:
+        """Whether the fork kept its own file, or its lack of one, just as it was."""
+        return self.result == self.fork != self.upstream
+
+
+class Precedent:
+    def __init__(self, survey: Survey, paths: Collection[str]) -> None:
+        self._survey = survey
+        self._paths = paths
+        self._replayed: dict[Event, tuple[list[Region], set[bytes]]] = {}
+
+    @cached_property
+    def _syncs(self) -> list[Sync]:
+        """Newest first. A sync is a commit of the fork's that takes in a commit of upstream's."""
+        survey, sides = self._survey, self._survey.sides
+        parents = history.parents_of(survey.repo, sides.fork, f"^{sides.upstream}")
+        recorded = {commit.oid: squashed_in(commit) for commit in survey.history["fork"].commits}
+        squashed = {
+            oid: upstream for oid, upstream in recorded.items() if upstream and survey.repo.find_commit(upstream)
+        }
+        syncs: list[Sync] = []
+        # For each commit, the upstream commit that it is level with, ranked by the sync that brought it.
+        level: dict[str, tuple[int, str]] = {}
+        for oid, own in reversed(parents.items()):
+            inside = [parent for parent in own if parent in parents]
+            outside = [squashed[oid]] if oid in squashed else [parent for parent in own if parent not in parents]
+            level[oid] = max((level[parent] for parent in inside), default=(-1, outside[0] if outside else ""))
+            if len(inside) == len(outside) == 1:
+                if level[oid][1] and oid not in sides.redoes:
+                    syncs.append(Sync(level[oid][1], inside[0], outside[0], oid))
+                level[oid] = (len(syncs), outside[0])
+        return syncs[::-1][:_MAX_SYNCS]
+
+    def _events(
+        self, syncs: Sequence[Sync], paths: Collection[str] | None, *, deletions: bool = False
+    ) -> dict[str, list[Event]]:
+        repo = self._survey.repo
+        spans = {Commit(sync.upstream, (sync.base,), "", "", ""): sync for sync in syncs}
+        touches = [
+            (path, spans[touch.commit], touch)
+            for path, made in history.touches(repo, list(spans), paths).items()
+            for touch in [touch for touch in made if not (deletions and touch.new)][:_MAX_EVENTS]
+        ]
+        oids = iter(look_up(repo, [(commit, path) for path, sync, _ in touches for commit in (sync.fork, sync.result)]))
+        events = defaultdict(list)
+        for path, sync, touch in touches:
+            versions = (touch.old and touch.old.oid, next(oids), touch.new and touch.new.oid, next(oids))
+            events[path].append(Event(sync, *(Entry(FILE, oid) if oid else None for oid in versions)))
+        return events
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[Event]]:
+        return self._events(self._syncs, self._paths)
+
+    def times_declined(self, path: str, *, absent: bool) -> int:
+        """In how many syncs running, up to the last, upstream's change to the file was not taken."""
+        events = self._by_path.get(path, [])
+        return next((n for n, e in enumerate(events) if not e.declined or (e.fork is None) != absent), len(events))
+
+    def keeps_out(self, folder: str) -> bool:
+        """Whether upstream has changed this folder before, and none of it came back."""
+        events = [event for made in self._recent.items() if made[0].startswith(f"{folder}/") for event in made[1]]
+        kept_out = [event for event in events if event.fork is None and event.upstream]
+        return bool(kept_out) and all(event.declined for event in kept_out)
+
+    @cached_property
+    def _recent(self) -> dict[str, list[Event]]:
+        return self._events(self._syncs[:_HABIT_SYNCS], None)
+
+    @cached_property
+    def accepts_deletions(self) -> bool:
+        """Whether the fork has let upstream delete the files that it never changed, without exception."""
+        events = self._events(self._syncs[:_HABIT_SYNCS], None, deletions=True).values()
+        outcomes = [event.result is None for made in events for event in made if event.fork == event.base]
+        return bool(outcomes) and all(outcomes)
+
+    def times_kept(self, path: str, region: Region) -> int:
+        """In how many syncs running a conflict at this place ended with the fork's text."""
+        own, before = _solid(region.fork), _solid(region.base)
+        times = 0
+        for earlier, result in self._conflicts(path):
+            if (own and own == _solid(earlier.fork)) or before & (_solid(earlier.upstream) - _solid(earlier.fork)):
+                offered = _solid(earlier.upstream) - _solid(earlier.base) - _solid(earlier.fork)
+                if not _solid(earlier.fork) <= result or offered & result or not offered:
+                    break
+                times += 1
+        return times
+
+    def prefetch(self, paths: Collection[str]) -> None:
+        self._survey.blobs.prefetch(
+            entry for path in paths for event in self._by_path.get(path, ()) for entry in event[1:]
+        )
+
+    def _conflicts(self, path: str) -> Iterator[tuple[Region, set[bytes]]]:
+        for event in self._by_path.get(path, ()):
+            if event not in self._replayed:
+                base, fork, upstream, result = (self._survey.blobs.read(entry) or b"" for entry in event[1:])
+                self._replayed[event] = merge_lines(base, fork, upstream).regions, _solid(result)
+            regions, lines = self._replayed[event]
+            yield from ((region, lines) for region in regions)
+
+
+def _solid(text: bytes) -> set[bytes]:
+    return {line for line in map(bytes.strip, text.split(b"\n")) if len(line) > 3}

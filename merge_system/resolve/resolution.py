@@ -1,0 +1,95 @@
+"""What the resolvers make of one file, and the rules that they name."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from merge_system.text.draft import Draft
+
+# Each rule's rung of the ladder, and why it holds. Only rules in SURE settle; the rest recommend.
+SURE: Mapping[str, tuple[str, str]] = {
+    "true-base": ("history", "an earlier sync was squashed, and from its upstream commit there is no conflict"),
+    "rewrite": ("history", "the config's rewrites, applied to upstream's side, remove the conflict"),
+    "shared-version": ("history", "both sides once had the same version of the file, which serves as the base"),
+    "picked": ("history", "one side took this change from the other, which has since gone on from it"),
+    "absorbed": ("history", "one side's text already holds the other's whole change"),
+    "moved-code": ("history", "one side moved the code, and the other's edit follows it"),
+    "line-ends": ("format", "one side changed the file's line ends"),
+    "spacing": ("format", "one side changed only blank lines or trailing space"),
+    "reindent": ("format", "one side indented lines that the other edited"),
+    "higher-version": ("format", "both sides raised a version, and the higher one holds"),
+    "reformat": ("structure", "one side changed only the layout"),
+    "neighbours": ("structure", "the sides changed different, neighbouring items"),
+    "one-statement": ("structure", "the sides changed different parts of one statement"),
+    "additions": ("structure", "the sides added or removed different items where order has no meaning"),
+    "same-addition-once": ("structure", "both sides added the same item, which is kept once"),
+    "deletions": ("structure", "each side removed items, and all of them go"),
+    "beside-deletion": ("structure", "one side added items next to those that the other removed"),
+    "beside-replacement": ("structure", "one side added items next to those that the other replaced"),
+}
+LIKELY: Mapping[str, tuple[str, str]] = {
+    "both-in-order": ("structure", "both sides added here; this keeps both, but their order may matter"),
+    "both-replaced": ("structure", "both sides replaced the same items; this keeps both replacements"),
+    "same-addition": ("structure", "both sides added nearly the same thing; this keeps one"),
+    "wrapped": ("structure", "one side wrapped what the other edited; this puts the edit inside"),
+    "adjacent-lines": ("lines", "the sides changed neighbouring lines"),
+    "words": ("lines", "the sides changed different words of the same lines"),
+    "closest-version": ("history", "merged from the upstream version that the fork's file is closest to"),
+    "rerere": ("history", "git recorded this resolution of the same conflict"),
+    "released-heading": ("format", "the fork's entries stay under their own heading"),
+}
+RULES = {**SURE, **LIKELY}
+
+
+class Step(NamedTuple):
+    """A rule, used at about this line of the fork's file."""
+
+    rule: str
+    line: int = 1
+
+    @property
+    def why(self) -> str:
+        return RULES[self.rule][1]
+
+    @property
+    def is_sure(self) -> bool:
+        return self.rule in SURE
+
+
+class Resolution(Struct, frozen=True):
+    """`draft` has what is sure, and is None where the file cannot be merged as text.
+
+    `proposal` is the whole file as recommended, and `doubt` says why it is no more than that.
+    `elsewhere` has other files' new contents, which belong with the settled file or the proposal.
+    """
+
+    draft: Draft | None = None
+    steps: tuple[Step, ...] = ()
+    proposal: bytes | None = None
+    doubt: str = ""
+    elsewhere: Mapping[str, bytes] = {}
+    by_git: Draft | None = None
+
+    @property
+    def open_regions(self) -> int:
+        return len(self.draft.regions) if self.draft else 0
+
+    @property
+    def is_settled(self) -> bool:
+        return self.draft is not None and not self.draft.regions and not self.doubt
+
+    @property
+    def rung(self) -> str:
+        return RULES[self.steps[0].rule][0] if self.steps else "git"
+
+    @property
+    def reasons(self) -> str:
+        unsure = [step for step in self.steps if not step.is_sure]
+        return "; ".join(list(dict.fromkeys(step.why for step in unsure or self.steps))[:3])
+
+    def demoted(self, doubt: str) -> "Resolution":
+        """The result becomes a recommendation, and git's conflicts are open again."""
+        assert self.draft is not None
+        proposal = self.proposal if self.draft.regions else self.draft.render()
+        return Resolution(self.by_git, self.steps, proposal, doubt, self.elsewhere, self.by_git)

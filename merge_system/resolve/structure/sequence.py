@@ -1,0 +1,235 @@
+"""Merging two changed versions of a list of items: which items the result has, and in which order."""
+
+import heapq
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from merge_system.resolve.resolution import SURE
+from merge_system.resolve.structure.items import Item
+from merge_system.text.diff import Hunk, hunks, similarity
+from merge_system.text.diff3 import align
+
+Items = Sequence[Item]
+Note = Callable[[str, Item], None]
+"""Records that a rule was used at an item."""
+
+_SORTED_LIST = 5
+
+
+class Slot(NamedTuple):
+    """One item of the result, with its version on each side that has it."""
+
+    base: Item | None
+    fork: Item | None
+    upstream: Item | None
+
+    @property
+    def item(self) -> Item:
+        found = self.upstream or self.fork or self.base
+        assert found is not None
+        return found
+
+
+class Clash(NamedTuple):
+    """Items on which the sides disagree. `guess` is a likely order, good enough for a recommendation."""
+
+    base: Items
+    fork: Items
+    upstream: Items
+    guess: Sequence[Slot] | None
+
+
+def _ids(items: Items) -> list[Hashable]:
+    return [item.id for item in items]
+
+
+def free_sorted_lists(versions: Sequence[Items]) -> None:
+    """A long list of strings that everyone keeps sorted is a set."""
+    listed = [[item for item in items if item.role and item.role.kind == "listed"] for items in versions]
+    is_set = len(listed[0]) >= _SORTED_LIST and all(_is_sorted(items) for items in listed)
+    for item in (item for items in listed for item in items):
+        item.role = item.role._replace(kind="member") if item.role and is_set else None
+
+
+def _order(item: Item) -> bytes:
+    return (item.role.key if item.role else item.squeezed).lower()
+
+
+def _is_sorted(items: Items) -> bool:
+    keys = [_order(item) for item in items]
+    exact = [item.squeezed for item in items]
+    return keys == sorted(keys) or exact == sorted(exact)
+
+
+class SequenceMerge:
+    def __init__(self, base: Items, fork: Items, upstream: Items, note: Note) -> None:
+        self._versions = base, fork, upstream
+        self._by_id = [{item.id: item for item in items} for items in self._versions]
+        self._of_fork = set(fork)
+        self._note = note
+
+    def _slot(self, item: Item) -> Slot:
+        if isinstance(item.id, tuple) and item.id[0] == "text":
+            return Slot(None, item, None) if item in self._of_fork else Slot(None, None, item)
+        return Slot(*(by_id.get(item.id) for by_id in self._by_id))
+
+    def merge(self) -> Iterator[Slot | Clash]:
+        base, fork, upstream = self._versions
+        placed: set[Hashable] = set()
+        for stretch in align(*map(_ids, self._versions)):
+            parts = base[stretch.base], fork[stretch.fork], upstream[stretch.upstream]
+            merged = self._merge_stretch(*parts)
+            if isinstance(merged, Clash):
+                yield merged
+                continue
+            if any(self._edited_and_deleted(item) for item in parts[0]):
+                yield Clash(*parts, None)
+                continue
+            for slot in merged:
+                identity = slot.item.id
+                moved_and_deleted = slot.base and not (slot.fork and slot.upstream)
+                if identity in placed and slot.item.commutes:
+                    continue  # Both sides added or moved it, to different places.
+                if not moved_and_deleted:
+                    placed.add(identity if slot.item.commutes and slot.fork and slot.upstream else None)
+                    yield slot
+
+    def _edited_and_deleted(self, item: Item) -> bool:
+        survivors = [found for by_id in self._by_id[1:] if (found := by_id.get(item.id))]
+        return len(survivors) == 1 and not survivors[0].is_like(item)
+
+    def _merge_stretch(self, base: Items, fork: Items, upstream: Items) -> Sequence[Slot] | Clash:
+        if _ids(fork) == _ids(upstream):
+            return [
+                Slot(self._by_id[0].get(ours.id), ours, theirs) for ours, theirs in zip(fork, upstream, strict=True)
+            ]
+        if _ids(base) in (_ids(fork), _ids(upstream)):
+            return [self._slot(item) for item in (upstream if _ids(base) == _ids(fork) else fork)]
+        return self._merge_overlap(base, fork, upstream)
+
+    def _merge_overlap(self, base: Items, fork: Items, upstream: Items) -> Sequence[Slot] | Clash:
+        """Both sides added or removed items at one place."""
+        ours, theirs = hunks(_ids(base), _ids(fork)), hunks(_ids(base), _ids(upstream))
+        additions = [
+            {hunk.old_start: items[hunk.new_start : hunk.new_end] for hunk in changes}
+            for changes, items in ((ours, fork), (theirs, upstream))
+        ]
+        verdicts = {
+            _verdict(one, other, additions[0][one.old_start], additions[1][other.old_start])
+            for one in ours
+            for other in theirs
+            if one.old_start <= other.old_end and other.old_start <= one.old_end
+        }
+        removed = {index for hunk in (*ours, *theirs) for index in range(hunk.old_start, hunk.old_end)}
+        slots: list[Slot] = []
+        for index in range(len(base) + 1):
+            added = [side.get(index, ()) for side in additions]
+            replaces = [any(h.old_start == index < h.old_end for h in changes) for changes in (ours, theirs)]
+            slots += self._interleave(*added, upstream_first=replaces[0] and not replaces[1])
+            if index < len(base) and index not in removed:
+                slots.append(self._slot(base[index]))
+        somewhere = (*base, *fork, *upstream)[0]
+        if "same-addition" in verdicts:
+            self._note("same-addition", somewhere)
+            return Clash(base, fork, upstream, [Slot(None, None, item) for item in upstream])
+        if "disagree" in verdicts:
+            return Clash(base, fork, upstream, None)
+        for rule in verdicts:
+            self._note(rule, somewhere)
+        return slots if verdicts <= SURE.keys() else Clash(base, fork, upstream, slots)
+
+    def _interleave(self, fork: Items, upstream: Items, *, upstream_first: bool) -> list[Slot]:
+        if not fork or not upstream:
+            return [self._slot(item) for item in (*fork, *upstream)]
+        shared = {item.id: item for item in fork if item.id in _ids(upstream)}
+        own = [item for item in fork if item.id not in shared]
+        if all(item.commutes for item in (*fork, *upstream)) and _in_sorted_run(fork) and _in_sorted_run(upstream):
+            items = list(heapq.merge(own, upstream, key=_order))
+        else:
+            # What commutes goes first, so that it does not come under the other's `private:` or the like.
+            ranks = [_rank(items) for items in (fork, upstream)]
+            swap = ranks[1] < ranks[0] if ranks[0] != ranks[1] else upstream_first
+            items = [*upstream, *own] if swap else [*own, *upstream]
+        return [
+            Slot(self._by_id[0].get(item.id), shared[item.id], item) if item.id in shared else self._slot(item)
+            for item in items
+        ]
+
+
+def _rank(items: Items) -> int:
+    if all(item.role and item.role.kind == "import" for item in items):
+        return 0
+    return 1 if all(item.commutes for item in items if not item.node.is_comment) else 2
+
+
+def _in_sorted_run(items: Items) -> bool:
+    """Whether new items stand in order with their like neighbours, of which there must be one."""
+    run = list(items)
+    for _ in range(2):
+        if (before := run[0].before) and before.node.kind == run[0].node.kind and run[0].gap.count(b"\n") < 2:
+            run.insert(0, before)
+        if (after := run[-1].after) and after.node.kind == run[-1].node.kind and after.gap.count(b"\n") < 2:
+            run.append(after)
+    return len(run) > len(items) and _is_sorted(run)
+
+
+def _verdict(one: Hunk, other: Hunk, ours: Items, theirs: Items) -> str:
+    """The rule for two changes that touch or overlap."""
+    if not ours and not theirs:
+        return "deletions"
+    shared = set(_ids(ours)) & set(_ids(theirs))
+    only_ours, only_theirs = ([item for item in items if item.id not in shared] for items in (ours, theirs))
+    code = [[item for item in items if not item.node.is_comment] for items in (only_ours, only_theirs)]
+    if _same_addition(*code):
+        return "same-addition"
+    overlap = max(one.old_start, other.old_start) < min(one.old_end, other.old_end)
+    if overlap and (only_ours or only_theirs):
+        imports = all(item.role and item.role.kind == "import" for item in (*code[0], *code[1]))
+        return "both-replaced" if imports or shared else "disagree"
+    if _commute(*code) and (code[0] or code[1] or not (only_ours and only_theirs)):
+        return "additions"
+    inserts = [hunk for hunk in (one, other) if hunk.old_start == hunk.old_end]
+    if len(inserts) == 2:
+        return "both-in-order"
+    if inserts and all(
+        hunk.old_start < inserts[0].old_start < hunk.old_end for hunk in (one, other) if hunk not in inserts
+    ):
+        return "disagree"
+    if not all(item.on_own_line for item in (*ours, *theirs)):
+        return "both-in-order"
+    return "beside-replacement" if ours and theirs else "beside-deletion"
+
+
+def _commute(ours: Items, theirs: Items) -> bool:
+    """Whether two sets of new items can stand in either order."""
+    free = [all(item.commutes for item in items) for items in (ours, theirs)]
+    declared = [
+        bool(items) and all(item.role and item.role.kind in ("import", "definition") for item in items)
+        for items in (ours, theirs)
+    ]
+    if not (all(free) or any(declared)):
+        return False
+    numbers = [{item.role.number for item in items if item.role} - {None} for items in (ours, theirs)]
+    if numbers[0] & numbers[1] and any(
+        item.before and item.before.role and item.before.role.number is not None for item in ours
+    ):
+        return False
+    names = [{item.role.name for item in items if item.role and item.role.kind != "import"} for items in (ours, theirs)]
+    # In CSS `margin` overrides `margin-top`, so their order matters.
+    stems = [{name.partition(b"-")[0] for name in side if b"-" in name} for side in names]
+    is_css = any(item.node.language.name == "css" for item in ours)
+    return not (is_css and (names[0] & stems[1] or names[1] & stems[0]))
+
+
+def _same_addition(ours: Items, theirs: Items) -> bool:
+    """One block twice, but for a renamed word: upstream took the fork's patch."""
+    one, other = ([word for item in items for word in item.words] for items in (ours, theirs))
+    if not all(item.commutes for item in (*ours, *theirs)):
+        return len(one) > 3 and similarity(one, other) >= 0.8
+    return any(_one_word_apart(a, b) for a in ours[:20] for b in theirs[:20])
+
+
+def _one_word_apart(one: Item, other: Item) -> bool:
+    if len(one.words) < 9 or len(one.words) != len(other.words) or not one.node.is_multiline or one.node.language.data:
+        return False
+    return len({pair for pair in zip(one.words, other.words, strict=True) if pair[0] != pair[1]}) <= 1

@@ -1,0 +1,37 @@
+"""One file, merged from its three versions alone, as a git merge driver is asked to."""
+
+from merge_system.git.merge import merge_file
+from merge_system.text.draft import Draft
+
+
+def merge_single_file(path: str, base: bytes, fork: bytes, upstream: bytes) -> Draft:
+    by_git = merge_file(base, fork, upstream)
+    # Most files merge cleanly, and then nothing more needs to be imported.
+    return _resolved(path, (base, fork, upstream), by_git) if by_git.regions else by_git
+
+
+def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> Draft:
+    from merge_system.config import Config
+    from merge_system.git.objects import Blobs
+    from merge_system.plan.nature import Classifier
+    from merge_system.plan.sides import SIDES, SideHistory
+    from merge_system.plan.survey import FileChange
+    from merge_system.plugin import ResultFile, ScanContext
+    from merge_system.resolve.contents import ContentMerge
+    from merge_system.scan.host import run_scanners
+
+    blobs = Blobs(None)
+    base, fork, upstream = entries = [blobs.add(text) for text in inputs]
+    change = FileChange(path, path, path, path, base, fork, upstream, None, stages=(base, fork, upstream))
+    nature = Classifier(Config(), {}).natures([change], blobs)[path]
+    draft = ContentMerge(path, inputs, nature).resolve(by_git).draft if nature != "binary" else None
+    if draft is None or draft.regions:
+        return draft or by_git
+    result = blobs.add(draft.render())
+    trees = [{path: entry} for entry in (*entries, result)]
+    reworked = [ResultFile(change, path, result, nature, "rule")]
+    history = {side: SideHistory() for side in SIDES}
+    context = ScanContext(
+        Config(), trees[0], trees[1], trees[2], trees[3], {path: change}, reworked, frozenset(), blobs, history
+    )
+    return by_git if run_scanners(context).vetoes else draft

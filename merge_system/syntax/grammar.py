@@ -1,0 +1,67 @@
+"""tree-sitter grammars and their queries, each loaded on first use."""
+
+import re
+from collections.abc import Mapping
+from functools import cache, cached_property
+from importlib import import_module
+from typing import get_args
+
+import tree_sitter
+
+from merge_system.syntax.language import Language, Role, RoleKind
+
+_INTEGER = re.compile(rb"\(?-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|[1-9]\d{0,18}|0)(?:<<\d{1,2})?\)?")
+
+
+class Grammar:
+    def __init__(self, language: Language) -> None:
+        module, _, function = language.grammar.partition(":")
+        self._language = language
+        self._grammar = tree_sitter.Language(getattr(import_module(module), function)())
+
+    def parse(self, content: bytes, within: tree_sitter.Range | None = None) -> tree_sitter.Node:
+        parser = tree_sitter.Parser(self._grammar, included_ranges=[within] if within else None)
+        return parser.parse(content).root_node
+
+    @cached_property
+    def query(self) -> tree_sitter.Query:
+        source = "\n".join(path.read_text(encoding="utf-8") for path in self._language.queries)
+        return tree_sitter.Query(self._grammar, source)
+
+    def roles(self, parent: tree_sitter.Node, content: bytes) -> Mapping[int, Role]:
+        """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""
+        cursor = tree_sitter.QueryCursor(self.query)
+        cursor.set_max_start_depth(0)
+        found = {}
+
+        def text(nodes: list[tree_sitter.Node]) -> bytes:
+            ordered = sorted(nodes, key=lambda node: node.start_byte)
+            return b"".join(b"".join(content[node.start_byte : node.end_byte] for node in ordered).split())
+
+        for pattern, captures in sorted(cursor.matches(parent), key=lambda match: (match[0], len(match[1]))):
+            kind = next(kind for kind in get_args(RoleKind) if kind in captures)
+            name = text(captures.get("name") or captures[kind]).strip(b"\"'")
+            value = text(captures.get("number") or captures.get("value") or [])
+            found[captures[kind][0].id] = Role(
+                kind,
+                name,
+                b"%b %b" % (name, text(captures["signature"])) if "signature" in captures else name,
+                "repeats" in self.query.pattern_settings(pattern),
+                _integer(value) if len(value) < 80 else None,
+                "number" in captures,
+            )
+        return found
+
+
+@cache
+def grammar_of(language: Language) -> Grammar:
+    return Grammar(language)
+
+
+def _integer(text: bytes) -> int | None:
+    """The value of `16`, `0x10` or `1u << 4`."""
+    text = re.sub(rb"(?<=\d)[ul]+|_", b"", text.lower())
+    if not _INTEGER.fullmatch(text):
+        return None
+    value, _, shift = text.strip(b"()").decode().partition("<<")
+    return int(value, 0) << int(shift or 0)

@@ -1,0 +1,110 @@
+"""The built-in languages, and those that plug-ins add."""
+
+import re
+from collections.abc import Mapping
+from fnmatch import translate
+from functools import cache
+from pathlib import Path
+
+from merge_system.errors import MergeError
+from merge_system.syntax import outlines, parsers
+from merge_system.syntax.language import Language
+
+GROUP = "merge_system.languages"
+
+
+def _grammar(name: str, files: str, grammar: str = "", queries: str = "", **traits: object) -> Language:
+    folder = Path(__file__).with_name("queries")
+    paths = [folder / f"{query}.scm" for query in (queries or name).split()]
+    return Language(name, files.split(), f"tree_sitter_{grammar or name + ':language'}", paths, **traits)  # type: ignore[arg-type]
+
+
+BUILT_IN = (
+    _grammar("python", "*.py *.pyi", inlined=["block"], indented=True, check=parsers.python),
+    _grammar("javascript", "*.js *.jsx *.mjs *.cjs", queries="ecmascript javascript jsx"),
+    _grammar(
+        "typescript", "*.ts *.mts *.cts", "typescript:language_typescript", "ecmascript typescript", notes=["decorator"]
+    ),
+    _grammar("tsx", "*.tsx", "typescript:language_tsx", "ecmascript typescript jsx", notes=["decorator"]),
+    _grammar(
+        "vue", "*.vue", "html:language", "html", embedded={"script_element": "typescript", "style_element": "css"}
+    ),
+    _grammar("go", "*.go", inlined=["statement_list"]),
+    _grammar("rust", "*.rs", notes=["attribute_item"]),
+    _grammar("java", "*.java"),
+    _grammar("kotlin", "*.kt *.kts"),
+    _grammar("c", "*.c"),
+    _grammar("cpp", "*.cc *.cpp *.cxx *.h *.hh *.hpp *.cu *.cuh", queries="c cpp"),
+    _grammar("c_sharp", "*.cs"),
+    _grammar("ruby", "*.rb *.rake *.gemspec Gemfile Rakefile", inlined=["body_statement"]),
+    _grammar("php", "*.php", "php:language_php"),
+    _grammar("swift", "*.swift", inlined=["statements"]),
+    _grammar("bash", "*.sh *.bash"),
+    _grammar("css", "*.css *.scss"),
+    _grammar("json", "*.json *.jsonc", data=True, check=parsers.json),
+    _grammar(
+        "yaml",
+        "*.yaml *.yml",
+        inlined=["document", "block_node", "block_mapping", "block_sequence"],
+        data=True,
+        indented=True,
+        check=parsers.yaml,
+    ),
+    _grammar("toml", "*.toml", data=True, check=parsers.toml),
+    _grammar("xml", "*.xml *.csproj *.props *.resx *.xaml", "xml:language_xml", inlined=["content"], check=parsers.xml),
+    Language("ini", ["*.ini", "*.cfg", ".editorconfig"], outline=outlines.ini, data=True, indented=True),
+    Language("properties", ["*.properties", ".env", ".env.*"], outline=outlines.properties, data=True),
+    Language("ignore", [".*ignore"], outline=outlines.ignore, data=True),
+    Language(
+        "requirements",
+        ["*requirements*.txt", "constraints*.txt", "requirements/*.txt"],
+        outline=outlines.requirements,
+        data=True,
+    ),
+    Language("go.mod", ["go.mod"], outline=outlines.go_mod),
+    Language("go.sum", ["go.sum", "go.work.sum"], outline=outlines.go_sum, data=True),
+    Language("markdown", ["*.md", "*.markdown"], outline=outlines.markdown, indented=True),
+    Language(
+        "changelog",
+        [
+            f"{stem}{ending}"
+            for stem in ("CHANGELOG", "CHANGES", "HISTORY", "NEWS")
+            for ending in ("", "*.md", "*.rst", ".txt")
+        ],
+        outline=outlines.changelog,
+        indented=True,
+    ),
+)
+
+
+@cache
+def languages() -> Mapping[str, Language]:
+    """By name. A later one outranks an earlier one for the same file."""
+    from importlib.metadata import entry_points
+
+    found = {language.name: language for language in BUILT_IN}
+    for point in entry_points(group=GROUP):
+        try:
+            language = point.load()
+            found[language.name] = language
+        except Exception as error:
+            raise MergeError(
+                f"the language plug-in {point.name} failed to load: {error!r}. Mend or remove it."
+            ) from error
+    return found
+
+
+@cache
+def _chooser() -> tuple[re.Pattern[str], list[Language]]:
+    ranked = list(languages().values())[::-1]
+    choices = (f"(?P<n{rank}>{'|'.join(map(translate, language.files))})" for rank, language in enumerate(ranked))
+    return re.compile("|".join(choices), re.IGNORECASE), ranked
+
+
+def language_of(path: str) -> Language | None:
+    expression, ranked = _chooser()
+    *folders, name = path.split("/")
+    found = expression.match(name) or (
+        expression.match(f"{folders[-1]}/{name}") if folders and name.endswith(".txt") else None
+    )
+    return ranked[int(found.lastgroup[1:])] if found and found.lastgroup else None

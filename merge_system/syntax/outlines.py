@@ -1,0 +1,148 @@
+"""Formats that are read line by line, into the same kind of tree that a grammar gives."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from merge_system.syntax.language import Part, Role, RoleKind
+
+_START = rb"(?:^|(?<=\A\xef\xbb\xbf))(?!\xef\xbb\xbf)[ \t]*+"
+_REST = rb"[^\n]*+"
+
+
+def _role(kind: RoleKind, name: bytes, repeats: bool = False) -> Role:
+    name = b" ".join(name.split())
+    return Role(kind, name, name, repeats)
+
+
+def _scan(content: bytes, **kinds: bytes) -> Iterator[tuple[Part, bytes]]:
+    """Each part with its text. The first of `kinds` that matches at a line's start wins; the rest is `line`."""
+    choices = [b"(?P<%b>%b)" % (kind.encode(), pattern) for kind, pattern in kinds.items()]
+    expression = b"%b(?:%b|(?P<line>\\S%b))" % (_START, b"|".join(choices), _REST)
+    for found in re.finditer(expression, content, re.MULTILINE):
+        kind = found.lastgroup or "line"
+        text = found[kind].rstrip()
+        yield Part(kind, found.start(kind), found.start(kind) + len(text)), text
+
+
+def _keyed(parts: Iterator[tuple[Part, bytes]], role: Callable[[bytes], Role | None]) -> list[Part]:
+    return [part._replace(role=role(text)) if part.kind != "comment" else part for part, text in parts]
+
+
+def _nest(parts: list[Part], level: Callable[[Part], int]) -> list[Part]:
+    """A part with a level opens a section, which runs to the next part of that level or a lower one."""
+    top: list[Part] = []
+    open_sections: list[tuple[int, list[Part]]] = []
+
+    def close(down_to: int) -> None:
+        while open_sections and open_sections[-1][0] >= down_to:
+            _, (heading, *body) = open_sections.pop()
+            trailing: list[Part] = []
+            while body and body[-1].kind == "comment":
+                trailing.insert(0, body.pop())
+            children = [heading._replace(role=None), *body]
+            section = Part("section", heading.start, children[-1].end, heading.role, children)
+            (open_sections[-1][1] if open_sections else top).extend([section, *trailing])
+
+    for part in parts:
+        if depth := level(part):
+            close(depth)
+            open_sections.append((depth, [part]))
+        else:
+            (open_sections[-1][1] if open_sections else top).append(part)
+    close(1)
+    return top
+
+
+def _setting(text: bytes) -> Role:
+    key = re.split(rb"[=:]", text, maxsplit=1)[0]
+    return _role("definition", text) if text.startswith(b"[") else _role("member", key, key.strip().endswith(b"[]"))
+
+
+def ini(content: bytes) -> list[Part]:
+    # An indented line with no `=` of its own goes on with the value above it.
+    value = rb"[^\s\[]%b(?:\n[ \t]+(?![\w.-]+[ \t]*=[^=])\S%b)*" % (_REST, _REST)
+    parts = _keyed(_scan(content, comment=rb"[#;]" + _REST, heading=rb"\[" + _REST, setting=value), _setting)
+    return _nest(parts, lambda part: part.kind == "heading")
+
+
+def properties(content: bytes) -> list[Part]:
+    return _keyed(_scan(content, comment=rb"[#!]" + _REST, setting=rb"\S(?:\\\r?\n|[^\n])*+"), _setting)
+
+
+def ignore(content: bytes) -> list[Part]:
+    """An exception undoes the patterns above it, so its place matters."""
+    parts = _scan(content, comment=b"#" + _REST)
+    return _keyed(parts, lambda text: _role("entry" if text.startswith(b"!") else "member", text, True))
+
+
+def _requirement(text: bytes) -> Role:
+    name = re.match(rb"\w[\w.-]*+(?!\+|:)", text)
+    marker = re.search(rb";[^#\\]*", text)
+    if not name:
+        return _role("member", text, True)
+    return _role("member", re.sub(rb"[._]", b"-", name[0].lower()) + (marker[0] if marker else b""))
+
+
+def requirements(content: bytes) -> list[Part]:
+    return _keyed(_scan(content, comment=b"#" + _REST, requirement=rb"\S(?:\\\r?\n|[^\n])*+"), _requirement)
+
+
+def go_sum(content: bytes) -> list[Part]:
+    return _keyed(_scan(content, comment=b"(?!)"), lambda text: _role("import", b" ".join(text.split()[:2])))
+
+
+def _directive(text: bytes) -> Role:
+    words = text.split()
+    if b"=>" in words:
+        return _role("member", b" ".join(words[: words.index(b"=>")]))
+    return _role("member", b" ".join(words[:2] if words[0] in (b"require", b"tool") else words[:1]), True)
+
+
+def go_mod(content: bytes) -> list[Part]:
+    top: list[Part] = []
+    block: list[Part] | None = None
+    for part in _keyed(_scan(content, comment=b"//" + _REST, opening=rb"\w+ *\([ \t\r]*$", closing=rb"\)"), _directive):
+        if part.kind == "opening":
+            block = []
+            top.append(part)
+        elif part.kind == "closing" and block is not None:
+            opening = top.pop()
+            children = [opening._replace(kind="(", role=None), *block, part._replace(kind=")", role=None)]
+            top.append(Part("block", opening.start, part.end, opening.role, children))
+            block = None
+        else:
+            (top if block is None else block).append(part)
+    return [*top, *(block or ())]
+
+
+def markdown(content: bytes) -> list[Part]:
+    parts = []
+    levels = {}
+    bullet = rb"[-*+][ \t]"
+    for part, text in _scan(
+        content,
+        fence=rb"(?:```|~~~)(?s:.*?)(?:\n[ \t]*(?:```|~~~)%b|\Z)" % _REST,
+        heading=rb"#{1,6}[ \t]%b|[^\s|-]%b\n(?:={3,}|-{3,})[ \t\r]*$" % (_REST, _REST),
+        item=rb"%b%b(?:\n[ \t]+\S%b)*|\|%b|\[[^\]\n]+\]:%b" % (bullet, *[_REST] * 4),
+        paragraph=rb"\S%b(?:\n(?![ \t]*(?:%b|[#|]|```))[ \t]*\S%b)*" % (_REST, bullet, _REST),
+    ):
+        role = None
+        if part.kind == "heading":
+            levels[part.start] = len(text) - len(text.lstrip(b"#")) or 1 + text.endswith(b"-")
+            role = _role("definition", text.partition(b"\n")[0].strip(b"#"), True)
+        elif part.kind == "item":
+            role = _role("member", text, True)
+        parts.append(part._replace(role=role))
+    return _nest(parts, lambda part: levels.get(part.start, 0))
+
+
+def changelog(content: bytes) -> list[Part]:
+    """A release's place among the others has meaning; the headings and entries under it may be in any order."""
+
+    def ordered(part: Part) -> Part:
+        role = part.role
+        if role and part.kind == "section" and re.search(rb"\d\.\d|\d{4}-\d\d", role.name):
+            role = role._replace(kind="entry")
+        return part._replace(role=role, children=[ordered(child) for child in part.children])
+
+    return [ordered(part) for part in markdown(content)]

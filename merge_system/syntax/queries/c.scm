@@ -1,0 +1,15 @@
+(_ (preproc_include) @import)
+(_ [(preproc_def name: (_) @name value: (_)? @value) (preproc_function_def name: (_) @name)] @member (#set! repeats))
+(_ (function_definition declarator: [
+     (function_declarator declarator: (_) @name parameters: (_) @signature)
+     (pointer_declarator declarator: (function_declarator declarator: (_) @name parameters: (_) @signature))]) @definition)
+(_ (declaration declarator: [
+     (function_declarator declarator: (_) @name parameters: (_) @signature)
+     (pointer_declarator declarator: (function_declarator declarator: (_) @name parameters: (_) @signature))]) @definition (#set! repeats))
+(translation_unit (declaration type: (_) . declarator: (init_declarator declarator: (_) @name value: (_) @value)) @member)
+(_ [(struct_specifier "struct" @signature name: (_) @name body: (_)) (enum_specifier "enum" @signature name: (_) @name body: (_))] @definition)
+(_ (type_definition declarator: (type_identifier) @name) @definition (#set! repeats))
+(field_declaration_list (field_declaration type: (_) . declarator: [
+   (field_identifier) @name (pointer_declarator declarator: (_) @name) (array_declarator declarator: (_) @name) (function_declarator) @name]) @member)
+(enumerator_list (enumerator name: (_) @name) @entry)
+(enumerator_list (enumerator name: (_) @name value: (_) @number) @element)

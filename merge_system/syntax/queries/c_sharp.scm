@@ -1,0 +1,13 @@
+(_ (using_directive) @import)
+(_ [(class_declaration name: (_) @name) (struct_declaration name: (_) @name) (interface_declaration name: (_) @name)
+    (record_declaration name: (_) @name) (enum_declaration name: (_) @name) (namespace_declaration name: (_) @name)] @definition (#set! repeats))
+(declaration_list [
+   (method_declaration (explicit_interface_specifier)? @signature name: (_) @name (type_parameter_list)? @signature parameters: (_) @signature)
+   (constructor_declaration name: (_) @name parameters: (_) @signature)
+   (property_declaration (explicit_interface_specifier)? @signature name: (_) @name)] @definition)
+(declaration_list (field_declaration (variable_declaration type: (_) . (variable_declarator name: (_) @name (integer_literal)? @value))) @member)
+(_ (attribute_list) @member)
+(argument_list (argument name: (_) @name) @element)
+(initializer_expression (assignment_expression left: (_) @name) @element)
+(enum_member_declaration_list (enum_member_declaration name: (_) @name) @entry)
+(enum_member_declaration_list (enum_member_declaration name: (_) @name value: (_) @number) @element)

@@ -1,0 +1,5 @@
+(_ [(using_declaration) (alias_declaration)] @import)
+(_ (class_specifier "class" @signature name: (_) @name body: (_)) @definition)
+(_ (namespace_definition name: (_) @name) @definition (#set! repeats))
+(_ (function_definition declarator: (function_declarator declarator: (_) @name parameters: (_) @signature (type_qualifier) @signature)) @definition)
+(_ (template_declaration parameters: (_) @signature (function_definition declarator: (function_declarator declarator: (_) @name parameters: (_) @signature))) @definition (#set! repeats))

@@ -1,0 +1,1 @@
+(class_body (field_definition "static"? @signature property: (_) @name) @member)

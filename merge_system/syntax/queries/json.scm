@@ -1,0 +1,2 @@
+(object (pair key: (_) @name) @element)
+(array (string) @listed)

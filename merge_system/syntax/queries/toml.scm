@@ -1,0 +1,5 @@
+(_ (pair . (_) @name) @member)
+(inline_table (pair . (_) @name) @element)
+(document (table "[" @signature . (_) @name) @definition)
+(document (table_array_element "[[" . (_) @name) @entry (#set! repeats))
+(array (string) @listed)

@@ -1,0 +1,10 @@
+(class_body (public_field_definition "static"? @signature name: (_) @name) @member)
+(_ [(type_alias_declaration name: (_) @name) (abstract_class_declaration name: (_) @name)] @definition)
+; Interfaces, enums, namespaces and overloads may share a name, so they are told apart by kind or signature.
+(_ [(interface_declaration name: (_) @name) (enum_declaration name: (_) @name)] @definition (#set! repeats))
+(program (export_statement declaration: [(interface_declaration name: (_) @name) (function_signature name: (_) @name) (internal_module name: (_) @name)]) @definition (#set! repeats))
+(program (export_statement declaration: (type_alias_declaration "type" @signature name: (_) @name)) @definition)
+(interface_body [(property_signature name: (_) @name) (method_signature name: (_) @name parameters: (_) @signature)] @member)
+(object_type [(property_signature name: (_) @name) (method_signature name: (_) @name parameters: (_) @signature)] @member)
+(enum_body (property_identifier) @name @entry)
+(enum_body (enum_assignment name: (_) @name value: (_) @number) @element)

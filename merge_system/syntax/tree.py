@@ -1,0 +1,176 @@
+"""One kind of syntax tree for every language. Children are made only when they are asked for."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import tree_sitter
+
+from merge_system.syntax.grammar import grammar_of
+from merge_system.syntax.language import Language, Part, Role
+from merge_system.syntax.languages import languages
+
+MAX_PARSED_BYTES = 4 * 2**20
+
+_SPACE = b" \t\r\n\f"
+_BOM = b"\xef\xbb\xbf"
+
+
+class Node:
+    """`start` and `end` leave out white space, which some grammars count in."""
+
+    def __init__(
+        self, source: bytes, language: Language, raw: tree_sitter.Node | Part, role: Role | None = None
+    ) -> None:
+        self.source, self.language, self.raw, self.role = source, language, raw, role
+        if isinstance(raw, Part):
+            self.kind, self.named, start, end = raw.kind, raw.kind not in "()", raw.start, raw.end
+        else:
+            self.kind, self.named, start, end = raw.type, raw.is_named, raw.start_byte, raw.end_byte
+        while start < end and source[start] in _SPACE:
+            start += 1
+        while end > start and source[end - 1] in _SPACE:
+            end -= 1
+        self.start, self.end = start, end
+        self.is_comment = self.kind.endswith(("comment", "Comment"))
+        self._adopted: list[Node] = []
+
+    @property
+    def text(self) -> bytes:
+        return self.source[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.count(b"\n", 0, self.start) + 1
+
+    @property
+    def is_multiline(self) -> bool:
+        return self.source.find(b"\n", self.start, self.end) >= 0
+
+    @property
+    def indentation(self) -> bytes:
+        """Of the line on which the node starts."""
+        before = self.source[self.source.rfind(b"\n", 0, self.start) + 1 : self.start]
+        return before[: len(before) - len(before.lstrip(b" \t"))]
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether white space inside it is content."""
+        return (
+            self.kind.endswith(
+                ("string", "string_literal", "heredoc", "heredoc_body", "_scalar", "text_block", "fence")
+            )
+            and self.kind != "concatenated_string"
+        )
+
+    @cached_property
+    def children(self) -> Sequence["Node"]:
+        """Empty for a literal, and wherever the children would not account for every byte."""
+        if self.is_comment or self.is_literal or self.kind == "ERROR":
+            return ()
+        found: list[Node] = []
+        for node in (*self._made_children(self.raw), *self._adopted):
+            node.end = min(node.end, self.end)
+            if node.start >= node.end:
+                continue
+            before = found[-1] if found else None
+            if node.is_comment and before and before._ends_on_line_of(node):
+                before._adopted.append(node)
+                before.end = node.end
+            else:
+                found.append(node)
+        position = self.start
+        for node in found:
+            if node.start < position or self.source[position : node.start].strip(_SPACE + b"\\" + _BOM):
+                return ()
+            position = node.end
+        return found if position <= self.end and not self.source[position : self.end].strip() else ()
+
+    def _made_children(self, raw: tree_sitter.Node | Part) -> Iterator["Node"]:
+        if isinstance(raw, Part):
+            yield from (Node(self.source, self.language, part, part.role) for part in raw.children)
+            return
+        roles = grammar_of(self.language).roles(raw, self.source) if raw.named_child_count else {}
+        pending = raw.children[::-1]
+        while pending:
+            child = pending.pop()
+            if child.type in self.language.inlined:
+                roles = {**grammar_of(self.language).roles(child, self.source), **roles}
+                pending += child.children[::-1]
+            elif child.type == "raw_text" and self.kind in self.language.embedded:
+                inner = languages()[self.language.embedded[self.kind]]
+                yield Node(self.source, inner, grammar_of(inner).parse(self.source, child.range))
+            else:
+                node = Node(self.source, self.language, child, roles.get(child.id))
+                yield from (node, *node._release_comments(child))
+
+    def _release_comments(self, raw: tree_sitter.Node) -> list["Node"]:
+        """Grammars without closing brackets let a node swallow the comments above its next sibling."""
+        if not self.language.indented and not self.language.data:
+            return []
+        last = raw
+        while last.child_count and not last.type.endswith("comment"):
+            last = last.child(last.child_count - 1) or last
+        released: list[Node] = []
+        current: tree_sitter.Node | None = last
+        while current and current != raw and current.type.endswith("comment"):
+            comment = Node(self.source, self.language, current)
+            line_start = self.source.rfind(b"\n", 0, comment.start) + 1
+            if self.source[line_start : comment.start] != comment.indentation or comment.indentation > self.indentation:
+                break
+            released.insert(0, comment)
+            self.end = len(self.source[:line_start].rstrip())
+            current = current.prev_sibling
+        return released
+
+    def _ends_on_line_of(self, comment: "Node") -> bool:
+        """A comment on the last line of a long node is about that line, so it moves inside."""
+        same_line = self.source.find(b"\n", self.end, comment.start) < 0
+        return same_line and self.language.indented and self.is_multiline and not self.is_comment
+
+    def leaves(self) -> Iterator[bytes]:
+        """The node without its layout. Brackets stand for nesting, which indentation may carry."""
+        children = self.children
+        if not children:
+            yield self.text if self.is_literal or not self.is_multiline else b" ".join(self.text.split())
+            return
+        yield b"(" * self.language.indented
+        for child, following in zip(children, [*children[1:], None], strict=True):
+            if child.kind != "," or (following and following.named) or len(children) < 5:
+                yield from child.leaves()
+        yield b")" * self.language.indented
+
+    def descendants(self) -> Iterator["Node"]:
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
+    @property
+    def errors(self) -> int:
+        """How many places the grammar could not read."""
+        if isinstance(self.raw, Part):
+            return 0
+        if self.language.embedded:
+            inner = (node for child in self.children if child.kind in self.language.embedded for node in child.children)
+            return _count_errors(self.raw) + sum(node.errors for node in inner if node.language is not self.language)
+        return _count_errors(self.raw)
+
+
+def _count_errors(root: tree_sitter.Node) -> int:
+    total = 0
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        faulty = [child for child in node.children if child.has_error]
+        total += node.is_error or not faulty
+        pending += faulty
+    return total
+
+
+def parse(language: Language, content: bytes) -> Node:
+    """The root spans the whole file, white space included."""
+    if language.outline:
+        root = Node(content, language, Part("file", 0, len(content), None, language.outline(content)))
+    else:
+        root = Node(content, language, grammar_of(language).parse(content))
+    root.start, root.end = 0, len(content)
+    return root

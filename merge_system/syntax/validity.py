@@ -1,0 +1,112 @@
+"""Whether a merged file is as well-formed as its parents: it parses, and holds no name or number twice."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from merge_system.syntax.language import Language
+from merge_system.syntax.tree import Node
+
+_FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)")
+
+
+def _accepts(language: Language, content: bytes) -> bool:
+    try:
+        if language.check:
+            language.check(content)
+    except Exception:
+        return False
+    return True
+
+
+def parses_as_well(result: Node, parents: Sequence[Node]) -> bool:
+    """Grammars stumble over macros and new syntax, so the parents set the bar."""
+    language = result.language
+    if not _accepts(language, result.source):
+        if all(_accepts(language, parent.source) for parent in parents):
+            return False
+    elif language.check:
+        return True
+    errors = result.errors
+    return not errors or errors <= max(parent.errors for parent in parents)
+
+
+class Duplicate(NamedTuple):
+    """`nodes` share a name, or the `number`. `lawful` where the language allows that."""
+
+    nodes: Sequence[Node]
+    number: int | None
+    lawful: bool
+
+    @property
+    def name(self) -> bytes:
+        role = self.nodes[0].role
+        return role.name if role else b""
+
+
+def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
+    """Children by key, and again by number within an enum or a family of constants such as `FLAG_*`."""
+    found: dict[tuple[bytes, int | None], list[Node]] = defaultdict(list)
+    families: Counter[bytes] = Counter()
+    conditions = b""
+    for node in parent.children:
+        if node.kind in parent.language.notes:
+            conditions += node.text if b"cfg" in node.text else b""
+        elif not node.is_comment:
+            if (role := node.role) and role.kind != "listed" and role.name != b"_":
+                key = b"".join(node.text.split()) if role.kind == "import" else role.key
+                found[conditions + key, None].append(node)
+                family = b"" if role.unique_number else (match := _FAMILY.match(role.name)) and match[0]
+                if role.number is not None and family is not None:
+                    found[family, role.number].append(node)
+                    families[family] += 1
+            conditions = b""
+    distinct = Counter(family for family, number in found if number is not None)
+    # Constants that often share a value are settings, not numbers that name something.
+    return {
+        (key, number): nodes
+        for (key, number), nodes in found.items()
+        if number is None or not key or (families[key] >= 4 and families[key] - distinct[key] <= 1)
+    }
+
+
+def new_duplicates(result: Node, parents: Sequence[Node]) -> Iterator[Duplicate]:
+    """Only nodes that neither parent has byte for byte are opened."""
+    pending = [result]
+    while pending:
+        node = pending.pop()
+        for identity, nodes in _identities(node).items():
+            if len(nodes) > 1 and all(_most(parent, identity, nodes) < len(nodes) for parent in parents):
+                lawful = identity[1] is None and any(item.role and item.role.repeats for item in nodes)
+                yield Duplicate(nodes, identity[1], lawful)
+        pending += _unseen(node.children, [parent.source for parent in parents])
+
+
+def _unseen(nodes: Iterable[Node], sources: Sequence[bytes]) -> Iterator[Node]:
+    """Siblings mostly keep their order, so each search starts where the last one ended."""
+    positions = [0] * len(sources)
+    for node in nodes:
+        text = node.text
+        for index, source in enumerate(sources):
+            if (found := source.find(text, positions[index], positions[index] + len(text) + 20_000)) >= 0 or (
+                found := source.find(text)
+            ) >= 0:
+                positions[index] = found + len(text)
+                break
+        else:
+            yield node
+
+
+def _most(root: Node, identity: tuple[bytes, int | None], like: Sequence[Node]) -> int:
+    """The most siblings with that identity anywhere under `root`."""
+    words = [max(re.split(rb"\W", node.role.name), key=len) for node in like if node.role]
+    needed = Counter(words)
+    most = 0
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if all(node.source.count(word, node.start, node.end) >= number for word, number in needed.items()):
+            most = max(most, len(_identities(node).get(identity, ())))
+            pending += node.children
+    return most
