@@ -10,11 +10,11 @@ from merge_system.config import CONFIG_PATH, Config
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.questions import Question, ask_questions, carried_edits, working_entry
 from merge_system.decide.remembered import recall
-from merge_system.git.objects import Entry, Tree, difference, edited
+from merge_system.git.objects import Edits, Entry, Tree, difference, edited
 from merge_system.git.repo import Repo
 from merge_system.plan.nature import Classifier, Nature
 from merge_system.plan.rebase import survey_merge
-from merge_system.plan.route import route
+from merge_system.plan.route import as_answered, route
 from merge_system.plan.sides import Sides
 from merge_system.plan.survey import Survey
 from merge_system.plugin import Unchecked
@@ -72,16 +72,17 @@ def plan_merge(repo: Repo, sides: Sides, config: Config, progress: Progress = qu
     precedent = Precedent(survey, resolutions.keys() - {CONFIG_PATH})
     progress("Scoring risk")
     plan = _lay_out(survey, config, natures, resolutions, precedent)
-    # No resolver is exempt from the scanners: what they would veto is only recommended.
-    if not any(resolution.is_settled and resolution.steps for resolution in resolutions.values()):
+    if not any(resolution.must_lose_nothing for resolution in resolutions.values()):
         return plan
+    # No resolver is exempt from the scanners: what they veto becomes a question again.
     progress("Checking what the rules settled")
     sources = {path: path for path in resolutions} | {p: path for path, r in resolutions.items() for p in r.elsewhere}
+    proposed, undecided, _ = _propose(plan, Decisions())
     doubted = {
-        path: resolutions[path].demoted(veto.finding.message)
-        for veto in reversed(review_plan(plan, Decisions()).scan.vetoes)
+        path: resolutions[path].demoted(f"in what the rules made of it, {veto.finding.message}", vetoed=True)
+        for veto in reversed(scan_tree(plan, proposed, undecided).vetoes)
         if veto.scanner == "three_way_diff" and (path := sources.get(veto.finding.path))
-        if resolutions[path].is_settled and resolutions[path].steps
+        if resolutions[path].must_lose_nothing and path not in plan.standing.answers
     }
     return _lay_out(survey, config, natures, resolutions | doubted, precedent) if doubted else plan
 
@@ -102,25 +103,29 @@ def _lay_out(
         edits |= question.pending
     questions, remembered = recall(survey, precedent, questions) if precedent else (questions, Decisions())
     standing = remembered.then(standing_answers(config, files, questions))
+    files |= {path: as_answered(files[path], config) for path in standing.answers if path in files}
     return Plan(survey, config, files, questions, edited(survey.merged, edits), standing)
 
 
-def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
-    progress("Scanning the result")
-    questions = plan.open_questions(decisions)
-    result = plan.result(decisions)
+def _propose(plan: Plan, decisions: Decisions) -> tuple[Tree, list[str], Edits]:
+    """The result with every recommendation taken, the paths that have none, and the recommendations."""
     recommended: dict[str, Entry | None] = {}
     undecided = []
-    for path, question in questions.items():
+    for path, question in plan.open_questions(decisions).items():
         if question.recommended and path not in decisions.edits:
             recommended |= question.options[question.recommended]
         else:
             undecided.append(path)
     # Where git merged cleanly, its result stands in for the answer, so that the scanners show what it would break.
-    by_git = {
-        p: plan.survey.merged.get(p) for p in undecided if not (plan.files[p].change.conflicted or p in decisions.edits)
-    }
-    proposed = edited(result, by_git | recommended)
+    clean = (path for path in undecided if not (plan.files[path].change.conflicted or path in decisions.edits))
+    by_git = {path: plan.survey.merged.get(path) for path in clean}
+    return edited(plan.result(decisions), by_git | recommended), undecided, recommended
+
+
+def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
+    progress("Scanning the result")
+    questions, result = plan.open_questions(decisions), plan.result(decisions)
+    proposed, undecided, recommended = _propose(plan, decisions)
     decisions = _note_covered_losses(plan, decisions, proposed, undecided)
     # Accepting a recommendation will cover what it drops, which the question shows.
     foreseen = {path: Answer("proposal", fingerprint(entry)) for path, entry in recommended.items()}

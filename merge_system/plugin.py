@@ -14,6 +14,7 @@ from merge_system.plan.nature import Nature
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.comments import split_comments
+from merge_system.syntax.language import Language, Part, Role
 from merge_system.text.diff import hunks, is_binary, similarity, split_lines, tokens
 from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count, excerpt
@@ -31,8 +32,11 @@ __all__ = [
     "Entry",
     "FileChange",
     "Finding",
+    "Language",
     "Note",
+    "Part",
     "ResultFile",
+    "Role",
     "ScanContext",
     "ScanItem",
     "Severity",

@@ -1,13 +1,15 @@
 """One file, merged from its three versions alone, as a git merge driver is asked to."""
 
 from merge_system.git.merge import merge_file
-from merge_system.text.draft import Draft
+from merge_system.text.draft import Draft, enclose_changes
+from merge_system.text.repeats import may_repeat
 
 
 def merge_single_file(path: str, base: bytes, fork: bytes, upstream: bytes) -> Draft:
     by_git = merge_file(base, fork, upstream)
-    # Most files merge cleanly, and then nothing more needs to be imported.
-    return _resolved(path, (base, fork, upstream), by_git) if by_git.regions else by_git
+    # Most files merge cleanly with no name in common, and then nothing more needs to be imported.
+    doubtful = by_git.regions or may_repeat(base, fork, upstream)
+    return _resolved(path, (base, fork, upstream), by_git) if doubtful else by_git
 
 
 def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> Draft:
@@ -25,7 +27,7 @@ def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> D
     change = FileChange(path, path, path, path, base, fork, upstream, None, stages=(base, fork, upstream))
     nature = Classifier(Config(), {}).natures([change], blobs)[path]
     draft = ContentMerge(path, inputs, nature).resolve(by_git).draft if nature != "binary" else None
-    if draft is None or draft.regions:
+    if draft is None or draft.regions or draft == by_git:
         return draft or by_git
     result = blobs.add(draft.render())
     trees = [{path: entry} for entry in (*entries, result)]
@@ -34,4 +36,6 @@ def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> D
     context = ScanContext(
         Config(), trees[0], trees[1], trees[2], trees[3], {path: change}, reworked, frozenset(), blobs, history
     )
-    return by_git if run_scanners(context).vetoes else draft
+    if not run_scanners(context).vetoes:
+        return draft
+    return by_git if by_git.regions else enclose_changes(*inputs)

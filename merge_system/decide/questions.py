@@ -132,7 +132,9 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
     if "proposal" not in options:
         return Question(file, options, offered, pending, group=group)
     evidence = resolution.reasons or "no conflict is left, and the scanners check the result"
-    return Question(file, options, ("proposal", *offered), pending, "proposal", evidence, group)
+    return Question(
+        file, options, ("proposal", *offered), pending, None if resolution.vetoed else "proposal", evidence, group
+    )
 
 
 def _keep_or_delete(change: FileChange) -> dict[str, Edits]:

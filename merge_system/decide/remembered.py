@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from merge_system.config import CONFIG_PATH
 from merge_system.decide.decisions import Decisions, chosen, combined
 from merge_system.decide.questions import Question, store
+from merge_system.plan.nature import EXCLUDED, SOURCE_SUFFIXES, suffix
 from merge_system.plan.route import folders, removed_folders
 from merge_system.plan.survey import Survey
 from merge_system.resolve.precedent import Precedent
@@ -45,8 +46,21 @@ def _firm(precedent: Precedent, question: Question, removed: set[str]) -> tuple[
         if times := precedent.times_declined(path, absent=True):
             return "delete", f"{count(times, 'earlier sync')} kept it deleted"
         folder = next((folder for folder in folders(path) if folder in removed), None)
-        return ("delete", f"earlier syncs kept {folder}/ deleted") if folder and precedent.keeps_out(folder) else None
-    if file.ask != "conflict" or file.sensitive:
+        if folder and precedent.keeps_out(folder):
+            return "delete", f"earlier syncs kept {folder}/ deleted"
+        habit = (
+            file.ask == "deletion"
+            and not file.resolution.elsewhere
+            and not file.sensitive
+            and precedent.keeps_deletions
+        )
+        return (
+            ("delete", "earlier syncs never brought a deleted file back")
+            if habit and not precedent.lives_on(file.change)
+            else None
+        )
+    # Precedent never drops upstream's change to code that the fork runs: it may be a fix.
+    if file.ask != "conflict" or file.sensitive or file.nature in EXCLUDED or suffix(path) in SOURCE_SUFFIXES:
         return None
     if (times := precedent.times_declined(path, absent=False)) >= _FOR_A_FILE:
         return "fork-file", f"the last {times} syncs that changed it kept the fork's file"

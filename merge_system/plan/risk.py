@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 from merge_system.config import Weights
 from merge_system.plan.nature import CONFIG_SUFFIXES, PROSE_SUFFIXES, SOURCE_SUFFIXES, suffix
 
+ANSWERED_DENSITY = 0.1
 _LARGE_CHANGE = 1000
 _LARGE_CONFLICT = 200
 

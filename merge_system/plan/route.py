@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from merge_system.config import CONFIG_PATH, Config
 from merge_system.plan.nature import EXCLUDED, Classifier, Nature
-from merge_system.plan.risk import Churn, Factors, factors, measure_churn
+from merge_system.plan.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.display import count
@@ -53,6 +54,13 @@ def route(
         path: router.route(change, natures[path], resolutions.get(path, nothing))
         for path, change in survey.files.items()
     }
+
+
+def as_answered(file: RoutedFile, config: Config) -> RoutedFile:
+    """A standing answer or a precedent leaves nothing of a conflict open."""
+    measured = replace(file.factors, conflict_density=min(file.factors.conflict_density, ANSWERED_DENSITY))
+    risk = file.risk if file.sensitive else measured.score(config.risk.weights)
+    return replace(file, factors=measured, risk=risk, lane="auto_risky" if file.lane == "human_required" else file.lane)
 
 
 def _contested(change: FileChange) -> bool:

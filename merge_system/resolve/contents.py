@@ -1,7 +1,8 @@
 """The rungs that need only a file's three versions. `merge file` uses these alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import MAX_PARSED_BYTES, Node, parse
 from merge_system.syntax.validity import new_duplicates, parses_as_well
-from merge_system.text.draft import Chunk, Draft, Region, merge_lines
+from merge_system.text.draft import Chunk, Draft, Region, enclose_changes, merge_lines
 
 Inputs = tuple[bytes, bytes, bytes]
 
@@ -54,18 +55,26 @@ class ContentMerge:
         if (aligned := _align_line_ends(inputs)) != inputs:
             taken.append(Step("line-ends"))
         start = by_git if aligned == self._inputs else merge_lines(*aligned)
-        by_lines = list(taken)
-        best = Resolution(apply_fixes(start, sure_fix, by_lines), tuple(by_lines), by_git=by_git)
-        candidates = [best]
-        if self._language and not (best.is_settled and self._is_sound(best)):
+        by_lines = self._with_sure_fixes(start, taken, by_git)
+        candidates = [by_lines] if self._is_sound(by_lines) else []
+        if self._language and not (candidates and by_lines.is_settled):
+            # Lines that merge cleanly may hold one name twice, which only a look inside can mend.
+            attempts = (self._by_syntax(aligned, taken, by_git, trust_lines) for trust_lines in (True, False))
             with suppress(RecursionError):
-                trees = (self._tree(aligned[0]) if aligned[0].strip() else None, *map(self._tree, aligned[1:]))
-                draft, found = merge_trees(self._path, trees[0], self._tree(aligned[1]), self._tree(aligned[2]))
-                taken += found
-                candidates.insert(0, Resolution(apply_fixes(draft, sure_fix, taken), tuple(taken), by_git=by_git))
-        candidates.sort(key=_size)
-        fallback = Resolution(by_git, by_git=by_git)
-        return self._finish(next(filter(self._is_sound, candidates), fallback), aligned)
+                candidates[:0] = islice(filter(self._is_sound, attempts), 1)
+        # git's clean merge is no way out if it is the very thing that holds a name twice.
+        fallback = Resolution(by_git if by_git.regions else enclose_changes(*self._inputs), by_git=by_git)
+        return self._finish(min(candidates, key=_size, default=fallback), aligned)
+
+    def _with_sure_fixes(self, draft: Draft, taken: Sequence[Step], by_git: Draft) -> Resolution:
+        steps = list(taken)
+        return Resolution(apply_fixes(draft, sure_fix, steps), tuple(steps), by_git=by_git)
+
+    def _by_syntax(self, inputs: Inputs, taken: Sequence[Step], by_git: Draft, trust_lines: bool) -> Resolution:
+        base, fork, upstream = inputs
+        trees = (self._tree(base) if base.strip() else None, self._tree(fork), self._tree(upstream))
+        draft, steps = merge_trees(self._path, *trees, trust_lines=trust_lines)
+        return self._with_sure_fixes(draft, [*taken, *steps], by_git)
 
     def _finish(self, resolution: Resolution, inputs: Inputs) -> Resolution:
         """Recommend something for what is open, and doubt what is settled."""
@@ -87,7 +96,7 @@ class ContentMerge:
     def _is_sound(self, resolution: Resolution) -> bool:
         draft = resolution.draft
         assert draft is not None
-        if draft == resolution.by_git:
+        if draft == resolution.by_git and draft.regions:
             return True
         # With regions open, what is settled is sound if it is so with either side filled in.
         return self.is_well_formed(draft.render(lambda region: region.fork)) or (

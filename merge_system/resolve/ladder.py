@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from merge_system.config import Config, standing_rule
 from merge_system.git.merge import MARKER_SIZE
+from merge_system.parallel import spread
 from merge_system.plan.nature import Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.changelogs import keep_entries_in_place
@@ -16,6 +17,8 @@ from merge_system.resolve.rerere import recorded_resolution
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import Draft, merge_lines, parse_marked
+
+_PARALLEL_BYTES = 500_000
 
 
 def read_conflicts(survey: Survey, natures: Mapping[str, Nature]) -> dict[str, Resolution]:
@@ -35,8 +38,13 @@ def resolve(survey: Survey, config: Config, natures: Mapping[str, Nature]) -> di
             unruled[path] = resolution
     contested = [survey.files[path] for path, resolution in unruled.items() if resolution.open_regions]
     histories = FileHistories(survey, contested)
-    for change in contested:
-        unruled[change.path] = _climb(survey, change, natures[change.path], resolutions[change.path], histories)
+    size = sum(len(text) for change in contested for text in _inputs(survey, change))
+    climbed = spread(
+        lambda change: _climb(survey, change, natures[change.path], resolutions[change.path], histories),
+        contested,
+        worthwhile=size > _PARALLEL_BYTES,
+    )
+    unruled |= {change.path: resolution for change, resolution in zip(contested, climbed, strict=True)}
     unruled |= follow_moves(survey, natures, unruled)
     return resolutions | unruled | keep_entries_in_place(survey)
 

@@ -46,25 +46,22 @@ def _places(lines: Sequence[bytes], passage: Sequence[bytes]) -> list[int]:
 
 def _as_move(region: Region) -> _Move | None:
     base = split_lines(region.base)
-    for mover in SIDES:
-        edited, left = split_lines(getattr(region, other(mover))), split_lines(getattr(region, mover))
-        spans: list[list[int]] = []
-        for hunk in hunks(base, edited):
-            before, after = min(_CONTEXT, hunk.old_start), min(_CONTEXT, len(base) - hunk.old_end)
-            if hunk.old_start == hunk.old_end and not (before and after):
-                break  # An addition at the edge is beside the moved code, not in it.
-            span = [hunk.old_start - before, hunk.old_end + after, hunk.new_start - before, hunk.new_end + after]
-            if spans and span[0] < spans[-1][1]:
-                spans[-1][1::2] = span[1::2]
-            else:
-                spans.append(span)
+    # The mover is the side that has less of the old text left.
+    mover = min(SIDES, key=lambda side: len(set(base).intersection(split_lines(getattr(region, side)))))
+    edited, left = split_lines(getattr(region, other(mover))), split_lines(getattr(region, mover))
+    spans: list[list[int]] = []
+    for hunk in hunks(base, edited):
+        before, after = min(_CONTEXT, hunk.old_start), min(_CONTEXT, len(base) - hunk.old_end)
+        if hunk.old_start == hunk.old_end and not (before and after):
+            return None  # An addition at the edge is beside the moved code, not in it.
+        span = [hunk.old_start - before, hunk.old_end + after, hunk.new_start - before, hunk.new_end + after]
+        if spans and span[0] < spans[-1][1]:
+            spans[-1][1::2] = span[1::2]
         else:
-            edits = [_trimmed(base[a:b], edited[c:d]) for a, b, c, d in spans]
-            if 0 < len(edits) <= _MAX_EDITS and all(
-                len(tokens(b"".join(edit.old))) >= _MIN_TOKENS and not _places(left, edit.old) for edit in edits
-            ):
-                return _Move(region, mover, edits)
-    return None
+            spans.append(span)
+    edits = [_trimmed(base[a:b], edited[c:d]) for a, b, c, d in spans]
+    traceable = all(len(tokens(b"".join(edit.old))) >= _MIN_TOKENS and not _places(left, edit.old) for edit in edits)
+    return _Move(region, mover, edits) if traceable and 0 < len(edits) <= _MAX_EDITS else None
 
 
 def _trimmed(old: list[bytes], new: list[bytes]) -> _Edit:

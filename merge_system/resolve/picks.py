@@ -11,7 +11,8 @@ from merge_system.resolve.resolution import Step
 from merge_system.text.diff import split_lines
 from merge_system.text.diff3 import align
 
-_MAX_VERSIONS = 60
+_MAX_VERSIONS = 40
+_MAX_TRIED = 8
 
 
 class BetterBase(NamedTuple):
@@ -78,18 +79,19 @@ def _advance(
 ) -> list[bytes]:
     """Within conflicts, move the base on by each change in the giver's `versions` that the taker has too."""
     conflicts = _conflicts(base, giver, taker)
-    tried = set()
-    for content in versions:
-        lines = split_lines(content)
-        in_common = frozenset(line for _, added in conflicts for line in added).intersection(lines)
-        if not in_common or in_common in tried:
-            continue
-        tried.add(in_common)
+    wanted = {line for _, added in conflicts for line in added}
+    # Of the versions that have the same lines in common with the taker, the oldest will do.
+    candidates: dict[frozenset[bytes], list[bytes]] = {}
+    for lines in map(split_lines, versions) if wanted else ():
+        candidates.setdefault(frozenset(wanted.intersection(lines)), lines)
+    candidates.pop(frozenset(), None)
+    for lines in list(candidates.values())[-_MAX_TRIED:]:
+        contested = {index for place, _ in conflicts for index in range(place.start, place.stop + 1)}
         advanced: list[bytes] = []
         for part in align(base, lines, taker):
             old, new = base[part.base], lines[part.fork]
-            touching = any(place.start <= part.base.stop and part.base.start <= place.stop for place, _ in conflicts)
-            if part.changed and touching and holds_change(*map(b"".join, (old, new, taker[part.upstream]))):
+            touching = part.changed and not contested.isdisjoint(range(part.base.start, part.base.stop + 1))
+            if touching and holds_change(*map(b"".join, (old, new, taker[part.upstream]))):
                 steps.append(Step("picked", part.upstream.start + 1))
                 old = new
             advanced += old

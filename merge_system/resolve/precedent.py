@@ -8,12 +8,14 @@ from typing import NamedTuple
 from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.objects import FILE, Entry, look_up
+from merge_system.plan.nature import suffix
 from merge_system.plan.sides import squashed_in
-from merge_system.plan.survey import Survey
+from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.draft import Region, merge_lines
 
 _MAX_SYNCS = 40
 _HABIT_SYNCS = 8
+_HABIT_FILES = 4
 _MAX_EVENTS = 6
 
 
@@ -109,6 +111,30 @@ class Precedent:
         events = self._events(self._syncs[:_HABIT_SYNCS], None, deletions=True).values()
         outcomes = [event.result is None for made in events for event in made if event.fork == event.base]
         return bool(outcomes) and all(outcomes)
+
+    @cached_property
+    def keeps_deletions(self) -> bool:
+        """Whether the fork has often met upstream's edit to a file that it had deleted, and never took it."""
+        events = {
+            path: [e for e in made if e.base and e.upstream and not e.fork] for path, made in self._recent.items()
+        }
+        met = [event for made in events.values() for event in made]
+        often = sum(map(bool, events.values())) >= _HABIT_FILES and len({event.sync for event in met}) >= 3
+        return often and all(event.declined for event in met)
+
+    def lives_on(self, change: FileChange) -> bool:
+        """Whether much of a deleted file's text is in another file of the fork's, which upstream's edit may concern."""
+        lines = {line for line in _solid(self._survey.blobs.read(change.base) or b"") if len(line) > 30}
+        return len(lines & self._new_in_fork) * 2 > len(lines)
+
+    @cached_property
+    def _new_in_fork(self) -> set[bytes]:
+        survey = self._survey
+        wanted = {suffix(path) for path in self._paths if survey.files[path].fork is None}
+        own = [c for c in survey.files.values() if c.fork and c.fork != c.base and suffix(c.path) in wanted]
+        survey.blobs.prefetch(entry for change in own for entry in (change.base, change.fork))
+        versions = ([_solid(survey.blobs.read(entry) or b"") for entry in (change.base, change.fork)] for change in own)
+        return set().union(*(new - old for old, new in versions))
 
     def times_kept(self, path: str, region: Region) -> int:
         """In how many syncs running a conflict at this place ended with the fork's text."""

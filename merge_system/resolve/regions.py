@@ -37,6 +37,8 @@ def reindented(lines: Sequence[bytes], old: bytes, new: bytes) -> list[bytes] | 
 
 def holds_change(base: bytes, changed: bytes, other: bytes) -> bool:
     """Whether `other` has all that `changed` did to `base`, and something was added."""
+    if base in (changed, other):
+        return False
     before, after, theirs = ([line.rstrip(b",") for line in _solid(text)] for text in (base, changed, other))
     added, removed = Counter(after) - Counter(before), Counter(before) - Counter(after)
     if not any(len(tokens(line)) > 1 for line in added):
@@ -83,6 +85,10 @@ def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes
             (indentation(base[index]), indentation(shifted[place[index]])) for index in span if base[index].strip()
         ]
         new = edited[hunk.new_start : hunk.new_end]
+        old = [line.strip() for line in base[hunk.old_start : hunk.old_end] if line.strip()]
+        # The edit may be a wrapping of its own, or `shifted` may have made a second copy of the lines.
+        if old and (old[0] in map(bytes.strip, new) or _copies(old[0], shifted) > _copies(old[0], base)):
+            return None
         variants = [reindented(new, *move) for move in moves if move[0] != move[1]]
         if (
             not variants
@@ -94,6 +100,10 @@ def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes
         start = place[span[0]] + reach
         result[start : start + hunk.old_end - hunk.old_start] = variants[0]
     return b"".join(result)
+
+
+def _copies(stripped: bytes, lines: list[bytes]) -> int:
+    return sum(line.strip() == stripped for line in lines)
 
 
 def likely_fix(region: Region) -> Fix | None:

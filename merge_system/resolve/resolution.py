@@ -25,11 +25,11 @@ SURE: Mapping[str, tuple[str, str]] = {
     "additions": ("structure", "the sides added or removed different items where order has no meaning"),
     "same-addition-once": ("structure", "both sides added the same item, which is kept once"),
     "deletions": ("structure", "each side removed items, and all of them go"),
-    "beside-deletion": ("structure", "one side added items next to those that the other removed"),
-    "beside-replacement": ("structure", "one side added items next to those that the other replaced"),
+    "beside-deletion": ("structure", "one side added items next to a few lines that the other removed"),
 }
 LIKELY: Mapping[str, tuple[str, str]] = {
     "both-in-order": ("structure", "both sides added here; this keeps both, but their order may matter"),
+    "beside-replacement": ("structure", "one side added items next to those that the other replaced or moved"),
     "both-replaced": ("structure", "both sides replaced the same items; this keeps both replacements"),
     "same-addition": ("structure", "both sides added nearly the same thing; this keeps one"),
     "wrapped": ("structure", "one side wrapped what the other edited; this puts the edit inside"),
@@ -61,6 +61,7 @@ class Resolution(Struct, frozen=True):
     """`draft` has what is sure, and is None where the file cannot be merged as text.
 
     `proposal` is the whole file as recommended, and `doubt` says why it is no more than that.
+    One that the scanners have `vetoed` can be chosen, but is not recommended.
     `elsewhere` has other files' new contents, which belong with the settled file or the proposal.
     """
 
@@ -70,6 +71,7 @@ class Resolution(Struct, frozen=True):
     doubt: str = ""
     elsewhere: Mapping[str, bytes] = {}
     by_git: Draft | None = None
+    vetoed: bool = False
 
     @property
     def open_regions(self) -> int:
@@ -80,6 +82,11 @@ class Resolution(Struct, frozen=True):
         return self.draft is not None and not self.draft.regions and not self.doubt
 
     @property
+    def must_lose_nothing(self) -> bool:
+        """Other recommendations, such as one of two like additions, show what they drop."""
+        return bool(self.steps) and (self.is_settled or self.steps[0].rule == "rerere")
+
+    @property
     def rung(self) -> str:
         return RULES[self.steps[0].rule][0] if self.steps else "git"
 
@@ -88,8 +95,8 @@ class Resolution(Struct, frozen=True):
         unsure = [step for step in self.steps if not step.is_sure]
         return "; ".join(list(dict.fromkeys(step.why for step in unsure or self.steps))[:3])
 
-    def demoted(self, doubt: str) -> "Resolution":
+    def demoted(self, doubt: str, *, vetoed: bool = False) -> "Resolution":
         """The result becomes a recommendation, and git's conflicts are open again."""
         assert self.draft is not None
         proposal = self.proposal if self.draft.regions else self.draft.render()
-        return Resolution(self.by_git, self.steps, proposal, doubt, self.elsewhere, self.by_git)
+        return Resolution(self.by_git, self.steps, proposal, doubt, self.elsewhere, self.by_git, vetoed)

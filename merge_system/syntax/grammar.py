@@ -10,6 +10,7 @@ import tree_sitter
 
 from merge_system.syntax.language import Language, Role, RoleKind
 
+_KINDS = get_args(RoleKind)
 _INTEGER = re.compile(rb"\(?-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|[1-9]\d{0,18}|0)(?:<<\d{1,2})?\)?")
 
 
@@ -26,7 +27,8 @@ class Grammar:
     @cached_property
     def query(self) -> tree_sitter.Query:
         source = "\n".join(path.read_text(encoding="utf-8") for path in self._language.queries)
-        return tree_sitter.Query(self._grammar, source)
+        # With a depth limit, tree-sitter tries `(_ (child))` only while another pattern keeps it among the children.
+        return tree_sitter.Query(self._grammar, f"(_ _ .)\n{source}")
 
     def roles(self, parent: tree_sitter.Node, content: bytes) -> Mapping[int, Role]:
         """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""
@@ -39,7 +41,9 @@ class Grammar:
             return b"".join(b"".join(content[node.start_byte : node.end_byte] for node in ordered).split())
 
         for pattern, captures in sorted(cursor.matches(parent), key=lambda match: (match[0], len(match[1]))):
-            kind = next(kind for kind in get_args(RoleKind) if kind in captures)
+            if not captures:
+                continue
+            kind = next(kind for kind in _KINDS if kind in captures)
             name = text(captures.get("name") or captures[kind]).strip(b"\"'")
             value = text(captures.get("number") or captures.get("value") or [])
             found[captures[kind][0].id] = Role(

@@ -95,7 +95,10 @@ def _directive(text: bytes) -> Role:
     words = text.split()
     if b"=>" in words:
         return _role("member", b" ".join(words[: words.index(b"=>")]))
-    return _role("member", b" ".join(words[:2] if words[0] in (b"require", b"tool") else words[:1]), True)
+    if words[0] in (b"exclude", b"retract", b"tool"):
+        return _role("member", text, True)
+    name = b" ".join(words[:2] if words[0] in (b"require", b"godebug") else words[:1])
+    return _role("member", name.partition(b"=")[0], text.endswith(b"("))
 
 
 def go_mod(content: bytes) -> list[Part]:

@@ -1,6 +1,6 @@
 """One kind of syntax tree for every language. Children are made only when they are asked for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import tree_sitter
@@ -33,6 +33,7 @@ class Node:
         self.start, self.end = start, end
         self.is_comment = self.kind.endswith(("comment", "Comment"))
         self._adopted: list[Node] = []
+        self._roles_from_above: Mapping[int, Role] = {}
 
     @property
     def text(self) -> bytes:
@@ -100,7 +101,10 @@ class Node:
                 inner = languages()[self.language.embedded[self.kind]]
                 yield Node(self.source, inner, grammar_of(inner).parse(self.source, child.range))
             else:
-                node = Node(self.source, self.language, child, roles.get(child.id))
+                node = Node(
+                    self.source, self.language, child, self._roles_from_above.get(child.id) or roles.get(child.id)
+                )
+                node._roles_from_above = roles
                 yield from (node, *node._release_comments(child))
 
     def _release_comments(self, raw: tree_sitter.Node) -> list["Node"]:
@@ -127,17 +131,22 @@ class Node:
         same_line = self.source.find(b"\n", self.end, comment.start) < 0
         return same_line and self.language.indented and self.is_multiline and not self.is_comment
 
-    def leaves(self) -> Iterator[bytes]:
-        """The node without its layout. Brackets stand for nesting, which indentation may carry."""
+    def is_like(self, other: "Node") -> bool:
+        """Equal apart from layout, which takes in a list's last comma."""
+        if self.text == other.text:
+            return True
+        if self.text.translate(None, _SPACE + b",\\") != other.text.translate(None, _SPACE + b",\\"):
+            return False
+        own, others = self._without_last_comma(), other._without_last_comma()
+        if not own or not others:
+            return not self.is_literal and self.is_multiline and self.text.split() == other.text.split()
+        return len(own) == len(others) and all(map(Node.is_like, own, others))
+
+    def _without_last_comma(self) -> Sequence["Node"]:
         children = self.children
-        if not children:
-            yield self.text if self.is_literal or not self.is_multiline else b" ".join(self.text.split())
-            return
-        yield b"(" * self.language.indented
-        for child, following in zip(children, [*children[1:], None], strict=True):
-            if child.kind != "," or (following and following.named) or len(children) < 5:
-                yield from child.leaves()
-        yield b")" * self.language.indented
+        # The comma of `(a,)` makes the tuple.
+        trailing = len(children) > 3 and children[-2].kind == "," and (len(children) > 4 or self.kind != "tuple")
+        return [*children[:-2], children[-1]] if trailing else children
 
     def descendants(self) -> Iterator["Node"]:
         for child in self.children:

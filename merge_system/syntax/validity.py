@@ -8,7 +8,7 @@ from typing import NamedTuple
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Node
 
-_FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)")
+_FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
 
 
 def _accepts(language: Language, content: bytes) -> bool:
@@ -57,8 +57,8 @@ def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
             if (role := node.role) and role.kind != "listed" and role.name != b"_":
                 key = b"".join(node.text.split()) if role.kind == "import" else role.key
                 found[conditions + key, None].append(node)
-                family = b"" if role.unique_number else (match := _FAMILY.match(role.name)) and match[0]
-                if role.number is not None and family is not None:
+                if role.number is not None and (named := _FAMILY.match(role.name)):
+                    family = b"" if role.unique_number else named[0]
                     found[family, role.number].append(node)
                     families[family] += 1
             conditions = b""

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
+_LONG_RUN = 12
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w]")
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
@@ -74,6 +75,19 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
 
 
 def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
+    """Long runs come from the quick method. Between them, the careful one decides."""
+    quick = _common_runs(old, new, 0, 0) if len(old) > _LONG_RUN and len(old) * len(new) <= _MAX_TABLE else ()
+    old_at = new_at = 0
+    for run in (*(run for run in quick if run.size >= _LONG_RUN), Run(len(old), len(new), 0)):
+        if run.old > old_at and run.new > new_at:
+            for found in _anchored_runs(old[old_at : run.old], new[new_at : run.new]):
+                yield Run(old_at + found.old, new_at + found.new, found.size)
+        if run.size:
+            yield run
+        old_at, new_at = run.old + run.size, run.new + run.size
+
+
+def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
     """Items that are unique on both sides align first, so that braces and blank lines do not mislead."""
     numbers: dict[Hashable, int] = {}
     old_ids = [numbers.setdefault(item, len(numbers)) for item in old]
@@ -93,7 +107,7 @@ def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run
         yield Run(old_at - run_size, new_at - run_size, run_size - 1)
 
 
-def _common_runs(old: list[int], new: list[int], old_offset: int, new_offset: int) -> Iterator[Run]:
+def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable], old_offset: int, new_offset: int) -> Iterator[Run]:
     method = Indel if len(old) * len(new) <= _MAX_TABLE else Levenshtein
     for block in method.editops(old, new).as_matching_blocks():
         if block.size:

@@ -1,15 +1,15 @@
 """Accounting for one side's changes to one text: each is kept in some form, or it is lost."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain, islice
 from typing import Literal, NamedTuple
 
 from merge_system.plugin import differing_zones, hunks, similarity, tokens
 
-from .versions import supersedes
+from .versions import Versions, is_superseded, versions_by_shape
 
 # Formatters add, drop and swap these freely.
 _LAYOUT = frozenset((b",", b";", b"\\", b'"', b"'", b"`"))
@@ -17,6 +17,7 @@ _BRACKETS = frozenset((b"(", b")", b"[", b"]", b"{", b"}"))
 _SUBSTANCE = re.compile(rb"[^\s(){}\[\],;]")
 _WORD = re.compile(rb"[\w\x80-\xff]")
 _ALIKE = 0.6
+_MAX_COMPARED = 100
 
 
 class Line(NamedTuple):
@@ -38,9 +39,11 @@ class Loss(NamedTuple):
 
 
 def significant_lines(text: bytes) -> list[Line]:
-    """Lines with their white space squeezed, apart from those that hold only brackets."""
+    """Lines with their white space squeezed and no last comma, apart from those that hold only brackets."""
     lines = enumerate(text.split(b"\n"), 1)
-    return [Line(number, b" ".join(line.split())) for number, line in lines if _SUBSTANCE.search(line)]
+    return [
+        Line(number, b" ".join(line.split()).removesuffix(b",")) for number, line in lines if _SUBSTANCE.search(line)
+    ]
 
 
 def terms(text: bytes) -> list[bytes]:
@@ -74,6 +77,10 @@ class _Part:
         return Counter(self.terms)
 
     @cached_property
+    def versions(self) -> Versions:
+        return versions_by_shape(self.texts)
+
+    @cached_property
     def _stream(self) -> bytes:
         return _joined(self.terms)
 
@@ -87,6 +94,24 @@ class _Part:
         for position in positions:
             found[owners[position]].append(self.terms[position])
         return found
+
+
+class _Lookup:
+    """Lines as terms, searchable by likeness."""
+
+    def __init__(self, lines: list[list[bytes]]) -> None:
+        self.lines = lines
+        self.terms = set(chain.from_iterable(lines))
+        self._holding: dict[bytes, list[int]] = defaultdict(list)
+        for index, line in enumerate(lines):
+            for term in set(line):
+                self._holding[term].append(index)
+
+    def alike(self, line: list[bytes]) -> list[list[bytes]]:
+        """Found through the line's rarest terms, so that a large rewrite does not take quadratic time."""
+        places = sorted((self._holding[term] for term in dict.fromkeys(line) if term in self.terms), key=len)
+        nearest = dict.fromkeys(islice(chain.from_iterable(places), _MAX_COMPARED))
+        return [self.lines[index] for index in nearest if similarity(line, self.lines[index]) >= _ALIKE]
 
 
 def _joined(run: Iterable[bytes]) -> bytes:
@@ -116,23 +141,24 @@ class _Zone:
         return +Counter({text: number - self.due(text) for text, number in self.result.counts.items()})
 
     @cached_property
-    def novel(self) -> list[list[bytes]]:
+    def novel(self) -> "_Lookup":
+        """Lines of the result that no version has here."""
         known = (self.base.counts, self.side.counts, self.other.counts)
-        return [terms(text) for text in self.result.counts if not any(text in counts for counts in known)]
+        return _Lookup([terms(text) for text in self.result.counts if not any(text in counts for counts in known)])
 
     @cached_property
-    def from_other(self) -> list[bytes]:
+    def from_other(self) -> "_Lookup":
         """Lines that the other side wrote and the result kept."""
-        return [text for text in self.other.counts - self.base.counts if text in self.result.counts]
+        return _Lookup([terms(text) for text in self.other.counts - self.base.counts if text in self.result.counts])
 
     @cached_property
     def edits(self) -> tuple[list[list[bytes]], list[list[bytes]]]:
         """The terms that the side removed from each base line, and those it added to each of its own."""
         removed: list[int] = []
         added: list[int] = []
+        old_offsets, new_offsets = ([0, *accumulate(map(len, part.terms_by_line))] for part in (self.base, self.side))
         for lines in hunks(self.base.texts, self.side.texts):
-            old = sum(map(len, self.base.terms_by_line[: lines.old_start]))
-            new = sum(map(len, self.side.terms_by_line[: lines.new_start]))
+            old, new = old_offsets[lines.old_start], new_offsets[lines.new_start]
             before = list(chain.from_iterable(self.base.terms_by_line[lines.old_start : lines.old_end]))
             after = list(chain.from_iterable(self.side.terms_by_line[lines.new_start : lines.new_end]))
             for hunk in hunks(before, after):
@@ -164,7 +190,7 @@ class _Ledger:
         self._surplus: Counter[bytes] = Counter()
         for zone in zones:
             self._surplus.update(zone.surplus)
-        self._novel = [line for zone in zones for line in zone.novel]
+        self._novel = _Lookup([line for zone in zones for line in zone.novel.lines])
 
     def losses(self) -> Iterator[Loss]:
         for zone in self._zones:
@@ -189,7 +215,7 @@ class _Ledger:
             if text in self._side.counts or text in zone.result.counts or text not in self._other.counts:
                 continue
             old = terms(text)
-            edits = (terms(new) for new in zone.side.counts - zone.base.counts)
+            edits = (terms(new) for new in islice(zone.side.counts, _MAX_COMPARED) if new not in zone.base.counts)
             if text in self._result.counts and len(old) >= 8 and any(similarity(old, new) >= 0.7 for new in edits):
                 copy = self._result.lines[self._result.texts.index(text)]
                 yield Loss("stale", [], [copy], copy.number)
@@ -218,23 +244,21 @@ class _Ledger:
         parts = (zone.base, zone.side, zone.other)
         if zone.result.occurrences(own) >= max(1, _due(*(part.occurrences(own) for part in parts))):
             return "kept"
-        if any(supersedes(newer, text, zone.base.texts) for newer in zone.result.texts):
+        if is_superseded(text, zone.base.versions, zone.result.versions):
             return "kept"
         return self._combined(zone, own, added)
 
     def _combined(self, zone: _Zone, own: list[bytes], added: list[bytes]) -> str:
         """Whether the words that the side added live on in a line that is not the side's own."""
         wanted = set(added)
-        rewritten = set(chain.from_iterable(zone.novel))
         counts = (zone.base.term_counts, zone.side.term_counts, zone.other.term_counts)
         enough = all(zone.result.term_counts[word] >= max(1, _due(*(c[word] for c in counts))) for word in wanted)
-        if enough and wanted <= rewritten:
+        if enough and wanted <= zone.novel.terms:
             return "kept"
-        for line in map(terms, zone.from_other):
-            if enough and wanted <= set(line) and similarity(own, line) >= _ALIKE:
-                return "kept"
-        alike = [line for line in self._novel if similarity(own, line) >= _ALIKE]
-        if any(wanted <= set(line) and line not in zone.novel for line in alike):
+        if enough and any(wanted <= set(line) for line in zone.from_other.alike(own)):
+            return "kept"
+        alike, here = self._novel.alike(own), zone.novel.alike(own)
+        if any(wanted <= set(line) and line not in here for line in alike):
             return "kept"
         # The other side may have renamed what the line mentions, or changed the very same value.
         retired = {word for word in wanted if self._base.term_counts[word] and not self._other.term_counts[word]}
@@ -243,7 +267,7 @@ class _Ledger:
             if present and wanted - retired <= present:
                 return "kept"
             fresh = any(not any(count[word] for count in counts) for word in _words(line))
-            if line in zone.novel and fresh and (present or zone.other.texts != zone.base.texts):
+            if line in here and fresh and (present or zone.other.texts != zone.base.texts):
                 return "altered"
         return "lost"
 
@@ -260,9 +284,14 @@ class _Ledger:
                 if self._result.counts[text] > _due(*whole_file) and (replacement_lost or self._back(zone, removed)):
                     excess[text] -= 1
                     restored.append(line)
-            elif removed and text not in zone.result.counts and self._back(zone, removed):
+            elif (
+                removed
+                and text not in zone.result.counts
+                and not is_superseded(text, {}, zone.result.versions)
+                and self._back(zone, removed)
+            ):
                 own = zone.base.terms_by_line[index]
-                if any(similarity(own, new) >= _ALIKE for new in (*map(terms, zone.from_other), *zone.novel)):
+                if zone.from_other.alike(own) or zone.novel.alike(own):
                     restored.append(line)
         return restored
 

@@ -58,8 +58,10 @@ class TextCheck:
     def _copies(self, line: Line, entry: Entry | None) -> int:
         """How often a version of a file has `line`. History is too long to parse each version."""
         if entry not in self._squeezed:
-            self._squeezed[entry] = b" %b " % b"  ".join((self._context.blobs.read(entry) or b"").split())
-        return self._squeezed[entry].count(b" %b " % line.text.replace(b" ", b"  "))
+            self._squeezed[entry] = b" %b " % b"  ".join(
+                (self._context.blobs.read(entry) or b"").replace(b",", b" ").split()
+            )
+        return self._squeezed[entry].count(b" %b " % b"  ".join(line.text.replace(b",", b" ").split()))
 
     def add(self, file: ResultFile) -> None:
         change = file.change

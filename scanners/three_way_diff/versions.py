@@ -1,17 +1,23 @@
 """When a line with a higher version stands for a line with a lower one."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 from merge_system.plugin import split_versions
 
+Versions = Mapping[bytes, list[list[tuple[int, ...]]]]
+"""For a line with its versions blanked, the versions of each such line."""
 
-def supersedes(newer: bytes, line: bytes, base_lines: Iterable[bytes]) -> bool:
-    """`line` raised the base's versions, or is new, and `newer` is the same line with them higher still."""
+
+def versions_by_shape(lines: Iterable[bytes]) -> Versions:
+    found = defaultdict(list)
+    for shape, versions in map(split_versions, lines):
+        found[shape].append(versions)
+    return found
+
+
+def is_superseded(line: bytes, base: Versions, result: Versions) -> bool:
+    """`line` raised the base's versions, or is new, and the result has the same line with them higher still."""
     shape, own = split_versions(line)
-    if not own or newer == line:
-        return False
-    newer_shape, higher = split_versions(newer)
-    if newer_shape != shape or any(high < low for high, low in zip(higher, own, strict=True)):
-        return False
-    earlier = [versions for other, versions in map(split_versions, base_lines) if other == shape]
-    return not earlier or any(all(old <= new for old, new in zip(old, own, strict=True)) for old in earlier)
+    higher = any(newer != own and all(map(tuple.__ge__, newer, own)) for newer in result.get(shape, ()))
+    return higher and (shape not in base or any(all(map(tuple.__le__, older, own)) for older in base[shape]))

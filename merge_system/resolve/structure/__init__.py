@@ -17,9 +17,9 @@ class Merged(NamedTuple):
     steps: Sequence[Step]
 
 
-def merge_trees(path: str, base: Node | None, fork: Node, upstream: Node) -> Merged:
-    engine = Engine(is_manifest=is_manifest(path))
-    views = engine.merge(base, fork, upstream, by_lines=False)
+def merge_trees(path: str, base: Node | None, fork: Node, upstream: Node, *, trust_lines: bool = True) -> Merged:
+    engine = Engine(is_manifest=is_manifest(path), trust_lines=trust_lines and fork.language.name != "changelog")
+    views = engine.merge(base, fork, upstream, is_root=True)
     if views.settled:
         return Merged(Draft((views.base,)), engine.steps)
     lines = [split_lines(view) for view in views]

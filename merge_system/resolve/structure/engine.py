@@ -58,7 +58,9 @@ def _merge_comment(base: bytes, fork: bytes, upstream: bytes) -> Views:
 
 
 class Engine:
-    def __init__(self, *, is_manifest: bool) -> None:
+    def __init__(self, *, is_manifest: bool, trust_lines: bool) -> None:
+        """With `trust_lines`, a node that git would merge cleanly stays as git has it, and is not opened."""
+        self._trust_lines = trust_lines
         self._is_manifest = is_manifest
         self._in_import = False
         self.steps: list[Step] = []
@@ -66,8 +68,7 @@ class Engine:
     def _note(self, rule: str, node: Node) -> None:
         self.steps.append(Step(rule, node.line))
 
-    def merge(self, base: Node | None, fork: Node, upstream: Node, *, by_lines: bool = True) -> Views:
-        """`by_lines` first tries what git would do, so that what git merges cleanly stays as git has it."""
+    def merge(self, base: Node | None, fork: Node, upstream: Node, *, is_root: bool = False) -> Views:
         texts = (base.text if base else b"", fork.text, upstream.text)
         if base is None and fork.text != upstream.text:
             return self._merge_additions(fork, upstream)
@@ -75,17 +76,17 @@ class Engine:
         if isinstance(chosen := pick(*texts), bytes):
             return _agreed(chosen)
         assert base is not None
-        if by_lines and fork.language.name != "changelog" and (merged := _merge_text(*texts)).settled:
+        if self._trust_lines and not is_root and (merged := _merge_text(*texts)).settled:
             return merged
         if not (base.children and fork.children and upstream.children and base.kind == fork.kind == upstream.kind):
             return self._merge_leaves(base, fork, upstream) or self._wrapped(base, fork, upstream) or clash
-        if by_lines and (_changes_depth(base, fork) or _changes_depth(base, upstream)):
+        if not is_root and (_changes_depth(base, fork) or _changes_depth(base, upstream)):
             return self._wrapped(base, fork, upstream) or clash
         return self._merge_children(base, fork, upstream) or clash
 
     def _merge_additions(self, fork: Node, upstream: Node) -> Views:
         """Both sides added a node of one name."""
-        if list(fork.leaves()) == list(upstream.leaves()):
+        if fork.is_like(upstream):
             self._note("same-addition-once", fork)
             return _agreed(upstream.text)
         joinable = (
@@ -118,7 +119,7 @@ class Engine:
                 self._note("reformat", fork)
                 return _agreed(quote + content + quote)
         for restyled, edited in ((fork, upstream), (upstream, fork)):
-            if base.children and list(restyled.leaves()) == list(base.leaves()) and not edited.is_multiline:
+            if not edited.is_multiline and restyled.is_like(base):
                 self._note("reformat", fork)
                 return _agreed(edited.text)
         return None
@@ -267,10 +268,13 @@ def _changes_depth(base: Node, side: Node) -> bool:
     """Whether one is more like something inside the other: a call wrapped in a call, or a longer `a && b`."""
     if max(len(base.text), len(side.text)) > 4000 or base.role:
         return False
+    keys = [{node.role.key for node in parent.children if node.role} for parent in (base, side)]
+    if keys[0] and keys[0] <= keys[1]:
+        return False
     inner, outer = sorted((base, side), key=lambda node: len(node.text))
     wanted = words(inner.text)
     bar = similarity(wanted, words(outer.text))
-    pending = list(outer.children) if bar < 1 else []
+    pending = list(outer.children) if wanted and bar < 1 else []
     while pending:
         node = pending.pop()
         if len(node.text) * 2 > len(inner.text):

@@ -64,7 +64,7 @@ class Item:
         """Equal apart from layout."""
         if (self.notes.split(), self.tail.split()) != (other.notes.split(), other.tail.split()):
             return False
-        return self.node.text == other.node.text or list(self.node.leaves()) == list(other.node.leaves())
+        return self.node.is_like(other.node)
 
 
 def items_of(parent: Node) -> list[Item]:

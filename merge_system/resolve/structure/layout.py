@@ -95,7 +95,7 @@ class Layout:
     def _last_separator(self, last: Slot) -> bytes:
         """Whether a list ends in a comma is a style; a semicolon belongs to its statement."""
         own = newest(*(item.separator if item else None for item in last))
-        if own.strip() == b";":
+        if own.strip() == b";" or not last.item.node.named or last.item.node.is_comment:
             return own
         finals = [next((i.separator for i in reversed(items) if i.node.named), None) for items in self._versions]
         return newest(*finals) if newest(*finals).strip() != b";" or last.item.role else own
@@ -114,7 +114,14 @@ class Layout:
         ]
         known = following + leading or [link for link in self._usual if link]
         if known:
-            gap = known[-1][1]
+            # After a heading, say, the heading's own gap holds.
+            unlike = before.item.node.kind != after.item.node.kind
+            heads = (
+                unlike
+                and following
+                and any(i and i.after and i.after.node.kind == after.item.node.kind for i in before)
+            )
+            gap = following[-1][1] if heads else known[-1][1]
             if before.item.node.is_multiline and not before.item.node.language.data:
                 gap = max((link[1] for link in known), key=lambda gap: gap.count(b"\n"))
             return before.item.separator or known[0][0], gap

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 from merge_system.resolve.resolution import SURE
 from merge_system.resolve.structure.items import Item
-from merge_system.text.diff import Hunk, hunks, similarity
-from merge_system.text.diff3 import align
+from merge_system.text.diff import Hunk, hunks, matches, similarity
+from merge_system.text.diff3 import Stretch, align
 
 Items = Sequence[Item]
 Note = Callable[[str, Item], None]
 """Records that a rule was used at an item."""
 
 _SORTED_LIST = 5
+# These have no end of their own, so whatever follows one is inside it.
+_SECTIONS = ("section", "table", "table_array_element")
+_SHORT_DELETION = 3
 
 
 class Slot(NamedTuple):
@@ -76,7 +79,11 @@ class SequenceMerge:
     def merge(self) -> Iterator[Slot | Clash]:
         base, fork, upstream = self._versions
         placed: set[Hashable] = set()
-        for stretch in align(*map(_ids, self._versions)):
+        stretches = list(align(*map(_ids, self._versions)))
+        if self._added_twice(stretches):
+            yield Clash(base, fork, upstream, None)
+            return
+        for stretch in stretches:
             parts = base[stretch.base], fork[stretch.fork], upstream[stretch.upstream]
             merged = self._merge_stretch(*parts)
             if isinstance(merged, Clash):
@@ -93,6 +100,19 @@ class SequenceMerge:
                 if not moved_and_deleted:
                     placed.add(identity if slot.item.commutes and slot.fork and slot.upstream else None)
                     yield slot
+
+    def _added_twice(self, stretches: Sequence[Stretch]) -> bool:
+        """Whether both sides put one new thing on a line, each at another place, such as a modifier."""
+        _, fork, upstream = self._versions
+        places: list[dict[Hashable, int]] = [{}, {}]
+        for index, stretch in enumerate(stretches):
+            for found, items in zip(places, (fork[stretch.fork], upstream[stretch.upstream]), strict=True):
+                found |= {
+                    item.id: index
+                    for item in items
+                    if not (isinstance(item.id, int) or item.commutes or item.on_own_line)
+                }
+        return any(places[1].get(identity, index) != index for identity, index in places[0].items())
 
     def _edited_and_deleted(self, item: Item) -> bool:
         survivors = [found for by_id in self._by_id[1:] if (found := by_id.get(item.id))]
@@ -115,19 +135,28 @@ class SequenceMerge:
             for changes, items in ((ours, fork), (theirs, upstream))
         ]
         verdicts = {
-            _verdict(one, other, additions[0][one.old_start], additions[1][other.old_start])
+            _verdict(base, one, other, additions[0][one.old_start], additions[1][other.old_start])
             for one in ours
             for other in theirs
             if one.old_start <= other.old_end and other.old_start <= one.old_end
         }
         removed = {index for hunk in (*ours, *theirs) for index in range(hunk.old_start, hunk.old_end)}
         slots: list[Slot] = []
+        waiting: list[list[Item]] = [[], []]
         for index in range(len(base) + 1):
-            added = [side.get(index, ()) for side in additions]
+            arriving = [list(side.get(index, ())) for side in additions]
+            # Ordered items keep their places around what is removed; the others meet as one run.
+            if not all(item.commutes for items in (*waiting, *arriving) for item in items):
+                slots += self._interleave(*waiting)
+                waiting = [[], []]
             replaces = [any(h.old_start == index < h.old_end for h in changes) for changes in (ours, theirs)]
-            slots += self._interleave(*added, upstream_first=replaces[0] and not replaces[1])
-            if index < len(base) and index not in removed:
-                slots.append(self._slot(base[index]))
+            if replaces == [True, False] and not all(item.commutes for items in arriving for item in items):
+                slots += self._interleave([], arriving[1])
+                arriving[1] = []
+            waiting = [[*old, *new] for old, new in zip(waiting, arriving, strict=True)]
+            if index not in removed:
+                slots += [*self._interleave(*waiting), *map(self._slot, base[index : index + 1])]
+                waiting = [[], []]
         somewhere = (*base, *fork, *upstream)[0]
         if "same-addition" in verdicts:
             self._note("same-addition", somewhere)
@@ -138,42 +167,48 @@ class SequenceMerge:
             self._note(rule, somewhere)
         return slots if verdicts <= SURE.keys() else Clash(base, fork, upstream, slots)
 
-    def _interleave(self, fork: Items, upstream: Items, *, upstream_first: bool) -> list[Slot]:
-        if not fork or not upstream:
-            return [self._slot(item) for item in (*fork, *upstream)]
-        shared = {item.id: item for item in fork if item.id in _ids(upstream)}
-        own = [item for item in fork if item.id not in shared]
-        if all(item.commutes for item in (*fork, *upstream)) and _in_sorted_run(fork) and _in_sorted_run(upstream):
-            items = list(heapq.merge(own, upstream, key=_order))
-        else:
-            # What commutes goes first, so that it does not come under the other's `private:` or the like.
-            ranks = [_rank(items) for items in (fork, upstream)]
-            swap = ranks[1] < ranks[0] if ranks[0] != ranks[1] else upstream_first
-            items = [*upstream, *own] if swap else [*own, *upstream]
-        return [
-            Slot(self._by_id[0].get(item.id), shared[item.id], item) if item.id in shared else self._slot(item)
-            for item in items
-        ]
+    def _interleave(self, fork: Items, upstream: Items) -> list[Slot]:
+        """Two runs of new items, around the items that they share."""
+        slots: list[Slot] = []
+        ours = theirs = 0
+        for own, other in (*matches(_ids(fork), _ids(upstream)).items(), (len(fork), len(upstream))):
+            slots += map(self._slot, _in_order(fork[ours:own], upstream[theirs:other]))
+            if own < len(fork):
+                slots.append(Slot(self._by_id[0].get(fork[own].id), fork[own], upstream[other]))
+            ours, theirs = own + 1, other + 1
+        return slots
+
+
+def _in_order(fork: Items, upstream: Items) -> Items:
+    if not fork or not upstream:
+        return [*fork, *upstream]
+    if all(item.commutes for item in (*fork, *upstream)) and _in_sorted_run(fork) and _in_sorted_run(upstream):
+        return list(heapq.merge(fork, upstream, key=_order))
+    # What commutes goes first, so that it does not come under the other side's `private:` or next table.
+    return [*upstream, *fork] if _rank(upstream) < _rank(fork) else [*fork, *upstream]
 
 
 def _rank(items: Items) -> int:
     if all(item.role and item.role.kind == "import" for item in items):
         return 0
+    if any(item.node.kind in _SECTIONS for item in items):
+        return 3
     return 1 if all(item.commutes for item in items if not item.node.is_comment) else 2
 
 
 def _in_sorted_run(items: Items) -> bool:
-    """Whether new items stand in order with their like neighbours, of which there must be one."""
+    """Whether new items stand in order with their like neighbours. Imports are sorted by custom, so one will do."""
     run = list(items)
     for _ in range(2):
         if (before := run[0].before) and before.node.kind == run[0].node.kind and run[0].gap.count(b"\n") < 2:
             run.insert(0, before)
         if (after := run[-1].after) and after.node.kind == run[-1].node.kind and after.gap.count(b"\n") < 2:
             run.append(after)
-    return len(run) > len(items) and _is_sorted(run)
+    by_custom = items[0].node.kind.startswith(("import", "use", "dotted_name")) or _rank(items) == 0
+    return len(run) >= len(items) + (1 if by_custom else 2) and _is_sorted(run)
 
 
-def _verdict(one: Hunk, other: Hunk, ours: Items, theirs: Items) -> str:
+def _verdict(base: Items, one: Hunk, other: Hunk, ours: Items, theirs: Items) -> str:
     """The rule for two changes that touch or overlap."""
     if not ours and not theirs:
         return "deletions"
@@ -182,9 +217,16 @@ def _verdict(one: Hunk, other: Hunk, ours: Items, theirs: Items) -> str:
     code = [[item for item in items if not item.node.is_comment] for items in (only_ours, only_theirs)]
     if _same_addition(*code):
         return "same-addition"
-    overlap = max(one.old_start, other.old_start) < min(one.old_end, other.old_end)
-    if overlap and (only_ours or only_theirs):
-        imports = all(item.role and item.role.kind == "import" for item in (*code[0], *code[1]))
+    both_removed = base[max(one.old_start, other.old_start) : min(one.old_end, other.old_end)]
+    if both_removed and (only_ours or only_theirs):
+        added = [*code[0], *code[1]]
+        imports = all(item.role and item.role.kind == "import" for item in added)
+        # What replaces an item that the other side removed may be that item under a new name.
+        unrelated = imports or not any(
+            similarity(old.words, new.words) >= 0.4 for old in both_removed[:50] for new in added[:50]
+        )
+        if unrelated and not (only_ours and only_theirs) and all(item.commutes for item in (*added, *both_removed)):
+            return "additions"
         return "both-replaced" if imports or shared else "disagree"
     if _commute(*code) and (code[0] or code[1] or not (only_ours and only_theirs)):
         return "additions"
@@ -197,7 +239,10 @@ def _verdict(one: Hunk, other: Hunk, ours: Items, theirs: Items) -> str:
         return "disagree"
     if not all(item.on_own_line for item in (*ours, *theirs)):
         return "both-in-order"
-    return "beside-replacement" if ours and theirs else "beside-deletion"
+    # Beside a longer deletion, the addition may belong with code that has moved away.
+    removed = [item for hunk in (one, other) for item in base[hunk.old_start : hunk.old_end]]
+    short = sum(item.node.text.count(b"\n") + 1 for item in removed) <= _SHORT_DELETION
+    return "beside-deletion" if short and not (ours and theirs) else "beside-replacement"
 
 
 def _commute(ours: Items, theirs: Items) -> bool:

@@ -13,3 +13,5 @@
 (object_pattern [(pair_pattern value: (_) @name) (object_assignment_pattern left: (_) @name) (shorthand_property_identifier_pattern) @name] @element)
 (switch_body (switch_case value: (_) @name) @entry)
 (array (string) @listed)
+(_ (expression_statement (call_expression function: (identifier) @signature arguments: (arguments . (string) @name))) @definition
+   (#any-of? @signature "test" "it" "describe") (#set! repeats))

@@ -12,3 +12,4 @@
 (interface_type (method_elem name: (_) @name) @member)
 (literal_value (keyed_element . (_) @name) @element)
 (expression_switch_statement value: (_) (expression_case value: (_) @name) @member)
+(source_file [(var_declaration (var_spec_list . (var_spec . name: (_) @name))) (const_declaration "(" . (const_spec . name: (_) @name))] @definition)

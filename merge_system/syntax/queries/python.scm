@@ -18,3 +18,4 @@
 (parameters [(default_parameter name: (_) @name) (typed_default_parameter name: (_) @name) (typed_parameter . (_) @name) (identifier) @name] @entry)
 (list (string) @listed)
 (tuple (string) @listed)
+(assignment left: (identifier) @_target right: (_ (string) @element) (#eq? @_target "__all__"))

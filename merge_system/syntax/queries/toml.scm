@@ -3,3 +3,4 @@
 (document (table "[" @signature . (_) @name) @definition)
 (document (table_array_element "[[" . (_) @name) @entry (#set! repeats))
 (array (string) @listed)
+(pair (bare_key) @_key (array (string) @element) (#match? @_key "^(dependencies|features|members|classifiers|keywords)$"))

@@ -1,0 +1,35 @@
+"""Using every core for work that is one call per file."""
+
+import multiprocessing
+import os
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MAX_WORKERS = 8
+_jobs: list[Callable[[int], object]] = []
+
+
+def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool) -> list[Result]:
+    """As `map`. Workers are forked, so they share all that is loaded, and only results are copied.
+
+    Forking is safe on Linux alone; elsewhere, and within a worker, this process does the work.
+    """
+    workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS, len(items)) if sys.platform == "linux" else 1
+    if workers < 2 or not worthwhile or multiprocessing.parent_process():
+        return list(map(function, items))
+    _jobs.append(lambda index: function(items[index]))
+    try:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+            chunk = max(1, len(items) // (workers * 16))
+            return list(pool.map(_run, range(len(items)), chunksize=chunk))  # type: ignore[arg-type]
+    finally:
+        _jobs.pop()
+
+
+def _run(index: int) -> object:
+    return _jobs[-1](index)

@@ -1,0 +1,237 @@
+"""Resolvers that need the repository: its history, its other files and its config."""
+
+import sys
+
+import pytest
+from support import Fork, clean, conflicted, lines, resolved
+
+from merge_system.config import CONFIG_PATH
+
+
+def rules(result, path):
+    return {step["rule"] for step in result.files[path]["rules"]}
+
+
+def squash_by_hand(fork):
+    fork.git("merge", "--squash", "upstream")
+    fork.git("commit", "-m", "Sync")
+
+
+def test_a_rule_settles_and_says_how(fork, tmp_path):
+    fork.one_file("a.py", "import a\n", "import a\nimport b\n", "import a\nimport c\n")
+    file = fork.plan("--output", tmp_path).files["a.py"]
+    assert (file["status"], file["lane"], file["resolver"], file["git_conflict"]) == (
+        "settled",
+        "auto_risky",
+        "structure",
+        True,
+    )
+    assert file["rules"][0]["why"]
+    assert fork.run("upstream").status == fork.run("verify").status == 0
+    assert fork.read("a.py") == (tmp_path / "files/a.py").read_text() == "import a\nimport b\nimport c\n"
+
+
+def test_a_recommendation_waits_for_a_person(fork, tmp_path):
+    fork.one_file("a.py", "start()\n", "start()\nours(1)\n", "start()\nflush()\n")
+    assert fork.json("upstream", "--output", tmp_path).files["a.py"]["recommended"] == "proposal"
+    assert "<<<<<<<" in fork.read("a.py")
+    assert fork.run("resume", "--accept-recommended").status == 0
+    assert fork.read("a.py") == (tmp_path / "files/a.py").read_text() == "start()\nours(1)\nflush()\n"
+
+
+def test_the_true_base_after_a_squash(fork):
+    clean(fork, {"b": lines("b")}, {}, {"b": lines("b", l3="first"), "brief": lines("brief"), "new": "1\n"})
+    squashed = fork.git("rev-parse", "upstream")
+    squash_by_hand(fork)
+    fork.commit_upstream({"app.py": lines("app", l12="second()"), "b": lines("b"), "brief": None, "new": "2\n"})
+    result = fork.plan()
+    assert (result.report["base"], result.questions) == (squashed, {"brief"})
+    assert result.files["app.py"]["git_conflict"]
+    assert "true base" in fork.run("upstream", "--accept-recommended").out
+    assert fork.git("diff", "--name-only", "upstream") == "app.py"
+    assert fork.read("app.py") == lines("app", l1="fork_clean = 1", l12="second()")
+    assert fork.json("verify").report["findings"] == []
+
+
+def test_a_change_that_the_squash_left_out_is_offered_again(fork):
+    taken = {name: lines(name) for name in "abcde"}
+    clean(fork, {"fix": "old\n"}, {}, taken | {"fix": "fixed\n"})
+    fork.commit(taken)
+    fork.commit_upstream({"a": "rewritten\n"})
+    assert fork.run("upstream").status == 0
+    assert (fork.read("fix"), fork.read("app.py"), fork.read("a")) == ("fixed\n", resolved("app_6 = 6"), "rewritten\n")
+
+
+def test_squash_records_upstream_for_next_time(fork):
+    conflicted(fork).run("upstream", "--squash")
+    fork.run("answer", "app.py", "fork")
+    assert (fork.run("resume").status, len(fork.parents), fork.run("verify").status) == (0, 1, 0)
+    assert fork.json("upstream", "--squash").report["stage"] == "up_to_date"
+    fork.commit_upstream({"app.py": lines("app", l6="app_6 = 'upstream'", l12="second()")})
+    before = fork.head
+    assert fork.run("upstream", "--squash").status == fork.run("verify", f"{before}..").status == 0
+    assert fork.read("app.py") == lines("app", l1="fork_clean = 1", l6="app_6 = 'fork'", l12="second()")
+    fork.run("undo")
+    assert fork.head == before
+
+
+def test_a_picked_commit_that_upstream_changed_again(fork):
+    clean(fork, {"other": "a\n"}, {}, {"other": "b\n"})
+    picked = fork.commit_upstream({"app.py": lines("app", l6="check(user, 1)", l12="upstream_clean = 1")})
+    fork.commit_upstream({"app.py": lines("app", l6="verify_all()", l12="upstream_clean = 1")})
+    fork.git("cherry-pick", picked)
+    result = fork.json("upstream")
+    assert (result.status, rules(result, "app.py")) == (0, {"picked"})
+    assert fork.read("app.py") == resolved("verify_all()")
+
+
+def test_a_patch_that_upstream_took_and_the_fork_has_since_changed(fork):
+    fork.one_file("a", lines("a"), lines("a", l6="our patch"), lines("a", l6="our patch", l12="more"))
+    fork.commit({"a": lines("a", l6="something better")})
+    assert fork.run("upstream").status == 0
+    assert fork.read("a") == lines("a", l6="something better", l12="more")
+
+
+MOVED = "def price(order):\n    total = sum(order.lines)\n    tax = total * RATE\n    return total + tax\n"
+
+
+@pytest.mark.parametrize("mover", ["fork", "upstream"])
+def test_an_edit_follows_code_to_another_file(fork, mover):
+    edited = {"a.py": lines("a") + MOVED.replace("* RATE", "* RATE + 1")}
+    moved = {"a.py": lines("a"), "b.py": lines("b") + MOVED}
+    fork.build({"a.py": lines("a") + MOVED}, *((moved, edited) if mover == "fork" else (edited, moved)))
+    assert rules(fork.json("upstream"), "a.py") == {"moved-code"}
+    assert (fork.read("a.py"), "RATE + 1" in fork.read("b.py")) == (lines("a"), True)
+    assert fork.run("verify").status == 0
+
+
+def test_an_edit_that_needs_an_import_follows_only_as_a_recommendation(fork):
+    base = "import log\n" + lines("a") + MOVED
+    edit = base.replace("    tax", "    log.info(total)\n    tax")
+    fork.build({"a.py": base}, {"a.py": edit}, {"a.py": base.replace(MOVED, ""), "b.py": lines("b") + MOVED})
+    assert "`log`" in fork.plan().files["a.py"]["reason"]
+
+
+def test_a_deleted_file_is_asked_about_once(fork):
+    clean(fork, {"d/old": lines("old"), "e": lines("e")}, {"d/old": None, "e": None}, {"d/old": lines("old", l1="1")})
+    assert fork.json("upstream").questions == {"d/old"}
+    fork.run("resume", "--accept-recommended")
+    fork.commit_upstream({"d/old": lines("old", l1="2"), "d/new": "n", "e": lines("e", l1="1")})
+    result = fork.json("upstream")
+    assert (result.questions, result.files["d/old"]["resolver"]) == ({"e"}, "precedent")
+    assert not fork.has("d")
+
+
+def test_precedent_is_mined_from_plain_git_merges_and_spares_edited_files(fork):
+    files = {name: lines(name) for name in "abc"}
+    clean(fork, files, {"c": lines("c", l1="ours")}, {"a": None}).merge_by_hand({})
+    fork.commit_upstream({"b": None, "c": None})
+    assert fork.plan().questions == {"c"}
+
+
+@pytest.mark.parametrize(("name", "settled"), [("README.md", True), ("main.py", False)])
+def test_a_file_that_the_fork_always_keeps(fork, name, settled):
+    fork.one_file(name, "base\n", "ours\n", "zero\n")
+    for text in ("one\n", "two\n", "three\n"):
+        assert fork.plan().questions == {name}
+        fork.merge_by_hand({name: "ours\n"})
+        fork.commit_upstream({name: text})
+    file = fork.plan().files[name]
+    assert (file["answer"], file["recommended"]) == (("fork-file", None) if settled else (None, "fork-file"))
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+def test_an_old_resolution_is_a_proposal(fork, tmp_path, style):
+    conflicted(fork)
+    for name, value in {"rerere.enabled": "true", "rerere.autoupdate": "true", "merge.conflictStyle": style}.items():
+        fork.git("config", name, value)
+    fork.merge_by_hand({"app.py": resolved("app_6 = 'fork' or 'upstream'")})
+    fork.git("reset", "--hard", "HEAD^")
+    result = fork.json("upstream", "--output", tmp_path)
+    assert (result.questions, rules(result, "app.py")) == ({"app.py"}, {"rerere"})
+    assert (tmp_path / "files/app.py").read_text() == resolved("app_6 = 'fork' or 'upstream'")
+
+
+def test_an_old_resolution_is_scanned(fork):
+    conflicted(fork).git("config", "rerere.enabled", "true")
+    fork.merge_by_hand({"app.py": resolved("app_6 = 'upstream'")})
+    fork.git("reset", "--hard", "HEAD^")
+    file = fork.json("upstream", "--accept-recommended").files["app.py"]
+    assert (file["status"], "'fork'` is lost" in file["reason"]) == ("question", True)
+
+
+def test_rewrites_apply_to_upstreams_side(fork):
+    config = "rewrites: [{old: Acme, new: Ours}]"
+    fork.build(
+        {"a": "Acme runs\n\n\n\nby Acme Inc\n"},
+        {"a": "Ours runs\n\n\n\nby Acme Inc\n", CONFIG_PATH: config},
+        {"a": "Acme flies\n\n\n\nby Acme Inc\n", "new": "Hello Acme\n"},
+    )
+    assert rules(fork.json("upstream"), "a") == {"rewrite"}
+    assert (fork.read("a"), fork.read("new")) == ("Ours flies\n\n\n\nby Acme Inc\n", "Hello Ours\n")
+    assert fork.run("verify").status == 0
+
+
+def test_a_clean_merge_that_slides_an_entry_into_a_release_is_a_question(fork):
+    log = "## Unreleased\n\n- a\n- b\n- c\n"
+    fork.one_file("CHANGELOG.md", log, log + "- ours\n", log.replace("\n\n", "\n\n## 1.1\n\n"))
+    assert fork.json("upstream").questions == {"CHANGELOG.md"}
+    assert fork.run("resume", "--accept-recommended").status == 0
+    assert fork.read("CHANGELOG.md") == "## Unreleased\n\n- ours\n\n## 1.1\n\n- a\n- b\n- c\n"
+
+
+LOCKER = """\
+import json, os
+pins = dict(line.split() for line in open("app.lock"))
+wanted = json.load(open("package.json"))
+open("app.lock", "w").writelines(f"{name} {pins.get(name, os.environ.get('TOKEN', 'new'))}\\n" for name in wanted)
+"""
+
+
+def with_lock_file(fork, command, ours='{"a": 1, "b": 1}', timeout=60):
+    config = f"lock_files: [{{match: '*.lock', command: '{command}', timeout: {timeout}}}]"
+    return fork.build(
+        {"package.json": '{"a": 1}', "app.lock": "a 1\n", "lock.py": LOCKER},
+        {"package.json": ours, "app.lock": "a 1\nb pinned\n", CONFIG_PATH: config},
+        {"package.json": '{"a": 2, "c": 1}', "app.lock": "a 1\nc 1\n"},
+    )
+
+
+def test_a_lock_file_is_made_again_with_its_pins_and_no_secrets(fork, monkeypatch):
+    monkeypatch.setenv("TOKEN", "secret")
+    assert with_lock_file(fork, f"{sys.executable} lock.py").run("upstream").status == 0
+    assert fork.read("app.lock") == "a 1\nb pinned\nc new\n"
+    assert fork.run("verify").status == 0
+
+
+def test_a_lock_file_waits_for_its_manifest_and_follows_it(fork):
+    with_lock_file(fork, f"{sys.executable} lock.py", ours='{"a": 3, "b": 1}')
+    assert fork.json("upstream").questions == {"package.json", "app.lock"}
+    assert fork.json("answer", "package.json", "fork-file").questions == set()
+    assert fork.read("app.lock") == "a 1\nb pinned\n"
+    fork.run("answer", "package.json", "upstream-file")
+    assert fork.read("app.lock") == "a 1\nc new\n"
+
+
+@pytest.mark.parametrize(("command", "said"), [("echo broken; exit 3", "broken"), ("sleep 60", "took more than")])
+def test_a_failed_command_leaves_a_question(fork, command, said):
+    result = with_lock_file(fork, command, timeout=1).plan()
+    assert result.questions == {"app.lock"}
+    assert said in result.report["remarks"][0]
+
+
+def test_a_plug_in_adds_a_language(fork):
+    site = Fork(fork.path.parent / "site")
+    site.write(
+        {
+            "extra.py": "from pathlib import Path\nfrom merge_system.plugin import Language\n"
+            "queries = [Path(__file__).with_suffix('.scm')]\n"
+            "starlark = Language('starlark', ['*.bzl'], 'tree_sitter_python:language', queries)",
+            "extra.scm": "(argument_list (keyword_argument name: (_) @name) @element)",
+            "extra-1.dist-info/METADATA": "Name: extra\nVersion: 1\n",
+            "extra-1.dist-info/entry_points.txt": "[merge_system.languages]\nstarlark = extra:starlark\n",
+        }
+    )
+    fork.one_file("a.bzl", "rule(a=1)\n", "rule(a=1, b=2)\n", "rule(a=1, c=3)\n")
+    assert fork.spawn("upstream", PYTHONPATH=str(site.path)).status == 0
+    assert fork.read("a.bzl") == "rule(a=1, b=2, c=3)\n"
