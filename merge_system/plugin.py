@@ -9,6 +9,7 @@ from msgspec import Struct
 from merge_system.config import Config
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
+from merge_system.parallel import spread
 from merge_system.patterns import matcher
 from merge_system.plan.nature import Nature
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
@@ -57,6 +58,7 @@ __all__ = [
     "split_comments",
     "split_lines",
     "split_versions",
+    "spread",
     "tokens",
 ]
 

@@ -80,8 +80,10 @@ def _advise(survey: Survey, precedent: Precedent, question: Question) -> Questio
             evidence=evidence,
             options={**question.options, "proposal": question.options["fork-file"]},
         )
-    kept = {region for region in draft.regions if precedent.times_kept(path, region)}
-    if question.recommended or not kept or any(region.guess is None for region in draft.regions if region not in kept):
+    if question.recommended or question.file.resolution.vetoed:
+        return question
+    kept = {region for region in draft.regions if region.guess is None}
+    if not kept or not all(precedent.times_kept(path, region) for region in kept):
         return question
     content = draft.render(lambda region: region.fork if region in kept else region.guess or b"")
     options = {**question.options, "proposal": {path: store(survey.blobs, question.file.change, content)}}

@@ -81,6 +81,7 @@ class ContentMerge:
         draft = resolution.draft
         assert draft is not None and resolution.by_git is not None
         if not draft.regions:
+            resolution = replace(resolution, steps=tuple(step for step in resolution.steps if step.is_sure))
             doubt = find_doubt(self._path, inputs, resolution.by_git, draft.render())
             if self._nature != "text" and draft.render() not in self._inputs:
                 doubt = f"a {self._nature} file should be made again, not merged"

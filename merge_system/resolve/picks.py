@@ -1,6 +1,7 @@
 """A better base for one file, where the sides have taken changes from each other."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from merge_system.git.objects import Entry
@@ -8,8 +9,8 @@ from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.regions import holds_change
 from merge_system.resolve.resolution import Step
-from merge_system.text.diff import split_lines
-from merge_system.text.diff3 import align
+from merge_system.text.diff import hunks, split_lines
+from merge_system.text.diff3 import align, align_hunks
 
 _MAX_VERSIONS = 40
 _MAX_TRIED = 8
@@ -27,8 +28,9 @@ class FileHistories:
         self._blobs = survey.blobs
         names = {name for change in changes for name in change.names}
         self._versions: dict[tuple[str, Side], list[Entry]] = {}
-        for side in SIDES:
-            touches = survey.history[side].touches(names)
+        with ThreadPoolExecutor() as pool:
+            found = list(pool.map(lambda side: survey.history[side].touches(names), SIDES))
+        for side, touches in zip(SIDES, found, strict=True):
             for change in changes:
                 made = (touch.new for name in change.names for touch in touches[name] if touch.new)
                 self._versions[change.path, side] = list(dict.fromkeys(made))
@@ -85,17 +87,20 @@ def _advance(
     for lines in map(split_lines, versions) if wanted else ():
         candidates.setdefault(frozenset(wanted.intersection(lines)), lines)
     candidates.pop(frozenset(), None)
-    for lines in list(candidates.values())[-_MAX_TRIED:]:
-        contested = {index for place, _ in conflicts for index in range(place.start, place.stop + 1)}
-        advanced: list[bytes] = []
-        for part in align(base, lines, taker):
-            old, new = base[part.base], lines[part.fork]
-            touching = part.changed and not contested.isdisjoint(range(part.base.start, part.base.stop + 1))
-            if touching and holds_change(*map(b"".join, (old, new, taker[part.upstream]))):
+    contested = {index for place, _ in conflicts for index in range(place.start, place.stop + 1)}
+    taken = hunks(base, taker) if candidates else []
+    # The newest version that the taker has at a place says the most, so it is tried first.
+    moved_on: set[int] = set()
+    adopted: dict[int, tuple[int, list[bytes]]] = {}
+    for lines in list(candidates.values())[::-1][:_MAX_TRIED]:
+        for part in align_hunks(len(base), hunks(base, lines), taken) if contested - moved_on else ():
+            place = range(part.base.start, part.base.stop + 1)
+            is_open = part.changed and not contested.isdisjoint(place) and moved_on.isdisjoint(place)
+            if is_open and holds_change(*map(b"".join, (base[part.base], lines[part.fork], taker[part.upstream]))):
                 steps.append(Step("picked", part.upstream.start + 1))
-                old = new
-            advanced += old
-        if advanced != base:
-            base = advanced
-            conflicts = _conflicts(base, giver, taker)
-    return base
+                adopted[part.base.start] = part.base.stop, lines[part.fork]
+                moved_on.update(place)
+    advanced = list(base)
+    for start, (stop, lines) in sorted(adopted.items(), reverse=True):
+        advanced[start:stop] = lines
+    return advanced

@@ -1,7 +1,7 @@
 """What the fork did in its earlier syncs, whoever made them and with whatever tool."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -41,11 +41,19 @@ class Event(NamedTuple):
         return self.result == self.fork != self.upstream
 
 
+class _Conflict(NamedTuple):
+    """An earlier conflict: the fork's lines, those that upstream alone had, and whether the fork's stayed."""
+
+    fork: set[bytes]
+    upstream: set[bytes]
+    kept: bool
+
+
 class Precedent:
     def __init__(self, survey: Survey, paths: Collection[str]) -> None:
         self._survey = survey
         self._paths = paths
-        self._replayed: dict[Event, tuple[list[Region], set[bytes]]] = {}
+        self._replayed: dict[Event, list[_Conflict]] = {}
 
     @cached_property
     def _syncs(self) -> list[Sync]:
@@ -140,12 +148,11 @@ class Precedent:
         """In how many syncs running a conflict at this place ended with the fork's text."""
         own, before = _solid(region.fork), _solid(region.base)
         times = 0
-        for earlier, result in self._conflicts(path):
-            if (own and own == _solid(earlier.fork)) or before & (_solid(earlier.upstream) - _solid(earlier.fork)):
-                offered = _solid(earlier.upstream) - _solid(earlier.base) - _solid(earlier.fork)
-                if not _solid(earlier.fork) <= result or offered & result or not offered:
-                    break
-                times += 1
+        for event in self._by_path.get(path, ()):
+            here = [c for c in self._conflicts(event) if (own and own == c.fork) or not before.isdisjoint(c.upstream)]
+            if not all(conflict.kept for conflict in here):
+                break
+            times += bool(here)
         return times
 
     def prefetch(self, paths: Collection[str]) -> None:
@@ -153,13 +160,18 @@ class Precedent:
             entry for path in paths for event in self._by_path.get(path, ()) for entry in event[1:]
         )
 
-    def _conflicts(self, path: str) -> Iterator[tuple[Region, set[bytes]]]:
-        for event in self._by_path.get(path, ()):
-            if event not in self._replayed:
-                base, fork, upstream, result = (self._survey.blobs.read(entry) or b"" for entry in event[1:])
-                self._replayed[event] = merge_lines(base, fork, upstream).regions, _solid(result)
-            regions, lines = self._replayed[event]
-            yield from ((region, lines) for region in regions)
+    def _conflicts(self, event: Event) -> list[_Conflict]:
+        if event not in self._replayed:
+            base, fork, upstream, result = (self._survey.blobs.read(entry) or b"" for entry in event[1:])
+            regions = merge_lines(base, fork, upstream).regions
+            final = _solid(result) if regions else set()
+            self._replayed[event] = []
+            for region in regions:
+                ours, theirs = _solid(region.fork), _solid(region.upstream)
+                offered = theirs - ours - _solid(region.base)
+                kept = bool(offered) and ours <= final and final.isdisjoint(offered)
+                self._replayed[event].append(_Conflict(ours, theirs - ours, kept))
+        return self._replayed[event]
 
 
 def _solid(text: bytes) -> set[bytes]:

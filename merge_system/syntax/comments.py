@@ -5,9 +5,10 @@ from functools import cache
 
 from merge_system.plan.nature import suffix
 
+# A block comment has a bound, or a file of unclosed ones would take quadratic time.
 _STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_SLASH_STAR = rb"/\*.*?\*/"
-_HTML = rb"<!--.*?-->"
+_SLASH_STAR = rb"/\*.{0,20000}?\*/"
+_HTML = rb"<!--.{0,20000}?-->"
 # `//go:build` and `#!` lines look like comments, and change what the file does.
 _SLASHES = rb"(?<!:)//(?!go:)[^\n]*"
 _HASH = rb"(?<!\S)\#(?!!)[^\n]*"
@@ -35,7 +36,10 @@ _WHOLE_LINES = (rb"(?!)", rb"^[ \t]*(?:\#(?!!)|//|;)[^\n]*")
 
 @cache
 def _expression(style: tuple[bytes, ...]) -> re.Pattern[bytes]:
-    return re.compile(b"%b|(%b)" % (style[0], b"|".join(style[1:])), re.DOTALL | re.MULTILINE)
+    """Matches live text up to and with the next comment."""
+    comment = b"|".join(style[1:])
+    live = rb"(?:(?!%b)(?:%b|[\w =(),.]++|.))*+" % (comment, style[0])
+    return re.compile(rb"(%b)(%b|\Z)" % (live, comment), re.DOTALL | re.MULTILINE)
 
 
 def split_comments(path: str, content: bytes) -> tuple[bytes, list[bytes]]:
@@ -43,12 +47,6 @@ def split_comments(path: str, content: bytes) -> tuple[bytes, list[bytes]]:
     name = path.rpartition("/")[2].lower()
     listing = name.endswith(".txt") and name.startswith(("requirements", "constraints", "cmakelists"))
     style = _STYLE_BY_SUFFIX.get("sh" if listing else suffix(path), _WHOLE_LINES)
-    comments = []
-
-    def take(found: re.Match[bytes]) -> bytes:
-        if found[1] is None:
-            return found[0]
-        comments.append(found[1])
-        return b"\n" * found[1].count(b"\n")
-
-    return _expression(style).sub(take, content.removeprefix(b"\xef\xbb\xbf")), comments
+    pieces = _expression(style).findall(content.removeprefix(b"\xef\xbb\xbf"))
+    live = b"".join([text + b"\n" * comment.count(b"\n") for text, comment in pieces])
+    return live, [comment for _, comment in pieces if comment]

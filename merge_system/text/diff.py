@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
-_LONG_RUN = 12
+_LONG_RUN = 8
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w]")
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
@@ -89,19 +89,19 @@ def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run
 
 def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
     """Items that are unique on both sides align first, so that braces and blank lines do not mislead."""
-    numbers: dict[Hashable, int] = {}
-    old_ids = [numbers.setdefault(item, len(numbers)) for item in old]
-    new_ids = [numbers.setdefault(item, len(numbers)) for item in new]
+    if set(old).isdisjoint(new):
+        return
     old_at = new_at = run_size = 0
-    for old_anchor, new_anchor in (*_anchors(old_ids, new_ids), (len(old), len(new))):
-        old_gap, new_gap = old_ids[old_at:old_anchor], new_ids[new_at:new_anchor]
+    for old_anchor, new_anchor in (*_anchors(old, new), (len(old), len(new))):
+        old_gap, new_gap = old[old_at:old_anchor], new[new_at:new_anchor]
         if old_gap == new_gap:
             run_size += len(old_gap)
         else:
             if run_size:
                 yield Run(old_at - run_size, new_at - run_size, run_size)
             run_size = 0
-            yield from _common_runs(old_gap, new_gap, old_at, new_at)
+            if old_gap and new_gap and len(old_gap) + len(new_gap) > 2:
+                yield from _common_runs(old_gap, new_gap, old_at, new_at)
         old_at, new_at, run_size = old_anchor + 1, new_anchor + 1, run_size + 1
     if run_size > 1:
         yield Run(old_at - run_size, new_at - run_size, run_size - 1)
@@ -114,7 +114,7 @@ def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable], old_offset: i
             yield Run(old_offset + block.a, new_offset + block.b, block.size)
 
 
-def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
+def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The longest series of unique items that has one order on both sides."""
     old_counts, new_counts = Counter(old), Counter(new)
     places = {item: index for index, item in enumerate(new) if new_counts[item] == 1 == old_counts.get(item)}

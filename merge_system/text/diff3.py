@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.text.diff import hunks, matches
+from merge_system.text.diff import Hunk, hunks, matches
 
 
 class Stretch(NamedTuple):
@@ -17,7 +17,12 @@ class Stretch(NamedTuple):
 
 def align(base: Sequence[Hashable], fork: Sequence[Hashable], upstream: Sequence[Hashable]) -> Iterator[Stretch]:
     """Cut the three into stretches. As in git, changes that touch fall into one stretch."""
-    changes = sorted((hunk, side) for side, items in enumerate((fork, upstream)) for hunk in hunks(base, items))
+    return align_hunks(len(base), hunks(base, fork), hunks(base, upstream))
+
+
+def align_hunks(length: int, fork: Sequence[Hunk], upstream: Sequence[Hunk]) -> Iterator[Stretch]:
+    """As `align`, from each side's changes to a base of `length` items."""
+    changes = sorted((hunk, side) for side, found in enumerate((fork, upstream)) for hunk in found)
     shift = [0, 0]
     position = index = 0
 
@@ -37,8 +42,8 @@ def align(base: Sequence[Hashable], fork: Sequence[Hashable], upstream: Sequence
             index += 1
         yield stretch(start, end, before, True)
         position = end
-    if position < len(base):
-        yield stretch(position, len(base), shift, False)
+    if position < length:
+        yield stretch(position, length, shift, False)
 
 
 def differing_zones(versions: Sequence[Sequence[Hashable]]) -> Iterator[list[slice]]:

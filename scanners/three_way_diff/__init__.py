@@ -21,12 +21,16 @@ from .text import TextCheck
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     context.blobs.prefetch(entry for file in context.reworked for entry in (*file.change.versions, file.result))
     text = TextCheck(context)
+    to_account: list[ResultFile] = []
     for file in context.reworked:
-        yield from _check_file(context, file, text)
+        yield from _check_file(context, file, text, to_account)
+    text.add(to_account)
     yield from text.findings()
 
 
-def _check_file(context: ScanContext, file: ResultFile, text: TextCheck) -> Iterator[ScanItem]:
+def _check_file(
+    context: ScanContext, file: ResultFile, text: TextCheck, to_account: list[ResultFile]
+) -> Iterator[ScanItem]:
     change = file.change
     yield from check_mode(file)
     entries = (*change.versions, file.result)
@@ -38,7 +42,7 @@ def _check_file(context: ScanContext, file: ResultFile, text: TextCheck) -> Iter
     elif file.result is None or (change.base and not (change.fork and change.upstream)):
         yield from check_presence(context, file, text.moved_away(file) if is_text else False)
     elif is_text:
-        text.add(file)
+        to_account.append(file)
     elif file.result.oid in (entry.oid for entry in change.versions if entry):
         yield from check_whole(file)
     elif change.fork or change.upstream:

@@ -14,7 +14,6 @@ from .versions import Versions, is_superseded, versions_by_shape
 # Formatters add, drop and swap these freely.
 _LAYOUT = frozenset((b",", b";", b"\\", b'"', b"'", b"`"))
 _BRACKETS = frozenset((b"(", b")", b"[", b"]", b"{", b"}"))
-_SUBSTANCE = re.compile(rb"[^\s(){}\[\],;]")
 _WORD = re.compile(rb"[\w\x80-\xff]")
 _ALIKE = 0.6
 _MAX_COMPARED = 100
@@ -40,10 +39,8 @@ class Loss(NamedTuple):
 
 def significant_lines(text: bytes) -> list[Line]:
     """Lines with their white space squeezed and no last comma, apart from those that hold only brackets."""
-    lines = enumerate(text.split(b"\n"), 1)
-    return [
-        Line(number, b" ".join(line.split()).removesuffix(b",")) for number, line in lines if _SUBSTANCE.search(line)
-    ]
+    lines = enumerate(map(b" ".join, map(bytes.split, text.split(b"\n"))), 1)
+    return [Line(number, line.removesuffix(b",")) for number, line in lines if line.strip(b" (){}[],;")]
 
 
 def terms(text: bytes) -> list[bytes]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple
 
 from merge_system.plugin import (
@@ -20,12 +20,14 @@ from merge_system.plugin import (
     excerpt,
     other,
     split_comments,
+    spread,
 )
 
 from .accounting import Line, Loss, find_losses, significant_lines, terms
 
 # How many of a side's versions of one file are searched for a line.
 _MAX_VERSIONS = 60
+_PARALLEL_BYTES = 400_000
 
 
 class _Version(NamedTuple):
@@ -47,6 +49,7 @@ class TextCheck:
         self._suspects: list[_Suspect] = []
         self._warnings: list[Finding] = []
         self._versions: dict[tuple[str, Entry | None], _Version] = {}
+        self._arrivals, self._departures = cache(self._find_arrivals), cache(self._find_departures)
         self._squeezed: dict[Entry | None, bytes] = {}
 
     def _version(self, path: str, entry: Entry | None) -> _Version:
@@ -63,18 +66,29 @@ class TextCheck:
             )
         return self._squeezed[entry].count(b" %b " % b"  ".join(line.text.replace(b",", b" ").split()))
 
-    def add(self, file: ResultFile) -> None:
+    def add(self, files: Sequence[ResultFile]) -> None:
+        size = sum(len(self._context.blobs.read(file.result) or b"") for file in files)
+        for file, accounts in zip(files, spread(self._account, files, worthwhile=size > _PARALLEL_BYTES), strict=True):
+            for side, losses, comments in accounts:
+                if remaining := [loss for loss in losses if not self._followed(file, loss)]:
+                    self._suspects.append(_Suspect(file, side, remaining))
+                elif comments:
+                    message = f"{SIDE_NAMES[side]}'s comment {excerpt(comments[0])} is lost"
+                    self._warnings.append(Finding(file.path, message, "warning", key=f"{side} comment", loss=True))
+
+    def _account(self, file: ResultFile) -> list[tuple[Side, list[Loss], list[bytes]]]:
+        """For each side, its losses and its lost comments."""
         change = file.change
         base, fork, upstream, result = (self._version(file.path, e) for e in (*change.versions, file.result))
-        for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True):
-            if change.entry(side) in (change.base, file.result) or (side == "upstream" and change.category == "A"):
-                continue
-            losses = find_losses(base.lines, own.lines, theirs.lines, result.lines)
-            if remaining := [loss for loss in losses if not self._followed(file, loss)]:
-                self._suspects.append(_Suspect(file, side, remaining))
-            elif lost := _lost_comments(base.comments, own.comments, result.comments):
-                message = f"{SIDE_NAMES[side]}'s comment {excerpt(lost[0])} is lost"
-                self._warnings.append(Finding(file.path, message, "warning", key=f"{side} comment", loss=True))
+        return [
+            (
+                side,
+                list(find_losses(base.lines, own.lines, theirs.lines, result.lines)),
+                _lost_comments(base.comments, own.comments, result.comments),
+            )
+            for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True)
+            if change.entry(side) not in (change.base, file.result) and (side == "fork" or change.category != "A")
+        ]
 
     def moved_away(self, file: ResultFile) -> bool:
         """Whether all that the sides added to a deleted file is now in other files."""
@@ -87,42 +101,43 @@ class TextCheck:
         ]
         return bool(added) and self._elsewhere(file, added)
 
-    @cached_property
-    def _arrivals(self) -> dict[str, set[bytes]]:
-        """For each file, the lines of the result that neither parent has there."""
-        arrivals = {}
-        for file in self._context.reworked:
-            if file.result not in file.change.versions:
-                result, fork, upstream = (
-                    Counter(line.text for line in self._version(file.path, entry).lines)
-                    for entry in (file.result, file.change.fork, file.change.upstream)
-                )
-                arrivals[file.path] = set(result - fork - upstream)
-        return arrivals
+    def _lines(self, file: ResultFile, entry: Entry | None) -> Counter[bytes]:
+        return Counter(line.text for line in self._version(file.path, entry).lines)
 
-    @cached_property
-    def _departures(self) -> dict[str, set[bytes]]:
-        """For each file, the lines that both sides took out of it, as one does by an edit and one by a move."""
-        departures = {}
-        for file in self._context.reworked:
-            if file.change.conflicted:
-                versions = (self._version(file.path, entry) for entry in file.change.versions)
-                base, fork, upstream = (Counter(line.text for line in version.lines) for version in versions)
-                departures[file.path] = set((base - fork) & (base - upstream))
-        return departures
+    def _may_hold(self, file: ResultFile, entry: Entry | None, line: Line) -> bool:
+        """A quick test that spares most files a closer look."""
+        return max(line.text.split(), key=len) in (self._context.blobs.read(entry) or b"")
 
     def _followed(self, file: ResultFile, loss: Loss) -> bool:
         """Whether the lines went to another file, or came from one in which the other side had edited them."""
         if loss.restored:
             return False
-        if self._elsewhere(file, loss.missing):
-            return True
-        sources = [lines for path, lines in self._departures.items() if path != file.path]
-        return any(all(line.text in lines for line in loss.missing) for lines in sources)
+        return self._elsewhere(file, loss.missing) or any(
+            all(line.text in self._departures(source) for line in loss.missing)
+            for source in self._context.reworked
+            if source is not file
+            and source.change.conflicted
+            and self._may_hold(source, source.change.base, loss.missing[0])
+        )
 
     def _elsewhere(self, file: ResultFile, lines: Sequence[Line]) -> bool:
-        others = [arrived for path, arrived in self._arrivals.items() if path != file.path and arrived]
-        return all(any(line.text in arrived for arrived in others) for line in lines)
+        others = [o for o in self._context.reworked if o is not file and o.result not in o.change.versions]
+        return all(
+            any(self._may_hold(o, o.result, line) and line.text in self._arrivals(o) for o in others) for line in lines
+        )
+
+    def _find_arrivals(self, file: ResultFile) -> set[bytes]:
+        """The lines of the result that neither parent has there."""
+        return set(
+            self._lines(file, file.result)
+            - self._lines(file, file.change.fork)
+            - self._lines(file, file.change.upstream)
+        )
+
+    def _find_departures(self, file: ResultFile) -> set[bytes]:
+        """The lines that both sides took out, as one does by an edit and the other by a move."""
+        base, fork, upstream = (self._lines(file, entry) for entry in file.change.versions)
+        return set((base - fork) & (base - upstream))
 
     def findings(self) -> Iterator[Finding]:
         touches = {side: self._touches(side) for side in SIDES}

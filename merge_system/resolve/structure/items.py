@@ -148,6 +148,8 @@ def _likeness(old: Item, new: Item, alone: bool) -> float:
         return 0.5
     if old.node.kind != new.node.kind:
         return 0
+    if alone and old.before is old.after is new.before is new.after is None:
+        return 0.5
     if alone and old.squeezed.startswith((b"{", b"[", b"(")):
         return 0.5
     return similarity(old.words, new.words) - 0.2 * bool(old.role)
