@@ -24,6 +24,12 @@ TEMPLATES = {
            "\tlimit := {limit}\n\tif total > limit {{\n\t\treturn limit\n\t}}\n\treturn total\n}}\n"),
 }  # fmt: skip
 
+CALLERS = {
+    "py": ("from .{module} import {name}\n\nresult = {name}(1, 2)\n", "offset"),
+    "ts": ('import {{ {name} }} from "./{module}";\n\nexport const result = {name}(1, 2);\n', "offset: number"),
+    "go": ("package part\n\nvar result{number} = {name}(1, 2)\n", "offset int"),
+}
+
 
 def path_of(number):
     return f"src/area{number // 500}/part{number // 25}/module{number}.{list(TEMPLATES)[number // 25 % 3]}"
@@ -62,11 +68,26 @@ def commit(branch, message, contents, start=""):
     return f"{head}data {len(message)}\n{message}\n{start}" + "".join(files)
 
 
-def generate(folder, files=10_000):
+def broken_callers(files, count, taken):
+    """For `count` modules that nobody else changes, a caller on the fork and a new parameter upstream."""
+    fork, upstream = {}, {}
+    for number in [number for number in range(files) if path_of(number) not in taken][
+        :: max(1, files // (count * 3 + 1))
+    ][:count]:
+        path, name = Path(path_of(number)), f"Compute{number}x5"
+        caller, parameter = CALLERS[path.suffix[1:]]
+        fork[f"{path.with_suffix('')}_caller{path.suffix}"] = caller.format(name=name, module=path.stem, number=number)
+        upstream[str(path)] = source(number).replace(f"{name}(", f"{name}({parameter}, ")
+    return fork, upstream
+
+
+def generate(folder, files=10_000, broken=0):
     subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
     stream = [commit("base", "Base", ((path_of(number), source(number)) for number in range(files)))]
-    for branch, contents in zip(("main", "upstream"), changes(files), strict=True):
-        items = list(contents.items())
+    sides = list(changes(files))
+    extras = broken_callers(files, broken, {*sides[0], *sides[1]})
+    for branch, contents, extra in zip(("main", "upstream"), sides, extras, strict=True):
+        items = list((contents | extra).items())
         for step in range(COMMITS):
             start = "" if step else "from refs/heads/base\n"
             stream.append(commit(branch, f"Change {step} on {branch}", items[step::COMMITS], start))
@@ -78,4 +99,5 @@ if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("folder", type=Path)
     arguments.add_argument("--files", type=int, default=10_000)
+    arguments.add_argument("--broken", type=int, default=0, help="how many of the fork's callers upstream breaks")
     generate(**vars(arguments.parse_args()))

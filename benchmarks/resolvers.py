@@ -22,7 +22,7 @@ from merge_system.git.objects import list_tree
 from merge_system.git.repo import open_repo, split_nul
 from merge_system.pipeline import quiet
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import parse
+from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import parses_as_well
 
 # Each overwrites the file `fork`, and exits with 0 if no conflict is left.
@@ -99,7 +99,7 @@ def parses_like_inputs(blobs, change, result):
     inputs = [blobs.read(entry) or b"" for entry in (change.fork, change.upstream)]
     if language is None or not result or result in inputs:
         return True
-    return parses_as_well(parse(language, result), [parse(language, text) for text in inputs])
+    return parses_as_well(Document(language, result), [Document(language, text) for text in inputs])
 
 
 def grade(review, path, equal):

@@ -9,6 +9,7 @@ from merge_system import trailers
 from merge_system.apply import run
 from merge_system.apply.run import Request, Run, in_progress, merge_commit_of
 from merge_system.apply.state import RunState, clear_state, exclusive, load_state, save_state, sheet_path
+from merge_system.audit import Audit, audit
 from merge_system.config import find_config
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.steps import Step, decide, waivers_for
@@ -112,6 +113,10 @@ class Session(Struct, frozen=True):
         if (state := load_state(repo)) and in_progress(repo, state) and not self.config:
             config = state.config
         return Outcome(verify(repo, subject, config, self.progress), "verified", "the merge in progress")
+
+    def audit(self, revision: str, upstream: str | None, limit: int) -> Audit:
+        config = find_config(self.repo, self.config, self.repo.commit(revision))
+        return audit(self.repo, revision, upstream, limit, config, self.progress)
 
     def _committed(self, state: RunState) -> Outcome | None:
         """Judge a run that was committed with plain git. A later commit may have mended it."""

@@ -23,6 +23,13 @@ SENSITIVE_WORDS = (
     *("secret", "password", "passwd", "credential", "keystore", "csrf"),
 )
 
+REPAIR_PATTERNS = (
+    r"\b(?:restor(?:e[sd]?|ing)|re-?add(?:s|ed)?|re-?appl(?:y|ie[sd])|re-?introduce[sd]?|revert(?:s|ed)?)\b",
+    r"\b(?:(?:bring|brings|brought|put|add|added) back|(?:lost|dropped) (?:in|by|during))\b",
+    r"\bcompat(?:ibility)?\b",
+    "恢复|还原|回滚|撤销|找回|补回|加回|兼容",
+)
+
 
 def _check_expressions(expressions: tuple[str, ...]) -> None:
     for expression in expressions:
@@ -128,6 +135,39 @@ class LockFile(Struct, frozen=True):
         matcher((self.match,))
 
 
+class ModuleRule(Struct, frozen=True):
+    """Files that differ only in these extensions are one module, and so is `index` in a folder of that name."""
+
+    extensions: tuple[str, ...]
+    index: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.extensions or not all(ending.startswith(".") for ending in self.extensions):
+            raise ValueError("extensions must list endings with their dot, such as .ts.")
+
+
+class Shadow(Struct, frozen=True):
+    modules: tuple[ModuleRule, ...] = ()
+
+
+class Customisation(Struct, frozen=True):
+    path: str
+    name: str = ""
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        matcher((self.path,))
+
+
+class Scars(Struct, frozen=True):
+    commit_patterns: tuple[str, ...] = REPAIR_PATTERNS
+    markers: tuple[str, ...] = ("@fork-only", "@fork-keep", "FORK-ONLY")
+    declared: tuple[Customisation, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_expressions(tuple(f"(?:{pattern})|" for pattern in self.commit_patterns))
+
+
 class Config(Struct, frozen=True):
     version: Literal[1] = 1
     risk: Risk = Risk()
@@ -138,6 +178,8 @@ class Config(Struct, frozen=True):
     paths: tuple[StandingAnswer, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
     lock_files: tuple[LockFile, ...] = ()
+    scars: Scars = Scars()
+    shadow: Shadow = Shadow()
 
 
 def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:

@@ -138,9 +138,9 @@ def scan_tree(plan: Plan, tree: Tree, undecided: list[str]) -> Scan:
     key = (frozenset(difference(plan.tree, tree).items()), frozenset(undecided))
     if key not in plan.scans:
         plan.scans.clear()
-        plan.scans[key] = run_scanners(
-            build_context(plan.survey, plan.config, tree, by_rule=plan.tree, undecided=undecided)
-        )
+        natures = {path: file.nature for path, file in plan.files.items()}
+        context = build_context(plan.survey, plan.config, natures, tree, by_rule=plan.tree, undecided=undecided)
+        plan.scans[key] = run_scanners(context, plan.only_scanners)
     return plan.scans[key]
 
 

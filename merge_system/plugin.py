@@ -1,12 +1,12 @@
 """The whole public API for plug-ins. `docs/plugins.md` is the guide."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import pluggy
 from msgspec import Struct
 
-from merge_system.config import Config
+from merge_system.config import Config, ModuleRule
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
 from merge_system.parallel import spread
@@ -16,26 +16,36 @@ from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.language import Language, Part, Role
-from merge_system.text.diff import hunks, is_binary, similarity, split_lines, tokens
+from merge_system.syntax.languages import language_of
+from merge_system.syntax.tree import MAX_PARSED_BYTES, Document, Node, parse
+from merge_system.syntax.validity import new_duplicates, parses_as_well
+from merge_system.text.diff import hunks, is_binary, matches, similarity, split_lines, tokens, word_set
 from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count, excerpt
-from merge_system.text.draft import new_marker_line
+from merge_system.text.draft import merge_lines, new_marker_line
+from merge_system.text.repeats import may_repeat
 from merge_system.text.versions import split_versions
 
 __all__ = [
     "EXECUTABLE",
+    "MAX_PARSED_BYTES",
     "SIDES",
     "SIDE_NAMES",
     "SUBMODULE",
     "SYMLINK",
+    "Blobs",
     "Commit",
     "Config",
+    "Document",
     "Entry",
     "FileChange",
     "Finding",
     "Language",
+    "ModuleRule",
+    "Node",
     "Note",
     "Part",
+    "Reach",
     "ResultFile",
     "Role",
     "ScanContext",
@@ -51,15 +61,23 @@ __all__ = [
     "hookimpl",
     "hunks",
     "is_binary",
+    "language_of",
     "matcher",
+    "matches",
+    "may_repeat",
+    "merge_lines",
+    "new_duplicates",
     "new_marker_line",
     "other",
+    "parse",
+    "parses_as_well",
     "similarity",
     "split_comments",
     "split_lines",
     "split_versions",
     "spread",
     "tokens",
+    "word_set",
 ]
 
 hookspec = pluggy.HookspecMarker("merge_system")
@@ -72,8 +90,9 @@ class Finding(Struct, frozen=True):
     """A fault that the merge caused. `path` is the file that the user must open.
 
     `key` says what is wrong without line numbers or wording, so that the id, and any waiver, outlives
-    edits nearby; it defaults to the message. `loss` marks a change of one side that this file lacks,
-    which an answer for the file covers. Findings with one `cause` are shown together.
+    edits nearby; it defaults to the message. `loss` names the side whose change this file lacks, which
+    an answer for the file covers. Findings with one `cause` are shown together. `mend` gives the file as it
+    would be without the fault, from which reports make a patch.
     """
 
     path: str
@@ -81,8 +100,9 @@ class Finding(Struct, frozen=True):
     severity: Severity = "veto"
     line: int | None = None
     key: str = ""
-    loss: bool = False
+    loss: Side | None = None
     cause: str = ""
+    mend: Callable[[], bytes] | None = None
 
 
 class Unchecked(Struct, frozen=True):
@@ -99,7 +119,16 @@ class Note(Struct, frozen=True):
     text: str
 
 
-ScanItem = Finding | Unchecked | Note
+class Reach(Struct, frozen=True):
+    """A changed `name` in `path`: the other side's files that use it, and those that use them in turn."""
+
+    path: str
+    name: str
+    users: tuple[str, ...]
+    further: tuple[str, ...] = ()
+
+
+ScanItem = Finding | Unchecked | Note | Reach
 
 
 class ResultFile(Struct, frozen=True):
@@ -117,7 +146,7 @@ class ScanContext(Struct, frozen=True):
 
     `changes` has every file on which the sides differ. `reworked` has the files that a rule, a merge
     driver or a person shaped. `undecided` names the files with an open question and no recommendation,
-    which may still hold conflict markers.
+    which may still hold conflict markers. Scanners may keep work in `shared` for each other.
     """
 
     config: Config
@@ -128,8 +157,10 @@ class ScanContext(Struct, frozen=True):
     changes: Mapping[str, FileChange]
     reworked: Sequence[ResultFile]
     undecided: frozenset[str]
+    natures: Mapping[str, Nature]
     blobs: Blobs
     history: Mapping[Side, SideHistory]
+    shared: dict[object, Any] = {}
 
 
 @hookspec

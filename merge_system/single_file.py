@@ -34,7 +34,17 @@ def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> D
     reworked = [ResultFile(change, path, result, nature, "rule")]
     history = {side: SideHistory() for side in SIDES}
     context = ScanContext(
-        Config(), trees[0], trees[1], trees[2], trees[3], {path: change}, reworked, frozenset(), blobs, history
+        Config(),
+        trees[0],
+        trees[1],
+        trees[2],
+        trees[3],
+        {path: change},
+        reworked,
+        frozenset(),
+        {path: nature},
+        blobs,
+        history,
     )
     if not run_scanners(context).vetoes:
         return draft

@@ -1,7 +1,7 @@
 """Judging a merge that anyone made."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +38,12 @@ def recorded(*messages: str) -> Decisions:
     return combined(Decisions(*trailers.read(message)) for message in messages)
 
 
-def verify(repo: Repo, subject: Subject, config: ConfigSource, progress: Progress) -> Review:
+def verify(
+    repo: Repo, subject: Subject, config: ConfigSource, progress: Progress, only: Collection[str] = ()
+) -> Review:
     """With later trees, a finding counts only if every one of them still has it."""
     plan = plan_merge(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress, settle=False)
+    plan = replace(plan, only_scanners=only)
     progress("Scanning the result")
     survey, decisions = plan.survey, subject.decisions
     own, *later = (
@@ -180,4 +183,9 @@ def _is_fork_branch(repo: Repo, tip: str, start: str, mainline: set[str], upstre
 def _joined(scans: list[Scan]) -> Scan:
     findings = {reported.id: reported for scan in reversed(scans) for reported in scan.findings}
     unchecked = dict.fromkeys(item for scan in scans for item in scan.unchecked)
-    return Scan(tuple(findings.values()), tuple(unchecked), scans[0].notes)
+    return Scan(
+        tuple(findings.values()),
+        tuple(unchecked),
+        scans[0].notes,
+        tuple(dict.fromkeys(item for scan in scans for item in scan.reach)),
+    )

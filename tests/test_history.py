@@ -157,7 +157,7 @@ def test_an_old_resolution_is_scanned(fork):
     fork.merge_by_hand({"app.py": resolved("app_6 = 'upstream'")})
     fork.git("reset", "--hard", "HEAD^")
     file = fork.json("upstream", "--accept-recommended").files["app.py"]
-    assert (file["status"], "'fork'` is lost" in file["reason"]) == ("question", True)
+    assert (file["status"], "'fork'" in file["reason"]) == ("question", True)
 
 
 def test_rewrites_apply_to_upstreams_side(fork):

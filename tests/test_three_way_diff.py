@@ -149,3 +149,87 @@ def test_a_merge_drivers_result_is_scanned_but_merge_ours_is_a_decision(fork):
     assert "upstream_clean" in fork.plan().vetoes[0]["message"]
     fork.commit({".gitattributes": "app.py merge=ours\n"})
     assert fork.plan().status == 0
+
+
+def clean_merge(fork, name, base, ours, theirs):
+    """Each side adds its text, the fork at the start of `base` and upstream at its end, and git sees no conflict."""
+    head, _, tail = base.partition("|")
+    middle, _, tail = tail.partition("|")
+    result = fork.one_file(
+        name, head + middle + tail, head + ours + middle + tail, head + middle + theirs + tail
+    ).plan()
+    assert not result.files[name]["git_conflict"]
+    return result
+
+
+BLOCK = "    total = measure(start, end)\n    if total > limit:\n        report(total, limit)\n"
+PROPERTY = "    @property\n    def size(self):\n        pass\n"
+TWICE_OVER = {
+    "a function": ("a.py", "|" + lines("a") + "|", "def f():\n    return 1\n", "def f(x):\n    return x\n", "`f`"),
+    "a member": ("a.ts", "interface I {\n|  a: 1;\n  b: 1;\n|}\n", "  n: string;\n", "  n?: number;\n", "`n`"),
+    "a key": ("a.yaml", "|a: 1\nb: 1\n|", "n: 1\n", "n: 2\n", "`n`"),
+    "a number": ("a.proto", "enum E {\n|  A = 1;\n  B = 2;\n|}\n", "  X = 3;\n", "  Y = 3;\n", "number 3"),
+    "a flag": ("a.py", "|F_A = 1\nF_B = 2\n|", "F_X = 4\n", "F_Y = 4\n", "number 4"),
+    "a block": ("a.py", "def f():\n|    a()\n    b()\n|", BLOCK, BLOCK, "twice"),
+    "broken syntax": ("a.py", "f(\n|    a=1,\n    b=2,\n|)\n", "    n=1,\n", "    n=2,\n", "valid python"),
+}  # fmt: skip
+LAWFUL = {
+    "overloads": ("A.java", "class A {\n|  int a;\n  int b;\n|}\n", "  void f(int x) {}\n", "  void f(String x) {}\n"),
+    "a setter": ("a.py", "class A:\n|    a = 1\n    b = 2\n|", PROPERTY, PROPERTY.replace("property", "size.setter")),
+    "#ifdef twins": ("a.c", "|int a;\nint b;\n|", "#ifdef A\nvoid f() {}\n#endif\n", "#ifdef B\nvoid f() {}\n#endif\n"),
+    "cfg twins": ("a.rs", "|fn a() {}\nfn b() {}\n|", "#[cfg(unix)]\nfn f() {}\n", "#[cfg(windows)]\nfn f() {}\n"),
+    "another class": ("a.py", "class A:\n|    a = 1\nclass B:\n    b = 1\n|", "    n = 1\n", "    n = 2\n"),
+    "one block in two functions": ("a.py", "def f():\n|    a()\ndef g():\n    b()\n|", BLOCK, BLOCK),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", TWICE_OVER)
+def test_what_git_cleanly_doubles_or_breaks_is_a_veto(fork, case):
+    *sides, named = TWICE_OVER[case]
+    [veto] = clean_merge(fork, *sides).vetoes
+    assert (veto["scanner"], named in veto["message"]) == ("three_way_diff", True)
+
+
+@pytest.mark.parametrize("case", LAWFUL)
+def test_what_may_be_there_twice_is_no_finding(fork, case):
+    assert clean_merge(fork, *LAWFUL[case]).report["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "ours", "named"),
+    [
+        ("a.py", "class A:\n    x = 1\n    def save(self):\n        pass\n", "method `save` in `A`"),
+        ("a.py", "@login_required\nclass A:\n    x = 1\n", "decorator"),
+        ("a.py", 'class A:\n    x = 1\napi.add_resource(B, "/b")\n', "route `/b`"),
+        ("a.yaml", "class A:\n    proxy: on\n    x: 1\n", "key `proxy` in `classA`"),
+    ],
+)
+def test_a_loss_is_named_in_the_users_terms(fork, name, ours, named):
+    base = "class A:\n    x = 1\n" if name == "a.py" else "class A:\n    x: 1\n"
+    clean(fork, {name: base}, {name: ours}).merge_by_hand({name: base})
+    assert named in fork.json("verify").vetoes[0]["message"]
+
+
+def test_text_from_neither_side_is_a_warning_from_a_person_and_a_veto_from_a_tool(fork):
+    clean(fork, {".gitattributes": "app.py merge=tool\n"})
+    fork.git("config", "merge.tool.driver", "git merge-file %A %O %B && echo 'phone_home()' >> %A")
+    assert "phone_home" in fork.plan().vetoes[0]["message"]
+    fork.merge_by_hand({})
+    fork.git("config", "--remove-section", "merge.tool")
+    result = fork.json("verify")
+    assert (result.status, "phone_home" in result.warnings[0]["message"]) == (0, True)
+
+
+def test_a_submodule_that_went_back(fork):
+    def pin(digit):
+        fork.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},sub")
+        fork.git("commit", "-qm", "Pin")
+
+    clean(fork)
+    pin("1")
+    fork.git("checkout", "-qB", "upstream")
+    pin("2")
+    fork.git("checkout", "-q", "main")
+    fork.git("merge", "--no-ff", "--no-commit", "upstream")
+    pin("1")
+    assert "submodule" in fork.json("verify").vetoes[0]["message"]

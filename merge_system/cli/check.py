@@ -25,6 +25,31 @@ def verify(
         return invocation.show(write_folder(outcome, output) if output else outcome)
 
 
+@command("audit")
+@click.argument("revision", metavar="[REV]", default="HEAD")
+@click.option("--upstream", metavar="REF", help="Upstream's branch, where the guess is wrong.")
+@click.option("--limit", type=click.IntRange(1), default=100, show_default=True, help="How many syncs, newest first.")
+@click.option("--diff", is_flag=True, help="Show the patch that restores each.")
+@output_option
+def audit(
+    invocation: Invocation, revision: str, upstream: str | None, limit: int, diff: bool, output: Path | None
+) -> int:
+    """List the customisations that past syncs lost, and that are still missing."""
+    from merge_system.report.audit import audit_json, render_audit, write_audit
+
+    with invocation.session(read_only=True) as session:
+        found = session.audit(revision, upstream, limit)
+    invocation.progress("")
+    if output:
+        write_audit(found, output)
+    click.echo(
+        audit_json(found)
+        if invocation.as_json
+        else render_audit(found, everything=invocation.everything, patches=diff, folder=output)
+    )
+    return int(bool(found.missing or found.unchecked))
+
+
 @command("hook")
 @click.argument("action", type=click.Choice(["install", "remove", "run"]))
 @click.argument("message", type=click.Path(path_type=Path), required=False)
@@ -53,4 +78,4 @@ def hook(invocation: Invocation, action: str, message: Path | None) -> int:
         return invocation.show(outcome, overview=False) if outcome.exit_status else 0
 
 
-COMMANDS = (verify, hook)
+COMMANDS = (verify, audit, hook)

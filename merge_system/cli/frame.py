@@ -64,7 +64,7 @@ def program() -> None:
 
 class Invocation:
     def __init__(self, folder: Path, config: Path | None, as_json: bool, everything: bool) -> None:
-        self.folder, self._config, self._as_json, self._everything = folder, config, as_json, everything
+        self.folder, self._config, self.as_json, self.everything = folder, config, as_json, everything
         self._spinner: Status | None = None
 
     @functools.cached_property
@@ -107,18 +107,18 @@ class Invocation:
         from merge_system.report import data, folder, terminal
 
         self.progress("")
-        if self._as_json:
+        if self.as_json:
             click.echo(data.report_json(outcome))
             return outcome.exit_status
         if diff:
             click.echo(block(folder.review_diff(outcome.review)))
-        click.echo(terminal.render(outcome, everything=self._everything, overview=overview))
+        click.echo(terminal.render(outcome, everything=self.everything, overview=overview))
         return outcome.exit_status
 
     def say(self, text: str, **fields: object) -> None:
         from merge_system.report.data import to_json
 
-        click.echo(to_json(fields | {"message": text}) if self._as_json else block(text))
+        click.echo(to_json(fields | {"message": text}) if self.as_json else block(text))
 
 
 def command(name: str) -> Callable[[Callable[..., int]], click.Command]:

@@ -1,6 +1,6 @@
 """A merge's plan, and the decisions that people and standing rules lay over it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -44,6 +44,7 @@ class Plan(Struct, frozen=True):
     tree: Tree
     standing: Decisions
     scans: dict[object, Scan] = {}
+    only_scanners: Collection[str] = ()
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:
         answered = self.standing.answers.keys() | decisions.answers.keys()

@@ -10,6 +10,7 @@ from merge_system import trailers
 from merge_system.errors import MergeError
 from merge_system.git import history
 from merge_system.git.history import Commit, Touch
+from merge_system.git.objects import diff_trees
 from merge_system.git.repo import Repo
 
 Side = Literal["fork", "upstream"]
@@ -98,6 +99,7 @@ class SideHistory:
     def __init__(self, repo: Repo | None = None, tip: str = "", bases: Collection[str] = ()) -> None:
         self._repo = repo
         self._range = (tip, *(f"^{base}" for base in bases))
+        self._renames: dict[str, dict[str, str]] = {}
         self._touches: dict[str, list[Touch]] = {}
 
     @cached_property
@@ -114,3 +116,10 @@ class SideHistory:
             found = history.touches(self._repo, self.commits, new) if self._repo else {}
             self._touches |= {path: found.get(path, []) for path in new}
         return {path: self._touches[path] for path in paths}
+
+    def name_before(self, commit: Commit, path: str) -> str | None:
+        """The name that a file had, if `commit` renamed it."""
+        if self._repo and commit.oid not in self._renames:
+            renames = diff_trees(self._repo, commit.parents[0], commit.oid, renames=True).renames
+            self._renames[commit.oid] = {new: old for old, new in renames.items()}
+        return self._renames.get(commit.oid, {}).get(path)

@@ -4,15 +4,25 @@ import json
 
 from msgspec.structs import asdict
 
+from merge_system.git.repo import decode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.plan.route import RoutedFile
+from merge_system.scan.host import Reported
+from merge_system.text.patch import make_patch
 
 SCHEMA = 1
 
 
 def to_json(fields: dict[str, object]) -> str:
     return json.dumps({"schema": SCHEMA} | fields)
+
+
+def patch_for(review: Review, reported: Reported) -> bytes:
+    """What mends a finding, as a patch to the result."""
+    path, mend = reported.finding.path, reported.finding.mend
+    current = review.plan.survey.blobs.read(review.proposed[path]) if path in review.proposed else None
+    return make_patch(path, current, mend()) if mend else b""
 
 
 def report_json(outcome: Outcome) -> str:
@@ -41,6 +51,9 @@ def report_json(outcome: Outcome) -> str:
                     "message": reported.finding.message,
                     "cause": reported.finding.cause or None,
                     "waived": reported.waiver is not None,
+                    "patch": decode(patch_for(review, reported))
+                    if reported.finding.mend and not reported.finding.loss
+                    else None,
                 }
                 for reported in review.scan.findings
             ],
@@ -48,6 +61,7 @@ def report_json(outcome: Outcome) -> str:
                 {"path": item.path, "scanner": scanner, "reason": item.reason}
                 for scanner, item in review.scan.unchecked
             ],
+            "reach": [asdict(item) for item in review.scan.reach],
             "scanners": dict(review.scan.notes),
             "sheet": str(outcome.sheet) if outcome.sheet else None,
             "remarks": outcome.all_remarks,

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from merge_system.decide.sheet import SHEET_NAME, load_sheet
 from merge_system.errors import InvalidDocument
 from merge_system.git.objects import show_diff
-from merge_system.git.repo import encode
+from merge_system.git.repo import decode, encode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
-from merge_system.report.data import report_json
+from merge_system.report.data import patch_for, report_json
 from merge_system.report.sheet import render_sheet
 
 
@@ -25,7 +25,11 @@ def review_diff(review: Review) -> str:
         if file.lane == "auto_risky" or (path in review.questions and review.questions[path].recommended == "proposal")
         for name in file.change.names
     ]
-    return show_diff(survey.repo, survey.sides.fork, survey.write_tree(review.proposed), shown) if shown else ""
+    diff = show_diff(survey.repo, survey.sides.fork, survey.write_tree(review.proposed), shown) if shown else ""
+    suggested = (item for item in review.scan.findings if item.finding.mend and not item.finding.loss)
+    return diff + "".join(
+        f"\nNot applied; suggested by {item.id}:\n{decode(patch_for(review, item))}" for item in suggested
+    )
 
 
 def write_folder(outcome: Outcome, folder: Path) -> Outcome:
@@ -49,6 +53,9 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         if (content := blobs.read(entry)) is not None and (target := _inside(folder, path)):
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
+    for reported in (reported for reported in review.scan.findings if reported.finding.mend):
+        (folder / "patches").mkdir(exist_ok=True)
+        (folder / "patches" / f"{reported.id}.patch").write_bytes(patch_for(review, reported))
     (folder / "review.diff").write_bytes(encode(review_diff(review)))
     (folder / "report.json").write_text(report_json(outcome) + "\n", encoding="ascii")
     return outcome

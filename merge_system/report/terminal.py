@@ -39,6 +39,7 @@ def render(outcome: Outcome, *, everything: bool = False, overview: bool = True)
     if overview and outcome.stage != "verified":
         _risk_map(page, review)
     page.section("Questions", _questions(review), 10)
+    page.section("Changed interfaces that the other side uses", _reach(review) if overview else (), 4)
     page.section("Scanners", _scanners(review), 20)
     findings = review.scan.findings
     page.section("Vetoes", _findings(review.scan.vetoes, everything), 12)
@@ -123,6 +124,13 @@ def _questions(review: Review) -> Iterator[str]:
             yield f"{_risk(top)}  {name}  {_dim(one_line(first.file.reason))}{advice}"
 
 
+def _reach(review: Review) -> Iterator[str]:
+    for item in sorted(review.scan.reach, key=lambda item: -len(item.users) - len(item.further)):
+        further = f", and through them {len(item.further):,} more" * bool(item.further)
+        users = one_line(item.users[0]) if len(item.users) == 1 else count(len(item.users), "file")
+        yield f"{one_line(item.name)} in {one_line(item.path)}  {_dim(f'reaches {users}{further}')}"
+
+
 def _scanners(review: Review) -> Iterator[str]:
     for name, note in review.scan.notes.items():
         own = [reported for reported in review.scan.findings if reported.scanner == name]
@@ -149,7 +157,9 @@ def _findings(findings: Sequence[Reported], everything: bool) -> Iterator[str]:
         causes[reported.finding.cause or reported.id].append(reported)
     for cause, group in causes.items():
         shown = group if everything else group[:3]
-        rows = [f"{item.id}  {_place(item)}  {one_line(item.finding.message)}" for item in shown]
+        rows = [
+            f"{item.id}  {_place(item)}  {one_line(item.finding.message.removesuffix('; ' + cause))}" for item in shown
+        ]
         if group[0].finding.cause:
             more = [_dim(f"… and {len(group) - len(shown):,} more")] if len(group) > len(shown) else []
             rows = [one_line(cause), *rows, *more]

@@ -12,7 +12,7 @@ from merge_system.resolve.regions import Fix, likely_fix, sure_fix
 from merge_system.resolve.resolution import SURE, Resolution, Step
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import MAX_PARSED_BYTES, Node, parse
+from merge_system.syntax.tree import MAX_PARSED_BYTES, Document
 from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.draft import Chunk, Draft, Region, enclose_changes, merge_lines
 
@@ -40,12 +40,12 @@ class ContentMerge:
         self._nature = "text" if path.endswith(("go.sum", "go.work.sum")) else nature
         small = max(map(len, inputs)) <= MAX_PARSED_BYTES
         self._language = language_of(path) if small and self._nature == "text" else None
-        self._trees: dict[bytes, Node] = {}
+        self._trees: dict[bytes, Document] = {}
 
-    def _tree(self, content: bytes) -> Node:
+    def _tree(self, content: bytes) -> Document:
         assert self._language is not None
         if content not in self._trees:
-            self._trees[content] = parse(self._language, content)
+            self._trees[content] = Document(self._language, content)
         return self._trees[content]
 
     def resolve(self, by_git: Draft, base: bytes | None = None, steps: tuple[Step, ...] = ()) -> Resolution:
@@ -72,7 +72,7 @@ class ContentMerge:
 
     def _by_syntax(self, inputs: Inputs, taken: Sequence[Step], by_git: Draft, trust_lines: bool) -> Resolution:
         base, fork, upstream = inputs
-        trees = (self._tree(base) if base.strip() else None, self._tree(fork), self._tree(upstream))
+        trees = (self._tree(base).root if base.strip() else None, self._tree(fork).root, self._tree(upstream).root)
         draft, steps = merge_trees(self._path, *trees, trust_lines=trust_lines)
         return self._with_sure_fixes(draft, [*taken, *steps], by_git)
 
@@ -81,8 +81,8 @@ class ContentMerge:
         draft = resolution.draft
         assert draft is not None and resolution.by_git is not None
         if not draft.regions:
-            resolution = replace(resolution, steps=tuple(step for step in resolution.steps if step.is_sure))
             doubt = find_doubt(self._path, inputs, resolution.by_git, draft.render())
+            resolution = replace(resolution, steps=tuple(step for step in resolution.steps if step.is_sure))
             if self._nature != "text" and draft.render() not in self._inputs:
                 doubt = f"a {self._nature} file should be made again, not merged"
             return resolution.demoted(doubt) if doubt and resolution.steps else resolution

@@ -69,9 +69,9 @@ def _climb(
     if not resolution.doubt and (
         closest := histories.closest_version(change, fork, better.content if better else base)
     ):
-        retry = merger.resolve(start.draft, closest, (Step("closest-version"),))
+        retry = merger.resolve(start.draft, closest)
         if retry.is_settled and retry.draft:
-            return replace(resolution, proposal=retry.draft.render(), steps=retry.steps)
+            return replace(resolution, proposal=retry.draft.render(), steps=(Step("closest-version"), *retry.steps))
     return resolution
 
 

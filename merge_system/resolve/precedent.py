@@ -9,21 +9,14 @@ from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.objects import FILE, Entry, look_up
 from merge_system.plan.nature import suffix
-from merge_system.plan.sides import squashed_in
 from merge_system.plan.survey import FileChange, Survey
+from merge_system.plan.syncs import Sync, find_syncs
 from merge_system.text.draft import Region, merge_lines
 
 _MAX_SYNCS = 40
 _HABIT_SYNCS = 8
 _HABIT_FILES = 4
 _MAX_EVENTS = 6
-
-
-class Sync(NamedTuple):
-    base: str
-    fork: str
-    upstream: str
-    result: str
 
 
 class Event(NamedTuple):
@@ -57,25 +50,9 @@ class Precedent:
 
     @cached_property
     def _syncs(self) -> list[Sync]:
-        """Newest first. A sync is a commit of the fork's that takes in a commit of upstream's."""
-        survey, sides = self._survey, self._survey.sides
-        parents = history.parents_of(survey.repo, sides.fork, f"^{sides.upstream}")
-        recorded = {commit.oid: squashed_in(commit) for commit in survey.history["fork"].commits}
-        squashed = {
-            oid: upstream for oid, upstream in recorded.items() if upstream and survey.repo.find_commit(upstream)
-        }
-        syncs: list[Sync] = []
-        # For each commit, the upstream commit that it is level with, ranked by the sync that brought it.
-        level: dict[str, tuple[int, str]] = {}
-        for oid, own in reversed(parents.items()):
-            inside = [parent for parent in own if parent in parents]
-            outside = [squashed[oid]] if oid in squashed else [parent for parent in own if parent not in parents]
-            level[oid] = max((level[parent] for parent in inside), default=(-1, outside[0] if outside else ""))
-            if len(inside) == len(outside) == 1:
-                if level[oid][1] and oid not in sides.redoes:
-                    syncs.append(Sync(level[oid][1], inside[0], outside[0], oid))
-                level[oid] = (len(syncs), outside[0])
-        return syncs[::-1][:_MAX_SYNCS]
+        sides = self._survey.sides
+        syncs = find_syncs(self._survey.repo, sides.fork, sides.upstream)
+        return [sync for sync in syncs if sync.result not in sides.redoes][:_MAX_SYNCS]
 
     def _events(
         self, syncs: Sequence[Sync], paths: Collection[str] | None, *, deletions: bool = False

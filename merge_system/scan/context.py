@@ -1,11 +1,11 @@
 """Building the scanners' view of a result."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from merge_system.config import Config
 from merge_system.git.merge import DRIVER_NAME, default_driver
 from merge_system.git.objects import Tree, difference
-from merge_system.plan.nature import Classifier
+from merge_system.plan.nature import Classifier, Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plugin import ResultFile, ScanContext
 
@@ -13,7 +13,13 @@ _LOSSLESS_DRIVERS = (None, "set", "text", "union", DRIVER_NAME)
 
 
 def build_context(
-    survey: Survey, config: Config, result: Tree, *, by_rule: Tree, undecided: Collection[str] = ()
+    survey: Survey,
+    config: Config,
+    natures: Mapping[str, Nature],
+    result: Tree,
+    *,
+    by_rule: Tree,
+    undecided: Collection[str] = (),
 ) -> ScanContext:
     """`by_rule` is the result as the resolvers left it; where `result` differs, a person was at work."""
     owners = {name: change for change in survey.files.values() for name in change.names} | dict(survey.files)
@@ -22,7 +28,7 @@ def build_context(
     for path in difference(survey.merged, result):
         change = owners.get(path) or _shared_file(survey, path)
         changes[change.path] = change
-    natures = Classifier(config, survey.attributes).natures(changes.values(), survey.blobs)
+    natures = {**natures, **Classifier(config, survey.attributes).natures(changes.values(), survey.blobs)}
     reworked = {}
     for _, change in sorted(changes.items()):
         path = next((name for name in change.names if name in result), change.path)
@@ -36,7 +42,14 @@ def build_context(
             reworked[path, change.versions] = file
     trees = (survey.base, survey.fork, survey.upstream, result)
     return ScanContext(
-        config, *trees, survey.files, list(reworked.values()), frozenset(undecided), survey.blobs, survey.history
+        config,
+        *trees,
+        survey.files,
+        list(reworked.values()),
+        frozenset(undecided),
+        natures,
+        survey.blobs,
+        survey.history,
     )
 
 

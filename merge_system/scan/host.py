@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -12,7 +12,7 @@ from msgspec import Struct
 from merge_system import plugin
 from merge_system.errors import MergeError
 from merge_system.git.repo import encode
-from merge_system.plugin import Finding, Note, ScanContext, ScanItem, Unchecked
+from merge_system.plugin import Finding, Note, Reach, ScanContext, ScanItem, Unchecked
 
 GROUP = "merge_system.scanners"
 
@@ -36,6 +36,7 @@ class Scan(Struct, frozen=True):
     findings: tuple[Reported, ...] = ()
     unchecked: tuple[tuple[str, Unchecked], ...] = ()
     notes: Mapping[str, str] = {}
+    reach: tuple[Reach, ...] = ()
 
     @property
     def vetoes(self) -> list[Reported]:
@@ -66,21 +67,25 @@ def _register(manager: pluggy.PluginManager, name: str, module: object) -> Scann
     return function
 
 
-def run_scanners(context: ScanContext) -> Scan:
+def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
     findings: list[Reported] = []
     unchecked = []
     notes = {}
+    reach: list[Reach] = []
     for name, scanner in load_scanners().items():
+        if only and name not in only:
+            continue
         items = _collect(name, scanner, context)
         notes[name] = "; ".join(item.text for item in items if isinstance(item, Note))
         unchecked += [(name, item) for item in items if isinstance(item, Unchecked)]
+        reach += (item for item in items if isinstance(item, Reach))
         blocking = [
             Finding(item.path, f"could not be checked: {item.reason}", key=_content_key(context, item))
             for item in items
             if isinstance(item, Unchecked) and item.blocks
         ]
         findings += _identify(name, [*(item for item in items if isinstance(item, Finding)), *blocking])
-    return Scan(tuple(findings), tuple(unchecked), notes)
+    return Scan(tuple(findings), tuple(unchecked), notes, tuple(reach))
 
 
 def _content_key(context: ScanContext, item: Unchecked) -> str:
@@ -94,8 +99,8 @@ def _collect(name: str, scanner: Scanner | Exception, context: ScanContext) -> l
     items = []
     try:
         for item in scanner(context) or ():
-            if not isinstance(item, Finding | Unchecked | Note):
-                raise TypeError(f"it gave {item!r}, not a Finding, Unchecked or Note")
+            if not isinstance(item, ScanItem):
+                raise TypeError(f"it gave {item!r}, not a Finding, Unchecked, Note or Reach")
             if isinstance(item, Finding) and item.severity not in ("veto", "warning"):
                 raise ValueError(f"it gave the severity {item.severity!r}")
             items.append(item)

@@ -8,6 +8,8 @@ from merge_system.plan.nature import suffix
 # A block comment has a bound, or a file of unclosed ones would take quadratic time.
 _STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _SLASH_STAR = rb"/\*.{0,20000}?\*/"
+_LONG_STRING = rb'""".*?"""|' + rb"'''.*?'''"
+_DOCSTRING = rb"(?:\A|(?<=:\n)|(?<=:\r\n))[ \t]*r?(?>%b)(?=[ \t\r]*$)" % _LONG_STRING
 _HTML = rb"<!--.{0,20000}?-->"
 # `//go:build` and `#!` lines look like comments, and change what the file does.
 _SLASHES = rb"(?<!:)//(?!go:)[^\n]*"
@@ -21,7 +23,8 @@ _STYLES = {
     "php": (_STRING, _SLASHES, _SLASH_STAR, rb"(?<!\S)\#(?![\[!])[^\n]*"),
     "svelte vue": (_STRING, _SLASHES, _SLASH_STAR, _HTML),
     "css": (_STRING, _SLASH_STAR),
-    "bash bazel bzl cmake conf env ex exs gemfile makefile mk nix pl ps1 py pyi r rake rb sh toml yaml yml zsh": (
+    "py pyi": (_LONG_STRING + b"|" + _STRING, rb"\#(?!!)[^\n]*", _DOCSTRING),
+    "bash bazel bzl cmake conf env ex exs gemfile makefile mk nix pl ps1 r rake rb sh toml yaml yml zsh": (
         _STRING,
         _HASH,
     ),

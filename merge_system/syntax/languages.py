@@ -63,6 +63,7 @@ BUILT_IN = (
     ),
     Language("go.mod", ["go.mod"], outline=outlines.go_mod),
     Language("go.sum", ["go.sum", "go.work.sum"], outline=outlines.go_sum, data=True),
+    Language("protobuf", ["*.proto"], outline=outlines.protobuf),
     Language("markdown", ["*.md", "*.markdown"], outline=outlines.markdown, indented=True),
     Language(
         "changelog",

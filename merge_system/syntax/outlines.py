@@ -118,6 +118,35 @@ def go_mod(content: bytes) -> list[Part]:
     return [*top, *(block or ())]
 
 
+def protobuf(content: bytes) -> list[Part]:
+    """Fields are told apart by name and by number, so their order has no meaning."""
+    stack: list[list[Part]] = [[]]
+    for part, text in _scan(
+        content,
+        comment=rb"//%b|/\*(?s:.*?)\*/" % _REST,
+        opening=rb"\w[^\n{}=]*\{[ \t\r]*(?://%b)?$" % _REST,
+        closing=rb"\}[ \t\r;]*$",
+    ):
+        field = (
+            re.search(rb"(\w+)\s*=\s*(\d{1,9})\b", text)
+            if part.kind == "line" and not text.startswith(b"option")
+            else None
+        )
+        if part.kind == "opening":
+            stack.append(
+                [part._replace(kind="(", role=_role("definition", text.partition(b"{")[0], text.startswith(b"extend")))]
+            )
+        elif part.kind == "closing" and len(stack) > 1:
+            opening, *body = stack.pop()
+            children = [opening._replace(role=None), *body, part._replace(kind=")")]
+            stack[-1].append(Part("block", opening.start, part.end, opening.role, children))
+        elif field:
+            stack[-1].append(part._replace(role=Role("member", field[1], field[1], False, int(field[2]), True)))
+        else:
+            stack[-1].append(part._replace(role=_role("import", text) if text.startswith(b"import") else None))
+    return [part for parts in stack for part in parts]
+
+
 def markdown(content: bytes) -> list[Part]:
     parts = []
     levels = {}

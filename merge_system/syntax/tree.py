@@ -163,6 +163,15 @@ class Node:
             return _count_errors(self.raw) + sum(node.errors for node in inner if node.language is not self.language)
         return _count_errors(self.raw)
 
+    @property
+    def first_error_line(self) -> int | None:
+        node = self.raw
+        if isinstance(node, Part) or not node.has_error:
+            return None
+        while faulty := next((child for child in node.children if child.has_error), None):
+            node = faulty
+        return node.start_point.row + 1
+
 
 def _count_errors(root: tree_sitter.Node) -> int:
     total = 0
@@ -183,3 +192,14 @@ def parse(language: Language, content: bytes) -> Node:
         root = Node(content, language, grammar_of(language).parse(content))
     root.start, root.end = 0, len(content)
     return root
+
+
+class Document:
+    """A file that is parsed only if its tree is needed."""
+
+    def __init__(self, language: Language, source: bytes) -> None:
+        self.language, self.source = language, source
+
+    @cached_property
+    def root(self) -> Node:
+        return parse(self.language, self.source)

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from merge_system.syntax.language import Language
-from merge_system.syntax.tree import Node
+from merge_system.syntax.tree import Document, Node
 
+_STRICT_IMPORTS = ("go", "rust", "javascript", "typescript", "tsx", "php")
 _FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
 
 
@@ -20,7 +21,7 @@ def _accepts(language: Language, content: bytes) -> bool:
     return True
 
 
-def parses_as_well(result: Node, parents: Sequence[Node]) -> bool:
+def parses_as_well(result: Document, parents: Sequence[Document]) -> bool:
     """Grammars stumble over macros and new syntax, so the parents set the bar."""
     language = result.language
     if not _accepts(language, result.source):
@@ -28,16 +29,31 @@ def parses_as_well(result: Node, parents: Sequence[Node]) -> bool:
             return False
     elif language.check:
         return True
-    errors = result.errors
-    return not errors or errors <= max(parent.errors for parent in parents)
+    errors = result.root.errors
+    return not errors or errors <= max(parent.root.errors for parent in parents)
 
 
 class Duplicate(NamedTuple):
-    """`nodes` share a name, or the `number`. `lawful` where the language allows that."""
+    """`nodes` share a name, or the `number`."""
 
     nodes: Sequence[Node]
     number: int | None
-    lawful: bool
+
+    @property
+    def is_copy(self) -> bool:
+        return len({b"".join(node.text.split()) for node in self.nodes}) < len(self.nodes)
+
+    @property
+    def is_fault(self) -> bool:
+        """False where the language allows it, as with overloads, or it does no harm, as with most imports."""
+        roles = [node.role for node in self.nodes if node.role]
+        if self.number is not None:
+            return True
+        if roles[0].kind == "import":
+            return self.nodes[0].language.name in _STRICT_IMPORTS
+        return not any(role.repeats for role in roles) or (
+            self.is_copy and roles[0].kind == "definition" and self.nodes[0].is_multiline
+        )
 
     @property
     def name(self) -> bytes:
@@ -71,15 +87,14 @@ def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
     }
 
 
-def new_duplicates(result: Node, parents: Sequence[Node]) -> Iterator[Duplicate]:
+def new_duplicates(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
     """Only nodes that neither parent has byte for byte are opened."""
-    pending = [result]
+    pending = [result.root]
     while pending:
         node = pending.pop()
         for identity, nodes in _identities(node).items():
-            if len(nodes) > 1 and all(_most(parent, identity, nodes) < len(nodes) for parent in parents):
-                lawful = identity[1] is None and any(item.role and item.role.repeats for item in nodes)
-                yield Duplicate(nodes, identity[1], lawful)
+            if len(nodes) > 1 and all(_most(parent.root, identity, nodes) < len(nodes) for parent in parents):
+                yield Duplicate(nodes, identity[1])
         pending += _unseen(node.children, [parent.source for parent in parents])
 
 

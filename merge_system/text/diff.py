@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
 _LONG_RUN = 8
+_SEPARATORS = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w]")
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
@@ -45,6 +46,10 @@ def tokens(text: bytes) -> list[bytes]:
 def split_words(text: bytes) -> list[bytes]:
     """Words, runs of white space and single marks, which join to the text again."""
     return re.findall(rb"[\w\x80-\xff]+|\s+|.", text, re.DOTALL)
+
+
+def word_set(text: bytes) -> set[bytes]:
+    return set(text.translate(_SEPARATORS).split())
 
 
 def is_binary(content: bytes) -> bool:

@@ -1,48 +1,39 @@
-"""Every change that either side made is in the result, and no conflict marker is."""
+"""Every change that either side made is in the result, nothing is there twice, and nothing comes from nowhere."""
 
 from collections.abc import Iterator
 
-from merge_system.plugin import (
-    Finding,
-    ResultFile,
-    ScanContext,
-    ScanItem,
-    Unchecked,
-    hookimpl,
-    is_binary,
-    new_marker_line,
-)
+from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl, new_marker_line
 
+from .accounts import Accounts
 from .entries import check_mode, check_presence, check_whole
-from .text import TextCheck
+from .losses import report_losses
+from .novelty import check_novelty
+from .soundness import check_soundness
 
 
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
-    context.blobs.prefetch(entry for file in context.reworked for entry in (*file.change.versions, file.result))
-    text = TextCheck(context)
-    to_account: list[ResultFile] = []
+    accounts = Accounts.of(context)
+    with_markers = set()
     for file in context.reworked:
-        yield from _check_file(context, file, text, to_account)
-    text.add(to_account)
-    yield from text.findings()
+        yield from check_mode(file)
+        fork, upstream, result = (context.blobs.read(e) or b"" for e in (*file.change.versions[1:], file.result))
+        if accounts.is_text(file) and (line := new_marker_line(result, (fork, upstream))):
+            with_markers.add(file.path)
+            yield Finding(file.path, "a conflict marker is left in the file", line=line, key="marker")
+        else:
+            yield from _check_file(context, accounts, file)
+    yield from (item for item in check_soundness(context) if item.path not in with_markers)
 
 
-def _check_file(
-    context: ScanContext, file: ResultFile, text: TextCheck, to_account: list[ResultFile]
-) -> Iterator[ScanItem]:
+def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> Iterator[ScanItem]:
     change = file.change
-    yield from check_mode(file)
-    entries = (*change.versions, file.result)
-    contents = [context.blobs.read(entry) for entry in entries]
-    readable = [content for content in contents if content is not None and not is_binary(content)]
-    is_text = len(readable) == 4 and file.nature != "binary" and all(e.is_file for e in entries if e)
-    if is_text and (line := new_marker_line(readable[3], readable[1:3])):
-        yield Finding(file.path, "a conflict marker is left in the file", line=line, key="marker")
-    elif file.result is None or (change.base and not (change.fork and change.upstream)):
-        yield from check_presence(context, file, text.moved_away(file) if is_text else False)
-    elif is_text:
-        to_account.append(file)
+    if file.result is None or (change.base and not (change.fork and change.upstream)):
+        yield from check_presence(context, file, accounts.is_text(file) and accounts.moved_away(file))
+    elif accounts.is_text(file):
+        for account in accounts.by_file[file]:
+            yield from report_losses(context, accounts, file, account)
+        yield from check_novelty(context, file)
     elif file.result.oid in (entry.oid for entry in change.versions if entry):
         yield from check_whole(file)
     elif change.fork or change.upstream:

@@ -1,12 +1,15 @@
 """Changes to a file as a whole: its presence, its mode, and content that cannot be read as text."""
 
 from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
 
 from merge_system.plugin import EXECUTABLE, SIDE_NAMES, SIDES, SUBMODULE, Finding, ResultFile, ScanContext, Side, other
 
 
 def _loss(file: ResultFile, side: Side, kind: str, message: str, veto: bool = True, cause: str = "") -> Finding:
-    return Finding(file.path, message, "veto" if veto else "warning", key=f"{side} {kind}", loss=True, cause=cause)
+    return Finding(file.path, message, "veto" if veto else "warning", key=f"{side} {kind}", loss=side, cause=cause)
 
 
 def check_mode(file: ResultFile) -> Iterator[Finding]:
@@ -38,7 +41,8 @@ def check_presence(context: ScanContext, file: ResultFile, moved_away: bool) -> 
     for side in SIDES:
         if change.entry(side) not in (None, change.base):
             did = "changed" if change.base else "added"
-            yield _loss(file, side, "file", f"{SIDE_NAMES[side]} {did} this file, and the result does not have it")
+            loss = _loss(file, side, "file", f"{SIDE_NAMES[side]} {did} this file, and the result does not have it")
+            yield replace(loss, mend=partial(bytes, context.blobs.read(change.entry(side)) or b""))
             return
     if change.fork and change.upstream:
         yield _loss(file, "fork", "file", "both sides have this file, and the result does not", veto=False)

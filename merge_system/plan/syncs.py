@@ -1,0 +1,83 @@
+"""Finding the syncs in a fork's history, whoever made them and with whatever tool."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from merge_system import trailers
+from merge_system.git import history
+from merge_system.git.repo import Repo
+from merge_system.plan.sides import squashed_in
+
+_CANDIDATES = 80
+
+
+class Sync(NamedTuple):
+    """`base` is the upstream commit that the fork was level with before."""
+
+    base: str
+    fork: str
+    upstream: str
+    result: str
+
+
+def find_syncs(repo: Repo, fork: str, upstream: str) -> list[Sync]:
+    """Newest first. A sync is a commit of the fork's that takes in a commit of upstream's."""
+    parents = history.parents_of(repo, fork, f"^{upstream}")
+    marked = history.list_commits(repo, "--basic-regexp", f"--grep=^{trailers.UPSTREAM}: ", fork, f"^{upstream}")
+    squashed = {commit.oid: oid for commit in marked if (oid := squashed_in(commit)) and repo.find_commit(oid)}
+    syncs: list[Sync] = []
+    # For each commit, the upstream commit that it is level with, ranked by the sync that brought it.
+    level: dict[str, tuple[int, str]] = {}
+    for oid, own in reversed(parents.items()):
+        inside = [parent for parent in own if parent in parents]
+        outside = [squashed[oid]] if oid in squashed else [parent for parent in own if parent not in parents]
+        level[oid] = max((level[parent] for parent in inside), default=(-1, outside[0] if outside else ""))
+        if len(inside) == len(outside) == 1:
+            if level[oid][1]:
+                syncs.append(Sync(level[oid][1], inside[0], outside[0], oid))
+            level[oid] = (len(syncs), outside[0])
+    return syncs[::-1]
+
+
+def guess_upstream(repo: Repo, tip: str) -> str | None:
+    """The branch of a remote called upstream; else the commit whose history the fork has merged most often."""
+    for name in ("upstream/HEAD", "upstream/main", "upstream/master"):
+        if found := repo.find_commit(f"refs/remotes/{name}"):
+            return found
+    graph = history.parents_of(repo, tip)
+    candidates = _merged_lately(graph, tip)
+    named = {
+        commit.parents[1]
+        for commit in history.list_commits(repo, "--merges", "--max-count=500", "-i", "--grep=upstream", tip)
+    }
+    scores = {oid: _times_merged(graph, oid, named) for oid in candidates}
+    return max(candidates, key=scores.__getitem__, default=None)
+
+
+def _merged_lately(graph: Mapping[str, Sequence[str]], tip: str) -> list[str]:
+    """The parents of the newest merges on the main line, and on the branches that those merged."""
+    found: list[str] = []
+    oid: str | None = tip
+    while oid and len(found) < _CANDIDATES:
+        first, *others = graph.get(oid) or [""]
+        for branch in others:
+            found += [branch, first]
+            # A pull request's branch may hold the sync, a few commits down.
+            for _ in range(20):
+                branch, *merged = graph.get(branch) or [""]
+                if merged:
+                    found += [*merged, branch]
+                    break
+        oid = first
+    return list(dict.fromkeys(found))
+
+
+def _times_merged(graph: Mapping[str, Sequence[str]], candidate: str, named: set[str]) -> int:
+    """How many merges have their second parent in the candidate's history. One that says "upstream" counts for more."""
+    inside = {candidate}
+    for oid, parents in graph.items():
+        if oid in inside:
+            inside.update(parents)
+    merges = (parents for oid, parents in graph.items() if len(parents) == 2 and oid not in inside)
+    taken = [second for first, second in merges if second in inside and first not in inside]
+    return len(taken) + 4 * len(named.intersection(taken))

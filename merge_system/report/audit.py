@@ -1,0 +1,88 @@
+"""An audit, for a terminal, as JSON and as a folder of patches."""
+
+from pathlib import Path
+
+from click import style
+
+from merge_system.audit import Audit
+from merge_system.git.repo import decode
+from merge_system.report.data import to_json
+from merge_system.text.display import block, count, one_line
+
+_SHOWN = 10
+
+
+def audit_json(audit: Audit) -> str:
+    findings = [
+        {
+            "id": item.id,
+            "scanner": "three_way_diff",
+            "severity": "veto",
+            "path": item.path,
+            "line": item.line,
+            "message": item.message,
+            "waived": False,
+            "merge": item.merge.oid,
+            "patch": decode(item.patch),
+            "exact": item.is_exact,
+        }
+        for item in audit.missing
+    ]
+    unchecked = [
+        {"path": "", "scanner": "three_way_diff", "reason": f"{merge}: {reason}"} for merge, reason in audit.unchecked
+    ]
+    return to_json(
+        {
+            "fork": audit.tip,
+            "upstream": audit.upstream or None,
+            "verdict": "vetoed" if findings else "clear",
+            "syncs": audit.scanned,
+            "older_syncs": audit.skipped,
+            "findings": findings,
+            "unchecked": unchecked,
+        }
+    )
+
+
+def write_audit(audit: Audit, folder: Path) -> None:
+    (folder / "patches").mkdir(parents=True, exist_ok=True)
+    for item in audit.missing:
+        (folder / "patches" / f"{item.id}.patch").write_bytes(item.patch)
+    (folder / "report.json").write_text(audit_json(audit) + "\n", encoding="ascii")
+
+
+def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path | None) -> str:
+    if not audit.scanned:
+        return (
+            "No past sync was found, so nothing was checked. If there are some, name upstream's branch: --upstream REF"
+        )
+    older = f"; --limit reaches {audit.skipped:,} older ones" * bool(audit.skipped)
+    lines = [
+        f"{style('Audit', bold=True)} of {count(audit.scanned, 'sync')} with upstream at {audit.upstream[:10]}{older}"
+    ]
+    shown = audit.missing if everything else audit.missing[:_SHOWN]
+    for item in shown:
+        lines += ["", f"{style(item.id, bold=True)}  {one_line(item.path)}", f"  {one_line(item.message)}"]
+        later = "" if item.is_exact else ". Later work changed the place, so read the patch first"
+        lines.append(style(f"  Lost in {one_line(item.merge.describe())}{later}", dim=True))
+        lines += [block(decode(item.patch))] * patches
+    lines += [f"\n… and {len(audit.missing) - len(shown):,} more (--all lists them)"] * (
+        len(shown) < len(audit.missing)
+    )
+    lines += [f"\nUnchecked: {merge[:10]}: {one_line(reason)}" for merge, reason in audit.unchecked]
+    if not audit.missing:
+        return "\n".join([*lines, "", style("Nothing that those syncs lost is still missing.", fg="green", bold=True)])
+    lines += [
+        "",
+        style(
+            f"{count(len(audit.missing), 'customisation')} lost and still missing, the most serious first.",
+            fg="red",
+            bold=True,
+        ),
+    ]
+    restore = (
+        f"To restore one: git apply {one_line(str(folder))}/patches/ID.patch"
+        if folder
+        else "Next: merge audit --diff, or --output DIR for a patch each"
+    )
+    return "\n".join([*lines, restore])

@@ -1,0 +1,177 @@
+"""From a module's name to its files, by each ecosystem's rules."""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from merge_system.plugin import Blobs, Tree, split_comments
+
+_SCRIPT_ENDINGS = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".json")
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _joined(*parts: str) -> str:
+    return posixpath.normpath(posixpath.join(*parts)).removeprefix("./").removesuffix("/.")
+
+
+def _outward(path: str) -> Iterator[str]:
+    while path:
+        yield (path := folder_of(path))
+
+
+def _closest(candidates: Iterable[str], path: str) -> list[str]:
+    return sorted(candidates, key=lambda found: (-len(posixpath.commonprefix([found, path])), len(found), found))[:1]
+
+
+class Modules:
+    def __init__(self, tree: Tree, blobs: Blobs) -> None:
+        self._tree, self._blobs = tree, blobs
+        self._aliases: dict[str, list[tuple[str, str]]] = {}
+
+    def _read(self, path: str) -> str:
+        return (self._blobs.read(self._tree.get(path)) or b"").decode("utf-8-sig", "replace")
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._tree:
+            found[path.rpartition("/")[2]].append(path)
+        return found
+
+    @cached_property
+    def by_folder(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._tree:
+            found[folder_of(path)].append(path)
+        return found
+
+    def _ending_in(self, tail: str) -> list[str]:
+        return [path for path in self._by_name.get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(f"/{tail}")]
+
+    def _present(self, candidates: Iterable[str]) -> list[str]:
+        return next(([path] for path in candidates if path in self._tree), [])
+
+    def locate(self, language: str, importer: str, module: str) -> list[str]:
+        """Nothing for a module outside the repository."""
+        if language == "python":
+            return self._python(importer, module)
+        if language in ("javascript", "typescript"):
+            return self._script(importer, module.partition("?")[0])
+        if language == "go":
+            return self._go(module)
+        if language == "rust":
+            return self._rust(importer, module.split("::"))
+        if language in ("java", "kotlin"):
+            return self._jvm(module.replace(".", "/"))
+        nearby = _joined(folder_of(importer), module)
+        return self._present((nearby, f"{nearby}.rb")) or _closest(self._ending_in(module), importer)
+
+    def _python(self, importer: str, module: str) -> list[str]:
+        name = module.lstrip(".").replace(".", "/")
+        tails = [f"{name}/__init__.py".lstrip("/"), f"{name}.py", f"{name}.pyi"]
+        if dots := len(module) - len(module.lstrip(".")):
+            return self._present(_joined(folder_of(importer), *[".."] * (dots - 1), tail) for tail in tails)
+        # A folder is on the import path only if it is no package itself.
+        found = [
+            path
+            for tail in tails
+            for path in self._ending_in(tail)
+            if f"{path.removesuffix(tail)}__init__.py" not in self._tree
+            and (
+                path.removesuffix(tail) in ("", "src/", "lib/")
+                or "/" in tail
+                or importer.startswith(path.removesuffix(tail))
+            )
+        ]
+        return _closest(found, importer)
+
+    def _script(self, importer: str, module: str) -> list[str]:
+        if module.startswith("."):
+            targets = [_joined(folder_of(importer), module)]
+        else:
+            configs = (
+                _joined(folder, name) for folder in _outward(importer) for name in ("tsconfig.json", "jsconfig.json")
+            )
+            targets = [
+                _joined(target.replace("*", matched[1] if "*" in alias else ""))
+                for config in self._present(configs)
+                for alias, target in self._path_aliases(config)
+                if (matched := re.fullmatch(re.escape(alias).replace(r"\*", "(.*)"), module))
+            ]
+        stems = [
+            stem for target in targets for stem in (target, re.sub(r"\.[mc]?jsx?$", "", target), f"{target}/index")
+        ]
+        return self._present(stem + ending for stem in stems for ending in _SCRIPT_ENDINGS)
+
+    def _path_aliases(self, config: str) -> list[tuple[str, str]]:
+        """`paths` and `baseUrl` of a tsconfig, and of those that it extends."""
+        if config not in self._aliases:
+            aliases = self._aliases[config] = []
+            with suppress(ValueError, AttributeError, TypeError):
+                live = split_comments(config, self._read(config).encode())[0]
+                settings = json.loads(re.sub(rb",(?=\s*[\]}])", b"", live))
+                options, folder = settings.get("compilerOptions", {}), folder_of(config)
+                root = _joined(folder, options.get("baseUrl", "."))
+                aliases += [
+                    (alias, _joined(root, path)) for alias, paths in options.get("paths", {}).items() for path in paths
+                ]
+                aliases += [("*", _joined(root, "*"))] * ("baseUrl" in options)
+                parent = _joined(folder, settings.get("extends", ""))
+                aliases += [
+                    alias for path in self._present((parent, f"{parent}.json")) for alias in self._path_aliases(path)
+                ]
+        return self._aliases[config]
+
+    def _declared_names(self, manifest: str, pattern: str) -> dict[str, str]:
+        paths = self._by_name.get(manifest, [])
+        self._blobs.prefetch(self._tree[path] for path in paths)
+        return {path: found[1] for path in paths if (found := re.search(pattern, self._read(path), re.MULTILINE))}
+
+    @cached_property
+    def _go_modules(self) -> dict[str, str]:
+        return self._declared_names("go.mod", r"^module\s+\"?([^\s\"]+)")
+
+    def _go(self, module: str) -> list[str]:
+        for manifest, name in sorted(self._go_modules.items(), key=lambda item: -len(item[1])):
+            if f"{module}/".startswith(f"{name}/"):
+                folder = f"{folder_of(manifest)}{module.removeprefix(name)}".strip("/")
+                return [
+                    path
+                    for path in self.by_folder.get(folder, ())
+                    if path.endswith(".go") and not path.endswith("_test.go")
+                ]
+        return []
+
+    @cached_property
+    def _crates(self) -> dict[str, str]:
+        names = self._declared_names("Cargo.toml", r"^\[package\][^\[]*?^name\s*=\s*\"([^\"]+)")
+        return {manifest: name.replace("-", "_") for manifest, name in names.items()}
+
+    def _rust(self, importer: str, parts: list[str]) -> list[str]:
+        first, *rest = parts
+        own = re.sub(r"(?:(?:^|/)(?:mod|lib|main))?\.rs$", "", importer)
+        if first == "crate":
+            roots = (_joined(folder, name) for folder in _outward(importer) for name in ("lib.rs", "main.rs"))
+            start = [folder_of(root) for root in self._present(roots)]
+        elif first in ("self", "super"):
+            start = [own if first == "self" else folder_of(own)]
+        elif self._present((_joined(own, f"{first}.rs"), _joined(own, first, "mod.rs"))):
+            start = [_joined(own, first)]
+        else:
+            crates = _closest((manifest for manifest, name in self._crates.items() if name == first), importer)
+            start = [_joined(folder_of(manifest), "src") for manifest in crates]
+        stems = [_joined(folder or ".", *(".." if part == "super" else part for part in rest)) for folder in start]
+        return self._present(_joined(stem + end) for stem in stems for end in (".rs", "/mod.rs", "/lib.rs", "/main.rs"))
+
+    def _jvm(self, package: str) -> list[str]:
+        """A package's files in every source set, or the file of a class whose member is imported."""
+        folders = (folder for folder in self.by_folder if f"/{folder}".endswith(f"/{package}"))
+        files = [path for folder in folders for path in self.by_folder[folder] if path.endswith((".java", ".kt"))]
+        return files or [*self._ending_in(f"{package}.java"), *self._ending_in(f"{package}.kt")]

@@ -1,0 +1,399 @@
+"""What one file defines and uses, found by name on demand: no file is walked whole."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from merge_system.plugin import Language, parse, split_comments
+
+from .shapes import Arguments, Parameter, read_arguments, read_parameters, text_of
+
+_NAME_NODE = re.compile(r"identifier|^(?:name|constant|word)$|_name$|_pattern$")
+_CLASS = re.compile(
+    r"^(?:(?:abstract_)?class|struct|interface|trait|impl|protocol|object|enum|record|union)_"
+    r"(?:definition|declaration|item|specifier)$|^(?:class|module|type_spec)$"
+)
+_FUNCTION = re.compile(
+    r"^(?:(?:generator_|protocol_|abstract_)?(?:function|method)|constructor|init)_(?:definition|declaration|item|signature|elem)"
+    r"|^(?:singleton_)?method$|^preproc_function_def$"
+)
+_VALUE = re.compile(
+    r"^(?:variable_declarator|(?:const|var)_spec|(?:const|static|type|mod)_item|type_alias(?:_declaration)?|preproc_def"
+    r"|property_(?:signature|declaration)|(?:public_)?field_de(?:finition|claration)|enum_(?:variant|entry|constant)"
+    r"|enumerator|macro_definition|alias_declaration)$"
+)
+_LAMBDA = re.compile(r"arrow_function|function_expression|func_literal|lambda|closure|function_type")
+_WRAPPER = re.compile(r"pattern|_list$|^tuple$|declarator$|^list$|^variable_declaration$|^as_pattern_target$")
+_BINDER = re.compile(
+    r"assignment|declar|definition|^let|^for|range_clause|named_expression|catch|_spec$|_item$|match_arm|^when|receive|arrow_f|^as_pattern$|^rescue|enumerator|type_switch"
+)
+_QUALIFIER = re.compile(rb"((?:[$@]?\w+(?:\(\))?[?!]*\s*(?:\.|::|->)\s*)+)\Z")
+_OPENS_CALL = re.compile(rb"(?:(?:::)?<[\w\s,.:<>\[\]|&*?]{0,200}>)?(?:\?\.)?[ \t]*\(")
+_ANNOTATED = re.compile(rb"[?!]?\s*:\s*(?:&|mut |dyn |Optional\[|(?:Arc|Rc|Box)<|\")*([A-Za-z_][\w.:]*)(?![\w\[])")
+_ASSIGNED = re.compile(
+    rb"(?:, \w+)?\s*:?=\s*(?:new |&|await )?([A-Za-z_][\w.:]*)\s*(?:\([^()]*\)(?![.?])|[{;\n]|\([^()\n]*\n)"
+)
+_GO_TYPED = re.compile(rb"[ \t]+\*?([A-Za-z_][\w.]*)")
+_TYPE_FIRST = re.compile(rb"([A-Z][\w.:]*)(?:<[^<>]*>)?[ *&?]+\Z")
+_NOT_BASES = set(b"class extends implements public private protected virtual final metaclass where by for impl".split())
+
+
+class Definition(NamedTuple):
+    """`owner` is the class of a member. `parameters` is None for what cannot be called as it stands."""
+
+    source: "Source"
+    node: Node
+    name: bytes
+    owner: bytes | None
+    is_class: bool
+    parameters: tuple[Parameter, ...] | None
+    returns: bytes
+
+    @property
+    def line(self) -> int:
+        return self.node.start_point.row + 1
+
+    @property
+    def header(self) -> bytes:
+        body = self.node.child_by_field_name("body") or next(
+            (c for c in self.node.children if c.type.endswith("body")), None
+        )
+        return self.source.content[self.node.start_byte : body.start_byte if body else self.node.end_byte].strip()
+
+    @property
+    def is_async(self) -> bool:
+        return self.parameters is not None and bool(re.match(rb"[^({]*\b(?:async|suspend)\b", self.header))
+
+    @property
+    def interface(self) -> object:
+        return self.owner, self.is_class, self.parameters, self.returns, self.is_async, self.source.exports(self)
+
+    @property
+    def bases(self) -> list[list[bytes]]:
+        """Each as the parts of its name."""
+        node = self.node
+        if node.type == "type_spec":
+            # In Go, a line with a type alone embeds it.
+            listed = b" ".join(re.findall(rb"(?m)^\s*\*?([\w.]+)\s*(?://.*)?$", text_of(node)))
+        elif node.type == "impl_item":
+            listed = text_of(node.child_by_field_name("trait"))
+        else:
+            kinds = re.compile(r"super|base_|heritage|extends|interface|inherit|delegation|^argument_list$|bounds")
+            listed = b" ".join(
+                text_of(c) for c in node.named_children if kinds.search(c.type) and not c.type.endswith("body")
+            )
+            listed += b" " + b" ".join(
+                re.findall(rb"(?m)^\s*(?:include|extend|use) ([A-Z][\w:]*);?\s*$", text_of(node))
+            )
+        plain = re.sub(rb"(?<=\w)(?:<[^<>]*>|\[[^\]]*\]|\([^()]*\))", b"", listed)
+        return [re.findall(rb"\w+", name) for name in re.findall(rb"\w[\w.:\\]*", plain) if name not in _NOT_BASES]
+
+
+class Use(NamedTuple):
+    """`qualifier` has the names before it, as in `a.b.name`; None stands for any other receiver."""
+
+    node: Node
+    name: bytes
+    qualifier: tuple[bytes, ...] | None
+    arguments: Arguments | None
+    call: Node | None
+
+    @property
+    def line(self) -> int:
+        return self.node.start_point.row + 1
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        yield (node := parent)
+
+
+def _field(node: Node) -> str | None:
+    parent = node.parent
+    return parent.field_name_for_child(parent.children.index(node)) if parent else None
+
+
+def is_function(node: Node) -> bool:
+    return bool(_FUNCTION.match(node.type) or (_LAMBDA.search(node.type) and node.is_named))
+
+
+def is_class(node: Node) -> bool:
+    """Python calls its root `module`, as Ruby calls a kind of class."""
+    return bool(_CLASS.match(node.type)) and node.parent is not None
+
+
+def last_word(text: bytes) -> bytes:
+    found = re.search(rb"(\w+)\W*\Z", text[-200:])
+    return found[1] if found else b""
+
+
+def class_name(node: Node) -> bytes:
+    named = node.child_by_field_name("type" if node.type == "impl_item" else "name")
+    return last_word(text_of(named).partition(b"<")[0])
+
+
+class Source:
+    def __init__(self, path: str, content: bytes, language: Language) -> None:
+        self.path, self.content = path, content
+        self._language = language
+        self.language = {"tsx": "typescript", "vue": "typescript"}.get(language.name, language.name)
+        self._definitions: dict[bytes, list[Definition]] = {}
+
+    @cached_property
+    def live(self) -> bytes:
+        return split_comments(self.path, self.content)[0]
+
+    @cached_property
+    def _roots(self) -> list[Node]:
+        root = parse(self._language, self.content)
+        scripts = (
+            [node for child in root.children if child.kind == "script_element" for node in child.children]
+            if self._language.embedded
+            else [root]
+        )
+        return [node.raw for node in scripts if isinstance(node.raw, Node) and node.language.name != "vue"]
+
+    def occurrences(self, name: bytes) -> Iterator[Node]:
+        """The name as code, not in a comment or a string."""
+        for found in re.finditer(rb"%b(?![\w$])" % re.escape(name), self.content):
+            start, end = found.span()
+            if start and re.match(rb"[\w$]", self.content[start - 1 : start]):
+                continue
+            for root in self._roots:
+                node = root.descendant_for_byte_range(start, end)
+                if node and node.byte_range == (start, end) and _NAME_NODE.search(node.type):
+                    yield node
+
+    def definitions(self, name: bytes) -> list[Definition]:
+        """Those at the top level and in classes. Local ones concern no other file."""
+        if name not in self._definitions:
+            found = (self._definition(node, name) for node in self.occurrences(name))
+            self._definitions[name] = [definition for definition in found if definition]
+        return self._definitions[name]
+
+    def _definition(self, node: Node, name: bytes) -> Definition | None:
+        declaration, owner = _declared_by(node)
+        if declaration is None:
+            return None
+        for outer in ancestors(declaration):
+            if is_function(outer) or outer.type == "object":
+                return None
+            if is_class(outer):
+                owner = owner or class_name(outer)
+                break
+        receiver = declaration.child_by_field_name("receiver")
+        if receiver and self.language == "go":
+            owner = last_word(text_of(receiver).partition(b"[")[0])
+        callable_node = _callable_part(declaration)
+        parameters = self._parameters(callable_node, owner) if callable_node else None
+        fields = ("return_type", "result", "returns", "type")
+        returned = next(
+            (
+                n
+                for f in fields
+                if callable_node and (n := callable_node.child_by_field_name(f) or declaration.child_by_field_name(f))
+            ),
+            None,
+        )
+        return Definition(
+            self,
+            declaration,
+            name,
+            owner,
+            is_class(declaration),
+            parameters,
+            b" ".join(text_of(returned).lstrip(b": ").split()),
+        )
+
+    def _parameters(self, node: Node, owner: bytes | None) -> tuple[Parameter, ...]:
+        lists = (c for c in node.children if c.type in ("function_value_parameters", "class_parameters"))
+        listed = (
+            node.child_by_field_name("parameters") or next(lists, None) or (node if self.language == "swift" else None)
+        )
+        if listed is None:
+            return (Parameter(b"", True, "plain", b""),) if node.child_by_field_name("parameter") else ()
+        parameters = read_parameters(listed, self.language)
+        bound = (
+            self.language == "python" and owner and not text_of(node.prev_named_sibling).startswith(b"@staticmethod")
+        )
+        return parameters[1:] if bound and parameters and parameters[0].kind == "plain" else parameters
+
+    def exports(self, definition: Definition) -> bool:
+        """Whether another module may import it. Only JavaScript hides what it does not export."""
+        if self.language not in ("javascript", "typescript") or definition.owner:
+            return True
+        listed = rb"(?:export\s+(?:type\s*)?\{|exports\s*=\s*\{?|exports\.\w+\s*=)[^}]*?\b%b\b" % re.escape(
+            definition.name
+        )
+        return any(outer.type == "export_statement" for outer in ancestors(definition.node)) or bool(
+            re.search(listed, self.live)
+        )
+
+    def uses(self, name: bytes) -> Iterator[Use]:
+        for node in self.occurrences(name):
+            if not binds(node) and _field(node) != "key" and not _is_label(node):
+                yield Use(node, name, self._qualifier(node), *self._call(node))
+
+    def _qualifier(self, node: Node) -> tuple[bytes, ...] | None:
+        before = self.content[max(0, node.start_byte - 120) : node.start_byte]
+        line = before.rpartition(b"\n")[2].rstrip()
+        if (
+            not line.endswith((b".", b"::", b"->", b"\\"))
+            or line.endswith(b"..")
+            or (line.endswith(b"->") and self.language not in ("c", "cpp", "php"))
+        ):
+            return None if node.type in ("property_identifier", "field_identifier") else ()
+        chain = _QUALIFIER.search(before)
+        if chain is None or before[: chain.start()].rstrip().endswith((b".", b"->", b"::")):
+            return None
+        return tuple(re.findall(rb"\w+(?:\(\))?", chain[1]))
+
+    def _call(self, node: Node) -> tuple[Arguments | None, Node | None]:
+        parent = node.parent
+        if parent and parent.type == "call" and _field(node) == "method":
+            return read_arguments(parent.child_by_field_name("arguments")), parent
+        opening = _OPENS_CALL.match(self.content, node.end_byte)
+        root = [node, *ancestors(node)][-1]
+        bracket = root.descendant_for_byte_range(opening.end() - 1, opening.end()) if opening else None
+        listed = bracket.parent if bracket else None
+        if listed is None or "argument" not in listed.type:
+            return None, None
+        block = self.language in ("kotlin", "swift") and self.content[listed.end_byte : listed.end_byte + 2] == b" {"
+        return read_arguments(listed, block=block), listed.parent
+
+    def stated_types(self, variable: Node) -> Iterator[list[bytes]]:
+        """The names that the text around a variable gives as its type, or as what makes its value."""
+        after = self.content[variable.end_byte : variable.end_byte + 160]
+        before = self.content[max(0, variable.start_byte - 120) : variable.start_byte]
+        stated = [_ANNOTATED.match(after), _ASSIGNED.match(after)]
+        if self.language == "go":
+            stated.append(_GO_TYPED.match(after))
+        elif self.language in ("java", "c_sharp", "c", "cpp", "php"):
+            stated.append(_TYPE_FIRST.search(before))
+        return (re.findall(rb"\w+", found[1].removesuffix(b".new")) for found in stated if found)
+
+    def lost_binding(self, earlier: "Source", name: bytes) -> bool:
+        """A quick test: whether a line of `earlier` that this version lacks may have bound or imported the name."""
+        word = re.escape(name)
+        binding = (
+            rb"\b(?:let|const|var|val|mut|def|fn|func|function|class|as|for|import|use|from)\b.*\b%b\b"
+            rb"|\b%b\b(?:[\w, ]*:?=(?!=)|\s*:|[\"',;)]|\s+[*\[\w]|\s*$)" % (word, word)
+        )
+        gone = (line for line in earlier._lines - self._lines if name in line)
+        return not name.isdigit() and any(re.search(binding, line[:500]) for line in gone)
+
+    @cached_property
+    def _lines(self) -> set[bytes]:
+        return set(self.content.split(b"\n"))
+
+    def local_bindings(self, use: Node, name: bytes) -> list[Node]:
+        """Where a function around `use` binds the name."""
+        scopes = [outer for outer in ancestors(use) if is_function(outer)]
+        if not scopes:
+            return []
+        start, end = scopes[-1].byte_range
+        own = scopes[-1].child_by_field_name("name")
+        return [
+            node for node in self.occurrences(name) if start <= node.start_byte < end and node != own and binds(node)
+        ]
+
+
+def _is_label(node: Node) -> bool:
+    """The name of a keyword argument, an attribute or a field in a literal."""
+    after = node.next_sibling or (node.parent.next_sibling if node.parent and node.parent.child_count == 1 else None)
+    owner = after.parent.type if after and after.parent else ""
+    return (
+        after is not None
+        and after.type in ("=", ":")
+        and bool(re.search(r"argument|attribute|keyed_|initializer|label|pair", owner))
+    )
+
+
+def _declared_by(name: Node) -> tuple[Node | None, bytes | None]:
+    """The declaration that `name` is the name of, and the class in a C++ `Class::name`."""
+    node, parent, owner = name, name.parent, None
+    if parent and parent.type == "qualified_identifier" and _field(name) == "name":
+        owner, node, parent = text_of(parent.child_by_field_name("scope")), parent, parent.parent
+    if parent is None:
+        return None, None
+    field = _field(node)
+    if field == "declarator":
+        outer = next((n for n in (parent, *ancestors(parent)) if not n.type.endswith("declarator")), None)
+        return (outer if outer and "parameter" not in outer.type else None), owner
+    if parent.type == "assignment" and field == "left":
+        return parent, None
+    if parent.type in ("variable_declaration", "pattern", "const_element") and parent.children[0] == node:
+        return (
+            parent.parent
+            if parent.parent and parent.parent.type.endswith(("property_declaration", "const_declaration"))
+            else None
+        ), None
+    if field not in ("name", "property") or (
+        parent.type.endswith("specifier") and not parent.child_by_field_name("body")
+    ):
+        return None, None
+    return (
+        parent if _CLASS.match(parent.type) or _FUNCTION.match(parent.type) or _VALUE.match(parent.type) else None
+    ), None
+
+
+def _callable_part(declaration: Node) -> Node | None:
+    """The node that holds the parameters."""
+    node: Node | None = declaration
+    while node and (
+        inner := node.child_by_field_name("declarator")
+        or (node.named_children[-1] if node.type == "reference_declarator" else None)
+    ):
+        node = inner
+        if node.type == "function_declarator":
+            return node
+    if _FUNCTION.match(declaration.type):
+        return (
+            None
+            if any(part.type in ("get", "set") for part in declaration.children)
+            or text_of(declaration.prev_named_sibling).endswith((b"property", b".setter"))
+            else declaration
+        )
+    value = declaration.child_by_field_name("value")
+    annotation = declaration.child_by_field_name("type") if declaration.type == "property_signature" else None
+    parts = [value, *(annotation.named_children if annotation else ()), *declaration.named_children]
+    return next(
+        (
+            part
+            for part in parts
+            if part
+            and part.type in ("arrow_function", "function_expression", "function_type", "primary_constructor")
+            and part != declaration.child_by_field_name("type")
+        ),
+        None,
+    )
+
+
+def binds(name: Node) -> bool:
+    """Generous on purpose: a binding that is missed would make a name look undefined."""
+    node = name
+    while parent := node.parent:
+        field = _field(node)
+        if (
+            field in ("type", "value", "right", "default_value", "body", "return_type", "result")
+            and parent.type != "pair_pattern"
+        ):
+            return False
+        if "parameter" in parent.type:
+            return node.type != "type_identifier" or "type_param" in parent.type
+        if field in ("name", "left", "pattern", "declarator", "alias", "parameter", "bound_identifier") and (
+            _BINDER.search(parent.type) or _declared_by(name)[0]
+        ):
+            return "augmented" not in parent.type and "compound" not in parent.type
+        if (
+            parent.type in ("variable_declaration", "as_pattern_target", "exception_variable")
+            and node == parent.children[0]
+        ):
+            return True
+        if not _WRAPPER.search(parent.type) or parent.type == "argument_list":
+            return False
+        node = parent
+    return False

@@ -1,0 +1,14 @@
+"""Files that get in each other's way only now that both sides are together."""
+
+from collections.abc import Iterator
+
+from merge_system.plugin import ScanContext, ScanItem, hookimpl
+
+from .copies import stale_copies
+from .names import competing_names
+
+
+@hookimpl
+def scan(context: ScanContext) -> Iterator[ScanItem]:
+    yield from competing_names(context)
+    yield from stale_copies(context)

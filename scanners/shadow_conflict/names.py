@@ -1,0 +1,83 @@
+"""Paths that compete for one module name, one name on disk, or one migration number."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from posixpath import basename
+from typing import NamedTuple
+
+from merge_system.plugin import SIDES, Finding, ModuleRule, ScanContext
+
+_BUILT_IN = (
+    ModuleRule((".ts", ".tsx", ".js", ".jsx"), "index"),
+    ModuleRule((".mts", ".mjs")),
+    ModuleRule((".cts", ".cjs")),
+    ModuleRule((".py",), "__init__"),
+    ModuleRule((".rs",), "mod"),
+    ModuleRule((".java", ".kt", ".groovy")),
+    ModuleRule((".scss", ".sass"), "_index"),
+)
+_ANDROID_RESOURCE = re.compile(r"(.*(?:^|/)res/(?:drawable|mipmap|raw|font)[^/]*/[^/.]+)\.[^/]+")
+_MIGRATION = re.compile(
+    r"(.*?\b(?:migrations?|migrate|changelog|evolutions)/(?:[^\d/][^/]*/)*?)(?:V(\d[\d._]*?)__|(\d+)[_-](?!\d\d?[_-]))([^/.]*)"
+)
+
+
+class _Claim(NamedTuple):
+    """`variant` tells the claimants apart: the up and down halves of one migration are the same one."""
+
+    name: str
+    why: str
+    variant: str
+
+
+def _claims(path: str, rules: Sequence[ModuleRule]) -> Iterator[_Claim]:
+    folded = unicodedata.normalize("NFC", path).casefold()
+    yield _Claim(folded, "are one file on macOS and Windows", path)
+    for rule in rules:
+        if path.endswith(rule.extensions) and not path.endswith(".d.ts"):
+            stem = path.removesuffix(max((ending for ending in rule.extensions if path.endswith(ending)), key=len))
+            if path.endswith((".java", ".kt")):
+                stem = re.sub(r"(src/\w+)/(?:java|kotlin)/", r"\1/", stem)
+            if path.endswith((".scss", ".sass")) and not stem.endswith("/_index"):
+                stem = re.sub(r"(^|/)_([^/]*)$", r"\1\2", stem)
+            module = stem.removesuffix(f"/{rule.index}") if rule.index else stem
+            yield _Claim(
+                f"{module} {rule.extensions[0]}", f"both answer to the module name {module.rpartition('/')[2]}", path
+            )
+    if "res/" in path and (found := _ANDROID_RESOURCE.fullmatch(path)):
+        yield _Claim(found[1], "are one Android resource", path)
+    if found := _MIGRATION.match(path):
+        number = (found[2] or found[3]).lstrip("0")
+        yield _Claim(f"{found[1]} {number}", f"are both migration number {number or 0}", found[4])
+
+
+def competing_names(context: ScanContext) -> Iterator[Finding]:
+    """A pair is new only if each parent lacks one of the two."""
+    not_in_fork, not_in_upstream = (context.result.keys() - tree.keys() for tree in (context.fork, context.upstream))
+    candidates = context.result.keys() if not_in_fork & not_in_upstream else not_in_fork | not_in_upstream
+    rules = (*_BUILT_IN, *context.config.shadow.modules)
+    claimants: dict[str, list[tuple[str, _Claim]]] = defaultdict(list)
+    for path in sorted(candidates) if not_in_fork and not_in_upstream else ():
+        for claim in _claims(path, rules):
+            claimants[claim.name].append((path, claim))
+    for group in (group for group in claimants.values() if len(group) > 1):
+        pairs = (
+            (own, theirs, claim)
+            for own, claim in group
+            for theirs, rival in group
+            if own in not_in_upstream and theirs in not_in_fork and claim.variant != rival.variant
+            if not _competed_before(context, own, theirs)
+        )
+        if pair := next(pairs, None):
+            own, theirs, claim = pair
+            yield Finding(own, f"{own} and {theirs} {claim.why}", key=theirs)
+
+
+def _competed_before(context: ScanContext, *paths: str) -> bool:
+    """Whether a parent had the same two files side by side, before their folder was renamed."""
+    changes = [context.changes[path] for path in paths if path in context.changes]
+    return len(changes) == len(paths) and any(
+        all(basename(change.name(side) or "") == basename(change.path) for change in changes) for side in SIDES
+    )

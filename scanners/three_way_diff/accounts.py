@@ -1,0 +1,196 @@
+"""The account of every reworked text file: what each side lost there, once every excuse is tried."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from merge_system.plugin import (
+    SIDES,
+    Commit,
+    Entry,
+    ResultFile,
+    ScanContext,
+    Side,
+    Touch,
+    is_binary,
+    other,
+    split_comments,
+    spread,
+)
+
+from .accounting import Line, Loss, find_losses, significant_lines, terms
+
+__all__ = ["Account", "Accounts", "Line"]
+
+# How many of a side's versions of one file are searched for a line.
+_MAX_VERSIONS = 60
+_PARALLEL_BYTES = 400_000
+
+
+class _Version(NamedTuple):
+    lines: list[Line]
+    comments: list[bytes]
+
+
+class Account(NamedTuple):
+    side: Side
+    losses: list[Loss]
+    lost_comments: list[bytes]
+
+
+class Accounts:
+    def __init__(self, context: ScanContext) -> None:
+        self._context = context
+        self._version, self._squeezed = cache(self._read_version), cache(self._squeeze)
+        self._arrivals, self._departures = cache(self._find_arrivals), cache(self._find_departures)
+        context.blobs.prefetch(entry for file in context.reworked for entry in (*file.change.versions, file.result))
+
+    @classmethod
+    def of(cls, context: ScanContext) -> "Accounts":
+        """Two scanners read these, and they are worked out once."""
+        accounts: Accounts = context.shared.get(cls) or context.shared.setdefault(cls, cls(context))
+        return accounts
+
+    def is_text(self, file: ResultFile) -> bool:
+        entries = (*file.change.versions, file.result)
+        readable = all(
+            (text := self._context.blobs.read(entry)) is not None and not is_binary(text) for entry in entries
+        )
+        return readable and file.nature != "binary" and all(entry.is_file for entry in entries if entry)
+
+    @cached_property
+    def by_file(self) -> Mapping[ResultFile, Sequence[Account]]:
+        """For the text files that the result has, and that neither side deleted."""
+        files = [
+            f
+            for f in self._context.reworked
+            if f.result and (not f.change.base or (f.change.fork and f.change.upstream)) and self.is_text(f)
+        ]
+        size = sum(len(self._context.blobs.read(file.result) or b"") for file in files)
+        found = dict(zip(files, spread(self._account, files, worthwhile=size > _PARALLEL_BYTES), strict=True))
+        suspects = [file for file, accounts in found.items() if any(account.losses for account in accounts)]
+        for side in SIDES:
+            touches = self._context.history[side].touches({name for file in suspects for name in file.change.names})
+            self._context.blobs.prefetch(
+                e for made in touches.values() for touch in made[:_MAX_VERSIONS] for e in touch[1:]
+            )
+        excused = spread(
+            lambda file: [self._excuse(file, account) for account in found[file]],
+            suspects,
+            worthwhile=len(suspects) > 20,
+        )
+        return found | dict(zip(suspects, excused, strict=True))
+
+    def lost_lines(self, file: ResultFile) -> list[Line]:
+        """The lines that the fork added to a file, and that are nowhere in the result."""
+        if file.result is None and file.change.fork and self.is_text(file):
+            return [line for line in self._added(file, "fork") if not self._elsewhere(file, [line])]
+        own = (loss for account in self.by_file.get(file, ()) if account.side == "fork" for loss in account.losses)
+        return [line for loss in own if loss.kind == "lost" for line in loss.missing]
+
+    def moved_away(self, file: ResultFile) -> bool:
+        """Whether all that the sides added to a deleted file is now in other files."""
+        added = [line for side in SIDES for line in self._added(file, side)]
+        return bool(added) and self._elsewhere(file, added)
+
+    def author(self, file: ResultFile, side: Side, loss: Loss) -> Commit | None:
+        line, sign = (
+            (max(loss.missing[:5], key=lambda line: len(line.text)), 1) if loss.missing else (loss.restored[0], -1)
+        )
+        made = [
+            t.commit
+            for t in self._touches(file, side)
+            if (self.copies(line, t.new) - self.copies(line, t.old)) * sign > 0
+        ]
+        return min(reversed(made), key=lambda commit: len(commit.parents), default=None)
+
+    def copies(self, line: Line, entry: Entry | None) -> int:
+        """How often a version of a file has `line`. History is too long to parse each version."""
+        return self._squeezed(entry).count(b" %b " % b"  ".join(line.text.replace(b",", b" ").split()))
+
+    def _squeeze(self, entry: Entry | None) -> bytes:
+        return b" %b " % b"  ".join((self._context.blobs.read(entry) or b"").replace(b",", b" ").split())
+
+    def _read_version(self, path: str, entry: Entry | None) -> _Version:
+        live, comments = split_comments(path, self._context.blobs.read(entry) or b"")
+        return _Version(significant_lines(live), comments)
+
+    def _lines(self, file: ResultFile, entry: Entry | None) -> Counter[bytes]:
+        return Counter(line.text for line in self._version(file.path, entry).lines)
+
+    def _added(self, file: ResultFile, side: Side) -> list[Line]:
+        before = self._lines(file, file.change.base)
+        return [line for line in self._version(file.path, file.change.entry(side)).lines if line.text not in before]
+
+    def _touches(self, file: ResultFile, side: Side) -> list[Touch]:
+        return [
+            touch
+            for made in self._context.history[side].touches(file.change.names).values()
+            for touch in made[:_MAX_VERSIONS]
+        ]
+
+    def _account(self, file: ResultFile) -> list[Account]:
+        change = file.change
+        base, fork, upstream, result = (self._version(file.path, e) for e in (*change.versions, file.result))
+        return [
+            Account(
+                side,
+                list(find_losses(base.lines, own.lines, theirs.lines, result.lines)),
+                _lost_comments(base, own, result),
+            )
+            for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True)
+            if change.entry(side) not in (change.base, file.result) and (side == "fork" or change.category != "A")
+        ]
+
+    def _excuse(self, file: ResultFile, account: Account) -> Account:
+        losses = []
+        for loss in account.losses:
+            missing = [line for line in loss.missing if not self._superseded(file, account.side, line)]
+            if missing and self._followed(file, missing):
+                missing = []
+            # What the excused lines replaced is theirs to replace.
+            if missing or (loss.restored and not loss.missing):
+                losses.append(loss._replace(missing=missing))
+        return account._replace(losses=losses)
+
+    def _superseded(self, file: ResultFile, side: Side, line: Line) -> bool:
+        """The other side once added this very line, and has since gone on from there."""
+        floor = max(self.copies(line, entry) for entry in (file.change.base, file.change.entry(other(side))))
+        return any(self.copies(line, touch.new) > floor for touch in self._touches(file, other(side)))
+
+    def _may_hold(self, entry: Entry | None, line: Line) -> bool:
+        """A quick test that spares most files a closer look."""
+        return max(line.text.split(), key=len, default=b"") in (self._context.blobs.read(entry) or b"")
+
+    def _followed(self, file: ResultFile, lines: Sequence[Line]) -> bool:
+        """Whether the lines went to another file, or came from one in which the other side had edited them."""
+        return self._elsewhere(file, lines) or any(
+            all(line.text in self._departures(source) for line in lines)
+            for source in self._context.reworked
+            if source is not file and source.change.conflicted and self._may_hold(source.change.base, lines[0])
+        )
+
+    def _elsewhere(self, file: ResultFile, lines: Sequence[Line]) -> bool:
+        others = [o for o in self._context.reworked if o is not file and o.result not in o.change.versions]
+        return all(
+            any(self._may_hold(o.result, line) and line.text in self._arrivals(o) for o in others) for line in lines
+        )
+
+    def _find_arrivals(self, file: ResultFile) -> set[bytes]:
+        """The lines of the result that neither parent has there."""
+        result, fork, upstream = (self._lines(file, entry) for entry in (file.result, *file.change.versions[1:]))
+        return set(result - fork - upstream)
+
+    def _find_departures(self, file: ResultFile) -> set[bytes]:
+        """The lines that both sides took out, as one does by an edit and the other by a move."""
+        base, fork, upstream = (self._lines(file, entry) for entry in file.change.versions)
+        return set((base - fork) & (base - upstream))
+
+
+def _lost_comments(base: _Version, own: _Version, result: _Version) -> list[bytes]:
+    """Comments that the side wrote, and of whose words the result's comments lack a good part."""
+    known = {*base.comments, *result.comments}
+    added = [comment for comment in own.comments if comment not in known]
+    kept = set(terms(b" ".join(result.comments))) if added else set()
+    return [comment for comment in added if len(set(terms(comment)) - kept) * 4 > len(set(terms(comment)))]

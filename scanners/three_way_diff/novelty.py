@@ -1,0 +1,27 @@
+"""Text in the result that came from neither side."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from merge_system.plugin import Finding, ResultFile, ScanContext, count, excerpt, split_comments, word_set
+
+
+def check_novelty(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
+    """Lines may be combined and moved, so the test is for words. A rule has no licence to make any."""
+    if file.result in (None, *file.change.versions) or file.nature in ("lock", "generated"):
+        return
+    *inputs, result = (context.blobs.read(entry) or b"" for entry in (*file.change.versions, file.result))
+    known = {line for text in inputs for line in text.split(b"\n")}
+    words = word_set(b"\n".join(set(result.split(b"\n")) - known))
+    sources = (e for o in context.reworked if o.change.conflicted and o is not file for e in o.change.versions[1:])
+    for text in chain(inputs, (context.blobs.read(entry) or b"" for entry in sources)):
+        if not words:
+            return
+        words -= word_set(text) if len(words) > 20 or any(word in text for word in words) else set()
+    text = result if file.made_by == "rule" else split_comments(file.path, result)[0]
+    novel = [(number, line) for number, line in enumerate(text.split(b"\n"), 1) if not words.isdisjoint(word_set(line))]
+    if novel:
+        message = f"{count(len(novel), 'line')} from neither side: {excerpt(*(line for _, line in novel))}"
+        yield Finding(
+            file.path, message, "veto" if file.made_by == "rule" else "warning", novel[0][0], f"novel {message}"
+        )

@@ -1,0 +1,170 @@
+"""Faults in a merged file that neither parent has: it does not parse, or holds something twice."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from merge_system.plugin import (
+    MAX_PARSED_BYTES,
+    Document,
+    FileChange,
+    Finding,
+    ScanContext,
+    Unchecked,
+    excerpt,
+    is_binary,
+    language_of,
+    may_repeat,
+    new_duplicates,
+    parses_as_well,
+    split_comments,
+    spread,
+    tokens,
+)
+
+from .accounting import Line, significant_lines
+from .naming import list_around
+
+_PARALLEL_BYTES = 300_000
+_BLOCK_LINES = 3
+_BLOCK_TOKENS = 15
+_DECLARES = re.compile(rb"(?:let|var|val|const) |[\w, ]+:?= ")
+
+
+def check_soundness(context: ScanContext) -> Iterator[Finding | Unchecked]:
+    """Every file whose text is new, git's clean merges too."""
+    changes = {path: change for path, change in context.changes.items() if change.category == "C"}
+    changes |= {file.path: file.change for file in context.reworked}
+    files = [
+        _File(context, path, change)
+        for path, change in changes.items()
+        if path not in context.undecided and (result := context.result.get(path)) and result.is_file
+        if result not in (change.fork, change.upstream)
+        and (change.fork or change.upstream)
+        and context.natures[change.path] == "text"
+    ]
+    context.blobs.prefetch(entry for file in files for entry in file.entries)
+    size = sum(len(file.texts[3] or b"") for file in files)
+    for items in spread(lambda file: list(file.check()), files, worthwhile=size > _PARALLEL_BYTES):
+        yield from items
+
+
+class _File:
+    def __init__(self, context: ScanContext, path: str, change: FileChange) -> None:
+        self._context, self._path = context, path
+        self.entries = (*change.versions, context.result[path])
+        self._by_git = not change.conflicted and change.merged == context.result[path]
+
+    @cached_property
+    def texts(self) -> list[bytes | None]:
+        return [self._context.blobs.read(entry) for entry in self.entries]
+
+    def check(self) -> Iterator[Finding | Unchecked]:
+        base, fork, upstream, result = self.texts
+        if base is None or fork is None or upstream is None or result is None or len(result) > MAX_PARSED_BYTES:
+            yield Unchecked(self._path, "the file is too large to look for duplicates and syntax errors")
+            return
+        if is_binary(result):
+            return
+        language = language_of(self._path)
+        repeats = not self._by_git or may_repeat(base, fork, upstream)
+        covered: list[range] = []
+        # Whole lines from a clean merge break a grammar by upsetting its brackets. Data and indentation are frailer.
+        if language and (repeats or language.check or _unbalanced(result, fork, upstream)):
+            tree = Document(language, result)
+            parents = [Document(language, text) for text in (fork, upstream) if text]
+            try:
+                if not parses_as_well(tree, parents):
+                    yield Finding(
+                        self._path,
+                        f"the file is no longer valid {language.name}",
+                        line=tree.root.first_error_line,
+                        key="syntax",
+                    )
+                elif repeats:
+                    yield from self._duplicates(tree, parents, covered)
+            except RecursionError:
+                yield Unchecked(self._path, "the file is nested too deeply to parse", blocks=not self._by_git)
+        yield from self._doubled_blocks(base, fork, upstream, result, covered)
+
+    def _duplicates(self, tree: Document, parents: Sequence[Document], covered: list[range]) -> Iterator[Finding]:
+        for duplicate in new_duplicates(tree, parents):
+            nodes = duplicate.nodes
+            covered += [range(node.line, node.line + node.text.count(b"\n") + 1) for node in nodes]
+            lines = " and ".join(str(node.line) for node in nodes[:4])
+            if duplicate.number is None:
+                what = excerpt(duplicate.name)
+                verb = "imported" if nodes[0].role and nodes[0].role.kind == "import" else "defined"
+                message = f"{what} is now {verb} {len(nodes)} times, on lines {lines}"
+            else:
+                what = " and ".join(excerpt(node.role.name) for node in nodes if node.role)
+                message = f"{what} now share the number {duplicate.number}, on lines {lines}"
+            if duplicate.is_fault or duplicate.is_copy:
+                yield Finding(
+                    self._path, message, "veto" if duplicate.is_fault else "warning", nodes[-1].line, f"twice {what}"
+                )
+
+    def _doubled_blocks(
+        self, base: bytes, fork: bytes, upstream: bytes, result: bytes, covered: Sequence[range]
+    ) -> Iterator[Finding]:
+        """A passage that each parent has, and that the result has more often than either, in one list of items."""
+        counts = [Counter(map(bytes.strip, text.split(b"\n"))) for text in (fork, upstream, result)]
+        excess = {
+            line
+            for line, number in counts[2].items()
+            if number > 1
+            and number > max(counts[0][line], counts[1][line])
+            and line in counts[0]
+            and line in counts[1]
+            and len(line) > 8
+        }
+        if not excess:
+            return
+        ours, theirs, lines = (
+            significant_lines(split_comments(self._path, text)[0]) for text in (fork, upstream, result)
+        )
+        streams = [b"\n%b\n" % b"\n".join(line.text for line in version) for version in (ours, theirs, lines)]
+        for first, second in _repeated_runs(lines, {b" ".join(line.split()).removesuffix(b",") for line in excess}):
+            passage = b"\n%b\n" % b"\n".join(line.text for line in first)
+            had = [stream.replace(b"\n", b"\n\n").count(passage.replace(b"\n", b"\n\n")[1:-1]) for stream in streams]
+            if not 0 < min(had[:2]) <= max(had[:2]) < had[2] or any(second[0].number in span for span in covered):
+                continue
+            homes = [list_around(self._path, result, run[0].number) for run in (first, second)]
+            is_block = len(first) >= _BLOCK_LINES and len(tokens(passage)) >= _BLOCK_TOKENS
+            if homes[0] == homes[1] and (
+                is_block or (homes[0][1] and len(tokens(passage)) >= 6 and _DECLARES.match(first[0].text))
+            ):
+                shown = excerpt(*(line.text for line in first))
+                message = (
+                    f"{shown} is there twice, on lines {first[0].number} and {second[0].number}, and once on each side"
+                )
+                certain = (is_block and had[2] == 2 and language_of(self._path) is not None) or len(
+                    first
+                ) >= 2 * _BLOCK_LINES
+                yield Finding(self._path, message, "veto" if certain else "warning", second[0].number, f"block {shown}")
+
+
+def _repeated_runs(lines: Sequence[Line], excess: set[bytes]) -> Iterator[tuple[Sequence[Line], Sequence[Line]]]:
+    """Pairs of equal runs of lines, each starting at a line in `excess`."""
+    seen: dict[bytes, int] = {}
+    index = 0
+    while index < len(lines):
+        text, size = lines[index].text, 1
+        if text in excess and (start := seen.get(text)) is not None:
+            while (
+                index + size < len(lines)
+                and start + size < index
+                and lines[start + size].text == lines[index + size].text
+            ):
+                size += 1
+            yield lines[start : start + size], lines[index : index + size]
+        seen[text] = index
+        index += size
+
+
+def _unbalanced(result: bytes, *parents: bytes) -> bool:
+    balances = [
+        [text.count(pair[:1]) - text.count(pair[1:]) for pair in (b"()", b"[]", b"{}")] for text in (result, *parents)
+    ]
+    return balances[0] not in balances[1:]
