@@ -3,6 +3,7 @@
 import argparse
 import csv
 import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -32,7 +33,9 @@ def read_rows(options):
 
 def each(function, rows, jobs):
     with ProcessPoolExecutor(jobs) as pool:
-        yield from zip(rows, pool.map(function, rows), strict=True)
+        for done, pair in enumerate(zip(rows, pool.map(function, rows), strict=True), 1):
+            print(f"{done} of {len(rows)}", end="\r", file=sys.stderr)
+            yield pair
 
 
 def git(folder, *args, **options):

@@ -25,12 +25,12 @@ def parses_as_well(result: Document, parents: Sequence[Document]) -> bool:
     """Grammars stumble over macros and new syntax, so the parents set the bar."""
     language = result.language
     if not _accepts(language, result.source):
-        if all(_accepts(language, parent.source) for parent in parents):
+        if parents and all(_accepts(language, parent.source) for parent in parents):
             return False
     elif language.check:
         return True
     errors = result.root.errors
-    return not errors or errors <= max(parent.root.errors for parent in parents)
+    return not errors or errors <= max((parent.root.errors for parent in parents), default=0)
 
 
 class Duplicate(NamedTuple):

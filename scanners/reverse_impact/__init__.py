@@ -138,9 +138,9 @@ class _Direction:
         own_rows = {row for row, line in enumerate(source.content.split(b"\n"), 1) if line not in theirs}
         judge = Judge(self._before, self._after, own, source)
         found: list[Misfit | None] = []
-        local_names = {
-            name for name in names if self._homes.get((family_of(path), name)) or source.lost_binding(own, name)
-        }
+        local_names = {name for name in names if self._homes.get((family_of(path), name))} | (
+            names & source.unbound_since(own)
+        )
         import_rows: set[int] = set()
         for item in self._after.imports(source):
             rows = range(source.live.count(b"\n", 0, item.start) + 1, source.live.count(b"\n", 0, item.end) + 2)
@@ -152,9 +152,10 @@ class _Direction:
                 found += [judge.of_import(item)] if written else []
         for name in sorted(local_names):
             changed = self._changed_definitions(path, name)
-            for use in source.uses(name):
-                if use.line in own_rows and use.line not in import_rows:
-                    found.append(judge.of_use(use) or judge.by_name_alone(use, changed))
+            found += (
+                judge.of_use(use) or judge.by_name_alone(use, changed)
+                for use in source.uses(name, own_rows - import_rows)
+            )
             for method in source.definitions(name) if changed else ():
                 if method.owner and method.parameters is not None and method.line in own_rows:
                     found += judge.of_implementation(method, changed)

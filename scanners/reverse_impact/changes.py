@@ -16,15 +16,19 @@ _KEYWORD = (
 )
 # Generous: a false hit costs a parse, and a miss hides a fault.
 _DECLARED = re.compile(
-    rb"\b%b[ *]+(?:\([^()\n]*\) *|<[^>\n]*> *|[\w.]+\.)?(\w+)" % _KEYWORD
-    + rb"|^(?:(?:export|pub|public|const|let|var|val|static|final|internal) +)*(\w+) *(?:=|:[^=])"
-    + rb"|^[ \t]*(?:[\w:<>\[\],.?@]+[ *&]+)+(?<!return )(?<!await )(?<!new )(?<!if )(?:\w+::)?(\w+) *(?:<[^\n(]*>)?\("
-    + rb"|^[ \t]*(\w+)\??(?:<[^\n(]*>)?(?:: *\(|\((?:[ \t\r]*$|[^\n]*\)(?: *[:{]| [\w(*\[])|(?<=\t)))"
-    + rb"|^\t([A-Z]\w*)(?:\(| +[=\w*\[])",
+    rb"\n(?:(?:(?:export|pub|public|const|let|var|val|static|final|internal) +)*+(\w++) *+(?:=|:[^=])"
+    rb"|\t([A-Z]\w*+)(?:\(| ++[=\w*\[])"
+    rb"|[ \t]*+(?:(?:[\w@#()]++ ){0,5}?%b[ *]++(?:\([^()\n]*+\) *+|<[^>\n]*+> *+|\w++\.)?(\w+)"
+    rb"|(?:export |pub )?(?:const|let|var|val|static) (\w++)[^\n]*(?:=>|function|\($)"
+    rb"|(?!return |await |new |if |else )(?:[\w:<>\[\],.?@]++[ *&]++){1,8}(?:\w++::)?(\w++) *+(?:<[^\n(]*>)?\("
+    rb"|(\w++)\??(?:<[^\n(]*>)?(?:: *\(|\((?:[ \t\r]*$|[^\n]*\)(?: *[:{]| [\w(*\[])))))" % _KEYWORD,
     re.MULTILINE,
 )
-_PASSED_ON = re.compile(rb"^[ \t]*(?:from|import|export|pub use)\b.*|^[ \t]+\w+(?: as \w+)?,[ \t\r]*$", re.MULTILINE)
-_IN_LIST = re.compile(rb"[ \t]+\S[^;{}]*?(?:,|[\w)\]:])[ \t\r]*(?:(?://|#).*)?|[ \t]*\).*")
+_PASSED_ON = re.compile(
+    rb"\n(?:(?:from \S+ import|export (?:type )?\{|[ \t]*pub use)(.*)|[ \t]++(\w+(?: as \w+)?),[ \t\r]*$)", re.MULTILINE
+)
+# A bracket that stays open at the end of its line, up to the end of the line that closes it.
+_OPEN_LIST = re.compile(rb"\((?:[^()\n]++|\([^()\n]*+\))*+\n(?:[^();]++|\([^()]*+\)){0,200}+\)[^\n]*+")
 _ALIAS = re.compile(rb"(\w+) as (\w+)|import (\w+) from ['\"][^'\"]*?(\w+)(?:\.\w+)?['\"]")
 CONSTRUCTORS = (b"__init__", b"constructor", b"initialize", b"__construct", b"init")
 
@@ -42,7 +46,7 @@ def _family(ending: str) -> str | None:
 
 
 def declared_names(text: bytes) -> set[bytes]:
-    return {name for groups in _DECLARED.findall(text) for name in groups if name}
+    return {name for groups in _DECLARED.findall(b"\n" + text) for name in groups if name}
 
 
 def may_declare(content: bytes, name: bytes) -> bool:
@@ -72,6 +76,10 @@ def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Lines]]:
     changes = {path: change for path, change in context.changes.items() if family_of(path)}
     changes |= {file.change.path: file.change for file in context.reworked if family_of(file.path)}
     wanted = [change for path, change in changes.items() if path not in context.undecided or not change.conflicted]
+    # Where one side changed no file of a family, the two cannot disagree there.
+    families = [{family_of(change.path) for change in wanted if change.changed_by(side)} for side in SIDES]
+    contested = families[0] & families[1] | {family_of(file.path) for file in context.reworked}
+    wanted = [change for change in wanted if family_of(change.path) in contested]
     batches = [wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH)]
     found: dict[Side, dict[str, Lines]] = {side: {} for side in SIDES}
     for batch in spread(lambda batch: list(_compare(context, batch)), batches, worthwhile=True):
@@ -100,7 +108,7 @@ def _compare(context: ScanContext, changes: Sequence[FileChange]) -> Iterator[tu
                 line_sets[a] - line_sets[b] if own and own != result else set()
                 for a, b in ((own, result), (result, own))
             )
-            names = _redeclared(texts[own], gone, texts[result], new) if gone or new else set()
+            names = _redeclared(texts[own], gone, texts[result], new) if gone or (new and own) else set()
             if used or gone or names:
                 yield (
                     side,
@@ -115,10 +123,10 @@ def _joined(lines: set[bytes]) -> bytes:
 
 def _redeclared(old: bytes, gone: set[bytes], result: bytes, new: set[bytes]) -> set[bytes]:
     removed = _joined(gone)
-    names = declared_names(removed) | word_set(b" ".join(_PASSED_ON.findall(removed)))
+    names = declared_names(removed) | word_set(b" ".join(map(b"".join, _PASSED_ON.findall(b"\n" + removed))))
     for text, lines in ((old, gone), (result, new)):
         # A changed line may be one parameter of a declaration that began further up.
-        if result and (b"(\n" in text or b",\n" in text or b"\r" in text):
+        if result and lines and (b"(\n" in text or b",\n" in text or b"\r" in text):
             names |= declared_names(b"\n".join(_headers(text, lines)))
     if not names.isdisjoint(CONSTRUCTORS):
         names.update(re.findall(rb"\b(?:class|struct) +(\w+)", old))
@@ -126,10 +134,8 @@ def _redeclared(old: bytes, gone: set[bytes], result: bytes, new: set[bytes]) ->
 
 
 def _headers(text: bytes, changed: set[bytes]) -> Iterator[bytes]:
-    """The lines that open a bracket in which a changed line stands."""
-    header = None
-    for line in text.split(b"\n") if any(map(_IN_LIST.fullmatch, changed)) else ():
-        if header is not None and line in changed:
-            yield header[:500]
-        depth = line.count(b"(") - line.count(b")")
-        header = line if depth > 0 else None if depth < 0 else header
+    """The lines that open a list in which a changed line stands."""
+    for found in _OPEN_LIST.finditer(text):
+        if not changed.isdisjoint(found[0].split(b"\n")[1:]):
+            start = text.rfind(b"\n", 0, found.start()) + 1
+            yield text[start : min(text.find(b"\n", start), start + 500)]

@@ -300,7 +300,7 @@ class Index:
         if variable.endswith(b"()"):
             return self._class_of(self.path(source, None, [variable[:-2]]))
         places = source.local_bindings(node, variable) if node and len(qualifier) == 1 else []
-        for place in places[:1] or list(source.occurrences(variable))[:_MAX_FILES]:
+        for place in places[:1] or source.occurrences(variable)[:_MAX_FILES]:
             for name in source.stated_types(place):
                 if owner := self._class_of(self.path(source, None, name)):
                     return owner

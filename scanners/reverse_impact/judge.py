@@ -52,7 +52,9 @@ class Judge:
         if isinstance(self._after.module(self._source, item.module), Absent) and isinstance(
             module := self._before.module(self._own, item.module), Module
         ):
-            return Misfit(line, item.module, "imports a module that is gone", home=module.files[0])
+            # If the file is still there, only an alias for it went, and a bundler may still know that.
+            severity: Severity = "warning" if module.files[0] in self._after.tree else "veto"
+            return Misfit(line, item.module, "imports a module that is gone", severity=severity, home=module.files[0])
         if new is Absent.MISSING and item.name not in (None, ALL):
             home = old.files[0] if isinstance(old, Module) else ""
             return Misfit(line, item.name or b"", "imports a name that is gone from there", known, home=home)
@@ -100,7 +102,7 @@ class Judge:
         was, now = fitted[0], (fitting or offered)[0]
         if any(before.interface == after.interface for before in fitted for after in fitting):
             return None
-        problem = misfit(use.arguments, now.parameters or ())
+        problem = misfit(use.arguments, now.parameters or (), was.parameters or ())
         if not problem and len(fitted) == len(fitting) == 1:
             problem = shifted(use.arguments, was.parameters or (), now.parameters or ()) or self._of_result(
                 use, was, now

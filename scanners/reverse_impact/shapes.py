@@ -107,8 +107,8 @@ def read_arguments(node: Node | None, *, block: bool = False) -> Arguments:
     return Arguments(positional, frozenset(keywords), spread, block)
 
 
-def misfit(arguments: Arguments, parameters: Sequence[Parameter]) -> str:
-    """Why the call does not fit, or nothing."""
+def misfit(arguments: Arguments, parameters: Sequence[Parameter], earlier: Sequence[Parameter] = ()) -> str:
+    """Why the call does not fit, or nothing. With the `earlier` parameters, it names the one that is new."""
     kinds = {parameter.kind for parameter in parameters}
     slots = [p for p in parameters if p.kind == "plain" and p.name not in arguments.keywords]
     if "keywords" not in kinds and (unknown := arguments.keywords - {p.name for p in parameters}):
@@ -118,6 +118,8 @@ def misfit(arguments: Arguments, parameters: Sequence[Parameter]) -> str:
     unfilled = slots[arguments.positional : len(slots) - arguments.block]
     unfilled += [p for p in parameters if p.kind == "keyword" and p.name not in arguments.keywords]
     lacking = [] if arguments.spread else [p for p in unfilled if p.required]
+    if lacking and earlier:
+        lacking[:0] = [p for p in parameters if p.required and p.name not in (old.name for old in earlier)]
     return f"does not pass `{(lacking[0].name or lacking[0].type).decode()}`" if lacking else ""
 
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from string import ascii_letters, digits
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from merge_system.plugin import Language, parse, split_comments
+from merge_system.plugin import Language, parse, split_comments, word_set
 
 from .shapes import Arguments, Parameter, read_arguments, read_parameters, text_of
 
+_NAME_BYTES = frozenset(f"{ascii_letters}{digits}_$".encode())
 _NAME_NODE = re.compile(r"identifier|^(?:name|constant|word)$|_name$|_pattern$")
 _CLASS = re.compile(
     r"^(?:(?:abstract_)?class|struct|interface|trait|impl|protocol|object|enum|record|union)_"
@@ -38,6 +40,16 @@ _ASSIGNED = re.compile(
 )
 _GO_TYPED = re.compile(rb"[ \t]+\*?([A-Za-z_][\w.]*)")
 _TYPE_FIRST = re.compile(rb"([A-Z][\w.:]*)(?:<[^<>]*>)?[ *&?]+\Z")
+_MAY_BIND = re.compile(
+    rb"\n[ \t]*+(?:((?:import|from|use|pub use|using)\b.*|"
+    rb"(?:\w+ )?\"[^\"\n]+\"\r?$|(?:type )?\w+(?: as \w+)?,\r?$|\w+: .*,\r?$)"
+    rb"|((?:\w+ )*?(?:def|fn|func|function|fun|class|for|with|var)\b.*)"
+    rb"|([^=\n(.]*+)=(?!=)|((?:[\w:<>]++[ *&]++)++\w++)[;,)])",
+    re.MULTILINE,
+)
+_KEYWORDS = set(
+    b"as class const def else fn for from func function if import in let mut return self this type use var".split()
+)
 _NOT_BASES = set(b"class extends implements public private protected virtual final metaclass where by for impl".split())
 
 
@@ -140,6 +152,7 @@ class Source:
         self.path, self.content = path, content
         self._language = language
         self.language = {"tsx": "typescript", "vue": "typescript"}.get(language.name, language.name)
+        self._occurrences: dict[bytes, list[Node]] = {}
         self._definitions: dict[bytes, list[Definition]] = {}
 
     @cached_property
@@ -156,16 +169,20 @@ class Source:
         )
         return [node.raw for node in scripts if isinstance(node.raw, Node) and node.language.name != "vue"]
 
-    def occurrences(self, name: bytes) -> Iterator[Node]:
+    def occurrences(self, name: bytes) -> list[Node]:
         """The name as code, not in a comment or a string."""
-        for found in re.finditer(rb"%b(?![\w$])" % re.escape(name), self.content):
-            start, end = found.span()
-            if start and re.match(rb"[\w$]", self.content[start - 1 : start]):
-                continue
-            for root in self._roots:
-                node = root.descendant_for_byte_range(start, end)
-                if node and node.byte_range == (start, end) and _NAME_NODE.search(node.type):
-                    yield node
+        if name not in self._occurrences:
+            found = self._occurrences[name] = []
+            end = 0
+            while name and (start := self.content.find(name, end)) >= 0:
+                end = start + len(name)
+                if not _NAME_BYTES.isdisjoint(self.content[max(0, start - 1) : start] + self.content[end : end + 1]):
+                    continue
+                nodes = (root.descendant_for_byte_range(start, end) for root in self._roots)
+                found += (
+                    node for node in nodes if node and node.byte_range == (start, end) and _NAME_NODE.search(node.type)
+                )
+        return self._occurrences[name]
 
     def definitions(self, name: bytes) -> list[Definition]:
         """Those at the top level and in classes. Local ones concern no other file."""
@@ -232,9 +249,9 @@ class Source:
             re.search(listed, self.live)
         )
 
-    def uses(self, name: bytes) -> Iterator[Use]:
+    def uses(self, name: bytes, rows: set[int]) -> Iterator[Use]:
         for node in self.occurrences(name):
-            if not binds(node) and _field(node) != "key" and not _is_label(node):
+            if node.start_point.row + 1 in rows and not binds(node) and _field(node) != "key" and not _is_label(node):
                 yield Use(node, name, self._qualifier(node), *self._call(node))
 
     def _qualifier(self, node: Node) -> tuple[bytes, ...] | None:
@@ -275,15 +292,14 @@ class Source:
             stated.append(_TYPE_FIRST.search(before))
         return (re.findall(rb"\w+", found[1].removesuffix(b".new")) for found in stated if found)
 
-    def lost_binding(self, earlier: "Source", name: bytes) -> bool:
-        """A quick test: whether a line of `earlier` that this version lacks may have bound or imported the name."""
-        word = re.escape(name)
-        binding = (
-            rb"\b(?:let|const|var|val|mut|def|fn|func|function|class|as|for|import|use|from)\b.*\b%b\b"
-            rb"|\b%b\b(?:[\w, ]*:?=(?!=)|\s*:|[\"',;)]|\s+[*\[\w]|\s*$)" % (word, word)
+    def unbound_since(self, earlier: "Source") -> set[bytes]:
+        """A quick test: names that lines of `earlier` may have bound or imported, and no line in their place does."""
+        gone, new = (
+            b"\n".join(line[:500] for line in lines)
+            for lines in (earlier._lines - self._lines, self._lines - earlier._lines)
         )
-        gone = (line for line in earlier._lines - self._lines if name in line)
-        return not name.isdigit() and any(re.search(binding, line[:500]) for line in gone)
+        bound = [word_set(b" ".join(map(b"".join, _MAY_BIND.findall(b"\n" + text)))) for text in (gone, new)]
+        return bound[0] - bound[1] - _KEYWORDS
 
     @cached_property
     def _lines(self) -> set[bytes]:

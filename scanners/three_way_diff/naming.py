@@ -52,7 +52,7 @@ def enclosing_names(path: str, content: bytes, line: int) -> list[str]:
 
 
 def list_around(path: str, content: bytes, line: int) -> tuple[int, str]:
-    """Where the list of items starts that the line's item is in, and its kind. Without a grammar, the file is the list."""
+    """The start and kind of the node that the line's item is in. Without a grammar, that is the file."""
     around, place = _nodes_at(path, content, line)
     parent = next((node for node in reversed(around) if node.start < place), None)
     return (parent.start, parent.kind) if parent else (0, "")

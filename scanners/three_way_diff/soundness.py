@@ -24,7 +24,7 @@ from merge_system.plugin import (
 )
 
 from .accounting import Line, significant_lines
-from .naming import list_around
+from .naming import enclosing_names, list_around
 
 _PARALLEL_BYTES = 300_000
 _BLOCK_LINES = 3
@@ -75,7 +75,8 @@ class _File:
             tree = Document(language, result)
             parents = [Document(language, text) for text in (fork, upstream) if text]
             try:
-                if not parses_as_well(tree, parents):
+                # A grammar that stumbles over the parents too cannot tell a new fault.
+                if not parses_as_well(tree, parents) and all(parses_as_well(parent, ()) for parent in parents):
                     yield Finding(
                         self._path,
                         f"the file is no longer valid {language.name}",
@@ -132,7 +133,13 @@ class _File:
                 continue
             homes = [list_around(self._path, result, run[0].number) for run in (first, second)]
             is_block = len(first) >= _BLOCK_LINES and len(tokens(passage)) >= _BLOCK_TOKENS
-            if homes[0] == homes[1] and (
+            # Each side may have its own copy in a function of its own, and then both belong in the result.
+            places = [
+                (text, next(line.number for line in version if line.text == first[0].text))
+                for text, version in ((fork, ours), (upstream, theirs))
+            ]
+            owners = [enclosing_names(self._path, *place) for place in places] if is_block and had[:2] == [1, 1] else []
+            if (homes[0] == homes[1] or (owners and owners[0] and owners[0] == owners[1])) and (
                 is_block or (homes[0][1] and len(tokens(passage)) >= 6 and _DECLARES.match(first[0].text))
             ):
                 shown = excerpt(*(line.text for line in first))
