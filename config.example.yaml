@@ -32,3 +32,26 @@ binary:
 risk:
   weights: {size: 0.15, conflict_density: 0.35, change_ratio: 0.20, file_type: 0.20, security: 0.10}
   thresholds: {auto_risky: 0.3, human_required: 0.6}
+
+# Applied to upstream's changes before the merge. With `regex: true`, `new` may use \1.
+rewrites:
+  - {old: "github.com/upstream/shop", new: "git.corp/shop", paths: ["*.go"]}
+
+# Makes a conflicted lock file again, in its folder of a throwaway checkout, once its manifests are merged.
+lock_files:
+  - match: package-lock.json
+    command: npm install --package-lock-only --ignore-scripts
+    timeout: 600                           # seconds
+    env: [NPM_CONFIG_REGISTRY]             # variables to pass, beside the few that tools need
+
+# Code whose loss no answer covers.
+scars:
+  declared:
+    - {path: "src/billing.py", name: apply_discount, reason: "Contract pricing"}   # without name: the whole file
+  # markers: ["@fork-only", "@fork-keep", "FORK-ONLY"]                             # replaces these defaults
+  # commit_patterns: ["\\brestore"]                                                # replaces the built-in ones
+
+# More files that compete for one module name: here a.coffee, a.js, and either as a/index.
+shadow:
+  modules:
+    - {extensions: [.coffee, .js], index: index}
