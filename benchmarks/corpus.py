@@ -5,6 +5,7 @@ import csv
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from itertools import groupby, islice
 from pathlib import Path
 
 
@@ -15,6 +16,7 @@ def parser(description):
     made.add_argument(
         "--where", action="append", default=[], metavar="COLUMN=A,B", help="keep rows whose value starts with A or B"
     )
+    made.add_argument("--per-repo", type=int, metavar="N", help="keep only the first N rows of each repository")
     made.add_argument("--jobs", type=int, default=2)
     return made
 
@@ -25,6 +27,8 @@ def read_rows(options):
     for condition in options.where:
         column, _, values = condition.partition("=")
         rows = [row for row in rows if row[column].startswith(tuple(values.split(",")))]
+    if options.per_repo:
+        rows = [row for _, own in groupby(rows, lambda row: row["repo"]) for row in islice(own, options.per_repo)]
     for row in rows:
         flat = options.clones / row["repo"].replace("/", "+")
         row["clone"] = flat if flat.exists() else options.clones / row["repo"]

@@ -5,6 +5,7 @@ The planting uses difflib and regular expressions, and none of the scanners' cod
 """
 
 import difflib
+import functools
 import json
 import random
 import re
@@ -98,15 +99,15 @@ class Planter:
     def read(self, tree, path):
         return self.blobs.read(tree.get(path)) or b""
 
-    def candidates(self, side, limit=25):
+    def candidates(self, side, limit=25, with_added=False):
         own = getattr(self, side)
         paths = [
             path
             for path, entry in own.items()
             if ending(path) in (*COMMENT, "json", "xml")
-            and path in self.base
+            and (with_added or path in self.base)
             and path in self.merged
-            and entry not in (self.base[path], self.other(side).get(path))
+            and entry not in (self.base.get(path), self.other(side).get(path))
             if path not in self.used and not re.search(r"lock|vendor|third.party|\.min\.|\.pb\.|generated|gen_", path)
         ]
         self.random.shuffle(paths)
@@ -191,7 +192,7 @@ class Planter:
         """Change a function that has one definition in the tree, and that one side's own lines call by its name."""
         for side in ("fork", "upstream"):
             calls = defaultdict(list)
-            for path in self.candidates(side, 60):
+            for path in self.candidates(side, 80, with_added=True):
                 own = set(self.read(self.merged, path).split(b"\n")) - set(
                     self.read(self.other(side), path).split(b"\n")
                 )
@@ -203,9 +204,8 @@ class Planter:
                 )
                 for name in set(re.findall(call, text)) if ending(path) in FUNCTION else ():
                     calls[name].append(path)
-            for name in self.random.sample(sorted(calls), min(8, len(calls))):
-                if self.break_function(name, calls[name][0], "upstream" if side == "fork" else "fork"):
-                    break
+            for name in self.random.sample(sorted(calls), min(40, len(calls))):
+                self.break_function(name, calls[name][0], "upstream" if side == "fork" else "fork")
 
     def break_function(self, name, caller, changer):
         language = ending(caller)
@@ -216,6 +216,9 @@ class Planter:
         )
         paths = [line.partition(":")[2] for line in grep if line][:40]
         self.blobs.prefetch(self.merged.get(path) for path in paths)
+        if len(paths) > 40:
+            return
+        self.blobs.prefetch(self.merged[path] for path in paths)
         declaration = (
             rb"(?m)^\s*(?:(?!return|else|await|new)[\w<>:*&]+ +)+[*&]?%b\([^;]*$|\b(?:def|fn|func|fun|function) %b\b"
             % (name, name)
@@ -227,12 +230,12 @@ class Planter:
             or (language == "cpp" and ending(path) in ("h", "hpp"))
         ]
         if len(homes) != 1 or ending(homes[0]) != language or {*homes, caller} & self.used or homes[0] == caller:
-            return False
+            return
         [home] = homes
         text = self.read(self.merged, home)
         found = [match for match in re.finditer(FUNCTION[language], text, re.MULTILINE) if match[1] == name]
         if len(found) != 1 or not self.base.get(home) == self.fork.get(home) == self.upstream.get(home):
-            return False
+            return
         end = found[0].end(1)
         if self.random.random() < 0.5:
             kind, changed = "stale call: renamed", text[:end] + b"Planted" + text[end:]
@@ -246,14 +249,19 @@ class Planter:
         self.edits[changer][home] = self.edits["result"][home] = self.blobs.add(changed)
         self.put(kind, "reverse_impact", caller)
         self.planted[-1]["name"] = name.decode()
-        return True
 
-    @staticmethod
-    def nearby(path):
-        return PurePosixPath(path).parts[:1] if "/" in path else (".",)
+    @functools.cached_property
+    def files_with(self):
+        """By file ending and word. C++ headers count as C++."""
+        index = defaultdict(lambda: defaultdict(list))
+        paths = {entry.oid: path for path, entry in self.merged.items() if ending(path) in (*FUNCTION, "h", "hpp")}
+        for oid, text in self.blobs.stream(self.merged[path] for path in paths.values()):
+            for word in set(re.findall(rb"\b\w{6,}(?=\()", text or b"")):
+                index[{"h": "cpp", "hpp": "cpp"}.get(ending(paths[oid]), ending(paths[oid]))][word].append(paths[oid])
+        return index
 
     def commit(self):
-        """Each side gets its planted changes on top. For a scar, the fork first loses the lines, then has them again."""
+        """Each side gets its planted changes on top. For a scar, the fork loses the lines, then has them again."""
         self.blobs.save([*self.scars.values(), *(entry for edits in self.edits.values() for entry in edits.values())])
         fork, upstream = self.row["fork"], self.row["upstream"]
         lossy = throwaway_commit(self.repo, write_tree(self.repo, fork, self.scars), fork)

@@ -149,7 +149,10 @@ class _Direction:
             if mentioned & names:
                 local_names |= {item.local} if item.name in names or item.name == b"default" else set()
                 written = not own_rows.isdisjoint(rows) and item[:3] in (mine[:3] for mine in self._before.imports(own))
-                found += [judge.of_import(item)] if written else []
+                if written and (stale := judge.of_import(item)):
+                    # The import is the finding, and not each use of its name.
+                    found.append(stale)
+                    local_names.discard(item.local)
         for name in sorted(local_names):
             changed = self._changed_definitions(path, name)
             found += (

@@ -78,6 +78,7 @@ class Index:
     def __init__(self, tree: Tree, library: Library) -> None:
         self.tree, self._library = tree, library
         self._modules = Modules(tree, library.blobs)
+        self._members: dict[object, Found] = {}
         self._family_files: dict[str, list[str]] = {}
         self._everywhere: dict[tuple[str, bytes], list[Definition]] = {}
 
@@ -134,10 +135,18 @@ class Index:
     def member(self, scope: Found, name: bytes, depth: int = 0) -> Found:
         if isinstance(scope, Absent) or depth > _MAX_DEPTH:
             return Absent.UNKNOWN
+        owner = None if isinstance(scope, Module) else next((found for found in scope if found.is_class), None)
         if isinstance(scope, Module):
-            return _first(self._in_module(scope, name, depth))
-        classes = [definition for definition in scope if definition.is_class]
-        return _first(self._in_class(classes[0], name, depth)) if classes else Absent.UNKNOWN
+            key, attempts = (*scope.files, scope.name, name), self._in_module(scope, name, depth)
+        elif owner:
+            key, attempts = (owner.source.path, b"%d" % owner.node.start_byte, name), self._in_class(owner, name, depth)
+        else:
+            return Absent.UNKNOWN
+        if key not in self._members:
+            # Bases and imports can lead in a circle, and a question that meets itself has no answer.
+            self._members[key] = Absent.UNKNOWN
+            self._members[key] = _first(attempts)
+        return self._members[key]
 
     def _in_module(self, module: Module, name: bytes, depth: int) -> Iterator[Found]:
         yield self._submodule(module, name) or ()
@@ -170,7 +179,8 @@ class Index:
             if base[-1] not in (b"object", b"ABC", b"Protocol", b"Generic"):
                 yield self.member(self.path(owner.source, None, base, depth + 1), name, depth + 1)
         body = owner.source.content[owner.node.start_byte : owner.node.end_byte]
-        as_data = re.search(rb"\b%b\b(?!\s*[(\w])|__getattr__|method_missing|__call\b" % re.escape(name), body)
+        dynamic = any(hook in body for hook in (b"__getattr__", b"method_missing", b"__call("))
+        as_data = dynamic or (name in body and re.search(rb"\b%b\b(?!\s*[(\w])" % re.escape(name), body))
         # In Rust a trait or `Deref` may supply it, and in Kotlin an extension.
         if as_data or (
             owner.source.language in ("rust", "kotlin", "c_sharp", "ruby") and self.everywhere(owner.source, name)
@@ -204,9 +214,7 @@ class Index:
         imports = self.imports(source)
         for item in imports:
             if item.local == name and item.module:
-                # If the import is stale, that is the finding, and not each use of its name.
-                found = self.imported(source, item, depth)
-                yield found if found is not Absent.MISSING or node is None else Absent.UNKNOWN
+                yield self.imported(source, item, depth)
                 return
         in_reach = [definition for definition in own if not definition.owner or (definition.is_class and node is None)]
         if source.language in _GLOBAL:

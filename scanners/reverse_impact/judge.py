@@ -73,11 +73,11 @@ class Judge:
         if twin is None or (use.qualifier == () and self._source.local_bindings(use.node, use.name)):
             return None
         new = self._after.resolve(self._source, use, use.node)
-        if (
-            use.qualifier == ()
-            and (self._own.local_bindings(twin, use.name) or self._was_imported(use.name))
-            and new is Absent.MISSING
-        ):
+        imported = [
+            any(item.local == use.name for item in self._after.imports(file)) for file in (self._own, self._source)
+        ]
+        unbound = imported == [True, False] or self._own.local_bindings(twin, use.name)
+        if use.qualifier == () and new is Absent.MISSING and unbound:
             return Misfit(
                 use.line, use.name, "uses a name that this file no longer declares or imports", home=self._source.path
             )
@@ -88,9 +88,6 @@ class Judge:
         if new is Absent.MISSING:
             return Misfit(use.line, use.name, "uses a name that is gone from there", old[0])
         return self._of_call(use, old, definitions_in(new)) if use.arguments else None
-
-    def _was_imported(self, name: bytes) -> bool:
-        return any(item.local == name for item in self._before.imports(self._own))
 
     def _of_call(self, use: Use, old: Sequence[Definition], new: Sequence[Definition]) -> Misfit | None:
         assert use.arguments is not None

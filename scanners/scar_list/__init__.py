@@ -14,7 +14,7 @@ from .mining import Story, mine_scars
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     accounts = Accounts.of(context)
     bereft = {file: lines for file in context.reworked if (lines := accounts.lost_lines(file))}
-    stories = mine_scars(context, [file.change for file in bereft])
+    stories = mine_scars(context, accounts.deltas, [file.change for file in bereft])
     for file, lines in bereft.items():
         yield from _scars_among(context, file, lines, stories[file.change.path])
     yield from lost_under_markers(context)

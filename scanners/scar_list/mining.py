@@ -1,13 +1,12 @@
 """Reading a file's history on the fork for lines that went and were put back."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from merge_system.plugin import Commit, FileChange, ScanContext, Touch, similarity, tokens
 
-from ..three_way_diff.accounting import significant_lines
+from ..three_way_diff.deltas import Deltas
 
 _MAX_VERSIONS = 150
 _MAX_RENAMES = 3
@@ -25,7 +24,7 @@ class Story(NamedTuple):
         return f"not for the first time: {lost} took it out, and {restored} put it back"
 
 
-def mine_scars(context: ScanContext, changes: Sequence[FileChange]) -> dict[str, Mapping[bytes, Story]]:
+def mine_scars(context: ScanContext, deltas: Deltas, changes: Sequence[FileChange]) -> dict[str, Mapping[bytes, Story]]:
     history = context.history["fork"]
     trails: dict[str, list[Touch]] = {change.path: [] for change in changes}
     names = {change.path: change.fork_path or change.path for change in changes}
@@ -45,16 +44,14 @@ def mine_scars(context: ScanContext, changes: Sequence[FileChange]) -> dict[str,
                 del names[path]
     context.blobs.prefetch(entry for trail in trails.values() for touch in trail[:_MAX_VERSIONS] for entry in touch[1:])
     repair = re.compile("|".join(context.config.scars.commit_patterns) or "(?!)", re.IGNORECASE)
-    return {path: _follow(context, trail[:_MAX_VERSIONS], repair) for path, trail in trails.items()}
+    return {path: _follow(deltas, trail[:_MAX_VERSIONS], repair) for path, trail in trails.items()}
 
 
-def _follow(context: ScanContext, trail: Sequence[Touch], repair: re.Pattern[str]) -> Mapping[bytes, Story]:
+def _follow(deltas: Deltas, trail: Sequence[Touch], repair: re.Pattern[str]) -> Mapping[bytes, Story]:
     removed_by: dict[bytes, Commit] = {}
     scars: dict[bytes, Story] = {}
     for commit, old, new in reversed(trail):
-        before, after = (Counter((context.blobs.read(entry) or b"").split(b"\n")) for entry in (old, new))
-        gone, came = (_plain(lines) for lines in (before - after, after - before))
-        gone, came = gone - came, came - gone
+        came, gone, vanished = deltas.between(old, new)
         # A merge repeats its branch's commits, so it can take lines out but never puts them back.
         if len(commit.parents) == 1:
             edited = [(tokens(line), scars[line]) for line in gone if line in scars]
@@ -65,12 +62,5 @@ def _follow(context: ScanContext, trail: Sequence[Touch], repair: re.Pattern[str
                     scars[line] = Story(None, commit)
                 elif len(edited) * len(came) <= _MAX_COMPARED:
                     scars.update((line, story) for was, story in edited if similarity(was, tokens(line)) >= 0.6)
-        # A line of which another copy stays has not been lost.
-        removed_by |= dict.fromkeys(gone - _plain(after) if gone else (), commit)
+        removed_by |= dict.fromkeys(vanished, commit)
     return scars
-
-
-def _plain(lines: Counter[bytes]) -> set[bytes]:
-    """In the form in which losses are told, without a comment at the end."""
-    text = re.sub(rb"[ \t](?://|#) .*", b"", b"\n".join(lines))
-    return {line.text for line in significant_lines(text)}

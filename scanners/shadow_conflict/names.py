@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from posixpath import basename
 from typing import NamedTuple
 
 from merge_system.plugin import SIDES, Finding, ModuleRule, ScanContext
@@ -68,16 +67,18 @@ def competing_names(context: ScanContext) -> Iterator[Finding]:
             for own, claim in group
             for theirs, rival in group
             if own in not_in_upstream and theirs in not_in_fork and claim.variant != rival.variant
-            if not _competed_before(context, own, theirs)
+            if not _competed_before(context, rules, own, theirs)
         )
         if pair := next(pairs, None):
             own, theirs, claim = pair
             yield Finding(own, f"{own} and {theirs} {claim.why}", key=theirs)
 
 
-def _competed_before(context: ScanContext, *paths: str) -> bool:
-    """Whether a parent had the same two files side by side, before their folder was renamed."""
-    changes = [context.changes[path] for path in paths if path in context.changes]
-    return len(changes) == len(paths) and any(
-        all(basename(change.name(side) or "") == basename(change.path) for change in changes) for side in SIDES
-    )
+def _competed_before(context: ScanContext, rules: Sequence[ModuleRule], *paths: str) -> bool:
+    """Whether the same two files competed in a parent, before their folder was renamed."""
+    for side in SIDES:
+        names = [context.changes[path].name(side) if path in context.changes else path for path in paths]
+        own, theirs = ({claim.name for claim in _claims(name, rules)} if name else set() for name in names)
+        if own & theirs:
+            return True
+    return False

@@ -257,11 +257,16 @@ class _Ledger:
         alike, here = self._novel.alike(own), zone.novel.alike(own)
         if any(wanted <= set(line) and line not in here for line in alike):
             return "kept"
-        # The other side may have renamed what the line mentions, or changed the very same value.
-        retired = {word for word in wanted if self._base.term_counts[word] and not self._other.term_counts[word]}
+        # The other side may be replacing a name that the line mentions, or have changed the very same value.
+        retired = {word for word in wanted if self._other.term_counts[word] < self._base.term_counts[word]}
         for line in alike:
             present = wanted.intersection(line)
-            if present and wanted - retired <= present:
+            adapted = not wanted - present or (line in here and not set(_words(line)) <= set(own))
+            if (
+                present
+                and wanted - retired <= present
+                and (adapted or not any(self._other.term_counts[w] for w in wanted - present))
+            ):
                 return "kept"
             fresh = any(not any(count[word] for count in counts) for word in _words(line))
             if line in here and fresh and (present or zone.other.texts != zone.base.texts):

@@ -20,6 +20,7 @@ from merge_system.plugin import (
 )
 
 from .accounting import Line, Loss, find_losses, significant_lines, terms
+from .deltas import Deltas
 
 __all__ = ["Account", "Accounts", "Line"]
 
@@ -42,6 +43,7 @@ class Account(NamedTuple):
 class Accounts:
     def __init__(self, context: ScanContext) -> None:
         self._context = context
+        self.deltas = Deltas(context.blobs)
         self._version, self._squeezed = cache(self._read_version), cache(self._squeeze)
         self._arrivals, self._departures = cache(self._find_arrivals), cache(self._find_departures)
         context.blobs.prefetch(entry for file in context.reworked for entry in (*file.change.versions, file.result))
@@ -84,6 +86,8 @@ class Accounts:
 
     def lost_lines(self, file: ResultFile) -> list[Line]:
         """The lines that the fork added to a file, and that are nowhere in the result."""
+        if file.nature in ("lock", "generated"):
+            return []
         if file.result is None and file.change.fork and self.is_text(file):
             return [line for line in self._added(file, "fork") if not self._elsewhere(file, [line])]
         own = (loss for account in self.by_file.get(file, ()) if account.side == "fork" for loss in account.losses)
@@ -95,18 +99,13 @@ class Accounts:
         return bool(added) and self._elsewhere(file, added)
 
     def author(self, file: ResultFile, side: Side, loss: Loss) -> Commit | None:
-        line, sign = (
-            (max(loss.missing[:5], key=lambda line: len(line.text)), 1) if loss.missing else (loss.restored[0], -1)
-        )
-        made = [
-            t.commit
-            for t in self._touches(file, side)
-            if (self.copies(line, t.new) - self.copies(line, t.old)) * sign > 0
-        ]
+        line = max((loss.missing or loss.restored)[:5], key=lambda line: len(line.text))
+        changes = ((touch.commit, self.deltas.between(touch.old, touch.new)) for touch in self._touches(file, side))
+        made = [commit for commit, delta in changes if line.text in (delta.came if loss.missing else delta.gone)]
         return min(reversed(made), key=lambda commit: len(commit.parents), default=None)
 
     def copies(self, line: Line, entry: Entry | None) -> int:
-        """How often a version of a file has `line`. History is too long to parse each version."""
+        """How often a version of a file has `line`."""
         return self._squeezed(entry).count(b" %b " % b"  ".join(line.text.replace(b",", b" ").split()))
 
     def _squeeze(self, entry: Entry | None) -> bytes:
@@ -156,8 +155,10 @@ class Accounts:
 
     def _superseded(self, file: ResultFile, side: Side, line: Line) -> bool:
         """The other side once added this very line, and has since gone on from there."""
-        floor = max(self.copies(line, entry) for entry in (file.change.base, file.change.entry(other(side))))
-        return any(self.copies(line, touch.new) > floor for touch in self._touches(file, other(side)))
+        touches = self._touches(file, other(side))
+        versions = [touch.new for touch in touches if line.text in self.deltas.between(touch.old, touch.new).came]
+        ends = (file.change.base, file.change.entry(other(side)))
+        return any(all(self.copies(line, version) > self.copies(line, end) for end in ends) for version in versions)
 
     def _may_hold(self, entry: Entry | None, line: Line) -> bool:
         """A quick test that spares most files a closer look."""

@@ -77,10 +77,16 @@ def name_lines(path: str, content: bytes, numbers: Sequence[int]) -> str:
         for node in around
         if node.start < place and node.role and node.role.kind in ("definition", "member", "element", "entry")
     ]
-    where = "in " + excerpt(b".".join(node.role.name[:60] for node in outer[-3:] if node.role)) if outer else ""
+    # A decorated definition has its name twice, and a Vue block's name is its tag.
+    names = list(
+        dict.fromkeys(node.role.name[:60] for node in outer if node.role and not node.role.name.startswith(b"<"))
+    )
+    where = "in " + excerpt(b".".join(names[-3:])) if names else ""
     item = next((node for node in around if node.start == place), None)
     if item is None:
         return where
+    if item.kind in item.language.notes and len(numbers) > 1 + item.text.count(b"\n"):
+        return name_lines(path, content, numbers[1 + item.text.count(b"\n") :])
     if route := _ROUTE.search(item.text[:300]) if not item.role or item.text.startswith(b"@") else None:
         return f"route {excerpt(route[1])} {where}".strip()
     whole = content.count(b"\n", 0, item.end) + 1 - numbers[0] < 2 * len(numbers) + 2
