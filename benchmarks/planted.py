@@ -209,13 +209,7 @@ class Planter:
 
     def break_function(self, name, caller, changer):
         language = ending(caller)
-        grep = (
-            self.repo.call("grep", "-lwF", name.decode(), self.row["merge"], "--", *self.nearby(caller))
-            .stdout.decode()
-            .split("\n")
-        )
-        paths = [line.partition(":")[2] for line in grep if line][:40]
-        self.blobs.prefetch(self.merged.get(path) for path in paths)
+        paths = self.files_with[language].get(name, [])
         if len(paths) > 40:
             return
         self.blobs.prefetch(self.merged[path] for path in paths)

@@ -17,7 +17,6 @@ from merge_system.plan.rebase import survey_merge
 from merge_system.plan.route import as_answered, route
 from merge_system.plan.sides import Sides
 from merge_system.plan.survey import Survey
-from merge_system.plugin import Unchecked
 from merge_system.resolve.ladder import read_conflicts, resolve
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
@@ -130,8 +129,7 @@ def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) ->
     # Accepting a recommendation will cover what it drops, which the question shows.
     foreseen = {path: Answer("proposal", fingerprint(entry)) for path, entry in recommended.items()}
     scan = judge(plan, proposed, Decisions(foreseen).then(decisions), undecided)
-    waiting = (("three_way_diff", Unchecked(path, "waits for an answer")) for path in undecided)
-    return Review(plan, decisions, questions, result, proposed, replace(scan, unchecked=(*scan.unchecked, *waiting)))
+    return Review(plan, decisions, questions, result, proposed, scan)
 
 
 def scan_tree(plan: Plan, tree: Tree, undecided: list[str]) -> Scan:

@@ -122,8 +122,10 @@ def _verify_range(
     if not history.merge_bases(repo, start, end):
         find_sides(repo, start, end)  # raises, naming the cause
     upstream_tip = repo.commit(upstream) if upstream else None
-    found = list(_merges_on_fork(repo, commits, start, end, upstream_tip))
-    plain = recorded(*(commit.message for commit in commits.values() if len(commit.parents) == 1))
+    own: set[str] = set()
+    found = list(_merges_on_fork(repo, commits, start, end, upstream_tip, own))
+    # Only the fork's own commits can waive, or upstream could switch off a check.
+    plain = recorded(*(commits[oid].message for oid in sorted(own) if len(commits[oid].parents) == 1))
     later = Decisions(waivers=plain.waivers)
     subjects = [
         Subject(fork, theirs, (merge.oid, last, end), later.then(recorded(merge.message)))
@@ -146,11 +148,11 @@ def _verify_range(
 
 
 def _merges_on_fork(
-    repo: Repo, commits: dict[str, Commit], start: str, end: str, upstream: str | None
+    repo: Repo, commits: dict[str, Commit], start: str, end: str, upstream: str | None, seen: set[str]
 ) -> Iterator[_Found]:
-    """The merges along the fork's own lines of history, newest first. Upstream's own are left out."""
+    """The merges along the fork's own lines of history, newest first. `seen` gets every commit on those lines."""
     mainline = set(repo.text("rev-list", "--first-parent", start).split())
-    waiting, seen = [(end, end)], set()
+    waiting = [(end, end)]
     while waiting:
         oid, last = waiting.pop()
         if oid in seen or oid not in commits:

@@ -230,3 +230,10 @@ def test_a_killed_abort_can_be_repeated(fork, step):
     assert kill_at(fork, step, "abort")
     assert fork.run("abort").status == 0
     assert fork.contents() == before
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_edits_that_git_was_told_to_overlook_are_not_overwritten(fork, flag):
+    clean(fork).git("update-index", flag, "app.py")
+    fork.write({"app.py": "mine"})
+    assert (fork.run("upstream").status, fork.read("app.py")) == (2, "mine")

@@ -233,3 +233,13 @@ def test_a_submodule_that_went_back(fork):
     fork.git("merge", "--no-ff", "--no-commit", "upstream")
     pin("1")
     assert "submodule" in fork.json("verify").vetoes[0]["message"]
+
+
+def test_removing_what_both_sides_have_is_a_warning(fork):
+    result = verify(fork, ADDS, FIX, edit("const limit = 10;\n", "", text=BOTH))
+    assert (result.status, "limit" in result.warnings[0]["message"]) == (0, True)
+
+
+def test_a_line_that_a_side_only_restyled_must_not_vanish(fork):
+    result = verify(fork, edit('"1.0.0"', "'1.0.0'"), FIX, edit('const version = "1.0.0";\n', "", text=FIX))
+    assert "version" in result.vetoes[0]["message"]

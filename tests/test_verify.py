@@ -113,3 +113,13 @@ def test_the_hook_never_replaces_the_users_own(fork):
     clean(fork).hook("commit-msg", "true")
     assert fork.run("hook", "install").status == fork.run("hook", "remove").status == 2
     assert fork.read(".git/hooks/commit-msg") == "#!/bin/sh\ntrue\n"
+
+
+def test_upstream_cannot_waive_a_veto(fork):
+    start = clean(fork).head
+    fork.merge_by_hand(LOSSY)
+    [veto] = fork.json("verify").vetoes
+    fork.git("reset", "--hard", start)
+    fork.commit_upstream({}, f'Work\n\nMerge-Waiver: {{"id": "{veto["id"]}", "reason": "trust us"}}')
+    fork.merge_by_hand(LOSSY)
+    assert fork.json("verify", f"{start}..HEAD").vetoes == [veto]

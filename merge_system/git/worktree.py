@@ -89,11 +89,20 @@ def capture(repo: Repo, expected: Tree, leave_out: Collection[str] = (), also: C
             shutil.copy2(repo.git_dir / "index", spare.env["GIT_INDEX_FILE"])
         unmerged = unmerged_paths(spare)
         update_index(spare, {path: expected.get(path) for path in unmerged})
+        _unhide(spare)
         changed = split_nul(spare.run("diff-files", "--name-only", "-z", "--ignore-submodules=all"))
         paths = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
         flags = ("-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         spare.run(*flags, stdin=join_nul(sorted(paths.difference(leave_out))))
         return spare.text("write-tree", "--missing-ok")
+
+
+def _unhide(repo: Repo) -> None:
+    """git does not look at files marked assume-unchanged or skip-worktree, yet people keep local edits in them."""
+    marked = [record[2:] for record in split_nul(repo.run("ls-files", "-v", "-z")) if record[0] not in "HM"]
+    if present := [path for path in marked if _is_file(repo.cwd / path)]:
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+            repo.run("-c", "core.splitIndex=false", "update-index", flag, "-z", "--stdin", stdin=join_nul(present))
 
 
 def _is_file(path: Path) -> bool:

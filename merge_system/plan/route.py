@@ -93,7 +93,7 @@ class _Router:
         contested = _contested(change)
         sensitive = self._classifier.is_sensitive(change)
         churn = Churn()
-        if contested and nature == "text":
+        if contested and nature == "text" and change.fork and change.upstream:
             base, fork, upstream = (self._survey.blobs.read(entry) or b"" for entry in change.versions)
             churn = measure_churn(base, fork, upstream)
         draft = resolution.draft

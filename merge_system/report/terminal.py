@@ -167,12 +167,13 @@ def _findings(findings: Sequence[Reported], everything: bool) -> Iterator[str]:
 
 
 def _unchecked(review: Review, everything: bool) -> Iterator[str]:
-    paths: dict[tuple[str, str], list[str]] = defaultdict(list)
+    by_reason: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for scanner, item in review.scan.unchecked:
-        paths[scanner, item.reason] += [item.path] if item.path else []
-    for (scanner, reason), names in paths.items():
+        by_reason[item.reason].append((scanner, item.path))
+    for reason, items in by_reason.items():
+        scanners, names = (list(filter(None, dict.fromkeys(column))) for column in zip(*items, strict=True))
         where = ", ".join(names) if everything or len(names) < 3 else count(len(names), "file")
-        yield one_line(f"{scanner}: {reason}" + f" ({where})" * bool(where))
+        yield one_line(f"{where}: " * bool(where) + f"{reason} ({', '.join(scanners)})")
 
 
 def _ending(outcome: Outcome) -> Iterator[str]:

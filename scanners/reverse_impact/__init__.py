@@ -41,6 +41,7 @@ class _Stale(NamedTuple):
     home: str
     marker: bytes
     is_veto: bool
+    is_gone: bool
 
 
 @hookimpl
@@ -48,12 +49,16 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     lines = compare_lines(context)
     library = Library(context.blobs)
     after = Index(context.result, library)
+    waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
+    yield from (Unchecked(path, "waits for an answer") for path in waiting)
+    undecided = word_set(b" ".join(context.blobs.read(context.result.get(path)) or b"" for path in waiting))
     edges: list[tuple[str, str, bytes]] = []
     for side in SIDES:
         direction = _Direction(context, side, lines[side], Index(getattr(context, side), library), after)
         stale, reached = direction.run()
         edges += reached
-        yield from _findings(context, side, stale)
+        # What seems gone may be in a file that still holds both sides' text.
+        yield from _findings(context, side, [item for item in stale if not (item.is_gone and item.name in undecided)])
         yield from (Unchecked(path, "the file is too large to parse") for path in direction.unread)
     yield from _reach(edges)
 
@@ -187,7 +192,17 @@ def _interfaces(index: Index, source: Source | None, name: bytes) -> set[object]
 def _as_data(path: str, found: Misfit) -> _Stale:
     home = found.old.source.path if found.old else found.home
     marker = found.old.header if found.old else found.name
-    return _Stale(path, found.line, found.name, found.problem, describe(found), home, marker, found.severity == "veto")
+    return _Stale(
+        path,
+        found.line,
+        found.name,
+        found.problem,
+        describe(found),
+        home,
+        marker,
+        found.severity == "veto",
+        found.new is None,
+    )
 
 
 def _findings(context: ScanContext, side: Side, stale: Sequence[_Stale]) -> Iterator[Finding]:

@@ -7,13 +7,14 @@ from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unch
 from .accounts import Accounts
 from .entries import check_mode, check_presence, check_whole
 from .losses import report_losses
-from .novelty import check_novelty
+from .novelty import check_novelty, check_removals
 from .soundness import check_soundness
 
 
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     accounts = Accounts.of(context)
+    yield from (Unchecked(path, "waits for an answer") for path in sorted(context.undecided))
     with_markers = set()
     for file in context.reworked:
         yield from check_mode(file)
@@ -34,6 +35,7 @@ def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> I
         for account in accounts.by_file[file]:
             yield from report_losses(context, accounts, file, account)
         yield from check_novelty(context, file)
+        yield from check_removals(context, file)
     elif file.result.oid in (entry.oid for entry in change.versions if entry):
         yield from check_whole(file)
     elif change.fork or change.upstream:

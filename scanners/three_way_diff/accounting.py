@@ -237,7 +237,9 @@ class _Ledger:
             return "kept"  # The side only moved a line that the other side changed.
         added = _words(zone.edits[1][index])
         if not added:
-            return "kept"
+            # The side only laid the line out anew, or cut something from it. It must still be there in some form.
+            rewritten = self._other.occurrences(own) < self._base.occurrences(own) or not self._base.occurrences(own)
+            return "kept" if rewritten or not _words(own) or self._result.occurrences(own) else "lost"
         parts = (zone.base, zone.side, zone.other)
         if zone.result.occurrences(own) >= max(1, _due(*(part.occurrences(own) for part in parts))):
             return "kept"

@@ -1,4 +1,4 @@
-"""Text in the result that came from neither side."""
+"""Changes in the result that came from neither side."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -24,4 +24,22 @@ def check_novelty(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
         message = f"{count(len(novel), 'line')} from neither side: {excerpt(*(line for _, line in novel))}"
         yield Finding(
             file.path, message, "veto" if file.made_by == "rule" else "warning", novel[0][0], f"novel {message}"
+        )
+
+
+def check_removals(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
+    """Lines that both sides have, and that the result has in no form."""
+    fork, upstream, result = (context.blobs.read(entry) or b"" for entry in (*file.change.versions[1:], file.result))
+    gone = set(fork.split(b"\n")).intersection(upstream.split(b"\n")).difference(result.split(b"\n"))
+    if not gone or file.nature in ("lock", "generated"):
+        return
+    base = context.blobs.read(file.change.base) or b""
+    words = word_set(result)
+    # Each side may have removed another copy of a line that the base repeats.
+    removed = [line for line in fork.split(b"\n") if line in gone and word_set(line) - words and base.count(line) == 1]
+    if removed:
+        yield Finding(
+            file.path,
+            f"{count(len(removed), 'line')} left out, though both sides have the text: {excerpt(*removed)}",
+            "warning",
         )
