@@ -92,7 +92,8 @@ class Planter:
         self.base, self.fork, self.upstream, self.merged = (
             list_tree(repo, name) for name in (base, row["fork"], row["upstream"], tree)
         )
-        self.used = {*conflicted}
+        committed = list_tree(repo, row["merge"])
+        self.used = {*conflicted, *(path for path, entry in self.merged.items() if committed.get(path) != entry)}
         self.edits = {"fork": {}, "upstream": {}, "result": {}}
         self.config, self.scars, self.planted = [], {}, []
 
@@ -200,7 +201,7 @@ class Planter:
                 call = (
                     rb"\b[A-Z]\w+(?:::|\.)(\w{6,})\("
                     if ending(path) in ("php", "java", "cs")
-                    else rb"(?<![\w.:>])(?<!def )(?<!fn )(?<!func )(?<!fun )(?<!function )(\w{6,})\("
+                    else rb"(?<![\w.:>])(?<!\) )(?<!def )(?<!fn )(?<!func )(?<!fun )(?<!function )(\w{6,})\("
                 )
                 for name in set(re.findall(call, text)) if ending(path) in FUNCTION else ():
                     calls[name].append(path)

@@ -100,11 +100,12 @@ def commit_subject(repo: Repo, commit: Commit, fork: str | None = None, upstream
     return Subject(fork, upstream, (commit.oid,), _later_waivers(repo, commit.oid).then(recorded(commit.message)))
 
 
-def _later_waivers(repo: Repo, merge: str) -> Decisions:
-    if not repo.find_commit("HEAD"):
+def _later_waivers(repo: Repo, merge: str, tip: str = "HEAD") -> Decisions:
+    """Only a commit that follows the merge can waive for it, so upstream cannot switch off a check."""
+    if not repo.find_commit(tip):
         return Decisions()
     selection = ("--ancestry-path", "--no-merges", "--basic-regexp", f"--grep=^{trailers.WAIVER}: ")
-    later = history.list_commits(repo, *selection, "HEAD", f"^{merge}")
+    later = history.list_commits(repo, *selection, tip, f"^{merge}")
     return Decisions(waivers=recorded(*(commit.message for commit in later)).waivers)
 
 
@@ -122,20 +123,17 @@ def _verify_range(
     if not history.merge_bases(repo, start, end):
         find_sides(repo, start, end)  # raises, naming the cause
     upstream_tip = repo.commit(upstream) if upstream else None
-    own: set[str] = set()
-    found = list(_merges_on_fork(repo, commits, start, end, upstream_tip, own))
-    # Only the fork's own commits can waive, or upstream could switch off a check.
-    plain = recorded(*(commits[oid].message for oid in sorted(own) if len(commits[oid].parents) == 1))
-    later = Decisions(waivers=plain.waivers)
+    found = list(_merges_on_fork(repo, commits, start, end, upstream_tip))
     subjects = [
-        Subject(fork, theirs, (merge.oid, last, end), later.then(recorded(merge.message)))
+        Subject(
+            fork, theirs, (merge.oid, last, end), _later_waivers(repo, merge.oid, end).then(recorded(merge.message))
+        )
         for merge, fork, theirs, last in found
     ]
     if not subjects:
         # Without a merge, the only upstream to hold the range against is one that the user names.
-        subjects = [Subject(start, upstream_tip or end, (end,), plain)]
-        if not upstream_tip:
-            subjects = [Subject(history.merge_bases(repo, start, end)[0], end, (end,), plain)]
+        sides = (start, upstream_tip) if upstream_tip else (history.merge_bases(repo, start, end)[0], end)
+        subjects = [Subject(*sides, (end,), recorded(history.read_commit(repo, end).message))]
     reviews = [verify(repo, subject, config, progress) for subject in subjects]
     scan = _joined([review.scan for review in reviews])
     if not found and not upstream_tip:
@@ -148,11 +146,11 @@ def _verify_range(
 
 
 def _merges_on_fork(
-    repo: Repo, commits: dict[str, Commit], start: str, end: str, upstream: str | None, seen: set[str]
+    repo: Repo, commits: dict[str, Commit], start: str, end: str, upstream: str | None
 ) -> Iterator[_Found]:
-    """The merges along the fork's own lines of history, newest first. `seen` gets every commit on those lines."""
+    """The merges along the fork's own lines of history, newest first. Upstream's own are left out."""
     mainline = set(repo.text("rev-list", "--first-parent", start).split())
-    waiting = [(end, end)]
+    waiting, seen = [(end, end)], set()
     while waiting:
         oid, last = waiting.pop()
         if oid in seen or oid not in commits:

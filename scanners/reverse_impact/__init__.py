@@ -223,9 +223,9 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[_Stale]) -> Iter
     for item in dict.fromkeys(stale):
         commit = blame(item)
         where = f"in {item.home}" + (f" (now {renamed[item.home]})" if item.home in renamed else "")
-        cause = f"{SIDE_NAMES[changer]} changed {where}: {item.change}" + (
-            f", by {commit.describe()}" if commit else ""
-        )
+        home = context.changes.get(renamed.get(item.home, item.home))
+        who = SIDE_NAMES[changer] if home and home.changed_by(changer) else "the merge"
+        cause = f"{who} changed {where}: {item.change}" + (f", by {commit.describe()}" if commit else "")
         message = f"{SIDE_NAMES[side]}'s line {item.problem}; {cause}"
         key = f"{item.name.decode(errors='replace')} {item.problem}"
         yield Finding(item.path, message, "veto" if item.is_veto else "warning", item.line, key, cause=cause)

@@ -97,7 +97,11 @@ def _paths(statement: bytes, separator: bytes) -> Callable[[bytes], Iterator[Imp
                 path, alias = _aliased(item)
                 module, _, name = path.rpartition(separator)
                 local = name if alias == path else alias
-                yield Import(local, module or name, name if module else None, *found.span(), separator == b"::")
+                # In Rust a child module sees its parent's private imports too, but not those of an inner module.
+                shared = found[0].startswith(b"pub") or (
+                    found[0].startswith(b"use") and separator == b"::" and name != ALL
+                )
+                yield Import(local, module or name, name if module else None, *found.span(), shared)
 
     return read
 

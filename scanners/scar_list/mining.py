@@ -9,6 +9,8 @@ from merge_system.plugin import Commit, FileChange, ScanContext, Touch, similari
 from ..three_way_diff.deltas import Deltas
 
 _MAX_VERSIONS = 150
+# A shorter line, such as `return`, comes and goes by chance.
+_MIN_LENGTH = 10
 _MAX_RENAMES = 3
 _MAX_COMPARED = 2000
 
@@ -56,7 +58,7 @@ def _follow(deltas: Deltas, trail: Sequence[Touch], repair: re.Pattern[str]) -> 
         if len(commit.parents) == 1:
             edited = [(tokens(line), scars[line]) for line in gone if line in scars]
             for line in came - scars.keys():
-                if line in removed_by and len(tokens(line)) >= 3:
+                if line in removed_by and len(line) >= _MIN_LENGTH:
                     scars[line] = Story(removed_by[line], commit)
                 elif repair.search(commit.subject):
                     scars[line] = Story(None, commit)

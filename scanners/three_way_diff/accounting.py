@@ -238,8 +238,11 @@ class _Ledger:
         added = _words(zone.edits[1][index])
         if not added:
             # The side only laid the line out anew, or cut something from it. It must still be there in some form.
-            rewritten = self._other.occurrences(own) < self._base.occurrences(own) or not self._base.occurrences(own)
-            return "kept" if rewritten or not _words(own) or self._result.occurrences(own) else "lost"
+            present = self._result.occurrences(own) or any(
+                similarity(own, line) >= _ALIKE for line in zone.result.terms_by_line[:_MAX_COMPARED]
+            )
+            contested = zone.other.texts != zone.base.texts and not zone.other.occurrences(own)
+            return "kept" if present or contested or not _words(own) else "lost"
         parts = (zone.base, zone.side, zone.other)
         if zone.result.occurrences(own) >= max(1, _due(*(part.occurrences(own) for part in parts))):
             return "kept"
