@@ -143,3 +143,13 @@ def test_one_cause_with_many_call_sites_is_shown_once(fork):
     clean(fork, {home: old}, {f"own{n}.py": f"{text}# {n}\n" for n in range(50)}, {home: new})
     assert len(fork.plan().vetoes) == 50
     assert fork.run("upstream", "--dry-run").out.count("send(to, body)") == 1
+
+
+def test_reach_goes_on_through_files_that_changed_too(fork):
+    low, middle = "def low(%s):\n    pass\n", "import a\n\ndef middle(%s):\n    pass\n"
+    fork.build(
+        {"a.py": low % "", "b.py": middle % ""},
+        {"b.py": middle % "y=1" + "\na.low()\n"},
+        {"a.py": low % "x=1", "c.py": "from b import middle\n\nmiddle()\n"},
+    )
+    assert {"path": "a.py", "name": "low", "users": ["b.py"], "further": ["c.py"]} in fork.plan().report["reach"]

@@ -233,14 +233,16 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[_Stale]) -> Iter
 
 def _reach(edges: Sequence[tuple[str, str, bytes]]) -> Iterator[Reach]:
     """For each changed interface, the files that use it, and those that use them in turn."""
-    if not edges:
-        return
-    import networkx  # slow to import, and most merges have no edge
-
-    graph: networkx.DiGraph[str] = networkx.DiGraph((user, home) for user, home, _ in edges)
     users = defaultdict(set)
     for user, home, name in edges:
         users[home, name].add(user)
+    links = {(user, home) for user, home, _ in edges if user != home}
+    behind: dict[str, set[str]] = {}
+    if chained := {user for user, _ in links} & {home for _, home in links}:
+        import networkx  # slow to import, and most merges have no chain
+
+        graph: networkx.DiGraph[str] = networkx.DiGraph(list(links))
+        behind = {path: networkx.ancestors(graph, path) for path in chained}
     for (home, name), direct in sorted(users.items()):
-        further = set().union(*(networkx.ancestors(graph, user) for user in direct)) - direct - {home}
+        further = set().union(*(behind.get(user, ()) for user in direct)) - direct - {home}
         yield Reach(home, name.decode(errors="replace"), tuple(sorted(direct)), tuple(sorted(further)))
