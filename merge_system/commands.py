@@ -1,5 +1,6 @@
 """What each command does. The command line only parses arguments and prints what these return."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ from merge_system.git.repo import Repo, decode, encode
 from merge_system.outcome import Outcome, Stage
 from merge_system.pipeline import Progress, plan_merge, review_plan
 from merge_system.plan.sides import find_sides
+from merge_system.trailers import Waiver
 from merge_system.verify import Subject, commit_subject, recorded, verify, verify_revision
 
 
@@ -83,15 +85,19 @@ class Session(Struct, frozen=True):
         with exclusive(self.repo):
             earlier = self._committed(state) if state else None
             scan = (earlier or self.verify(None, None, None)).review.scan
-            record = trailers.write({}, waivers_for(scan, names, reason).waivers.values(), ())
-            if worktree.merge_head(self.repo):
-                message = self.repo.git_dir / "MERGE_MSG"
-                worktree.write_atomically(message, message.read_bytes() + encode(f"\n{record}"))
-            elif refusal := worktree.commit(
-                self.repo, encode(f"Waive a veto on the last merge\n\n{record}"), "--allow-empty", "--only"
-            ):
-                raise GitError(f"the waiver could not be committed: {refusal}")
+            self._record(waivers_for(scan, names, reason).waivers.values())
             return (self._conclude(state) if state else None) or self.verify(None, None, None)
+
+    def _record(self, waivers: Iterable[Waiver]) -> None:
+        """In the message of a merge that git began, else in an empty commit after the merge."""
+        record = encode(trailers.write({}, waivers, ()))
+        if worktree.merge_head(self.repo):
+            message = self.repo.git_dir / "MERGE_MSG"
+            worktree.write_atomically(message, b"%b\n%b" % (message.read_bytes(), record))
+        elif refusal := worktree.commit(
+            self.repo, b"Record decisions on the last merge\n\n" + record, "--allow-empty", "--only"
+        ):
+            raise GitError(f"the waiver could not be committed: {refusal}")
 
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
         state = None if target or fork or upstream or self.config else load_state(self.repo)
@@ -108,11 +114,27 @@ class Session(Struct, frozen=True):
         """A merge that is about to be committed as `tree`."""
         repo = self.repo
         decisions = recorded(decode(message.read_bytes())) if message.exists() else Decisions()
+        config = find_config(repo, self.config, repo.commit(fork or "HEAD"))
+        if (state := load_state(repo)) and in_progress(repo, state):
+            config, upstream = config if self.config else state.config, upstream or state.sides.upstream
+            decisions = replace(state.decisions, edits={}).then(decisions)
         subject = Subject(repo.commit(fork or "HEAD"), repo.commit(upstream or "MERGE_HEAD"), (tree,), decisions)
-        config = find_config(repo, self.config, subject.fork)
-        if (state := load_state(repo)) and in_progress(repo, state) and not self.config:
-            config = state.config
         return Outcome(verify(repo, subject, config, self.progress), "verified", "the merge in progress")
+
+    def guard_commit(self, tree: str, message: Path) -> Outcome | None:
+        """For the commit hook. A message of the user's own gets the run's trailers."""
+        state = load_state(self.repo)
+        state = state if state and in_progress(self.repo, state) else None
+        if state is None and not worktree.merge_head(self.repo):
+            return None
+        outcome = self.verify_pending(tree, message)
+        if state and not trailers.values(decode(message.read_bytes()), trailers.FORMAT):
+            # At the top of the comments, because git cuts off whatever follows its scissors line.
+            text, *comments = message.read_bytes().partition(b"\n#")
+            worktree.write_atomically(
+                message, b"%b\n\n%b%b%b" % (text, encode(run.run_trailers(state, outcome.review)), *comments)
+            )
+        return outcome
 
     def audit(self, revision: str, upstream: str | None, limit: int) -> Audit:
         config = find_config(self.repo, self.config, self.repo.commit(revision))
@@ -127,6 +149,11 @@ class Session(Struct, frozen=True):
         decisions = replace(state.decisions, edits={}).then(subject.decisions)
         subject = replace(subject, trees=(merge, merge, self.repo.commit(state.branch)), decisions=decisions)
         review = verify(self.repo, subject, state.config, self.progress)
+        if review.verdict != "clear" and not history.is_ancestor(self.repo, merge, "HEAD"):
+            branch = state.branch.removeprefix("refs/heads/")
+            raise MergeError(
+                f"the last merge, on {branch}, was committed with a veto open. Check that out, and run `merge status`."
+            )
         return Outcome(review, "committed", state.ref, merge)
 
     def _conclude(self, state: RunState) -> Outcome | None:
@@ -136,6 +163,26 @@ class Session(Struct, frozen=True):
                 worktree.end_merge(self.repo)
             state = save_state(self.repo, replace(state, committing=False))
         outcome = self._committed(state)
+        if outcome and outcome.commit and not outcome.exit_status:
+            self._record_lost_decisions(state, outcome.commit)
         if outcome is None or not outcome.exit_status:
             clear_state(self.repo)
         return outcome
+
+    def _record_lost_decisions(self, state: RunState, merge: str) -> None:
+        """`git commit -m` drops the trailers, and `merge verify` would then veto what was decided."""
+        commit, decided = history.read_commit(self.repo, merge), state.decisions
+        if trailers.values(commit.message, trailers.FORMAT) or worktree.current_branch(self.repo) != state.branch:
+            return
+        waivers = []
+        for veto in verify(self.repo, commit_subject(self.repo, commit), state.config, self.progress).scan.vetoes:
+            if veto.id in decided.waivers:
+                waivers.append(decided.waivers[veto.id])
+            elif (answer := decided.answers.get(veto.finding.path)) and answer.choice != "edited" and veto.finding.loss:
+                waivers.append(
+                    Waiver(
+                        veto.id, f"answered {answer.choice}. {answer.reason}".strip(), veto.finding.path, veto.scanner
+                    )
+                )
+        if waivers:
+            self._record(waivers)

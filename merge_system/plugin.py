@@ -15,6 +15,7 @@ from merge_system.plan.nature import Nature
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.comments import split_comments
+from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.language import Language, Part, Role
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import MAX_PARSED_BYTES, Document, Node, parse
@@ -28,6 +29,7 @@ from merge_system.text.versions import split_versions
 
 __all__ = [
     "EXECUTABLE",
+    "KEYWORDS",
     "MAX_PARSED_BYTES",
     "SIDES",
     "SIDE_NAMES",

@@ -113,7 +113,7 @@ def test_abort_restores_everything_and_saves_hand_edits(fork):
     fork.run("upstream")
     fork.write({"app.py": "an hour of work\n"})
     fork.git("add", "-A")
-    saved = fork.json("abort").report["saved"]
+    [saved] = fork.json("abort").report["saved"]
     assert (fork.contents(), fork.head, fork.git("status", "--porcelain")) == (before, head, "?? mine")
     fork.git("gc", "-q", "--prune=now")
     assert fork.git("show", f"{saved}:app.py") == "an hour of work"
@@ -237,3 +237,84 @@ def test_edits_that_git_was_told_to_overlook_are_not_overwritten(fork, flag):
     clean(fork).git("update-index", flag, "app.py")
     fork.write({"app.py": "mine"})
     assert (fork.run("upstream").status, fork.read("app.py")) == (2, "mine")
+
+
+def undo_by_revert(fork, *args):
+    fork.commit({})
+    assert fork.json("undo", *args).report["stage"] == "reverted"
+
+
+def test_an_undone_answer_is_asked_again(fork):
+    conflicted(fork).run("upstream")
+    fork.run("answer", "app.py", "upstream-file")
+    fork.run("resume")
+    undo_by_revert(fork)
+    assert fork.json("upstream").questions == {"app.py"}
+
+
+@pytest.mark.parametrize("options", [(), ("--squash",)])
+def test_what_is_undone_twice_or_redone_in_part_is_still_offered(fork, options):
+    clean(fork, theirs={"one": "1"}).commit_upstream({"two": "2"})
+    for _ in range(2):
+        fork.run("upstream", *options)
+        undo_by_revert(fork)
+    fork.run("upstream^", *options)
+    assert (fork.has("one"), fork.has("two")) == (True, False)
+    fork.run("upstream", *options)
+    assert fork.has("two")
+    assert fork.json("upstream").report["stage"] == "up_to_date"
+
+
+@pytest.mark.parametrize("options", [(), ("--squash",)])
+def test_an_older_sync_can_be_undone(fork, options):
+    clean(fork, theirs={"one": "1"}).run("upstream", *options)
+    first = fork.head
+    fork.commit_upstream({"two": "2"})
+    fork.run("upstream", *options)
+    undo_by_revert(fork, first)
+    assert (fork.has("one"), fork.has("two")) == (False, True)
+    assert (fork.run("upstream", *options).status, fork.has("one"), fork.has("two")) == (0, True, True)
+
+
+def test_a_submodules_checkout_is_not_replaced_by_a_file(fork):
+    clean(fork).git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},sub")
+    fork.git("commit", "-qm", "Pin")
+    fork.git("branch", "-f", "upstream")
+    fork.git("checkout", "-q", "upstream")
+    fork.git("rm", "-q", "--cached", "sub")
+    fork.commit({"sub": "a file"})
+    fork.git("checkout", "-q", "main")
+    fork.write({"sub/work": "mine"})
+    assert (fork.run("upstream").status, fork.read("sub/work")) == (2, "mine")
+
+
+def test_a_staged_version_that_the_working_file_lacks_is_saved(fork):
+    conflicted(fork, {"notes": "old"}).run("upstream")
+    fork.write({"notes": "precious"})
+    fork.git("add", "notes")
+    fork.write({"notes": "old"})
+    assert fork.git("show", f"{fork.json('abort').report['saved'][-1]}:notes") == "precious"
+
+
+@pytest.mark.parametrize("with_hook", [False, True])
+def test_decisions_outlive_a_commit_with_the_users_own_message(fork, with_hook):
+    conflicted(fork).run("hook", "install" if with_hook else "remove")
+    fork.run("upstream")
+    fork.run("answer", "app.py", "fork")
+    fork.git("commit", "-m", "My sync")
+    fork.run("resume")
+    assert (fork.run("verify").status, len(fork.parents)) == (0, 1 + with_hook)
+
+
+def test_the_hook_guards_a_squash(fork):
+    conflicted(fork).run("hook", "install")
+    fork.run("upstream", "--squash")
+    fork.git("checkout", "upstream", "--", "app.py")
+    assert fork.git("commit", "--no-edit", check=False).returncode
+
+
+def test_a_veto_on_another_branch_names_it(fork):
+    conflicted(fork).run("upstream")
+    fork.commit({})
+    fork.git("checkout", "-qb", "elsewhere", "main^")
+    assert "on main" in fork.run("upstream").err

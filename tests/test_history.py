@@ -235,3 +235,12 @@ def test_a_plug_in_adds_a_language(fork):
     fork.one_file("a.bzl", "rule(a=1)\n", "rule(a=1, b=2)\n", "rule(a=1, c=3)\n")
     assert fork.spawn("upstream", PYTHONPATH=str(site.path)).status == 0
     assert fork.read("a.bzl") == "rule(a=1, b=2, c=3)\n"
+
+
+def test_a_picked_commit_that_upstream_reverted_is_a_warning(fork):
+    picked = clean(fork).commit_upstream({"other.py": "risky_feature()\n"})
+    fork.git("cherry-pick", picked)
+    fork.git("checkout", "-q", "upstream")
+    fork.git("revert", "--no-edit", picked)
+    fork.git("checkout", "-q", "main")
+    assert "risky_feature" in fork.plan().warnings[0]["message"]

@@ -26,7 +26,8 @@ def install_hook(repo: Repo) -> Path:
     script = [
         "#!/bin/sh",
         _SIGNATURE,
-        'test -f "$(git rev-parse --git-path MERGE_HEAD)" || exit 0',
+        "dir=$(git rev-parse --git-dir)",
+        'test -f "$dir/MERGE_HEAD" || test -f "$dir/SQUASH_MSG" || exit 0',
         f"exec {shlex.quote(sys.executable)} {_COMMAND}",
     ]
     path.write_text("\n".join([*script, ""]), encoding="utf-8", newline="\n")

@@ -93,6 +93,14 @@ def half_written(repo: Repo, state: RunState) -> set[str]:
     return set(diff_trees(repo, state.written, state.writing).edits) if state.writing else set()
 
 
+def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
+    """Keep what the user staged and then changed again in the working file, which a write would drop."""
+    staged = worktree.capture(repo, list_tree(repo, state.written), index_only=True)
+    by_user, since = (diff_trees(repo, tree, staged).edits for tree in (state.written, current_id))
+    hidden = not state.writing and any(entry and path in since for path, entry in by_user.items())
+    return save_edits(repo, state, staged) if hidden else None
+
+
 class Run:
     """`current` is the tree of the working files as they are now, and `current_id` its id."""
 
@@ -143,7 +151,9 @@ class Run:
         if clashing := overwritten.keys() & set(state.dirty):
             raise MergeError(f"{worktree.name_some(clashing)} had uncommitted changes before this merge began.")
         target = survey.write_tree(review.result)
-        remarks = []
+        # A new run has checked that nothing is staged.
+        staged = save_staged(repo, state, self._current_id) if state.written != state.sides.fork else None
+        remarks = [f"What you had staged is saved: git show {staged}"] if staged else []
         if any(self._is_handmade(path) for path in overwritten):
             remarks.append(f"What you had edited there is saved: git show {save_edits(repo, state, self._current_id)}")
         opened = _open_paths(review)
@@ -167,11 +177,7 @@ class Run:
     def _message(self, review: Review) -> bytes:
         state = self._state
         subject = state.message or f"Merge {state.ref} into {state.branch.removeprefix('refs/heads/')}"
-        waived = {reported.id for reported in review.scan.findings}
-        waivers = [waiver for waiver in review.decisions.waivers.values() if waiver.id in waived]
-        others = [(trailers.REDO, oid) for oid in state.sides.redoes]
-        others += [(trailers.UPSTREAM, state.sides.upstream)] * state.squash
-        return encode(f"{subject}\n\n{trailers.write(review.answers, waivers, others)}")
+        return encode(f"{subject}\n\n{run_trailers(state, review)}")
 
     def _commit(self, review: Review, remarks: tuple[str, ...]) -> Outcome:
         repo = self._repo
@@ -190,6 +196,14 @@ class Run:
         commit = repo.commit("HEAD")
         repo.call("hook", "run", "--ignore-missing", "post-merge", "--", str(int(state.squash)), as_user=True)
         return Outcome(review, "committed", state.ref, commit, remarks=remarks)
+
+
+def run_trailers(state: RunState, review: Review) -> str:
+    found = {reported.id for reported in review.scan.findings}
+    waivers = [waiver for waiver in review.decisions.waivers.values() if waiver.id in found]
+    others = [(trailers.REDO, oid) for oid in state.sides.redoes]
+    others += [(trailers.UPSTREAM, state.sides.upstream)] * state.squash
+    return trailers.write(review.answers, waivers, others)
 
 
 def _open_paths(review: Review) -> dict[str, Stages]:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from merge_system import trailers
-from merge_system.apply.run import half_written, in_progress, merge_commit_of, recover_locks
+from merge_system.apply.run import half_written, in_progress, merge_commit_of, recover_locks, save_staged
 from merge_system.apply.state import clear_state, load_state, save_edits, save_state
 from merge_system.decide.decisions import Decisions
 from merge_system.errors import GitError, MergeError
@@ -16,8 +16,8 @@ from merge_system.git.repo import Repo, decode, encode
 from merge_system.plan.sides import merged_commits
 
 
-def abort(repo: Repo) -> str | None:
-    """Back to the state before the run. Returns the ref that holds the hand edits, if there were any."""
+def abort(repo: Repo) -> list[str]:
+    """Back to the state before the run. Returns the refs that hold the hand edits."""
     state = load_state(repo)
     if state and not in_progress(repo, state) and (merge := merge_commit_of(repo, state)):
         raise MergeError(f"the merge is already committed, as {merge[:10]}. `merge undo` takes it back.")
@@ -29,7 +29,8 @@ def abort(repo: Repo) -> str | None:
     unsure = half_written(repo, state)
     current_id = worktree.capture(repo, written, state.dirty, unsure)
     touched = diff_trees(repo, state.written, current_id).edits
-    saved = save_edits(repo, state, current_id) if touched or state.decisions.edits else None
+    saved = [save_edits(repo, state, current_id)] if touched or state.decisions.edits else []
+    saved += filter(None, [save_staged(repo, state, current_id)])
     # The user's own files stay where they are, even if they were staged along the way.
     merged = {*before, *list_tree(repo, state.sides.upstream), *unsure, *state.unmerged}
     own_files = {path: None for path in (*touched, *state.decisions.edits) if path not in merged}

@@ -59,14 +59,11 @@ def hook(invocation: Invocation, action: str, message: Path | None) -> int:
     `run MESSAGE` is what the hook calls, with git's message file.
     """
     from merge_system.apply.hook import install_hook, remove_hook
-    from merge_system.git.worktree import merge_head
 
     repo = invocation.repo
     if action != "run":
         path = install_hook(repo) if action == "install" else remove_hook(repo)
         invocation.say(f"{'Installed' if action == 'install' else 'Removed'} {path}.", path=str(path))
-        return 0
-    if not merge_head(repo):
         return 0
     # `git commit --all` prepares the commit in an index of its own.
     index = os.environ.get("GIT_INDEX_FILE")
@@ -74,8 +71,8 @@ def hook(invocation: Invocation, action: str, message: Path | None) -> int:
     if tree == os.environ.get("MERGE_SYSTEM_SCANNED"):
         return 0
     with invocation.session(read_only=True) as session:
-        outcome = session.verify_pending(tree, message or repo.git_dir / "MERGE_MSG")
-        return invocation.show(outcome, overview=False) if outcome.exit_status else 0
+        outcome = session.guard_commit(tree, message or repo.git_dir / "COMMIT_EDITMSG")
+        return invocation.show(outcome, overview=False) if outcome and outcome.exit_status else 0
 
 
 COMMANDS = (verify, audit, hook)

@@ -127,7 +127,7 @@ def abort(invocation: Invocation) -> int:
 
     with exclusive(invocation.repo):
         saved = undoing.abort(invocation.repo)
-    where = f"\nYour edits are saved. To get a file back: git show {saved}:PATH" if saved else ""
+    where = "".join(f"\nYour edits are saved. To get a file back: git show {ref}:PATH" for ref in saved)
     invocation.say(f"Aborted; the checkout is as it was before the merge.{where}", stage="aborted", saved=saved)
     return 0
 

@@ -78,7 +78,9 @@ def unmerged_paths(repo: Repo) -> set[str]:
     return {record.partition("\t")[2] for record in split_nul(repo.run("ls-files", "--unmerged", "-z"))}
 
 
-def capture(repo: Repo, expected: Tree, leave_out: Collection[str] = (), also: Collection[str] = ()) -> str:
+def capture(
+    repo: Repo, expected: Tree, leave_out: Collection[str] = (), also: Collection[str] = (), *, index_only: bool = False
+) -> str:
     """A tree of the tracked working files as they are, and of `also`. The user's index is only read.
 
     For `leave_out` and for submodules the index counts, because a merge does not move their checkouts.
@@ -89,6 +91,8 @@ def capture(repo: Repo, expected: Tree, leave_out: Collection[str] = (), also: C
             shutil.copy2(repo.git_dir / "index", spare.env["GIT_INDEX_FILE"])
         unmerged = unmerged_paths(spare)
         update_index(spare, {path: expected.get(path) for path in unmerged})
+        if index_only:
+            return spare.text("write-tree", "--missing-ok")
         _unhide(spare)
         changed = split_nul(spare.run("diff-files", "--name-only", "-z", "--ignore-submodules=all"))
         paths = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
@@ -120,6 +124,11 @@ def require_way_clear(repo: Repo, old: Tree, new: Tree) -> None:
             places += (inner.relative_to(repo.cwd) for inner in (repo.cwd / path).rglob("*"))
         names = (place.as_posix() for place in places)
         in_the_way |= {name for name in names if fold(name) not in tracked and _is_file(repo.cwd / name)}
+    # A submodule's checkout is not ours to replace with a file.
+    replaced = (
+        path for path, entry in old.items() if entry.mode == SUBMODULE and new.get(path, entry).mode != SUBMODULE
+    )
+    in_the_way |= {f"{path}/" for path in replaced if (repo.cwd / path).is_dir() and any((repo.cwd / path).iterdir())}
     if in_the_way:
         raise MergeError(f"untracked files are in the way: {name_some(in_the_way)}. Move or commit them first.")
 

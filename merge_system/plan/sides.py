@@ -70,19 +70,38 @@ def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
         raise MergeError(f"{fork[:10]} and {upstream[:10]} share no history. Check that the ref is upstream's.")
     greps = (f"--grep=^{key}: " for key in (trailers.UNDO, trailers.REDO, trailers.UPSTREAM))
     marked = history.list_commits(repo, "--date-order", "--basic-regexp", *greps, fork, f"^{upstream}")
-    undone, redone = (
-        [oid for commit in marked for oid in trailers.values(commit.message, key)]
-        for key in (trailers.UNDO, trailers.REDO)
-    )
-    redoes = []
-    for oid in (oid for oid in undone if oid not in redone and repo.find_commit(oid)):
-        earlier = history.merge_bases(repo, f"{oid}^", upstream)
-        if earlier and earlier != history.merge_bases(repo, oid, upstream):
-            redoes.append(oid)
-            if history.is_ancestor(repo, earlier[0], bases[0]):
-                bases = earlier
+    undone = _undone(marked)
     standing = [commit for commit in marked if commit.oid not in undone]
+    redoes = []
+    for oid in (oid for oid in undone if repo.find_commit(oid)):
+        if (earlier := _still_undone(repo, history.read_commit(repo, oid), standing, upstream)) is None:
+            continue
+        redoes.append(oid)
+        if earlier and history.is_ancestor(repo, earlier[0], bases[0]):
+            bases = earlier
+        # A squash made since does not hold what was undone, unless it was made to offer that again.
+        standing = [
+            c
+            for c in standing
+            if oid in trailers.values(c.message, trailers.REDO)
+            or not squashed_in(c)
+            or history.is_ancestor(repo, c.oid, oid)
+        ]
     return Sides(fork, upstream, tuple(bases), tuple(redoes), _last_squashed(repo, standing, upstream, bases))
+
+
+def _undone(commits: list[Commit]) -> list[str]:
+    return [oid for commit in commits for oid in trailers.values(commit.message, trailers.UNDO)]
+
+
+def _still_undone(repo: Repo, merge: Commit, standing: list[Commit], upstream: str) -> list[str] | None:
+    """The bases from which to offer an undone merge's changes again; None if none of them is outstanding."""
+    redone = (c for c in standing if merge.oid in trailers.values(c.message, trailers.REDO))
+    level = next((merged_commits(commit)[-1] for commit in redone), merge.parents[0] if merge.parents else merge.oid)
+    brought = history.merge_bases(repo, merged_commits(merge)[-1], upstream) if merge.parents else []
+    if all(history.is_ancestor(repo, oid, level) for oid in brought):
+        return None
+    return history.merge_bases(repo, level, upstream)
 
 
 def _last_squashed(repo: Repo, marked: list[Commit], upstream: str, bases: list[str]) -> str | None:
@@ -104,11 +123,18 @@ class SideHistory:
 
     @cached_property
     def commits(self) -> list[Commit]:
+        """A sync that was undone says nothing of what the fork wants, so it is left out, with its undoing."""
+        selection = (f"--max-count={MAX_COMMITS}", "--date-order", *self._range)
+        commits = history.list_commits(self._repo, *selection) if self._repo else []
+        undone = _undone(commits)
         return (
-            history.list_commits(self._repo, f"--max-count={MAX_COMMITS}", "--date-order", *self._range)
-            if self._repo
-            else []
+            [commit for commit in commits if commit.oid not in undone and not _undone([commit])] if undone else commits
         )
+
+    def reverts(self) -> Mapping[str, list[Touch]]:
+        """For each path, what the commits made by `git revert` did to it."""
+        reverting = [commit for commit in self.commits if "This reverts commit " in commit.message]
+        return history.touches(self._repo, reverting) if self._repo else {}
 
     def touches(self, paths: Collection[str]) -> Mapping[str, list[Touch]]:
         """Newest first, merges included. Ask for all paths at once: each call reads every commit."""

@@ -21,7 +21,7 @@ from merge_system.git.objects import (
     write_tree,
 )
 from merge_system.git.repo import Repo
-from merge_system.plan.sides import SIDES, Side, SideHistory, Sides
+from merge_system.plan.sides import Side, SideHistory, Sides
 from merge_system.text.diff import similarity, split_lines
 
 Category = Literal["A", "B", "C", "D", "E"]
@@ -139,7 +139,10 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
             tracker.follow("upstream", upstream_diff.renames, blobs)
             files = tracker.changes(differing)
             attributes = reading.result()
-    histories = {side: SideHistory(repo, getattr(sides, side), sides.bases) for side in SIDES}
+    histories: dict[Side, SideHistory] = {
+        "fork": SideHistory(repo, sides.fork, (sides.upstream,)),
+        "upstream": SideHistory(repo, sides.upstream, sides.bases),
+    }
     trees = (base, fork, upstream, merged, base_id, git_merge.tree)
     return Survey(repo, blobs, sides, *trees, files, attributes, histories, frozenset(git_merge.stages))
 

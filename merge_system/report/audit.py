@@ -1,5 +1,6 @@
 """An audit, for a terminal, as JSON and as a folder of patches."""
 
+from collections import Counter
 from pathlib import Path
 
 from click import style
@@ -60,9 +61,17 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
     lines = [
         f"{style('Audit', bold=True)} of {count(audit.scanned, 'sync')} with upstream at {audit.upstream[:10]}{older}"
     ]
-    shown = audit.missing if everything else audit.missing[:_SHOWN]
+    # One bad merge of one file must not crowd out the rest, so only its worst loss is in the short list.
+    places = Counter((item.path, item.merge.oid) for item in audit.missing)
+    worst = {(item.path, item.merge.oid): item for item in reversed(audit.missing)}
+    shown = audit.missing if everything else [item for item in audit.missing if item in worst.values()][:_SHOWN]
     for item in shown:
-        lines += ["", f"{style(item.id, bold=True)}  {one_line(item.path)}", f"  {one_line(item.message)}"]
+        more = 0 if everything else places[item.path, item.merge.oid] - 1
+        lines += [
+            "",
+            f"{style(item.id, bold=True)}  {one_line(item.path)}" + f" (and {more} more there)" * bool(more),
+            f"  {one_line(item.message)}",
+        ]
         later = "" if item.is_exact else ". Later work changed the place, so read the patch first"
         lines.append(style(f"  Lost in {one_line(item.merge.describe())}{later}", dim=True))
         lines += [block(decode(item.patch))] * patches

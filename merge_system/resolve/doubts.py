@@ -5,6 +5,7 @@ from collections import Counter
 
 from merge_system.plan.nature import SOURCE_SUFFIXES, suffix
 from merge_system.syntax.comments import split_comments
+from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft
@@ -62,5 +63,5 @@ def _names(lines: list[bytes]) -> set[bytes]:
 
 
 def _dropped_name(base: Counter[bytes], changer: Counter[bytes], added: list[bytes]) -> bytes | None:
-    suspects = _names(added) & _names(list(base - changer))
+    suspects = _names(added) & _names(list(base - changer)) - KEYWORDS
     return min(suspects - _names(list(changer)), default=None) if suspects else None

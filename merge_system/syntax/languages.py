@@ -54,7 +54,12 @@ BUILT_IN = (
     _grammar("xml", "*.xml *.csproj *.props *.resx *.xaml", "xml:language_xml", inlined=["content"], check=parsers.xml),
     Language("ini", ["*.ini", "*.cfg", ".editorconfig"], outline=outlines.ini, data=True, indented=True),
     Language("properties", ["*.properties", ".env", ".env.*"], outline=outlines.properties, data=True),
-    Language("ignore", [".*ignore"], outline=outlines.ignore, data=True),
+    Language(
+        "ignore",
+        [".*ignore", "AUTHORS", "AUTHORS.txt", "CONTRIBUTORS", "CONTRIBUTORS.txt", ".mailmap"],
+        outline=outlines.ignore,
+        data=True,
+    ),
     Language(
         "requirements",
         ["*requirements*.txt", "constraints*.txt", "requirements/*.txt"],

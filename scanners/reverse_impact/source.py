@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from merge_system.plugin import Language, parse, split_comments, word_set
+from merge_system.plugin import KEYWORDS, Language, parse, split_comments, word_set
 
 from .shapes import Arguments, Parameter, read_arguments, read_parameters, text_of
 
@@ -46,9 +46,6 @@ _MAY_BIND = re.compile(
     rb"|((?:\w+ )*?(?:def|fn|func|function|fun|class|for|with|var)\b.*)"
     rb"|([^=\n(.]*+)=(?!=)|((?:[\w:<>]++[ *&]++)++\w++)[;,)])",
     re.MULTILINE,
-)
-_KEYWORDS = set(
-    b"as class const def else fn for from func function if import in let mut return self this type use var".split()
 )
 _NOT_BASES = set(b"class extends implements public private protected virtual final metaclass where by for impl".split())
 
@@ -299,7 +296,7 @@ class Source:
             for lines in (earlier._lines - self._lines, self._lines - earlier._lines)
         )
         bound = [word_set(b" ".join(map(b"".join, _MAY_BIND.findall(b"\n" + text)))) for text in (gone, new)]
-        return bound[0] - bound[1] - _KEYWORDS
+        return bound[0] - bound[1] - KEYWORDS
 
     @cached_property
     def _lines(self) -> set[bytes]:

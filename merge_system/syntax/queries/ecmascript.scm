@@ -15,3 +15,4 @@
 (array (string) @listed)
 (_ (expression_statement (call_expression function: (identifier) @signature arguments: (arguments . (string) @name))) @definition
    (#any-of? @signature "test" "it" "describe") (#set! repeats))
+(program (variable_declaration . (variable_declarator name: (_) @name) .) @member (#set! repeats))
