@@ -60,6 +60,9 @@ def _state(survey: Survey, path: str, entry: Entry | None) -> str:
 
 def _held_by_fork(survey: Survey, edits: Mapping[str, Entry | None]) -> Edits:
     held = {path: entry for path, entry in edits.items() if survey.fork.get(path) == entry}
+    # A file that came with the sync, and that the fork has deleted since, stays deleted.
+    absent = [path for path, entry in edits.items() if entry and path not in survey.fork and path not in survey.base]
+    held |= {path: edits[path] for path, touches in survey.history["fork"].touches(absent).items() if touches}
     unclear = {path: entry for path, entry in edits.items() if _state(survey, path, entry) == "unclear"}
     versions = {path: (survey.base.get(path), survey.fork.get(path), entry) for path, entry in unclear.items()}
     survey.blobs.prefetch(entry for entries in versions.values() for entry in entries)

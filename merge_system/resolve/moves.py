@@ -112,18 +112,19 @@ def _find_homes(
         needles: dict[str, set[bytes]] = defaultdict(set)
         for path, moves in candidates.items():
             needles[suffix(path)].update(edit.needle for move in moves if move.mover == mover for edit in move.edits)
-        files = {
-            entry.oid: (entry, change)
-            for change in survey.files.values()
-            if (entry := change.entry(mover))
-            and entry != change.base
-            and needles.get(suffix(change.path))
-            and natures[change.path] == "text"
-        }
-        for oid, content in survey.blobs.stream(entry for entry, _ in files.values()):
-            change = files[oid][1]
-            for needle in needles[suffix(change.path)].intersection(map(bytes.strip, (content or b"").split(b"\n"))):
-                homes[mover, needle].append(change)
+        files: dict[str, list[FileChange]] = defaultdict(list)
+        entries = []
+        for change in survey.files.values():
+            entry = change.entry(mover)
+            if entry and entry != change.base and needles.get(suffix(change.path)) and natures[change.path] == "text":
+                files[entry.oid].append(change)
+                entries.append(entry)
+        for oid, content in survey.blobs.stream(entries):
+            for change in files[oid]:
+                for needle in needles[suffix(change.path)].intersection(
+                    map(bytes.strip, (content or b"").split(b"\n"))
+                ):
+                    homes[mover, needle].append(change)
     return homes
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.text.diff import Hunk, hunks, matches, similarity, split_lines, split_words, tokens
+from merge_system.text.diff import Hunk, hunks, matches, similarity, split_lines, split_words, tokens, word_set
 from merge_system.text.diff3 import align
 from merge_system.text.draft import Region
 
@@ -110,7 +110,11 @@ def likely_fix(region: Region) -> Fix | None:
     if region.lines > _MAX_LINES or max(map(len, (region.fork, region.upstream))) > _MAX_BYTES:
         return None
     if not region.base.strip():
-        if similarity(tokens(region.fork), tokens(region.upstream)) >= 0.8:
+        ours, theirs = word_set(region.fork), word_set(region.upstream)
+        if (
+            len(ours ^ theirs) <= 2 * (region.lines > 2)
+            and similarity(tokens(region.fork), tokens(region.upstream)) >= 0.8
+        ):
             return Fix("same-addition", region.upstream)
         newline = b"" if region.fork.endswith(b"\n") else b"\n"
         return Fix("both-in-order", region.fork + newline + region.upstream)

@@ -9,7 +9,9 @@ from merge_system.plan.nature import suffix
 _STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _SLASH_STAR = rb"/\*.{0,20000}?\*/"
 _LONG_STRING = rb'""".*?"""|' + rb"'''.*?'''"
-_DOCSTRING = rb"(?:\A|(?<=:\n)|(?<=:\r\n))[ \t]*r?(?>%b)(?=[ \t\r]*$)" % _LONG_STRING
+# A long string that is a statement of its own: a docstring, or code that was switched off.
+_DOCSTRING = rb"^(?<![(,=\[+\\{%%\"']\n)(?<![(,=\[+\\{%%\"']\r\n)[ \t]*r?(?>%b)(?=[ \t\r]*$)" % _LONG_STRING
+_IF_ZERO = rb"^\#if 0\b(?:(?!\n\#(?:if|el)).){0,20000}?\n\#endif"
 _HTML = rb"<!--.{0,20000}?-->"
 # `//go:build` and `#!` lines look like comments, and change what the file does.
 _SLASHES = rb"(?<!:)//(?!go:)[^\n]*"
@@ -18,7 +20,7 @@ _HASH = rb"(?<!\S)\#(?!!)[^\n]*"
 # Each style is the text that may hold a comment sign without starting a comment, and then the comments.
 _STYLES = {
     "c cc cpp cs cu cuh cxx dart gradle groovy h hh hpp java json json5 jsonc kt kts less m metal mm mod "
-    "proto rs scala scss sol swift td zig": (_STRING, _SLASHES, _SLASH_STAR),
+    "proto rs scala scss sol swift td zig": (_STRING, _SLASHES, _SLASH_STAR, _IF_ZERO),
     "cjs cts go js jsx mjs mts ts tsx": (_STRING + rb"|`(?:[^`\\]|\\.)*+`", _SLASHES, _SLASH_STAR),
     "php": (_STRING, _SLASHES, _SLASH_STAR, rb"(?<!\S)\#(?![\[!])[^\n]*"),
     "svelte vue": (_STRING, _SLASHES, _SLASH_STAR, _HTML),

@@ -40,16 +40,28 @@ class Grammar:
             ordered = sorted(nodes, key=lambda node: node.start_byte)
             return b"".join(b"".join(content[node.start_byte : node.end_byte] for node in ordered).split())
 
+        def signature(nodes: list[tree_sitter.Node]) -> bytes:
+            typed = self._language.name != "python"
+            return b"".join(
+                _types(node) if typed and "parameter" in node.type else text([node]).lstrip(b"*")
+                for node in sorted(nodes, key=lambda node: node.start_byte)
+            )
+
         for pattern, captures in sorted(cursor.matches(parent), key=lambda match: (match[0], len(match[1]))):
             if not captures:
                 continue
             kind = next(kind for kind in _KINDS if kind in captures)
             name = text(captures.get("name") or captures[kind]).strip(b"\"'")
+            ignores_case = self._language.name == "php" and kind == "definition"
             value = text(captures.get("number") or captures.get("value") or [])
             found[captures[kind][0].id] = Role(
                 kind,
                 name,
-                b"%b %b" % (name, text(captures["signature"])) if "signature" in captures else name,
+                b"%b %b" % (name, signature(captures["signature"]))
+                if "signature" in captures
+                else name.lower()
+                if ignores_case
+                else name,
                 "repeats" in self.query.pattern_settings(pattern),
                 _integer(value) if len(value) < 80 else None,
                 "number" in captures,
@@ -60,6 +72,22 @@ class Grammar:
 @cache
 def grammar_of(language: Language) -> Grammar:
     return Grammar(language)
+
+
+def _types(parameters: tree_sitter.Node) -> bytes:
+    """A parameter list without its names, which do not tell overloads apart."""
+    types = []
+    for parameter in parameters.named_children:
+        text = (parameter.text or b"").partition(b"=")[0].replace(b"final ", b"").strip()
+        is_named = any(parameter.child_by_field_name(field) for field in ("name", "declarator"))
+        types.append(
+            re.sub(rb"^\w+(?=\s*:[^:])", b"", text)
+            if re.match(rb"\w+\s*:[^:]", text)
+            else re.sub(rb"\w+$", b"", text)
+            if is_named
+            else text
+        )
+    return b"(%b)" % b"".join(b",".join(types).split())
 
 
 def _integer(text: bytes) -> int | None:

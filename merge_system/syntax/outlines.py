@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from merge_system.syntax.language import Part, Role, RoleKind
 
@@ -53,15 +54,21 @@ def _nest(parts: list[Part], level: Callable[[Part], int]) -> list[Part]:
     return top
 
 
-def _setting(text: bytes) -> Role:
+def _setting(text: bytes, fold: bool = False) -> Role:
     key = re.split(rb"[=:]", text, maxsplit=1)[0]
-    return _role("definition", text) if text.startswith(b"[") else _role("member", key, key.strip().endswith(b"[]"))
+    return (
+        _role("definition", text)
+        if text.startswith(b"[")
+        else _role("member", key.lower() if fold else key, key.strip().endswith(b"[]"))
+    )
 
 
 def ini(content: bytes) -> list[Part]:
     # An indented line with no `=` of its own goes on with the value above it.
     value = rb"[^\s\[]%b(?:\n[ \t]+(?![\w.-]+[ \t]*=[^=])\S%b)*" % (_REST, _REST)
-    parts = _keyed(_scan(content, comment=rb"[#;]" + _REST, heading=rb"\[" + _REST, setting=value), _setting)
+    parts = _keyed(
+        _scan(content, comment=rb"[#;]" + _REST, heading=rb"\[" + _REST, setting=value), partial(_setting, fold=True)
+    )
     return _nest(parts, lambda part: part.kind == "heading")
 
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from merge_system.syntax.bindings import bound_names
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Document, Node
 
@@ -50,7 +51,7 @@ class Duplicate(NamedTuple):
         if self.number is not None:
             return True
         if roles[0].kind == "import":
-            return self.nodes[0].language.name in _STRICT_IMPORTS
+            return self.nodes[0].language.name in _STRICT_IMPORTS or len({role.key for role in roles}) > 1
         return not any(role.repeats for role in roles) or (
             self.is_copy and roles[0].kind == "definition" and self.nodes[0].is_multiline
         )
@@ -58,7 +59,8 @@ class Duplicate(NamedTuple):
     @property
     def name(self) -> bytes:
         role = self.nodes[0].role
-        return role.name if role else b""
+        shared = set.intersection(*map(bound_names, self.nodes)) if role and role.kind == "import" else None
+        return min(shared) if shared else role.name if role else b""
 
 
 def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
@@ -72,7 +74,9 @@ def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
         elif not node.is_comment:
             if (role := node.role) and role.kind != "listed" and role.name != b"_":
                 key = b"".join(node.text.split()) if role.kind == "import" else role.key
-                found[conditions + key, None].append(node)
+                bound = bound_names(node) if role.kind == "import" else ()
+                for identity in [b"import " + name for name in bound] or [key]:
+                    found[conditions + identity, None].append(node)
                 if role.number is not None and (named := _FAMILY.match(role.name)):
                     family = b"" if role.unique_number else named[0]
                     found[family, role.number].append(node)
@@ -115,7 +119,14 @@ def _unseen(nodes: Iterable[Node], sources: Sequence[bytes]) -> Iterator[Node]:
 
 def _most(root: Node, identity: tuple[bytes, int | None], like: Sequence[Node]) -> int:
     """The most siblings with that identity anywhere under `root`."""
-    words = [max(re.split(rb"\W", node.role.name), key=len) for node in like if node.role]
+    names = [
+        identity[0].rpartition(b"import ")[2] if node.role.kind == "import" else node.role.name
+        for node in like
+        if node.role
+    ]
+    words = [max(re.split(rb"\W", name), key=len) for name in names]
+    # A key has lost its spaces and maybe its case, so only a word that is really there can narrow the search.
+    words = [word for word, node in zip(words, like, strict=True) if word in node.text]
     needed = Counter(words)
     most = 0
     pending = [root]

@@ -5,8 +5,9 @@ import re
 Version = tuple[int, ...]
 
 # Two numbers alone may be a decimal, so they count only in quotes, or after `v` or a range operator.
+# A cap or an exclusion is no version to raise.
 _VERSION = re.compile(
-    rb"(?:(?<![\w.])|(?<=\bv))\d{1,9}\.\d{1,9}\.\d{1,14}(?![\w.+-])"
+    rb"(?<!<)(?<![<!]=)(?<!< )(?<![<!]= )(?:(?<![\w.])|(?<=\bv))\d{1,9}\.\d{1,9}\.\d{1,14}(?![\w.+-])"
     rb"|(?<=\")\d{1,9}\.\d{1,9}(?=\")"
     rb"|(?:(?<=[\^~])|(?<=[>=~]=)|(?<=\bv))\d{1,9}(?:\.\d{1,9})?(?![\w.+-])"
 )

@@ -128,7 +128,9 @@ def _redeclared(old: bytes, gone: set[bytes], result: bytes, new: set[bytes]) ->
         # A changed line may be one parameter of a declaration that began further up.
         if result and lines and (b"(\n" in text or b",\n" in text or b"\r" in text):
             names |= declared_names(b"\n".join(_headers(text, lines)))
-    if not names.isdisjoint(CONSTRUCTORS):
+    names.update(re.findall(rb"\n +([A-Z]\w*) = ", b"\n" + removed))
+    has_fields = (b"dataclass" in old or b"NamedTuple" in old) and re.search(rb"(?m)^    \w+: ", _joined(gone | new))
+    if has_fields or not names.isdisjoint(CONSTRUCTORS):
         names.update(re.findall(rb"\b(?:class|struct) +(\w+)", old))
     return names
 

@@ -151,7 +151,11 @@ class Index:
     def _in_module(self, module: Module, name: bytes, depth: int) -> Iterator[Found]:
         yield self._submodule(module, name) or ()
         definitions = [found for source in self._holding(module.files, name) for found in source.definitions(name)]
-        yield [d for d in definitions if d.source.exports(d) and (not d.owner or module.name.endswith(b"." + d.owner))]
+        yield [
+            d
+            for d in definitions
+            if d.source.exports(d) and (not d.owner or (b"." + module.name).endswith(b"." + d.owner))
+        ]
         source = self.source(module.files[0]) if len(module.files) == 1 else None
         for item in self.imports(source) if source else ():
             listed = source and re.search(rb"export\s*(?:type\s*)?\{[^}]*\b%b\b" % re.escape(name), source.live)

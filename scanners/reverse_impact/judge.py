@@ -46,7 +46,8 @@ class Judge:
             index.imported(source, item) for index, source in ((self._before, self._own), (self._after, self._source))
         )
         line = self._source.live.count(b"\n", 0, item.start) + 1
-        if isinstance(old, Absent) or not isinstance(new, Absent):
+        has_fallback = self._source.live[: item.start].rstrip().endswith(b"try:")
+        if isinstance(old, Absent) or not isinstance(new, Absent) or has_fallback:
             return None
         known = next(iter(definitions_in(old)), None)
         if isinstance(self._after.module(self._source, item.module), Absent) and isinstance(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from string import ascii_letters, digits
 from typing import NamedTuple
 
@@ -47,6 +48,7 @@ _MAY_BIND = re.compile(
     rb"|([^=\n(.]*+)=(?!=)|((?:[\w:<>]++[ *&]++)++\w++)[;,)])",
     re.MULTILINE,
 )
+_SUPER_CALL = re.compile(rb"(?:\bsuper|: *base) *\(")
 _NOT_BASES = set(b"class extends implements public private protected virtual final metaclass where by for impl".split())
 
 
@@ -202,7 +204,7 @@ class Source:
         if receiver and self.language == "go":
             owner = last_word(text_of(receiver).partition(b"[")[0])
         callable_node = _callable_part(declaration)
-        parameters = self._parameters(callable_node, owner) if callable_node else None
+        parameters = self._parameters(callable_node, owner) if callable_node else _fields(declaration)
         fields = ("return_type", "result", "returns", "type")
         returned = next(
             (
@@ -250,6 +252,30 @@ class Source:
         for node in self.occurrences(name):
             if node.start_point.row + 1 in rows and not binds(node) and _field(node) != "key" and not _is_label(node):
                 yield Use(node, name, self._qualifier(node), *self._call(node))
+                yield from self._constructions(node, name)
+
+    def _constructions(self, node: Node, name: bytes) -> Iterator[Use]:
+        """Calls of a class's constructor that do not put its name before the bracket: `Name.new`, and `super(...)`."""
+        parent = node.parent
+        if parent and parent.type == "call" and text_of(parent.child_by_field_name("method")) == b"new":
+            yield Use(
+                node, name, self._qualifier(node), read_arguments(parent.child_by_field_name("arguments")), parent
+            )
+        heir = next(filter(is_class, islice(ancestors(node), 4)), None)
+        body = (
+            heir.child_by_field_name("body")
+            if heir and self.language in ("java", "javascript", "typescript", "c_sharp")
+            else None
+        )
+        if (
+            body
+            and node.end_byte <= body.start_byte
+            and not re.search(rb"implements|,", self.content[heir.start_byte : node.start_byte] if heir else b"")
+        ):
+            for found in _SUPER_CALL.finditer(self.content, *body.byte_range):
+                bracket = body.descendant_for_byte_range(found.end() - 1, found.end())
+                if bracket and bracket.parent and next(filter(is_class, ancestors(bracket))) == heir:
+                    yield Use(node, name, self._qualifier(node), read_arguments(bracket.parent), None)
 
     def _qualifier(self, node: Node) -> tuple[bytes, ...] | None:
         before = self.content[max(0, node.start_byte - 120) : node.start_byte]
@@ -353,6 +379,30 @@ def _declared_by(name: Node) -> tuple[Node | None, bytes | None]:
     ), None
 
 
+def _fields(declaration: Node) -> tuple[Parameter, ...] | None:
+    """The constructor that a dataclass or a named tuple gets from its fields, where it inherits none."""
+    bases = text_of(declaration.child_by_field_name("superclasses"))
+    decorated = (
+        declaration.parent
+        and declaration.parent.type == "decorated_definition"
+        and re.match(rb"@(?:dataclasses\.)?dataclass\b", text_of(declaration.parent))
+    )
+    body = declaration.child_by_field_name("body")
+    if (
+        declaration.type != "class_definition"
+        or not body
+        or not ((decorated and not bases) or bases.endswith(b"NamedTuple)"))
+        or b"def __init__" in text_of(body)
+    ):
+        return None
+    fields = (
+        re.match(rb"(\w+)\s*:(?!\s*ClassVar)[^=]*(=?)", text_of(item))
+        for item in body.named_children
+        if item.type == "expression_statement"
+    )
+    return tuple(Parameter(field[1], not field[2], "plain", b"") for field in fields if field)
+
+
 def _callable_part(declaration: Node) -> Node | None:
     """The node that holds the parameters."""
     node: Node | None = declaration
@@ -363,6 +413,8 @@ def _callable_part(declaration: Node) -> Node | None:
         node = inner
         if node.type == "function_declarator":
             return node
+    if declaration.type == "record_declaration" and declaration.child_by_field_name("parameters"):
+        return declaration
     if _FUNCTION.match(declaration.type):
         return (
             None

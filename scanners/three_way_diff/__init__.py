@@ -8,6 +8,7 @@ from .accounts import Accounts
 from .entries import check_mode, check_presence, check_whole
 from .losses import report_losses
 from .novelty import check_novelty, check_removals
+from .packages import check_packages
 from .reverts import check_reverts
 from .soundness import check_soundness
 
@@ -25,6 +26,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
             yield Finding(file.path, "a conflict marker is left in the file", line=line, key="marker")
         else:
             yield from _check_file(context, accounts, file)
+    yield from check_packages(context)
     yield from check_reverts(context, accounts.deltas)
     yield from (item for item in check_soundness(context) if item.path not in with_markers)
 

@@ -12,7 +12,7 @@ from merge_system.plugin import differing_zones, hunks, similarity, tokens
 from .versions import Versions, is_superseded, versions_by_shape
 
 # Formatters add, drop and swap these freely.
-_LAYOUT = frozenset((b",", b";", b"\\", b'"', b"'", b"`"))
+_LAYOUT = frozenset((b",", b";", b"\\", b'"', b"'", b"`", b"import"))
 _BRACKETS = frozenset((b"(", b")", b"[", b"]", b"{", b"}"))
 _WORD = re.compile(rb"[\w\x80-\xff]")
 _ALIKE = 0.6

@@ -14,6 +14,7 @@ from merge_system.plugin import (
     Side,
     Touch,
     is_binary,
+    language_of,
     other,
     split_comments,
     spread,
@@ -21,6 +22,7 @@ from merge_system.plugin import (
 
 from .accounting import Line, Loss, find_losses, significant_lines, terms
 from .deltas import Deltas
+from .fine_print import lost_fine_print
 
 __all__ = ["Account", "Accounts", "Line"]
 
@@ -32,6 +34,7 @@ _PARALLEL_BYTES = 400_000
 class _Version(NamedTuple):
     lines: list[Line]
     comments: list[bytes]
+    live: bytes
 
 
 class Account(NamedTuple):
@@ -113,7 +116,7 @@ class Accounts:
 
     def _read_version(self, path: str, entry: Entry | None) -> _Version:
         live, comments = split_comments(path, self._context.blobs.read(entry) or b"")
-        return _Version(significant_lines(live), comments)
+        return _Version(significant_lines(live), comments, live)
 
     def _lines(self, file: ResultFile, entry: Entry | None) -> Counter[bytes]:
         return Counter(line.text for line in self._version(file.path, entry).lines)
@@ -132,15 +135,18 @@ class Accounts:
     def _account(self, file: ResultFile) -> list[Account]:
         change = file.change
         base, fork, upstream, result = (self._version(file.path, e) for e in (*change.versions, file.result))
-        return [
-            Account(
-                side,
-                list(find_losses(base.lines, own.lines, theirs.lines, result.lines)),
-                _lost_comments(base, own, result),
-            )
-            for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True)
-            if change.entry(side) not in (change.base, file.result) and (side == "fork" or change.category != "A")
-        ]
+        language = language_of(file.path)
+        indented = language is not None and language.name in ("python", "yaml")
+        accounts = []
+        for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True):
+            if change.entry(side) not in (change.base, file.result) and (side == "fork" or change.category != "A"):
+                losses = list(find_losses(base.lines, own.lines, theirs.lines, result.lines))
+                if not losses and file.made_by == "person" and result.lines:
+                    losses += lost_fine_print(
+                        [version.live for version in (base, own, theirs, result)], indented=indented
+                    )
+                accounts.append(Account(side, losses, _lost_comments(base, own, result)))
+        return accounts
 
     def _excuse(self, file: ResultFile, account: Account) -> Account:
         losses = []

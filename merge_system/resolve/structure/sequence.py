@@ -14,6 +14,7 @@ Note = Callable[[str, Item], None]
 """Records that a rule was used at an item."""
 
 _SORTED_LIST = 5
+_COMPARISONS = (b"<", b"<=", b">", b">=")
 # These have no end of their own, so whatever follows one is inside it.
 _SECTIONS = ("section", "table", "table_array_element")
 _SHORT_DELETION = 3
@@ -76,7 +77,15 @@ class SequenceMerge:
             return Slot(None, item, None) if item in self._of_fork else Slot(None, None, item)
         return Slot(*(by_id.get(item.id) for by_id in self._by_id))
 
-    def merge(self) -> Iterator[Slot | Clash]:
+    def merge(self) -> Sequence[Slot | Clash]:
+        rows = list(self._rows())
+        slots = [row for row in rows if isinstance(row, Slot)]
+        if len(slots) == len(rows) and self._spliced():
+            self._note("spliced", slots[0].item)
+            return [Clash(*self._versions, slots)]
+        return rows
+
+    def _rows(self) -> Iterator[Slot | Clash]:
         base, fork, upstream = self._versions
         placed: set[Hashable] = set()
         stretches = list(align(*map(_ids, self._versions)))
@@ -100,6 +109,28 @@ class SequenceMerge:
                 if not moved_and_deleted:
                     placed.add(identity if slot.item.commutes and slot.fork and slot.upstream else None)
                     yield slot
+
+    def _spliced(self) -> bool:
+        """Whether the sides' changes, though apart, may not add up: to one expression, or to positions in a list."""
+        new = [
+            [item for item in items if item.id not in others and not item.commutes]
+            for items, others in zip(self._versions[1:], self._by_id[:0:-1], strict=True)
+        ]
+        new = [[item for item in items if not isinstance(item.id, int) and not item.node.is_comment] for items in new]
+        listed = all(
+            any(item.separator == b"," or (item.before and item.before.separator == b",") for item in items)
+            for items in new
+        )
+        base = self._versions[0]
+        operators = [
+            item for items in (base, *self._versions[1:]) if len(items) == 3 and not (item := items[1]).node.named
+        ]
+        compared = (
+            len(operators) == 3
+            and operators[0].squeezed in _COMPARISONS
+            and len({item.squeezed for item in operators}) > 1
+        )
+        return listed or compared
 
     def _added_twice(self, stretches: Sequence[Stretch]) -> bool:
         """Whether both sides put one new thing on a line, each at another place, such as a modifier."""
@@ -254,6 +285,12 @@ def _commute(ours: Items, theirs: Items) -> bool:
     ]
     if not (all(free) or any(declared)):
         return False
+    # Two handlers under one decorator with a string in it, such as a route.
+    decorators = [
+        {item.text.partition(b"\n")[0] for item in items if item.text.startswith(b"@")} for items in (ours, theirs)
+    ]
+    if any(b'"/' in line or b"'/" in line for line in decorators[0] & decorators[1]):
+        return False
     numbers = [{item.role.number for item in items if item.role} - {None} for items in (ours, theirs)]
     if numbers[0] & numbers[1] and any(
         item.before and item.before.role and item.before.role.number is not None for item in ours
@@ -270,7 +307,11 @@ def _same_addition(ours: Items, theirs: Items) -> bool:
     """One block twice, but for a renamed word: upstream took the fork's patch."""
     one, other = ([word for item in items for word in item.words] for items in (ours, theirs))
     if not all(item.commutes for item in (*ours, *theirs)):
-        return len(one) > 3 and similarity(one, other) >= 0.8
+        return (
+            len(one) >= 9
+            and similarity(one, other) >= 0.85
+            and any(item.on_own_line and (item.node.is_multiline or len(ours) > 1) for item in ours)
+        )
     return any(_one_word_apart(a, b) for a in ours[:20] for b in theirs[:20])
 
 

@@ -8,7 +8,7 @@
 (program (lexical_declaration . (variable_declarator name: (_) @name value: (_)? @value) .) @member)
 (program (export_statement declaration: (lexical_declaration . (variable_declarator name: (_) @name value: (_)? @value) .)) @member)
 (class_body (method_definition ["static" "get" "set"]* @signature name: (_) @name) @definition)
-(object [(pair key: (_) @name) (shorthand_property_identifier) @name] @element)
+(object [(pair key: (_) @name value: (_) @value) (shorthand_property_identifier) @name] @element)
 (object (method_definition ["get" "set"]? @signature name: (_) @name) @element)
 (object_pattern [(pair_pattern value: (_) @name) (object_assignment_pattern left: (_) @name) (shorthand_property_identifier_pattern) @name] @element)
 (switch_body (switch_case value: (_) @name) @entry)

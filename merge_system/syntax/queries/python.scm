@@ -19,3 +19,5 @@
 (list (string) @listed)
 (tuple (string) @listed)
 (assignment left: (identifier) @_target right: (_ (string) @element) (#eq? @_target "__all__"))
+; A field without a default must come before those with one, and is passed by position.
+(class_definition body: (block (expression_statement (assignment left: (identifier) @name type: (_) !right)) @entry))

@@ -6,8 +6,8 @@
 (_ (call !receiver method: (_) @signature arguments: (argument_list . [(string) (simple_symbol)] @name)) @member
    (#any-of? @signature "gem" "attr_reader" "attr_writer" "attr_accessor" "scope" "has_many" "has_one" "belongs_to" "let" "it" "describe" "context")
    (#set! repeats))
-(hash (pair key: (_) @name) @element)
-(argument_list (pair key: (_) @name) @element)
+(hash (pair key: (_) @name value: (_)? @value) @element)
+(argument_list (pair key: (_) @name value: (_)? @value) @element)
 (method_parameters (keyword_parameter name: (_) @name) @element)
 (array [(string) (simple_symbol)] @listed)
 (string_array (_) @listed)
