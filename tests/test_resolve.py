@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, Fork
+from tree_sitter import QueryCursor
 
 from merge_system.resolve.contents import ContentMerge
 from merge_system.resolve.structure import merge_trees
 from merge_system.single_file import merge_single_file
+from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.languages import BUILT_IN, language_of
 from merge_system.syntax.tree import parse
 from merge_system.text.diff import tokens
@@ -24,6 +26,7 @@ CASES = {
     for path in sorted((ROOT / "fixtures/cases").glob("*.txt"))
     for name, title, base, fork, upstream, kind, expected in CASE.findall(path.read_bytes())
 }
+WITH_GRAMMAR = [language for language in BUILT_IN if language.grammar]
 SETTLED = [title for title, case in CASES.items() if case[2] == "merged"]
 
 
@@ -143,3 +146,25 @@ def merged_value(base, fork, upstream):
 def test_nothing_is_invented_or_lost(name, base, fork, upstream):
     draft = merge_single_file(name, *(WRITERS[name](value).encode() for value in (base, fork, upstream)))
     assert draft.regions or json.loads(draft.render()) == merged_value(base, fork, upstream)
+
+
+@pytest.mark.parametrize("title", [title for title in CASES if language_of(CASES[title][0]) in WITH_GRAMMAR])
+def test_queries_find_node_by_node_what_they_find_in_a_whole_tree(title):
+    """Under a depth limit, tree-sitter can skip `(x ...)` when the query also has `(_ (x ...))`."""
+    name, (_, text, _), *_ = CASES[title]
+    grammar = grammar_of(language_of(name))
+    nodes = [grammar.parse(text)]
+    for node in nodes:
+        nodes += node.children
+
+    def found(node, depth):
+        cursor = QueryCursor(grammar.query)
+        cursor.set_max_start_depth(depth)
+        return {
+            (pattern, hit.id)
+            for pattern, captures in cursor.matches(node)
+            for hits in captures.values()
+            for hit in hits
+        }
+
+    assert set().union(*(found(node, 0) for node in nodes)) == found(nodes[0], 1000)

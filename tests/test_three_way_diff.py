@@ -171,6 +171,8 @@ TWICE_OVER = {
     "a number": ("a.proto", "enum E {\n|  A = 1;\n  B = 2;\n|}\n", "  X = 3;\n", "  Y = 3;\n", "number 3"),
     "a flag": ("a.py", "|F_A = 1\nF_B = 2\n|", "F_X = 4\n", "F_Y = 4\n", "number 4"),
     "a block": ("a.py", "def f():\n|    a()\n    b()\n|", BLOCK, BLOCK, "twice"),
+    "an imported name": ("a.py", "|import m\nimport n\n|", "from a import C\n", "from b import C\n", "`C`"),
+    "a signature": ("A.java", "class A {\n|  int a;\n  int b;\n|}\n", "void f(T x){}\n", "void f(T y){}\n", "`f`"),
     "broken syntax": ("a.py", "f(\n|    a=1,\n    b=2,\n|)\n", "    n=1,\n", "    n=2,\n", "valid python"),
 }  # fmt: skip
 LAWFUL = {
@@ -243,3 +245,25 @@ def test_removing_what_both_sides_have_is_a_warning(fork):
 def test_a_line_that_a_side_only_restyled_must_not_vanish(fork):
     result = verify(fork, edit('"1.0.0"', "'1.0.0'"), FIX, edit('const version = "1.0.0";\n', "", text=FIX))
     assert "version" in result.vetoes[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("a.c", "int x = a + b * c;", "int x = (a + b) * c;"),
+        ("a.py", "if a:\n    x()\ny()", "if a:\n    x()\n    y()"),
+        ("a.yaml", "v: 3.10", 'v: "3.10"'),
+        ("a.js", "use(a);\nuse(auth);", "use(auth);\nuse(a);"),
+    ],
+)
+def test_a_change_that_leaves_every_word_as_it_was_can_be_lost_too(fork, name, old, new):
+    theirs = f"{old}\n\nend(2)\n"
+    fork.one_file(name, f"{old}\n\nend(1)\n", f"{new}\n\nend(1)\n", theirs).merge_by_hand({name: theirs})
+    assert len(fork.json("verify").vetoes) == 1
+
+
+def test_one_name_in_two_files_of_a_go_package(fork):
+    helper = "package a\n\nfunc Helper() {}\n"
+    clean(fork, {}, {"own.go": helper, "own_linux.go": helper + "\n"}, {"new.go": helper + "// Theirs.\n"})
+    [veto] = fork.plan().vetoes
+    assert "`Helper`" in veto["message"]

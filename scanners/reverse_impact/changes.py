@@ -12,7 +12,7 @@ _LANGUAGES = {"python", "typescript", "go", "rust", "java", "cpp", "c_sharp", "r
 _BATCH = 400
 
 _KEYWORD = (
-    rb"(?:def|class|func|fn|function|fun|interface|struct|enum|trait|type|object|record|module|mod|define|protocol)"
+    rb"(?:def|class|func|fn|function|fun|interface|struct|enum|trait|type|object|record|module|mod|\#define|protocol)"
 )
 # Generous: a false hit costs a parse, and a miss hides a fault.
 _DECLARED = re.compile(

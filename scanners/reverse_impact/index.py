@@ -19,6 +19,8 @@ _GLOBAL = ("c", "cpp", "c_sharp", "ruby", "php", "swift", "bash")
 # In these, a class's members may be spread over files.
 _OPEN_CLASSES = ("cpp", "c_sharp", "ruby", "swift", "rust")
 _IMPLICIT_THIS = ("java", "kotlin", "c_sharp", "cpp", "ruby", "swift")
+# Bases from outside the repository that are known to give a class no members of its own.
+_EMPTY_BASES = (b"object", b"ABC", b"Protocol", b"Generic", b"Enum", b"IntEnum", b"Flag", b"IntFlag")
 _MAX_DEPTH = 8
 _MAX_FILES = 60
 
@@ -180,7 +182,7 @@ class Index:
     def _in_class(self, owner: Definition, name: bytes, depth: int) -> Iterator[Found]:
         yield self.members(owner, name)
         for base in owner.bases:
-            if base[-1] not in (b"object", b"ABC", b"Protocol", b"Generic"):
+            if base[-1] not in _EMPTY_BASES:
                 yield self.member(self.path(owner.source, None, base, depth + 1), name, depth + 1)
         body = owner.source.content[owner.node.start_byte : owner.node.end_byte]
         dynamic = any(hook in body for hook in (b"__getattr__", b"method_missing", b"__call("))

@@ -56,7 +56,8 @@ def _parameters(node: Node, language: str) -> Iterator[Parameter]:
         ):
             continue
         elif ("parameter" in kind and not kind.endswith("modifiers")) or (
-            kind.endswith(("identifier", "pattern")) and language in ("python", "javascript", "ruby", "c_sharp")
+            kind.endswith(("identifier", "pattern"))
+            and (language in ("python", "javascript", "ruby") or node.type == "preproc_params")
         ):
             names = _names(child, language)
             declared = text.partition(b"=")[0].strip()

@@ -202,7 +202,12 @@ class _Ledger:
                 yield Loss("lost", fates["lost"], restored, zone.line)
             elif fates["altered"]:
                 yield Loss("altered", fates["altered"], [], zone.line)
-            elif fates["order"] and zone.result.texts == zone.other.texts == zone.base.texts:
+            elif (
+                fates["order"]
+                and zone.result.texts == zone.other.texts
+                and all(self._other.counts[line.text] == 1 for line in fates["order"])
+                and len(zone.other.texts) == len(zone.base.texts)
+            ):
                 yield Loss("order", fates["order"], [], zone.line)
             else:
                 yield from self._stale_copies(zone)

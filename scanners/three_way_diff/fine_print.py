@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from merge_system.plugin import differing_zones, tokens
+from merge_system.plugin import hunks, matches, tokens
 
 from .accounting import Line, Loss
 
@@ -17,17 +17,21 @@ def lost_fine_print(versions: Sequence[bytes], *, indented: bool) -> Iterator[Lo
         [Line(number, line.rstrip()) for number, line in enumerate(text.split(b"\n"), 1) if line.strip()]
         for text in versions
     ]
-    for spans in differing_zones([[line.text for line in lines] for lines in numbered]):
-        parts = [lines[span] for lines, span in zip(numbered, spans, strict=True)]
-        base, side, other, result = (b"\n".join(line.text for line in part) for part in parts)
-        words = re.findall(rb"\w+", side)
-        if not side != base == other == result or words != re.findall(rb"\w+", base):
+    base, side, _, result = ([line.text for line in lines] for lines in numbered)
+    place = matches(base, result)
+    for hunk in hunks(base, side):
+        old, new = b"\n".join(base[hunk.old_start : hunk.old_end]), b"\n".join(side[hunk.new_start : hunk.new_end])
+        words = re.findall(rb"\w+", new)
+        if words != re.findall(rb"\w+", old) or any(
+            index not in place for index in range(hunk.old_start, hunk.old_end)
+        ):
             continue
         # A lone bracket aligns by chance, so it counts only where the other side's file was taken whole.
-        if (words or versions[2] == versions[3]) and _meaning(base, indented) != _meaning(side, indented):
-            shown = [line._replace(text=b" ".join(line.text.split())) for line in parts[1] or parts[0]]
-            place = numbered[3][min(spans[3].start, len(numbered[3]) - 1)].number
-            yield Loss("lost", shown * bool(parts[1]), shown * (not parts[1]), place)
+        by_itself = versions[2] == versions[3] and old and hunk.old_start - 1 in place and hunk.old_end in place
+        if (words or by_itself) and _meaning(old, indented) != _meaning(new, indented):
+            lines = numbered[1][hunk.new_start : hunk.new_end] or numbered[0][hunk.old_start : hunk.old_end]
+            shown = [line._replace(text=b" ".join(line.text.split())) for line in lines]
+            yield Loss("lost", shown * bool(new), shown * (not new), numbered[3][place[hunk.old_start]].number)
 
 
 def _meaning(text: bytes, indented: bool) -> object:

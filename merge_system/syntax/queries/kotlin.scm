@@ -8,3 +8,6 @@
 (function_value_parameters (parameter . (identifier) @name) @entry)
 (delegation_specifiers (_) @element)
 (enum_class_body (enum_entry (identifier) @name) @entry)
+; Gradle's dependencies.
+(_ (call_expression . (identifier) @signature (value_arguments) @name .) @member
+   (#match? @signature "^(api|kapt|ksp|compileOnly|runtimeOnly|[a-zA-Z]*[iI]mplementation)$") (#set! repeats))

@@ -1,4 +1,6 @@
-(_ (pair . (_) @name) @member)
+(document (pair . (_) @name) @member)
+(table (pair . (_) @name) @member)
+(table_array_element (pair . (_) @name) @member)
 (inline_table (pair . (_) @name) @element)
 (document (table "[" @signature . (_) @name) @definition)
 (document (table_array_element "[[" . (_) @name) @entry (#set! repeats))
