@@ -12,7 +12,8 @@ from merge_system.plugin import MAX_PARSED_BYTES, Blobs, Tree, language_of
 from .changes import CONSTRUCTORS, family_of, may_declare
 from .imports import ALL, READERS, Import
 from .modules import Modules, folder_of
-from .source import Definition, Source, Use, ancestors, binds, class_name, is_class, is_function
+from .nodes import ancestors, binds, class_name, is_class, is_function
+from .source import Definition, Source, Use
 
 # In these, a top-level name is visible in every file.
 _GLOBAL = ("c", "cpp", "c_sharp", "ruby", "php", "swift", "bash")

@@ -11,8 +11,9 @@ from merge_system.plugin import Severity, excerpt
 from .changes import CONSTRUCTORS
 from .imports import ALL, Import
 from .index import Absent, Found, Index, Module
+from .nodes import ancestors, class_name, is_class, is_function
 from .shapes import Arguments, misfit, shifted, text_of
-from .source import Definition, Source, Use, ancestors, class_name, is_class, is_function
+from .source import Definition, Source, Use
 
 _TYPED = ("go", "rust", "java", "kotlin", "c_sharp", "cpp", "swift")
 _SPELLINGS = {b"optional", b"union", b"none", b"typing", b"t"}

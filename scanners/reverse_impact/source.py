@@ -11,28 +11,23 @@ from tree_sitter import Node
 
 from merge_system.plugin import KEYWORDS, Language, parse, split_comments, word_set
 
+from .nodes import (
+    ancestors,
+    binds,
+    callable_part,
+    class_name,
+    declared_by,
+    field_of,
+    field_parameters,
+    is_class,
+    is_function,
+    is_label,
+    last_word,
+)
 from .shapes import Arguments, Parameter, read_arguments, read_parameters, text_of
 
 _NAME_BYTES = frozenset(f"{ascii_letters}{digits}_$".encode())
 _NAME_NODE = re.compile(r"identifier|^(?:name|constant|word)$|_name$|_pattern$")
-_CLASS = re.compile(
-    r"^(?:(?:abstract_)?class|struct|interface|trait|impl|protocol|object|enum|record|union)_"
-    r"(?:definition|declaration|item|specifier)$|^(?:class|module|type_spec)$"
-)
-_FUNCTION = re.compile(
-    r"^(?:(?:generator_|protocol_|abstract_)?(?:function|method)|constructor|init)_(?:definition|declaration|item|signature|elem)"
-    r"|^(?:singleton_)?method$|^preproc_function_def$"
-)
-_VALUE = re.compile(
-    r"^(?:variable_declarator|(?:const|var)_spec|(?:const|static|type|mod)_item|type_alias(?:_declaration)?|preproc_def"
-    r"|property_(?:signature|declaration)|(?:public_)?field_de(?:finition|claration)|enum_(?:variant|entry|constant)"
-    r"|enumerator|macro_definition|alias_declaration)$"
-)
-_LAMBDA = re.compile(r"arrow_function|function_expression|func_literal|lambda|closure|function_type")
-_WRAPPER = re.compile(r"pattern|_list$|^tuple$|declarator$|^list$|^variable_declaration$|^as_pattern_target$")
-_BINDER = re.compile(
-    r"assignment|declar|definition|^let|^for|range_clause|named_expression|catch|_spec$|_item$|match_arm|^when|receive|arrow_f|^as_pattern$|^rescue|enumerator|type_switch"
-)
 _QUALIFIER = re.compile(rb"((?:[$@]?\w+(?:\(\))?[?!]*\s*(?:\.|::|->)\s*)+)\Z")
 _OPENS_CALL = re.compile(rb"(?:(?:::)?<[\w\s,.:<>\[\]|&*?]{0,200}>)?(?:\?\.)?[ \t]*\(")
 _ANNOTATED = re.compile(rb"[?!]?\s*:\s*(?:&|mut |dyn |Optional\[|(?:Arc|Rc|Box)<|\")*([A-Za-z_][\w.:]*)(?![\w\[])")
@@ -117,35 +112,6 @@ class Use(NamedTuple):
         return self.node.start_point.row + 1
 
 
-def ancestors(node: Node) -> Iterator[Node]:
-    while parent := node.parent:
-        yield (node := parent)
-
-
-def _field(node: Node) -> str | None:
-    parent = node.parent
-    return parent.field_name_for_child(parent.children.index(node)) if parent else None
-
-
-def is_function(node: Node) -> bool:
-    return bool(_FUNCTION.match(node.type) or (_LAMBDA.search(node.type) and node.is_named))
-
-
-def is_class(node: Node) -> bool:
-    """Python calls its root `module`, as Ruby calls a kind of class."""
-    return bool(_CLASS.match(node.type)) and node.parent is not None
-
-
-def last_word(text: bytes) -> bytes:
-    found = re.search(rb"(\w+)\W*\Z", text[-200:])
-    return found[1] if found else b""
-
-
-def class_name(node: Node) -> bytes:
-    named = node.child_by_field_name("type" if node.type == "impl_item" else "name")
-    return last_word(text_of(named).partition(b"<")[0])
-
-
 class Source:
     def __init__(self, path: str, content: bytes, language: Language) -> None:
         self.path, self.content = path, content
@@ -191,7 +157,7 @@ class Source:
         return self._definitions[name]
 
     def _definition(self, node: Node, name: bytes) -> Definition | None:
-        declaration, owner = _declared_by(node)
+        declaration, owner = declared_by(node)
         if declaration is None:
             return None
         for outer in ancestors(declaration):
@@ -203,8 +169,8 @@ class Source:
         receiver = declaration.child_by_field_name("receiver")
         if receiver and self.language == "go":
             owner = last_word(text_of(receiver).partition(b"[")[0])
-        callable_node = _callable_part(declaration)
-        parameters = self._parameters(callable_node, owner) if callable_node else _fields(declaration)
+        callable_node = callable_part(declaration)
+        parameters = self._parameters(callable_node, owner) if callable_node else field_parameters(declaration)
         fields = ("return_type", "result", "returns", "type")
         returned = next(
             (
@@ -250,7 +216,7 @@ class Source:
 
     def uses(self, name: bytes, rows: set[int]) -> Iterator[Use]:
         for node in self.occurrences(name):
-            if node.start_point.row + 1 in rows and not binds(node) and _field(node) != "key" and not _is_label(node):
+            if node.start_point.row + 1 in rows and not binds(node) and field_of(node) != "key" and not is_label(node):
                 yield Use(node, name, self._qualifier(node), *self._call(node))
                 yield from self._constructions(node, name)
 
@@ -293,7 +259,7 @@ class Source:
 
     def _call(self, node: Node) -> tuple[Arguments | None, Node | None]:
         parent = node.parent
-        if parent and parent.type == "call" and _field(node) == "method":
+        if parent and parent.type == "call" and field_of(node) == "method":
             return read_arguments(parent.child_by_field_name("arguments")), parent
         opening = _OPENS_CALL.match(self.content, node.end_byte)
         root = [node, *ancestors(node)][-1]
@@ -338,127 +304,3 @@ class Source:
         return [
             node for node in self.occurrences(name) if start <= node.start_byte < end and node != own and binds(node)
         ]
-
-
-def _is_label(node: Node) -> bool:
-    """The name of a keyword argument, an attribute or a field in a literal."""
-    after = node.next_sibling or (node.parent.next_sibling if node.parent and node.parent.child_count == 1 else None)
-    owner = after.parent.type if after and after.parent else ""
-    return (
-        after is not None
-        and after.type in ("=", ":")
-        and bool(re.search(r"argument|attribute|keyed_|initializer|label|pair", owner))
-    )
-
-
-def _declared_by(name: Node) -> tuple[Node | None, bytes | None]:
-    """The declaration that `name` is the name of, and the class in a C++ `Class::name`."""
-    node, parent, owner = name, name.parent, None
-    if parent and parent.type == "qualified_identifier" and _field(name) == "name":
-        owner, node, parent = text_of(parent.child_by_field_name("scope")), parent, parent.parent
-    if parent is None:
-        return None, None
-    field = _field(node)
-    if field == "declarator":
-        outer = next((n for n in (parent, *ancestors(parent)) if not n.type.endswith("declarator")), None)
-        return (outer if outer and "parameter" not in outer.type else None), owner
-    if parent.type == "assignment" and field == "left":
-        return parent, None
-    if parent.type in ("variable_declaration", "pattern", "const_element") and parent.children[0] == node:
-        return (
-            parent.parent
-            if parent.parent and parent.parent.type.endswith(("property_declaration", "const_declaration"))
-            else None
-        ), None
-    if field not in ("name", "property") or (
-        parent.type.endswith("specifier") and not parent.child_by_field_name("body")
-    ):
-        return None, None
-    return (
-        parent if _CLASS.match(parent.type) or _FUNCTION.match(parent.type) or _VALUE.match(parent.type) else None
-    ), None
-
-
-def _fields(declaration: Node) -> tuple[Parameter, ...] | None:
-    """The constructor that a dataclass or a named tuple gets from its fields, where it inherits none."""
-    bases = text_of(declaration.child_by_field_name("superclasses"))
-    decorated = (
-        declaration.parent
-        and declaration.parent.type == "decorated_definition"
-        and re.match(rb"@(?:dataclasses\.)?dataclass\b", text_of(declaration.parent))
-    )
-    body = declaration.child_by_field_name("body")
-    if (
-        declaration.type != "class_definition"
-        or not body
-        or not ((decorated and not bases) or bases.endswith(b"NamedTuple)"))
-        or b"def __init__" in text_of(body)
-    ):
-        return None
-    fields = (
-        re.match(rb"(\w+)\s*:(?!\s*ClassVar)[^=]*(=?)", text_of(item))
-        for item in body.named_children
-        if item.type == "expression_statement"
-    )
-    return tuple(Parameter(field[1], not field[2], "plain", b"") for field in fields if field)
-
-
-def _callable_part(declaration: Node) -> Node | None:
-    """The node that holds the parameters."""
-    node: Node | None = declaration
-    while node and (
-        inner := node.child_by_field_name("declarator")
-        or (node.named_children[-1] if node.type == "reference_declarator" else None)
-    ):
-        node = inner
-        if node.type == "function_declarator":
-            return node
-    if declaration.type == "record_declaration" and declaration.child_by_field_name("parameters"):
-        return declaration
-    if _FUNCTION.match(declaration.type):
-        return (
-            None
-            if any(part.type in ("get", "set") for part in declaration.children)
-            or text_of(declaration.prev_named_sibling).endswith((b"property", b".setter"))
-            else declaration
-        )
-    value = declaration.child_by_field_name("value")
-    annotation = declaration.child_by_field_name("type") if declaration.type == "property_signature" else None
-    parts = [value, *(annotation.named_children if annotation else ()), *declaration.named_children]
-    return next(
-        (
-            part
-            for part in parts
-            if part
-            and part.type in ("arrow_function", "function_expression", "function_type", "primary_constructor")
-            and part != declaration.child_by_field_name("type")
-        ),
-        None,
-    )
-
-
-def binds(name: Node) -> bool:
-    """Generous on purpose: a binding that is missed would make a name look undefined."""
-    node = name
-    while parent := node.parent:
-        field = _field(node)
-        if (
-            field in ("type", "value", "right", "default_value", "body", "return_type", "result")
-            and parent.type != "pair_pattern"
-        ):
-            return False
-        if "parameter" in parent.type:
-            return node.type != "type_identifier" or "type_param" in parent.type
-        if field in ("name", "left", "pattern", "declarator", "alias", "parameter", "bound_identifier") and (
-            _BINDER.search(parent.type) or _declared_by(name)[0]
-        ):
-            return "augmented" not in parent.type and "compound" not in parent.type
-        if (
-            parent.type in ("variable_declaration", "as_pattern_target", "exception_variable")
-            and node == parent.children[0]
-        ):
-            return True
-        if not _WRAPPER.search(parent.type) or parent.type == "argument_list":
-            return False
-        node = parent
-    return False

@@ -145,9 +145,8 @@ class Engine:
         if base is None and not _pair_frames(*versions[1:]):
             return None
         known_steps = len(self.steps)
-        rows = list(
-            SequenceMerge(versions[0], versions[1], versions[2], lambda rule, item: self._note(rule, item.node)).merge()
-        )
+        before, ours, theirs = versions
+        rows = SequenceMerge(before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge()
         ending = newest(
             *(
                 node.source[_end(items) : node.end] if node else None
@@ -174,15 +173,10 @@ class Engine:
         if squeezed[0] in squeezed[1:]:
             self._note("reformat", fork)
             return
-        changed = (
-            [item for items in versions[1:] for item in items if item.squeezed not in {old[1] for old in squeezed[0]}]
-            if len(versions[0]) < 50
-            else []
-        )
-        self._note(
-            "neighbours" if all(item.on_own_line for item in changed) else "one-statement",
-            changed[0].node if changed else fork,
-        )
+        known = {item.squeezed for item in versions[0]}
+        changed = [item for items in versions[1:] for item in items if item.squeezed not in known]
+        rule = "neighbours" if all(item.on_own_line for item in changed) else "one-statement"
+        self._note(rule, changed[0].node if changed else fork)
 
     def _print_row(self, row: Slot | Clash, layout: Layout) -> Sequence[list["_Piece"]]:
         """The row's pieces in each of the four views."""
@@ -229,6 +223,11 @@ class _Piece(NamedTuple):
     text: bytes
     tail: bytes
 
+    @property
+    def ends_in_line_comment(self) -> bool:
+        comment = self.tail or self.text * self.slot.item.node.is_comment
+        return bool(comment) and not comment.endswith((b"*/", b"-->"))
+
 
 def _end(items: Sequence[Item]) -> int:
     last = items[-1]
@@ -240,14 +239,7 @@ def _join(pieces: Sequence[_Piece], layout: Layout) -> bytes:
     for before, after in zip([None, *pieces], [*pieces, None], strict=True):
         if before or after:
             separator, gap = layout.link(before and before.slot, after and after.slot)
-            commented = before and (before.tail or before.slot.item.node.is_comment)
-            if (
-                commented
-                and before
-                and after
-                and b"\n" not in gap
-                and not (before.tail or before.text).endswith((b"*/", b"-->"))
-            ):
+            if before and after and before.ends_in_line_comment and b"\n" not in gap:
                 raise Unprintable
             parts += [separator, before.tail if before else b"", gap, after.text if after else b""]
     return b"".join(parts)

@@ -1,0 +1,173 @@
+"""Narrowing one side's lines down to those that a changed interface concerns, and judging them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from merge_system.plugin import ScanContext, Side, other, spread, word_set
+
+from .changes import Lines, family_of
+from .index import Index
+from .judge import Judge, Misfit, describe
+from .nodes import last_word
+from .source import Definition, Source
+
+_PARALLEL_FILES = 40
+
+
+class Stale(NamedTuple):
+    """A misfit as plain data, which a worker can hand back."""
+
+    path: str
+    line: int
+    name: bytes
+    problem: str
+    change: str
+    home: str
+    marker: bytes
+    is_veto: bool
+    is_gone: bool
+
+
+class Direction:
+    """The lines that `side` wrote, against the interfaces that the merge takes from the other side."""
+
+    def __init__(
+        self, context: ScanContext, side: Side, lines: Mapping[str, Lines], before: Index, after: Index
+    ) -> None:
+        self._context, self._side, self._lines, self._before, self._after = context, side, lines, before, after
+        self._homes: dict[tuple[str | None, bytes], list[str]] = defaultdict(list)
+        self.unread: list[str] = []
+
+    def _own(self, path: str) -> Source | None:
+        change = self._context.changes.get(path)
+        return self._before.source((change.name(self._side) if change else None) or path)
+
+    def _prefetch(self, paths: Sequence[str]) -> None:
+        changes, result = self._context.changes, self._context.result
+        self._context.blobs.prefetch(
+            e for p in paths for e in (result.get(p), changes[p].entry(self._side) if p in changes else None)
+        )
+
+    def run(self) -> tuple[list[Stale], list[tuple[str, str, bytes]]]:
+        used: dict[str | None, set[bytes]] = defaultdict(set)
+        for path, lines in self._lines.items():
+            used[family_of(path)] |= lines.used
+        suspects = {}
+        for path, lines in self._lines.items():
+            # A default export goes by the name of its file.
+            by_file = family_of(path) == "typescript" and _stem(path) in used["typescript"]
+            if names := lines.redeclared if by_file else lines.redeclared & used[family_of(path)]:
+                suspects[path] = names
+        self._prefetch(list(suspects))
+        confirmed = spread(
+            lambda path: self._changed_names(path, suspects[path]),
+            list(suspects),
+            worthwhile=len(suspects) > _PARALLEL_FILES,
+        )
+        changed: dict[str | None, set[bytes]] = defaultdict(set)
+        for path, changed_names in zip(suspects, confirmed, strict=True):
+            changed[family_of(path)].update(changed_names)
+            for name in changed_names:
+                self._homes[family_of(path), name].append(path)
+        for path in self._before.tree.keys() - self._after.tree.keys():
+            changed[family_of(path)] |= {
+                _stem(path),
+                *word_set(PurePosixPath(path).parent.name.encode(errors="replace")),
+            }
+        users = {
+            path: names
+            for path, lines in self._lines.items()
+            if (names := lines.used & (changed[family_of(path)] | lines.gone))
+        }
+        users = {path: names for path, names in users.items() if path in self._context.result}
+        self._prefetch(list(users))
+        self.unread = [path for path in users if self._after.source(path) is None]
+        results = spread(
+            lambda path: self._check(path, users[path]), list(users), worthwhile=len(users) > _PARALLEL_FILES
+        )
+        return [item for stale, _ in results for item in stale], [edge for _, edges in results for edge in edges]
+
+    def _changed_names(self, path: str, names: frozenset[bytes]) -> list[bytes]:
+        old, new = self._own(path), self._after.source(path)
+        if old is None:
+            return []
+        changed = [name for name in names if _interfaces(self._before, old, name) - _interfaces(self._after, new, name)]
+        is_default = (
+            re.search(rb"export default\b[^(\n]*\b(?:%b)\b" % b"|".join(changed), old.content) if changed else None
+        )
+        return [*changed, *[_stem(path)] * bool(is_default)]
+
+    def _check(self, path: str, names: frozenset[bytes]) -> tuple[list[Stale], list[tuple[str, str, bytes]]]:
+        own, source = self._own(path), self._after.source(path)
+        if own is None or source is None:
+            return [], []
+        change = self._context.changes.get(path)
+        theirs = (
+            set((self._context.blobs.read(change.entry(other(self._side))) or b"").split(b"\n")) if change else set()
+        )
+        own_rows = {row for row, line in enumerate(source.content.split(b"\n"), 1) if line not in theirs}
+        judge = Judge(self._before, self._after, own, source)
+        found: list[Misfit | None] = []
+        local_names = {name for name in names if self._homes.get((family_of(path), name))} | (
+            names & source.unbound_since(own)
+        )
+        import_rows: set[int] = set()
+        for item in self._after.imports(source):
+            rows = range(source.live.count(b"\n", 0, item.start) + 1, source.live.count(b"\n", 0, item.end) + 2)
+            import_rows.update(rows)
+            mentioned = word_set(b"%b %b" % (item.module, item.name or b""))
+            if mentioned & names:
+                local_names |= {item.local} if item.name in names or item.name == b"default" else set()
+                written = not own_rows.isdisjoint(rows) and item[:3] in (mine[:3] for mine in self._before.imports(own))
+                if written and (stale := judge.of_import(item)):
+                    # The import is the finding, and not each use of its name.
+                    found.append(stale)
+                    local_names.discard(item.local)
+        for name in sorted(local_names):
+            changed = self._changed_definitions(path, name)
+            found += (
+                judge.of_use(use) or judge.by_name_alone(use, changed)
+                for use in source.uses(name, own_rows - import_rows)
+            )
+            for method in source.definitions(name) if changed else ():
+                if method.owner and method.parameters is not None and method.line in own_rows:
+                    found += judge.of_implementation(method, changed)
+        return [_as_data(path, item) for item in found if item], [
+            (path, home, name) for home, name in judge.reached if self._homes.get((family_of(path), name))
+        ]
+
+    def _changed_definitions(self, user: str, name: bytes) -> list[Definition]:
+        homes = filter(None, map(self._own, self._homes.get((family_of(user), name), [])[:20]))
+        return [definition for home in homes for definition in home.definitions(name)]
+
+
+def _stem(path: str) -> bytes:
+    """The last word of a file's name, which any import of it has."""
+    return last_word(path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
+
+
+def _interfaces(index: Index, source: Source | None, name: bytes) -> set[object]:
+    if source is None:
+        return set()
+    definitions = source.definitions(name)
+    passed_on = {item[:3] for item in index.imports(source) if item.shared and item.local == name}
+    return {*(definition.interface for definition in (*definitions, *index.callable(definitions))), *passed_on}
+
+
+def _as_data(path: str, found: Misfit) -> Stale:
+    home = found.old.source.path if found.old else found.home
+    marker = found.old.header if found.old else found.name
+    return Stale(
+        path,
+        found.line,
+        found.name,
+        found.problem,
+        describe(found),
+        home,
+        marker,
+        found.severity == "veto",
+        found.new is None,
+    )
