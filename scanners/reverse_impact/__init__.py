@@ -1,10 +1,7 @@
 """One side changed an interface, and the other side's uses of it no longer fit."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from merge_system.plugin import (
     SIDE_NAMES,
@@ -18,16 +15,12 @@ from merge_system.plugin import (
     Unchecked,
     hookimpl,
     other,
-    spread,
     word_set,
 )
 
-from .changes import Lines, compare_lines, family_of
+from .changes import compare_lines, family_of
 from .direction import Direction, Stale
 from .index import Index, Library
-from .judge import Judge, Misfit, describe
-from .nodes import last_word
-from .source import Definition, Source
 
 
 @hookimpl
