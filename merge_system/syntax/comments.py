@@ -21,7 +21,8 @@ _HASH = rb"(?<!\S)\#(?!!)[^\n]*"
 _STYLES = {
     "c cc cpp cs cu cuh cxx dart gradle groovy h hh hpp java json json5 jsonc kt kts less m metal mm mod "
     "proto rs scala scss sol swift td zig": (_STRING, _SLASHES, _SLASH_STAR, _IF_ZERO),
-    "cjs cts go js jsx mjs mts ts tsx": (_STRING + rb"|`(?:[^`\\]|\\.)*+`", _SLASHES, _SLASH_STAR),
+    "go": (_STRING + rb"|`[^`]*+`", _SLASHES, _SLASH_STAR),
+    "cjs cts js jsx mjs mts ts tsx": (_STRING + rb"|`(?:[^`\\]|\\.)*+`", _SLASHES, _SLASH_STAR),
     "php": (_STRING, _SLASHES, _SLASH_STAR, rb"(?<!\S)\#(?![\[!])[^\n]*"),
     "svelte vue": (_STRING, _SLASHES, _SLASH_STAR, _HTML),
     "css": (_STRING, _SLASH_STAR),

@@ -59,7 +59,9 @@ class Judge:
             return Misfit(line, item.module, "imports a module that is gone", severity=severity, home=module.files[0])
         if new is Absent.MISSING and item.name not in (None, ALL):
             home = old.files[0] if isinstance(old, Module) else ""
-            return Misfit(line, item.name or b"", "imports a name that is gone from there", known, home=home)
+            return Misfit(
+                line, item.name or b"", f"imports a name that {excerpt(item.module)} no longer has", known, home=home
+            )
         return None
 
     def _twin(self, use: Use) -> Node | None:

@@ -38,9 +38,9 @@ class Loss(NamedTuple):
 
 
 def significant_lines(text: bytes) -> list[Line]:
-    """Lines with their white space squeezed and no last comma, apart from those that hold only brackets."""
+    """Lines with their white space squeezed and no last comma, apart from those that hold only brackets or a rule."""
     lines = enumerate(map(b" ".join, map(bytes.split, text.split(b"\n"))), 1)
-    return [Line(number, line.removesuffix(b",")) for number, line in lines if line.strip(b" (){}[],;")]
+    return [Line(number, line.removesuffix(b",")) for number, line in lines if line.strip(b" (){}[],;-=~")]
 
 
 def terms(text: bytes) -> list[bytes]:
@@ -269,19 +269,25 @@ class _Ledger:
             return "kept"
         # The other side may be replacing a name that the line mentions, or have changed the very same value.
         retired = {word for word in wanted if self._other.term_counts[word] < self._base.term_counts[word]}
+        fate = "lost"
         for line in alike:
-            present = wanted.intersection(line)
-            adapted = not wanted - present or (line in here and not set(_words(line)) <= set(own))
-            if (
-                present
-                and wanted - retired <= present
-                and (adapted or not any(self._other.term_counts[w] for w in wanted - present))
-            ):
-                return "kept"
+            absent = wanted.difference(line)
+            # A line that merely lacks some of the words has lost them. One with others in their place is rewritten.
+            replaced = not set(_words(line)) <= set(own)
+            if absent < wanted and absent <= retired:
+                if (
+                    not absent
+                    or (replaced and line in here)
+                    or not any(self._other.term_counts[word] for word in absent)
+                ):
+                    return "kept"
+                fate = "altered"
             fresh = any(not any(count[word] for count in counts) for word in _words(line))
-            if line in here and fresh and (present or zone.other.texts != zone.base.texts):
-                return "altered"
-        return "lost"
+            if line in here and fresh and (absent < wanted or zone.other.texts != zone.base.texts):
+                fate = "altered"
+            if replaced and len(wanted) * 2 > len(set(_words(own))) and len(absent) * 3 <= len(wanted):
+                fate = "altered"
+        return fate
 
     def _deletions(self, zone: _Zone, replacement_lost: bool) -> list[Line]:
         restored = []
@@ -312,4 +318,4 @@ class _Ledger:
         base, side, other, result = (part.term_counts for part in (zone.base, zone.side, zone.other, zone.result))
         contested = [word for word in removed if side[word] < base[word]]
         back = [word for word in contested if result[word] > _due(base[word], side[word], other[word])]
-        return bool(back) and len(back) * 2 >= len(contested)
+        return bool(back) and len(back) * 2 >= len(contested) and max(contested, key=len) in back

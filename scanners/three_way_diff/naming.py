@@ -79,7 +79,11 @@ def name_lines(path: str, content: bytes, numbers: Sequence[int]) -> str:
     ]
     # A decorated definition has its name twice, and a Vue block's name is its tag.
     names = list(
-        dict.fromkeys(node.role.name[:60] for node in outer if node.role and not node.role.name.startswith(b"<"))
+        dict.fromkeys(
+            node.role.name[:60]
+            for node in outer
+            if node.role and node.kind != "item" and not node.role.name.startswith(b"<")
+        )
     )
     where = "in " + excerpt(b".".join(names[-3:])) if names else ""
     item = next((node for node in around if node.start == place), None)
