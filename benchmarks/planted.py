@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 
 import corpus
 
-from merge_system.git.objects import Blobs, list_tree, throwaway_commit, write_tree
+from merge_system.git.objects import Blobs, diff_trees, list_tree, throwaway_commit, write_tree
 from merge_system.git.repo import open_repo
 
 COMMENT = dict.fromkeys("c cc cpp h cu cs go java js jsx kt php rs ts tsx vue swift".split(), b"// ")
@@ -94,6 +94,9 @@ class Planter:
         )
         committed = list_tree(repo, row["merge"])
         self.used = {*conflicted, *(path for path, entry in self.merged.items() if committed.get(path) != entry)}
+        # A renamed file looks new, and then its old lines would count as one side's own.
+        for side in ("fork", "upstream"):
+            self.used.update(diff_trees(repo, base, row[side], renames=True).renames.values())
         self.edits = {"fork": {}, "upstream": {}, "result": {}}
         self.config, self.scars, self.planted = [], {}, []
 
@@ -204,7 +207,12 @@ class Planter:
                     else rb"(?<![\w.:>])(?<!\) )(?<!def )(?<!fn )(?<!func )(?<!fun )(?<!function )(\w{6,})\("
                 )
                 for name in set(re.findall(call, text)) if ending(path) in FUNCTION else ():
-                    calls[name].append(path)
+                    # Where names must be imported, only an imported one surely means the repository's function.
+                    imported = rb"(?:import|use (?!std))[\w\s,:{(]*\b%b\b" % name
+                    if ending(path) not in ("py", "ts", "js", "rs") or re.search(
+                        imported, self.read(self.merged, path)
+                    ):
+                        calls[name].append(path)
             for name in self.random.sample(sorted(calls), min(40, len(calls))):
                 self.break_function(name, calls[name][0], "upstream" if side == "fork" else "fork")
 
