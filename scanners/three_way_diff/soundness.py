@@ -125,10 +125,10 @@ class _File:
         ours, theirs, lines = (
             significant_lines(split_comments(self._path, text)[0]) for text in (fork, upstream, result)
         )
-        streams = [b"\n%b\n" % b"\n".join(line.text for line in version) for version in (ours, theirs, lines)]
+        streams = [_fenced(version) for version in (ours, theirs, lines)]
         for first, second in _repeated_runs(lines, {b" ".join(line.split()).removesuffix(b",") for line in excess}):
             passage = b"\n%b\n" % b"\n".join(line.text for line in first)
-            had = [stream.replace(b"\n", b"\n\n").count(passage.replace(b"\n", b"\n\n")[1:-1]) for stream in streams]
+            had = [stream.count(_fenced(first)) for stream in streams]
             if not 0 < min(had[:2]) <= max(had[:2]) < had[2] or any(second[0].number in span for span in covered):
                 continue
             homes = [list_around(self._path, result, run[0].number) for run in (first, second)]
@@ -150,6 +150,11 @@ class _File:
                     first
                 ) >= 2 * _BLOCK_LINES
                 yield Finding(self._path, message, "veto" if certain else "warning", second[0].number, f"block {shown}")
+
+
+def _fenced(lines: Sequence[Line]) -> bytes:
+    """Each line between two breaks of its own, so that a count finds whole lines, and neighbouring copies too."""
+    return b"".join(b"\n%b\n" % line.text for line in lines)
 
 
 def _repeated_runs(lines: Sequence[Line], excess: set[bytes]) -> Iterator[tuple[Sequence[Line], Sequence[Line]]]:
