@@ -1,7 +1,7 @@
 """The settings in `.merge/config.yaml`. Every one has a default; `config.example.yaml` explains them."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from msgspec import Struct
@@ -15,6 +15,14 @@ from merge_system.patterns import matcher
 CONFIG_PATH = ".merge/config.yaml"
 
 StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete"]
+
+Stage = Literal["static", "test", "build", "smoke"]
+
+TEST_PATTERNS = (
+    *("test_*.py", "*_test.py", "*_test.go", "*Test.java", "*Test.kt", "*Test.php", "*_spec.rb", "*_test.rb"),
+    *(f"*.{kind}.{ending}" for kind in ("test", "spec") for ending in ("[jt]s", "[jt]sx", "[cm][jt]s")),
+    *("**/__tests__/**/*.[jt]s", "**/__tests__/**/*.[jt]sx"),
+)
 
 SENSITIVE_WORDS = (
     *("auth", "authn", "authz", "oauth", "authenticate", "authentication", "authenticator", "login"),
@@ -135,6 +143,36 @@ class LockFile(Struct, frozen=True):
         matcher((self.match,))
 
 
+class Gate(Struct, frozen=True):
+    """`env` has names to pass on, or NAME=VALUE. Without a `stage`, the gate has its parser's."""
+
+    name: str
+    command: str
+    parser: str = "exit_code"
+    stage: Stage | None = None
+    folder: str = "."
+    setup: str = ""
+    link: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    timeout: float = 1800
+    report: tuple[str, ...] = ()
+    pattern: str = ""
+    tests: tuple[str, ...] = TEST_PATTERNS
+
+    def __post_init__(self) -> None:
+        matcher(self.tests)
+        for path in map(PurePosixPath, (self.folder, *self.link, *self.report)):
+            if path.is_absolute() or ".." in path.parts:
+                raise ValueError(f"'{path}' must be a relative path that stays inside the repository.")
+        if any(PurePosixPath(path).parts[:1] in ((), (".git",)) for path in self.link):
+            raise ValueError("link takes dependency folders, such as node_modules or .venv.")
+        if not 0 < self.timeout < 10**6:
+            raise ValueError("timeout must be a number of seconds, above 0 and below 1,000,000.")
+        if self.parser.strip().lower() == "regex" and not self.pattern:
+            raise ValueError("the regex parser needs a pattern.")
+        _check_expressions((self.pattern,))
+
+
 class ModuleRule(Struct, frozen=True):
     """Files that differ only in these extensions are one module, and so is `index` in a folder of that name."""
 
@@ -180,6 +218,12 @@ class Config(Struct, frozen=True):
     lock_files: tuple[LockFile, ...] = ()
     scars: Scars = Scars()
     shadow: Shadow = Shadow()
+    gates: tuple[Gate, ...] = ()
+
+    def __post_init__(self) -> None:
+        names = [gate.name for gate in self.gates]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two gates are called '{twice[0]}'. Give each its own name.")
 
 
 def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:

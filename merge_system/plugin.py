@@ -7,6 +7,7 @@ import pluggy
 from msgspec import Struct
 
 from merge_system.config import Config, ModuleRule
+from merge_system.gates.output import Output, Problem, Reading, parser
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
 from merge_system.parallel import spread
@@ -46,8 +47,11 @@ __all__ = [
     "ModuleRule",
     "Node",
     "Note",
+    "Output",
     "Part",
+    "Problem",
     "Reach",
+    "Reading",
     "ResultFile",
     "Role",
     "ScanContext",
@@ -72,6 +76,7 @@ __all__ = [
     "new_marker_line",
     "other",
     "parse",
+    "parser",
     "parses_as_well",
     "similarity",
     "split_comments",

@@ -1,0 +1,88 @@
+"""What a parser of a tool's output is given, and what it gives back."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from merge_system.config import Stage
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
+_JSON_START = re.compile(r"^[\[{]", re.MULTILINE)
+
+
+class Output(Struct, frozen=True):
+    """One run of a gate. `text` has stdout and stderr as they came, without colour and with `\\n` line ends.
+
+    `reports` has the report files that the command wrote, and `pattern` is the gate's, for the `regex` parser.
+    """
+
+    text: str
+    status: int = 0
+    reports: Sequence[bytes] = ()
+    pattern: str = ""
+
+    def json(self) -> Iterator[Any]:
+        """Each JSON object or array that starts a line of a report or of the text, whatever stands between."""
+        decoder = json.JSONDecoder()
+        for text in (*map(plain_text, self.reports), self.text):
+            position = 0
+            while found := _JSON_START.search(text, position):
+                try:
+                    value, position = decoder.raw_decode(text, found.start())
+                except ValueError:
+                    position = found.end()
+                else:
+                    yield value
+
+
+def plain_text(raw: bytes) -> str:
+    return _ESCAPES.sub("", raw.decode("utf-8-sig", "replace")).replace("\r\n", "\n")
+
+
+class Problem(Struct, frozen=True):
+    """One error, or one failed test. `path` is as the tool printed it: absolute, relative or a `file:` URL.
+
+    A failed test is known by `test`, its full name; any other problem by its path, `code` and `message`.
+    A problem that `is_warning` is one that the tool lets pass, so a new one is no veto.
+    """
+
+    message: str
+    path: str = ""
+    line: int | None = None
+    code: str = ""
+    test: str = ""
+    is_warning: bool = False
+
+
+class Reading(Struct, frozen=True):
+    """What a run found.
+
+    A test runner's parser gives `tests_run`, which counts passed and failed tests but no skipped ones, and
+    the names of those that `passed` where the output has them. `broken` says, in a few words, why the run
+    cannot be trusted to have found everything: a crash, an early stop, a missing summary.
+    """
+
+    problems: Sequence[Problem] = ()
+    tests_run: int | None = None
+    passed: Sequence[str] = ()
+    broken: str = ""
+
+
+Parse = Callable[[Output], Reading]
+
+
+class Parser(Struct, frozen=True):
+    parse: Parse
+    stage: Stage = "static"
+    env: Mapping[str, str] = {}
+
+    def __call__(self, output: Output) -> Reading:
+        return self.parse(output)
+
+
+def parser(*, stage: Stage = "static", env: Mapping[str, str] | None = None) -> Callable[[Parse], Parser]:
+    """An optional decorator: when the parser's gates run, and variables that make the tool say more."""
+    return lambda parse: Parser(parse, stage, env or {})

@@ -1,0 +1,1 @@
+"""Setting a fork up, and checking that set-up."""

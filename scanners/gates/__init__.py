@@ -1,0 +1,1 @@
+"""Judging a result by the fork's own compilers and tests."""
