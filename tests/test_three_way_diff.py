@@ -267,3 +267,41 @@ def test_one_name_in_two_files_of_a_go_package(fork):
     clean(fork, {}, {"own.go": helper, "own_linux.go": helper + "\n"}, {"new.go": helper + "// Theirs.\n"})
     [veto] = fork.plan().vetoes
     assert "`Helper`" in veto["message"]
+
+
+WITHOUT_PANEL = edit("app.use(debugPanel());\n", "")
+LATER = ('log("starting")', "checkPort(port)")
+# What the squashed sync brought, what upstream did since, and what a person then writes.
+REVIVED = {
+    "a line": ({"a.js": WITHOUT_PANEL}, {}, {"a.js": BASE + "\n"}),
+    "in a file changed since": ({"a.js": WITHOUT_PANEL}, {"a.js": edit(*LATER, text=WITHOUT_PANEL)}, {"a.js": FIX}),
+    "in a renamed file": ({"a.js": None, "b.js": WITHOUT_PANEL}, {}, {"b.js": BASE + "\n"}),
+    "a line that was edited": ({"a.js": edit("debugPanel", "errorPage")}, {}, {"a.js": BASE + "\n"}),
+    "a whole version": ({"a.js": ADDS}, {}, {"a.js": BASE}),
+    "a deleted file": ({"a.js": None}, {}, {"a.js": BASE}),
+    "a binary file": ({"logo": b"\0new"}, {}, {"logo": b"\0old"}),
+}
+
+
+def verify_after_squash(fork, synced, later, result):
+    clean(fork, {"a.js": BASE, "logo": b"\0old", "n": "0\n"}, {}, {**synced, "n": "1\n", "more": "1\n"})
+    true_base = fork.git("rev-parse", "upstream")
+    fork.git("merge", "--squash", "upstream")
+    fork.git("commit", "-m", "Sync")
+    fork.commit_upstream({**later, "n": "2\n"})
+    fork.merge_by_hand({**later, **result, "n": "2\n"})
+    verified = fork.json("verify")
+    assert verified.report["base"] == true_base
+    return verified
+
+
+@pytest.mark.parametrize("case", REVIVED)
+def test_what_went_with_a_squashed_sync_must_not_come_back(fork, case):
+    result = verify_after_squash(fork, *REVIVED[case])
+    assert {veto["path"] for veto in result.vetoes} == set(REVIVED[case][2])
+    assert not any("neither side" in warning["message"] for warning in result.warnings)
+
+
+def test_new_text_after_a_squashed_sync_is_still_only_a_warning(fork):
+    result = verify_after_squash(fork, {"a.js": WITHOUT_PANEL}, {}, {"a.js": WITHOUT_PANEL + "flush();\n"})
+    assert (result.status, len(result.warnings)) == (0, 1)

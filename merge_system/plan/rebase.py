@@ -31,7 +31,13 @@ def survey_merge(repo: Repo, sides: Sides, config: Config) -> Survey:
     files = dict(survey.files)
     for path, change in conflicts.items():
         files.setdefault(path, _as_settled(survey, change))
-    return replace(survey, files=dict(sorted(files.items())), git_conflicts=frozenset(conflicts), settled_by=settled)
+    return replace(
+        survey,
+        files=dict(sorted(files.items())),
+        git_conflicts=frozenset(conflicts),
+        settled_by=settled,
+        git_base_id=plain.base_id if survey.sides.true_base else None,
+    )
 
 
 def _conflicted(survey: Survey, path: str) -> bool:

@@ -88,7 +88,10 @@ class FileChange(Struct, frozen=True):
 
 
 class Survey(Struct, frozen=True):
-    """`git_conflicts` are those of plain `git merge`; `settled_by` says how a truer base removed some."""
+    """`git_conflicts` are those of plain `git merge`; `settled_by` says how a truer base removed some.
+
+    `git_base_id` is the base of plain `git merge`, where `sides.true_base` has taken its place.
+    """
 
     repo: Repo
     blobs: Blobs
@@ -104,6 +107,7 @@ class Survey(Struct, frozen=True):
     history: Mapping[Side, SideHistory]
     git_conflicts: frozenset[str]
     settled_by: Mapping[str, str] = {}
+    git_base_id: str | None = None
 
     def tree(self, side: Side) -> Tree:
         return self.fork if side == "fork" else self.upstream

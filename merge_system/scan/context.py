@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from merge_system.config import Config
 from merge_system.git.merge import DRIVER_NAME, default_driver
-from merge_system.git.objects import Tree, difference
+from merge_system.git.objects import Entry, Tree, diff_trees, difference
 from merge_system.plan.nature import Classifier, Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plugin import ResultFile, ScanContext
@@ -25,8 +25,10 @@ def build_context(
     owners = {name: change for change in survey.files.values() for name in change.names} | dict(survey.files)
     fallback = default_driver(survey.repo)
     changes = {path: change for path, change in survey.files.items() if _not_gits_own(survey, change, fallback)}
-    for path in difference(survey.merged, result):
-        change = owners.get(path) or _shared_file(survey, path)
+    # Rules take text only from the three versions, so nothing older can come back without a person.
+    older = _before_true_base(survey) if result != by_rule else {}
+    for path, entry in difference(survey.merged, result).items():
+        change = owners.get(path) or _shared_file(survey, path, entry, older.get(path))
         changes[change.path] = change
     natures = {**natures, **Classifier(config, survey.attributes).natures(changes.values(), survey.blobs)}
     reworked = {}
@@ -50,7 +52,20 @@ def build_context(
         natures,
         survey.blobs,
         survey.history,
+        git_base={
+            file.path: old
+            for file in reworked.values()
+            if (old := older.get(file.change.base_path or file.path)) and old != file.change.base
+        },
     )
+
+
+def _before_true_base(survey: Survey) -> Tree:
+    """What git's own base has of the files that a squashed sync changed, under their old and new names."""
+    if survey.git_base_id is None:
+        return {}
+    edits, renames = diff_trees(survey.repo, survey.base_id, survey.git_base_id, renames=True)
+    return {path: entry for path in edits if (entry := edits[renames.get(path, path)])}
 
 
 def _not_gits_own(survey: Survey, change: FileChange, fallback: str | None) -> bool:
@@ -58,8 +73,10 @@ def _not_gits_own(survey: Survey, change: FileChange, fallback: str | None) -> b
     return change.conflicted or (driver not in _LOSSLESS_DRIVERS and change.category == "C")
 
 
-def _shared_file(survey: Survey, path: str) -> FileChange:
-    """A file on which fork and upstream agree."""
+def _shared_file(survey: Survey, path: str, result: Entry | None, older: Entry | None) -> FileChange:
+    """A file on which fork and upstream agree. Where the result goes back to an `older` state, that is its base."""
     before, after = survey.base.get(path), survey.fork.get(path)
+    if older and (result == older or not (before or after)):
+        before = older
     name = path if after else None
     return FileChange(path, path if before else None, name, name, before, after, after, after)

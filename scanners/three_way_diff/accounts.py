@@ -49,7 +49,11 @@ class Accounts:
         self.deltas = Deltas(context.blobs)
         self._version, self._squeezed = cache(self._read_version), cache(self._squeeze)
         self._arrivals, self._departures = cache(self._find_arrivals), cache(self._find_departures)
-        context.blobs.prefetch(entry for file in context.reworked for entry in (*file.change.versions, file.result))
+        context.blobs.prefetch(
+            entry
+            for file in context.reworked
+            for entry in (*file.change.versions, file.result, context.git_base.get(file.path))
+        )
 
     @classmethod
     def of(cls, context: ScanContext) -> "Accounts":
@@ -146,7 +150,24 @@ class Accounts:
                         [version.live for version in (base, own, theirs, result)], indented=indented
                     )
                 accounts.append(Account(side, losses, _lost_comments(base, own, result)))
+        if revived := self._revived(file, accounts):
+            accounts.append(Account("upstream", revived, []))
         return accounts
+
+    def _revived(self, file: ResultFile, accounts: Sequence[Account]) -> list[Loss]:
+        """Lines that went with a squashed sync, so that only git's own base shows them to be back and not new."""
+        older = self._context.git_base.get(file.path)
+        if older is None or file.result in file.change.versions[1:]:
+            return []
+        old, base, fork, upstream, result = (self._lines(file, e) for e in (older, *file.change.versions, file.result))
+        told = {line.text for account in accounts for loss in account.losses for line in loss.restored}
+        back = set((old - base) & (result - (fork | upstream | (fork + upstream - base)))) - told
+        entries = (older, file.change.upstream, file.change.fork, file.result)
+        return [
+            Loss("lost", [], restored, loss.line)
+            for loss in (find_losses(*(self._version(file.path, e).lines for e in entries)) if back else ())
+            if (restored := [line for line in loss.restored if line.text in back])
+        ]
 
     def _excuse(self, file: ResultFile, account: Account) -> Account:
         losses = []

@@ -10,7 +10,8 @@ def check_novelty(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
     """Lines may be combined and moved, so the test is for words. A rule has no licence to make any."""
     if file.result in (None, *file.change.versions) or file.nature in ("lock", "generated"):
         return
-    *inputs, result = (context.blobs.read(entry) or b"" for entry in (*file.change.versions, file.result))
+    entries = (*file.change.versions, context.git_base.get(file.path), file.result)
+    *inputs, result = (context.blobs.read(entry) or b"" for entry in entries)
     known = {line for text in inputs for line in text.split(b"\n")}
     words = word_set(b"\n".join(set(result.split(b"\n")) - known))
     sources = (e for o in context.reworked if o.change.conflicted and o is not file for e in o.change.versions[1:])
