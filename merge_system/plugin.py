@@ -157,6 +157,8 @@ class ScanContext(Struct, frozen=True):
 
     After a squashed sync, `base` is newer than the one that git sees. `git_base` then has the older
     version of each reworked file that changed in between, by the file's path in the result.
+
+    One merge may be scanned with several results. `memo` outlives the scan, for work whose key names all its inputs.
     """
 
     config: Config
@@ -172,6 +174,7 @@ class ScanContext(Struct, frozen=True):
     history: Mapping[Side, SideHistory]
     shared: dict[object, Any] = {}
     git_base: Tree = {}
+    memo: dict[object, Any] = {}
 
 
 @hookspec
