@@ -1,16 +1,18 @@
 """The built-in languages, and those that plug-ins add."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import translate
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from merge_system.errors import MergeError
 from merge_system.syntax import outlines, parsers
 from merge_system.syntax.language import Language
 
-GROUP = "merge_system.languages"
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 
 def _grammar(name: str, files: str, grammar: str = "", queries: str = "", **traits: object) -> Language:
@@ -84,19 +86,31 @@ BUILT_IN = (
 
 
 @cache
+def load_languages() -> Sequence[tuple["EntryPoint", Language | Exception]]:
+    """What each plug-in gives, or why it failed to load."""
+    from merge_system.extensions import LANGUAGES, plugged_in  # importlib.metadata is slow to import
+
+    return [(point, _load(point)) for point in plugged_in(LANGUAGES)]
+
+
+def _load(point: "EntryPoint") -> Language | Exception:
+    try:
+        loaded = point.load()
+    except Exception as error:
+        return error
+    return loaded if isinstance(loaded, Language) else TypeError("its entry point must name a Language")
+
+
+@cache
 def languages() -> Mapping[str, Language]:
     """By name. A later one outranks an earlier one for the same file."""
-    from importlib.metadata import entry_points
-
     found = {language.name: language for language in BUILT_IN}
-    for point in entry_points(group=GROUP):
-        try:
-            language = point.load()
-            found[language.name] = language
-        except Exception as error:
+    for point, loaded in load_languages():
+        if isinstance(loaded, Exception):
             raise MergeError(
-                f"the language plug-in {point.name} failed to load: {error!r}. Mend or remove it."
-            ) from error
+                f"the language plug-in {point.name} failed to load: {loaded!r}. Mend or remove it."
+            ) from loaded
+        found[loaded.name] = loaded
     return found
 
 

@@ -1,0 +1,70 @@
+"""The commands that set a fork up, and check that set-up."""
+
+from pathlib import Path
+
+import click
+
+from merge_system.cli.frame import Invocation, command
+
+
+def _named_config(invocation: Invocation) -> Path | None:
+    return invocation.locate(click.get_current_context().params["config"])
+
+
+@command("init")
+@click.option("--force", is_flag=True, help="Replace the config that is there.")
+@click.option("--stdout", "only_print", is_flag=True, help="Print the config, and write nothing.")
+def init(invocation: Invocation, force: bool, only_print: bool) -> int:
+    """Detect the project's tools, and write a commented config."""
+    from msgspec import to_builtins
+
+    from merge_system.onboard.detect import detect
+    from merge_system.onboard.render import render_config
+    from merge_system.onboard.terminal import describe_init, next_command
+    from merge_system.onboard.write import write_config
+    from merge_system.report.data import to_json
+
+    named = _named_config(invocation)
+    suggestions = detect(invocation.repo)
+    text = render_config(suggestions)
+    path = None if only_print else write_config(invocation.repo, text, named, force=force)
+    if invocation.as_json:
+        fields = {"path": path and str(path), "config": text, "next": next_command(suggestions, named)}
+        click.echo(to_json(fields | to_builtins(suggestions)))
+    elif only_print:
+        click.echo(text.encode(), nl=False)
+    else:
+        click.echo(describe_init(suggestions, named))
+    return 0
+
+
+@command("doctor")
+def doctor(invocation: Invocation) -> int:
+    """Check git, the remote, the config, the plug-ins and each gate. Runs no gate."""
+    from msgspec import to_builtins
+
+    from merge_system.onboard.doctor import examine
+    from merge_system.onboard.terminal import describe_checks
+    from merge_system.report.data import to_json
+
+    checks = examine(invocation.folder, _named_config(invocation))
+    ok = all(check.status != "problem" for check in checks)
+    click.echo(to_json({"ok": ok, "checks": to_builtins(checks)}) if invocation.as_json else describe_checks(checks))
+    return int(not ok)
+
+
+@command("plugins")
+def plugins(invocation: Invocation) -> int:
+    """List the parsers, scanners and languages, with their origin and any load error."""
+    from msgspec import to_builtins
+
+    from merge_system.onboard.plugins import list_plugins
+    from merge_system.onboard.terminal import describe_plugins
+    from merge_system.report.data import to_json
+
+    found = list_plugins()
+    click.echo(to_json(to_builtins(found)) if invocation.as_json else describe_plugins(found))
+    return int(any(plugin.error for group in found.values() for plugin in group))
+
+
+COMMANDS = (init, doctor, plugins)

@@ -1,0 +1,73 @@
+"""From a repository to suggestions for its config."""
+
+from collections.abc import Callable, Iterable, Iterator
+from posixpath import dirname
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from merge_system.git.repo import Repo
+from merge_system.onboard import compiled_gates, node_gates, python_gates
+from merge_system.onboard.locks import suggest_locks
+from merge_system.onboard.needs import gate_lacks
+from merge_system.onboard.project import Project, open_project
+from merge_system.onboard.sensitive import suggest_sensitive
+from merge_system.onboard.suggestions import SuggestedGate, Suggestions
+from merge_system.onboard.upstream import likely_upstream
+
+_MAX_DEPTH = 2
+_MAX_PROJECTS = 5
+
+
+class _Toolchain(NamedTuple):
+    """A folder inside another project is part of it, unless it has one of the files that set it `apart`."""
+
+    manifests: tuple[str, ...]
+    gates: Callable[[Project], Iterable[SuggestedGate]]
+    apart: tuple[str, ...] = ()
+
+
+_TOOLCHAINS = (
+    _Toolchain(python_gates.MANIFESTS, python_gates.gates, ("uv.lock", "poetry.lock", "pdm.lock")),
+    _Toolchain(node_gates.MANIFESTS, node_gates.gates, node_gates.LOCKS),
+    _Toolchain(("go.mod",), compiled_gates.go, ("go.mod",)),
+    _Toolchain(("Cargo.toml",), compiled_gates.rust, ("Cargo.lock",)),
+    _Toolchain(("pom.xml",), compiled_gates.maven),
+    _Toolchain(compiled_gates.GRADLE_MANIFESTS, compiled_gates.gradle),
+    _Toolchain(("CMakeLists.txt",), compiled_gates.cmake),
+)
+
+
+def detect(repo: Repo) -> Suggestions:
+    project = open_project(repo)
+    gates: dict[str, SuggestedGate] = {}
+    for toolchain in _TOOLCHAINS:
+        for folder in _project_folders(project, toolchain)[:_MAX_PROJECTS]:
+            for suggested in toolchain.gates(project.within(folder)):
+                placed = _place(project, folder, suggested)
+                gates.setdefault(placed.gate.name, placed)
+    return Suggestions(
+        likely_upstream(repo), tuple(gates.values()), tuple(suggest_locks(project)), tuple(suggest_sensitive(project))
+    )
+
+
+def _project_folders(project: Project, toolchain: _Toolchain) -> list[str]:
+    found: list[str] = []
+    folders: Iterator[str] = (dirname(path) for path in project.named(*toolchain.manifests))
+    for folder in dict.fromkeys(folders):
+        if folder.count("/") >= _MAX_DEPTH or folder.startswith(".") or not folder.isprintable():
+            continue
+        nested = any(not outer or folder.startswith(f"{outer}/") for outer in found)
+        if not nested or project.has(*(f"{folder}/{name}" for name in toolchain.apart)):
+            found.append(folder)
+    return found
+
+
+def _place(project: Project, folder: str, suggested: SuggestedGate) -> SuggestedGate:
+    """The gate in its folder, and off unless `merge doctor` would pass it."""
+    gate = suggested.gate
+    if folder:
+        gate = replace(gate, name=f"{gate.name}-{folder}", folder=folder)
+    lack = next(gate_lacks(project, gate), None)
+    reasons = (f"{lack.what}. {lack.remedy}" if lack else "", suggested.off)
+    return SuggestedGate(gate, " Also, ".join(filter(None, reasons)))

@@ -1,0 +1,176 @@
+"""Checking a set-up, without the network and without running a gate."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from posixpath import dirname
+from typing import Literal
+
+from msgspec import Struct
+
+from merge_system.config import CONFIG_PATH, Gate, LockFile, find_config
+from merge_system.errors import MergeError
+from merge_system.gates.parsers import load_parser
+from merge_system.git import history
+from merge_system.git.objects import find_entry
+from merge_system.git.repo import Repo, decode, open_repo
+from merge_system.onboard.needs import Lack, command_lacks, gate_lacks
+from merge_system.onboard.plugins import list_plugins
+from merge_system.onboard.project import Project, open_project
+from merge_system.onboard.upstream import likely_upstream
+from merge_system.patterns import matcher
+from merge_system.text.display import count
+
+Status = Literal["ok", "warning", "problem"]
+
+_OLDEST_GIT = (2, 38)
+_INSTALL_GIT = "Install git 2.38 or newer."
+
+
+class Check(Struct, frozen=True):
+    name: str
+    status: Status
+    message: str
+    remedy: str = ""
+
+
+def examine(folder: Path, named_config: Path | None = None) -> list[Check]:
+    if not shutil.which("git"):
+        return [Check("git", "problem", "not on PATH", _INSTALL_GIT), *_plugins()]
+    try:
+        repo = open_repo(folder)
+    except MergeError as error:
+        cause = str(error).partition("\n")[0].removeprefix("fatal: ")
+        lost = Check("repository", "problem", cause, "Run merge in the fork's clone, or pass -C DIR.")
+        nowhere = Repo(
+            folder, folder, folder, folder, "sha1", True, {"PATH": str(Path(shutil.which("git") or "").parent)}
+        )
+        return [_git(nowhere), lost, *_plugins(), *(_config_alone(nowhere, named_config) if named_config else ())]
+    return [_git(repo), _identity(repo), _history(repo), _upstream(repo), *_plugins(), *_config(repo, named_config)]
+
+
+def _git(repo: Repo) -> Check:
+    said = decode(repo.call("version").stdout).strip().removeprefix("git ")
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
+        return Check("git", "problem", f"{said or 'this version'} is too old", _INSTALL_GIT)
+    return Check("git", "ok", said)
+
+
+def _identity(repo: Repo) -> Check:
+    done = repo.call("var", "GIT_COMMITTER_IDENT")
+    if done.returncode:
+        remedy = "Set user.name and user.email with `git config --global`."
+        return Check("identity", "warning" if repo.bare else "problem", "git has none, so it cannot commit", remedy)
+    return Check("identity", "ok", decode(done.stdout).rsplit(" ", 2)[0])
+
+
+def _history(repo: Repo) -> Check:
+    if not repo.find_commit("HEAD"):
+        return Check("history", "problem", "this branch has no commit", "Check out the fork's branch.")
+    if history.is_shallow(repo):
+        message = "a shallow clone may lack the merge base and past syncs"
+        return Check("history", "warning", message, "Run `git fetch --unshallow`.")
+    return Check("history", "ok", "not a shallow clone")
+
+
+def _upstream(repo: Repo) -> Check:
+    ref = likely_upstream(repo)
+    if "upstream" in repo.text("remote").split("\n") and not (ref or "").startswith("upstream/"):
+        return Check("upstream", "problem", "the remote has never been fetched", "Run `git fetch upstream`.")
+    if ref is None:
+        # Any commit can be merged, so a fork may do without a remote.
+        remedy = "Run `git remote add upstream URL`, then `git fetch upstream`."
+        return Check("upstream", "warning", "no remote or branch looks like upstream", remedy)
+    tip, head = repo.find_commit(ref), repo.find_commit("HEAD")
+    if not tip or not head:
+        return Check("upstream", "ok", ref)
+    if repo.call("merge-base", head, tip).returncode:
+        remedy = "Run `git fetch --unshallow`." if history.is_shallow(repo) else "Check the remote's URL."
+        return Check("upstream", "warning", f"{ref} shares no history with HEAD", remedy)
+    ahead = int(repo.text("rev-list", "--count", f"{head}..{tip}"))
+    return Check("upstream", "ok", f"{ref}, with {count(ahead, 'commit')} to merge as last fetched")
+
+
+def _plugins() -> Iterator[Check]:
+    for kind, group in list_plugins().items():
+        broken = [plugin for plugin in group if plugin.error]
+        for plugin in broken:
+            message = f"from {plugin.origin}, failed to load: {plugin.error}"
+            yield Check(f"{kind[:-1]} {plugin.name}", "problem", message, "Mend, reinstall or remove its package.")
+        if group:
+            yield Check(kind, "ok", f"{len(group) - len(broken)} loaded")
+        else:
+            yield Check(kind, "problem", "none is installed", "Install merge with pip.")
+
+
+def _config_alone(nowhere: Repo, named: Path) -> Iterator[Check]:
+    try:
+        find_config(nowhere, named).parse()
+    except MergeError as error:
+        yield Check("config", "problem", str(error))
+    else:
+        yield Check("config", "ok", f"{named} loads")
+
+
+def _config(repo: Repo, named: Path | None) -> Iterator[Check]:
+    head = repo.find_commit("HEAD")
+    try:
+        source = find_config(repo, named, head if repo.bare else None)
+        config = source.parse()
+    except MergeError as error:
+        yield Check("config", "problem", str(error), "Its gates are checked once it loads.")
+        return
+    yield (
+        Check("config", "ok", f"{source.name} loads") if named or (repo.bare and source.content) else _kept(repo, head)
+    )
+    project = open_project(repo)
+    yield from (_gate(project, gate) for gate in config.gates)
+    yield from (_lock(project, rule) for rule in config.lock_files)
+    if not config.gates:
+        remedy = "Switch one on in the config." if source.content else "`merge init` suggests some."
+        yield Check("gates", "warning", "none, so no compiler or test judges a merge", remedy)
+
+
+def _kept(repo: Repo, head: str | None) -> Check:
+    committed = find_entry(repo, head, CONFIG_PATH) if head else None
+    if not (repo.cwd / CONFIG_PATH).exists():
+        if committed:
+            remedy = f"Run `git checkout HEAD -- {CONFIG_PATH}`."
+            return Check("config", "warning", f"{CONFIG_PATH} is committed, but not among your files", remedy)
+        return Check("config", "ok", "none, so the defaults hold")
+    if committed and committed.oid == repo.text("hash-object", "--", CONFIG_PATH):
+        return Check("config", "ok", f"{CONFIG_PATH} loads, and is committed")
+    ignored = not committed and repo.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", CONFIG_PATH)
+    state = "has changes that are not committed" if committed else "git ignores it" if ignored else "is not committed"
+    remedy = (
+        f"Commit it{' with `git add --force`' if ignored else ''}: `merge verify` and other clones read the commit."
+    )
+    return Check("config", "warning", f"{CONFIG_PATH} loads, but {state}", remedy)
+
+
+def _gate(project: Project, gate: Gate) -> Check:
+    lacks = list(gate_lacks(project, gate))
+    try:
+        load_parser(gate.parser)
+    except (MergeError, SystemExit) as error:
+        lacks.append(Lack(str(error).removesuffix("."), "`merge plugins` lists the parsers."))
+    return _judge(f"gate {gate.name}", gate.command, lacks)
+
+
+def _lock(project: Project, rule: LockFile) -> Check:
+    path = next(filter(matcher((rule.match,)), project.files), None)
+    lacks = list(command_lacks(project, rule.command, dirname(path or "") or ".", rule.env))
+    lacks = [lack._replace(remedy="Install it, or correct the command.") for lack in lacks]
+    if path is None:
+        lacks.append(Lack("it matches no tracked file", "Correct `match`, or remove the entry.", certain=False))
+    return _judge(f"lock {rule.match}", rule.command, lacks)
+
+
+def _judge(name: str, command: str, found: Iterable[Lack]) -> Check:
+    lacks = list(dict.fromkeys(found))
+    if not lacks:
+        return Check(name, "ok", command)
+    status: Status = "problem" if any(lack.certain for lack in lacks) else "warning"
+    remedies = dict.fromkeys(lack.remedy for lack in lacks)
+    return Check(name, status, "; ".join(lack.what for lack in lacks), " ".join(remedies))

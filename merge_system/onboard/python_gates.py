@@ -1,0 +1,75 @@
+"""Gates for a Python project."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from merge_system.config import Gate
+from merge_system.onboard.interpreters import installed_names, is_installed
+from merge_system.onboard.needs import search_path
+from merge_system.onboard.project import Project, table
+from merge_system.onboard.suggestions import SuggestedGate
+
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "mypy.ini", "tox.ini")
+
+_MENTIONS = (*MANIFESTS, "Pipfile", "requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt")
+_OWN_FILES = {
+    "ruff": ("ruff.toml", ".ruff.toml"),
+    "mypy": ("mypy.ini", ".mypy.ini"),
+    "pyright": ("pyrightconfig.json",),
+    "pytest": ("pytest.ini", "pytest.toml", "conftest.py"),
+}
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
+
+
+def gates(project: Project) -> Iterator[SuggestedGate]:
+    said = "\n".join(map(project.text, _MENTIONS))
+    used = {tool for tool, own in _OWN_FILES.items() if project.has(*own) or re.search(rf"\b{tool}\b", said)}
+    link = tuple(name for name in (".venv", "venv") if (project.path / name / "pyvenv.cfg").is_file())[:1]
+    path = search_path(project.path, links=link)
+    python = "python" if shutil.which("python", path=path) else "python3"
+    bare = _missing_dependency(project, shutil.which(python, path=path))
+    if "ruff" in used:
+        # A project may set `fix = true`, which would mend the errors and not report them.
+        yield SuggestedGate(Gate("ruff", "ruff check --no-fix .", "ruff", link=link))
+    if "mypy" in used:
+        yield SuggestedGate(Gate("mypy", f"mypy {_mypy_targets(project)}".strip(), "mypy", link=link), bare)
+    if "pyright" in used:
+        yield SuggestedGate(Gate("pyright", "pyright", "pyright", link=link), bare)
+    if any(map(_TEST_FILE.search, project.files)):
+        command = f"{python} -m pytest {{tests}}"
+        yield SuggestedGate(Gate("pytest", command, "pytest", link=link, tests=("test_*.py", "*_test.py")), bare)
+
+
+def _mypy_targets(project: Project) -> str:
+    """`mypy .` overrides the project's own choice, and stops at the second `conftest.py` or `setup.py`."""
+    ini = "\n".join(map(project.text, ("mypy.ini", ".mypy.ini", "setup.cfg")))
+    if {"files", "packages", "modules"} & table(project.toml("pyproject.toml"), "tool", "mypy").keys() or re.search(
+        r"^\[mypy\]\s*\n(?:(?!\[).*\n)*?(?:files|packages|modules)\s*=", ini, re.MULTILINE
+    ):
+        return ""
+    if any(name.startswith("src/") and name.endswith(".py") for name in project.files):
+        return "src"
+    packages = (name for name in project.folders if name.isidentifier() and project.has(f"{name}/__init__.py"))
+    return shlex.join(sorted(name for name in packages if not name.startswith("test"))) or "."
+
+
+def _missing_dependency(project: Project, python: str | None) -> str:
+    """The tool alone is not enough: without the project's packages, no test can be imported."""
+    manifest = project.toml("pyproject.toml")
+    listed = table(manifest, "project").get("dependencies")
+    poetry = table(manifest, "tool", "poetry", "dependencies")
+    lines = [
+        *(listed if isinstance(listed, list) else ()),
+        *(name for name, version in poetry.items() if name != "python" and isinstance(version, str)),
+        *project.text("requirements.txt").splitlines(),
+    ]
+    # One with a marker, after `;`, may not be meant for this machine.
+    names = [found[1] for line in lines if (found := re.fullmatch(r"(\w[\w.-]*)(?:[\s\[<>=!~][^;]*)?", str(line)))]
+    installed = installed_names(Path(python), project.root) if python and names else None
+    missing = [name for name in names if not is_installed(name, installed)]
+    return (
+        f"{missing[0]} is not installed. Install the project's dependencies in .venv, and link it." if missing else ""
+    )

@@ -1,0 +1,33 @@
+"""What detection finds, a person may edit, and the renderer writes."""
+
+from msgspec import Struct
+
+from merge_system.config import Gate, LockFile, Retention
+
+
+class SuggestedGate(Struct, frozen=True):
+    """With a reason in `off`, it is written commented out."""
+
+    gate: Gate
+    off: str = ""
+
+
+class SuggestedLock(Struct, frozen=True):
+    rule: LockFile
+    off: str = ""
+    note: str = ""
+
+
+class SensitivePath(Struct, frozen=True):
+    pattern: str
+    note: str = ""
+
+
+class Suggestions(Struct, frozen=True):
+    """`upstream` is a ref as a person would type it. It is no setting, so only a comment names it."""
+
+    upstream: str | None = None
+    gates: tuple[SuggestedGate, ...] = ()
+    lock_files: tuple[SuggestedLock, ...] = ()
+    sensitive: tuple[SensitivePath, ...] = ()
+    retention: tuple[Retention, ...] = ()

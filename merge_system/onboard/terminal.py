@@ -1,0 +1,69 @@
+"""What `init`, `doctor` and `plugins` print."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import click
+
+from merge_system.config import CONFIG_PATH
+from merge_system.onboard.doctor import Check
+from merge_system.onboard.plugins import Plugin
+from merge_system.onboard.suggestions import Suggestions
+from merge_system.text.display import count, one_line
+
+_COLOURS = {"ok": "green", "on": "green", "warning": "yellow", "off": "yellow", "problem": "red"}
+_MAX_COLUMN = 28
+
+
+def _columns(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
+    safe = [[one_line(cell) for cell in row] for row in rows]
+    widths = [min(_MAX_COLUMN, max(map(len, column))) for column in zip(*safe, strict=True)]
+    for row in safe:
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        if colour := _COLOURS.get(row[0]):
+            cells[0] = click.style(cells[0], fg=colour)
+        yield "  ".join(cells).rstrip()
+
+
+def _section(title: str, rows: Sequence[tuple[str, ...]]) -> list[str]:
+    return [click.style(title, bold=True), *(f"  {line}" for line in _columns(rows)), ""] if rows else []
+
+
+def next_command(suggestions: Suggestions, named: Path | None = None) -> str:
+    config = ["--config", str(named)] if named else []
+    return shlex.join(["merge", suggestions.upstream or "upstream/main", "--dry-run", *config])
+
+
+def describe_init(suggestions: Suggestions, named: Path | None) -> str:
+    def row(name: str, command: str, off: str) -> tuple[str, ...]:
+        return ("off", name, off) if off else ("on", name, command)
+
+    lines = [f"Wrote {one_line(str(named or CONFIG_PATH))}. Read it, and commit it.", ""]
+    gates = [row(item.gate.name, item.gate.command, item.off) for item in suggestions.gates]
+    lines += _section("Gates", gates) or ["Found no tool to suggest as a gate. The file shows how to add one.", ""]
+    lines += _section(
+        "Lock files", [row(lock.rule.match, lock.rule.command, lock.off) for lock in suggestions.lock_files]
+    )
+    lines += _section("Sensitive paths", [(path.pattern, path.note) for path in suggestions.sensitive])
+    if not suggestions.upstream:
+        lines.append("Found no upstream branch. Add the remote (`git remote add upstream URL`), and fetch it.")
+    return "\n".join([*lines, f"Next: {one_line(next_command(suggestions, named))}"])
+
+
+def describe_checks(checks: Sequence[Check]) -> str:
+    rows = [
+        (check.status, check.name, f"{check.message.rstrip('.')}. {check.remedy}" if check.remedy else check.message)
+        for check in checks
+    ]
+    statuses = [check.status for check in checks]
+    totals = [count(statuses.count(status), status) for status in ("problem", "warning") if status in statuses]
+    return "\n".join([*_columns(rows), "", f"{', '.join(totals) or 'All is well'}."])
+
+
+def describe_plugins(found: Mapping[str, Sequence[Plugin]]) -> str:
+    lines = []
+    for kind, group in found.items():
+        rows = [(item.name, item.origin, f"failed to load: {item.error}" if item.error else "") for item in group]
+        lines += _section(kind.capitalize(), rows)
+    return "\n".join(lines).rstrip()
