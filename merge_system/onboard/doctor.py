@@ -1,5 +1,6 @@
 """Checking a set-up, without the network and without running a gate."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -36,21 +37,23 @@ class Check(Struct, frozen=True):
 
 
 def examine(folder: Path, named_config: Path | None = None) -> list[Check]:
-    if not shutil.which("git"):
-        return [Check("git", "problem", "not on PATH", _INSTALL_GIT), *_plugins()]
+    # For what needs no repository: git's version, and a config that is named.
+    nowhere = Repo(folder, folder, folder, folder, "sha1", True, os.environ)
+    git = _git(nowhere)
+    if git.status == "problem":
+        return [git, *_plugins(), *_config_alone(nowhere, named_config)]
     try:
         repo = open_repo(folder)
     except MergeError as error:
         cause = str(error).partition("\n")[0].removeprefix("fatal: ")
         lost = Check("repository", "problem", cause, "Run merge in the fork's clone, or pass -C DIR.")
-        nowhere = Repo(
-            folder, folder, folder, folder, "sha1", True, {"PATH": str(Path(shutil.which("git") or "").parent)}
-        )
-        return [_git(nowhere), lost, *_plugins(), *(_config_alone(nowhere, named_config) if named_config else ())]
-    return [_git(repo), _identity(repo), _history(repo), _upstream(repo), *_plugins(), *_config(repo, named_config)]
+        return [git, lost, *_plugins(), *_config_alone(nowhere, named_config)]
+    return [git, _identity(repo), _history(repo), _upstream(repo), *_plugins(), *_config(repo, named_config)]
 
 
 def _git(repo: Repo) -> Check:
+    if not shutil.which("git"):
+        return Check("git", "problem", "not on PATH", _INSTALL_GIT)
     said = decode(repo.call("version").stdout).strip().removeprefix("git ")
     if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
         return Check("git", "problem", f"{said or 'this version'} is too old", _INSTALL_GIT)
@@ -96,7 +99,7 @@ def _plugins() -> Iterator[Check]:
     for kind, group in list_plugins().items():
         broken = [plugin for plugin in group if plugin.error]
         for plugin in broken:
-            message = f"from {plugin.origin}, failed to load: {plugin.error}"
+            message = f"failed to load ({plugin.origin}): {plugin.error}"
             yield Check(f"{kind[:-1]} {plugin.name}", "problem", message, "Mend, reinstall or remove its package.")
         if group:
             yield Check(kind, "ok", f"{len(group) - len(broken)} loaded")
@@ -104,7 +107,9 @@ def _plugins() -> Iterator[Check]:
             yield Check(kind, "problem", "none is installed", "Install merge with pip.")
 
 
-def _config_alone(nowhere: Repo, named: Path) -> Iterator[Check]:
+def _config_alone(nowhere: Repo, named: Path | None) -> Iterator[Check]:
+    if named is None:
+        return
     try:
         find_config(nowhere, named).parse()
     except MergeError as error:
@@ -142,7 +147,7 @@ def _kept(repo: Repo, head: str | None) -> Check:
     if committed and committed.oid == repo.text("hash-object", "--", CONFIG_PATH):
         return Check("config", "ok", f"{CONFIG_PATH} loads, and is committed")
     ignored = not committed and repo.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", CONFIG_PATH)
-    state = "has changes that are not committed" if committed else "git ignores it" if ignored else "is not committed"
+    state = "has changes that are not committed" if committed else "is ignored by git" if ignored else "is not committed"
     remedy = (
         f"Commit it{' with `git add --force`' if ignored else ''}: `merge verify` and other clones read the commit."
     )
