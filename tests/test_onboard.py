@@ -65,6 +65,12 @@ def test_tests_stay_off_until_the_projects_dependencies_are_installed(fork):
     assert not suggested(fork)["pytest"]["off"]
 
 
+def test_a_src_layout_is_tested_from_the_checkout(fork):
+    clean(fork, base=PYTHON | {"src/shop/__init__.py": ""})
+    gates = suggested(fork)
+    assert (gates["mypy"]["command"], "-o pythonpath=src" in gates["pytest"]["command"]) == ("mypy src", True)
+
+
 def test_projects_in_subfolders_are_found_and_examples_are_not(fork):
     base = {"web/package.json": NODE, "web/tsconfig.json": "{}", "examples/a/go.mod": "", "examples/a/a.go": ""}
     clean(fork, base=base | IGNORE | {"core/Cargo.toml": "[workspace]", "core/part/Cargo.toml": ""})
@@ -91,14 +97,14 @@ def test_a_broken_manifest_is_no_obstacle(fork, manifest):
     assert fork.run("init").status == 0
 
 
-@pytest.mark.parametrize("name", ["a b: #c", "[x]*", "it's \"so\"", "new\nline", "\x1b[31m", "\udcff", "!\\", "é\u2028"])
+@pytest.mark.parametrize("name", ["a b: #c", "[x]*", 'it\'s "so"', "new\nline", "\x1b[31m", "\udcff", "!\\", "é\u2028"])
 def test_any_folder_name_gives_a_config_that_loads_and_matches(fork, name):
     clean(fork, base={f"{name}/billing/a.py": "", f"{name}/Cargo.toml": "", f"{name}/yarn.lock": ""})
     result = fork.run("init")
     assert (result.status, "\x1b" in result.out) == (0, False)
     sensitive = matcher(parse(fork.read(CONFIG_PATH).replace("\n  # ", "\n  ")).sensitive.paths)
     assert sensitive(f"{name}/billing/a.py")
-    assert not sensitive("x/billing/a.py")
+    assert not sensitive("xx/billing/a.py")
 
 
 @given(st.text(min_size=1))
@@ -221,7 +227,9 @@ def test_plugins_lists_origins_and_load_errors(tmp_path):
     )
     assert site.run("plugins").status == 0
     result = site.spawn("plugins", "--json", PYTHONPATH=str(site.path))
-    found = {(kind, item["name"]): item for kind in ("parsers", "scanners", "languages") for item in result.report[kind]}
+    found = {
+        (kind, item["name"]): item for kind in ("parsers", "scanners", "languages") for item in result.report[kind]
+    }
     assert result.status == 1
     assert (found["parsers", "good"]["origin"], found["languages", "go"]["origin"]) == ("extra 1.2", "built in")
     broken = {key for key, item in found.items() if item["error"]}

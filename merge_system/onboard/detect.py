@@ -1,6 +1,7 @@
 """From a repository to suggestions for its config."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from merge_system.onboard.upstream import likely_upstream
 
 _MAX_DEPTH = 2
 _MAX_PROJECTS = 5
+_TOOLING = (".", "scripts/", "tools/")
 
 
 class _Toolchain(NamedTuple):
@@ -44,8 +46,9 @@ def detect(repo: Repo) -> Suggestions:
     for toolchain in _TOOLCHAINS:
         for folder in _project_folders(project, toolchain)[:_MAX_PROJECTS]:
             for suggested in toolchain.gates(project.within(folder)):
-                placed = _place(project, folder, suggested)
-                gates.setdefault(placed.gate.name, placed)
+                name = _free_name(f"{suggested.gate.name}-{folder}", gates)
+                gate = replace(suggested.gate, name=name, folder=folder or ".")
+                gates[name] = _off_if_lacking(project, replace(suggested, gate=gate))
     return Suggestions(
         likely_upstream(repo), tuple(gates.values()), tuple(suggest_locks(project)), tuple(suggest_sensitive(project))
     )
@@ -53,9 +56,9 @@ def detect(repo: Repo) -> Suggestions:
 
 def _project_folders(project: Project, toolchain: _Toolchain) -> list[str]:
     found: list[str] = []
-    folders: Iterator[str] = (dirname(path) for path in project.named(*toolchain.manifests))
+    folders = (dirname(path) for path in project.named(*toolchain.manifests))
     for folder in dict.fromkeys(folders):
-        if folder.count("/") >= _MAX_DEPTH or folder.startswith(".") or not folder.isprintable():
+        if folder.count("/") >= _MAX_DEPTH or f"{folder}/".startswith(_TOOLING) or not folder.isprintable():
             continue
         nested = any(not outer or folder.startswith(f"{outer}/") for outer in found)
         if not nested or project.has(*(f"{folder}/{name}" for name in toolchain.apart)):
@@ -63,11 +66,14 @@ def _project_folders(project: Project, toolchain: _Toolchain) -> list[str]:
     return found
 
 
-def _place(project: Project, folder: str, suggested: SuggestedGate) -> SuggestedGate:
-    """The gate in its folder, and off unless `merge doctor` would pass it."""
+def _free_name(wanted: str, taken: Collection[str]) -> str:
+    name = "-".join(re.findall(r"\w+", wanted))
+    return f"{name}-{len(taken) + 1}" if name in taken else name
+
+
+def _off_if_lacking(project: Project, suggested: SuggestedGate) -> SuggestedGate:
+    """A gate is on only if `merge doctor` would pass it."""
     gate = suggested.gate
-    if folder:
-        gate = replace(gate, name=f"{gate.name}-{folder}", folder=folder)
     lack = next(gate_lacks(project, gate), None)
     reasons = (f"{lack.what}. {lack.remedy}" if lack else "", suggested.off)
     return SuggestedGate(gate, " Also, ".join(filter(None, reasons)))

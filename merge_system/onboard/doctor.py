@@ -147,7 +147,9 @@ def _kept(repo: Repo, head: str | None) -> Check:
     if committed and committed.oid == repo.text("hash-object", "--", CONFIG_PATH):
         return Check("config", "ok", f"{CONFIG_PATH} loads, and is committed")
     ignored = not committed and repo.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", CONFIG_PATH)
-    state = "has changes that are not committed" if committed else "is ignored by git" if ignored else "is not committed"
+    state = (
+        "has changes that are not committed" if committed else "is ignored by git" if ignored else "is not committed"
+    )
     remedy = (
         f"Commit it{' with `git add --force`' if ignored else ''}: `merge verify` and other clones read the commit."
     )

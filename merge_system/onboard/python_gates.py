@@ -39,7 +39,9 @@ def gates(project: Project) -> Iterator[SuggestedGate]:
     if "pyright" in used:
         yield SuggestedGate(Gate("pyright", "pyright", "pyright", link=link), bare)
     if any(map(_TEST_FILE.search, project.files)):
-        command = f"{python} -m pytest {{tests}}"
+        # Else the tests of a src layout import an installed copy, or nothing.
+        source = " -o pythonpath=src" if "src" in project.folders and "pythonpath" not in said else ""
+        command = f"{python} -m pytest{source} {{tests}}"
         yield SuggestedGate(Gate("pytest", command, "pytest", link=link, tests=("test_*.py", "*_test.py")), bare)
 
 

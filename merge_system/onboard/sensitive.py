@@ -23,6 +23,8 @@ _FOLDERS = {
 }
 _KNOWN = {f"{word}{plural}" for word in SENSITIVE_WORDS for plural in ("", "s")}
 _MAX_PLACES = 3
+# Under these, "migration" is a feature of the product.
+_SCREENS = {"views", "controllers", "components", "pages"}
 
 
 def suggest_sensitive(project: Project) -> Iterator[SensitivePath]:
@@ -35,6 +37,8 @@ def suggest_sensitive(project: Project) -> Iterator[SensitivePath]:
     for folder in sorted(project.folders):
         *above, name = folder.split("/")
         covered = any(part.lower() in _FOLDERS for part in above)
+        if "migrat" in name.lower() and _SCREENS.intersection(map(str.lower, above)):
+            continue
         if name.lower() in _FOLDERS and not (covered or is_aside(folder) or _KNOWN & path_words(folder)):
             places[basename(folder)].append(folder)
     for name, folders in places.items():

@@ -13,7 +13,7 @@ from merge_system.onboard.suggestions import Suggestions
 from merge_system.text.display import count, one_line
 
 _COLOURS = {"ok": "green", "on": "green", "warning": "yellow", "off": "yellow", "problem": "red"}
-_MAX_COLUMN = 28
+_MAX_COLUMN = 44
 
 
 def _columns(rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
