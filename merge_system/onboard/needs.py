@@ -78,7 +78,11 @@ def _may_make_programs(words: list[str]) -> bool:
 def search_path(root: Path, env: Sequence[str] = (), links: Sequence[str] = ()) -> str:
     """The PATH that a gate will have."""
     given = [entry.removeprefix("PATH=") for entry in env if entry.startswith("PATH=")]
-    first = [str(root / link / programs) for link in links for programs in ("bin", "Scripts", ".bin")]
+    first = [
+        str(root / link / programs)
+        for link in links
+        for programs in (("bin", "Scripts") if (root / link / "pyvenv.cfg").is_file() else (".bin",))
+    ]
     return os.pathsep.join([*first, given[-1] if given else os.environ.get("PATH", os.defpath)])
 
 
