@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
@@ -29,6 +29,19 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwh
             return list(pool.map(_run, range(len(items)), chunksize=chunk))  # type: ignore[arg-type]
     finally:
         _jobs.pop()
+
+
+def batches(sizes: Mapping[Item, int], limit: int) -> list[list[Item]]:
+    """Groups of about `limit` in size, for work that reads its input in bulk. The largest items start first."""
+    found: list[list[Item]] = []
+    room = 0
+    for item in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        if room <= 0:
+            found.append([])
+            room = limit
+        found[-1].append(item)
+        room -= sizes[item]
+    return found
 
 
 def _run(index: int) -> object:

@@ -108,6 +108,7 @@ class Survey(Struct, frozen=True):
     git_conflicts: frozenset[str]
     settled_by: Mapping[str, str] = {}
     git_base_id: str | None = None
+    scan_memo: dict[object, object] = {}
 
     def tree(self, side: Side) -> Tree:
         return self.fork if side == "fork" else self.upstream

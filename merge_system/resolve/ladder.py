@@ -1,24 +1,24 @@
 """The ladder of resolvers: history first, then syntax and formats, then moved code."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from merge_system.config import Config, standing_rule
 from merge_system.git.merge import MARKER_SIZE
-from merge_system.parallel import spread
+from merge_system.parallel import batches, spread
 from merge_system.plan.nature import Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.changelogs import keep_entries_in_place
 from merge_system.resolve.contents import ContentMerge, Inputs
 from merge_system.resolve.moves import follow_moves
-from merge_system.resolve.picks import FileHistories
+from merge_system.resolve.picks import FileHistories, read_touches
 from merge_system.resolve.rerere import recorded_resolution
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import Draft, merge_lines, parse_marked
 
-_PARALLEL_BYTES = 500_000
+_BATCH_BYTES = 500_000
 
 
 def read_conflicts(survey: Survey, natures: Mapping[str, Nature]) -> dict[str, Resolution]:
@@ -37,14 +37,15 @@ def resolve(survey: Survey, config: Config, natures: Mapping[str, Nature]) -> di
         if rule is None or rule.answer in ("proposal", "keep", "delete"):
             unruled[path] = resolution
     contested = [survey.files[path] for path, resolution in unruled.items() if resolution.open_regions]
-    histories = FileHistories(survey, contested)
-    size = sum(len(text) for change in contested for text in _inputs(survey, change))
-    climbed = spread(
-        lambda change: _climb(survey, change, natures[change.path], resolutions[change.path], histories),
-        contested,
-        worthwhile=size > _PARALLEL_BYTES,
-    )
-    unruled |= {change.path: resolution for change, resolution in zip(contested, climbed, strict=True)}
+    touches = read_touches(survey, contested)
+
+    def climb_all(batch: Sequence[FileChange]) -> dict[str, Resolution]:
+        histories = FileHistories(survey.blobs, touches, batch)
+        return {c.path: _climb(survey, c, natures[c.path], resolutions[c.path], histories) for c in batch}
+
+    sizes = {change: sum(map(len, _inputs(survey, change))) for change in contested}
+    for climbed in spread(climb_all, batches(sizes, _BATCH_BYTES), worthwhile=True):
+        unruled |= climbed
     unruled |= follow_moves(survey, natures, unruled)
     return resolutions | unruled | keep_entries_in_place(survey)
 

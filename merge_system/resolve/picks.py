@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from merge_system.git.objects import Entry
+from merge_system.git.history import Touch
+from merge_system.git.objects import Blobs, Entry
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.regions import holds_change
@@ -21,24 +22,30 @@ class BetterBase(NamedTuple):
     steps: tuple[Step, ...]
 
 
-class FileHistories:
-    """Each side's versions of the conflicted files since the base, newest first."""
+def read_touches(survey: Survey, changes: Sequence[FileChange]) -> Mapping[Side, Mapping[str, list[Touch]]]:
+    names = {name for change in changes for name in change.names}
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(SIDES, pool.map(lambda side: survey.history[side].touches(names), SIDES), strict=True))
 
-    def __init__(self, survey: Survey, changes: Sequence[FileChange]) -> None:
-        self._blobs = survey.blobs
-        names = {name for change in changes for name in change.names}
+
+class FileHistories:
+    """Each side's versions of some conflicted files since the base, newest first."""
+
+    def __init__(
+        self, blobs: Blobs, touches: Mapping[Side, Mapping[str, list[Touch]]], changes: Sequence[FileChange]
+    ) -> None:
+        self._blobs = blobs
         self._versions: dict[tuple[str, Side], list[Entry]] = {}
-        with ThreadPoolExecutor() as pool:
-            found = list(pool.map(lambda side: survey.history[side].touches(names), SIDES))
-        for side, touches in zip(SIDES, found, strict=True):
+        for side in SIDES:
             for change in changes:
-                made = (touch.new for name in change.names for touch in touches[name] if touch.new)
+                made = (touch.new for name in change.names for touch in touches[side][name] if touch.new)
                 self._versions[change.path, side] = list(dict.fromkeys(made))
-        self._blobs.prefetch(entry for versions in self._versions.values() for entry in versions[:_MAX_VERSIONS])
+        # Old versions are many and are needed once, so they stay out of the cache of blobs.
+        self._texts = dict(blobs.stream(e for made in self._versions.values() for e in made[:_MAX_VERSIONS]))
 
     def _contents(self, change: FileChange, side: Side) -> list[bytes]:
         earlier = (entry for entry in self._versions[change.path, side][:_MAX_VERSIONS] if entry != change.entry(side))
-        return [content for entry in earlier if (content := self._blobs.read(entry))]
+        return [content for entry in earlier if (content := self._texts.get(entry.oid))]
 
     def shared_version(self, change: FileChange) -> Entry | None:
         """The newest version that both sides have had. Going back to the base's does not count."""
@@ -50,7 +57,8 @@ class FileHistories:
 
     def better_base(self, change: FileChange, texts: Mapping[Side, bytes], base: bytes) -> BetterBase | None:
         steps = []
-        if (shared := self.shared_version(change)) and (content := self._blobs.read(shared)) is not None:
+        shared = self.shared_version(change)
+        if shared and (content := self._texts.get(shared.oid) or self._blobs.read(shared)) is not None:
             base = content
             steps.append(Step("shared-version"))
         lines = split_lines(base)

@@ -52,6 +52,7 @@ def build_context(
         natures,
         survey.blobs,
         survey.history,
+        memo=survey.scan_memo,
         git_base={
             file.path: old
             for file in reworked.values()

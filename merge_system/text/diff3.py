@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.text.diff import Hunk, hunks, matches
+from merge_system.text.diff import Hunk, hunks
 
 
 class Stretch(NamedTuple):
@@ -22,37 +22,37 @@ def align(base: Sequence[Hashable], fork: Sequence[Hashable], upstream: Sequence
 
 def align_hunks(length: int, fork: Sequence[Hunk], upstream: Sequence[Hunk]) -> Iterator[Stretch]:
     """As `align`, from each side's changes to a base of `length` items."""
-    changes = sorted((hunk, side) for side, found in enumerate((fork, upstream)) for hunk in found)
-    shift = [0, 0]
-    position = index = 0
+    ends = [0, 0, 0]
+    for zone in _zones((fork, upstream)):
+        if zone[0].start > ends[0]:
+            yield _unchanged(ends, zone[0].start)
+        yield Stretch(zone[0], zone[1], zone[2], True)
+        ends = [part.stop for part in zone]
+    if ends[0] < length:
+        yield _unchanged(ends, length)
 
-    def stretch(start: int, end: int, before: Sequence[int], changed: bool) -> Stretch:
-        sides = (slice(start + before[side], end + shift[side]) for side in (0, 1))
-        return Stretch(slice(start, end), next(sides), next(sides), changed)
 
-    while index < len(changes):
-        start = end = changes[index][0].old_start
-        if start > position:
-            yield stretch(position, start, shift, False)
-        before = tuple(shift)
-        while index < len(changes) and changes[index][0].old_start <= end:
-            hunk, side = changes[index]
-            end = max(end, hunk.old_end)
-            shift[side] = hunk.new_end - hunk.old_end
-            index += 1
-        yield stretch(start, end, before, True)
-        position = end
-    if position < length:
-        yield stretch(position, length, shift, False)
+def _unchanged(starts: Sequence[int], base_end: int) -> Stretch:
+    base, fork, upstream = (slice(start, start + base_end - starts[0]) for start in starts)
+    return Stretch(base, fork, upstream, False)
 
 
 def differing_zones(versions: Sequence[Sequence[Hashable]]) -> Iterator[list[slice]]:
     """For any number of versions, the parts between the items that all of them share with the first."""
-    places = [matches(versions[0], version) for version in versions[1:]]
-    shared = sorted(set(places[0]).intersection(*places[1:]))
-    cuts = zip(shared, *([place[index] for index in shared] for place in places), strict=True)
-    starts = [0] * len(versions)
-    for ends in (*cuts, [len(version) for version in versions]):
-        if list(ends) != starts:
-            yield list(map(slice, starts, ends))
-        starts = [end + 1 for end in ends]
+    return _zones([hunks(versions[0], version) for version in versions[1:]])
+
+
+def _zones(sides: Sequence[Sequence[Hunk]]) -> Iterator[list[slice]]:
+    """Each group of hunks that touch, as its place in the base and then in every side."""
+    changes = sorted((hunk, side) for side, found in enumerate(sides, 1) for hunk in found)
+    shifts = [0] * (len(sides) + 1)
+    index = 0
+    while index < len(changes):
+        end = changes[index][0].old_start
+        starts = [end + shift for shift in shifts]
+        while index < len(changes) and changes[index][0].old_start <= end:
+            hunk, side = changes[index]
+            end = max(end, hunk.old_end)
+            shifts[side] = hunk.new_end - hunk.old_end
+            index += 1
+        yield [slice(start, end + shift) for start, shift in zip(starts, shifts, strict=True)]

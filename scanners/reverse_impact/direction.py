@@ -108,7 +108,7 @@ class Direction:
         theirs = (
             set((self._context.blobs.read(change.entry(other(self._side))) or b"").split(b"\n")) if change else set()
         )
-        own_rows = {row for row, line in enumerate(source.content.split(b"\n"), 1) if line not in theirs}
+        own_rows = {row for row, line in enumerate(source.lines, 1) if line not in theirs}
         judge = Judge(self._before, self._after, own, source)
         found: list[Misfit | None] = []
         local_names = {name for name in names if self._homes.get((family_of(path), name))} | (

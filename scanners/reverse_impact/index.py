@@ -293,7 +293,7 @@ class Index:
                     *[Absent.UNKNOWN] * (not bases),
                 ]
             )
-        if not (node and source.local_bindings(node, first)):
+        if not (node and source.local_binding(node, first)):
             found = self.path(source, node, [*use.qualifier, use.name])
             if not isinstance(found, Absent) or (
                 found is Absent.MISSING and not isinstance(self.path(source, node, use.qualifier), Absent)
@@ -314,8 +314,8 @@ class Index:
         variable = qualifier[-1]
         if variable.endswith(b"()"):
             return self._class_of(self.path(source, None, [variable[:-2]]))
-        places = source.local_bindings(node, variable) if node and len(qualifier) == 1 else []
-        for place in places[:1] or source.occurrences(variable)[:_MAX_FILES]:
+        local = source.local_binding(node, variable) if node and len(qualifier) == 1 else None
+        for place in [local] if local else source.occurrences(variable)[:_MAX_FILES]:
             for name in source.stated_types(place):
                 if owner := self._class_of(self.path(source, None, name)):
                     return owner

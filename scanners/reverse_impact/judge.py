@@ -66,21 +66,21 @@ class Judge:
 
     def _twin(self, use: Use) -> Node | None:
         """The same use in the side's own version of the file."""
-        wanted = self._source.content.split(b"\n")[use.line - 1].strip()
-        lines = self._own.content.split(b"\n")
+        wanted = self._source.lines[use.line - 1].strip()
+        lines = self._own.lines
         twins = [node for node in self._own.occurrences(use.name) if lines[node.start_point.row].strip() == wanted]
         scope = _scope_name(use.node)
         return next((node for node in twins if _scope_name(node) == scope), twins[0] if twins else None)
 
     def of_use(self, use: Use) -> Misfit | None:
-        twin = self._twin(use)
-        if twin is None or (use.qualifier == () and self._source.local_bindings(use.node, use.name)):
+        is_local = use.qualifier == () and self._source.local_binding(use.node, use.name)
+        if is_local or (twin := self._twin(use)) is None:
             return None
         new = self._after.resolve(self._source, use, use.node)
         imported = [
             any(item.local == use.name for item in self._after.imports(file)) for file in (self._own, self._source)
         ]
-        unbound = imported == [True, False] or self._own.local_bindings(twin, use.name)
+        unbound = imported == [True, False] or self._own.local_binding(twin, use.name)
         if use.qualifier == () and new is Absent.MISSING and unbound:
             return Misfit(
                 use.line, use.name, "uses a name that this file no longer declares or imports", home=self._source.path

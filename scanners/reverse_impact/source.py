@@ -119,6 +119,7 @@ class Source:
         self.language = {"tsx": "typescript", "vue": "typescript"}.get(language.name, language.name)
         self._occurrences: dict[bytes, list[Node]] = {}
         self._definitions: dict[bytes, list[Definition]] = {}
+        self._bindings: dict[tuple[Node, bytes], Node | None] = {}
 
     @cached_property
     def live(self) -> bytes:
@@ -285,22 +286,28 @@ class Source:
         """A quick test: names that lines of `earlier` may have bound or imported, and no line in their place does."""
         gone, new = (
             b"\n".join(line[:500] for line in lines)
-            for lines in (earlier._lines - self._lines, self._lines - earlier._lines)
+            for lines in (earlier._line_set - self._line_set, self._line_set - earlier._line_set)
         )
         bound = [word_set(b" ".join(map(b"".join, _MAY_BIND.findall(b"\n" + text)))) for text in (gone, new)]
         return bound[0] - bound[1] - KEYWORDS
 
     @cached_property
-    def _lines(self) -> set[bytes]:
-        return set(self.content.split(b"\n"))
+    def lines(self) -> list[bytes]:
+        return self.content.split(b"\n")
 
-    def local_bindings(self, use: Node, name: bytes) -> list[Node]:
-        """Where a function around `use` binds the name."""
+    @cached_property
+    def _line_set(self) -> set[bytes]:
+        return set(self.lines)
+
+    def local_binding(self, use: Node, name: bytes) -> Node | None:
+        """The first place where a function around `use` binds the name."""
         scopes = [outer for outer in ancestors(use) if is_function(outer)]
         if not scopes:
-            return []
-        start, end = scopes[-1].byte_range
-        own = scopes[-1].child_by_field_name("name")
-        return [
-            node for node in self.occurrences(name) if start <= node.start_byte < end and node != own and binds(node)
-        ]
+            return None
+        scope = scopes[-1]
+        if (scope, name) not in self._bindings:
+            start, end = scope.byte_range
+            own = scope.child_by_field_name("name")
+            inside = (node for node in self.occurrences(name) if start <= node.start_byte < end and node != own)
+            self._bindings[scope, name] = next(filter(binds, inside), None)
+        return self._bindings[scope, name]

@@ -44,7 +44,7 @@ def mine_scars(context: ScanContext, deltas: Deltas, changes: Sequence[FileChang
                 names[path] = earlier
             else:
                 del names[path]
-    context.blobs.prefetch(entry for trail in trails.values() for touch in trail[:_MAX_VERSIONS] for entry in touch[1:])
+    deltas.prepare(touch for trail in trails.values() for touch in trail[:_MAX_VERSIONS])
     repair = re.compile("|".join(context.config.scars.commit_patterns) or "(?!)", re.IGNORECASE)
     return {path: _follow(deltas, trail[:_MAX_VERSIONS], repair) for path, trail in trails.items()}
 

@@ -1,6 +1,6 @@
 """The account of every reworked text file: what each side lost there, once every excuse is tried."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -17,22 +17,22 @@ from merge_system.plugin import (
     language_of,
     other,
     split_comments,
-    spread,
 )
 
 from .accounting import Line, Loss, find_losses, significant_lines, terms
 from .deltas import Deltas
 from .fine_print import lost_fine_print
+from .memo import once_each
 
 __all__ = ["Account", "Accounts", "Line"]
 
 # How many of a side's versions of one file are searched for a line.
 _MAX_VERSIONS = 60
-_PARALLEL_BYTES = 400_000
 
 
 class _Version(NamedTuple):
     lines: list[Line]
+    counts: Counter[bytes]
     comments: list[bytes]
     live: bytes
 
@@ -43,12 +43,24 @@ class Account(NamedTuple):
     lost_comments: list[bytes]
 
 
+class _Books(NamedTuple):
+    """What one file shows by itself.
+
+    `arrivals` are the lines of the result that neither parent has there. `departures` are those that both
+    sides took out of a conflicted file, as one does by an edit and the other by a move.
+    """
+
+    accounts: list[Account]
+    arrivals: set[bytes]
+    departures: set[bytes]
+
+
 class Accounts:
     def __init__(self, context: ScanContext) -> None:
         self._context = context
-        self.deltas = Deltas(context.blobs)
+        self.deltas: Deltas = context.memo.setdefault(Deltas, Deltas(context.blobs))
         self._version, self._squeezed = cache(self._read_version), cache(self._squeeze)
-        self._arrivals, self._departures = cache(self._find_arrivals), cache(self._find_departures)
+        self._touches = cache(self._find_touches)
         context.blobs.prefetch(
             entry
             for file in context.reworked
@@ -69,27 +81,23 @@ class Accounts:
         return readable and file.nature != "binary" and all(entry.is_file for entry in entries if entry)
 
     @cached_property
+    def _books(self) -> Mapping[ResultFile, _Books]:
+        context = self._context
+        files = {
+            (file, context.git_base.get(file.path)): file.result for file in context.reworked if self.is_text(file)
+        }
+        found = once_each(context, "books", lambda item: self._keep_books(*item), files)
+        return {file: books for (file, _), books in found.items()}
+
+    @cached_property
     def by_file(self) -> Mapping[ResultFile, Sequence[Account]]:
-        """For the text files that the result has, and that neither side deleted."""
-        files = [
-            f
-            for f in self._context.reworked
-            if f.result and (not f.change.base or (f.change.fork and f.change.upstream)) and self.is_text(f)
-        ]
-        size = sum(len(self._context.blobs.read(file.result) or b"") for file in files)
-        found = dict(zip(files, spread(self._account, files, worthwhile=size > _PARALLEL_BYTES), strict=True))
+        """Empty for a text file that the result lacks, or that one side deleted."""
+        found = {file: books.accounts for file, books in self._books.items()}
         suspects = [file for file, accounts in found.items() if any(account.losses for account in accounts)]
         for side in SIDES:
-            touches = self._context.history[side].touches({name for file in suspects for name in file.change.names})
-            self._context.blobs.prefetch(
-                e for made in touches.values() for touch in made[:_MAX_VERSIONS] for e in touch[1:]
-            )
-        excused = spread(
-            lambda file: [self._excuse(file, account) for account in found[file]],
-            suspects,
-            worthwhile=len(suspects) > 20,
-        )
-        return found | dict(zip(suspects, excused, strict=True))
+            self._context.history[side].touches({name for file in suspects for name in file.change.names})
+        self.deltas.prepare(touch for file in suspects for side in SIDES for touch in self._touches(file, side))
+        return found | {file: [self._excuse(file, account) for account in found[file]] for file in suspects}
 
     def lost_lines(self, file: ResultFile) -> list[Line]:
         """The lines that the fork added to a file, and that are nowhere in the result."""
@@ -120,21 +128,38 @@ class Accounts:
 
     def _read_version(self, path: str, entry: Entry | None) -> _Version:
         live, comments = split_comments(path, self._context.blobs.read(entry) or b"")
-        return _Version(significant_lines(live), comments, live)
+        lines = significant_lines(live)
+        return _Version(lines, Counter([line.text for line in lines]), comments, live)
 
     def _lines(self, file: ResultFile, entry: Entry | None) -> Counter[bytes]:
-        return Counter(line.text for line in self._version(file.path, entry).lines)
+        return self._version(file.path, entry).counts
 
     def _added(self, file: ResultFile, side: Side) -> list[Line]:
         before = self._lines(file, file.change.base)
         return [line for line in self._version(file.path, file.change.entry(side)).lines if line.text not in before]
 
-    def _touches(self, file: ResultFile, side: Side) -> list[Touch]:
+    def _find_touches(self, file: ResultFile, side: Side) -> list[Touch]:
         return [
             touch
             for made in self._context.history[side].touches(file.change.names).values()
             for touch in made[:_MAX_VERSIONS]
         ]
+
+    def _keep_books(self, file: ResultFile, older: Entry | None) -> _Books:
+        change = file.change
+        accounts = []
+        arrivals: set[bytes] = set()
+        departures: set[bytes] = set()
+        if file.result and (not change.base or (change.fork and change.upstream)):
+            accounts = self._account(file)
+            accounts += self._revived(file, older, accounts)
+        if file.result not in change.versions:
+            result, fork, upstream = (self._lines(file, entry) for entry in (file.result, *change.versions[1:]))
+            arrivals = {text for text in _fewer_in(fork, result) if result[text] > fork[text] + upstream[text]}
+        if change.conflicted:
+            base, fork, upstream = (self._lines(file, entry) for entry in change.versions)
+            departures = {text for text in _fewer_in(fork, base) if upstream[text] < base[text]}
+        return _Books(accounts, arrivals, departures)
 
     def _account(self, file: ResultFile) -> list[Account]:
         change = file.change
@@ -150,24 +175,22 @@ class Accounts:
                         [version.live for version in (base, own, theirs, result)], indented=indented
                     )
                 accounts.append(Account(side, losses, _lost_comments(base, own, result)))
-        if revived := self._revived(file, accounts):
-            accounts.append(Account("upstream", revived, []))
         return accounts
 
-    def _revived(self, file: ResultFile, accounts: Sequence[Account]) -> list[Loss]:
+    def _revived(self, file: ResultFile, older: Entry | None, accounts: Sequence[Account]) -> list[Account]:
         """Lines that went with a squashed sync, so that only git's own base shows them to be back and not new."""
-        older = self._context.git_base.get(file.path)
         if older is None or file.result in file.change.versions[1:]:
             return []
         old, base, fork, upstream, result = (self._lines(file, e) for e in (older, *file.change.versions, file.result))
         told = {line.text for account in accounts for loss in account.losses for line in loss.restored}
         back = set((old - base) & (result - (fork | upstream | (fork + upstream - base)))) - told
         entries = (older, file.change.upstream, file.change.fork, file.result)
-        return [
+        losses = [
             Loss("lost", [], restored, loss.line)
             for loss in (find_losses(*(self._version(file.path, e).lines for e in entries)) if back else ())
             if (restored := [line for line in loss.restored if line.text in back])
         ]
+        return [Account("upstream", losses, [])] if losses else []
 
     def _excuse(self, file: ResultFile, account: Account) -> Account:
         losses = []
@@ -187,33 +210,28 @@ class Accounts:
         ends = (file.change.base, file.change.entry(other(side)))
         return any(all(self.copies(line, version) > self.copies(line, end) for end in ends) for version in versions)
 
-    def _may_hold(self, entry: Entry | None, line: Line) -> bool:
-        """A quick test that spares most files a closer look."""
-        return max(line.text.split(), key=len, default=b"") in (self._context.blobs.read(entry) or b"")
-
     def _followed(self, file: ResultFile, lines: Sequence[Line]) -> bool:
         """Whether the lines went to another file, or came from one in which the other side had edited them."""
+        texts = {line.text for line in lines}
         return self._elsewhere(file, lines) or any(
-            all(line.text in self._departures(source) for line in lines)
-            for source in self._context.reworked
-            if source is not file and source.change.conflicted and self._may_hold(source.change.base, lines[0])
+            texts <= books.departures for source, books in self._books.items() if source is not file
         )
 
     def _elsewhere(self, file: ResultFile, lines: Sequence[Line]) -> bool:
-        others = [o for o in self._context.reworked if o is not file and o.result not in o.change.versions]
-        return all(
-            any(self._may_hold(o.result, line) and line.text in self._arrivals(o) for o in others) for line in lines
-        )
+        return all(any(home is not file for home in self._new_homes.get(line.text, ())) for line in lines)
 
-    def _find_arrivals(self, file: ResultFile) -> set[bytes]:
-        """The lines of the result that neither parent has there."""
-        result, fork, upstream = (self._lines(file, entry) for entry in (file.result, *file.change.versions[1:]))
-        return set(result - fork - upstream)
+    @cached_property
+    def _new_homes(self) -> Mapping[bytes, list[ResultFile]]:
+        homes = defaultdict(list)
+        for file, books in self._books.items():
+            for text in books.arrivals:
+                homes[text].append(file)
+        return homes
 
-    def _find_departures(self, file: ResultFile) -> set[bytes]:
-        """The lines that both sides took out, as one does by an edit and the other by a move."""
-        base, fork, upstream = (self._lines(file, entry) for entry in file.change.versions)
-        return set((base - fork) & (base - upstream))
+
+def _fewer_in(one: Counter[bytes], than: Counter[bytes]) -> list[bytes]:
+    """As `than - one`, without a step in Python for each line that they share."""
+    return [text for text, number in than.items() - one.items() if number > one[text]]
 
 
 def _lost_comments(base: _Version, own: _Version, result: _Version) -> list[bytes]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from merge_system.plugin import hunks, matches, tokens
 
@@ -13,25 +14,27 @@ def lost_fine_print(versions: Sequence[bytes], *, indented: bool) -> Iterator[Lo
 
     A formatter may rewrite such things, so one counts as lost only where the result has the base's very text.
     """
-    numbered = [
-        [Line(number, line.rstrip()) for number, line in enumerate(text.split(b"\n"), 1) if line.strip()]
-        for text in versions
-    ]
-    base, side, _, result = ([line.text for line in lines] for lines in numbered)
-    place = matches(base, result)
+    base, side, result = (list(filter(None, map(bytes.rstrip, versions[n].split(b"\n")))) for n in (0, 1, 3))
+    numbered = cache(lambda index: _numbered(versions[index]))
+    places = cache(lambda: matches(base, result))
     for hunk in hunks(base, side):
         old, new = b"\n".join(base[hunk.old_start : hunk.old_end]), b"\n".join(side[hunk.new_start : hunk.new_end])
         words = re.findall(rb"\w+", new)
-        if words != re.findall(rb"\w+", old) or any(
-            index not in place for index in range(hunk.old_start, hunk.old_end)
-        ):
+        if words != re.findall(rb"\w+", old):
+            continue
+        place = places()
+        if any(index not in place for index in range(hunk.old_start, hunk.old_end)):
             continue
         # A lone bracket aligns by chance, so it counts only where the other side's file was taken whole.
         by_itself = versions[2] == versions[3] and old and hunk.old_start - 1 in place and hunk.old_end in place
         if (words or by_itself) and _meaning(old, indented) != _meaning(new, indented):
-            lines = numbered[1][hunk.new_start : hunk.new_end] or numbered[0][hunk.old_start : hunk.old_end]
+            lines = numbered(1)[hunk.new_start : hunk.new_end] or numbered(0)[hunk.old_start : hunk.old_end]
             shown = [line._replace(text=b" ".join(line.text.split())) for line in lines]
-            yield Loss("lost", shown * bool(new), shown * (not new), numbered[3][place[hunk.old_start]].number)
+            yield Loss("lost", shown * bool(new), shown * (not new), numbered(3)[place[hunk.old_start]].number)
+
+
+def _numbered(text: bytes) -> list[Line]:
+    return [Line(number, line.rstrip()) for number, line in enumerate(text.split(b"\n"), 1) if line.strip()]
 
 
 def _meaning(text: bytes, indented: bool) -> object:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from merge_system.plugin import (
     MAX_PARSED_BYTES,
+    Blobs,
     Document,
+    Entry,
     FileChange,
     Finding,
     ScanContext,
@@ -19,14 +20,13 @@ from merge_system.plugin import (
     new_duplicates,
     parses_as_well,
     split_comments,
-    spread,
     tokens,
 )
 
 from .accounting import Line, significant_lines
+from .memo import once_each
 from .naming import enclosing_names, list_around
 
-_PARALLEL_BYTES = 300_000
 _BLOCK_LINES = 3
 _BLOCK_TOKENS = 15
 _DECLARES = re.compile(rb"(?:let|var|val|const) |[\w, ]+:?= ")
@@ -36,32 +36,29 @@ def check_soundness(context: ScanContext) -> Iterator[Finding | Unchecked]:
     """Every file whose text is new, git's clean merges too."""
     changes = {path: change for path, change in context.changes.items() if change.category == "C"}
     changes |= {file.path: file.change for file in context.reworked}
-    files = [
-        _File(context, path, change)
+    files = {
+        (path, change, result): result
         for path, change in changes.items()
         if path not in context.undecided and (result := context.result.get(path)) and result.is_file
         if result not in (change.fork, change.upstream)
         and (change.fork or change.upstream)
         and context.natures[change.path] == "text"
-    ]
-    context.blobs.prefetch(entry for file in files for entry in file.entries)
-    size = sum(len(file.texts[3] or b"") for file in files)
-    for items in spread(lambda file: list(file.check()), files, worthwhile=size > _PARALLEL_BYTES):
+    }
+    context.blobs.prefetch(entry for _, change, result in files for entry in (*change.versions, result))
+    for items in once_each(
+        context, "soundness", lambda file: list(_File(context.blobs, *file).check()), files
+    ).values():
         yield from items
 
 
 class _File:
-    def __init__(self, context: ScanContext, path: str, change: FileChange) -> None:
-        self._context, self._path = context, path
-        self.entries = (*change.versions, context.result[path])
-        self._by_git = not change.conflicted and change.merged == context.result[path]
-
-    @cached_property
-    def texts(self) -> list[bytes | None]:
-        return [self._context.blobs.read(entry) for entry in self.entries]
+    def __init__(self, blobs: Blobs, path: str, change: FileChange, result: Entry) -> None:
+        self._path = path
+        self._texts = [blobs.read(entry) for entry in (*change.versions, result)]
+        self._by_git = not change.conflicted and change.merged == result
 
     def check(self) -> Iterator[Finding | Unchecked]:
-        base, fork, upstream, result = self.texts
+        base, fork, upstream, result = self._texts
         if base is None or fork is None or upstream is None or result is None or len(result) > MAX_PARSED_BYTES:
             yield Unchecked(self._path, "the file is too large to look for duplicates and syntax errors")
             return
@@ -128,11 +125,13 @@ class _File:
         streams = [_fenced(version) for version in (ours, theirs, lines)]
         for first, second in _repeated_runs(lines, {b" ".join(line.split()).removesuffix(b",") for line in excess}):
             passage = b"\n%b\n" % b"\n".join(line.text for line in first)
+            is_block = len(first) >= _BLOCK_LINES and len(tokens(passage)) >= _BLOCK_TOKENS
+            if not is_block and not (_DECLARES.match(first[0].text) and len(tokens(passage)) >= 6):
+                continue
             had = [stream.count(_fenced(first)) for stream in streams]
             if not 0 < min(had[:2]) <= max(had[:2]) < had[2] or any(second[0].number in span for span in covered):
                 continue
             homes = [list_around(self._path, result, run[0].number) for run in (first, second)]
-            is_block = len(first) >= _BLOCK_LINES and len(tokens(passage)) >= _BLOCK_TOKENS
             # Each side may have its own copy in a function of its own, and then both belong in the result.
             places = [
                 (text, next(line.number for line in version if line.text == first[0].text))
@@ -140,7 +139,7 @@ class _File:
             ]
             owners = [enclosing_names(self._path, *place) for place in places] if is_block and had[:2] == [1, 1] else []
             if (homes[0] == homes[1] or (owners and owners[0] and owners[0] == owners[1])) and (
-                is_block or (homes[0][1] and len(tokens(passage)) >= 6 and _DECLARES.match(first[0].text))
+                is_block or homes[0][1]
             ):
                 shown = excerpt(*(line.text for line in first))
                 message = (
