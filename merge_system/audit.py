@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from merge_system.config import ConfigSource
 from merge_system.errors import MergeError
+from merge_system.gates.runner import Runner
 from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.objects import Blobs, Entry, diff_trees, list_tree
@@ -71,7 +72,14 @@ def audit(
 def _audit_sync(repo: Repo, sync: Sync, config: ConfigSource, today: "_Today") -> tuple[list[Missing], str]:
     merge = history.read_commit(repo, sync.result)
     try:
-        review = verify(repo, commit_subject(repo, merge, sync.fork, sync.upstream), config, quiet, only=_SCANNERS)
+        review = verify(
+            repo,
+            commit_subject(repo, merge, sync.fork, sync.upstream),
+            config,
+            quiet,
+            Runner(quiet, "off"),
+            only=_SCANNERS,
+        )
     except MergeError as error:
         return [], str(error)
     failures = [item.reason for _, item in review.scan.unchecked if not item.path]

@@ -15,11 +15,13 @@ from merge_system.config import find_config
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.steps import Step, decide, waivers_for
 from merge_system.errors import GitError, MergeError
+from merge_system.gates.runner import Mode, Runner
+from merge_system.gating import gate_review
 from merge_system.git import history, worktree
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import Repo, decode, encode
 from merge_system.outcome import Outcome, Stage
-from merge_system.pipeline import Progress, plan_merge, review_plan
+from merge_system.pipeline import Progress, Review, plan_merge, quiet, review_plan
 from merge_system.plan.sides import find_sides
 from merge_system.trailers import Waiver
 from merge_system.verify import Subject, commit_subject, recorded, verify, verify_revision
@@ -31,6 +33,22 @@ class Session(Struct, frozen=True):
     repo: Repo
     config: Path | None
     progress: Progress
+    runner: Runner = Runner(quiet)
+
+    def _with_gates(self, mode: Mode) -> "Session":
+        return (
+            self
+            if self.runner.mode == "off" and mode != "recall"
+            else replace(self, runner=replace(self.runner, mode=mode))
+        )
+
+    def open_state(self) -> RunState | None:
+        """The run in progress, if there is one."""
+        state = load_state(self.repo)
+        return state if state and in_progress(self.repo, state) else None
+
+    def _reopen(self, state: RunState) -> Run:
+        return Run.reopen(self.repo, state, self.progress, self.runner)
 
     def dry_run(self, ref: str, fork: str | None, steps: list[Step]) -> Outcome:
         """Call this and `verify` on a scratch view of the repository, so that no object is written."""
@@ -38,8 +56,8 @@ class Session(Struct, frozen=True):
         sides = find_sides(repo, repo.commit(fork or "HEAD"), repo.commit(ref))
         config = find_config(repo, self.config, sides.fork if fork or repo.bare else None)
         plan = plan_merge(repo, sides, config.parse(), self.progress)
-        review = review_plan(plan, decide(plan, Decisions(), steps, self.progress), self.progress)
-        return Outcome(review, "up_to_date" if sides.up_to_date else "planned", ref)
+        review = review_plan(plan, decide(plan, Decisions(), steps, self.runner.announce), self.progress)
+        return Outcome(gate_review(review, self.runner), "up_to_date" if sides.up_to_date else "planned", ref)
 
     def merge(self, request: Request, steps: list[Step]) -> Outcome:
         with exclusive(self.repo):
@@ -52,13 +70,13 @@ class Session(Struct, frozen=True):
                 if (earlier := self._conclude(state)) and earlier.exit_status:
                     return earlier
             config = find_config(self.repo, self.config)
-            return run.start(self.repo, request, config, steps, self.progress)
+            return run.start(self.repo, request, config, steps, self.progress, self.runner)
 
     def status(self) -> Outcome | None:
-        state = load_state(self.repo)
+        state, looking = load_state(self.repo), self._with_gates("recall")
         if state is None or not in_progress(self.repo, state):
-            return self._committed(state) if state else None
-        review = Run.reopen(self.repo, state, self.progress).review([], self.progress, run_commands=False)
+            return looking._committed(state) if state else None
+        review = looking._reopen(state).review([], self.progress)
         sheet = sheet_path(self.repo)
         remarks = ("The last command was interrupted; `merge resume` or `merge abort` recovers.",) * bool(state.writing)
         stage: Stage = "staged" if review.verdict == "clear" else "open"
@@ -66,27 +84,31 @@ class Session(Struct, frozen=True):
 
     def resume(self, steps: list[Step], sheet: Path | None = None, *, commit: bool) -> Outcome:
         with exclusive(self.repo):
-            state = load_state(self.repo)
-            if state and in_progress(self.repo, state):
-                reopened = Run.reopen(self.repo, state, self.progress)
+            if state := self.open_state():
+                reopened = self._reopen(state)
                 return reopened.apply(reopened.review(steps, self.progress, sheet), self.progress, commit=commit)
-            if state and (outcome := self._conclude(state)):
+            if (state := load_state(self.repo)) and (outcome := self._conclude(state)):
                 return outcome
             hint = " To begin one with that sheet: merge REF --decisions FILE" if sheet else " Begin with: merge REF"
             raise MergeError(f"no run of merge is in progress.{hint}")
 
+    def decide(self, step: Step) -> Outcome:
+        """One answer or waiver. It never commits, and repeats no gate."""
+        return self._with_gates("continue").resume([step], commit=False)
+
     def waive(self, names: list[list[str]], reason: str) -> Outcome:
         """In a run, in a merge that git began, or after the commit."""
-        state = load_state(self.repo)
-        if state and in_progress(self.repo, state):
-            return self.resume(
-                [lambda plan, so_far: waivers_for(review_plan(plan, so_far).scan, names, reason)], commit=False
+        recall = replace(self.runner, mode="recall")
+        if self.open_state():
+            return self.decide(
+                lambda plan, so_far: waivers_for(gate_review(review_plan(plan, so_far), recall).scan, names, reason)
             )
         with exclusive(self.repo):
-            earlier = self._committed(state) if state else None
-            scan = (earlier or self.verify(None, None, None)).review.scan
+            state, session = load_state(self.repo), self._with_gates("continue")
+            earlier = session._committed(state) if state else None
+            scan = (earlier or session.verify(None, None, None)).review.scan
             self._record(waivers_for(scan, names, reason).waivers.values())
-            return (self._conclude(state) if state else None) or self.verify(None, None, None)
+            return (session._conclude(state) if state else None) or session.verify(None, None, None)
 
     def _record(self, waivers: Iterable[Waiver]) -> None:
         """In the message of a merge that git began, else in an empty commit after the merge."""
@@ -100,14 +122,14 @@ class Session(Struct, frozen=True):
             raise GitError(f"the waiver could not be committed: {refusal}")
 
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
-        state = None if target or fork or upstream or self.config else load_state(self.repo)
-        if state and in_progress(self.repo, state):
-            review = Run.reopen(self.repo, state, self.progress).review([], self.progress, run_commands=False)
-            return Outcome(review, "verified", "the merge in progress")
+        if not (target or fork or upstream or self.config) and (state := self.open_state()):
+            review = self._with_gates("recall")._reopen(state).review([], self.progress)
+            static = review_plan(review.plan, review.decisions)
+            return Outcome(gate_review(static, self.runner), "verified", "the merge in progress")
         if target is None and not self.repo.bare and worktree.merge_head(self.repo):
             tree = worktree.capture(self.repo, list_tree(self.repo, "HEAD"))
             return self.verify_pending(tree, self.repo.git_dir / "MERGE_MSG", fork, upstream)
-        review = verify_revision(self.repo, target or "HEAD", fork, upstream, self.config, self.progress)
+        review = verify_revision(self.repo, target or "HEAD", fork, upstream, self.config, self.progress, self.runner)
         return Outcome(review, "verified", target or "HEAD")
 
     def verify_pending(self, tree: str, message: Path, fork: str | None = None, upstream: str | None = None) -> Outcome:
@@ -115,19 +137,18 @@ class Session(Struct, frozen=True):
         repo = self.repo
         decisions = recorded(decode(message.read_bytes())) if message.exists() else Decisions()
         config = find_config(repo, self.config, repo.commit(fork or "HEAD"))
-        if (state := load_state(repo)) and in_progress(repo, state):
+        if state := self.open_state():
             config, upstream = config if self.config else state.config, upstream or state.sides.upstream
             decisions = replace(state.decisions, edits={}).then(decisions)
         subject = Subject(repo.commit(fork or "HEAD"), repo.commit(upstream or "MERGE_HEAD"), (tree,), decisions)
-        return Outcome(verify(repo, subject, config, self.progress), "verified", "the merge in progress")
+        return Outcome(verify(repo, subject, config, self.progress, self.runner), "verified", "the merge in progress")
 
     def guard_commit(self, tree: str, message: Path) -> Outcome | None:
         """For the commit hook. A message of the user's own gets the run's trailers."""
-        state = load_state(self.repo)
-        state = state if state and in_progress(self.repo, state) else None
+        state = self.open_state()
         if state is None and not worktree.merge_head(self.repo):
             return None
-        outcome = self.verify_pending(tree, message)
+        outcome = self._with_gates("continue" if state is None or state.gates else "off").verify_pending(tree, message)
         if state and not trailers.values(decode(message.read_bytes()), trailers.FORMAT):
             # At the top of the comments, because git cuts off whatever follows its scissors line.
             text, *comments = message.read_bytes().partition(b"\n#")
@@ -140,6 +161,10 @@ class Session(Struct, frozen=True):
         config = find_config(self.repo, self.config, self.repo.commit(revision))
         return audit(self.repo, revision, upstream, limit, config, self.progress)
 
+    def _verify_run(self, state: RunState, subject: Subject) -> Review:
+        runner = self.runner if state.gates else replace(self.runner, mode="off")
+        return verify(self.repo, subject, state.config, self.progress, runner)
+
     def _committed(self, state: RunState) -> Outcome | None:
         """Judge a run that was committed with plain git. A later commit may have mended it."""
         merge = merge_commit_of(self.repo, state)
@@ -148,7 +173,7 @@ class Session(Struct, frozen=True):
         subject = commit_subject(self.repo, history.read_commit(self.repo, merge))
         decisions = replace(state.decisions, edits={}).then(subject.decisions)
         subject = replace(subject, trees=(merge, merge, self.repo.commit(state.branch)), decisions=decisions)
-        review = verify(self.repo, subject, state.config, self.progress)
+        review = self._verify_run(state, subject)
         if review.verdict != "clear" and not history.is_ancestor(self.repo, merge, "HEAD"):
             branch = state.branch.removeprefix("refs/heads/")
             raise MergeError(
@@ -175,7 +200,7 @@ class Session(Struct, frozen=True):
         if trailers.values(commit.message, trailers.FORMAT) or worktree.current_branch(self.repo) != state.branch:
             return
         waivers = []
-        for veto in verify(self.repo, commit_subject(self.repo, commit), state.config, self.progress).scan.vetoes:
+        for veto in self._verify_run(state, commit_subject(self.repo, commit)).scan.vetoes:
             if veto.id in decided.waivers:
                 waivers.append(decided.waivers[veto.id])
             elif (answer := decided.answers.get(veto.finding.path)) and answer.choice != "edited" and veto.finding.loss:

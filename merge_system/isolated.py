@@ -3,48 +3,46 @@
 import os
 import signal
 import subprocess
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO
 
 # The command may execute upstream's code, so it gets only what tools need to find themselves and their caches.
 _PASSED = (
     "PATH HOME USER LANG LC_ALL TMPDIR TEMP TMP SYSTEMROOT COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA "
-    "XDG_CACHE_HOME XDG_CONFIG_HOME SSL_CERT_FILE SSL_CERT_DIR CARGO_HOME RUSTUP_HOME GOPATH GOROOT JAVA_HOME"
+    "XDG_CACHE_HOME XDG_CONFIG_HOME SSL_CERT_FILE SSL_CERT_DIR CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN "
+    "GOPATH GOROOT GOCACHE GOMODCACHE GOTOOLCHAIN JAVA_HOME PYENV_ROOT PYENV_VERSION"
 ).split()
 
 
-class Finished(NamedTuple):
-    """`status` is None after a time-out."""
+def minimal_environment(extra: Iterable[str]) -> dict[str, str]:
+    """`extra` has more names to pass on, or NAME=VALUE."""
+    env = {}
+    for name, is_set, value in (item.partition("=") for item in (*_PASSED, *extra)):
+        if is_set or name in os.environ:
+            env[name] = value if is_set else os.environ[name]
+    return env
 
-    status: int | None
-    output: bytes
 
-
-def run_command(command: str, folder: Path, timeout: float, extra_variables: Iterable[str]) -> Finished:
-    env = {name: os.environ[name] for name in (*_PASSED, *extra_variables) if name in os.environ}
-    # A file, not a pipe: a child that outlives the command would hold a pipe open.
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            env=env,
-            start_new_session=True,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-        try:
-            status = process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            status = None
-        finally:
-            _end_group(process)
-        log.seek(0)
-        return Finished(status, log.read())
+def run_command(command: str, folder: Path, timeout: float, env: Mapping[str, str], log: IO[bytes]) -> int | None:
+    """The exit status, or None after a time-out. `log` is a file: a child that outlives us would hold a pipe open."""
+    process = subprocess.Popen(
+        command,
+        shell=True,
+        cwd=folder,
+        env=env,
+        start_new_session=True,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+    )
+    try:
+        return process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        return None
+    finally:
+        _end_group(process)
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:

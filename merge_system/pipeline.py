@@ -1,6 +1,6 @@
 """The whole product in two steps: plan a merge, then review the plan under some decisions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -17,15 +17,19 @@ from merge_system.plan.rebase import survey_merge
 from merge_system.plan.route import as_answered, route
 from merge_system.plan.sides import Sides
 from merge_system.plan.survey import Survey
+from merge_system.plugin import ScanContext
 from merge_system.resolve.ladder import read_conflicts, resolve
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
 from merge_system.scan.context import build_context
-from merge_system.scan.host import Scan, run_scanners
+from merge_system.scan.host import Scan, joined, load_scanners, run_scanners
 from merge_system.trailers import Answer, fingerprint
 
 Verdict = Literal["clear", "needs_decision", "vetoed"]
 Progress = Callable[[str], object]
+
+
+_ACCOUNTANT = ("three_way_diff",)
 
 
 def quiet(_stage: str) -> None:
@@ -79,8 +83,8 @@ def plan_merge(repo: Repo, sides: Sides, config: Config, progress: Progress = qu
     proposed, undecided, _ = _propose(plan, Decisions())
     doubted = {
         path: resolutions[path].demoted(f"in what the rules made of it, {veto.finding.message}", vetoed=True)
-        for veto in reversed(scan_tree(plan, proposed, undecided).vetoes)
-        if veto.scanner == "three_way_diff" and (path := sources.get(veto.finding.path))
+        for veto in reversed(scan_tree(plan, proposed, undecided, _ACCOUNTANT).vetoes)
+        if (path := sources.get(veto.finding.path))
         if resolutions[path].must_lose_nothing and path not in plan.standing.answers
     }
     return _lay_out(survey, config, natures, resolutions | doubted, precedent) if doubted else plan
@@ -132,14 +136,26 @@ def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) ->
     return Review(plan, decisions, questions, result, proposed, scan)
 
 
-def scan_tree(plan: Plan, tree: Tree, undecided: list[str]) -> Scan:
+def context_for(plan: Plan, tree: Tree, undecided: list[str]) -> ScanContext:
+    natures = {path: file.nature for path, file in plan.files.items()}
+    return build_context(plan.survey, plan.config, natures, tree, by_rule=plan.tree, undecided=undecided)
+
+
+def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str] = ()) -> Scan:
     key = (frozenset(difference(plan.tree, tree).items()), frozenset(undecided))
     if key not in plan.scans:
         plan.scans.clear()
-        natures = {path: file.nature for path, file in plan.files.items()}
-        context = build_context(plan.survey, plan.config, natures, tree, by_rule=plan.tree, undecided=undecided)
-        plan.scans[key] = run_scanners(context, plan.only_scanners)
-    return plan.scans[key]
+        plan.scans[key] = context_for(plan, tree, undecided), {}
+    context, done = plan.scans[key]
+    names = [name for name in load_scanners() if name in (only or plan.only_scanners or (name,))]
+    done |= {name: run_scanners(context, (name,)) for name in names if name not in done}
+    return joined([done[name] for name in names])
+
+
+def with_waivers(scan: Scan, decisions: Decisions) -> Scan:
+    waivers = decisions.waivers
+    findings = (replace(item, waiver=waivers[item.id].reason) if item.id in waivers else item for item in scan.findings)
+    return replace(scan, findings=tuple(findings))
 
 
 def judge(plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str]) -> Scan:
@@ -149,11 +165,11 @@ def judge(plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str]) ->
     as_answered = {path for path, answer in answers if answer.result == fingerprint(tree.get(path))}
     covered = {identifier for _, answer in answers for identifier in answer.covers}
     findings = [
-        replace(reported, waiver=waiver.reason) if (waiver := decisions.waivers.get(reported.id)) else reported
+        reported
         for reported in scan.findings
         if not (reported.finding.loss and (reported.finding.path in as_answered or reported.id in covered))
     ]
-    return replace(scan, findings=tuple(findings))
+    return with_waivers(replace(scan, findings=tuple(findings)), decisions)
 
 
 def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided: list[str]) -> Decisions:

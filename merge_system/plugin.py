@@ -1,13 +1,15 @@
 """The whole public API for plug-ins. `docs/plugins.md` is the guide."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import pluggy
 from msgspec import Struct
 
-from merge_system.config import Config, ModuleRule
+from merge_system.config import Config, Gate, ModuleRule
 from merge_system.gates.output import Output, Problem, Reading, parser
+from merge_system.gates.runner import NotRun, Version
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
 from merge_system.parallel import spread
@@ -28,6 +30,9 @@ from merge_system.text.draft import merge_lines, new_marker_line
 from merge_system.text.repeats import may_repeat
 from merge_system.text.versions import split_versions
 
+if TYPE_CHECKING:
+    from merge_system.gates.bench import Bench
+
 __all__ = [
     "EXECUTABLE",
     "KEYWORDS",
@@ -43,9 +48,13 @@ __all__ = [
     "Entry",
     "FileChange",
     "Finding",
+    "Gate",
+    "GateContext",
     "Language",
+    "Log",
     "ModuleRule",
     "Node",
+    "NotRun",
     "Note",
     "Output",
     "Part",
@@ -61,6 +70,7 @@ __all__ = [
     "Touch",
     "Tree",
     "Unchecked",
+    "Version",
     "count",
     "differing_zones",
     "excerpt",
@@ -99,7 +109,7 @@ class Finding(Struct, frozen=True):
     `key` says what is wrong without line numbers or wording, so that the id, and any waiver, outlives
     edits nearby; it defaults to the message. `loss` names the side whose change this file lacks, which
     an answer for the file covers. Findings with one `cause` are shown together. `mend` gives the file as it
-    would be without the fault, from which reports make a patch.
+    would be without the fault, from which reports make a patch. `merge waive TAG` waives all that have that tag.
     """
 
     path: str
@@ -110,6 +120,7 @@ class Finding(Struct, frozen=True):
     loss: Side | None = None
     cause: str = ""
     mend: Callable[[], bytes] | None = None
+    tags: tuple[str, ...] = ()
 
 
 class Unchecked(Struct, frozen=True):
@@ -135,7 +146,14 @@ class Reach(Struct, frozen=True):
     further: tuple[str, ...] = ()
 
 
-ScanItem = Finding | Unchecked | Note | Reach
+class Log(Struct, frozen=True):
+    """A command's full output, to which the report points."""
+
+    label: str
+    path: Path
+
+
+ScanItem = Finding | Unchecked | Note | Reach | Log
 
 
 class ResultFile(Struct, frozen=True):
@@ -175,6 +193,20 @@ class ScanContext(Struct, frozen=True):
     shared: dict[object, Any] = {}
     git_base: Tree = {}
     memo: dict[object, Any] = {}
+
+
+class GateContext(Struct, frozen=True):
+    """`found` is what the static scanners reported. `blocks` tells whether findings hold a veto that is not waived."""
+
+    scan: ScanContext
+    bench: "Bench"
+    found: Sequence[Finding | Reach]
+    blocks: Callable[[Sequence[Finding]], bool]
+
+
+@hookspec
+def exercise(context: GateContext) -> Iterable[ScanItem]:  # type: ignore[empty-body]
+    """In place of `scan`: judge a result by running the configured gates. It is called last, and never by an audit."""
 
 
 @hookspec

@@ -12,6 +12,8 @@ from merge_system import trailers
 from merge_system.config import ConfigSource, find_config
 from merge_system.decide.decisions import Decisions, combined
 from merge_system.errors import MergeError
+from merge_system.gates.runner import Runner
+from merge_system.gating import with_gates
 from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees, edited
@@ -19,7 +21,7 @@ from merge_system.git.repo import Repo
 from merge_system.pipeline import Progress, Review, cover_losses, judge, plan_merge, scan_tree
 from merge_system.plan.sides import find_sides, merged_commits
 from merge_system.plugin import Unchecked
-from merge_system.scan.host import Scan
+from merge_system.scan.host import joined
 
 # The subject of the commit that GitHub makes to test a pull request.
 _HOST_MERGE = re.compile(r"Merge [0-9a-f]{40,64} into [0-9a-f]{40,64}")
@@ -39,7 +41,7 @@ def recorded(*messages: str) -> Decisions:
 
 
 def verify(
-    repo: Repo, subject: Subject, config: ConfigSource, progress: Progress, only: Collection[str] = ()
+    repo: Repo, subject: Subject, config: ConfigSource, progress: Progress, runner: Runner, only: Collection[str] = ()
 ) -> Review:
     """With later trees, a finding counts only if every one of them still has it."""
     plan = plan_merge(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress, settle=False)
@@ -55,28 +57,35 @@ def verify(
         exact = {p: answer for p, answer in answers.items() if answer.result == trailers.fingerprint(own.get(p))}
         decisions = cover_losses(scan_tree(plan, own, []), exact, decisions)
     *earlier, final = later or [own]
-    scan = judge(plan, final, decisions, [])
+    scan = with_gates(plan, final, decisions, judge(plan, final, decisions, []), runner)
     for tree in earlier if scan.findings else ():
-        seen = {reported.id for reported in scan_tree(plan, tree, []).findings}
+        before = with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner)
+        seen = {reported.id for reported in before.findings}
         scan = replace(scan, findings=tuple(reported for reported in scan.findings if reported.id in seen))
     return Review(plan, decisions, {}, final, final, scan)
 
 
 def verify_revision(
-    repo: Repo, target: str, fork: str | None, upstream: str | None, config: Path | None, progress: Progress
+    repo: Repo,
+    target: str,
+    fork: str | None,
+    upstream: str | None,
+    config: Path | None,
+    progress: Progress,
+    runner: Runner,
 ) -> Review:
     """`target` is a commit, or a range `BASE..HEAD`."""
     if ".." in target:
         if fork:
             raise MergeError("a range names the fork itself, as its start. Leave out --fork.")
         start, end = (repo.commit(name or "HEAD") for name in re.split(r"\.\.\.?", target, maxsplit=1))
-        return _verify_range(repo, start, end, upstream, find_config(repo, config, start), progress)
+        return _verify_range(repo, start, end, upstream, find_config(repo, config, start), progress, runner)
     commit = history.read_commit(repo, repo.commit(target))
     if not (fork or upstream) and _HOST_MERGE.fullmatch(commit.subject):
         _require_parents(repo, commit)
-        return verify_revision(repo, f"{commit.parents[0]}..{commit.oid}", None, None, config, progress)
+        return verify_revision(repo, f"{commit.parents[0]}..{commit.oid}", None, None, config, progress, runner)
     subject = commit_subject(repo, commit, fork, upstream)
-    return verify(repo, subject, find_config(repo, config, subject.fork), progress)
+    return verify(repo, subject, find_config(repo, config, subject.fork), progress, runner)
 
 
 def _require_parents(repo: Repo, commit: Commit) -> None:
@@ -117,7 +126,7 @@ class _Found(NamedTuple):
 
 
 def _verify_range(
-    repo: Repo, start: str, end: str, upstream: str | None, config: ConfigSource, progress: Progress
+    repo: Repo, start: str, end: str, upstream: str | None, config: ConfigSource, progress: Progress, runner: Runner
 ) -> Review:
     commits = {commit.oid: commit for commit in history.list_commits(repo, end, f"^{start}")}
     if not history.merge_bases(repo, start, end):
@@ -134,8 +143,8 @@ def _verify_range(
         # Without a merge, the only upstream to hold the range against is one that the user names.
         sides = (start, upstream_tip) if upstream_tip else (history.merge_bases(repo, start, end)[0], end)
         subjects = [Subject(*sides, (end,), recorded(history.read_commit(repo, end).message))]
-    reviews = [verify(repo, subject, config, progress) for subject in subjects]
-    scan = _joined([review.scan for review in reviews])
+    reviews = [verify(repo, subject, config, progress, runner) for subject in subjects]
+    scan = joined([review.scan for review in reviews])
     if not found and not upstream_tip:
         notice = Unchecked("", "the range holds no merge; for a squashed or rebased sync, name --upstream")
         scan = replace(scan, unchecked=(*scan.unchecked, ("three_way_diff", notice)))
@@ -178,14 +187,3 @@ def _is_fork_branch(repo: Repo, tip: str, start: str, mainline: set[str], upstre
     if any(branch.startswith("upstream/") for branch in history.remote_branches_with(repo, tip)):
         return False
     return not mainline.isdisjoint(history.merge_bases(repo, start, tip))
-
-
-def _joined(scans: list[Scan]) -> Scan:
-    findings = {reported.id: reported for scan in reversed(scans) for reported in scan.findings}
-    unchecked = dict.fromkeys(item for scan in scans for item in scan.unchecked)
-    return Scan(
-        tuple(findings.values()),
-        tuple(unchecked),
-        scans[0].notes,
-        tuple(dict.fromkeys(item for scan in scans for item in scan.reach)),
-    )

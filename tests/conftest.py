@@ -17,6 +17,7 @@ def isolated_git(tmp_path, monkeypatch):
     (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_EDITOR", "true")
 

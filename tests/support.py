@@ -181,3 +181,11 @@ def clean(fork, base=(), ours=(), theirs=()):
         {"app.py": lines("app", l1="fork_clean = 1"), **dict(ours)},
         {"app.py": lines("app", l12="upstream_clean = 1"), **dict(theirs)},
     )
+
+
+def configured(**settings):
+    return {".merge/config.yaml": json.dumps(settings)}
+
+
+def gated(*gates):
+    return configured(gates=gates)

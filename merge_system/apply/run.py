@@ -12,6 +12,8 @@ from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.sheet import read_sheet
 from merge_system.decide.steps import Step, decide
 from merge_system.errors import MergeError
+from merge_system.gates.runner import Runner
+from merge_system.gating import gate_review
 from merge_system.git import history, worktree
 from merge_system.git.merge import Stages
 from merge_system.git.objects import Tree, diff_trees, difference, edited, list_tree, throwaway_commit
@@ -31,7 +33,9 @@ class Request(Struct, frozen=True):
     squash: bool = False
 
 
-def start(repo: Repo, request: Request, config: ConfigSource, steps: list[Step], progress: Progress) -> Outcome:
+def start(
+    repo: Repo, request: Request, config: ConfigSource, steps: list[Step], progress: Progress, runner: Runner
+) -> Outcome:
     ref, commit = request.ref, request.commit
     worktree.require_no_operation(repo)
     worktree.require_index_unlocked(repo)
@@ -40,7 +44,7 @@ def start(repo: Repo, request: Request, config: ConfigSource, steps: list[Step],
     if commit and repo.call("var", "GIT_COMMITTER_IDENT").returncode:
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
     plan = plan_merge(repo, sides, config.parse(), progress)
-    review = review_plan(plan, decide(plan, Decisions(), steps, progress), progress)
+    review = review_plan(plan, decide(plan, Decisions(), steps, runner.announce), progress)
     if sides.up_to_date:
         return Outcome(review, "up_to_date", ref)
     dirty = diff_trees(repo, sides.fork, worktree.capture(repo, plan.survey.fork)).edits
@@ -59,8 +63,11 @@ def start(repo: Repo, request: Request, config: ConfigSource, steps: list[Step],
         sides.fork,
         message=request.message,
         squash=request.squash,
+        gates=runner.mode != "off",
     )
-    return Run(repo, state, plan, sides.fork, plan.survey.fork).apply(review, progress, commit=commit)
+    worktree.require_way_clear(repo, plan.survey.fork, review.result)
+    run = Run(repo, state, plan, sides.fork, plan.survey.fork, runner)
+    return run.apply(run.gated(review), progress, commit=commit)
 
 
 def merge_commit_of(repo: Repo, state: RunState) -> str | None:
@@ -104,12 +111,14 @@ def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
 class Run:
     """`current` is the tree of the working files as they are now, and `current_id` its id."""
 
-    def __init__(self, repo: Repo, state: RunState, plan: Plan, current_id: str, current: Tree) -> None:
+    def __init__(self, repo: Repo, state: RunState, plan: Plan, current_id: str, current: Tree, runner: Runner) -> None:
         self._repo, self._state, self._plan = repo, state, plan
         self._current_id, self._current = current_id, current
+        self._runner = runner if state.gates else replace(runner, mode="off")
+        self._may_run = runner.mode != "recall"
 
     @classmethod
-    def reopen(cls, repo: Repo, state: RunState, progress: Progress) -> "Run":
+    def reopen(cls, repo: Repo, state: RunState, progress: Progress, runner: Runner) -> "Run":
         """Take up a run, with whatever the user has edited or staged since it last wrote."""
         plan = plan_merge(repo, state.sides, state.config.parse(), progress)
         written = list_tree(repo, state.written)
@@ -119,16 +128,25 @@ class Run:
         edits = {path: entry for path, entry in changes.items() if path not in unsure}
         staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(repo)
         decisions = state.decisions.then(hand_edits(plan, state.decisions, edits, staged))
-        return cls(repo, replace(state, decisions=decisions), plan, current_id, edited(written, changes))
+        return cls(repo, replace(state, decisions=decisions), plan, current_id, edited(written, changes), runner)
 
-    def review(
-        self, steps: list[Step], progress: Progress, sheet: Path | None = None, *, run_commands: bool = True
-    ) -> Review:
+    def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
         """The run's own sheet is always read, so that rewriting it loses no answer."""
         sheets = dict.fromkeys(path for path in (sheet_path(self._repo), sheet) if path)
         reading = [read_sheet(path) for path in sheets if path == sheet or path.exists()]
-        decisions = decide(self._plan, self._state.decisions, [*reading, *steps], progress if run_commands else None)
-        return review_plan(self._plan, decisions, progress)
+        announce = self._runner.announce if self._may_run else None
+        decisions = decide(self._plan, self._state.decisions, [*reading, *steps], announce)
+        return self.gated(review_plan(self._plan, decisions, progress))
+
+    def gated(self, review: Review) -> Review:
+        """Gates take long, and what the user edits meanwhile must not be overwritten."""
+        gated = gate_review(review, self._runner)
+        if gated.scan.logs and self._may_run:
+            repo, state = self._repo, self._state
+            now = worktree.capture(repo, self._current, state.dirty, half_written(repo, state))
+            if repo.commit("HEAD") != state.sides.fork or diff_trees(repo, self._current_id, now).edits:
+                raise MergeError("the checkout changed while the gates ran. Give the command again; they are cached.")
+        return gated
 
     def apply(self, review: Review, progress: Progress, *, commit: bool) -> Outcome:
         progress("Updating the working files")
@@ -190,6 +208,7 @@ class Run:
         # A hook may have changed what was committed, and that must not get past the scanners.
         if changes := diff_trees(repo, state.written, "HEAD").edits:
             review = review_plan(self._plan, review.decisions.then(Decisions(edits=dict(changes))))
+            review = gate_review(review, self._runner)
             remarks = (*remarks, f"A commit hook changed {worktree.name_some(changes)}.")
         if review.verdict == "clear":
             clear_state(repo)

@@ -43,6 +43,7 @@ class RunState(Struct, frozen=True):
     decisions: Decisions = Decisions()
     message: str = ""
     squash: bool = False
+    gates: bool = True
     version: int = STATE_VERSION
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from merge_system.cli.frame import Invocation, command
-from merge_system.cli.sync import output_option
+from merge_system.cli.sync import no_gates_option, output_option
 
 
 @command("verify")
@@ -14,13 +14,19 @@ from merge_system.cli.sync import output_option
 @click.option("--fork", metavar="REV", help="The fork's side, where it is not the first parent.")
 @click.option("--upstream", metavar="REV", help="Upstream's side, where it is not the second parent.")
 @output_option
+@no_gates_option
 def verify(
-    invocation: Invocation, target: str | None, fork: str | None, upstream: str | None, output: Path | None
+    invocation: Invocation,
+    target: str | None,
+    fork: str | None,
+    upstream: str | None,
+    output: Path | None,
+    no_gates: bool,
 ) -> int:
     """Scan a merge: the one in progress, else HEAD, a commit, or a pull request's range."""
     from merge_system.report.folder import write_folder
 
-    with invocation.session(read_only=True) as session:
+    with invocation.session(read_only=True, no_gates=no_gates) as session:
         outcome = session.verify(target, fork, upstream)
         return invocation.show(write_folder(outcome, output) if output else outcome)
 

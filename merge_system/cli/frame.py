@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from merge_system.errors import MergeError
-from merge_system.text.display import block
+from merge_system.text.display import block, one_line
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -85,12 +86,21 @@ class Invocation:
         return [Path(from_here).as_posix(), typed.rstrip("/")]
 
     @contextmanager
-    def session(self, *, read_only: bool = False) -> Iterator[Session]:
+    def session(self, *, read_only: bool = False, no_gates: bool = False) -> Iterator[Session]:
         from merge_system.commands import Session
+        from merge_system.gates.runner import Runner
 
         with ExitStack() as stack:
             repo = stack.enter_context(self.repo.scratch()) if read_only else self.repo
-            yield Session(repo, self.locate(self._config), self.progress)
+            yield Session(
+                repo, self.locate(self._config), self.progress, Runner(self.announce, "off" if no_gates else "retry")
+            )
+
+    def announce(self, text: str) -> None:
+        """Name a configured command before it starts, in a script's log as on a terminal."""
+        self.progress("")
+        click.echo(one_line(text), err=True)
+        self.progress("Running")
 
     def progress(self, stage: str) -> None:
         """An empty stage ends the spinner, and frees the terminal for hooks and prompts."""
@@ -147,6 +157,10 @@ def _guarded(action: Callable[[], int], invocation: Invocation) -> int:
     """Status 1 means that a person is needed, so no failure may end with it."""
     # A run builds many small objects and few cycles; frequent collections would cost a fifth of its time.
     gc.set_threshold(200_000)
+    # A cancelled job must end its gates and remove its checkouts, as Ctrl-C does.
+    for name in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+        if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
+            signal.signal(signal.Signals[name], signal.default_int_handler)
     try:
         try:
             return action()

@@ -13,6 +13,7 @@ _decisions = click.option("--decisions", type=_PATH, help="Take answers and waiv
 _accept = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
 _no_commit = click.option("--no-commit", is_flag=True, help="When all is clear, leave the merge staged.")
 _diff = click.option("--diff", is_flag=True, help="Show the changes to the files that are worth a look.")
+no_gates_option = click.option("--no-gates", is_flag=True, help="Run no gate; they are listed as unchecked.")
 output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write the reports to DIR.")
 
 
@@ -24,6 +25,7 @@ output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write 
 @click.option("--squash", is_flag=True, help="Commit with one parent, and record REF's commit for next time.")
 @output_option
 @_no_commit
+@no_gates_option
 @_decisions
 @_accept
 @_diff
@@ -36,6 +38,7 @@ def sync(
     squash: bool,
     output: Path | None,
     no_commit: bool,
+    no_gates: bool,
     decisions: Path | None,
     accept_recommended: bool,
     diff: bool,
@@ -51,7 +54,7 @@ def sync(
         raise MergeError("--fork goes with --dry-run. To merge into that branch, check it out.")
     steps = [read_sheet(sheet)] if (sheet := invocation.locate(decisions)) else []
     steps += [deciding.accept_recommended] * accept_recommended
-    with invocation.session(read_only=dry_run) as session:
+    with invocation.session(read_only=dry_run, no_gates=no_gates) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)
         if dry_run:
@@ -89,7 +92,7 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
     from merge_system.decide.steps import answering
 
     with invocation.session() as session:
-        outcome = session.resume([answering(invocation.readings(path), choice, reason)], commit=False)
+        outcome = session.decide(answering(invocation.readings(path), choice, reason))
         invocation.show(outcome, overview=False)
     return 0
 
@@ -98,7 +101,7 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--reason", required=True, help="Why the veto may go; it is kept in the merge commit.")
 def waive(invocation: Invocation, ids: tuple[str, ...], reason: str) -> int:
-    """Waive a veto by its id, or all of a file's by its path."""
+    """Waive a veto by its id, all of a file's by its path, or all of a gate's as gate:NAME."""
     with invocation.session() as session:
         invocation.show(session.waive([invocation.readings(name) for name in ids], reason), overview=False)
     return 0
@@ -108,13 +111,16 @@ def waive(invocation: Invocation, ids: tuple[str, ...], reason: str) -> int:
 @_decisions
 @_accept
 @_no_commit
-def resume(invocation: Invocation, decisions: Path | None, accept_recommended: bool, no_commit: bool) -> int:
+@no_gates_option
+def resume(
+    invocation: Invocation, decisions: Path | None, accept_recommended: bool, no_commit: bool, no_gates: bool
+) -> int:
     """Take the answers and your edits, scan again, and commit when all is clear."""
     from merge_system.decide import decisions as deciding
     from merge_system.decide.steps import Step
 
     steps: list[Step] = [deciding.accept_recommended] * accept_recommended
-    with invocation.session() as session:
+    with invocation.session(no_gates=no_gates) as session:
         outcome = session.resume(steps, invocation.locate(decisions), commit=not no_commit)
         return invocation.show(outcome, overview=False)
 

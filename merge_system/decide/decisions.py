@@ -11,6 +11,7 @@ from merge_system.errors import MergeError
 from merge_system.git.objects import Edits, Entry, Tree, edited
 from merge_system.plan.route import RoutedFile
 from merge_system.plan.survey import Survey
+from merge_system.plugin import ScanContext
 from merge_system.scan.host import Scan
 from merge_system.text.draft import new_marker_line
 from merge_system.trailers import Answer, Source, Waiver, fingerprint
@@ -34,7 +35,7 @@ class Decisions(Struct, frozen=True):
 class Plan(Struct, frozen=True):
     """`tree` is the result before any decision; `standing` is what was decided before this merge.
 
-    `scans` remembers the last scan, because planning and reviewing often ask for the same one.
+    `scans` remembers each scanner's last scan, because planning and reviewing often ask for the same one.
     """
 
     survey: Survey
@@ -43,7 +44,7 @@ class Plan(Struct, frozen=True):
     questions: Mapping[str, Question]
     tree: Tree
     standing: Decisions
-    scans: dict[object, Scan] = {}
+    scans: dict[object, tuple[ScanContext, dict[str, Scan]]] = {}
     only_scanners: Collection[str] = ()
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:

@@ -1,14 +1,16 @@
 """Making a conflicted lock file again with the fork's own command, once its manifests are merged."""
 
 import hashlib
+import tempfile
 from collections.abc import Callable
 
 from merge_system.config import LockFile
 from merge_system.decide.decisions import Decisions, Plan, chosen, combined
 from merge_system.decide.questions import Question
-from merge_system.git.objects import Entry, Tree, checked_out, edited
+from merge_system.git.checkout import checked_out
+from merge_system.git.objects import Entry, Tree, edited
 from merge_system.git.repo import decode, encode
-from merge_system.isolated import run_command
+from merge_system.isolated import minimal_environment, run_command
 from merge_system.patterns import matcher
 from merge_system.plan.nature import is_manifest
 
@@ -47,8 +49,11 @@ def _regenerate(plan: Plan, tree: Tree, question: Question, rule: LockFile, reas
     """The command starts from the fork's pins and upstream's clean changes, so it moves no more than it must."""
     survey, path = plan.survey, question.path
     start = edited(tree, question.options["fork"])
-    with checked_out(survey.repo, survey.write_tree(start)) as root:
-        status, output = run_command(rule.command, (root / path).parent, rule.timeout, rule.env)
+    with checked_out(survey.repo, survey.write_tree(start)) as checkout, tempfile.TemporaryFile() as log:
+        root = checkout.cwd
+        status = run_command(rule.command, (root / path).parent, rule.timeout, minimal_environment(rule.env), log)
+        log.seek(0)
+        output = log.read()
         if status == 0 and (root / path).is_file():
             oid = survey.repo.text("hash-object", "-w", f"--path={path}", "--", str(root / path))
             return chosen(REGENERATED, {path: Entry(start[path].mode, oid)}, reason, "config")

@@ -42,7 +42,7 @@ def answering(names: list[str], choice: str, reason: str) -> Step:
 
 
 def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decisions:
-    """Each entry of `names` has the readings of one argument: a finding's id, or a file for all its vetoes."""
+    """Each entry of `names` has the readings of one argument: a finding's id, or a file or tag for all its vetoes."""
     if not reason.strip():
         raise MergeError("a waiver needs a reason. Say why the change may go, with --reason.")
     waivers: dict[str, Waiver] = {}
@@ -50,7 +50,8 @@ def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decision
         found = [
             reported
             for reported in scan.findings
-            if reported.id == readings[-1].lower() or (reported.blocks and reported.finding.path in readings)
+            if reported.id == readings[-1].lower()
+            or (reported.blocks and {reported.finding.path, *reported.finding.tags}.intersection(readings))
         ]
         if not found:
             raise MergeError(f"no finding has the id or path '{readings[-1]}'. `merge status` lists them.")

@@ -10,7 +10,7 @@ from msgspec import Struct
 from merge_system.config import Stage
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
-_JSON_START = re.compile(r"^[\[{]", re.MULTILINE)
+_JSON_START = re.compile(r'^(?:\{\s*+["}]|\[\s*+[{\]"])', re.MULTILINE)
 
 
 class Output(Struct, frozen=True):

@@ -125,16 +125,6 @@ def write_tree(repo: Repo, start: str, edits: Edits) -> str:
         return spare.text("write-tree", "--missing-ok")
 
 
-@contextmanager
-def checked_out(repo: Repo, tree: str) -> Iterator[Path]:
-    """The files of `tree` in a folder that is thrown away."""
-    with spare_index(repo) as spare, tempfile.TemporaryDirectory(prefix="merge-checkout-") as folder:
-        elsewhere = spare.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=folder)
-        elsewhere.run("-c", "core.splitIndex=false", "read-tree", tree)
-        elsewhere.run("-C", folder, "checkout-index", "--all")
-        yield Path(folder)
-
-
 def throwaway_commit(repo: Repo, tree: str, *parents: str, message: str = "merge") -> str:
     flags = [flag for parent in parents for flag in ("-p", parent)]
     command = ["commit-tree", "--no-gpg-sign", "-m", message, *flags, f"{tree}^{{tree}}"]

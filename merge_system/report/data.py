@@ -62,6 +62,7 @@ def report_json(outcome: Outcome) -> str:
                 for scanner, item in review.scan.unchecked
             ],
             "reach": [asdict(item) for item in review.scan.reach],
+            "logs": [{"label": log.label, "path": str(log.path)} for log in review.scan.logs],
             "scanners": dict(review.scan.notes),
             "sheet": str(outcome.sheet) if outcome.sheet else None,
             "remarks": outcome.all_remarks,

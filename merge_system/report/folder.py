@@ -1,6 +1,7 @@
 """`--output DIR`: the report, the sheet, and the content of each file that git left in conflict."""
 
 import json
+import shutil
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -14,6 +15,7 @@ from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.report.data import patch_for, report_json
 from merge_system.report.sheet import render_sheet
+from merge_system.scan.host import Scan
 
 
 def review_diff(review: Review) -> str:
@@ -41,6 +43,8 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         _keep_filled_sheet(folder / SHEET_NAME)
         (folder / SHEET_NAME).write_bytes(render_sheet(review))
         outcome = replace(outcome, sheet=folder / SHEET_NAME)
+    if review.scan.logs:
+        outcome = replace(outcome, review=replace(review, scan=_with_copied_logs(review.scan, folder / "logs")))
     entries = {
         path: review.proposed[path]
         for path in review.plan.survey.git_conflicts
@@ -59,6 +63,14 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
     (folder / "review.diff").write_bytes(encode(review_diff(review)))
     (folder / "report.json").write_text(report_json(outcome) + "\n", encoding="ascii")
     return outcome
+
+
+def _with_copied_logs(scan: Scan, folder: Path) -> Scan:
+    """So that a CI job can keep them with the report."""
+    folder.mkdir(exist_ok=True)
+    copies = (folder / f"{log.path.parent.name}.log" for log in scan.logs)
+    logs = (replace(log, path=shutil.copyfile(log.path, copy)) for log, copy in zip(scan.logs, copies, strict=True))
+    return replace(scan, logs=tuple(logs))
 
 
 def _inside(folder: Path, path: str) -> Path | None:

@@ -46,6 +46,8 @@ def render(outcome: Outcome, *, everything: bool = False, overview: bool = True)
     page.section("Warnings", _findings([f for f in findings if f.finding.severity == "warning"], everything), 4)
     page.section("Waived", [f"{f.id}  {_place(f)}  {one_line(f.waiver)}" for f in findings if f.waiver], 4)
     page.section("Unchecked", _unchecked(review, everything), 5)
+    if any(reported.finding.tags for reported in findings) or everything:
+        page.section("Logs", (one_line(f"{log.label}: {log.path}") for log in reversed(review.scan.logs)), 4)
     page.lines += ["", *map(block, outcome.all_remarks), *_ending(outcome)]
     return "\n".join(page.lines)
 

@@ -2,21 +2,23 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
-from importlib.metadata import entry_points
+from typing import Any
 
 import pluggy
 from msgspec import Struct
 
 from merge_system import plugin
 from merge_system.errors import MergeError
+from merge_system.extensions import SCANNERS, plugged_in
 from merge_system.git.repo import encode
-from merge_system.plugin import Finding, Note, Reach, ScanContext, ScanItem, Unchecked
+from merge_system.plugin import Finding, Log, Note, Reach, ScanContext, ScanItem, Unchecked
 
-GROUP = "merge_system.scanners"
 
-Scanner = Callable[[ScanContext], Iterable[ScanItem]]
+class Scanner(Struct, frozen=True):
+    hook: str
+    function: Callable[[Any], Iterable[ScanItem]]
 
 
 class Reported(Struct, frozen=True):
@@ -37,6 +39,7 @@ class Scan(Struct, frozen=True):
     unchecked: tuple[tuple[str, Unchecked], ...] = ()
     notes: Mapping[str, str] = {}
     reach: tuple[Reach, ...] = ()
+    logs: tuple[Log, ...] = ()
 
     @property
     def vetoes(self) -> list[Reported]:
@@ -48,7 +51,7 @@ def load_scanners() -> Mapping[str, Scanner | Exception]:
     manager = pluggy.PluginManager("merge_system")
     manager.add_hookspecs(plugin)
     scanners: dict[str, Scanner | Exception] = {}
-    for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
+    for point in plugged_in(SCANNERS):
         try:
             scanners[point.name] = _register(manager, point.name, point.load())
         except Exception as error:
@@ -60,22 +63,29 @@ def load_scanners() -> Mapping[str, Scanner | Exception]:
 
 def _register(manager: pluggy.PluginManager, name: str, module: object) -> Scanner:
     manager.register(module, name)
-    hooks = [hook for hook in manager.hook.scan.get_hookimpls() if hook.plugin_name == name]
-    if not hooks:
-        raise LookupError("it has no `scan` function marked with @hookimpl")
-    function: Scanner = hooks[0].function  # type: ignore[assignment]
-    return function
+    for hook in ("scan", "exercise"):
+        for found in getattr(manager.hook, hook).get_hookimpls():
+            if found.plugin_name == name:
+                return Scanner(hook, found.function)
+    raise LookupError("it has no `scan` function marked with @hookimpl")
 
 
 def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
+    return run_hook("scan", context, lambda _name: context, only)
+
+
+def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object], only: Collection[str] = ()) -> Scan:
+    """Each scanner that has `hook` is given the `argument` for its name."""
     findings: list[Reported] = []
     unchecked = []
     notes = {}
     reach: list[Reach] = []
+    logs: list[Log] = []
     for name, scanner in load_scanners().items():
-        if only and name not in only:
+        if (only and name not in only) or hook != (scanner.hook if isinstance(scanner, Scanner) else "scan"):
             continue
-        items = _collect(name, scanner, context)
+        items = _collect(name, scanner, argument(name))
+        logs += (item for item in items if isinstance(item, Log))
         notes[name] = "; ".join(item.text for item in items if isinstance(item, Note))
         unchecked += [(name, item) for item in items if isinstance(item, Unchecked)]
         reach += (item for item in items if isinstance(item, Reach))
@@ -84,8 +94,24 @@ def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
             for item in items
             if isinstance(item, Unchecked) and item.blocks
         ]
-        findings += _identify(name, [*(item for item in items if isinstance(item, Finding)), *blocking])
-    return Scan(tuple(findings), tuple(unchecked), notes, tuple(reach))
+        findings += identify(name, [*(item for item in items if isinstance(item, Finding)), *blocking])
+    return Scan(tuple(findings), tuple(unchecked), notes, tuple(reach), tuple(logs))
+
+
+def joined(scans: Sequence[Scan]) -> Scan:
+    """Where they differ on a finding or a note, the first holds."""
+    findings: dict[str, Reported] = {}
+    notes: dict[str, str] = {}
+    for scan in scans:
+        findings |= {reported.id: reported for reported in scan.findings if reported.id not in findings}
+        notes |= {name: note for name, note in scan.notes.items() if name not in notes}
+    return Scan(
+        tuple(findings.values()),
+        tuple(dict.fromkeys(item for scan in scans for item in scan.unchecked)),
+        notes,
+        tuple(dict.fromkeys(item for scan in scans for item in scan.reach)),
+        tuple(dict.fromkeys(item for scan in scans for item in scan.logs)),
+    )
 
 
 def _content_key(context: ScanContext, item: Unchecked) -> str:
@@ -93,12 +119,12 @@ def _content_key(context: ScanContext, item: Unchecked) -> str:
     return f"unchecked {context.result.get(item.path)}"
 
 
-def _collect(name: str, scanner: Scanner | Exception, context: ScanContext) -> list[ScanItem]:
+def _collect(name: str, scanner: Scanner | Exception, context: object) -> list[ScanItem]:
     if isinstance(scanner, Exception):
         return [Unchecked("", f"the {name} scanner failed to load: {scanner!r}", blocks=True)]
     items = []
     try:
-        for item in scanner(context) or ():
+        for item in scanner.function(context) or ():
             if not isinstance(item, ScanItem):
                 raise TypeError(f"it gave {item!r}, not a Finding, Unchecked, Note or Reach")
             if isinstance(item, Finding) and item.severity not in ("veto", "warning"):
@@ -109,7 +135,7 @@ def _collect(name: str, scanner: Scanner | Exception, context: ScanContext) -> l
     return items
 
 
-def _identify(scanner: str, findings: list[Finding]) -> Iterable[Reported]:
+def identify(scanner: str, findings: Iterable[Finding]) -> Iterable[Reported]:
     repeats: Counter[str] = Counter()
     for finding in findings:
         identity = f"{scanner}\0{finding.path}\0{finding.key or finding.message}"

@@ -1,0 +1,152 @@
+"""The bench on which a gate is tried against one tree after another."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import get_args
+
+from msgspec import Struct
+
+from merge_system.config import Gate, Stage
+from merge_system.gates.output import Output, Reading, plain_text
+from merge_system.gates.parsers import load_parser
+from merge_system.gates.places import Places
+from merge_system.gates.records import Ending, Record, cache_folder, find_record, remove_old_records
+from merge_system.gates.runner import NotRun, Runner, Version
+from merge_system.gates.site import NotReady, Site
+from merge_system.gates.trust import read_output
+from merge_system.git.checkout import checked_out
+from merge_system.git.objects import Tree
+from merge_system.plan.survey import Survey
+
+_SiteKey = tuple[str, str, str, tuple[str, ...]]
+
+MAX_OUTPUT_BYTES = 256 * 2**20
+_SHOWN = {"result": "the result", "fork": "the fork", "upstream": "upstream", "base": "the base"}
+_REPORT_NAME = re.compile(r"[\w./-]+\.(?:xml|sarif|json)\b")
+
+
+class Trial(Struct, frozen=True):
+    """Paths are the repository's, and no text holds the checkout's."""
+
+    reading: Reading
+    log: Path
+
+
+class Bench(ExitStack):
+    """Checkouts are made on first use, and removed when the bench closes."""
+
+    def __init__(self, survey: Survey, gates: Sequence[Gate], result: Tree, runner: Runner, waiting: bool) -> None:
+        super().__init__()
+        self._survey, self._runner, self._waiting = survey, runner, waiting
+        self._trees = {"result": result, "fork": survey.fork, "upstream": survey.upstream, "base": survey.base}
+        self._ids: dict[Version, str] = {}
+        self._parsers = {gate: load_parser(gate.parser) for gate in gates}
+        self.gates = sorted(gates, key=lambda gate: get_args(Stage).index(self.stage(gate)))
+        self._sites: dict[_SiteKey, Site] = {}
+        self._ran: set[tuple[Site, Gate]] = set()
+        self._made: set[Record] = set()
+        self._doubtful: dict[Record, Gate] = {}
+
+    def stage(self, gate: Gate) -> Stage:
+        return gate.stage or self._parsers[gate].stage
+
+    def run(self, gate: Gate, version: Version, command: str = "", *, attempt: int = 1) -> Trial:
+        """Run `command`, by default the gate's, or recall that run."""
+        if self._runner.mode == "off":
+            raise NotRun("skipped, with --no-gates")
+        if self._waiting:
+            raise NotRun("waits for the answers")
+        command = command or gate.command
+        record = find_record(self._survey.repo, gate, self._tree_id(version), command, attempt)
+        ending = record.ending()
+        if ending is None:
+            if self._runner.mode == "recall":
+                raise NotRun("has not run on this result; `merge resume` runs it")
+            ending = self._record(gate, version, command, record)
+        reading = Places(self._trees[version], ending.root, gate.folder).localise(self._read(gate, record, ending))
+        if record not in self._made and (version == "result" or reading.broken):
+            self._doubtful[record] = gate
+        return Trial(reading, record.log)
+
+    def forget_failure(self, gate: Gate) -> bool:
+        """Drop what earlier commands found of a gate that fails, since its cause may lie outside the tree."""
+        stale = [record for record, own in self._doubtful.items() if own == gate and self._runner.mode == "retry"]
+        for record in stale:
+            del self._doubtful[record]
+            record.remove()
+        return bool(stale)
+
+    def _tree_id(self, version: Version) -> str:
+        if version not in self._ids:
+            survey = self._survey
+            self._ids[version] = survey.repo.text("rev-parse", f"{survey.write_tree(self._trees[version])}^{{tree}}")
+        return self._ids[version]
+
+    def _site(self, gate: Gate, version: Version) -> tuple[_SiteKey, Site]:
+        key = (self._tree_id(version), gate.folder, gate.setup, gate.link)
+        if key not in self._sites:
+            sides = self._survey.sides
+            parents = {"result": (sides.fork, sides.upstream), "fork": (sides.fork,), "upstream": (sides.upstream,)}
+            checkout = checked_out(self._survey.repo, key[0], *parents.get(version, (sides.base,)))
+            self._sites[key] = Site(self._survey.repo, self.enter_context(checkout), cache_folder() / "builds")
+        return key, self._sites[key]
+
+    def _record(self, gate: Gate, version: Version, command: str, record: Record) -> Ending:
+        if not self._made:
+            remove_old_records()
+        key, site = self._site(gate, version)
+        # A smoke test runs what the build made, even where the build's own verdict was recalled.
+        builds = [other for other in self.gates if self.stage(other) == "build" and self.stage(gate) == "smoke"]
+        for build in builds:
+            if (site, build) not in self._ran and (build.folder, build.setup, build.link) == key[1:]:
+                with record.writing() as ignored:
+                    self._execute(site, build, version, build.command, ignored)
+        with record.writing() as partial:
+            ending = self._execute(site, gate, version, command, partial)
+            partial.end(ending)
+        if ending.failure or not site.is_as_checked_out():
+            del self._sites[key]
+        self._made.add(record)
+        return ending
+
+    def _execute(self, site: Site, gate: Gate, version: Version, command: str, record: Record) -> Ending:
+        setup = f"`{gate.setup}`, then " if gate.setup and not site.is_set_up else ""
+        shown = command if len(command) < 300 else f"{command[:300]}…"
+        self._runner.announce(f"Gate {gate.name}, on {_SHOWN[version]}: {setup}`{shown}`")
+        self._ran.add((site, gate))
+        earlier = dict(_report_files(site.root, gate))
+        try:
+            with record.log.open("w+b", buffering=0) as log:
+                status = site.run(gate, command, self._parsers[gate].env, log)
+        except NotReady as reason:
+            return Ending(str(site.root), failure=str(reason))
+        if status is None:
+            return Ending(str(site.root), failure=f"it timed out after {gate.timeout:g} s")
+        # A report that was there before says nothing of this run.
+        written = [path for path, time in _report_files(site.root, gate) if earlier.get(path) != time]
+        for number, path in enumerate(written):
+            shutil.copyfile(path, record.folder / f"report-{number:05}")
+        if gate.report and not written:
+            return Ending(str(site.root), failure=f"it ended with status {status}, and wrote no {gate.report[0]}")
+        return Ending(str(site.root), status)
+
+    def _read(self, gate: Gate, record: Record, ending: Ending) -> Reading:
+        if ending.failure:
+            return Reading(broken=ending.failure)
+        if sum(path.stat().st_size for path in (record.log, *record.reports)) > MAX_OUTPUT_BYTES:
+            return Reading(broken=f"its output is larger than {MAX_OUTPUT_BYTES // 2**20} MiB")
+        reports = [path.read_bytes() for path in record.reports]
+        output = Output(plain_text(record.log.read_bytes()), ending.status, reports, gate.pattern)
+        return read_output(self._parsers[gate], output)
+
+
+def _report_files(root: Path, gate: Gate) -> Iterator[tuple[Path, int]]:
+    """With the time of each. Without `report`, they are the files that the command line names."""
+    folder = root / gate.folder
+    named = (folder / name for name in _REPORT_NAME.findall(gate.command))
+    for path in sorted({path for pattern in gate.report for path in folder.glob(pattern)} if gate.report else {*named}):
+        if path.is_file():
+            yield path, path.stat().st_mtime_ns

@@ -1,0 +1,48 @@
+"""Showing the user's dependency folders in a gate's checkout, without leading back to the user's code."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+# Tools write here, and what they wrote for the user's tree is wrong for another.
+_CACHES = frozenset({".cache", ".vite", ".vite-temp", ".tmp"})
+
+
+def is_build_folder(folder: Path) -> bool:
+    """Such as cargo's `target`, which a gate would write to. Some virtual environments carry the same tag."""
+    return (folder.name == "target" or (folder / "CACHEDIR.TAG").exists()) and not is_virtual_environment(folder)
+
+
+def is_virtual_environment(folder: Path) -> bool:
+    return (folder / "pyvenv.cfg").exists()
+
+
+def program_folders(folder: Path) -> Iterator[Path]:
+    names = ("bin", "Scripts") if is_virtual_environment(folder) else (".bin",)
+    return (folder / name for name in names if (folder / name).is_dir())
+
+
+def mirror(source: Path, target: Path, users: Path, checkout: Path) -> None:
+    """A real folder of links, so that what a tool adds stays in the checkout.
+
+    A package manager links a workspace's own packages into the folder; those lead to the checkout's instead.
+    """
+    target.mkdir(parents=True)
+    for child in source.iterdir():
+        if child.name in _CACHES:
+            continue
+        if child.is_symlink():
+            (target / child.name).symlink_to(_moved(child, users, checkout), child.is_dir())
+        elif child.is_dir() and (child.name.startswith("@") or child.name == ".bin"):
+            mirror(child, target / child.name, users, checkout)
+        else:
+            (target / child.name).symlink_to(child, child.is_dir())
+
+
+def _moved(link: Path, users: Path, checkout: Path) -> Path:
+    real = Path(os.path.realpath(link))
+    if not real.is_relative_to(users):
+        return link
+    moved = checkout / real.relative_to(users)
+    installed = "node_modules" in real.relative_to(users).parts or any(map(is_virtual_environment, real.parents))
+    return link if installed else moved

@@ -1,0 +1,99 @@
+"""The runs of gates that are kept, with their full logs. They are in the user's cache, not in the repository."""
+
+import hashlib
+import json
+import shlex
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from merge_system.config import Gate
+from merge_system.gates.links import is_build_folder, is_virtual_environment
+from merge_system.gates.site import linked_folders, search_path
+from merge_system.git.repo import Repo
+from merge_system.isolated import minimal_environment
+
+_FORMAT = 1
+_KEPT_SECONDS = 14 * 24 * 3600
+
+
+class Ending(Struct, frozen=True):
+    """`failure` says why there is no status. `root` is where the checkout was."""
+
+    root: str
+    status: int = 0
+    failure: str = ""
+
+
+class Record(Struct, frozen=True):
+    """The raw output is kept, not what a parser made of it, because parsers change."""
+
+    folder: Path
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "output.log"
+
+    @property
+    def reports(self) -> list[Path]:
+        return sorted(self.folder.glob("report-*"))
+
+    def ending(self) -> Ending | None:
+        with suppress(OSError, ValueError):
+            return msgspec.convert(json.loads((self.folder / "ending.json").read_bytes()), Ending)
+        return None
+
+    def end(self, ending: Ending) -> None:
+        (self.folder / "ending.json").write_text(json.dumps(msgspec.to_builtins(ending)), encoding="ascii")
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    @contextmanager
+    def writing(self) -> Iterator["Record"]:
+        """A record appears whole or not at all."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        partial = Record(Path(tempfile.mkdtemp(dir=self.folder.parent)))
+        try:
+            yield partial
+            self.remove()
+            partial.folder.rename(self.folder)
+        finally:
+            partial.remove()
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("merge-system")
+
+
+def find_record(repo: Repo, gate: Gate, *what: object) -> Record:
+    """A run is the same while `what` is, and the gate, its environment and its installed tools are."""
+    key = (_FORMAT, repo.cwd, gate, what, minimal_environment(gate.env), list(_tool_times(repo, gate)))
+    return Record(cache_folder() / "gates" / hashlib.sha256(ascii(key).encode()).hexdigest()[:16])
+
+
+def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:
+    places = [folder for folder in linked_folders(repo, gate).values() if not is_build_folder(folder)]
+    with suppress(ValueError):
+        found = (shutil.which(word, path=search_path(repo, gate)) for word in shlex.split(gate.command)[:3])
+        programs = [Path(program) for program in found if program and Path(program).is_absolute()]
+        yield from (program.stat().st_mtime_ns for program in programs)
+        places += [folder for program in programs if is_virtual_environment(folder := program.parent.parent)]
+    for place in places:
+        for folder in (place, *sorted(place.glob("[Ll]ib/*/site-packages")), place / ".package-lock.json"):
+            yield folder.stat().st_mtime_ns if folder.exists() else 0
+
+
+def remove_old_records() -> None:
+    for folder in (cache_folder() / "gates").glob("*"):
+        with suppress(OSError):
+            if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                Record(folder).remove()

@@ -1,0 +1,20 @@
+"""Whether a command of merge's may start the fork's configured commands, and how it names them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+Version = Literal["result", "fork", "upstream", "base"]
+Mode = Literal["retry", "continue", "recall", "off"]
+
+
+class NotRun(Exception):
+    """The gate may not be run by this command, for the reason given."""
+
+
+class Runner(Struct, frozen=True):
+    """`retry` runs a gate that failed before once more; `continue` runs only what has not run; `recall` nothing."""
+
+    announce: Callable[[str], object]
+    mode: Mode = "retry"

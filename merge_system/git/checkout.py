@@ -1,0 +1,47 @@
+"""Throwaway checkouts, which borrow the repository's objects and leave no trace in it."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from merge_system.git.objects import SUBMODULE, list_tree, spare_index, throwaway_commit
+from merge_system.git.repo import Repo, open_repo
+
+
+@contextmanager
+def checked_out(repo: Repo, tree: str, *parents: str) -> Iterator[Repo]:
+    """A repository of its own whose HEAD is `tree`, so that tools can ask git for files, tags and history."""
+    with tempfile.TemporaryDirectory(prefix="merge-checkout-", ignore_cleanup_errors=True) as folder:
+        # Some tools take the project's name from its folder.
+        root = Path(folder).resolve() / ("project" if repo.bare else repo.cwd.name or "project")
+        _write_files(repo, tree, root)
+        repo.run("init", "--quiet", "--template=", f"--object-format={repo.hash_name}", str(Path(folder) / "new"))
+        own = (Path(folder) / "new" / ".git").rename(root / ".git")
+        (own / "objects" / "info").mkdir(parents=True, exist_ok=True)
+        (own / "objects" / "info" / "alternates").write_bytes(os.fsencode(repo.objects) + b"\n")
+        if (repo.common_dir / "shallow").exists():
+            shutil.copy(repo.common_dir / "shallow", own)
+        (own / "packed-refs").write_bytes(repo.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"))
+        checkout = open_repo(root)
+        (own / "HEAD").write_text(throwaway_commit(checkout, tree, *parents) + "\n", encoding="ascii")
+        checkout.run("read-tree", tree)
+        yield checkout
+
+
+def _write_files(repo: Repo, tree: str, root: Path) -> None:
+    """With the repository's own filters, and with each submodule that the user has the commit of."""
+    root.mkdir(exist_ok=True)
+    with spare_index(repo) as spare:
+        elsewhere = replace(spare.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root)), cwd=root)
+        elsewhere.run("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "read-tree", tree)
+        elsewhere.run("-c", "core.sparseCheckout=false", "checkout-index", "--all")
+    for path, entry in list_tree(repo, tree).items():
+        if entry.mode == SUBMODULE and not repo.bare and (repo.cwd / path / ".git").exists():
+            inner = open_repo(repo.cwd / path)
+            if inner.find_commit(entry.oid):
+                _write_files(inner, entry.oid, root / path)

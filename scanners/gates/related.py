@@ -1,0 +1,41 @@
+"""Filling in `{tests}` and `{packages}` with the tests that the merge can affect."""
+
+import posixpath
+import shlex
+from collections.abc import Collection
+
+from merge_system.plugin import Gate, ScanContext, Version, matcher
+
+from ..reverse_impact.changes import family_of
+from .graph import ImportGraph
+from .identity import renames
+
+_PROSE = (".md", ".rst", ".adoc")
+# Linux takes no single argument, such as a shell's command, above 128 KiB.
+_MAX_CHARACTERS = 60_000
+
+
+def related_tests(context: ScanContext, gate: Gate, graph: ImportGraph) -> Collection[str]:
+    """Empty stands for all: where a file changed whose effect no import shows, or no test is known to be related."""
+    if "{tests}" not in gate.command and "{packages}" not in gate.command:
+        return ()
+    paths = context.fork.keys() | context.result.keys()
+    changed = [path for path in paths if context.fork.get(path) != context.result.get(path)]
+    if not all(family_of(path) or path.endswith(_PROSE) for path in changed):
+        return ()
+    inside = (path for path in graph.users_of(changed) if not posixpath.relpath(path, gate.folder).startswith("../"))
+    tests = sorted(filter(matcher(gate.tests), inside))
+    return tests if sum(map(len, tests)) < _MAX_CHARACTERS and any(test in context.result for test in tests) else ()
+
+
+def command_for(context: ScanContext, gate: Gate, version: Version, tests: Collection[str]) -> str | None:
+    """None where `version` has none of the tests."""
+    if not tests:
+        return gate.command.replace("{tests}", "").replace("{packages}", "./...")
+    old_names = {} if version == "result" else {new: old for old, new in renames(context, version).items()}
+    own = sorted({old_names.get(test, test) for test in tests} & getattr(context, version).keys())
+    files = [f"./{posixpath.relpath(test, gate.folder)}" for test in own]
+    filled = {"{tests}": files, "{packages}": list(dict.fromkeys(map(posixpath.dirname, files)))}
+    # In one pass, because a file's name may hold a placeholder.
+    parts = (part.replace("{tests}", shlex.join(filled["{tests}"])) for part in gate.command.split("{packages}"))
+    return shlex.join(filled["{packages}"]).join(parts) if own else None

@@ -1,0 +1,162 @@
+"""One gate's verdict on a result."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from merge_system.plugin import (
+    Finding,
+    Gate,
+    GateContext,
+    Log,
+    Problem,
+    Reading,
+    ScanItem,
+    Severity,
+    Version,
+    count,
+    word_set,
+)
+
+from .causes import Causes
+from .graph import ImportGraph
+from .identity import Comparison, Earlier, wording
+from .related import command_for, related_tests
+
+# Past this many, looking for each problem's cause takes longer than it helps.
+_MAX_EXPLAINED = 200
+
+
+class Verdict:
+    """Other versions are run only when the result's own run leaves something to compare."""
+
+    def __init__(self, context: GateContext, gate: Gate, graph: ImportGraph, causes: Causes) -> None:
+        self._scan, self._bench, self._gate, self._causes = context.scan, context.bench, gate, causes
+        self._tests = related_tests(context.scan, gate, graph)
+        self._logs: list[Log] = []
+        self._run = cache(self._reading)
+        self._against = cache(lambda version: Comparison(self._scan, version, gate.folder))
+        self.old = 0
+
+    def items(self) -> list[ScanItem]:
+        return [*list(self._findings()), *self._logs]
+
+    def _reading(self, version: Version, attempt: int = 1) -> Reading:
+        command = command_for(self._scan, self._gate, version, self._tests)
+        if command is None:
+            return Reading(tests_run=0)
+        trial = self._bench.run(self._gate, version, command, attempt=attempt)
+        self._logs.append(Log(f"{self._gate.name}, {version}" + ", second try" * (attempt > 1), trial.log))
+        return trial.reading
+
+    def _new(self, version: Earlier, problems: Sequence[Problem]) -> list[Problem]:
+        return self._against(version).new_among(self._run(version).problems, problems) if problems else []
+
+    def _findings(self) -> Iterator[Finding]:
+        result = self._run("result")
+        new = self._new("fork", result.problems)
+        self.old = len(result.problems) - len(new)
+        if any(problem.test for problem in new) and not (again := self._run("result", 2)).broken:
+            failing = {problem.test for problem in again.problems}
+            # A test that the second run skipped, or never reached, has not passed.
+            ran = set(again.passed) if again.passed else None
+            whole = (again.tests_run or 0) >= (result.tests_run or 0)
+            for problem in [problem for problem in new if problem.test and problem.test not in failing]:
+                if whole and (ran is None or again.tests_run is None or problem.test in ran):
+                    new.remove(problem)
+                    message = f"{problem.test} is flaky: it failed once, and passed when tried again"
+                    yield self._finding(message, f"flaky {problem.test}", problem, "warning")
+            if result.broken and not new:
+                result = again
+                new = self._new("fork", again.problems)
+        yield from self._report(new)
+        if result.broken:
+            yield self._broken(result.broken)
+        elif result.tests_run is not None or result.passed:
+            yield from self._lost_tests(result)
+
+    def _finding(
+        self,
+        message: str,
+        key: str,
+        problem: Problem | None = None,
+        severity: Severity = "veto",
+        cause: str = "",
+        tags: tuple[str, ...] = (),
+    ) -> Finding:
+        name = self._gate.name
+        path, line = (problem.path, problem.line) if problem else ("", None)
+        text = f"gate {name}: {message}" + f"; {cause}" * bool(cause)
+        return Finding(path, text, severity, line, f"{name} {key}", cause=cause, tags=(f"gate:{name}", *tags))
+
+    def _broken(self, reason: str) -> Finding:
+        kind = re.sub(r"\d+", "", re.split("[:`]", reason)[0])
+        # Only a run that ended by itself is worth repeating on the fork, to tell whether the merge is to blame.
+        if "timed out" not in reason and (before := self._run("fork").broken):
+            same = re.sub(r"\d+", "", before).startswith(kind)
+            reason += ". The fork alone fares no better" + f" ({before})" * (not same)
+            reason += ", so mend the gate or the fork first"
+        return self._finding(f"`{self._gate.command}` does not pass: {reason}", f"broken {kind}")
+
+    def _report(self, new: list[Problem]) -> Iterator[Finding]:
+        errors = [problem for problem in new if not problem.is_warning]
+        if new and (reason := self._run("fork").broken) and not self._run("result").broken:
+            message = f"the fork's own run was not whole ({reason}), so old problems may count as new"
+            yield self._finding(message, "baseline", severity="warning")
+        merged_only = Counter(self._new("upstream", errors))
+        for number, problem in enumerate(new):
+            what = f"{problem.test} fails" if problem.test else "new warning" if problem.is_warning else "new error"
+            detail = f"{problem.message[:500]}" + f" [{problem.code}]" * bool(problem.code)
+            if problem.is_warning:
+                yield self._finding(f"{what}: {detail}", wording(problem), problem, "warning")
+                continue
+            is_upstreams = merged_only[problem] < 1
+            merged_only[problem] -= 1
+            origin = "which upstream has by itself" if is_upstreams else "only in the merge"
+            if not is_upstreams and self._run("upstream").broken:
+                origin = "and upstream alone could not be checked"
+            cause = self._causes.of(problem, is_upstreams=is_upstreams) if number < _MAX_EXPLAINED else ""
+            tags = (f"gate:{self._gate.name}:upstream",) * is_upstreams
+            message = f"{what}, {origin}" + f": {detail}" * bool(detail)
+            yield self._finding(message, wording(problem), problem, cause=cause, tags=tags)
+
+    def _ran(self, version: Earlier) -> set[str]:
+        reading = self._run(version)
+        return set(map(self._against(version).renamed, (*reading.passed, *(item.test for item in reading.problems))))
+
+    def _lost_tests(self, result: Reading) -> Iterator[Finding]:
+        """A test that passed on the fork must still run, unless upstream has removed or skipped it."""
+        fork = self._run("fork")
+        if fork.passed and (result.passed or result.tests_run == len(result.problems)):
+            still = {*result.passed, *(problem.test for problem in result.problems)}
+            lost = sorted(set(map(self._against("fork").renamed, fork.passed)) - still)
+            # Without a count, the names are those of whole packages, whose failures have other names.
+            failed = [problem.test for problem in result.problems] if result.tests_run is None else []
+            for test in lost:
+                if not any(name.startswith(test) for name in failed) and not self._upstream_removed(test):
+                    path = next(filter(self._scan.fork.__contains__, re.split(r"::| ", test)), "")
+                    message = f"{test} passed on the fork and is now gone or skipped, though neither side removed it"
+                    yield self._finding(message, f"lost {test}", Problem("", path))
+        elif (missing := (fork.tests_run or 0) - (result.tests_run or 0)) > 0 and result.tests_run is not None:
+            base, upstream = self._run("base"), self._run("upstream")
+            if not (base.broken or upstream.broken):
+                missing -= max(0, (base.tests_run or 0) - (upstream.tests_run or 0))
+            if missing > 0:
+                message = f"{count(missing, 'test')} of the fork's no longer ran, though neither side removed as many"
+                yield self._finding(message, f"lost {missing}")
+
+    def _upstream_removed(self, test: str) -> bool:
+        if test in self._ran("upstream"):
+            return False
+        if not self._run("base").broken:
+            return test in self._ran("base")
+        # The command may be the fork's own, such as a script that upstream lacks. Then the text must tell.
+        name = word_set(re.split(r"::|/| > ", test.partition("[")[0])[-1].encode(errors="replace"))
+        read = self._scan.blobs.read
+        changes = [change for change in self._scan.changes.values() if change.base and change.changed_by("upstream")]
+        self._scan.blobs.prefetch(entry for change in changes for entry in change.versions)
+        return any(
+            name <= word_set(read(change.base) or b"") and not name <= word_set(read(change.upstream) or b"")
+            for change in changes
+        )
