@@ -158,12 +158,12 @@ def test_no_gates_and_audit_run_none(fork, tmp_path):
 
 
 def test_gates_wait_for_answers_and_then_hold_the_commit(fork):
-    conflicted(fork, ours=gated(CHECK), theirs={"new.py": "BAD\n"})
+    conflicted(fork, ours=gated(CHECK), theirs={"new.py": "total = price(BAD)\n"})
     assert "waits for the answers" in fork.run("upstream").out
     assert gate_vetoes(fork.json("answer", "app.py", "fork"))
     assert fork.unmerged == {"new.py"}
     assert gate_vetoes(fork.json("status"))
-    fork.write({"new.py": "good\n"})
+    fork.write({"new.py": "total = price(B_AD)\n"})
     assert "has not run on this result" in fork.run("status").out
     assert fork.run("resume").status == 0
 
