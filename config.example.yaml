@@ -8,6 +8,22 @@ config_retention:
     lines: ["ENV CORP_MODE=1"]             # whole lines; spacing does not matter
     patterns: ["^FROM registry\\.corp/"]   # Python regular expressions; ^ and $ match at each line
 
+# Commands that run on the fork and on the result, in a throwaway checkout. Only what is new is a veto.
+gates:
+  - {name: types, command: "mypy .", parser: mypy, link: [.venv]}
+  - name: web-tests
+    command: npx jest {tests}              # {tests}: the test files that the merge can affect; {packages}: their folders
+    parser: jest                           # `merge plugins` lists them; the default is exit_code
+    stage: test                            # static, test, build or smoke; the default is the parser's
+    folder: web                            # where the command runs
+    setup: npm ci --ignore-scripts         # runs first, in each checkout, before any link is made
+    link: []                               # your dependency folders to use instead, such as node_modules
+    env: [NPM_CONFIG_REGISTRY, TZ=UTC]     # variables to pass or set, beside the few that tools need
+    timeout: 1800                          # seconds
+    tests: ["*.test.ts"]                   # what {tests} chooses from; the default knows the usual names
+  - {name: java, command: "mvn -q test", parser: junit_xml, report: ["**/surefire-reports/*.xml"]}
+  - {name: spelling, command: "codespell", parser: regex, pattern: '^(?P<path>.+?):(?P<line>\d+): (?P<message>.+)'}
+
 # Standing answers: fork, upstream, fork-file, upstream-file, proposal, keep or delete. The last match wins.
 paths:
   - {match: "README.md", answer: fork-file, reason: "Ours describes the hosted service"}

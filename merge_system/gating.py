@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.errors import MergeError
 from merge_system.gates.runner import Runner
 from merge_system.git.objects import Tree
 from merge_system.pipeline import Review, context_for, with_waivers
 from merge_system.plugin import Finding, GateContext, Reach
-from merge_system.scan.host import Scan, identify, joined, run_hook
+from merge_system.scan.host import Scan, identify, joined, load_scanners, run_hook
 
 
 def gate_review(review: Review, runner: Runner) -> Review:
@@ -26,6 +27,8 @@ def gate_review(review: Review, runner: Runner) -> Review:
 def with_gates(plan: Plan, tree: Tree, decisions: Decisions, scan: Scan, runner: Runner, waiting: bool = False) -> Scan:
     if not plan.config.gates or plan.only_scanners or (plan.survey.sides.up_to_date and tree == plan.survey.fork):
         return scan
+    if "gates" not in load_scanners():
+        raise MergeError("the config has gates, but the gates scanner is not installed. Install merge again.")
     from merge_system.gates.bench import Bench
 
     found: list[Finding | Reach] = [*(reported.finding for reported in scan.findings), *scan.reach]

@@ -17,7 +17,7 @@ _FATAL = re.compile(
 )
 
 
-@parser(stage="static")
+@parser(stage="static", stops_at_errors=True)
 def parse(output: Output) -> Reading:
     # A file that is built for several targets is reported for each. The column tells true repeats apart.
     problems = [problem for problem, _ in dict.fromkeys([*_from_json(output), *_from_text(output.text)])]

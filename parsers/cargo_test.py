@@ -33,7 +33,14 @@ class _Batch:
     failed: int = 0
 
 
-@parser(stage="test")
+def _run_every_binary(command: str) -> str:
+    """Else one old failure would keep all later tests from running."""
+    if "--no-fail-fast" in command:
+        return command
+    return re.sub(r"\bcargo(?: \+\S+)? +test(?!\S)", r"\g<0> --no-fail-fast", command)
+
+
+@parser(stage="test", adjust=_run_every_binary)
 def parse(output: Output) -> Reading:
     batches, broken = _batches(output.text)
     if output.status and not batches and not broken:

@@ -28,7 +28,7 @@ _STOPS = {
 
 
 # Unless make keeps going, an old error hides every file that comes after it.
-@parser(stage="build", env={"MAKEFLAGS": "-k"})
+@parser(stage="build", env={"MAKEFLAGS": "-k"}, stops_at_errors=True)
 def parse(output: Output) -> Reading:
     lines = output.text.split("\n")
     read = list(map(_from_line, lines))

@@ -16,7 +16,8 @@ _FAILED_TO_LOAD = re.compile(r"go: (?!downloading|finding|found|warning)|package
 
 
 # Without -e, the compiler stops at ten errors in a package.
-@parser(stage="static", env={"GOFLAGS": "-gcflags=-e"})
+# With -trimpath, one checkout can use what another has compiled.
+@parser(stage="static", env={"GOFLAGS": "-gcflags=-e -trimpath"}, stops_at_errors=True)
 def parse(output: Output) -> Reading:
     events = [item for item in output.json() if isinstance(item, dict)]
     built = "".join(event["Output"] for event in events if event.get("Action") == "build-output")

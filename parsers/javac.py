@@ -33,7 +33,7 @@ _STOPS = {
 
 
 # Unless Gradle keeps going, an old error in one project hides those in the others.
-@parser(stage="build", env={"GRADLE_OPTS": "-Dorg.gradle.continue=true"})
+@parser(stage="build", env={"GRADLE_OPTS": "-Dorg.gradle.continue=true"}, stops_at_errors=True)
 def parse(output: Output) -> Reading:
     text = _REPEAT.sub("", output.text)
     problems = list(_problems(text.split("\n")))

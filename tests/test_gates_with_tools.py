@@ -73,7 +73,10 @@ PROJECTS = {
     ),
     "cargo": (
         {"command": "cargo test", "parser": "cargo_test", "link": ["target"]},
-        {"Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'},
+        {
+            "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
+            "tests/aged.rs": "#[test]\nfn old() { panic!() }\n",
+        },
         ("src/lib.rs", "pub fn price() -> u32 { 1 }\n", "pub fn price() -> u32 { 100 }\n"),
         ("tests/corp.rs", "#[test]\nfn price() {\n    assert_eq!(shop::price(), 1);\n}\n"),
     ),
@@ -92,7 +95,7 @@ def test_a_real_tool_passes_a_good_merge_and_vetoes_a_break(fork, tool):
     [veto] = gate_findings(fork.json("upstream"))
     assert (veto["severity"], veto["path"]) == ("veto", caller)
     assert "only in the merge" in veto["message"]
-    assert f"upstream's change to {name}" in veto["cause"]
+    assert name in veto["cause"]
     assert "Change the price" in veto["cause"]
 
 

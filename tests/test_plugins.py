@@ -54,6 +54,7 @@ def imports(folder):
     return {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
 
 
-def test_the_built_in_scanners_are_plug_ins_like_any_other():
-    assert {name for name in imports("scanners") if name.startswith("merge_system")} == {"merge_system.plugin"}
-    assert not [name for name in imports("merge_system") if name.startswith("merge_system.scanners")]
+@pytest.mark.parametrize("folder", ["scanners", "parsers"])
+def test_the_built_in_plug_ins_are_like_any_other(folder):
+    assert {name for name in imports(folder) if name.startswith("merge_system")} == {"merge_system.plugin"}
+    assert not [name for name in imports("merge_system") if name.startswith(f"merge_system.{folder}")]

@@ -1,5 +1,6 @@
 """The bench on which a gate is tried against one tree after another."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from merge_system.gates.site import NotReady, Site
 from merge_system.gates.trust import read_output
 from merge_system.git.checkout import checked_out
 from merge_system.git.objects import Tree
+from merge_system.git.worktree import name_some
 from merge_system.plan.survey import Survey
 
 _SiteKey = tuple[str, str, str, tuple[str, ...]]
@@ -29,10 +31,11 @@ _REPORT_NAME = re.compile(r"[\w./-]+\.(?:xml|sarif|json)\b")
 
 
 class Trial(Struct, frozen=True):
-    """Paths are the repository's, and no text holds the checkout's."""
+    """Paths are the repository's, and no text holds the checkout's. `gaps` says what the run could not reach."""
 
     reading: Reading
     log: Path
+    gaps: Sequence[str] = ()
 
 
 class Bench(ExitStack):
@@ -69,7 +72,10 @@ class Bench(ExitStack):
         reading = Places(self._trees[version], ending.root, gate.folder).localise(self._read(gate, record, ending))
         if record not in self._made and (version == "result" or reading.broken):
             self._doubtful[record] = gate
-        return Trial(reading, record.log)
+        gaps = [f"it ran without {name_some(ending.absent)}, which this clone lacks"] if ending.absent else []
+        if ending.status and not reading.broken and self._parsers[gate].stops_at_errors:
+            gaps.append("what depends on code that does not compile was not compiled")
+        return Trial(reading, record.log, gaps)
 
     def forget_failure(self, gate: Gate) -> bool:
         """Drop what earlier commands found of a gate that fails, since its cause may lie outside the tree."""
@@ -113,10 +119,12 @@ class Bench(ExitStack):
         return ending
 
     def _execute(self, site: Site, gate: Gate, version: Version, command: str, record: Record) -> Ending:
+        command = self._parsers[gate].adjust(command)
         setup = f"`{gate.setup}`, then " if gate.setup and not site.is_set_up else ""
         shown = command if len(command) < 300 else f"{command[:300]}…"
         self._runner.announce(f"Gate {gate.name}, on {_SHOWN[version]}: {setup}`{shown}`")
         self._ran.add((site, gate))
+        absent = tuple(path for path in self._trees[version] if not os.path.lexists(site.root / path))
         earlier = dict(_report_files(site.root, gate))
         try:
             with record.log.open("w+b", buffering=0) as log:
@@ -131,7 +139,7 @@ class Bench(ExitStack):
             shutil.copyfile(path, record.folder / f"report-{number:05}")
         if gate.report and not written:
             return Ending(str(site.root), failure=f"it ended with status {status}, and wrote no {gate.report[0]}")
-        return Ending(str(site.root), status)
+        return Ending(str(site.root), status, absent=absent)
 
     def _read(self, gate: Gate, record: Record, ending: Ending) -> Reading:
         if ending.failure:

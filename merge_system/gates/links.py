@@ -1,8 +1,10 @@
 """Showing the user's dependency folders in a gate's checkout, without leading back to the user's code."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from merge_system.isolated import minimal_environment
 
 # Tools write here, and what they wrote for the user's tree is wrong for another.
 _CACHES = frozenset({".cache", ".vite", ".vite-temp", ".tmp"})
@@ -20,6 +22,12 @@ def is_virtual_environment(folder: Path) -> bool:
 def program_folders(folder: Path) -> Iterator[Path]:
     names = ("bin", "Scripts") if is_virtual_environment(folder) else (".bin",)
     return (folder / name for name in names if (folder / name).is_dir())
+
+
+def search_path(linked: Iterable[Path], extra_variables: Iterable[str]) -> str:
+    """Where a gate's programs are found, before its set-up has added any."""
+    folders = (str(folder) for source in linked for folder in program_folders(source))
+    return os.pathsep.join([*folders, minimal_environment(extra_variables).get("PATH", os.defpath)])
 
 
 def mirror(source: Path, target: Path, users: Path, checkout: Path) -> None:

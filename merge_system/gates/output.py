@@ -78,11 +78,23 @@ class Parser(Struct, frozen=True):
     parse: Parse
     stage: Stage = "static"
     env: Mapping[str, str] = {}
+    adjust: Callable[[str], str] = str
+    stops_at_errors: bool = False
 
     def __call__(self, output: Output) -> Reading:
         return self.parse(output)
 
 
-def parser(*, stage: Stage = "static", env: Mapping[str, str] | None = None) -> Callable[[Parse], Parser]:
-    """An optional decorator: when the parser's gates run, and variables that make the tool say more."""
-    return lambda parse: Parser(parse, stage, env or {})
+def parser(
+    *,
+    stage: Stage = "static",
+    env: Mapping[str, str] | None = None,
+    adjust: Callable[[str], str] = str,
+    stops_at_errors: bool = False,
+) -> Callable[[Parse], Parser]:
+    """An optional decorator. `stage` says when the parser's gates run.
+
+    `env` has variables that make the tool say more, and `adjust` rewrites the command where no variable can.
+    A tool that `stops_at_errors` does not look at what depends on code with an error.
+    """
+    return lambda parse: Parser(parse, stage, env or {}, adjust, stops_at_errors)

@@ -14,8 +14,8 @@ import msgspec
 from msgspec import Struct
 
 from merge_system.config import Gate
-from merge_system.gates.links import is_build_folder, is_virtual_environment
-from merge_system.gates.site import linked_folders, search_path
+from merge_system.gates.links import is_build_folder, is_virtual_environment, search_path
+from merge_system.gates.site import linked_folders
 from merge_system.git.repo import Repo
 from merge_system.isolated import minimal_environment
 
@@ -24,11 +24,12 @@ _KEPT_SECONDS = 14 * 24 * 3600
 
 
 class Ending(Struct, frozen=True):
-    """`failure` says why there is no status. `root` is where the checkout was."""
+    """`failure` says why there is no status. The checkout was at `root`, and lacked the `absent` files."""
 
     root: str
     status: int = 0
     failure: str = ""
+    absent: tuple[str, ...] = ()
 
 
 class Record(Struct, frozen=True):
@@ -83,7 +84,7 @@ def find_record(repo: Repo, gate: Gate, *what: object) -> Record:
 def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:
     places = [folder for folder in linked_folders(repo, gate).values() if not is_build_folder(folder)]
     with suppress(ValueError):
-        found = (shutil.which(word, path=search_path(repo, gate)) for word in shlex.split(gate.command)[:3])
+        found = (shutil.which(word, path=search_path(places, gate.env)) for word in shlex.split(gate.command)[:3])
         programs = [Path(program) for program in found if program and Path(program).is_absolute()]
         yield from (program.stat().st_mtime_ns for program in programs)
         places += [folder for program in programs if is_virtual_environment(folder := program.parent.parent)]

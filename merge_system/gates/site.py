@@ -24,12 +24,6 @@ def linked_folders(repo: Repo, gate: Gate) -> dict[Path, Path]:
     return {Path(gate.folder, name): repo.cwd / gate.folder / name for name in gate.link}
 
 
-def search_path(repo: Repo, gate: Gate) -> str:
-    """Where the gate's programs are found, before its set-up has added any."""
-    linked = (folder for source in linked_folders(repo, gate).values() for folder in links.program_folders(source))
-    return os.pathsep.join([*map(str, linked), minimal_environment(gate.env).get("PATH", os.defpath)])
-
-
 class Site:
     def __init__(self, users: Repo, checkout: Repo, builds: Path) -> None:
         self._users, self._checkout, self._builds = users, checkout, builds

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from merge_system.errors import GitError
 from merge_system.git.objects import SUBMODULE, list_tree, spare_index, throwaway_commit
-from merge_system.git.repo import Repo, open_repo
+from merge_system.git.repo import Repo, decode, open_repo
 
 
 @contextmanager
@@ -39,8 +40,14 @@ def _write_files(repo: Repo, tree: str, root: Path) -> None:
     with spare_index(repo) as spare:
         elsewhere = replace(spare.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root)), cwd=root)
         elsewhere.run("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "read-tree", tree)
-        elsewhere.run("-c", "core.sparseCheckout=false", "checkout-index", "--all")
-    for path, entry in list_tree(repo, tree).items():
+        done = elsewhere.call("-c", "core.sparseCheckout=false", "checkout-index", "--all")
+    entries = list_tree(repo, tree)
+    if done.returncode:
+        # A clone may lack its largest files, and most commands do not need them.
+        absent = [entry.oid for path, entry in entries.items() if not os.path.lexists(root / path)]
+        if not absent or any(not repo.call("cat-file", "-e", oid).returncode for oid in absent[:20]):
+            raise GitError(f"git could not check out the files: {decode(done.stderr).strip()}")
+    for path, entry in entries.items():
         if entry.mode == SUBMODULE and not repo.bare and (repo.cwd / path / ".git").exists():
             inner = open_repo(repo.cwd / path)
             if inner.find_commit(entry.oid):

@@ -10,13 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from merge_system.config import Gate
+from merge_system.gates.links import is_build_folder, search_path
 from merge_system.git.objects import FILE
 from merge_system.onboard.interpreters import installed_names, is_installed
 from merge_system.onboard.project import Project
 from merge_system.onboard.shell import Call, calls, is_opaque, syntax_error
-
-# The runner makes and keeps this folder, so the user's checkout need not have it.
-_BUILD_FOLDER = "target"
 
 
 class Lack(NamedTuple):
@@ -43,7 +41,7 @@ def gate_lacks(project: Project, gate: Gate) -> Iterator[Lack]:
 def _link_lack(project: Project, link: str) -> Lack | None:
     if link in project.folders:
         return Lack(f"git tracks {link}, so the checkout has its own", "Take it out of `link`.")
-    if posixpath.basename(link) != _BUILD_FOLDER and not os.path.isdir(project.root / link):  # noqa: PTH112
+    if not (os.path.isdir(project.root / link) or is_build_folder(project.root / link)):  # noqa: PTH112
         return Lack(f"{link} is missing", "Install the project's dependencies.")
     return None
 
@@ -75,21 +73,10 @@ def _may_make_programs(words: list[str]) -> bool:
     return not makers.isdisjoint(words)
 
 
-def search_path(root: Path, env: Sequence[str] = (), links: Sequence[str] = ()) -> str:
-    """The PATH that a gate will have."""
-    given = [entry.removeprefix("PATH=") for entry in env if entry.startswith("PATH=")]
-    first = [
-        str(root / link / programs)
-        for link in links
-        for programs in (("bin", "Scripts") if (root / link / "pyvenv.cfg").is_file() else (".bin",))
-    ]
-    return os.pathsep.join([*first, given[-1] if given else os.environ.get("PATH", os.defpath)])
-
-
 class _Finder:
     def __init__(self, project: Project, env: Sequence[str], links: Sequence[str]) -> None:
         self._project, self._links = project, links
-        self._path = search_path(project.root, env, links)
+        self._path = search_path((project.root / link for link in links), env)
         self._has_python_path = any(entry.partition("=")[0] == "PYTHONPATH" for entry in env)
 
     def lack(self, call: Call, prepared: bool) -> Lack | None:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from merge_system.config import Gate
+from merge_system.gates.links import search_path
 from merge_system.onboard.interpreters import installed_names, is_installed
-from merge_system.onboard.needs import search_path
 from merge_system.onboard.project import Project, table
 from merge_system.onboard.suggestions import SuggestedGate
 
@@ -28,7 +28,7 @@ def gates(project: Project) -> Iterator[SuggestedGate]:
     said = "\n".join(map(project.text, _MENTIONS))
     used = {tool for tool, own in _OWN_FILES.items() if project.has(*own) or re.search(rf"\b{tool}\b", said)}
     link = tuple(name for name in (".venv", "venv") if (project.path / name / "pyvenv.cfg").is_file())[:1]
-    path = search_path(project.path, links=link)
+    path = search_path((project.path / name for name in link), ())
     python = "python" if shutil.which("python", path=path) else "python3"
     bare = _missing_dependency(project, shutil.which(python, path=path))
     if "ruff" in used:

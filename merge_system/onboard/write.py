@@ -6,6 +6,7 @@ from pathlib import Path
 from merge_system.config import CONFIG_PATH
 from merge_system.errors import MergeError
 from merge_system.git.repo import Repo
+from merge_system.git.worktree import write_atomically
 
 
 def write_config(repo: Repo, text: str, named: Path | None = None, *, force: bool = False) -> Path:
@@ -21,16 +22,8 @@ def write_config(repo: Repo, text: str, named: Path | None = None, *, force: boo
         )
     if path.exists() and not (path.is_file() or path.is_symlink()):
         raise MergeError(f"{path} is not a file. Pass --config FILE, or --stdout.")
-    # A rename leaves the old config whole if the disk is full, and never writes through a link.
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            file.write(text.encode())
-        draft.replace(path)
+        write_atomically(path, text.encode())
     except OSError as error:
         raise MergeError(f"cannot write {path}: {error.strerror}: {error.filename}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
     return path

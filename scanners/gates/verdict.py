@@ -14,6 +14,7 @@ from merge_system.plugin import (
     Reading,
     ScanItem,
     Severity,
+    Unchecked,
     Version,
     count,
     word_set,
@@ -34,20 +35,22 @@ class Verdict:
     def __init__(self, context: GateContext, gate: Gate, graph: ImportGraph, causes: Causes) -> None:
         self._scan, self._bench, self._gate, self._causes = context.scan, context.bench, gate, causes
         self._tests = related_tests(context.scan, gate, graph)
-        self._logs: list[Log] = []
+        self._remarks: list[Log | Unchecked] = []
         self._run = cache(self._reading)
         self._against = cache(lambda version: Comparison(self._scan, version, gate.folder))
         self.old = 0
 
     def items(self) -> list[ScanItem]:
-        return [*list(self._findings()), *self._logs]
+        return [*list(self._findings()), *self._remarks]
 
     def _reading(self, version: Version, attempt: int = 1) -> Reading:
         command = command_for(self._scan, self._gate, version, self._tests)
         if command is None:
             return Reading(tests_run=0)
         trial = self._bench.run(self._gate, version, command, attempt=attempt)
-        self._logs.append(Log(f"{self._gate.name}, {version}" + ", second try" * (attempt > 1), trial.log))
+        self._remarks.append(Log(f"{self._gate.name}, {version}" + ", second try" * (attempt > 1), trial.log))
+        if (version, attempt) == ("result", 1):
+            self._remarks += (Unchecked("", f"gate {self._gate.name}: {gap}") for gap in trial.gaps)
         return trial.reading
 
     def _new(self, version: Earlier, problems: Sequence[Problem]) -> list[Problem]:
@@ -104,17 +107,20 @@ class Verdict:
         if new and (reason := self._run("fork").broken) and not self._run("result").broken:
             message = f"the fork's own run was not whole ({reason}), so old problems may count as new"
             yield self._finding(message, "baseline", severity="warning")
-        merged_only = Counter(self._new("upstream", errors))
+        # An error in a file that only the fork has cannot be upstream's.
+        forks_own = {path for path, change in self._scan.changes.items() if change.sub_kind == "added_by_fork"}
+        shared = [problem for problem in errors if problem.path not in forks_own]
+        upstreams = Counter(shared) - Counter(self._new("upstream", shared))
         for number, problem in enumerate(new):
             what = f"{problem.test} fails" if problem.test else "new warning" if problem.is_warning else "new error"
             detail = f"{problem.message[:500]}" + f" [{problem.code}]" * bool(problem.code)
             if problem.is_warning:
                 yield self._finding(f"{what}: {detail}", wording(problem), problem, "warning")
                 continue
-            is_upstreams = merged_only[problem] < 1
-            merged_only[problem] -= 1
+            is_upstreams = upstreams[problem] > 0
+            upstreams[problem] -= 1
             origin = "which upstream has by itself" if is_upstreams else "only in the merge"
-            if not is_upstreams and self._run("upstream").broken:
+            if not is_upstreams and problem.path not in forks_own and self._run("upstream").broken:
                 origin = "and upstream alone could not be checked"
             cause = self._causes.of(problem, is_upstreams=is_upstreams) if number < _MAX_EXPLAINED else ""
             tags = (f"gate:{self._gate.name}:upstream",) * is_upstreams
