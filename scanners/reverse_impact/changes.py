@@ -20,7 +20,8 @@ _DECLARED = re.compile(
     rb"|\t([A-Z]\w*+)(?:\(| ++[=\w*\[])"
     rb"|[ \t]*+(?:(?:[\w@#()]++ ){0,5}?%b[ *]++(?:\([^()\n]*+\) *+|<[^>\n]*+> *+|\w++\.)?(\w+)"
     rb"|(?:export |pub )?(?:const|let|var|val|static) (\w++)[^\n]*(?:=>|function|\($)"
-    rb"|(?!return |await |new |if |else )(?:[\w:<>\[\],.?@]++[ *&]++){1,8}(?:\w++::)?(\w++) *+(?:<[^\n(]*>)?\("
+    rb"|(?!(?:return|await|new|if|else|elif|for|while|with|raise|throw|yield|assert|go|defer) )"
+    rb"(?:[\w:<>\[\],.?@]++[ *&]++){1,8}(?:\w++::)?(\w++) *+(?:<[^\n(]*>)?\("
     rb"|(\w++)\??(?:<[^\n(]*>)?(?:: *\(|\((?:[ \t\r]*$|[^\n]*\)(?: *[:{]| [\w(*\[])))))" % _KEYWORD,
     re.MULTILINE,
 )
@@ -29,7 +30,7 @@ _PASSED_ON = re.compile(
 )
 # A bracket that stays open at the end of its line, up to the end of the line that closes it.
 _OPEN_LIST = re.compile(rb"\((?:[^()\n]++|\([^()\n]*+\))*+\n(?:[^();]++|\([^()]*+\)){0,200}+\)[^\n]*+")
-_ALIAS = re.compile(rb"(\w+) as (\w+)|import (\w+) from ['\"][^'\"]*?(\w+)(?:\.\w+)?['\"]")
+_ALIAS = re.compile(rb"\b(\w++) as (\w+)|import (\w+) from ['\"][^'\"]*?(\w+)(?:\.\w+)?['\"]")
 CONSTRUCTORS = (b"__init__", b"constructor", b"initialize", b"__construct", b"init")
 
 
@@ -98,12 +99,7 @@ def _compare(context: ScanContext, changes: Sequence[FileChange]) -> Iterator[tu
         for side in SIDES:
             own, theirs = change.entry(side), change.entry(other(side))
             used = word_set(_joined(line_sets[result] - line_sets[theirs])) if result != theirs else set()
-            if used and (b" as " in texts[result] or b" from " in texts[result]):
-                used |= {
-                    name or stem
-                    for name, alias, default, stem in _ALIAS.findall(texts[result][:20_000])
-                    if (alias or default) in used
-                }
+            used |= _behind_aliases(texts[result], used) if used else set()
             gone, new = (
                 line_sets[a] - line_sets[b] if own and own != result else set()
                 for a, b in ((own, result), (result, own))
@@ -115,6 +111,12 @@ def _compare(context: ScanContext, changes: Sequence[FileChange]) -> Iterator[tu
                     change.path,
                     Lines(frozenset(used), frozenset(word_set(_joined(gone)) if used else ()), frozenset(names)),
                 )
+
+
+def _behind_aliases(text: bytes, used: set[bytes]) -> set[bytes]:
+    """The names that the file imports under one of the `used` ones."""
+    lines = b"\n".join([line for line in text[:20_000].split(b"\n") if b" as " in line or b" from " in line])
+    return {name or stem for name, alias, default, stem in _ALIAS.findall(lines) if (alias or default) in used}
 
 
 def _joined(lines: set[bytes]) -> bytes:

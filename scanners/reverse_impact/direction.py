@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from merge_system.plugin import ScanContext, Side, other, spread, word_set
 
-from .changes import Lines, family_of
+from .changes import Lines, family_of, may_declare
 from .index import Index
 from .judge import Judge, Misfit, describe
 from .nodes import last_word
@@ -48,7 +48,7 @@ class Direction:
     def _prefetch(self, paths: Sequence[str]) -> None:
         changes, result = self._context.changes, self._context.result
         self._context.blobs.prefetch(
-            e for p in paths for e in (result.get(p), changes[p].entry(self._side) if p in changes else None)
+            e for p in paths for e in (result.get(p), *(changes[p].versions[1:] if p in changes else ()))
         )
 
     def run(self) -> tuple[list[Stale], list[tuple[str, str, bytes]]]:
@@ -94,11 +94,22 @@ class Direction:
         old, new = self._own(path), self._after.source(path)
         if old is None:
             return []
-        changed = [name for name in names if _interfaces(self._before, old, name) - _interfaces(self._after, new, name)]
+        changed = [name for name in names if self._has_changed(old, new, name)]
         is_default = (
             re.search(rb"export default\b[^(\n]*\b(?:%b)\b" % b"|".join(changed), old.content) if changed else None
         )
         return [*changed, *[_stem(path)] * bool(is_default)]
+
+    def _has_changed(self, old: Source, new: Source | None, name: bytes) -> bool:
+        """Parsing is the cost, so each version is parsed only if the answer still hangs on it."""
+        imported = [item for item in self._before.imports(old) if item.local == name]
+        passed_on = {item[:3] for item in imported if item.shared}
+        if passed_on and not (new and passed_on <= {item[:3] for item in self._after.imports(new) if item.shared}):
+            return True
+        if imported and not may_declare(old.content, name):
+            return False
+        had = _interfaces(self._before, old, name)
+        return bool(had) and (new is None or not had <= _interfaces(self._after, new, name))
 
     def _check(self, path: str, names: frozenset[bytes]) -> tuple[list[Stale], list[tuple[str, str, bytes]]]:
         own, source = self._own(path), self._after.source(path)
@@ -149,12 +160,9 @@ def _stem(path: str) -> bytes:
     return last_word(path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
 
 
-def _interfaces(index: Index, source: Source | None, name: bytes) -> set[object]:
-    if source is None:
-        return set()
+def _interfaces(index: Index, source: Source, name: bytes) -> set[object]:
     definitions = source.definitions(name)
-    passed_on = {item[:3] for item in index.imports(source) if item.shared and item.local == name}
-    return {*(definition.interface for definition in (*definitions, *index.callable(definitions))), *passed_on}
+    return {definition.interface for definition in (*definitions, *index.callable(definitions))}
 
 
 def _as_data(path: str, found: Misfit) -> Stale:

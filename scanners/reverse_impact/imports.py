@@ -39,9 +39,11 @@ def _python(live: bytes) -> Iterator[Import]:
 
 
 def _javascript(live: bytes) -> Iterator[Import]:
-    statements = rb"""\b(import|export)\s+(?:type\s+)?([\w$\s,*]*(?:\{[^}]*\})?)\s*from\s*['"]([^'"\n]+)['"]"""
+    # A pattern that starts with its word is searched for many times faster than one that starts with `\b`.
+    statements = rb"""(import|export)(?<!\w.{6})\s+(?:type\s+)?([\w$\s,*]*(?:\{[^}]*\})?)\s*from\s*['"]([^'"\n]+)['"]"""
     required = rb"""\b(const|let|var)\s+([\w$]+|\{[^}]*\})\s*=\s*require\(['"]([^'"\n]+)['"]\)(?![.(])"""
-    for found in (*re.finditer(statements, live), *re.finditer(required, live)):
+    patterns = [statements, required] if b"require(" in live else [statements]
+    for found in (found for pattern in patterns for found in re.finditer(pattern, live)):
         keyword, clause, module = found.groups()
         outside, _, inside = clause.rstrip(b"} \t\n").partition(b"{")
         for item in filter(bytes.strip, outside.split(b",")):
@@ -57,10 +59,11 @@ def _javascript(live: bytes) -> Iterator[Import]:
         for item in filter(bytes.strip, inside.split(b",")):
             name, local = _aliased(item.strip().removeprefix(b"type "), rb"\s+as\s+|\s*:\s*")
             yield Import(local, module, name, *found.span(), keyword == b"export")
-    for found in re.finditer(rb"""\b(?:import\s*\(?|require\()\s*['"]([^'"\n]+)['"]""", live):
+    for found in re.finditer(rb"""(?:import(?<!\w.{6})\s*\(?|require(?<!\w.{7})\()\s*['"]([^'"\n]+)['"]""", live):
         yield Import(b"", found[1], None, *found.span())
     for listed in re.finditer(
-        rb"\bexport\s*\{([^}]*)\}(?!\s*from)|\bexport\s+default\s+(?:async\s+)?(?:function\*?\s+|class\s+)?([\w$]+)",
+        rb"export(?<!\w.{6})(?:\s*\{([^}]*)\}(?!\s*from)"
+        rb"|\s+default\s+(?:async\s+)?(?:function\*?\s+|class\s+)?([\w$]+))",
         live,
     ):
         # A name under another name, from this very file.

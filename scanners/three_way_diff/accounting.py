@@ -4,8 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, filterfalse, islice
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from merge_system.plugin import differing_zones, hunks, similarity, tokens
 
@@ -19,7 +21,7 @@ _ALIKE = 0.6
 _MAX_COMPARED = 100
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True, gc=False):
     number: int
     text: bytes
 
@@ -44,7 +46,7 @@ def significant_lines(text: bytes) -> list[Line]:
 
 
 def terms(text: bytes) -> list[bytes]:
-    return [token for token in tokens(text) if token not in _LAYOUT]
+    return list(filterfalse(_LAYOUT.__contains__, tokens(text)))
 
 
 def _words(items: Iterable[bytes]) -> list[bytes]:
@@ -67,7 +69,7 @@ class _Part:
 
     @cached_property
     def terms(self) -> list[bytes]:
-        return list(chain.from_iterable(self.terms_by_line))
+        return terms(b"\n".join(self.texts))
 
     @cached_property
     def term_counts(self) -> Counter[bytes]:
@@ -112,7 +114,8 @@ class _Lookup:
 
 
 def _joined(run: Iterable[bytes]) -> bytes:
-    return b"".join(b"\0%b\1" % term for term in run if term not in _BRACKETS)
+    kept = list(filterfalse(_BRACKETS.__contains__, run))
+    return b"\0%b\1" % b"\1\0".join(kept) if kept else b""
 
 
 def _due(base: int, side: int, other: int) -> int:

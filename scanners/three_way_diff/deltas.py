@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Postfix, Prefix
-
 from merge_system.plugin import Blobs, Entry, Touch, spread
 
 from .accounting import significant_lines
@@ -14,6 +12,8 @@ from .accounting import significant_lines
 _Pair = tuple[Entry | None, Entry | None]
 
 _BATCH = 300
+_BLOCK_BYTES = 1000
+_MAX_DRIFT = 30_000
 
 
 class Delta(NamedTuple):
@@ -47,17 +47,33 @@ class Deltas:
 
 
 def _compare(old: bytes, new: bytes) -> Delta:
-    # Most commits touch one part of a file, and the equal lines around it need no counting.
-    start = old.rfind(b"\n", 0, Prefix.similarity(old, new)) + 1
-    same_end = min(Postfix.similarity(old, new), len(old) - start, len(new) - start)
-    tail = len(old) - old.find(b"\n", len(old) - same_end) % (len(old) + 1)
-    before, after = (Counter(text[start : len(text) - tail].split(b"\n")) for text in (old, new))
+    old, new = b"\n%b\n" % old, b"\n%b\n" % new
+    before, after = (Counter(text.split(b"\n")) for text in _without_shared_blocks(old, new))
     changed = {line for line, _ in before.items() ^ after.items()}
     came = _plain(line for line in changed if after[line] > before[line])
     gone = _plain(line for line in changed if after[line] < before[line])
-    if absent := changed.difference(after):
-        absent.difference_update(new[:start].split(b"\n"), new[len(new) - tail :].split(b"\n"))
+    absent = changed.difference(after)
+    if len(absent) > 20:
+        absent.difference_update(new.split(b"\n"))
+    else:
+        absent = {line for line in absent if b"\n%b\n" % line not in new}
     return Delta(came - gone, gone - came, _plain(absent) - came)
+
+
+def _without_shared_blocks(old: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """A commit leaves most of a file alone, and whole lines that both texts have cancel out without being counted."""
+    old_rest, new_rest = [], []
+    start = position = drift = 0
+    while (end := old.find(b"\n", start + _BLOCK_BYTES)) >= 0:
+        near = max(position, start + drift - _MAX_DRIFT), end + drift + _MAX_DRIFT
+        if (found := new.find(old[start : end + 1], *near)) < 0:
+            old_rest.append(old[start:end])
+        else:
+            new_rest.append(new[position:found])
+            drift = found - start
+            position = end + drift
+        start = end
+    return b"".join([*old_rest, old[start:]]), b"".join([*new_rest, new[position:]])
 
 
 def _plain(lines: Iterable[bytes]) -> set[bytes]:

@@ -29,7 +29,7 @@ def lost_fine_print(versions: Sequence[bytes], *, indented: bool) -> Iterator[Lo
         by_itself = versions[2] == versions[3] and old and hunk.old_start - 1 in place and hunk.old_end in place
         if (words or by_itself) and _meaning(old, indented) != _meaning(new, indented):
             lines = numbered(1)[hunk.new_start : hunk.new_end] or numbered(0)[hunk.old_start : hunk.old_end]
-            shown = [line._replace(text=b" ".join(line.text.split())) for line in lines]
+            shown = [Line(line.number, b" ".join(line.text.split())) for line in lines]
             yield Loss("lost", shown * bool(new), shown * (not new), numbered(3)[place[hunk.old_start]].number)
 
 

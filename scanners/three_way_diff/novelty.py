@@ -1,7 +1,6 @@
 """Changes in the result that came from neither side."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from merge_system.plugin import Finding, ResultFile, ScanContext, count, excerpt, split_comments, word_set
 
@@ -14,11 +13,10 @@ def check_novelty(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
     *inputs, result = (context.blobs.read(entry) or b"" for entry in entries)
     known = {line for text in inputs for line in text.split(b"\n")}
     words = word_set(b"\n".join(set(result.split(b"\n")) - known))
-    sources = (e for o in context.reworked if o.change.conflicted and o is not file for e in o.change.versions[1:])
-    for text in chain(inputs, (context.blobs.read(entry) or b"" for entry in sources)):
-        if not words:
-            return
+    for text in inputs:
         words -= word_set(text) if len(words) > 20 or any(word in text for word in words) else set()
+    if not words or not (words := words - _words_in_conflicts(context)):
+        return
     text = result if file.made_by == "rule" else split_comments(file.path, result)[0]
     novel = [(number, line) for number, line in enumerate(text.split(b"\n"), 1) if not words.isdisjoint(word_set(line))]
     if novel:
@@ -26,6 +24,16 @@ def check_novelty(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
         yield Finding(
             file.path, message, "veto" if file.made_by == "rule" else "warning", novel[0][0], f"novel {message}"
         )
+
+
+def _words_in_conflicts(context: ScanContext) -> set[bytes]:
+    """Code may have been carried over from any other conflicted file."""
+    if _words_in_conflicts not in context.shared:
+        entries = {entry for file in context.reworked if file.change.conflicted for entry in file.change.versions[1:]}
+        lines = {line for entry in entries for line in (context.blobs.read(entry) or b"").split(b"\n")}
+        context.shared[_words_in_conflicts] = word_set(b"\n".join(lines))
+    words: set[bytes] = context.shared[_words_in_conflicts]
+    return words
 
 
 def check_removals(context: ScanContext, file: ResultFile) -> Iterator[Finding]:

@@ -194,7 +194,7 @@ class SequenceMerge:
             return Clash(base, fork, upstream, [Slot(None, None, item) for item in upstream])
         if "disagree" in verdicts:
             return Clash(base, fork, upstream, None)
-        for rule in verdicts:
+        for rule in sorted(verdicts):
             self._note(rule, somewhere)
         return slots if verdicts <= SURE.keys() else Clash(base, fork, upstream, slots)
 
