@@ -206,6 +206,12 @@ class Scars(Struct, frozen=True):
         _check_expressions(tuple(f"(?:{pattern})|" for pattern in self.commit_patterns))
 
 
+class Model(Struct, frozen=True):
+    provider: Literal["anthropic", "openai"]
+    name: str
+    base_url: str = ""
+
+
 class Config(Struct, frozen=True):
     version: Literal[1] = 1
     risk: Risk = Risk()
@@ -219,6 +225,7 @@ class Config(Struct, frozen=True):
     scars: Scars = Scars()
     shadow: Shadow = Shadow()
     gates: tuple[Gate, ...] = ()
+    model: Model | None = None
 
     def __post_init__(self) -> None:
         names = [gate.name for gate in self.gates]

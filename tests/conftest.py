@@ -2,7 +2,8 @@ import os
 
 import pytest
 from hypothesis import settings
-from support import Fork
+from playwright.sync_api import sync_playwright
+from support import Fork, require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -25,3 +26,34 @@ def isolated_git(tmp_path, monkeypatch):
 @pytest.fixture
 def fork(tmp_path):
     return Fork(tmp_path / "fork")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = require("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic", "--disable-gpu"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Starts a command that serves a page, and opens that. No script may fail, or ask another origin for anything."""
+    faults, processes = [], []
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+
+    def start(fork, *args):
+        process, url = fork.serve(*args)
+        processes.append(process)
+        page, origin = context.new_page(), url.partition("?")[0]
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("request", lambda request: request.url.startswith(origin) or faults.append(request.url))
+        page.goto(url)
+        return page, process
+
+    yield start
+    context.close()
+    for process in processes:
+        process.kill()
+        process.communicate()
+    assert not faults

@@ -2,16 +2,26 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from click.testing import CliRunner
 
 from merge_system.cli import program
 
 ROOT = Path(__file__).parent.parent
+
+
+def require(program):
+    """Its path. Without it the test is skipped, except in CI."""
+    if not (path := shutil.which(program)):
+        assert not os.environ.get("MERGE_TEST_ALL_TOOLS"), f"{program} is missing"
+        pytest.skip(f"{program} is not installed")
+    return path
 
 
 class Link(NamedTuple):
@@ -160,6 +170,12 @@ class Fork:
         command = [sys.executable, "-m", "merge_system", *map(str, args)]
         done = subprocess.run(command, cwd=self.path, capture_output=True, text=True, env=os.environ | env)
         return Result(done.returncode, done.stdout, done.stderr)
+
+    def serve(self, *args):
+        """The process of a command that serves a page, and the address that it prints."""
+        command = [sys.executable, "-m", "merge_system", *map(str, args), "--no-browser"]
+        process = subprocess.Popen(command, cwd=self.path, stdout=subprocess.PIPE, text=True)
+        return process, next(word for line in process.stdout for word in line.split() if word.startswith("http://"))
 
 
 def conflicted(fork, base=(), ours=(), theirs=()):

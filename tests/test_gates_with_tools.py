@@ -1,7 +1,6 @@
 """Real merges through real tools: git is clean, and only the tool can tell."""
 
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -9,7 +8,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from support import ROOT, clean, gated, lines
+from support import ROOT, clean, gated, lines, require
 
 REAL_HOME = Path.home()
 PYTEST = {"name": "tests", "command": "python -m pytest", "parser": "pytest"}
@@ -22,12 +21,6 @@ def tools(monkeypatch):
     monkeypatch.setenv("PATH", os.pathsep.join(folders))
     for name, default in {"RUSTUP_HOME": ".rustup", "CARGO_HOME": ".cargo", "GOCACHE": ".cache/go-build"}.items():
         monkeypatch.setenv(name, os.environ.get(name, str(REAL_HOME / default)))
-
-
-def require(program):
-    if not shutil.which(program):
-        assert not os.environ.get("MERGE_TEST_ALL_TOOLS"), f"{program} is missing"
-        pytest.skip(f"{program} is not installed")
 
 
 def gate_findings(result):

@@ -1,0 +1,1 @@
+"""The local pages: reviewing a merge, and setting a fork up."""

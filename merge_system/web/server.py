@@ -1,0 +1,128 @@
+"""A server for one person's browser: on loopback, behind a token, and closed to every other site."""
+
+import hmac
+import json
+import logging
+import queue
+import secrets
+import threading
+import webbrowser
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+import msgspec
+from flask import Flask, Response, abort, redirect, request
+from werkzeug.exceptions import HTTPException
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Response as AnyResponse
+
+from merge_system.errors import MergeError
+from merge_system.text.display import block
+
+Body = TypeVar("Body")
+
+_MAX_REQUEST_BYTES = 64 * 2**20
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class LocalServer:
+    """Serves `page` from the static folder, and the calls that `reads` and `writes` add, as POST /api/NAME."""
+
+    def __init__(self, page: str, port: int = 0) -> None:
+        self._token = secrets.token_urlsafe(24)
+        self._launch_codes: set[str] = set()
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], object], Future[object]] | None] = queue.SimpleQueue()
+        self.is_finished = False
+        self._app = app = Flask(__name__)
+        app.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
+        app.before_request(self._guard)
+        app.after_request(self._finish_response)
+        app.register_error_handler(Exception, _explain)
+        app.add_url_rule("/", "page", lambda: app.send_static_file(page))
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its log would show the token
+        try:
+            self._server = make_server("127.0.0.1", port, app, threaded=True)
+        except SystemExit:
+            raise MergeError(f"port {port} is not free. Choose another, or leave out --port.") from None
+        self._origin = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self._origin}/?token={self._token}"
+
+    def reads(self, name: str, body: type[Body], function: Callable[[Body], object]) -> None:
+        """`function` may run beside any other."""
+
+        def call() -> Response:
+            # The standard library's JSON takes paths that are not UTF-8.
+            answer = function(msgspec.convert(json.loads(request.get_data()), body))
+            return Response(json.dumps(msgspec.to_builtins(answer)), mimetype="application/json")
+
+        self._app.add_url_rule(f"/api/{name}", name, call, methods=["POST"])
+
+    def writes(self, name: str, body: type[Body], function: Callable[[Body], object]) -> None:
+        """`function` runs in the main thread, one call at a time, where Ctrl-C reaches it."""
+
+        def enqueue(given: Body) -> object:
+            result: Future[object] = Future()
+            self._jobs.put((lambda: function(given), result))
+            return result.result()
+
+        self.reads(name, body, enqueue)
+
+    def serve(self, *, open_browser: bool) -> None:
+        """Until a call has set `is_finished`, or Ctrl-C while nothing is being done."""
+        threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
+        if open_browser:
+            # Other users can read a browser's command line, so it gets a code that works once.
+            self._launch_codes.add(code := secrets.token_urlsafe(24))
+            threading.Thread(target=webbrowser.open, args=(f"{self._origin}/?launch={code}",), daemon=True).start()
+        try:
+            while job := self._next_job():
+                try:
+                    job[1].set_result(job[0]())
+                except Exception as error:
+                    job[1].set_exception(error)
+        finally:
+            self._server.shutdown()
+
+    def _next_job(self) -> tuple[Callable[[], object], Future[object]] | None:
+        try:
+            return self._jobs.get()
+        except KeyboardInterrupt:
+            return None
+
+    def _guard(self) -> AnyResponse | None:
+        # Any port, because a forwarded one may differ; a site that points its own name at loopback is refused.
+        host = request.headers.get("Host", "")
+        if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
+            abort(403, "This page answers only to 127.0.0.1 and localhost.")
+        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            abort(403, "Requests from other sites are refused.")
+        if request.endpoint == "static":
+            return None
+        if (code := request.args.get("launch", "")) in self._launch_codes:
+            self._launch_codes.discard(code)
+            return redirect(f"/?token={self._token}")
+        given = request.headers.get("X-Token") or request.args.get("token", "")
+        if not hmac.compare_digest(given.encode(errors="replace"), self._token.encode()):
+            abort(403, "Open the whole address that merge printed, with its token.")
+        return None
+
+    def _finish_response(self, response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        if self.is_finished and request.endpoint != "progress":
+            response.call_on_close(lambda: self._jobs.put(None))
+        return response
+
+
+def _explain(error: Exception) -> Any:
+    if isinstance(error, HTTPException):
+        return {"error": error.description}, error.code
+    if isinstance(error, MergeError | OSError | msgspec.ValidationError | json.JSONDecodeError):
+        return {"error": block(str(error))}, 409 if isinstance(error, MergeError | OSError) else 400
+    logging.getLogger(__name__).error("This is a fault in merge; please report it.", exc_info=error)
+    return {"error": f"This is a fault in merge; the terminal has the details. {block(repr(error))}"}, 500

@@ -1,0 +1,39 @@
+// What both pages share. Text only ever enters a page as text nodes, through `h`.
+
+const token = new URLSearchParams(location.search).get("token");
+
+export async function call(name, body = {}) {
+  const request = { method: "POST", headers: { "X-Token": token }, body: JSON.stringify(body) };
+  const response = await fetch(`/api/${name}`, request).catch(() => {
+    throw new Error("merge is no longer running. What was answered is kept; start it again in the terminal.");
+  });
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+// h("button.primary", {onclick}, "Save"). Children may be nested lists; false and null are left out.
+export function h(kind, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes.filter(Boolean));
+  if (children[0]?.constructor === Object) {
+    for (const [name, value] of Object.entries(children.shift())) {
+      if (name in element) element[name] = value;
+      else element.setAttribute(name, value);
+    }
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  const fragment = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) if (child) fragment.append(child);
+  element.replaceChildren(fragment);
+  return element;
+}
+
+export const $ = (selector) => document.querySelector(selector);
+
+export const count = (number, noun, plural = `${noun}s`) =>
+  `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
