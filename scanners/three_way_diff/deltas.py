@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from merge_system.plugin import Blobs, Entry, Touch, spread
@@ -12,8 +13,6 @@ from .accounting import significant_lines
 _Pair = tuple[Entry | None, Entry | None]
 
 _BATCH = 300
-_BLOCK_BYTES = 1000
-_MAX_DRIFT = 30_000
 
 
 class Delta(NamedTuple):
@@ -31,7 +30,7 @@ class Deltas:
 
     def between(self, old: Entry | None, new: Entry | None) -> Delta:
         if (old, new) not in self._known:
-            self._known[old, new] = _compare(self._blobs.read(old) or b"", self._blobs.read(new) or b"")
+            self._known |= self._compare_all([(old, new)])
         return self._known[old, new]
 
     def prepare(self, touches: Iterable[Touch]) -> None:
@@ -43,37 +42,16 @@ class Deltas:
 
     def _compare_all(self, pairs: Sequence[_Pair]) -> dict[_Pair, Delta]:
         contents = dict(self._blobs.stream(entry for pair in pairs for entry in pair if entry))
-        return {pair: _compare(*((entry and contents.get(entry.oid)) or b"" for entry in pair)) for pair in pairs}
+        # One commit's new version is the next one's old version.
+        counts = lru_cache(maxsize=8)(lambda entry: Counter(((entry and contents.get(entry.oid)) or b"").split(b"\n")))
+        return {(old, new): _compare(counts(old), counts(new)) for old, new in pairs}
 
 
-def _compare(old: bytes, new: bytes) -> Delta:
-    old, new = b"\n%b\n" % old, b"\n%b\n" % new
-    before, after = (Counter(text.split(b"\n")) for text in _without_shared_blocks(old, new))
+def _compare(before: Counter[bytes], after: Counter[bytes]) -> Delta:
     changed = {line for line, _ in before.items() ^ after.items()}
     came = _plain(line for line in changed if after[line] > before[line])
     gone = _plain(line for line in changed if after[line] < before[line])
-    absent = changed.difference(after)
-    if len(absent) > 20:
-        absent.difference_update(new.split(b"\n"))
-    else:
-        absent = {line for line in absent if b"\n%b\n" % line not in new}
-    return Delta(came - gone, gone - came, _plain(absent) - came)
-
-
-def _without_shared_blocks(old: bytes, new: bytes) -> tuple[bytes, bytes]:
-    """A commit leaves most of a file alone, and whole lines that both texts have cancel out without being counted."""
-    old_rest, new_rest = [], []
-    start = position = drift = 0
-    while (end := old.find(b"\n", start + _BLOCK_BYTES)) >= 0:
-        near = max(position, start + drift - _MAX_DRIFT), end + drift + _MAX_DRIFT
-        if (found := new.find(old[start : end + 1], *near)) < 0:
-            old_rest.append(old[start:end])
-        else:
-            new_rest.append(new[position:found])
-            drift = found - start
-            position = end + drift
-        start = end
-    return b"".join([*old_rest, old[start:]]), b"".join([*new_rest, new[position:]])
+    return Delta(came - gone, gone - came, _plain(line for line in changed if not after[line]) - came)
 
 
 def _plain(lines: Iterable[bytes]) -> set[bytes]:
