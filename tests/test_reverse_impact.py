@@ -7,6 +7,24 @@ JAVA = "package app.lib;\n\npublic class Mail {\n    public static void send(%s)
 TSCONFIG = {
     "tsconfig.json": '{\n  // aliases\n  "compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["src/*"],}}\n}\n'
 }
+REQUEST = (
+    "class Request {\n    /** Wraps the runner. */\n    static Request %s(Runner runner) { return of(runner); }\n}\n"
+)
+SEND, SEND_MORE, POST = "pub fn send(to: u8) {}\n", "pub fn send(to: u8, body: u8) {}\n", "pub fn post(to: u8) {}\n"
+CRATES = {
+    "Cargo.toml": '[workspace.dependencies]\npost-office = { package = "mail", path = "mail" }\n',
+    "mail/Cargo.toml": '[package]\nauthors = ["a"]\nname = "mail"\n',
+    "mail/src/lib.rs": "pub mod smtp;\npub use smtp::*;\n",
+    "common/Cargo.toml": '[package]\nname = "app-common"\n\n[lib]\nname = "common"\npath = "common.rs"\n',
+    "common/common.rs": "pub use mail as letters;\n",
+    "app/Cargo.toml": '[package]\nname = "app"\n\n[dependencies]\npost-office.workspace = true\n',
+    "app/src/lib.rs": "use common::letters::*;\nuse std::io::prelude::*;\nmod own;\n",
+}
+
+
+def across_crates(new, text, others=()):
+    return "mail/src/smtp.rs", SEND, new, "app/src/own.rs", text, CRATES | dict(others)
+
 
 # The file with the interface, its old and new text, the file that uses it, that file's text, and other files.
 STALE = {
@@ -41,6 +59,16 @@ STALE = {
     "rust: a use": ("src/mail.rs", "pub fn send(to: u8) {}\n", "pub fn send(to: u8, body: u8) {}\n", "src/own.rs", "use crate::{mail::{send}};\nfn f() { send(1); }\n", {"src/lib.rs": "mod mail;\n"}),
     "rust: a path": ("src/mail.rs", "pub fn send() {}\n", "pub fn post() {}\n", "src/own.rs", "fn f() { super::mail::send(); }\n", {"src/lib.rs": "mod mail;\n"}),
     "rust: a trait": ("src/mail.rs", "pub trait Mail {\n    fn send(&self);\n}\n", "pub trait Mail {\n    fn send(&self, to: u8);\n}\n", "src/own.rs", "use crate::mail::Mail;\nstruct Own;\nimpl Mail for Own {\n    fn send(&self) {}\n}\n", {"src/lib.rs": "mod mail;\n"}),
+    "rust: another crate": across_crates(SEND_MORE, "fn f() { mail::smtp::send(1); }\n"),
+    "rust: a renamed crate": across_crates(SEND_MORE, "use post_office::send;\nfn f() { send(1); }\n"),
+    "rust: a crate that another passes on": across_crates(POST, "use common::letters::smtp::send;\n"),
+    "rust: a path through such a crate": across_crates(POST, "fn f() { common::letters::send(1); }\n"),
+    "rust: a use of a used module": across_crates(POST, "use mail::smtp;\nuse smtp::send;\n"),
+    "rust: the root's private glob": across_crates(POST, "use crate::send;\n"),
+    "rust: hidden behind a private glob": across_crates("use crate::relay::*;\n", "use mail::smtp::send;\n", {"mail/src/relay.rs": SEND}),
+    "rust: within a macro": across_crates(SEND_MORE, "use mail::send;\ncase!(one, || {\n    let n = send(max(1, 2),);\n});\n"),
+    "java: a static method named as its parameter": ("Request.java", REQUEST % "runner", REQUEST % "wrap", "Own.java", "class Own {\n    void f() { Request.runner(null); }\n}\n", {}),
+    "typescript: in a method of the same name": ("lib.ts", "export function send() {}\n", "export function send(to: string) {}\n", "own.ts", 'import { send } from "./lib";\nfunction f() {\n  return {\n    send() { return send(); },\n  };\n}\n', {}),
     "java: a static call": ("app/lib/Mail.java", JAVA % "", JAVA % "String to", "app/Own.java", "package app;\n\nimport app.lib.Mail;\n\nclass Own {\n    void f() { Mail.send(); }\n}\n", {}),
     "java: an interface": ("Mail.java", "interface Mail {\n    void send(int to);\n}\n", "interface Mail {\n    void send(String to);\n}\n", "Own.java", "class Own implements Mail {\n    public void send(int to) {}\n}\n", {}),
     "kotlin": ("app/lib/a.kt", "package app.lib\n\nfun send(to: Int) {\n}\n", "package app.lib\n\nfun send(to: Int, body: Int) {\n}\n", "app/own.kt", "package app\n\nimport app.lib.send\n\nfun f() {\n    send(to = 1)\n}\n", {}),
@@ -64,6 +92,13 @@ FITTING = {
     "a name in a string": ("lib.py", "def send(to):\n    pass\n", "def post(to):\n    pass\n", "own.py", "import lib\n\nprint('lib.send(1)')  # lib.send(1)\n", {}),
     "an overload": ("app/lib/Mail.java", JAVA % "", JAVA % "int to) {}\n    public static void send(", "app/lib/Own.java", "package app.lib;\nclass Own {\n    void f() { Mail.send(); }\n}\n", {}),
     "an optional parameter in typescript": ("lib.ts", "export function send() {}\n", "export function send(to?: string, ...more: string[]) {}\n", "own.ts", 'import { send } from "./lib";\nsend();\n', {}),
+    "a local function in typescript": ("lib.ts", "export function send() {}\n", "export function send(to: string) {}\n", "own.ts", 'import { send } from "./lib";\nfunction f({ send }) {\n  return { go() { send(); } };\n}\n', {}),
+    "a crate of the same name": across_crates(POST, "use mail::send;\n", {"app/Cargo.toml": '[dependencies]\nmail = { path = "../copy" }\n', "copy/Cargo.toml": "broken [", "copy/src/lib.rs": SEND}),
+    "a closure within a macro": across_crates(SEND_MORE, "use mail::send;\ncase!({\n    let send = |to| to;\n    send(1);\n});\n"),
+    "a declaration within a macro": across_crates(SEND_MORE, "use mail::send;\ncontract! { function send(uint8); }\n"),
+    "a closure's commas within a macro": ("src/mail.rs", "pub fn send(a: F, b: u8) {}\n", "pub fn send(a: F) {}\n", "src/own.rs", "use crate::mail::send;\ncase!(send(|a, b| a));\n", {"src/lib.rs": "mod mail;\n"}),
+    "a record's accessor": ("Mail.java", "class Mail {\n    public int to() { return 1; }\n}\n", "record Mail(int to) {}\n", "Own.java", "class Own {\n    int f(Mail mail) { return mail.to(); }\n}\n", {}),
+    "a method of every object": ("Mail.java", "class Mail {\n    public int clone() { return 1; }\n}\n", "class Mail {\n}\n", "Own.java", "class Own {\n    int f(Mail mail) { return mail.clone(); }\n}\n", {}),
     "a variadic parameter in go": ("a.go", "package a\n\nfunc send() {}\n", "package a\n\nfunc send(to ...int) {}\n", "own.go", "package a\n\nfunc f() { send() }\n", {}),
 }  # fmt: skip
 
@@ -112,6 +147,12 @@ def test_a_function_that_moved_to_another_module(fork):
         {"lib.py": lines("a") + send}, {"own.py": "from lib import send\n"}, {"lib.py": lines("a"), "mail.py": send}
     )
     assert [veto["path"] for veto in fork.plan().vetoes] == ["own.py"]
+
+
+def test_a_rust_module_that_became_a_crate_and_is_passed_on(fork):
+    base = {"mail/Cargo.toml": CRATES["mail/Cargo.toml"], "src/lib.rs": "pub mod mail;\n", "src/mail.rs": SEND}
+    moved = {"src/lib.rs": "pub use mail;\n", "src/mail.rs": None, "mail/src/lib.rs": SEND}
+    assert fork.build(base, {"src/own.rs": "use crate::mail::send;\n"}, moved).plan().report["findings"] == []
 
 
 PADDING = "\n" * 5

@@ -11,7 +11,7 @@ from merge_system.plugin import MAX_PARSED_BYTES, Blobs, Tree, language_of
 
 from .changes import CONSTRUCTORS, family_of, may_declare
 from .imports import ALL, READERS, Import
-from .modules import Modules, folder_of
+from .modules import Modules, folder_of, rust_folder
 from .nodes import ancestors, binds, class_name, is_class, is_function
 from .source import Definition, Source, Use
 
@@ -22,6 +22,7 @@ _OPEN_CLASSES = ("cpp", "c_sharp", "ruby", "swift", "rust")
 _IMPLICIT_THIS = ("java", "kotlin", "c_sharp", "cpp", "ruby", "swift")
 # Bases from outside the repository that are known to give a class no members of its own.
 _EMPTY_BASES = (b"object", b"ABC", b"Protocol", b"Generic", b"Enum", b"IntEnum", b"Flag", b"IntFlag")
+_OF_EVERY_JAVA_OBJECT = (b"clone", b"equals", b"finalize", b"hashCode", b"toString")
 _MAX_DEPTH = 8
 _MAX_FILES = 60
 
@@ -37,6 +38,13 @@ class Module(NamedTuple):
     files: Sequence[str]
     name: bytes
     importer: Source
+
+    @property
+    def holds_importer(self) -> bool:
+        """In Rust, a module's descendants see all that it imports, even privately."""
+        return self.importer.language == "rust" and self.importer.path.startswith(
+            tuple(f"{rust_folder(path)}/".lstrip("/") for path in self.files)
+        )
 
 
 Found = Sequence[Definition] | Module | Absent
@@ -115,6 +123,17 @@ class Index:
         )
         return Module(files, name, source) if files else Absent.UNKNOWN
 
+    def _followed_module(self, source: Source, name: bytes, depth: int) -> Module | Absent:
+        """In Rust, any part of a module's path may be a name that `use` gave to another module or crate."""
+        found: Found = self.module(source, name)
+        if found is Absent.UNKNOWN and source.language == "rust" and depth <= _MAX_DEPTH:
+            parent, _, last = name.rpartition(b"::")
+            if parent:
+                found = self.member(self._followed_module(source, parent, depth), last, depth + 1)
+            elif item := next((i for i in self.imports(source) if i.local == last != i.module), None):
+                found = self.imported(source, item, depth + 1)
+        return found if isinstance(found, Module) else Absent.UNKNOWN
+
     def imported(self, source: Source, item: Import, depth: int = 0) -> Found:
         if source.language == "php" and item.name:
             declared = re.compile(rb"namespace\s+%b\s*[;{]" % re.escape(item.module))
@@ -122,7 +141,7 @@ class Index:
             return found or Absent.MISSING
         if not item.module and item.name:
             return self.unqualified(source, None, item.name, depth + 1)
-        module = self.module(source, item.module)
+        module = self._followed_module(source, item.module, depth)
         if item.name is None or item.name == ALL:
             return module
         if isinstance(module, Absent):
@@ -140,7 +159,8 @@ class Index:
             return Absent.UNKNOWN
         owner = None if isinstance(scope, Module) else next((found for found in scope if found.is_class), None)
         if isinstance(scope, Module):
-            key, attempts = (*scope.files, scope.name, name), self._in_module(scope, name, depth)
+            key: object = (*scope.files, scope.name, scope.holds_importer, name)
+            attempts = self._in_module(scope, name, depth)
         elif owner:
             key, attempts = (owner.source.path, b"%d" % owner.node.start_byte, name), self._in_class(owner, name, depth)
         else:
@@ -165,7 +185,11 @@ class Index:
             if source and item.local == name and (item.shared or listed):
                 yield self.imported(source, item, depth)
             elif source and item.name == ALL and item.shared:
-                yield self.member(self.module(source, item.module), name, depth + 1)
+                yield self.member(self.imported(source, item, depth), name, depth + 1)
+            elif source and item.name == ALL and module.holds_importer and source.live.startswith(b"use", item.start):
+                # Nearly every crate has such an import from outside, which must not make all its names unknown.
+                found = self.member(self.imported(source, item, depth), name, depth + 1)
+                yield () if isinstance(found, Absent) else found
         # A module can also make its names as it loads.
         if len(module.files) == 1 and (source is None or _makes_names(source, name)):
             yield Absent.UNKNOWN
@@ -185,11 +209,8 @@ class Index:
         for base in owner.bases:
             if base[-1] not in _EMPTY_BASES:
                 yield self.member(self.path(owner.source, None, base, depth + 1), name, depth + 1)
-        body = owner.source.content[owner.node.start_byte : owner.node.end_byte]
-        dynamic = any(hook in body for hook in (b"__getattr__", b"method_missing", b"__call("))
-        as_data = dynamic or (name in body and re.search(rb"\b%b\b(?!\s*[(\w])" % re.escape(name), body))
         # In Rust a trait or `Deref` may supply it, and in Kotlin an extension.
-        if as_data or (
+        if _makes_member(owner, name) or (
             owner.source.language in ("rust", "kotlin", "c_sharp", "ruby") and self.everywhere(owner.source, name)
         ):
             yield Absent.UNKNOWN
@@ -236,7 +257,7 @@ class Index:
             ]
         for item in imports:
             if item.name == ALL:
-                yield self.member(self.module(source, item.module), name, depth + 1)
+                yield self.member(self._followed_module(source, item.module, depth), name, depth + 1)
         if node and source.language in _IMPLICIT_THIS and any(map(is_class, ancestors(node))):
             inherited = self.member(self.enclosing_class(source, node), name, depth + 1)
             yield (
@@ -348,6 +369,22 @@ def _is_global(definition: Definition) -> bool:
         (".h", ".hpp", ".hh", ".cuh")
     )
     return (not definition.owner or definition.is_class) and not private
+
+
+def _makes_member(owner: Definition, name: bytes) -> bool:
+    """Whether the class may have the member in a way that is not read, as by an assignment or a hook."""
+    source, (start, end) = owner.source, owner.node.byte_range
+    as_data = re.compile(rb"\b%b\b(?!\s*[(\w])" % re.escape(name))
+    if source.language == "java":
+        # No method can add a member, so its variables and comments say nothing. A record's header can.
+        return name in _OF_EVERY_JAVA_OBJECT or any(
+            as_data.match(source.content, node.start_byte) and not any(map(is_function, ancestors(node)))
+            for node in source.occurrences(name)
+            if start <= node.start_byte < end
+        )
+    body = source.content[start:end]
+    dynamic = any(hook in body for hook in (b"__getattr__", b"method_missing", b"__call("))
+    return dynamic or bool(name in body and as_data.search(body))
 
 
 def _makes_names(source: Source, name: bytes) -> bool:

@@ -3,18 +3,32 @@
 import json
 import posixpath
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from merge_system.plugin import Blobs, Tree, split_comments
 
 _SCRIPT_ENDINGS = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".json")
+_CARGO_DEPENDENCIES = (("dependencies",), ("dev-dependencies",), ("build-dependencies",), ("workspace", "dependencies"))
 
 
 def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
+
+
+def rust_folder(path: str) -> str:
+    """Where the child modules of a Rust file are."""
+    return re.sub(r"(?:(?:^|/)(?:mod|lib|main))?\.rs$", "", path)
+
+
+def _table(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+    for key in keys:
+        table = found if isinstance(found := table.get(key), dict) else {}
+    return table
 
 
 def _joined(*parts: str) -> str:
@@ -34,6 +48,7 @@ class Modules:
     def __init__(self, tree: Tree, blobs: Blobs) -> None:
         self._tree, self._blobs = tree, blobs
         self._aliases: dict[str, list[tuple[str, str]]] = {}
+        self._manifests: dict[str, dict[str, Any]] = {}
 
     def _read(self, path: str) -> str:
         return (self._blobs.read(self._tree.get(path)) or b"").decode("utf-8-sig", "replace")
@@ -129,14 +144,12 @@ class Modules:
                 ]
         return self._aliases[config]
 
-    def _declared_names(self, manifest: str, pattern: str) -> dict[str, str]:
-        paths = self._by_name.get(manifest, [])
-        self._blobs.prefetch(self._tree[path] for path in paths)
-        return {path: found[1] for path in paths if (found := re.search(pattern, self._read(path), re.MULTILINE))}
-
     @cached_property
     def _go_modules(self) -> dict[str, str]:
-        return self._declared_names("go.mod", r"^module\s+\"?([^\s\"]+)")
+        paths = self._by_name.get("go.mod", [])
+        self._blobs.prefetch(self._tree[path] for path in paths)
+        pattern = re.compile(r"^module\s+\"?([^\s\"]+)", re.MULTILINE)
+        return {path: found[1] for path in paths if (found := pattern.search(self._read(path)))}
 
     def _go(self, module: str) -> list[str]:
         for manifest, name in sorted(self._go_modules.items(), key=lambda item: -len(item[1])):
@@ -149,14 +162,44 @@ class Modules:
                 ]
         return []
 
+    def _manifest(self, path: str) -> dict[str, Any]:
+        if path not in self._manifests:
+            self._manifests[path] = {}
+            with suppress(ValueError, RecursionError):
+                self._manifests[path] = tomllib.loads(self._read(path))
+        return self._manifests[path]
+
     @cached_property
-    def _crates(self) -> dict[str, str]:
-        names = self._declared_names("Cargo.toml", r"^\[package\][^\[]*?^name\s*=\s*\"([^\"]+)")
-        return {manifest: name.replace("-", "_") for manifest, name in names.items()}
+    def _crates(self) -> dict[str, list[str]]:
+        """The manifests by the name of their library."""
+        paths = self._by_name.get("Cargo.toml", [])
+        self._blobs.prefetch(self._tree[path] for path in paths)
+        found = defaultdict(list)
+        for path in paths:
+            manifest = self._manifest(path)
+            name = _table(manifest, "lib").get("name") or _table(manifest, "package").get("name", "")
+            found[str(name).replace("-", "_")].append(path)
+        return found
+
+    def _crate_roots(self, importer: str, name: str) -> list[str]:
+        """A dependency may rename a crate, and its `path` tells two crates of one name apart."""
+        namesakes = self._crates.get(name, [])
+        by_path = (
+            _joined(folder, str(dependency["path"]), "Cargo.toml")
+            for folder in _outward(importer)
+            for keys in _CARGO_DEPENDENCIES
+            if (listed := _table(self._manifest(_joined(folder, "Cargo.toml")), *keys))
+            for spelling in (name, name.replace("_", "-"))
+            if "path" in (dependency := _table(listed, spelling))
+        )
+        return [
+            _joined(folder_of(path), str(_table(self._manifest(path), "lib").get("path", "src/lib.rs")))
+            for path in self._present(by_path) or _closest(namesakes, importer)
+        ]
 
     def _rust(self, importer: str, parts: list[str]) -> list[str]:
         first, *rest = parts
-        own = re.sub(r"(?:(?:^|/)(?:mod|lib|main))?\.rs$", "", importer)
+        own = rust_folder(importer)
         if first == "crate":
             roots = (_joined(folder, name) for folder in _outward(importer) for name in ("lib.rs", "main.rs"))
             start = [folder_of(root) for root in self._present(roots)]
@@ -165,8 +208,10 @@ class Modules:
         elif self._present((_joined(own, f"{first}.rs"), _joined(own, first, "mod.rs"))):
             start = [_joined(own, first)]
         else:
-            crates = _closest((manifest for manifest, name in self._crates.items() if name == first), importer)
-            start = [_joined(folder_of(manifest), "src") for manifest in crates]
+            crates = self._crate_roots(importer, first)
+            if not rest and (root := self._present(crates)):
+                return root
+            start = [folder_of(path) for path in crates]
         stems = [_joined(folder or ".", *(".." if part == "super" else part for part in rest)) for folder in start]
         return self._present(_joined(stem + end) for stem in stems for end in (".rs", "/mod.rs", "/lib.rs", "/main.rs"))
 

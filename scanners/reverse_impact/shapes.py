@@ -108,6 +108,14 @@ def read_arguments(node: Node | None, *, block: bool = False) -> Arguments:
     return Arguments(positional, frozenset(keywords), spread, block)
 
 
+def read_token_arguments(node: Node) -> Arguments | None:
+    """From unparsed tokens. None where a comma may belong to a closure or a generic, or the list may be a pattern."""
+    tokens = [text_of(child) for child in node.children[1:-1] if not child.type.endswith("comment")]
+    if not {b"|", b"<", b"$", b":", b".."}.isdisjoint(tokens):
+        return None
+    return Arguments(tokens.count(b",") + (tokens[-1:] not in ([], [b","])), frozenset())
+
+
 def misfit(arguments: Arguments, parameters: Sequence[Parameter], earlier: Sequence[Parameter] = ()) -> str:
     """Why the call does not fit, or nothing. With the `earlier` parameters, it names the one that is new."""
     kinds = {parameter.kind for parameter in parameters}

@@ -24,7 +24,7 @@ from .nodes import (
     is_label,
     last_word,
 )
-from .shapes import Arguments, Parameter, read_arguments, read_parameters, text_of
+from .shapes import Arguments, Parameter, read_arguments, read_parameters, read_token_arguments, text_of
 
 _NAME_BYTES = frozenset(f"{ascii_letters}{digits}_$".encode())
 _NAME_NODE = re.compile(r"identifier|^(?:name|constant|word)$|_name$|_pattern$")
@@ -43,6 +43,7 @@ _MAY_BIND = re.compile(
     rb"|([^=\n(.]*+)=(?!=)|((?:[\w:<>]++[ *&]++)++\w++)[;,)])",
     re.MULTILINE,
 )
+_DECLARING_TOKENS = (b"fn", b"function", b"struct", b"$", b"#")
 _SUPER_CALL = re.compile(rb"(?:\bsuper|: *base) *\(")
 _NOT_BASES = set(b"class extends implements public private protected virtual final metaclass where by for impl".split())
 
@@ -266,10 +267,23 @@ class Source:
         root = [node, *ancestors(node)][-1]
         bracket = root.descendant_for_byte_range(opening.end() - 1, opening.end()) if opening else None
         listed = bracket.parent if bracket else None
+        if listed and listed.type == "token_tree":
+            return self._arguments_in_macro(node, listed), None
         if listed is None or "argument" not in listed.type:
             return None, None
         block = self.language in ("kotlin", "swift") and self.content[listed.end_byte : listed.end_byte + 2] == b" {"
         return read_arguments(listed, block=block), listed.parent
+
+    def _arguments_in_macro(self, name: Node, listed: Node) -> Arguments | None:
+        """A Rust macro's input is bare tokens, so it counts as a call only if no such input may declare the name."""
+        in_macros = (n for n in self.occurrences(text_of(name)) if n.parent and n.parent.type == "token_tree")
+        declared = any(
+            text_of(node.prev_sibling) in _DECLARING_TOKENS
+            or not (_OPENS_CALL.match(self.content, node.end_byte) or text_of(node.prev_sibling) in (b".", b"::"))
+            for node in in_macros
+        )
+        invoked = any(outer.type == "macro_invocation" for outer in ancestors(listed))
+        return read_token_arguments(listed) if invoked and not declared else None
 
     def stated_types(self, variable: Node) -> Iterator[list[bytes]]:
         """The names that the text around a variable gives as its type, or as what makes its value."""
@@ -309,5 +323,7 @@ class Source:
             start, end = scope.byte_range
             own = scope.child_by_field_name("name")
             inside = (node for node in self.occurrences(name) if start <= node.start_byte < end and node != own)
-            self._bindings[scope, name] = next(filter(binds, inside), None)
+            # In JavaScript a method or field is reached only through its object, so it hides no other name.
+            variables = (node for node in inside if node.type != "property_identifier")
+            self._bindings[scope, name] = next(filter(binds, variables), None)
         return self._bindings[scope, name]
