@@ -5,17 +5,55 @@ from pathlib import Path
 import click
 
 from merge_system.cli.frame import Invocation, command
+from merge_system.errors import MergeError
 
 
 def _named_config(invocation: Invocation) -> Path | None:
     return invocation.locate(click.get_current_context().params["config"])
 
 
+def offer_setup(invocation: Invocation) -> None:
+    """Once in a repository, and only to a person. Returns when the merge may go on."""
+    from merge_system.onboard import offer
+
+    context = click.get_current_context(silent=True)
+    given = context.params if context else {}
+    # With --fork the config comes from a commit, so a new one would not count.
+    if given.get("config") or given.get("fork") or not offer.has_person():
+        return
+    if not offer.claim(invocation.repo) or not offer.ask():
+        return
+    from merge_system.web.setup import SetupPage
+
+    try:
+        page = SetupPage(invocation.repo, merging=given.get("ref", "upstream"))
+    except MergeError as error:
+        invocation.say(f"Cannot set up, so the defaults hold: {error}")
+        return
+    page.serve(open_browser=True)
+
+
 @command("init")
 @click.option("--force", is_flag=True, help="Replace the config that is there.")
 @click.option("--stdout", "only_print", is_flag=True, help="Print the config, and write nothing.")
-def init(invocation: Invocation, force: bool, only_print: bool) -> int:
+@click.option("--web", is_flag=True, help="Review the suggestions on a local page first.")
+@click.option("--no-browser", is_flag=True, help="With --web: only print the page's address.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="With --web: serve on this port.")
+def init(invocation: Invocation, force: bool, only_print: bool, web: bool, no_browser: bool, port: int) -> int:
     """Detect the project's tools, and write a commented config."""
+    if not web:
+        if no_browser or port:
+            raise MergeError("--no-browser and --port go with --web.")
+        return _write_suggestions(invocation, force, only_print)
+    if only_print or invocation.as_json:
+        raise MergeError("--web goes with neither --stdout nor --json. Leave one out.")
+    from merge_system.web.setup import SetupPage
+
+    SetupPage(invocation.repo, _named_config(invocation), force=force, port=port).serve(open_browser=not no_browser)
+    return 0
+
+
+def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) -> int:
     from msgspec import to_builtins
 
     from merge_system.onboard.detect import detect

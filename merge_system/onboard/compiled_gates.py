@@ -42,7 +42,7 @@ def rust(project: Project) -> Iterator[SuggestedGate]:
     ready = (project.path / "target").is_dir() or not (scope or manifest.get("dependencies"))
     off = "" if ready else "the project has not been built here. See that `cargo check` works."
     yield SuggestedGate(Gate("cargo-check", f"cargo check{scope} --all-targets", "cargo_check", link=("target",)), off)
-    tests = Gate("cargo-test", f"cargo test{scope} --no-fail-fast", "cargo_test", link=("target",))
+    tests = Gate("cargo-test", f"cargo test{scope}", "cargo_test", link=("target",))
     yield SuggestedGate(tests, _SLOW_TESTS)
 
 

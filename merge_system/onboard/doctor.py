@@ -5,22 +5,19 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from posixpath import dirname
 from typing import Literal
 
 from msgspec import Struct
 
 from merge_system.config import CONFIG_PATH, Gate, LockFile, find_config
 from merge_system.errors import MergeError
-from merge_system.gates.parsers import load_parser
 from merge_system.git import history
 from merge_system.git.objects import find_entry
 from merge_system.git.repo import Repo, decode, open_repo
-from merge_system.onboard.needs import Lack, command_lacks, gate_lacks
+from merge_system.onboard.needs import Lack, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.plugins import list_plugins
 from merge_system.onboard.project import Project, open_project
 from merge_system.onboard.upstream import likely_upstream
-from merge_system.patterns import matcher
 from merge_system.text.display import count
 
 Status = Literal["ok", "warning", "problem"]
@@ -157,21 +154,11 @@ def _kept(repo: Repo, head: str | None) -> Check:
 
 
 def _gate(project: Project, gate: Gate) -> Check:
-    lacks = list(gate_lacks(project, gate))
-    try:
-        load_parser(gate.parser)
-    except (MergeError, SystemExit) as error:
-        lacks.append(Lack(str(error).removesuffix("."), "`merge plugins` lists the parsers."))
-    return _judge(f"gate {gate.name}", gate.command, lacks)
+    return _judge(f"gate {gate.name}", gate.command, [*gate_lacks(project, gate), *parser_lacks(gate)])
 
 
 def _lock(project: Project, rule: LockFile) -> Check:
-    path = next(filter(matcher((rule.match,)), project.files), None)
-    lacks = list(command_lacks(project, rule.command, dirname(path or "") or ".", rule.env))
-    lacks = [lack._replace(remedy="Install it, or correct the command.") for lack in lacks]
-    if path is None:
-        lacks.append(Lack("it matches no tracked file", "Correct `match`, or remove the entry.", certain=False))
-    return _judge(f"lock {rule.match}", rule.command, lacks)
+    return _judge(f"lock {rule.match}", rule.command, lock_lacks(project, rule))
 
 
 def _judge(name: str, command: str, found: Iterable[Lack]) -> Check:

@@ -9,12 +9,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from merge_system.config import Gate
+from merge_system.config import Gate, LockFile
+from merge_system.errors import MergeError
 from merge_system.gates.links import is_build_folder, search_path
+from merge_system.gates.parsers import load_parser
 from merge_system.git.objects import FILE
 from merge_system.onboard.interpreters import installed_names, is_installed
 from merge_system.onboard.project import Project
 from merge_system.onboard.shell import Call, calls, is_opaque, syntax_error
+from merge_system.patterns import matcher
 
 
 class Lack(NamedTuple):
@@ -36,6 +39,21 @@ def gate_lacks(project: Project, gate: Gate) -> Iterator[Lack]:
     if gate.setup:
         yield from command_lacks(project, gate.setup, folder, gate.env)
     yield from command_lacks(project, gate.command, folder, gate.env, links, prepared=bool(gate.setup))
+
+
+def parser_lacks(gate: Gate) -> Iterator[Lack]:
+    try:
+        load_parser(gate.parser)
+    except (MergeError, SystemExit) as error:
+        yield Lack(str(error).removesuffix("."), "`merge plugins` lists the parsers.")
+
+
+def lock_lacks(project: Project, rule: LockFile) -> Iterator[Lack]:
+    path = next(filter(matcher((rule.match,)), project.files), None)
+    for lack in command_lacks(project, rule.command, posixpath.dirname(path or "") or ".", rule.env):
+        yield lack._replace(remedy="Install it, or correct the command.")
+    if path is None:
+        yield Lack("it matches no tracked file", "Correct `match`, or remove the entry.", certain=False)
 
 
 def _link_lack(project: Project, link: str) -> Lack | None:

@@ -31,6 +31,9 @@ sensitive:
 _RETENTION = """
 # Lines that must stay. A merge that loses one is vetoed.
 config_retention:"""
+_MODEL = """
+# Excerpts of your code are sent to this model. Its key comes from the environment, never from this file.
+model:"""
 
 _PLAIN = re.compile(r"[A-Za-z_][\w./-]*", re.ASCII)
 _YAML_WORDS = {"null", "true", "false", "yes", "no", "on", "off"}
@@ -67,6 +70,9 @@ def _lines(suggestions: Suggestions) -> Iterator[str]:
         yield from _entry(rule)
     if not suggestions.retention:
         yield from _indented(_fields(Retention("Dockerfile", ("ENV CORP_MODE=1",))), commented=True)
+    if suggestions.model:
+        yield _MODEL
+        yield from (f"  {line}" for line in _fields(suggestions.model))
 
 
 def _entry(item: Struct, off: str = "", note: str = "") -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from merge_system.config import Gate, LockFile, Retention
+from merge_system.config import Gate, LockFile, Model, Retention
 
 
 class SuggestedGate(Struct, frozen=True):
@@ -31,3 +31,4 @@ class Suggestions(Struct, frozen=True):
     lock_files: tuple[SuggestedLock, ...] = ()
     sensitive: tuple[SensitivePath, ...] = ()
     retention: tuple[Retention, ...] = ()
+    model: Model | None = None

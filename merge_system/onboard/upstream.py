@@ -26,6 +26,19 @@ def likely_upstream(repo: Repo) -> str | None:
     return min(refs, key=rank, default=None)
 
 
+def remote_branches(repo: Repo) -> list[str]:
+    """Those of the remote called upstream first, then the newest."""
+    return sorted(_refs(repo, "refs/remotes/"), key=lambda ref: not ref.startswith("upstream/"))
+
+
+def missing_steps(repo: Repo) -> list[str]:
+    """The commands that would give this clone the branches of a remote called upstream."""
+    if _refs(repo, "refs/remotes/upstream/"):
+        return []
+    has_remote = "upstream" in repo.text("remote").split("\n")
+    return ["git fetch upstream"] if has_remote else ["git remote add upstream URL", "git fetch upstream"]
+
+
 def _is_of(ref: str, remote: str) -> bool:
     return ref.startswith((f"{remote}/", "origin/"))
 

@@ -9,7 +9,8 @@ from merge_system.git.repo import Repo
 from merge_system.git.worktree import write_atomically
 
 
-def write_config(repo: Repo, text: str, named: Path | None = None, *, force: bool = False) -> Path:
+def place_for_config(repo: Repo, named: Path | None = None, *, force: bool = False) -> Path:
+    """Raises where the config may not be written."""
     if named is None and repo.bare:
         raise MergeError("a bare repository has no place for a config. Pass --config FILE, or --stdout.")
     path = named or repo.cwd / CONFIG_PATH
@@ -22,6 +23,11 @@ def write_config(repo: Repo, text: str, named: Path | None = None, *, force: boo
         )
     if path.exists() and not (path.is_file() or path.is_symlink()):
         raise MergeError(f"{path} is not a file. Pass --config FILE, or --stdout.")
+    return path
+
+
+def write_config(repo: Repo, text: str, named: Path | None = None, *, force: bool = False) -> Path:
+    path = place_for_config(repo, named, force=force)
     try:
         write_atomically(path, text.encode())
     except OSError as error:

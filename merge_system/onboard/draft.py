@@ -1,0 +1,168 @@
+"""From an edited form to the suggestions to write, with a remark on each of its rows."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Literal, TypeVar
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from merge_system.config import Gate, LockFile, Model, Retention
+from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow
+from merge_system.onboard.needs import Lack, gate_lacks, lock_lacks, parser_lacks
+from merge_system.onboard.project import Project
+from merge_system.onboard.suggestions import SensitivePath, SuggestedGate, SuggestedLock, Suggestions
+from merge_system.patterns import matcher
+from merge_system.text.display import count
+
+Row = TypeVar("Row")
+Item = TypeVar("Item")
+Tone = Literal["plain", "good", "warn", "bad"]
+
+_SWITCHED_OFF = "switched off during set-up."
+_MAX_FILES_SEARCHED = 200
+
+
+class Remark(Struct, frozen=True):
+    """A `bad` row is left out of the draft, and must be mended before saving."""
+
+    tone: Tone = "plain"
+    text: str = ""
+
+
+class Draft(Struct, frozen=True):
+    suggestions: Suggestions
+    remarks: dict[str, list[Remark]]
+
+    @property
+    def faults(self) -> list[str]:
+        return [remark.text for group in self.remarks.values() for remark in group if remark.tone == "bad"]
+
+
+class Drafter:
+    """Each row's method gives None for a blank row, and raises ValueError for one that no config can hold."""
+
+    def __init__(self, project: Project, found: Suggestions) -> None:
+        self._project, self._found = project, found
+        self._matches = lru_cache(256)(lambda pattern: list(filter(matcher((pattern,)), project.files)))
+
+    def draft(self, form: Form) -> Draft:
+        remarks: dict[str, list[Remark]] = {}
+
+        def read(name: str, rows: Iterable[Row], judge: Callable[[Row], tuple[Item, Remark] | None]) -> list[Item]:
+            items, remarks[name] = [], []
+            for row in rows:
+                remark = Remark()
+                try:
+                    if judged := judge(row):
+                        items.append(judged[0])
+                        remark = judged[1]
+                except ValueError as error:
+                    remark = Remark("bad", str(error))
+                remarks[name].append(remark)
+            return items
+
+        names = Counter(row.name.strip() for row in form.gates)
+        gates = read("gates", form.gates, lambda row: self._gate(row, names))
+        locks = read("locks", form.locks, self._lock)
+        sensitive = read("sensitive", form.sensitive, self._sensitive)
+        lines: dict[str, list[str]] = {}
+        for row in read("lines", form.lines, self._line):
+            lines.setdefault(row.path, []).append(row.line)
+        retention = tuple(Retention(path, tuple(dict.fromkeys(wanted))) for path, wanted in lines.items())
+        model = next(iter(read("model", [form.model], _model)), None)
+        return Draft(
+            Suggestions(form.upstream, tuple(gates), tuple(locks), tuple(sensitive), retention, model), remarks
+        )
+
+    def _gate(self, row: GateRow, names: Counter[str]) -> tuple[SuggestedGate, Remark] | None:
+        name, command = row.name.strip(), row.command.strip()
+        if not _is_filled({"a name": name, "a command": command}):
+            return None
+        if names[name] > 1:
+            raise ValueError("Another gate has this name.")
+        origin = dict(enumerate(self._found.gates)).get(-1 if row.origin is None else row.origin)
+        edits = {"name": name, "command": command, "parser": row.parser, "folder": row.folder.strip() or "."}
+        edits |= {"setup": row.setup.strip(), "pattern": row.pattern if row.parser == "regex" else ""}
+        link = tuple(filter(None, map(str.strip, row.link.split(","))))
+        gate = Gate(**{**(asdict(origin.gate) if origin else {}), **edits, "link": link})
+        lacking = _said([*gate_lacks(self._project, gate), *parser_lacks(gate)])
+        reason = (origin.off if origin and origin.gate == gate else "") or lacking
+        if not row.on:
+            return SuggestedGate(gate, reason or _SWITCHED_OFF), Remark("plain", reason and f"Off: {reason}")
+        if lacking:
+            return SuggestedGate(gate), Remark("warn", f"{lacking} A gate that cannot run vetoes the merge.")
+        return SuggestedGate(gate), Remark("warn", f"Mind that {reason}") if reason else Remark("good", "Tools found")
+
+    def _lock(self, row: LockRow) -> tuple[SuggestedLock, Remark] | None:
+        match, command = row.match.strip(), row.command.strip()
+        if not _is_filled({"the lock file's name": match, "a command": command}):
+            return None
+        rule = LockFile(match, command)
+        note = next((lock.note for lock in self._found.lock_files if lock.rule == rule), "")
+        lacking = _said(lock_lacks(self._project, rule))
+        if not row.on:
+            return SuggestedLock(rule, lacking or _SWITCHED_OFF, note), Remark("plain", lacking and f"Off: {lacking}")
+        remark = (
+            Remark("warn", lacking) if lacking else Remark("plain", note) if note else Remark("good", "Tools found")
+        )
+        return SuggestedLock(rule, "", note), remark
+
+    def _sensitive(self, row: PathRow) -> tuple[SensitivePath, Remark] | None:
+        if not row.pattern.strip():
+            return None
+        pattern = row.pattern if row.pattern.endswith("\\ ") else row.pattern.strip()
+        path = next((path for path in self._found.sensitive if path.pattern == pattern), SensitivePath(pattern))
+        if not (files := self._matches(pattern.removeprefix("!"))):
+            return path, Remark("warn", "Matches no tracked file today.")
+        said = count(len(files), "file") + " taken out" * pattern.startswith("!")
+        return path, Remark("plain", f"{said}: {path.note}" if path.note else said)
+
+    def _line(self, row: LineRow) -> tuple[LineRow, Remark] | None:
+        row = LineRow(row.path.strip().removeprefix("./"), row.line.strip())
+        if not _is_filled({"a file": row.path, "the line": row.line}):
+            return None
+        matches = self._matches(row.path)
+        paths = [row.path] if self._project.has(row.path) else matches
+        if not paths:
+            return row, Remark("warn", f"git tracks no file {row.path}, so this protects nothing.")
+        # As the scanner does, ignore spacing and accept part of a line.
+        wanted = " ".join(row.line.split())
+        for path in paths[:_MAX_FILES_SEARCHED]:
+            for number, line in enumerate(self._project.text(path).split("\n"), 1):
+                if wanted in (squeezed := " ".join(line.split())):
+                    return row, Remark("good", f"{'Line' if wanted == squeezed else 'Part of line'} {number} of {path}")
+        if len(paths) > _MAX_FILES_SEARCHED:
+            return row, Remark("warn", f"Not in the first {_MAX_FILES_SEARCHED} of {len(paths):,} matching files.")
+        return row, Remark("warn", f"This line is not in {row.path} today, so it is not protected until you commit it.")
+
+
+def _model(row: ModelRow) -> tuple[Model, Remark] | None:
+    if not row.provider:
+        return None
+    if not row.name.strip():
+        raise ValueError("Enter the model's name.")
+    address = urlsplit(base_url := row.base_url.strip())
+    if base_url and (address.scheme not in ("http", "https") or not address.hostname):
+        raise ValueError("The address must start with http:// or https://, and name a host.")
+    if "@" in address.netloc or address.query:
+        raise ValueError("Leave passwords and parameters out of the address: the config is committed.")
+    key = f"{row.provider.upper()}_API_KEY"
+    text = f"Code excerpts will be sent to {address.hostname or {'openai': 'OpenAI'}.get(row.provider, 'Anthropic')}. "
+    text += f"The key comes from {key}, which is {'set' if key in os.environ else 'not set'} in this terminal."
+    return Model(row.provider, row.name.strip(), base_url), Remark("warn", text)
+
+
+def _is_filled(fields: dict[str, str]) -> bool:
+    if not any(fields.values()):
+        return False
+    if missing := [label for label, value in fields.items() if not value]:
+        raise ValueError(f"Enter {missing[0]}.")
+    return True
+
+
+def _said(lacks: Iterable[Lack]) -> str:
+    return " ".join(dict.fromkeys(f"{lack.what}. {lack.remedy}" for lack in lacks))

@@ -1,0 +1,58 @@
+"""Whether to offer the set-up page before a merge, and the question itself."""
+
+import os
+import sys
+
+import click
+
+from merge_system.config import CONFIG_PATH
+from merge_system.git.repo import Repo
+
+# Some runners give their jobs a terminal, and not all set CI.
+_CI_VARIABLES = (
+    *("CI", "CONTINUOUS_INTEGRATION", "GITHUB_ACTIONS", "GITLAB_CI", "BUILDKITE", "CIRCLECI", "TF_BUILD"),
+    *("JENKINS_URL", "BUILD_NUMBER", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID", "bamboo_buildKey"),
+)
+
+
+def has_person() -> bool:
+    if any(name in os.environ for name in _CI_VARIABLES):
+        return False
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        return False
+    try:
+        # A background job that reads from its terminal is stopped.
+        return sys.platform == "win32" or os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def claim(repo: Repo) -> bool:
+    """True at most once for a repository. The mark is kept outside it, since a dry run writes nothing there."""
+    if repo.bare or os.path.lexists(repo.cwd / CONFIG_PATH):
+        return False
+    import hashlib
+
+    import platformdirs
+
+    # Linked working trees share this folder, and so the offer.
+    shared = repo.text("rev-parse", "--path-format=absolute", "--git-common-dir")
+    try:
+        folder = platformdirs.user_state_path("merge-system") / "offered"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / hashlib.sha256(os.fsencode(shared)).hexdigest()).touch(exist_ok=False)
+    except OSError:
+        return False
+    return True
+
+
+def ask() -> bool:
+    click.echo("This fork has no config, so no compiler or test will judge the merge. You are asked only once.")
+    click.echo("Set it up in the browser first? [y/N] ", nl=False)
+    answer = sys.stdin.buffer.readline()
+    if not answer.endswith(b"\n"):
+        click.echo()
+    if answer.strip().lower() in (b"y", b"yes"):
+        return True
+    click.echo("Going on with the defaults. `merge init --web` opens the page at any time.\n")
+    return False
