@@ -65,6 +65,12 @@ def test_tests_stay_off_until_the_projects_dependencies_are_installed(fork):
     assert not suggested(fork)["pytest"]["off"]
 
 
+def test_a_test_runner_with_no_tests_stays_off(fork):
+    clean(fork, {"package.json": '{"devDependencies": {"vitest": "*"}}'})
+    fork.write({"node_modules/.bin/vitest": Executable("")})
+    assert "Off: no file is named like a test" in fork.run("init", "--stdout").out
+
+
 def test_a_src_layout_is_tested_from_the_checkout(fork):
     clean(fork, base=PYTHON | {"src/shop/__init__.py": ""})
     gates = suggested(fork)

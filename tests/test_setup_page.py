@@ -5,7 +5,7 @@ import sys
 import pexpect
 import pytest
 from playwright.sync_api import expect
-from support import clean
+from support import Executable, clean
 
 from merge_system.config import CONFIG_PATH, Config, ConfigSource, Gate, LockFile, Model, Retention
 
@@ -88,12 +88,21 @@ def test_the_whole_page_becomes_the_config_that_it_previews(fork, visit):
 
 
 def test_an_untouched_page_saves_what_init_writes(fork, visit):
-    clean(fork, {"pyproject.toml": "[tool.mypy]", "test_a.py": "", "Cargo.toml": "", "deploy/a": "", "go.sum": ""})
+    clean(fork, {"pyproject.toml": "[tool.mypy]", "test_a.py": "", "Cargo.toml": "", "deploy/a": "", "pdm.lock": ""})
     page, process = visit(fork, "init", "--web")
     expect(page.locator("#remote-steps")).to_contain_text("git remote add upstream URL")
     assert page.evaluate("[...document.querySelectorAll('input, select')].every(e => e.labels.length || e.ariaLabel)")
     save(page, process)
     assert fork.read(CONFIG_PATH) == fork.run("init", "--stdout").out
+
+
+def test_a_lack_that_is_mended_while_the_page_is_open_goes_away(fork, visit):
+    clean(fork, {"package.json": '{"devDependencies": {"jest": "*"}}', "a.test.js": ""})
+    gate = visit(fork, "init", "--web")[0].get_by_role("group", name="Gate jest")
+    expect(gate).to_contain_text("node_modules is missing")
+    fork.write({"node_modules/.bin/jest": Executable("")})
+    gate.get_by_label("Run this gate").check()
+    expect(gate).to_contain_text("Tools found")
 
 
 def test_the_keyboard_is_enough(fork, visit):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from merge_system.config import Gate
 from merge_system.git.repo import Repo
 from merge_system.onboard import compiled_gates, node_gates, python_gates
 from merge_system.onboard.locks import suggest_locks
@@ -48,7 +49,7 @@ def detect(repo: Repo) -> Suggestions:
             for suggested in toolchain.gates(project.within(folder)):
                 name = _free_name(f"{suggested.gate.name}-{folder}", gates)
                 gate = replace(suggested.gate, name=name, folder=folder or ".")
-                gates[name] = _off_if_lacking(project, replace(suggested, gate=gate))
+                gates[name] = off_if_lacking(project, gate, suggested.off)
     return Suggestions(
         likely_upstream(repo), tuple(gates.values()), tuple(suggest_locks(project)), tuple(suggest_sensitive(project))
     )
@@ -71,9 +72,8 @@ def _free_name(wanted: str, taken: Collection[str]) -> str:
     return f"{name}-{len(taken) + 1}" if name in taken else name
 
 
-def _off_if_lacking(project: Project, suggested: SuggestedGate) -> SuggestedGate:
+def off_if_lacking(project: Project, gate: Gate, caution: str) -> SuggestedGate:
     """A gate is on only if `merge doctor` would pass it."""
-    gate = suggested.gate
     lack = next(gate_lacks(project, gate), None)
-    reasons = (f"{lack.what}. {lack.remedy}" if lack else "", suggested.off)
-    return SuggestedGate(gate, " Also, ".join(filter(None, reasons)))
+    reasons = (f"{lack.what}. {lack.remedy}" if lack else "", caution)
+    return SuggestedGate(gate, " Also, ".join(filter(None, reasons)), caution)

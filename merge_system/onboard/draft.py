@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from merge_system.config import Gate, LockFile, Model, Retention
+from merge_system.onboard.detect import off_if_lacking
 from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow
 from merge_system.onboard.needs import Lack, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.project import Project
@@ -31,6 +32,9 @@ class Remark(Struct, frozen=True):
 
     tone: Tone = "plain"
     text: str = ""
+
+
+_READY = Remark("good", "Tools found")
 
 
 class Draft(Struct, frozen=True):
@@ -89,13 +93,13 @@ class Drafter:
         edits |= {"setup": row.setup.strip(), "pattern": row.pattern if row.parser == "regex" else ""}
         link = tuple(filter(None, map(str.strip, row.link.split(","))))
         gate = Gate(**{**(asdict(origin.gate) if origin else {}), **edits, "link": link})
-        lacking = _said([*gate_lacks(self._project, gate), *parser_lacks(gate)])
-        reason = (origin.off if origin and origin.gate == gate else "") or lacking
+        caution = origin.caution if origin and origin.gate.command == command else ""
         if not row.on:
+            reason = off_if_lacking(self._project, gate, caution).off
             return SuggestedGate(gate, reason or _SWITCHED_OFF), Remark("plain", reason and f"Off: {reason}")
-        if lacking:
+        if lacking := _said([*gate_lacks(self._project, gate), *parser_lacks(gate)]):
             return SuggestedGate(gate), Remark("warn", f"{lacking} A gate that cannot run vetoes the merge.")
-        return SuggestedGate(gate), Remark("warn", f"Mind that {reason}") if reason else Remark("good", "Tools found")
+        return SuggestedGate(gate), Remark("warn", f"Suggested off: {caution}") if caution else _READY
 
     def _lock(self, row: LockRow) -> tuple[SuggestedLock, Remark] | None:
         match, command = row.match.strip(), row.command.strip()
@@ -106,9 +110,7 @@ class Drafter:
         lacking = _said(lock_lacks(self._project, rule))
         if not row.on:
             return SuggestedLock(rule, lacking or _SWITCHED_OFF, note), Remark("plain", lacking and f"Off: {lacking}")
-        remark = (
-            Remark("warn", lacking) if lacking else Remark("plain", note) if note else Remark("good", "Tools found")
-        )
+        remark = Remark("warn", lacking) if lacking else Remark("plain", note) if note else _READY
         return SuggestedLock(rule, "", note), remark
 
     def _sensitive(self, row: PathRow) -> tuple[SensitivePath, Remark] | None:

@@ -1,10 +1,10 @@
 """The command that makes each kind of lock file again, moving as few pins as it can."""
 
 from collections.abc import Iterator
-from posixpath import basename, dirname
+from posixpath import basename
 
 from merge_system.config import LockFile
-from merge_system.onboard.needs import command_lacks
+from merge_system.onboard.needs import lock_lacks
 from merge_system.onboard.project import Project, literal_pattern
 from merge_system.onboard.suggestions import SuggestedLock
 
@@ -34,9 +34,9 @@ def suggest_locks(project: Project) -> Iterator[SuggestedLock]:
     for path in project.named("yarn.lock"):
         modern = "\n__metadata:" in project.text(path)
         command = "yarn install --mode=update-lockfile" if modern else "yarn install --ignore-scripts --non-interactive"
-        yield _suggest(project, LockFile(literal_pattern(path), command), "", dirname(path))
+        yield _suggest(project, LockFile(literal_pattern(path), command), "")
 
 
-def _suggest(project: Project, rule: LockFile, note: str, folder: str = "") -> SuggestedLock:
-    lack = next(command_lacks(project, rule.command, folder or "."), None)
-    return SuggestedLock(rule, f"{lack.what}." if lack else "", note)
+def _suggest(project: Project, rule: LockFile, note: str) -> SuggestedLock:
+    lack = next(lock_lacks(project, rule), None)
+    return SuggestedLock(rule, f"{lack.what}. {lack.remedy}" if lack else "", note)

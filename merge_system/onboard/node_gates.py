@@ -8,6 +8,7 @@ from posixpath import dirname
 from merge_system.config import TEST_PATTERNS, Gate
 from merge_system.onboard.project import Project, table
 from merge_system.onboard.suggestions import SuggestedGate
+from merge_system.patterns import matcher
 
 MANIFESTS = ("package.json",)
 LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
@@ -43,12 +44,14 @@ def gates(project: Project) -> Iterator[SuggestedGate]:
     if "eslint" in packages and (configured or "eslintConfig" in manifest):
         command = script("eslint", "lint", "lint:js", "eslint") or "eslint ."
         yield SuggestedGate(Gate("eslint", command, "eslint", link=link))
+    # A run of no tests is a veto.
+    untested = "" if any(map(matcher(_TESTS), project.files)) else "no file is named like a test."
     if "vitest" in packages:
-        yield SuggestedGate(Gate("vitest", "vitest run {tests}", "jest", link=link, tests=_TESTS))
+        yield SuggestedGate(Gate("vitest", "vitest run {tests}", "jest", link=link, tests=_TESTS), untested)
     elif "jest" in packages:
         own = script("jest", "test")
         command = f"{own} -- --ci {{tests}}" if own else "jest --ci {tests}"
-        yield SuggestedGate(Gate("jest", command, "jest", link=link, tests=_TESTS))
+        yield SuggestedGate(Gate("jest", command, "jest", link=link, tests=_TESTS), untested)
     elif "no test specified" not in scripts.get("test", "no test specified"):
         off = "it runs every test, and only its exit status is read, so it must pass on the fork."
         yield SuggestedGate(Gate("test-script", f"{run} test", stage="test", link=link), off)

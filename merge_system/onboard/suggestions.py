@@ -6,10 +6,11 @@ from merge_system.config import Gate, LockFile, Model, Retention
 
 
 class SuggestedGate(Struct, frozen=True):
-    """With a reason in `off`, it is written commented out."""
+    """With a reason in `off`, it is written commented out. `caution` is the part that is no missing tool."""
 
     gate: Gate
     off: str = ""
+    caution: str = ""
 
 
 class SuggestedLock(Struct, frozen=True):

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from merge_system.config import CONFIG_PATH
 from merge_system.errors import MergeError
+from merge_system.extensions import PARSERS, plugged_in
 from merge_system.git.repo import Repo
 from merge_system.onboard.detect import detect
 from merge_system.onboard.draft import Drafter
 from merge_system.onboard.form import Form, prefill
-from merge_system.onboard.plugins import list_plugins
 from merge_system.onboard.project import open_project
 from merge_system.onboard.render import render_config
 from merge_system.onboard.suggestions import Suggestions
@@ -78,7 +78,7 @@ class SetupPage:
             "path": self._name,
             "replaces": os.path.lexists(self._path),
             "form": prefill(self._found),
-            "parsers": [one_line(parser.name) for parser in list_plugins()["parsers"] if not parser.error],
+            "parsers": sorted({one_line(point.name) for point in plugged_in(PARSERS)}),
             "files": files[:_MAX_COMPLETIONS],
         }
 

@@ -84,7 +84,7 @@ function gateFields(row) {
   showPattern();
   const settings = h(
     ".settings", { hidden: row.origin !== undefined },
-    parser, text("Folder to run in", row, "folder", "."),
+    parser, text("Folder to run in", row, "folder", "The top one"),
     text("Dependency folders to link, with commas", row, "link"), text("Set-up command", row, "setup"), pattern,
   );
   const more = h("button.quiet", { "aria-expanded": String(!settings.hidden) }, "Options");
@@ -148,7 +148,7 @@ function showList(name, { noun, blank, fields }) {
 
 function showModel(row) {
   const provider = choice("Provider", row, "provider", [["", "No model"], ["anthropic", "Anthropic"], ["openai", "OpenAI or compatible"]]);
-  const details = [text("Model name", row, "name"), text("Address, if not the provider's", row, "base_url", "http://localhost:11434/v1")];
+  const details = [text("Model name", row, "name"), text("Address (optional)", row, "base_url", "The provider's own")];
   const showDetails = () => details.forEach((field) => { field.hidden = !row.provider; });
   provider.addEventListener("input", showDetails);
   showDetails();
