@@ -9,12 +9,14 @@ from merge_system.onboard.project import Project, literal_pattern
 from merge_system.onboard.suggestions import SuggestedLock
 
 _NPM = "npm install --package-lock-only --ignore-scripts"
+# Without --fix-lockfile, pnpm accepts a half-merged file that lists a dependency and lacks its entry.
+_PNPM = "pnpm install --lockfile-only --fix-lockfile --ignore-scripts"
 _BUN = "bun install --lockfile-only --ignore-scripts"
 _BUILDS = "It may run a source package's build script, to learn that package's dependencies."
 _COMMANDS = {
     "package-lock.json": (_NPM, ""),
     "npm-shrinkwrap.json": (_NPM, ""),
-    "pnpm-lock.yaml": ("pnpm install --lockfile-only --ignore-scripts", "It runs .pnpmfile.cjs, if there is one."),
+    "pnpm-lock.yaml": (_PNPM, "It runs .pnpmfile.cjs, if there is one."),
     "bun.lock": (_BUN, ""),
     "uv.lock": ("uv lock", _BUILDS),
     "poetry.lock": ("poetry lock", f"{_BUILDS} Before Poetry 2, add --no-update."),
