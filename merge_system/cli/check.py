@@ -41,18 +41,21 @@ def audit(
     invocation: Invocation, revision: str, upstream: str | None, limit: int, diff: bool, output: Path | None
 ) -> int:
     """List the customisations that past syncs lost, and that are still missing."""
+    from merge_system.report.actions import publish
     from merge_system.report.audit import audit_json, render_audit, write_audit
+    from merge_system.report.viewing import audit_view
 
     with invocation.session(read_only=True) as session:
         found = session.audit(revision, upstream, limit)
     invocation.progress("")
     if output:
         write_audit(found, output)
-    click.echo(
+    text = (
         audit_json(found)
         if invocation.as_json
         else render_audit(found, everything=invocation.everything, patches=diff, folder=output)
     )
+    publish(text, lambda: audit_view(found), as_json=invocation.as_json)
     return int(bool(found.missing or found.unchecked))
 
 

@@ -114,15 +114,15 @@ class Invocation:
             self._spinner.start()
 
     def show(self, outcome: Outcome, *, overview: bool = True, diff: bool = False) -> int:
-        from merge_system.report import data, folder, terminal
+        from merge_system.report import actions, data, folder, terminal, viewing
 
         self.progress("")
         if self.as_json:
-            click.echo(data.report_json(outcome))
-            return outcome.exit_status
-        if diff:
-            click.echo(block(folder.review_diff(outcome.review)))
-        click.echo(terminal.render(outcome, everything=self.everything, overview=overview))
+            text = data.report_json(outcome)
+        else:
+            text = f"{block(folder.review_diff(outcome.review))}\n" if diff else ""
+            text += terminal.render(outcome, everything=self.everything, overview=overview)
+        actions.publish(text, lambda: viewing.outcome_view(outcome, detailed=False), as_json=self.as_json)
         return outcome.exit_status
 
     def say(self, text: str, **fields: object) -> None:

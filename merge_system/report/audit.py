@@ -46,10 +46,14 @@ def audit_json(audit: Audit) -> str:
 
 
 def write_audit(audit: Audit, folder: Path) -> None:
+    from merge_system.report.formats import write_formats
+    from merge_system.report.viewing import audit_view
+
     (folder / "patches").mkdir(parents=True, exist_ok=True)
     for item in audit.missing:
         (folder / "patches" / f"{item.id}.patch").write_bytes(item.patch)
     (folder / "report.json").write_text(audit_json(audit) + "\n", encoding="ascii")
+    write_formats(audit_view(audit), folder)
 
 
 def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path | None) -> str:

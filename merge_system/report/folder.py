@@ -1,4 +1,4 @@
-"""`--output DIR`: the report, the sheet, and the content of each file that git left in conflict."""
+"""`--output DIR`: the reports, the sheet, and the content of each file that git left in conflict."""
 
 import json
 import shutil
@@ -35,6 +35,9 @@ def review_diff(review: Review) -> str:
 
 
 def write_folder(outcome: Outcome, folder: Path) -> Outcome:
+    from merge_system.report.formats import write_formats
+    from merge_system.report.viewing import outcome_view
+
     review = outcome.review
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
@@ -62,6 +65,7 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         (folder / "patches" / f"{reported.id}.patch").write_bytes(patch_for(review, reported))
     (folder / "review.diff").write_bytes(encode(review_diff(review)))
     (folder / "report.json").write_text(report_json(outcome) + "\n", encoding="ascii")
+    write_formats(outcome_view(outcome), folder)
     return outcome
 
 

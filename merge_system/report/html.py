@@ -1,0 +1,34 @@
+"""Pages that are one file each: no script, and nothing to fetch."""
+
+import re
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from merge_system.report.view import View, items_of
+from merge_system.text.display import count
+
+
+def render_page(template: str, **values: object) -> str:
+    """Any template that extends `base.html`. Text must have been through `text.display`."""
+    environment = Environment(
+        loader=PackageLoader("merge_system.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"count": count, "number": "{:,}".format, "prose": _prose, "findings": items_of}
+    common = files("merge_system.web").joinpath("static/common.css").read_text(encoding="utf-8")
+    return environment.get_template(template).render(common_css=Markup(common), **values)
+
+
+def render_html(view: View) -> str:
+    return render_page("report.html", view=view)
+
+
+def _prose(text: str) -> Markup:
+    """Messages quote code in backticks."""
+    parts = re.split(r"`([^`]+)`", text)
+    return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in enumerate(parts))

@@ -1,0 +1,266 @@
+"""Making the view of a merge or of an audit."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import asdict, replace
+
+from merge_system.audit import Audit
+from merge_system.decide.drops import describe_drops
+from merge_system.decide.questions import Question, grouped
+from merge_system.outcome import Outcome
+from merge_system.pipeline import Review
+from merge_system.plan.route import LANES, RoutedFile
+from merge_system.plan.sides import SIDES
+from merge_system.report.data import patch_for
+from merge_system.report.exhibits import Budget, Exhibitor, patch_exhibit
+from merge_system.report.view import Cause, Check, Exhibit, File, Folder, Gap, Group, Item, Place, Tone, View
+from merge_system.scan.host import Reported, Scan
+from merge_system.text.display import block, count, one_line
+
+_MAX_COMMITS = 3
+_MAX_PATCHES = 200
+_CATEGORIES = {"A": "same", "B": "upstream only", "C": "both changed", "D": "one side lacks", "E": "fork only"}
+_TITLES = {"planned": "Dry run", "verified": "Verify"}
+_STAGES = {
+    "planned": "Nothing was changed.",
+    "open": "The merge is in progress.",
+    "staged": "The merge is not committed yet.",
+    "refused": "All was clear, but a hook or a signer refused the commit.",
+    "committed": "The merge is committed.",
+}
+
+
+def outcome_view(outcome: Outcome, *, detailed: bool = True) -> View:
+    """Unless `detailed`, no file and no history is read."""
+    review = outcome.review
+    scan, sides = review.scan, review.plan.survey.sides
+    files = review.plan.files.values()
+    risky = sorted(
+        (
+            file
+            for file in files
+            if file.lane in ("auto_risky", "human_required")
+            or file.change.path in review.questions
+            or file.change.path in review.plan.survey.git_conflicts
+        ),
+        key=lambda file: -file.risk,
+    )
+    builder = _Builder(review, risky if detailed else None)
+    tone, verdict, summary = _verdict(outcome)
+    commits = {"fork": sides.fork, "upstream": sides.upstream, "base": sides.base, "commit": outcome.commit}
+    remarks = [f"Offers again what {oid[:10]} brought, which was undone." for oid in sides.redoes]
+    if sides.true_base:
+        remarks.append(f"The fork already holds upstream up to {sides.base[:10]}; git's base is {sides.bases[0][:10]}.")
+    return View(
+        title=_TITLES.get(outcome.stage, "Merge"),
+        ref=one_line(outcome.ref),
+        commits={name: oid[:10] for name, oid in commits.items() if oid},
+        tone=tone,
+        verdict=verdict,
+        summary=summary,
+        remarks=[*remarks, *map(block, outcome.all_remarks)],
+        vetoes=builder.causes(scan.vetoes),
+        questions=[builder.group(group) for group in grouped(review.questions.values())],
+        unchecked=_gaps((scanner, item.path, item.reason) for scanner, item in scan.unchecked),
+        warnings=builder.causes(f for f in scan.findings if f.finding.severity == "warning" and f.waiver is None),
+        waived=builder.causes(f for f in scan.findings if f.waiver is not None),
+        merged=[builder.file(file) for file in risky if file.change.path not in review.questions],
+        sensitive=[
+            one_line(f.change.path) for f in files if f.sensitive and not f.ask and f.change.changed_by("upstream")
+        ],
+        reach=list(_reach(scan)),
+        folders=_folders(review, risky),
+        checks=list(_checks(scan)),
+        logs={one_line(log.label): f"logs/{log.path.name}" for log in scan.logs},
+        counts={} if outcome.stage == "up_to_date" else _counts(review),
+    )
+
+
+def audit_view(audit: Audit) -> View:
+    budget = Budget()
+    items = [
+        Item(
+            item.id,
+            "three_way_diff",
+            "veto",
+            Place(item.path, item.line),
+            one_line(item.message),
+            one_line(item.message),
+            note=f"Lost in {one_line(item.merge.describe())}"
+            + ". Later work changed the place, so read the patch first" * (not item.is_exact),
+            exhibits=budget.take(patch_exhibit(f"patches/{item.id}.patch restores it", item.patch)),
+        )
+        for item in audit.missing
+    ]
+    tone: Tone
+    summary = f"{count(audit.scanned, 'sync')} scanned."
+    summary += f" --limit reaches {audit.skipped:,} older ones." * bool(audit.skipped)
+    if items:
+        tone, verdict = "bad", f"{count(len(items), 'customisation')} lost and still missing"
+    elif not audit.scanned:
+        tone, verdict, summary = "warn", "Nothing was checked", "No past sync was found."
+    elif audit.unchecked:
+        tone, verdict = "warn", f"{count(len(audit.unchecked), 'sync')} could not be checked"
+    else:
+        tone, verdict = "good", "Nothing that those syncs lost is still missing"
+    return View(
+        title="Audit",
+        commits={name: oid[:10] for name, oid in (("fork", audit.tip), ("upstream", audit.upstream)) if oid},
+        tone=tone,
+        verdict=verdict,
+        summary=summary,
+        vetoes_title="Still missing",
+        vetoes=[Cause("", [item]) for item in items],
+        unchecked=_gaps(("three_way_diff", merge[:10], reason) for merge, reason in audit.unchecked),
+    )
+
+
+class _Builder:
+    """With `files`, the view gets their text, drops and commits, which are read in bulk first."""
+
+    def __init__(self, review: Review, files: Sequence[RoutedFile] | None) -> None:
+        self._review, self._survey = review, review.plan.survey
+        self._detailed = files is not None
+        self._budget, self._exhibitor = Budget(), Exhibitor(review)
+        if files:
+            self._exhibitor.prefetch(files)
+            names = {name for question in review.questions.values() for name in question.file.change.names}
+            for side in SIDES:
+                self._survey.history[side].touches(names)
+
+    def causes(self, findings: Iterable[Reported]) -> list[Cause]:
+        groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
+        for index, reported in enumerate(findings):
+            finding = reported.finding
+            item = Item(
+                reported.id,
+                one_line(reported.scanner),
+                finding.severity,
+                Place(finding.path, finding.line),
+                one_line(finding.message),
+                one_line(finding.message.removesuffix(f"; {finding.cause}")),
+                None if reported.waiver is None else one_line(reported.waiver),
+            )
+            if self._detailed and finding.mend and index < _MAX_PATCHES:
+                item = replace(item, exhibits=self._budget.take(self._mend(reported)))
+            groups[finding.cause, "" if finding.cause else reported.id].append(item)
+        return [Cause(one_line(cause), items) for (cause, _), items in groups.items()]
+
+    def _mend(self, reported: Reported) -> Iterator[Exhibit]:
+        yield from patch_exhibit(f"patches/{reported.id}.patch mends it", patch_for(self._review, reported))
+
+    def group(self, questions: Sequence[Question]) -> Group:
+        files = [self._question(question) for question in questions]
+        agreed = all(file.recommended == files[0].recommended for file in files)
+        name = one_line(questions[0].group or "") if len(files) > 1 else ""
+        return Group(name, files, max(file.risk for file in files), files[0].recommended * agreed)
+
+    def file(self, file: RoutedFile) -> File:
+        path = file.change.path
+        resolver = self._review.resolver(path) or ""
+        if answer := self._review.answers.get(path):
+            resolver += f": {answer.choice}"
+        return File(
+            Place(path),
+            file.risk,
+            ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in asdict(file.factors).items()),
+            one_line(file.reason),
+            one_line(resolver),
+            exhibits=self._budget.take(self._exhibitor.of(file)) if self._detailed else (),
+        )
+
+    def _question(self, question: Question) -> File:
+        file = replace(
+            self.file(question.file),
+            place=Place(question.path, next(question.draft.located())[0] if question.draft else None),
+            recommended=question.recommended or "",
+            evidence=one_line(question.evidence),
+        )
+        if not self._detailed:
+            return file
+        drops = {choice: one_line(describe_drops(self._survey.blobs, question, choice)) for choice in question.offered}
+        return replace(file, drops=drops, commits=dict(self._commits(question)))
+
+    def _commits(self, question: Question) -> Iterator[tuple[str, list[str]]]:
+        for side in SIDES:
+            touches = self._survey.history[side].touches(question.file.change.names)
+            commits = list(dict.fromkeys(touch.commit for made in touches.values() for touch in made))
+            if commits := [commit for commit in commits if len(commit.parents) == 1] or commits:
+                more = [f"… and {len(commits) - _MAX_COMMITS:,} more"] * (len(commits) > _MAX_COMMITS)
+                yield side, [*(one_line(commit.describe()) for commit in commits[:_MAX_COMMITS]), *more]
+
+
+def _verdict(outcome: Outcome) -> tuple[Tone, str, str]:
+    review = outcome.review
+    if outcome.stage == "up_to_date":
+        return "good", "Already up to date", "There was nothing to merge."
+    groups, vetoes = len(grouped(review.questions.values())), len(review.scan.vetoes)
+    open_items = [
+        count(vetoes, "veto", "vetoes") * bool(vetoes),
+        f"{count(groups, 'question')} about {count(len(review.questions), 'file')}" * bool(groups),
+    ]
+    sentences = [
+        f"{' and '.join(filter(None, open_items)) or 'No veto and no open question'}.",
+        "Not everything could be checked." * bool(review.scan.unchecked),
+        _STAGES.get(outcome.stage, ""),
+    ]
+    summary = " ".join(filter(None, sentences))
+    if vetoes:
+        return "bad", "Vetoed", summary
+    if groups:
+        return "warn", "Needs a decision", summary
+    return ("warn", "Commit refused", summary) if outcome.stage == "refused" else ("good", "All clear", summary)
+
+
+def _gaps(unchecked: Iterable[tuple[str, str, str]]) -> list[Gap]:
+    by_reason: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for scanner, name, reason in unchecked:
+        by_reason[reason].append((scanner, name))
+    return [
+        Gap(one_line(reason), *([one_line(x) for x in dict.fromkeys(row) if x] for row in zip(*items, strict=True)))
+        for reason, items in by_reason.items()
+    ]
+
+
+def _checks(scan: Scan) -> Iterator[Check]:
+    for name, note in scan.notes.items():
+        own = [reported for reported in scan.findings if reported.scanner == name]
+        tallies: list[tuple[Tone, int, str, str]] = [
+            ("bad", sum(item.blocks for item in own), "veto", "vetoes"),
+            ("warn", sum(item.finding.severity == "warning" and item.waiver is None for item in own), "warning", ""),
+            ("plain", sum(item.waiver is not None for item in own), "waived", "waived"),
+            ("warn", sum(scanner == name for scanner, _ in scan.unchecked), "unchecked", "unchecked"),
+        ]
+        results = [(tone, count(number, one, many)) for tone, number, one, many in tallies if number]
+        yield Check(one_line(name), results or [("good", "passed")], one_line(note))
+
+
+def _reach(scan: Scan) -> Iterator[tuple[str, str, str]]:
+    for item in sorted(scan.reach, key=lambda item: -len(item.users) - len(item.further)):
+        users = one_line(item.users[0]) if len(item.users) == 1 else count(len(item.users), "file")
+        further = f", and through them {len(item.further):,} more" * bool(item.further)
+        yield one_line(item.name), one_line(item.path), users + further
+
+
+def _folders(review: Review, risky: Sequence[RoutedFile]) -> list[Folder]:
+    """`risky` has the riskiest first, and so has the result."""
+    folders: dict[str, list[RoutedFile]] = defaultdict(list)
+    for file in risky:
+        folders[file.change.path.rpartition("/")[0] or "."].append(file)
+    return [
+        Folder(f"{one_line(name)}/", files[0].risk, len(files), sum(f.change.path in review.questions for f in files))
+        for name, files in sorted(folders.items(), key=lambda item: (-round(item[1][0].risk, 2), -len(item[1])))
+    ]
+
+
+def _counts(review: Review) -> dict[str, dict[str, int]]:
+    survey, files = review.plan.survey, review.plan.files.values()
+    categories: Counter[str] = Counter(file.change.category for file in files)
+    categories["A"] = len(survey.fork.keys() - {file.change.fork_path for file in files})
+    lanes = Counter(file.lane for file in files)
+    by_category = {f"{letter}: {name}": categories[letter] for letter, name in _CATEGORIES.items()}
+    return {
+        "Files by category": by_category | {"git conflicts": len(survey.git_conflicts)},
+        "Files by lane": {lane: lanes[lane] for lane in LANES},
+    }
