@@ -123,7 +123,7 @@ def _conflicts(draft: Draft, name: str, result: bytes | None, *, at: bool = True
 def _dedented(versions: list[list[bytes]]) -> list[list[bytes]]:
     """Without the indentation that all share, which would fill a narrow pane."""
     indents = [line[: -len(text)] for lines in versions for line in lines if (text := line.lstrip())]
-    shared = commonprefix(indents) or b""
+    shared = commonprefix(indents) or b""  # noqa: RUF071 (these are not paths)
     return [[line.removeprefix(shared) for line in lines] for lines in versions]
 
 
