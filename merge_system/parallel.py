@@ -31,10 +31,10 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwh
         _jobs.pop()
 
 
-def batches(sizes: Mapping[Item, int], limit: int) -> list[list[Item]]:
-    """Groups of about `limit` in size, for work that reads its input in bulk. The largest items start first."""
+def batches(sizes: Mapping[Item, int], count: int) -> list[list[Item]]:
+    """At most `count` groups of like size, for work that reads its input in bulk. The largest items start first."""
     found: list[list[Item]] = []
-    room = 0
+    room, limit = 0, sum(sizes.values()) // count + 1
     for item in sorted(sizes, key=sizes.__getitem__, reverse=True):
         if room <= 0:
             found.append([])

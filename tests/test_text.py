@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from merge_system.parallel import batches
 from merge_system.text.diff import hunks, split_lines
 from merge_system.text.draft import merge_lines
 
@@ -31,3 +32,9 @@ def test_merging_with_an_unchanged_or_equal_side_is_the_identity(base, side):
 def test_a_line_merge_does_not_depend_on_which_side_is_which(base, one, other):
     forward = merge_lines(base, one, other).render(lambda region: region.fork)
     assert forward == merge_lines(base, other, one).render(lambda region: region.upstream)
+
+
+def test_batches_hold_every_item_once_and_the_largest_first():
+    assert batches({"a": 1, "b": 90, "c": 0, "d": 5}, 3) == [["b"], ["d", "a", "c"]]
+    assert batches({"a": 0, "b": 0}, 1) == [["a", "b"]]
+    assert batches({}, 3) == []

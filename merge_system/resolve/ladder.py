@@ -18,7 +18,8 @@ from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import Draft, merge_lines, parse_marked
 
-_BATCH_BYTES = 500_000
+_PARALLEL_BYTES = 500_000
+_BATCHES = 24
 
 
 def read_conflicts(survey: Survey, natures: Mapping[str, Nature]) -> dict[str, Resolution]:
@@ -44,7 +45,8 @@ def resolve(survey: Survey, config: Config, natures: Mapping[str, Nature]) -> di
         return {c.path: _climb(survey, c, natures[c.path], resolutions[c.path], histories) for c in batch}
 
     sizes = {change: sum(map(len, _inputs(survey, change))) for change in contested}
-    for climbed in spread(climb_all, batches(sizes, _BATCH_BYTES), worthwhile=True):
+    count = _BATCHES if sum(sizes.values()) > _PARALLEL_BYTES else 1
+    for climbed in spread(climb_all, batches(sizes, count), worthwhile=True):
         unruled |= climbed
     unruled |= follow_moves(survey, natures, unruled)
     return resolutions | unruled | keep_entries_in_place(survey)

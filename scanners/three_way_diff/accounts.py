@@ -97,6 +97,14 @@ class Accounts:
         for side in SIDES:
             self._context.history[side].touches({name for file in suspects for name in file.change.names})
         self.deltas.prepare(touch for file in suspects for side in SIDES for touch in self._touches(file, side))
+        self._context.blobs.prefetch(
+            version
+            for file in suspects
+            for account in found[file]
+            for loss in account.losses
+            for line in loss.missing
+            for version in self._added_in(file, other(account.side), line)
+        )
         return found | {file: [self._excuse(file, account) for account in found[file]] for file in suspects}
 
     def lost_lines(self, file: ResultFile) -> list[Line]:
@@ -205,10 +213,13 @@ class Accounts:
 
     def _superseded(self, file: ResultFile, side: Side, line: Line) -> bool:
         """The other side once added this very line, and has since gone on from there."""
-        touches = self._touches(file, other(side))
-        versions = [touch.new for touch in touches if line.text in self.deltas.between(touch.old, touch.new).came]
+        versions = self._added_in(file, other(side), line)
         ends = (file.change.base, file.change.entry(other(side)))
         return any(all(self.copies(line, version) > self.copies(line, end) for end in ends) for version in versions)
+
+    def _added_in(self, file: ResultFile, side: Side, line: Line) -> list[Entry | None]:
+        """The side's versions of the file with which the line came."""
+        return [new for _, old, new in self._touches(file, side) if line.text in self.deltas.between(old, new).came]
 
     def _followed(self, file: ResultFile, lines: Sequence[Line]) -> bool:
         """Whether the lines went to another file, or came from one in which the other side had edited them."""
