@@ -29,6 +29,6 @@ def render_html(view: View) -> str:
 
 
 def _prose(text: str) -> Markup:
-    """Messages quote code in backticks."""
-    parts = re.split(r"`([^`]+)`", text)
+    """Messages quote code in backticks, and the code may hold some of its own."""
+    parts = re.split(r"(?<![^\s(])`(.{1,400}?)`(?![^\s,.;:)'])", text)
     return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in enumerate(parts))

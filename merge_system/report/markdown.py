@@ -15,10 +15,11 @@ from merge_system.text.display import count
 MAX_BYTES = 60_000
 _RESERVED = 3_000
 _MAX_LISTED = 8
+_FEW = 30
 _SIGNS = {"good": "✅", "warn": "⚠️", "bad": "⛔", "plain": ""}
 
 _WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
-_PLAIN = re.compile(r"\(?(?![0-9a-fA-F]{7})(?:[A-Za-z0-9]+(?:[-'][A-Za-z]+)*|\d[\d,.]*%?|…)[,.;:)]*")
+_PLAIN = re.compile(r"\(?(?![0-9a-fA-F]{7})(?:[A-Za-z0-9]+(?:[-'][A-Za-z]+)*|\d[\d,.]*%?|\d{4}-\d\d-\d\d|…)[,.;:)]*")
 _QUOTED = re.compile(r"(\(?)`([^`]+)`((?:'s)?[,.;:)]*)")
 # A body may become a commit message, in which a code span protects nothing.
 _CLOSING = re.compile(r"(?i)\b(?:clos|fi|resol)(?=(?:e[sd]?|x|xe[sd]|ve[sd]?)[\s:`]+\S*?(?:#|gh-|/issues/|/pull/)\d)")
@@ -105,7 +106,7 @@ def _listed(rows: Sequence[str], total: int) -> str:
 
 def _sections(view: View) -> Iterator[_Section]:
     yield _Section(view.vetoes_title, [*map(_cause, view.vetoes)])
-    yield _Section("Questions", [*map(_question, view.questions)])
+    yield _Section("Questions", [_question(group, len(view.questions) > _FEW) for group in view.questions])
     yield _Section("Unchecked", [*map(_gap, view.unchecked)])
     yield _Section("Remarks", [*map(_fenced, view.remarks)])
     yield _Section("Waived", [*map(_cause, view.waived)])
@@ -152,7 +153,8 @@ def _file(file: File) -> str:
     return f"{code(str(file.place))} risk {file.risk:.2f}: {prose(file.reason)}"
 
 
-def _question(group: Group) -> str:
+def _question(group: Group, brief: bool) -> str:
+    """Among many questions, naming them all matters more than the evidence for some."""
     advice = f". **Recommended: {group.recommended}**" * bool(group.recommended)
     if group.name:
         rows = [*map(_file, group.files[:_MAX_LISTED])]
@@ -160,7 +162,7 @@ def _question(group: Group) -> str:
     file = group.files[0]
     rows = [f"Evidence: {prose(file.evidence)}"] * bool(file.evidence)
     rows += [f"Latest in {side}: {code(commits[0])}" for side, commits in file.commits.items()]
-    return f"- {_file(file)}{advice}" + _listed(rows, len(rows))
+    return f"- {_file(file)}{advice}" + _listed(rows, len(rows)) * (not brief)
 
 
 def _gap(gap: Gap) -> str:
