@@ -11,8 +11,8 @@ from merge_system.apply import run
 from merge_system.apply.run import Request, Run, in_progress, merge_commit_of
 from merge_system.apply.state import RunState, clear_state, exclusive, load_state, save_state, sheet_path
 from merge_system.audit import Audit, audit
-from merge_system.config import find_config
-from merge_system.decide.decisions import Decisions
+from merge_system.config import ConfigSource, find_config
+from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.steps import Step, decide, waivers_for
 from merge_system.errors import GitError, MergeError
 from merge_system.gates.runner import Mode, Runner
@@ -22,7 +22,7 @@ from merge_system.git.objects import list_tree
 from merge_system.git.repo import Repo, decode, encode
 from merge_system.outcome import Outcome, Stage
 from merge_system.pipeline import Progress, Review, plan_merge, quiet, review_plan
-from merge_system.plan.sides import find_sides
+from merge_system.plan.sides import Sides, find_sides
 from merge_system.trailers import Waiver
 from merge_system.verify import Subject, commit_subject, recorded, verify, verify_revision
 
@@ -34,6 +34,7 @@ class Session(Struct, frozen=True):
     config: Path | None
     progress: Progress
     runner: Runner = Runner(quiet)
+    plans: dict[tuple[Sides, ConfigSource], Plan] = {}
 
     def _with_gates(self, mode: Mode) -> "Session":
         return (
@@ -47,15 +48,22 @@ class Session(Struct, frozen=True):
         state = load_state(self.repo)
         return state if state and in_progress(self.repo, state) else None
 
+    def _plan(self, sides: Sides, config: ConfigSource) -> Plan:
+        """Kept, because a session may take many answers."""
+        if (sides, config) not in self.plans:
+            self.plans.clear()
+            self.plans[sides, config] = plan_merge(self.repo, sides, config.parse(), self.progress)
+        return self.plans[sides, config]
+
     def _reopen(self, state: RunState) -> Run:
-        return Run.reopen(self.repo, state, self.progress, self.runner)
+        return Run.reopen(self.repo, state, self._plan(state.sides, state.config), self.runner)
 
     def dry_run(self, ref: str, fork: str | None, steps: list[Step]) -> Outcome:
         """Call this and `verify` on a scratch view of the repository, so that no object is written."""
         repo = self.repo
         sides = find_sides(repo, repo.commit(fork or "HEAD"), repo.commit(ref))
         config = find_config(repo, self.config, sides.fork if fork or repo.bare else None)
-        plan = plan_merge(repo, sides, config.parse(), self.progress)
+        plan = self._plan(sides, config)
         review = review_plan(plan, decide(plan, Decisions(), steps, self.runner.announce), self.progress)
         return Outcome(gate_review(review, self.runner), "up_to_date" if sides.up_to_date else "planned", ref)
 
@@ -70,7 +78,7 @@ class Session(Struct, frozen=True):
                 if (earlier := self._conclude(state)) and earlier.exit_status:
                     return earlier
             config = find_config(self.repo, self.config)
-            return run.start(self.repo, request, config, steps, self.progress, self.runner)
+            return run.start(self.repo, request, config, steps, self._plan, self.progress, self.runner)
 
     def status(self) -> Outcome | None:
         state, looking = load_state(self.repo), self._with_gates("recall")
@@ -92,17 +100,18 @@ class Session(Struct, frozen=True):
             hint = " To begin one with that sheet: merge REF --decisions FILE" if sheet else " Begin with: merge REF"
             raise MergeError(f"no run of merge is in progress.{hint}")
 
-    def decide(self, step: Step) -> Outcome:
-        """One answer or waiver. It never commits, and repeats no gate."""
-        return self._with_gates("continue").resume([step], commit=False)
+    def decide(self, *steps: Step) -> Outcome:
+        """Answers or waivers. It never commits, and repeats no gate."""
+        return self._with_gates("continue").resume(list(steps), commit=False)
+
+    def waiving(self, names: list[list[str]], reason: str) -> Step:
+        recall = replace(self.runner, mode="recall")
+        return lambda plan, so_far: waivers_for(gate_review(review_plan(plan, so_far), recall).scan, names, reason)
 
     def waive(self, names: list[list[str]], reason: str) -> Outcome:
         """In a run, in a merge that git began, or after the commit."""
-        recall = replace(self.runner, mode="recall")
         if self.open_state():
-            return self.decide(
-                lambda plan, so_far: waivers_for(gate_review(review_plan(plan, so_far), recall).scan, names, reason)
-            )
+            return self.decide(self.waiving(names, reason))
         with exclusive(self.repo):
             state, session = load_state(self.repo), self._with_gates("continue")
             earlier = session._committed(state) if state else None

@@ -164,21 +164,23 @@ def judge(plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str]) ->
     answers = [*plan.standing.answers.items(), *decisions.answers.items()]
     as_answered = {path for path, answer in answers if answer.result == fingerprint(tree.get(path))}
     covered = {identifier for _, answer in answers for identifier in answer.covers}
-    findings = [
-        reported
+    accepted = {
+        reported.id: reported
         for reported in scan.findings
-        if not (reported.finding.loss and (reported.finding.path in as_answered or reported.id in covered))
-    ]
-    return with_waivers(replace(scan, findings=tuple(findings)), decisions)
+        if reported.finding.loss and (reported.finding.path in as_answered or reported.id in covered)
+    }
+    findings = tuple(reported for reported in scan.findings if reported.id not in accepted)
+    return with_waivers(replace(scan, findings=findings, covered=tuple(accepted.values())), decisions)
 
 
 def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided: list[str]) -> Decisions:
     """Where a file was edited after its answer, the answer still covers what it had dropped, and no more."""
     answers = plan.standing.answers | decisions.answers
     as_answered = {
-        path: plan.options(path)[answer.choice].get(path)
+        path: edits.get(path)
         for path, answer in answers.items()
-        if answer.result not in ("", fingerprint(tree.get(path))) and answer.choice in plan.options(path)
+        if answer.result not in ("", fingerprint(tree.get(path)))
+        if (edits := plan.edits_for(path, answer.choice)) is not None
     }
     if not as_answered:
         return decisions

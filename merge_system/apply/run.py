@@ -1,5 +1,6 @@
 """A merge in the user's checkout, from its first write to its commit."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -19,9 +20,11 @@ from merge_system.git.merge import Stages
 from merge_system.git.objects import Tree, diff_trees, difference, edited, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, encode
 from merge_system.outcome import Outcome
-from merge_system.pipeline import Progress, Review, plan_merge, review_plan
-from merge_system.plan.sides import find_sides, squashed_in
+from merge_system.pipeline import Progress, Review, review_plan
+from merge_system.plan.sides import Sides, find_sides, squashed_in
 from merge_system.report.sheet import render_sheet
+
+Planner = Callable[[Sides, ConfigSource], Plan]
 
 
 class Request(Struct, frozen=True):
@@ -34,7 +37,13 @@ class Request(Struct, frozen=True):
 
 
 def start(
-    repo: Repo, request: Request, config: ConfigSource, steps: list[Step], progress: Progress, runner: Runner
+    repo: Repo,
+    request: Request,
+    config: ConfigSource,
+    steps: list[Step],
+    planner: Planner,
+    progress: Progress,
+    runner: Runner,
 ) -> Outcome:
     ref, commit = request.ref, request.commit
     worktree.require_no_operation(repo)
@@ -43,7 +52,7 @@ def start(
     worktree.require_nothing_staged(repo)
     if commit and repo.call("var", "GIT_COMMITTER_IDENT").returncode:
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
-    plan = plan_merge(repo, sides, config.parse(), progress)
+    plan = planner(sides, config)
     review = review_plan(plan, decide(plan, Decisions(), steps, runner.announce), progress)
     if sides.up_to_date:
         return Outcome(review, "up_to_date", ref)
@@ -118,9 +127,8 @@ class Run:
         self._may_run = runner.mode != "recall"
 
     @classmethod
-    def reopen(cls, repo: Repo, state: RunState, progress: Progress, runner: Runner) -> "Run":
+    def reopen(cls, repo: Repo, state: RunState, plan: Plan, runner: Runner) -> "Run":
         """Take up a run, with whatever the user has edited or staged since it last wrote."""
-        plan = plan_merge(repo, state.sides, state.config.parse(), progress)
         written = list_tree(repo, state.written)
         unsure = half_written(repo, state)
         current_id = worktree.capture(repo, written, state.dirty, unsure)

@@ -67,12 +67,20 @@ class Invocation:
     def __init__(self, folder: Path, config: Path | None, as_json: bool, everything: bool) -> None:
         self.folder, self._config, self.as_json, self.everything = folder, config, as_json, everything
         self._spinner: Status | None = None
+        self.stage = ""
+        self.is_watched = sys.stderr.isatty()
 
     @functools.cached_property
     def repo(self) -> Repo:
         from merge_system.git.repo import open_repo
 
         return open_repo(self.folder)
+
+    @property
+    def is_interactive(self) -> bool:
+        return not (self.as_json or os.environ.get("CI")) and all(
+            s.isatty() for s in (sys.stdin, sys.stdout, sys.stderr)
+        )
 
     def locate(self, path: Path | None) -> Path | None:
         """As with `git -C`, a relative path starts from DIR, unless only the shell's folder has it."""
@@ -100,17 +108,19 @@ class Invocation:
         """Name a configured command before it starts, in a script's log as on a terminal."""
         self.progress("")
         click.echo(one_line(text), err=True)
-        self.progress("Running")
+        self.progress(one_line(text.partition(":")[0]))
 
     def progress(self, stage: str) -> None:
         """An empty stage ends the spinner, and frees the terminal for hooks and prompts."""
         if self._spinner:
             self._spinner.stop()
             self._spinner = None
-        if stage and sys.stderr.isatty():
+        self.stage = stage
+        if stage and self.is_watched:
             from rich.console import Console
+            from rich.text import Text
 
-            self._spinner = Console(stderr=True).status(stage)
+            self._spinner = Console(stderr=True).status(Text(stage))
             self._spinner.start()
 
     def show(self, outcome: Outcome, *, overview: bool = True, diff: bool = False) -> int:

@@ -1,17 +1,21 @@
 """The commands that carry a sync from its plan to its commit, and back."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from merge_system.cli.frame import DEFAULT_COMMAND, Invocation, command
 
-_ANSWERS = ("fork", "upstream", "proposal", "edited", "keep", "delete", "fork-file", "upstream-file")
+if TYPE_CHECKING:
+    from merge_system.commands import Session
+    from merge_system.outcome import Outcome
 
 _PATH = click.Path(path_type=Path)
 _decisions = click.option("--decisions", type=_PATH, help="Take answers and waivers from this sheet.")
 _accept = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
 _no_commit = click.option("--no-commit", is_flag=True, help="When all is clear, leave the merge staged.")
+_no_input = click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
 _diff = click.option("--diff", is_flag=True, help="Show the changes to the files that are worth a look.")
 no_gates_option = click.option("--no-gates", is_flag=True, help="Run no gate; they are listed as unchecked.")
 output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write the reports to DIR.")
@@ -28,6 +32,7 @@ output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write 
 @no_gates_option
 @_decisions
 @_accept
+@_no_input
 @_diff
 def sync(
     invocation: Invocation,
@@ -39,12 +44,14 @@ def sync(
     output: Path | None,
     no_commit: bool,
     no_gates: bool,
+    no_input: bool,
     decisions: Path | None,
     accept_recommended: bool,
     diff: bool,
 ) -> int:
     """Merge REF into the current branch. `merge REF` is the same."""
     from merge_system.apply.run import Request
+    from merge_system.cli.setup import offer_setup
     from merge_system.decide import decisions as deciding
     from merge_system.decide.sheet import read_sheet
     from merge_system.errors import MergeError
@@ -52,6 +59,8 @@ def sync(
 
     if fork and not dry_run:
         raise MergeError("--fork goes with --dry-run. To merge into that branch, check it out.")
+    if not (no_input or fork) and invocation.is_interactive:
+        offer_setup(invocation)
     steps = [read_sheet(sheet)] if (sheet := invocation.locate(decisions)) else []
     steps += [deciding.accept_recommended] * accept_recommended
     with invocation.session(read_only=dry_run, no_gates=no_gates) as session:
@@ -61,7 +70,18 @@ def sync(
             outcome = session.dry_run(ref, fork, steps)
         else:
             outcome = session.merge(Request(ref, message, not no_commit, squash), steps)
-        return invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
+        status = invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
+        return status if no_input or output else _offer_walk(invocation, session, outcome, commit=not no_commit)
+
+
+def _offer_walk(invocation: Invocation, session: "Session", outcome: "Outcome", *, commit: bool) -> int:
+    if outcome.stage != "open" or not outcome.review.questions or not invocation.is_interactive:
+        return outcome.exit_status
+    from merge_system.cli.walk import offer_walk
+    from merge_system.desk import Desk
+
+    desk = Desk(session, outcome)
+    return invocation.show(desk.outcome, overview=False) if offer_walk(desk, commit=commit) else outcome.exit_status
 
 
 @command("status")
@@ -77,7 +97,7 @@ def status(invocation: Invocation, diff: bool) -> int:
 
 @command("answer")
 @click.argument("path")
-@click.argument("choice", metavar="ANSWER", type=click.Choice(_ANSWERS, case_sensitive=False))
+@click.argument("choice", metavar="ANSWER")
 @click.option("--reason", default="", help="Why; it is kept in the merge commit.")
 def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
     """Answer the question about a file, a folder or a group.
@@ -85,6 +105,8 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
     \b
     fork, upstream             that side in each conflict; both sides' other changes stay
     fork-file, upstream-file   that side's whole file
+    both, both-reversed        the fork's lines and then upstream's, or the other way round
+    fork,upstream,both         one word for each conflict, in order
     keep, delete               for a file that one side lacks
     proposal                   what is recommended
     edited                     the file as you have edited it
@@ -92,7 +114,7 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
     from merge_system.decide.steps import answering
 
     with invocation.session() as session:
-        outcome = session.decide(answering(invocation.readings(path), choice, reason))
+        outcome = session.decide(answering(invocation.readings(path), choice.lower(), reason))
         invocation.show(outcome, overview=False)
     return 0
 
@@ -110,10 +132,16 @@ def waive(invocation: Invocation, ids: tuple[str, ...], reason: str) -> int:
 @command("resume")
 @_decisions
 @_accept
+@_no_input
 @_no_commit
 @no_gates_option
 def resume(
-    invocation: Invocation, decisions: Path | None, accept_recommended: bool, no_commit: bool, no_gates: bool
+    invocation: Invocation,
+    decisions: Path | None,
+    accept_recommended: bool,
+    no_commit: bool,
+    no_gates: bool,
+    no_input: bool,
 ) -> int:
     """Take the answers and your edits, scan again, and commit when all is clear."""
     from merge_system.decide import decisions as deciding
@@ -122,7 +150,8 @@ def resume(
     steps: list[Step] = [deciding.accept_recommended] * accept_recommended
     with invocation.session(no_gates=no_gates) as session:
         outcome = session.resume(steps, invocation.locate(decisions), commit=not no_commit)
-        return invocation.show(outcome, overview=False)
+        status = invocation.show(outcome, overview=False)
+        return status if no_input else _offer_walk(invocation, session, outcome, commit=not no_commit)
 
 
 @command("abort")

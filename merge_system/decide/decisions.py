@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from merge_system.config import Config, standing_rule
+from merge_system.decide.picks import picked
 from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.errors import MergeError
 from merge_system.git.objects import Edits, Entry, Tree, edited
@@ -57,6 +58,18 @@ class Plan(Struct, frozen=True):
             return self.questions[path].options
         return whole_file_options(self.files[path].change) if path in self.files else {}
 
+    def edits_for(self, path: str, choice: str) -> Edits | None:
+        """What an answer gives: one of the options, or a choice for each conflict. None for any other."""
+        if choice in (options := self.options(path)):
+            return options[choice]
+        question = self.questions.get(path)
+        content = picked(question.draft, choice) if question and question.draft else None
+        return (
+            {path: store(self.survey.blobs, question.file.change, content)}
+            if question and content is not None
+            else None
+        )
+
     def result(self, decisions: Decisions) -> Tree:
         return edited(self.tree, self.standing.edits | decisions.edits)
 
@@ -105,10 +118,12 @@ def answer(plan: Plan, decisions: Decisions, path: str, choice: str, reason: str
         if has_markers(plan, path, current):
             raise MergeError(f"{path} still has conflict markers. Finish editing it, or choose a side.")
         return Decisions({path: Answer(choice, reason=reason)})
-    if choice not in options:
+    if (edits := plan.edits_for(path, choice)) is None:
         allowed = ", ".join((*(question.offered if question else options), "edited"))
-        raise MergeError(f"'{choice}' is no answer for {path}. Choose from: {allowed}.")
-    made = chosen(choice, options[choice], reason)
+        regions = len(question.draft.regions) if question and question.draft else 0
+        each = f"; or {regions} of fork, upstream and both, with commas between" * (regions > 1)
+        raise MergeError(f"'{choice}' is no answer for {path}. Choose from: {allowed}{each}.")
+    made = chosen(choice, edits, reason)
     if question and question.draft and choice in ("fork", "upstream") and path in decisions.edits:
         # Regions that were already resolved by hand stay as they are.
         content = plan.survey.blobs.read(current) or b""

@@ -1,11 +1,27 @@
-"""What an answer would drop, in words."""
+"""What a person is told about a question: the commits behind it, and what each answer would drop."""
+
+from collections.abc import Collection
 
 from merge_system.decide.questions import Question
+from merge_system.git.history import Commit
 from merge_system.git.objects import Blobs, Entry
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side
-from merge_system.plan.survey import FileChange
+from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.diff import matches
 from merge_system.text.display import count, excerpt
+
+
+def read_histories(survey: Survey, questions: Collection[Question]) -> None:
+    """All at once, before a loop over `commits_behind`."""
+    for side in SIDES:
+        survey.history[side].touches({name for question in questions for name in question.file.change.names})
+
+
+def commits_behind(survey: Survey, change: FileChange, side: Side) -> list[Commit]:
+    """Newest first. Merges count only where nothing else touched the file."""
+    touches = survey.history[side].touches(change.names)
+    commits = list(dict.fromkeys(touch.commit for made in touches.values() for touch in made))
+    return [commit for commit in commits if len(commit.parents) == 1] or commits
 
 
 def describe_drops(blobs: Blobs, question: Question, choice: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from merge_system.decide.decisions import Decisions, Plan, answer, combined
+from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits
 from merge_system.decide.locks import regenerate_locks
 from merge_system.errors import MergeError
 from merge_system.scan.host import Scan
@@ -37,6 +37,18 @@ def answering(names: list[str], choice: str, reason: str) -> Step:
             if paths:
                 return combined(answer(plan, decisions, path, choice, reason) for path in paths)
         raise MergeError(f"no question is open about '{names[-1]}'. `merge status` lists them.")
+
+    return step
+
+
+def editing(path: str, content: bytes) -> Step:
+    """The same as saving the working file."""
+
+    def step(plan: Plan, decisions: Decisions) -> Decisions:
+        known = plan.result(decisions).get(path) or plan.survey.fork.get(path) or plan.survey.upstream.get(path)
+        if known is None or not known.is_file:
+            raise MergeError(f"{path} is no regular file of this merge.")
+        return hand_edits(plan, decisions, {path: plan.survey.blobs.add(content, known.mode)}, ())
 
     return step
 

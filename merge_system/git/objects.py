@@ -142,6 +142,12 @@ class Blobs:
         self._made: dict[str, bytes] = {}
         self._unsaved: set[str] = set()
 
+    def reader(self) -> "Blobs":
+        """The same contents with a cache of their own, for another thread."""
+        twin = Blobs(self._repo)
+        twin._made = self._made
+        return twin
+
     def read(self, entry: Entry | None) -> bytes | None:
         """Empty for an absent file. None for a submodule, or a blob that is too large or not in the clone."""
         if entry is None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from merge_system.decide.drops import describe_drops
+from merge_system.decide.drops import commits_behind, describe_drops, read_histories
 from merge_system.decide.questions import Question, grouped
 from merge_system.decide.sheet import SHEET_VERSION
 from merge_system.pipeline import Review
@@ -34,8 +34,7 @@ def render_sheet(review: Review) -> bytes:
     survey = review.plan.survey
     questions = review.questions.values()
     survey.blobs.prefetch(entry for question in questions for entry in question.file.change.versions)
-    for side in SIDES:
-        survey.history[side].touches({name for question in questions for name in question.file.change.names})
+    read_histories(survey, questions)
     lines = [
         _HEADER,
         f"version: {SHEET_VERSION}",
@@ -99,9 +98,7 @@ def _details(survey: Survey, question: Question, *, with_text: bool) -> Iterator
         yield f"  {choice}: {_quoted(describe_drops(survey.blobs, question, choice))}"
     yield "commits:"
     for side in SIDES:
-        touches = survey.history[side].touches(question.file.change.names)
-        commits = list(dict.fromkeys(touch.commit for made in touches.values() for touch in made))
-        commits = [commit for commit in commits if len(commit.parents) == 1] or commits
+        commits = commits_behind(survey, question.file.change, side)
         if commits:
             yield f"  {side}:"
             yield from (f"    - {_quoted(commit.describe())}" for commit in commits[:_MAX_COMMITS])

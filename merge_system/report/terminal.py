@@ -201,7 +201,7 @@ def _ending(outcome: Outcome) -> Iterator[str]:
     if stage == "committed":
         yield "The merge was committed with a veto open. Commit a fix or waive it, or run `merge undo`."
     if groups:
-        yield "Answer in the sheet, edit the file, or: merge answer PATH ANSWER"
+        yield "Answer in a browser with `merge ui`, in the sheet, in the file, or with: merge answer PATH ANSWER"
     if vetoes:
         yield f'Mend the file, or: merge waive {vetoes[0].id} --reason "…"'
     if stage == "open":

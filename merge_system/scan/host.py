@@ -33,13 +33,14 @@ class Reported(Struct, frozen=True):
 
 
 class Scan(Struct, frozen=True):
-    """`notes` has a key for every scanner that ran."""
+    """`notes` has a key for every scanner that ran. `covered` has the losses that answers accept."""
 
     findings: tuple[Reported, ...] = ()
     unchecked: tuple[tuple[str, Unchecked], ...] = ()
     notes: Mapping[str, str] = {}
     reach: tuple[Reach, ...] = ()
     logs: tuple[Log, ...] = ()
+    covered: tuple[Reported, ...] = ()
 
     @property
     def vetoes(self) -> list[Reported]:
@@ -111,6 +112,7 @@ def joined(scans: Sequence[Scan]) -> Scan:
         notes,
         tuple(dict.fromkeys(item for scan in scans for item in scan.reach)),
         tuple(dict.fromkeys(item for scan in scans for item in scan.logs)),
+        scans[0].covered if scans else (),
     )
 
 

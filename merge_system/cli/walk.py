@@ -1,0 +1,158 @@
+"""Going through the open questions in the terminal, one key each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import click
+from click import style
+
+from merge_system.decide.decisions import answer, combined
+from merge_system.decide.drops import commits_behind, describe_drops
+from merge_system.decide.questions import Question, grouped
+from merge_system.desk import Desk
+from merge_system.errors import MergeError
+from merge_system.git.objects import show_diff
+from merge_system.plan.sides import SIDES
+from merge_system.text.display import block, count, one_line
+from merge_system.text.draft import Region
+from merge_system.text.editing import shown_lines
+
+_KEYS = {"fork": "f", "upstream": "u", "fork-file": "F", "upstream-file": "U", "keep": "k", "delete": "d"}
+_KEYS |= {"proposal": "p", "both": "b", "both-reversed": "B"}
+_COLOURS = {"base": None, "fork": "magenta", "upstream": "cyan"}
+_LINES = 12
+_REGIONS = 3
+_ITEMS = 5
+
+
+class _Quit(Exception):
+    pass
+
+
+def _key(prompt: str, allowed: Mapping[str, str]) -> str:
+    click.echo(f"{prompt} ", nl=False)
+    try:
+        while (key := click.getchar().replace("\n", "\r")) not in (*allowed, "q"):
+            pass
+    except (EOFError, KeyboardInterrupt):
+        key = "q"
+    click.echo(allowed.get(key, "quit"))
+    if key == "q":
+        raise _Quit
+    return allowed[key]
+
+
+def _agrees(question: str) -> bool:
+    return _key(f"\n{question} [Y/n]", {"y": "yes", "Y": "yes", "\r": "yes", "n": "no", "N": "no"}) == "yes"
+
+
+def offer_walk(desk: Desk, *, commit: bool) -> bool:
+    """Whether anything was done."""
+    before = desk.outcome
+    groups = grouped(desk.review.questions.values())
+    try:
+        if _agrees(f"Go through the {count(len(groups), 'question')} here? (`merge ui` shows them in a browser)"):
+            for number, group in enumerate(groups, 1):
+                _ask(desk, group, f"{number} of {len(groups)}")
+            if commit and desk.review.verdict == "clear" and _agrees("All is clear. Commit the merge?"):
+                desk.finish()
+    except _Quit:
+        pass
+    return desk.outcome is not before
+
+
+def _ask(desk: Desk, group: Sequence[Question], place: str) -> None:
+    while group := [question for question in group if question.path in desk.review.questions]:
+        first = group[0]
+        choices = [choice for choice in first.offered if all(choice in question.options for question in group)]
+        agreed = first.recommended if all(question.recommended == first.recommended for question in group) else None
+        click.echo("\n".join(_describe(desk, group, choices, agreed, place)))
+        actions = {"x": "one file at a time"} if len(group) > 1 else {"e": "edit"}
+        if len(group) == 1 and first.draft:
+            actions |= {"c": "one conflict at a time"}
+        actions |= {"v": "view all", "s": "skip"}
+        click.echo(
+            style("  " + "   ".join(f"{key} {what}" for key, what in (actions | {"q": "quit"}).items()), dim=True)
+        )
+        keys = {_KEYS[choice]: choice for choice in choices} | ({"\r": agreed} if agreed else {})
+        choice = _key(style(">", bold=True), keys | actions)
+        if choice == "one file at a time":
+            for question in group:
+                _ask(desk, [question], place)
+        if choice in ("skip", "one file at a time"):
+            return
+        try:
+            _act(desk, group, choice)
+        except MergeError as error:
+            click.echo(style(one_line(str(error)), fg="red"))
+
+
+def _act(desk: Desk, group: Sequence[Question], choice: str) -> None:
+    first, paths = group[0], [question.path for question in group]
+    before = {veto.id for veto in desk.review.scan.vetoes}
+    if choice == "view all":
+        click.echo_via_pager("\n".join(_everything(desk, group)))
+        return
+    if choice == "edit":
+        click.edit(filename=str(desk.session.repo.cwd / first.path))
+        desk.decide([])
+    else:
+        if choice == "one conflict at a time" and first.draft:
+            choice = ",".join(_pick(region, line) for line, region in first.draft.located())
+        desk.decide([lambda plan, so_far: combined(answer(plan, so_far, path, choice) for path in paths)])
+    desk.session.progress("")
+    new = [veto for veto in desk.review.scan.vetoes if veto.id not in before]
+    for label, colour, items in (("drops", "yellow", desk.dropped_in(paths)), ("veto", "red", new)):
+        for item in items[:_ITEMS]:
+            click.echo(f"  {style(label, fg=colour)} {one_line(f'{item.finding.path}: {item.finding.message}')}")
+        if len(items) > _ITEMS:
+            click.echo(f"  {style(label, fg=colour)} … and {len(items) - _ITEMS:,} more")
+
+
+def _pick(region: Region, line: int) -> str:
+    click.echo("\n".join(_region(region, line)))
+    keys = {_KEYS[word]: word for word in ("fork", "upstream", "both", "both-reversed")}
+    return _key("  " + "   ".join(f"{key} {word}" for key, word in keys.items()) + " >", keys)
+
+
+def _region(region: Region, line: int, limit: int | None = None) -> Iterator[str]:
+    yield style(f"  at line {line}", dim=True)
+    for name, colour in _COLOURS.items():
+        lines = shown_lines(getattr(region, name)) or ["(nothing)"]
+        shown = (
+            [*lines[:limit], f"… {count(len(lines) - limit, 'more line')}"] if limit and len(lines) > limit else lines
+        )
+        for number, text in enumerate(shown):
+            yield style(f"  {name * (not number):>8} │ {text[:300]}", fg=colour, dim=colour is None)
+
+
+def _everything(desk: Desk, group: Sequence[Question]) -> Iterator[str]:
+    survey = desk.review.plan.survey
+    names = [name for question in group[:200] for name in question.file.change.names]
+    for question in group:
+        yield style(one_line(question.path), bold=True)
+        for line, region in question.draft.located() if question.draft else ():
+            yield from _region(region, line)
+    yield style("\nWhat the recommendation, or else the merge so far, does to the fork", bold=True)
+    yield block(show_diff(survey.repo, survey.sides.fork, survey.write_tree(desk.review.proposed), names))
+
+
+def _describe(
+    desk: Desk, group: Sequence[Question], choices: list[str], agreed: str | None, place: str
+) -> Iterator[str]:
+    first, survey = group[0], desk.review.plan.survey
+    more = f" and {count(len(group) - 1, 'more file')} like it" * (len(group) > 1)
+    yield f"\n{style(f'[{place}] {one_line(first.path)}{more}', bold=True)}  {one_line(first.file.reason)}"
+    yield from (f"  {one_line(question.path)}" for question in group[1:_ITEMS])
+    for side in SIDES:
+        for commit in commits_behind(survey, first.file.change, side)[:2]:
+            yield style(f"  {side:>8}: {one_line(commit.describe())}", dim=True)
+    located = list(first.draft.located()) if first.draft else []
+    for line, region in located[:_REGIONS]:
+        yield from _region(region, line, _LINES)
+    if len(located) > _REGIONS:
+        yield style(f"  … and {count(len(located) - _REGIONS, 'more conflict')}", dim=True)
+    for choice in choices:
+        drops = style(f"drops {one_line(describe_drops(survey.blobs, first, choice))}", dim=True)
+        yield f"  {style(_KEYS[choice], bold=True)} {choice:<14}{drops}"
+    if agreed:
+        yield f"  {style('Enter', bold=True)} takes {style(agreed, fg='cyan')}: {one_line(first.evidence)}"

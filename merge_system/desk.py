@@ -1,0 +1,55 @@
+"""One merge, kept open for a series of answers. The page, the terminal's walk and the MCP server work through it."""
+
+from collections.abc import Sequence
+
+from merge_system.apply.run import Request
+from merge_system.commands import Session
+from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.steps import Step
+from merge_system.errors import MergeError
+from merge_system.outcome import Outcome
+from merge_system.pipeline import Review
+from merge_system.scan.host import Reported
+
+
+class Desk:
+    """Every call reads the working files and the run's state again, so an editor or a shell may be used beside it."""
+
+    def __init__(self, session: Session, outcome: Outcome) -> None:
+        self.session, self.outcome = session, outcome
+
+    @classmethod
+    def of_open_run(cls, session: Session) -> "Desk":
+        if not session.open_state() or (outcome := session.status()) is None:
+            raise MergeError("no run of merge is in progress. Begin with: merge REF")
+        return cls(session, outcome)
+
+    @property
+    def review(self) -> Review:
+        return self.outcome.review
+
+    @property
+    def is_open(self) -> bool:
+        return self.outcome.stage in ("open", "staged", "refused")
+
+    def begin(self, ref: str) -> None:
+        self.outcome = self.session.merge(Request(ref, commit=False), [])
+
+    def refresh(self) -> None:
+        if self.is_open:
+            self.outcome = Desk.of_open_run(self.session).outcome
+
+    def decide(self, steps: Sequence[Step]) -> None:
+        self.outcome = self.session.decide(self._same_merge, *steps)
+
+    def finish(self) -> None:
+        self.outcome = self.session.resume([self._same_merge], commit=True)
+
+    def dropped_in(self, paths: Sequence[str]) -> list[Reported]:
+        """The losses that the answers for `paths` cover."""
+        return [reported for reported in self.review.scan.covered if reported.finding.path in paths]
+
+    def _same_merge(self, plan: Plan, _decisions: Decisions) -> Decisions:
+        if plan.survey.sides != self.review.plan.survey.sides:
+            raise MergeError("another merge has been begun in this checkout. Start this command again.")
+        return Decisions()

@@ -1,0 +1,40 @@
+// Base, fork, upstream and result side by side.
+import { h } from "./common.js";
+
+const TITLES = ["Base", "Fork", "Upstream", "Result"];
+export const PICKS = { fork: ["Fork", "f"], upstream: ["Upstream", "u"], both: ["Both", "b"], "both-reversed": ["Reversed", "B"], proposal: ["Guess", ""] };
+
+const line = ([number, kind, runs]) =>
+  h(`.line.${kind}`, h("span.number", String(number)), h("code", runs.map(([text, style]) => (style ? h(`span.${style}`, text) : text))));
+
+function commitList(commits) {
+  const item = ([oid, subject, who]) => h("li", { title: `${subject}\n${who}` }, h("code", oid.slice(0, 7)), " ", subject);
+  return [h("ul", commits.slice(0, 2).map(item)), commits.length > 2 && h("details", h("summary", "Earlier commits"), h("ul", commits.slice(2).map(item)))];
+}
+
+export function conflictView(file, number, picks, choose) {
+  const texts = file.conflicts[number];
+  const pick = picks[number];
+  const button = (name) =>
+    h(`button.small.${pick === name ? "primary" : ""}`, { onclick: () => choose(number, name), disabled: !choose }, PICKS[name][0], PICKS[name][1] && h("kbd", PICKS[name][1]));
+  return h(
+    `.conflict.of-${number}.${pick ? "picked" : ""}`,
+    h("p", `Conflict ${number + 1} of ${file.conflicts.length}`),
+    h(".picks", Object.keys(texts).map(button)),
+    pick && (texts[pick].length ? texts[pick].map((runs) => line(["", pick in file.commits ? pick : "", runs])) : h("p.muted", "No lines")),
+  );
+}
+
+export function columnsView(file, { resultTitle, conflict, unfold }) {
+  const head = TITLES.map((title, column) => h(`.head.${title.toLowerCase()}`, h("b", title), " ", h("span.muted", column === 3 && resultTitle, " ", file.versions[column])));
+  const fold = (row) => row.fold && h("button.fold", { onclick: () => unfold(row.id) }, `Show ${row.fold}`);
+  const cell = (lines) => h(".cell", lines.map((item) => (Array.isArray(item) ? line(item) : conflict(item.conflict))));
+  const rows = (file.rows ?? []).map((row) => [row.cells && h(row.changed ? ".row.changed" : ".shared", row.cells.map(cell)), fold(row)]);
+  const { fork, upstream } = file.commits;
+  return h(
+    "section.card.columns",
+    h(".row.heads", head),
+    fork.length + upstream.length > 0 && h(".row.commits", h(".cell"), h(".cell", commitList(fork)), h(".cell", commitList(upstream)), h(".cell")),
+    file.rows ? rows : h("p.empty", "This file cannot be shown as text."),
+  );
+}

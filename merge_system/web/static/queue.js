@@ -1,0 +1,100 @@
+// The list of what needs a person, most urgent first.
+import { $, count, fill, h } from "./common.js";
+import { findings, riskTone, shownPath, store } from "./store.js";
+
+const PAGE = 150;
+const GROUP_PAGE = 3;
+const unfolded = new Set(["Vetoes", "Questions"]);
+const limits = new Map();
+
+function findingItems(state, tone) {
+  const causes = Map.groupBy(findings(state), (finding) => finding.cause);
+  return [...causes].map(([cause, own]) => ({
+    name: new Set(own.map((finding) => finding.path)).size > 1 && cause,
+    items: [...Map.groupBy(own, (finding) => finding.path)].map(([path, here]) => ({
+      path,
+      shown: here[0].shown || here[0].scanner,
+      note: here[0].message,
+      words: here.map((finding) => `${finding.id} ${finding.scanner} ${finding.message} ${finding.cause}`).join(" "),
+      chip: [here.length > 1 ? String(here.length) : state, tone],
+    })),
+  }));
+}
+
+function fileItem(path, note, chip) {
+  const file = store.files.get(path);
+  return { path, shown: shownPath(path), note: note ?? file.reason, chip: chip ?? [file.risk.toFixed(2), riskTone(file.risk)] };
+}
+
+function sections(query) {
+  const { groups, answered, risky } = store.state;
+  const question = ([path, advice]) => fileItem(path, (advice ? `→ ${advice} · ` : "") + store.files.get(path).reason);
+  const answer = ([path, choice, by]) => fileItem(path, by === "person" ? choice : `${choice}, by ${by}`, ["✓", "good"]);
+  const byRisk = (one, other) => store.files.get(other).risk - store.files.get(one).risk;
+  const found = {
+    Vetoes: findingItems("veto", "bad"),
+    Questions: groups.map((group) => ({ name: group.files.length > 1 && group.name, items: group.files.map(question) })),
+    Warnings: findingItems("warning", "warn"),
+    "Merged, worth a look": [{ items: risky.toSorted(byRisk).map((path) => fileItem(path)) }],
+    Answered: [{ items: answered.map(answer) }],
+    Waived: findingItems("waived", ""),
+  };
+  if (!query) return found;
+  const listed = new Set(Object.values(found).flatMap((own) => own.flatMap(({ items }) => items.map(({ path }) => path))));
+  found["Other files"] = [{ items: [...store.files.keys()].filter((path) => !listed.has(path)).map((path) => fileItem(path)) }];
+  const words = query.toLowerCase().split(/\s+/);
+  for (const group of Object.values(found).flat()) {
+    const text = (item) => `${item.shown} ${item.note} ${item.words ?? ""} ${group.name || ""}`.toLowerCase();
+    group.items = group.items.filter((item) => words.every((word) => text(item).includes(word)));
+  }
+  return found;
+}
+
+const query = () => $("#search").value.trim();
+const pathsOf = (groups) => groups.flatMap((group) => group.items.map((item) => item.path));
+
+// The order in which the keys go through the queue.
+export function queuedPaths(titles) {
+  const shown = Object.entries(sections(query()));
+  const wanted = shown.filter(([title]) => (titles ? titles.includes(title) : query() || unfolded.has(title)));
+  return [...new Set(wanted.flatMap(([, groups]) => pathsOf(groups)))];
+}
+
+export function renderQueue(current, open) {
+  const again = () => renderQueue(current, open);
+  const page = (key, size, items, isCurrent, draw) => {
+    const limit = Math.max(limits.get(key) ?? size, items.findIndex(isCurrent) + 1);
+    const more = () => again(limits.set(key, limit + PAGE));
+    return [items.slice(0, limit).map(draw), items.length > limit && h("button.more", { onclick: more }, `${items.length - limit} more`)];
+  };
+  const isCurrent = (item) => item.path === current;
+  const row = (item) => {
+    const cut = item.shown.lastIndexOf("/") + 1;
+    return h(
+      `button.item.${isCurrent(item) ? "current" : ""}.${store.pending.has(item.path) ? "pending" : ""}`,
+      { onclick: () => open(item.path), title: `${item.shown}\n${item.note}` },
+      h("span.name", item.shown.slice(cut), h("span.folder", item.shown.slice(0, Math.max(cut - 1, 0)))),
+      h(`span.chip.${item.chip[1]}`, item.chip[0]),
+      h("span.note", item.note),
+    );
+  };
+  const group = ({ name, items }, title) =>
+    name
+      ? h(".group", h("p.label", { title: name }, h("b", count(items.length, "file")), " ", name), page(name, GROUP_PAGE, items, isCurrent, row))
+      : page(`${title} files`, PAGE, items, isCurrent, row);
+  const drawn = Object.entries(sections(query())).map(([title, groups]) => {
+    const filled = groups.filter(({ items }) => items.length);
+    const isUnfolded = Boolean(query()) || unfolded.has(title);
+    const toggle = () => again(unfolded.delete(title) || unfolded.add(title));
+    return (
+      filled.length > 0 &&
+      h(
+        "section",
+        { "aria-label": title },
+        h("button.heading", { onclick: toggle, "aria-expanded": isUnfolded }, title, h("span.muted", count(new Set(pathsOf(filled)).size, "file"))),
+        isUnfolded && page(title, PAGE, filled, ({ items }) => items.some(isCurrent), (own) => group(own, title)),
+      )
+    );
+  });
+  fill($("#queue"), drawn.some(Boolean) ? drawn : h("p.empty", query() ? "Nothing matches." : "Nothing needs you."));
+}

@@ -1,0 +1,147 @@
+// The review page: the bar at the top, moving about, the keys, and what the last answer did.
+import { $, call, count, fill, h } from "./common.js";
+import { FilePage, hasDrafts } from "./file.js";
+import { overview } from "./overview.js";
+import { queuedPaths, renderQueue } from "./queue.js";
+import { findings, isOpen, load, send, shownPath, store } from "./store.js";
+
+let page = null;
+let lastAnswered;
+
+const stillOpen = () => queuedPaths(["Vetoes", "Questions"]).filter((path) => !store.pending.has(path));
+
+function notify(tone, ...content) {
+  const notice = $("#notice");
+  notice.className = tone;
+  notice.hidden = false;
+  fill(notice, h("div", content), h("button.small", { onclick: () => (notice.hidden = true) }, "Dismiss"));
+}
+
+store.report = ({ error, paths, vetoes }) => {
+  if (error) return notify("bad", error.message);
+  const link = (path) => h("button.link", { onclick: () => open(path) }, shownPath(path) || "the merge");
+  const dropped = store.state.dropped.filter((finding) => paths.includes(finding.path));
+  const lines = (label, items) => [
+    items.slice(0, 2).map((item) => h("p", h("b", label), " ", link(item.path), " ", item.message)),
+    items.length > 2 && h("p.muted", `and ${items.length - 2} more`),
+  ];
+  const subject = paths.length > 1 ? count(paths.length, "file") : link(paths[0]);
+  const isQuiet = !vetoes.length && !dropped.length;
+  notify(vetoes.length ? "bad" : isQuiet ? "good" : "warn", isQuiet && h("p", "Saved ", subject, ". The scanners found nothing new."), lines("New veto:", vetoes), lines("Dropped:", dropped));
+};
+
+async function run(name, label) {
+  await send(name, undefined, label);
+  if (name === "begin") await load();
+  store.changed("state");
+  if (store.state.stage === "refused") open(null);
+}
+
+function renderTop() {
+  const { ref, commits, groups, answered, stage, verdict } = store.state;
+  const [vetoes, left] = [findings("veto").length, groups.flatMap((group) => group.files).length];
+  const given = answered.filter(([, , by]) => by === "person").length;
+  const isIdle = !store.busy && !store.pending.size;
+  document.title = `${left + vetoes ? `(${left + vetoes}) ` : ""}merge ${ref}`;
+  fill(
+    $("#top"),
+    h("button.title", { onclick: () => open(null), title: "The map (m)" }, h("img", { src: "static/icon.svg", alt: "" }), "merge ", h("b", ref)),
+    h("span.muted.mono", `${commits.fork} ← ${commits.upstream}`),
+    h("span.busy.muted", store.busy && `${store.busy}…`),
+    left > 0 && [h("progress", { max: left + given, value: given, "aria-label": "Answered" }), h("span", `${count(left, "file")} to decide`)],
+    vetoes > 0 && h("span.chip.bad", count(vetoes, "veto", "vetoes")),
+    verdict === "clear" && h("span.chip.good", "All clear"),
+    h("button", { onclick: () => $("#help").showModal() }, "Keys ", h("kbd", "?")),
+    stage === "planned" && store.state.canBegin && h("button.primary", { onclick: () => run("begin", "Beginning"), disabled: !isIdle }, "Begin the merge"),
+    isOpen() && h("button.primary", { onclick: () => run("finish", "Committing"), disabled: left > 0 || !isIdle }, vetoes && !left ? "Check again and commit" : "Commit the merge"),
+  );
+}
+
+async function open(path, { remember = true } = {}) {
+  if (remember) history.pushState(path, "");
+  const own = (page = path === null ? null : new FilePage(path, advance));
+  renderQueue(path, open);
+  $("#queue .current")?.scrollIntoView({ block: "nearest" });
+  $("#main").classList.toggle("loading", Boolean(own));
+  await own?.load();
+  if (own !== page) return;
+  fill($("#main"), own ? own.element : overview(open, stillOpen()[0])).classList.remove("loading");
+  $("#main").scrollTop = 0;
+  $("#main").focus();
+  own?.focus(0);
+}
+
+function advance(from) {
+  lastAnswered = from;
+  const [order, left] = [queuedPaths(["Vetoes", "Questions"]), stillOpen()];
+  open(left.find((path) => order.indexOf(path) > order.indexOf(from)) ?? left[0] ?? null);
+}
+
+function step(by) {
+  const order = queuedPaths();
+  const path = order[order.indexOf(page?.path) + by];
+  if (path !== undefined) open(path);
+}
+
+let shownFindings = "";
+
+store.changed = (what, paths) => {
+  const { stage, commit, verdict, remarks } = store.state;
+  if (stage === "committed") {
+    const said = verdict === "clear" ? "`merge undo` takes it back." : "A veto is open: see the terminal.";
+    const words = [h("h1", `Committed as ${commit.slice(0, 10)}`), h("p.muted", `${said} You can close this page.`)];
+    return fill(document.body, h(".card.finished", words, remarks.map((remark) => h("pre.remark", remark))));
+  }
+  renderTop();
+  if (what === "busy") return;
+  renderQueue(page?.path, open);
+  if (!page) return open(null, { remember: false });
+  // The file is drawn again only if that changes it, since the person may be typing there.
+  const own = JSON.stringify(store.state.findings.filter((finding) => finding.path === page.path));
+  if (!paths || paths.includes(page.path)) page.load({ show: page.draft.picks.length ? page.show : null }).then(() => page?.file && page.focus(page.at));
+  else if (page.file && own !== shownFindings && !page.element.contains(document.activeElement)) page.load().then(() => page?.file && page.focus(page.at));
+  shownFindings = own;
+};
+
+addEventListener("keydown", (event) => {
+  if (!store.state || store.state.stage === "committed" || event.ctrlKey || event.metaKey || event.altKey || $("#help").open) return;
+  if (event.target.matches("input:not([type=checkbox]), textarea")) {
+    if (event.key === "Escape") $("#main").focus();
+    if (event.key === "Enter" && event.target.id === "search") open(queuedPaths()[0] ?? null);
+    return;
+  }
+  if (event.key.length > 1 || event.key === " ") return;
+  event.preventDefault();
+  const keys = {
+    j: () => step(1),
+    k: () => step(-1),
+    m: () => open(null),
+    z: () => lastAnswered !== undefined && open(lastAnswered),
+    "/": () => $("#search").select(),
+    "?": () => $("#help").showModal(),
+  };
+  // A key that is held down must not answer file after file.
+  if (event.key in keys) keys[event.key]();
+  else if (!event.repeat) page?.key(event.key);
+});
+addEventListener("popstate", (event) => open(event.state, { remember: false }));
+addEventListener("beforeunload", (event) => store.state?.stage !== "committed" && (hasDrafts() || store.pending.size) && event.preventDefault());
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason instanceof TypeError) return;
+  event.preventDefault();
+  $("#main").classList.remove("loading");
+  notify("bad", event.reason.message);
+});
+// The person may have been in their editor.
+addEventListener("focus", async () => {
+  if (!store.state || !isOpen() || store.busy) return;
+  const before = store.state.version;
+  await send("refresh", undefined, "Reading the files");
+  if (store.state.version !== before) store.changed("state");
+});
+$("#search").oninput = () => renderQueue(page?.path, open);
+
+load().then(() => {
+  renderTop();
+  open(history.state, { remember: false });
+});
