@@ -3,8 +3,10 @@
 import hmac
 import json
 import logging
+import os
 import queue
 import secrets
+import sys
 import threading
 import webbrowser
 from collections.abc import Callable
@@ -12,7 +14,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import msgspec
-from flask import Flask, Response, abort, redirect, request
+from flask import Flask, Response, abort, g, redirect, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Response as AnyResponse
@@ -69,6 +71,7 @@ class LocalServer:
         def enqueue(given: Body) -> object:
             result: Future[object] = Future()
             self._jobs.put((lambda: function(given), result))
+            g.may_finish = True
             return result.result()
 
         self.reads(name, body, enqueue)
@@ -76,7 +79,8 @@ class LocalServer:
     def serve(self, *, open_browser: bool) -> None:
         """Until a call has set `is_finished`, or Ctrl-C while nothing is being done."""
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
-        if open_browser:
+        # Without a display, a text browser would take over the terminal.
+        if open_browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}):
             # Other users can read a browser's command line, so it gets a code that works once.
             self._launch_codes.add(code := secrets.token_urlsafe(24))
             threading.Thread(target=webbrowser.open, args=(f"{self._origin}/?launch={code}",), daemon=True).start()
@@ -88,6 +92,7 @@ class LocalServer:
                     job[1].set_exception(error)
         finally:
             self._server.shutdown()
+            self._server.socket.close()
 
     def _next_job(self) -> tuple[Callable[[], object], Future[object]] | None:
         try:
@@ -114,7 +119,7 @@ class LocalServer:
 
     def _finish_response(self, response: Response) -> Response:
         response.headers.update(_HEADERS)
-        if self.is_finished and request.endpoint != "progress":
+        if self.is_finished and g.get("may_finish"):
             response.call_on_close(lambda: self._jobs.put(None))
         return response
 

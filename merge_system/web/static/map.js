@@ -100,7 +100,7 @@ export function mapView(open) {
         "button",
         { onclick: () => (node.file ? open(node.file.path) : zoom(node.parts)), title: `${node.name}\nRisk ${node.risk.toFixed(2)}: ${about}` },
         width > 44 && height > 19 && h("span", node.name),
-        !node.file && (hasRoom || height > 42) && width > 84 && h("small", node.open ? `${node.open} open of ${node.files}` : count(node.files, "file")),
+        node.children.size > 0 && (hasRoom ? width > 190 : height > 42 && width > 84) && h("small", node.open ? `${node.open} open of ${node.files}` : count(node.files, "file")),
       ),
       hasRoom && layOut(visibleChildren(node, (width - 8) * (height - 28)), width - 8, height - 28).map(([n, a, b, ...size]) => tile([n, a + 3, b + 23, ...size])),
     );

@@ -8,9 +8,11 @@ const unfolded = new Set(["Vetoes", "Questions"]);
 const limits = new Map();
 
 function findingItems(state, tone) {
-  const causes = Map.groupBy(findings(state), (finding) => finding.cause);
+  const all = Map.groupBy(findings(state), (finding) => finding.cause);
+  const shared = new Set([...all].filter(([, own]) => own.some(({ path }) => path !== own[0].path)).map(([cause]) => cause));
+  const causes = Map.groupBy(findings(state), (finding) => (shared.has(finding.cause) ? finding.cause : ""));
   return [...causes].map(([cause, own]) => ({
-    name: new Set(own.map((finding) => finding.path)).size > 1 && cause,
+    name: cause,
     items: [...Map.groupBy(own, (finding) => finding.path)].map(([path, here]) => ({
       path,
       shown: here[0].shown || here[0].scanner,

@@ -1,0 +1,68 @@
+"""The walk through the questions, on a real terminal."""
+
+import io
+import os
+import sys
+
+import pexpect
+from support import configured, conflicted, lines, resolved
+
+
+def on_terminal(fork, *args):
+    env = {name: value for name, value in os.environ.items() if name != "CI"}
+    command = ["-m", "merge_system", *args]
+    return pexpect.spawn(sys.executable, command, cwd=fork.path, env=env, timeout=120, encoding="utf-8")
+
+
+def press(child, *steps):
+    for prompt, key in steps:
+        child.expect_exact(prompt)
+        child.waitnoecho()
+        child.send(key)
+    said = child.read()
+    child.close()
+    return said
+
+
+def test_one_key_each_leads_to_the_commit(fork):
+    old = {"a.txt": "a\n", "b.txt": "b\n"}
+    two = [lines("two", 30, l5=f"two_5 = {side!r}", l25=f"two_25 = {side!r}") for side in ("fork", "up")]
+    base = {"two.py": lines("two", 30), **old, **configured()}
+    conflicted(fork, base, {"two.py": two[0]}, {"two.py": two[1], **dict.fromkeys(old)})
+    child = on_terminal(fork, "upstream")
+    press(
+        child,
+        ("3 questions here", "y"),
+        ("q quit", "u"),
+        ("c one conflict at a time", "c"),
+        ("B both-reversed >", "f"),
+        ("B both-reversed >", "u"),
+        ("1 more file like it", "\r"),
+        ("Commit the merge?", "y"),
+    )
+    assert (child.exitstatus, len(fork.parents), fork.has("b.txt")) == (0, 2, False)
+    assert fork.read("app.py") == resolved("app_6 = 'upstream'")
+    assert fork.read("two.py") == lines("two", 30, l5="two_5 = 'fork'", l25="two_25 = 'up'")
+
+
+def test_escapes_stay_text_and_quitting_leaves_the_run_open(fork):
+    title = "\x1b]0;title\x07"
+    fork.build({title: "a\n", **configured()}, {title: f"{title}\n"}, {})
+    fork.commit_upstream({title: "b\n"}, title)
+    child = on_terminal(fork, "upstream")
+    child.logfile_read = log = io.StringIO()
+    press(child, ("question here", "y"), ("q quit", "q"))
+    assert (child.exitstatus, fork.unmerged) == (1, {title})
+    assert title not in log.getvalue()
+    assert log.getvalue().count("\\x1b]0;title") >= 3
+
+
+def test_set_up_is_offered_once_and_no_input_asks_nothing(fork):
+    conflicted(fork)
+    assert "[" not in press(on_terminal(fork, "upstream", "--dry-run", "--no-input")).replace("\x1b[", "")
+    first = on_terminal(fork, "upstream", "--dry-run")
+    first.expect_exact("[y/N]")
+    first.sendline("")
+    assert "Nothing was changed" in press(first)
+    assert "[y/N]" not in press(on_terminal(fork, "upstream", "--dry-run"))
+    assert not fork.has(".merge")
