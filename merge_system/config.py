@@ -16,6 +16,7 @@ CONFIG_PATH = ".merge/config.yaml"
 
 StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete"]
 
+Level = Literal["L1", "L2", "L3"]
 Stage = Literal["static", "test", "build", "smoke"]
 
 TEST_PATTERNS = (
@@ -206,10 +207,44 @@ class Scars(Struct, frozen=True):
         _check_expressions(tuple(f"(?:{pattern})|" for pattern in self.commit_patterns))
 
 
+class Roles(Struct, frozen=True):
+    """Another model's name for a role. `off` switches the analyst off."""
+
+    executor: str = ""
+    analyst: str = ""
+    judge: str = ""
+
+
 class Model(Struct, frozen=True):
     provider: Literal["anthropic", "openai"]
     name: str
     base_url: str = ""
+    key_env: str = ""
+    roles: Roles = Roles()
+    budget: int = 500_000
+    max_reply_tokens: int = 8_000
+    concurrency: int = 4
+    timeout: float = 300
+
+    def __post_init__(self) -> None:
+        if self.base_url and not re.match(r"https?://[^/\s]", self.base_url):
+            raise ValueError("base_url must start with http:// or https://.")
+        if not re.fullmatch(r"\w*", self.key_env):
+            raise ValueError("key_env takes the name of an environment variable, never the key itself.")
+        if min(self.budget, self.max_reply_tokens, self.concurrency) < 1 or not 0 < self.timeout < 10**6:
+            raise ValueError("budget, max_reply_tokens, concurrency and timeout must be above 0.")
+
+
+class Trust(Struct, frozen=True):
+    match: str
+    level: Level
+
+    def __post_init__(self) -> None:
+        matcher((self.match,))
+
+
+class Policy(Struct, frozen=True):
+    trust: tuple[Trust, ...] = ()
 
 
 class Config(Struct, frozen=True):
@@ -226,6 +261,7 @@ class Config(Struct, frozen=True):
     shadow: Shadow = Shadow()
     gates: tuple[Gate, ...] = ()
     model: Model | None = None
+    policy: Policy = Policy()
 
     def __post_init__(self) -> None:
         names = [gate.name for gate in self.gates]
@@ -238,6 +274,12 @@ def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
     if CONFIG_PATH in names:
         return None
     return next((rule for rule in reversed(config.paths) if any(map(matcher((rule.match,)), names))), None)
+
+
+def trust_level(config: Config, names: list[str]) -> Level:
+    """The last match wins. A file with several names has the lowest of their levels."""
+    rules = config.policy.trust[::-1]
+    return min(next((rule.level for rule in rules if matcher((rule.match,))(name)), "L2") for name in names)
 
 
 class ConfigSource(Struct, frozen=True):

@@ -86,7 +86,7 @@ class _Reader:
     def _read_scalar(self, node: yaml.ScalarNode, kind: inspect.Type) -> object:
         word = node.value.strip().lower()
         if isinstance(kind, inspect.LiteralType | inspect.BoolType):
-            choices = _TRUTH if isinstance(kind, inspect.BoolType) else {str(v): v for v in kind.values}
+            choices = _TRUTH if isinstance(kind, inspect.BoolType) else {str(v).lower(): v for v in kind.values}
             chosen = choices.get(word, choices.get(word.replace("_", "-")))
             if chosen is None:
                 raise self._fault(node, f"'{node.value}' is not allowed here. {nearest(word, choices)}")

@@ -11,6 +11,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_WORKERS = 8
+_may_fork = True
 _jobs: list[Callable[[int], object]] = []
 
 
@@ -20,7 +21,7 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwh
     Forking is safe on Linux alone; elsewhere, and within a worker, this process does the work.
     """
     workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS, len(items)) if sys.platform == "linux" else 1
-    if workers < 2 or not worthwhile or multiprocessing.parent_process():
+    if workers < 2 or not (worthwhile and _may_fork) or multiprocessing.parent_process():
         return list(map(function, items))
     _jobs.append(lambda index: function(items[index]))
     try:
@@ -29,6 +30,12 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwh
             return list(pool.map(_run, range(len(items)), chunksize=chunk))  # type: ignore[arg-type]
     finally:
         _jobs.pop()
+
+
+def stop_forking() -> None:
+    """For a process that serves from threads: a fork would copy their locks while they are held."""
+    global _may_fork
+    _may_fork = False
 
 
 def batches(sizes: Mapping[Item, int], count: int) -> list[list[Item]]:

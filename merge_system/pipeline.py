@@ -138,7 +138,9 @@ def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) ->
 
 def context_for(plan: Plan, tree: Tree, undecided: list[str]) -> ScanContext:
     natures = {path: file.nature for path, file in plan.files.items()}
-    return build_context(plan.survey, plan.config, natures, tree, by_rule=plan.tree, undecided=undecided)
+    return build_context(
+        plan.survey, plan.config, natures, tree, by_rule=plan.tree, by_model=plan.by_model, undecided=undecided
+    )
 
 
 def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str] = ()) -> Scan:

@@ -163,7 +163,7 @@ class ResultFile(Struct, frozen=True):
     path: str
     result: Entry | None
     nature: Nature
-    made_by: Literal["rule", "person"]
+    made_by: Literal["rule", "model", "person"]
 
 
 class ScanContext(Struct, frozen=True):
@@ -202,6 +202,11 @@ class GateContext(Struct, frozen=True):
     bench: "Bench"
     found: Sequence[Finding | Reach]
     blocks: Callable[[Sequence[Finding]], bool]
+
+
+@hookspec
+def vet(context: ScanContext) -> Iterable[ScanItem]:  # type: ignore[empty-body]
+    """In place of `scan`: called only while a model's or an agent's result is on trial."""
 
 
 @hookspec

@@ -19,7 +19,7 @@ UNDO = "Merge-Undo"
 REDO = "Merge-Redo"
 UPSTREAM = "Merge-Upstream"
 
-Source = Literal["person", "config", "precedent"]
+Source = Literal["person", "config", "precedent", "model", "agent"]
 
 
 def fingerprint(entry: Entry | None) -> str:

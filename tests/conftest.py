@@ -11,7 +11,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def isolated_git(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
+    for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "ANTHROPIC_", "OPENAI_"))]:
         monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()

@@ -231,7 +231,8 @@ def test_repository_text_is_no_workflow_command(fork, monkeypatch, options):
     assert "--json" not in options or result.questions == {NAME}
 
 
-def test_colours_and_odd_spaces_hide_no_command():
+def test_colours_and_odd_spaces_hide_no_command(monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
     assert actions.inert("a::b\n \x1b[1m\xa0::x::") == "a::b\n \x1b[1m\xa0:\\:x::"
 
 

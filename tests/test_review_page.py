@@ -42,7 +42,7 @@ def test_a_conflicted_merge_goes_from_the_first_page_to_its_commit(fork, visit):
         {"two.py": twice("up", "up"), "lib.py": lib.replace("(items):", "(items, tax):"), **dict.fromkeys(old)},
     )
     page, process = visit(fork, "ui", "upstream")
-    page.locator(".tile > button", has_text="old/").click()
+    page.locator(".tile > button > span", has_text="old/").click()
     expect(page.locator(".trail")).to_contain_text("2 files")
     assert not fork.unmerged
     page.get_by_role("button", name="Begin the merge").click()
@@ -190,6 +190,8 @@ CONTENT = st.lists(st.sampled_from([b"a", b"b", b"\n", b"\n", b"\r\n", b"\r", b"
 @given(CONTENT)
 def test_text_that_is_not_edited_keeps_its_bytes(content):
     assert with_edits(content, editable(content)) == content
+    if content.endswith(b"\n"):
+        assert with_edits(content, editable(content) + "new") == content + b"new"
 
 
 @given(
@@ -199,6 +201,6 @@ def test_text_that_is_not_edited_keeps_its_bytes(content):
 )
 def test_the_columns_show_every_line_of_every_version_in_order(versions):
     rows = Columns("a.txt", versions[:3], versions[3]).rows({7}, range(-200, 0))
-    for column, version in enumerate(versions):
+    for column, version in (pair for pair in enumerate(versions) if pair[1]):
         cells = (row.cells[column if row.changed else 0] for row in rows)
         assert ["".join(text for text, _ in line.runs) for cell in cells for line in cell] == shown_lines(version)

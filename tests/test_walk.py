@@ -7,9 +7,11 @@ import sys
 import pexpect
 from support import configured, conflicted, lines, resolved
 
+from merge_system.cli.person import CI_VARIABLES
+
 
 def on_terminal(fork, *args):
-    env = {name: value for name, value in os.environ.items() if name != "CI"}
+    env = {name: value for name, value in os.environ.items() if name not in CI_VARIABLES}
     command = ["-m", "merge_system", *args]
     return pexpect.spawn(sys.executable, command, cwd=fork.path, env=env, timeout=120, encoding="utf-8")
 

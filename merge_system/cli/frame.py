@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from merge_system.cli.person import has_person
 from merge_system.errors import MergeError
-from merge_system.text.display import block, one_line
+from merge_system.text.display import block, inert, one_line
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -78,9 +79,7 @@ class Invocation:
 
     @property
     def is_interactive(self) -> bool:
-        return not (self.as_json or os.environ.get("CI")) and all(
-            s.isatty() for s in (sys.stdin, sys.stdout, sys.stderr)
-        )
+        return not self.as_json and has_person()
 
     def locate(self, path: Path | None) -> Path | None:
         """As with `git -C`, a relative path starts from DIR, unless only the shell's folder has it."""
@@ -107,7 +106,7 @@ class Invocation:
     def announce(self, text: str) -> None:
         """Name a configured command before it starts, in a script's log as on a terminal."""
         self.progress("")
-        click.echo(one_line(text), err=True)
+        click.echo(inert(one_line(text)), err=True)
         self.progress(one_line(text.partition(":")[0]))
 
     def progress(self, stage: str) -> None:
@@ -138,7 +137,7 @@ class Invocation:
     def say(self, text: str, **fields: object) -> None:
         from merge_system.report.data import to_json
 
-        click.echo(to_json(fields | {"message": text}) if self.as_json else block(text))
+        click.echo(inert(to_json(fields | {"message": text}), as_json=True) if self.as_json else inert(block(text)))
 
 
 def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
@@ -179,7 +178,7 @@ def _guarded(action: Callable[[], int], invocation: Invocation) -> int:
     except BrokenPipeError:
         raise
     except (MergeError, OSError) as error:
-        click.echo(f"merge: {block(str(error))}", err=True)
+        click.echo(inert(f"merge: {block(str(error))}"), err=True)
     except KeyboardInterrupt:
         click.echo("merge: interrupted. If a run had begun, `merge resume` or `merge abort` recovers.", err=True)
         return 130

@@ -14,13 +14,13 @@ def _named_config(invocation: Invocation) -> Path | None:
 
 def offer_setup(invocation: Invocation) -> None:
     """Once in a repository, and only to a person. Returns when the merge may go on."""
-    from merge_system.onboard import offer
-
     context = click.get_current_context(silent=True)
     given = context.params if context else {}
     # With --fork the config comes from a commit, so a new one would not count.
-    if given.get("config") or given.get("fork") or not offer.has_person():
+    if given.get("config") or given.get("fork") or not invocation.is_interactive:
         return
+    from merge_system.onboard import offer
+
     if not offer.claim(invocation.repo) or not offer.ask():
         return
     from merge_system.web.setup import SetupPage

@@ -59,7 +59,7 @@ def sync(
 
     if fork and not dry_run:
         raise MergeError("--fork goes with --dry-run. To merge into that branch, check it out.")
-    if not (no_input or fork) and invocation.is_interactive:
+    if not no_input:
         offer_setup(invocation)
     steps = [read_sheet(sheet)] if (sheet := invocation.locate(decisions)) else []
     steps += [deciding.accept_recommended] * accept_recommended

@@ -37,6 +37,7 @@ class Plan(Struct, frozen=True):
     """`tree` is the result before any decision; `standing` is what was decided before this merge.
 
     `scans` remembers each scanner's last scan, because planning and reviewing often ask for the same one.
+    `by_model` names the files whose result is on trial as a model's.
     """
 
     survey: Survey
@@ -47,6 +48,7 @@ class Plan(Struct, frozen=True):
     standing: Decisions
     scans: dict[object, tuple[ScanContext, dict[str, Scan]]] = {}
     only_scanners: Collection[str] = ()
+    by_model: Collection[str] = ()
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:
         answered = self.standing.answers.keys() | decisions.answers.keys()

@@ -8,7 +8,7 @@ from merge_system.git.objects import Entry
 from merge_system.git.repo import Repo, decode, split_nul
 
 # git compares every tree entry with every pathspec, so a long list is slower than none.
-_MAX_PATHSPECS = 400
+_MAX_PATHSPECS = 40
 
 
 class Commit(NamedTuple):

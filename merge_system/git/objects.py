@@ -160,12 +160,18 @@ class Blobs:
 
     def prefetch(self, entries: Iterable[Entry | None]) -> None:
         """Load what the coming `read` calls need, without a process for each."""
+        entries = list(entries)
         if self._cached_bytes > _CACHE_BYTES:
-            self._cache, self._cached_bytes = {}, 0
+            self._forget_oldest({entry.oid for entry in entries if entry})
         wanted = (entry for entry in entries if entry and entry.oid not in self._cache)
         for oid, content in self.stream(wanted):
             self._cache[oid] = content
             self._cached_bytes += len(content or b"")
+
+    def _forget_oldest(self, needed: set[str]) -> None:
+        for oid in [oid for oid in self._cache if oid not in needed]:
+            if self._cached_bytes > _CACHE_BYTES * 3 // 4:
+                self._cached_bytes -= len(self._cache.pop(oid) or b"")
 
     def stream(self, entries: Iterable[Entry]) -> Iterator[tuple[str, bytes | None]]:
         """Each distinct blob once, with its id. Memory stays bounded however many there are."""

@@ -1,32 +1,21 @@
 """Output under GitHub Actions, whose runner reads commands from both stdout and stderr."""
 
-import os
-import re
 from collections.abc import Callable, Iterator
 
 import click
 
 from merge_system.report.view import Item, Place, View, clip, items_of, question_text
-from merge_system.text.display import count, one_line
+from merge_system.text.display import count, inert, is_under_actions, one_line
 
 MAX_ANNOTATIONS = 50
 _MAX_MESSAGE = 2_000
-# The runner skips white space before `::`, and finds `##[` anywhere. Colours are stripped on the way to it.
-_COMMAND = re.compile(r"^(?:[^\S\n]|\x1b\[[0-9;]*m)*:(?=:)|##(?=\[)", re.MULTILINE)
 
 
 def publish(text: str, view: Callable[[], View], *, as_json: bool) -> None:
     """Print a report. Under Actions nothing in it can be a command, and annotations follow on stderr."""
-    if os.environ.get("GITHUB_ACTIONS") != "true":
-        click.echo(text)
-        return
-    click.echo(text.replace("##[", r"##\u005b") if as_json else inert(text))
-    for line in annotations(view()):
+    click.echo(inert(text, as_json=as_json))
+    for line in annotations(view()) if is_under_actions() else ():
         click.echo(line, err=True)
-
-
-def inert(text: str) -> str:
-    return _COMMAND.sub(r"\g<0>\\", text)
 
 
 def annotations(view: View) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import asdict, replace
 
 from merge_system.audit import Audit
-from merge_system.decide.drops import describe_drops
+from merge_system.decide.drops import commits_behind, describe_drops, read_histories
 from merge_system.decide.questions import Question, grouped
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
@@ -125,9 +125,7 @@ class _Builder:
         self._budget, self._exhibitor = Budget(), Exhibitor(review)
         if files:
             self._exhibitor.prefetch(files)
-            names = {name for question in review.questions.values() for name in question.file.change.names}
-            for side in SIDES:
-                self._survey.history[side].touches(names)
+            read_histories(self._survey, review.questions.values())
 
     def causes(self, findings: Iterable[Reported]) -> list[Cause]:
         groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
@@ -184,9 +182,7 @@ class _Builder:
 
     def _commits(self, question: Question) -> Iterator[tuple[str, list[str]]]:
         for side in SIDES:
-            touches = self._survey.history[side].touches(question.file.change.names)
-            commits = list(dict.fromkeys(touch.commit for made in touches.values() for touch in made))
-            if commits := [commit for commit in commits if len(commit.parents) == 1] or commits:
+            if commits := commits_behind(self._survey, question.file.change, side):
                 more = [f"… and {len(commits) - _MAX_COMMITS:,} more"] * (len(commits) > _MAX_COMMITS)
                 yield side, [*(one_line(commit.describe()) for commit in commits[:_MAX_COMMITS]), *more]
 

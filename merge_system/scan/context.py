@@ -19,6 +19,7 @@ def build_context(
     result: Tree,
     *,
     by_rule: Tree,
+    by_model: Collection[str] = (),
     undecided: Collection[str] = (),
 ) -> ScanContext:
     """`by_rule` is the result as the resolvers left it; where `result` differs, a person was at work."""
@@ -39,7 +40,11 @@ def build_context(
         kept_by_attribute = survey.attributes.get(change.path, {}).get("merge") == "ours" and entry == change.fork
         if change.path not in undecided and not kept_by_attribute:
             file = ResultFile(
-                change, path, entry, natures[change.path], "rule" if by_rule.get(path) == entry else "person"
+                change,
+                path,
+                entry,
+                natures[change.path],
+                "model" if path in by_model else "rule" if by_rule.get(path) == entry else "person",
             )
             reworked[path, change.versions] = file
     trees = (survey.base, survey.fork, survey.upstream, result)

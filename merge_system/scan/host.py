@@ -64,7 +64,7 @@ def load_scanners() -> Mapping[str, Scanner | Exception]:
 
 def _register(manager: pluggy.PluginManager, name: str, module: object) -> Scanner:
     manager.register(module, name)
-    for hook in ("scan", "exercise"):
+    for hook in ("scan", "vet", "exercise"):
         for found in getattr(manager.hook, hook).get_hookimpls():
             if found.plugin_name == name:
                 return Scanner(hook, found.function)
@@ -72,7 +72,8 @@ def _register(manager: pluggy.PluginManager, name: str, module: object) -> Scann
 
 
 def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
-    return run_hook("scan", context, lambda _name: context, only)
+    on_trial = any(file.made_by == "model" for file in context.reworked)
+    return joined([run_hook(hook, context, lambda _name: context, only) for hook in ("scan", "vet")[: 1 + on_trial]])
 
 
 def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object], only: Collection[str] = ()) -> Scan:

@@ -1,11 +1,14 @@
 """Making text from a repository safe to show."""
 
+import os
 import re
 
 # Controls, bytes that were not UTF-8, and characters that reorder or break the text around them.
-_UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
+_UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff"
 _UNSAFE_IN_BLOCK = re.compile(f"[{_UNSAFE}]")
 _UNSAFE_IN_LINE = re.compile(rf"[\t\n{_UNSAFE}]")
+# GitHub's runner skips white space before `::`, and finds `##[` anywhere. Colours are stripped on the way to it.
+_RUNNER_COMMAND = re.compile(r"^(?:[^\S\n]|\x1b\[[0-9;]*m)*:(?=:)|##(?=\[)", re.MULTILINE)
 
 
 def _escape(found: re.Match[str]) -> str:
@@ -18,6 +21,17 @@ def one_line(text: str) -> str:
 
 def block(text: str) -> str:
     return _UNSAFE_IN_BLOCK.sub(_escape, text.replace("\r\n", "\n"))
+
+
+def is_under_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def inert(text: str, *, as_json: bool = False) -> str:
+    """Under GitHub Actions, `text` with nothing in it that the runner would take for a command."""
+    if not is_under_actions():
+        return text
+    return text.replace("##[", r"##\u005b") if as_json else _RUNNER_COMMAND.sub(r"\g<0>\\", text)
 
 
 def excerpt(*lines: bytes, width: int = 100) -> str:

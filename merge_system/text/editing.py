@@ -23,6 +23,8 @@ def with_edits(content: bytes, text: str) -> bytes:
     lines, before = split_lines(body), shown_lines(content)
     after = text.removesuffix("\n").split("\n") if text else []
     newline = b"\r\n" if body.count(b"\r\n") * 2 > body.count(b"\n") else b"\n"
+    if text == editable(content):
+        return content
     lines = [line if line.endswith(b"\n") else line + newline for line in lines]
     own_bytes = dict(zip(before, lines, strict=True))
     for hunk in reversed(hunks(before, after)):

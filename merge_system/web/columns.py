@@ -119,7 +119,7 @@ class Columns:
         only_chosen = result <= base | fork | upstream
         cells = []
         for column, (code, part) in enumerate(zip(self._code, stretch.parts, strict=True)):
-            if column < 3 and not stretch.changed:
+            if not stretch.changed and (not texts[column] or any(texts[column + 1 :])):
                 continue
             in_conflict = self._in_conflict(column, texts[column], conflicts)
             runs = code.runs(slice(part.start, min(part.stop, part.start + limit)), texts[0] if column else ())

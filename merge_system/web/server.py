@@ -20,6 +20,7 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Response as AnyResponse
 
 from merge_system.errors import MergeError
+from merge_system.parallel import stop_forking
 from merge_system.text.display import block
 
 Body = TypeVar("Body")
@@ -78,6 +79,7 @@ class LocalServer:
 
     def serve(self, *, open_browser: bool) -> None:
         """Until a call has set `is_finished`, or Ctrl-C while nothing is being done."""
+        stop_forking()
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
         # Without a display, a text browser would take over the terminal.
         if open_browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}):

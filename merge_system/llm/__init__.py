@@ -1,0 +1,1 @@
+"""The optional model lane. A model only proposes."""
