@@ -1,0 +1,92 @@
+"""The tools as an agent sees them. Each docstring is sent as a description, and the fields are the schema."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+_MAX_TEXT = 1_000_000
+
+# The ref goes into the commit's subject, and git's wider syntax, such as `^{/text}`, could carry a trailer there.
+Ref = Annotated[str, Meta(pattern=r"^\w[\w./+@~^-]*(?![\s\S])", max_length=200, description="Such as upstream/main")]
+Name = Annotated[str, Meta(max_length=4096)]
+Cursor = Annotated[str, Meta(max_length=40, description="The `cursor` of the page before")]
+Text = Annotated[str, Meta(max_length=_MAX_TEXT)]
+Version = Literal["base", "fork", "upstream", "result"]
+
+
+class Call(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class PlanMerge(Call, frozen=True):
+    """Dry run of merging `ref`: the verdict, questions and vetoes. Runs the gates; changes nothing."""
+
+    ref: Ref
+    cursor: Cursor = ""
+
+
+class Begin(Call, frozen=True):
+    """Start merging `ref` into the current branch, and list what is open. Writes the working files; never commits."""
+
+    ref: Ref
+
+
+class ListOpen(Call, frozen=True):
+    """List the open questions and vetoes, yours first. Those with `for_person` you cannot settle."""
+
+    cursor: Cursor = ""
+
+
+class ReadQuestion(Call, frozen=True):
+    """Read one open file: options, recommendation, each side's commits, its conflicts and its findings."""
+
+    path: Name
+    cursor: Cursor = ""
+
+
+class ReadLines(Call, frozen=True):
+    """Read lines of one version of an open file. `result` is the merged file as it is now."""
+
+    path: Name
+    version: Version = "result"
+    start: Annotated[int, Meta(ge=1)] = 1
+    count: Annotated[int, Meta(ge=1, le=1000)] = 200
+
+
+class Replacement(Struct, frozen=True, forbid_unknown_fields=True):
+    """`old` must occur exactly once in the file."""
+
+    old: Annotated[str, Meta(min_length=1, max_length=_MAX_TEXT)]
+    new: Text
+
+
+class Propose(Call, frozen=True):
+    """Propose a result for `path`, or one `answer` for a `group`. The scanners try it first: if they veto it,
+    nothing is written and you get the findings. It must keep both sides' changes."""
+
+    reason: Annotated[str, Meta(min_length=1, max_length=500, description="Why; recorded in the commit")]
+    path: Name = ""
+    group: Name = ""
+    conflicts: Annotated[tuple[Text, ...], Meta(description="Whole lines for each conflict, in order; no context")] = ()
+    answer: Annotated[str, Meta(max_length=40, description="One of the question's options")] = ""
+    replacements: Annotated[
+        tuple[Replacement, ...], Meta(max_length=200, description="Only for a file with an open veto; made in order")
+    ] = ()
+
+
+class Verify(Call, frozen=True):
+    """Run the scanners and gates on the merge in progress: vetoes, warnings, and what could not be checked."""
+
+    cursor: Cursor = ""
+
+
+class Impact(Call, frozen=True):
+    """Which interfaces one side changed that the other uses, and where. Filter by a path, a name, or both."""
+
+    path: Name = ""
+    name: Name = ""
+    cursor: Cursor = ""
+
+
+class Finish(Call, frozen=True):
+    """Commit the merge if all is clear and you are trusted to. Otherwise it is left for a person."""

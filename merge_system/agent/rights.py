@@ -1,0 +1,70 @@
+"""Which files an agent may change, and how its changes are told from a person's."""
+
+from collections.abc import Collection
+
+from merge_system import cage
+from merge_system.agent.screen import Screen
+from merge_system.decide.decisions import Decisions, Plan
+from merge_system.errors import MergeError
+from merge_system.git.objects import Entry
+from merge_system.pipeline import Review
+from merge_system.text.display import one_line
+from merge_system.trailers import Answer, fingerprint
+
+EDITED = "edited"
+
+
+def open_paths(review: Review) -> set[str]:
+    return {*review.questions, *(veto.finding.path for veto in review.scan.vetoes)} - {""}
+
+
+def find_open(review: Review, screen: Screen, shown: str) -> str:
+    """The open file that the agent means. A name is only ever compared, and never reaches the file system."""
+    paths = open_paths(review)
+    path = shown if shown in paths else next((path for path in paths if one_line(path) == shown), None)
+    if path is None:
+        raise MergeError("that path has no open question or veto. `list_open` has those that do.")
+    if reason := screen.withheld(path):
+        raise MergeError(f"{path} is withheld, and left for a person: {reason}.")
+    return path
+
+
+def agents_answer(choice: str, entry: Entry | None, reason: str) -> Answer:
+    """Without a `result` it covers no loss. The reason names the content, so that a later hand edit shows."""
+    return Answer(choice, "", one_line(reason) + _signature(entry) * (choice == EDITED), "agent")
+
+
+def _signature(entry: Entry | None) -> str:
+    return f" [{fingerprint(entry)}]"
+
+
+def _is_agents_own(plan: Plan, decisions: Decisions, path: str) -> bool:
+    answer, entry = decisions.answers.get(path), decisions.edits.get(path)
+    if answer is None or answer.source != "agent":
+        return False
+    if answer.choice == EDITED:
+        return answer.reason.endswith(_signature(entry))
+    edits = plan.edits_for(path, answer.choice)
+    return edits is not None and edits.get(path) == entry
+
+
+def why_barred(plan: Plan, decisions: Decisions, screen: Screen, path: str) -> str | None:
+    """Why the file is a person's to settle, if it is."""
+    if reason := screen.withheld(path):
+        return reason
+    if cage.is_too_risky(plan, path):
+        return "its risk or its trust level calls for a person"
+    if path in plan.questions and plan.questions[path].file.ask == "review":
+        return "it asks for a person's review"
+    decided = path in decisions.answers or path in decisions.edits or path in plan.standing.answers
+    if decided and not _is_agents_own(plan, decisions, path):
+        return "someone else has answered or edited it"
+    if any(waiver.path == path for waiver in decisions.waivers.values()):
+        return "a person has waived a veto in it as it stands"
+    return None
+
+
+def needing_a_person(plan: Plan, decisions: Decisions) -> Collection[str]:
+    """The files that an agent changed, and is not trusted to commit."""
+    changed = (path for path, answer in decisions.answers.items() if answer.source == "agent")
+    return sorted(path for path in changed if not cage.may_apply(plan, path))
