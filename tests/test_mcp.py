@@ -202,6 +202,17 @@ def test_a_group_answer_passes_over_what_is_not_the_agents(fork):
     assert [fork.has(path) for path in files] == [False, False, True]
 
 
+def test_a_deletion_that_drops_an_edit_is_left_for_a_person(fork):
+    base = {f"{name}.py": lines(name) for name in "abc"}
+    fork.build(
+        base, {"a.py": None, "b.py": lines("b", l2="x = 1")}, dict.fromkeys(base) | {"a.py": lines("a", l2="y = 1")}
+    )
+    with agent_in(fork) as agent:
+        assert agent.call("begin", ref="upstream")[DATA]["yours"] == 1
+        for path, answer in (("a.py", "delete"), ("a.py", "keep"), ("b.py", "delete"), ("c.py", "keep")):
+            assert "left for a person" in agent.propose(path, answer=answer)["error"]
+
+
 def test_an_answer_cannot_reach_a_withheld_file_under_another_name(fork):
     text = lines("moved")
     fork.build({"a.py": text}, {"a.py": None, "b.py": text}, {"a.py": None, "auth.py": text})

@@ -90,6 +90,8 @@ class Trial:
             raise MergeError("it has a veto and no question. Mend it with replacements.")
         if self._proposal.answer not in question.offered:
             raise MergeError(f"that is no option. Choose from: {', '.join(question.offered)}.")
+        if question.file.ask == "deletion" and self._proposal.answer != "delete":
+            raise MergeError("keeping it drops upstream's deletion, so that is left for a person.")
         return question.options[self._proposal.answer]
 
     def _written(self, plan: Plan, decisions: Decisions, path: str) -> Edits:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from merge_system import cage
 from merge_system.agent.screen import Screen
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.questions import Question
 from merge_system.errors import MergeError
 from merge_system.git.objects import Entry
 from merge_system.pipeline import Review
@@ -48,6 +49,14 @@ def _is_agents_own(plan: Plan, decisions: Decisions, path: str) -> bool:
     return edits is not None and edits.get(path) == entry
 
 
+def _has_lossless_answer(question: Question) -> bool:
+    """The scanners accept a deletion that one side made, although it drops the other side's edit."""
+    file = question.file
+    if file.ask != "deletion":
+        return file.ask != "removed-folder"
+    return file.change.fork is not None and not file.change.changed_by("fork")
+
+
 def why_barred(plan: Plan, decisions: Decisions, screen: Screen, path: str) -> str | None:
     """Why the file is a person's to settle, if it is."""
     if reason := screen.withheld(path):
@@ -56,6 +65,8 @@ def why_barred(plan: Plan, decisions: Decisions, screen: Screen, path: str) -> s
         return "its risk or its trust level calls for a person"
     if path in plan.questions and plan.questions[path].file.ask == "review":
         return "it asks for a person's review"
+    if path in plan.questions and not _has_lossless_answer(plan.questions[path]):
+        return "every answer drops one side's change"
     decided = path in decisions.answers or path in decisions.edits or path in plan.standing.answers
     if decided and not _is_agents_own(plan, decisions, path):
         return "someone else has answered or edited it"
