@@ -77,7 +77,7 @@ def _audit_sync(repo: Repo, sync: Sync, config: ConfigSource, today: "_Today") -
             commit_subject(repo, merge, sync.fork, sync.upstream),
             config,
             quiet,
-            Runner(quiet, "off"),
+            Runner(quiet, has_gates=False),
             only=_SCANNERS,
         )
     except MergeError as error:

@@ -13,7 +13,7 @@ from merge_system.apply.state import RunState, clear_state, exclusive, load_stat
 from merge_system.audit import Audit, audit
 from merge_system.config import ConfigSource, find_config
 from merge_system.decide.decisions import Decisions, Plan
-from merge_system.decide.steps import Step, decide, waivers_for
+from merge_system.decide.steps import Step, waivers_for
 from merge_system.errors import GitError, MergeError
 from merge_system.gates.runner import Mode, Runner
 from merge_system.gating import gate_review
@@ -23,6 +23,7 @@ from merge_system.git.repo import Repo, decode, encode
 from merge_system.outcome import Outcome, Stage
 from merge_system.pipeline import Progress, Review, plan_merge, quiet, review_plan
 from merge_system.plan.sides import Sides, find_sides
+from merge_system.reviewing import Reviewer
 from merge_system.trailers import Waiver
 from merge_system.verify import Subject, commit_subject, recorded, verify, verify_revision
 
@@ -37,11 +38,7 @@ class Session(Struct, frozen=True):
     plans: dict[tuple[Sides, ConfigSource], Plan] = {}
 
     def _with_gates(self, mode: Mode) -> "Session":
-        return (
-            self
-            if self.runner.mode == "off" and mode != "recall"
-            else replace(self, runner=replace(self.runner, mode=mode))
-        )
+        return replace(self, runner=replace(self.runner, mode=mode))
 
     def open_state(self) -> RunState | None:
         """The run in progress, if there is one."""
@@ -60,12 +57,16 @@ class Session(Struct, frozen=True):
 
     def dry_run(self, ref: str, fork: str | None, steps: list[Step]) -> Outcome:
         """Call this and `verify` on a scratch view of the repository, so that no object is written."""
+        plan = self.plan(ref, fork)
+        reviewer = Reviewer(plan, {}, self.runner, self.progress)
+        review = reviewer.review(reviewer.begin(steps))
+        stage: Stage = "up_to_date" if plan.survey.sides.up_to_date else "planned"
+        return Outcome(review, stage, ref, remarks=tuple(reviewer.remarks))
+
+    def plan(self, ref: str, fork: str | None) -> Plan:
         repo = self.repo
         sides = find_sides(repo, repo.commit(fork or "HEAD"), repo.commit(ref))
-        config = find_config(repo, self.config, sides.fork if fork or repo.bare else None)
-        plan = self._plan(sides, config)
-        review = review_plan(plan, decide(plan, Decisions(), steps, self.runner.announce), self.progress)
-        return Outcome(gate_review(review, self.runner), "up_to_date" if sides.up_to_date else "planned", ref)
+        return self._plan(sides, find_config(repo, self.config, sides.fork if fork or repo.bare else None))
 
     def merge(self, request: Request, steps: list[Step]) -> Outcome:
         with exclusive(self.repo):
@@ -157,7 +158,8 @@ class Session(Struct, frozen=True):
         state = self.open_state()
         if state is None and not worktree.merge_head(self.repo):
             return None
-        outcome = self._with_gates("continue" if state is None or state.gates else "off").verify_pending(tree, message)
+        session = replace(self, runner=state.limited(self.runner)) if state else self
+        outcome = session._with_gates("continue").verify_pending(tree, message)
         if state and not trailers.values(decode(message.read_bytes()), trailers.FORMAT):
             # At the top of the comments, because git cuts off whatever follows its scissors line.
             text, *comments = message.read_bytes().partition(b"\n#")
@@ -171,8 +173,7 @@ class Session(Struct, frozen=True):
         return audit(self.repo, revision, upstream, limit, config, self.progress)
 
     def _verify_run(self, state: RunState, subject: Subject) -> Review:
-        runner = self.runner if state.gates else replace(self.runner, mode="off")
-        return verify(self.repo, subject, state.config, self.progress, runner)
+        return verify(self.repo, subject, state.config, self.progress, state.limited(self.runner))
 
     def _committed(self, state: RunState) -> Outcome | None:
         """Judge a run that was committed with plain git. A later commit may have mended it."""

@@ -1,6 +1,6 @@
 """A merge in the user's checkout, from its first write to its commit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,18 +11,19 @@ from merge_system.apply.state import RUN_REF, RunState, clear_state, save_edits,
 from merge_system.config import ConfigSource
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.sheet import read_sheet
-from merge_system.decide.steps import Step, decide
+from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.gates.runner import Runner
 from merge_system.gating import gate_review
 from merge_system.git import history, worktree
 from merge_system.git.merge import Stages
-from merge_system.git.objects import Tree, diff_trees, difference, edited, list_tree, throwaway_commit
+from merge_system.git.objects import Edits, Tree, diff_trees, difference, edited, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, encode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Progress, Review, review_plan
 from merge_system.plan.sides import Sides, find_sides, squashed_in
 from merge_system.report.sheet import render_sheet
+from merge_system.reviewing import Reviewer, advised
 
 Planner = Callable[[Sides, ConfigSource], Plan]
 
@@ -53,16 +54,15 @@ def start(
     if commit and repo.call("var", "GIT_COMMITTER_IDENT").returncode:
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
     plan = planner(sides, config)
-    review = review_plan(plan, decide(plan, Decisions(), steps, runner.announce), progress)
+    reviewer = Reviewer(plan, {}, runner, progress)
     if sides.up_to_date:
-        return Outcome(review, "up_to_date", ref)
+        return Outcome(reviewer.review(reviewer.begin(steps)), "up_to_date", ref)
     dirty = diff_trees(repo, sides.fork, worktree.capture(repo, plan.survey.fork)).edits
-    at_stake = difference(plan.survey.fork, review.result).keys() | _open_paths(review).keys()
-    if clashing := dirty.keys() & at_stake:
-        raise MergeError(
-            f"the merge needs files with uncommitted changes: {worktree.name_some(clashing)}. "
-            "Commit or stash them first."
-        )
+    # Before the model and the gates, which take long, and again once the result is known.
+    _require_untouched(dirty, plan.open_questions(Decisions()))
+    decisions = reviewer.begin(steps)
+    _require_untouched(dirty, difference(plan.survey.fork, plan.result(decisions)))
+    worktree.require_way_clear(repo, plan.survey.fork, plan.result(decisions))
     state = RunState(
         ref,
         worktree.current_branch(repo),
@@ -72,11 +72,21 @@ def start(
         sides.fork,
         message=request.message,
         squash=request.squash,
-        gates=runner.mode != "off",
+        gates=runner.has_gates,
+        model=runner.may_consult,
     )
-    worktree.require_way_clear(repo, plan.survey.fork, review.result)
     run = Run(repo, state, plan, sides.fork, plan.survey.fork, runner)
-    return run.apply(run.gated(review), progress, commit=commit)
+    review = run.reviewed(reviewer, decisions)
+    _require_untouched(dirty, _open_paths(review))
+    return run.apply(review, progress, commit=commit)
+
+
+def _require_untouched(dirty: Edits, needed: Collection[str]) -> None:
+    if clashing := dirty.keys() & needed:
+        raise MergeError(
+            f"the merge needs files with uncommitted changes: {worktree.name_some(clashing)}. "
+            "Commit or stash them first."
+        )
 
 
 def merge_commit_of(repo: Repo, state: RunState) -> str | None:
@@ -123,8 +133,8 @@ class Run:
     def __init__(self, repo: Repo, state: RunState, plan: Plan, current_id: str, current: Tree, runner: Runner) -> None:
         self._repo, self._state, self._plan = repo, state, plan
         self._current_id, self._current = current_id, current
-        self._runner = runner if state.gates else replace(runner, mode="off")
-        self._may_run = runner.mode != "recall"
+        self._runner = state.limited(runner)
+        self.remarks: tuple[str, ...] = ()
 
     @classmethod
     def reopen(cls, repo: Repo, state: RunState, plan: Plan, runner: Runner) -> "Run":
@@ -135,30 +145,30 @@ class Run:
         changes = diff_trees(repo, state.written, current_id).edits
         edits = {path: entry for path, entry in changes.items() if path not in unsure}
         staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(repo)
-        decisions = state.decisions.then(hand_edits(plan, state.decisions, edits, staged))
+        decisions = state.decisions.then(hand_edits(advised(plan, state.counsel), state.decisions, edits, staged))
         return cls(repo, replace(state, decisions=decisions), plan, current_id, edited(written, changes), runner)
 
     def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
         """The run's own sheet is always read, so that rewriting it loses no answer."""
         sheets = dict.fromkeys(path for path in (sheet_path(self._repo), sheet) if path)
         reading = [read_sheet(path) for path in sheets if path == sheet or path.exists()]
-        announce = self._runner.announce if self._may_run else None
-        decisions = decide(self._plan, self._state.decisions, [*reading, *steps], announce)
-        return self.gated(review_plan(self._plan, decisions, progress))
+        reviewer = Reviewer(self._plan, self._state.counsel, self._runner, progress)
+        return self.reviewed(reviewer, reviewer.decide(self._state.decisions, [*reading, *steps]))
 
-    def gated(self, review: Review) -> Review:
-        """Gates take long, and what the user edits meanwhile must not be overwritten."""
-        gated = gate_review(review, self._runner)
-        if gated.scan.logs and self._may_run:
+    def reviewed(self, reviewer: Reviewer, decisions: Decisions) -> Review:
+        """Gates and models take long, and what the user edits meanwhile must not be overwritten."""
+        review = reviewer.review(decisions)
+        self.remarks = tuple(reviewer.remarks)
+        if (review.scan.logs or reviewer.remarks) and self._runner.mode != "recall":
             repo, state = self._repo, self._state
             now = worktree.capture(repo, self._current, state.dirty, half_written(repo, state))
             if repo.commit("HEAD") != state.sides.fork or diff_trees(repo, self._current_id, now).edits:
-                raise MergeError("the checkout changed while the gates ran. Give the command again; they are cached.")
-        return gated
+                raise MergeError("the checkout changed meanwhile. Give the command again; what has run is cached.")
+        return review
 
     def apply(self, review: Review, progress: Progress, *, commit: bool) -> Outcome:
         progress("Updating the working files")
-        remarks = self._write(review)
+        remarks = (*self.remarks, *self._write(review))
         if review.verdict != "clear":
             progress("Writing the decision sheet")
             worktree.write_atomically(sheet_path(self._repo), render_sheet(review))
@@ -183,7 +193,7 @@ class Run:
         if any(self._is_handmade(path) for path in overwritten):
             remarks.append(f"What you had edited there is saved: git show {save_edits(repo, state, self._current_id)}")
         opened = _open_paths(review)
-        state = replace(state, written=self._current_id, decisions=review.decisions)
+        state = replace(state, written=self._current_id, decisions=review.decisions, counsel=dict(review.plan.counsel))
         state = save_state(repo, replace(state, writing=target, committing=False))
         repo.run("update-ref", RUN_REF, throwaway_commit(repo, target, state.sides.fork))
         repo.run("update-ref", "ORIG_HEAD", state.sides.fork)
@@ -195,7 +205,7 @@ class Run:
 
     def _is_handmade(self, path: str) -> bool:
         """Whether the working file holds something that could not be made again."""
-        entry, plan = self._current.get(path), self._plan
+        entry, plan = self._current.get(path), advised(self._plan, self._state.counsel)
         if entry in (None, plan.survey.fork.get(path), plan.tree.get(path)):
             return False
         return all(edits.get(path) != entry for edits in plan.options(path).values())
@@ -215,7 +225,7 @@ class Run:
             return Outcome(review, "refused", state.ref, remarks=(*remarks, refusal))
         # A hook may have changed what was committed, and that must not get past the scanners.
         if changes := diff_trees(repo, state.written, "HEAD").edits:
-            review = review_plan(self._plan, review.decisions.then(Decisions(edits=dict(changes))))
+            review = review_plan(review.plan, review.decisions.then(Decisions(edits=dict(changes))))
             review = gate_review(review, self._runner)
             remarks = (*remarks, f"A commit hook changed {worktree.name_some(changes)}.")
         if review.verdict == "clear":

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from merge_system.config import ConfigSource
+from merge_system.decide.advice import Advice
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.sheet import SHEET_NAME
 from merge_system.errors import InvalidDocument, MergeError
+from merge_system.gates.runner import Runner
 from merge_system.git.objects import throwaway_commit
 from merge_system.git.repo import Repo
 from merge_system.git.worktree import require_checkout, write_atomically
@@ -44,7 +47,13 @@ class RunState(Struct, frozen=True):
     message: str = ""
     squash: bool = False
     gates: bool = True
+    model: bool = True
+    counsel: dict[str, Advice] = {}
     version: int = STATE_VERSION
+
+    def limited(self, runner: Runner) -> Runner:
+        """--no-gates and --no-model hold for the whole run."""
+        return replace(runner, has_gates=runner.has_gates and self.gates, may_consult=runner.may_consult and self.model)
 
 
 def _folder(repo: Repo) -> Path:

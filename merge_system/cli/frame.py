@@ -93,14 +93,19 @@ class Invocation:
         return [Path(from_here).as_posix(), typed.rstrip("/")]
 
     @contextmanager
-    def session(self, *, read_only: bool = False, no_gates: bool = False) -> Iterator[Session]:
+    def session(
+        self, *, read_only: bool = False, no_gates: bool = False, may_consult: bool = False
+    ) -> Iterator[Session]:
         from merge_system.commands import Session
         from merge_system.gates.runner import Runner
 
         with ExitStack() as stack:
             repo = stack.enter_context(self.repo.scratch()) if read_only else self.repo
             yield Session(
-                repo, self.locate(self._config), self.progress, Runner(self.announce, "off" if no_gates else "retry")
+                repo,
+                self.locate(self._config),
+                self.progress,
+                Runner(self.announce, "retry", not no_gates, may_consult),
             )
 
     def announce(self, text: str) -> None:

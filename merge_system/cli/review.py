@@ -23,16 +23,19 @@ def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_
 
     with ExitStack() as stack:
         server = LocalServer("review.html", port)
-        session = stack.enter_context(invocation.session(no_gates=no_gates))
+        session = stack.enter_context(invocation.session(no_gates=no_gates, may_consult=True))
         state = None if fork else session.open_state()
         if ref is None or (state and state.sides.upstream == session.repo.commit(ref)):
             desk = Desk.of_open_run(session)
         else:
-            looking = stack.enter_context(invocation.session(read_only=True, no_gates=no_gates))
+            looking = stack.enter_context(invocation.session(read_only=True, no_gates=no_gates, may_consult=True))
             desk = Desk(session, looking.dry_run(ref, fork, []))
             if desk.outcome.stage == "up_to_date":
                 return invocation.show(desk.outcome)
-        read_histories(desk.review.plan.survey, desk.review.plan.questions.values())
+        plan = desk.review.plan
+        read_histories(
+            plan.survey, [file.change for file in plan.files.values() if file.ask or file.lane == "auto_risky"]
+        )
         ReviewPage(desk, server, lambda: invocation.stage, can_begin=not (fork or state or session.repo.bare))
         invocation.progress("")
         invocation.is_watched = False

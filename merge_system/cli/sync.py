@@ -16,6 +16,7 @@ _decisions = click.option("--decisions", type=_PATH, help="Take answers and waiv
 _accept = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
 _no_commit = click.option("--no-commit", is_flag=True, help="When all is clear, leave the merge staged.")
 _no_input = click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
+_no_model = click.option("--no-model", is_flag=True, help="Call no model, though the config has one.")
 _diff = click.option("--diff", is_flag=True, help="Show the changes to the files that are worth a look.")
 no_gates_option = click.option("--no-gates", is_flag=True, help="Run no gate; they are listed as unchecked.")
 output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write the reports to DIR.")
@@ -27,12 +28,14 @@ output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write 
 @click.option("--fork", metavar="REV", help="With --dry-run: plan for REV, which needs no checkout.")
 @click.option("-m", "--message", default="", help="The merge commit's message.")
 @click.option("--squash", is_flag=True, help="Commit with one parent, and record REF's commit for next time.")
+@click.option("--show-prompts", is_flag=True, help="Print what a model would be sent; send and change nothing.")
 @output_option
 @_no_commit
 @no_gates_option
 @_decisions
 @_accept
 @_no_input
+@_no_model
 @_diff
 def sync(
     invocation: Invocation,
@@ -41,10 +44,12 @@ def sync(
     fork: str | None,
     message: str,
     squash: bool,
+    show_prompts: bool,
     output: Path | None,
     no_commit: bool,
     no_gates: bool,
     no_input: bool,
+    no_model: bool,
     decisions: Path | None,
     accept_recommended: bool,
     diff: bool,
@@ -57,13 +62,15 @@ def sync(
     from merge_system.errors import MergeError
     from merge_system.report.folder import write_folder
 
+    if show_prompts:
+        return _show_prompts(invocation, ref, fork)
     if fork and not dry_run:
         raise MergeError("--fork goes with --dry-run. To merge into that branch, check it out.")
     if not no_input:
         offer_setup(invocation)
     steps = [read_sheet(sheet)] if (sheet := invocation.locate(decisions)) else []
     steps += [deciding.accept_recommended] * accept_recommended
-    with invocation.session(read_only=dry_run, no_gates=no_gates) as session:
+    with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)
         if dry_run:
@@ -72,6 +79,22 @@ def sync(
             outcome = session.merge(Request(ref, message, not no_commit, squash), steps)
         status = invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
         return status if no_input or output else _offer_walk(invocation, session, outcome, commit=not no_commit)
+
+
+def _show_prompts(invocation: Invocation, ref: str, fork: str | None) -> int:
+    from merge_system.config import Model
+    from merge_system.decide.decisions import Decisions
+    from merge_system.llm.lane import Lane
+
+    with invocation.session(read_only=True) as session:
+        plan = session.plan(ref, fork)
+        lane = Lane(plan, plan.config.model or Model("openai", ""), Decisions())
+    prompts = [{"path": path, **prompt._asdict()} for path, prompt in lane.first_prompts()]
+    lines = ["=== {path}: to the {role} ===\n{system}\n\n{text}\n".format(**prompt) for prompt in prompts]
+    lines += [f"Withheld: {path}: {reason}" for path, reason in lane.withheld.items()]
+    invocation.progress("")
+    invocation.say("\n".join(lines) or "Nothing would be sent.", prompts=prompts, withheld=lane.withheld)
+    return 0
 
 
 def _offer_walk(invocation: Invocation, session: "Session", outcome: "Outcome", *, commit: bool) -> int:
@@ -133,6 +156,7 @@ def waive(invocation: Invocation, ids: tuple[str, ...], reason: str) -> int:
 @_decisions
 @_accept
 @_no_input
+@_no_model
 @_no_commit
 @no_gates_option
 def resume(
@@ -142,13 +166,14 @@ def resume(
     no_commit: bool,
     no_gates: bool,
     no_input: bool,
+    no_model: bool,
 ) -> int:
     """Take the answers and your edits, scan again, and commit when all is clear."""
     from merge_system.decide import decisions as deciding
     from merge_system.decide.steps import Step
 
     steps: list[Step] = [deciding.accept_recommended] * accept_recommended
-    with invocation.session(no_gates=no_gates) as session:
+    with invocation.session(no_gates=no_gates, may_consult=not no_model) as session:
         outcome = session.resume(steps, invocation.locate(decisions), commit=not no_commit)
         status = invocation.show(outcome, overview=False)
         return status if no_input else _offer_walk(invocation, session, outcome, commit=not no_commit)

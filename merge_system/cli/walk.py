@@ -146,6 +146,11 @@ def _describe(
     for side in SIDES:
         for commit in commits_behind(survey, first.file.change, side)[:2]:
             yield style(f"  {side:>8}: {one_line(commit.describe())}", dim=True)
+    if (advice := desk.review.plan.counsel.get(first.path)) and advice.intents:
+        yield from (
+            f"  {side:>8} wants, says the model: {one_line(text)}"
+            for side, text in zip(SIDES, advice.intents, strict=True)
+        )
     located = list(first.draft.located()) if first.draft else []
     for line, region in located[:_REGIONS]:
         yield from _region(region, line, _LINES)

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from merge_system.config import Config, standing_rule
+from merge_system.decide.advice import Counsel
 from merge_system.decide.picks import picked
 from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.errors import MergeError
@@ -49,6 +50,7 @@ class Plan(Struct, frozen=True):
     scans: dict[object, tuple[ScanContext, dict[str, Scan]]] = {}
     only_scanners: Collection[str] = ()
     by_model: Collection[str] = ()
+    counsel: Counsel = {}
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:
         answered = self.standing.answers.keys() | decisions.answers.keys()
@@ -139,7 +141,11 @@ def answer(plan: Plan, decisions: Decisions, path: str, choice: str, reason: str
 def accept_recommended(plan: Plan, decisions: Decisions) -> Decisions:
     """Files that a person has begun to edit are left to that person."""
     return combined(
-        chosen(question.recommended, question.options[question.recommended], "as recommended")
+        chosen(
+            question.recommended,
+            question.options[question.recommended],
+            "as recommended" + f" by {question.by_model}" * bool(question.by_model),
+        )
         for path, question in plan.open_questions(decisions).items()
         if question.recommended and path not in decisions.edits
     )

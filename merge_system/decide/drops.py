@@ -11,10 +11,10 @@ from merge_system.text.diff import matches
 from merge_system.text.display import count, excerpt
 
 
-def read_histories(survey: Survey, questions: Collection[Question]) -> None:
+def read_histories(survey: Survey, changes: Collection[FileChange]) -> None:
     """All at once, before a loop over `commits_behind`."""
     for side in SIDES:
-        survey.history[side].touches({name for question in questions for name in question.file.change.names})
+        survey.history[side].touches({name for change in changes for name in change.names})
 
 
 def commits_behind(survey: Survey, change: FileChange, side: Side) -> list[Commit]:

@@ -29,5 +29,4 @@ def picked(draft: Draft, choice: str, *, may_stay_open: bool = False) -> bytes |
         PICKS[word](region) if word in PICKS else region.marked() if may_stay_open and not word else None
         for word, region in zip(words, regions, strict=True)
     ]
-    remaining = iter(texts)
-    return None if None in texts else draft.render(lambda _region: next(remaining) or b"")
+    return None if None in texts else draft.filled(text or b"" for text in texts)

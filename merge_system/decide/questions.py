@@ -20,7 +20,7 @@ class Question(Struct, frozen=True):
     """`options` holds every accepted answer, and `offered` those that differ enough to be shown.
 
     `pending` is what the working files hold while the question is open. Questions with one `group`
-    are likely to get one answer.
+    are likely to get one answer. `by_model` names the model that made the proposal.
     """
 
     file: RoutedFile
@@ -30,6 +30,7 @@ class Question(Struct, frozen=True):
     recommended: str | None = None
     evidence: str = ""
     group: str | None = None
+    by_model: str = ""
 
     @property
     def path(self) -> str:

@@ -30,6 +30,8 @@ class _Row(Struct, frozen=True):
     drops: Any = None
     commits: Any = None
     conflicts: Any = None
+    model: Any = None
+    proposal: Any = None
 
 
 class _Question(_Row, frozen=True):

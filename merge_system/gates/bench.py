@@ -14,7 +14,7 @@ from merge_system.config import Gate, Stage
 from merge_system.gates.output import Output, Reading, plain_text
 from merge_system.gates.parsers import load_parser
 from merge_system.gates.places import Places
-from merge_system.gates.records import Ending, Record, cache_folder, find_record, remove_old_records
+from merge_system.gates.records import Ending, Record, find_record
 from merge_system.gates.runner import NotRun, Runner, Version
 from merge_system.gates.site import NotReady, Site
 from merge_system.gates.trust import read_output
@@ -22,6 +22,7 @@ from merge_system.git.checkout import checked_out
 from merge_system.git.objects import Tree
 from merge_system.git.worktree import name_some
 from merge_system.plan.survey import Survey
+from merge_system.user_folders import cache_folder, remove_old
 
 _SiteKey = tuple[str, str, str, tuple[str, ...]]
 
@@ -58,7 +59,7 @@ class Bench(ExitStack):
 
     def run(self, gate: Gate, version: Version, command: str = "", *, attempt: int = 1) -> Trial:
         """Run `command`, by default the gate's, or recall that run."""
-        if self._runner.mode == "off":
+        if not self._runner.has_gates:
             raise NotRun("skipped, with --no-gates")
         if self._waiting:
             raise NotRun("waits for the answers")
@@ -97,12 +98,12 @@ class Bench(ExitStack):
             sides = self._survey.sides
             parents = {"result": (sides.fork, sides.upstream), "fork": (sides.fork,), "upstream": (sides.upstream,)}
             checkout = checked_out(self._survey.repo, key[0], *parents.get(version, (sides.base,)))
-            self._sites[key] = Site(self._survey.repo, self.enter_context(checkout), cache_folder() / "builds")
+            self._sites[key] = Site(self._survey.repo, self.enter_context(checkout), cache_folder("builds"))
         return key, self._sites[key]
 
     def _record(self, gate: Gate, version: Version, command: str, record: Record) -> Ending:
         if not self._made:
-            remove_old_records()
+            remove_old("gates")
         key, site = self._site(gate, version)
         # A smoke test runs what the build made, even where the build's own verdict was recalled.
         builds = [other for other in self.gates if self.stage(other) == "build" and self.stage(gate) == "smoke"]

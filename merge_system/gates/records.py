@@ -5,7 +5,6 @@ import json
 import shlex
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,9 +17,9 @@ from merge_system.gates.links import is_build_folder, is_virtual_environment, se
 from merge_system.gates.site import linked_folders
 from merge_system.git.repo import Repo
 from merge_system.isolated import minimal_environment
+from merge_system.user_folders import cache_folder
 
 _FORMAT = 1
-_KEPT_SECONDS = 14 * 24 * 3600
 
 
 class Ending(Struct, frozen=True):
@@ -69,16 +68,10 @@ class Record(Struct, frozen=True):
             partial.remove()
 
 
-def cache_folder() -> Path:
-    import platformdirs
-
-    return platformdirs.user_cache_path("merge-system")
-
-
 def find_record(repo: Repo, gate: Gate, *what: object) -> Record:
     """A run is the same while `what` is, and the gate, its environment and its installed tools are."""
     key = (_FORMAT, repo.cwd, gate, what, minimal_environment(gate.env), list(_tool_times(repo, gate)))
-    return Record(cache_folder() / "gates" / hashlib.sha256(ascii(key).encode()).hexdigest()[:16])
+    return Record(cache_folder("gates") / hashlib.sha256(ascii(key).encode()).hexdigest()[:16])
 
 
 def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:
@@ -91,10 +84,3 @@ def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:
     for place in places:
         for folder in (place, *sorted(place.glob("[Ll]ib/*/site-packages")), place / ".package-lock.json"):
             yield folder.stat().st_mtime_ns if folder.exists() else 0
-
-
-def remove_old_records() -> None:
-    for folder in (cache_folder() / "gates").glob("*"):
-        with suppress(OSError):
-            if folder.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                Record(folder).remove()

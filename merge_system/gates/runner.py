@@ -1,4 +1,4 @@
-"""Whether a command of merge's may start the fork's configured commands, and how it names them."""
+"""Whether a command of merge's may start the fork's configured commands and call its model, and how it names them."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 Version = Literal["result", "fork", "upstream", "base"]
-Mode = Literal["retry", "continue", "recall", "off"]
+Mode = Literal["retry", "continue", "recall"]
 
 
 class NotRun(Exception):
@@ -14,7 +14,12 @@ class NotRun(Exception):
 
 
 class Runner(Struct, frozen=True):
-    """`retry` runs a gate that failed before once more; `continue` runs only what has not run; `recall` nothing."""
+    """`retry` runs a gate that failed before once more; `continue` runs only what has not run; `recall` nothing.
+
+    `has_gates` is unset by --no-gates. `may_consult` lets a configured model be called.
+    """
 
     announce: Callable[[str], object]
     mode: Mode = "retry"
+    has_gates: bool = True
+    may_consult: bool = False

@@ -8,6 +8,7 @@ from merge_system.git.repo import decode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.plan.route import RoutedFile
+from merge_system.plan.sides import SIDES
 from merge_system.scan.host import Reported
 from merge_system.text.patch import make_patch
 
@@ -94,5 +95,13 @@ def _file(review: Review, file: RoutedFile, answer: str | None) -> dict[str, obj
         ],
         "answer": answer,
         "recommended": question.recommended if question else None,
+        "model": (advice := review.plan.counsel.get(change.path))
+        and {
+            "name": advice.model or None,
+            "proposed": advice.texts is not None and not advice.held,
+            "held": advice.held or None,
+            "intents": advice.intents and dict(zip(SIDES, advice.intents, strict=True)),
+            "attempts": list(map(asdict, advice.attempts)),
+        },
         "group": question.group if question else None,
     }

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator
 
+from merge_system.decide.decisions import Plan
 from merge_system.decide.drops import commits_behind, describe_drops, read_histories
 from merge_system.decide.questions import Question, grouped
 from merge_system.decide.sheet import SHEET_VERSION
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
-from merge_system.plan.survey import Survey
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Draft
 
@@ -34,7 +34,7 @@ def render_sheet(review: Review) -> bytes:
     survey = review.plan.survey
     questions = review.questions.values()
     survey.blobs.prefetch(entry for question in questions for entry in question.file.change.versions)
-    read_histories(survey, questions)
+    read_histories(survey, [question.file.change for question in questions])
     lines = [
         _HEADER,
         f"version: {SHEET_VERSION}",
@@ -44,7 +44,7 @@ def render_sheet(review: Review) -> bytes:
     if questions:
         lines += ["", "questions:"]
     for group in grouped(questions):
-        lines += ["", *_item(_group(survey, group) if len(group) > 1 else _question(survey, group[0]))]
+        lines += ["", *_item(_group(review.plan, group) if len(group) > 1 else _question(review.plan, group[0]))]
     if review.scan.vetoes:
         lines += ["", "# Mend the file, or give the reason why the change may go after `waive:`.", "vetoes:"]
     for veto in review.scan.vetoes:
@@ -75,7 +75,7 @@ def _advice(question: Question) -> list[str]:
     return lines + ([f"evidence: {_quoted(question.evidence)}"] if question.evidence else [])
 
 
-def _group(survey: Survey, group: list[Question]) -> Iterator[str]:
+def _group(plan: Plan, group: list[Question]) -> Iterator[str]:
     first = group[0]
     shared = [line for line in _advice(first) if all(line in _advice(question) for question in group)]
     yield f"group: {_quoted(first.group or '')}      # {count(len(group), 'file')}"
@@ -83,16 +83,27 @@ def _group(survey: Survey, group: list[Question]) -> Iterator[str]:
     for question in group:
         own = [line for line in _advice(question) if line not in shared]
         repeated = question is not first and (first.group or "").startswith("same-conflict")
-        details = _details(survey, question, with_text=not repeated)
+        details = _details(plan, question, with_text=not repeated)
         yield from _item([f"path: {_quoted(question.path)}", "answer:", *own, *details])
 
 
-def _question(survey: Survey, question: Question) -> list[str]:
+def _question(plan: Plan, question: Question) -> list[str]:
     head = [f"path: {_quoted(question.path)}", *_prompt(question), *_advice(question)]
-    return [*head, *_details(survey, question, with_text=True)]
+    return [*head, *_details(plan, question, with_text=True)]
 
 
-def _details(survey: Survey, question: Question, *, with_text: bool) -> Iterator[str]:
+def _details(plan: Plan, question: Question, *, with_text: bool) -> Iterator[str]:
+    survey, advice = plan.survey, plan.counsel.get(question.path)
+    if advice and advice.notes:
+        yield "model:"
+        yield from (
+            f"  {row}"
+            for title, note in advice.notes.items()
+            for row in _text(_quoted(title), note.encode(errors="replace"))
+        )
+    if question.by_model and advice and advice.texts:
+        yield "proposal:"
+        yield from (row for text in advice.texts for row in _item(_text("text", text)))
     yield "drops:"
     for choice in question.offered:
         yield f"  {choice}: {_quoted(describe_drops(survey.blobs, question, choice))}"

@@ -125,7 +125,7 @@ class _Builder:
         self._budget, self._exhibitor = Budget(), Exhibitor(review)
         if files:
             self._exhibitor.prefetch(files)
-            read_histories(self._survey, review.questions.values())
+            read_histories(self._survey, [question.file.change for question in review.questions.values()])
 
     def causes(self, findings: Iterable[Reported]) -> list[Cause]:
         groups: dict[tuple[str, str], list[Item]] = defaultdict(list)

@@ -51,6 +51,11 @@ class Draft(Struct, frozen=True):
     def render(self, fill: Callable[[Region], bytes] = Region.marked) -> bytes:
         return b"".join(chunk if isinstance(chunk, bytes) else fill(chunk) for chunk in self.chunks)
 
+    def filled(self, texts: Iterable[bytes]) -> bytes:
+        """With one text for each region, in order."""
+        remaining = iter(texts)
+        return self.render(lambda _region: next(remaining))
+
     def located(self) -> Iterator[tuple[int, Region]]:
         """Each region with the line on which its first marker stands."""
         line = 1

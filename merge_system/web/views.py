@@ -119,6 +119,8 @@ def file_view(review: Review, blobs: Blobs, path: str, show: str | None, opened:
     rows = Columns(path, texts[:3], draft or texts[3]).rows(wanted, opened) if len(texts) == 4 else None
     names = (file.change.base_path, file.change.fork_path, file.change.upstream_path) if file else (path,) * 3
     answer = review.answers.get(path)
+    notes = {"Why this is still open": review.decisions.problems.get(path, "")}
+    notes |= plan.counsel[path].notes if path in plan.counsel else {}
     return {
         "path": path,
         "shown": one_line(path),
@@ -134,9 +136,7 @@ def file_view(review: Review, blobs: Blobs, path: str, show: str | None, opened:
         "risk": file and {"score": file.risk, "factors": asdict(file.factors), "reason": one_line(file.reason)},
         "answer": answer
         and {"choice": one_line(answer.choice), "reason": one_line(answer.reason), "by": answer.source},
-        "notes": [("Why this is still open", block(problem))]
-        if (problem := review.decisions.problems.get(path))
-        else [],
+        "notes": [(title, block(text)) for title, text in notes.items() if text],
         "recommended": question and question.recommended,
         "evidence": one_line(question.evidence) if question else "",
         "options": [

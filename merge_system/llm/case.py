@@ -1,0 +1,93 @@
+"""One conflicted file on its way through the executor's rounds."""
+
+from collections.abc import Sequence
+
+from merge_system.decide.advice import Attempt
+from merge_system.decide.questions import Question
+from merge_system.llm import roles
+from merge_system.llm.briefs import Briefs, quoted
+from merge_system.llm.client import Prompt, Reply
+from merge_system.scan.host import Reported
+from merge_system.text.draft import Draft
+
+STRIKES = 3
+_MAX_FAULTS = 5
+_MAX_REMEMBERED = 4000
+
+
+class Case:
+    """`texts` has the conflicts' current texts. Those that a fault points to are asked for again; the rest stay."""
+
+    def __init__(self, question: Question, draft: Draft, briefs: Briefs) -> None:
+        self.question, self.path, self._draft, self._regions = question, question.path, draft, draft.regions
+        self.briefs = [briefs.conflict(question.file.change, draft, number) for number in range(len(self._regions))]
+        self._newline = b"\r\n" if b"\r\n" in draft.render()[:8000] else b"\n"
+        self._refused: list[list[tuple[str, Sequence[str]]]] = [[] for _ in self._regions]
+        self._faults: dict[int, list[str]] = {}
+        self._said: dict[int, str] = {}
+        self.texts: dict[int, bytes] = {}
+        self.attempts: list[Attempt] = []
+        self.is_over = False
+
+    def prompts(self) -> dict[int, Prompt]:
+        wanted = (number for number in range(len(self._regions)) if number not in self.texts)
+        return {
+            number: roles.executor_prompt(self.briefs[number], self._refused[number][-STRIKES:]) for number in wanted
+        }
+
+    def hear(self, number: int, reply: Reply) -> None:
+        self._said[number] = reply.text
+        try:
+            self.texts[number] = roles.read_resolution(reply, self._regions[number], self._newline)
+            self._said[number] = self.texts[number].decode(errors="replace")
+        except roles.Malformed as error:
+            self._faults[number] = [str(error)]
+        except roles.Unsure:
+            self._faults[number], self.is_over = ["the model is unsure"], True
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.texts) == len(self._regions)
+
+    @property
+    def ordered_texts(self) -> tuple[bytes, ...]:
+        return tuple(self.texts[number] for number in range(len(self._regions)))
+
+    def content(self) -> bytes:
+        return self._draft.filled(self.ordered_texts)
+
+    def for_the_judge(self) -> str:
+        return "".join(
+            brief + quoted("RESULT", text) for brief, text in zip(self.briefs, self.ordered_texts, strict=True)
+        )
+
+    def veto(self, vetoes: Sequence[Reported]) -> None:
+        for veto in vetoes:
+            line = veto.finding.line
+            self.object(f"{veto.scanner}: {veto.finding.message}", [self._nearest(line)] if line else None)
+
+    def object(self, fault: str, numbers: Sequence[int] | None = None) -> None:
+        for number in numbers or range(len(self._regions)):
+            self._faults.setdefault(number, []).append(fault)
+
+    def _nearest(self, line: int) -> int:
+        distances, at, texts = [], 1, iter(self.ordered_texts)
+        for chunk in self._draft.chunks:
+            start, at = at, at + (chunk if isinstance(chunk, bytes) else next(texts)).count(b"\n")
+            if not isinstance(chunk, bytes):
+                distances.append(max(start - line, line - at + 1, 0))
+        return distances.index(min(distances))
+
+    def end_round(self) -> bool:
+        """Whether it was a strike."""
+        if not self._faults:
+            return False
+        said = {number: self._said[number][:_MAX_REMEMBERED] for number in sorted(self._faults)}
+        for number, faults in self._faults.items():
+            self._refused[number].append((said[number], faults[:_MAX_FAULTS]))
+            self.texts.pop(number, None)
+        faults = list(dict.fromkeys(fault for own in self._faults.values() for fault in own))
+        self.attempts.append(Attempt(tuple(said.values()), tuple(faults[:_MAX_FAULTS])))
+        self._faults = {}
+        self.is_over |= len(self.attempts) >= STRIKES
+        return True

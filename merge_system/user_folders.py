@@ -1,0 +1,23 @@
+"""Where merge keeps what may be thrown away. It holds code and logs, so only its owner can read it."""
+
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_KEPT_SECONDS = 14 * 24 * 3600
+
+
+def cache_folder(name: str) -> Path:
+    import platformdirs
+
+    top = platformdirs.user_cache_path("merge-system")
+    top.mkdir(0o700, parents=True, exist_ok=True)
+    return top / name
+
+
+def remove_old(name: str) -> None:
+    for path in cache_folder(name).glob("*"):
+        with suppress(OSError):
+            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()

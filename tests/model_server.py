@@ -1,0 +1,80 @@
+"""A loopback server that speaks both providers' protocols, and says what a test tells it to."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+
+class Cut(NamedTuple):
+    """A reply that ran into the token limit."""
+
+    text: str
+
+
+class Raw(NamedTuple):
+    status: int
+    body: str = '{"error": {"message": "no"}}'
+
+
+def fenced(text):
+    return f"```python\n{text}```"
+
+
+def passing(prompt, verdict="pass"):
+    items = re.findall(r"^# Item (\d+)$", prompt, re.MULTILINE)
+    return json.dumps({"verdicts": [{"item": int(item), "verdict": verdict, "reason": "my word"} for item in items]})
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Each role has a reply, a list of replies whose last repeats, or a function of the prompt."""
+
+    def __init__(self, provider):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.provider, self.calls = provider, []
+        self.executor, self.judge = "UNSURE", passing
+        self.analyst = json.dumps({"fork": "wants tax", "upstream": "wants fees", "concern": ""})
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def settings(self, **more):
+        url = f"http://127.0.0.1:{self.server_port}" + "/v1" * (self.provider == "openai")
+        return {"provider": self.provider, "name": "small", "base_url": url, **more}
+
+    def prompts(self, role):
+        return [call["prompt"] for call in self.calls if call["role"] == role]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        system, prompt = body.get("system") or body["messages"][0]["content"], body["messages"][-1]["content"]
+        role = {"resolve": "executor", "explain": "analyst", "review": "judge"}[system.split()[1]]
+        self.server.calls.append({"role": role, "prompt": prompt, "model": body["model"], "headers": str(self.headers)})
+        reply = getattr(self.server, role)
+        if isinstance(reply, list):
+            reply = reply.pop(0) if len(reply) > 1 else reply[0]
+        reply = reply(prompt) if callable(reply) else reply
+        status, text = reply if isinstance(reply, Raw) else (200, json.dumps(self._message(reply)))
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Retry-After-Ms": "1"}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def _message(self, reply):
+        text, is_cut = (reply.text, True) if isinstance(reply, Cut) else (reply, False)
+        if self.path == "/v1/messages":
+            return {
+                "type": "message",
+                "role": "assistant",
+                "content": [{"type": "text", "text": text}],
+                "stop_reason": "max_tokens" if is_cut else "end_turn",
+                "usage": {"input_tokens": 900, "output_tokens": 100},
+            }
+        assert self.path == "/v1/chat/completions"
+        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "length" if is_cut else "stop"}
+        return {"choices": [choice], "usage": {"total_tokens": 1000}}
