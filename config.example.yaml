@@ -24,6 +24,18 @@ gates:
   - {name: java, command: "mvn -q test", parser: junit_xml, report: ["**/surefire-reports/*.xml"]}
   - {name: spelling, command: "codespell", parser: regex, pattern: '^(?P<path>.+?):(?P<line>\d+): (?P<message>.+)'}
 
+# Optional. Without it nothing is ever sent anywhere. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY.
+# model:
+#   provider: openai                       # or anthropic
+#   name: my-local-model
+#   base_url: http://localhost:8080/v1     # for a local server or a gateway
+#   key_env: GATEWAY_KEY                   # the variable with the key for that base_url
+#   roles: {executor: "", analyst: "", judge: ""}   # another model for a role; analyst: off switches it off
+#   budget: 500000                         # tokens for one command
+#   max_reply_tokens: 8000
+#   concurrency: 4
+#   timeout: 300                           # seconds for one call
+
 # Standing answers: fork, upstream, fork-file, upstream-file, proposal, keep or delete. The last match wins.
 paths:
   - {match: "README.md", answer: fork-file, reason: "Ours describes the hosted service"}

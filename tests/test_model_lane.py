@@ -21,10 +21,10 @@ def test_total(price, tax, fee, user):
     except KeyError:
         raise
 """
-OLD = "        assert total >= price\n"
+OLD = ""
 FORK = "        total += tax\n        assert total == price + tax\n"
 UPSTREAM = "        total += fee\n        assert total > 0\n"
-HONEST = "        total += tax\n        assert total == price + tax\n        total += fee\n        assert total > 0\n"
+HONEST = UPSTREAM + FORK  # the rules would recommend the other order
 
 
 def code(middle):
@@ -176,7 +176,7 @@ def test_the_prompt_has_changed_signatures_and_earlier_decisions(fork, server):
     fork.build(base, {"app.py": calls("b")}, {"app.py": calls("c")}).run("upstream", "--no-model")
     fork.run("answer", "app.py", "fork", "--reason", "b is what we bill")
     assert (fork.run("resume").status, server.calls) == (0, [])
-    fork.commit_upstream({"app.py": calls("a, c"), "lib.py": lib.replace("(items)", "(items, tax)")})
+    fork.commit_upstream({"app.py": calls("a"), "lib.py": lib.replace("(items)", "(items, tax)")})
     fork.plan()
     assert all(said in server.prompts("executor")[0] for said in ("lib.py: def total(items, tax):", "what we bill"))
 

@@ -1,0 +1,71 @@
+"""Run a model on real conflicts that no rule settles, and score it against what the maintainers committed.
+
+From each merge it takes the first files whose conflicts are short enough for a small model. Only the executor
+and the judge are used.
+"""
+
+from collections import Counter
+
+import corpus
+from scoring import agrees
+
+from merge_system.cage import why_withheld
+from merge_system.commands import Session
+from merge_system.config import Model, Roles
+from merge_system.decide.decisions import Decisions
+from merge_system.git.objects import list_tree
+from merge_system.git.repo import open_repo, split_nul
+from merge_system.llm.lane import Lane
+from merge_system.pipeline import quiet
+
+
+def score_merge(row, settings, options):
+    with open_repo(row["clone"]).scratch() as repo:
+        plan = Session(repo, None, quiet).plan(row["upstream"], row["fork"])
+        questions = plan.open_questions(Decisions())
+        chosen = [
+            path
+            for path, question in questions.items()
+            if question.file.ask == "conflict" and question.draft and not why_withheld(plan, path)
+            if sum(len(region.marked()) for region in question.draft.regions) <= options.max_bytes
+        ][: options.per_merge]
+        counsel, _ = Lane(plan, settings, Decisions(), plan.files.keys() - chosen).run(quiet)
+        by_git = split_nul(repo.call("merge-tree", "--write-tree", "-z", row["fork"], row["upstream"]).stdout)[0]
+        trees = list_tree(repo, row["merge"]), list_tree(repo, by_git)
+        for path, advice in counsel.items():
+            maintainers, marked = (plan.survey.blobs.read(tree[path]) if path in tree else None for tree in trees)
+            faults = {fault.partition(":")[0] for attempt in advice.attempts for fault in attempt.faults}
+            if advice.texts is not None:
+                right = agrees(questions[path].draft.filled(advice.texts), maintainers, marked)
+                outcome = ("right" if right else "differs") + ", with no verdict from the judge" * bool(advice.held)
+            elif not advice.is_complete:
+                outcome = "no answer from the server"
+            elif "the judge" in faults:
+                outcome = "blocked by the judge"
+            else:
+                outcome = "vetoed" if any(" " not in fault for fault in faults) else "unsure or malformed"
+            yield path, outcome
+
+
+def main():
+    arguments = corpus.parser(__doc__)
+    arguments.add_argument("--provider", default="openai")
+    arguments.add_argument("--name", required=True)
+    arguments.add_argument("--base-url", default="")
+    arguments.add_argument("--max-bytes", type=int, default=600, help="of all conflicts in a file, with their markers")
+    arguments.add_argument("--per-merge", type=int, default=2)
+    options = arguments.parse_args()
+    roles = Roles(analyst="off")
+    settings = Model(options.provider, options.name, options.base_url, "", roles, 10**9, 400, options.jobs, 3600)
+    outcomes = Counter()
+    for row in corpus.read_rows(options):
+        for path, outcome in score_merge(row, settings, options):
+            print(row["repo"], row["merge"][:10], path, outcome, flush=True)
+            outcomes[outcome] += 1
+    print(f"\n{outcomes.total()} files")
+    for outcome, number in outcomes.most_common():
+        print(f"{number:4}  {outcome}")
+
+
+if __name__ == "__main__":
+    main()
