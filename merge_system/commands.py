@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from merge_system import trailers
 from merge_system.apply import run
+from merge_system.apply.journal import record_abort, record_commit, record_waivers
 from merge_system.apply.run import Request, Run, in_progress, merge_commit_of
 from merge_system.apply.state import RunState, clear_state, exclusive, load_state, save_state, sheet_path
 from merge_system.audit import Audit, audit
@@ -37,7 +38,7 @@ class Session(Struct, frozen=True):
     runner: Runner = Runner(quiet)
     plans: dict[tuple[Sides, ConfigSource], Plan] = {}
 
-    def _with_gates(self, mode: Mode) -> "Session":
+    def with_gates(self, mode: Mode) -> "Session":
         return replace(self, runner=replace(self.runner, mode=mode))
 
     def open_state(self) -> RunState | None:
@@ -68,7 +69,7 @@ class Session(Struct, frozen=True):
         sides = find_sides(repo, repo.commit(fork or "HEAD"), repo.commit(ref))
         return self._plan(sides, find_config(repo, self.config, sides.fork if fork or repo.bare else None))
 
-    def merge(self, request: Request, steps: list[Step]) -> Outcome:
+    def merge(self, request: Request, steps: list[Step], config: ConfigSource | None = None) -> Outcome:
         with exclusive(self.repo):
             if state := load_state(self.repo):
                 if in_progress(self.repo, state):
@@ -78,11 +79,11 @@ class Session(Struct, frozen=True):
                     )
                 if (earlier := self._conclude(state)) and earlier.exit_status:
                     return earlier
-            config = find_config(self.repo, self.config)
+            config = config or find_config(self.repo, self.config)
             return run.start(self.repo, request, config, steps, self._plan, self.progress, self.runner)
 
     def status(self) -> Outcome | None:
-        state, looking = load_state(self.repo), self._with_gates("recall")
+        state, looking = load_state(self.repo), self.with_gates("recall")
         if state is None or not in_progress(self.repo, state):
             return looking._committed(state) if state else None
         review = looking._reopen(state).review([], self.progress)
@@ -103,7 +104,7 @@ class Session(Struct, frozen=True):
 
     def decide(self, *steps: Step) -> Outcome:
         """Answers or waivers. It never commits, and repeats no gate."""
-        return self._with_gates("continue").resume(list(steps), commit=False)
+        return self.with_gates("continue").resume(list(steps), commit=False)
 
     def waiving(self, names: list[list[str]], reason: str) -> Step:
         recall = replace(self.runner, mode="recall")
@@ -114,10 +115,12 @@ class Session(Struct, frozen=True):
         if self.open_state():
             return self.decide(self.waiving(names, reason))
         with exclusive(self.repo):
-            state, session = load_state(self.repo), self._with_gates("continue")
+            state, session = load_state(self.repo), self.with_gates("continue")
             earlier = session._committed(state) if state else None
-            scan = (earlier or session.verify(None, None, None)).review.scan
-            self._record(waivers_for(scan, names, reason).waivers.values())
+            review = (earlier or session.verify(None, None, None)).review
+            waivers = waivers_for(review.scan, names, reason).waivers.values()
+            self._record(waivers)
+            record_waivers(self.repo, review.plan.survey.sides, waivers)
             return (session._conclude(state) if state else None) or session.verify(None, None, None)
 
     def _record(self, waivers: Iterable[Waiver]) -> None:
@@ -133,7 +136,7 @@ class Session(Struct, frozen=True):
 
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
         if not (target or fork or upstream or self.config) and (state := self.open_state()):
-            review = self._with_gates("recall")._reopen(state).review([], self.progress)
+            review = self.with_gates("recall")._reopen(state).review([], self.progress)
             static = review_plan(review.plan, review.decisions)
             return Outcome(gate_review(static, self.runner), "verified", "the merge in progress")
         if target is None and not self.repo.bare and worktree.merge_head(self.repo):
@@ -159,7 +162,7 @@ class Session(Struct, frozen=True):
         if state is None and not worktree.merge_head(self.repo):
             return None
         session = replace(self, runner=state.limited(self.runner)) if state else self
-        outcome = session._with_gates("continue").verify_pending(tree, message)
+        outcome = session.with_gates("continue").verify_pending(tree, message)
         if state and not trailers.values(decode(message.read_bytes()), trailers.FORMAT):
             # At the top of the comments, because git cuts off whatever follows its scissors line.
             text, *comments = message.read_bytes().partition(b"\n#")
@@ -196,11 +199,17 @@ class Session(Struct, frozen=True):
             worktree.break_stale_locks(self.repo, [state.branch])
             if worktree.merge_head(self.repo) == state.sides.upstream:
                 worktree.end_merge(self.repo)
-            state = save_state(self.repo, replace(state, committing=False))
         outcome = self._committed(state)
-        if outcome and outcome.commit and not outcome.exit_status:
-            self._record_lost_decisions(state, outcome.commit)
-        if outcome is None or not outcome.exit_status:
+        if outcome and outcome.commit:
+            state = save_state(self.repo, record_commit(self.repo, state, outcome.commit))
+            # The command that made the commit was ended before its check was.
+            outcome = run.checked_after(self.repo, state, outcome, self.runner) if state.committing else outcome
+            save_state(self.repo, replace(state, committing=False))
+            if outcome.commit and not outcome.exit_status:
+                self._record_lost_decisions(state, outcome.commit)
+        elif state.id and "apply" not in state.logged:
+            record_abort(self.repo, state, state.written, "git ended the merge")
+        if outcome is None or not outcome.exit_status or outcome.stage == "rolled_back":
             clear_state(self.repo)
         return outcome
 

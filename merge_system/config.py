@@ -235,6 +235,20 @@ class Model(Struct, frozen=True):
             raise ValueError("budget, max_reply_tokens, concurrency and timeout must be above 0.")
 
 
+class AfterMerge(Struct, frozen=True):
+    command: str
+    timeout: int = 1800
+    env: tuple[str, ...] = ()
+
+
+class Feature(Struct, frozen=True):
+    name: str
+    paths: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        matcher(self.paths)
+
+
 class Trust(Struct, frozen=True):
     match: str
     level: Level
@@ -262,6 +276,8 @@ class Config(Struct, frozen=True):
     gates: tuple[Gate, ...] = ()
     model: Model | None = None
     policy: Policy = Policy()
+    after_merge: AfterMerge | None = None
+    features: tuple[Feature, ...] = ()
 
     def __post_init__(self) -> None:
         names = [gate.name for gate in self.gates]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from merge_system.pipeline import Review
 
-Stage = Literal["planned", "up_to_date", "open", "staged", "refused", "committed", "verified"]
+Stage = Literal["planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "verified"]
 
 
 class Outcome(Struct, frozen=True):
@@ -27,4 +27,4 @@ class Outcome(Struct, frozen=True):
 
     @property
     def exit_status(self) -> int:
-        return int(self.review.verdict != "clear" or self.stage == "refused")
+        return int(self.review.verdict != "clear" or self.stage in ("refused", "rolled_back"))

@@ -1,5 +1,6 @@
 """A merge in the user's checkout, from its first write to its commit."""
 
+import secrets
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system import trailers
+from merge_system.apply.after import check_after_merge
+from merge_system.apply.journal import record_commit, record_review
 from merge_system.apply.state import RUN_REF, RunState, clear_state, save_edits, save_state, sheet_path
 from merge_system.config import ConfigSource
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
@@ -29,12 +32,13 @@ Planner = Callable[[Sides, ConfigSource], Plan]
 
 
 class Request(Struct, frozen=True):
-    """How the user wants a merge to end."""
+    """How the user wants a merge to end. `upstream` is the commit, where `ref` only names it."""
 
     ref: str
     message: str = ""
     commit: bool = True
     squash: bool = False
+    upstream: str = ""
 
 
 def start(
@@ -49,7 +53,7 @@ def start(
     ref, commit = request.ref, request.commit
     worktree.require_no_operation(repo)
     worktree.require_index_unlocked(repo)
-    sides = find_sides(repo, repo.commit("HEAD"), repo.commit(ref))
+    sides = find_sides(repo, repo.commit("HEAD"), repo.commit(request.upstream or ref))
     worktree.require_nothing_staged(repo)
     if commit and repo.call("var", "GIT_COMMITTER_IDENT").returncode:
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
@@ -74,6 +78,7 @@ def start(
         squash=request.squash,
         gates=runner.has_gates,
         model=runner.may_consult,
+        id=secrets.token_hex(5),
     )
     run = Run(repo, state, plan, sides.fork, plan.survey.fork, runner)
     review = run.reviewed(reviewer, decisions)
@@ -200,6 +205,7 @@ class Run:
         worktree.switch(repo, self._current_id, target)
         worktree.mark_unmerged(repo, review.result, opened)
         worktree.begin_merge(repo, None if state.squash else state.sides.upstream, self._message(review))
+        state = record_review(repo, state, review, self._current, (self._current_id, target))
         self._state = save_state(repo, replace(state, written=target, writing=None, unmerged=tuple(opened)))
         return tuple(remarks)
 
@@ -220,19 +226,33 @@ class Run:
         state = save_state(repo, replace(self._state, committing=True))
         hooked = repo.with_env(MERGE_SYSTEM_SCANNED=state.written)
         refusal = worktree.commit(hooked, self._message(review), "--allow-empty", hooks=["pre-merge-commit"])
-        save_state(repo, self._state)
         if refusal:
+            save_state(repo, self._state)
             return Outcome(review, "refused", state.ref, remarks=(*remarks, refusal))
         # A hook may have changed what was committed, and that must not get past the scanners.
         if changes := diff_trees(repo, state.written, "HEAD").edits:
             review = review_plan(review.plan, review.decisions.then(Decisions(edits=dict(changes))))
             review = gate_review(review, self._runner)
             remarks = (*remarks, f"A commit hook changed {worktree.name_some(changes)}.")
-        if review.verdict == "clear":
-            clear_state(repo)
         commit = repo.commit("HEAD")
+        state = save_state(repo, record_commit(repo, state, commit))
         repo.call("hook", "run", "--ignore-missing", "post-merge", "--", str(int(state.squash)), as_user=True)
-        return Outcome(review, "committed", state.ref, commit, remarks=remarks)
+        outcome = checked_after(
+            repo, state, Outcome(review, "committed", state.ref, commit, remarks=remarks), self._runner
+        )
+        save_state(repo, replace(state, committing=False))
+        if review.verdict == "clear" or outcome.stage == "rolled_back":
+            clear_state(repo)
+        return outcome
+
+
+def checked_after(repo: Repo, state: RunState, outcome: Outcome, runner: Runner) -> Outcome:
+    """Only a merge that is still the tip can be rolled back."""
+    if outcome.commit == repo.commit("HEAD") and (
+        failure := check_after_merge(repo, outcome.review.plan.config, state.sides.fork, runner)
+    ):
+        return replace(outcome, stage="rolled_back", commit=None, remarks=(*outcome.remarks, failure))
+    return outcome
 
 
 def run_trailers(state: RunState, review: Review) -> str:

@@ -32,6 +32,7 @@ class RunState(Struct, frozen=True):
 
     `writing` is set before each write and cleared after it, so a kill leaves word of what was under way.
     `dirty` names the files that had uncommitted changes before the run, which it never touches.
+    `id` and `logged` are for the ledger.
     """
 
     ref: str
@@ -49,6 +50,8 @@ class RunState(Struct, frozen=True):
     gates: bool = True
     model: bool = True
     counsel: dict[str, Advice] = {}
+    id: str = ""
+    logged: dict[str, str] = {}
     version: int = STATE_VERSION
 
     def limited(self, runner: Runner) -> Runner:
@@ -93,6 +96,10 @@ def save_edits(repo: Repo, state: RunState, tree: str) -> str:
     """Keep `tree` for good under a ref of its own, as a commit whose diff is the hand edits."""
     before = throwaway_commit(repo, state.written, state.sides.fork, message="The merge as merge wrote it")
     saved = throwaway_commit(repo, tree, before, message=f"Hand edits while merging {state.ref}")
+    return keep_commit(repo, saved)
+
+
+def keep_commit(repo: Repo, saved: str) -> str:
     ref = f"{SAVED_REFS}/{time.strftime('%Y%m%d-%H%M%S')}-{saved[:7]}"
     repo.run("update-ref", ref, saved)
     return ref

@@ -1,4 +1,4 @@
-"""The commands that carry a sync from its plan to its commit, and back."""
+"""The commands that carry a sync from its plan to its commit."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +28,7 @@ output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write 
 @click.option("--fork", metavar="REV", help="With --dry-run: plan for REV, which needs no checkout.")
 @click.option("-m", "--message", default="", help="The merge commit's message.")
 @click.option("--squash", is_flag=True, help="Commit with one parent, and record REF's commit for next time.")
+@click.option("--worktree", type=_PATH, metavar="DIR", help="Merge in a new checkout at DIR, to adopt or discard.")
 @click.option("--show-prompts", is_flag=True, help="Print what a model would be sent; send and change nothing.")
 @output_option
 @_no_commit
@@ -44,6 +45,7 @@ def sync(
     fork: str | None,
     message: str,
     squash: bool,
+    worktree: Path | None,
     show_prompts: bool,
     output: Path | None,
     no_commit: bool,
@@ -64,6 +66,8 @@ def sync(
 
     if show_prompts:
         return _show_prompts(invocation, ref, fork)
+    if worktree and dry_run:
+        raise MergeError("a dry run changes nothing, so it needs no --worktree. Leave one out.")
     if fork and not dry_run:
         raise MergeError("--fork goes with --dry-run. To merge into that branch, check it out.")
     if not no_input:
@@ -73,12 +77,21 @@ def sync(
     with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)
+        request = Request(ref, message, not no_commit, squash)
         if dry_run:
             outcome = session.dry_run(ref, fork, steps)
+        elif worktree:
+            from merge_system.sandbox import merge_in_sandbox
+
+            outcome = merge_in_sandbox(session, invocation.folder / worktree, request, steps)
         else:
-            outcome = session.merge(Request(ref, message, not no_commit, squash), steps)
+            outcome = session.merge(request, steps)
         status = invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
-        return status if no_input or output else _offer_walk(invocation, session, outcome, commit=not no_commit)
+        return (
+            status
+            if no_input or output or worktree
+            else _offer_walk(invocation, session, outcome, commit=not no_commit)
+        )
 
 
 def _show_prompts(invocation: Invocation, ref: str, fork: str | None) -> int:
@@ -179,36 +192,4 @@ def resume(
         return status if no_input else _offer_walk(invocation, session, outcome, commit=not no_commit)
 
 
-@command("abort")
-def abort(invocation: Invocation) -> int:
-    """Go back to the state before the run. Hand edits are saved."""
-    from merge_system.apply import undo as undoing
-    from merge_system.apply.state import exclusive
-
-    with exclusive(invocation.repo):
-        saved = undoing.abort(invocation.repo)
-    where = "".join(f"\nYour edits are saved. To get a file back: git show {ref}:PATH" for ref in saved)
-    invocation.say(f"Aborted; the checkout is as it was before the merge.{where}", stage="aborted", saved=saved)
-    return 0
-
-
-@command("undo")
-@click.argument("commit", required=False)
-def undo(invocation: Invocation, commit: str | None) -> int:
-    """Take back the last finished run, or the merge COMMIT. Later work stays."""
-    from merge_system.apply import undo as undoing
-    from merge_system.apply.state import exclusive
-
-    with exclusive(invocation.repo):
-        how, merge = undoing.undo(invocation.repo, commit)
-    texts = {
-        "reset": f"Reset the branch to before {merge.describe()}.",
-        "reverted": f"Reverted {merge.describe()}. The next sync offers its changes again.",
-        "open": f"The revert of {merge.oid[:10]} is not committed: later work overlaps it, or a hook refused.\n"
-        "See `git status`, then run `git commit` and keep its message; or give up with `git revert --abort`.",
-    }
-    invocation.say(texts[how], stage=how, commit=merge.oid)
-    return int(how == "open")
-
-
-COMMANDS = (sync, status, answer, waive, resume, abort, undo)
+COMMANDS = (sync, status, answer, waive, resume)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from merge_system.config import Gate, Stage
 from merge_system.gates.output import Output, Reading, plain_text
@@ -20,6 +21,7 @@ from merge_system.gates.site import NotReady, Site
 from merge_system.gates.trust import read_output
 from merge_system.git.checkout import checked_out
 from merge_system.git.objects import Tree
+from merge_system.git.sandbox import origin_of
 from merge_system.git.worktree import name_some
 from merge_system.plan.survey import Survey
 from merge_system.user_folders import cache_folder, remove_old
@@ -46,6 +48,9 @@ class Bench(ExitStack):
         super().__init__()
         self._survey, self._runner, self._waiting = survey, runner, waiting
         self._trees = {"result": result, "fork": survey.fork, "upstream": survey.upstream, "base": survey.base}
+        # A sandbox has no dependency folders of its own.
+        origin = origin_of(survey.repo)
+        self._users = replace(survey.repo, cwd=origin) if origin else survey.repo
         self._ids: dict[Version, str] = {}
         self._parsers = {gate: load_parser(gate.parser) for gate in gates}
         self.gates = sorted(gates, key=lambda gate: get_args(Stage).index(self.stage(gate)))
@@ -64,7 +69,7 @@ class Bench(ExitStack):
         if self._waiting:
             raise NotRun("waits for the answers")
         command = command or gate.command
-        record = find_record(self._survey.repo, gate, self._tree_id(version), command, attempt)
+        record = find_record(self._users, gate, self._tree_id(version), command, attempt)
         ending = record.ending()
         if ending is None:
             if self._runner.mode == "recall":
@@ -98,7 +103,7 @@ class Bench(ExitStack):
             sides = self._survey.sides
             parents = {"result": (sides.fork, sides.upstream), "fork": (sides.fork,), "upstream": (sides.upstream,)}
             checkout = checked_out(self._survey.repo, key[0], *parents.get(version, (sides.base,)))
-            self._sites[key] = Site(self._survey.repo, self.enter_context(checkout), cache_folder("builds"))
+            self._sites[key] = Site(self._users, self.enter_context(checkout), cache_folder("builds"))
         return key, self._sites[key]
 
     def _record(self, gate: Gate, version: Version, command: str, record: Record) -> Ending:

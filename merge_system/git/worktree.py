@@ -183,8 +183,12 @@ def commit(repo: Repo, message: bytes, *options: str, hooks: Iterable[str] = ())
 
 
 def break_stale_locks(repo: Repo, refs: Iterable[str]) -> None:
+    break_locks(repo, ("index", "HEAD", "ORIG_HEAD", *refs))
+
+
+def break_locks(repo: Repo, locked: Iterable[str]) -> None:
     """After a kill. A git child that outlived us gets a moment to finish first."""
-    names = [flag for name in ("index", "HEAD", "ORIG_HEAD", *refs) for flag in ("--git-path", name)]
+    names = [flag for name in locked for flag in ("--git-path", name)]
     locks = [repo.cwd / f"{path}.lock" for path in repo.text("rev-parse", *names).split("\n")]
     deadline = time.monotonic() + 2
     while any(lock.exists() for lock in locks) and time.monotonic() < deadline:

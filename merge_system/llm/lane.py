@@ -144,7 +144,8 @@ class Lane:
     def _judge(self, cases: Sequence[Case]) -> None:
         """It sees only what the scanners have passed, so it cannot overrule them."""
         items = {case: case.for_the_judge() for case in cases}
-        groups = batches({case: len(item) for case, item in items.items()}, MAX_CHARACTERS)
+        sizes = {case: len(item) for case, item in items.items()}
+        groups = batches(sizes, sum(sizes.values()) // MAX_CHARACTERS + 1)
         asked = [
             ([case.path for case in group], roles.judge_prompt([items[case] for case in group])) for group in groups
         ]

@@ -182,6 +182,9 @@ def _ending(outcome: Outcome) -> Iterator[str]:
     review, stage = outcome.review, outcome.stage
     groups = grouped(review.questions.values())
     vetoes = review.scan.vetoes
+    if stage == "rolled_back":
+        yield style("Rolled back.", fg="red", bold=True) + " The branch is as it was before the merge."
+        return
     if review.verdict == "clear":
         yield style("All clear.", fg="green", bold=True) + {
             "planned": f" Nothing was changed. Next: merge {one_line(shlex.quote(outcome.ref))}",

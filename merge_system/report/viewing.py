@@ -28,6 +28,7 @@ _STAGES = {
     "staged": "The merge is not committed yet.",
     "refused": "All was clear, but a hook or a signer refused the commit.",
     "committed": "The merge is committed.",
+    "rolled_back": "The check after the merge failed.",
 }
 
 
@@ -202,6 +203,8 @@ def _verdict(outcome: Outcome) -> tuple[Tone, str, str]:
         _STAGES.get(outcome.stage, ""),
     ]
     summary = " ".join(filter(None, sentences))
+    if outcome.stage == "rolled_back":
+        return "bad", "Rolled back", summary
     if vetoes:
         return "bad", "Vetoed", summary
     if groups:

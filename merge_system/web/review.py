@@ -79,7 +79,7 @@ class ReviewPage:
         action()
         if self._desk.review.plan.survey is not survey:
             self._blobs = self._desk.review.plan.survey.blobs.reader()
-        self._server.is_finished = self._desk.outcome.stage in ("committed", "up_to_date")
+        self._server.is_finished = self._desk.outcome.stage in ("committed", "rolled_back", "up_to_date")
         return self._state()
 
     def _file(self, asked: _File) -> views.Data:

@@ -8,6 +8,7 @@ import { findings, isOpen, load, send, shownPath, store } from "./store.js";
 let page = null;
 let lastAnswered;
 
+const isOver = () => ["committed", "rolled_back"].includes(store.state.stage);
 const stillOpen = () => queuedPaths(["Vetoes", "Questions"]).filter((path) => !store.pending.has(path));
 
 function notify(tone, ...content) {
@@ -86,10 +87,10 @@ function step(by) {
 let shownFindings = "";
 
 store.changed = (what, paths) => {
-  const { stage, commit, verdict, remarks } = store.state;
-  if (stage === "committed") {
-    const said = verdict === "clear" ? "`merge undo` takes it back." : "A veto is open: see the terminal.";
-    const words = [h("h1", `Committed as ${commit.slice(0, 10)}`), h("p.muted", `${said} You can close this page.`)];
+  const { commit, verdict, remarks } = store.state;
+  if (isOver()) {
+    const said = !commit ? "The branch is as it was." : verdict === "clear" ? "`merge undo` takes it back." : "A veto is open: see the terminal.";
+    const words = [h("h1", commit ? `Committed as ${commit.slice(0, 10)}` : "Rolled back"), h("p.muted", `${said} You can close this page.`)];
     return fill(document.body, h(".card.finished", words, remarks.map((remark) => h("pre.remark", remark))));
   }
   renderTop();
@@ -104,7 +105,7 @@ store.changed = (what, paths) => {
 };
 
 addEventListener("keydown", (event) => {
-  if (!store.state || store.state.stage === "committed" || event.ctrlKey || event.metaKey || event.altKey || $("#help").open) return;
+  if (!store.state || isOver() || event.ctrlKey || event.metaKey || event.altKey || $("#help").open) return;
   if (event.target.matches("input:not([type=checkbox]), textarea")) {
     if (event.key === "Escape") $("#main").focus();
     if (event.key === "Enter" && event.target.id === "search") open(queuedPaths()[0] ?? null);
@@ -125,7 +126,7 @@ addEventListener("keydown", (event) => {
   else if (!event.repeat) page?.key(event.key);
 });
 addEventListener("popstate", (event) => open(event.state, { remember: false }));
-addEventListener("beforeunload", (event) => store.state?.stage !== "committed" && (hasDrafts() || store.pending.size) && event.preventDefault());
+addEventListener("beforeunload", (event) => store.state && !isOver() && (hasDrafts() || store.pending.size) && event.preventDefault());
 addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof TypeError) return;
   event.preventDefault();

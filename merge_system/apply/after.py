@@ -1,0 +1,43 @@
+"""The configured check that runs in the user's own checkout once a merge is in it."""
+
+import tempfile
+
+from merge_system.apply.journal import record_for_merge
+from merge_system.apply.state import keep_commit
+from merge_system.config import Config
+from merge_system.errors import MergeError
+from merge_system.gates.output import plain_text
+from merge_system.gates.runner import Runner
+from merge_system.git import history
+from merge_system.git.repo import Repo
+from merge_system.git.sandbox import origin_of
+from merge_system.isolated import minimal_environment, run_command
+from merge_system.ledger.entries import Operation
+from merge_system.plan.sides import merged_commits
+
+_SHOWN_BYTES = 3000
+
+
+def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -> str:
+    """If the check fails, the branch goes back to `before`, and this says why. A sandbox is checked when adopted."""
+    check = config.after_merge
+    if check is None or origin_of(repo):
+        return ""
+    tip = repo.commit("HEAD")
+    runner.announce(f"After the merge: `{check.command}`")
+    with tempfile.TemporaryFile() as log:
+        status = run_command(check.command, repo.cwd, check.timeout, minimal_environment(check.env), log)
+        log.seek(max(0, log.tell() - _SHOWN_BYTES))
+        said = plain_text(log.read())
+    if status == 0:
+        return ""
+    reason = f"`{check.command}` " + ("timed out" if status is None else f"failed with status {status}")
+    kept = keep_commit(repo, tip)
+    if repo.commit("HEAD") != tip or repo.call("reset", "--quiet", "--keep", before, as_user=True).returncode:
+        raise MergeError(
+            f"{reason}, and has changed files of the merge, which therefore stays. See `git status`, then run `merge undo`."
+        )
+    for commit in history.list_commits(repo, "--first-parent", tip, f"^{before}"):
+        if len(merged_commits(commit)) == 2:
+            record_for_merge(repo, commit, [Operation("undo", "config", choice="reset", reason=reason)], (tip, before))
+    return f"{said}{reason}, so the merge was rolled back. With all its answers, it is kept as {kept}"

@@ -1,0 +1,111 @@
+"""Telling the ledger what a run has done since it last did."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from merge_system.apply.state import RunState
+from merge_system.git.history import Commit
+from merge_system.git.objects import Tree
+from merge_system.git.repo import Repo
+from merge_system.ledger.entries import Operation, RunId
+from merge_system.ledger.store import append, read_ledger
+from merge_system.pipeline import Review
+from merge_system.plan.sides import Sides, merged_commits
+from merge_system.trailers import Waiver
+
+
+def run_id(state: RunState) -> RunId:
+    return RunId(state.id or state.sides.upstream[:10], state.ref, state.sides.fork, state.sides.upstream)
+
+
+def record_review(repo: Repo, state: RunState, review: Review, before: Tree, snapshots: tuple[str, str]) -> RunState:
+    """`state.logged` has a digest of the last word on each subject, so that only changes are appended."""
+    attachments: dict[str, bytes] = {}
+    logged, new = dict(state.logged), []
+    for operation in _operations(review, attachments):
+        subject = f"{operation.kind} {operation.choice if operation.kind in ('veto', 'waive') else operation.path}"
+        digest = hashlib.sha256(ascii(operation).encode()).hexdigest()[:12]
+        if logged.get(subject) != digest:
+            logged[subject] = digest
+            new.append(replace(operation, before=before.get(operation.path)))
+    if new:
+        seen = {name: attachments[name] for operation in new for name in operation.saw}
+        append(repo, run_id(state), new, snapshots, attachments=seen)
+    return replace(state, logged=logged)
+
+
+def _operations(review: Review, attachments: dict[str, bytes]) -> Iterator[Operation]:
+    plan, result = review.plan, review.result
+    for path, file in plan.files.items():
+        if file.resolution.steps and not file.ask:
+            steps = file.resolution.steps
+            names, lines = ", ".join(dict.fromkeys(step.rule for step in steps)), sorted({step.line for step in steps})
+            yield Operation(
+                "resolve", "rule", names, path, "", file.resolution.reasons, None, plan.tree.get(path), tuple(lines)
+            )
+    for path, advice in plan.counsel.items():
+        saw = []
+        for exchange in advice.exchanges:
+            content = json.dumps(msgspec.to_builtins(exchange)).encode()
+            saw.append(f"{exchange.role}-{hashlib.sha256(content).hexdigest()[:12]}.json")
+            attachments[saw[-1]] = content
+        outcome = "refused" if advice.attempts else "read"
+        outcome = outcome if advice.texts is None else "held" if advice.held else "passed"
+        if advice.exchanges:
+            names = ", ".join(dict.fromkeys(exchange.model for exchange in advice.exchanges))
+            reason = advice.held or next((attempt.faults[0] for attempt in advice.attempts[::-1]), advice.concern)
+            yield Operation("propose", "model", names, path, outcome, reason, saw=tuple(saw))
+    answers = review.answers
+    for path, answer in answers.items():
+        given = plan.edits_for(path, answer.choice)
+        after = given.get(path) if given is not None else result.get(path)
+        name = plan.counsel[path].model if answer.source == "model" and path in plan.counsel else ""
+        yield Operation("answer", answer.source, name, path, answer.choice, answer.reason, after=after)
+    for path, entry in review.decisions.edits.items():
+        given = plan.edits_for(path, answers[path].choice) if path in answers else {path: plan.tree.get(path)}
+        if given is not None and given.get(path) != entry:
+            yield Operation("edit", "person", path=path, after=entry)
+    for reported in review.scan.findings:
+        finding = reported.finding
+        if finding.severity == "veto":
+            yield Operation("veto", "scanner", reported.scanner, finding.path, reported.id, finding.message)
+        if reported.waiver:
+            yield Operation("waive", "person", reported.scanner, finding.path, reported.id, reported.waiver)
+
+
+def record_commit(repo: Repo, state: RunState, commit: str) -> RunState:
+    if state.logged.get("apply") != commit:
+        append(
+            repo,
+            run_id(state),
+            [Operation("apply", "person", reason=state.message)],
+            (state.sides.fork, commit),
+            commit,
+        )
+    return replace(state, logged={**state.logged, "apply": commit})
+
+
+def record_abort(repo: Repo, state: RunState, before: str, reason: str = "") -> None:
+    append(repo, run_id(state), [Operation("abort", "person", reason=reason)], (before, state.sides.fork))
+
+
+def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
+    """Given outside a run: in a merge that git began, or after the commit."""
+    known = (
+        own.run for own in read_ledger(repo).runs if (own.run.fork, own.run.upstream) == (sides.fork, sides.upstream)
+    )
+    run = next(known, RunId(sides.fork[:5] + sides.upstream[:5], sides.upstream[:10], sides.fork, sides.upstream))
+    operations = [Operation("waive", "person", item.scanner, item.path, item.id, item.reason) for item in waivers]
+    append(repo, run, operations, ("HEAD", "HEAD"))
+
+
+def record_for_merge(repo: Repo, merge: Commit, operations: list[Operation], snapshots: tuple[str, str]) -> None:
+    """What is done to a finished merge, which the ledger may not know."""
+    known = read_ledger(repo).run_of(merge.oid)
+    fork, upstream = merged_commits(merge)[:2]
+    run = known.run if known else RunId(fork[:5] + upstream[:5], upstream[:10], fork, upstream)
+    append(repo, run, operations, snapshots, merge.oid)

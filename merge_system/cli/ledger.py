@@ -1,0 +1,66 @@
+"""The commands that read and share the ledger."""
+
+import click
+
+from merge_system.cli.frame import Invocation, command
+from merge_system.errors import MergeError
+
+_SHOWN = 20
+
+
+@command("log")
+@click.argument("run", metavar="[RUN | COMMIT]", required=False)
+@click.option("--prov", is_flag=True, help="Print W3C PROV-JSON.")
+def log(invocation: Invocation, run: str | None, prov: bool) -> int:
+    """List the runs in the ledger, or every operation of one."""
+    import json
+
+    from merge_system.ledger.prov import to_prov
+    from merge_system.ledger.store import read_ledger
+    from merge_system.report.data import to_json
+    from merge_system.report.log import render_run, render_runs, run_fields
+    from merge_system.text.display import inert, one_line
+
+    runs, skipped = read_ledger(invocation.repo)
+    if run:
+        commit = invocation.repo.find_commit(run)
+        runs = [own for own in runs if own.run.id.startswith(run.lower()) or own.commit == commit]
+        if not runs:
+            raise MergeError(
+                f"the ledger has no run '{run}'. `merge log` lists them; `merge ledger fetch` gets others'."
+            )
+    for remark in skipped:
+        click.echo(inert(one_line(remark)), err=True)
+    if prov or invocation.as_json:
+        fields = {"runs": [run_fields(own, detailed=bool(run)) for own in runs], "skipped": skipped}
+        click.echo(inert(json.dumps(to_prov(runs)) if prov else to_json(dict(fields)), as_json=True))
+        return 0
+    if run:
+        lines = [line for own in runs for line in render_run(own, everything=invocation.everything)]
+    else:
+        shown = runs if invocation.everything else runs[:_SHOWN]
+        lines = [*render_runs(shown), *[f"… and {len(runs) - len(shown):,} more (--all lists them)"] * (shown != runs)]
+    click.echo(inert("\n".join(lines) or "The ledger is empty. `merge ledger fetch` gets another clone's."))
+    return 0
+
+
+@command("ledger")
+@click.argument("action", type=click.Choice(["push", "fetch"]))
+@click.argument("remote", default="origin")
+def ledger(invocation: Invocation, action: str, remote: str) -> int:
+    """Join the ledger with a remote's. The default is origin.
+
+    A push also sends what the ledger's snapshots hold, such as merges that were aborted.
+    """
+    from merge_system.ledger.sharing import fetch_ledger, push_ledger
+
+    if action == "push":
+        push_ledger(invocation.repo, remote)
+        invocation.say(f"Pushed the ledger to {remote}.")
+    else:
+        found = fetch_ledger(invocation.repo, remote)
+        invocation.say(f"Joined the ledger of {remote}." if found else f"{remote} has no ledger.", found=found)
+    return 0
+
+
+COMMANDS = (log, ledger)

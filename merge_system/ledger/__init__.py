@@ -1,0 +1,1 @@
+"""The append-only record of what each run did, kept in git objects under a ref of its own."""

@@ -1,0 +1,78 @@
+"""What the ledger holds. `docs/formats.md` describes the stored form."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from merge_system.git.objects import Entry
+
+LEDGER_VERSION = 1
+
+Kind = Literal["resolve", "propose", "answer", "edit", "veto", "waive", "apply", "undo", "abort"]
+Actor = Literal["rule", "config", "precedent", "model", "agent", "person", "scanner"]
+
+
+class Operation(Struct, frozen=True, omit_defaults=True):
+    """`name` says which rule, model or scanner the actor is; a person is the record's `user`.
+
+    `choice` is an answer, a finding's id, or how a run was undone. `before` and `after` are the file at `path`.
+    `lines` are those of the fork's file where rules worked, or the range of a partial undo.
+    `saw` names the files, in the record's commit, that hold a model's prompts and replies.
+    """
+
+    kind: Kind
+    actor: Actor
+    name: str = ""
+    path: str = ""
+    choice: str = ""
+    reason: str = ""
+    before: Entry | None = None
+    after: Entry | None = None
+    lines: tuple[int, ...] = ()
+    saw: tuple[str, ...] = ()
+
+
+class RunId(Struct, frozen=True):
+    id: str
+    ref: str
+    fork: str
+    upstream: str
+
+
+class Record(Struct, frozen=True):
+    """What one command did. `before` and `after` are whole trees, and `commit` is the merge, once it is made.
+
+    `oid` is the ledger's own commit, and is filled in on reading.
+    """
+
+    run: RunId
+    time: str
+    user: str
+    before: str
+    after: str
+    operations: tuple[Operation, ...]
+    commit: str = ""
+    version: int = LEDGER_VERSION
+    oid: str = ""
+
+
+class RunHistory(Struct, frozen=True):
+    """One run's records, oldest first."""
+
+    run: RunId
+    records: tuple[Record, ...]
+
+    @property
+    def commit(self) -> str:
+        return next((record.commit for record in self.records if record.commit), "")
+
+    @property
+    def operations(self) -> list[Operation]:
+        return [operation for record in self.records for operation in record.operations]
+
+    @property
+    def state(self) -> Literal["open", "committed", "undone", "aborted"]:
+        states: dict[str, Literal["committed", "undone", "aborted"]]
+        states = {"apply": "committed", "undo": "undone", "abort": "aborted"}
+        ends = [states[item.kind] for item in self.operations if item.kind in states and not item.path]
+        return ends[-1] if ends else "open"

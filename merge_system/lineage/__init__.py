@@ -1,0 +1,1 @@
+"""Looking back: what the fork changes, and why a line is there."""

@@ -1,0 +1,92 @@
+"""Taking back one file of a merge, or some of its lines."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from merge_system import trailers
+from merge_system.apply.journal import record_for_merge
+from merge_system.apply.transplant import commit_edits, transplanted
+from merge_system.apply.undo import finished_runs, require_no_run
+from merge_system.commands import Session
+from merge_system.config import find_config
+from merge_system.errors import MergeError
+from merge_system.gates.runner import Runner
+from merge_system.git.history import Commit
+from merge_system.git.objects import Blobs, Edits, Entry, diff_trees, find_entry, write_tree
+from merge_system.git.repo import Repo
+from merge_system.ledger.entries import Operation
+from merge_system.pipeline import quiet
+from merge_system.plan.sides import merged_commits
+from merge_system.scan.host import Reported
+from merge_system.text.display import one_line
+from merge_system.trailers import Waiver
+from merge_system.verify import Subject, verify
+
+
+class Part(NamedTuple):
+    """`broken` has what the scanners find that the change has broken."""
+
+    commit: str
+    merge: Commit
+    path: str
+    broken: Sequence[Reported]
+
+
+def undo_part(session: Session, revision: str | None, names: list[str], lines: range | None, reason: str) -> Part:
+    """From the named merge, else from the newest run that changed the file. `names` are readings of its path."""
+    repo = session.repo
+    require_no_run(repo)
+    found = ((merge, path, _change_by(repo, merge, path)) for merge in finished_runs(repo, revision) for path in names)
+    merge, path, (old, new) = next(
+        (item for item in found if item[2][0] != item[2][1]), (None, names[-1], (None, None))
+    )
+    if merge is None:
+        raise MergeError(
+            f"{revision or 'no run of merge on this branch'} {'did not change' if revision else 'changed'} {path}."
+        )
+    blobs, now = Blobs(repo), find_entry(repo, "HEAD", path)
+    entry = transplanted(blobs, path, new, old, now, lines)
+    place = f"{path}:{lines.start}-{lines.stop - 1}" if lines else path
+    if entry == now:
+        raise MergeError(f"{merge.oid[:10]} changed nothing at {place}, or that is already undone.")
+    blobs.save([entry])
+    fork, upstream = merged_commits(merge)
+    new_vetoes = vetoes_from(session, fork, upstream, {path: entry})
+    # The loss is meant, and `merge verify` must learn that from the commit.
+    meant = [veto for veto in new_vetoes if veto.finding.loss and veto.scanner == "three_way_diff"]
+    waivers = [Waiver(veto.id, reason or "undone on purpose", veto.finding.path, veto.scanner) for veto in meant]
+    paragraphs = [f"Undo {one_line(place)} of {merge.oid[:10]}", f"Reason: {one_line(reason)}" * bool(reason)]
+    before = repo.commit("HEAD")
+    commit = commit_edits(
+        repo, {path: entry}, "\n\n".join([*filter(None, paragraphs), trailers.write({}, waivers, ())])
+    )
+    span = (lines.start, lines.stop - 1) if lines else ()
+    record_for_merge(
+        repo, merge, [Operation("undo", "person", "", path, commit, reason, now, entry, span)], (before, commit)
+    )
+    return Part(commit, merge, path, [veto for veto in new_vetoes if veto not in meant])
+
+
+def _change_by(repo: Repo, merge: Commit, path: str) -> tuple[Entry | None, Entry | None]:
+    """The file that is now at `path`, before and after the merge, whatever it was called."""
+    for older, newer in ((merge.oid, "HEAD"), (merge.parents[0], merge.oid)):
+        name = path
+        if find_entry(repo, older, path) is None and find_entry(repo, newer, path):
+            renames = diff_trees(repo, older, newer, renames=True).renames
+            path = next((old for old, new in renames.items() if new == name), path)
+    before, after = find_entry(repo, merge.parents[0], path), find_entry(repo, merge.oid, name)
+    if any(entry and entry.mode == "040000" for entry in (before, after)):
+        raise MergeError(f"{name} is a folder. Name one file.")
+    return before, after
+
+
+def vetoes_from(session: Session, fork: str, upstream: str, edits: Edits) -> list[Reported]:
+    """Those that HEAD, as a merge of the two, would have with `edits`, and does not have without."""
+    repo = session.repo
+    config = find_config(repo, session.config)
+    without, with_edits = (
+        verify(repo, Subject(fork, upstream, (tree,)), config, session.progress, Runner(quiet, has_gates=False))
+        for tree in ("HEAD", write_tree(repo, "HEAD", edits))
+    )
+    known = {veto.id for veto in without.scan.vetoes}
+    return [veto for veto in with_edits.scan.vetoes if veto.id not in known]

@@ -1,0 +1,149 @@
+"""Doing a sync in a checkout of its own, to be adopted whole or file by file, or thrown away."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from merge_system.apply import undo
+from merge_system.apply.after import check_after_merge
+from merge_system.apply.run import Request
+from merge_system.apply.state import exclusive, keep_commit
+from merge_system.apply.transplant import commit_edits, transplanted
+from merge_system.commands import Session
+from merge_system.config import CONFIG_PATH, find_config
+from merge_system.decide.steps import Step
+from merge_system.errors import MergeError
+from merge_system.git import history, worktree
+from merge_system.git.objects import diff_trees, difference, edited, list_tree, throwaway_commit
+from merge_system.git.repo import Repo, open_repo, split_nul
+from merge_system.git.sandbox import add_sandbox, origin_of, remove_sandbox
+from merge_system.ledger.entries import Operation, RunId
+from merge_system.ledger.store import append
+from merge_system.outcome import Outcome
+from merge_system.partial import vetoes_from
+from merge_system.pipeline import quiet
+from merge_system.scan.host import Reported
+from merge_system.text.display import one_line
+
+
+def merge_in_sandbox(session: Session, folder: Path, request: Request, steps: list[Step]) -> Outcome:
+    """The rules are those of the user's checkout, which is only read."""
+    repo = session.repo
+    worktree.require_checkout(repo)
+    # HEAD, FETCH_HEAD and `@{upstream}` mean something else in another working tree.
+    upstream = repo.commit(request.ref)
+    config = find_config(repo, session.config)
+    config.parse()
+    branch = worktree.current_branch(repo).removeprefix("refs/heads/")
+    sandbox = add_sandbox(repo, folder.absolute())
+    try:
+        request = replace(request, message=request.message or f"Merge {request.ref} into {branch}", upstream=upstream)
+        outcome = replace(session, repo=sandbox, plans={}).merge(request, steps, config)
+    except MergeError:
+        remove_sandbox(repo, sandbox)
+        raise
+    if outcome.stage == "up_to_date":
+        remove_sandbox(repo, sandbox)
+        return outcome
+    name = shlex.quote(str(folder))
+    hint = (
+        f"This is a sandbox: work on it with `merge -C {name} …`, then `merge adopt {name}` or `merge discard {name}`."
+    )
+    return replace(outcome, remarks=(*outcome.remarks, hint))
+
+
+def _open(repo: Repo, folder: Path) -> Repo:
+    sandbox = open_repo(folder) if folder.is_dir() else None
+    if sandbox is None or sandbox.common_dir != repo.common_dir or origin_of(sandbox) is None:
+        raise MergeError(f"{folder} is no sandbox of this repository. `merge REF --worktree DIR` makes one.")
+    if sandbox.git_dir == repo.git_dir:
+        raise MergeError(f"this is the sandbox itself. Give the command in {origin_of(sandbox)}.")
+    return sandbox
+
+
+def adopt(session: Session, folder: Path) -> Outcome:
+    """The sandbox's merge, with any commit made there since. It is verified first, whoever committed it."""
+    repo, sandbox = session.repo, _open(session.repo, folder)
+    inside = replace(session, repo=sandbox, plans={}).with_gates("continue")
+    if inside.open_state():
+        raise MergeError(f"the merge in {folder} is not committed. Finish it there with `merge resume`, or name files.")
+    if diff_trees(sandbox, "HEAD", worktree.capture(sandbox, list_tree(sandbox, "HEAD"))).edits:
+        raise MergeError(f"{folder} has uncommitted changes. Commit them there, or take them back.")
+    tip, head = sandbox.commit("HEAD"), repo.commit("HEAD")
+    if history.is_ancestor(repo, tip, head):
+        raise MergeError(f"this branch already has all that is in {folder}. `merge discard` removes it.")
+    start = history.merge_bases(repo, head, tip)[0]
+    config = session.config or next(filter(Path.exists, [repo.cwd / CONFIG_PATH]), None)
+    checked = replace(inside, config=config).verify(f"{start}..{tip}", None, None)
+    if checked.exit_status:
+        return replace(checked, remarks=("Nothing was adopted.",))
+    if start != head:
+        return session.merge(Request(tip[:10], f"Adopt the sync in {folder.name}", upstream=tip), [])
+    with exclusive(repo):
+        undo.require_no_run(repo)
+        worktree.require_way_clear(repo, list_tree(repo, head), list_tree(repo, tip))
+        settings = find_config(repo, session.config).parse()
+        repo.run("merge", "--quiet", "--ff-only", tip, as_user=True)
+        adopted = replace(checked, stage="committed", commit=tip, ref=str(folder))
+        if not (failure := check_after_merge(repo, settings, head, session.runner)):
+            return adopted
+        return replace(adopted, stage="rolled_back", commit=None, remarks=(failure,))
+
+
+def adopt_files(session: Session, folder: Path, names: Sequence[list[str]]) -> tuple[str, list[str], list[Reported]]:
+    """An ordinary commit, so the next sync still brings the rest. Returns it, its files, and what they break."""
+    repo, sandbox = session.repo, _open(session.repo, folder)
+    inside = replace(session, repo=sandbox, plans={}).with_gates("recall")
+    start = history.merge_bases(repo, "HEAD", sandbox.commit("HEAD"))[0]
+    outcome = (
+        inside.status() if inside.open_state() else inside.verify(f"{start}..{sandbox.commit('HEAD')}", None, None)
+    )
+    assert outcome is not None
+    review, sides = outcome.review, outcome.review.plan.survey.sides
+    changes = difference(review.plan.survey.fork, review.result)
+    chosen: dict[str, None] = {}
+    for readings in names:
+        found = ([path for path in changes if name in (".", path) or path.startswith(f"{name}/")] for name in readings)
+        if not (paths := next(filter(None, found), None)):
+            raise MergeError(f"the sync in {folder} does not change {readings[-1]}.")
+        chosen |= dict.fromkeys(paths)
+    # A renamed file goes from its old place as it comes to its new one.
+    files = review.plan.files
+    chosen |= {name: None for path in chosen if path in files for name in files[path].change.names if name in changes}
+    if held := chosen.keys() & {*review.questions, *(veto.finding.path for veto in review.scan.vetoes)}:
+        raise MergeError(f"{worktree.name_some(held)} still has a question or a veto in {folder}.")
+    with exclusive(repo):
+        undo.require_no_run(repo)
+        blobs, head, before = review.plan.survey.blobs, list_tree(repo, "HEAD"), repo.commit("HEAD")
+        edits = {p: transplanted(blobs, p, review.plan.survey.fork.get(p), changes[p], head.get(p)) for p in chosen}
+        if not (edits := difference(head, edited(head, edits))):
+            raise MergeError("this branch already has those files as the sandbox has them.")
+        blobs.save(edits.values())
+        # What is not adopted counts as lost, and is not.
+        broken = [v for v in vetoes_from(session, sides.fork, sides.upstream, edits) if not v.finding.loss]
+        subject = f"Adopt {one_line(worktree.name_some(edits))} from the sync with {sides.upstream[:10]}"
+        commit = commit_edits(repo, edits, subject)
+        run = RunId(commit[:10], sides.upstream[:10], sides.fork, sides.upstream)
+        taken = [Operation("answer", "person", "", p, "adopt", before=head.get(p), after=e) for p, e in edits.items()]
+        append(repo, run, [*taken, Operation("apply", "person", reason=subject)], (before, commit), commit)
+    return commit, sorted(edits), broken
+
+
+def discard(repo: Repo, folder: Path, *, force: bool) -> list[str]:
+    """Returns the refs under which its commits and edits are saved."""
+    sandbox = _open(repo, folder)
+    untracked = split_nul(sandbox.run("ls-files", "--others", "--exclude-standard", "-z"))
+    if untracked and not force:
+        raise MergeError(f"{folder} has untracked files: {worktree.name_some(untracked)}. Move them, or pass --force.")
+    with exclusive(sandbox):
+        saved = undo.abort(sandbox) if Session(sandbox, None, quiet).open_state() else []
+        tip = sandbox.commit("HEAD")
+        files = worktree.capture(sandbox, list_tree(sandbox, tip))
+        if diff_trees(repo, tip, files).edits:
+            tip = throwaway_commit(repo, files, tip, message="Uncommitted changes in a sandbox")
+        if not history.is_ancestor(repo, tip, "HEAD"):
+            saved.append(keep_commit(repo, tip))
+    remove_sandbox(repo, sandbox)
+    return saved

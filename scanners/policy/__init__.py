@@ -1,0 +1,1 @@
+"""What the config allows a merge to do, whoever made it."""
