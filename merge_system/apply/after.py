@@ -35,7 +35,7 @@ def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -
     kept = keep_commit(repo, tip)
     if repo.commit("HEAD") != tip or repo.call("reset", "--quiet", "--keep", before, as_user=True).returncode:
         raise MergeError(
-            f"{reason}, and has changed files of the merge, which therefore stays. See `git status`, then run `merge undo`."
+            f"{reason}, and changed the merge's files, so that stays. See `git status`, then run `merge undo`."
         )
     for commit in history.list_commits(repo, "--first-parent", tip, f"^{before}"):
         if len(merged_commits(commit)) == 2:

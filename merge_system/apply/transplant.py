@@ -10,7 +10,7 @@ from merge_system.text.diff import Hunk, hunks, is_binary, split_lines
 def transplanted(
     blobs: Blobs, path: str, old: Entry | None, new: Entry | None, now: Entry | None, lines: range | None = None
 ) -> Entry | None:
-    """`now`, changed as `old` was to make `new`. `lines` of `now`, from 1, limit that to the changes that touch them."""
+    """`now`, changed as `old` was to make `new`. `lines` of `now`, from 1, limit that to the changes in them."""
     if lines is None and now in (old, new):
         return new
     texts = [blobs.read(entry) if entry and entry.is_file else None for entry in (old, new, now)]

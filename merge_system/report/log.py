@@ -54,7 +54,8 @@ def render_runs(runs: Sequence[RunHistory]) -> Iterator[str]:
         first, state = history.records[0], style(history.state, fg=_COLOURS[history.state])
         commit = f" ({one_line(history.commit[:10])})" * bool(history.commit)
         who = one_line(first.user.partition(" <")[0])
-        yield f"{style(one_line(history.run.id), bold=True)}  {_when(first)}  {one_line(history.run.ref)}, by {who}: {state}{commit}"
+        name, ref = style(one_line(history.run.id), bold=True), one_line(history.run.ref)
+        yield f"{name}  {_when(first)}  {ref}, by {who}: {state}{commit}"
         yield f"  {summary(history)}"
 
 
