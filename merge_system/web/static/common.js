@@ -33,6 +33,9 @@ export function fill(element, ...children) {
   return element;
 }
 
+// merge's messages quote code between backticks.
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+
 export const $ = (selector) => document.querySelector(selector);
 
 export const count = (number, noun, plural = `${noun}s`) =>

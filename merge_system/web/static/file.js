@@ -1,5 +1,5 @@
 // One file: what is asked, the answers, the four versions, and the editor.
-import { $, call, count, fill, h } from "./common.js";
+import { $, call, count, fill, h, prose } from "./common.js";
 import { columnsView, conflictView } from "./columns.js";
 import { findingsView } from "./findings.js";
 import { act, groupOf, isOpen, riskTone, store } from "./store.js";
@@ -64,7 +64,7 @@ export class FilePage {
           "button.take",
           { onclick: () => this.answer(choice), disabled: !isOpen() },
           h("b", h("kbd", String(index + 1)), " ", LABELS[choice] ?? choice),
-          drops && h("span", { title: drops }, `${choice === "proposal" && drops.includes("line") ? "Rewrites or drops" : "Drops"} ${drops}`),
+          drops && h("span", { title: drops }, choice === "proposal" && drops.includes("line") ? "Rewrites or drops " : "Drops ", prose(drops)),
         ),
         h("button.peek", { onclick: () => this.preview(choice), "aria-pressed": file.show === choice }, file.show === choice ? "Shown" : "Preview"),
       );

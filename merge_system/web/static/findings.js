@@ -1,5 +1,5 @@
 // Vetoes and warnings, with the form that waives them.
-import { count, h } from "./common.js";
+import { count, h, prose } from "./common.js";
 import { act, isOpen, store } from "./store.js";
 
 const TONES = { veto: "bad", warning: "warn", waived: "", drops: "warn" };
@@ -27,8 +27,8 @@ export function findingsView(path) {
       h(
         "p",
         finding.line && h("span.mono.muted", `line ${finding.line}  `),
-        finding.message,
-        finding.cause && h("span.cause", finding.cause),
+        prose(finding.message),
+        finding.cause && h("span.cause", prose(finding.cause)),
         finding.waiver && h("span.cause", `Waived: ${finding.waiver}`),
       ),
       h("span.muted", finding.scanner),

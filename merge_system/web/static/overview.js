@@ -35,8 +35,8 @@ export function overview(open, next) {
     ".overview",
     h(
       ".figures",
-      figure(findings("veto").length, "vetoes", "bad"),
-      figure(asked.length, "files to decide", "warn"),
+      figure(findings("veto").length, findings("veto").length === 1 ? "veto" : "vetoes", "bad"),
+      figure(asked.length, "to decide", "warn"),
       figure(answered.length, "answered", "good"),
       figure(risky.length, "worth a look", ""),
       h(

@@ -77,7 +77,7 @@ export function renderQueue(current, open) {
       { onclick: () => open(item.path), title: `${item.shown}\n${item.note}` },
       h("span.name", item.shown.slice(cut), h("span.folder", item.shown.slice(0, Math.max(cut - 1, 0)))),
       h(`span.chip.${item.chip[1]}`, item.chip[0]),
-      h("span.note", item.note),
+      h("span.note", item.note.replaceAll("`", "")),
     );
   };
   const group = ({ name, items }, title) =>

@@ -1,5 +1,5 @@
 // The review page: the bar at the top, moving about, the keys, and what the last answer did.
-import { $, call, count, fill, h } from "./common.js";
+import { $, call, count, fill, h, prose } from "./common.js";
 import { FilePage, hasDrafts } from "./file.js";
 import { overview } from "./overview.js";
 import { queuedPaths, renderQueue } from "./queue.js";
@@ -23,7 +23,7 @@ store.report = ({ error, paths, vetoes }) => {
   const link = (path) => h("button.link", { onclick: () => open(path) }, shownPath(path) || "the merge");
   const dropped = store.state.dropped.filter((finding) => paths.includes(finding.path));
   const lines = (label, items) => [
-    items.slice(0, 2).map((item) => h("p", h("b", label), " ", link(item.path), " ", item.message)),
+    items.slice(0, 2).map((item) => h("p", h("b", label), " ", link(item.path), " ", prose(item.message))),
     items.length > 2 && h("p.muted", `and ${items.length - 2} more`),
   ];
   const subject = paths.length > 1 ? count(paths.length, "file") : link(paths[0]);
@@ -54,7 +54,7 @@ function renderTop() {
     verdict === "clear" && h("span.chip.good", "All clear"),
     h("button", { onclick: () => $("#help").showModal() }, "Keys ", h("kbd", "?")),
     stage === "planned" && store.state.canBegin && h("button.primary", { onclick: () => run("begin", "Beginning"), disabled: !isIdle }, "Begin the merge"),
-    isOpen() && h("button.primary", { onclick: () => run("finish", "Committing"), disabled: left > 0 || !isIdle }, vetoes && !left ? "Check again and commit" : "Commit the merge"),
+    isOpen() && h(vetoes ? "button" : "button.primary", { onclick: () => run("finish", "Committing"), disabled: left > 0 || !isIdle }, vetoes && !left ? "Check again and commit" : "Commit the merge"),
   );
 }
 
@@ -90,7 +90,7 @@ store.changed = (what, paths) => {
   const { commit, verdict, remarks } = store.state;
   if (isOver()) {
     const said = !commit ? "The branch is as it was." : verdict === "clear" ? "`merge undo` takes it back." : "A veto is open: see the terminal.";
-    const words = [h("h1", commit ? `Committed as ${commit.slice(0, 10)}` : "Rolled back"), h("p.muted", `${said} You can close this page.`)];
+    const words = [h("h1", commit ? `Committed as ${commit.slice(0, 10)}` : "Rolled back"), h("p.muted", prose(`${said} You can close this page.`))];
     return fill(document.body, h(".card.finished", words, remarks.map((remark) => h("pre.remark", remark))));
   }
   renderTop();
