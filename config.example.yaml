@@ -36,6 +36,9 @@ gates:
 #   concurrency: 4
 #   timeout: 300                           # seconds for one call
 
+# Runs in your own checkout once the merge is committed there. If it fails, the merge is rolled back.
+after_merge: {command: "make smoke", timeout: 1800, env: []}
+
 # Standing answers: fork, upstream, fork-file, upstream-file, proposal, keep or delete. The last match wins.
 paths:
   - {match: "README.md", answer: fork-file, reason: "Ours describes the hosted service"}

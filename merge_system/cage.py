@@ -6,13 +6,12 @@ from msgspec.structs import replace
 
 from merge_system.config import CONFIG_PATH, trust_level
 from merge_system.decide.decisions import Decisions, Plan
-from merge_system.errors import MergeError
 from merge_system.git.objects import Edits
 from merge_system.patterns import matcher
 from merge_system.pipeline import review_plan
 from merge_system.plan.nature import Classifier
 from merge_system.plan.survey import FileChange
-from merge_system.scan.host import Reported, load_scanners
+from merge_system.scan.host import Reported
 from merge_system.text.secrets import find_secrets
 from merge_system.trailers import Answer
 
@@ -69,8 +68,6 @@ def may_apply(plan: Plan, path: str) -> bool:
 
 def objections(plan: Plan, decisions: Decisions, edits: Edits) -> dict[str, list[Reported]]:
     """The vetoes against each of a model's `edits`. A veto on no file, such as a crash, counts against all."""
-    if "model_output" not in load_scanners():
-        raise MergeError("the model_output scanner is not installed, so no model's result can be checked.")
     answers = {path: Answer("edited", source="model") for path in edits.keys() & plan.open_questions(decisions).keys()}
     trial = replace(plan, by_model=frozenset(edits), scans={})
     found = defaultdict(list)
