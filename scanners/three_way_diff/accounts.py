@@ -16,10 +16,12 @@ from merge_system.plugin import (
     is_binary,
     language_of,
     other,
+    similarity,
     split_comments,
 )
 
 from .accounting import Line, Loss, find_losses, significant_lines, terms
+from .adaptations import Adaptations, code_above
 from .deltas import Deltas
 from .fine_print import lost_fine_print
 from .memo import once_each
@@ -178,7 +180,7 @@ class Accounts:
         for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True):
             if change.entry(side) not in (change.base, file.result) and (side == "fork" or change.category != "A"):
                 losses = list(find_losses(base.lines, own.lines, theirs.lines, result.lines))
-                if not losses and file.made_by == "person" and result.lines:
+                if not losses and file.made_by != "rule" and result.lines:
                     losses += lost_fine_print(
                         [version.live for version in (base, own, theirs, result)], indented=indented
                     )
@@ -204,6 +206,8 @@ class Accounts:
         losses = []
         for loss in account.losses:
             missing = [line for line in loss.missing if not self._superseded(file, account.side, line)]
+            if file.made_by != "rule":
+                missing = [line for line in missing if not self._adapted(file, account.side, line)]
             if missing and self._followed(file, missing):
                 missing = []
             # What the excused lines replaced is theirs to replace.
@@ -216,6 +220,17 @@ class Accounts:
         versions = self._added_in(file, other(side), line)
         ends = (file.change.base, file.change.entry(other(side)))
         return any(all(self.copies(line, version) > self.copies(line, end) for end in ends) for version in versions)
+
+    def _adapted(self, file: ResultFile, side: Side, line: Line) -> bool:
+        """The line is there, mended to fit a name or signature that the other side changed."""
+        evidence = Adaptations.of(self._context, other(side))
+        known = [self._lines(file, entry) for entry in file.change.versions]
+        result, own = self._version(file.path, file.result), terms(line.text)
+        return any(
+            evidence.explain(line.text, new.text, code_above(enumerate(result.live.split(b"\n"), 1), new.number))
+            for new in result.lines
+            if not any(new.text in lines for lines in known) and similarity(own, terms(new.text)) >= 0.4
+        )
 
     def _added_in(self, file: ResultFile, side: Side, line: Line) -> list[Entry | None]:
         """The side's versions of the file with which the line came."""

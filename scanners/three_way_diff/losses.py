@@ -31,11 +31,13 @@ def report_losses(context: ScanContext, accounts: Accounts, file: ResultFile, ac
     replaced = file.result == file.change.entry(other(side))
     cause = f"{file.path} was replaced whole by {SIDE_NAMES[other(side)]}'s" if replaced else ""
     base, own, result = (context.blobs.read(e) or b"" for e in (file.change.base, file.change.entry(side), file.result))
+    # A person may have had a reason to reword a side's line. A model has none.
+    tolerated = ("stale",) if file.made_by == "model" else ("altered", "stale")
     for loss in losses:
         commit = accounts.author(file, side, loss)
         message = _describe(accounts, file, account, loss, own) + (f", from {commit.describe()}" if commit else "")
         lines = b"\n".join(line.text for line in loss.missing or loss.restored).decode(errors="replace")
-        severity: Severity = "warning" if loss.kind in ("altered", "stale") else "veto"
+        severity: Severity = "warning" if loss.kind in tolerated else "veto"
         mend = (
             partial(_restored, base, own, result, {line.number for line in loss.missing})
             if loss.kind == "lost" and loss.missing

@@ -1,0 +1,202 @@
+"""Whether a side's line was changed only to follow what the other side did to the names in it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from merge_system.plugin import KEYWORDS, FileChange, ScanContext, Side, hunks, similarity, split_comments, word_set
+
+_TOKEN = re.compile(rb""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[\w\x80-\xff]+|[-+*/<>=!&|:]+|[^\s;]""")
+_NAME = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*\Z")
+_DEFINES = frozenset(b"class def enum fn fun func function interface struct trait type".split())
+_MODIFIERS = frozenset(b"int private protected public static void".split())
+_PATH_SIGNS = frozenset((b".", b"::", b"->", b"$", b"&", b"self", b"this"))
+_MAX_COMPARED = 40
+IMPORT = re.compile(rb"\s*(?:import\b|from \S+ import\b|(?:pub )?use |using |#\s*include\b|require\b|.*\bfrom ['\"])")
+
+Tokens = Sequence[bytes]
+
+
+class _Edit(NamedTuple):
+    """A line before and after. `retired` are the words that its file no longer has."""
+
+    old: Tokens
+    new: Tokens
+    retired: frozenset[bytes]
+
+
+def _is_name(token: bytes) -> bool:
+    return bool(_NAME.match(token)) and token not in KEYWORDS
+
+
+def _replacements(old: Tokens, new: Tokens) -> list[tuple[Tokens, Tokens]]:
+    return [(old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]) for hunk in hunks(old, new)]
+
+
+def _callee(line: Tokens, position: int) -> bytes:
+    """The name before the bracket that is open at `position`."""
+    depth = 0
+    for index in range(position - 1, 0, -1):
+        depth += (line[index] == b")") - (line[index] == b"(")
+        if depth < 0:
+            return line[index - 1]
+    return b""
+
+
+def _defines(line: Tokens, name: bytes) -> bool:
+    before = line[: line.index(name)] if name in line else ()
+    typed = bool(before) and _is_name(before[-1])
+    return b"=" not in before and (typed or not (_DEFINES | _MODIFIERS).isdisjoint(before))
+
+
+class Adaptations:
+    """What the side `changer` did anywhere in the tree, as evidence. Files are read on first need."""
+
+    def __init__(self, context: ScanContext, changer: Side) -> None:
+        self._context, self._changer = context, changer
+        self._changes = [
+            change
+            for path, change in context.changes.items()
+            if change.changed_by(changer) and context.natures.get(path) == "text"
+        ]
+        self._edits_of, self._edits_in = cache(self._find_edits), cache(self._read_edits)
+
+    @classmethod
+    def of(cls, context: ScanContext, changer: Side) -> "Adaptations":
+        made: Adaptations = context.shared.get((cls, changer)) or cls(context, changer)
+        context.shared[cls, changer] = made
+        return made
+
+    def explain(self, old: bytes, new: bytes, above: bytes) -> bool:
+        """Whether the line `old` became `new` for the changer's sake. `above` is the code that leads up to it."""
+        before, after = _TOKEN.findall(old), _TOKEN.findall(new)
+        if before == after or similarity(before, after) < 0.4:
+            return False
+        if IMPORT.match(old) and IMPORT.match(new) and self._moved(old, new):
+            return True
+        renamed = list(before)
+        for hunk in hunks(before, after):
+            if hunk.old_end > hunk.old_start and hunk.new_end > hunk.new_start:
+                one, another = before[hunk.old_start], after[hunk.new_start]
+                renamed[hunk.old_start] = another if self.renamed(one, another) else one
+        return all(
+            self._follows(before, hunk.old_start, renamed[hunk.old_start : hunk.old_end], came, above)
+            for hunk in hunks(renamed, after)
+            for came in [after[hunk.new_start : hunk.new_end]]
+        )
+
+    def renamed(self, old: bytes, new: bytes) -> bool:
+        """One name for another in a single place is no rename: the old one is gone, or its definition changed."""
+        return (_is_name(old) and _is_name(new)) and any(
+            old in edit.retired or _defines(edit.old, old)
+            for edit in self._edits_of(old)
+            for gone, came in _replacements(edit.old, edit.new)
+            if (old, new) in zip(gone, came, strict=False)
+        )
+
+    def _follows(self, line: Tokens, position: int, gone: Tokens, came: Tokens, above: bytes) -> bool:
+        if (list(gone), list(came)) == ([], [b"await"]):
+            edits = (edit for name in filter(_is_name, line[position:]) for edit in self._edits_of(name))
+            return any(b"async" in edit.new and b"async" not in edit.old for edit in edits)
+        callee = _callee(line, position)
+        if _is_name(callee):
+            for edit in self._edits_of(callee):
+                if _defines(edit.old, callee) and _fits(edit, gone, came, above):
+                    return True
+        # The changer made this very edit to its own uses of the same name.
+        names = [callee, *gone, *line[position : position + 1]]
+        return any(
+            (gone, came) in _replacements(edit.old, edit.new)
+            for name in filter(_is_name, names)
+            for edit in self._edits_of(name)
+            if (name == callee and _is_call_of(edit, callee)) or name in edit.retired or _qualifies(came)
+        )
+
+    def _moved(self, old: bytes, new: bytes) -> bool:
+        """The import now names a file to which the changer has brought the module, or what is imported."""
+        came, kept = word_set(new) - word_set(old), set(filter(_is_name, word_set(old) & word_set(new)))
+        for change in self._changes if came else ():
+            path = (change.name(self._changer) or "").encode(errors="replace")
+            if came <= word_set(path):
+                was = word_set((change.base_path or "").encode(errors="replace"))
+                had, has = (word_set(self._live(change, side)) for side in (False, True))
+                gone = word_set(old) - word_set(new)
+                if (gone and gone <= was - word_set(path)) or (kept - word_set(path)) & (has - had):
+                    return True
+        return False
+
+    def _live(self, change: FileChange, changed: bool) -> bytes:
+        entry = change.entry(self._changer) if changed else change.base
+        return split_comments(change.path, self._context.blobs.read(entry) or b"")[0]
+
+    def _find_edits(self, name: bytes) -> list[_Edit]:
+        blobs = self._context.blobs
+        blobs.prefetch(change.base for change in self._changes)
+        holders = [change for change in self._changes if name in (blobs.read(change.base) or b"")]
+        blobs.prefetch(change.entry(self._changer) for change in holders)
+        return [edit for change in holders for edit in self._edits_in(change) if name in edit.old]
+
+    def _read_edits(self, change: FileChange) -> list[_Edit]:
+        old, new = self._live(change, False), self._live(change, True)
+        retired = frozenset(word_set(old) - word_set(new))
+        return [_Edit(*pair, retired) for pair in _edited_lines(_statements(old), _statements(new))]
+
+
+def _statements(text: bytes) -> list[bytes]:
+    """Lines, with a signature or call that has a line for each argument joined into one."""
+    return re.sub(rb"(?<=[(,])\s*\n|\n(?=[ \t]*\))", b" ", text).split(b"\n")
+
+
+def _edited_lines(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[Tokens, Tokens]]:
+    for hunk in hunks(old, new):
+        came = [_TOKEN.findall(line) for line in new[hunk.new_start : hunk.new_end][:_MAX_COMPARED]]
+        for line in map(_TOKEN.findall, old[hunk.old_start : hunk.old_end][:_MAX_COMPARED] if came else ()):
+            likeness, nearest = max((similarity(line, candidate), candidate) for candidate in came)
+            if 0.5 <= likeness < 1:
+                yield line, nearest
+
+
+def _is_call_of(edit: _Edit, callee: bytes) -> bool:
+    """Another expected value in one assertion says nothing of the next, so only a new or dropped argument counts."""
+    return callee in edit.new and edit.old.count(b",") != edit.new.count(b",")
+
+
+def _qualifies(came: Tokens) -> bool:
+    return len(came) > 1 and came[-1] in _PATH_SIGNS and all(t in _PATH_SIGNS or _is_name(t) for t in came)
+
+
+def _fits(signature: _Edit, gone: Tokens, came: Tokens, above: bytes) -> bool:
+    """Arguments go with their parameters, and a new one is a variable that the caller has, never a value."""
+    growth = signature.new.count(b",") - signature.old.count(b",")
+    gained = set(signature.new) - set(signature.old)
+    if not came:
+        return growth < 0 or (growth == 0 and not gained)
+    if gone or not gained or growth < came.count(b","):
+        return False
+    in_scope = set(_TOKEN.findall(above))
+    return all(
+        token in (b",", b"=", b":", *_PATH_SIGNS)
+        or (_is_name(token) and token in (gained if following in (b"=", b":") else in_scope))
+        for token, following in zip(came, (*came[1:], b""), strict=True)
+    )
+
+
+def code_above(lines: Iterable[tuple[int, bytes]], number: int) -> bytes:
+    """The numbered lines whose names line `number` can see: those before it, but for blocks that have ended."""
+    seen: list[bytes] = []
+    depth = None
+    for _, text in reversed([line for line in lines if line[0] <= number and line[1].strip()]):
+        indentation = len(text) - len(text.lstrip())
+        # The parameters of a long signature are deeper than its last line.
+        in_signature = bool(seen) and text.rstrip().endswith(b",") and seen[-1].strip().startswith(b")")
+        if depth is None:
+            depth = indentation
+        elif in_signature:
+            seen.insert(0, text)
+        elif indentation < depth:
+            depth = indentation
+            seen.append(text)
+        elif indentation == depth and _DEFINES.isdisjoint(text.split()[:2]):
+            seen.append(text)
+    return b"\n".join(seen)
