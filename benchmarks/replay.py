@@ -4,6 +4,8 @@ A merge passes if nothing crashes, every path on which the sides differ or git c
 plan, and the result is git's own tree wherever git merges cleanly and nothing is asked.
 """
 
+import argparse
+import json
 import statistics
 import sys
 import time
@@ -26,14 +28,20 @@ def replay(row):
             review = session.dry_run(row["upstream"], row["fork"], []).review
             seconds = time.perf_counter() - started
             verified = session.verify(row["merge"], row["fork"], row["upstream"]).review
+            verify_seconds = time.perf_counter() - started - seconds
             return {
                 "seconds": seconds,
-                "faults": list(faults(repo, row, review)),
+                "verify_seconds": verify_seconds,
+                "faults": [*faults(repo, row, review), *crashes(review), *crashes(verified)],
                 "verdict": review.verdict,
                 "verified": verified.verdict,
             }
     except Exception:
         return {"faults": [traceback.format_exc()]}
+
+
+def crashes(review):
+    return [item.reason for _, item in review.scan.unchecked if "scanner crashed" in item.reason]
 
 
 def faults(repo, row, review):
@@ -54,10 +62,14 @@ def faults(repo, row, review):
 
 
 def main():
-    options = corpus.parser(__doc__).parse_args()
+    arguments = corpus.parser(__doc__)
+    arguments.add_argument("--details", type=argparse.FileType("w", 1), help="write a line of JSON for each merge here")
+    options = arguments.parse_args()
     results = []
     for row, result in corpus.each(replay, corpus.read_rows(options), options.jobs):
         results.append(result)
+        if options.details:
+            print(json.dumps({"repo": row["repo"], "merge": row["merge"], **result}), file=options.details)
         for fault in result["faults"]:
             print(row["repo"], row["merge"][:10], fault, flush=True)
     failed = sum(bool(result["faults"]) for result in results)
