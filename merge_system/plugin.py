@@ -1,6 +1,6 @@
 """The whole public API for plug-ins. `docs/plugins.md` is the guide."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -65,6 +65,7 @@ __all__ = [
     "Role",
     "ScanContext",
     "ScanItem",
+    "Scar",
     "Severity",
     "Side",
     "Touch",
@@ -156,6 +157,14 @@ class Log(Struct, frozen=True):
 ScanItem = Finding | Unchecked | Note | Reach | Log
 
 
+class Scar(Struct, frozen=True):
+    """Code of the fork's that must not be lost, and why. `lines` is empty where that is the whole file."""
+
+    path: str
+    story: str
+    lines: tuple[int, ...] = ()
+
+
 class ResultFile(Struct, frozen=True):
     """A file whose result is not simply git's clean merge. `path` is where the result has it."""
 
@@ -212,6 +221,11 @@ def vet(context: ScanContext) -> Iterable[ScanItem]:  # type: ignore[empty-body]
 @hookspec
 def exercise(context: GateContext) -> Iterable[ScanItem]:  # type: ignore[empty-body]
     """In place of `scan`: judge a result by running the configured gates. It is called last, and never by an audit."""
+
+
+@hookspec
+def scars(context: ScanContext, traced: Collection[str]) -> Iterable[Scar]:  # type: ignore[empty-body]
+    """Beside `scan`, for `merge delta`: the scars in `context.changes`. Read history only for the `traced` paths."""
 
 
 @hookspec

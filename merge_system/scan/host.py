@@ -13,7 +13,7 @@ from merge_system import plugin
 from merge_system.errors import MergeError
 from merge_system.extensions import SCANNERS, plugged_in
 from merge_system.git.repo import encode
-from merge_system.plugin import Finding, Log, Note, Reach, ScanContext, ScanItem, Unchecked
+from merge_system.plugin import Finding, Log, Note, Reach, ScanContext, ScanItem, Scar, Unchecked
 
 
 class Scanner(Struct, frozen=True):
@@ -98,6 +98,21 @@ def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object],
         ]
         findings += identify(name, [*(item for item in items if isinstance(item, Finding)), *blocking])
     return Scan(tuple(findings), tuple(unchecked), notes, tuple(reach), tuple(logs))
+
+
+def find_scars(context: ScanContext, traced: Collection[str]) -> tuple[list[Scar], list[str]]:
+    """The scars that the scanners know of, and a line for each scanner that could not say."""
+    found: list[Scar] = []
+    failures = []
+    for name, point in {point.name: point for point in plugged_in(SCANNERS)}.items():
+        manager = pluggy.PluginManager("merge_system")
+        manager.add_hookspecs(plugin)
+        try:
+            manager.register(point.load(), name)
+            found += (scar for scars in manager.hook.scars(context=context, traced=traced) for scar in scars)
+        except (Exception, SystemExit) as error:
+            failures.append(f"the {name} scanner could not list scars: {error!r}")
+    return found, failures
 
 
 def joined(scans: Sequence[Scan]) -> Scan:
