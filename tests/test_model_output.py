@@ -133,6 +133,13 @@ def test_a_line_follows_the_block_that_the_other_side_made(fork):
     assert trial(fork, "a.py", wrapped.replace("        two", "        ours()\n        two")) == []
 
 
+def test_a_combined_line_stays_in_its_block(fork):
+    frame = "def f(a):\n    if a:\n        log(a)\n%s\n"
+    fork.one_file("a.py", *(frame % f"    send(a{more})" for more in ("", ", ours", ", theirs")))
+    assert trial(fork, "a.py", frame % "    send(a, ours, theirs)") == []
+    assert "inside `if a:`" in said(trial(fork, "a.py", frame % "        send(a, ours, theirs)"))
+
+
 LIBRARY = "def total(items):\n    return sum(items)\n"
 CALLER = (
     "from lib import total\n\n\ndef other(secret):\n    pass\n\n\ndef bill(items, rate):\n    return total(items)\n"

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from merge_system.plugin import excerpt, matches
+from merge_system.plugin import excerpt, matches, similarity
 
 from .lines import IN_STRING, Fault, Key, Line, Text, Texts
 
+_ALIKE = 0.6
 _LEAVES = re.compile(rb"\s*(?:return|raise|throw|break|continue|exit|sys\.exit|os\.Exit|panic)\b(?!\s*[=:.])")
 _LABEL = re.compile(rb"\s*(?:case\b|default\b|#|\w+:\s*$)")
 _ASSIGNS = re.compile(rb"\s*([\w.$\[\]'\"]+)\s*=(?![=>])(.*[^,\s])\s*$")
@@ -35,7 +36,8 @@ def _homes(text: Text) -> dict[Key, list[list[Key]]]:
 
 def _changed_blocks(texts: Texts) -> Iterator[Fault]:
     base, fork, upstream = map(_homes, texts[:3])
-    sides = ((fork, texts.fork, texts.upstream), (upstream, texts.upstream, texts.fork))
+    sides = ((fork, texts.fork), (upstream, texts.upstream))
+    replaced = [list(own.counts - texts.result.counts) for _, own in sides]
     reshaped = [_reshaped(base, homes) for homes in (upstream, fork)]
     faulty: set[int] = set()
     for line in texts.result.lines:
@@ -48,16 +50,29 @@ def _changed_blocks(texts: Texts) -> Iterator[Fault]:
                 continue
             if len(moved[0][0]) == len(blocks) or texts.result.counts[key] > 1:
                 continue
-        elif not (fork[key] or upstream[key]) or any(
-            _follows(texts, home, blocks, own, changed)
-            for (homes, own, _), changed in zip(sides, reshaped, strict=True)
-            for home in homes[key]
-        ):
-            continue
+        else:
+            # A combined line belongs where the lines were that it replaces.
+            ways = [
+                _follows(texts, home, blocks, own, changed)
+                for (homes, own), changed, gone in zip(sides, reshaped, replaced, strict=True)
+                for source in (key, *(old for old in gone if similarity(old, key) >= _ALIKE))
+                for home in homes[source]
+            ]
+            if any(ways) or not ways or (_is_continued(line) and not _is_intact(texts, line.parent)):
+                continue
         faulty.add(line.number)
         if not (line.parent and line.parent.number in faulty):
             where = f"inside {excerpt(line.parent.text)}" if line.parent else "at the top level"
             yield Fault(line.number, line.text, f"now stands {where}; keep it in the block where its side put it")
+
+
+def _is_continued(line: Line) -> bool:
+    """An argument on a line of its own: wrapping a call makes no new block."""
+    return line.parent is not None and line.parent.text.rstrip().endswith(b"(")
+
+
+def _is_intact(texts: Texts, line: Line | None) -> bool:
+    return line is not None and all(line.key in text.counts for text in texts)
 
 
 def _reshaped(base: dict[Key, list[list[Key]]], side: dict[Key, list[list[Key]]]) -> tuple[set[Key], set[Key]]:
