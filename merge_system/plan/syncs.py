@@ -24,6 +24,11 @@ def find_syncs(repo: Repo, fork: str, upstream: str) -> list[Sync]:
     """Newest first. A sync is a commit of the fork's that takes in a commit of upstream's."""
     parents = history.parents_of(repo, fork, f"^{upstream}")
     marked = history.list_commits(repo, "--basic-regexp", f"--grep=^{trailers.UPSTREAM}: ", fork, f"^{upstream}")
+    return syncs_among(repo, parents, marked)
+
+
+def syncs_among(repo: Repo, parents: dict[str, list[str]], marked: Sequence[history.Commit]) -> list[Sync]:
+    """As `find_syncs`, from the fork's own commits. `marked` includes those of them that record a squash."""
     squashed = {commit.oid: oid for commit in marked if (oid := squashed_in(commit)) and repo.find_commit(oid)}
     syncs: list[Sync] = []
     # For each commit, the upstream commit that it is level with, ranked by the sync that brought it.
@@ -39,18 +44,23 @@ def find_syncs(repo: Repo, fork: str, upstream: str) -> list[Sync]:
     return syncs[::-1]
 
 
+def named_upstream(repo: Repo) -> str | None:
+    """The branch of a remote called upstream."""
+    names = (f"refs/remotes/upstream/{name}" for name in ("HEAD", "main", "master"))
+    return next(filter(None, map(repo.find_commit, names)), None)
+
+
 def guess_upstream(repo: Repo, tip: str) -> str | None:
     """The branch of a remote called upstream; else the commit whose history the fork has merged most often."""
-    for name in ("upstream/HEAD", "upstream/main", "upstream/master"):
-        if found := repo.find_commit(f"refs/remotes/{name}"):
-            return found
+    if found := named_upstream(repo):
+        return found
     graph = history.parents_of(repo, tip)
     candidates = _merged_lately(graph, tip)
     named = {
         commit.parents[1]
         for commit in history.list_commits(repo, "--merges", "--max-count=500", "-i", "--grep=upstream", tip)
     }
-    scores = {oid: _times_merged(graph, oid, named) for oid in candidates}
+    scores = _times_merged(graph, candidates, named)
     return max(candidates, key=scores.__getitem__, default=None)
 
 
@@ -72,12 +82,18 @@ def _merged_lately(graph: Mapping[str, Sequence[str]], tip: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _times_merged(graph: Mapping[str, Sequence[str]], candidate: str, named: set[str]) -> int:
-    """How many merges have their second parent in the candidate's history. One that says "upstream" counts for more."""
-    inside = {candidate}
+def _times_merged(graph: Mapping[str, Sequence[str]], candidates: Sequence[str], named: set[str]) -> dict[str, int]:
+    """How many merges have their second parent in each candidate's history. One that says "upstream" counts more."""
+    # One bit for each candidate that reaches the commit, so that one pass over the graph serves them all.
+    reach = {oid: 1 << bit for bit, oid in enumerate(candidates)}
     for oid, parents in graph.items():
-        if oid in inside:
-            inside.update(parents)
-    merges = (parents for oid, parents in graph.items() if len(parents) == 2 and oid not in inside)
-    taken = [second for first, second in merges if second in inside and first not in inside]
-    return len(taken) + 4 * len(named.intersection(taken))
+        if bits := reach.get(oid):
+            for parent in parents:
+                reach[parent] = reach.get(parent, 0) | bits
+    merges = (parents for parents in graph.values() if len(parents) == 2)
+    taken = [(second, bits) for first, second in merges if (bits := reach.get(second, 0) & ~reach.get(first, 0))]
+    scores = {}
+    for bit, oid in enumerate(candidates):
+        own = [second for second, bits in taken if bits >> bit & 1]
+        scores[oid] = len(own) + 4 * len(named.intersection(own))
+    return scores

@@ -1,0 +1,35 @@
+"""The command that explains one line."""
+
+import click
+
+from merge_system.cli.frame import Invocation, command
+
+# As in `report.data`, which would import the whole pipeline.
+_SCHEMA = 1
+
+
+@command("why")
+@click.argument("place", metavar="PATH:LINE")
+@click.option("--upstream", metavar="REF", help="Upstream's branch. The default is what was last merged.")
+@click.option("--rev", "revision", metavar="REV", help="Count LINE in this commit, not in the working file.")
+def why(invocation: Invocation, place: str, upstream: str | None, revision: str | None) -> int:
+    """Say who wrote a line, which sync settled it and why, and whether that still holds."""
+    import json
+
+    import msgspec
+
+    from merge_system.lineage.why import explain
+    from merge_system.lineage.why_place import split_place
+    from merge_system.report.why import render
+    from merge_system.text.display import inert
+
+    path, line = split_place(place)
+    story = explain(invocation.repo, invocation.readings(path), line, upstream, revision)
+    if invocation.as_json:
+        click.echo(inert(json.dumps({"schema": _SCHEMA} | msgspec.to_builtins(story)), as_json=True))
+    else:
+        click.echo(inert(render(story)))
+    return 0
+
+
+COMMANDS = (why,)

@@ -1,0 +1,58 @@
+"""Who really wrote a line. git names the squash or the undo that carried it, so those are looked through."""
+
+import re
+from typing import NamedTuple
+
+from merge_system import trailers
+from merge_system.git import history
+from merge_system.git.blame import Blamed, blame_line
+from merge_system.git.history import Commit
+from merge_system.git.repo import Repo
+from merge_system.lineage.why_facts import Made, Undoing
+from merge_system.lineage.why_spot import Spot
+from merge_system.lineage.why_versions import Versions
+from merge_system.plan.sides import squashed_in
+
+_PARTIAL_UNDO = re.compile(r"Undo .+ of ([0-9a-f]{10})")
+
+
+class Origin(NamedTuple):
+    """`missing` is the upstream commit of a squash, if this clone lacks it."""
+
+    commit: Commit
+    place: Blamed
+    restored: Undoing | None = None
+    missing: str | None = None
+
+
+def find_origin(repo: Repo, versions: Versions, tip: str, path: str, spot: Spot) -> Origin:
+    restored = None
+    # Each step goes to a commit that an older message names by its hash, so the loop ends.
+    while True:
+        place = blame_line(repo, tip, path, spot.number)
+        versions.add_name(place.path)
+        commit = history.read_commit(repo, place.commit)
+        if undoing := undoing_in(repo, commit):
+            restored, source = restored or undoing, repo.find_commit(f"{undoing.merge}^")
+        elif (squashed := squashed_in(commit)) and re.fullmatch("[0-9a-f]{40,64}", squashed):
+            if not (source := repo.find_commit(squashed)):
+                return Origin(commit, place, restored, squashed)
+        else:
+            source = None
+        if not source:
+            return Origin(commit, place, restored)
+        carried = Spot.of(versions.blob_at(commit.oid, place.path), place.line)
+        if not (found := carried.find_in(versions.text(source, like=commit.oid))):
+            return Origin(commit, place, restored)
+        tip, path, spot = source, versions.path(source), found
+
+
+def undoing_in(repo: Repo, commit: Commit) -> Undoing | None:
+    if not trailers.values(commit.message, trailers.FORMAT):
+        return None
+    partial = _PARTIAL_UNDO.fullmatch(commit.subject)
+    named = [partial[1]] if partial else trailers.values(commit.message, trailers.UNDO)
+    merge = repo.find_commit(named[0]) if named and re.fullmatch("[0-9a-f]{10,64}", named[0]) else None
+    if not merge or not history.is_ancestor(repo, merge, commit.oid):
+        return None
+    return Undoing(Made.by(commit), merge, bool(partial), "; ".join(trailers.values(commit.message, "Reason")))
