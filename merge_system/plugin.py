@@ -25,9 +25,10 @@ from merge_system.syntax.tree import MAX_PARSED_BYTES, Document, Node, parse
 from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.diff import hunks, is_binary, matches, similarity, split_lines, tokens, word_set
 from merge_system.text.diff3 import differing_zones
-from merge_system.text.display import count, excerpt
+from merge_system.text.display import count
 from merge_system.text.draft import merge_lines, new_marker_line
 from merge_system.text.repeats import may_repeat
+from merge_system.text.secrets import excerpt, find_secrets
 from merge_system.text.versions import split_versions
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ __all__ = [
     "count",
     "differing_zones",
     "excerpt",
+    "find_secrets",
     "hookimpl",
     "hunks",
     "is_binary",
