@@ -1,13 +1,33 @@
 """Code that the fork has had to put back before, or has marked as its own, must not go again."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
-from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, excerpt, hookimpl, matcher
+from merge_system.plugin import (
+    FileChange,
+    Finding,
+    ResultFile,
+    ScanContext,
+    ScanItem,
+    Scar,
+    excerpt,
+    hookimpl,
+    is_binary,
+    matcher,
+    split_comments,
+)
 
+from ..three_way_diff.accounting import significant_lines
 from ..three_way_diff.accounts import Accounts, Line
+from ..three_way_diff.deltas import Deltas
 from ..three_way_diff.naming import enclosing_names
 from .markers import lost_under_markers, marked_lines
 from .mining import Story, mine_scars
+
+
+class _Declared(NamedTuple):
+    name: str
+    reason: str
 
 
 @hookimpl
@@ -20,18 +40,49 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     yield from lost_under_markers(context)
 
 
+@hookimpl
+def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
+    changes = [change for change in context.changes.values() if change.fork]
+    stories = mine_scars(context, Deltas(context.blobs), [change for change in changes if change.path in traced])
+    context.blobs.prefetch(change.fork for change in changes)
+    for change in changes:
+        content, mined = context.blobs.read(change.fork) or b"", stories.get(change.path, {})
+        declared = _declared(context, change)
+        if whole := next((item for item in declared if not item.name), None):
+            yield Scar(change.path, _declaration(whole.reason))
+        elif not is_binary(content) and (mined or declared or marked_lines(context.config, change.path, content)):
+            inherited = {line.text for line in significant_lines(context.blobs.read(change.base) or b"")}
+            # A repair that brought back upstream's own line left no customisation.
+            own = {text: story for text, story in mined.items() if text not in inherited}
+            lines = significant_lines(split_comments(change.path, content)[0])
+            for story, told in _by_story(context, change, change.path, lines, own).items():
+                yield Scar(change.path, story, tuple(line.number for line in told))
+
+
 def _scars_among(
     context: ScanContext, file: ResultFile, lost: list[Line], stories: Mapping[bytes, Story]
 ) -> Iterator[Finding]:
-    change = file.change
+    for story, lines in _by_story(context, file.change, file.path, lost, stories).items():
+        texts = [line.text for line in lines]
+        yield Finding(
+            file.path,
+            f"the fork's {excerpt(*texts)} is lost, and {story}",
+            key=b"\n".join(texts).decode(errors="replace"),
+        )
+
+
+def _by_story(
+    context: ScanContext, change: FileChange, path: str, lines: list[Line], stories: Mapping[bytes, Story]
+) -> dict[str, list[Line]]:
+    """Those of the fork's `lines` that are scars, under what makes them so."""
     content = context.blobs.read(change.fork) or b""
-    marked = marked_lines(context.config, file.path, content)
-    declared = [item for item in context.config.scars.declared if any(map(matcher((item.path,)), change.names))]
+    marked = marked_lines(context.config, path, content)
+    declared = _declared(context, change)
     told: dict[str, list[Line]] = {}
-    for line in lost:
-        inside = enclosing_names(file.path, content, line.number) if any(item.name for item in declared) else []
+    for line in lines:
+        inside = enclosing_names(path, content, line.number) if any(item.name for item in declared) else []
         if rule := next((item for item in declared if not item.name or item.name in inside), None):
-            story = f"the config declares it a customisation{': ' + rule.reason if rule.reason else ''}"
+            story = _declaration(rule.reason)
         elif line.number in marked:
             story = f"the fork marked it {excerpt(marked[line.number])}"
         elif line.text in stories:
@@ -39,10 +90,13 @@ def _scars_among(
         else:
             continue
         told.setdefault(story, []).append(line)
-    for story, lines in told.items():
-        texts = [line.text for line in lines]
-        yield Finding(
-            file.path,
-            f"the fork's {excerpt(*texts)} is lost, and {story}",
-            key=b"\n".join(texts).decode(errors="replace"),
-        )
+    return told
+
+
+def _declared(context: ScanContext, change: FileChange) -> list[_Declared]:
+    items = (item for item in context.config.scars.declared if any(map(matcher((item.path,)), change.names)))
+    return [_Declared(item.name, item.reason) for item in items]
+
+
+def _declaration(reason: str) -> str:
+    return f"the config declares it a customisation{': ' + reason if reason else ''}"
