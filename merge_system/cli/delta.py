@@ -1,0 +1,75 @@
+"""The command that lists what the fork changes."""
+
+from pathlib import Path
+
+import click
+
+from merge_system.cli.frame import Invocation, command
+from merge_system.cli.sync import output_option
+from merge_system.errors import MergeError
+from merge_system.text.display import inert
+
+
+@command("delta")
+@click.argument("words", metavar="[REF] [PATH]...", nargs=-1)
+@click.option("--fork", metavar="REV", help="The fork's side, in place of HEAD.")
+@click.option(
+    "--syncs", type=click.IntRange(0), default=10, show_default=True, help="Past syncs to count conflicts in."
+)
+@click.option("--scars", is_flag=True, help="Search every file's history for scars, not only that of conflicts.")
+@output_option
+def delta(
+    invocation: Invocation, words: tuple[str, ...], fork: str | None, syncs: int, scars: bool, output: Path | None
+) -> int:
+    """List the fork's customisations: their size, authors and conflicts, and which upstream has absorbed."""
+    from merge_system.config import find_config
+    from merge_system.lineage.delta import take_delta
+    from merge_system.plan.sides import find_sides
+    from merge_system.report.delta import delta_json, render_delta, write_delta
+
+    tip = invocation.repo.commit(fork or "HEAD")
+    names_ref = bool(words) and (invocation.repo.find_commit(words[0]) or not _find_path(invocation, tip, words[0]))
+    ref, typed = (words[0], words[1:]) if names_ref else (_guess(invocation, tip), words)
+    with invocation.session(read_only=True) as session:
+        repo = session.repo
+        sides = find_sides(repo, tip, repo.commit(ref))
+        config = find_config(repo, session.config, tip if fork or repo.bare else None).parse()
+        paths = [_known_path(invocation, word, (tip, sides.base, sides.upstream)) for word in typed]
+        invocation.progress("Taking the inventory")
+        found = take_delta(repo, sides, config, paths, syncs, trace=scars or bool(paths))
+    invocation.progress("")
+    label = (ref[:10] if ref == sides.upstream else ref) + ("" if names_ref else " (a guess)")
+    if output:
+        write_delta(found, label, output)
+    if invocation.as_json:
+        click.echo(inert(delta_json(found), as_json=True))
+    else:
+        click.echo(inert(render_delta(found, label, everything=invocation.everything, folder=output)))
+    return 0
+
+
+def _guess(invocation: Invocation, tip: str) -> str:
+    from merge_system.onboard.upstream import likely_upstream
+    from merge_system.plan.syncs import guess_upstream
+
+    if ref := likely_upstream(invocation.repo) or guess_upstream(invocation.repo, tip):
+        return ref
+    raise MergeError("cannot tell which branch is upstream's. Name it: merge delta REF")
+
+
+def _find_path(invocation: Invocation, commit: str, typed: str) -> str | None:
+    from merge_system.git.objects import look_up
+
+    inside = (path for path in invocation.readings(typed) if path and path.split("/")[0] not in ("", ".."))
+    return next((path for path in inside if path == "." or look_up(invocation.repo, [(commit, path)])[0]), None)
+
+
+def _known_path(invocation: Invocation, typed: str, commits: tuple[str, ...]) -> str:
+    """A misspelt path must not read as one that the fork leaves alone."""
+    for commit in commits:
+        if path := _find_path(invocation, commit, typed):
+            return path
+    raise MergeError(f"neither the fork nor upstream has '{typed}'. Name a file or a folder.")
+
+
+COMMANDS = (delta,)
