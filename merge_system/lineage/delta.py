@@ -103,7 +103,9 @@ class Delta(Struct, frozen=True):
 
 
 def authors_of(commits: Iterable[Commit]) -> list[tuple[str, int]]:
-    return Counter(commit.author for commit in commits).most_common()
+    """Most commits first. Names that differ only in case are one person's."""
+    spellings: dict[str, str] = {}
+    return Counter(spellings.setdefault(commit.author.casefold(), commit.author) for commit in commits).most_common()
 
 
 def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], syncs: int, *, trace: bool) -> Delta:

@@ -28,7 +28,11 @@ def group_paths(names: Mapping[str, Sequence[str]], features: Sequence[Feature])
             groups[Heading(feature.name, True)].append(path)
         else:
             rest.append(path)
-    return groups | {Heading(f"{name}/" if name else TOP, False): paths for name, paths in _folders(rest).items()}
+    folders = _folders(rest)
+    for name, paths in folders.items():
+        is_split = any(other.startswith(f"{name}/") for other in folders)
+        groups[Heading(f"{name}/{' (the rest)' * is_split}" if name else TOP, False)] = paths
+    return groups
 
 
 def _folders(paths: Collection[str]) -> dict[str, list[str]]:

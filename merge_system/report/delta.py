@@ -112,13 +112,15 @@ def _summary(delta: Delta) -> list[str]:
     whole = delta.whole
     where = f" in {one_line(', '.join(delta.paths))}" if delta.paths else ""
     if not whole.items:
-        return [f"The fork has no customisations{where}."]
+        return [f"The fork has no customisations{where}"]
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(item.kind for item in whole.items).most_common())
+    wholly, partly = (len(_absorbed(delta, how)) for how in ("wholly", "partly"))
+    absorbed = f"{wholly:,} wholly and {partly:,} in part" if wholly or partly else "none"
     return [
-        f"The fork customises {count(len(whole.items), 'file')}{where}: {kinds}.",
-        f"+{whole.added:,} -{whole.removed:,} lines, in {count(len(whole.commits), 'commit')} by "
-        f"{count(len(authors_of(whole.commits)), 'author')}. {count(whole.conflicts_now, 'conflict')} in this sync; "
-        f"{count(len(_absorbed(delta, 'wholly')), 'file')} absorbed.",
+        f"The fork customises {count(len(whole.items), 'file')}{where}",
+        f"{kinds}; +{whole.added:,} -{whole.removed:,} lines, from {count(len(whole.commits), 'commit')} by "
+        f"{count(len(authors_of(whole.commits)), 'author')}.",
+        f"{count(whole.conflicts_now, 'file conflicts', 'files conflict')} now. Upstream has absorbed {absorbed}.",
     ]
 
 
@@ -130,7 +132,7 @@ def _notes(delta: Delta) -> list[str]:
         notes.append("The fork holds all of this upstream, so nothing can conflict or be newly absorbed.")
     if delta.replayed:
         among = f"the last {delta.replayed:,} of " * (delta.replayed < delta.syncs) + count(delta.syncs, "past sync")
-        notes.append(f"Past conflicts are git's, on merging {among} again.")
+        notes.append(f"Conflicts are git's: 'now' in this sync, 'past' on merging {among} again.")
     elif not delta.syncs:
         notes.append("No past sync was found to count conflicts in.")
     if not all(item.is_traced for item in delta.whole.items):
@@ -172,7 +174,7 @@ def _scar(scar: Scar) -> str:
 
 def _people(owner: Item | Group, most: int = 3) -> str:
     names = [one_line(name) for name, _ in authors_of(owner.commits)]
-    return ", ".join(names[:most]) + f" +{len(names) - most}" * (len(names) > most)
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def _details(delta: Delta, item: Item) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Code that the fork has had to put back before, or has marked as its own, must not go again."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ from ..three_way_diff.deltas import Deltas
 from ..three_way_diff.naming import enclosing_names
 from .markers import lost_under_markers, marked_lines
 from .mining import Story, mine_scars
+
+_MAX_COPIES = 3
 
 
 class _Declared(NamedTuple):
@@ -52,9 +55,12 @@ def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
             yield Scar(change.path, _declaration(whole.reason))
         elif not is_binary(content) and (mined or declared or marked_lines(context.config, change.path, content)):
             inherited = {line.text for line in significant_lines(context.blobs.read(change.base) or b"")}
-            # A repair that brought back upstream's own line left no customisation.
-            own = {text: story for text, story in mined.items() if text not in inherited}
             lines = significant_lines(split_comments(change.path, content)[0])
+            copies = Counter(line.text for line in lines)
+            # Upstream's own line is no customisation, and one that is all over the file points nowhere.
+            own = {
+                text: story for text, story in mined.items() if text not in inherited and copies[text] <= _MAX_COPIES
+            }
             for story, told in _by_story(context, change, change.path, lines, own).items():
                 yield Scar(change.path, story, tuple(line.number for line in told))
 
