@@ -39,6 +39,28 @@ gates:
 # Runs in your own checkout once the merge is committed there. If it fails, the merge is rolled back.
 after_merge: {command: "make smoke", timeout: 1800, env: []}
 
+# What a merge may do, whoever makes it. Only a waiver lifts these vetoes. Of all this, only `secrets: pasted` is a default.
+policy:
+  deny_paths: ["deploy/prod/**"]           # never added, changed, deleted or renamed
+  # allow_paths: ["src/**", "docs/**"]     # nothing else may be touched
+  immutable_paths: ["db/migrations/**"]    # new files may come; those that the fork has stay as they are
+  deny_changes:                            # add, modify, delete, rename, mode, binary, symlink or submodule
+    - {kinds: [binary, symlink, submodule], paths: ["src/**"], reason: "Only source belongs here"}
+  limits: {files: 2000, lines: 100000, file_bytes: 5 MB}
+  deny_content:                            # Python regular expressions, tried on each line that is new to its file
+    - {pattern: '\btelemetry\.send\(', paths: ["*.py"], reason: "The fork sends no telemetry"}
+  secrets: pasted                          # pasted: those that neither side has; all: upstream's new ones too; off
+  secrets_ignore: ["tests/keys/**"]
+  public_api: ["sdk/**"]                   # public declarations here may not go or change
+  extra_edits: warn                        # edits that no conflict or finding called for: allow, warn or veto
+  trust:                                   # the last match wins; `merge trust` suggests changes
+    - {match: "billing/**", level: L1}     # every change is asked. L2, the default: rules may settle
+    - {match: "docs/**", level: L3}        # a model's checked result is applied too
+
+# Groups for `merge delta`, in place of folders.
+features:
+  - {name: Single sign-on, paths: ["src/sso/**", "docs/sso.md"]}
+
 # Standing answers: fork, upstream, fork-file, upstream-file, proposal, keep or delete. The last match wins.
 paths:
   - {match: "README.md", answer: fork-file, reason: "Ours describes the hosted service"}

@@ -11,12 +11,12 @@ from merge_system.errors import MergeError
 from merge_system.git.objects import find_entry
 from merge_system.git.repo import Repo
 from merge_system.patterns import matcher
+from merge_system.policy import Level, Policy
 
 CONFIG_PATH = ".merge/config.yaml"
 
 StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete"]
 
-Level = Literal["L1", "L2", "L3"]
 Stage = Literal["static", "test", "build", "smoke"]
 
 TEST_PATTERNS = (
@@ -249,18 +249,6 @@ class Feature(Struct, frozen=True):
         matcher(self.paths)
 
 
-class Trust(Struct, frozen=True):
-    match: str
-    level: Level
-
-    def __post_init__(self) -> None:
-        matcher((self.match,))
-
-
-class Policy(Struct, frozen=True):
-    trust: tuple[Trust, ...] = ()
-
-
 class Config(Struct, frozen=True):
     version: Literal[1] = 1
     risk: Risk = Risk()
@@ -294,8 +282,7 @@ def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
 
 def trust_level(config: Config, names: list[str]) -> Level:
     """The last match wins. A file with several names has the lowest of their levels."""
-    rules = config.policy.trust[::-1]
-    return min(next((rule.level for rule in rules if matcher((rule.match,))(name)), "L2") for name in names)
+    return min(rule.level if (rule := config.policy.trust_rule(name)) else "L2" for name in names)
 
 
 class ConfigSource(Struct, frozen=True):

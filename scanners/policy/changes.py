@@ -1,0 +1,69 @@
+"""What the merge does to each of the fork's files."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from merge_system.plugin import SUBMODULE, Entry, ScanContext
+
+_BATCH = 400
+
+
+class Change(NamedTuple):
+    """`path` is the name in the result, or the fork's for a file that goes. Only a rename has another `old_path`."""
+
+    path: str
+    old_path: str
+    old: Entry | None
+    new: Entry | None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.path, self.old_path)))
+
+    @property
+    def deed(self) -> str:
+        if not (self.old and self.new):
+            return "the merge adds it" if self.new else "the merge deletes it"
+        if self.path != self.old_path:
+            return f"the merge renames it from {self.old_path}"
+        return "the merge changes its mode" if self.old.oid == self.new.oid else "the merge changes it"
+
+
+def find_changes(context: ScanContext) -> list[Change]:
+    """Without the files that wait for an answer, which may yet stay as they are."""
+    fork, result, waiting = context.fork, context.result, _waiting_paths(context)
+    gone = fork.keys() - result.keys() - waiting
+    changed = sorted(path for path, entry in result.items() if fork.get(path) != entry and path not in waiting)
+    followed = {change.path: change.fork_path for change in context.changes.values() if change.fork_path in gone}
+    # git did not see a move that was made by hand, but the same content shows it.
+    by_content = {fork[path].oid: path for path in sorted(gone.difference(followed.values()))}
+    changes = []
+    for path in changed:
+        source = None if path in fork else followed.get(path) or by_content.get(result[path].oid)
+        old_path = source if source and source in gone else path
+        gone.discard(old_path)
+        changes.append(Change(path, old_path, fork.get(old_path), result[path]))
+    return changes + [Change(path, path, fork[path], None) for path in sorted(gone)]
+
+
+def _waiting_paths(context: ScanContext) -> set[str]:
+    waiting = set(context.undecided)
+    for path in context.undecided & context.changes.keys():
+        change = context.changes[path]
+        # Another file may have taken a name that this one has left.
+        waiting.update(name for name in change.names if name not in context.changes)
+    return waiting
+
+
+def with_contents(
+    context: ScanContext, changes: Sequence[Change]
+) -> Iterator[tuple[Change, bytes | None, bytes | None]]:
+    """Each with its bytes before and after: empty for a submodule, and None where they cannot be read."""
+
+    def read(entry: Entry | None) -> bytes | None:
+        return b"" if entry and entry.mode == SUBMODULE else context.blobs.read(entry)
+
+    for start in range(0, len(changes), _BATCH):
+        batch = changes[start : start + _BATCH]
+        context.blobs.prefetch(entry for change in batch for entry in (change.old, change.new))
+        yield from ((change, read(change.old), read(change.new)) for change in batch)

@@ -1,0 +1,46 @@
+"""How large a merge may be."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from merge_system.plugin import Finding, ScanContext, Unchecked, count, hunks, is_binary, split_lines
+
+from .changes import Change, with_contents
+from .findings import Rule, unreadable
+
+
+def check_limits(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+    limits = context.config.policy.limits
+    if limits.files is not None and len(changes) > limits.files:
+        rule = Rule("limits.files", f"the policy allows {limits.files:,}")
+        yield rule.broken("", f"the merge changes {count(len(changes), 'file')}")
+    if limits.lines is not None:
+        yield from _check_lines(context, changes, limits.lines)
+    if limits.largest_file is not None:
+        yield from _check_bytes(context, changes, limits.largest_file)
+
+
+def _check_lines(context: ScanContext, changes: Sequence[Change], limit: int) -> Iterator[Finding | Unchecked]:
+    sizes: Counter[str] = Counter()
+    for change, old, new in with_contents(context, changes):
+        if old is None or new is None:
+            if context.natures.get(change.path) != "binary":
+                yield unreadable(change.path, "limits.lines")
+        elif not (is_binary(old) or is_binary(new)):
+            found = hunks(split_lines(old), split_lines(new))
+            sizes[change.path] = sum(h.old_end - h.old_start + h.new_end - h.new_start for h in found)
+    if sizes.total() > limit:
+        [(path, most)] = sizes.most_common(1)
+        deed = f"the merge adds and removes {count(sizes.total(), 'line')}, {most:,} of them in {path}"
+        yield Rule("limits.lines", f"the policy allows {limit:,}").broken("", deed)
+
+
+def _check_bytes(context: ScanContext, changes: Sequence[Change], limit: int) -> Iterator[Finding]:
+    """A file that the fork already has over the limit may change, as long as it does not grow."""
+    rule = Rule("limits.file_bytes", f"the policy allows {count(limit, 'byte')} in one file")
+    written = [c for c in changes if c.new and not (c.old and c.old.oid == c.new.oid)]
+    for change, old, new in with_contents(context, written):
+        if new is None:
+            yield rule.broken(change.path, f"{change.deed}, and it is too large to read, or not in this clone")
+        elif old is not None and len(new) > max(limit, len(old)):
+            yield rule.broken(change.path, f"{change.deed}, and it has {count(len(new), 'byte')}")

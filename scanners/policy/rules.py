@@ -1,0 +1,36 @@
+"""The checks that judge the result's difference from the fork."""
+
+from collections.abc import Iterator
+
+from merge_system.plugin import Finding, ScanContext, Unchecked
+
+from .changes import find_changes
+from .content import check_content
+from .limits import check_limits
+from .paths import check_allowed, check_denied, check_immutable, check_kinds
+from .public_api import check_public_api
+from .secrets import check_secrets
+
+RULES = {
+    "deny_paths": check_denied,
+    "allow_paths": check_allowed,
+    "immutable_paths": check_immutable,
+    "deny_changes": check_kinds,
+    "limits": check_limits,
+    "deny_content": check_content,
+    "public_api": check_public_api,
+}
+
+
+def rules_set(context: ScanContext) -> list[str]:
+    policy = context.config.policy
+    unset = type(policy)()
+    return [name for name in RULES if getattr(policy, name) != getattr(unset, name)]
+
+
+def check_rules(context: ScanContext) -> Iterator[Finding | Unchecked]:
+    yield from check_secrets(context)
+    if names := rules_set(context):
+        changes = find_changes(context)
+        for name in names:
+            yield from RULES[name](context, changes)

@@ -1,0 +1,60 @@
+"""Credentials that the merge brings into the fork. Only their kind and place are ever named."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from merge_system.plugin import Entry, Finding, ScanContext, Unchecked, find_secrets, matcher
+
+from .changes import Change, find_changes, with_contents
+from .findings import Rule, digest, unreadable
+
+_PASTED = Rule("secrets", "neither the fork nor upstream has this secret; take it out, and revoke it if it is real")
+_NEW = Rule("secrets", "the policy denies secrets that are new to the fork")
+
+
+def check_secrets(context: ScanContext) -> Iterator[Finding | Unchecked]:
+    policy = context.config.policy
+    if policy.secrets == "off":
+        return
+    strict = policy.secrets == "all"
+    # git's own merge holds nothing but the parents' lines, so by default a clean merge reads no file.
+    changes = find_changes(context) if strict else list(_reworked(context))
+    ignored = matcher(policy.secrets_ignore)
+
+    @cache
+    def in_other_files() -> set[bytes]:
+        """Code moves between the files of a merge, and a test's sample key moves with it."""
+        files = [*context.changes.values(), *(file.change for file in context.reworked)]
+        if strict:
+            return _secrets_in(context, (change.old for change in changes))
+        return _secrets_in(context, (entry for file in files for entry in (file.fork, file.upstream)))
+
+    for change, old, new in with_contents(context, [c for c in changes if c.new and not ignored(c.path)]):
+        if new is None:
+            yield unreadable(change.path, "secrets", blocks=strict)
+            continue
+        found = list(find_secrets(new))
+        seen = {_bare(match) for _, match in find_secrets(old or b"")} if found else set()
+        for kind, match in found:
+            if (secret := _bare(match)) not in seen and secret not in in_other_files():
+                seen.add(secret)
+                line = new.count(b"\n", 0, match.start()) + 1
+                deed = f"the merge brings what looks like a secret ({kind})"
+                yield (_NEW if strict else _PASTED).broken(change.path, deed, digest([secret]), line)
+
+
+def _reworked(context: ScanContext) -> Iterator[Change]:
+    for file in {file.path: file for file in context.reworked}.values():
+        if file.result not in (file.change.fork, file.change.upstream):
+            yield Change(file.path, file.path, file.change.fork, file.result)
+
+
+def _secrets_in(context: ScanContext, entries: Iterable[Entry | None]) -> set[bytes]:
+    contents = context.blobs.stream(filter(None, entries))
+    return {_bare(match) for _, content in contents for _, match in find_secrets(content or b"")}
+
+
+def _bare(match: re.Match[bytes]) -> bytes:
+    """A key that was indented or quoted in another way is the same key."""
+    return re.sub(rb"\\[rn]|[\s\"',+]", b"", match[0])
