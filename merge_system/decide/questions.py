@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from merge_system.config import CONFIG_PATH
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.plan.references import fork_references
-from merge_system.plan.route import PLACEMENT_CONFLICTS, RoutedFile, folders, removed_folders
+from merge_system.plan.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, folders, removed_folders
 from merge_system.plan.sides import SIDES, Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.draft import Draft, Region
@@ -78,6 +79,7 @@ def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, 
     deleted = [file.change.path for file in asked if file.change.sub_kind == "deleted_by_upstream"]
     references = fork_references(survey, deleted)
     removed = removed_folders(survey) if any(file.ask == "removed-folder" for file in asked) else set()
+    sources = {path: file for file in files.values() for path in file.resolution.elsewhere}
     questions = {}
     for file in asked:
         path = file.change.path
@@ -88,7 +90,9 @@ def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, 
         elif file.ask == "placement":
             question = _placement(survey, files, file)
         else:
-            question = _content(survey, file)
+            question = _untrusted(survey, file) if file.reason == UNTRUSTED else _content(survey, file)
+            if path in sources and file.ask == "review" and "proposal" in question.options:
+                question = _with_carried(survey, question, sources[path])
         if question.recommended and "proposal" not in question.options:
             options = {**question.options, "proposal": question.options[question.recommended]}
             question = replace(question, options=options)
@@ -135,6 +139,40 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
     evidence = resolution.reasons or "no conflict is left, and the scanners check the result"
     return Question(
         file, options, ("proposal", *offered), pending, None if resolution.vetoed else "proposal", evidence, group
+    )
+
+
+def _untrusted(survey: Survey, file: RoutedFile) -> Question:
+    """A file that only its trust level makes a question."""
+    change, by_git = file.change, file.resolution.by_git
+    path = change.path
+    pending: Edits = {path: working_entry(survey.blobs, file)}
+    options: dict[str, Edits] = {**whole_file_options(change), "proposal": pending, "delete": {path: None}}
+    offered: tuple[str, ...] = ("proposal", "fork-file", "upstream-file")
+    if by_git and by_git.regions:
+        for side in SIDES:
+            options[side] = {path: store(survey.blobs, change, by_git.render(attrgetter(side)))}
+        offered = ("proposal", *SIDES, *offered[1:])
+    else:
+        # With no conflict to choose in, `fork` would take the very change that it seems to refuse. It is no answer.
+        options["upstream"] = pending
+        offered = offered if change.category == "C" else offered[:2]
+    if change.fork is None:
+        options["keep"], offered = pending, ("proposal", "delete")
+    elif change.fork_path and change.fork_path not in survey.merged:
+        options["fork-file"] = {path: None, change.fork_path: change.fork}
+    evidence = file.resolution.reasons or "git merged it without a conflict"
+    return Question(file, options, offered, pending, "proposal", evidence, "trust-L1")
+
+
+def _with_carried(survey: Survey, question: Question, source: RoutedFile) -> Question:
+    """git's version of this file lacks the edits that follow moved code into it, so accepting it would drop them."""
+    carried = {question.path: carried_edits(survey, source)[question.path]}
+    return replace(
+        question,
+        options={**question.options, "proposal": carried},
+        pending=carried if source.resolution.is_settled else question.pending,
+        evidence=f"it has the edits that follow moved code from {source.change.path}",
     )
 
 

@@ -21,7 +21,7 @@ _FOR_A_PLACE = 2
 def recall(
     survey: Survey, precedent: Precedent, questions: Mapping[str, Question]
 ) -> tuple[dict[str, Question], Decisions]:
-    """The questions, with recommendations from precedent, and the answers where it is firm."""
+    """The questions, with recommendations from precedent, and the answers where it is firm, except at L1."""
     asked = {path: q for path, q in questions.items() if q.group != "deleted-by-upstream" and q.file.ask != "review"}
     precedent.prefetch([path for path, question in asked.items() if question.draft])
     removed = (
@@ -32,7 +32,11 @@ def recall(
     for path, question in questions.items():
         if found := _firm(precedent, question, removed):
             choice, reason = found
-            answers.append(chosen(choice, question.options[choice], reason, "precedent"))
+            if question.file.is_untrusted:
+                options = {**question.options, "proposal": question.options[choice]}
+                advised[path] = replace(question, options=options, recommended=choice, evidence=reason)
+            else:
+                answers.append(chosen(choice, question.options[choice], reason, "precedent"))
         elif question.draft and path != CONFIG_PATH:
             advised[path] = _advise(survey, precedent, question)
     return advised, combined(answers)

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import CONFIG_PATH, Config
+from merge_system.config import CONFIG_PATH, Config, trust_level
 from merge_system.plan.nature import EXCLUDED, Classifier, Nature
 from merge_system.plan.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
 from merge_system.plan.survey import FileChange, Survey
@@ -18,6 +18,8 @@ LANES: tuple[Lane, ...] = ("auto_safe", "auto_risky", "human_required", "deleted
 
 Ask = Literal["conflict", "review", "deletion", "placement", "removed-folder"]
 
+UNTRUSTED = "the trust level here is L1, so every change is asked"
+
 PLACEMENT_CONFLICTS = {
     "rename/rename": "each side gave it another name",
     "file/directory": "one side has a file where the other has a folder",
@@ -27,7 +29,7 @@ PLACEMENT_CONFLICTS = {
 
 
 class RoutedFile(Struct, frozen=True):
-    """`ask` says which kind of question the file is, if it is one."""
+    """`ask` says which kind of question the file is, if it is one. `is_untrusted` marks trust level L1."""
 
     change: FileChange
     nature: Nature
@@ -38,12 +40,13 @@ class RoutedFile(Struct, frozen=True):
     reason: str
     ask: Ask | None
     resolution: Resolution
+    is_untrusted: bool = False
 
 
 def route(
     survey: Survey, config: Config, natures: Mapping[str, Nature], resolutions: Mapping[str, Resolution]
 ) -> dict[str, RoutedFile]:
-    router = _Router(survey, config)
+    router = _Router(survey, config, {path for found in resolutions.values() for path in found.elsewhere})
     contested = (c for c in survey.files.values() if _contested(c) and natures[c.path] == "text")
     survey.blobs.prefetch(entry for change in contested for entry in change.versions)
     nothing = Resolution()
@@ -83,7 +86,9 @@ def removed_folders(survey: Survey) -> set[str]:
 
 
 class _Router:
-    def __init__(self, survey: Survey, config: Config) -> None:
+    def __init__(self, survey: Survey, config: Config, receivers: set[str]) -> None:
+        """`receivers` are the files to which rules carry edits that follow moved code."""
+        self._receivers = receivers
         self._survey = survey
         self._config = config
         self._classifier = Classifier(config, survey.attributes)
@@ -107,9 +112,17 @@ class _Router:
             risk = max(risk, self._config.sensitive.floor)
 
         ask, reason = self._question(change, nature, resolution) or self._review(change, sensitive, risk)
+        untrusted = bool(self._config.policy.trust) and trust_level(self._config, change.names) == "L1"
+        if untrusted and not ask and self._is_changed(change):
+            ask, reason = "review", UNTRUSTED
         lane = self._lane(change, nature, ask, risk)
         reason = reason or resolution.reasons or _describe(change, churn)
-        return RoutedFile(change, nature, sensitive, measured, risk, lane, reason, ask, resolution)
+        return RoutedFile(change, nature, sensitive, measured, risk, lane, reason, ask, resolution, untrusted)
+
+    def _is_changed(self, change: FileChange) -> bool:
+        """Whether the merge changes the fork's file, or a rule would decide that it stays."""
+        by_rule = change.conflicted or change.path in self._survey.git_conflicts or change.path in self._receivers
+        return by_rule or change.merged != self._survey.fork.get(change.path)
 
     def _question(self, change: FileChange, nature: Nature, resolution: Resolution) -> tuple[Ask, str] | None:
         """A question that the file is, whatever its score."""
