@@ -143,3 +143,22 @@ def test_bad_input_is_named(fork):
     for typed, said in cases.items():
         result = fork.run("why", *typed.split())
         assert (result.status, said in result.err) == (2, True), typed
+
+
+def test_a_line_that_was_undone_and_offered_again_arrived_the_second_time(fork):
+    clean(fork).run("upstream")
+    fork.commit({"later": "work\n"})
+    fork.run("undo")
+    fork.commit_upstream({"more": "work\n"})
+    assert fork.run("upstream").status == 0
+    story = why(fork, "app.py:12")
+    assert (story["arrived"]["merge"]["commit"], story["arrived"]["git"], story["holds"]) == (fork.head, "clean", True)
+
+
+def test_a_branch_cut_from_upstream_brings_its_lines(fork):
+    clean(fork).git("checkout", "-qb", "topic", "upstream")
+    fork.commit({"topic": "work\n"})
+    fork.git("checkout", "-q", "main")
+    fork.git("merge", "--no-edit", "topic")
+    story = why(fork, "app.py:12")
+    assert (story["side"], story["arrived"]["merge"]["commit"]) == ("upstream", fork.head)

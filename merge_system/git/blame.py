@@ -6,10 +6,11 @@ from typing import NamedTuple
 from merge_system.git.merge import MARKER_SIZE, merge_on_base
 from merge_system.git.objects import FILE
 from merge_system.git.repo import Repo, decode, split_nul
+from merge_system.text.diff import similarity
 from merge_system.text.draft import Draft, parse_marked
 
-# With more new files than this, naming each to git is slower than comparing the whole trees.
-_MAX_PATHSPECS = 1000
+# git reads every file that may be a rename, so only those with the likeliest names are offered.
+_MAX_CANDIDATES = 100
 
 
 class Blamed(NamedTuple):
@@ -43,8 +44,9 @@ def name_in(repo: Repo, commit: str, known: str, path: str) -> str | None:
     added = split_nul(repo.run(*compare, "--name-only", "--no-renames", "--diff-filter=A"))
     if not added:
         return None
-    paths = (path, *added) if len(added) <= _MAX_PATHSPECS else ()
-    return _renames(repo, *compare, paths=paths).get(path)
+    name = path.rpartition("/")[2]
+    added.sort(key=lambda other: -similarity(path, other) - similarity(name, other.rpartition("/")[2]))
+    return _renames(repo, *compare, paths=(path, *added[:_MAX_CANDIDATES])).get(path)
 
 
 def name_before_staging(repo: Repo, path: str) -> str | None:

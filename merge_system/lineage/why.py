@@ -73,7 +73,7 @@ class _Inquiry:
 
     def __init__(self, repo: Repo, past: Past, versions: Versions, origin: Origin, spot: Spot) -> None:
         self._repo, self._past, self._versions, self._origin, self._spot = repo, past, versions, origin, spot
-        self._judge = Judge(repo, versions, past.squashes)
+        self._judge = Judge(repo, versions, trusts_git_base=not past.marked)
         self._notes: list[str] = []
         written = origin.commit.oid
         if written in past.own:
@@ -87,7 +87,7 @@ class _Inquiry:
         past, squashes = self._past, self._past.squashes
         for sync in reversed(past.syncs):
             if sync.upstream in holders and (sync.base if sync.result in squashes else sync.fork) not in holders:
-                return sync
+                return past.redoing(sync)
         # A branch that was cut from upstream brings upstream's commits when it is merged.
         if (entry := past.entry(holders)) and (first := past.own[entry][0]) not in holders:
             second = next(parent for parent in past.own[entry] if parent in holders)

@@ -43,7 +43,7 @@ def upstream_drift(repo: Repo, past: Past, versions: Versions, spot: Spot) -> It
         return
     versions.load([level, past.upstream])
     before, now = versions.text(level, like=past.tip), versions.text(past.upstream, like=level)
-    if before == now:
+    if before == now or not versions.can_read([level, past.upstream]):
         return
     if shared := spot.find_in(before):
         if shared.find_in(now):

@@ -28,6 +28,11 @@ class Past(NamedTuple):
     def squashes(self) -> set[str]:
         return {commit.oid for commit in self.marked if squashed_in(commit)}
 
+    def redoing(self, sync: Sync) -> Sync:
+        """The sync that offered this one's changes again after an undo; else itself."""
+        again = {c.oid for c in self.marked if sync.result in trailers.values(c.message, trailers.REDO)}
+        return next((later for later in self.syncs if later.result in again), sync)
+
     def entry(self, holders: Collection[str]) -> str | None:
         """The oldest of the fork's commits on the main line that is among `holders`."""
         found, oid = None, self.tip
@@ -51,7 +56,18 @@ def read_past(repo: Repo, tip: str, upstream: str | None) -> Past:
     own = history.parents_of(repo, tip, f"^{theirs}")
     greps = (f"--grep=^{key}: " for key in (trailers.UPSTREAM, trailers.UNDO, trailers.REDO))
     marked = history.list_commits(repo, "--basic-regexp", *greps, tip, f"^{theirs}")
-    return Past(tip, theirs, not named, own, syncs_among(repo, own, marked), marked, ledger)
+    return Past(tip, theirs, not named, own, _with_true_bases(syncs_among(repo, own, marked), marked), marked, ledger)
+
+
+def _with_true_bases(syncs: Sequence[Sync], marked: Sequence[Commit]) -> list[Sync]:
+    """A sync that offers undone changes again starts from where the oldest undone one did."""
+    redone = {commit.oid: trailers.values(commit.message, trailers.REDO) for commit in marked}
+    found: dict[str, Sync] = {}
+    for sync in reversed(syncs):
+        undone = redone.get(sync.result)
+        bases = (earlier.base for earlier in found.values() if undone and earlier.result in undone)
+        found[sync.result] = sync._replace(base=next(bases, sync.base)) if undone else sync
+    return list(found.values())[::-1]
 
 
 def _known_upstream(repo: Repo, ledger: Ledger) -> str | None:

@@ -34,8 +34,10 @@ class Search(NamedTuple):
 
 
 class Judge:
-    def __init__(self, repo: Repo, versions: Versions, squashes: set[str]) -> None:
-        self._repo, self._versions, self._squashes = repo, versions, squashes
+    def __init__(self, repo: Repo, versions: Versions, *, trusts_git_base: bool) -> None:
+        """After a squash or an undo the true base is not git's, and the sync's own is used."""
+        self._repo, self._versions, self._trusts_git_base = repo, versions, trusts_git_base
+        self._judged: dict[tuple[str, int], Stake] = {}
 
     def last_stake(self, syncs: Sequence[Sync], spot: Spot, known: str, *, through_edits: bool = False) -> Search:
         """`syncs` are newest first, and `spot` is in the commit `known`."""
@@ -83,14 +85,19 @@ class Judge:
         return own is None or bool(own.find_in(base)) or own.is_contested(base, upstream if ours else fork)
 
     def judge(self, sync: Sync, spot: Spot) -> Stake:
-        if sync.result not in self._squashes:
+        if (key := (sync.result, spot.at)) not in self._judged:
+            self._judged[key] = self._replay(sync, spot)
+        return self._judged[key]
+
+    def _replay(self, sync: Sync, spot: Spot) -> Stake:
+        # Where the fork has the file as the sync's base has it, no other base is worth a walk through history.
+        if self._trusts_git_base and self._versions.oid(sync.fork) != self._versions.oid(sync.base):
             bases = history.merge_bases(self._repo, sync.fork, sync.upstream)
-            # After a squash or an undo the true base is not git's.
-            if bases and sync.base not in bases and not self._squashes:
+            if bases and sync.base not in bases:
                 sync = sync._replace(base=bases[0])
         self._versions.load(sync)
         base, fork, upstream = self._sides(sync)
-        if self._versions.unreadable or b"\0" in base[:8000] + fork[:8000] + upstream[:8000]:
+        if not self._versions.can_read(sync) or b"\0" in base[:8000] + fork[:8000] + upstream[:8000]:
             return Stake(sync, spot, "unknown")
         rivals = [rival.line for text in (fork, upstream) for rival in spot.rivals_in(text)]
         if base in (fork, upstream) or fork == upstream:

@@ -9,7 +9,7 @@ from merge_system.lineage.why_spot import as_text
 
 
 class Versions:
-    """`unreadable` is set once a version was too large, or is not in the clone."""
+    """`unreadable` has the blobs that were too large, or are not in the clone."""
 
     def __init__(self, repo: Repo, path: str) -> None:
         self._repo, self._blobs = repo, Blobs(repo)
@@ -18,12 +18,14 @@ class Versions:
         self._texts: dict[str, bytes] = {}
         self._searched: set[str] = set()
         self.bytes_read = 0
-        self.unreadable = False
+        self.unreadable: set[str] = set()
 
     def add_name(self, path: str) -> None:
         if path not in self.names:
             self.names.append(path)
-            self._found = {commit: found for commit, found in self._found.items() if found}
+            absent = [commit for commit, found in self._found.items() if not found]
+            oids = look_up(self._repo, [(commit, path) for commit in absent])
+            self._found |= {commit: (path, oid) for commit, oid in zip(absent, oids, strict=True) if oid}
 
     def locate(self, commits: Iterable[str]) -> None:
         commits = list(commits)
@@ -43,7 +45,8 @@ class Versions:
         for oid, content in self._blobs.stream(Entry(FILE, oid) for oid in oids if oid not in self._texts):
             self._texts[oid] = as_text(content or b"")
             self.bytes_read += len(content or b"")
-            self.unreadable |= content is None
+            if content is None:
+                self.unreadable.add(oid)
 
     def _where(self, commit: str) -> tuple[str, str] | None:
         if commit not in self._found:
@@ -52,6 +55,9 @@ class Versions:
 
     def oid(self, commit: str) -> str | None:
         return found[1] if (found := self._where(commit)) else None
+
+    def can_read(self, commits: Iterable[str]) -> bool:
+        return self.unreadable.isdisjoint(map(self.oid, commits))
 
     def path(self, commit: str) -> str:
         return found[0] if (found := self._where(commit)) else self.names[0]
