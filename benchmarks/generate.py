@@ -62,8 +62,8 @@ def changes(files):
     return ({path_of(number): source(number, edits) for number, edits in side.items()} for side in (fork, upstream))
 
 
-def commit(branch, message, contents, start=""):
-    head = f"commit refs/heads/{branch}\ncommitter Bench <bench@example.com> 1700000000 +0000\n"
+def commit(branch, message, contents, start="", time=1_800_000_000):
+    head = f"commit refs/heads/{branch}\ncommitter Bench <bench@example.com> {time} +0000\n"
     files = (f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in contents)
     return f"{head}data {len(message)}\n{message}\n{start}" + "".join(files)
 
@@ -81,15 +81,26 @@ def broken_callers(files, count, taken):
     return fork, upstream
 
 
-def generate(folder, files=10_000, broken=0):
+def history(branch, commits, start):
+    """Small commits, to a few hundred notes that only this branch has."""
+    for step in range(commits):
+        note = [(f"notes/{branch}/{step % 20}/{step % 400}.txt", f"{step}\n")]
+        yield commit(
+            branch, f"Note {step}", note, "" if step else start, 1_700_000_000 - commits * (branch == "base") + step
+        )
+
+
+def generate(folder, files=10_000, broken=0, commits=0):
     subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
-    stream = [commit("base", "Base", ((path_of(number), source(number)) for number in range(files)))]
+    everything = ((path_of(number), source(number)) for number in range(files))
+    stream = [commit("base", "Base", everything, time=1_600_000_000), *history("base", commits // 2, "")]
     sides = list(changes(files))
     extras = broken_callers(files, broken, {*sides[0], *sides[1]})
     for branch, contents, extra in zip(("main", "upstream"), sides, extras, strict=True):
         items = list((contents | extra).items())
+        stream += history(branch, commits // 4, "from refs/heads/base\n")
         for step in range(COMMITS):
-            start = "" if step else "from refs/heads/base\n"
+            start = "" if step or commits >= 4 else "from refs/heads/base\n"
             stream.append(commit(branch, f"Change {step} on {branch}", items[step::COMMITS], start))
     corpus.git(folder, "fast-import", "--quiet", input="".join(stream).encode())
     corpus.git(folder, "reset", "--quiet", "--hard")
@@ -100,4 +111,5 @@ if __name__ == "__main__":
     arguments.add_argument("folder", type=Path)
     arguments.add_argument("--files", type=int, default=10_000)
     arguments.add_argument("--broken", type=int, default=0, help="how many of the fork's callers upstream breaks")
+    arguments.add_argument("--commits", type=int, default=0, help="more history: half before the fork, half since")
     generate(**vars(arguments.parse_args()))

@@ -1,10 +1,8 @@
 """Using every core for work that is one call per file."""
 
-import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -21,7 +19,12 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwh
     Forking is safe on Linux alone; elsewhere, and within a worker, this process does the work.
     """
     workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS, len(items)) if sys.platform == "linux" else 1
-    if workers < 2 or not (worthwhile and _may_fork) or multiprocessing.parent_process():
+    if workers < 2 or not (worthwhile and _may_fork):
+        return list(map(function, items))
+    import multiprocessing  # slow to import, and a small merge needs no worker
+    from concurrent.futures import ProcessPoolExecutor
+
+    if multiprocessing.parent_process():
         return list(map(function, items))
     _jobs.append(lambda index: function(items[index]))
     try:

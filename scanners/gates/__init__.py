@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from merge_system.plugin import Finding, GateContext, Note, NotRun, ScanItem, Unchecked, count, hookimpl
 
-from .causes import Causes
-from .graph import ImportGraph
-from .verdict import Verdict
-
 
 @hookimpl
 def exercise(context: GateContext) -> Iterator[ScanItem]:
     """The cheapest gate first, and none after one that fails."""
+    # Every run loads this module, and few have gates.
+    from .causes import Causes
+    from .graph import ImportGraph
+    from .verdict import Verdict
+
     graph = ImportGraph(context)
     causes = Causes(context, graph)
     stopped = ""
