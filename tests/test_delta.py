@@ -110,6 +110,15 @@ def test_a_squashed_sync_is_no_customisation(fork):
     assert (file["path"], file["added"], len(file["commits"])) == ("app.py", 1, 1)
 
 
+def test_a_squash_that_nobody_recorded_gives_the_true_base(fork):
+    clean(fork, theirs={"theirs": "one\n"}).git("merge", "--squash", "upstream")
+    fork.commit({}, "Sync")
+    taken = fork.git("rev-parse", "upstream")
+    fork.commit_upstream({"theirs": "two\n"})
+    result = delta(fork)
+    assert (result.report["base"], set(result.files)) == (taken, {"app.py"})
+
+
 def test_features_then_folders():
     paths = [f"src/main/{folder}/{n}" for folder in ("a", "b") for n in range(20)] + ["pay/x", "docs/en/x", "README"]
     groups = group_paths({path: [path] for path in paths}, [Feature("Billing", ("pay/",))])

@@ -143,7 +143,7 @@ def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], s
     items.sort(key=lambda item: (-item.conflicts, not item.change.conflicted, -len(item.scars), -item.size, item.path))
     agreed = [path for path in _agreed(survey) if _within(paths, [path])]
     whole = Group("", False, items)
-    return Delta(sides, paths, whole, _grouped(items, config), agreed, len(past), len(conflicts), unchecked)
+    return Delta(survey.sides, paths, whole, _grouped(items, config), agreed, len(past), len(conflicts), unchecked)
 
 
 def _is_customised(change: FileChange) -> bool:

@@ -127,7 +127,9 @@ def _summary(delta: Delta) -> list[str]:
 def _notes(delta: Delta) -> list[str]:
     notes = []
     if delta.sides.true_base:
-        notes.append(f"The base is the true one, after a squashed sync or picks; git's is {delta.sides.bases[0][:10]}.")
+        notes.append(
+            f"Sizes and conflicts are from the true base, after a squashed sync; git's is {delta.sides.bases[0][:10]}."
+        )
     if delta.sides.up_to_date:
         notes.append("The fork holds all of this upstream, so nothing can conflict or be newly absorbed.")
     if delta.replayed:

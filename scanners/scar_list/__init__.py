@@ -23,7 +23,7 @@ from ..three_way_diff.accounts import Accounts, Line
 from ..three_way_diff.deltas import Deltas
 from ..three_way_diff.naming import enclosing_names
 from .markers import lost_under_markers, marked_lines
-from .mining import Story, mine_scars
+from .mining import AGAIN, Story, mine_scars
 
 _MAX_COPIES = 3
 
@@ -62,7 +62,7 @@ def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
                 text: story for text, story in mined.items() if text not in inherited and copies[text] <= _MAX_COPIES
             }
             for story, told in _by_story(context, change, change.path, lines, own).items():
-                yield Scar(change.path, story, tuple(line.number for line in told))
+                yield Scar(change.path, story.removeprefix(AGAIN), tuple(line.number for line in told))
 
 
 def _scars_among(

@@ -8,6 +8,7 @@ from merge_system.plugin import Commit, FileChange, ScanContext, Touch, similari
 
 from ..three_way_diff.deltas import Deltas
 
+AGAIN = "not for the first time: "
 _MAX_VERSIONS = 150
 # A shorter line, such as `return`, comes and goes by chance.
 _MIN_LENGTH = 10
@@ -23,7 +24,7 @@ class Story(NamedTuple):
         if self.lost_in is None:
             return f"it came with a repair: {self.restored_in.describe()}"
         lost, restored = self.lost_in.describe(), self.restored_in.describe()
-        return f"not for the first time: {lost} took it out, and {restored} put it back"
+        return f"{AGAIN}{lost} took it out, and {restored} put it back"
 
 
 def mine_scars(context: ScanContext, deltas: Deltas, changes: Sequence[FileChange]) -> dict[str, Mapping[bytes, Story]]:
