@@ -126,6 +126,8 @@ def test_a_pasted_secret_is_vetoed_and_never_printed(fork, tmp_path, files):
         ("a.py", "def f(a): pass\n", None, "1 public declaration"),
         ("a.go", "package a\nfunc F(a int) {}\nfunc g() {}\n", "package a\nfunc F(b int) {}\n", None),
         ("a.go", "package a\nfunc F(a int) {}\n", "package a\nfunc F(a string) {}\n", "gains `string`"),
+        ("a.go", "package a\ntype T struct {\n\tX int\n}\n", "package a\ntype T = b.T\n", "another kind"),
+        ("a.py", "def f(a: int): pass\n", "def f(a: str): pass\n", "another type or form of `a`"),
         ("a.ts", "export function f() {}\nfunction g() {}\n", "function f() {}\n", "removes `f`"),
         ("a.rs", "pub fn f() -> u8 {1}\nfn g() {}\n", "pub fn f() -> u16 {1}\n", "`u16`"),
         ("A.java", "public class A { public int x; private int y; }\n", "public class A { }\n", "removes `A.x`"),

@@ -19,7 +19,6 @@ from merge_system.plugin import (
 )
 
 from ..reverse_impact.changes import declared_names, family_of
-from ..reverse_impact.shapes import Parameter
 from ..reverse_impact.source import Source
 from .changes import Change, with_contents
 from .declarations import Declarations, Shape, public_declarations
@@ -86,8 +85,13 @@ def _check_file(change: Change, old: bytes, new: bytes, homes: Sequence[tuple[st
             yield from _compare(change.path, name, before, after)
         elif name.encode() in passed_on:
             yield _RULE.broken(change.path, f"`{name}` is now imported, and was not compared", name, None, "warning")
-        elif owner in after or owner not in before:
+        elif owner not in before or _is_class(after, owner) or (owner in after and not _is_class(before, owner)):
             yield _RULE.broken(change.path, f"the merge removes `{name}`, or makes it private", f"{name} removed")
+
+
+def _is_class(declarations: Declarations, name: str) -> bool:
+    """A class that is gone, or is now an alias, is one finding, and its members are none."""
+    return any(shape.is_class for shape in declarations.get(name, ()))
 
 
 def _compare(path: str, name: str, before: Declarations, after: Declarations) -> Iterator[Finding]:
@@ -107,22 +111,16 @@ def _compare(path: str, name: str, before: Declarations, after: Declarations) ->
 
 def _how(old: Shape, new: Shape) -> str:
     """Only the part that differs, since a long signature would be cut before it."""
+    if old.is_class != new.is_class:
+        return ": it is another kind of declaration"
     if old.parameters is not None and new.parameters is not None and old.parameters != new.parameters:
-        gone, come = (
-            Counter(old.parameters) - Counter(new.parameters),
-            Counter(new.parameters) - Counter(old.parameters),
-        )
-        parts = [
-            f"{verb} {excerpt(b', '.join(map(_shown, which.elements())))}"
-            for verb, which in (("loses", gone), ("gains", come))
-            if which
-        ]
+        before, after = Counter(old.parameters), Counter(new.parameters)
+        # Where callers never use a parameter's name, it is known by its type.
+        gone, come = (Counter(p.name or p.type for p in own.elements()) for own in (before - after, after - before))
+        kinds = {"loses": gone - come, "gains": come - gone, "has another type or form of": gone & come}
+        parts = [f"{verb} {excerpt(b', '.join(names.elements()))}" for verb, names in kinds.items() if names]
         return f": it {' and '.join(parts)}" if parts else ": its parameters are in another order"
     if old.type != new.type:
-        return f": its type was {excerpt(old.type or b'none')}, and is {excerpt(new.type or b'none')}"
+        was, now = (excerpt(shape.type) if shape.type else "not stated" for shape in (old, new))
+        return f": its type was {was}, and is {now}"
     return f": it is {'now' if new.is_async else 'no longer'} async" if old.is_async != new.is_async else ""
-
-
-def _shown(parameter: Parameter) -> bytes:
-    text = b": ".join(filter(None, (parameter.name, parameter.type))) or b"a parameter"
-    return text + b" (optional)" * (not parameter.required) + b" (by keyword)" * (parameter.kind == "keyword")
