@@ -1,9 +1,9 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-from merge_system.cli import agent, back, check, delta, driver, ledger, review, setup, sync, trust, why
+from merge_system.cli import agent, back, check, completion, delta, driver, ledger, review, setup, sync, trust, why
 from merge_system.cli.frame import program
 
-for _module in (sync, back, review, ledger, why, delta, trust, check, driver, setup, agent):
+for _module in (sync, back, review, ledger, why, delta, trust, check, driver, setup, completion, agent):
     for _command in _module.COMMANDS:
         program.add_command(_command)
 
