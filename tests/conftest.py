@@ -2,7 +2,6 @@ import os
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 from support import Fork, require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -32,6 +31,8 @@ def fork(tmp_path):
 @pytest.fixture(scope="session")
 def browser():
     chromium = require("chromium")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic", "--disable-gpu"])
 
