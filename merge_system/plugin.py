@@ -13,20 +13,22 @@ from merge_system.gates.runner import NotRun, Version
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
 from merge_system.parallel import spread
-from merge_system.patterns import matcher
+from merge_system.patterns import Expression, RunawayPattern, matcher
 from merge_system.plan.nature import Nature
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
 from merge_system.plan.survey import FileChange
+from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.language import Language, Part, Role
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import MAX_PARSED_BYTES, Document, Node, parse
+from merge_system.syntax.tree import Document, Node, parse
 from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.diff import hunks, is_binary, matches, similarity, split_lines, tokens, word_set
 from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count
 from merge_system.text.draft import merge_lines, new_marker_line
+from merge_system.text.limits import MAX_LINE_BYTES, MAX_PARSED_BYTES, BeyondLimits
 from merge_system.text.repeats import may_repeat
 from merge_system.text.secrets import excerpt, find_secrets
 from merge_system.text.versions import split_versions
@@ -37,16 +39,19 @@ if TYPE_CHECKING:
 __all__ = [
     "EXECUTABLE",
     "KEYWORDS",
+    "MAX_LINE_BYTES",
     "MAX_PARSED_BYTES",
     "SIDES",
     "SIDE_NAMES",
     "SUBMODULE",
     "SYMLINK",
+    "BeyondLimits",
     "Blobs",
     "Commit",
     "Config",
     "Document",
     "Entry",
+    "Expression",
     "FileChange",
     "Finding",
     "Gate",
@@ -64,6 +69,7 @@ __all__ = [
     "Reading",
     "ResultFile",
     "Role",
+    "RunawayPattern",
     "ScanContext",
     "ScanItem",
     "Scar",
@@ -97,6 +103,7 @@ __all__ = [
     "split_versions",
     "spread",
     "tokens",
+    "why_unparsed",
     "word_set",
 ]
 

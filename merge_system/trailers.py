@@ -81,7 +81,7 @@ def read(message: str) -> tuple[dict[str, Answer], dict[str, Waiver]]:
     try:
         lines = [msgspec.convert(json.loads(text), _AnswerLine) for text in values(message, ANSWER)]
         waivers = [msgspec.convert(json.loads(text), Waiver) for text in values(message, WAIVER)]
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InvalidDocument(f"a {ANSWER} or {WAIVER} trailer is damaged: {error}") from error
     answers = {
         path: Answer(line.answer, result, line.reason, line.source, line.covers)

@@ -31,7 +31,7 @@ def parse(output: Output) -> Reading:
         broken = "cargo failed before the compiler finished"
     elif errors < max(counts, default=0):
         broken = "cargo counts more errors than it names"
-    return Reading(problems, broken=broken)
+    return Reading(problems, broken=broken or output.damaged_json("reason"))
 
 
 def _from_text(text: str) -> Iterator[tuple[Problem, int]]:

@@ -9,7 +9,10 @@ from merge_system.plugin import Output, Problem, Reading, parser
 
 from . import cargo_check
 
-_BINARY = re.compile(r" +Running (?:unittests )?(.+) \((?:.*[/\\])?([\w-]+)-[0-9a-f]{16}(?:\.exe)?\)| +Doc-tests (\S+)")
+_BINARY = re.compile(
+    r" +Running (?:unittests )?(.{1,500}?) \((?:.{0,1000}[/\\])?([\w-]{1,200})-[0-9a-f]{16}(?:\.exe)?\)"
+    r"| +Doc-tests (\S+)"
+)
 _START = re.compile(r"running (\d+) tests?")
 _TOTALS = re.compile(r"test result: (?:ok|FAILED)\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured;.*")
 _RESULT = re.compile(r"test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok|ignored)(?:, .*)?")

@@ -34,7 +34,7 @@ def parse(output: Output) -> Reading:
         return Reading(problems, broken=f"ESLint counted {count(stated, 'problem')}, and the parser read {len(rows)}")
     if logs and not any(logs) and not rows:
         return Reading(broken="ESLint checked no file")
-    return Reading(problems)
+    return Reading(problems, broken=output.damaged_json("filePath"))
 
 
 def _from_text(text: str) -> Iterator[Problem]:

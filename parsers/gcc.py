@@ -70,6 +70,8 @@ def _why_broken(output: Output, problems: list[Problem]) -> str:
     for sign, reason in _STOPS.items():
         if re.search(sign, output.text, re.MULTILINE):
             return reason
+    if damage := output.damaged_json("kind"):
+        return damage
     if _LINK_FAILED.search(output.text) and all(problem.path or problem.is_warning for problem in problems):
         return "the linker failed, and the parser cannot read why"
     if output.status and problems and all(problem.is_warning for problem in problems):

@@ -46,7 +46,7 @@ def parse(output: Output) -> Reading:
                 place = _POSITION.fullmatch(finding["posn"])
                 path, number = (place[1], int(place[2])) if place else ("", None)
                 problems.append(Problem(finding["message"], path, number, analyzer))
-    return Reading(problems, broken=broken or unexplained)
+    return Reading(problems, broken=broken or unexplained or output.damaged_json("ImportPath"))
 
 
 def _analyses(event: dict[str, object]) -> Iterator[tuple[str, list[dict[str, str]] | dict[str, str]]]:

@@ -47,6 +47,7 @@ def parse(output: Output) -> Reading:
     if not is_built or not has_packages:
         problems += go_build.parse(output).problems
     broken = broken if has_packages else "go test printed no package's result"
+    broken = broken or output.damaged_json("Time", "Action")
     return Reading(problems, count if is_verbose or not count else None, passed, broken)
 
 
@@ -116,4 +117,6 @@ def _read_package(package: str, lines: list[str], is_ok: bool) -> Reading:
         problems.append(Problem(message or "failed", path, number, test=f"{package}.{name}"))
     passed = [f"{package}.{name}" for name, outcome in results.items() if outcome == "PASS"]
     broken = "" if is_finished else f"the tests of {package} stopped early: {crash or 'their process ended'}"
+    if not is_ok and not broken and "RUN" in results.values():
+        broken = f"a test of {package} started, and has no result"
     return Reading(problems, passed=passed, broken=broken)

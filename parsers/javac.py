@@ -68,4 +68,6 @@ def _why_broken(output: Output, text: str, problems: list[Problem]) -> str:
     totals = _TOTAL.findall(text)
     if totals and (stated := sum(map(int, totals))) != len(errors):
         return f"javac counted {count(stated, 'error')}, and the parser read {len(errors)}"
+    if not totals and text == output.text and any(error.path for error in errors):
+        return "the output ends before the count of errors"
     return ""

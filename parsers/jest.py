@@ -7,7 +7,7 @@ from typing import Any
 
 from merge_system.plugin import Output, Problem, Reading, parser
 
-_JEST_TOTALS = re.compile(r"^Test Suites: (.+)\nTests: +(.+)\nSnapshots: ", re.MULTILINE)
+_JEST_TOTALS = re.compile(r"^Test Suites: (.+)\nTests: ++(.+)\nSnapshots: ", re.MULTILINE)
 _VITEST_TOTALS = re.compile(
     r"^ +Test Files  (.+)\n +Tests  (.+)\n(?:Type Errors .*\n)?(?: +Errors  (\d+).*\n)? +Start at ", re.MULTILINE
 )

@@ -18,7 +18,8 @@ _STOPS = {
 
 def parse(output: Output) -> Reading:
     problems = [*_from_text(output.text.split("\n")), *_from_json(output)]
-    return Reading(problems, broken=_why_broken(output, sum(not problem.is_warning for problem in problems)))
+    errors = sum(not problem.is_warning for problem in problems)
+    return Reading(problems, broken=_why_broken(output, errors) or output.damaged_json("file"))
 
 
 def _from_json(output: Output) -> Iterator[Problem]:

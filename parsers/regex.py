@@ -2,7 +2,7 @@
 
 import re
 
-from merge_system.plugin import Output, Problem, Reading
+from merge_system.plugin import Expression, Output, Problem, Reading, RunawayPattern
 
 _GROUPS = ("path", "line", "code", "message", "test")
 
@@ -10,9 +10,12 @@ _GROUPS = ("path", "line", "code", "message", "test")
 def parse(output: Output) -> Reading:
     if not output.pattern:
         return Reading(broken="the regex parser needs a pattern")
-    pattern = re.compile(output.pattern, re.MULTILINE)
+    pattern = Expression(output.pattern, re.MULTILINE)
     texts = [*(report.decode("utf-8-sig", "replace").replace("\r\n", "\n") for report in output.reports), output.text]
-    return Reading([_problem(found) for text in texts for found in pattern.finditer(text) if _says_anything(found)])
+    try:
+        return Reading([_problem(found) for text in texts for found in pattern.find_all(text) if _says_anything(found)])
+    except RunawayPattern as error:
+        return Reading(broken=str(error))
 
 
 def _says_anything(found: re.Match[str]) -> bool:

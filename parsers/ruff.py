@@ -26,7 +26,7 @@ _STOPS = {
 
 def parse(output: Output) -> Reading:
     problems = [*_from_text(output.text), *_from_json(output)]
-    return Reading(problems, broken=_why_broken(output, problems))
+    return Reading(problems, broken=_why_broken(output, problems) or output.damaged_json("cell", "code"))
 
 
 def _from_text(text: str) -> Iterator[Problem]:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from merge_system.plugin import (
+    Expression,
     Finding,
     Note,
+    RunawayPattern,
     ScanContext,
     ScanItem,
     Unchecked,
@@ -54,7 +56,15 @@ def _check(context: ScanContext, path: str, text: str, tests: list[Test]) -> Fin
     if before is None or after is None:
         changed = context.fork[path] != context.result.get(path)
         return Unchecked(path, "the file is too large or cannot be read", blocks=changed)
-    fork, result = _Text(path, before), _Text(path, after)
+    try:
+        return _compare(context, path, text, tests, _Text(path, before), _Text(path, after))
+    except RunawayPattern as error:
+        return Unchecked(path, str(error), blocks=True)
+
+
+def _compare(
+    context: ScanContext, path: str, text: str, tests: list[Test], fork: _Text, result: _Text
+) -> Finding | Unchecked | bool | None:
     # The strictest test that the fork passes is the one that the result must pass.
     test = next((test for test in tests if test(fork)), None)
     if test is None:
@@ -90,7 +100,7 @@ def _starts_live(text: _Text, wanted: bytes) -> bool:
 
 
 def _pattern_tests(pattern: str) -> list[Test]:
-    search = re.compile(pattern.encode(), re.MULTILINE).search
+    search = Expression(pattern.encode(), re.MULTILINE).search
 
     def live(text: _Text) -> bool:
         return bool(search(b"\n".join(line.rstrip() for line in text.live.split(b"\n"))))

@@ -10,6 +10,7 @@ from msgspec import Struct
 from merge_system.config import Stage
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
+_DECODER = json.JSONDecoder()
 _JSON_START = re.compile(r'^(?:\{\s*+["}]|\[\s*+[{\]"])', re.MULTILINE)
 
 
@@ -26,16 +27,36 @@ class Output(Struct, frozen=True):
 
     def json(self) -> Iterator[Any]:
         """Each JSON object or array that starts a line of a report or of the text, whatever stands between."""
-        decoder = json.JSONDecoder()
+        return (value for _, value in self._values() if value is not None)
+
+    def damaged_json(self, *keys: str) -> str:
+        """For `Reading.broken`: says so if JSON that starts with one of `keys` is cut off or garbled."""
+        start = re.compile(rf'\[?\s*\{{\s*"(?:{"|".join(map(re.escape, keys))})"')
+        is_damaged = any(value is None and start.match(head) for head, value in self._values())
+        return "its JSON output is cut off or garbled" if is_damaged else ""
+
+    def _values(self) -> Iterator[tuple[str, Any]]:
+        """Each with its first characters. None stands for one that is not whole."""
         for text in (*map(plain_text, self.reports), self.text):
             position = 0
             while found := _JSON_START.search(text, position):
-                try:
-                    value, position = decoder.raw_decode(text, found.start())
-                except ValueError:
-                    position = found.end()
-                else:
-                    yield value
+                value, position = _decode(text, found.start())
+                yield text[found.start() : found.start() + 100], value
+
+
+def _decode(text: str, start: int) -> tuple[Any, int]:
+    """The value or None, and where to go on. An error counts the lines before it, so the decoder gets only a piece."""
+    size = 1
+    while True:
+        piece = text[start : text.find("\n", start + size) + 1 or None]
+        try:
+            value, end = _DECODER.raw_decode(piece)
+        except json.JSONDecodeError as error:
+            if error.pos < len(piece) or start + len(piece) == len(text):
+                return None, start + max(1, piece.rfind("\n", 0, error.pos))
+            size = len(piece) * 4
+        else:
+            return value, start + end
 
 
 def plain_text(raw: bytes) -> str:

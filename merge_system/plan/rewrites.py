@@ -1,18 +1,18 @@
 """The config's rewrites, such as a new product name, applied to upstream's side before the merge."""
 
-import re
 from collections.abc import Sequence
 
 from merge_system.config import Rewrite
 from merge_system.git.objects import Edits, Entry
-from merge_system.patterns import matcher
+from merge_system.patterns import Expression, matcher
 from merge_system.plan.survey import Survey
 from merge_system.text.diff import is_binary, split_lines
 
 
 def rewritten(survey: Survey, rewrites: Sequence[Rewrite]) -> tuple[Edits, Edits]:
     """Edits to the base and to upstream. A line that the fork still has as it was is left alone."""
-    rules = [(matcher(rewrite.paths), *rewrite.as_expression()) for rewrite in rewrites]
+    expressions = [(rewrite.paths, *rewrite.as_expression()) for rewrite in rewrites]
+    rules = [(matcher(paths), Expression(old.pattern), new) for paths, old, new in expressions]
     changes = [
         change
         for change in survey.files.values()
@@ -37,7 +37,7 @@ def rewritten(survey: Survey, rewrites: Sequence[Rewrite]) -> tuple[Edits, Edits
     return base, upstream
 
 
-def _rewrite(line: bytes, rules: Sequence[tuple[re.Pattern[bytes], bytes]]) -> bytes:
+def _rewrite(line: bytes, rules: Sequence[tuple[Expression[bytes], bytes]]) -> bytes:
     for pattern, new in rules:
         line = pattern.sub(new, line)
     return line

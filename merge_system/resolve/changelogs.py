@@ -6,7 +6,7 @@ from merge_system.plan.survey import Survey
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import MAX_PARSED_BYTES, Node, parse
+from merge_system.syntax.tree import Node, parse
 from merge_system.text.draft import Draft
 
 
@@ -32,7 +32,7 @@ def keep_entries_in_place(survey: Survey) -> dict[str, Resolution]:
         if language is None or language.name != "changelog":
             continue
         texts = [survey.blobs.read(entry) for entry in (*change.versions, change.merged)]
-        if not all(text and len(text) <= MAX_PARSED_BYTES for text in texts):
+        if not all(texts):
             continue
         base, fork, upstream, merged = (parse(language, text or b"") for text in texts)
         if slid_entries(base, fork, merged) and not slid_entries(base, fork, upstream):

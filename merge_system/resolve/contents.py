@@ -11,10 +11,12 @@ from merge_system.resolve.doubts import find_doubt
 from merge_system.resolve.regions import Fix, likely_fix, sure_fix
 from merge_system.resolve.resolution import SURE, Resolution, Step
 from merge_system.resolve.structure import merge_trees
+from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import MAX_PARSED_BYTES, Document
+from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.draft import Chunk, Draft, Region, enclose_changes, merge_lines
+from merge_system.text.limits import BeyondLimits
 
 Inputs = tuple[bytes, bytes, bytes]
 
@@ -38,8 +40,8 @@ class ContentMerge:
         self._path, self._inputs = path, inputs
         # A list of checksums is the one machine-made file that is safe to merge by its lines.
         self._nature = "text" if path.endswith(("go.sum", "go.work.sum")) else nature
-        small = max(map(len, inputs)) <= MAX_PARSED_BYTES
-        self._language = language_of(path) if small and self._nature == "text" else None
+        language = language_of(path) if self._nature == "text" else None
+        self._language = None if language and any(why_unparsed(language, text) for text in inputs) else language
         self._trees: dict[bytes, Document] = {}
 
     def _tree(self, content: bytes) -> Document:
@@ -50,6 +52,14 @@ class ContentMerge:
 
     def resolve(self, by_git: Draft, base: bytes | None = None, steps: tuple[Step, ...] = ()) -> Resolution:
         """`base` is a better one than git's, which `steps` found."""
+        try:
+            return self._resolve(by_git, base, steps)
+        except BeyondLimits:
+            # What syntax gave could not be checked, so only the line rules apply.
+            self._language = None
+            return self._resolve(by_git, base, steps)
+
+    def _resolve(self, by_git: Draft, base: bytes | None, steps: tuple[Step, ...]) -> Resolution:
         inputs = self._inputs if base is None else (base, *self._inputs[1:])
         taken = list(steps)
         if (aligned := _align_line_ends(inputs)) != inputs:
@@ -105,13 +115,11 @@ class ContentMerge:
         )
 
     def is_well_formed(self, content: bytes) -> bool:
+        """May raise `BeyondLimits`."""
         if self._language is None or content in self._inputs[1:]:
             return True
         result, parents = self._tree(content), [self._tree(text) for text in self._inputs[1:]]
-        try:
-            return parses_as_well(result, parents) and not any(new_duplicates(result, parents))
-        except RecursionError:
-            return False
+        return parses_as_well(result, parents) and not any(new_duplicates(result, parents))
 
 
 def _size(resolution: Resolution) -> int:

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 
 from merge_system.plan.nature import SOURCE_SUFFIXES, suffix
-from merge_system.syntax.comments import split_comments
+from merge_system.syntax.comments import STRING, split_comments
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft
 
 _MAX_LINE = 500
-_STRING = re.compile(rb'"(?:[^"\\\n]|\\.)*+"|\'(?:[^\'\\\n]|\\.)*+\'')
+_STRING = re.compile(STRING)
 _NAME = re.compile(rb"(?<![\w.])[A-Za-z_]\w{2,}")
 _CALL = re.compile(rb"(\w+)\(")
 

@@ -15,6 +15,7 @@ from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.diff import hunks, split_lines, tokens
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft, Region
+from merge_system.text.limits import BeyondLimits
 
 _CONTEXT = 2
 _MAX_EDITS = 12
@@ -163,7 +164,10 @@ def _follow(
     for path, text in texts.items():
         home = survey.files[path]
         fork, upstream = (read(entry) or b"" for entry in (home.fork or home.upstream, home.upstream or home.fork))
-        if text and not ContentMerge(path, (b"", fork, upstream)).is_well_formed(text):
+        try:
+            if text and not ContentMerge(path, (b"", fork, upstream)).is_well_formed(text):
+                return None
+        except BeyondLimits:
             return None
         if path != change.path and (name := _left_behind(moves, texts[change.path], read(home.merged) or b"")):
             doubt = f"the edit uses {excerpt(name)}, which {path} may lack"

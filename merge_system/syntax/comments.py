@@ -5,14 +5,21 @@ from functools import cache
 
 from merge_system.plan.nature import suffix
 
-# A block comment has a bound, or a file of unclosed ones would take quadratic time.
-_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_SLASH_STAR = rb"/\*.{0,20000}?\*/"
+
+def _block(opening: bytes, closing: bytes) -> bytes:
+    """Looking ahead gives up after 30 more openings, or a file of unclosed ones would be read again from each."""
+    text = rb"(?:[\w\s]++|(?!%b|%b).)*+" % (opening, closing)
+    return rb"%b(?=%b(?:(?=%b).%b){0,30}+%b).{0,20000}?%b" % (opening, text, opening, text, closing, closing)
+
+
+# An escaped quote starts no string, or an unclosed one would be read again from each.
+STRING = rb""""(?<!\\")(?:[^"\\\n]|\\.)*+"|'(?<!\\')(?:[^'\\\n]|\\.)*+'"""
+_SLASH_STAR = _block(rb"/\*", rb"\*/")
 _LONG_STRING = rb'""".*?"""|' + rb"'''.*?'''"
 # A long string that is a statement of its own: a docstring, or code that was switched off.
 _DOCSTRING = rb"^(?<![(,=\[+\\{%%\"']\n)(?<![(,=\[+\\{%%\"']\r\n)[ \t]*r?(?>%b)(?=[ \t\r]*$)" % _LONG_STRING
 _IF_ZERO = rb"^\#if 0\b(?:(?!\n\#(?:if|el)).){0,20000}?\n\#endif"
-_HTML = rb"<!--.{0,20000}?-->"
+_HTML = _block(b"<!--", b"-->")
 # `//go:build` and `#!` lines look like comments, and change what the file does.
 _SLASHES = rb"(?<!:)//(?!go:)[^\n]*"
 _HASH = rb"(?<!\S)\#(?!!)[^\n]*"
@@ -20,19 +27,19 @@ _HASH = rb"(?<!\S)\#(?!!)[^\n]*"
 # Each style is the text that may hold a comment sign without starting a comment, and then the comments.
 _STYLES = {
     "c cc cpp cs cu cuh cxx dart gradle groovy h hh hpp java json json5 jsonc kt kts less m metal mm mod "
-    "proto rs scala scss sol swift td zig": (_STRING, _SLASHES, _SLASH_STAR, _IF_ZERO),
-    "go": (_STRING + rb"|`[^`]*+`", _SLASHES, _SLASH_STAR),
-    "cjs cts js jsx mjs mts ts tsx": (_STRING + rb"|`(?:[^`\\]|\\.)*+`", _SLASHES, _SLASH_STAR),
-    "php": (_STRING, _SLASHES, _SLASH_STAR, rb"(?<!\S)\#(?![\[!])[^\n]*"),
-    "svelte vue": (_STRING, _SLASHES, _SLASH_STAR, _HTML),
-    "css": (_STRING, _SLASH_STAR),
-    "py pyi": (_LONG_STRING + b"|" + _STRING, rb"\#(?!!)[^\n]*", _DOCSTRING),
+    "proto rs scala scss sol swift td zig": (STRING, _SLASHES, _SLASH_STAR, _IF_ZERO),
+    "go": (STRING + rb"|`[^`]*+`", _SLASHES, _SLASH_STAR),
+    "cjs cts js jsx mjs mts ts tsx": (STRING + rb"|`(?<!\\`)(?:[^`\\]|\\.)*+`", _SLASHES, _SLASH_STAR),
+    "php": (STRING, _SLASHES, _SLASH_STAR, rb"(?<!\S)\#(?![\[!])[^\n]*"),
+    "svelte vue": (STRING, _SLASHES, _SLASH_STAR, _HTML),
+    "css": (STRING, _SLASH_STAR),
+    "py pyi": (_LONG_STRING + b"|" + STRING, rb"\#(?!!)[^\n]*", _DOCSTRING),
     "bash bazel bzl cmake conf env ex exs gemfile makefile mk nix pl ps1 r rake rb sh toml yaml yml zsh": (
-        _STRING,
+        STRING,
         _HASH,
     ),
-    "hcl tf": (_STRING, _HASH, _SLASHES, _SLASH_STAR),
-    "hs lua sql": (_STRING, rb"--[^\n]*", _SLASH_STAR),
+    "hcl tf": (STRING, _HASH, _SLASHES, _SLASH_STAR),
+    "hs lua sql": (STRING, rb"--[^\n]*", _SLASH_STAR),
     "csproj erb htm html markdown md mdx plist props resx svg targets xaml xml": (rb"(?!)", _HTML),
     "adoc rst txt": (rb"(?!)", rb"(?!)"),
 }

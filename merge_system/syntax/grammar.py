@@ -1,6 +1,7 @@
 """tree-sitter grammars and their queries, each loaded on first use."""
 
 import re
+import time
 from collections.abc import Mapping
 from functools import cache, cached_property
 from importlib import import_module
@@ -9,8 +10,10 @@ from typing import get_args
 import tree_sitter
 
 from merge_system.syntax.language import Language, Role, RoleKind
+from merge_system.text.limits import PARSE_SECONDS, PARSE_SECONDS_PER_MIB
 
 _KINDS = get_args(RoleKind)
+_CHUNK = 8192
 _INTEGER = re.compile(rb"\(?-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|[1-9]\d{0,18}|0)(?:<<\d{1,2})?\)?")
 
 
@@ -19,10 +22,28 @@ class Grammar:
         module, _, function = language.grammar.partition(":")
         self._language = language
         self._grammar = tree_sitter.Language(getattr(import_module(module), function)())
+        self._too_slow: set[int] = set()
 
-    def parse(self, content: bytes, within: tree_sitter.Range | None = None) -> tree_sitter.Node:
+    def parse(self, content: bytes, within: tree_sitter.Range | None = None) -> tree_sitter.Node | None:
+        """None if it takes too long. Every grammar needs quadratic time for some texts."""
         parser = tree_sitter.Parser(self._grammar, included_ranges=[within] if within else None)
-        return parser.parse(content).root_node
+        if len(content) <= _CHUNK:
+            return parser.parse(content).root_node
+        if self._too_slow and hash(content) in self._too_slow:
+            return None
+        deadline = time.thread_time() + PARSE_SECONDS + PARSE_SECONDS_PER_MIB * len(content) / 2**20
+
+        def read(offset: int, _point: tree_sitter.Point) -> bytes:
+            # Only a parser that reads through a function can be stopped. Later, `Node.text` reads through it too.
+            return content[offset : offset + _CHUNK // 8] if is_done or time.thread_time() < deadline else b""
+
+        is_done = False
+        root = parser.parse(read).root_node
+        if time.thread_time() >= deadline:
+            self._too_slow.add(hash(content))
+            return None
+        is_done = True
+        return root
 
     @cached_property
     def query(self) -> tree_sitter.Query:

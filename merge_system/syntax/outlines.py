@@ -39,10 +39,10 @@ def _nest(parts: list[Part], level: Callable[[Part], int]) -> list[Part]:
             _, (heading, *body) = open_sections.pop()
             trailing: list[Part] = []
             while body and body[-1].kind == "comment":
-                trailing.insert(0, body.pop())
+                trailing.append(body.pop())
             children = [heading._replace(role=None), *body]
             section = Part("section", heading.start, children[-1].end, heading.role, children)
-            (open_sections[-1][1] if open_sections else top).extend([section, *trailing])
+            (open_sections[-1][1] if open_sections else top).extend([section, *reversed(trailing)])
 
     for part in parts:
         if depth := level(part):
@@ -130,12 +130,12 @@ def protobuf(content: bytes) -> list[Part]:
     stack: list[list[Part]] = [[]]
     for part, text in _scan(
         content,
-        comment=rb"//%b|/\*(?s:.*?)\*/" % _REST,
+        comment=rb"//%b|/\*(?s:.*?)(?:\*/|\Z)" % _REST,
         opening=rb"\w[^\n{}=]*\{[ \t\r]*(?://%b)?$" % _REST,
         closing=rb"\}[ \t\r;]*$",
     ):
         field = (
-            re.search(rb"(\w+)\s*=\s*(\d{1,9})\b", text)
+            re.search(rb"\b(\w++)\s*=\s*(\d{1,9})\b", text)
             if part.kind == "line" and not text.startswith(b"option")
             else None
         )

@@ -1,17 +1,20 @@
 """One kind of syntax tree for every language. Children are made only when they are asked for."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import tree_sitter
 
+from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language, Part, Role
 from merge_system.syntax.languages import languages
-
-MAX_PARSED_BYTES = 4 * 2**20
+from merge_system.text.limits import LARGE_PART_BYTES, MAX_CHILDREN, MAX_DEPTH, MAX_DEPTH_OF_LARGE_PART, BeyondLimits
 
 _SPACE = b" \t\r\n\f"
+_UNPARSED = "unparsed file"
+_INDENT = re.compile(rb"[ \t]+")
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -32,6 +35,7 @@ class Node:
             end -= 1
         self.start, self.end = start, end
         self.is_comment = self.kind.endswith(("comment", "Comment"))
+        self.depth = 0
         self._adopted: list[Node] = []
         self._roles_from_above: Mapping[int, Role] = {}
 
@@ -50,8 +54,8 @@ class Node:
     @property
     def indentation(self) -> bytes:
         """Of the line on which the node starts."""
-        before = self.source[self.source.rfind(b"\n", 0, self.start) + 1 : self.start]
-        return before[: len(before) - len(before.lstrip(b" \t"))]
+        found = _INDENT.match(self.source, self.source.rfind(b"\n", 0, self.start) + 1, self.start)
+        return found[0] if found else b""
 
     @property
     def is_literal(self) -> bool:
@@ -63,14 +67,27 @@ class Node:
             and self.kind != "concatenated_string"
         )
 
+    @property
+    def beyond_limits(self) -> str:
+        """Why the node is not opened, if that is for its size or depth."""
+        if isinstance(self.raw, Part) and self.kind == _UNPARSED:
+            return why_unparsed(self.language, self.source) or "the file takes too long to parse"
+        width = len(self.raw.children) if isinstance(self.raw, Part) else self.raw.child_count
+        if width > MAX_CHILDREN:
+            return f"the file has a list that is too long to parse (over {MAX_CHILDREN:,} parts)"
+        limit = MAX_DEPTH_OF_LARGE_PART if self.end - self.start > LARGE_PART_BYTES else MAX_DEPTH
+        if width and self.depth >= limit:
+            return f"the file is nested too deeply to parse (over {limit} levels)"
+        return ""
+
     @cached_property
     def children(self) -> Sequence["Node"]:
-        """Empty for a literal, and wherever the children would not account for every byte."""
-        if self.is_comment or self.is_literal or self.kind == "ERROR":
+        """Empty for a literal, beyond the limits, and wherever the children would not account for every byte."""
+        if self.is_comment or self.is_literal or self.kind == "ERROR" or self.beyond_limits:
             return ()
         found: list[Node] = []
         for node in (*self._made_children(self.raw), *self._adopted):
-            node.end = min(node.end, self.end)
+            node.end, node.depth = min(node.end, self.end), self.depth + 1
             if node.start >= node.end:
                 continue
             before = found[-1] if found else None
@@ -99,7 +116,12 @@ class Node:
                 pending += child.children[::-1]
             elif child.type == "raw_text" and self.kind in self.language.embedded:
                 inner = languages()[self.language.embedded[self.kind]]
-                yield Node(self.source, inner, grammar_of(inner).parse(self.source, child.range))
+                yield Node(
+                    self.source,
+                    inner,
+                    grammar_of(inner).parse(self.source, child.range)
+                    or Part(_UNPARSED, child.start_byte, child.end_byte),
+                )
             else:
                 node = Node(
                     self.source, self.language, child, self._roles_from_above.get(child.id) or roles.get(child.id)
@@ -121,10 +143,12 @@ class Node:
             line_start = self.source.rfind(b"\n", 0, comment.start) + 1
             if self.source[line_start : comment.start] != comment.indentation or comment.indentation > self.indentation:
                 break
-            released.insert(0, comment)
-            self.end = len(self.source[:line_start].rstrip())
+            released.append(comment)
+            self.end = line_start
+            while self.end and self.source[self.end - 1] in _SPACE:
+                self.end -= 1
             current = current.prev_sibling
-        return released
+        return released[::-1]
 
     def _ends_on_line_of(self, comment: "Node") -> bool:
         """A comment on the last line of a long node is about that line, so it moves inside."""
@@ -149,14 +173,17 @@ class Node:
         return [*children[:-2], children[-1]] if trailing else children
 
     def descendants(self) -> Iterator["Node"]:
-        for child in self.children:
-            yield child
-            yield from child.descendants()
+        pending = list(reversed(self.children))
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.children)
 
     @property
     def errors(self) -> int:
-        """How many places the grammar could not read."""
+        """How many places the grammar could not read. May raise `BeyondLimits`."""
         if isinstance(self.raw, Part):
+            if self.kind == _UNPARSED:
+                raise BeyondLimits(self.beyond_limits)
             return 0
         if self.language.embedded:
             inner = (node for child in self.children if child.kind in self.language.embedded for node in child.children)
@@ -185,11 +212,14 @@ def _count_errors(root: tree_sitter.Node) -> int:
 
 
 def parse(language: Language, content: bytes) -> Node:
-    """The root spans the whole file, white space included."""
-    if language.outline:
+    """The root spans the whole file, white space included. Beyond the limits, it has no children."""
+    unparsed = Part(_UNPARSED, 0, len(content))
+    if why_unparsed(language, content):
+        root = Node(content, language, unparsed)
+    elif language.outline:
         root = Node(content, language, Part("file", 0, len(content), None, language.outline(content)))
     else:
-        root = Node(content, language, grammar_of(language).parse(content))
+        root = Node(content, language, grammar_of(language).parse(content) or unparsed)
     root.start, root.end = 0, len(content)
     return root
 

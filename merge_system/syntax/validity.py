@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from merge_system.syntax.bindings import bound_names
+from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Document, Node
+from merge_system.text.limits import BeyondLimits
 
 _STRICT_IMPORTS = ("go", "rust", "javascript", "typescript", "tsx", "php")
 _FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
@@ -23,8 +25,11 @@ def _accepts(language: Language, content: bytes) -> bool:
 
 
 def parses_as_well(result: Document, parents: Sequence[Document]) -> bool:
-    """Grammars stumble over macros and new syntax, so the parents set the bar."""
+    """Grammars stumble over macros and new syntax, so the parents set the bar. May raise `BeyondLimits`."""
     language = result.language
+    for document in (result, *parents):
+        if reason := why_unparsed(language, document.source):
+            raise BeyondLimits(reason)
     if not _accepts(language, result.source):
         if parents and all(_accepts(language, parent.source) for parent in parents):
             return False
@@ -65,6 +70,8 @@ class Duplicate(NamedTuple):
 
 def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
     """Children by key, and again by number within an enum or a family of constants such as `FLAG_*`."""
+    if reason := parent.beyond_limits:
+        raise BeyondLimits(reason)
     found: dict[tuple[bytes, int | None], list[Node]] = defaultdict(list)
     families: Counter[bytes] = Counter()
     conditions = b""
@@ -92,7 +99,7 @@ def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
 
 
 def new_duplicates(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
-    """Only nodes that neither parent has byte for byte are opened."""
+    """Only nodes that neither parent has byte for byte are opened. May raise `BeyondLimits`."""
     pending = [result.root]
     while pending:
         node = pending.pop()

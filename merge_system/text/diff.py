@@ -113,8 +113,10 @@ def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator
 
 
 def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable], old_offset: int, new_offset: int) -> Iterator[Run]:
-    method = Indel if len(old) * len(new) <= _MAX_TABLE else Levenshtein
-    for block in method.editops(old, new).as_matching_blocks():
+    # With a hint, the lean method's time grows with the number of edits, and not with the square of the length.
+    is_small = len(old) * len(new) <= _MAX_TABLE
+    edits = Indel.editops(old, new) if is_small else Levenshtein.editops(old, new, score_hint=64)
+    for block in edits.as_matching_blocks():
         if block.size:
             yield Run(old_offset + block.a, new_offset + block.b, block.size)
 

@@ -1,6 +1,7 @@
 """A merged file in the making: settled text, and regions on which the sides disagree."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
@@ -94,10 +95,16 @@ def enclose_changes(base: bytes, fork: bytes, upstream: bytes) -> Draft:
 
 def parse_marked(text: bytes, size: int, inputs: tuple[bytes, bytes, bytes]) -> Draft:
     """Read what git wrote, with markers of `size`, for the three `inputs`."""
-    pattern = rb"^<{%d} [^\n]*\n(.*?)(?:^\|{%d} [^\n]*\n(.*?))?^={%d}(\r?\n)(.*?)^>{%d} [^\n]*\n" % ((size,) * 4)
+    start, middle, end = (rb"%b{%d} [^\n]*+\n" % (mark, size) for mark in (b"<", rb"\|", b">"))
+    divider = rb"={%d}\r?\n" % size
+    # No part runs over another start, or markers without an end would take cubic time.
+    first, second, third = (
+        rb"((?:(?!%b|%b)[^\n]*+\n)*+)" % (start, stop) for stop in (middle + b"|" + divider, divider, end)
+    )
+    pattern = rb"^%b%b(?:%b%b)?={%d}(\r?\n)%b%b" % (start, first, middle, second, size, third, end)
     chunks: list[Chunk] = []
     position = 0
-    for found in re.finditer(pattern, text, re.MULTILINE | re.DOTALL):
+    for found in re.finditer(pattern, text, re.MULTILINE):
         fork, base, newline, upstream = found.groups(b"")
         sides: Iterable[bytes] = (base, fork, upstream)
         if found.end() == len(text):
@@ -117,9 +124,9 @@ def new_marker_line(result: bytes, parents: Iterable[bytes]) -> int | None:
     """The first conflict marker in `result` beyond those that the parents hold as ordinary text."""
     if not _MARKER.search(result):
         return None
-    inherited = [marker.rstrip() for parent in parents for marker in _MARKER.findall(parent)]
+    inherited = Counter(marker.rstrip() for parent in parents for marker in _MARKER.findall(parent))
     for found in _MARKER.finditer(result):
-        if found[0].rstrip() not in inherited:
+        if not inherited[found[0].rstrip()]:
             return result.count(b"\n", 0, found.start()) + 1
-        inherited.remove(found[0].rstrip())
+        inherited[found[0].rstrip()] -= 1
     return None

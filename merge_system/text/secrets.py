@@ -7,7 +7,8 @@ from merge_system.text import display
 
 _KINDS = {
     # The whole body, because keys of one type share their first line.
-    "private key": rb"-----BEGIN (?:[A-Z]+ )*PRIVATE KEY(?: BLOCK)?-----(?:\s+(?:Proc-Type|DEK-Info|Version): .*)*"
+    "private key": rb"-----BEGIN (?:[A-Z]+ )*PRIVATE KEY(?: BLOCK)?-----"
+    rb"(?:\s+(?:Proc-Type|DEK-Info|Version): .{0,200}+){0,8}"
     rb"(?:(?:[\s\"',]|\\[rn]|\+\s)++[A-Za-z0-9+/=]{20,}+)++",
     "AWS access key": rb"\bA[KS]IA[A-Z2-7]{16}\b",
     "GitHub token": rb"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,})",

@@ -2,8 +2,18 @@
 
 from collections.abc import Iterator
 
-from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl, new_marker_line
+from merge_system.plugin import (
+    MAX_LINE_BYTES,
+    Finding,
+    ResultFile,
+    ScanContext,
+    ScanItem,
+    Unchecked,
+    hookimpl,
+    new_marker_line,
+)
 
+from .accounting import overlong_lines
 from .accounts import Accounts
 from .entries import check_mode, check_presence, check_whole
 from .losses import report_losses
@@ -35,6 +45,10 @@ def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> I
     change = file.change
     if file.result is None or (change.base and not (change.fork and change.upstream)):
         yield from check_presence(context, file, accounts.is_text(file) and accounts.moved_away(file))
+    elif accounts.is_text(file) and _has_new_overlong_line(context, file):
+        reason = f"a line that neither side has is too long to compare (over {MAX_LINE_BYTES:,} bytes)"
+        # What a lock or generated file lacks is never more than a warning.
+        yield Unchecked(file.path, reason, blocks=file.nature not in ("lock", "generated"))
     elif accounts.is_text(file):
         for account in accounts.by_file[file]:
             yield from report_losses(context, accounts, file, account)
@@ -45,3 +59,10 @@ def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> I
     elif change.fork or change.upstream:
         reason = "it is binary, too large or not a plain file, and matches neither side"
         yield Unchecked(file.path, reason, blocks=change.fork != change.base or change.upstream != change.base)
+
+
+def _has_new_overlong_line(context: ScanContext, file: ResultFile) -> bool:
+    lines = overlong_lines(context.blobs.read(file.result) or b"")
+    versions = (context.blobs.read(entry) or b"" for entry in file.change.versions)
+    known = {line.strip() for text in versions for line in overlong_lines(text)} if lines else set()
+    return any(line.strip() not in known for line in lines)

@@ -1,5 +1,6 @@
 """Accounting for one side's changes to one text: each is kept in some form, or it is lost."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from merge_system.plugin import differing_zones, hunks, similarity, tokens
+from merge_system.plugin import MAX_LINE_BYTES, differing_zones, hunks, similarity, tokens
 
 from .versions import Versions, is_superseded, versions_by_shape
 
@@ -41,8 +42,22 @@ class Loss(NamedTuple):
 
 def significant_lines(text: bytes) -> list[Line]:
     """Lines with their white space squeezed and no last comma, apart from those that hold only brackets or a rule."""
-    lines = enumerate(map(b" ".join, map(bytes.split, text.split(b"\n"))), 1)
+    lines = enumerate(map(b" ".join, map(bytes.split, shortened(text).split(b"\n"))), 1)
     return [Line(number, line.removesuffix(b",")) for number, line in lines if line.strip(b" (){}[],;-=~")]
+
+
+def overlong_lines(text: bytes) -> set[bytes]:
+    lines = text.split(b"\n") if len(text) > MAX_LINE_BYTES else [b""]
+    return {line for line in lines if len(line) > MAX_LINE_BYTES} if max(map(len, lines)) > MAX_LINE_BYTES else set()
+
+
+def shortened(text: bytes) -> bytes:
+    """A line that is too long to compare word by word becomes its start and a digest, so it is compared whole."""
+    short = {
+        line: b"%b ... %b" % (line[:200], hashlib.sha256(line.strip()).hexdigest().encode())
+        for line in overlong_lines(text)
+    }
+    return b"\n".join([short.get(line, line) for line in text.split(b"\n")]) if short else text
 
 
 def terms(text: bytes) -> list[bytes]:
@@ -95,7 +110,7 @@ class _Part:
         return found
 
 
-class _Lookup:
+class Lookup:
     """Lines as terms, searchable by likeness."""
 
     def __init__(self, lines: list[list[bytes]]) -> None:
@@ -106,10 +121,13 @@ class _Lookup:
             for term in set(line):
                 self._holding[term].append(index)
 
-    def alike(self, line: list[bytes]) -> list[list[bytes]]:
+    def nearest(self, line: list[bytes], limit: int) -> Iterable[int]:
         """Found through the line's rarest terms, so that a large rewrite does not take quadratic time."""
         places = sorted((self._holding[term] for term in dict.fromkeys(line) if term in self.terms), key=len)
-        nearest = dict.fromkeys(islice(chain.from_iterable(places), _MAX_COMPARED))
+        return dict.fromkeys(islice(chain.from_iterable(places), limit))
+
+    def alike(self, line: list[bytes]) -> list[list[bytes]]:
+        nearest = self.nearest(line, _MAX_COMPARED)
         return [self.lines[index] for index in nearest if similarity(line, self.lines[index]) >= _ALIKE]
 
 
@@ -141,15 +159,15 @@ class _Zone:
         return +Counter({text: number - self.due(text) for text, number in self.result.counts.items()})
 
     @cached_property
-    def novel(self) -> "_Lookup":
+    def novel(self) -> "Lookup":
         """Lines of the result that no version has here."""
         known = (self.base.counts, self.side.counts, self.other.counts)
-        return _Lookup([terms(text) for text in self.result.counts if not any(text in counts for counts in known)])
+        return Lookup([terms(text) for text in self.result.counts if not any(text in counts for counts in known)])
 
     @cached_property
-    def from_other(self) -> "_Lookup":
+    def from_other(self) -> "Lookup":
         """Lines that the other side wrote and the result kept."""
-        return _Lookup([terms(text) for text in self.other.counts - self.base.counts if text in self.result.counts])
+        return Lookup([terms(text) for text in self.other.counts - self.base.counts if text in self.result.counts])
 
     @cached_property
     def edits(self) -> tuple[list[list[bytes]], list[list[bytes]]]:
@@ -190,7 +208,7 @@ class _Ledger:
         self._surplus: Counter[bytes] = Counter()
         for zone in zones:
             self._surplus.update(zone.surplus)
-        self._novel = _Lookup([line for zone in zones for line in zone.novel.lines])
+        self._novel = Lookup([line for zone in zones for line in zone.novel.lines])
 
     def losses(self) -> Iterator[Loss]:
         for zone in self._zones:

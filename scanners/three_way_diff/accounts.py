@@ -1,7 +1,7 @@
 """The account of every reworked text file: what each side lost there, once every excuse is tried."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from merge_system.plugin import (
     split_comments,
 )
 
-from .accounting import Line, Loss, find_losses, significant_lines, terms
+from .accounting import Line, Lookup, Loss, find_losses, shortened, significant_lines, terms
 from .adaptations import Adaptations, code_above
 from .deltas import Deltas
 from .fine_print import lost_fine_print
@@ -30,6 +30,11 @@ __all__ = ["Account", "Accounts", "Line"]
 
 # How many of a side's versions of one file are searched for a line.
 _MAX_VERSIONS = 60
+# Among more new lines than this, only the nearest few are tried as a lost line's mended form.
+_MAX_NEW_LINES = 200
+_NEAREST = 8
+# And this is how far above each its names are looked for.
+_MAX_LINES_ABOVE = 200
 
 
 class _Version(NamedTuple):
@@ -63,6 +68,7 @@ class Accounts:
         self.deltas: Deltas = context.memo.setdefault(Deltas, Deltas(context.blobs))
         self._version, self._squeezed = cache(self._read_version), cache(self._squeeze)
         self._touches = cache(self._find_touches)
+        self._new_lines = cache(self._find_new_lines)
         context.blobs.prefetch(
             entry
             for file in context.reworked
@@ -134,10 +140,11 @@ class Accounts:
         return self._squeezed(entry).count(b" %b " % b"  ".join(line.text.replace(b",", b" ").split()))
 
     def _squeeze(self, entry: Entry | None) -> bytes:
-        return b" %b " % b"  ".join((self._context.blobs.read(entry) or b"").replace(b",", b" ").split())
+        return b" %b " % b"  ".join(shortened(self._context.blobs.read(entry) or b"").replace(b",", b" ").split())
 
     def _read_version(self, path: str, entry: Entry | None) -> _Version:
         live, comments = split_comments(path, self._context.blobs.read(entry) or b"")
+        live = shortened(live)
         lines = significant_lines(live)
         return _Version(lines, Counter([line.text for line in lines]), comments, live)
 
@@ -224,13 +231,22 @@ class Accounts:
     def _adapted(self, file: ResultFile, side: Side, line: Line) -> bool:
         """The line is there, mended to fit a name or signature that the other side changed."""
         evidence = Adaptations.of(self._context, other(side))
-        known = [self._lines(file, entry) for entry in file.change.versions]
-        result, own = self._version(file.path, file.result), terms(line.text)
+        (new, lookup, above), own = self._new_lines(file), terms(line.text)
         return any(
-            evidence.explain(line.text, new.text, code_above(enumerate(result.live.split(b"\n"), 1), new.number))
-            for new in result.lines
-            if not any(new.text in lines for lines in known) and similarity(own, terms(new.text)) >= 0.4
+            evidence.explain(line.text, new[index].text, above(new[index].number))
+            for index in (range(len(new)) if len(new) <= _MAX_NEW_LINES else lookup.nearest(own, _NEAREST))
+            if similarity(own, lookup.lines[index]) >= 0.4
         )
+
+    def _find_new_lines(self, file: ResultFile) -> tuple[list[Line], Lookup, Callable[[int], bytes]]:
+        """The result's lines that no version has, their terms, and the code that a line of the result can see."""
+        known = [self._lines(file, entry) for entry in file.change.versions]
+        result = self._version(file.path, file.result)
+        new = [line for line in result.lines if not any(line.text in lines for lines in known)]
+        numbered = list(enumerate(result.live.split(b"\n"), 1)) if new else []
+        reach = len(numbered) if len(new) <= _MAX_NEW_LINES else _MAX_LINES_ABOVE
+        above = cache(lambda number: code_above(numbered[max(0, number - reach) : number], number))
+        return new, Lookup([terms(line.text) for line in new]), above
 
     def _added_in(self, file: ResultFile, side: Side, line: Line) -> list[Entry | None]:
         """The side's versions of the file with which the line came."""

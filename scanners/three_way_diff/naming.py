@@ -1,10 +1,11 @@
 """What a line is in the user's terms: a function, a route, a key."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 
-from merge_system.plugin import MAX_PARSED_BYTES, Node, excerpt, language_of, parse
+from merge_system.plugin import Node, excerpt, language_of, parse
 
 _NOUNS = (
     (r"decorator|annotation|attribute_item|attribute_list", "decorator"),
@@ -24,7 +25,7 @@ _NOUNS = (
     (r"rule_set", "rule"),
 )
 _ROUTE = re.compile(
-    rb"""\.(?:get|post|put|patch|delete|route|use|add_resource|add_url_rule|Handle\w*)\([^\n]*?["'](/[^"'\n]*)["']"""
+    rb"""\.(?:get|post|put|patch|delete|route|use|add_resource|add_url_rule|Handle\w*)\([^\n]{0,200}?["'](/[^"'\n]*)["']"""
 )
 
 
@@ -32,7 +33,7 @@ _ROUTE = re.compile(
 def _tree(path: str, content: bytes) -> tuple[Node | None, list[int]]:
     language = language_of(path)
     starts = [0, *(found.end() for found in re.finditer(b"\n", content))]
-    return parse(language, content) if language and len(content) <= MAX_PARSED_BYTES else None, starts
+    return parse(language, content) if language else None, starts
 
 
 def _nodes_at(path: str, content: bytes, line: int) -> tuple[list[Node], int]:
@@ -41,7 +42,10 @@ def _nodes_at(path: str, content: bytes, line: int) -> tuple[list[Node], int]:
     place = starts[min(line, len(starts)) - 1]
     place += len(content[place : place + 200]) - len(content[place : place + 200].lstrip())
     around = []
-    while node and (node := next((child for child in node.children if child.start <= place < child.end), None)):
+    while node and (index := bisect_right(node.children, place, key=lambda child: child.start)):
+        node = node.children[index - 1]
+        if place >= node.end:
+            break
         around.append(node)
     return around, place
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from merge_system.plugin import (
     MAX_PARSED_BYTES,
+    BeyondLimits,
     Blobs,
     Document,
     Entry,
@@ -82,8 +83,9 @@ class _File:
                     )
                 elif repeats:
                     yield from self._duplicates(tree, parents, covered)
-            except RecursionError:
-                yield Unchecked(self._path, "the file is nested too deeply to parse", blocks=not self._by_git)
+            except BeyondLimits as reason:
+                # It does not block: the account of its lines still holds.
+                yield Unchecked(self._path, str(reason))
         yield from self._doubled_blocks(base, fork, upstream, result, covered)
 
     def _duplicates(self, tree: Document, parents: Sequence[Document], covered: list[range]) -> Iterator[Finding]:
