@@ -1,6 +1,7 @@
 """The whole product in two steps: plan a merge, then review the plan under some decisions."""
 
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ from merge_system.plan.route import as_answered, route
 from merge_system.plan.sides import Sides
 from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
+from merge_system.resolve.kept import KeptResolutions
 from merge_system.resolve.ladder import read_conflicts, resolve
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
@@ -63,31 +65,52 @@ class Review(Struct, frozen=True):
         return self.plan.files[path].resolution.rung if self.result.get(path) == self.plan.tree.get(path) else "person"
 
 
-def plan_merge(repo: Repo, sides: Sides, config: Config, progress: Progress = quiet, *, settle: bool = True) -> Plan:
-    """Without `settle`, no resolver runs: that is enough to judge a result that someone else made."""
+def plan_merge(
+    repo: Repo,
+    sides: Sides,
+    config: Config,
+    progress: Progress = quiet,
+    *,
+    settle: bool = True,
+    keep: Path | None = None,
+) -> Plan:
+    """Without `settle`, no resolver runs: that is enough to judge a result that someone else made.
+
+    What the resolvers make is kept in the file `keep`, and taken from there if it is already.
+    """
     progress("Surveying both sides")
     survey = survey_merge(repo, sides, config)
     natures = Classifier(config, survey.attributes).natures(survey.files.values(), survey.blobs)
     if not settle:
         return _lay_out(survey, config, natures, read_conflicts(survey, natures), None)
+    kept = KeptResolutions(keep, sides, config, survey.merged_id) if keep and survey.git_conflicts else None
+    known = kept.load() if kept else None
     progress("Resolving conflicts")
-    resolutions = resolve(survey, config, natures)
+    resolutions = known or resolve(survey, config, natures)
     precedent = Precedent(survey, resolutions.keys() - {CONFIG_PATH})
     progress("Scoring risk")
     plan = _lay_out(survey, config, natures, resolutions, precedent)
-    if not any(resolution.must_lose_nothing for resolution in resolutions.values()):
+    if known:
         return plan
-    # No resolver is exempt from the scanners: what they veto becomes a question again.
     progress("Checking what the rules settled")
+    doubted = _vetoed(plan, resolutions)
+    if kept:
+        kept.save(resolutions | doubted)
+    return _lay_out(survey, config, natures, resolutions | doubted, precedent) if doubted else plan
+
+
+def _vetoed(plan: Plan, resolutions: Mapping[str, Resolution]) -> dict[str, Resolution]:
+    """No resolver is exempt from the scanners: what they veto becomes a question again."""
+    if not any(resolution.must_lose_nothing for resolution in resolutions.values()):
+        return {}
     sources = {path: path for path in resolutions} | {p: path for path, r in resolutions.items() for p in r.elsewhere}
     proposed, undecided, _ = _propose(plan, Decisions())
-    doubted = {
+    return {
         path: resolutions[path].demoted(f"in what the rules made of it, {veto.finding.message}", vetoed=True)
         for veto in reversed(scan_tree(plan, proposed, undecided, _ACCOUNTANT).vetoes)
         if (path := sources.get(veto.finding.path))
         if resolutions[path].must_lose_nothing and path not in plan.standing.answers
     }
-    return _lay_out(survey, config, natures, resolutions | doubted, precedent) if doubted else plan
 
 
 def _lay_out(

@@ -281,3 +281,10 @@ def test_suggestions_follow_the_record(level, runs, suggested):
         history.insert(0, RunHistory(run, (Record(run, "", "", "", "", (Operation("apply", "person"), *operations)),)))
     [standing] = standings(history, Policy(trust=(Trust("d/**", level),)))
     assert standing.suggested == suggested
+
+
+def test_the_html_report_masks_a_secret(fork, tmp_path):
+    token = "ghp_" + "a1" * 18
+    fork.one_file("a.py", "x = 1\n", f"x = '{token}'\n", "x = 3\n").plan("--output", tmp_path / "out")
+    page = (tmp_path / "out/report.html").read_text()
+    assert (token in page, "[GitHub token]" in page) == (False, True)

@@ -42,8 +42,7 @@ def audit(
 ) -> int:
     """List the customisations that past syncs lost, and that are still missing."""
     from merge_system.report.actions import publish
-    from merge_system.report.audit import audit_json, render_audit, write_audit
-    from merge_system.report.viewing import audit_view
+    from merge_system.report.audit import audit_json, audit_view, render_audit, write_audit
 
     with invocation.session(read_only=True) as session:
         found = session.audit(revision, upstream, limit)

@@ -131,16 +131,17 @@ class Invocation:
         from merge_system.report import actions, data, folder, terminal, viewing
 
         self.progress("")
+        view = functools.cache(lambda: viewing.outcome_view(outcome, detailed=False))
         if self.as_json:
             text = data.report_json(outcome)
         else:
             text = f"{block(folder.review_diff(outcome.review))}\n" if diff else ""
-            text += terminal.render(outcome, everything=self.everything, overview=overview)
-        actions.publish(text, lambda: viewing.outcome_view(outcome, detailed=False), as_json=self.as_json)
+            text += terminal.render(outcome, view(), everything=self.everything, overview=overview)
+        actions.publish(text, view, as_json=self.as_json)
         return outcome.exit_status
 
     def say(self, text: str, **fields: object) -> None:
-        from merge_system.report.data import to_json
+        from merge_system.report.schema import to_json
 
         click.echo(inert(to_json(fields | {"message": text}), as_json=True) if self.as_json else inert(block(text)))
 

@@ -17,8 +17,8 @@ def log(invocation: Invocation, run: str | None, prov: bool) -> int:
 
     from merge_system.ledger.prov import to_prov
     from merge_system.ledger.store import read_ledger
-    from merge_system.report.data import to_json
     from merge_system.report.log import render_run, render_runs, run_fields
+    from merge_system.report.schema import to_json
     from merge_system.text.display import inert, one_line
 
     runs, skipped = read_ledger(invocation.repo)

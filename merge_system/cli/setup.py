@@ -60,7 +60,7 @@ def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) ->
     from merge_system.onboard.render import render_config
     from merge_system.onboard.terminal import describe_init, next_command
     from merge_system.onboard.write import write_config
-    from merge_system.report.data import to_json
+    from merge_system.report.schema import to_json
 
     named = _named_config(invocation)
     suggestions = detect(invocation.repo)
@@ -83,7 +83,7 @@ def doctor(invocation: Invocation) -> int:
 
     from merge_system.onboard.doctor import examine
     from merge_system.onboard.terminal import describe_checks
-    from merge_system.report.data import to_json
+    from merge_system.report.schema import to_json
 
     checks = examine(invocation.folder, _named_config(invocation))
     ok = all(check.status != "problem" for check in checks)
@@ -98,7 +98,7 @@ def plugins(invocation: Invocation) -> int:
 
     from merge_system.onboard.plugins import list_plugins
     from merge_system.onboard.terminal import describe_plugins
-    from merge_system.report.data import to_json
+    from merge_system.report.schema import to_json
 
     found = list_plugins()
     click.echo(to_json(to_builtins(found)) if invocation.as_json else describe_plugins(found))

@@ -24,7 +24,7 @@ def trust(invocation: Invocation) -> int:
     from merge_system.config import find_config
     from merge_system.ledger.store import read_ledger
     from merge_system.ledger.trust import standings
-    from merge_system.report.data import to_json
+    from merge_system.report.schema import to_json
 
     repo = invocation.repo
     with invocation.session() as session:

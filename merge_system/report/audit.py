@@ -7,7 +7,10 @@ from click import style
 
 from merge_system.audit import Audit
 from merge_system.git.repo import decode
-from merge_system.report.data import to_json
+from merge_system.report.exhibits import Budget, patch_exhibit
+from merge_system.report.schema import to_json
+from merge_system.report.view import Cause, Item, Place, Tone, View
+from merge_system.report.viewing import gaps_of
 from merge_system.text.display import block, count, one_line
 
 _SHOWN = 10
@@ -47,7 +50,6 @@ def audit_json(audit: Audit) -> str:
 
 def write_audit(audit: Audit, folder: Path) -> None:
     from merge_system.report.formats import write_formats
-    from merge_system.report.viewing import audit_view
 
     (folder / "patches").mkdir(parents=True, exist_ok=True)
     for item in audit.missing:
@@ -99,3 +101,42 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
         else "Next: merge audit --diff, or --output DIR for a patch each"
     )
     return "\n".join([*lines, restore])
+
+
+def audit_view(audit: Audit) -> View:
+    budget = Budget()
+    items = [
+        Item(
+            item.id,
+            "three_way_diff",
+            "veto",
+            Place(item.path, item.line),
+            one_line(item.message),
+            one_line(item.message),
+            note=f"Lost in {one_line(item.merge.describe())}"
+            + ". Later work changed the place, so read the patch first" * (not item.is_exact),
+            exhibits=budget.take(patch_exhibit(f"patches/{item.id}.patch restores it", item.patch)),
+        )
+        for item in audit.missing
+    ]
+    tone: Tone
+    summary = f"{count(audit.scanned, 'sync')} scanned."
+    summary += f" --limit reaches {audit.skipped:,} older ones." * bool(audit.skipped)
+    if items:
+        tone, verdict = "bad", f"{count(len(items), 'customisation')} lost and still missing"
+    elif not audit.scanned:
+        tone, verdict, summary = "warn", "Nothing was checked", "No past sync was found."
+    elif audit.unchecked:
+        tone, verdict = "warn", f"{count(len(audit.unchecked), 'sync')} could not be checked"
+    else:
+        tone, verdict = "good", "Nothing that those syncs lost is still missing"
+    return View(
+        title="Audit",
+        commits={name: oid[:10] for name, oid in (("fork", audit.tip), ("upstream", audit.upstream)) if oid},
+        tone=tone,
+        verdict=verdict,
+        summary=summary,
+        vetoes_title="Still missing",
+        vetoes=[Cause("", [item]) for item in items],
+        unchecked=gaps_of(("three_way_diff", merge[:10], reason) for merge, reason in audit.unchecked),
+    )

@@ -1,7 +1,5 @@
 """The report as plain data, for `--json` and `report.json`."""
 
-import json
-
 from msgspec.structs import asdict
 
 from merge_system.git.repo import decode
@@ -9,14 +7,9 @@ from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.plan.route import RoutedFile
 from merge_system.plan.sides import SIDES
+from merge_system.report.schema import to_json
 from merge_system.scan.host import Reported
 from merge_system.text.patch import make_patch
-
-SCHEMA = 1
-
-
-def to_json(fields: dict[str, object]) -> str:
-    return json.dumps({"schema": SCHEMA} | fields)
 
 
 def patch_for(review: Review, reported: Reported) -> bytes:

@@ -8,8 +8,8 @@ from click import style
 
 from merge_system.lineage.delta import Delta, Group, Item, authors_of
 from merge_system.plugin import Scar
-from merge_system.report.data import to_json
-from merge_system.report.terminal import _Page
+from merge_system.report.page import Page
+from merge_system.report.schema import to_json
 from merge_system.text.display import count, one_line
 
 _DETAILED = 3
@@ -79,7 +79,7 @@ def write_delta(delta: Delta, ref: str, folder: Path) -> None:
 
 
 def render_delta(delta: Delta, ref: str, *, everything: bool, folder: Path | None) -> str:
-    page, sides, items = _Page(everything), delta.sides, delta.whole.items
+    page, sides, items = Page(everything), delta.sides, delta.whole.items
     commits = f"fork {sides.fork[:10]}, upstream {sides.upstream[:10]}, base {sides.base[:10]}"
     page.lines += [f"{style('Delta', bold=True)} against {one_line(ref)}  {style(commits, dim=True)}", *_summary(delta)]
     for title, absorbed in (("Absorbed: upstream has the whole change", "wholly"), ("Partly absorbed", "partly")):

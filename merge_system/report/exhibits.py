@@ -15,6 +15,7 @@ from merge_system.text.diff import hunks, is_binary, matches, split_lines
 from merge_system.text.display import block, count
 from merge_system.text.draft import Chunk, Draft, Region, merge_lines
 from merge_system.text.patch import make_patch
+from merge_system.text.secrets import mask_secrets
 
 _BUDGET = 5_000_000
 _MAX_REGIONS = 100
@@ -163,7 +164,7 @@ def _pane(name: str, lines: list[bytes], *others: list[bytes]) -> Pane:
 
 def _passages(rows: Sequence[tuple[Mark, bytes]]) -> list[Passage]:
     passages = [
-        Passage(mark, "".join(_shown(line) for _, line in run))
+        Passage(mark, "".join(map(_shown, split_lines(mask_secrets(b"".join(_cut(line) for _, line in run))))))
         for mark, run in groupby(rows[:_MAX_LINES], key=lambda row: row[0])
     ]
     if len(rows) > _MAX_LINES:
@@ -171,6 +172,10 @@ def _passages(rows: Sequence[tuple[Mark, bytes]]) -> list[Passage]:
     return passages
 
 
+def _cut(line: bytes) -> bytes:
+    return line[: 4 * _MAX_WIDTH + 4].removesuffix(b"\n") + b"\n"
+
+
 def _shown(line: bytes) -> str:
-    text = decode(line[: 4 * _MAX_WIDTH + 4]).removesuffix("\n").removesuffix("\r")
+    text = decode(line).removesuffix("\n").removesuffix("\r")
     return f"{block(text[:_MAX_WIDTH])}{'…' * (len(text) > _MAX_WIDTH)}\n"

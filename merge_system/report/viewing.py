@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import asdict, replace
 
-from merge_system.audit import Audit
 from merge_system.decide.drops import commits_behind, describe_drops, read_histories
 from merge_system.decide.questions import Question, grouped
 from merge_system.outcome import Outcome
@@ -52,7 +51,10 @@ def outcome_view(outcome: Outcome, *, detailed: bool = True) -> View:
     commits = {"fork": sides.fork, "upstream": sides.upstream, "base": sides.base, "commit": outcome.commit}
     remarks = [f"Offers again what {oid[:10]} brought, which was undone." for oid in sides.redoes]
     if sides.true_base:
-        remarks.append(f"The fork already holds upstream up to {sides.base[:10]}; git's base is {sides.bases[0][:10]}.")
+        remarks.append(
+            f"The fork already holds upstream up to {sides.base[:10]}, from a squashed sync or picked commits. "
+            f"That is the true base; git's is {sides.bases[0][:10]}."
+        )
     return View(
         title=_TITLES.get(outcome.stage, "Merge"),
         ref=one_line(outcome.ref),
@@ -63,7 +65,7 @@ def outcome_view(outcome: Outcome, *, detailed: bool = True) -> View:
         remarks=[*remarks, *map(block, outcome.all_remarks)],
         vetoes=builder.causes(scan.vetoes),
         questions=[builder.group(group) for group in grouped(review.questions.values())],
-        unchecked=_gaps((scanner, item.path, item.reason) for scanner, item in scan.unchecked),
+        unchecked=gaps_of((scanner, item.path, item.reason) for scanner, item in scan.unchecked),
         warnings=builder.causes(f for f in scan.findings if f.finding.severity == "warning" and f.waiver is None),
         waived=builder.causes(f for f in scan.findings if f.waiver is not None),
         merged=[builder.file(file) for file in risky if file.change.path not in review.questions],
@@ -75,45 +77,6 @@ def outcome_view(outcome: Outcome, *, detailed: bool = True) -> View:
         checks=list(_checks(scan)),
         logs={one_line(log.label): f"logs/{log.path.name}" for log in scan.logs},
         counts={} if outcome.stage == "up_to_date" else _counts(review),
-    )
-
-
-def audit_view(audit: Audit) -> View:
-    budget = Budget()
-    items = [
-        Item(
-            item.id,
-            "three_way_diff",
-            "veto",
-            Place(item.path, item.line),
-            one_line(item.message),
-            one_line(item.message),
-            note=f"Lost in {one_line(item.merge.describe())}"
-            + ". Later work changed the place, so read the patch first" * (not item.is_exact),
-            exhibits=budget.take(patch_exhibit(f"patches/{item.id}.patch restores it", item.patch)),
-        )
-        for item in audit.missing
-    ]
-    tone: Tone
-    summary = f"{count(audit.scanned, 'sync')} scanned."
-    summary += f" --limit reaches {audit.skipped:,} older ones." * bool(audit.skipped)
-    if items:
-        tone, verdict = "bad", f"{count(len(items), 'customisation')} lost and still missing"
-    elif not audit.scanned:
-        tone, verdict, summary = "warn", "Nothing was checked", "No past sync was found."
-    elif audit.unchecked:
-        tone, verdict = "warn", f"{count(len(audit.unchecked), 'sync')} could not be checked"
-    else:
-        tone, verdict = "good", "Nothing that those syncs lost is still missing"
-    return View(
-        title="Audit",
-        commits={name: oid[:10] for name, oid in (("fork", audit.tip), ("upstream", audit.upstream)) if oid},
-        tone=tone,
-        verdict=verdict,
-        summary=summary,
-        vetoes_title="Still missing",
-        vetoes=[Cause("", [item]) for item in items],
-        unchecked=_gaps(("three_way_diff", merge[:10], reason) for merge, reason in audit.unchecked),
     )
 
 
@@ -212,7 +175,7 @@ def _verdict(outcome: Outcome) -> tuple[Tone, str, str]:
     return ("warn", "Commit refused", summary) if outcome.stage == "refused" else ("good", "All clear", summary)
 
 
-def _gaps(unchecked: Iterable[tuple[str, str, str]]) -> list[Gap]:
+def gaps_of(unchecked: Iterable[tuple[str, str, str]]) -> list[Gap]:
     by_reason: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for scanner, name, reason in unchecked:
         by_reason[reason].append((scanner, name))
@@ -258,7 +221,7 @@ def _counts(review: Review) -> dict[str, dict[str, int]]:
     categories: Counter[str] = Counter(file.change.category for file in files)
     categories["A"] = len(survey.fork.keys() - {file.change.fork_path for file in files})
     lanes = Counter(file.lane for file in files)
-    by_category = {f"{letter}: {name}": categories[letter] for letter, name in _CATEGORIES.items()}
+    by_category = {f"{letter} {name}": categories[letter] for letter, name in _CATEGORIES.items()}
     return {
         "Files by category": by_category | {"git conflicts": len(survey.git_conflicts)},
         "Files by lane": {lane: lanes[lane] for lane in LANES},

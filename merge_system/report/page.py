@@ -1,0 +1,24 @@
+"""Sections of terminal output whose length does not grow with what they list."""
+
+from collections.abc import Iterable
+
+from click import style
+
+
+class Page:
+    def __init__(self, everything: bool) -> None:
+        self.lines: list[str] = []
+        self._everything = everything
+
+    def section(self, title: str, rows: Iterable[str], limit: int) -> None:
+        items = list(rows)
+        shown = items if self._everything or len(items) <= limit + 1 else items[:limit]
+        if shown:
+            self.lines += ["", style(title, bold=True)] if title else [""]
+        self.lines += [f"  {row}" for row in shown]
+        if len(shown) < len(items):
+            self.lines.append(dim(f"  … and {len(items) - len(shown):,} more (--all lists them)"))
+
+
+def dim(text: str) -> str:
+    return style(text, dim=True)
