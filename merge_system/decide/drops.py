@@ -8,7 +8,8 @@ from merge_system.git.objects import Blobs, Entry
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.diff import matches
-from merge_system.text.display import count, excerpt
+from merge_system.text.display import count
+from merge_system.text.secrets import excerpt
 
 
 def read_histories(survey: Survey, changes: Collection[FileChange]) -> None:
