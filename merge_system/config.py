@@ -1,5 +1,6 @@
 """The settings in `.merge/config.yaml`. Every one has a default; `config.example.yaml` explains them."""
 
+import math
 import re
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -14,6 +15,8 @@ from merge_system.patterns import matcher
 from merge_system.policy import Level, Policy
 
 CONFIG_PATH = ".merge/config.yaml"
+
+_MAX_REPEATS = 100_000
 
 StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete"]
 
@@ -44,8 +47,12 @@ def _check_expressions(expressions: tuple[str, ...]) -> None:
     for expression in expressions:
         try:
             re.compile(expression.encode())
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"'{expression}' is not a regular expression: {error}.") from error
+        # The library that searches writes out each repeat that a count demands.
+        of_groups, of_others = (map(int, re.findall(rf"{before}\{{(\d+)", expression)) for before in (r"\)", r"[^)]"))
+        if math.prod(filter(None, of_groups)) * max((1, *of_others)) > _MAX_REPEATS:
+            raise ValueError(f"'{expression}' demands too many repeats: over {_MAX_REPEATS:,}.")
 
 
 class Weights(Struct, frozen=True):
@@ -121,6 +128,7 @@ class Rewrite(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         matcher(self.paths)
+        _check_expressions((self.old,) * self.regex)
         try:
             pattern, new = self.as_expression()
             pattern.sub(new, b"")

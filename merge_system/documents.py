@@ -1,7 +1,9 @@
 """Strict reading of the YAML that people write: every error names its line."""
 
 import difflib
+import math
 from collections.abc import Collection
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
@@ -24,7 +26,7 @@ def load(source: bytes, model: type[Model], name: str) -> Model:
     if len(source) > MAX_BYTES:
         raise InvalidDocument(f"{name} is larger than {MAX_BYTES // 2**20} MiB.")
     try:
-        _check_depth(source, name)
+        _check_events(source, name)
         root = yaml.compose(source, Loader=yaml.CSafeLoader)
     except yaml.YAMLError as error:
         raise InvalidDocument(f"{name} is not valid UTF-8 YAML: {_explain(error, source)}") from error
@@ -43,13 +45,16 @@ def _explain(error: yaml.YAMLError, source: bytes) -> str:
     return f"line {number + 1}: {error.problem}, near {' and '.join(map(repr, shown))}"
 
 
-def _check_depth(source: bytes, name: str) -> None:
-    """libyaml builds nodes recursively, and would overflow the stack."""
+def _check_events(source: bytes, name: str) -> None:
+    """libyaml builds nodes recursively, and would overflow the stack. It also drops a `!word`, as a tag."""
     depth = 0
     for event in yaml.parse(source, Loader=yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > _MAX_DEPTH:
             raise InvalidDocument(f"{name} is nested more than {_MAX_DEPTH} levels deep.")
+        if (tag := getattr(event, "tag", None)) and tag.startswith("!") and event.start_mark:
+            where = f"{name}, line {event.start_mark.line + 1}"
+            raise InvalidDocument(f"{where}: YAML takes '{tag}' for a tag. Put the value in quotes.")
 
 
 def nearest(word: str, choices: Collection[str]) -> str:
@@ -78,6 +83,8 @@ class _Reader:
                 return self._read_struct(node, kind)
             case inspect.VarTupleType():
                 items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+                if empty := next((item for item in items if item.value == "" and item.tag == _NULL), None):
+                    raise self._fault(empty, "this item is empty. Remove it, or put it in quotes if it starts with #.")
                 return tuple(self.read(item, kind.item_type) for item in items)
         if not isinstance(node, yaml.ScalarNode):
             raise self._fault(node, "expected a single value. Put it in quotes if it holds `: ` or brackets.")
@@ -92,10 +99,12 @@ class _Reader:
                 raise self._fault(node, f"'{node.value}' is not allowed here. {nearest(word, choices)}")
             return chosen
         if isinstance(kind, inspect.FloatType | inspect.IntType):
-            try:
-                return float(word) if isinstance(kind, inspect.FloatType) else int(word)
-            except ValueError:
-                raise self._fault(node, f"expected a number, found '{node.value}'.") from None
+            with suppress(ValueError):
+                if math.isfinite(float(word)):
+                    return float(word) if isinstance(kind, inspect.FloatType) else int(word)
+            raise self._fault(node, f"expected a number, found '{node.value}'.")
+        if "\b" in node.value:
+            raise self._fault(node, r"in double quotes, \b is a backspace. Use single quotes.")
         return node.value
 
     def _read_struct(self, node: yaml.Node, kind: inspect.StructType) -> msgspec.Struct:

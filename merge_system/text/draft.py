@@ -87,6 +87,8 @@ def enclose_changes(base: bytes, fork: bytes, upstream: bytes) -> Draft:
     """One region from the first change of either side to the last."""
     versions = [split_lines(text) for text in (base, fork, upstream)]
     changed = [part for part in align(*versions) if part.changed]
+    if not changed:
+        return Draft((base,))
     spans = [slice(first.start, last.stop) for first, last in zip(changed[0][:3], changed[-1][:3], strict=True)]
     old, ours, theirs = (b"".join(lines[span]) for lines, span in zip(versions, spans, strict=True))
     before, after = versions[0][: spans[0].start], versions[0][spans[0].stop :]

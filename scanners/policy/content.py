@@ -1,10 +1,19 @@
 """Patterns that no line may match if the merge brings it into a file."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from merge_system.plugin import Finding, ScanContext, Unchecked, count, excerpt, is_binary, matcher
+from merge_system.plugin import (
+    Expression,
+    Finding,
+    RunawayPattern,
+    ScanContext,
+    Unchecked,
+    count,
+    excerpt,
+    is_binary,
+    matcher,
+)
 
 from .changes import Change, with_contents
 from .findings import Rule, digest, unreadable
@@ -14,7 +23,7 @@ def check_content(context: ScanContext, changes: Sequence[Change]) -> Iterator[F
     for number, denied in enumerate(context.config.policy.deny_content, 1):
         demand = denied.reason or f"the policy denies new lines that match {excerpt(denied.pattern.encode())}"
         rule, covers = Rule("deny_content", demand, number), matcher(denied.paths)
-        pattern = re.compile(denied.pattern)
+        pattern = Expression(denied.pattern)
         for change, old, new in with_contents(context, [c for c in changes if c.new and covers(c.path)]):
             if new is None and context.natures.get(change.path) != "binary":
                 yield unreadable(change.path, "deny_content")
@@ -22,14 +31,19 @@ def check_content(context: ScanContext, changes: Sequence[Change]) -> Iterator[F
                 continue
             # What was allowed under the old name is new to this rule.
             known = (old or b"") if covers(change.old_path) else b""
-            if lines := list(_new_matches(pattern, known, new)):
+            try:
+                lines = list(_new_matches(pattern, known, new))
+            except RunawayPattern as error:
+                yield Unchecked(change.path, str(error), blocks=True)
+                break
+            if lines:
                 texts = [text for _, text in lines]
                 # A pattern is often for the fork's own kind of secret, so the line is never quoted.
                 deed = f"the merge brings {count(len(lines), 'such line')}"
                 yield rule.broken(change.path, deed, f"{denied.pattern} {digest(sorted(texts))}", lines[0][0])
 
 
-def _new_matches(pattern: re.Pattern[str], old: bytes, new: bytes) -> Iterator[tuple[int, bytes]]:
+def _new_matches(pattern: Expression[str], old: bytes, new: bytes) -> Iterator[tuple[int, bytes]]:
     """A line that only moved, or was indented, is not new. One more copy of it is."""
     known = Counter(text for _, text in _matches(pattern, old))
     for number, text in _matches(pattern, new):
@@ -38,7 +52,7 @@ def _new_matches(pattern: re.Pattern[str], old: bytes, new: bytes) -> Iterator[t
             yield number, text
 
 
-def _matches(pattern: re.Pattern[str], content: bytes) -> Iterator[tuple[int, bytes]]:
+def _matches(pattern: Expression[str], content: bytes) -> Iterator[tuple[int, bytes]]:
     for number, line in enumerate(content.decode("utf-8-sig", "replace").split("\n"), 1):
         if pattern.search(line.removesuffix("\r")):
             yield number, line.strip().encode()

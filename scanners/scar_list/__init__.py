@@ -8,9 +8,11 @@ from merge_system.plugin import (
     FileChange,
     Finding,
     ResultFile,
+    RunawayPattern,
     ScanContext,
     ScanItem,
     Scar,
+    Unchecked,
     excerpt,
     hookimpl,
     is_binary,
@@ -37,9 +39,13 @@ class _Declared(NamedTuple):
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     accounts = Accounts.of(context)
     bereft = {file: lines for file in context.reworked if (lines := accounts.lost_lines(file))}
-    stories = mine_scars(context, accounts.deltas, [file.change for file in bereft])
+    try:
+        stories = mine_scars(context, accounts.deltas, [file.change for file in bereft])
+    except RunawayPattern as error:
+        stories = {}
+        yield from (Unchecked(file.path, str(error), blocks=True) for file in bereft)
     for file, lines in bereft.items():
-        yield from _scars_among(context, file, lines, stories[file.change.path])
+        yield from _scars_among(context, file, lines, stories.get(file.change.path, {}))
     yield from lost_under_markers(context)
 
 

@@ -1,10 +1,11 @@
 """Reading a file's history on the fork for lines that went and were put back."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from merge_system.plugin import Commit, FileChange, ScanContext, Touch, similarity, tokens
+from merge_system.plugin import Commit, Config, Expression, FileChange, ScanContext, Touch, similarity, tokens
 
 from ..three_way_diff.deltas import Deltas
 
@@ -46,11 +47,15 @@ def mine_scars(context: ScanContext, deltas: Deltas, changes: Sequence[FileChang
             else:
                 del names[path]
     deltas.prepare(touch for trail in trails.values() for touch in trail[:_MAX_VERSIONS])
-    repair = re.compile("|".join(context.config.scars.commit_patterns) or "(?!)", re.IGNORECASE)
+    patterns = context.config.scars.commit_patterns
+    source = "|".join(patterns) or "(?!)"
+    # The built-in patterns need no time limit, whose library is slow to import.
+    is_built_in = patterns == Config().scars.commit_patterns
+    repair = cache((re.compile(source, re.IGNORECASE) if is_built_in else Expression(source, re.IGNORECASE)).search)
     return {path: _follow(deltas, trail[:_MAX_VERSIONS], repair) for path, trail in trails.items()}
 
 
-def _follow(deltas: Deltas, trail: Sequence[Touch], repair: re.Pattern[str]) -> Mapping[bytes, Story]:
+def _follow(deltas: Deltas, trail: Sequence[Touch], repair: Callable[[str], object]) -> Mapping[bytes, Story]:
     removed_by: dict[bytes, Commit] = {}
     scars: dict[bytes, Story] = {}
     for commit, old, new in reversed(trail):
@@ -61,7 +66,7 @@ def _follow(deltas: Deltas, trail: Sequence[Touch], repair: re.Pattern[str]) -> 
             for line in came - scars.keys():
                 if line in removed_by and len(line) >= _MIN_LENGTH:
                     scars[line] = Story(removed_by[line], commit)
-                elif repair.search(commit.subject):
+                elif repair(commit.subject):
                     scars[line] = Story(None, commit)
                 elif len(edited) * len(came) <= _MAX_COMPARED:
                     scars.update((line, story) for was, story in edited if similarity(was, tokens(line)) >= 0.6)
