@@ -1,6 +1,5 @@
 """What each command does. The command line only parses arguments and prints what these return."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,25 +7,27 @@ from msgspec.structs import replace
 
 from merge_system import trailers
 from merge_system.apply import run
-from merge_system.apply.journal import record_abort, record_commit, record_waivers
-from merge_system.apply.run import Request, Run, in_progress, merge_commit_of
-from merge_system.apply.state import RunState, clear_state, exclusive, load_state, save_state, sheet_path
+from merge_system.apply.journal import record_waivers
+from merge_system.apply.move import Move, pending_move, require_no_move
+from merge_system.apply.recover import resume_move
+from merge_system.apply.run import Request, Run, in_progress
+from merge_system.apply.state import RunState, exclusive, load_state, sheet_path
 from merge_system.audit import Audit, audit
+from merge_system.concluding import Concluder, commit_waivers
 from merge_system.config import ConfigSource, find_config
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.steps import Step, waivers_for
-from merge_system.errors import GitError, MergeError
+from merge_system.errors import MergeError
 from merge_system.gates.runner import Mode, Runner
 from merge_system.gating import gate_review
-from merge_system.git import history, worktree
+from merge_system.git import worktree
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import Repo, decode, encode
 from merge_system.outcome import Outcome, Stage
-from merge_system.pipeline import Progress, Review, plan_merge, quiet, review_plan
+from merge_system.pipeline import Progress, plan_merge, quiet, review_plan
 from merge_system.plan.sides import Sides, find_sides
 from merge_system.reviewing import Reviewer
-from merge_system.trailers import Waiver
-from merge_system.verify import Subject, commit_subject, recorded, verify, verify_revision
+from merge_system.verify import Subject, recorded, verify, verify_revision
 
 
 class Session(Struct, frozen=True):
@@ -40,6 +41,10 @@ class Session(Struct, frozen=True):
 
     def with_gates(self, mode: Mode) -> "Session":
         return replace(self, runner=replace(self.runner, mode=mode))
+
+    @property
+    def _concluder(self) -> Concluder:
+        return Concluder(self.repo, self.progress, self.runner)
 
     def open_state(self) -> RunState | None:
         """The run in progress, if there is one."""
@@ -71,21 +76,23 @@ class Session(Struct, frozen=True):
 
     def merge(self, request: Request, steps: list[Step], config: ConfigSource | None = None) -> Outcome:
         with exclusive(self.repo):
+            require_no_move(self.repo)
             if state := load_state(self.repo):
                 if in_progress(self.repo, state):
                     raise MergeError(
                         f"the merge of {state.ref} is still in progress. "
                         "Run `merge status`, then `merge resume` or `merge abort`."
                     )
-                if (earlier := self._conclude(state)) and earlier.exit_status:
+                if (earlier := self._concluder.conclude(state)) and earlier.exit_status:
                     return earlier
             config = config or find_config(self.repo, self.config)
             return run.start(self.repo, request, config, steps, self._plan, self.progress, self.runner)
 
     def status(self) -> Outcome | None:
+        require_no_move(self.repo)
         state, looking = load_state(self.repo), self.with_gates("recall")
         if state is None or not in_progress(self.repo, state):
-            return looking._committed(state) if state else None
+            return looking._concluder.judge(state) if state else None
         review = looking._reopen(state).review([], self.progress)
         sheet = sheet_path(self.repo)
         remarks = ("The last command was interrupted; `merge resume` or `merge abort` recovers.",) * bool(state.writing)
@@ -94,13 +101,24 @@ class Session(Struct, frozen=True):
 
     def resume(self, steps: list[Step], sheet: Path | None = None, *, commit: bool) -> Outcome:
         with exclusive(self.repo):
+            if commit and (move := pending_move(self.repo)):
+                return self._resume_move(move)
+            require_no_move(self.repo)
             if state := self.open_state():
                 reopened = self._reopen(state)
                 return reopened.apply(reopened.review(steps, self.progress, sheet), self.progress, commit=commit)
-            if (state := load_state(self.repo)) and (outcome := self._conclude(state)):
+            if (state := load_state(self.repo)) and (outcome := self._concluder.conclude(state)):
                 return outcome
             hint = " To begin one with that sheet: merge REF --decisions FILE" if sheet else " Begin with: merge REF"
             raise MergeError(f"no run of merge is in progress.{hint}")
+
+    def _resume_move(self, move: Move) -> Outcome:
+        saved, failure = resume_move(self.repo, move, self.runner)
+        remarks = [f"What was found in its files is saved: git show {ref}" for ref in saved]
+        remarks.append(failure or f"Finished {move.name}, which had been interrupted.")
+        # No merge is open, so the review is an empty one.
+        nothing = review_plan(self.plan("HEAD", None), Decisions())
+        return Outcome(nothing, "rolled_back" if failure else "verified", "HEAD", remarks=tuple(remarks))
 
     def decide(self, *steps: Step) -> Outcome:
         """Answers or waivers. It never commits, and repeats no gate."""
@@ -115,24 +133,14 @@ class Session(Struct, frozen=True):
         if self.open_state():
             return self.decide(self.waiving(names, reason))
         with exclusive(self.repo):
+            require_no_move(self.repo)
             state, session = load_state(self.repo), self.with_gates("continue")
-            earlier = session._committed(state) if state else None
+            earlier = session._concluder.judge(state) if state else None
             review = (earlier or session.verify(None, None, None)).review
             waivers = waivers_for(review.scan, names, reason).waivers.values()
-            self._record(waivers)
+            commit_waivers(self.repo, waivers)
             record_waivers(self.repo, review.plan.survey.sides, waivers)
-            return (session._conclude(state) if state else None) or session.verify(None, None, None)
-
-    def _record(self, waivers: Iterable[Waiver]) -> None:
-        """In the message of a merge that git began, else in an empty commit after the merge."""
-        record = encode(trailers.write({}, waivers, ()))
-        if worktree.merge_head(self.repo):
-            message = self.repo.git_dir / "MERGE_MSG"
-            worktree.write_atomically(message, b"%b\n%b" % (message.read_bytes(), record))
-        elif refusal := worktree.commit(
-            self.repo, b"Record decisions on the last merge\n\n" + record, "--allow-empty", "--only"
-        ):
-            raise GitError(f"the waiver could not be committed: {refusal}")
+            return (session._concluder.conclude(state) if state else None) or session.verify(None, None, None)
 
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
         if not (target or fork or upstream or self.config) and (state := self.open_state()):
@@ -174,59 +182,3 @@ class Session(Struct, frozen=True):
     def audit(self, revision: str, upstream: str | None, limit: int) -> Audit:
         config = find_config(self.repo, self.config, self.repo.commit(revision))
         return audit(self.repo, revision, upstream, limit, config, self.progress)
-
-    def _verify_run(self, state: RunState, subject: Subject) -> Review:
-        return verify(self.repo, subject, state.config, self.progress, state.limited(self.runner))
-
-    def _committed(self, state: RunState) -> Outcome | None:
-        """Judge a run that was committed with plain git. A later commit may have mended it."""
-        merge = merge_commit_of(self.repo, state)
-        if merge is None:
-            return None
-        subject = commit_subject(self.repo, history.read_commit(self.repo, merge))
-        decisions = replace(state.decisions, edits={}).then(subject.decisions)
-        subject = replace(subject, trees=(merge, merge, self.repo.commit(state.branch)), decisions=decisions)
-        review = self._verify_run(state, subject)
-        if review.verdict != "clear" and not history.is_ancestor(self.repo, merge, "HEAD"):
-            branch = state.branch.removeprefix("refs/heads/")
-            raise MergeError(
-                f"the last merge, on {branch}, was committed with a veto open. Check that out, and run `merge status`."
-            )
-        return Outcome(review, "committed", state.ref, merge)
-
-    def _conclude(self, state: RunState) -> Outcome | None:
-        if state.committing:
-            worktree.break_stale_locks(self.repo, [state.branch])
-            if worktree.merge_head(self.repo) == state.sides.upstream:
-                worktree.end_merge(self.repo)
-        outcome = self._committed(state)
-        if outcome and outcome.commit:
-            state = save_state(self.repo, record_commit(self.repo, state, outcome.commit))
-            # The command that made the commit was ended before its check was.
-            outcome = run.checked_after(self.repo, state, outcome, self.runner) if state.committing else outcome
-            save_state(self.repo, replace(state, committing=False))
-            if outcome.commit and not outcome.exit_status:
-                self._record_lost_decisions(state, outcome.commit)
-        elif state.id and "apply" not in state.logged:
-            record_abort(self.repo, state, state.written, "git ended the merge")
-        if outcome is None or not outcome.exit_status or outcome.stage == "rolled_back":
-            clear_state(self.repo)
-        return outcome
-
-    def _record_lost_decisions(self, state: RunState, merge: str) -> None:
-        """`git commit -m` drops the trailers, and `merge verify` would then veto what was decided."""
-        commit, decided = history.read_commit(self.repo, merge), state.decisions
-        if trailers.values(commit.message, trailers.FORMAT) or worktree.current_branch(self.repo) != state.branch:
-            return
-        waivers = []
-        for veto in self._verify_run(state, commit_subject(self.repo, commit)).scan.vetoes:
-            if veto.id in decided.waivers:
-                waivers.append(decided.waivers[veto.id])
-            elif (answer := decided.answers.get(veto.finding.path)) and answer.choice != "edited" and veto.finding.loss:
-                waivers.append(
-                    Waiver(
-                        veto.id, f"answered {answer.choice}. {answer.reason}".strip(), veto.finding.path, veto.scanner
-                    )
-                )
-        if waivers:
-            self._record(waivers)

@@ -3,8 +3,8 @@
 import os
 import signal
 import subprocess
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -38,11 +38,28 @@ def run_command(command: str, folder: Path, timeout: float, env: Mapping[str, st
         stderr=log,
     )
     try:
-        return process.wait(timeout)
+        with _watched(process.pid):
+            return process.wait(timeout)
     except subprocess.TimeoutExpired:
         return None
     finally:
         _end_group(process)
+
+
+@contextmanager
+def _watched(group: int) -> Iterator[None]:
+    """If we are killed, the watcher's input closes, and it ends the command that we no longer can."""
+    if not hasattr(os, "killpg"):
+        yield
+        return
+    script, silent = f"read _; kill -9 -{group}", subprocess.DEVNULL
+    with subprocess.Popen(
+        script, shell=True, start_new_session=True, stdin=subprocess.PIPE, stdout=silent, stderr=silent
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from merge_system import trailers
-from merge_system.apply.journal import record_for_merge
-from merge_system.apply.transplant import commit_edits, transplanted
+from merge_system.apply.journal import note_on
+from merge_system.apply.move import Move, make_move, tree_with
+from merge_system.apply.transplant import transplanted
 from merge_system.apply.undo import finished_runs, require_no_run
 from merge_system.commands import Session
 from merge_system.config import find_config
 from merge_system.errors import MergeError
 from merge_system.gates.runner import Runner
 from merge_system.git.history import Commit
-from merge_system.git.objects import Blobs, Edits, Entry, diff_trees, find_entry, write_tree
+from merge_system.git.objects import Blobs, Entry, diff_trees, find_entry
 from merge_system.git.repo import Repo
 from merge_system.ledger.entries import Operation
 from merge_system.pipeline import quiet
@@ -50,21 +51,18 @@ def undo_part(session: Session, revision: str | None, names: list[str], lines: r
     if entry == now:
         raise MergeError(f"{merge.oid[:10]} changed nothing at {place}, or that is already undone.")
     blobs.save([entry])
+    before, target = repo.commit("HEAD"), tree_with(repo, {path: entry})
     fork, upstream = merged_commits(merge)
-    new_vetoes = vetoes_from(session, fork, upstream, {path: entry})
+    new_vetoes = vetoes_from(session, fork, upstream, target)
     # The loss is meant, and `merge verify` must learn that from the commit.
     meant = [veto for veto in new_vetoes if veto.finding.loss and veto.scanner == "three_way_diff"]
     waivers = [Waiver(veto.id, reason or "undone on purpose", veto.finding.path, veto.scanner) for veto in meant]
     paragraphs = [f"Undo {one_line(place)} of {merge.oid[:10]}", f"Reason: {one_line(reason)}" * bool(reason)]
-    before = repo.commit("HEAD")
-    commit = commit_edits(
-        repo, {path: entry}, "\n\n".join([*filter(None, paragraphs), trailers.write({}, waivers, ())])
-    )
+    message = "\n\n".join([*filter(None, paragraphs), trailers.write({}, waivers, ())])
     span = (lines.start, lines.stop - 1) if lines else ()
-    record_for_merge(
-        repo, merge, [Operation("undo", "person", "", path, commit, reason, now, entry, span)], (before, commit)
-    )
-    return Part(commit, merge, path, [veto for veto in new_vetoes if veto not in meant])
+    note = note_on(repo, merge, Operation("undo", "person", "", path, "", reason, now, entry, span))
+    make_move(repo, Move("`merge undo`", before, target, message, notes=(note,)))
+    return Part(repo.commit("HEAD"), merge, path, [veto for veto in new_vetoes if veto not in meant])
 
 
 def _change_by(repo: Repo, merge: Commit, path: str) -> tuple[Entry | None, Entry | None]:
@@ -80,13 +78,13 @@ def _change_by(repo: Repo, merge: Commit, path: str) -> tuple[Entry | None, Entr
     return before, after
 
 
-def vetoes_from(session: Session, fork: str, upstream: str, edits: Edits) -> list[Reported]:
-    """Those that HEAD, as a merge of the two, would have with `edits`, and does not have without."""
+def vetoes_from(session: Session, fork: str, upstream: str, target: str) -> list[Reported]:
+    """Those that HEAD, as a merge of the two, does not have, and the tree `target` would."""
     repo = session.repo
     config = find_config(repo, session.config)
     without, with_edits = (
         verify(repo, Subject(fork, upstream, (tree,)), config, session.progress, Runner(quiet, has_gates=False))
-        for tree in ("HEAD", write_tree(repo, "HEAD", edits))
+        for tree in ("HEAD", target)
     )
     known = {veto.id for veto in without.scan.vetoes}
     return [veto for veto in with_edits.scan.vetoes if veto.id not in known]

@@ -2,25 +2,26 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from merge_system.apply import undo
-from merge_system.apply.after import check_after_merge
+from merge_system.apply.after import check_move
+from merge_system.apply.move import Move, Note, make_move, require_no_move, tree_with
 from merge_system.apply.run import Request
-from merge_system.apply.state import exclusive, keep_commit
-from merge_system.apply.transplant import commit_edits, transplanted
+from merge_system.apply.state import exclusive, keep_commit, load_state
+from merge_system.apply.transplant import transplanted
 from merge_system.commands import Session
 from merge_system.config import CONFIG_PATH, find_config
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.git import history, worktree
-from merge_system.git.objects import diff_trees, difference, edited, list_tree, throwaway_commit
+from merge_system.git.objects import SUBMODULE, diff_trees, difference, edited, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, open_repo, split_nul
 from merge_system.git.sandbox import add_sandbox, origin_of, remove_sandbox
 from merge_system.ledger.entries import Operation, RunId
-from merge_system.ledger.store import append
 from merge_system.outcome import Outcome
 from merge_system.partial import vetoes_from
 from merge_system.pipeline import quiet
@@ -41,8 +42,11 @@ def merge_in_sandbox(session: Session, folder: Path, request: Request, steps: li
     try:
         request = replace(request, message=request.message or f"Merge {request.ref} into {branch}", upstream=upstream)
         outcome = replace(session, repo=sandbox, plans={}).merge(request, steps, config)
-    except MergeError:
-        remove_sandbox(repo, sandbox)
+    except BaseException:
+        # Gates take long, and the user may have begun to work there.
+        with suppress(MergeError, OSError):
+            if load_state(sandbox) or not sandbox.run("status", "--porcelain"):
+                discard(repo, folder, force=False)
         raise
     if outcome.stage == "up_to_date":
         remove_sandbox(repo, sandbox)
@@ -63,9 +67,16 @@ def _open(repo: Repo, folder: Path) -> Repo:
     return sandbox
 
 
+def _start_of(repo: Repo, sandbox: Repo) -> str:
+    if not (bases := history.merge_bases(repo, "HEAD", sandbox.commit("HEAD"))):
+        raise MergeError(f"this branch shares no history with {sandbox.cwd}. Check out the one that it was made from.")
+    return bases[0]
+
+
 def adopt(session: Session, folder: Path) -> Outcome:
     """The sandbox's merge, with any commit made there since. It is verified first, whoever committed it."""
     repo, sandbox = session.repo, _open(session.repo, folder)
+    require_no_move(repo)
     inside = replace(session, repo=sandbox, plans={}).with_gates("continue")
     if inside.open_state():
         raise MergeError(f"the merge in {folder} is not committed. Finish it there with `merge resume`, or name files.")
@@ -74,7 +85,7 @@ def adopt(session: Session, folder: Path) -> Outcome:
     tip, head = sandbox.commit("HEAD"), repo.commit("HEAD")
     if history.is_ancestor(repo, tip, head):
         raise MergeError(f"this branch already has all that is in {folder}. `merge discard` removes it.")
-    start = history.merge_bases(repo, head, tip)[0]
+    start = _start_of(repo, sandbox)
     config = session.config or next(filter(Path.exists, [repo.cwd / CONFIG_PATH]), None)
     checked = replace(inside, config=config).verify(f"{start}..{tip}", None, None)
     if checked.exit_status:
@@ -83,11 +94,12 @@ def adopt(session: Session, folder: Path) -> Outcome:
         return session.merge(Request(tip[:10], f"Adopt the sync in {folder.name}", upstream=tip), [])
     with exclusive(repo):
         undo.require_no_run(repo)
-        worktree.require_way_clear(repo, list_tree(repo, head), list_tree(repo, tip))
-        settings = find_config(repo, session.config).parse()
-        repo.run("merge", "--quiet", "--ff-only", tip, as_user=True)
+        rules = find_config(repo, session.config)
+        move = Move("`merge adopt`", head, tip, check=rules if rules.parse().after_merge else None)
+        make_move(repo, move)
+        repo.call("hook", "run", "--ignore-missing", "post-merge", "--", "0", as_user=True)
         adopted = replace(checked, stage="committed", commit=tip, ref=str(folder))
-        if not (failure := check_after_merge(repo, settings, head, session.runner)):
+        if not (failure := check_move(repo, move, session.runner)):
             return adopted
         return replace(adopted, stage="rolled_back", commit=None, remarks=(failure,))
 
@@ -96,7 +108,7 @@ def adopt_files(session: Session, folder: Path, names: Sequence[list[str]]) -> t
     """An ordinary commit, so the next sync still brings the rest. Returns it, its files, and what they break."""
     repo, sandbox = session.repo, _open(session.repo, folder)
     inside = replace(session, repo=sandbox, plans={}).with_gates("recall")
-    start = history.merge_bases(repo, "HEAD", sandbox.commit("HEAD"))[0]
+    start = _start_of(repo, sandbox)
     outcome = (
         inside.status() if inside.open_state() else inside.verify(f"{start}..{sandbox.commit('HEAD')}", None, None)
     )
@@ -121,13 +133,15 @@ def adopt_files(session: Session, folder: Path, names: Sequence[list[str]]) -> t
         if not (edits := difference(head, edited(head, edits))):
             raise MergeError("this branch already has those files as the sandbox has them.")
         blobs.save(edits.values())
+        target = tree_with(repo, edits)
         # What is not adopted counts as lost, and is not.
-        broken = [v for v in vetoes_from(session, sides.fork, sides.upstream, edits) if not v.finding.loss]
+        broken = [v for v in vetoes_from(session, sides.fork, sides.upstream, target) if not v.finding.loss]
         subject = f"Adopt {one_line(worktree.name_some(edits))} from the sync with {sides.upstream[:10]}"
-        commit = commit_edits(repo, edits, subject)
-        run = RunId(commit[:10], sides.upstream[:10], sides.fork, sides.upstream)
+        run = RunId("", sides.upstream[:10], sides.fork, sides.upstream)
         taken = [Operation("answer", "person", "", p, "adopt", before=head.get(p), after=e) for p, e in edits.items()]
-        append(repo, run, [*taken, Operation("apply", "person", reason=subject)], (before, commit), commit)
+        note = Note(run, (*taken, Operation("apply", "person", reason=subject)))
+        make_move(repo, Move("`merge adopt`", before, target, subject, notes=(note,)))
+        commit = repo.commit("HEAD")
     return commit, sorted(edits), broken
 
 
@@ -135,14 +149,18 @@ def discard(repo: Repo, folder: Path, *, force: bool) -> list[str]:
     """Returns the refs under which its commits and edits are saved."""
     sandbox = _open(repo, folder)
     untracked = split_nul(sandbox.run("ls-files", "--others", "--exclude-standard", "-z"))
+    # A submodule's repository lies within the sandbox's own, and would go with all its commits.
+    modules = (path for path, entry in list_tree(sandbox, "HEAD").items() if entry.mode == SUBMODULE)
+    untracked += [f"{path}/.git" for path in modules if (sandbox.cwd / path / ".git").exists()]
     if untracked and not force:
         raise MergeError(f"{folder} has untracked files: {worktree.name_some(untracked)}. Move them, or pass --force.")
     with exclusive(sandbox):
         saved = undo.abort(sandbox) if Session(sandbox, None, quiet).open_state() else []
         tip = sandbox.commit("HEAD")
-        files = worktree.capture(sandbox, list_tree(sandbox, tip))
-        if diff_trees(repo, tip, files).edits:
-            tip = throwaway_commit(repo, files, tip, message="Uncommitted changes in a sandbox")
+        committed = list_tree(sandbox, tip)
+        for index_only in (True, False):
+            if diff_trees(repo, tip, files := worktree.capture(sandbox, committed, index_only=index_only)).edits:
+                tip = throwaway_commit(repo, files, tip, message="Uncommitted changes in a sandbox")
         if not history.is_ancestor(repo, tip, "HEAD"):
             saved.append(keep_commit(repo, tip))
     remove_sandbox(repo, sandbox)

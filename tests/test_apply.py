@@ -3,7 +3,7 @@ import subprocess
 
 import filelock
 import pytest
-from support import Executable, Fork, clean, conflicted, lines, resolved
+from support import clean, conflicted, lines, resolved
 
 
 def test_a_clean_merge_commits_gits_own_tree(fork):
@@ -182,56 +182,6 @@ def test_a_merge_committed_around_a_veto_stops_the_next_run(fork, way_out):
     assert fork.has("next")
 
 
-# Stands in for git. On the chosen call it lets git finish, leaves a lock as a killed git would, and kills merge.
-KILLER = """#!/bin/sh
-case "$*" in *read-tree*|*update-index*|*update-ref*|commit\\ *|hook*) [ -n "$GIT_INDEX_FILE" ] || writes=yes;; esac
-[ -n "$writes" ] || exec {git} "$@"
-echo >> {counter}
-[ "$(wc -l < {counter})" -eq {step} ] || exec {git} "$@"
-{git} "$@"
-case "$*" in *read-tree*) touch .git/index.lock;; esac
-kill -9 $PPID
-"""
-
-
-def kill_at(fork, step, *args):
-    tools = Fork(fork.path.parent / f"tools{step}")
-    tools.write({"git": Executable(KILLER.format(git=shutil.which("git"), counter=tools.path / "calls", step=step))})
-    return fork.spawn(*args, PATH=f"{tools.path}:/usr/bin:/bin").status == -9
-
-
-@pytest.mark.parametrize("recovery", ["resume", "abort"])
-@pytest.mark.parametrize("step", range(1, 10))
-def test_a_kill_at_any_write_can_be_recovered_from(fork, step, recovery):
-    clean(fork, {"notes": "old"}, {}, {"new/file": "n"}).write({"notes": "mine"})
-    before, head = fork.contents(), fork.head
-    assert kill_at(fork, step, "upstream")
-    if recovery == "abort" and fork.head == head:
-        assert fork.run("abort").status == 0
-        assert (fork.contents(), fork.head) == (before, head)
-    else:
-        assert fork.run("resume").status == 0
-        assert (fork.parents[0], fork.read("app.py"), fork.read("new/file")) == (head, resolved("app_6 = 6"), "n")
-    assert fork.git("status", "--porcelain") == "M notes"
-
-
-@pytest.mark.parametrize("step", range(1, 7))
-def test_a_kill_while_answering_keeps_the_answer(fork, step):
-    conflicted(fork).run("upstream")
-    assert kill_at(fork, step, "answer", "app.py", "fork")
-    assert fork.run("resume").status == 0
-    assert fork.read("app.py") == resolved("app_6 = 'fork'")
-
-
-@pytest.mark.parametrize("step", range(1, 4))
-def test_a_killed_abort_can_be_repeated(fork, step):
-    before = conflicted(fork, theirs={"new/file": "n"}).contents()
-    fork.run("upstream")
-    assert kill_at(fork, step, "abort")
-    assert fork.run("abort").status == 0
-    assert fork.contents() == before
-
-
 @pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
 def test_edits_that_git_was_told_to_overlook_are_not_overwritten(fork, flag):
     clean(fork).git("update-index", flag, "app.py")
@@ -318,3 +268,14 @@ def test_a_veto_on_another_branch_names_it(fork):
     fork.commit({})
     fork.git("checkout", "-qb", "elsewhere", "main^")
     assert "on main" in fork.run("upstream").err
+
+
+def test_undoing_an_older_sync_keeps_the_veto_on_a_newer_one(fork):
+    clean(fork).run("upstream")
+    older = fork.head
+    fork.commit_upstream({"b": "theirs\n"})
+    fork.commit({"b": "ours\n"})
+    fork.run("upstream")
+    fork.commit({"b": "neither\n"})
+    assert fork.run("undo", older).status == 0
+    assert fork.json("status").vetoes

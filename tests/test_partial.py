@@ -170,3 +170,32 @@ def test_a_check_that_was_killed_runs_again_on_resume(fork, tmp_path):
     start = clean(fork, ours=configured(after_merge={"command": command})).head
     assert fork.spawn("upstream").status == -9
     assert (fork.json("resume").report["stage"], fork.head) == ("rolled_back", start)
+
+
+def test_a_file_does_not_return_over_one_that_has_its_folders_name(fork):
+    clean(fork, {"d/old": "old\n"}, theirs={"d/old": None}).run("upstream", "--accept-recommended")
+    head = fork.commit({"d": "later work\n"})
+    fork.write({"d": "uncommitted\n"})
+    assert "would remove d," in fork.run("undo", "--path", "d/old").err
+    assert (fork.head, fork.read("d")) == (head, "uncommitted\n")
+
+
+def test_what_is_edited_while_a_hook_refuses_a_partial_undo_is_saved(synced):
+    synced.hook("pre-commit", "echo mine > app.py; exit 1")
+    before = synced.contents()
+    result = synced.run("undo", "--path", "app.py")
+    assert (result.status, synced.contents(), synced.run("status").status) == (2, before, 0)
+    assert synced.git("show", f"{result.err.split()[-1]}:app.py") == "mine"
+
+
+def test_what_is_edited_in_a_sandbox_that_fails_to_start_stays(fork, box):
+    clean(fork, ours=gated({"name": "g", "command": f"echo mine > {box.path}/app.py"}))
+    assert "changed meanwhile" in fork.run("upstream", "--worktree", box.path).err
+    assert box.read("app.py") == "mine\n"
+
+
+def test_a_sandbox_with_a_submodules_repository_needs_force(fork, box):
+    clean(fork).run("upstream", "--worktree", box.path)
+    Fork(box.path / "sub").build({"a": "only here"}, {}, {})
+    box.commit({})
+    assert "sub/.git" in fork.run("discard", box.path).err

@@ -150,3 +150,54 @@ def test_what_cannot_run_says_why(fork, tmp_path):
     assert "git fetch --unshallow" in Fork(tmp_path / "shallow").run("origin/upstream").err
     fork.git("rebase", "upstream", check=False)
     assert "rebase is in progress" in fork.run("upstream").err
+
+
+@pytest.mark.parametrize("ending", ["resume", "abort"])
+def test_a_rename_that_changes_only_case(fork, ending):
+    before = fork.build({"readme": A}, {"readme": lines("a", l1="mine")}, {"readme": None, "README": A}).contents()
+    fork.git("config", "core.ignoreCase", "true")
+    assert fork.run("upstream", "--no-commit").status == 0
+    assert fork.run(ending).status == 0
+    assert fork.contents() == before if ending == "abort" else fork.read("README") == lines("a", l1="mine")
+    assert fork.git("ls-files") == ("readme" if ending == "abort" else "README")
+
+
+def test_a_run_from_a_subfolder(fork):
+    fork.build({"d/a": "b\n", "top": "b\n"}, {"d/a": "f\n"}, {"d/a": "u\n", "top": "u\n"})
+    fork.git("config", "diff.relative", "true")
+    commands = [["upstream"], ["answer", "a", "upstream"], ["resume"], ["undo", "--path", "../top"]]
+    assert [fork.run(*command, folder="d").status for command in commands] == [1, 0, 0, 0]
+    assert (fork.read("d/a"), fork.read("top"), fork.git("status", "--porcelain")) == ("u\n", "b\n", "")
+
+
+@pytest.mark.parametrize("quote", ["true", "false"])
+def test_another_language_and_quoted_paths(fork, monkeypatch, quote):
+    for name, value in {"LC_ALL": "C.UTF-8", "LANGUAGE": "de"}.items():
+        monkeypatch.setenv(name, value)
+    fork.build({"größe": A, "k": ""}, {"größe": None, "f": A}, {"größe": None, "ü": A})
+    fork.git("config", "core.quotePath", quote)
+    assert finish(fork, "f", "upstream") == {"k", "ü"}
+
+
+def test_a_merge_that_git_began_is_left_alone(fork):
+    conflicted(fork).git("merge", "upstream", check=False)
+    before = fork.contents()
+    assert "git merge is in progress" in fork.run("upstream").err
+    assert [fork.run(command).status for command in ("resume", "abort", "undo")] == [2, 2, 2]
+    assert (fork.contents(), fork.unmerged) == (before, {"app.py"})
+
+
+def test_a_signer_that_fails_leaves_the_merge_to_resume(fork):
+    clean(fork).git("config", "gpg.program", "false")
+    fork.git("config", "commit.gpgSign", "true")
+    assert fork.json("upstream").report["stage"] == "refused"
+    fork.git("config", "commit.gpgSign", "false")
+    assert (fork.run("resume").status, len(fork.parents)) == (0, 2)
+
+
+def test_undo_with_a_detached_head_in_a_sparse_checkout(fork):
+    start = fork.build({"in/a": "a", "far/c": "c"}, {"in/a": "f"}, {"far/c": "new", "far/d": "d"}).head
+    fork.git("sparse-checkout", "set", "in")
+    fork.git("checkout", "-q", "--detach")
+    assert [fork.run(command).status for command in ("upstream", "undo")] == [0, 0]
+    assert (fork.head, fork.has("far"), fork.git("status", "--porcelain")) == (start, False, "")

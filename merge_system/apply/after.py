@@ -2,7 +2,8 @@
 
 import tempfile
 
-from merge_system.apply.journal import record_for_merge
+from merge_system.apply.journal import note_on
+from merge_system.apply.move import Move, forget_move, make_move
 from merge_system.apply.state import keep_commit
 from merge_system.config import Config
 from merge_system.errors import MergeError
@@ -33,11 +34,21 @@ def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -
         return ""
     reason = f"`{check.command}` " + ("timed out" if status is None else f"failed with status {status}")
     kept = keep_commit(repo, tip)
-    if repo.commit("HEAD") != tip or repo.call("reset", "--quiet", "--keep", before, as_user=True).returncode:
+    undone = Operation("undo", "config", choice="reset", reason=reason)
+    since = history.list_commits(repo, "--first-parent", tip, f"^{before}")
+    notes = tuple(note_on(repo, commit, undone) for commit in since if len(merged_commits(commit)) == 2)
+    try:
+        make_move(repo, Move("the rollback of the merge", tip, before, notes=notes, ends_run=True, is_rollback=True))
+    except MergeError as error:
         raise MergeError(
-            f"{reason}, and changed the merge's files, so that stays. See `git status`, then run `merge undo`."
-        )
-    for commit in history.list_commits(repo, "--first-parent", tip, f"^{before}"):
-        if len(merged_commits(commit)) == 2:
-            record_for_merge(repo, commit, [Operation("undo", "config", choice="reset", reason=reason)], (tip, before))
+            f"{said}{reason}, but the merge is not rolled back: {error}\nMend that; then `merge resume` checks again."
+        ) from error
     return f"{said}{reason}, so the merge was rolled back. With all its answers, it is kept as {kept}"
+
+
+def check_move(repo: Repo, move: Move, runner: Runner) -> str:
+    """The move stays on record until this ends, so that a kill cannot skip the check."""
+    is_due = move.check and repo.commit("HEAD") == move.target
+    failure = check_after_merge(repo, move.check.parse(), move.before, runner) if move.check and is_due else ""
+    forget_move(repo)
+    return failure

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec.structs import replace
 
+from merge_system.apply.move import Note
 from merge_system.apply.state import RunState
 from merge_system.git.history import Commit
 from merge_system.git.objects import Tree
@@ -103,9 +104,9 @@ def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
     append(repo, run, operations, ("HEAD", "HEAD"))
 
 
-def record_for_merge(repo: Repo, merge: Commit, operations: list[Operation], snapshots: tuple[str, str]) -> None:
+def note_on(repo: Repo, merge: Commit, operation: Operation) -> Note:
     """What is done to a finished merge, which the ledger may not know."""
     known = read_ledger(repo).run_of(merge.oid)
     fork, upstream = merged_commits(merge)[:2]
     run = known.run if known else RunId(fork[:5] + upstream[:5], upstream[:10], fork, upstream)
-    append(repo, run, operations, snapshots, merge.oid)
+    return Note(run, (operation,), merge.oid)

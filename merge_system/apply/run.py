@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from merge_system import trailers
 from merge_system.apply.after import check_after_merge
 from merge_system.apply.journal import record_commit, record_review
-from merge_system.apply.state import RUN_REF, RunState, clear_state, save_edits, save_state, sheet_path
+from merge_system.apply.state import RUN_REF, RunState, clear_state, save_edits, save_state, sheet_path, writing
 from merge_system.config import ConfigSource
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.sheet import read_sheet
@@ -110,8 +110,11 @@ def in_progress(repo: Repo, state: RunState) -> bool:
     """False where git has since concluded or aborted the merge."""
     if repo.find_commit("HEAD") != state.sides.fork:
         return False
-    begun = worktree.squash_begun(repo) if state.squash else worktree.merge_head(repo) == state.sides.upstream
-    return begun or state.writing is not None
+    return has_begun(repo, state) or state.writing is not None
+
+
+def has_begun(repo: Repo, state: RunState) -> bool:
+    return worktree.squash_begun(repo) if state.squash else worktree.merge_head(repo) == state.sides.upstream
 
 
 def recover_locks(repo: Repo, state: RunState) -> None:
@@ -194,20 +197,22 @@ class Run:
         target = survey.write_tree(review.result)
         # A new run has checked that nothing is staged.
         staged = save_staged(repo, state, self._current_id) if state.written != state.sides.fork else None
-        remarks = [f"What you had staged is saved: git show {staged}"] if staged else []
+        saved = [*state.saved, *filter(None, [staged])]
         if any(self._is_handmade(path) for path in overwritten):
-            remarks.append(f"What you had edited there is saved: git show {save_edits(repo, state, self._current_id)}")
+            saved.append(save_edits(repo, state, self._current_id))
         opened = _open_paths(review)
         state = replace(state, written=self._current_id, decisions=review.decisions, counsel=dict(review.plan.counsel))
-        state = save_state(repo, replace(state, writing=target, committing=False))
-        repo.run("update-ref", RUN_REF, throwaway_commit(repo, target, state.sides.fork))
-        repo.run("update-ref", "ORIG_HEAD", state.sides.fork)
-        worktree.switch(repo, self._current_id, target)
-        worktree.mark_unmerged(repo, review.result, opened)
-        worktree.begin_merge(repo, None if state.squash else state.sides.upstream, self._message(review))
-        state = record_review(repo, state, review, self._current, (self._current_id, target))
-        self._state = save_state(repo, replace(state, written=target, writing=None, unmerged=tuple(opened)))
-        return tuple(remarks)
+        state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
+        with writing():
+            repo.run("update-ref", RUN_REF, throwaway_commit(repo, target, state.sides.fork))
+            repo.run("update-ref", "ORIG_HEAD", state.sides.fork)
+            worktree.switch(repo, self._current_id, target)
+            worktree.mark_unmerged(repo, review.result, opened)
+            worktree.begin_merge(repo, None if state.squash else state.sides.upstream, self._message(review))
+            state = record_review(repo, state, review, self._current, (self._current_id, target))
+            state = replace(state, written=target, writing=None, unmerged=tuple(opened), saved=())
+            self._state = save_state(repo, state)
+        return tuple(f"What you had edited or staged is saved: git show {ref}" for ref in saved)
 
     def _is_handmade(self, path: str) -> bool:
         """Whether the working file holds something that could not be made again."""
@@ -225,7 +230,8 @@ class Run:
         repo = self._repo
         state = save_state(repo, replace(self._state, committing=True))
         hooked = repo.with_env(MERGE_SYSTEM_SCANNED=state.written)
-        refusal = worktree.commit(hooked, self._message(review), "--allow-empty", hooks=["pre-merge-commit"])
+        with writing():
+            refusal = worktree.commit(hooked, self._message(review), "--allow-empty", hooks=["pre-merge-commit"])
         if refusal:
             save_state(repo, self._state)
             return Outcome(review, "refused", state.ref, remarks=(*remarks, refusal))
@@ -235,14 +241,16 @@ class Run:
             review = gate_review(review, self._runner)
             remarks = (*remarks, f"A commit hook changed {worktree.name_some(changes)}.")
         commit = repo.commit("HEAD")
-        state = save_state(repo, record_commit(repo, state, commit))
+        with writing():
+            state = save_state(repo, record_commit(repo, state, commit))
         repo.call("hook", "run", "--ignore-missing", "post-merge", "--", str(int(state.squash)), as_user=True)
         outcome = checked_after(
             repo, state, Outcome(review, "committed", state.ref, commit, remarks=remarks), self._runner
         )
-        save_state(repo, replace(state, committing=False))
         if review.verdict == "clear" or outcome.stage == "rolled_back":
             clear_state(repo)
+        else:
+            save_state(repo, replace(state, committing=False))
         return outcome
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -14,10 +15,11 @@ from merge_system.config import ConfigSource
 from merge_system.decide.advice import Advice
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.sheet import SHEET_NAME
-from merge_system.errors import InvalidDocument, MergeError
+from merge_system.errors import GitError, InvalidDocument, MergeError
 from merge_system.gates.runner import Runner
 from merge_system.git.objects import throwaway_commit
 from merge_system.git.repo import Repo
+from merge_system.git.temporary import sweep
 from merge_system.git.worktree import require_checkout, write_atomically
 from merge_system.plan.sides import Sides
 
@@ -26,12 +28,15 @@ STATE_VERSION = 1
 RUN_REF = "refs/worktree/merge-run"
 SAVED_REFS = "refs/merge-system/saved"
 
+_Stored = TypeVar("_Stored", bound=Struct)
+
 
 class RunState(Struct, frozen=True):
     """`written` is the tree last put in the working files, with `unmerged` open in the index.
 
     `writing` is set before each write and cleared after it, so a kill leaves word of what was under way.
     `dirty` names the files that had uncommitted changes before the run, which it never touches.
+    `saved` has the refs of hand edits that an interrupted command did not get to name.
     `id` and `logged` are for the ledger.
     """
 
@@ -50,6 +55,7 @@ class RunState(Struct, frozen=True):
     gates: bool = True
     model: bool = True
     counsel: dict[str, Advice] = {}
+    saved: tuple[str, ...] = ()
     id: str = ""
     logged: dict[str, str] = {}
     version: int = STATE_VERSION
@@ -67,22 +73,34 @@ def sheet_path(repo: Repo) -> Path:
     return _folder(repo) / SHEET_NAME
 
 
-def load_state(repo: Repo) -> RunState | None:
-    path = _folder(repo) / "run.json"
+def record_path(repo: Repo, name: str) -> Path:
+    return _folder(repo) / name
+
+
+def load_record(repo: Repo, name: str, kind: type[_Stored]) -> _Stored | None:
+    path = record_path(repo, name)
     if not path.exists():
         return None
     try:
         stored = json.loads(path.read_bytes())
         if stored["version"] != STATE_VERSION:
             raise MergeError(f"{path} is in format {stored['version']}. Upgrade merge to go on with this run.")
-        return msgspec.convert(stored, RunState)
+        return msgspec.convert(stored, kind)
     except (ValueError, KeyError, TypeError) as error:
         raise InvalidDocument(f"{path} is damaged ({error}). Delete it, and run `git merge --abort`.") from error
 
 
-def save_state(repo: Repo, state: RunState) -> RunState:
+def save_record(repo: Repo, name: str, record: Struct) -> None:
     # The standard library's encoder takes paths that are not UTF-8; msgspec's does not.
-    write_atomically(_folder(repo) / "run.json", json.dumps(msgspec.to_builtins(state)).encode())
+    write_atomically(record_path(repo, name), json.dumps(msgspec.to_builtins(record)).encode())
+
+
+def load_state(repo: Repo) -> RunState | None:
+    return load_record(repo, "run.json", RunState)
+
+
+def save_state(repo: Repo, state: RunState) -> RunState:
+    save_record(repo, "run.json", state)
     return state
 
 
@@ -106,11 +124,22 @@ def keep_commit(repo: Repo, saved: str) -> str:
 
 
 @contextmanager
+def writing() -> Iterator[None]:
+    """Status 2 promises that nothing was changed, so a failure part of the way must say otherwise."""
+    try:
+        yield
+    except (GitError, OSError) as error:
+        advice = "It stopped part of the way. Mend the cause; then `merge resume` or `merge abort` recovers."
+        raise MergeError(f"{error}\n{advice}") from error
+
+
+@contextmanager
 def exclusive(repo: Repo) -> Iterator[None]:
     """One writer at a time. The system frees the lock however the process ends."""
     import filelock  # slow to import, and a dry run takes no lock
 
     require_checkout(repo)
+    sweep()
     _folder(repo).mkdir(exist_ok=True)
     try:
         lock = filelock.FileLock(_folder(repo) / "lock").acquire(blocking=False)

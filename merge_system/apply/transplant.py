@@ -1,9 +1,7 @@
 """Making one change to a file in today's tree, beside later work. Partial undo and partial adoption rest on this."""
 
-from merge_system.errors import GitError, MergeError
-from merge_system.git import worktree
-from merge_system.git.objects import Blobs, Edits, Entry, diff_trees, edited, list_tree, write_tree
-from merge_system.git.repo import Repo, encode
+from merge_system.errors import MergeError
+from merge_system.git.objects import Blobs, Entry
 from merge_system.text.diff import Hunk, hunks, is_binary, split_lines
 
 
@@ -66,19 +64,3 @@ def _splits(hunk: Hunk, own: Hunk) -> bool:
     if hunk.old_start == hunk.old_end:
         return own.old_start <= hunk.old_start <= own.old_end
     return own.old_start < hunk.old_end and hunk.old_start < own.old_end
-
-
-def commit_edits(repo: Repo, edits: Edits, message: str) -> str:
-    """On the current branch, with the user's hooks. Other uncommitted changes stay as they are."""
-    head = list_tree(repo, "HEAD")
-    if dirty := diff_trees(repo, "HEAD", worktree.capture(repo, head)).edits.keys() & edits.keys():
-        raise MergeError(f"{worktree.name_some(dirty)} has uncommitted changes. Commit or stash them first.")
-    worktree.require_way_clear(repo, head, edited(head, edits))
-    target = write_tree(repo, "HEAD", edits)
-    worktree.switch(repo, "HEAD", target)
-    repo.call("update-index", "-q", "--refresh")
-    if refusal := worktree.commit(repo, encode(message)):
-        worktree.switch(repo, target, "HEAD")
-        repo.call("update-index", "-q", "--refresh")
-        raise GitError(f"the commit was refused, so nothing was changed: {refusal}")
-    return repo.commit("HEAD")

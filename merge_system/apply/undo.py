@@ -6,15 +6,17 @@ from typing import Literal
 from msgspec.structs import replace
 
 from merge_system import trailers
-from merge_system.apply.journal import record_abort, record_for_merge
+from merge_system.apply.journal import note_on, record_abort
+from merge_system.apply.move import Move, make_move, pending_move, require_no_move
+from merge_system.apply.recover import abort_move
 from merge_system.apply.run import half_written, in_progress, merge_commit_of, recover_locks, save_staged
-from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state
+from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state, writing
 from merge_system.decide.decisions import Decisions
-from merge_system.errors import GitError, MergeError
+from merge_system.errors import MergeError
 from merge_system.git import history, worktree
 from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees, list_tree, write_tree
-from merge_system.git.repo import Repo, decode, encode
+from merge_system.git.repo import Repo
 from merge_system.ledger.entries import Operation
 from merge_system.plan.sides import merged_commits
 from merge_system.text.display import one_line
@@ -24,6 +26,8 @@ Undone = Literal["reset", "reverted", "open"]
 
 def abort(repo: Repo) -> list[str]:
     """Back to the state before the run. Returns the refs that hold the hand edits."""
+    if move := pending_move(repo):
+        return abort_move(repo, move)
     state = load_state(repo)
     if state and not in_progress(repo, state) and (merge := merge_commit_of(repo, state)):
         raise MergeError(f"the merge is already committed, as {merge[:10]}. `merge undo` takes it back.")
@@ -35,36 +39,45 @@ def abort(repo: Repo) -> list[str]:
     unsure = half_written(repo, state)
     current_id = worktree.capture(repo, written, state.dirty, unsure)
     touched = diff_trees(repo, state.written, current_id).edits
-    saved = [save_edits(repo, state, current_id)] if touched or state.decisions.edits else []
+    saved = [*state.saved, *([save_edits(repo, state, current_id)] if touched or state.decisions.edits else [])]
     saved += filter(None, [save_staged(repo, state, current_id)])
     # The user's own files stay where they are, even if they were staged along the way.
     merged = {*before, *list_tree(repo, state.sides.upstream), *unsure, *state.unmerged}
     own_files = {path: None for path in (*touched, *state.decisions.edits) if path not in merged}
     restored = write_tree(repo, current_id, own_files | {path: before.get(path) for path in state.dirty})
     worktree.require_way_clear(repo, list_tree(repo, restored), before)
-    save_state(repo, replace(state, written=restored, writing=fork, decisions=Decisions()))
-    worktree.switch(repo, restored, fork)
-    repo.call("update-index", "-q", "--refresh")
-    worktree.end_merge(repo)
-    record_abort(repo, state, current_id)
-    clear_state(repo)
+    save_state(repo, replace(state, written=restored, writing=fork, decisions=Decisions(), saved=tuple(saved)))
+    with writing():
+        worktree.switch(repo, restored, fork)
+        worktree.remove_empty_folders(repo, unsure)
+        repo.call("update-index", "-q", "--refresh")
+        worktree.end_merge(repo)
+        record_abort(repo, state, current_id)
+        clear_state(repo)
     return saved
 
 
 def undo(repo: Repo, revision: str | None, reason: str = "") -> tuple[Undone, Commit]:
     """Reset where the merge is the unpushed tip, else revert. `open` means that the revert needs a person."""
     state = require_no_run(repo)
-    named = revision or (merge_commit_of(repo, state) if state else None)
+    unconcluded = merge_commit_of(repo, state) if state else None
+    named = revision or unconcluded
     if (merge := next(finished_runs(repo, named), None)) is None:
         raise MergeError("this branch has no finished run to undo. Name a merge commit to undo another's merge.")
-    before = repo.commit("HEAD")
-    how = _reset_or_revert(repo, merge, reason)
-    record_for_merge(repo, merge, [Operation("undo", "person", choice=how, reason=reason)], (before, "HEAD"))
-    return how, merge
+    head = repo.commit("HEAD")
+    how: Undone = "reset" if head == merge.oid and not history.remote_branches_with(repo, merge.oid) else "reverted"
+    note = note_on(repo, merge, Operation("undo", "person", choice=how, reason=reason))
+    # Undoing an older merge must not wipe out the open veto of a newer one.
+    move = Move("`merge undo`", head, merge.parents[0], notes=(note,), ends_run=unconcluded in (None, merge.oid))
+    if how == "reverted":
+        target = worktree.reverted_tree(repo, merge.oid)
+        move = replace(move, target=target, message=_revert_message(merge, reason), reverts=merge.oid)
+    return how if make_move(repo, move) else "open", merge
 
 
 def require_no_run(repo: Repo) -> RunState | None:
     """Returns the state of a run that was committed with plain git, if there is one."""
+    require_no_move(repo)
     state = load_state(repo)
     if state and in_progress(repo, state):
         raise MergeError("a run is not committed yet. Finish it, or take it back with `merge abort`.")
@@ -73,25 +86,10 @@ def require_no_run(repo: Repo) -> RunState | None:
     return state
 
 
-def _reset_or_revert(repo: Repo, merge: Commit, reason: str) -> Undone:
-    fork = merge.parents[0]
-    head = list_tree(repo, "HEAD")
-    returning = {path: entry for path, entry in diff_trees(repo, merge.oid, fork).edits.items() if entry}
-    worktree.require_way_clear(repo, head, {**head, **returning})
-    if repo.commit("HEAD") == merge.oid and not history.remote_branches_with(repo, merge.oid):
-        repo.run("reset", "--quiet", "--keep", fork, as_user=True)
-        clear_state(repo)
-        return "reset"
-    done = repo.call("revert", "--no-commit", "--mainline=1", merge.oid, as_user=True)
-    conflicted = bool(worktree.unmerged_paths(repo))
-    if done.returncode and not conflicted:
-        raise GitError(f"git could not revert {merge.oid[:10]}: {decode(done.stderr).strip()}")
+def _revert_message(merge: Commit, reason: str) -> str:
     record = trailers.write({}, (), [(trailers.UNDO, merge.oid)])
     said = f"Reason: {one_line(reason)}\n" * bool(reason)
-    message = encode(f'Undo "{merge.subject}"\n\n{said}The next sync offers its changes again.\n\n{record}')
-    worktree.write_atomically(repo.git_dir / "MERGE_MSG", message)
-    clear_state(repo)
-    return "open" if conflicted or worktree.commit(repo, message, "--allow-empty") else "reverted"
+    return f'Undo "{merge.subject}"\n\n{said}The next sync offers its changes again.\n\n{record}'
 
 
 def finished_runs(repo: Repo, revision: str | None) -> Iterator[Commit]:

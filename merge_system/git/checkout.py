@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +11,13 @@ from msgspec.structs import replace
 from merge_system.errors import GitError
 from merge_system.git.objects import SUBMODULE, list_tree, spare_index, throwaway_commit
 from merge_system.git.repo import Repo, decode, open_repo
+from merge_system.git.temporary import temporary_folder
 
 
 @contextmanager
 def checked_out(repo: Repo, tree: str, *parents: str) -> Iterator[Repo]:
     """A repository of its own whose HEAD is `tree`, so that tools can ask git for files, tags and history."""
-    with tempfile.TemporaryDirectory(prefix="merge-checkout-", ignore_cleanup_errors=True) as folder:
+    with temporary_folder("checkout") as folder:
         # Some tools take the project's name from its folder.
         root = Path(folder).resolve() / ("project" if repo.bare else repo.cwd.name or "project")
         _write_files(repo, tree, root)

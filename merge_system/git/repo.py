@@ -2,15 +2,15 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.errors import GitError, MergeError
+from merge_system.git.temporary import temporary_folder
 
 # A hook or alias that calls us exports these for its own repository and index.
 _LOCATION_VARIABLES = frozenset(
@@ -49,7 +49,18 @@ class Repo(Struct, frozen=True):
     def call(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> subprocess.CompletedProcess[bytes]:
         """Run git. `as_user` leaves the environment as hooks and signers expect it."""
         env = self.env if as_user else {**self.env, **_PLUMBING}
-        return subprocess.run(["git", *args], cwd=self.cwd, env=env, input=stdin, capture_output=True)
+        pipe = subprocess.PIPE
+        with subprocess.Popen(["git", *args], cwd=self.cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe) as git:
+            try:
+                output, errors = git.communicate(stdin)
+            except BaseException:
+                # Asked to end, git removes its lock files. `subprocess.run` would kill it outright.
+                git.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    git.wait(2)
+                git.kill()
+                raise
+        return subprocess.CompletedProcess(git.args, git.returncode, output, errors)
 
     def run(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> bytes:
         done = self.call(*args, stdin=stdin, as_user=as_user)
@@ -81,7 +92,7 @@ class Repo(Struct, frozen=True):
     @contextmanager
     def scratch(self) -> Iterator["Repo"]:
         """The same repository, except that new objects go to a folder that is thrown away."""
-        with tempfile.TemporaryDirectory(prefix="merge-objects-") as folder:
+        with temporary_folder("objects") as folder:
             objects = Path(folder)
             (objects / "info").mkdir()
             (objects / "info" / "alternates").write_bytes(os.fsencode(self.objects) + b"\n")

@@ -12,9 +12,16 @@ def _mark(repo: Repo) -> Path:
 
 
 def add_sandbox(repo: Repo, folder: Path) -> Repo:
-    repo.run("worktree", "add", "--quiet", "--detach", "--", str(folder), "HEAD", as_user=True)
-    sandbox = open_repo(folder)
-    write_atomically(_mark(sandbox), os.fsencode(repo.cwd))
+    was_checkout = (folder / ".git").exists()
+    try:
+        repo.run("worktree", "add", "--quiet", "--detach", "--", str(folder), "HEAD", as_user=True)
+        sandbox = open_repo(folder)
+        write_atomically(_mark(sandbox), os.fsencode(repo.cwd))
+    except BaseException:
+        # git leaves the checkout behind if its post-checkout hook fails or is interrupted.
+        if not was_checkout:
+            repo.call("worktree", "remove", "--force", "--", str(folder), as_user=True)
+        raise
     return sandbox
 
 

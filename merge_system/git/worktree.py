@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from merge_system.errors import MergeError
+from merge_system.errors import GitError, MergeError
 from merge_system.git.merge import Stages
-from merge_system.git.objects import SUBMODULE, Tree, spare_index, update_index
+from merge_system.git.objects import SUBMODULE, Tree, spare_index, throwaway_commit, update_index
 from merge_system.git.repo import Repo, decode, join_nul, split_nul
 
 _OPERATIONS = {
@@ -19,7 +19,8 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-_MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "AUTO_MERGE", "SQUASH_MSG")
+_MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "AUTO_MERGE", "SQUASH_MSG", "REVERT_HEAD")
+_LOCK_SECONDS = 2.0
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -143,6 +144,23 @@ def switch(repo: Repo, old: str, new: str) -> None:
     repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", old, new)
 
 
+def remove_empty_folders(repo: Repo, paths: Iterable[str]) -> None:
+    """Those above `paths`. A git that was killed may have made a folder, and not yet the file in it."""
+    for folder in sorted({folder for path in paths for folder in Path(path).parents[:-1]}, reverse=True):
+        with suppress(OSError):
+            (repo.cwd / folder).rmdir()
+
+
+def reverted_tree(repo: Repo, merge: str) -> str:
+    """The files that `git revert` of `merge` would write, with any conflict markers."""
+    base = throwaway_commit(repo, merge)
+    sides = (throwaway_commit(repo, tree, base) for tree in ("HEAD", f"{merge}^1"))
+    done = repo.call("merge-tree", "--write-tree", "--no-messages", "-z", *sides)
+    if not done.stdout:
+        raise GitError(f"git could not revert {merge[:10]}: {decode(done.stderr).strip()}")
+    return split_nul(done.stdout)[0]
+
+
 def mark_unmerged(repo: Repo, tree: Tree, stages: Mapping[str, Stages]) -> None:
     # A sparse checkout leaves files out, and a person must be able to edit these.
     if hidden := [path for path in stages if path in tree and not os.path.lexists(repo.cwd / path)]:
@@ -178,19 +196,31 @@ def commit(repo: Repo, message: bytes, *options: str, hooks: Iterable[str] = ())
     for command in (*commands, ("commit", "--quiet", "--cleanup=whitespace", "--file=-", *options)):
         done = repo.call(*command, stdin=message, as_user=True)
         if done.returncode:
+            _require_staged_blobs(repo)
             return decode(done.stdout + done.stderr).strip() or f"`git {' '.join(command[:4])}` failed"
     return None
 
 
+def _require_staged_blobs(repo: Repo) -> None:
+    records = (record.partition("\t") for record in split_nul(repo.run("ls-files", "--stage", "-z")))
+    paths = {details.split()[1]: path for details, _, path in records if not details.startswith(SUBMODULE)}
+    answers = repo.text("cat-file", "--batch-check", "--buffer", stdin="\n".join(paths).encode()).split("\n")
+    if absent := [paths[answer.split()[0]] for answer in answers if answer.endswith(" missing")]:
+        raise GitError(
+            f"git cannot commit, because this clone lacks the content of {name_some(absent)}. "
+            "Get it with `git fetch --refetch`."
+        )
+
+
 def break_stale_locks(repo: Repo, refs: Iterable[str]) -> None:
-    break_locks(repo, ("index", "HEAD", "ORIG_HEAD", *refs))
+    break_locks(repo, ("index", "HEAD", "ORIG_HEAD", "MERGE_MSG", "REVERT_HEAD", "packed-refs", *refs))
 
 
 def break_locks(repo: Repo, locked: Iterable[str]) -> None:
     """After a kill. A git child that outlived us gets a moment to finish first."""
     names = [flag for name in locked for flag in ("--git-path", name)]
     locks = [repo.cwd / f"{path}.lock" for path in repo.text("rev-parse", *names).split("\n")]
-    deadline = time.monotonic() + 2
+    deadline = time.monotonic() + _LOCK_SECONDS
     while any(lock.exists() for lock in locks) and time.monotonic() < deadline:
         time.sleep(0.05)
     for lock in locks:

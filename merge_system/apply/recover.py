@@ -1,0 +1,46 @@
+"""Finishing, or taking back, a move that was interrupted."""
+
+from merge_system.apply.after import check_move
+from merge_system.apply.move import Move, close_move, forget_move, landed, make_move, take_back
+from merge_system.apply.state import RUN_REF
+from merge_system.errors import MergeError
+from merge_system.gates.runner import Runner
+from merge_system.git import worktree
+from merge_system.git.repo import Repo
+
+
+def resume_move(repo: Repo, move: Move, runner: Runner) -> tuple[list[str], str]:
+    """Returns the refs of what was saved, and why the branch was rolled back, if it was."""
+    saved = []
+    if not _settle(repo, move):
+        saved = take_back(repo, move)
+        if not make_move(repo, move):
+            raise MergeError(f"{move.name} needs you. See `git status`, then run `git commit` and keep its message.")
+    return saved, check_move(repo, move, runner)
+
+
+def abort_move(repo: Repo, move: Move) -> list[str]:
+    if not _settle(repo, move):
+        saved = take_back(repo, move)
+        if move.is_rollback:
+            make_move(repo, move)
+        forget_move(repo)
+        return saved
+    if move.is_rollback:
+        return []
+    advice = "`merge resume` checks the result." if move.check else "Nothing is left to abort."
+    raise MergeError(f"{move.name} had already moved the branch. {advice}")
+
+
+def _settle(repo: Repo, move: Move) -> bool:
+    """Whether the branch had moved, so that only the records were left to write."""
+    worktree.break_stale_locks(repo, [move.branch, RUN_REF])
+    if tip := landed(repo, move):
+        if move.reverts and repo.find_commit("REVERT_HEAD") == move.reverts:
+            worktree.end_merge(repo)
+        close_move(repo, move, tip, again=True)
+        return True
+    if (worktree.current_branch(repo), repo.commit("HEAD")) != (move.branch, move.before):
+        forget_move(repo)
+        raise MergeError(f"{move.name} was interrupted, and HEAD has moved since, so it is dropped. See `git status`.")
+    return False
