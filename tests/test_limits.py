@@ -13,6 +13,7 @@ from merge_system.gates.parsers import load_parser
 from merge_system.syntax import grammar
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import parse
+from merge_system.text.limits import BeyondLimits
 
 RUNAWAY, BAIT = r"(a|aa)+$", "a" * 80 + "!"
 PADDING = "".join(f"# {'padding ' * 20}{n}\n" for n in range(60))
@@ -23,7 +24,7 @@ BEYOND = {
     "deep.js": "function f() {\n" * 2_000 + "x(%d);\ny(%d);\n" + "}\n" * 2_000,
     "deep.yaml": "a:\n" + "- " * 300 + "%d\nb: %d\n",
     "wide.json": "[" + "0,0,0,0,0,0,0,0,0,0,\n" * 3_000 + "%d,\n%d]\n",
-    "dense.py": ("a = [" + "0," * 500 + "]\n") * 610 + "x = %d\ny = %d\n",
+    "dense.py": ("a = [" + "0," * 500 + "]\n") * 410 + "x = %d\ny = %d\n",
     "pipes.sh": PADDING + "a|" * 10_000 + "a\nx=%d\ny=%d\n",
     "heredoc.rb": f"a = <<{'A' * 1019}\n{'A' * 1019}\nx = %d\ny = %d\n",
 }
@@ -71,9 +72,16 @@ def test_aliases_and_entities_are_not_expanded(fork, name, tmp_path):
 
 def test_a_parse_that_runs_out_of_time_gives_no_tree(monkeypatch):
     monkeypatch.setattr(grammar, "PARSE_SECONDS", -10)
-    root = parse(language_of("a.py"), b"never_parsed = 1\n" * 1000)
-    assert not root.children
-    assert "takes too long" in root.beyond_limits
+    with pytest.raises(BeyondLimits, match="takes too long"):
+        parse(language_of("a.py"), b"never_parsed = 1\n" * 1000)
+
+
+@pytest.mark.parametrize("scanner", ["reverse_impact", "policy"])
+def test_a_new_signature_in_a_file_that_cannot_be_parsed_does_not_pass_for_checked(fork, scanner):
+    text = "def send(%s):\n    return (\n" + " " * 250 + "1)\n"
+    base = {"mail.py": text % "to", **configured(policy={"public_api": ["mail.py"]})}
+    fork.build(base, {"app.py": "from mail import send\nsend(1)\n"}, {"mail.py": text % "to, body"})
+    assert reasons(fork.plan(), scanner)
 
 
 @pytest.mark.parametrize(("values", "said"), [((1, 2), "could not be checked: a line"), ((1, 0), "is lost")])

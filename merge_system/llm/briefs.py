@@ -15,7 +15,7 @@ from merge_system.plan.sides import SIDES
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import Node, parse
+from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import split_lines, word_set
 from merge_system.text.draft import Draft, Region
 from merge_system.text.patch import make_patch
@@ -42,7 +42,7 @@ def quoted(title: str, text: str | bytes) -> str:
 def _definitions(path: str, content: bytes, holding: range) -> Iterator[Node]:
     """Those around these bytes, outermost first."""
     language = language_of(path)
-    node = parse(language, content) if language else None
+    node = Document(language, content).root if language else None
     while node and (
         node := next((c for c in node.children if c.start <= holding.start and holding.stop <= c.end), None)
     ):

@@ -6,7 +6,7 @@ from merge_system.plan.survey import Survey
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import Node, parse
+from merge_system.syntax.tree import Document, Node
 from merge_system.text.draft import Draft
 
 
@@ -34,7 +34,7 @@ def keep_entries_in_place(survey: Survey) -> dict[str, Resolution]:
         texts = [survey.blobs.read(entry) for entry in (*change.versions, change.merged)]
         if not all(texts):
             continue
-        base, fork, upstream, merged = (parse(language, text or b"") for text in texts)
+        base, fork, upstream, merged = (Document(language, text or b"").root for text in texts)
         if slid_entries(base, fork, merged) and not slid_entries(base, fork, upstream):
             draft = merge_trees(path, base, fork, upstream).draft
             proposal = None if draft.regions else draft.render()

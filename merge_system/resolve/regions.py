@@ -41,7 +41,7 @@ def holds_change(base: bytes, changed: bytes, other: bytes) -> bool:
         return False
     before, after, theirs = ([line.rstrip(b",") for line in _solid(text)] for text in (base, changed, other))
     added, removed = Counter(after) - Counter(before), Counter(before) - Counter(after)
-    if not any(len(tokens(line)) > 1 for line in added):
+    if not any(len(tokens(line.lstrip()[:_MAX_BYTES])) > 1 for line in added):
         return False
     in_order = matches(after, theirs)
     own = set(matches(before, after).values())
@@ -49,7 +49,9 @@ def holds_change(base: bytes, changed: bytes, other: bytes) -> bool:
         return False
     if Counter(after) & added - Counter(theirs) or (Counter(theirs) - Counter(after)) & removed:
         return False
-    if removed and (len(theirs) > _MAX_LINES or len(base) + len(other) > 2 * _MAX_BYTES):
+    if not removed:
+        return True
+    if len(theirs) > _MAX_LINES or len(base) + len(other) > 2 * _MAX_BYTES:
         return False
     # A line that `changed` removed must not live on in `other` under an edit.
     extra = [tokens(line) for line in Counter(theirs) - Counter(after) - Counter(before)]

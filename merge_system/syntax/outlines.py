@@ -111,7 +111,9 @@ def _directive(text: bytes) -> Role:
 def go_mod(content: bytes) -> list[Part]:
     top: list[Part] = []
     block: list[Part] | None = None
-    for part in _keyed(_scan(content, comment=b"//" + _REST, opening=rb"\w+ *\([ \t\r]*$", closing=rb"\)"), _directive):
+    for part in _keyed(
+        _scan(content, comment=b"//" + _REST, opening=rb"\w+ *\([ \t\r]*$", closing=rb"\)" + _REST), _directive
+    ):
         if part.kind == "opening":
             block = []
             top.append(part)

@@ -212,15 +212,10 @@ def _count_errors(root: tree_sitter.Node) -> int:
 
 
 def parse(language: Language, content: bytes) -> Node:
-    """The root spans the whole file, white space included. Beyond the limits, it has no children."""
-    unparsed = Part(_UNPARSED, 0, len(content))
-    if why_unparsed(language, content):
-        root = Node(content, language, unparsed)
-    elif language.outline:
-        root = Node(content, language, Part("file", 0, len(content), None, language.outline(content)))
-    else:
-        root = Node(content, language, grammar_of(language).parse(content) or unparsed)
-    root.start, root.end = 0, len(content)
+    """The root spans the whole file, white space included. Raises `BeyondLimits` for a file that is not parsed."""
+    root = Document(language, content).root
+    if root.kind == _UNPARSED:
+        raise BeyondLimits(root.beyond_limits)
     return root
 
 
@@ -232,4 +227,15 @@ class Document:
 
     @cached_property
     def root(self) -> Node:
-        return parse(self.language, self.source)
+        """For a file that is not parsed it has no children, and its `beyond_limits` says why."""
+        language, source = self.language, self.source
+        raw: tree_sitter.Node | Part | None
+        if why_unparsed(language, source):
+            raw = None
+        elif language.outline:
+            raw = Part("file", 0, len(source), None, language.outline(source))
+        else:
+            raw = grammar_of(language).parse(source)
+        root = Node(source, language, raw or Part(_UNPARSED, 0, len(source)))
+        root.start, root.end = 0, len(source)
+        return root

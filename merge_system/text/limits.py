@@ -1,8 +1,8 @@
 """The limits on what is parsed and compared. `docs/limits.md` states them."""
 
 MAX_PARSED_BYTES = 4 * 2**20
-# A tree takes about 100 bytes for each token, and a merge holds up to six trees.
-MAX_TOKENS = 600_000
+# Three trees, their nodes and the real parser together take over 1 kB for each token.
+MAX_TOKENS = 400_000
 MAX_DEPTH = 500
 # Every level reads all the text below it again, so a large part may not lie as deep.
 LARGE_PART_BYTES = 20_000

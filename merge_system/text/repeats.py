@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from merge_system.text.limits import MAX_LINE_BYTES
+
 _WORD = rb"[\w\x80-\xff$-]+"
 # The word before a bracket, `=`, `:` or the end of a line is where declarations have their name.
 _DECLARED = re.compile(rb"(?<![\w.\x80-\xff$-])(%b)[\"'\]]?[ \t]*(?:[(=:{<?]|;?\r?$)" % _WORD, re.MULTILINE)
@@ -14,7 +16,7 @@ _COMMON = frozenset(b"if else elif for while switch case return try catch except
 
 
 def _declared(base: Counter[bytes], side: bytes) -> set[bytes]:
-    added = b"\n".join(Counter(side.split(b"\n")) - base)
+    added = b"\n".join(line[:MAX_LINE_BYTES] for line in Counter(side.split(b"\n")) - base)
     last_words = (line.rstrip(b";, \r").rpartition(b".")[2] for line in added.split(b"\n"))
     numbers = re.findall(rb"=\s*(\d\w*(?: ?<< ?\d+)?)", added)
     return {*_DECLARED.findall(added), *_INTRODUCED.findall(added), *last_words, *numbers}

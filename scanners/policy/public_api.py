@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from merge_system.plugin import (
     MAX_PARSED_BYTES,
+    BeyondLimits,
     Finding,
     ScanContext,
     Severity,
@@ -44,11 +45,15 @@ def check_public_api(context: ScanContext, changes: Sequence[Change]) -> Iterato
                 yield Unchecked(change.path, "public_api cannot read declarations in this kind of file")
         elif old is None or new is None or max(len(old), len(new)) > MAX_PARSED_BYTES:
             yield unreadable(change.path, "public_api")
-        elif family != "go":
-            yield from _check_file(change, old, new, [(change.path, new)])
         elif not change.old_path.endswith("_test.go"):
-            package = with_contents(context, packages[_folder(change.old_path)])
-            yield from _check_file(change, old, new, [(file.path, text or b"") for file, _, text in package])
+            homes = [(change.path, new)]
+            if family == "go":
+                package = with_contents(context, packages[_folder(change.old_path)])
+                homes = [(file.path, text or b"") for file, _, text in package]
+            try:
+                yield from _check_file(change, old, new, homes)
+            except BeyondLimits:
+                yield unreadable(change.path, "public_api")
 
 
 def _folder(path: str) -> str:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 
-from merge_system.plugin import Node, excerpt, language_of, parse
+from merge_system.plugin import Document, Node, excerpt, language_of
 
 _NOUNS = (
     (r"decorator|annotation|attribute_item|attribute_list", "decorator"),
@@ -33,7 +33,7 @@ _ROUTE = re.compile(
 def _tree(path: str, content: bytes) -> tuple[Node | None, list[int]]:
     language = language_of(path)
     starts = [0, *(found.end() for found in re.finditer(b"\n", content))]
-    return parse(language, content) if language else None, starts
+    return Document(language, content).root if language else None, starts
 
 
 def _nodes_at(path: str, content: bytes, line: int) -> tuple[list[Node], int]:
