@@ -65,7 +65,7 @@ class Session(Struct, frozen=True):
         """Call this and `verify` on a scratch view of the repository, so that no object is written."""
         plan = self.plan(ref, fork)
         reviewer = Reviewer(plan, {}, self.runner, self.progress)
-        review = reviewer.review(reviewer.begin(steps))
+        review = reviewer.review(run.with_displaced(plan, reviewer.begin(steps)))
         stage: Stage = "up_to_date" if plan.survey.sides.up_to_date else "planned"
         return Outcome(review, stage, ref, remarks=tuple(reviewer.remarks))
 
@@ -126,7 +126,12 @@ class Session(Struct, frozen=True):
 
     def waiving(self, names: list[list[str]], reason: str) -> Step:
         recall = replace(self.runner, mode="recall")
-        return lambda plan, so_far: waivers_for(gate_review(review_plan(plan, so_far), recall).scan, names, reason)
+
+        def step(plan: Plan, so_far: Decisions) -> Decisions:
+            review = review_plan(plan, run.with_displaced(plan, so_far))
+            return waivers_for(gate_review(review, recall).scan, names, reason)
+
+        return step
 
     def waive(self, names: list[list[str]], reason: str) -> Outcome:
         """In a run, in a merge that git began, or after the commit."""
@@ -145,7 +150,7 @@ class Session(Struct, frozen=True):
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
         if not (target or fork or upstream or self.config) and (state := self.open_state()):
             review = self.with_gates("recall")._reopen(state).review([], self.progress)
-            static = review_plan(review.plan, review.decisions)
+            static = review_plan(review.plan, run.with_displaced(review.plan, review.decisions))
             return Outcome(gate_review(static, self.runner), "verified", "the merge in progress")
         if target is None and not self.repo.bare and worktree.merge_head(self.repo):
             tree = worktree.capture(self.repo, list_tree(self.repo, "HEAD"))

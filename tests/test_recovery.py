@@ -1,4 +1,4 @@
-"""Kills, a full disk and Ctrl-C. MERGE_TEST_WIDE=1 tries both ways out of every state, and real signals at each step."""
+"""Kills, a full disk and Ctrl-C. MERGE_TEST_WIDE=1 tries more commands, and both ways out of every state."""
 
 import os
 import shutil
@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 from support import Executable, Fork, Link, clean, configured, conflicted, gated, lines
@@ -111,8 +110,9 @@ def restore(fork, copy):
 
 def picture(fork):
     """All that a user can see of the checkout."""
-    marks = sorted(path.name for path in (fork.path / ".git").glob("*") if path.name in worktree._MERGE_FILES[:1])
-    locks = list((fork.path / ".git").rglob("*.lock"))
+    marks = [name for name in ("MERGE_HEAD", "REVERT_HEAD", "SQUASH_MSG") if fork.has(f".git/{name}")]
+    # The ledger's next writer breaks its lock.
+    locks = [path for path in (fork.path / ".git").rglob("*.lock") if path.name != "ledger.lock"]
     return fork.git("log", "--format=%T %s"), fork.git("ls-files", "--stage"), fork.contents(), marks, locks
 
 
@@ -171,17 +171,13 @@ class Trial:
 @pytest.mark.parametrize("name", SCENES)
 def test_a_kill_at_any_step_is_recovered_from(fork, tmp_path, name):
     trial = Trial(name, fork, tmp_path / "states")
-    count = 0
     for index, (state, later) in enumerate(zip(trial.states, [*trial.states[1:], None], strict=True)):
         ways = [(way, is_torn) for way in ("resume", "abort") for is_torn in (False, True)]
         for way, is_torn in ways if WIDE else [ways[1 + index % 2 * 2]]:
             restore(fork, state)
             if not (is_torn and later and tear(fork, later)) and is_torn and WIDE:
                 continue
-            print(state.name, way, is_torn)
             trial.recover(way)
-            count += 1
-    print("RECOVERED", name, len(trial.states), count)
 
 
 @pytest.mark.parametrize("name", SCENES if WIDE else ["merge"])
@@ -263,5 +259,5 @@ def test_a_blob_that_the_clone_lacks_is_named(fork):
     result = fork.run("upstream")
     assert (result.status, "lacks the content of d/large" in result.err) == (2, True), result
     fork.git("hash-object", "-w", "d/large")
-    Path(fork.path / ".git/hooks/pre-commit").unlink()
+    fork.hook("pre-commit", "true")
     assert fork.run("resume").status == 0

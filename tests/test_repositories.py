@@ -201,3 +201,15 @@ def test_undo_with_a_detached_head_in_a_sparse_checkout(fork):
     fork.git("checkout", "-q", "--detach")
     assert [fork.run(command).status for command in ("upstream", "undo")] == [0, 0]
     assert (fork.head, fork.has("far"), fork.git("status", "--porcelain")) == (start, False, "")
+
+
+@pytest.mark.parametrize(("old", "new"), [("d/e", "d"), ("d", "d/e")])
+@pytest.mark.parametrize("way_out", ["delete", "waive"])
+def test_keeping_a_file_never_silently_drops_what_took_its_place(fork, old, new, way_out):
+    fork.build({old: A, "k": ""}, {"k": "fork"}, {old: None, new: "new\n"}).run("upstream")
+    fork.run("answer", old, "keep")
+    assert [veto["path"] for veto in fork.json("resume").vetoes] == [new]
+    fork.run("answer", old, "delete") if way_out == "delete" else fork.run("waive", new, "--reason", "meant")
+    assert [fork.run(command).status for command in ("resume", "verify")] == [0, 0]
+    assert fork.git("ls-files").split() == [new if way_out == "delete" else old, "k"]
+    assert fork.git("status", "--porcelain") == ""

@@ -65,7 +65,8 @@ class Repo(Struct, frozen=True):
     def run(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> bytes:
         done = self.call(*args, stdin=stdin, as_user=as_user)
         if done.returncode:
-            raise GitError(f"git {args[0]} failed: {decode(done.stderr or done.stdout).strip()}")
+            name = next(arg for arg in args if arg != "-c" and "=" not in arg)
+            raise GitError(f"git {name} failed: {decode(done.stderr or done.stdout).strip()}")
         return done.stdout
 
     def text(self, *args: str, stdin: bytes = b"") -> str:
