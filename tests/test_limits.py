@@ -10,9 +10,9 @@ from support import clean, configured, conflicted, lines, resolved
 from merge_system import patterns
 from merge_system.gates.output import Output
 from merge_system.gates.parsers import load_parser
-from merge_system.syntax import grammar
+from merge_system.syntax import grammar, validity
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import parse
+from merge_system.syntax.tree import Document, parse
 from merge_system.text.limits import BeyondLimits
 
 RUNAWAY, BAIT = r"(a|aa)+$", "a" * 80 + "!"
@@ -135,3 +135,12 @@ def test_a_run_without_patterns_does_not_import_their_library(fork):
     done = subprocess.run(command, cwd=conflicted(fork).path, capture_output=True, text=True)
     assert json.loads(done.stdout)["files"]
     assert "regex._regex" not in done.stderr
+
+
+def test_a_duplicate_is_found_after_the_budget_for_searching_is_spent(monkeypatch):
+    monkeypatch.setattr(validity, "_SEARCH_BYTES", 0)
+    one, two = b"    def one(self):\n        pass\n", b"    def two(self):\n        pass\n"
+    result, *parents = (
+        Document(language_of("a.py"), b"class A:\n" + body) for body in (one + two + one, one + two, two + one)
+    )
+    assert [duplicate.name for duplicate in validity.new_duplicates(result, parents)] == [b"one"]

@@ -1,17 +1,23 @@
 """Whether a merged file is as well-formed as its parents: it parses, and holds no name or number twice."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from merge_system.syntax.bindings import bound_names
 from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Document, Node
+from merge_system.text.diff import equal_runs, split_lines
 from merge_system.text.limits import BeyondLimits
 
 _STRICT_IMPORTS = ("go", "rust", "javascript", "typescript", "tsx", "php")
+# A search for each of very many changed nodes takes quadratic time. After this much, one diff takes over.
+_SEARCH_BYTES = 50_000_000
 _FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
 
 
@@ -101,27 +107,44 @@ def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
 def new_duplicates(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
     """Only nodes that neither parent has byte for byte are opened. May raise `BeyondLimits`."""
     pending = [result.root]
+    known = [_Parent(parent.source, result.source) for parent in parents]
     while pending:
         node = pending.pop()
         for identity, nodes in _identities(node).items():
             if len(nodes) > 1 and all(_most(parent.root, identity, nodes) < len(nodes) for parent in parents):
                 yield Duplicate(nodes, identity[1])
-        pending += _unseen(node.children, [parent.source for parent in parents])
+        pending += (child for child in node.children if not any(parent.has(child) for parent in known))
 
 
-def _unseen(nodes: Iterable[Node], sources: Sequence[bytes]) -> Iterator[Node]:
-    """Siblings mostly keep their order, so each search starts where the last one ended."""
-    positions = [0] * len(sources)
-    for node in nodes:
+class _Parent:
+    """Tells which nodes of the result a parent has byte for byte. It may miss some, which only costs time."""
+
+    def __init__(self, source: bytes, result: bytes) -> None:
+        self._source, self._result = source, result
+        self._position = 0
+        self._budget = _SEARCH_BYTES
+
+    def has(self, node: Node) -> bool:
+        if self._budget <= 0:
+            starts, ends = self._shared_spans
+            return node.end <= ends[bisect_right(starts, node.start) - 1]
+        # Siblings mostly keep their order, so each search starts where the last one ended.
         text = node.text
-        for index, source in enumerate(sources):
-            if (found := source.find(text, positions[index], positions[index] + len(text) + 20_000)) >= 0 or (
-                found := source.find(text)
-            ) >= 0:
-                positions[index] = found + len(text)
-                break
-        else:
-            yield node
+        found = self._source.find(text, self._position, self._position + len(text) + 20_000)
+        if found < 0:
+            found = self._source.find(text)
+            self._budget -= len(self._source) if found < 0 else found
+        if found >= 0:
+            self._position = found + len(text)
+        return found >= 0
+
+    @cached_property
+    def _shared_spans(self) -> tuple[list[int], list[int]]:
+        """Where the runs of lines that the result shares with the parent start and end."""
+        lines = split_lines(self._result)
+        offsets = [0, *accumulate(map(len, lines))]
+        runs = list(equal_runs(lines, split_lines(self._source)))
+        return [0, *(offsets[run.old] for run in runs)], [0, *(offsets[run.old + run.size] for run in runs)]
 
 
 def _most(root: Node, identity: tuple[bytes, int | None], like: Sequence[Node]) -> int:
