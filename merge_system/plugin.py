@@ -28,7 +28,7 @@ from merge_system.text.diff import hunks, is_binary, matches, similarity, split_
 from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count
 from merge_system.text.draft import merge_lines, new_marker_line
-from merge_system.text.limits import MAX_LINE_BYTES, MAX_PARSED_BYTES, BeyondLimits
+from merge_system.text.limits import MAX_LINE_BYTES, MAX_LINES, MAX_PARSED_BYTES, BeyondLimits
 from merge_system.text.repeats import may_repeat
 from merge_system.text.secrets import excerpt, find_secrets
 from merge_system.text.versions import split_versions
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 __all__ = [
     "EXECUTABLE",
     "KEYWORDS",
+    "MAX_LINES",
     "MAX_LINE_BYTES",
     "MAX_PARSED_BYTES",
     "SIDES",

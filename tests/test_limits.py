@@ -144,3 +144,9 @@ def test_a_duplicate_is_found_after_the_budget_for_searching_is_spent(monkeypatc
         Document(language_of("a.py"), b"class A:\n" + body) for body in (one + two + one, one + two, two + one)
     )
     assert [duplicate.name for duplicate in validity.new_duplicates(result, parents)] == [b"one"]
+
+
+def test_a_hand_merge_of_too_many_lines_blocks(fork):
+    text = "a\n" * 400_000 + "x = %d\ny = %d\n"
+    neighbours(fork, "long.txt", text).merge_by_hand({"long.txt": text % (1, 2)})
+    assert "too large" in fork.json("verify").vetoes[0]["message"]

@@ -13,6 +13,8 @@ MAX_INDENT = 240
 # Of processor time. Ordinary code takes a tenth of a second for each MiB.
 PARSE_SECONDS = 1.0
 PARSE_SECONDS_PER_MIB = 3.0
+# The account of a file's four versions takes about 1.5 kB for each line.
+MAX_LINES = 400_000
 MAX_LINE_BYTES = 100_000
 
 

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from merge_system.plugin import (
+    MAX_LINES,
     SIDES,
     Commit,
     Entry,
@@ -84,7 +85,7 @@ class Accounts:
     def is_text(self, file: ResultFile) -> bool:
         entries = (*file.change.versions, file.result)
         readable = all(
-            (text := self._context.blobs.read(entry)) is not None and not is_binary(text) for entry in entries
+            (text := self._context.blobs.read(entry)) is not None and _is_comparable(text) for entry in entries
         )
         return readable and file.nature != "binary" and all(entry.is_file for entry in entries if entry)
 
@@ -269,6 +270,10 @@ class Accounts:
             for text in books.arrivals:
                 homes[text].append(file)
         return homes
+
+
+def _is_comparable(text: bytes) -> bool:
+    return not is_binary(text) and (len(text) <= MAX_LINES or text.count(b"\n") <= MAX_LINES)
 
 
 def _fewer_in(one: Counter[bytes], than: Counter[bytes]) -> list[bytes]:
