@@ -27,6 +27,7 @@ from merge_system.syntax.comments import split_comments
 from merge_system.syntax.languages import BUILT_IN, language_of
 from merge_system.syntax.tree import Document, parse
 from merge_system.syntax.validity import parses_as_well
+from merge_system.text import diff
 from merge_system.text.draft import Draft, Region, merge_lines, new_marker_line, parse_marked
 from merge_system.text.versions import higher_version, split_versions
 
@@ -203,3 +204,13 @@ def test_a_reply_is_read_or_refused(raw):
         roles.read_analysis(reply)
     with suppress(roles.Malformed):
         assert roles.read_verdicts(reply, 1)
+
+
+@given(st.lists(st.sampled_from([b"a", b"b"]), max_size=12), soup, soup)
+def test_the_diff_for_huge_files_leads_from_old_to_new(ends, one, other):
+    old, new = ([*ends, *middle.split(), *ends] for middle in (one, other))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(diff, "_MAX_TABLE", 0)
+        for hunk in reversed(diff.hunks(old, new)):
+            old[hunk.old_start : hunk.old_end] = new[hunk.new_start : hunk.new_end]
+    assert old == new

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
@@ -81,7 +81,11 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
 
 def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
     """Long runs come from the quick method. Between them, the careful one decides."""
-    quick = _common_runs(old, new, 0, 0) if len(old) > _LONG_RUN and len(old) * len(new) <= _MAX_TABLE else ()
+    quick: Iterable[Run] = ()
+    if len(old) * len(new) > _MAX_TABLE:
+        quick = _common_ends(old, new)
+    elif len(old) > _LONG_RUN:
+        quick = _common_runs(old, new, 0, 0)
     old_at = new_at = 0
     for run in (*(run for run in quick if run.size >= _LONG_RUN), Run(len(old), len(new), 0)):
         if run.old > old_at and run.new > new_at:
@@ -90,6 +94,12 @@ def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run
         if run.size:
             yield run
         old_at, new_at = run.old + run.size, run.new + run.size
+
+
+def _common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
+    return [Run(0, 0, head), Run(len(old) - tail, len(new) - tail, tail)]
 
 
 def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
