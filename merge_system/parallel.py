@@ -18,7 +18,9 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwh
 
     Forking is safe on Linux alone; elsewhere, and within a worker, this process does the work.
     """
-    workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS, len(items)) if sys.platform == "linux" else 1
+    workers = 1
+    if sys.platform == "linux":
+        workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS, len(items))
     if workers < 2 or not (worthwhile and _may_fork):
         return list(map(function, items))
     import multiprocessing  # slow to import, and a small merge needs no worker

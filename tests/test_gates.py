@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from merge_system.scanners.gates.identity import Comparison
-from support import Executable, Link, clean, conflicted, gated, lines
+from support import Executable, Link, clean, conflicted, gated, lines, require
 
 from merge_system.config import Config
 from merge_system.git.objects import Blobs
@@ -260,7 +260,7 @@ def test_a_submodule_is_there(fork, tmp_path):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "state=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    state = subprocess.run([require("ps"), "-o", "state=", "-p", pid], capture_output=True, text=True).stdout.strip()
     return state not in ("", "Z")
 
 

@@ -1,5 +1,8 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
+import sys
+
 from merge_system.cli import agent, back, check, completion, delta, driver, ledger, review, setup, sync, trust, why
 from merge_system.cli.frame import program
 
@@ -9,4 +12,7 @@ for _module in (sync, back, review, ledger, why, delta, trust, check, driver, se
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     program(prog_name="merge")

@@ -88,7 +88,7 @@ def _say_committed(invocation: Invocation, said: str, commit: str, broken: Seque
 @click.argument("paths", metavar="[PATH...]", nargs=-1)
 @no_gates_option
 def adopt(invocation: Invocation, sandbox: Path, paths: tuple[str, ...], no_gates: bool) -> int:
-    """Take over the sync in a sandbox, or only some of its files."""
+    """Take over a sync that was made with --worktree, or only some of its files."""
     from merge_system import sandbox as sandboxes
 
     folder = invocation.folder / sandbox
@@ -105,7 +105,7 @@ def adopt(invocation: Invocation, sandbox: Path, paths: tuple[str, ...], no_gate
 @_FOLDER
 @click.option("--force", is_flag=True, help="Also if it has untracked files, which are lost.")
 def discard(invocation: Invocation, sandbox: Path, force: bool) -> int:
-    """Remove a sandbox. Its commits and edits are saved."""
+    """Remove a checkout that --worktree made. Its commits and edits are saved."""
     from merge_system import sandbox as sandboxes
 
     saved = sandboxes.discard(invocation.repo, invocation.folder / sandbox, force=force)

@@ -34,7 +34,9 @@ def verify(
 @command("audit")
 @click.argument("revision", metavar="[REV]", default="HEAD")
 @click.option("--upstream", metavar="REF", help="Upstream's branch, where the guess is wrong.")
-@click.option("--limit", type=click.IntRange(1), default=100, show_default=True, help="How many syncs, newest first.")
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", default=100, show_default=True, help="How many syncs, newest first."
+)
 @click.option("--diff", is_flag=True, help="Show the patch that restores each.")
 @output_option
 def audit(

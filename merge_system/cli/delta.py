@@ -14,9 +14,14 @@ from merge_system.text.display import inert
 @click.argument("words", metavar="[REF] [PATH]...", nargs=-1)
 @click.option("--fork", metavar="REV", help="The fork's side, in place of HEAD.")
 @click.option(
-    "--syncs", type=click.IntRange(0), default=10, show_default=True, help="Past syncs to count conflicts in."
+    "--syncs",
+    type=click.IntRange(0),
+    metavar="N",
+    default=10,
+    show_default=True,
+    help="Past syncs to count conflicts in.",
 )
-@click.option("--scars", is_flag=True, help="Search every file's history for scars, not only that of conflicts.")
+@click.option("--scars", is_flag=True, help="Search all files, not only conflicts, for code once lost and restored.")
 @output_option
 def delta(
     invocation: Invocation, words: tuple[str, ...], fork: str | None, syncs: int, scars: bool, output: Path | None

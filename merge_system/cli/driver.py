@@ -19,7 +19,9 @@ _FILE = click.Path(path_type=Path)
 @click.argument("name", required=False)
 @click.argument("size", type=click.IntRange(1, 1000), required=False)
 @click.option("--path", metavar="NAME", help="The file's real name, which tells its language.")
-@click.option("--marker-size", type=click.IntRange(1, 1000), default=7, help="The length of conflict markers.")
+@click.option(
+    "--marker-size", type=click.IntRange(1, 1000), metavar="N", default=7, help="The length of conflict markers."
+)
 @click.option("--stdout", is_flag=True, help="Print the result, and leave FORK as it is.")
 def file(
     invocation: Invocation,
@@ -32,7 +34,7 @@ def file(
     marker_size: int,
     stdout: bool,
 ) -> int:
-    """Merge one file into FORK, as a git merge driver: merge file %O %A %B %P %L.
+    """Merge one file into FORK, as a git merge driver. git calls it as: merge file %O %A %B %P %L.
 
     Exit status: 0 merged, 1 conflicts are marked, 2 it could not run.
     """

@@ -26,6 +26,11 @@ if TYPE_CHECKING:
     from merge_system.outcome import Outcome
 
 DEFAULT_COMMAND = "sync"
+_SECTIONS = {
+    "Carrying out a sync": ("sync", "ui", "status", "answer", "waive", "resume", "abort", "undo", "adopt", "discard"),
+    "Checking and looking back": ("verify", "audit", "delta", "why", "log", "ledger", "trust"),
+    "Setting up": ("init", "doctor", "plugins", "completion", "hook", "driver", "file", "mcp"),
+}
 
 
 class _Program(click.Group):
@@ -50,8 +55,17 @@ class _Program(click.Group):
             args = [DEFAULT_COMMAND, *args]
         return super().parse_args(ctx, args)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in names])
 
-@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+
+@click.group(
+    cls=_Program,
+    subcommand_metavar="REF | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="merge-system")
 def program() -> None:
     """Sync a long-lived fork with its upstream, and lose nothing from either side.
@@ -89,8 +103,9 @@ class Invocation:
 
     def readings(self, typed: str) -> list[str]:
         """A name as typed may start from the current folder or from the top of the checkout."""
-        from_here = os.path.relpath(self.folder.resolve() / typed, self.repo.cwd)
-        return [Path(from_here).as_posix(), typed.rstrip("/")]
+        from_here = Path(os.path.normpath(self.folder.resolve() / typed))
+        inside = from_here.relative_to(self.repo.cwd) if from_here.is_relative_to(self.repo.cwd) else from_here
+        return [inside.as_posix(), typed.rstrip("/")]
 
     @contextmanager
     def session(
@@ -161,7 +176,7 @@ def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
             click.Option(["-C", "folder"], type=folder_type, default=".", metavar="DIR", help="Run in DIR."),
             click.Option(["--config"], type=click.Path(path_type=Path), help="Use this config file."),
             click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
-            click.Option(["--all", "everything"], is_flag=True, help="Cut no list short."),
+            click.Option(["--all", "everything"], is_flag=True, help="Show long lists in full."),
         ]
         return made
 

@@ -48,7 +48,7 @@ def log(invocation: Invocation, run: str | None, prov: bool) -> int:
 @click.argument("action", type=click.Choice(["push", "fetch"]))
 @click.argument("remote", default="origin")
 def ledger(invocation: Invocation, action: str, remote: str) -> int:
-    """Join the ledger with a remote's. The default is origin.
+    """Push or fetch the ledger. The default remote is origin.
 
     A push also sends what the ledger's snapshots hold, such as merges that were aborted.
     """

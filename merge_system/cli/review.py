@@ -11,7 +11,13 @@ from merge_system.cli.sync import no_gates_option
 @command("ui")
 @click.argument("ref", required=False)
 @click.option("--fork", metavar="REV", help="With REF: only look at the plan for REV.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1; by default a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=0,
+    help="The port on 127.0.0.1; by default a free one.",
+)
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @no_gates_option
 def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_browser: bool, no_gates: bool) -> int:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from merge_system.cli.frame import DEFAULT_COMMAND, Invocation, command
+from merge_system.cli.frame import DEFAULT_COMMAND, Invocation, command, program
+from merge_system.errors import MergeError
 
 if TYPE_CHECKING:
     from merge_system.commands import Session
@@ -61,9 +62,9 @@ def sync(
     from merge_system.cli.setup import offer_setup
     from merge_system.decide import decisions as deciding
     from merge_system.decide.sheet import read_sheet
-    from merge_system.errors import MergeError
     from merge_system.report.folder import write_folder
 
+    _refuse_mistyped_command(invocation, ref)
     if show_prompts:
         return _show_prompts(invocation, ref, fork)
     if worktree and dry_run:
@@ -92,6 +93,14 @@ def sync(
             if no_input or output or worktree
             else _offer_walk(invocation, session, outcome, commit=not no_commit)
         )
+
+
+def _refuse_mistyped_command(invocation: Invocation, ref: str) -> None:
+    from difflib import get_close_matches
+
+    close = get_close_matches(ref, program.commands, n=1, cutoff=0.75)
+    if close and not invocation.repo.find_commit(ref):
+        raise MergeError(f"'{ref}' is neither a commit nor a command. Did you mean `merge {close[0]}`?")
 
 
 def _show_prompts(invocation: Invocation, ref: str, fork: str | None) -> int:

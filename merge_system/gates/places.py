@@ -1,8 +1,10 @@
 """From the paths that a tool prints to those of the repository."""
 
+import os
 import posixpath
 from collections import defaultdict
 from functools import cached_property
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
@@ -30,7 +32,9 @@ class Places:
         return Reading(problems, reading.tests_run, list(map(self._text, reading.passed)), self._text(reading.broken))
 
     def _text(self, text: str) -> str:
-        return text.replace(f"{self._root}/", "").replace(self._root, ".")
+        for root in {self._root, str(Path(self._root))}:
+            text = text.replace(f"{root}/", "").replace(root + os.sep, "").replace(root, ".")
+        return text
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -37,7 +37,10 @@ class Site:
             raise NotReady(f"there is no folder {gate.folder}")
         if not self.is_set_up:
             self._set_up(gate, folder, log)
-            self._link(gate)
+            try:
+                self._link(gate)
+            except OSError as error:
+                raise NotReady(f"its folders could not be linked ({error}); use `setup` instead") from error
             self.is_set_up = True
             self._changes_by_setup = self._changes()
         env = self._environment(gate, linked=True)

@@ -113,7 +113,9 @@ class Client:
         try:
             send = (_anthropic if settings.provider == "anthropic" else _openai)(settings, key or _NO_KEY, is_local)
         except ImportError:
-            raise Unavailable(f'the {settings.provider} package is missing; install merge with ".[models]"') from None
+            raise Unavailable(
+                f'the {settings.provider} package is missing. In merge\'s source folder, run: pip install ".[models]"'
+            ) from None
 
         def guarded(model: str, prompt: Prompt) -> Reply:
             try:

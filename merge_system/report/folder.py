@@ -3,7 +3,7 @@
 import json
 import shutil
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -78,8 +78,8 @@ def _with_copied_logs(scan: Scan, folder: Path) -> Scan:
 
 
 def _inside(folder: Path, path: str) -> Path | None:
-    name = PurePosixPath(path)
-    return None if name.is_absolute() or ".." in name.parts else folder / "files" / path
+    name = Path(path)
+    return None if name.anchor or ".." in name.parts else folder / "files" / path
 
 
 def _remove_earlier_files(folder: Path) -> None:

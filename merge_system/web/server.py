@@ -11,6 +11,7 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -97,10 +98,12 @@ class LocalServer:
             self._server.socket.close()
 
     def _next_job(self) -> tuple[Callable[[], object], Future[object]] | None:
-        try:
-            return self._jobs.get()
-        except KeyboardInterrupt:
-            return None
+        with suppress(KeyboardInterrupt):
+            # On Windows, Ctrl-C does not end a wait that has no time-out.
+            while True:
+                with suppress(queue.Empty):
+                    return self._jobs.get(timeout=1)
+        return None
 
     def _guard(self) -> AnyResponse | None:
         # Any port, because a forwarded one may differ; a site that points its own name at loopback is refused.

@@ -1,6 +1,7 @@
 """Which of a result's problems another version already has, though lines have moved and files been renamed."""
 
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -11,7 +12,10 @@ from merge_system.plugin import Problem, ScanContext, Tree, hunks, matches, simi
 Earlier = Literal["fork", "upstream", "base"]
 
 # What differs from run to run, or with a line's place.
-_INCIDENTAL = re.compile(r"\b0x[0-9a-f]{4,}|(?<=line )\d+|(?<=\w)(?::\d+){1,2}\b|(?<=\w)\(\d+,\d+\)|/tmp/\S+")
+_INCIDENTAL = re.compile(
+    r"\b0x[0-9a-f]{4,}|(?<=line )\d+|(?<=\w)(?::\d+){1,2}\b|(?<=\w)\(\d+,\d+\)"
+    + f"|{re.escape(tempfile.gettempdir())}[/\\\\]\\S+"
+)
 _PATH = re.compile(r"[\w@./+-]+\.\w+")
 _LOOK_BACK = 2000
 
