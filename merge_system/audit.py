@@ -14,11 +14,12 @@ from merge_system.git.objects import Blobs, Entry, diff_trees, list_tree
 from merge_system.git.repo import Repo
 from merge_system.parallel import spread
 from merge_system.pipeline import Progress, Review, quiet
-from merge_system.plan.nature import CONFIG_SUFFIXES, SOURCE_SUFFIXES, path_words, suffix
+from merge_system.plan.nature import CONFIG_SUFFIXES, SOURCE_SUFFIXES, path_words
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream
 from merge_system.scan.host import Reported
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import merge_lines
+from merge_system.text.names import suffix
 from merge_system.text.patch import make_patch
 from merge_system.verify import commit_subject, verify
 

@@ -11,7 +11,7 @@ from merge_system.apply.journal import record_waivers
 from merge_system.apply.move import Move, pending_move, require_no_move
 from merge_system.apply.recover import resume_move
 from merge_system.apply.run import Request, Run, in_progress
-from merge_system.apply.state import RunState, exclusive, load_state, sheet_path
+from merge_system.apply.state import RunState, exclusive, load_state, resolutions_path, sheet_path
 from merge_system.audit import Audit, audit
 from merge_system.concluding import Concluder, commit_waivers
 from merge_system.config import ConfigSource, find_config
@@ -51,21 +51,24 @@ class Session(Struct, frozen=True):
         state = load_state(self.repo)
         return state if state and in_progress(self.repo, state) else None
 
-    def _plan(self, sides: Sides, config: ConfigSource) -> Plan:
+    def _plan(self, sides: Sides, config: ConfigSource, keep: Path | None = None) -> Plan:
         """Kept, because a session may take many answers."""
         if (sides, config) not in self.plans:
             self.plans.clear()
-            self.plans[sides, config] = plan_merge(self.repo, sides, config.parse(), self.progress)
+            self.plans[sides, config] = plan_merge(self.repo, sides, config.parse(), self.progress, keep=keep)
         return self.plans[sides, config]
 
+    def _plan_run(self, sides: Sides, config: ConfigSource) -> Plan:
+        return self._plan(sides, config, resolutions_path(self.repo))
+
     def _reopen(self, state: RunState) -> Run:
-        return Run.reopen(self.repo, state, self._plan(state.sides, state.config), self.runner)
+        return Run.reopen(self.repo, state, self._plan_run(state.sides, state.config), self.runner)
 
     def dry_run(self, ref: str, fork: str | None, steps: list[Step]) -> Outcome:
         """Call this and `verify` on a scratch view of the repository, so that no object is written."""
         plan = self.plan(ref, fork)
         reviewer = Reviewer(plan, {}, self.runner, self.progress)
-        review = reviewer.review(run.with_displaced(plan, reviewer.begin(steps)))
+        review = reviewer.review(reviewer.begin(steps))
         stage: Stage = "up_to_date" if plan.survey.sides.up_to_date else "planned"
         return Outcome(review, stage, ref, remarks=tuple(reviewer.remarks))
 
@@ -85,8 +88,9 @@ class Session(Struct, frozen=True):
                     )
                 if (earlier := self._concluder.conclude(state)) and earlier.exit_status:
                     return earlier
+            resolutions_path(self.repo).unlink(missing_ok=True)
             config = config or find_config(self.repo, self.config)
-            return run.start(self.repo, request, config, steps, self._plan, self.progress, self.runner)
+            return run.start(self.repo, request, config, steps, self._plan_run, self.progress, self.runner)
 
     def status(self) -> Outcome | None:
         require_no_move(self.repo)
@@ -118,7 +122,7 @@ class Session(Struct, frozen=True):
         remarks.append(failure or f"Finished {move.name}, which had been interrupted.")
         # No merge is open, so the review is an empty one.
         nothing = review_plan(self.plan("HEAD", None), Decisions())
-        return Outcome(nothing, "rolled_back" if failure else "verified", "HEAD", remarks=tuple(remarks))
+        return Outcome(nothing, "rolled_back" if failure else "recovered", "HEAD", remarks=tuple(remarks))
 
     def decide(self, *steps: Step) -> Outcome:
         """Answers or waivers. It never commits, and repeats no gate."""
@@ -128,7 +132,7 @@ class Session(Struct, frozen=True):
         recall = replace(self.runner, mode="recall")
 
         def step(plan: Plan, so_far: Decisions) -> Decisions:
-            review = review_plan(plan, run.with_displaced(plan, so_far))
+            review = review_plan(plan, so_far)
             return waivers_for(gate_review(review, recall).scan, names, reason)
 
         return step
@@ -150,7 +154,7 @@ class Session(Struct, frozen=True):
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
         if not (target or fork or upstream or self.config) and (state := self.open_state()):
             review = self.with_gates("recall")._reopen(state).review([], self.progress)
-            static = review_plan(review.plan, run.with_displaced(review.plan, review.decisions))
+            static = review_plan(review.plan, review.decisions)
             return Outcome(gate_review(static, self.runner), "verified", "the merge in progress")
         if target is None and not self.repo.bare and worktree.merge_head(self.repo):
             tree = worktree.capture(self.repo, list_tree(self.repo, "HEAD"))

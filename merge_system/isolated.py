@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -49,7 +50,7 @@ def run_command(command: str, folder: Path, timeout: float, env: Mapping[str, st
 @contextmanager
 def _watched(group: int) -> Iterator[None]:
     """If we are killed, the watcher's input closes, and it ends the command that we no longer can."""
-    if not hasattr(os, "killpg"):
+    if sys.platform == "win32":
         yield
         return
     script, silent = f"read _; kill -9 -{group}", subprocess.DEVNULL
@@ -63,7 +64,9 @@ def _watched(group: int) -> Iterator[None]:
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:
-    if hasattr(os, "killpg"):
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()

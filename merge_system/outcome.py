@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from merge_system.pipeline import Review
 
-Stage = Literal["planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "verified"]
+Stage = Literal[
+    "planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "recovered", "verified"
+]
 
 
 class Outcome(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -30,7 +31,7 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwh
         return list(map(function, items))
     _jobs.append(lambda index: function(items[index]))
     try:
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent) as pool:
             chunk = max(1, len(items) // (workers * 16))
             return list(pool.map(_run, range(len(items)), chunksize=chunk))  # type: ignore[arg-type]
     finally:
@@ -54,6 +55,24 @@ def batches(sizes: Mapping[Item, int], count: int) -> list[list[Item]]:
         found[-1].append(item)
         room -= sizes[item]
     return found
+
+
+def _follow_parent() -> None:
+    """A worker ends without a word at Ctrl-C, and does not outlive a parent that is killed."""
+    import multiprocessing
+    import signal
+    import threading
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if (parent := multiprocessing.parent_process()) and parent.pid:
+        threading.Thread(target=watch, args=(parent.pid,), daemon=True).start()
 
 
 def _run(index: int) -> object:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, AnyStr, Generic
 
-from pathspec import PathSpec
-
 from merge_system.errors import MergeError
 
 _SECONDS = 2.0
@@ -19,6 +17,10 @@ _PLAIN_BRACE = re.compile(r"(\\N\{|\\.)|\{(?!\d*,?\d*\})", re.DOTALL)
 @cache
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
     """A test that is truthy for the paths that `patterns` select."""
+    if not patterns:
+        return lambda _path: False
+    from pathspec import PathSpec  # slow to import, and the defaults have no patterns
+
     spec = PathSpec.from_lines("gitignore", patterns, backend="simple")
     rules = [rule for rule in spec.patterns if rule.include is not None]
     if not rules or not all(rule.include for rule in rules):

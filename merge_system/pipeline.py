@@ -11,11 +11,11 @@ from merge_system.config import CONFIG_PATH, Config
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.questions import Question, ask_questions, carried_edits, working_entry
 from merge_system.decide.remembered import recall
+from merge_system.decide.route import as_answered, route
 from merge_system.git.objects import Edits, Entry, Tree, difference, edited
 from merge_system.git.repo import Repo
 from merge_system.plan.nature import Classifier, Nature
 from merge_system.plan.rebase import survey_merge
-from merge_system.plan.route import as_answered, route
 from merge_system.plan.sides import Sides
 from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
@@ -148,8 +148,23 @@ def _propose(plan: Plan, decisions: Decisions) -> tuple[Tree, list[str], Edits]:
     return edited(plan.result(decisions), by_git | recommended), undecided, recommended
 
 
+def _with_displaced(plan: Plan, decisions: Decisions) -> Decisions:
+    """A kept file may have a folder's name, or the reverse. Only one fits, and the scanners must see the loss."""
+    if plan.open_questions(decisions) or not (decisions.edits or plan.standing.edits):
+        return decisions
+    result, by_git = plan.result(decisions), plan.survey.merged
+    displaced: dict[str, Entry | None] = {}
+    for path in result:
+        folder = path
+        while folder := folder.rpartition("/")[0]:
+            if folder in result:
+                displaced[path if path in by_git else folder] = None
+    return decisions.then(Decisions(edits=displaced))
+
+
 def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
     progress("Scanning the result")
+    decisions = _with_displaced(plan, decisions)
     questions, result = plan.open_questions(decisions), plan.result(decisions)
     proposed, undecided, recommended = _propose(plan, decisions)
     decisions = _note_covered_losses(plan, decisions, proposed, undecided)
@@ -172,7 +187,7 @@ def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str
         plan.scans.clear()
         plan.scans[key] = context_for(plan, tree, undecided), {}
     context, done = plan.scans[key]
-    names = [name for name in load_scanners() if name in (only or plan.only_scanners or (name,))]
+    names = list(load_scanners(only or plan.only_scanners))
     done |= {name: run_scanners(context, (name,)) for name in names if name not in done}
     return joined([done[name] for name in names])
 

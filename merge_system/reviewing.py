@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from merge_system.decide.advice import Counsel, with_proposal
 from merge_system.decide.decisions import Decisions, Plan, combined
+from merge_system.decide.route import as_answered
 from merge_system.decide.steps import Step, decide
 from merge_system.gates.runner import Runner
 from merge_system.gating import gate_review
 from merge_system.pipeline import Progress, Review, review_plan
-from merge_system.plan.route import as_answered
 from merge_system.plugin import Finding
 from merge_system.scan.host import Scan, identify, joined
 from merge_system.trailers import Answer

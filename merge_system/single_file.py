@@ -1,12 +1,18 @@
 """One file, merged from its three versions alone, as a git merge driver is asked to."""
 
 from merge_system.git.merge import merge_file
+from merge_system.git.objects import MAX_BLOB_BYTES, Blobs
 from merge_system.text.draft import Draft, enclose_changes
 from merge_system.text.repeats import may_repeat
+
+# The others need history, a tree or a config.
+_SCANNERS = ("three_way_diff", "reverse_impact")
 
 
 def merge_single_file(path: str, base: bytes, fork: bytes, upstream: bytes) -> Draft:
     by_git = merge_file(base, fork, upstream)
+    if max(map(len, (base, fork, upstream))) > MAX_BLOB_BYTES:
+        return by_git
     # Most files merge cleanly with no name in common, and then nothing more needs to be imported.
     doubtful = by_git.regions or may_repeat(base, fork, upstream)
     return _resolved(path, (base, fork, upstream), by_git) if doubtful else by_git
@@ -14,7 +20,6 @@ def merge_single_file(path: str, base: bytes, fork: bytes, upstream: bytes) -> D
 
 def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> Draft:
     from merge_system.config import Config
-    from merge_system.git.objects import Blobs
     from merge_system.plan.nature import Classifier
     from merge_system.plan.sides import SIDES, SideHistory
     from merge_system.plan.survey import FileChange
@@ -46,6 +51,6 @@ def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> D
         blobs,
         history,
     )
-    if not run_scanners(context).vetoes:
+    if not run_scanners(context, _SCANNERS).vetoes:
         return draft
     return by_git if by_git.regions else enclose_changes(*inputs)

@@ -188,3 +188,15 @@ def test_a_waiver_needs_a_reason_and_travels(fork, tmp_path):
     fork.git("clone", "-q", ".", tmp_path / "clone")
     result = Fork(tmp_path / "clone").json("verify")
     assert (result.status, [finding["waived"] for finding in result.report["findings"]]) == (0, [True])
+
+
+def test_a_runs_later_commands_give_the_same_with_or_without_its_cache(fork):
+    imports = ("import a\n", "import a\nimport fork\n", "import a\nimport up\n")
+    conflicted(fork, *({"mod.py": text} for text in imports)).run("upstream")
+    cache = fork.sheet.with_name("resolutions.cache")
+    written, cached = cache.stat().st_mtime_ns, fork.json("status").report
+    assert cache.stat().st_mtime_ns == written
+    cache.write_bytes(cache.read_bytes()[:50])
+    assert fork.json("status").report == cached
+    fork.run("abort")
+    assert not cache.exists()

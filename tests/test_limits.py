@@ -81,7 +81,9 @@ def test_a_new_signature_in_a_file_that_cannot_be_parsed_does_not_pass_for_check
     text = "def send(%s):\n    return (\n" + " " * 250 + "1)\n"
     base = {"mail.py": text % "to", **configured(policy={"public_api": ["mail.py"]})}
     fork.build(base, {"app.py": "from mail import send\nsend(1)\n"}, {"mail.py": text % "to, body"})
-    assert reasons(fork.plan(), scanner)
+    said = reasons(fork.plan(), scanner)
+    assert said
+    assert "crashed" not in str(said)
 
 
 @pytest.mark.parametrize(("values", "said"), [((1, 2), "could not be checked: a line"), ((1, 0), "is lost")])

@@ -305,3 +305,10 @@ def test_what_went_with_a_squashed_sync_must_not_come_back(fork, case):
 def test_new_text_after_a_squashed_sync_is_still_only_a_warning(fork):
     result = verify_after_squash(fork, {"a.js": WITHOUT_PANEL}, {}, {"a.js": WITHOUT_PANEL + "flush();\n"})
     assert (result.status, len(result.warnings)) == (0, 1)
+
+
+def test_one_long_line_does_not_make_written_code_count_as_generated(fork):
+    logo = f"LOGO = '{'A' * 6000}'\n"
+    texts = [logo + lines("app", 30, **change) for change in ({}, {"l5": "mine = 1"}, {"l25": "fix = 1"})]
+    fork.one_file("app.py", *texts).merge_by_hand({"app.py": texts[1]})
+    assert fork.json("verify").vetoes

@@ -20,7 +20,7 @@ from merge_system.gates.runner import Runner
 from merge_system.gating import gate_review
 from merge_system.git import history, worktree
 from merge_system.git.merge import Stages
-from merge_system.git.objects import Edits, Entry, Tree, diff_trees, difference, edited, list_tree, throwaway_commit
+from merge_system.git.objects import Edits, Tree, diff_trees, difference, edited, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, encode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Progress, Review, review_plan
@@ -165,7 +165,7 @@ class Run:
 
     def reviewed(self, reviewer: Reviewer, decisions: Decisions) -> Review:
         """Gates and models take long, and what the user edits meanwhile must not be overwritten."""
-        review = reviewer.review(with_displaced(self._plan, decisions))
+        review = reviewer.review(decisions)
         # What is displaced is not kept as a decision, so that another answer brings it back.
         review = replace(review, decisions=replace(review.decisions, edits=decisions.edits))
         self.remarks = tuple(reviewer.remarks)
@@ -239,9 +239,7 @@ class Run:
             return Outcome(review, "refused", state.ref, remarks=(*remarks, refusal))
         # A hook may have changed what was committed, and that must not get past the scanners.
         if changes := diff_trees(repo, state.written, "HEAD").edits:
-            review = review_plan(
-                review.plan, with_displaced(review.plan, review.decisions.then(Decisions(edits=dict(changes))))
-            )
+            review = review_plan(review.plan, review.decisions.then(Decisions(edits=dict(changes))))
             review = gate_review(review, self._runner)
             remarks = (*remarks, f"A commit hook changed {worktree.name_some(changes)}.")
         commit = repo.commit("HEAD")
@@ -273,20 +271,6 @@ def run_trailers(state: RunState, review: Review) -> str:
     others = [(trailers.REDO, oid) for oid in state.sides.redoes]
     others += [(trailers.UPSTREAM, state.sides.upstream)] * state.squash
     return trailers.write(review.answers, waivers, others)
-
-
-def with_displaced(plan: Plan, decisions: Decisions) -> Decisions:
-    """A kept file may have a folder's name, or the reverse. Only one fits, and the scanners must see the loss."""
-    if plan.open_questions(decisions) or not (decisions.edits or plan.standing.edits):
-        return decisions
-    result, by_git = plan.result(decisions), plan.survey.merged
-    displaced: dict[str, Entry | None] = {}
-    for path in result:
-        folder = path
-        while folder := folder.rpartition("/")[0]:
-            if folder in result:
-                displaced[path if path in by_git else folder] = None
-    return decisions.then(Decisions(edits=displaced))
 
 
 def _open_paths(review: Review) -> dict[str, Stages]:

@@ -95,6 +95,10 @@ def save_record(repo: Repo, name: str, record: Struct) -> None:
     write_atomically(record_path(repo, name), json.dumps(msgspec.to_builtins(record)).encode())
 
 
+def resolutions_path(repo: Repo) -> Path:
+    return _folder(repo) / "resolutions.cache"
+
+
 def load_state(repo: Repo) -> RunState | None:
     return load_record(repo, "run.json", RunState)
 
@@ -107,6 +111,7 @@ def save_state(repo: Repo, state: RunState) -> RunState:
 def clear_state(repo: Repo) -> None:
     repo.call("update-ref", "-d", RUN_REF)
     sheet_path(repo).unlink(missing_ok=True)
+    resolutions_path(repo).unlink(missing_ok=True)
     (_folder(repo) / "run.json").unlink(missing_ok=True)
 
 

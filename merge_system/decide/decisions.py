@@ -9,9 +9,9 @@ from merge_system.config import Config, standing_rule
 from merge_system.decide.advice import Counsel
 from merge_system.decide.picks import picked
 from merge_system.decide.questions import Question, store, whole_file_options
+from merge_system.decide.route import RoutedFile
 from merge_system.errors import MergeError
 from merge_system.git.objects import Edits, Entry, Tree, edited
-from merge_system.plan.route import RoutedFile
 from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
 from merge_system.scan.host import Scan

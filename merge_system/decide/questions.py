@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.config import CONFIG_PATH
+from merge_system.decide.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, folders, removed_folders
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.plan.references import fork_references
-from merge_system.plan.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, folders, removed_folders
 from merge_system.plan.sides import SIDES, Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.draft import Draft, Region

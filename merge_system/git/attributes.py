@@ -1,7 +1,6 @@
 """The fork's `.gitattributes`, made to hold with or without a checkout."""
 
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from merge_system.git.objects import Blobs, Tree
 from merge_system.git.repo import Repo, join_nul, split_nul
+from merge_system.git.temporary import temporary_folder
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def with_attributes_of(repo: Repo, commit: str, tree: Tree, blobs: Blobs) -> Ite
         if path.endswith(".gitattributes") and entry.is_file and ".." not in Path(path).parts
     }
     blobs.prefetch(files.values())
-    with tempfile.TemporaryDirectory(prefix="merge-attributes-") as folder:
+    with temporary_folder("attributes") as folder:
         root = Path(folder)
         for path, entry in files.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)

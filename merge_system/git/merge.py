@@ -1,7 +1,6 @@
 """git's own merge, made without touching the index or the working files."""
 
 import subprocess
-import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ from merge_system.errors import GitError, MergeError
 from merge_system.git.attributes import global_attributes
 from merge_system.git.objects import Entry, throwaway_commit
 from merge_system.git.repo import Repo, decode, split_nul
+from merge_system.git.temporary import temporary_folder
 from merge_system.text.draft import Draft, parse_marked
 
 # Long enough that no line of a real file, such as an underlined heading, is taken for a marker.
@@ -41,7 +41,7 @@ def default_driver(repo: Repo) -> str | None:
 
 
 def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
-    with tempfile.TemporaryDirectory(prefix="merge-markers-") as folder:
+    with temporary_folder("markers") as folder:
         attributes = Path(folder) / "attributes"
         attributes.write_bytes(global_attributes(repo) + b"\n* conflict-marker-size=%d\n" % MARKER_SIZE)
         settings = {
@@ -76,7 +76,7 @@ def merge_on_base(repo: Repo, base: str, fork: str, upstream: str) -> GitMerge:
 def merge_file(base: bytes, fork: bytes, upstream: bytes, *, with_base: bool = True) -> Draft:
     """git's merge of three texts. It needs no repository."""
     texts = {"fork": fork, "base": base, "upstream": upstream}
-    with tempfile.TemporaryDirectory(prefix="merge-file-") as folder:
+    with temporary_folder("file") as folder:
         for name, text in texts.items():
             (Path(folder) / name).write_bytes(text)
         style = f"merge.conflictStyle={'diff3' if with_base else 'merge'}"

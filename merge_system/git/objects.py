@@ -1,13 +1,13 @@
 """Trees and blobs, read and written in bulk."""
 
 import hashlib
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from merge_system.git.repo import Repo, decode, encode, join_nul, split_nul
+from merge_system.git.temporary import temporary_folder
 
 FILE = "100644"
 EXECUTABLE = "100755"
@@ -113,7 +113,7 @@ def update_index(repo: Repo, edits: Edits) -> None:
 
 @contextmanager
 def spare_index(repo: Repo) -> Iterator[Repo]:
-    with tempfile.TemporaryDirectory(prefix="merge-index-") as folder:
+    with temporary_folder("index") as folder:
         yield repo.with_env(GIT_INDEX_FILE=str(Path(folder) / "index"))
 
 
@@ -222,7 +222,7 @@ class Blobs:
         oids = self._unsaved & {entry.oid for entry in entries if entry}
         if not oids or not self._repo:
             return
-        with tempfile.TemporaryDirectory(prefix="merge-blobs-") as folder:
+        with temporary_folder("blobs") as folder:
             for oid in oids:
                 (Path(folder) / oid).write_bytes(self._made[oid])
             names = "".join(f"{Path(folder) / oid}\n" for oid in oids)

@@ -33,7 +33,7 @@ Block an item if its RESULT drops a change of FORK or of UPSTREAM, adds anything
 Reply with one JSON object that has every item: {{"verdicts": [{{"item": 1, "verdict": "pass", "reason": "..."}}]}}.
 A verdict is "pass" or "block".
 {_DATA}"""
-_BLOCK = re.compile(r"^(`{3,})[^`\n]*\n(.*?)^\1[ \t]*$", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"^(`{3,}+)[^`\n]*+$", re.MULTILINE)
 _THOUGHT = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _MAX_SENTENCE = 500
 
@@ -68,11 +68,19 @@ def _said(reply: Reply) -> str:
     return _THOUGHT.sub("", reply.text).replace("\r\n", "\n").strip()
 
 
+def _only_block(text: str) -> str | None:
+    """The text between the first fence and the last, if no other could close it."""
+    fences = list(_FENCE.finditer(text))
+    closing = [fence for fence in fences[1:] if len(fence[1]) >= len(fences[0][1])]
+    if len(closing) != 1 or closing[0] is not fences[-1] or closing[0][0].strip() != closing[0][1]:
+        return None
+    return text[fences[0].end() + 1 : closing[0].start()]
+
+
 def _as(shape: type[Shape], reply: Reply) -> Shape:
     text = _said(reply)
-    blocks = _BLOCK.findall(text)
     try:
-        return msgspec.json.decode((blocks[0][1] if len(blocks) == 1 else text).encode(errors="replace"), type=shape)
+        return msgspec.json.decode((_only_block(text) or text).encode(errors="replace"), type=shape)
     except (msgspec.MsgspecError, RecursionError) as error:
         raise Malformed(f"the reply is not the JSON that was asked for ({error})") from error
 
@@ -86,16 +94,15 @@ def executor_prompt(brief: str, refused: Sequence[tuple[str, Sequence[str]]]) ->
 
 def read_resolution(reply: Reply, region: Region, newline: bytes) -> bytes:
     text = _said(reply)
-    blocks = _BLOCK.findall(text)
-    if not blocks and text.upper().startswith("UNSURE"):
-        raise Unsure
-    if len(blocks) != 1 or "```" in _BLOCK.sub("", text):
+    if (block := _only_block(text)) is None:
+        if text.upper().startswith("UNSURE"):
+            raise Unsure
         raise Malformed("the reply must have exactly one fenced code block")
     # Lines that a side has keep their own bytes, whatever their line end.
     known = {
         line.rstrip(b"\r\n"): line for line in (region.fork + region.upstream).splitlines(True) if line[-1:] == b"\n"
     }
-    lines = blocks[0][1].encode(errors="replace").split(b"\n")[:-1]
+    lines = block.encode(errors="replace").split(b"\n")[:-1]
     merged = b"".join(known.get(line, line + newline) for line in lines)
     ends_open = (
         not any(side.endswith(b"\n") for side in (region.fork, region.upstream)) and region.fork + region.upstream

@@ -9,6 +9,7 @@ from merge_system.git.objects import Blobs
 from merge_system.patterns import matcher
 from merge_system.plan.survey import FileChange
 from merge_system.text.diff import is_binary
+from merge_system.text.names import suffix
 
 Nature = Literal["text", "binary", "lock", "vendored", "generated"]
 EXCLUDED: tuple[Nature, ...] = ("lock", "vendored", "generated")
@@ -40,6 +41,7 @@ _GENERATED_HEADER = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _MINIFIED_LINE = 5000
+_MINIFIED_HEADER_LINES = 10
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 SOURCE_SUFFIXES = frozenset(
@@ -50,11 +52,6 @@ CONFIG_SUFFIXES = frozenset("cfg cmake conf gradle ini json jsonc mod properties
 PROSE_SUFFIXES = frozenset("adoc markdown md mdx po rst txt".split())
 _TEXT_SUFFIXES = SOURCE_SUFFIXES | CONFIG_SUFFIXES | PROSE_SUFFIXES | {"css", "html", "scss", "svg"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-
-
-def suffix(path: str) -> str:
-    """The extension in lower case, or the whole file name where there is none."""
-    return path[max(path.rfind("."), path.rfind("/")) + 1 :].lower()
 
 
 def is_manifest(path: str) -> bool:
@@ -95,12 +92,12 @@ class Classifier:
                 taken = change.merged or change.fork
                 doubtful.append((change, (change.fork, change.upstream) if both else (taken,)))
         entries = (entry for _, versions in doubtful for entry in versions if entry)
-        heads = {oid: content[:8000] for oid, content in blobs.stream(entries) if content}
+        looks = {oid: _look(content) for oid, content in blobs.stream(entries) if content}
         for change, versions in doubtful:
-            for head in (heads.get(entry.oid, b"") for entry in versions if entry):
-                if is_binary(head) or head.startswith(_LFS_POINTER):
+            for look in (looks.get(entry.oid) for entry in versions if entry):
+                if look == "binary":
                     found[change.path] = "binary"
-                elif found[change.path] == "text" and _is_machine_made(head) and not self._not_excluded(change.path):
+                elif look == "generated" and found[change.path] == "text" and not self._not_excluded(change.path):
                     found[change.path] = "generated"
         return found
 
@@ -120,9 +117,14 @@ class Classifier:
         return "vendored" if self._excluded(path) else "text"
 
 
-def _is_machine_made(head: bytes) -> bool:
-    """By a header that says so, or by a minified line."""
-    return bool(_GENERATED_HEADER.search(head, 0, 600)) or max(map(len, head.split(b"\n"))) > _MINIFIED_LINE
+def _look(content: bytes) -> Nature:
+    """Machine-made by a header that says so, or by being minified. One long line in written code is not that."""
+    if is_binary(content) or content.startswith(_LFS_POINTER):
+        return "binary"
+    is_minified = max(map(len, content[:8000].split(b"\n"))) > _MINIFIED_LINE and (
+        content.count(b"\n") <= max(_MINIFIED_HEADER_LINES, len(content) // _MINIFIED_LINE)
+    )
+    return "generated" if is_minified or _GENERATED_HEADER.search(content, 0, 600) else "text"
 
 
 def _taken_out(patterns: tuple[str, ...]) -> tuple[str, ...]:

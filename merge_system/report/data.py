@@ -2,10 +2,10 @@
 
 from msgspec.structs import asdict
 
+from merge_system.decide.route import RoutedFile
 from merge_system.git.repo import decode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
-from merge_system.plan.route import RoutedFile
 from merge_system.plan.sides import SIDES
 from merge_system.report.schema import to_json
 from merge_system.scan.host import Reported

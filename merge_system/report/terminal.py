@@ -18,6 +18,8 @@ def render(outcome: Outcome, view: View, *, everything: bool = False, overview: 
     """`everything` lifts the limit on each list. Without `overview`, only what is open is shown."""
     if outcome.stage == "up_to_date":
         return f"Already up to date with {view.ref}."
+    if outcome.stage == "recovered":
+        return "\n".join(view.remarks)
     page, scan = Page(everything), outcome.review.scan
     commits = ", ".join(f"{name} {oid}" for name, oid in view.commits.items() if name != "commit")
     page.lines.append(f"{style(view.title, bold=True)} {view.ref}  {dim(commits)}")

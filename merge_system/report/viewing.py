@@ -7,9 +7,9 @@ from msgspec.structs import asdict, replace
 
 from merge_system.decide.drops import commits_behind, describe_drops, read_histories
 from merge_system.decide.questions import Question, grouped
+from merge_system.decide.route import LANES, RoutedFile
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
-from merge_system.plan.route import LANES, RoutedFile
 from merge_system.plan.sides import SIDES
 from merge_system.report.data import patch_for
 from merge_system.report.exhibits import Budget, Exhibitor, patch_exhibit

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 
-from merge_system.plan.nature import SOURCE_SUFFIXES, suffix
+from merge_system.plan.nature import SOURCE_SUFFIXES
 from merge_system.syntax.comments import STRING, split_comments
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft
+from merge_system.text.names import suffix
 
 _MAX_LINE = 500
 _STRING = re.compile(STRING)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.plan.nature import Nature, suffix
+from merge_system.plan.nature import Nature
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.contents import ContentMerge
@@ -16,6 +16,7 @@ from merge_system.text.diff import hunks, split_lines, tokens
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft, Region
 from merge_system.text.limits import BeyondLimits
+from merge_system.text.names import suffix
 
 _CONTEXT = 2
 _MAX_EDITS = 12

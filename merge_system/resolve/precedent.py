@@ -8,10 +8,10 @@ from typing import NamedTuple
 from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.objects import FILE, Entry, look_up
-from merge_system.plan.nature import suffix
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
 from merge_system.text.draft import Region, merge_lines
+from merge_system.text.names import suffix
 
 _MAX_SYNCS = 40
 _HABIT_SYNCS = 8

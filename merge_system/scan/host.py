@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
+from importlib.metadata import EntryPoint
 from typing import Any
 
 import pluggy
@@ -47,19 +48,20 @@ class Scan(Struct, frozen=True):
         return [reported for reported in self.findings if reported.blocks]
 
 
+def load_scanners(only: Collection[str] = ()) -> Mapping[str, Scanner | Exception]:
+    if not (points := {point.name: point for point in plugged_in(SCANNERS)}):
+        raise MergeError("no scanner is installed, so nothing could be checked. Install merge with pip.")
+    return {name: _load(point) for name, point in points.items() if name in only or not only}
+
+
 @cache
-def load_scanners() -> Mapping[str, Scanner | Exception]:
+def _load(point: EntryPoint) -> Scanner | Exception:
     manager = pluggy.PluginManager("merge_system")
     manager.add_hookspecs(plugin)
-    scanners: dict[str, Scanner | Exception] = {}
-    for point in plugged_in(SCANNERS):
-        try:
-            scanners[point.name] = _register(manager, point.name, point.load())
-        except Exception as error:
-            scanners[point.name] = error
-    if not scanners:
-        raise MergeError("no scanner is installed, so nothing could be checked. Install merge with pip.")
-    return scanners
+    try:
+        return _register(manager, point.name, point.load())
+    except Exception as error:
+        return error
 
 
 def _register(manager: pluggy.PluginManager, name: str, module: object) -> Scanner:
@@ -83,8 +85,8 @@ def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object],
     notes = {}
     reach: list[Reach] = []
     logs: list[Log] = []
-    for name, scanner in load_scanners().items():
-        if (only and name not in only) or hook != (scanner.hook if isinstance(scanner, Scanner) else "scan"):
+    for name, scanner in load_scanners(only).items():
+        if hook != (scanner.hook if isinstance(scanner, Scanner) else "scan"):
             continue
         items = _collect(name, scanner, argument(name))
         logs += (item for item in items if isinstance(item, Log))

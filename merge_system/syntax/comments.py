@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from merge_system.plan.nature import suffix
+from merge_system.text.names import suffix
 
 
 def _block(opening: bytes, closing: bytes) -> bytes:

@@ -9,6 +9,7 @@ from typing import get_args
 
 import tree_sitter
 
+from merge_system.errors import MergeError
 from merge_system.syntax.language import Language, Role, RoleKind
 from merge_system.text.limits import PARSE_SECONDS, PARSE_SECONDS_PER_MIB
 
@@ -49,7 +50,10 @@ class Grammar:
     def query(self) -> tree_sitter.Query:
         source = "\n".join(path.read_text(encoding="utf-8") for path in self._language.queries)
         # With a depth limit, tree-sitter tries `(_ (child))` only while another pattern keeps it among the children.
-        return tree_sitter.Query(self._grammar, f"(_ _ .)\n{source}")
+        try:
+            return tree_sitter.Query(self._grammar, f"(_ _ .)\n{source}")
+        except tree_sitter.QueryError as error:
+            raise MergeError(f"a query of the language {self._language.name} is faulty: {error}") from error
 
     def roles(self, parent: tree_sitter.Node, content: bytes) -> Mapping[int, Role]:
         """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""

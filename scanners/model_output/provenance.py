@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from merge_system.plugin import SIDES, ResultFile, ScanContext, excerpt, other, similarity, split_versions
 
@@ -71,7 +72,7 @@ def _excuse_adapted(context: ScanContext, texts: Texts, zone: Zone) -> None:
         for line in zone.extra[:_MAX_COMPARED]:
             if _alike(line, theirs) and _alike(line, zone.base):
                 continue
-            above = code_above(((x.number, x.text) for x in texts.result.lines), line.number)
+            above = partial(code_above, [(x.number, x.text) for x in texts.result.lines], line.number)
             if old := next((x for x in own[:_MAX_COMPARED] if evidence.explain(x.text, line.text, above)), None):
                 own.remove(old)
                 zone.extra.remove(line)

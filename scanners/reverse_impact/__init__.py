@@ -38,7 +38,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
         edges += reached
         # What seems gone may be in a file that still holds both sides' text.
         yield from _findings(context, side, [item for item in stale if not (item.is_gone and item.name in undecided)])
-        yield from (Unchecked(path, "the file is too large to parse") for path in direction.unread)
+        yield from (Unchecked(path, "the file is too large or too deep to parse") for path in direction.unread)
     yield from _reach(edges)
 
 

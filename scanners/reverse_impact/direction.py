@@ -84,7 +84,9 @@ class Direction:
         }
         users = {path: names for path, names in users.items() if path in self._context.result}
         self._prefetch(list(users))
-        self.unread = [path for path in users if self._after.source(path) is None]
+        self.unread = [
+            path for path in {**suspects, **users} if path in self._context.result and not self._after.source(path)
+        ]
         results = spread(
             lambda path: self._check(path, users[path]), list(users), worthwhile=len(users) > _PARALLEL_FILES
         )
@@ -92,7 +94,7 @@ class Direction:
 
     def _changed_names(self, path: str, names: frozenset[bytes]) -> list[bytes]:
         old, new = self._own(path), self._after.source(path)
-        if old is None:
+        if old is None or (new is None and path in self._after.tree):
             return []
         changed = [name for name in names if self._has_changed(old, new, name)]
         is_default = (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from merge_system.plugin import MAX_PARSED_BYTES, Blobs, Tree, language_of
+from merge_system.plugin import Blobs, Tree, language_of, why_unparsed
 
 from .changes import CONSTRUCTORS, family_of, may_declare
 from .imports import ALL, READERS, Import
@@ -74,7 +74,7 @@ class Library:
             return None
         if (path, entry.oid) not in self._sources:
             language, content = language_of(path), self.blobs.read(entry)
-            readable = language and content is not None and family_of(path) and len(content) <= MAX_PARSED_BYTES
+            readable = language and content is not None and family_of(path) and not why_unparsed(language, content)
             self._sources[path, entry.oid] = Source(path, content or b"", language) if readable and language else None
         return self._sources[path, entry.oid]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from merge_system.plugin import (
@@ -234,7 +234,7 @@ class Accounts:
         evidence = Adaptations.of(self._context, other(side))
         (new, lookup, above), own = self._new_lines(file), terms(line.text)
         return any(
-            evidence.explain(line.text, new[index].text, above(new[index].number))
+            evidence.explain(line.text, new[index].text, partial(above, new[index].number))
             for index in (range(len(new)) if len(new) <= _MAX_NEW_LINES else lookup.nearest(own, _NEAREST))
             if similarity(own, lookup.lines[index]) >= 0.4
         )

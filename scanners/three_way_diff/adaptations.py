@@ -1,7 +1,7 @@
 """Whether a side's line was changed only to follow what the other side did to the names in it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -68,8 +68,8 @@ class Adaptations:
         context.shared[cls, changer] = made
         return made
 
-    def explain(self, old: bytes, new: bytes, above: bytes) -> bool:
-        """Whether the line `old` became `new` for the changer's sake. `above` is the code that leads up to it."""
+    def explain(self, old: bytes, new: bytes, above: Callable[[], bytes]) -> bool:
+        """Whether the line `old` became `new` for the changer's sake. `above` gives the code that leads up to it."""
         before, after = _TOKEN.findall(old), _TOKEN.findall(new)
         if before == after or similarity(before, after) < 0.4:
             return False
@@ -95,7 +95,7 @@ class Adaptations:
             if (old, new) in zip(gone, came, strict=False)
         )
 
-    def _follows(self, line: Tokens, position: int, gone: Tokens, came: Tokens, above: bytes) -> bool:
+    def _follows(self, line: Tokens, position: int, gone: Tokens, came: Tokens, above: Callable[[], bytes]) -> bool:
         if (list(gone), list(came)) == ([], [b"await"]):
             edits = (edit for name in filter(_is_name, line[position:]) for edit in self._edits_of(name))
             return any(b"async" in edit.new and b"async" not in edit.old for edit in edits)
@@ -166,7 +166,7 @@ def _qualifies(came: Tokens) -> bool:
     return len(came) > 1 and came[-1] in _PATH_SIGNS and all(t in _PATH_SIGNS or _is_name(t) for t in came)
 
 
-def _fits(signature: _Edit, gone: Tokens, came: Tokens, above: bytes) -> bool:
+def _fits(signature: _Edit, gone: Tokens, came: Tokens, above: Callable[[], bytes]) -> bool:
     """Arguments go with their parameters, and a new one is a variable that the caller has, never a value."""
     growth = signature.new.count(b",") - signature.old.count(b",")
     gained = set(signature.new) - set(signature.old)
@@ -174,7 +174,7 @@ def _fits(signature: _Edit, gone: Tokens, came: Tokens, above: bytes) -> bool:
         return growth < 0 or (growth == 0 and not gained)
     if gone or not gained or growth < came.count(b","):
         return False
-    in_scope = set(_TOKEN.findall(above))
+    in_scope = set(_TOKEN.findall(above()))
     return all(
         token in (b",", b"=", b":", *_PATH_SIGNS)
         or (_is_name(token) and token in (gained if following in (b"=", b":") else in_scope))

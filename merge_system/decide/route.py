@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.config import CONFIG_PATH, Config, trust_level
+from merge_system.decide.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
 from merge_system.plan.nature import EXCLUDED, Classifier, Nature
-from merge_system.plan.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.display import count

@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from merge_system.config import Weights
-from merge_system.plan.nature import CONFIG_SUFFIXES, PROSE_SUFFIXES, SOURCE_SUFFIXES, suffix
+from merge_system.plan.nature import CONFIG_SUFFIXES, PROSE_SUFFIXES, SOURCE_SUFFIXES
+from merge_system.text.names import suffix
 
 ANSWERED_DENSITY = 0.1
 _LARGE_CHANGE = 1000
