@@ -62,7 +62,8 @@ def main():
         for path, outcome in score_merge(row, settings, options):
             print(row["repo"], row["merge"][:10], path, outcome, flush=True)
             outcomes[outcome] += 1
-    print(f"\n{outcomes.total()} files")
+    silent = outcomes["unsure or malformed"] + outcomes["no answer from the server"]
+    print(f"\n{outcomes.total()} files, {outcomes.total() - silent} with a proposal")
     for outcome, number in outcomes.most_common():
         print(f"{number:4}  {outcome}")
 

@@ -28,17 +28,6 @@ def time_merge_tree(folder, fork, upstream):
         return timed(["git", "merge-tree", "--write-tree", fork, upstream], folder, env)
 
 
-def time_mergiraf(folder, fork, upstream):
-    """`git merge` in a fresh checkout, with mergiraf as the driver of every file."""
-    fork, upstream = corpus.git(folder, "rev-parse", fork, upstream, text=True).split()
-    settings = ["user.name=Bench", "user.email=bench@example.com", "merge.default=mergiraf"]
-    settings.append("merge.mergiraf.driver=mergiraf merge --git %O %A %B -p %P")
-    with tempfile.TemporaryDirectory() as clone:
-        corpus.git(folder, "clone", "--quiet", "--shared", "--no-checkout", ".", clone)
-        corpus.git(clone, "checkout", "--quiet", "--detach", fork)
-        return timed(["git", *(flag for setting in settings for flag in ("-c", setting)), "merge", upstream], clone)
-
-
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("folder", type=Path)
@@ -46,7 +35,6 @@ def main():
     arguments.add_argument("--upstream", default="upstream")
     arguments.add_argument("--merge", help="also time `merge verify` on this commit")
     arguments.add_argument("--turns", type=int, default=5)
-    arguments.add_argument("--mergiraf", action="store_true", help="also time `git merge` with that driver, once")
     options = arguments.parse_args()
     dry_run = ["merge", options.upstream, "--dry-run", "--fork", options.fork]
     commands = {"dry run": dry_run, "dry run --json": [*dry_run, "--json"]}
@@ -59,8 +47,6 @@ def main():
     ]
     medians = [statistics.median(times) for times in zip(*turns, strict=True)]
     times = dict(zip(("git merge-tree", *commands), medians, strict=True))
-    if options.mergiraf:
-        times["with mergiraf"] = time_mergiraf(options.folder, options.fork, options.upstream)
     for name, median in times.items():
         print(f"{name:<16}{median:6.2f} s {median / medians[0]:6.1f}x")
 

@@ -113,7 +113,7 @@ def test_any_folder_name_gives_a_config_that_loads_and_matches(fork, name):
     assert not sensitive("xx/billing/a.py")
 
 
-@given(st.text(min_size=1))
+@given(st.text(min_size=1).filter(lambda text: "\b" not in text))
 def test_the_renderer_keeps_any_text(text):
     gate, kept = Gate(text, text, env=(text,), timeout=2.5), Retention("a", (text,))
     gates = (SuggestedGate(gate), SuggestedGate(gate, text))

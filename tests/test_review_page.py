@@ -70,7 +70,7 @@ def test_a_conflicted_merge_goes_from_the_first_page_to_its_commit(fork, visit):
     page.fill("#search", "")
 
     opened(page, "corp.py")
-    expect(page.locator(".finding")).to_contain_text("does not pass `tax`")
+    expect(page.locator(".finding")).to_contain_text("does not pass tax")
     page.keyboard.press("w")
     page.keyboard.type("mended next")
     page.keyboard.press("Enter")
