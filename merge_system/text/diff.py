@@ -4,9 +4,11 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from types import ModuleType
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
@@ -57,8 +59,16 @@ def is_binary(content: bytes) -> bool:
     return b"\0" in content[:8000]
 
 
+@cache
+def _distance() -> ModuleType:
+    """Slow to import, and a merge driver's clean merges need no diff."""
+    from rapidfuzz import distance
+
+    return distance
+
+
 def similarity(one: Sequence[Hashable], other: Sequence[Hashable]) -> float:
-    return Indel.normalized_similarity(one, other)
+    return float(_distance().Indel.normalized_similarity(one, other))
 
 
 def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
@@ -125,7 +135,7 @@ def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator
 def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable], old_offset: int, new_offset: int) -> Iterator[Run]:
     # With a hint, the lean method's time grows with the number of edits, and not with the square of the length.
     is_small = len(old) * len(new) <= _MAX_TABLE
-    edits = Indel.editops(old, new) if is_small else Levenshtein.editops(old, new, score_hint=64)
+    edits = Indel.editops(old, new) if is_small else _distance().Levenshtein.editops(old, new, score_hint=64)
     for block in edits.as_matching_blocks():
         if block.size:
             yield Run(old_offset + block.a, new_offset + block.b, block.size)
