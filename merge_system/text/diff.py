@@ -8,8 +8,6 @@ from functools import cache
 from types import ModuleType
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel, Postfix, Prefix
-
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
 _LONG_RUN = 8
@@ -107,8 +105,8 @@ def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run
 
 
 def _common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
-    head = Prefix.similarity(old, new)
-    tail = Postfix.similarity(old[head:], new[head:])
+    head = _distance().Prefix.similarity(old, new)
+    tail = _distance().Postfix.similarity(old[head:], new[head:])
     return [Run(0, 0, head), Run(len(old) - tail, len(new) - tail, tail)]
 
 
@@ -135,7 +133,9 @@ def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator
 def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable], old_offset: int, new_offset: int) -> Iterator[Run]:
     # With a hint, the lean method's time grows with the number of edits, and not with the square of the length.
     is_small = len(old) * len(new) <= _MAX_TABLE
-    edits = Indel.editops(old, new) if is_small else _distance().Levenshtein.editops(old, new, score_hint=64)
+    edits = (
+        _distance().Indel.editops(old, new) if is_small else _distance().Levenshtein.editops(old, new, score_hint=64)
+    )
     for block in edits.as_matching_blocks():
         if block.size:
             yield Run(old_offset + block.a, new_offset + block.b, block.size)
