@@ -53,6 +53,14 @@ def why_withheld(plan: Plan, path: str) -> str | None:
     return f"it holds what looks like a secret ({kind})" if (kind := next(kinds, None)) else None
 
 
+def told(plan: Plan, message: str) -> str:
+    """What a model may hear of a finding. One in an open file may quote a withheld one, such as for a signature."""
+    named = (path for path, file in plan.files.items() if any(name in message for name in file.change.names))
+    if any(find_secrets(message.encode(errors="replace"))) or any(why_withheld(plan, path) for path in named):
+        return "the result does not fit something that may not be shown to a model"
+    return message
+
+
 def is_too_risky(plan: Plan, path: str) -> bool:
     """For such a file a model gives a recommendation at most, whatever the trust in it."""
     file = plan.files.get(path)

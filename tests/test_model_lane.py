@@ -240,3 +240,16 @@ def test_a_key_comes_from_the_environment_and_is_never_stored(fork, either, monk
     result = fork.json("upstream")
     assert "hunter2" in either.calls[0]["headers"]
     assert "hunter2" not in result.out + result.err + fork.read(".git/merge-system/run.json")
+
+
+def test_feedback_does_not_quote_a_withheld_file(fork, server):
+    def calls(arguments):
+        return f"from auth.keys import sign\n\n\ndef run(a, b, c):\n    return sign({arguments})\n"
+
+    keys = "def sign(text, other=0):\n    return text\n"
+    base = {"app.py": calls("a"), "auth/keys.py": keys} | configured(model=server.settings())
+    theirs = {"app.py": calls("c, c"), "auth/keys.py": keys.replace("other=0", "pepper_name")}
+    server.executor = fenced("    return sign(b)\n")
+    result = fork.build(base, {"app.py": calls("b")}, theirs).plan()
+    assert "pepper_name" in json.dumps(result.files["app.py"]["model"]["attempts"])
+    assert not any("pepper_name" in call["prompt"] for call in server.calls)

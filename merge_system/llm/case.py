@@ -1,6 +1,6 @@
 """One conflicted file on its way through the executor's rounds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from merge_system.decide.advice import Attempt
 from merge_system.decide.questions import Question
@@ -78,13 +78,13 @@ class Case:
                 distances.append(max(start - line, line - at + 1, 0))
         return distances.index(min(distances))
 
-    def end_round(self) -> bool:
-        """Whether it was a strike."""
+    def end_round(self, told: Callable[[str], str]) -> bool:
+        """Whether it was a strike. The person gets each fault whole, and the model as it is `told`."""
         if not self._faults:
             return False
         said = {number: self._said[number][:_MAX_REMEMBERED] for number in sorted(self._faults)}
         for number, faults in self._faults.items():
-            self._refused[number].append((said[number], faults[:_MAX_FAULTS]))
+            self._refused[number].append((said[number], list(map(told, faults[:_MAX_FAULTS]))))
             self.texts.pop(number, None)
         faults = list(dict.fromkeys(fault for own in self._faults.values() for fault in own))
         self.attempts.append(Attempt(tuple(said.values()), tuple(faults[:_MAX_FAULTS])))

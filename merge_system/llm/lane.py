@@ -7,7 +7,7 @@ from threading import Thread
 
 from msgspec.structs import replace
 
-from merge_system.cage import may_apply, objections, why_withheld
+from merge_system.cage import may_apply, objections, told, why_withheld
 from merge_system.config import Model
 from merge_system.decide.advice import Advice, Exchange
 from merge_system.decide.decisions import Decisions, Plan
@@ -93,7 +93,7 @@ class Lane:
         cases = self._cases
         while cases := [case for case in cases if not case.is_over]:
             self._judge(self._scan(self._propose(cases)))
-            cases = [case for case in cases if case.end_round()]
+            cases = [case for case in cases if case.end_round(lambda fault: told(self._plan, fault))]
         for case in self._cases:
             self._update(case.path, attempts=tuple(case.attempts))
         self._analyse()
