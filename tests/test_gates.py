@@ -290,3 +290,85 @@ def test_the_output_folder_has_the_logs(fork, tmp_path):
     log = Path(json.loads((tmp_path / "out/report.json").read_text())["logs"][0]["path"])
     assert log.parent == tmp_path / "out/logs"
     assert "a.py:1:BAD" in log.read_text()
+
+
+def branch(name, body):
+    return f"def {name}(x):\n    if x:\n        {body}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "new"),
+    [
+        ({"a": "import BAD\nx = 1\n", "b": "y = 2\n"}, {"a": "x = 1\n", "b": "import BAD\ny = 2\n"}, 1),
+        ({"a": branch("f", "BAD")}, {"a": branch("f", "pass") + branch("g", "BAD")}, 1),
+        ({"a": "def f():\n    BAD\n"}, {"a": "def f():\n    try:\n        BAD\n    finally:\n        pass\n"}, 0),
+        ({"a": "def f():\n    g('one', BAD)\n"}, {"a": 'def f():\n    g(\n        "one",\n        BAD,\n    )\n'}, 0),
+        ({"a": "def f():\n    g(\n        one,\n        BAD,\n    )\n"}, {"a": "def f():\n    g(one, BAD)\n"}, 0),
+        ({"a": "x = 1\ndef f(BAD):\n    body\n"}, {"a": "x = 1\n", "b": "y = 2\ndef f(BAD):\n    body\n"}, 0),
+        ({"a": "import BAD\nx = 1\n"}, {"b": "import BAD\ny = 2\n"}, 0),
+    ],
+    ids=["twin import", "twin branch", "wrapped in try", "split", "joined", "function moved", "file rewritten"],
+)
+def test_a_twin_is_new_and_a_reformatted_error_is_not(before, after, new):
+    blobs = Blobs(None)
+    old, result = ({path: blobs.add(text.encode()) for path, text in files.items()} for files in (before, after))
+    context = ScanContext(Config(), old, old, result, result, {}, [], frozenset(), {}, blobs, {})
+    errors = (
+        [
+            Problem("bad", p, n)
+            for p, text in files.items()
+            for n, line in enumerate(text.split("\n"), 1)
+            if "BAD" in line
+        ]
+        for files in (before, after)
+    )
+    assert len(Comparison(context, "fork", ".").new_among(*errors)) == new
+
+
+def suite(script):
+    """A stand-in for pytest, in which `script` prints the results and `sides` tells which tree it is."""
+    sides = "sides=$(ls | grep -x 'ours\\|theirs' | tr -d '\\n')"
+    ours = gated({"name": "t", "command": "sh suite", "parser": "pytest"}) | {"ours": ""}
+    return {"suite": f"{sides}\necho '= short test summary info ='\n{script}\n"}, ours, {"theirs": "x"}
+
+
+def passing(*names):
+    return "".join(f"echo PASSED t.py::{name}; " for name in names) + f"echo {len(names)} passed in 1s"
+
+
+FAILING = "echo FAILED t.py::a; echo 1 failed in 1s; exit 1"
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        (f"if [ $sides = ours ] || [ -f made ]; then {passing('a')}; else touch made; {FAILING}; fi", "a fails"),
+        (f"case $sides in theirs) exit 2;; ourstheirs) {passing('a')};; *) {passing('a', 'b')};; esac", "b passed on"),
+        ("case $sides in theirs) echo 5 passed in 1s;; *) echo 3 passed in 1s;; esac", "2 tests no longer ran"),
+        ("case $sides in '') echo 3 passed in 1s;; *) echo 5 passed in 1s;; esac", None),
+        (
+            f"case $sides in ours) {passing('Old::a', 'Old::own')};; theirs) {passing('New::a')};; "
+            f"'') {passing('Old::a')};; *) {passing('New::a', 'New::own')};; esac",
+            None,
+        ),
+    ],
+    ids=["passes only on its own litter", "upstream is broken", "new tests hide lost", "both add", "class renamed"],
+)
+def test_flaky_and_lost_tests_are_told_from_their_look_alikes(fork, script, said):
+    vetoes = gate_vetoes(clean(fork, *suite(script)).plan())
+    assert [said in veto["message"] for veto in vetoes] == [True] * bool(said)
+
+
+def test_a_broken_baseline_leaves_lost_tests_unchecked(fork):
+    result = clean(fork, *suite(f"[ $sides = ours ] && exit 2; {passing('a')}")).plan()
+    assert "lost tests may go unseen" in result.report["unchecked"][0]["reason"]
+
+
+def test_a_run_is_not_recalled_once_a_package_is_installed_beside_its_tool(fork, tmp_path, monkeypatch):
+    for name in ("bin", "lib/python3/site-packages"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "bin/tool").symlink_to(require("true"))
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    clean(fork, ours=gated({"name": "g", "command": "tool"})).plan()
+    (tmp_path / "lib/python3/site-packages/stubs").mkdir()
+    assert "on the result" in fork.plan().err

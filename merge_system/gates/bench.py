@@ -74,6 +74,9 @@ class Bench(ExitStack):
         if ending is None:
             if self._runner.mode == "recall":
                 raise NotRun("has not run on this result; `merge resume` runs it")
+            if attempt > 1:
+                # What the first try left in its checkout could make a test pass that fails in every fresh one.
+                self._sites.pop(self._site_key(gate, version), None)
             ending = self._record(gate, version, command, record)
         reading = Places(self._trees[version], ending.root, gate.folder).localise(self._read(gate, record, ending))
         if record not in self._made and (version == "result" or reading.broken):
@@ -97,8 +100,11 @@ class Bench(ExitStack):
             self._ids[version] = survey.repo.text("rev-parse", f"{survey.write_tree(self._trees[version])}^{{tree}}")
         return self._ids[version]
 
+    def _site_key(self, gate: Gate, version: Version) -> _SiteKey:
+        return self._tree_id(version), gate.folder, gate.setup, gate.link
+
     def _site(self, gate: Gate, version: Version) -> tuple[_SiteKey, Site]:
-        key = (self._tree_id(version), gate.folder, gate.setup, gate.link)
+        key = self._site_key(gate, version)
         if key not in self._sites:
             sides = self._survey.sides
             parents = {"result": (sides.fork, sides.upstream), "fork": (sides.fork,), "upstream": (sides.upstream,)}

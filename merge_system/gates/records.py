@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from merge_system.config import Gate
-from merge_system.gates.links import is_build_folder, is_virtual_environment, search_path
+from merge_system.gates.links import is_build_folder, search_path
 from merge_system.gates.site import linked_folders
 from merge_system.git.repo import Repo
 from merge_system.isolated import minimal_environment
@@ -80,7 +80,13 @@ def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:
         found = (shutil.which(word, path=search_path(places, gate.env)) for word in shlex.split(gate.command)[:3])
         programs = [Path(program) for program in found if program and Path(program).is_absolute()]
         yield from (program.stat().st_mtime_ns for program in programs)
-        places += [folder for program in programs if is_virtual_environment(folder := program.parent.parent)]
+        # Not only a virtual environment: conda and a Python of the user's own keep their packages there too.
+        prefixes = (program.parent.parent for program in programs)
+        yield from (time for prefix in prefixes for time in _package_times(prefix))
     for place in places:
-        for folder in (place, *sorted(place.glob("[Ll]ib/*/site-packages")), place / ".package-lock.json"):
-            yield folder.stat().st_mtime_ns if folder.exists() else 0
+        yield from (path.stat().st_mtime_ns for path in (place, place / ".package-lock.json") if path.exists())
+        yield from _package_times(place)
+
+
+def _package_times(prefix: Path) -> Iterator[int]:
+    return (folder.stat().st_mtime_ns for folder in sorted(prefix.glob("[Ll]ib/*/*-packages")) if folder.exists())

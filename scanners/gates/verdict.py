@@ -29,6 +29,11 @@ from .related import command_for, related_tests
 _MAX_EXPLAINED = 200
 
 
+def _own_name(test: str) -> str:
+    """Without its file, class and parameters."""
+    return re.split(r"::|/| > ", test.partition("[")[0])[-1]
+
+
 class Verdict:
     """Other versions are run only when the result's own run leaves something to compare."""
 
@@ -100,6 +105,8 @@ class Verdict:
             same = re.sub(r"\d+", "", before).startswith(kind)
             reason += ". The fork alone fares no better" + f" ({before})" * (not same)
             reason += ", so mend the gate or the fork first"
+            if "during collection" in before:
+                reason += ", or give pytest --continue-on-collection-errors"
         return self._finding(f"`{self._gate.command}` does not pass: {reason}", f"broken {kind}")
 
     def _report(self, new: list[Problem]) -> Iterator[Finding]:
@@ -134,31 +141,55 @@ class Verdict:
     def _lost_tests(self, result: Reading) -> Iterator[Finding]:
         """A test that passed on the fork must still run, unless upstream has removed or skipped it."""
         fork = self._run("fork")
+        if fork.broken:
+            gap = f"lost tests may go unseen, because the fork's own run was not whole ({fork.broken})"
+            self._remarks.append(Unchecked("", f"gate {self._gate.name}: {gap}"))
         if fork.passed and (result.passed or result.tests_run == len(result.problems)):
             still = {*result.passed, *(problem.test for problem in result.problems)}
             lost = sorted(set(map(self._against("fork").renamed, fork.passed)) - still)
             # Without a count, the names are those of whole packages, whose failures have other names.
             failed = [problem.test for problem in result.problems] if result.tests_run is None else []
+            lost = [test for test in lost if not any(name.startswith(test) for name in failed)]
+            lost = [test for test in lost if not self._upstream_removed(test)]
+            # Upstream may rename the class of a test that the fork added. Then only the merge has the new name.
+            heirs = Counter[str]()
+            if lost and not self._run("upstream").broken:
+                heirs.update(map(_own_name, still - self._ran("fork") - self._ran("upstream")))
             for test in lost:
-                if not any(name.startswith(test) for name in failed) and not self._upstream_removed(test):
+                heirs[_own_name(test)] -= 1
+                if heirs[_own_name(test)] < 0:
                     path = next(filter(self._scan.fork.__contains__, re.split(r"::| ", test)), "")
                     message = f"{test} passed on the fork and is now gone or skipped, though neither side removed it"
                     yield self._finding(message, f"lost {test}", Problem("", path))
-        elif (missing := (fork.tests_run or 0) - (result.tests_run or 0)) > 0 and result.tests_run is not None:
-            base, upstream = self._run("base"), self._run("upstream")
-            if not (base.broken or upstream.broken):
-                missing -= max(0, (base.tests_run or 0) - (upstream.tests_run or 0))
-            if missing > 0:
-                message = f"{count(missing, 'test')} of the fork's no longer ran, though neither side removed as many"
-                yield self._finding(message, f"lost {missing}")
+        elif fork.tests_run and result.tests_run is not None:
+            yield from self._lost_by_count(fork.tests_run, result.tests_run)
+
+    def _lost_by_count(self, fork: int, result: int) -> Iterator[Finding]:
+        """Upstream's new tests must not make up for lost ones."""
+        base, upstream = self._run("base"), self._run("upstream")
+        least = expected = fork
+        if base.broken or upstream.broken:
+            gap = "its output names no tests, and upstream's could not be counted, so a new test may hide a lost one"
+            self._remarks.append(Unchecked("", f"gate {self._gate.name}: {gap}"))
+        else:
+            ours, theirs = (number - (base.tests_run or 0) for number in (fork, upstream.tests_run or 0))
+            expected += theirs
+            # Both sides may have added the same tests, and upstream's may be in a suite that the fork has dropped.
+            least = expected - max(0, theirs if ours < 0 else min(ours, theirs))
+        if result < least:
+            message = f"{count(least - result, 'test')} no longer ran, though neither side removed as many"
+            yield self._finding(message, f"lost {least - result}")
+        elif result < expected:
+            message = f"{count(result, 'test')} ran, where the two sides' changes add up to {expected}"
+            yield self._finding(message, "fewer", severity="warning")
 
     def _upstream_removed(self, test: str) -> bool:
         if test in self._ran("upstream"):
             return False
-        if not self._run("base").broken:
+        if not (self._run("upstream").broken or self._run("base").broken):
             return test in self._ran("base")
         # The command may be the fork's own, such as a script that upstream lacks. Then the text must tell.
-        name = word_set(re.split(r"::|/| > ", test.partition("[")[0])[-1].encode(errors="replace"))
+        name = word_set(_own_name(test).encode(errors="replace"))
         read = self._scan.blobs.read
         changes = [change for change in self._scan.changes.values() if change.base and change.changed_by("upstream")]
         self._scan.blobs.prefetch(entry for change in changes for entry in change.versions)
