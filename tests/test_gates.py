@@ -372,3 +372,18 @@ def test_a_run_is_not_recalled_once_a_package_is_installed_beside_its_tool(fork,
     clean(fork, ours=gated({"name": "g", "command": "tool"})).plan()
     (tmp_path / "lib/python3/site-packages/stubs").mkdir()
     assert "on the result" in fork.plan().err
+
+
+def test_a_kept_failure_whose_cause_has_passed_excuses_nothing(fork, tmp_path):
+    down, wrong = (FAILING.replace("::a", f"::a - {why}") for why in ("no database", "wrong sum"))
+    script = f"[ -f {tmp_path}/up ] || {{ {down}; }}; [ -f bug ] && {{ {wrong}; }}; {passing('a')}"
+    assert clean(fork, *suite(script)).plan().status == 0
+    (tmp_path / "up").touch()
+    fork.commit_upstream({"bug": "x"})
+    assert "wrong sum" in gate_vetoes(fork.plan())[0]["message"]
+
+
+def test_a_dependency_folder_that_is_not_linked_is_named(fork):
+    clean(fork, {".gitignore": "node_modules\n"}, gated({"name": "g", "command": "node_modules/.bin/tool"}))
+    fork.write({"node_modules/.bin/tool": Executable("#!/bin/sh\n")})
+    assert "link: [node_modules]" in fork.plan().report["unchecked"][0]["reason"]

@@ -31,6 +31,13 @@ _SiteKey = tuple[str, str, str, tuple[str, ...]]
 MAX_OUTPUT_BYTES = 256 * 2**20
 _SHOWN = {"result": "the result", "fork": "the fork", "upstream": "upstream", "base": "the base"}
 _REPORT_NAME = re.compile(r"[\w./-]+\.(?:xml|sarif|json)\b")
+# Commands that need these folders. None is linked unasked, because a command can write through a link.
+_DEPENDENCIES = {
+    "node_modules": re.compile(
+        r"^(?!.*\b(?:ci|install)\b).*\b(?:npx|npm|pnpm|yarn|tsc|eslint|jest|vitest|node_modules)\b"
+    ),
+    ".venv": re.compile(r"^(?:\./)?\.venv/"),
+}
 
 
 class Trial(Struct, frozen=True):
@@ -62,15 +69,16 @@ class Bench(ExitStack):
     def stage(self, gate: Gate) -> Stage:
         return gate.stage or self._parsers[gate].stage
 
-    def run(self, gate: Gate, version: Version, command: str = "", *, attempt: int = 1) -> Trial:
-        """Run `command`, by default the gate's, or recall that run."""
+    def run(self, gate: Gate, version: Version, command: str = "", *, attempt: int = 1, fresh: bool = False) -> Trial:
+        """Run `command`, by default the gate's, or recall that run. `fresh` doubts what an earlier command found."""
         if not self._runner.has_gates:
             raise NotRun("skipped, with --no-gates")
         if self._waiting:
             raise NotRun("waits for the answers")
         command = command or gate.command
         record = find_record(self._users, gate, self._tree_id(version), command, attempt)
-        ending = record.ending()
+        is_doubted = fresh and self._runner.mode == "retry" and record not in self._made
+        ending = None if is_doubted else record.ending()
         if ending is None:
             if self._runner.mode == "recall":
                 raise NotRun("has not run on this result; `merge resume` runs it")
@@ -82,6 +90,9 @@ class Bench(ExitStack):
         if record not in self._made and (version == "result" or reading.broken):
             self._doubtful[record] = gate
         gaps = [f"it ran without {name_some(ending.absent)}, which this clone lacks"] if ending.absent else []
+        for name, needs in _DEPENDENCIES.items() if not (gate.link or gate.setup) else ():
+            is_missing = (self._users.cwd / gate.folder / name).is_dir() and needs.search(gate.command)
+            gaps += [f"it ran without your {name}; give it `link: [{name}]` or a `setup`"] * bool(is_missing)
         if ending.status and not reading.broken and self._parsers[gate].stops_at_errors:
             gaps.append("what depends on code that does not compile was not compiled")
         return Trial(reading, record.log, gaps)

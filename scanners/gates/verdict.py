@@ -46,13 +46,13 @@ class Verdict:
         self.old = 0
 
     def items(self) -> list[ScanItem]:
-        return [*list(self._findings()), *self._remarks]
+        return [*list(self._findings()), *dict.fromkeys(self._remarks)]
 
-    def _reading(self, version: Version, attempt: int = 1) -> Reading:
+    def _reading(self, version: Version, attempt: int = 1, *, fresh: bool = False) -> Reading:
         command = command_for(self._scan, self._gate, version, self._tests)
         if command is None:
             return Reading(tests_run=0)
-        trial = self._bench.run(self._gate, version, command, attempt=attempt)
+        trial = self._bench.run(self._gate, version, command, attempt=attempt, fresh=fresh)
         self._remarks.append(Log(f"{self._gate.name}, {version}" + ", second try" * (attempt > 1), trial.log))
         if (version, attempt) == ("result", 1):
             self._remarks += (Unchecked("", f"gate {self._gate.name}: {gap}") for gap in trial.gaps)
@@ -61,8 +61,17 @@ class Verdict:
     def _new(self, version: Earlier, problems: Sequence[Problem]) -> list[Problem]:
         return self._against(version).new_among(self._run(version).problems, problems) if problems else []
 
+    def _fails_otherwise(self, result: Reading) -> bool:
+        """Then the fork's failure may be a kept one whose cause has passed, such as a database that was down."""
+        now = {problem.test: problem.message for problem in result.problems if problem.test}
+        before = self._run("fork").problems if now else ()
+        return any(now.get(self._against("fork").renamed(item.test), item.message) != item.message for item in before)
+
     def _findings(self) -> Iterator[Finding]:
         result = self._run("result")
+        if self._fails_otherwise(result):
+            self._reading("fork", fresh=True)
+            self._run.cache_clear()
         new = self._new("fork", result.problems)
         self.old = len(result.problems) - len(new)
         if any(problem.test for problem in new) and not (again := self._run("result", 2)).broken:
