@@ -61,6 +61,9 @@ def verify(
     for tree in earlier if scan.findings else ():
         before = with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner)
         seen = {reported.id for reported in before.findings}
+        if any(scanner == "gates" for scanner, _ in before.unchecked):
+            # A gate that did not run there cannot show that its finding came later.
+            seen |= {reported.id for reported in scan.findings if reported.scanner == "gates"}
         scan = replace(scan, findings=tuple(reported for reported in scan.findings if reported.id in seen))
     return Review(plan, decisions, {}, final, final, scan)
 

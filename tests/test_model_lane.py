@@ -253,3 +253,13 @@ def test_feedback_does_not_quote_a_withheld_file(fork, server):
     result = fork.build(base, {"app.py": calls("b")}, theirs).plan()
     assert "pepper_name" in json.dumps(result.files["app.py"]["model"]["attempts"])
     assert not any("pepper_name" in call["prompt"] for call in server.calls)
+
+
+def test_a_sheets_proposal_means_only_what_it_showed(fork, server, tmp_path):
+    before = build(fork, server).head
+    fork.plan("--no-model", "--output", tmp_path / "out")
+    sheet = tmp_path / "out/decisions.yaml"
+    sheet.write_text(sheet.read_text().replace("answer:      #", "answer: proposal #"))
+    result = fork.run("upstream", "--decisions", sheet)
+    assert (result.status, "no longer the one" in result.err, fork.head) == (2, True, before)
+    assert fork.run("upstream", "--decisions", sheet, "--no-model").status == 0

@@ -1,5 +1,6 @@
 """Reading a filled-in decision sheet."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -7,10 +8,11 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from merge_system.decide.decisions import Decisions, Plan, answer, combined
+from merge_system.decide.questions import Question
 from merge_system.decide.steps import Step
 from merge_system.errors import InvalidDocument, MergeError
 from merge_system.text.display import one_line
-from merge_system.trailers import Waiver
+from merge_system.trailers import Waiver, fingerprint
 
 SHEET_VERSION = 1
 SHEET_NAME = "decisions.yaml"
@@ -24,6 +26,7 @@ class _Row(Struct, frozen=True):
     path: str = ""
     answer: Choice | None = None
     reason: str = ""
+    proposal_id: str = ""
     why: Any = None
     recommended: Any = None
     evidence: Any = None
@@ -55,12 +58,12 @@ class Sheet(Struct, frozen=True):
     questions: tuple[_Question, ...] = ()
     vetoes: tuple[_Veto, ...] = ()
 
-    def answers(self) -> Iterator[tuple[str, str, str]]:
-        """Path, answer and reason. A file's own answer outranks its group's."""
+    def answers(self) -> Iterator[tuple[_Row, str, str]]:
+        """Row, answer and reason. A file's own answer outranks its group's."""
         for question in self.questions:
             for row in question.files or (question,):
                 if choice := row.answer or question.answer:
-                    yield row.path, choice, row.reason or question.reason
+                    yield row, choice, row.reason or question.reason
 
     def waivers(self) -> dict[str, Waiver]:
         given = [veto for veto in self.vetoes if veto.waive.strip()]
@@ -68,6 +71,12 @@ class Sheet(Struct, frozen=True):
             if veto.waive.strip().lower() in ("yes", "no", "true", "false"):
                 raise InvalidDocument(f"`waive:` takes the reason for waiving {veto.id}, not '{veto.waive}'.")
         return {v.id.lower(): Waiver(v.id.lower(), v.waive.strip(), v.path, v.scanner) for v in given}
+
+
+def proposal_id(question: Question) -> str:
+    """So that the answer `proposal` can only mean what the sheet showed."""
+    edits = sorted((path, fingerprint(entry)) for path, entry in question.options.get("proposal", {}).items())
+    return hashlib.sha256(ascii(edits).encode()).hexdigest()[:10]
 
 
 def load_sheet(path: Path) -> Sheet:
@@ -94,9 +103,15 @@ def read_sheet(path: Path) -> Step:
             )
         paths = {one_line(name): name for name in plan.questions}
         parts = [Decisions(waivers=sheet.waivers())]
-        for shown, choice, reason in sheet.answers():
+        for row, choice, reason in sheet.answers():
+            shown = row.path
             if shown not in paths:
                 raise InvalidDocument(f"{path} answers for '{shown}', about which this merge asks nothing.")
+            if choice == "proposal" and row.proposal_id.lower() not in ("", proposal_id(plan.questions[paths[shown]])):
+                raise InvalidDocument(
+                    f"the proposal for '{shown}' is no longer the one that {path} shows, as when a model is switched "
+                    "on or off. Answer it in this merge's own sheet."
+                )
             parts.append(answer(plan, decisions, paths[shown], choice, reason))
         return combined(parts)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from merge_system.decide.decisions import Plan
 from merge_system.decide.drops import commits_behind, describe_drops, read_histories
 from merge_system.decide.questions import Question, grouped
-from merge_system.decide.sheet import SHEET_VERSION
+from merge_system.decide.sheet import SHEET_VERSION, proposal_id
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
 from merge_system.text.display import block, count, one_line
@@ -104,6 +104,8 @@ def _details(plan: Plan, question: Question, *, with_text: bool) -> Iterator[str
     if question.by_model and advice and advice.texts:
         yield "proposal:"
         yield from (row for text in advice.texts for row in _item(_text("text", text)))
+    if "proposal" in question.options:
+        yield f'proposal_id: "{proposal_id(question)}"'
     yield "drops:"
     for choice in question.offered:
         yield f"  {choice}: {_quoted(describe_drops(survey.blobs, question, choice))}"
