@@ -11,17 +11,14 @@ from merge_system.git.objects import Tree
 from merge_system.git.repo import decode, encode
 from merge_system.scan.host import Reported
 from merge_system.text.display import one_line
-from merge_system.text.secrets import find_secrets
+from merge_system.text.secrets import find_secrets, mask_secrets
 
 _MAX_MESSAGE = 600
 
 
 def shown_text(text: str, width: int = _MAX_MESSAGE) -> str:
     """For short texts, such as a commit's subject, which no file's screening has covered."""
-    content = encode(one_line(text))
-    for kind, found in list(find_secrets(content)):
-        content = content.replace(found[0], f"[{kind}]".encode())
-    return cut(decode(content), width)
+    return cut(decode(mask_secrets(encode(one_line(text)))), width)
 
 
 class Screen:
