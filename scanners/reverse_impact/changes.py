@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from merge_system.plugin import SIDES, FileChange, ScanContext, Side, language_of, other, spread, word_set
@@ -50,13 +51,17 @@ def declared_names(text: bytes) -> set[bytes]:
     return {name for groups in _DECLARED.findall(b"\n" + text) for name in groups if name}
 
 
-def may_declare(content: bytes, name: bytes) -> bool:
-    lines = []
-    position = content.find(name)
+def _lines_with(content: bytes, word: bytes, before: int = 20_000, after: int = 20_000) -> Iterator[bytes]:
+    """Without splitting the rest, which is many times slower. Each is cut that far from the word."""
+    position = content.find(word)
     while position >= 0:
         end = content.find(b"\n", position) % (len(content) + 1)
-        lines.append(content[max(content.rfind(b"\n", 0, position) + 1, position - 200) : min(end, position + 300)])
-        position = content.find(name, end)
+        yield content[max(content.rfind(b"\n", 0, position) + 1, position - before) : min(end, position + after)]
+        position = content.find(word, end)
+
+
+def may_declare(content: bytes, name: bytes) -> bool:
+    lines = list(_lines_with(content, name, 200, 300))
     return name in declared_names(b"\n".join(lines)) or any(line.lstrip().startswith(name + b" =") for line in lines)
 
 
@@ -81,21 +86,28 @@ def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Lines]]:
     families = [{family_of(change.path) for change in wanted if change.changed_by(side)} for side in SIDES]
     contested = families[0] & families[1] | {family_of(file.path) for file in context.reworked}
     wanted = [change for change in wanted if family_of(change.path) in contested]
-    batches = [wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH)]
+    # The next scan of this merge, after an answer, differs in a few files.
+    known: dict[object, list[tuple[Side, Lines]]] = context.memo.setdefault(compare_lines, {})
+    keys = {change.path: (change.fork, change.upstream, context.result.get(change.path)) for change in wanted}
+    new = list({keys[change.path]: change for change in wanted if keys[change.path] not in known}.values())
+    batches = [new[start : start + _BATCH] for start in range(0, len(new), _BATCH)]
+    compared = spread(lambda batch: list(_compare(context, batch)), batches, worthwhile=True)
+    known.update(zip((keys[change.path] for change in new), chain.from_iterable(compared), strict=True))
     found: dict[Side, dict[str, Lines]] = {side: {} for side in SIDES}
-    for batch in spread(lambda batch: list(_compare(context, batch)), batches, worthwhile=True):
-        for side, path, lines in batch:
+    for path, key in keys.items():
+        for side, lines in known[key]:
             found[side][path] = lines
     return found
 
 
-def _compare(context: ScanContext, changes: Sequence[FileChange]) -> Iterator[tuple[Side, str, Lines]]:
+def _compare(context: ScanContext, changes: Sequence[FileChange]) -> Iterator[list[tuple[Side, Lines]]]:
     versions = [(change, (change.fork, change.upstream, context.result.get(change.path))) for change in changes]
     contents = dict(context.blobs.stream(entry for _, entries in versions for entry in entries if entry))
     for change, entries in versions:
         texts = {entry: (contents.get(entry.oid) or b"") if entry else b"" for entry in entries}
         line_sets = {entry: set(text.split(b"\n")) for entry, text in texts.items()}
         result = entries[2]
+        found = []
         for side in SIDES:
             own, theirs = change.entry(side), change.entry(other(side))
             used = word_set(_joined(line_sets[result] - line_sets[theirs])) if result != theirs else set()
@@ -106,16 +118,15 @@ def _compare(context: ScanContext, changes: Sequence[FileChange]) -> Iterator[tu
             )
             names = _redeclared(texts[own], gone, texts[result], new) if gone or (new and own) else set()
             if used or gone or names:
-                yield (
-                    side,
-                    change.path,
-                    Lines(frozenset(used), frozenset(word_set(_joined(gone)) if used else ()), frozenset(names)),
-                )
+                lost = word_set(_joined(gone)) if used else ()
+                found.append((side, Lines(frozenset(used), frozenset(lost), frozenset(names))))
+        yield found
 
 
 def _behind_aliases(text: bytes, used: set[bytes]) -> set[bytes]:
     """The names that the file imports under one of the `used` ones."""
-    lines = b"\n".join([line for line in text[:20_000].split(b"\n") if b" as " in line or b" from " in line])
+    head = text[:20_000]
+    lines = b"\n".join(line for word in (b" as ", b" from ") for line in _lines_with(head, word))
     return {name or stem for name, alias, default, stem in _ALIAS.findall(lines) if (alias or default) in used}
 
 
