@@ -32,11 +32,14 @@ class Grammar:
             return parser.parse(content).root_node
         if self._too_slow and hash(content) in self._too_slow:
             return None
-        deadline = time.thread_time() + PARSE_SECONDS + PARSE_SECONDS_PER_MIB * len(content) / 2**20
+        allowed = PARSE_SECONDS + PARSE_SECONDS_PER_MIB * len(content) / 2**20
+        # The clock is cheaper to read than the processor time, and never behind it.
+        earliest, deadline = time.monotonic() + allowed, time.thread_time() + allowed
 
         def read(offset: int, _point: tree_sitter.Point) -> bytes:
             # Only a parser that reads through a function can be stopped. Later, `Node.text` reads through it too.
-            return content[offset : offset + _CHUNK // 8] if is_done or time.thread_time() < deadline else b""
+            has_time = is_done or time.monotonic() < earliest or time.thread_time() < deadline
+            return content[offset : offset + _CHUNK // 8] if has_time else b""
 
         is_done = False
         root = parser.parse(read).root_node
