@@ -49,8 +49,10 @@ def test_an_added_file_goes_and_a_deleted_one_returns(synced):
         (["--path", "moved.py", "--lines", "5-2"], "no range"),
         (["--path", "nothing.py"], "no run of merge on this branch changed"),
         (["--path", "app.py"], "uncommitted changes"),
+        (["--path", ""], "a path is empty"),
+        (["--path", "moved.py", "--lines", ""], "no range"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_it_refuses_and_changes_nothing(synced, flags, said):
     synced.commit(

@@ -45,14 +45,16 @@ def undo(invocation: Invocation, commit: str | None, path: str | None, lines: st
     from merge_system.apply import undo as undoing
     from merge_system.apply.state import exclusive
 
-    if path:
+    if path is not None:
         from merge_system.partial import undo_part
 
         with exclusive(invocation.repo), invocation.session() as session:
-            part = undo_part(session, commit, invocation.readings(path), _read_lines(lines) if lines else None, reason)
+            part = undo_part(
+                session, commit, invocation.readings(path), None if lines is None else _read_lines(lines), reason
+            )
         said = f"Took back what {part.merge.oid[:10]} did to {part.path}{f', lines {lines}' * bool(lines)}."
         return _say_committed(invocation, said, part.commit, part.broken)
-    if lines:
+    if lines is not None:
         raise MergeError("--lines goes with --path.")
     with exclusive(invocation.repo):
         how, merge = undoing.undo(invocation.repo, commit, reason)

@@ -103,6 +103,8 @@ class Invocation:
 
     def readings(self, typed: str) -> list[str]:
         """A name as typed may start from the current folder or from the top of the checkout."""
+        if not typed:
+            raise MergeError("a path is empty. For the current folder, write a dot.")
         from_here = Path(os.path.normpath(self.folder.resolve() / typed))
         inside = from_here.relative_to(self.repo.cwd) if from_here.is_relative_to(self.repo.cwd) else from_here
         return [inside.as_posix(), typed.rstrip("/")]
