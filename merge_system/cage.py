@@ -61,17 +61,20 @@ def told(plan: Plan, message: str) -> str:
     return message
 
 
+def _names(plan: Plan, path: str) -> list[str]:
+    return plan.files[path].change.names if path in plan.files else [path]
+
+
 def is_too_risky(plan: Plan, path: str) -> bool:
     """For such a file a model gives a recommendation at most, whatever the trust in it."""
     file = plan.files.get(path)
     by_risk = file is not None and file.risk >= plan.config.risk.thresholds.human_required
-    return by_risk or trust_level(plan.config, file.change.names if file else [path]) == "L1"
+    return by_risk or trust_level(plan.config, _names(plan, path)) == "L1"
 
 
 def may_apply(plan: Plan, path: str) -> bool:
     """Whether a model's checked result for the file may be committed without a person."""
-    names = plan.files[path].change.names if path in plan.files else [path]
-    return trust_level(plan.config, names) == "L3" and not is_too_risky(plan, path)
+    return trust_level(plan.config, _names(plan, path)) == "L3" and not is_too_risky(plan, path)
 
 
 def objections(plan: Plan, decisions: Decisions, edits: Edits) -> dict[str, list[Reported]]:
@@ -81,6 +84,6 @@ def objections(plan: Plan, decisions: Decisions, edits: Edits) -> dict[str, list
     found = defaultdict(list)
     for veto in review_plan(trial, decisions.then(Decisions(answers, edits=dict(edits)))).scan.vetoes:
         for path in edits:
-            if veto.finding.path in ("", path, *(plan.files[path].change.names if path in plan.files else ())):
+            if veto.finding.path in ("", path, *_names(plan, path)):
                 found[path].append(veto)
     return dict(found)

@@ -74,9 +74,9 @@ class Client:
             reply = self._send(model, prompt)
             used = reply.tokens or estimate + len(reply.text) // _BYTES_PER_TOKEN
         except _Refused as error:
-            raise Unavailable(self._note(str(error), stop=False)) from error
+            raise Unavailable(str(error)) from error
         except Unavailable as error:
-            self._note(str(error), stop=True)
+            self.stopped = self.stopped or str(error)
             raise
         finally:
             with self._budget:
@@ -85,10 +85,6 @@ class Client:
         with suppress(OSError):
             write_atomically(kept, json.dumps(reply).encode())
         return reply
-
-    def _note(self, reason: str, *, stop: bool) -> str:
-        self.stopped = self.stopped or reason * stop
-        return reason
 
     def _reserve(self, tokens: int) -> None:
         """Calls under way may use less than they have reserved, so those are waited for."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from merge_system.plugin import GateContext, Reach
 
 from ..reverse_impact.changes import family_of
+from ..reverse_impact.modules import outward
 
 if TYPE_CHECKING:
     import networkx
@@ -54,7 +55,7 @@ class ImportGraph:
                 graph.add_edge(path, (family, f"{folder}/"))
                 graph.add_edge((family, f"{folder}/"), path)
             # A Go module's own path is not its folder's name, so any of its files may use its top package.
-            for top in _outward(path) if family == "go" else ():
+            for top in outward(path) if family == "go" else ():
                 if posixpath.join(top, "go.mod") in tree:
                     graph.add_edge(path, (family, f"{top}/"))
         reaches = (item for item in self._found if isinstance(item, Reach))
@@ -76,11 +77,6 @@ class ImportGraph:
         )
 
 
-def _outward(path: str) -> Iterator[str]:
-    while path:
-        yield (path := posixpath.dirname(path))
-
-
 def _module_names(path: str) -> list[str]:
     *folders, name = path.split("/")
     stem = name.partition(".")[0]
@@ -92,4 +88,4 @@ def _module_names(path: str) -> list[str]:
 def _implied(path: str) -> Iterator[str]:
     """What is loaded with a file, or may be imported by it without a name."""
     names = {"python": ("__init__.py", "conftest.py"), "typescript": ("index.ts", "index.js")}
-    return (posixpath.join(folder, name) for folder in _outward(path) for name in names.get(family_of(path) or "", ()))
+    return (posixpath.join(folder, name) for folder in outward(path) for name in names.get(family_of(path) or "", ()))

@@ -35,7 +35,7 @@ def _joined(*parts: str) -> str:
     return posixpath.normpath(posixpath.join(*parts)).removeprefix("./").removesuffix("/.")
 
 
-def _outward(path: str) -> Iterator[str]:
+def outward(path: str) -> Iterator[str]:
     while path:
         yield (path := folder_of(path))
 
@@ -112,7 +112,7 @@ class Modules:
             targets = [_joined(folder_of(importer), module)]
         else:
             configs = (
-                _joined(folder, name) for folder in _outward(importer) for name in ("tsconfig.json", "jsconfig.json")
+                _joined(folder, name) for folder in outward(importer) for name in ("tsconfig.json", "jsconfig.json")
             )
             targets = [
                 _joined(target.replace("*", matched[1] if "*" in alias else ""))
@@ -186,7 +186,7 @@ class Modules:
         namesakes = self._crates.get(name, [])
         by_path = (
             _joined(folder, str(dependency["path"]), "Cargo.toml")
-            for folder in _outward(importer)
+            for folder in outward(importer)
             for keys in _CARGO_DEPENDENCIES
             if (listed := _table(self._manifest(_joined(folder, "Cargo.toml")), *keys))
             for spelling in (name, name.replace("_", "-"))
@@ -201,7 +201,7 @@ class Modules:
         first, *rest = parts
         own = rust_folder(importer)
         if first == "crate":
-            roots = (_joined(folder, name) for folder in _outward(importer) for name in ("lib.rs", "main.rs"))
+            roots = (_joined(folder, name) for folder in outward(importer) for name in ("lib.rs", "main.rs"))
             start = [folder_of(root) for root in self._present(roots)]
         elif first in ("self", "super"):
             start = [own if first == "self" else folder_of(own)]
