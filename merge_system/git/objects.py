@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from merge_system.git.reader import ObjectReader
 from merge_system.git.repo import Repo, decode, encode, join_nul, split_nul
 from merge_system.git.temporary import temporary_folder
 
@@ -137,6 +138,7 @@ class Blobs:
     def __init__(self, repo: Repo | None) -> None:
         """Without a repository there are only the contents that `add` is given."""
         self._repo = repo
+        self._objects = ObjectReader(repo) if repo else None
         self._cache: dict[str, bytes | None] = {}
         self._cached_bytes = 0
         self._made: dict[str, bytes] = {}
@@ -183,30 +185,8 @@ class Blobs:
                 yield oid, self._cache[oid]
             else:
                 wanted.append(oid)
-        batch: dict[str, int] = {}
-        batch_bytes = 0
-        for oid, size in zip(wanted, self._ask("--batch-check=%(objectsize)", wanted).splitlines(), strict=True):
-            if not size.isdigit() or int(size) > MAX_BLOB_BYTES:
-                yield oid, None
-                continue
-            batch[oid] = int(size)
-            batch_bytes += int(size)
-            if batch_bytes > _BATCH_BYTES:
-                yield from self._read_batch(batch)
-                batch, batch_bytes = {}, 0
-        yield from self._read_batch(batch)
-
-    def _ask(self, question: str, oids: Iterable[str]) -> bytes:
-        request = "\n".join(oids).encode()
-        return self._repo.run("cat-file", question, "--buffer", stdin=request) if request and self._repo else b""
-
-    def _read_batch(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
-        output = self._ask("--batch", sizes)
-        end = -1
-        for oid, size in sizes.items():
-            start = output.index(b"\n", end + 1) + 1
-            end = start + size
-            yield oid, output[start:end]
+        if self._objects:
+            yield from _read_in_batches(self._objects, wanted)
 
     def add(self, content: bytes, mode: str = FILE) -> Entry:
         oid = hashlib.new(
@@ -228,6 +208,21 @@ class Blobs:
             names = "".join(f"{Path(folder) / oid}\n" for oid in oids)
             self._repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names.encode())
         self._unsaved -= oids
+
+
+def _read_in_batches(objects: ObjectReader, oids: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
+    batch: list[str] = []
+    batch_bytes = 0
+    for oid, size in zip(oids, objects.sizes(oids), strict=True):
+        if size is None or size > MAX_BLOB_BYTES:
+            yield oid, None
+            continue
+        batch.append(oid)
+        batch_bytes += size
+        if batch_bytes > _BATCH_BYTES:
+            yield from zip(batch, objects.contents(batch), strict=True)
+            batch, batch_bytes = [], 0
+    yield from zip(batch, objects.contents(batch), strict=True)
 
 
 def show_diff(repo: Repo, old: str, new: str, paths: Iterable[str]) -> str:

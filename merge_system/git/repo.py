@@ -5,6 +5,8 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE
+from typing import IO, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -45,12 +47,15 @@ class Repo(Struct, frozen=True):
     hash_name: str
     bare: bool
     env: Mapping[str, str]
+    last_walk: dict[tuple[str, ...], Any] = {}
+
+    def start(self, *args: str, as_user: bool = False, errors: IO[bytes] | int = PIPE) -> subprocess.Popen[bytes]:
+        """`as_user` leaves the environment as hooks and signers expect it."""
+        env = self.env if as_user else {**self.env, **_PLUMBING}
+        return subprocess.Popen(["git", *args], cwd=self.cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=errors)
 
     def call(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> subprocess.CompletedProcess[bytes]:
-        """Run git. `as_user` leaves the environment as hooks and signers expect it."""
-        env = self.env if as_user else {**self.env, **_PLUMBING}
-        pipe = subprocess.PIPE
-        with subprocess.Popen(["git", *args], cwd=self.cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe) as git:
+        with self.start(*args, as_user=as_user) as git:
             try:
                 output, errors = git.communicate(stdin)
             except BaseException:

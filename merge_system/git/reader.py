@@ -1,0 +1,93 @@
+"""One `git cat-file` for many questions. Each new one would open the packs and unpack the same deltas again."""
+
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+
+from merge_system.errors import GitError
+from merge_system.git.repo import Repo, decode
+
+
+class _CatFile:
+    def __init__(self, repo: Repo) -> None:
+        # A pipe that nobody reads would fill, and stop git.
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        self._git = repo.start("cat-file", "--batch-command", "--buffer", errors=self._errors)
+        self._owner = os.getpid()
+
+    def ask(self, command: str, oids: Collection[str]) -> list[int | bytes | None]:
+        """git answers only at `flush`, so the whole request can be written before any of the reply is read."""
+        requests, replies = self._git.stdin, self._git.stdout
+        assert requests is not None and replies is not None
+        with suppress(BrokenPipeError):
+            requests.write("".join([*(f"{command} {oid}\n" for oid in oids), "flush\n"]).encode())
+            requests.flush()
+        found: list[int | bytes | None] = []
+        for _ in oids:
+            header = replies.readline()
+            self._require(header.endswith(b"\n"))
+            size = header.split()[-1]
+            if not size.isdigit():
+                found.append(None)
+            elif command == "info":
+                found.append(int(size))
+            else:
+                found.append(replies.read(int(size)))
+                self._require(replies.read(1) == b"\n")
+        return found
+
+    def _require(self, is_answered: bool) -> None:
+        if not is_answered:
+            self._git.wait()
+            self._errors.seek(0)
+            raise GitError(f"git cat-file failed: {decode(self._errors.read()).strip()}")
+
+    def close(self) -> None:
+        if os.getpid() == self._owner:
+            with suppress(BrokenPipeError), self._errors, self._git:
+                self._git.terminate()
+
+
+class ObjectReader:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._owner = os.getpid()
+        self._is_free = threading.Lock()
+        self._kept: _CatFile | None = None
+
+    def sizes(self, oids: Collection[str]) -> list[int | None]:
+        """None for an object that the clone lacks."""
+        return [size if isinstance(size, int) else None for size in self._ask("info", oids)]
+
+    def contents(self, oids: Collection[str]) -> list[bytes | None]:
+        return [content if isinstance(content, bytes) else None for content in self._ask("contents", oids)]
+
+    def _ask(self, command: str, oids: Collection[str]) -> list[int | bytes | None]:
+        if not oids:
+            return []
+        with self._cat_file() as git:
+            return git.ask(command, oids)
+
+    @contextmanager
+    def _cat_file(self) -> Iterator[_CatFile]:
+        """A forked worker, or a second thread, gets one of its own for the moment."""
+        if os.getpid() != self._owner or not self._is_free.acquire(blocking=False):
+            with closing(_CatFile(self._repo)) as git:
+                yield git
+            return
+        try:
+            if self._kept is None:
+                self._kept = _CatFile(self._repo)
+                weakref.finalize(self, self._kept.close)
+            yield self._kept
+        except BaseException:
+            # The rest of this reply would be taken for the next one.
+            if self._kept:
+                self._kept.close()
+            self._kept = None
+            raise
+        finally:
+            self._is_free.release()
