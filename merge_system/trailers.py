@@ -54,7 +54,8 @@ class _AnswerLine(Struct, frozen=True, omit_defaults=True):
 def values(message: str, key: str) -> list[str]:
     """Any line counts, because hooks and hosts add paragraphs after the trailers."""
     prefix = f"{key}: "
-    return [line.removeprefix(prefix).strip() for line in message.split("\n") if line.startswith(prefix)]
+    lines = message.split("\n") if prefix in message else ()
+    return [line.removeprefix(prefix).strip() for line in lines if line.startswith(prefix)]
 
 
 def write(answers: Mapping[str, Answer], waivers: Iterable[Waiver], others: Iterable[tuple[str, str]]) -> str:

@@ -45,6 +45,18 @@ def list_commits(repo: Repo, *selection: str) -> list[Commit]:
     ]
 
 
+def commits_between(repo: Repo, tip: str, *without: str, limit: int | None = None) -> list[Commit]:
+    """Each before its parents. Give ids, not names: the last whole answer is kept, since several stages need it."""
+    key = (tip, *without)
+    found: list[Commit] | None = repo.last_walk.get(key)
+    if found is None:
+        found = list_commits(repo, "--date-order", f"--max-count={limit or -1}", tip, *(f"^{oid}" for oid in without))
+        if limit is None:
+            repo.last_walk.clear()
+            repo.last_walk[key] = found
+    return found[:limit]
+
+
 def parents_of(repo: Repo, *selection: str) -> dict[str, list[str]]:
     """Each commit before its parents."""
     rows = (line.split() for line in repo.text("rev-list", "--parents", "--date-order", *selection, "--").splitlines())
@@ -55,14 +67,17 @@ def read_commit(repo: Repo, oid: str) -> Commit:
     return list_commits(repo, "--max-count=1", oid)[0]
 
 
-def touches(repo: Repo, commits: Sequence[Commit], paths: Collection[str] | None = None) -> Mapping[str, list[Touch]]:
-    """For each path, what `commits` did to it, in their order."""
+def touches(
+    repo: Repo, commits: Sequence[Commit], paths: Collection[str] | None = None, *, kinds: str = "ADMT"
+) -> Mapping[str, list[Touch]]:
+    """For each path, what `commits` did to it, in their order. `kinds` is as for `--diff-filter`."""
     by_oid = {commit.oid: commit for commit in commits if commit.parents}
     if not by_oid or (paths is not None and not paths):
         return {}
     request = "".join(f"{commit.oid} {commit.parents[0]}\n" for commit in by_oid.values())
     pathspecs = paths if paths and len(paths) <= _MAX_PATHSPECS else ()
-    output = repo.run("diff-tree", "--stdin", "-r", "-z", "--raw", "--", *pathspecs, stdin=request.encode())
+    options = ("--stdin", "-r", "-z", "--raw", f"--diff-filter={kinds}")
+    output = repo.run("diff-tree", *options, "--", *pathspecs, stdin=request.encode())
     found = defaultdict(list)
     fields = iter(split_nul(output))
     for field in fields:

@@ -1,6 +1,8 @@
 """The two commits to merge, and the base to measure their changes from."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Literal
 
@@ -59,8 +61,16 @@ def merged_commits(commit: Commit) -> tuple[str, ...]:
     return (*commit.parents, recorded) if (recorded := squashed_in(commit)) else commit.parents
 
 
+def marked_among(commits: Iterable[Commit]) -> list[Commit]:
+    """Those that may record a squashed sync, an undo or a redo."""
+    mark = re.compile("|".join((trailers.UNDO, trailers.REDO, trailers.UPSTREAM)))
+    return [commit for commit in commits if mark.search(commit.message)]
+
+
 def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
-    bases = history.merge_bases(repo, fork, upstream)
+    with ThreadPoolExecutor() as pool:
+        walk = pool.submit(history.commits_between, repo, fork, upstream)
+        bases = history.merge_bases(repo, fork, upstream)
     if not bases and history.is_shallow(repo):
         raise MergeError(
             "this shallow clone does not hold the commit where fork and upstream part. "
@@ -68,8 +78,7 @@ def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
         )
     if not bases:
         raise MergeError(f"{fork[:10]} and {upstream[:10]} share no history. Check that the ref is upstream's.")
-    greps = (f"--grep=^{key}: " for key in (trailers.UNDO, trailers.REDO, trailers.UPSTREAM))
-    marked = history.list_commits(repo, "--date-order", "--basic-regexp", *greps, fork, f"^{upstream}")
+    marked = marked_among(walk.result())
     undone = _undone(marked)
     standing = [commit for commit in marked if commit.oid not in undone]
     redoes = []
@@ -117,19 +126,16 @@ class SideHistory:
 
     def __init__(self, repo: Repo | None = None, tip: str = "", bases: Collection[str] = ()) -> None:
         self._repo = repo
-        self._range = (tip, *(f"^{base}" for base in bases))
+        self._range = (tip, *bases)
         self._renames: dict[str, dict[str, str]] = {}
         self._touches: dict[str, list[Touch]] = {}
 
     @cached_property
     def commits(self) -> list[Commit]:
         """A sync that was undone says nothing of what the fork wants, so it is left out, with its undoing."""
-        selection = (f"--max-count={MAX_COMMITS}", "--date-order", *self._range)
-        commits = history.list_commits(self._repo, *selection) if self._repo else []
+        commits = history.commits_between(self._repo, *self._range, limit=MAX_COMMITS) if self._repo else []
         undone = _undone(commits)
-        return (
-            [commit for commit in commits if commit.oid not in undone and not _undone([commit])] if undone else commits
-        )
+        return [c for c in commits if c.oid not in undone and not _undone([c])] if undone else commits
 
     def reverts(self) -> Mapping[str, list[Touch]]:
         """For each path, what the commits made by `git revert` did to it."""

@@ -122,6 +122,10 @@ class Survey(Struct, frozen=True):
 def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = None) -> Survey:
     """`stand_ins` are trees to use in place of the base and of upstream."""
     blobs = Blobs(repo)
+    histories: dict[Side, SideHistory] = {
+        "fork": SideHistory(repo, sides.fork, (sides.upstream,)),
+        "upstream": SideHistory(repo, sides.upstream, sides.bases),
+    }
     base_id, upstream_id = stand_ins or (_virtual_base(repo, sides.bases), sides.upstream)
     with ThreadPoolExecutor() as pool:
         diffs = [pool.submit(diff_trees, repo, base_id, tip, renames=True) for tip in (sides.fork, upstream_id)]
@@ -144,10 +148,6 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
             tracker.follow("upstream", upstream_diff.renames, blobs)
             files = tracker.changes(differing)
             attributes = reading.result()
-    histories: dict[Side, SideHistory] = {
-        "fork": SideHistory(repo, sides.fork, (sides.upstream,)),
-        "upstream": SideHistory(repo, sides.upstream, sides.bases),
-    }
     trees = (base, fork, upstream, merged, base_id, git_merge.tree)
     return Survey(repo, blobs, sides, *trees, files, attributes, histories, frozenset(git_merge.stages))
 

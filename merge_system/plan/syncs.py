@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from merge_system import trailers
 from merge_system.git import history
 from merge_system.git.repo import Repo
-from merge_system.plan.sides import squashed_in
+from merge_system.plan.sides import marked_among, squashed_in
 
 _CANDIDATES = 80
 
@@ -22,18 +21,17 @@ class Sync(NamedTuple):
 
 def find_syncs(repo: Repo, fork: str, upstream: str) -> list[Sync]:
     """Newest first. A sync is a commit of the fork's that takes in a commit of upstream's."""
-    parents = history.parents_of(repo, fork, f"^{upstream}")
-    marked = history.list_commits(repo, "--basic-regexp", f"--grep=^{trailers.UPSTREAM}: ", fork, f"^{upstream}")
-    return syncs_among(repo, parents, marked)
+    commits = history.commits_between(repo, fork, upstream)
+    return syncs_among(repo, {commit.oid: commit.parents for commit in commits}, marked_among(commits))
 
 
-def syncs_among(repo: Repo, parents: dict[str, list[str]], marked: Sequence[history.Commit]) -> list[Sync]:
+def syncs_among(repo: Repo, parents: Mapping[str, Sequence[str]], marked: Sequence[history.Commit]) -> list[Sync]:
     """As `find_syncs`, from the fork's own commits. `marked` includes those of them that record a squash."""
     squashed = {commit.oid: oid for commit in marked if (oid := squashed_in(commit)) and repo.find_commit(oid)}
     syncs: list[Sync] = []
     # For each commit, the upstream commit that it is level with, ranked by the sync that brought it.
     level: dict[str, tuple[int, str]] = {}
-    for oid, own in reversed(parents.items()):
+    for oid, own in reversed(list(parents.items())):
         inside = [parent for parent in own if parent in parents]
         outside = [squashed[oid]] if oid in squashed else [parent for parent in own if parent not in parents]
         level[oid] = max((level[parent] for parent in inside), default=(-1, outside[0] if outside else ""))

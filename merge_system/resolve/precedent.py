@@ -1,12 +1,12 @@
 """What the fork did in its earlier syncs, whoever made them and with whatever tool."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from merge_system.git import history
-from merge_system.git.history import Commit
+from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import FILE, Entry, look_up
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
@@ -55,14 +55,17 @@ class Precedent:
         return [sync for sync in syncs if sync.result not in sides.redoes][:_MAX_SYNCS]
 
     def _events(
-        self, syncs: Sequence[Sync], paths: Collection[str] | None, *, deletions: bool = False
+        self,
+        syncs: Sequence[Sync],
+        paths: Collection[str] | None,
+        wanted: Callable[[str, Sync, Touch], bool] = lambda *_: True,
     ) -> dict[str, list[Event]]:
         repo = self._survey.repo
         spans = {Commit(sync.upstream, (sync.base,), "", "", ""): sync for sync in syncs}
         touches = [
             (path, spans[touch.commit], touch)
             for path, made in history.touches(repo, list(spans), paths).items()
-            for touch in [touch for touch in made if not (deletions and touch.new)][:_MAX_EVENTS]
+            for touch in [touch for touch in made if wanted(path, spans[touch.commit], touch)][:_MAX_EVENTS]
         ]
         oids = iter(look_up(repo, [(commit, path) for path, sync, _ in touches for commit in (sync.fork, sync.result)]))
         events = defaultdict(list)
@@ -82,27 +85,29 @@ class Precedent:
 
     def keeps_out(self, folder: str) -> bool:
         """Whether upstream has changed this folder before, and none of it came back."""
-        events = [event for made in self._recent.items() if made[0].startswith(f"{folder}/") for event in made[1]]
-        kept_out = [event for event in events if event.fork is None and event.upstream]
-        return bool(kept_out) and all(event.declined for event in kept_out)
+        events = [event for path, made in self._lacked.items() if path.startswith(f"{folder}/") for event in made]
+        return bool(events) and all(event.declined for event in events)
 
     @cached_property
-    def _recent(self) -> dict[str, list[Event]]:
-        return self._events(self._syncs[:_HABIT_SYNCS], None)
+    def _lacked(self) -> dict[str, list[Event]]:
+        """Upstream's recent changes to files that the fork did not have."""
+        syncs = self._syncs[:_HABIT_SYNCS]
+        pairs = [Commit(sync.fork, (sync.upstream,), "", "", "") for sync in syncs]
+        absent = history.touches(self._survey.repo, pairs, kinds="D")
+        lacked = {(path, touch.commit.oid) for path, made in absent.items() for touch in made}
+        return self._events(syncs, absent.keys(), lambda path, sync, _: (path, sync.fork) in lacked)
 
     @cached_property
     def accepts_deletions(self) -> bool:
         """Whether the fork has let upstream delete the files that it never changed, without exception."""
-        events = self._events(self._syncs[:_HABIT_SYNCS], None, deletions=True).values()
+        events = self._events(self._syncs[:_HABIT_SYNCS], None, lambda _path, _sync, touch: not touch.new).values()
         outcomes = [event.result is None for made in events for event in made if event.fork == event.base]
         return bool(outcomes) and all(outcomes)
 
     @cached_property
     def keeps_deletions(self) -> bool:
         """Whether the fork has often met upstream's edit to a file that it had deleted, and never took it."""
-        events = {
-            path: [e for e in made if e.base and e.upstream and not e.fork] for path, made in self._recent.items()
-        }
+        events = {path: [event for event in made if event.base] for path, made in self._lacked.items()}
         met = [event for made in events.values() for event in made]
         often = sum(map(bool, events.values())) >= _HABIT_FILES and len({event.sync for event in met}) >= 3
         return often and all(event.declined for event in met)
