@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
-from merge_system.git.repo import decode
+from merge_system.git.repo import decode, encode
 from merge_system.plan.survey import Survey
 from merge_system.text.diff import is_binary
 
 # These files are imported by their folder's name.
 _FOLDER_FILES = {"__init__", "index", "mod"}
 _NAME = re.compile(r"[\w-]+")
+_NAMES_ONLY = bytes(byte if byte > 127 or _NAME.match(chr(byte)) else 32 for byte in range(256))
 _IMPORT = re.compile(r"\b(?:import|from|include|require|require_relative|use|using|mod|source)\b")
 
 
@@ -22,6 +23,7 @@ def fork_references(survey: Survey, deleted: Collection[str]) -> dict[str, str]:
         by_stem[path.parent.name if path.stem in _FOLDER_FILES else path.stem].append(path)
     if not by_stem:
         return {}
+    stems = set(map(encode, by_stem))
     surviving = {path.rpartition("/")[2] for path in survey.merged}
     edited = [file for file in survey.files.values() if file.fork and file.fork != file.base and file.merged]
     survey.blobs.prefetch(entry for file in edited for entry in (file.base, file.fork))
@@ -31,9 +33,9 @@ def fork_references(survey: Survey, deleted: Collection[str]) -> dict[str, str]:
         if is_binary(content):
             continue
         own_lines = set(content.split(b"\n")) - set((survey.blobs.read(file.base) or b"").split(b"\n"))
-        text = decode(b"\n".join(own_lines))
-        for stem in by_stem.keys() & set(_NAME.findall(text)):
-            lines = [line for line in text.split("\n") if stem in line]
+        text = b"\n".join(own_lines)
+        for stem in map(decode, stems.intersection(text.translate(_NAMES_ONLY).split())):
+            lines = [line for line in decode(text).split("\n") if stem in line]
             for path in by_stem[stem]:
                 if any(_refers(line, stem, path, file.path, path.name in surviving) for line in lines):
                     found.setdefault(str(path), file.path)

@@ -70,16 +70,14 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
 
 def _reach(edges: Sequence[tuple[str, str, bytes]]) -> Iterator[Reach]:
     """For each changed interface, the files that use it, and those that use them in turn."""
-    users = defaultdict(set)
+    users, importers = defaultdict(set), defaultdict(set)
     for user, home, name in edges:
         users[home, name].add(user)
-    links = {(user, home) for user, home, _ in edges if user != home}
-    behind: dict[str, set[str]] = {}
-    if chained := {user for user, _ in links} & {home for _, home in links}:
-        import networkx  # slow to import, and most merges have no chain
-
-        graph: networkx.DiGraph[str] = networkx.DiGraph(list(links))
-        behind = {path: networkx.ancestors(graph, path) for path in chained}
+        importers[home].add(user)
     for (home, name), direct in sorted(users.items()):
-        further = set().union(*(behind.get(user, ()) for user in direct)) - direct - {home}
+        # Walked here, because importing networkx takes a sixth of a small sync's time.
+        reached, newest = set(direct), direct
+        while newest := {user for path in newest for user in importers[path]} - reached:
+            reached |= newest
+        further = reached - direct - {home}
         yield Reach(home, name.decode(errors="replace"), tuple(sorted(direct)), tuple(sorted(further)))

@@ -1,20 +1,24 @@
 """The fork's copies of upstream's files, which upstream's changes do not reach."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
+from itertools import chain
 from pathlib import PurePosixPath
 
-from merge_system.plugin import FileChange, Finding, ScanContext, is_binary, merge_lines
+from merge_system.plugin import Entry, FileChange, Finding, ScanContext, is_binary, merge_lines
 
 _MIN_LINES = 5
 # A line that many of the fork's files have, such as a licence's, points to none of them.
 _MAX_HOLDERS = 8
 
 
-def _telling(content: bytes | None) -> set[bytes]:
-    lines = [] if content is None or is_binary(content) else content.split(b"\n")
-    return {line for line in map(bytes.strip, lines) if len(line) > 8}
+def _lines(content: bytes | None) -> set[bytes]:
+    return set() if content is None or is_binary(content) else set(map(bytes.strip, content.split(b"\n")))
+
+
+def _telling(lines: set[bytes]) -> set[bytes]:
+    return {line for line in lines if len(line) > 8}
 
 
 def stale_copies(context: ScanContext) -> Iterator[Finding]:
@@ -32,25 +36,9 @@ def stale_copies(context: ScanContext) -> Iterator[Finding]:
     }
     if not originals:
         return
-    context.blobs.prefetch(context.result[path] for path in added)
-    copies = {path: _telling(context.blobs.read(context.result[path])) for path in added}
-    holders = defaultdict(list)
-    for path, lines in copies.items():
-        for line in lines:
-            holders[line].append(path)
-    telling = {line for line, paths in holders.items() if len(paths) <= _MAX_HOLDERS}
-    by_oid = {entry.oid: change for entry, change in originals.items()}
-    best: dict[str, tuple[float, FileChange]] = {}
-    for oid, content in context.blobs.stream(originals):
-        if len(common := telling.intersection(map(bytes.strip, (content or b"").split(b"\n")))) < _MIN_LINES:
-            continue
-        lines = _telling(content)
-        for path, shared in Counter(path for line in common for path in holders[line]).items():
-            share = len(lines & copies[path]) / max(len(lines), len(copies[path]) * 0.75)
-            if shared >= _MIN_LINES and share >= 0.6 and share > best.get(path, (0,))[0]:
-                best[path] = share, by_oid[oid]
-    context.blobs.prefetch(entry for _, change in best.values() for entry in (change.base, change.upstream))
-    for path, (_, change) in sorted(best.items()):
+    best = _likeliest_originals(context, added, originals)
+    context.blobs.prefetch(entry for change in best.values() for entry in (change.base, change.upstream))
+    for path, change in sorted(best.items()):
         old, new, copy = (context.blobs.read(e) or b"" for e in (change.base, change.upstream, context.result[path]))
         before, after, own = (set(filter(None, map(bytes.strip, text.split(b"\n")))) for text in (old, new, copy))
         if after - before - own or (before - after) & own:
@@ -59,6 +47,35 @@ def stale_copies(context: ScanContext) -> Iterator[Finding]:
             yield Finding(
                 path, message, "warning", key=change.path, cause=cause, mend=partial(_patched, old, copy, new)
             )
+
+
+def _likeliest_originals(
+    context: ScanContext, added: Collection[str], originals: Mapping[Entry, FileChange]
+) -> dict[str, FileChange]:
+    """Few lines are shared at all, so whole sets are compared first, and only the shared lines are looked at."""
+    context.blobs.prefetch(context.result[path] for path in added)
+    copies = {path: _lines(context.blobs.read(context.result[path])) for path in added}
+    in_any_copy = set().union(*copies.values())
+    by_oid = {entry.oid: change for entry, change in originals.items()}
+    candidates = []
+    for oid, content in context.blobs.stream(originals):
+        if len(common := _telling((lines := _lines(content)) & in_any_copy)) >= _MIN_LINES:
+            candidates.append((by_oid[oid], common, len(_telling(lines))))
+    wanted = set().union(*(common for _, common, _ in candidates))
+    holders = defaultdict(list)
+    for path, lines in copies.items():
+        for line in lines & wanted:
+            holders[line].append(path)
+    size_of = cache(lambda path: len(_telling(copies[path])))
+    best: dict[str, tuple[float, FileChange]] = {}
+    for change, common, size in candidates:
+        rare = (paths for line in common if len(paths := holders[line]) <= _MAX_HOLDERS)
+        for path, shared in Counter(chain.from_iterable(rare)).items():
+            if shared >= _MIN_LINES:
+                share = len(common & copies[path]) / max(size, size_of(path) * 0.75)
+                if share >= 0.6 and share > best.get(path, (0,))[0]:
+                    best[path] = share, change
+    return {path: change for path, (_, change) in best.items()}
 
 
 def _patched(old: bytes, copy: bytes, new: bytes) -> bytes:
