@@ -76,6 +76,15 @@ def test_a_parse_that_runs_out_of_time_gives_no_tree(monkeypatch):
         parse(language_of("a.py"), b"never_parsed = 1\n" * 1000)
 
 
+def test_a_new_signature_in_a_file_that_is_slow_to_parse_is_listed_and_does_not_block(fork, monkeypatch):
+    monkeypatch.setattr(grammar, "PARSE_SECONDS", -10)
+    text = "def send(%s):\n    return 1\n" + "slow_to_parse = 1\n" * 1000
+    caller = {"use.py": "from mail import send\nsend()\n"}
+    result = fork.build({"mail.py": text % ""}, caller, {"mail.py": text % "to"}).plan()
+    assert result.vetoes == []
+    assert "to parse" in reasons(result, "reverse_impact")
+
+
 @pytest.mark.parametrize("scanner", ["reverse_impact", "policy"])
 def test_a_new_signature_in_a_file_that_cannot_be_parsed_does_not_pass_for_checked(fork, scanner):
     text = "def send(%s):\n    return (\n" + " " * 250 + "1)\n"

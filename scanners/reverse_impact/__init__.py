@@ -19,7 +19,7 @@ from merge_system.plugin import (
 )
 
 from .changes import compare_lines, family_of
-from .direction import Direction, Stale
+from .direction import Direction, Edge, Stale
 from .index import Index, Library
 
 
@@ -31,14 +31,17 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
     yield from (Unchecked(path, "waits for an answer") for path in waiting)
     undecided = word_set(b" ".join(context.blobs.read(context.result.get(path)) or b"" for path in waiting))
-    edges: list[tuple[str, str, bytes]] = []
+    edges: list[Edge] = []
     for side in SIDES:
         direction = Direction(context, side, lines[side], Index(getattr(context, side), library), after)
         stale, reached = direction.run()
         edges += reached
         # What seems gone may be in a file that still holds both sides' text.
         yield from _findings(context, side, [item for item in stale if not (item.is_gone and item.name in undecided)])
-        yield from (Unchecked(path, "the file is too large or too deep to parse") for path in direction.unread)
+        yield from (
+            Unchecked(path, "the file, or one that it uses, is too large or too deep to parse")
+            for path in direction.unread
+        )
     yield from _reach(edges)
 
 
@@ -68,7 +71,7 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
         yield Finding(item.path, message, "veto" if item.is_veto else "warning", item.line, key, cause=cause)
 
 
-def _reach(edges: Sequence[tuple[str, str, bytes]]) -> Iterator[Reach]:
+def _reach(edges: Sequence[Edge]) -> Iterator[Reach]:
     """For each changed interface, the files that use it, and those that use them in turn."""
     users, importers = defaultdict(set), defaultdict(set)
     for user, home, name in edges:

@@ -2,17 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from merge_system.plugin import ScanContext, Side, other, spread, word_set
+from merge_system.plugin import BeyondLimits, ScanContext, Side, other, spread, word_set
 
 from .changes import Lines, family_of, may_declare
 from .index import Index
 from .judge import Judge, Misfit, describe
 from .nodes import last_word
 from .source import Definition, Source
+
+Result = TypeVar("Result")
+Edge = tuple[str, str, bytes]
+"""A file that uses a changed name, the file that has it, and the name."""
 
 _PARALLEL_FILES = 40
 
@@ -39,19 +44,32 @@ class Direction:
     ) -> None:
         self._context, self._side, self._lines, self._before, self._after = context, side, lines, before, after
         self._homes: dict[tuple[str | None, bytes], list[str]] = defaultdict(list)
-        self.unread: list[str] = []
+        self.unread: dict[str, None] = {}
 
     def _own(self, path: str) -> Source | None:
         change = self._context.changes.get(path)
         return self._before.source((change.name(self._side) if change else None) or path)
 
-    def _prefetch(self, paths: Sequence[str]) -> None:
-        changes, result = self._context.changes, self._context.result
-        self._context.blobs.prefetch(
-            e for p in paths for e in (result.get(p), *(changes[p].versions[1:] if p in changes else ()))
-        )
+    def run(self) -> tuple[list[Stale], list[Edge]]:
+        changed: dict[str | None, set[bytes]] = defaultdict(set)
+        for path, confirmed in self._each(self._changed_names, self._suspects()).items():
+            changed[family_of(path)].update(confirmed)
+            for name in confirmed:
+                self._homes[family_of(path), name].append(path)
+        for path in self._before.tree.keys() - self._after.tree.keys():
+            folder = PurePosixPath(path).parent.name
+            changed[family_of(path)] |= {_stem(path), *word_set(folder.encode(errors="replace"))}
+        users = {
+            path: names
+            for path, lines in self._lines.items()
+            if path in self._context.result
+            if (names := (lines.used & changed[family_of(path)]) | (lines.used & lines.gone))
+        }
+        results = self._each(self._check, users).values()
+        return [item for stale, _ in results for item in stale], [edge for _, edges in results for edge in edges]
 
-    def run(self) -> tuple[list[Stale], list[tuple[str, str, bytes]]]:
+    def _suspects(self) -> dict[str, frozenset[bytes]]:
+        """By file, the names whose declarations may have changed, and that the side's lines have."""
         used: dict[str | None, set[bytes]] = defaultdict(set)
         for path, lines in self._lines.items():
             used[family_of(path)] |= lines.used
@@ -61,46 +79,35 @@ class Direction:
             by_file = family_of(path) == "typescript" and _stem(path) in used["typescript"]
             if names := lines.redeclared if by_file else lines.redeclared & used[family_of(path)]:
                 suspects[path] = names
-        self._prefetch(list(suspects))
-        confirmed = spread(
-            lambda path: self._changed_names(path, suspects[path]),
-            list(suspects),
-            worthwhile=len(suspects) > _PARALLEL_FILES,
+        return suspects
+
+    def _each(
+        self, examine: Callable[[str, frozenset[bytes]], Result], names: Mapping[str, frozenset[bytes]]
+    ) -> dict[str, Result]:
+        """Without the files that go to `unread`, because they or what they use cannot be parsed."""
+        changes, result = self._context.changes, self._context.result
+        self._context.blobs.prefetch(
+            e for p in names for e in (result.get(p), *(changes[p].versions[1:] if p in changes else ()))
         )
-        changed: dict[str | None, set[bytes]] = defaultdict(set)
-        for path, changed_names in zip(suspects, confirmed, strict=True):
-            changed[family_of(path)].update(changed_names)
-            for name in changed_names:
-                self._homes[family_of(path), name].append(path)
-        for path in self._before.tree.keys() - self._after.tree.keys():
-            changed[family_of(path)] |= {
-                _stem(path),
-                *word_set(PurePosixPath(path).parent.name.encode(errors="replace")),
-            }
-        users = {
-            path: names
-            for path, lines in self._lines.items()
-            if (names := lines.used & (changed[family_of(path)] | lines.gone))
-        }
-        users = {path: names for path, names in users.items() if path in self._context.result}
-        self._prefetch(list(users))
-        self.unread = [
-            path for path in {**suspects, **users} if path in self._context.result and not self._after.source(path)
-        ]
-        results = spread(
-            lambda path: self._check(path, users[path]), list(users), worthwhile=len(users) > _PARALLEL_FILES
-        )
-        return [item for stale, _ in results for item in stale], [edge for _, edges in results for edge in edges]
+
+        def attempt(path: str) -> Result | None:
+            with suppress(BeyondLimits):
+                if path not in result or self._after.source(path):
+                    return examine(path, names[path])
+            return None
+
+        found = dict(zip(names, spread(attempt, list(names), worthwhile=len(names) > _PARALLEL_FILES), strict=True))
+        self.unread |= {path: None for path, outcome in found.items() if outcome is None}
+        return {path: outcome for path, outcome in found.items() if outcome is not None}
 
     def _changed_names(self, path: str, names: frozenset[bytes]) -> list[bytes]:
         old, new = self._own(path), self._after.source(path)
-        if old is None or (new is None and path in self._after.tree):
+        if old is None:
             return []
         changed = [name for name in names if self._has_changed(old, new, name)]
-        is_default = (
-            re.search(rb"export default\b[^(\n]*\b(?:%b)\b" % b"|".join(changed), old.content) if changed else None
-        )
-        return [*changed, *[_stem(path)] * bool(is_default)]
+        if changed and re.search(rb"export default\b[^(\n]*\b(?:%b)\b" % b"|".join(changed), old.content):
+            changed.append(_stem(path))
+        return changed
 
     def _has_changed(self, old: Source, new: Source | None, name: bytes) -> bool:
         """Parsing is the cost, so each version is parsed only if the answer still hangs on it."""
@@ -113,20 +120,18 @@ class Direction:
         had = _interfaces(self._before, old, name)
         return bool(had) and (new is None or not had <= _interfaces(self._after, new, name))
 
-    def _check(self, path: str, names: frozenset[bytes]) -> tuple[list[Stale], list[tuple[str, str, bytes]]]:
+    def _check(self, path: str, names: frozenset[bytes]) -> tuple[list[Stale], list[Edge]]:
         own, source = self._own(path), self._after.source(path)
         if own is None or source is None:
             return [], []
         change = self._context.changes.get(path)
-        theirs = (
-            set((self._context.blobs.read(change.entry(other(self._side))) or b"").split(b"\n")) if change else set()
-        )
+        other_version = self._context.blobs.read(change.entry(other(self._side))) if change else None
+        theirs = set(other_version.split(b"\n")) if other_version else {b""}
         own_rows = {row for row, line in enumerate(source.lines, 1) if line not in theirs}
         judge = Judge(self._before, self._after, own, source)
         found: list[Misfit | None] = []
-        local_names = {name for name in names if self._homes.get((family_of(path), name))} | (
-            names & source.unbound_since(own)
-        )
+        local_names = {name for name in names if self._homes.get((family_of(path), name))}
+        local_names |= names & source.unbound_since(own)
         import_rows: set[int] = set()
         for item in self._after.imports(source):
             rows = range(source.live.count(b"\n", 0, item.start) + 1, source.live.count(b"\n", 0, item.end) + 2)
@@ -148,9 +153,8 @@ class Direction:
             for method in source.definitions(name) if changed else ():
                 if method.owner and method.parameters is not None and method.line in own_rows:
                     found += judge.of_implementation(method, changed)
-        return [_as_data(path, item) for item in found if item], [
-            (path, home, name) for home, name in judge.reached if self._homes.get((family_of(path), name))
-        ]
+        edges = [(path, home, name) for home, name in judge.reached if self._homes.get((family_of(path), name))]
+        return [_as_data(path, item) for item in found if item], edges
 
     def _changed_definitions(self, user: str, name: bytes) -> list[Definition]:
         homes = filter(None, map(self._own, self._homes.get((family_of(user), name), [])[:20]))

@@ -50,6 +50,10 @@ class Module(NamedTuple):
 Found = Sequence[Definition] | Module | Absent
 
 
+def definitions_in(found: Found) -> Sequence[Definition]:
+    return () if isinstance(found, Absent | Module) else found
+
+
 def _first(attempts: Iterable[Found]) -> Found:
     """The first that finds something. Missing only if every place is known to lack it."""
     outcome = Absent.MISSING
@@ -104,6 +108,9 @@ class Index:
         blobs.prefetch(self.tree[path] for path in paths)
         holding = [path for path in paths if name in (blobs.read(self.tree[path]) or b"")]
         return filter(None, map(self.source, holding))
+
+    def _defined_in(self, paths: Sequence[str], name: bytes) -> list[Definition]:
+        return [definition for source in self._holding(paths, name) for definition in source.definitions(name)]
 
     def everywhere(self, user: Source, name: bytes) -> list[Definition]:
         """Every definition of the name in the user's family of languages."""
@@ -173,10 +180,9 @@ class Index:
 
     def _in_module(self, module: Module, name: bytes, depth: int) -> Iterator[Found]:
         yield self._submodule(module, name) or ()
-        definitions = [found for source in self._holding(module.files, name) for found in source.definitions(name)]
         yield [
             d
-            for d in definitions
+            for d in self._defined_in(module.files, name)
             if d.source.exports(d) and (not d.owner or (b"." + module.name).endswith(b"." + d.owner))
         ]
         source = self.source(module.files[0]) if len(module.files) == 1 else None
@@ -199,7 +205,7 @@ class Index:
         source = owner.source
         found = [definition for definition in source.definitions(name) if definition.owner == owner.name]
         if source.language == "go":
-            found = [d for other in self._holding(self._package(source), name) for d in other.definitions(name)]
+            found = self._defined_in(self._package(source), name)
         elif not found and source.language in _OPEN_CLASSES:
             found = self.everywhere(source, name)
         return [definition for definition in found if definition.owner == owner.name]
@@ -249,22 +255,14 @@ class Index:
             in_reach += [d for d in self.everywhere(source, name) if d.source is not source and _is_global(d)]
         yield in_reach
         if source.language in ("go", "java", "kotlin"):
-            yield [
-                d
-                for other in self._holding(self._package(source), name)
-                for d in other.definitions(name)
-                if not d.owner
-            ]
+            yield [definition for definition in self._defined_in(self._package(source), name) if not definition.owner]
         for item in imports:
             if item.name == ALL:
                 yield self.member(self._followed_module(source, item.module, depth), name, depth + 1)
         if node and source.language in _IMPLICIT_THIS and any(map(is_class, ancestors(node))):
             inherited = self.member(self.enclosing_class(source, node), name, depth + 1)
-            yield (
-                inherited
-                if isinstance(inherited, Absent)
-                else [d for d in inherited if isinstance(d, Definition) and d.name != d.owner]
-            )
+            methods = [definition for definition in definitions_in(inherited) if definition.name != definition.owner]
+            yield inherited if isinstance(inherited, Absent) else methods
 
     def path(self, source: Source, node: Node | None, parts: Sequence[bytes], depth: int = 0) -> Found:
         """`a.b.c`, where `a` is a module, a class or any top-level name."""
@@ -283,11 +281,8 @@ class Index:
             found = self.unqualified(source, node, parts[0], depth)
         if rest and found is Absent.MISSING and source.language in _GLOBAL:
             # The first part is a namespace, which has no definition of its own.
-            return [
-                d
-                for d in self.everywhere(source, parts[-1])
-                if _is_global(d) and b"namespace " + parts[-2] in d.source.content
-            ] or Absent.MISSING
+            namesakes = filter(_is_global, self.everywhere(source, parts[-1]))
+            return [d for d in namesakes if b"namespace " + parts[-2] in d.source.content] or Absent.MISSING
         for part in rest:
             found = self.member(found, part, depth)
         return found
@@ -302,18 +297,9 @@ class Index:
         if len(use.qualifier) == 1 and node and first in (b"self", b"this", b"cls", b"Self", b"static"):
             return self.member(self.enclosing_class(source, node), use.name)
         if len(use.qualifier) == 1 and node and first in (b"super", b"super()", b"parent", b"base"):
-            owners = self.enclosing_class(source, node)
-            bases = (
-                [base for owner in owners if isinstance(owner, Definition) for base in owner.bases]
-                if not isinstance(owners, Absent)
-                else []
-            )
-            return _first(
-                [
-                    *(self.member(self.path(source, None, base), use.name) for base in bases),
-                    *[Absent.UNKNOWN] * (not bases),
-                ]
-            )
+            bases = [base for owner in definitions_in(self.enclosing_class(source, node)) for base in owner.bases]
+            inherited = [self.member(self.path(source, None, base), use.name) for base in bases]
+            return _first(inherited) if bases else Absent.UNKNOWN
         if not (node and source.local_binding(node, first)):
             found = self.path(source, node, [*use.qualifier, use.name])
             if not isinstance(found, Absent) or (
@@ -344,13 +330,12 @@ class Index:
 
     def _class_of(self, found: Found) -> Sequence[Definition]:
         """A class itself, or the one that a function returns."""
-        for definition in () if isinstance(found, Absent | Module) else found:
+        for definition in definitions_in(found):
             if definition.is_class:
                 return [definition]
             if returned := re.match(rb"[(*&\s\"]*([\w.]+)(?![\w<\[])", definition.returns):
                 name = [definition.owner] if returned[1] == b"Self" and definition.owner else returned[1].split(b".")
-                inner = self.path(definition.source, None, name)
-                return [] if isinstance(inner, Absent | Module) else [d for d in inner if d.is_class]
+                return [d for d in definitions_in(self.path(definition.source, None, name)) if d.is_class]
         return ()
 
     def callable(self, found: Sequence[Definition]) -> Sequence[Definition]:
@@ -365,9 +350,8 @@ class Index:
 
 
 def _is_global(definition: Definition) -> bool:
-    private = definition.header.startswith(b"static ") and not definition.source.path.endswith(
-        (".h", ".hpp", ".hh", ".cuh")
-    )
+    in_header = definition.source.path.endswith((".h", ".hpp", ".hh", ".cuh"))
+    private = definition.header.startswith(b"static ") and not in_header
     return (not definition.owner or definition.is_class) and not private
 
 

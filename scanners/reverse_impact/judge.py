@@ -10,7 +10,7 @@ from merge_system.plugin import Severity, excerpt
 
 from .changes import CONSTRUCTORS
 from .imports import ALL, Import
-from .index import Absent, Found, Index, Module
+from .index import Absent, Found, Index, Module, definitions_in
 from .nodes import ancestors, class_name, is_class, is_function
 from .shapes import Arguments, misfit, shifted, text_of
 from .source import Definition, Source, Use
@@ -31,10 +31,6 @@ class Misfit(NamedTuple):
     home: str = ""
 
 
-def definitions_in(found: Found) -> Sequence[Definition]:
-    return () if isinstance(found, Absent | Module) else found
-
-
 class Judge:
     """`before` is the tree of the side that wrote the lines, and `own` its version of the file."""
 
@@ -51,9 +47,8 @@ class Judge:
         if isinstance(old, Absent) or not isinstance(new, Absent) or has_fallback:
             return None
         known = next(iter(definitions_in(old)), None)
-        if isinstance(self._after.module(self._source, item.module), Absent) and isinstance(
-            module := self._before.module(self._own, item.module), Module
-        ):
+        module = self._before.module(self._own, item.module)
+        if isinstance(module, Module) and isinstance(self._after.module(self._source, item.module), Absent):
             # If the file is still there, only an alias for it went, and a bundler may still know that.
             severity: Severity = "warning" if module.files[0] in self._after.tree else "veto"
             return Misfit(line, item.module, "imports a module that is gone", severity=severity, home=module.files[0])
@@ -247,9 +242,8 @@ def _shape(definition: Definition) -> object:
     if definition.source.language not in _TYPED:
         return len(parameters), definition.is_async
     types = [parameter.type.split()[-1:] for parameter in parameters]
-    return types, [
-        _type_words(result) for result in _result_types(definition)
-    ] if definition.source.language == "go" else None
+    results = _result_types(definition) if definition.source.language == "go" else []
+    return types, [_type_words(result) for result in results]
 
 
 def _stale_shape(method: Definition, old: Definition, new: Sequence[Definition]) -> Severity | None:
@@ -260,12 +254,8 @@ def _stale_shape(method: Definition, old: Definition, new: Sequence[Definition])
     ):
         return None
     if method.source.language in _TYPED:
-        return (
-            "veto"
-            if _shape(method) == _shape(old)
-            or len(method.parameters) == len(old.parameters or ()) != len(new[0].parameters)
-            else None
-        )
+        has_old_count = len(method.parameters) == len(old.parameters or ()) != len(new[0].parameters)
+        return "veto" if has_old_count or _shape(method) == _shape(old) else None
     if new[0].is_async != old.is_async == method.is_async:
         return "veto"
     plain = [parameter for parameter in new[0].parameters if parameter.kind == "plain"]

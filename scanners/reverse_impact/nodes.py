@@ -81,18 +81,13 @@ def declared_by(name: Node) -> tuple[Node | None, bytes | None]:
     if parent.type == "assignment" and field == "left":
         return parent, None
     if parent.type in ("variable_declaration", "pattern", "const_element") and parent.children[0] == node:
-        return (
-            parent.parent
-            if parent.parent and parent.parent.type.endswith(("property_declaration", "const_declaration"))
-            else None
-        ), None
-    if field not in ("name", "property") or (
-        parent.type.endswith("specifier") and not parent.child_by_field_name("body")
-    ):
+        outer = parent.parent
+        return outer if outer and outer.type.endswith(("property_declaration", "const_declaration")) else None, None
+    if field not in ("name", "property"):
         return None, None
-    return (
-        parent if _CLASS.match(parent.type) or _FUNCTION.match(parent.type) or _VALUE.match(parent.type) else None
-    ), None
+    is_mention = parent.type.endswith("specifier") and not parent.child_by_field_name("body")
+    declares = any(kind.match(parent.type) for kind in (_CLASS, _FUNCTION, _VALUE))
+    return parent if declares and not is_mention else None, None
 
 
 def field_parameters(declaration: Node) -> tuple[Parameter, ...] | None:
@@ -132,25 +127,15 @@ def callable_part(declaration: Node) -> Node | None:
     if declaration.type == "record_declaration" and declaration.child_by_field_name("parameters"):
         return declaration
     if _FUNCTION.match(declaration.type):
-        return (
-            None
-            if any(part.type in ("get", "set") for part in declaration.children)
-            or text_of(declaration.prev_named_sibling).endswith((b"property", b".setter"))
-            else declaration
-        )
+        is_accessor = any(part.type in ("get", "set") for part in declaration.children)
+        is_property = text_of(declaration.prev_named_sibling).endswith((b"property", b".setter"))
+        return None if is_accessor or is_property else declaration
     value = declaration.child_by_field_name("value")
     annotation = declaration.child_by_field_name("type") if declaration.type == "property_signature" else None
     parts = [value, *(annotation.named_children if annotation else ()), *declaration.named_children]
-    return next(
-        (
-            part
-            for part in parts
-            if part
-            and part.type in ("arrow_function", "function_expression", "function_type", "primary_constructor")
-            and part != declaration.child_by_field_name("type")
-        ),
-        None,
-    )
+    kinds = ("arrow_function", "function_expression", "function_type", "primary_constructor")
+    own_type = declaration.child_by_field_name("type")
+    return next((part for part in parts if part and part.type in kinds and part != own_type), None)
 
 
 def binds(name: Node) -> bool:

@@ -137,9 +137,9 @@ class Source:
         return [node.raw for node in scripts if isinstance(node.raw, Node) and node.language.name != "vue"]
 
     def occurrences(self, name: bytes) -> list[Node]:
-        """The name as code, not in a comment or a string."""
+        """The name as code, not in a comment or a string. May raise `BeyondLimits`."""
         if name not in self._occurrences:
-            found = self._occurrences[name] = []
+            found: list[Node] = []
             end = 0
             while name and (start := self.content.find(name, end)) >= 0:
                 end = start + len(name)
@@ -149,6 +149,7 @@ class Source:
                 found += (
                     node for node in nodes if node and node.byte_range == (start, end) and _NAME_NODE.search(node.type)
                 )
+            self._occurrences[name] = found
         return self._occurrences[name]
 
     def definitions(self, name: bytes) -> list[Definition]:
@@ -174,23 +175,10 @@ class Source:
         callable_node = callable_part(declaration)
         parameters = self._parameters(callable_node, owner) if callable_node else field_parameters(declaration)
         fields = ("return_type", "result", "returns", "type")
-        returned = next(
-            (
-                n
-                for f in fields
-                if callable_node and (n := callable_node.child_by_field_name(f) or declaration.child_by_field_name(f))
-            ),
-            None,
-        )
-        return Definition(
-            self,
-            declaration,
-            name,
-            owner,
-            is_class(declaration),
-            parameters,
-            b" ".join(text_of(returned).lstrip(b": ").split()),
-        )
+        holders = (callable_node, declaration) if callable_node else ()
+        returned = next((n for field in fields for holder in holders if (n := holder.child_by_field_name(field))), None)
+        returns = b" ".join(text_of(returned).lstrip(b": ").split())
+        return Definition(self, declaration, name, owner, is_class(declaration), parameters, returns)
 
     def _parameters(self, node: Node, owner: bytes | None) -> tuple[Parameter, ...]:
         lists = (c for c in node.children if c.type in ("function_value_parameters", "class_parameters"))
