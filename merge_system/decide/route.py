@@ -50,9 +50,8 @@ def route(
     contested = (c for c in survey.files.values() if _contested(c) and natures[c.path] == "text")
     survey.blobs.prefetch(entry for change in contested for entry in change.versions)
     nothing = Resolution()
-    resolutions = {path: Resolution(steps=(Step(rule),)) for path, rule in survey.settled_by.items()} | dict(
-        resolutions
-    )
+    by_base = {path: Resolution(steps=(Step(rule),)) for path, rule in survey.settled_by.items()}
+    resolutions = {**by_base, **resolutions}
     return {
         path: router.route(change, natures[path], resolutions.get(path, nothing))
         for path, change in survey.files.items()

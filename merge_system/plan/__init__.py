@@ -1,1 +1,1 @@
-"""What each side changed, how risky that is, and which lane it takes."""
+"""The two sides, their base, and what each did to every file."""

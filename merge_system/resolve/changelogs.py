@@ -18,7 +18,7 @@ def _entries(node: Node, release: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         yield from _entries(child, child.role.name if child.role and child.role.kind == "entry" else release)
 
 
-def slid_entries(base: Node, fork: Node, result: Node) -> bool:
+def _slid_entries(base: Node, fork: Node, result: Node) -> bool:
     old = dict(_entries(base))
     known_releases = {release for _, release in _entries(fork)}
     own = {text for text, _ in _entries(fork) if text not in old}
@@ -35,7 +35,7 @@ def keep_entries_in_place(survey: Survey) -> dict[str, Resolution]:
         if not all(texts):
             continue
         base, fork, upstream, merged = (Document(language, text or b"").root for text in texts)
-        if slid_entries(base, fork, merged) and not slid_entries(base, fork, upstream):
+        if _slid_entries(base, fork, merged) and not _slid_entries(base, fork, upstream):
             draft = merge_trees(path, base, fork, upstream).draft
             proposal = None if draft.regions else draft.render()
             doubt = "git puts the fork's entries under a release that upstream made without them"

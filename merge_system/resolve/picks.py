@@ -10,8 +10,8 @@ from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.regions import holds_change
 from merge_system.resolve.resolution import Step
-from merge_system.text.diff import hunks, split_lines
-from merge_system.text.diff3 import align, align_hunks
+from merge_system.text.diff import Hunk, hunks, split_lines
+from merge_system.text.diff3 import align_hunks
 
 _MAX_VERSIONS = 40
 _MAX_TRIED = 8
@@ -64,20 +64,29 @@ class FileHistories:
         lines = split_lines(base)
         tips = {side: split_lines(text) for side, text in texts.items()}
         for side in SIDES[::-1]:
-            lines = _advance(lines, tips[side], tips[other(side)], reversed(self._contents(change, side)), steps)
+            if versions := self._contents(change, side):
+                lines = _advance(lines, tips[side], tips[other(side)], reversed(versions), steps)
         return BetterBase(b"".join(lines), tuple(steps)) if steps else None
 
     def closest_version(self, change: FileChange, fork: bytes, base: bytes) -> bytes | None:
         """The earlier upstream version that the fork's file differs from least, if less than from the base."""
         own = set(fork.split(b"\n"))
-        closest = min((base, *self._contents(change, "upstream")), key=lambda text: len(own ^ set(text.split(b"\n"))))
+
+        def distance(text: bytes) -> int:
+            lines = set(text.split(b"\n"))
+            return len(lines) - 2 * len(own & lines)
+
+        earlier = self._contents(change, "upstream")
+        closest = min((base, *earlier), key=distance) if earlier else base
         return None if closest == base else closest
 
 
-def _conflicts(base: list[bytes], one: list[bytes], another: list[bytes]) -> list[tuple[slice, list[bytes]]]:
+def _conflicts(
+    base: list[bytes], one: list[bytes], another: list[bytes], to_another: Sequence[Hunk]
+) -> list[tuple[slice, list[bytes]]]:
     """Each conflict's place in the base, and the lines that `another` alone has there."""
     found = []
-    for part in align(base, one, another):
+    for part in align_hunks(len(base), hunks(base, one), to_another):
         old, ours, theirs = base[part.base], one[part.fork], another[part.upstream]
         if part.changed and old != ours != theirs != old:
             found.append((part.base, [line for line in set(theirs).difference(old) if len(line.strip()) > 3]))
@@ -88,7 +97,8 @@ def _advance(
     base: list[bytes], giver: list[bytes], taker: list[bytes], versions: Iterable[bytes], steps: list[Step]
 ) -> list[bytes]:
     """Within conflicts, move the base on by each change in the giver's `versions` that the taker has too."""
-    conflicts = _conflicts(base, giver, taker)
+    taken = hunks(base, taker)
+    conflicts = _conflicts(base, giver, taker, taken)
     wanted = {line for _, added in conflicts for line in added}
     # Of the versions that have the same lines in common with the taker, the oldest will do.
     candidates: dict[frozenset[bytes], list[bytes]] = {}
@@ -96,7 +106,6 @@ def _advance(
         candidates.setdefault(frozenset(wanted.intersection(lines)), lines)
     candidates.pop(frozenset(), None)
     contested = {index for place, _ in conflicts for index in range(place.start, place.stop + 1)}
-    taken = hunks(base, taker) if candidates else []
     # The newest version that the taker has at a place says the most, so it is tried first.
     moved_on: set[int] = set()
     adopted: dict[int, tuple[int, list[bytes]]] = {}

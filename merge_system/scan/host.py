@@ -56,21 +56,21 @@ def load_scanners(only: Collection[str] = ()) -> Mapping[str, Scanner | Exceptio
 
 @cache
 def _load(point: EntryPoint) -> Scanner | Exception:
-    manager = pluggy.PluginManager("merge_system")
-    manager.add_hookspecs(plugin)
     try:
-        return _register(manager, point.name, point.load())
+        hooks = _hooks_of(point)
     except Exception as error:
         return error
-
-
-def _register(manager: pluggy.PluginManager, name: str, module: object) -> Scanner:
-    manager.register(module, name)
     for hook in ("scan", "vet", "exercise"):
-        for found in getattr(manager.hook, hook).get_hookimpls():
-            if found.plugin_name == name:
-                return Scanner(hook, found.function)
-    raise LookupError("it has no `scan` function marked with @hookimpl")
+        for found in getattr(hooks, hook).get_hookimpls():
+            return Scanner(hook, found.function)
+    return LookupError("it has no `scan` function marked with @hookimpl")
+
+
+def _hooks_of(point: EntryPoint) -> pluggy.HookRelay:
+    manager = pluggy.PluginManager("merge_system")
+    manager.add_hookspecs(plugin)
+    manager.register(point.load(), point.name)
+    return manager.hook
 
 
 def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
@@ -107,11 +107,8 @@ def find_scars(context: ScanContext, traced: Collection[str]) -> tuple[list[Scar
     found: list[Scar] = []
     failures = []
     for name, point in {point.name: point for point in plugged_in(SCANNERS)}.items():
-        manager = pluggy.PluginManager("merge_system")
-        manager.add_hookspecs(plugin)
         try:
-            manager.register(point.load(), name)
-            found += (scar for scars in manager.hook.scars(context=context, traced=traced) for scar in scars)
+            found += (scar for scars in _hooks_of(point).scars(context=context, traced=traced) for scar in scars)
         except (Exception, SystemExit) as error:
             failures.append(f"the {name} scanner could not list scars: {error!r}")
     return found, failures

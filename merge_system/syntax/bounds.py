@@ -1,6 +1,7 @@
 """Which texts a grammar may be given. Where one runs out of memory, it ends the process."""
 
 import re
+from functools import lru_cache
 
 from merge_system.syntax.language import Language
 from merge_system.text.limits import MAX_INDENT, MAX_PARSED_BYTES, MAX_TOKENS
@@ -20,6 +21,7 @@ _CLASSES = b"".join(
 )
 
 
+@lru_cache(maxsize=8)
 def why_unparsed(language: Language, content: bytes) -> str:
     """Empty where the text is within the limits."""
     if len(content) > MAX_PARSED_BYTES:

@@ -1,7 +1,8 @@
 """Telling a file's comments from its live text."""
 
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 
 from merge_system.text.names import suffix
 
@@ -55,11 +56,12 @@ def _expression(style: tuple[bytes, ...]) -> re.Pattern[bytes]:
     return re.compile(rb"(%b)(%b|\Z)" % (live, comment), re.DOTALL | re.MULTILINE)
 
 
-def split_comments(path: str, content: bytes) -> tuple[bytes, list[bytes]]:
+@lru_cache(maxsize=8)
+def split_comments(path: str, content: bytes) -> tuple[bytes, Sequence[bytes]]:
     """The text without its comments, with every line at its old number, and the comments."""
     name = path.rpartition("/")[2].lower()
     listing = name.endswith(".txt") and name.startswith(("requirements", "constraints", "cmakelists"))
     style = _STYLE_BY_SUFFIX.get("sh" if listing else suffix(path), _WHOLE_LINES)
     pieces = _expression(style).findall(content.removeprefix(b"\xef\xbb\xbf"))
     live = b"".join([text + b"\n" * comment.count(b"\n") for text, comment in pieces])
-    return live, [comment for _, comment in pieces if comment]
+    return live, tuple([comment for _, comment in pieces if comment])

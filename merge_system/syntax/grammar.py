@@ -2,9 +2,10 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from importlib import import_module
+from operator import attrgetter
 from typing import get_args
 
 import tree_sitter
@@ -13,6 +14,9 @@ from merge_system.errors import MergeError
 from merge_system.syntax.language import Language, Role, RoleKind
 from merge_system.text.limits import PARSE_SECONDS, PARSE_SECONDS_PER_MIB
 
+Nodes = Sequence[tree_sitter.Node]
+
+_START = attrgetter("start_byte")
 _KINDS = get_args(RoleKind)
 _CHUNK = 8192
 _INTEGER = re.compile(rb"\(?-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|[1-9]\d{0,18}|0)(?:<<\d{1,2})?\)?")
@@ -62,44 +66,44 @@ class Grammar:
         """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""
         cursor = tree_sitter.QueryCursor(self.query)
         cursor.set_max_start_depth(0)
+        matches = sorted((match for match in cursor.matches(parent) if match[1]), key=_rank)
         found = {}
-
-        def text(nodes: list[tree_sitter.Node]) -> bytes:
-            ordered = sorted(nodes, key=lambda node: node.start_byte)
-            return b"".join(b"".join(content[node.start_byte : node.end_byte] for node in ordered).split())
-
-        def signature(nodes: list[tree_sitter.Node]) -> bytes:
-            typed = self._language.name != "python"
-            return b"".join(
-                _types(node) if typed and "parameter" in node.type else text([node]).lstrip(b"*")
-                for node in sorted(nodes, key=lambda node: node.start_byte)
-            )
-
-        for pattern, captures in sorted(cursor.matches(parent), key=lambda match: (match[0], len(match[1]))):
-            if not captures:
-                continue
-            kind = next(kind for kind in _KINDS if kind in captures)
-            name = text(captures.get("name") or captures[kind]).strip(b"\"'")
-            ignores_case = self._language.name == "php" and kind == "definition"
-            value = text(captures.get("number") or captures.get("value") or [])
-            found[captures[kind][0].id] = Role(
-                kind,
-                name,
-                b"%b %b" % (name, signature(captures["signature"]))
-                if "signature" in captures
-                else name.lower()
-                if ignores_case
-                else name,
-                "repeats" in self.query.pattern_settings(pattern),
-                _integer(value) if len(value) < 80 else None,
-                "number" in captures,
-            )
+        for pattern, captures in matches:
+            kind = next(filter(captures.__contains__, _KINDS))
+            found[captures[kind][0].id] = self._role(kind, pattern, captures, content)
         return found
+
+    def _role(self, kind: RoleKind, pattern: int, captures: Mapping[str, Nodes], content: bytes) -> Role:
+        name = key = _squeezed(captures.get("name") or captures[kind], content).strip(b"\"'")
+        if "signature" in captures:
+            key = b"%b %b" % (name, self._signature(captures["signature"], content))
+        elif kind == "definition" and self._language.name == "php":
+            key = name.lower()
+        value = captures.get("number") or captures.get("value")
+        number = (
+            _integer(_squeezed(value, content)) if value and value[0].end_byte - value[0].start_byte < 200 else None
+        )
+        return Role(kind, name, key, "repeats" in self.query.pattern_settings(pattern), number, "number" in captures)
+
+    def _signature(self, nodes: Nodes, content: bytes) -> bytes:
+        typed = self._language.name != "python"
+        return b"".join(
+            _types(node) if typed and "parameter" in node.type else _squeezed([node], content).lstrip(b"*")
+            for node in sorted(nodes, key=_START)
+        )
 
 
 @cache
 def grammar_of(language: Language) -> Grammar:
     return Grammar(language)
+
+
+def _rank(match: tuple[int, Mapping[str, Nodes]]) -> tuple[int, int]:
+    return match[0], len(match[1])
+
+
+def _squeezed(nodes: Nodes, content: bytes) -> bytes:
+    return b"".join(b"".join([content[node.start_byte : node.end_byte] for node in sorted(nodes, key=_START)]).split())
 
 
 def _types(parameters: tree_sitter.Node) -> bytes:
@@ -108,18 +112,17 @@ def _types(parameters: tree_sitter.Node) -> bytes:
     for parameter in parameters.named_children:
         text = (parameter.text or b"").partition(b"=")[0].replace(b"final ", b"").strip()
         is_named = any(parameter.child_by_field_name(field) for field in ("name", "declarator"))
-        types.append(
-            re.sub(rb"^\w+(?=\s*:[^:])", b"", text)
-            if re.match(rb"\w+\s*:[^:]", text)
-            else re.sub(rb"\w+$", b"", text)
-            if is_named
-            else text
-        )
+        if re.match(rb"\w+\s*:[^:]", text):
+            types.append(re.sub(rb"^\w+", b"", text))
+        else:
+            types.append(re.sub(rb"\w+$", b"", text) if is_named else text)
     return b"(%b)" % b"".join(b",".join(types).split())
 
 
 def _integer(text: bytes) -> int | None:
     """The value of `16`, `0x10` or `1u << 4`."""
+    if not 0 < len(text) < 80 or text[0] not in b"(-0123456789":
+        return None
     text = re.sub(rb"(?<=\d)[ul]+|_", b"", text.lower())
     if not _INTEGER.fullmatch(text):
         return None

@@ -127,11 +127,13 @@ class Node:
                     self.source, self.language, child, self._roles_from_above.get(child.id) or roles.get(child.id)
                 )
                 node._roles_from_above = roles
-                yield from (node, *node._release_comments(child))
+                released = node._release_comments(child)
+                yield node
+                yield from released
 
     def _release_comments(self, raw: tree_sitter.Node) -> list["Node"]:
         """Grammars without closing brackets let a node swallow the comments above its next sibling."""
-        if not self.language.indented and not self.language.data:
+        if not (self.language.indented or self.language.data) or not self.is_multiline:
             return []
         last = raw
         while last.child_count and not last.type.endswith("comment"):

@@ -41,7 +41,7 @@ _MAX_LINES_ABOVE = 200
 class _Version(NamedTuple):
     lines: list[Line]
     counts: Counter[bytes]
-    comments: list[bytes]
+    comments: Sequence[bytes]
     live: bytes
 
 

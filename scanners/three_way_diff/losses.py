@@ -65,13 +65,9 @@ def _describe(accounts: Accounts, file: ResultFile, account: Account, loss: Loss
     if not loss.missing:
         return f"{who} removed {shown}, and it is back"
     name = name_lines(file.path, own, [line.number for line in lines])
-    subject = (
-        f"{who}'s {shown} {name}"
-        if name.startswith("in ")
-        else f"{who}'s {name}, {shown},"
-        if name
-        else f"{who}'s {shown}"
-    )
+    subject = f"{who}'s {shown}"
+    if name:
+        subject = f"{subject} {name}" if name.startswith("in ") else f"{who}'s {name}, {shown},"
     if loss.kind == "altered":
         return f"{subject} is there only in an altered form"
     had, left = (accounts.copies(lines[0], entry) for entry in (file.change.entry(account.side), file.result))

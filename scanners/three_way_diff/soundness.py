@@ -46,10 +46,8 @@ def check_soundness(context: ScanContext) -> Iterator[Finding | Unchecked]:
         and context.natures[change.path] == "text"
     }
     context.blobs.prefetch(entry for _, change, result in files for entry in (*change.versions, result))
-    for items in once_each(
-        context, "soundness", lambda file: list(_File(context.blobs, *file).check()), files
-    ).values():
-        yield from items
+    checked = once_each(context, "soundness", lambda file: list(_File(context.blobs, *file).check()), files)
+    yield from (item for items in checked.values() for item in items)
 
 
 class _File:
@@ -140,16 +138,12 @@ class _File:
                 for text, version in ((fork, ours), (upstream, theirs))
             ]
             owners = [enclosing_names(self._path, *place) for place in places] if is_block and had[:2] == [1, 1] else []
-            if (homes[0] == homes[1] or (owners and owners[0] and owners[0] == owners[1])) and (
-                is_block or homes[0][1]
-            ):
-                shown = excerpt(*(line.text for line in first))
-                message = (
-                    f"{shown} is there twice, on lines {first[0].number} and {second[0].number}, and once on each side"
-                )
-                certain = (is_block and had[2] == 2 and language_of(self._path) is not None) or len(
-                    first
-                ) >= 2 * _BLOCK_LINES
+            is_together = homes[0] == homes[1] or (owners and owners[0] and owners[0] == owners[1])
+            if is_together and (is_block or homes[0][1]):
+                shown, where = excerpt(*(line.text for line in first)), f"{first[0].number} and {second[0].number}"
+                message = f"{shown} is there twice, on lines {where}, and once on each side"
+                is_long = len(first) >= 2 * _BLOCK_LINES
+                certain = is_long or (is_block and had[2] == 2 and language_of(self._path) is not None)
                 yield Finding(self._path, message, "veto" if certain else "warning", second[0].number, f"block {shown}")
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from merge_system.plan.nature import is_manifest
 from merge_system.resolve.resolution import Step
 from merge_system.resolve.structure.engine import NO_GUESS, Engine
 from merge_system.syntax.tree import Node
@@ -18,7 +17,7 @@ class Merged(NamedTuple):
 
 
 def merge_trees(path: str, base: Node | None, fork: Node, upstream: Node, *, trust_lines: bool = True) -> Merged:
-    engine = Engine(is_manifest=is_manifest(path), trust_lines=trust_lines and fork.language.name != "changelog")
+    engine = Engine(path, trust_lines=trust_lines and fork.language.name != "changelog")
     views = engine.merge(base, fork, upstream, is_root=True)
     if views.settled:
         return Merged(Draft((views.base,)), engine.steps)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from merge_system.plan.nature import is_manifest
 from merge_system.resolve.resolution import Step
 from merge_system.resolve.structure.items import Item, identify, items_of, words
 from merge_system.resolve.structure.layout import Layout, Unprintable, newest
@@ -58,10 +59,10 @@ def _merge_comment(base: bytes, fork: bytes, upstream: bytes) -> Views:
 
 
 class Engine:
-    def __init__(self, *, is_manifest: bool, trust_lines: bool) -> None:
+    def __init__(self, path: str, *, trust_lines: bool) -> None:
         """With `trust_lines`, a node that git would merge cleanly stays as git has it, and is not opened."""
         self._trust_lines = trust_lines
-        self._is_manifest = is_manifest
+        self._path = path
         self._in_import = False
         self.steps: list[Step] = []
 
@@ -101,16 +102,19 @@ class Engine:
             self._in_import = outer
             if merged:
                 return merged
-        if self._is_manifest and (higher := higher_version(None, fork.text, upstream.text)):
+        if higher := self._higher_version(None, fork.text, upstream.text):
             self._note("same-addition", fork)
             return Views(b"", fork.text, upstream.text, higher)
         if alike := similarity(words(fork.text), words(upstream.text)) >= 0.8:
             self._note("same-addition", fork)
         return Views(b"", fork.text, upstream.text, upstream.text if alike else NO_GUESS)
 
+    def _higher_version(self, base: bytes | None, fork: bytes, upstream: bytes) -> bytes | None:
+        return higher_version(base, fork, upstream) if is_manifest(self._path) else None
+
     def _merge_leaves(self, base: Node, fork: Node, upstream: Node) -> Views | None:
         texts = (base.text, fork.text, upstream.text)
-        if self._is_manifest and (higher := higher_version(*texts)):
+        if higher := self._higher_version(*texts):
             self._note("higher-version", fork)
             return _agreed(higher)
         if all(text[:1] == text[-1:] in _QUOTES and not set(text[1:-1]) & set(b"\"'\\$#") for text in texts):
