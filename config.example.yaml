@@ -8,7 +8,7 @@ config_retention:
     lines: ["ENV CORP_MODE=1"]             # whole lines; spacing does not matter
     patterns: ["^FROM registry\\.corp/"]   # Python regular expressions; ^ and $ match at each line
 
-# Commands that run on the fork and on the result, in a throwaway checkout. Only what is new is a veto.
+# Gates: commands that run on the fork and on the result, in a throwaway checkout. Only what is new is a veto.
 gates:
   - {name: types, command: "mypy .", parser: mypy, link: [.venv]}
   - name: web-tests
@@ -24,7 +24,8 @@ gates:
   - {name: java, command: "mvn -q test", parser: junit_xml, report: ["**/surefire-reports/*.xml"]}
   - {name: spelling, command: "codespell", parser: regex, pattern: '^(?P<path>.+?):(?P<line>\d+): (?P<message>.+)'}
 
-# Optional. Without it nothing is ever sent anywhere. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY.
+# A model that proposes resolutions. Without one, nothing is sent anywhere.
+# Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY.
 # model:
 #   provider: openai                       # or anthropic
 #   name: my-local-model
@@ -39,7 +40,7 @@ gates:
 # Runs in your own checkout once the merge is committed there. If it fails, the merge is rolled back.
 after_merge: {command: "make smoke", timeout: 1800, env: []}
 
-# What a merge may do, whoever makes it. Only a waiver lifts these vetoes. Of all this, only `secrets: pasted` is a default.
+# What a merge may do, whoever makes it. Only a waiver lifts these vetoes. By default, only `secrets: pasted` is on.
 policy:
   deny_paths: ["deploy/prod/**"]           # never added, changed, deleted or renamed
   # allow_paths: ["src/**", "docs/**"]     # nothing else may be touched
@@ -53,7 +54,7 @@ policy:
   secrets_ignore: ["tests/keys/**"]
   public_api: ["sdk/**"]                   # public declarations here may not go or change
   extra_edits: warn                        # edits that no conflict or finding called for: allow, warn or veto
-  trust:                                   # the last match wins; `merge trust` suggests changes
+  trust:                                   # who may settle a file; the last match wins
     - {match: "billing/**", level: L1}     # every change is asked. L2, the default: rules may settle
     - {match: "docs/**", level: L3}        # a model's checked result is applied too
 
@@ -61,7 +62,8 @@ policy:
 features:
   - {name: Single sign-on, paths: ["src/sso/**", "docs/sso.md"]}
 
-# Standing answers: fork, upstream, fork-file, upstream-file, proposal, keep or delete. The last match wins.
+# Standing answers, given in every sync. The last match wins. fork or upstream: that side in each conflict.
+# fork-file or upstream-file: that side's whole file. proposal: the recommendation. Also keep and delete.
 paths:
   - {match: "README.md", answer: fork-file, reason: "Ours describes the hosted service"}
   - {match: "examples/**", answer: delete}
@@ -97,7 +99,7 @@ lock_files:
     timeout: 600                           # seconds
     env: [NPM_CONFIG_REGISTRY]             # variables to pass, beside the few that tools need
 
-# Code whose loss no answer covers.
+# Scars: fork code whose loss is vetoed even where your answer chose it. Only a waiver lets it go.
 scars:
   declared:
     - {path: "src/billing.py", name: apply_discount, reason: "Contract pricing"}   # without name: the whole file
