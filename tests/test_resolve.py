@@ -168,3 +168,9 @@ def test_queries_find_node_by_node_what_they_find_in_a_whole_tree(title):
         }
 
     assert set().union(*(found(node, 0) for node in nodes)) == found(nodes[0], 1000)
+
+
+def test_a_comment_on_a_contested_line_stays_with_its_side():
+    inputs = (b"limit = 10\n", b"limit = 60  # slow proxy\n", b"limit = 15\n")
+    [region] = merge_single_file("settings.py", *inputs).regions
+    assert (region.base, region.fork, region.upstream) == inputs

@@ -216,6 +216,9 @@ class Engine:
                     break
         if notes.settled and node.settled and tail.settled:
             return [[_Piece(slot, notes.base + node.base, tail.base)]] * 4
+        if not node.settled and not any(item and item.node.is_multiline for item in slot):
+            # A comment on a contested line is about its own side's text.
+            tail = Views(base.tail if base else b"", fork.tail, upstream.tail, tail.guess)
         return [
             [_Piece(slot, above + text, after)] if text else []
             for above, text, after in zip(notes, node, tail, strict=True)
