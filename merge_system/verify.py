@@ -134,6 +134,11 @@ def _verify_range(
     commits = {commit.oid: commit for commit in history.list_commits(repo, end, f"^{start}")}
     if not history.merge_bases(repo, start, end):
         find_sides(repo, start, end)  # raises, naming the cause
+    if not commits:
+        raise MergeError(
+            f"the range is empty, because its start already holds {end[:10]}. "
+            "Start it at the commit before the sync, or name the merge itself."
+        )
     upstream_tip = repo.commit(upstream) if upstream else None
     found = list(_merges_on_fork(repo, commits, start, end, upstream_tip))
     subjects = [

@@ -123,3 +123,9 @@ def test_upstream_cannot_waive_a_veto(fork):
     fork.commit_upstream({}, f'Work\n\nMerge-Waiver: {{"id": "{veto["id"]}", "reason": "trust us"}}')
     fork.merge_by_hand(LOSSY)
     assert fork.json("verify", f"{start}..HEAD").vetoes == [veto]
+
+
+def test_an_empty_range_does_not_pass(fork):
+    result = conflicted(fork).run("verify", "HEAD..HEAD")
+    assert result.status == 2
+    assert "the range is empty" in result.err
