@@ -10,6 +10,7 @@ from merge_system.apply import run
 from merge_system.apply.journal import record_abort, record_commit
 from merge_system.apply.run import merge_commit_of
 from merge_system.apply.state import RUN_REF, RunState, clear_state, save_state
+from merge_system.apply.undo import is_undone
 from merge_system.errors import GitError, MergeError
 from merge_system.gates.runner import Runner
 from merge_system.git import history, worktree
@@ -31,11 +32,11 @@ class Concluder(Struct, frozen=True):
     def judge(self, state: RunState) -> Outcome | None:
         """Judge a run that was committed with plain git. A later commit may have mended it."""
         merge = merge_commit_of(self.repo, state)
-        if merge is None:
+        if merge is None or is_undone(self.repo, merge, tip := self.repo.commit(state.branch)):
             return None
         subject = commit_subject(self.repo, history.read_commit(self.repo, merge))
         decisions = replace(state.decisions, edits={}).then(subject.decisions)
-        subject = replace(subject, trees=(merge, merge, self.repo.commit(state.branch)), decisions=decisions)
+        subject = replace(subject, trees=(merge, merge, tip), decisions=decisions)
         review = self._verify_run(state, subject)
         if review.verdict != "clear" and not history.is_ancestor(self.repo, merge, "HEAD"):
             branch = state.branch.removeprefix("refs/heads/")
@@ -58,7 +59,7 @@ class Concluder(Struct, frozen=True):
             save_state(self.repo, replace(state, committing=False))
             if outcome.commit and not outcome.exit_status:
                 self._record_lost_decisions(state, outcome.commit)
-        elif state.id and "apply" not in state.logged:
+        elif "apply" not in state.logged and not merge_commit_of(self.repo, state):
             record_abort(self.repo, state, state.written, "git ended the merge")
         if outcome is None or not outcome.exit_status or outcome.stage == "rolled_back":
             clear_state(self.repo)

@@ -18,6 +18,7 @@ WAIVER = "Merge-Waiver"
 UNDO = "Merge-Undo"
 REDO = "Merge-Redo"
 UPSTREAM = "Merge-Upstream"
+REASON = "Reason"
 
 Source = Literal["person", "config", "precedent", "model", "agent"]
 
@@ -56,6 +57,11 @@ def values(message: str, key: str) -> list[str]:
     prefix = f"{key}: "
     lines = message.split("\n") if prefix in message else ()
     return [line.removeprefix(prefix).strip() for line in lines if line.startswith(prefix)]
+
+
+def having(*keys: str) -> list[str]:
+    """The options of `git rev-list` that select the commits with any of these trailers."""
+    return ["--basic-regexp", *(f"--grep=^{key}: " for key in keys)]
 
 
 def write(answers: Mapping[str, Answer], waivers: Iterable[Waiver], others: Iterable[tuple[str, str]]) -> str:

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 from model_server import ModelServer, fenced
 from prov.model import ProvActivity, ProvAgent, ProvDerivation, ProvDocument
-from support import Executable, Fork, clean, configured, conflicted
+from support import Executable, Fork, clean, configured, conflicted, resolved
 
 from merge_system.git.repo import open_repo
 from merge_system.ledger.entries import Operation, RunId
@@ -151,3 +151,19 @@ def test_a_record_that_cannot_be_read_hides_no_other(fork, record, said):
     result = fork.run("log")
     assert "good0" in result.out
     assert said in result.err
+
+
+@pytest.mark.parametrize("ending", ["given up", "committed"])
+def test_a_revert_that_is_left_open_counts_only_once_it_is_committed(fork, ending):
+    conflicted(fork).run("upstream")
+    fork.commit({"app.py": resolved("app_6 = 'upstream'")}, "Around a veto")
+    fork.commit({"app.py": fork.read("app.py").replace("upstream_clean = 1", "upstream_clean = 2")})
+    assert fork.json("undo").report["stage"] == "open"
+    if ending == "given up":
+        fork.git("revert", "--abort")
+    else:
+        fork.git("checkout", "--theirs", "app.py")
+        fork.git("commit", "--all", "--no-edit")
+    assert fork.run("resume").status == (1 if ending == "given up" else 2)
+    states = [run["state"] for run in fork.json("log").report["runs"]]
+    assert states == ["committed" if ending == "given up" else "undone"]

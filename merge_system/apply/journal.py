@@ -13,7 +13,7 @@ from merge_system.git.history import Commit
 from merge_system.git.objects import Tree
 from merge_system.git.repo import Repo
 from merge_system.ledger.entries import Operation, RunId
-from merge_system.ledger.store import append, read_ledger
+from merge_system.ledger.store import Ledger, append, read_ledger
 from merge_system.pipeline import Review
 from merge_system.plan.sides import Sides, merged_commits
 from merge_system.trailers import Waiver
@@ -96,17 +96,18 @@ def record_abort(repo: Repo, state: RunState, before: str, reason: str = "") -> 
 
 def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
     """Given outside a run: in a merge that git began, or after the commit."""
-    known = (
-        own.run for own in read_ledger(repo).runs if (own.run.fork, own.run.upstream) == (sides.fork, sides.upstream)
-    )
-    run = next(known, RunId(sides.fork[:5] + sides.upstream[:5], sides.upstream[:10], sides.fork, sides.upstream))
     operations = [Operation("waive", "person", item.scanner, item.path, item.id, item.reason) for item in waivers]
-    append(repo, run, operations, ("HEAD", "HEAD"))
+    append(repo, _run_id_between(read_ledger(repo), sides.fork, sides.upstream), operations, ("HEAD", "HEAD"))
 
 
 def note_on(repo: Repo, merge: Commit, operation: Operation) -> Note:
-    """What is done to a finished merge, which the ledger may not know."""
-    known = read_ledger(repo).run_of(merge.oid)
-    fork, upstream = merged_commits(merge)[:2]
-    run = known.run if known else RunId(fork[:5] + upstream[:5], upstream[:10], fork, upstream)
-    return Note(run, (operation,), merge.oid)
+    """What is done to a finished merge."""
+    ledger, (fork, upstream) = read_ledger(repo), merged_commits(merge)[:2]
+    known = ledger.run_of(merge.oid)
+    return Note(known.run if known else _run_id_between(ledger, fork, upstream), (operation,), merge.oid)
+
+
+def _run_id_between(ledger: Ledger, fork: str, upstream: str) -> RunId:
+    """A merge that the ledger does not know gets the same id in every clone."""
+    known = ledger.run_between(fork, upstream)
+    return known.run if known else RunId(fork[:5] + upstream[:5], upstream[:10], fork, upstream)

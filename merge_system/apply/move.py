@@ -9,7 +9,7 @@ from merge_system.errors import GitError, MergeError
 from merge_system.git import history, worktree
 from merge_system.git.objects import Edits, diff_trees, edited, list_tree, throwaway_commit, write_tree
 from merge_system.git.repo import Repo, decode, encode
-from merge_system.ledger.entries import Operation, RunId
+from merge_system.ledger.entries import REVERT_BEGUN, Operation, RunId
 from merge_system.ledger.store import append, read_ledger
 
 _NAME = "move.json"
@@ -79,11 +79,20 @@ def make_move(repo: Repo, move: Move) -> bool:
     with writing():
         refusal = _revert(repo, move) if move.reverts else _switch(repo, move)
         if refusal is None or move.reverts:
-            close_move(repo, move, repo.commit("HEAD"))
+            close_move(repo, move if refusal is None else _left_open(move), repo.commit("HEAD"))
             return refusal is None
         saved = "".join(f"\nWhat had changed meanwhile is saved: git show {ref}" for ref in take_back(repo, move))
         forget_move(repo)
     raise GitError(f"the commit was refused, so nothing was changed: {refusal}{saved}")
+
+
+def _left_open(move: Move) -> Move:
+    """The revert may yet be given up, so the merge does not count as undone, and any veto on it stands."""
+    notes = (
+        replace(note, operations=tuple(replace(item, choice=REVERT_BEGUN) for item in note.operations))
+        for note in move.notes
+    )
+    return replace(move, notes=tuple(notes), ends_run=False)
 
 
 def _switch(repo: Repo, move: Move) -> str | None:

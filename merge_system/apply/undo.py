@@ -1,6 +1,6 @@
 """Taking a run back, before its commit or after."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec.structs import replace
@@ -88,14 +88,22 @@ def require_no_run(repo: Repo) -> RunState | None:
 
 def _revert_message(merge: Commit, reason: str) -> str:
     record = trailers.write({}, (), [(trailers.UNDO, merge.oid)])
-    said = f"Reason: {one_line(reason)}\n" * bool(reason)
+    said = f"{trailers.REASON}: {one_line(reason)}\n" * bool(reason)
     return f'Undo "{merge.subject}"\n\n{said}The next sync offers its changes again.\n\n{record}'
+
+
+def _undone_by(commits: Iterable[Commit]) -> set[str]:
+    return {oid for commit in commits for oid in trailers.values(commit.message, trailers.UNDO)}
+
+
+def is_undone(repo: Repo, merge: str, tip: str) -> bool:
+    return merge in _undone_by(history.list_commits(repo, *trailers.having(trailers.UNDO), tip, f"^{merge}"))
 
 
 def finished_runs(repo: Repo, revision: str | None) -> Iterator[Commit]:
     """The named merge; else, newest first, those on this branch that merge made and that are not undone."""
-    marked = history.list_commits(repo, "--first-parent", "--basic-regexp", f"--grep=^{trailers.FORMAT}: ", "HEAD")
-    undone = {oid for commit in marked for oid in trailers.values(commit.message, trailers.UNDO)}
+    marked = history.list_commits(repo, "--first-parent", *trailers.having(trailers.FORMAT), "HEAD")
+    undone = _undone_by(marked)
     if revision is None:
         return (commit for commit in marked if len(merged_commits(commit)) == 2 and commit.oid not in undone)
     merge = history.read_commit(repo, repo.commit(revision))

@@ -7,9 +7,12 @@ from msgspec import Struct
 from merge_system.git.objects import Entry
 
 LEDGER_VERSION = 1
+# The `choice` of an undo whose revert was left to a person, who may commit it or give it up.
+REVERT_BEGUN = "begun"
 
 Kind = Literal["resolve", "propose", "answer", "edit", "veto", "waive", "apply", "undo", "abort"]
 Actor = Literal["rule", "config", "precedent", "model", "agent", "person", "scanner"]
+State = Literal["open", "committed", "undone", "aborted"]
 
 
 class Operation(Struct, frozen=True, omit_defaults=True):
@@ -57,10 +60,11 @@ class Record(Struct, frozen=True):
 
 
 class RunHistory(Struct, frozen=True):
-    """One run's records, oldest first."""
+    """One run's records, oldest first. `is_revert_committed` is what history says of a revert that was only begun."""
 
     run: RunId
     records: tuple[Record, ...]
+    is_revert_committed: bool = False
 
     @property
     def commit(self) -> str:
@@ -71,8 +75,9 @@ class RunHistory(Struct, frozen=True):
         return [operation for record in self.records for operation in record.operations]
 
     @property
-    def state(self) -> Literal["open", "committed", "undone", "aborted"]:
-        states: dict[str, Literal["committed", "undone", "aborted"]]
-        states = {"apply": "committed", "undo": "undone", "abort": "aborted"}
-        ends = [states[item.kind] for item in self.operations if item.kind in states and not item.path]
-        return ends[-1] if ends else "open"
+    def state(self) -> State:
+        ends: dict[Kind, State] = {"apply": "committed", "undo": "undone", "abort": "aborted"}
+        last = next((item for item in reversed(self.operations) if item.kind in ends and not item.path), None)
+        if last is None:
+            return "open"
+        return "committed" if last.choice == REVERT_BEGUN and not self.is_revert_committed else ends[last.kind]

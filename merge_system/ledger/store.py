@@ -5,7 +5,6 @@ so two ledgers are joined by a commit with both as parents, and can never confli
 """
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -14,11 +13,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from merge_system import trailers
 from merge_system.errors import GitError
 from merge_system.git import history, worktree
 from merge_system.git.objects import FILE, Blobs, Entry, look_up, throwaway_commit
 from merge_system.git.repo import Repo, decode, join_nul
-from merge_system.ledger.entries import LEDGER_VERSION, Operation, Record, RunHistory, RunId
+from merge_system.ledger.entries import LEDGER_VERSION, REVERT_BEGUN, Operation, Record, RunHistory, RunId
 
 LEDGER_REF = "refs/merge-system/ledger"
 _RECORD = "record.json"
@@ -34,6 +34,11 @@ class Ledger(NamedTuple):
     def run_of(self, commit: str) -> RunHistory | None:
         return next((run for run in self.runs if run.commit == commit), None)
 
+    def run_between(self, fork: str, upstream: str) -> RunHistory | None:
+        """A merge that was amended, or committed with plain git, is known only by its two sides."""
+        alike = (own for own in self.runs if (own.run.fork, own.run.upstream) == (fork, upstream))
+        return next((own for own in alike if own.state in ("open", "committed")), None)
+
 
 def append(
     repo: Repo,
@@ -46,7 +51,7 @@ def append(
     """`snapshots` are the trees, or commits, before and after."""
     before, after = repo.text("rev-parse", *(f"{name}^{{tree}}" for name in snapshots)).split()
     user = decode(repo.call("var", "GIT_COMMITTER_IDENT").stdout).rpartition("> ")[0]
-    now = datetime.fromtimestamp(time.time(), UTC).isoformat(timespec="microseconds")
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
     record = Record(run, now, f"{user}>" if user else "unknown", before, after, tuple(operations), commit)
     stored = {name: value for name, value in msgspec.to_builtins(record).items() if name != "oid"}
     blobs = Blobs(repo)
@@ -110,5 +115,15 @@ def read_ledger(repo: Repo) -> Ledger:
             skipped.append(f"The record {commit[:10]} is damaged: {error}")
         else:
             by_run[record.run.id].append(record)
-    runs = (RunHistory(own[0].run, tuple(sorted(own, key=lambda record: record.time))) for own in by_run.values())
+    runs = (_run_history(repo, records) for records in by_run.values())
     return Ledger(sorted(runs, key=lambda run: run.records[0].time, reverse=True), skipped)
+
+
+def _run_history(repo: Repo, records: Sequence[Record]) -> RunHistory:
+    run = RunHistory(records[0].run, tuple(sorted(records, key=lambda record: record.time)))
+    if not any(item.kind == "undo" and item.choice == REVERT_BEGUN for item in run.operations):
+        return run
+    # Plain git ends such a revert, so no record says how. A clone that lacks the merge finds nothing.
+    naming = ("--fixed-strings", f"--grep={trailers.UNDO}: {run.commit}")
+    found = repo.call("rev-list", "--max-count=1", *naming, "--branches", "--remotes", "HEAD", f"^{run.commit}", "--")
+    return replace(run, is_revert_committed=bool(found.stdout))

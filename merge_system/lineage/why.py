@@ -7,7 +7,7 @@ from merge_system.errors import InvalidDocument
 from merge_system.git import history
 from merge_system.git.blame import descendants
 from merge_system.git.repo import Repo, decode
-from merge_system.lineage.why_decisions import Decided, from_ledger, from_trailers, run_behind
+from merge_system.lineage.why_decisions import Decided, from_ledger, from_trailers
 from merge_system.lineage.why_drift import local_drift, undone, upstream_drift
 from merge_system.lineage.why_facts import Drift, Made, Passage, Side, Story
 from merge_system.lineage.why_origin import Origin, find_origin
@@ -154,7 +154,8 @@ class _Inquiry:
 
     def passage(self, stake: Stake) -> Passage:
         past, sync = self._past, stake.sync
-        merge, run = history.read_commit(self._repo, sync.result), run_behind(past.ledger, sync)
+        merge = history.read_commit(self._repo, sync.result)
+        run = past.ledger.run_of(sync.result) or past.ledger.run_between(sync.fork, sync.upstream)
         decided = from_ledger(run, stake, self._versions) if run else Decided()
         # A run that the ledger knows only from its undo has its decisions in the trailers.
         if not run or all(item.kind in ("undo", "waive") for item in run.operations):

@@ -8,11 +8,9 @@ from merge_system import trailers
 from merge_system.git.history import Commit
 from merge_system.git.repo import decode
 from merge_system.ledger.entries import Operation, RunHistory
-from merge_system.ledger.store import Ledger
 from merge_system.lineage.why_facts import Decision
 from merge_system.lineage.why_stake import Stake
 from merge_system.lineage.why_versions import Versions
-from merge_system.plan.syncs import Sync
 
 _QUOTE = re.compile("`([^`]+)`")
 
@@ -20,16 +18,6 @@ _QUOTE = re.compile("`([^`]+)`")
 class Decided(NamedTuple):
     here: tuple[Decision, ...] = ()
     in_file: tuple[Decision, ...] = ()
-
-
-def run_behind(ledger: Ledger, sync: Sync) -> RunHistory | None:
-    """A merge that was amended, or committed with plain git, is known by its two sides."""
-    alike = (
-        own
-        for own in ledger.runs
-        if (own.run.fork, own.run.upstream) == (sync.fork, sync.upstream) and own.state in ("open", "committed")
-    )
-    return ledger.run_of(sync.result) or next(alike, None)
 
 
 def from_ledger(run: RunHistory, stake: Stake, versions: Versions) -> Decided:
