@@ -32,7 +32,7 @@ class Concluder(Struct, frozen=True):
     def judge(self, state: RunState) -> Outcome | None:
         """Judge a run that was committed with plain git. A later commit may have mended it."""
         merge = merge_commit_of(self.repo, state)
-        if merge is None or is_undone(self.repo, merge, tip := self.repo.commit(state.branch)):
+        if merge is None or is_undone(self.repo, merge, tip := run.tip_of(self.repo, state)):
             return None
         subject = commit_subject(self.repo, history.read_commit(self.repo, merge))
         decisions = replace(state.decisions, edits={}).then(subject.decisions)

@@ -279,3 +279,10 @@ def test_undoing_an_older_sync_keeps_the_veto_on_a_newer_one(fork):
     fork.commit({"b": "neither\n"})
     assert fork.run("undo", older).status == 0
     assert fork.json("status").vetoes
+
+
+def test_a_veto_outlives_its_branchs_name(fork):
+    conflicted(fork).run("upstream")
+    fork.commit({"app.py": resolved("app_6 = 'upstream'")}, "Around")
+    fork.git("branch", "--move", "renamed")
+    assert fork.json("upstream").vetoes

@@ -94,11 +94,15 @@ def _require_untouched(dirty: Edits, needed: Collection[str]) -> None:
         )
 
 
+def tip_of(repo: Repo, state: RunState) -> str:
+    """The run's branch may have been renamed since, or merged into another and deleted."""
+    return repo.find_commit(state.branch) or repo.commit("HEAD")
+
+
 def merge_commit_of(repo: Repo, state: RunState) -> str | None:
     """The commit that concluded this run, where one exists."""
     sides = state.sides
-    tip = repo.find_commit(state.branch)
-    since = history.parents_of(repo, tip, f"^{sides.fork}", f"^{sides.upstream}") if tip else {}
+    since = history.parents_of(repo, tip_of(repo, state), f"^{sides.fork}", f"^{sides.upstream}")
     parents = [sides.fork] if state.squash else [sides.fork, sides.upstream]
     made = [oid for oid in since if since[oid] == parents]
     # A squash has no second parent to tell it from other work, but its message says what it is.
