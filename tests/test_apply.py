@@ -286,3 +286,12 @@ def test_a_veto_outlives_its_branchs_name(fork):
     fork.commit({"app.py": resolved("app_6 = 'upstream'")}, "Around")
     fork.git("branch", "--move", "renamed")
     assert fork.json("upstream").vetoes
+
+
+def test_abort_removes_what_an_answer_put_where_neither_side_has_it(fork):
+    fork.build({"d/a": lines("a")}, {"d/a": None, "e/a": lines("a")}, {"d/one": "1", "d/two": "2"}).run("upstream")
+    fork.write({"mine": "mine"})
+    fork.git("add", "mine")
+    fork.run("answer", "moved-to:e", "proposal")
+    assert (fork.has("e/one"), fork.run("abort").status) == (True, 0)
+    assert fork.git("status", "--porcelain") == "?? mine"

@@ -42,8 +42,8 @@ def abort(repo: Repo) -> list[str]:
     saved = [*state.saved, *([save_edits(repo, state, current_id)] if touched or state.decisions.edits else [])]
     saved += filter(None, [save_staged(repo, state, current_id)])
     # The user's own files stay where they are, even if they were staged along the way.
-    merged = {*before, *list_tree(repo, state.sides.upstream), *unsure, *state.unmerged}
-    own_files = {path: None for path in (*touched, *state.decisions.edits) if path not in merged}
+    by_hand = (touched.keys() - written.keys()) | (state.decisions.edits.keys() - state.decisions.answers.keys())
+    own_files = dict.fromkeys(by_hand.difference(before, list_tree(repo, state.sides.upstream), unsure, state.unmerged))
     restored = write_tree(repo, current_id, own_files | {path: before.get(path) for path in state.dirty})
     worktree.require_way_clear(repo, list_tree(repo, restored), before)
     save_state(repo, replace(state, written=restored, writing=fork, decisions=Decisions(), saved=tuple(saved)))
