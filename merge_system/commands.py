@@ -153,9 +153,8 @@ class Session(Struct, frozen=True):
 
     def verify(self, target: str | None, fork: str | None, upstream: str | None) -> Outcome:
         if not (target or fork or upstream or self.config) and (state := self.open_state()):
-            review = self.with_gates("recall")._reopen(state).review([], self.progress)
-            static = review_plan(review.plan, review.decisions)
-            return Outcome(gate_review(static, self.runner), "verified", "the merge in progress")
+            review = gate_review(self._reopen(state).scan(self.progress), self.runner)
+            return Outcome(review, "verified", "the merge in progress")
         if target is None and not self.repo.bare and worktree.merge_head(self.repo):
             tree = worktree.capture(self.repo, list_tree(self.repo, "HEAD"))
             return self.verify_pending(tree, self.repo.git_dir / "MERGE_MSG", fork, upstream)

@@ -14,7 +14,7 @@ from merge_system.apply.state import RUN_REF, RunState, clear_state, save_edits,
 from merge_system.config import ConfigSource
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.sheet import read_sheet
-from merge_system.decide.steps import Step
+from merge_system.decide.steps import Step, decide
 from merge_system.errors import MergeError
 from merge_system.gates.runner import Runner
 from merge_system.gating import gate_review
@@ -161,11 +161,18 @@ class Run:
         return cls(repo, replace(state, decisions=decisions), plan, current_id, edited(written, changes), runner)
 
     def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
-        """The run's own sheet is always read, so that rewriting it loses no answer."""
-        sheets = dict.fromkeys(path for path in (sheet_path(self._repo), sheet) if path)
-        reading = [read_sheet(path) for path in sheets if path == sheet or path.exists()]
         reviewer = Reviewer(self._plan, self._state.counsel, self._runner, progress)
-        return self.reviewed(reviewer, reviewer.decide(self._state.decisions, [*reading, *steps]))
+        return self.reviewed(reviewer, reviewer.decide(self._state.decisions, [*self._sheets(sheet), *steps]))
+
+    def scan(self, progress: Progress) -> Review:
+        """The run as it stands. No model is asked, and no command is run."""
+        plan = advised(self._plan, self._state.counsel)
+        return review_plan(plan, decide(plan, self._state.decisions, self._sheets(None), None), progress)
+
+    def _sheets(self, named: Path | None) -> list[Step]:
+        """The run's own sheet is always read, so that rewriting it loses no answer."""
+        paths = dict.fromkeys(filter(None, (sheet_path(self._repo), named)))
+        return [read_sheet(path) for path in paths if path == named or path.exists()]
 
     def reviewed(self, reviewer: Reviewer, decisions: Decisions) -> Review:
         """Gates and models take long, and what the user edits meanwhile must not be overwritten."""
