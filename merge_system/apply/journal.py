@@ -8,19 +8,19 @@ import msgspec
 from msgspec.structs import replace
 
 from merge_system.apply.move import Note
-from merge_system.apply.state import RunState
+from merge_system.apply.state import RunState, load_state
 from merge_system.git.history import Commit
 from merge_system.git.objects import Tree
 from merge_system.git.repo import Repo
 from merge_system.ledger.entries import Operation, RunId
-from merge_system.ledger.store import Ledger, append, read_ledger
+from merge_system.ledger.store import append, read_ledger
 from merge_system.pipeline import Review
 from merge_system.plan.sides import Sides, merged_commits
 from merge_system.trailers import Waiver
 
 
 def run_id(state: RunState) -> RunId:
-    return RunId(state.id or state.sides.upstream[:10], state.ref, state.sides.fork, state.sides.upstream)
+    return RunId(state.id, state.ref, state.sides.fork, state.sides.upstream)
 
 
 def record_review(repo: Repo, state: RunState, review: Review, before: Tree, snapshots: tuple[str, str]) -> RunState:
@@ -97,17 +97,19 @@ def record_abort(repo: Repo, state: RunState, before: str, reason: str = "") -> 
 def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
     """Given outside a run: in a merge that git began, or after the commit."""
     operations = [Operation("waive", "person", item.scanner, item.path, item.id, item.reason) for item in waivers]
-    append(repo, _run_id_between(read_ledger(repo), sides.fork, sides.upstream), operations, ("HEAD", "HEAD"))
+    append(repo, _run_id_between(repo, sides.fork, sides.upstream), operations, ("HEAD", "HEAD"))
 
 
 def note_on(repo: Repo, merge: Commit, operation: Operation) -> Note:
     """What is done to a finished merge."""
-    ledger, (fork, upstream) = read_ledger(repo), merged_commits(merge)[:2]
-    known = ledger.run_of(merge.oid)
-    return Note(known.run if known else _run_id_between(ledger, fork, upstream), (operation,), merge.oid)
+    known = read_ledger(repo).run_of(merge.oid)
+    run = known.run if known else _run_id_between(repo, *merged_commits(merge)[:2])
+    return Note(run, (operation,), merge.oid)
 
 
-def _run_id_between(ledger: Ledger, fork: str, upstream: str) -> RunId:
-    """A merge that the ledger does not know gets the same id in every clone."""
-    known = ledger.run_between(fork, upstream)
+def _run_id_between(repo: Repo, fork: str, upstream: str) -> RunId:
+    """A run that plain git committed may have no record yet. Another's merge gets the same id in every clone."""
+    if (state := load_state(repo)) and (state.sides.fork, state.sides.upstream) == (fork, upstream):
+        return run_id(state)
+    known = read_ledger(repo).run_between(fork, upstream)
     return known.run if known else RunId(fork[:5] + upstream[:5], upstream[:10], fork, upstream)

@@ -76,8 +76,10 @@ class RunHistory(Struct, frozen=True):
 
     @property
     def state(self) -> State:
+        if self.is_revert_committed:
+            return "undone"
         ends: dict[Kind, State] = {"apply": "committed", "undo": "undone", "abort": "aborted"}
         last = next((item for item in reversed(self.operations) if item.kind in ends and not item.path), None)
         if last is None:
             return "open"
-        return "committed" if last.choice == REVERT_BEGUN and not self.is_revert_committed else ends[last.kind]
+        return "committed" if last.choice == REVERT_BEGUN else ends[last.kind]
