@@ -73,14 +73,8 @@ def audit(
 def _audit_sync(repo: Repo, sync: Sync, config: ConfigSource, today: "_Today") -> tuple[list[Missing], str]:
     merge = history.read_commit(repo, sync.result)
     try:
-        review = verify(
-            repo,
-            commit_subject(repo, merge, sync.fork, sync.upstream),
-            config,
-            quiet,
-            Runner(quiet, has_gates=False),
-            only=_SCANNERS,
-        )
+        subject = commit_subject(repo, merge, sync.fork, sync.upstream)
+        review = verify(repo, subject, config, quiet, Runner(quiet, has_gates=False), only=_SCANNERS)
     except MergeError as error:
         return [], str(error)
     failures = [item.reason for _, item in review.scan.unchecked if not item.path]
@@ -125,11 +119,8 @@ class _Today:
     def _missing(self, review: Review, item: Reported, path: str, merge: Commit, scarred: bool) -> Missing | None:
         finding = item.finding
         assert finding.mend is not None
-        then, mended, now = (
-            self._read(review.result.get(finding.path)),
-            finding.mend(),
-            self._read(self._tree.get(path)),
-        )
+        then, now = self._read(review.result.get(finding.path)), self._read(self._tree.get(path))
+        mended = finding.mend()
         # With its file deleted since, or by upstream in that sync, a change has nowhere to go back to.
         change = review.plan.survey.files.get(finding.path)
         if (path not in self._tree and (then or (change and change.base))) or is_binary(mended):
@@ -147,18 +138,15 @@ class _Today:
         )
         if restored == now:
             return None
-        kind = 3 if suffix(path) in SOURCE_SUFFIXES else 2 if suffix(path) in CONFIG_SUFFIXES else 1
-        is_test = bool(path_words(path) & {"test", "tests", "spec", "specs", "example", "examples", "docs"})
+        is_exact = not draft.regions
         sensitive = path in review.plan.files and review.plan.files[path].sensitive
-        weight = 10 * scarred + 5 * sensitive + kind - 2 * is_test + 2 * (not draft.regions) + min(len(absent), 20) / 10
+        weight = 10 * scarred + 5 * sensitive + _weight_of(path) + 2 * is_exact + min(len(absent), 20) / 10
         patch = make_patch(path, now if path in self._tree else None, restored)
-        return Missing(
-            item.id,
-            path,
-            finding.line if then == now else None,
-            finding.message,
-            merge,
-            weight,
-            patch,
-            not draft.regions,
-        )
+        line = finding.line if then == now else None
+        return Missing(item.id, path, line, finding.message, merge, weight, patch, is_exact)
+
+
+def _weight_of(path: str) -> int:
+    """Source comes before settings, and what ships before its tests, examples and docs."""
+    kind = 3 if suffix(path) in SOURCE_SUFFIXES else 2 if suffix(path) in CONFIG_SUFFIXES else 1
+    return kind - 2 * bool(path_words(path) & {"test", "tests", "spec", "specs", "example", "examples", "docs"})

@@ -47,9 +47,7 @@ class Session(Struct, frozen=True):
         return Concluder(self.repo, self.progress, self.runner)
 
     def open_state(self) -> RunState | None:
-        """The run in progress, if there is one."""
-        state = load_state(self.repo)
-        return state if state and in_progress(self.repo, state) else None
+        return run.open_state(self.repo)
 
     def _plan(self, sides: Sides, config: ConfigSource, keep: Path | None = None) -> Plan:
         """Kept, because a session may take many answers."""

@@ -37,14 +37,7 @@ def undo_part(session: Session, revision: str | None, names: list[str], lines: r
     """From the named merge, else from the newest run that changed the file. `names` are readings of its path."""
     repo = session.repo
     require_no_run(repo)
-    found = ((merge, path, _change_by(repo, merge, path)) for merge in finished_runs(repo, revision) for path in names)
-    merge, path, (old, new) = next(
-        (item for item in found if item[2][0] != item[2][1]), (None, names[-1], (None, None))
-    )
-    if merge is None:
-        raise MergeError(
-            f"{revision or 'no run of merge on this branch'} {'did not change' if revision else 'changed'} {path}."
-        )
+    merge, path, old, new = _find_change(repo, revision, names)
     blobs, now = Blobs(repo), find_entry(repo, "HEAD", path)
     entry = transplanted(blobs, path, new, old, now, lines)
     place = f"{path}:{lines.start}-{lines.stop - 1}" if lines else path
@@ -53,32 +46,51 @@ def undo_part(session: Session, revision: str | None, names: list[str], lines: r
     blobs.save([entry])
     before, target = repo.commit("HEAD"), tree_with(repo, {path: entry})
     fork, upstream = merged_commits(merge)
-    new_vetoes = vetoes_from(session, fork, upstream, target)
+    new_vetoes = vetoes_added_by(session, fork, upstream, target)
     # The loss is meant, and `merge verify` must learn that from the commit.
     meant = [veto for veto in new_vetoes if veto.finding.loss and veto.scanner == "three_way_diff"]
     waivers = [Waiver(veto.id, reason or "undone on purpose", veto.finding.path, veto.scanner) for veto in meant]
-    paragraphs = [f"Undo {one_line(place)} of {merge.oid[:10]}", f"Reason: {one_line(reason)}" * bool(reason)]
+    paragraphs = [
+        f"Undo {one_line(place)} of {merge.oid[:10]}",
+        f"{trailers.REASON}: {one_line(reason)}" * bool(reason),
+    ]
     message = "\n\n".join([*filter(None, paragraphs), trailers.write({}, waivers, ())])
     span = (lines.start, lines.stop - 1) if lines else ()
-    note = note_on(repo, merge, Operation("undo", "person", "", path, "", reason, now, entry, span))
+    note = note_on(
+        repo, merge, Operation("undo", "person", path=path, reason=reason, before=now, after=entry, lines=span)
+    )
     make_move(repo, Move("`merge undo`", before, target, message, notes=(note,)))
     return Part(repo.commit("HEAD"), merge, path, [veto for veto in new_vetoes if veto not in meant])
 
 
+def _find_change(repo: Repo, revision: str | None, names: list[str]) -> tuple[Commit, str, Entry | None, Entry | None]:
+    for merge in finished_runs(repo, revision):
+        for path in names:
+            old, new = _change_by(repo, merge, path)
+            if old != new:
+                return merge, path, old, new
+    subject = f"{revision} did not change" if revision else "no run of merge on this branch changed"
+    raise MergeError(f"{subject} {names[-1]}.")
+
+
 def _change_by(repo: Repo, merge: Commit, path: str) -> tuple[Entry | None, Entry | None]:
     """The file that is now at `path`, before and after the merge, whatever it was called."""
-    for older, newer in ((merge.oid, "HEAD"), (merge.parents[0], merge.oid)):
-        name = path
-        if find_entry(repo, older, path) is None and find_entry(repo, newer, path):
-            renames = diff_trees(repo, older, newer, renames=True).renames
-            path = next((old for old, new in renames.items() if new == name), path)
-    before, after = find_entry(repo, merge.parents[0], path), find_entry(repo, merge.oid, name)
+    name = _earlier_name(repo, merge.oid, "HEAD", path)
+    before = find_entry(repo, merge.parents[0], _earlier_name(repo, merge.parents[0], merge.oid, name))
+    after = find_entry(repo, merge.oid, name)
     if any(entry and entry.mode == "040000" for entry in (before, after)):
         raise MergeError(f"{name} is a folder. Name one file.")
     return before, after
 
 
-def vetoes_from(session: Session, fork: str, upstream: str, target: str) -> list[Reported]:
+def _earlier_name(repo: Repo, older: str, newer: str, path: str) -> str:
+    if find_entry(repo, older, path) or not find_entry(repo, newer, path):
+        return path
+    renames = diff_trees(repo, older, newer, renames=True).renames
+    return next((old for old, new in renames.items() if new == path), path)
+
+
+def vetoes_added_by(session: Session, fork: str, upstream: str, target: str) -> list[Reported]:
     """Those that HEAD, as a merge of the two, does not have, and the tree `target` would."""
     repo = session.repo
     config = find_config(repo, session.config)

@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from merge_system.apply import undo
-from merge_system.apply.after import check_move
+from merge_system.apply.after import check_move, run_post_merge_hook
 from merge_system.apply.move import Move, Note, make_move, require_no_move, tree_with
-from merge_system.apply.run import Request
+from merge_system.apply.run import Request, open_state
 from merge_system.apply.state import exclusive, keep_commit, load_state
 from merge_system.apply.transplant import transplanted
 from merge_system.commands import Session
@@ -18,13 +18,13 @@ from merge_system.config import CONFIG_PATH, find_config
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.git import history, worktree
-from merge_system.git.objects import SUBMODULE, diff_trees, difference, edited, list_tree, throwaway_commit
+from merge_system.git.objects import SUBMODULE, Edits, diff_trees, difference, edited, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, open_repo, split_nul
 from merge_system.git.sandbox import add_sandbox, origin_of, remove_sandbox
 from merge_system.ledger.entries import Operation, RunId
 from merge_system.outcome import Outcome
-from merge_system.partial import vetoes_from
-from merge_system.pipeline import quiet
+from merge_system.partial import vetoes_added_by
+from merge_system.pipeline import Review
 from merge_system.scan.host import Reported
 from merge_system.text.display import one_line
 
@@ -97,7 +97,7 @@ def adopt(session: Session, folder: Path) -> Outcome:
         rules = find_config(repo, session.config)
         move = Move("`merge adopt`", head, tip, check=rules if rules.parse().after_merge else None)
         make_move(repo, move)
-        repo.call("hook", "run", "--ignore-missing", "post-merge", "--", "0", as_user=True)
+        run_post_merge_hook(repo, squash=False)
         adopted = replace(checked, stage="committed", commit=tip, ref=str(folder))
         if not (failure := check_move(repo, move, session.runner)):
             return adopted
@@ -114,28 +114,18 @@ def adopt_files(session: Session, folder: Path, names: Sequence[list[str]]) -> t
     )
     assert outcome is not None
     review, sides = outcome.review, outcome.review.plan.survey.sides
-    changes = difference(review.plan.survey.fork, review.result)
-    chosen: dict[str, None] = {}
-    for readings in names:
-        found = ([path for path in changes if name in (".", path) or path.startswith(f"{name}/")] for name in readings)
-        if not (paths := next(filter(None, found), None)):
-            raise MergeError(f"the sync in {folder} does not change {readings[-1]}.")
-        chosen |= dict.fromkeys(paths)
-    # A renamed file goes from its old place as it comes to its new one.
-    files = review.plan.files
-    chosen |= {name: None for path in chosen if path in files for name in files[path].change.names if name in changes}
-    if held := chosen.keys() & {*review.questions, *(veto.finding.path for veto in review.scan.vetoes)}:
-        raise MergeError(f"{worktree.name_some(held)} still has a question or a veto in {folder}.")
+    chosen = _chosen_changes(review, names, folder)
     with exclusive(repo):
         undo.require_no_run(repo)
         blobs, head, before = review.plan.survey.blobs, list_tree(repo, "HEAD"), repo.commit("HEAD")
-        edits = {p: transplanted(blobs, p, review.plan.survey.fork.get(p), changes[p], head.get(p)) for p in chosen}
+        fork = review.plan.survey.fork
+        edits = {path: transplanted(blobs, path, fork.get(path), new, head.get(path)) for path, new in chosen.items()}
         if not (edits := difference(head, edited(head, edits))):
             raise MergeError("this branch already has those files as the sandbox has them.")
         blobs.save(edits.values())
         target = tree_with(repo, edits)
         # What is not adopted counts as lost, and is not.
-        broken = [v for v in vetoes_from(session, sides.fork, sides.upstream, target) if not v.finding.loss]
+        broken = [v for v in vetoes_added_by(session, sides.fork, sides.upstream, target) if not v.finding.loss]
         subject = f"Adopt {one_line(worktree.name_some(edits))} from the sync with {sides.upstream[:10]}"
         run = RunId("", sides.upstream[:10], sides.fork, sides.upstream)
         taken = [Operation("answer", "person", "", p, "adopt", before=head.get(p), after=e) for p, e in edits.items()]
@@ -143,6 +133,22 @@ def adopt_files(session: Session, folder: Path, names: Sequence[list[str]]) -> t
         make_move(repo, Move("`merge adopt`", before, target, subject, notes=(note,)))
         commit = repo.commit("HEAD")
     return commit, sorted(edits), broken
+
+
+def _chosen_changes(review: Review, names: Sequence[list[str]], folder: Path) -> Edits:
+    """What the sync does to the named files and folders."""
+    changes, files = difference(review.plan.survey.fork, review.result), review.plan.files
+    chosen: list[str] = []
+    for readings in names:
+        found = ([path for path in changes if name in (".", path) or path.startswith(f"{name}/")] for name in readings)
+        if not (paths := next(filter(None, found), None)):
+            raise MergeError(f"the sync in {folder} does not change {readings[-1]}.")
+        chosen += paths
+    # A renamed file goes from its old place as it comes to its new one.
+    chosen += [name for path in chosen if path in files for name in files[path].change.names if name in changes]
+    if held := {*review.questions, *(veto.finding.path for veto in review.scan.vetoes)}.intersection(chosen):
+        raise MergeError(f"{worktree.name_some(held)} still has a question or a veto in {folder}.")
+    return {path: changes[path] for path in chosen}
 
 
 def discard(repo: Repo, folder: Path, *, force: bool) -> list[str]:
@@ -155,7 +161,7 @@ def discard(repo: Repo, folder: Path, *, force: bool) -> list[str]:
     if untracked and not force:
         raise MergeError(f"{folder} has untracked files: {worktree.name_some(untracked)}. Move them, or pass --force.")
     with exclusive(sandbox):
-        saved = undo.abort(sandbox) if Session(sandbox, None, quiet).open_state() else []
+        saved = undo.abort(sandbox) if open_state(sandbox) else []
         tip = sandbox.commit("HEAD")
         committed = list_tree(sandbox, tip)
         for index_only in (True, False):

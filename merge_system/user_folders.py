@@ -19,5 +19,9 @@ def cache_folder(name: str) -> Path:
 def remove_old(name: str) -> None:
     for path in cache_folder(name).glob("*"):
         with suppress(OSError):
-            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.stat().st_mtime >= time.time() - _KEPT_SECONDS:
+                continue
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()

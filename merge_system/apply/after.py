@@ -1,4 +1,4 @@
-"""The configured check that runs in the user's own checkout once a merge is in it."""
+"""What runs in the user's own checkout once a merge is in it: git's hook, and the configured check."""
 
 import tempfile
 
@@ -17,6 +17,11 @@ from merge_system.ledger.entries import Operation
 from merge_system.plan.sides import merged_commits
 
 _SHOWN_BYTES = 3000
+
+
+def run_post_merge_hook(repo: Repo, *, squash: bool) -> None:
+    """As in git, its status changes nothing."""
+    repo.call("hook", "run", "--ignore-missing", "post-merge", "--", str(int(squash)), as_user=True)
 
 
 def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -> str:
@@ -48,7 +53,8 @@ def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -
 
 def check_move(repo: Repo, move: Move, runner: Runner) -> str:
     """The move stays on record until this ends, so that a kill cannot skip the check."""
-    is_due = move.check and repo.commit("HEAD") == move.target
-    failure = check_after_merge(repo, move.check.parse(), move.before, runner) if move.check and is_due else ""
+    failure = ""
+    if move.check and repo.commit("HEAD") == move.target:
+        failure = check_after_merge(repo, move.check.parse(), move.before, runner)
     forget_move(repo)
     return failure

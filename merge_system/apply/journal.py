@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from merge_system.apply.move import Note
 from merge_system.apply.state import RunState, load_state
+from merge_system.decide.advice import Advice
+from merge_system.decide.decisions import Plan
 from merge_system.git.history import Commit
 from merge_system.git.objects import Tree
 from merge_system.git.repo import Repo
@@ -25,51 +27,64 @@ def run_id(state: RunState) -> RunId:
 
 def record_review(repo: Repo, state: RunState, review: Review, before: Tree, snapshots: tuple[str, str]) -> RunState:
     """`state.logged` has a digest of the last word on each subject, so that only changes are appended."""
-    attachments: dict[str, bytes] = {}
     logged, new = dict(state.logged), []
-    for operation in _operations(review, attachments):
+    for operation in (*_resolutions(review.plan), *_proposals(review.plan), *_decisions(review), *_vetoes(review)):
         subject = f"{operation.kind} {operation.choice if operation.kind in ('veto', 'waive') else operation.path}"
         digest = hashlib.sha256(ascii(operation).encode()).hexdigest()[:12]
         if logged.get(subject) != digest:
             logged[subject] = digest
             new.append(replace(operation, before=before.get(operation.path)))
     if new:
-        seen = {name: attachments[name] for operation in new for name in operation.saw}
+        advised = (review.plan.counsel[operation.path] for operation in new if operation.saw)
+        seen = {name: content for advice in advised for name, content in _attachments(advice).items()}
         append(repo, run_id(state), new, snapshots, attachments=seen)
     return replace(state, logged=logged)
 
 
-def _operations(review: Review, attachments: dict[str, bytes]) -> Iterator[Operation]:
-    plan, result = review.plan, review.result
+def _resolutions(plan: Plan) -> Iterator[Operation]:
     for path, file in plan.files.items():
-        if file.resolution.steps and not file.ask:
-            steps = file.resolution.steps
-            names, lines = ", ".join(dict.fromkeys(step.rule for step in steps)), sorted({step.line for step in steps})
-            yield Operation(
-                "resolve", "rule", names, path, "", file.resolution.reasons, None, plan.tree.get(path), tuple(lines)
-            )
+        if (steps := file.resolution.steps) and not file.ask:
+            rules, lines = ", ".join(dict.fromkeys(step.rule for step in steps)), sorted({step.line for step in steps})
+            reason, after = file.resolution.reasons, plan.tree.get(path)
+            yield Operation("resolve", "rule", rules, path, reason=reason, after=after, lines=tuple(lines))
+
+
+def _proposals(plan: Plan) -> Iterator[Operation]:
     for path, advice in plan.counsel.items():
-        saw = []
-        for exchange in advice.exchanges:
-            content = json.dumps(msgspec.to_builtins(exchange)).encode()
-            saw.append(f"{exchange.role}-{hashlib.sha256(content).hexdigest()[:12]}.json")
-            attachments[saw[-1]] = content
-        outcome = "refused" if advice.attempts else "read"
-        outcome = outcome if advice.texts is None else "held" if advice.held else "passed"
-        if advice.exchanges:
-            names = ", ".join(dict.fromkeys(exchange.model for exchange in advice.exchanges))
-            reason = advice.held or next((attempt.faults[0] for attempt in advice.attempts[::-1]), advice.concern)
-            yield Operation("propose", "model", names, path, outcome, reason, saw=tuple(saw))
-    answers = review.answers
+        if not advice.exchanges:
+            continue
+        if advice.texts is None:
+            outcome = "refused" if advice.attempts else "read"
+        else:
+            outcome = "held" if advice.held else "passed"
+        models = ", ".join(dict.fromkeys(exchange.model for exchange in advice.exchanges))
+        reason = advice.held or (advice.attempts[-1].faults[0] if advice.attempts else advice.concern)
+        yield Operation("propose", "model", models, path, outcome, reason, saw=tuple(_attachments(advice)))
+
+
+def _attachments(advice: Advice) -> dict[str, bytes]:
+    """Each exchange with the model, as a file that is named for its content."""
+    files = {}
+    for exchange in advice.exchanges:
+        content = json.dumps(msgspec.to_builtins(exchange)).encode()
+        files[f"{exchange.role}-{hashlib.sha256(content).hexdigest()[:12]}.json"] = content
+    return files
+
+
+def _decisions(review: Review) -> Iterator[Operation]:
+    plan, answers = review.plan, review.answers
     for path, answer in answers.items():
         given = plan.edits_for(path, answer.choice)
-        after = given.get(path) if given is not None else result.get(path)
+        after = given.get(path) if given is not None else review.result.get(path)
         name = plan.counsel[path].model if answer.source == "model" and path in plan.counsel else ""
         yield Operation("answer", answer.source, name, path, answer.choice, answer.reason, after=after)
     for path, entry in review.decisions.edits.items():
         given = plan.edits_for(path, answers[path].choice) if path in answers else {path: plan.tree.get(path)}
         if given is not None and given.get(path) != entry:
             yield Operation("edit", "person", path=path, after=entry)
+
+
+def _vetoes(review: Review) -> Iterator[Operation]:
     for reported in review.scan.findings:
         finding = reported.finding
         if finding.severity == "veto":
@@ -80,13 +95,8 @@ def _operations(review: Review, attachments: dict[str, bytes]) -> Iterator[Opera
 
 def record_commit(repo: Repo, state: RunState, commit: str) -> RunState:
     if state.logged.get("apply") != commit:
-        append(
-            repo,
-            run_id(state),
-            [Operation("apply", "person", reason=state.message)],
-            (state.sides.fork, commit),
-            commit,
-        )
+        applied = Operation("apply", "person", reason=state.message)
+        append(repo, run_id(state), [applied], (state.sides.fork, commit), commit)
     return replace(state, logged={**state.logged, "apply": commit})
 
 

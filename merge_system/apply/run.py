@@ -8,9 +8,18 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system import trailers
-from merge_system.apply.after import check_after_merge
+from merge_system.apply.after import check_after_merge, run_post_merge_hook
 from merge_system.apply.journal import record_commit, record_review
-from merge_system.apply.state import RUN_REF, RunState, clear_state, save_edits, save_state, sheet_path, writing
+from merge_system.apply.state import (
+    RUN_REF,
+    RunState,
+    clear_state,
+    load_state,
+    save_edits,
+    save_state,
+    sheet_path,
+    writing,
+)
 from merge_system.config import ConfigSource
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.sheet import read_sheet
@@ -68,6 +77,7 @@ def start(
     _require_untouched(dirty, difference(plan.survey.fork, plan.result(decisions)))
     worktree.require_way_clear(repo, plan.survey.fork, plan.result(decisions))
     state = RunState(
+        secrets.token_hex(5),
         ref,
         worktree.current_branch(repo),
         sides,
@@ -78,7 +88,6 @@ def start(
         squash=request.squash,
         gates=runner.has_gates,
         model=runner.may_consult,
-        id=secrets.token_hex(5),
     )
     run = Run(repo, state, plan, sides.fork, plan.survey.fork, runner)
     review = run.reviewed(reviewer, decisions)
@@ -115,6 +124,12 @@ def in_progress(repo: Repo, state: RunState) -> bool:
     if repo.find_commit("HEAD") != state.sides.fork:
         return False
     return has_begun(repo, state) or state.writing is not None
+
+
+def open_state(repo: Repo) -> RunState | None:
+    """The run in progress, if there is one."""
+    state = load_state(repo)
+    return state if state and in_progress(repo, state) else None
 
 
 def has_begun(repo: Repo, state: RunState) -> bool:
@@ -207,10 +222,10 @@ class Run:
         overwritten = difference(self._current, review.result)
         if clashing := overwritten.keys() & set(state.dirty):
             raise MergeError(f"{worktree.name_some(clashing)} had uncommitted changes before this merge began.")
-        target = survey.write_tree(review.result)
+        target, saved = survey.write_tree(review.result), list(state.saved)
         # A new run has checked that nothing is staged.
-        staged = save_staged(repo, state, self._current_id) if state.written != state.sides.fork else None
-        saved = [*state.saved, *filter(None, [staged])]
+        if state.written != state.sides.fork and (staged := save_staged(repo, state, self._current_id)):
+            saved.append(staged)
         if any(self._is_handmade(path) for path in overwritten):
             saved.append(save_edits(repo, state, self._current_id))
         opened = _open_paths(review)
@@ -256,7 +271,7 @@ class Run:
         commit = repo.commit("HEAD")
         with writing():
             state = save_state(repo, record_commit(repo, state, commit))
-        repo.call("hook", "run", "--ignore-missing", "post-merge", "--", str(int(state.squash)), as_user=True)
+        run_post_merge_hook(repo, squash=state.squash)
         outcome = checked_after(
             repo, state, Outcome(review, "committed", state.ref, commit, remarks=remarks), self._runner
         )

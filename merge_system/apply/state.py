@@ -28,6 +28,7 @@ STATE_VERSION = 1
 RUN_REF = "refs/worktree/merge-run"
 SAVED_REFS = "refs/merge-system/saved"
 
+_STATE_NAME = "run.json"
 _Stored = TypeVar("_Stored", bound=Struct)
 
 
@@ -40,6 +41,7 @@ class RunState(Struct, frozen=True):
     `id` and `logged` are for the ledger.
     """
 
+    id: str
     ref: str
     branch: str
     sides: Sides
@@ -56,7 +58,6 @@ class RunState(Struct, frozen=True):
     model: bool = True
     counsel: dict[str, Advice] = {}
     saved: tuple[str, ...] = ()
-    id: str = ""
     logged: dict[str, str] = {}
     version: int = STATE_VERSION
 
@@ -65,16 +66,16 @@ class RunState(Struct, frozen=True):
         return replace(runner, has_gates=runner.has_gates and self.gates, may_consult=runner.may_consult and self.model)
 
 
-def _folder(repo: Repo) -> Path:
-    return repo.git_dir / "merge-system"
+def record_path(repo: Repo, name: str) -> Path:
+    return repo.git_dir / "merge-system" / name
 
 
 def sheet_path(repo: Repo) -> Path:
-    return _folder(repo) / SHEET_NAME
+    return record_path(repo, SHEET_NAME)
 
 
-def record_path(repo: Repo, name: str) -> Path:
-    return _folder(repo) / name
+def resolutions_path(repo: Repo) -> Path:
+    return record_path(repo, "resolutions.cache")
 
 
 def load_record(repo: Repo, name: str, kind: type[_Stored]) -> _Stored | None:
@@ -95,24 +96,19 @@ def save_record(repo: Repo, name: str, record: Struct) -> None:
     write_atomically(record_path(repo, name), json.dumps(msgspec.to_builtins(record)).encode())
 
 
-def resolutions_path(repo: Repo) -> Path:
-    return _folder(repo) / "resolutions.cache"
-
-
 def load_state(repo: Repo) -> RunState | None:
-    return load_record(repo, "run.json", RunState)
+    return load_record(repo, _STATE_NAME, RunState)
 
 
 def save_state(repo: Repo, state: RunState) -> RunState:
-    save_record(repo, "run.json", state)
+    save_record(repo, _STATE_NAME, state)
     return state
 
 
 def clear_state(repo: Repo) -> None:
     repo.call("update-ref", "-d", RUN_REF)
-    sheet_path(repo).unlink(missing_ok=True)
-    resolutions_path(repo).unlink(missing_ok=True)
-    (_folder(repo) / "run.json").unlink(missing_ok=True)
+    for path in (sheet_path(repo), resolutions_path(repo), record_path(repo, _STATE_NAME)):
+        path.unlink(missing_ok=True)
 
 
 def save_edits(repo: Repo, state: RunState, tree: str) -> str:
@@ -145,9 +141,10 @@ def exclusive(repo: Repo) -> Iterator[None]:
 
     require_checkout(repo)
     sweep()
-    _folder(repo).mkdir(exist_ok=True)
+    path = record_path(repo, "lock")
+    path.parent.mkdir(exist_ok=True)
     try:
-        lock = filelock.FileLock(_folder(repo) / "lock").acquire(blocking=False)
+        lock = filelock.FileLock(path).acquire(blocking=False)
     except filelock.Timeout:
         raise MergeError("another merge command is running in this checkout. Wait for it to finish.") from None
     with lock:

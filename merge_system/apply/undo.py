@@ -9,8 +9,8 @@ from merge_system import trailers
 from merge_system.apply.journal import note_on, record_abort
 from merge_system.apply.move import Move, make_move, pending_move, require_no_move
 from merge_system.apply.recover import abort_move
-from merge_system.apply.run import half_written, in_progress, merge_commit_of, recover_locks, save_staged
-from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state, writing
+from merge_system.apply.run import half_written, merge_commit_of, open_state, recover_locks, save_staged
+from merge_system.apply.state import clear_state, load_state, save_edits, save_state, writing
 from merge_system.decide.decisions import Decisions
 from merge_system.errors import MergeError
 from merge_system.git import history, worktree
@@ -28,10 +28,9 @@ def abort(repo: Repo) -> list[str]:
     """Back to the state before the run. Returns the refs that hold the hand edits."""
     if move := pending_move(repo):
         return abort_move(repo, move)
-    state = load_state(repo)
-    if state and not in_progress(repo, state) and (merge := merge_commit_of(repo, state)):
-        raise MergeError(f"the merge is already committed, as {merge[:10]}. `merge undo` takes it back.")
-    if state is None or not in_progress(repo, state):
+    if (state := open_state(repo)) is None:
+        if (ended := load_state(repo)) and (merge := merge_commit_of(repo, ended)):
+            raise MergeError(f"the merge is already committed, as {merge[:10]}. `merge undo` takes it back.")
         raise MergeError("no run of merge is in progress. For a merge that git began, use `git merge --abort`.")
     recover_locks(repo, state)
     fork = state.sides.fork
@@ -39,8 +38,11 @@ def abort(repo: Repo) -> list[str]:
     unsure = half_written(repo, state)
     current_id = worktree.capture(repo, written, state.dirty, unsure)
     touched = diff_trees(repo, state.written, current_id).edits
-    saved = [*state.saved, *([save_edits(repo, state, current_id)] if touched or state.decisions.edits else [])]
-    saved += filter(None, [save_staged(repo, state, current_id)])
+    saved = list(state.saved)
+    if touched or state.decisions.edits:
+        saved.append(save_edits(repo, state, current_id))
+    if staged := save_staged(repo, state, current_id):
+        saved.append(staged)
     # The user's own files stay where they are, even if they were staged along the way.
     by_hand = (touched.keys() - written.keys()) | (state.decisions.edits.keys() - state.decisions.answers.keys())
     own_files = dict.fromkeys(by_hand.difference(before, list_tree(repo, state.sides.upstream), unsure, state.unmerged))
@@ -59,7 +61,8 @@ def abort(repo: Repo) -> list[str]:
 
 def undo(repo: Repo, revision: str | None, reason: str = "") -> tuple[Undone, Commit]:
     """Reset where the merge is the unpushed tip, else revert. `open` means that the revert needs a person."""
-    state = require_no_run(repo)
+    require_no_run(repo)
+    state = load_state(repo)
     unconcluded = merge_commit_of(repo, state) if state else None
     named = revision or unconcluded
     if (merge := next(finished_runs(repo, named), None)) is None:
@@ -75,15 +78,12 @@ def undo(repo: Repo, revision: str | None, reason: str = "") -> tuple[Undone, Co
     return how if make_move(repo, move) else "open", merge
 
 
-def require_no_run(repo: Repo) -> RunState | None:
-    """Returns the state of a run that was committed with plain git, if there is one."""
+def require_no_run(repo: Repo) -> None:
     require_no_move(repo)
-    state = load_state(repo)
-    if state and in_progress(repo, state):
+    if open_state(repo):
         raise MergeError("a run is not committed yet. Finish it, or take it back with `merge abort`.")
     worktree.require_no_operation(repo)
     worktree.require_nothing_staged(repo)
-    return state
 
 
 def _revert_message(merge: Commit, reason: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -16,7 +16,7 @@ VETOED_RUNS_TO_LOWER = 2
 RECENT_RUNS = 10
 
 Fate = Literal["automatic", "accepted", "answered", "edited", "waived", "vetoed", "undone"]
-FATES: tuple[Fate, ...] = ("automatic", "accepted", "answered", "edited", "waived", "vetoed", "undone")
+FATES: tuple[Fate, ...] = get_args(Fate)
 _MODELS = ("model", "agent")
 
 

@@ -26,7 +26,7 @@ def undone(past: Past, merge: str) -> Iterator[Drift]:
         return next((commit for commit in past.marked if merge in trailers.values(commit.message, key)), None)
 
     if undo := naming(trailers.UNDO):
-        reason = "".join(f" ({text})" for text in trailers.values(undo.message, "Reason"))
+        reason = "".join(f" ({text})" for text in trailers.values(undo.message, trailers.REASON))
         again = f", and offered again by {redo.oid[:10]}" if (redo := naming(trailers.REDO)) else ""
         yield Drift("undone", f"the sync {merge[:10]} was undone by {undo.oid[:10]}{reason}{again}")
     elif (run := past.ledger.run_of(merge)) and run.state == "undone":

@@ -32,7 +32,7 @@ def find_origin(repo: Repo, versions: Versions, tip: str, path: str, spot: Spot)
         place = blame_line(repo, tip, path, spot.number)
         versions.add_name(place.path)
         commit = history.read_commit(repo, place.commit)
-        if undoing := undoing_in(repo, commit):
+        if undoing := _undoing_in(repo, commit):
             restored, source = restored or undoing, repo.find_commit(f"{undoing.merge}^")
         elif (squashed := squashed_in(commit)) and re.fullmatch("[0-9a-f]{40,64}", squashed):
             if not (source := repo.find_commit(squashed)):
@@ -47,7 +47,7 @@ def find_origin(repo: Repo, versions: Versions, tip: str, path: str, spot: Spot)
         tip, path, spot = source, versions.path(source), found
 
 
-def undoing_in(repo: Repo, commit: Commit) -> Undoing | None:
+def _undoing_in(repo: Repo, commit: Commit) -> Undoing | None:
     if not trailers.values(commit.message, trailers.FORMAT):
         return None
     partial = _PARTIAL_UNDO.fullmatch(commit.subject)
@@ -55,4 +55,4 @@ def undoing_in(repo: Repo, commit: Commit) -> Undoing | None:
     merge = repo.find_commit(named[0]) if named and re.fullmatch("[0-9a-f]{10,64}", named[0]) else None
     if not merge or not history.is_ancestor(repo, merge, commit.oid):
         return None
-    return Undoing(Made.by(commit), merge, bool(partial), "; ".join(trailers.values(commit.message, "Reason")))
+    return Undoing(Made.by(commit), merge, bool(partial), "; ".join(trailers.values(commit.message, trailers.REASON)))

@@ -54,8 +54,9 @@ def read_past(repo: Repo, tip: str, upstream: str | None) -> Past:
     if not (theirs := named or _last_squashed(repo, tip) or guess_upstream(repo, tip)):
         raise MergeError("cannot tell which branch is upstream's. Name it with --upstream REF.")
     own = history.parents_of(repo, tip, f"^{theirs}")
-    greps = (f"--grep=^{key}: " for key in (trailers.UPSTREAM, trailers.UNDO, trailers.REDO))
-    marked = history.list_commits(repo, "--basic-regexp", *greps, tip, f"^{theirs}")
+    marked = history.list_commits(
+        repo, *trailers.having(trailers.UPSTREAM, trailers.UNDO, trailers.REDO), tip, f"^{theirs}"
+    )
     return Past(tip, theirs, not named, own, _with_true_bases(syncs_among(repo, own, marked), marked), marked, ledger)
 
 
@@ -82,7 +83,7 @@ def _known_upstream(repo: Repo, ledger: Ledger) -> str | None:
 
 
 def _last_squashed(repo: Repo, tip: str) -> str | None:
-    marked = history.list_commits(repo, "--first-parent", "--basic-regexp", f"--grep=^{trailers.UPSTREAM}: ", tip)
+    marked = history.list_commits(repo, "--first-parent", *trailers.having(trailers.UPSTREAM), tip)
     found = next((oid for name in map(squashed_in, marked) if name and (oid := repo.find_commit(name))), None)
     if marked and not found:
         raise MergeError("this clone lacks the upstream commits that were squashed. Fetch upstream first.")

@@ -11,6 +11,7 @@ from merge_system.text.diff3 import align
 
 _NEIGHBOURS = 3
 _ANCHOR_TRIES = 60
+_SHORTEST_ANCHOR = 4
 # A shorter line that turns up in another place is chance, not a move.
 _DISTINCTIVE = 24
 _ALIKE = 0.6
@@ -134,7 +135,7 @@ class Spot(NamedTuple):
                 break
             piece, edge = self.text[min(edge, beyond) : max(edge, beyond) + 1], beyond
             places: list[int] = []
-            for text in texts if len(piece.strip()) > _NEIGHBOURS else ():
+            for text in texts if len(piece.strip()) >= _SHORTEST_ANCHOR else ():
                 if (at := _only(text, piece)) is None:
                     break
                 places.append(at)

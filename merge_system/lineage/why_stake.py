@@ -10,7 +10,7 @@ from merge_system.lineage.why_facts import Taken
 from merge_system.lineage.why_spot import Spot, as_text, lines_of
 from merge_system.lineage.why_versions import Versions
 from merge_system.plan.syncs import Sync
-from merge_system.text.diff import Hunk, hunks
+from merge_system.text.diff import Hunk, hunks, is_binary
 from merge_system.text.draft import Draft, Region
 
 _BATCH = 6
@@ -97,7 +97,7 @@ class Judge:
                 sync = sync._replace(base=bases[0])
         self._versions.load(sync)
         base, fork, upstream = self._sides(sync)
-        if not self._versions.can_read(sync) or b"\0" in base[:8000] + fork[:8000] + upstream[:8000]:
+        if not self._versions.can_read(sync) or any(map(is_binary, (base, fork, upstream))):
             return Stake(sync, spot, "unknown")
         rivals = [rival.line for text in (fork, upstream) for rival in spot.rivals_in(text)]
         if base in (fork, upstream) or fork == upstream:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from merge_system.plugin import Note, ScanContext, ScanItem, Unchecked, hookimpl
 
 from .extra_edits import check_extra_edits
-from .rules import check_rules, rules_set
+from .rules import check_rules, configured_rules
 
 
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     policy = context.config.policy
-    names = rules_set(context) + ["extra_edits"] * (policy.extra_edits != "allow")
+    names = configured_rules(context) + ["extra_edits"] * (policy.extra_edits != "allow")
     yield from check_rules(context)
     yield from check_extra_edits(context)
     if names or policy.secrets == "all":

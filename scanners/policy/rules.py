@@ -22,7 +22,7 @@ RULES = {
 }
 
 
-def rules_set(context: ScanContext) -> list[str]:
+def configured_rules(context: ScanContext) -> list[str]:
     policy = context.config.policy
     unset = type(policy)()
     return [name for name in RULES if getattr(policy, name) != getattr(unset, name)]
@@ -30,7 +30,7 @@ def rules_set(context: ScanContext) -> list[str]:
 
 def check_rules(context: ScanContext) -> Iterator[Finding | Unchecked]:
     yield from check_secrets(context)
-    if names := rules_set(context):
+    if names := configured_rules(context):
         changes = find_changes(context)
         for name in names:
             yield from RULES[name](context, changes)

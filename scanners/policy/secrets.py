@@ -25,9 +25,9 @@ def check_secrets(context: ScanContext) -> Iterator[Finding | Unchecked]:
     @cache
     def in_other_files() -> set[bytes]:
         """Code moves between the files of a merge, and a test's sample key moves with it."""
-        files = [*context.changes.values(), *(file.change for file in context.reworked)]
         if strict:
             return _secrets_in(context, (change.old for change in changes))
+        files = [*context.changes.values(), *(file.change for file in context.reworked)]
         return _secrets_in(context, (entry for file in files for entry in (file.fork, file.upstream)))
 
     for change, old, new in with_contents(context, [c for c in changes if c.new and not ignored(c.path)]):
