@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 import click
 
 from merge_system.cli.frame import Invocation, command
-from merge_system.cli.sync import no_gates_option
+from merge_system.cli.options import PATH, no_gates_option
 from merge_system.errors import MergeError
+from merge_system.text.display import one_line
 
 if TYPE_CHECKING:
     from merge_system.scan.host import Reported
 
-_FOLDER = click.argument("sandbox", metavar="DIR", type=click.Path(path_type=Path))
+_FOLDER = click.argument("sandbox", metavar="DIR", type=PATH)
 
 
 @command("abort")
@@ -76,8 +77,6 @@ def _read_lines(typed: str) -> range:
 
 
 def _say_committed(invocation: Invocation, said: str, commit: str, broken: Sequence[Reported]) -> int:
-    from merge_system.text.display import one_line
-
     faults = [one_line(f"{item.finding.path}: {item.finding.message}") for item in broken]
     lines = [f"{said} Committed as {commit[:10]}.", *(f"That may have broken {fault}" for fault in faults)]
     invocation.progress("")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from merge_system.cli.frame import Invocation, command
-from merge_system.cli.sync import no_gates_option, output_option
+from merge_system.cli.options import PATH, no_gates_option, output_option
 
 
 @command("verify")
@@ -62,7 +62,7 @@ def audit(
 
 @command("hook")
 @click.argument("action", type=click.Choice(["install", "remove", "run"]))
-@click.argument("message", type=click.Path(path_type=Path), required=False)
+@click.argument("message", type=PATH, required=False)
 def hook(invocation: Invocation, action: str, message: Path | None) -> int:
     """Install or remove a commit hook that refuses a merge with an open veto.
 

@@ -125,7 +125,7 @@ class _Line:
         from merge_system.git.repo import open_repo
 
         text = (open_repo(self.folder).git_dir / "merge-system" / "decisions.yaml").read_bytes()
-        return list(yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)).get(section, ()))
+        return list(yaml.load(text, yaml.CBaseLoader).get(section, ()))
 
     def spellings(self, paths: Words) -> Words:
         """Commands take a path from the top of the checkout, or from the current folder."""

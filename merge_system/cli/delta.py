@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from merge_system.cli.frame import Invocation, command
-from merge_system.cli.sync import output_option
+from merge_system.cli.options import output_option
+from merge_system.cli.printing import print_json, print_text
 from merge_system.errors import MergeError
-from merge_system.text.display import inert
 
 
 @command("delta")
@@ -47,9 +47,9 @@ def delta(
     if output:
         write_delta(found, label, output)
     if invocation.as_json:
-        click.echo(inert(delta_json(found), as_json=True))
+        print_json(delta_json(found))
     else:
-        click.echo(inert(render_delta(found, label, everything=invocation.everything, folder=output)))
+        print_text(render_delta(found, label, everything=invocation.everything, folder=output))
     return 0
 
 

@@ -3,8 +3,10 @@
 import click
 
 from merge_system.cli.frame import Invocation, command
+from merge_system.cli.printing import print_fields, print_json, print_remarks, print_text
 from merge_system.errors import MergeError
 
+EMPTY_LEDGER = "The ledger is empty. `merge ledger fetch` gets another clone's."
 _SHOWN = 20
 
 
@@ -18,8 +20,6 @@ def log(invocation: Invocation, run: str | None, prov: bool) -> int:
     from merge_system.ledger.prov import to_prov
     from merge_system.ledger.store import read_ledger
     from merge_system.report.log import render_run, render_runs, run_fields
-    from merge_system.report.schema import to_json
-    from merge_system.text.display import inert, one_line
 
     runs, skipped = read_ledger(invocation.repo)
     if run:
@@ -29,18 +29,17 @@ def log(invocation: Invocation, run: str | None, prov: bool) -> int:
             raise MergeError(
                 f"the ledger has no run '{run}'. `merge log` lists them; `merge ledger fetch` gets others'."
             )
-    for remark in skipped:
-        click.echo(inert(one_line(remark)), err=True)
-    if prov or invocation.as_json:
-        fields = {"runs": [run_fields(own, detailed=bool(run)) for own in runs], "skipped": skipped}
-        click.echo(inert(json.dumps(to_prov(runs)) if prov else to_json(dict(fields)), as_json=True))
-        return 0
-    if run:
-        lines = [line for own in runs for line in render_run(own, everything=invocation.everything)]
+    print_remarks(skipped)
+    if prov:
+        print_json(json.dumps(to_prov(runs)))
+    elif invocation.as_json:
+        print_fields({"runs": [run_fields(own, detailed=bool(run)) for own in runs], "skipped": skipped})
+    elif run:
+        print_text("\n".join(line for own in runs for line in render_run(own, everything=invocation.everything)))
     else:
         shown = runs if invocation.everything else runs[:_SHOWN]
         lines = [*render_runs(shown), *[f"… and {len(runs) - len(shown):,} more (--all lists them)"] * (shown != runs)]
-    click.echo(inert("\n".join(lines) or "The ledger is empty. `merge ledger fetch` gets another clone's."))
+        print_text("\n".join(lines) or EMPTY_LEDGER)
     return 0
 
 

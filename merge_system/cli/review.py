@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import click
 
 from merge_system.cli.frame import Invocation, command
-from merge_system.cli.sync import no_gates_option
+from merge_system.cli.options import no_gates_option
 
 
 @command("ui")

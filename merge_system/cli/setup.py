@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from merge_system.cli.frame import Invocation, command
+from merge_system.cli.printing import print_fields, print_text
 from merge_system.errors import MergeError
 
 
@@ -60,7 +61,6 @@ def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) ->
     from merge_system.onboard.render import render_config
     from merge_system.onboard.terminal import describe_init, next_command
     from merge_system.onboard.write import write_config
-    from merge_system.report.schema import to_json
 
     named = _named_config(invocation)
     suggestions = detect(invocation.repo)
@@ -68,40 +68,40 @@ def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) ->
     path = None if only_print else write_config(invocation.repo, text, named, force=force)
     if invocation.as_json:
         fields = {"path": path and str(path), "config": text, "next": next_command(suggestions, named)}
-        click.echo(to_json(fields | to_builtins(suggestions)))
+        print_fields(fields | to_builtins(suggestions))
     elif only_print:
         click.echo(text.encode(), nl=False)
     else:
-        click.echo(describe_init(suggestions, named))
+        print_text(describe_init(suggestions, named))
     return 0
 
 
 @command("doctor")
 def doctor(invocation: Invocation) -> int:
     """Check git, the remote, the config, the plug-ins and each gate. Runs no gate."""
-    from msgspec import to_builtins
-
     from merge_system.onboard.doctor import examine
     from merge_system.onboard.terminal import describe_checks
-    from merge_system.report.schema import to_json
 
     checks = examine(invocation.folder, _named_config(invocation))
     ok = all(check.status != "problem" for check in checks)
-    click.echo(to_json({"ok": ok, "checks": to_builtins(checks)}) if invocation.as_json else describe_checks(checks))
+    if invocation.as_json:
+        print_fields({"ok": ok, "checks": checks})
+    else:
+        print_text(describe_checks(checks))
     return int(not ok)
 
 
 @command("plugins")
 def plugins(invocation: Invocation) -> int:
     """List the parsers, scanners and languages, with their origin and any load error."""
-    from msgspec import to_builtins
-
     from merge_system.onboard.plugins import list_plugins
     from merge_system.onboard.terminal import describe_plugins
-    from merge_system.report.schema import to_json
 
     found = list_plugins()
-    click.echo(to_json(to_builtins(found)) if invocation.as_json else describe_plugins(found))
+    if invocation.as_json:
+        print_fields(found)
+    else:
+        print_text(describe_plugins(found))
     return int(any(plugin.error for group in found.values() for plugin in group))
 
 

@@ -6,21 +6,19 @@ from typing import TYPE_CHECKING
 import click
 
 from merge_system.cli.frame import DEFAULT_COMMAND, Invocation, command, program
+from merge_system.cli.options import PATH, no_gates_option, output_option
 from merge_system.errors import MergeError
 
 if TYPE_CHECKING:
     from merge_system.commands import Session
     from merge_system.outcome import Outcome
 
-_PATH = click.Path(path_type=Path)
-_decisions = click.option("--decisions", type=_PATH, help="Take answers and waivers from this sheet.")
+_decisions = click.option("--decisions", type=PATH, help="Take answers and waivers from this sheet.")
 _accept = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
 _no_commit = click.option("--no-commit", is_flag=True, help="When all is clear, leave the merge staged.")
 _no_input = click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
 _no_model = click.option("--no-model", is_flag=True, help="Call no model, though the config has one.")
 _diff = click.option("--diff", is_flag=True, help="Show the changes to the files that are worth a look.")
-no_gates_option = click.option("--no-gates", is_flag=True, help="Run no gate; they are listed as unchecked.")
-output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write the reports to DIR.")
 
 
 @command(DEFAULT_COMMAND)
@@ -29,7 +27,7 @@ output_option = click.option("--output", type=_PATH, metavar="DIR", help="Write 
 @click.option("--fork", metavar="REV", help="With --dry-run: plan for REV, which needs no checkout.")
 @click.option("-m", "--message", default="", help="The merge commit's message.")
 @click.option("--squash", is_flag=True, help="Commit with one parent, and record REF's commit for next time.")
-@click.option("--worktree", type=_PATH, metavar="DIR", help="Merge in a new checkout at DIR, to adopt or discard.")
+@click.option("--worktree", type=PATH, metavar="DIR", help="Merge in a new checkout at DIR, to adopt or discard.")
 @click.option("--show-prompts", is_flag=True, help="Print what a model would be sent; send and change nothing.")
 @output_option
 @_no_commit
@@ -88,11 +86,9 @@ def sync(
         else:
             outcome = session.merge(request, steps)
         status = invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
-        return (
-            status
-            if no_input or output or worktree
-            else _offer_walk(invocation, session, outcome, commit=not no_commit)
-        )
+        if no_input or output or worktree:
+            return status
+        return _offer_walk(invocation, session, outcome, commit=not no_commit)
 
 
 def _refuse_mistyped_command(invocation: Invocation, ref: str) -> None:

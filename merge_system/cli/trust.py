@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import click
-
 from merge_system.cli.frame import Invocation, command
-from merge_system.text.display import inert, one_line
+from merge_system.cli.ledger import EMPTY_LEDGER
+from merge_system.cli.printing import print_fields, print_remarks, print_text
+from merge_system.text.display import one_line
 
 if TYPE_CHECKING:
     from merge_system.ledger.trust import Standing
@@ -19,30 +19,25 @@ _SHOWN = 5
 @command("trust")
 def trust(invocation: Invocation) -> int:
     """Show each path's record, and suggest raising or lowering its trust level. It changes nothing."""
-    import msgspec
-
     from merge_system.config import find_config
     from merge_system.ledger.store import read_ledger
     from merge_system.ledger.trust import standings
-    from merge_system.report.schema import to_json
 
     repo = invocation.repo
     with invocation.session() as session:
         config = find_config(repo, session.config, repo.commit("HEAD") if repo.bare else None).parse()
     runs, skipped = read_ledger(repo)
     found = standings(runs, config.policy)
-    for remark in skipped:
-        click.echo(inert(one_line(remark)), err=True)
+    print_remarks(skipped)
     if invocation.as_json:
-        fields = {"runs": len(runs), "paths": msgspec.to_builtins(found), "skipped": skipped}
-        click.echo(inert(to_json(fields), as_json=True))
+        print_fields({"runs": len(runs), "paths": found, "skipped": skipped})
         return 0
     lines = [*_table(found), *(line for item in found for line in _advice(item, invocation.everything))]
     if not runs:
-        lines.append("The ledger is empty. `merge ledger fetch` gets another clone's.")
+        lines.append(EMPTY_LEDGER)
     elif not any(item.suggested for item in found):
         lines.append("The ledger gives no reason to change a level.")
-    click.echo(inert("\n".join(map(one_line, lines)).rstrip()))
+    print_text("\n".join(map(one_line, lines)).rstrip())
     return 0
 
 

@@ -3,6 +3,7 @@
 import click
 
 from merge_system.cli.frame import Invocation, command
+from merge_system.cli.printing import print_fields, print_text
 
 
 @command("why")
@@ -11,21 +12,16 @@ from merge_system.cli.frame import Invocation, command
 @click.option("--rev", "revision", metavar="REV", help="Count LINE in this commit, not in the working file.")
 def why(invocation: Invocation, place: str, upstream: str | None, revision: str | None) -> int:
     """Say who wrote a line, which sync settled it and why, and whether that still holds."""
-
-    import msgspec
-
     from merge_system.lineage.why import explain
     from merge_system.lineage.why_place import split_place
-    from merge_system.report.schema import to_json
     from merge_system.report.why import render
-    from merge_system.text.display import inert
 
     path, line = split_place(place)
     story = explain(invocation.repo, invocation.readings(path), line, upstream, revision)
     if invocation.as_json:
-        click.echo(inert(to_json(msgspec.to_builtins(story)), as_json=True))
+        print_fields(story)
     else:
-        click.echo(inert(render(story)))
+        print_text(render(story))
     return 0
 
 
