@@ -1,6 +1,7 @@
 """The command that lists what the fork changes."""
 
 from pathlib import Path
+from posixpath import normpath
 
 import click
 
@@ -63,10 +64,12 @@ def _guess(invocation: Invocation, tip: str) -> str:
 
 
 def _find_path(invocation: Invocation, commit: str, typed: str) -> str | None:
-    from merge_system.git.objects import look_up
+    from merge_system.git.objects import find_entry
 
-    inside = (path for path in invocation.readings(typed) if path and path.split("/")[0] not in ("", ".."))
-    return next((path for path in inside if path == "." or look_up(invocation.repo, [(commit, path)])[0]), None)
+    inside = (
+        path for path in map(normpath, filter(None, invocation.readings(typed))) if path.split("/")[0] not in ("", "..")
+    )
+    return next((path for path in inside if path == "." or find_entry(invocation.repo, commit, path)), None)
 
 
 def _known_path(invocation: Invocation, typed: str, commits: tuple[str, ...]) -> str:
