@@ -47,13 +47,15 @@ def test_one_key_each_leads_to_the_commit(fork):
     assert fork.read("two.py") == lines("two", 30, l5="two_5 = 'fork'", l25="two_25 = 'up'")
 
 
-def test_escapes_stay_text_and_quitting_leaves_the_run_open(fork):
+def test_escapes_stay_text_and_a_failed_editor_or_quitting_leaves_the_run_open(fork, monkeypatch):
+    monkeypatch.setenv("VISUAL", "false")
     title = "\x1b]0;title\x07"
     fork.build({title: "a\n", **configured()}, {title: f"{title}\n"}, {})
     fork.commit_upstream({title: "b\n"}, title)
     child = on_terminal(fork, "upstream")
     child.logfile_read = log = io.StringIO()
-    press(child, ("question here", "y"), ("q quit", "q"))
+    press(child, ("question here", "y"), ("q quit", "e"), ("q quit", "q"))
+    assert "Editing failed" in log.getvalue()
     assert (child.exitstatus, fork.unmerged) == (1, {title})
     assert title not in log.getvalue()
     assert log.getvalue().count("\\x1b]0;title") >= 3

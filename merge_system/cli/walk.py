@@ -82,7 +82,7 @@ def _ask(desk: Desk, group: Sequence[Question], place: str) -> None:
             return
         try:
             _act(desk, group, choice)
-        except MergeError as error:
+        except (MergeError, click.ClickException) as error:
             click.echo(style(one_line(str(error)), fg="red"))
 
 
