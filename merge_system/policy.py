@@ -73,7 +73,7 @@ class DeniedContent(Struct, frozen=True):
             raise ValueError("a pattern matches within one line. Use single quotes, in which \\b stays as written.")
         try:
             re.compile(self.pattern)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"'{self.pattern}' is not a regular expression: {error}.") from error
 
 

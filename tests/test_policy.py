@@ -226,6 +226,7 @@ def test_at_l1_the_config_answers_and_precedent_does_not(fork):
         ("deny_paths:\n    - '*'\n    - !docs/**\n", "in quotes"),
         ("denied_paths: [a]", "Did you mean 'deny_paths'"),
         ('deny_content: [{pattern: "\\beval"}]', "single quotes"),
+        ("deny_content: [{pattern: 'a{99999999999}'}]", "not a regular expression"),
         ("limits: {file_bytes: big}", "500 kB"),
         ("secrets: true", "all, off, pasted"),
     ],
