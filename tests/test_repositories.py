@@ -162,6 +162,21 @@ def test_a_rename_that_changes_only_case(fork, ending):
     assert fork.git("ls-files") == ("readme" if ending == "abort" else "README")
 
 
+COMPOSED, DECOMPOSED = "caf\u00e9", "cafe\u0301"
+
+
+def test_two_new_names_that_differ_only_by_unicode_normalisation(fork):
+    [veto] = fork.build({"k": ""}, {COMPOSED: "fork\n"}, {DECOMPOSED: "upstream\n"}).json("upstream").vetoes
+    assert (veto["scanner"], veto["path"], len(fork.parents)) == ("shadow_conflict", COMPOSED, 1)
+
+
+def test_a_rename_that_changes_only_unicode_normalisation(fork):
+    ours, theirs = lines("a", l1="fork"), lines("a", l1="upstream")
+    fork.build({DECOMPOSED: A}, {DECOMPOSED: ours}, {DECOMPOSED: None, COMPOSED: theirs})
+    assert finish(fork, DECOMPOSED, "fork") == {COMPOSED}
+    assert fork.read(COMPOSED) == ours
+
+
 def test_a_run_from_a_subfolder(fork):
     fork.build({"d/a": "b\n", "top": "b\n"}, {"d/a": "f\n"}, {"d/a": "u\n", "top": "u\n"})
     fork.git("config", "diff.relative", "true")
