@@ -295,3 +295,21 @@ def test_abort_removes_what_an_answer_put_where_neither_side_has_it(fork):
     fork.run("answer", "moved-to:e", "proposal")
     assert (fork.has("e/one"), fork.run("abort").status) == (True, 0)
     assert fork.git("status", "--porcelain") == "?? mine"
+
+
+def test_undo_knows_what_came_through_a_pull_request(fork):
+    def through_a_branch(*command):
+        fork.git("checkout", "-qB", "request")
+        assert fork.run(*command).status == 0
+        made = fork.head
+        fork.git("checkout", "-q", "main")
+        fork.git("merge", "--no-ff", "request")
+        return made
+
+    clean(fork, theirs={"one": "1"}).run("upstream")
+    fork.commit_upstream({"two": "2"})
+    newer = through_a_branch("upstream")
+    assert f"merge undo {newer[:10]}" in fork.run("undo").err
+    through_a_branch("undo", newer)
+    assert (fork.has("one"), fork.has("two")) == (True, False)
+    assert "already undone" in fork.run("undo", newer).err

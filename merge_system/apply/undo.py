@@ -67,6 +67,8 @@ def undo(repo: Repo, revision: str | None, reason: str = "") -> tuple[Undone, Co
     named = revision or unconcluded
     if (merge := next(finished_runs(repo, named), None)) is None:
         raise MergeError("this branch has no finished run to undo. Name a merge commit to undo another's merge.")
+    if named is None:
+        _require_newest(repo, merge)
     head = repo.commit("HEAD")
     how: Undone = "reset" if head == merge.oid and not history.remote_branches_with(repo, merge.oid) else "reverted"
     note = note_on(repo, merge, Operation("undo", "person", choice=how, reason=reason))
@@ -76,6 +78,17 @@ def undo(repo: Repo, revision: str | None, reason: str = "") -> tuple[Undone, Co
         target = worktree.reverted_tree(repo, merge.oid)
         move = replace(move, target=target, message=_revert_message(merge, reason), reverts=merge.oid)
     return how if make_move(repo, move) else "open", merge
+
+
+def _require_newest(repo: Repo, merge: Commit) -> None:
+    """A run that came through a pull request is off the main line, where it cannot be told from one of upstream's."""
+    later = history.list_commits(repo, *trailers.having(trailers.FORMAT), "HEAD", f"^{merge.oid}")
+    undone = _undone_by(later)
+    if newer := next((c for c in later if len(merged_commits(c)) == 2 and c.oid not in undone), None):
+        raise MergeError(
+            f"a newer run, {newer.oid[:10]}, came from another branch. "
+            f"Name the one to undo: `merge undo {newer.oid[:10]}` or `merge undo {merge.oid[:10]}`."
+        )
 
 
 def require_no_run(repo: Repo) -> None:
@@ -102,9 +115,9 @@ def is_undone(repo: Repo, merge: str, tip: str) -> bool:
 
 def finished_runs(repo: Repo, revision: str | None) -> Iterator[Commit]:
     """The named merge; else, newest first, those on this branch that merge made and that are not undone."""
-    marked = history.list_commits(repo, "--first-parent", *trailers.having(trailers.FORMAT), "HEAD")
-    undone = _undone_by(marked)
+    undone = _undone_by(history.list_commits(repo, *trailers.having(trailers.UNDO), "HEAD"))
     if revision is None:
+        marked = history.list_commits(repo, "--first-parent", *trailers.having(trailers.FORMAT), "HEAD")
         return (commit for commit in marked if len(merged_commits(commit)) == 2 and commit.oid not in undone)
     merge = history.read_commit(repo, repo.commit(revision))
     if len(merged_commits(merge)) != 2 or merge.oid in undone or not history.is_ancestor(repo, merge.oid, "HEAD"):
