@@ -67,9 +67,8 @@ def _from_json(lines: list[str]) -> Iterator[Problem]:
 
 
 def _why_broken(output: Output, problems: list[Problem]) -> str:
-    for sign, reason in _STOPS.items():
-        if re.search(sign, output.text, re.MULTILINE):
-            return reason
+    if reason := output.first_sign(_STOPS):
+        return reason
     if damage := output.damaged_json("kind"):
         return damage
     if _LINK_FAILED.search(output.text) and all(problem.path or problem.is_warning for problem in problems):

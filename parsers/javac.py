@@ -54,9 +54,8 @@ def _problems(lines: list[str]) -> Iterator[Problem]:
 
 
 def _why_broken(output: Output, text: str, problems: list[Problem]) -> str:
-    for sign, reason in _STOPS.items():
-        if re.search(sign, output.text, re.MULTILINE):
-            return reason
+    if reason := output.first_sign(_STOPS):
+        return reason
     errors = [problem for problem in problems if not problem.is_warning]
     if any(_SYNTAX.match(error.message) for error in errors):
         return "javac checks no types while there is a syntax error"

@@ -59,9 +59,8 @@ def _wrapped(lines: list[str], start: int) -> list[str]:
 
 
 def _why_broken(output: Output, errors: int) -> str:
-    for sign, reason in _STOPS.items():
-        if re.search(sign, output.text, re.MULTILINE):
-            return reason
+    if reason := output.first_sign(_STOPS):
+        return reason
     if output.status == 2 and not _SUMMARY.search(output.text):
         # With a summary, the 2 is make's.
         return "mypy stopped before it had checked everything"

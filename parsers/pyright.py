@@ -46,9 +46,8 @@ def _from_json(log: dict[str, Any]) -> Iterator[Problem]:
 
 
 def _why_broken(output: Output, summaries: list[dict[str, int]], problems: list[Problem]) -> str:
-    for sign, reason in _STOPS.items():
-        if re.search(sign, output.text, re.MULTILINE):
-            return reason
+    if reason := output.first_sign(_STOPS):
+        return reason
     if any(not summary["filesAnalyzed"] for summary in summaries):
         return "pyright checked no file"
     totals = [int(errors) + int(warnings) for errors, warnings in _SUMMARY.findall(output.text)]

@@ -51,9 +51,8 @@ def _from_json(output: Output) -> Iterator[Problem]:
 
 
 def _why_broken(output: Output, problems: list[Problem]) -> str:
-    for sign, reason in _STOPS.items():
-        if re.search(sign, output.text, re.MULTILINE):
-            return reason
+    if reason := output.first_sign(_STOPS):
+        return reason
     if any(problem.code in ("E902", "io-error") for problem in problems):
         return "ruff could not read a file"
     totals = _SUMMARY.findall(output.text)

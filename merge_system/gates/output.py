@@ -35,6 +35,10 @@ class Output(Struct, frozen=True):
         is_damaged = any(value is None and start.match(head) for head, value in self._values())
         return "its JSON output is cut off or garbled" if is_damaged else ""
 
+    def first_sign(self, reasons: Mapping[str, str]) -> str:
+        """For `Reading.broken`: the reason for the first pattern that the text has. `^` and `$` match at each line."""
+        return next((reason for sign, reason in reasons.items() if re.search(sign, self.text, re.MULTILINE)), "")
+
     def _values(self) -> Iterator[tuple[str, Any]]:
         """Each with its first characters. None stands for one that is not whole."""
         for text in (*map(plain_text, self.reports), self.text):

@@ -14,7 +14,7 @@ _FATAL = {"SIGILL", "SIGABRT", "SIGBUS", "SIGFPE", "SIGKILL", "SIGSEGV", "SIGTER
 _CRASHES = {status: item.name for item in signal.Signals if item.name in _FATAL for status in (-item, 128 + item)}
 
 
-def last_words(text: str) -> str:
+def _last_words(text: str) -> str:
     lines = [line for line in text[-2000:].splitlines() if line.strip()]
     return excerpt(*(line.encode() for line in lines[-2:]), width=200) if lines else "nothing"
 
@@ -22,7 +22,7 @@ def last_words(text: str) -> str:
 def read_output(parse: Parse, output: Output) -> Reading:
     status = output.status
     if status in _NOT_STARTED:
-        return Reading(broken=f"{_NOT_STARTED[status]}: {last_words(output.text)}")
+        return Reading(broken=f"{_NOT_STARTED[status]}: {_last_words(output.text)}")
     if status in _CRASHES:
         return Reading(broken=f"it crashed, with {_CRASHES[status]}")
     try:
@@ -37,7 +37,7 @@ def read_output(parse: Parse, output: Output) -> Reading:
     if reading.broken:
         return reading
     if status and not reading.problems:
-        said = last_words(output.text)
+        said = _last_words(output.text)
         return replace(reading, broken=f"it failed with status {status}, and the parser can read no error in {said}")
     if reading.tests_run == 0:
         return replace(reading, broken="it stopped before any test ran" if reading.problems else "it ran no test")
