@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from merge_system.gates.output import Output, Problem, Reading, plain_text
 from merge_system.gates.parsers import load_parser
@@ -15,500 +16,144 @@ from merge_system.testing import read_recording
 RECORDINGS = Path(__file__).parent.parent / "fixtures" / "parsers"
 CART = "tests/test_cart.py"
 
+LOAD_ERROR = Problem("NameError: name 'gone' is not defined", "tests/test_load.py", 1)
+WRONG_ID = "AssertionError: assert 'c] - d' == 'a - b'"
+TRACED = (
+    Problem("failed", CART, 2, test=f"{CART}::test_cart"),
+    Problem(WRONG_ID, CART, 15, test=f"{CART}::test_id[c] - d]"),
+    Problem("assert 0", CART, 20, test=f"{CART}::TestCart::test_sub [one] (i=1)"),
+    Problem("contains 1 failed subtest", CART, test=f"{CART}::TestCart::test_sub"),
+    Problem("OSError: no db", CART, 8, test=f"{CART}::test_setup"),
+    Problem("OSError: leak", CART, 12, test=f"{CART}::test_teardown"),
+)
+# Without tracebacks there are no lines, and a long message stays cut.
+LISTED = tuple(replace(item, line=None, message=item.message.replace("== 'a - b'", "...")) for item in TRACED)
+XDIST = (
+    replace(LISTED[0], message="001"),
+    LISTED[1],
+    replace(LISTED[2], test=f"{CART}::TestCart::test_sub [one] (i='1')"),
+    *LISTED[3:],
+)
+REPORTED = (*TRACED[:2], *TRACED[4:], replace(TRACED[3], message="failed"))
+PYTEST_PASSED = (f"{CART}::test_adds", f"{CART}::test_id[a - b]")
+JUNIT = (
+    Problem("001", "/tmp/kiosk/tests/test_cart.py", 2, test="tests.test_cart::test_cart"),
+    Problem(WRONG_ID, CART, 15, test="tests.test_cart::test_id[c] - d]"),
+    Problem('failed on setup with "OSError: no db"', CART, 8, test="tests.test_cart::test_setup"),
+    Problem('failed on teardown with "OSError: leak"', CART, 12, test="tests.test_cart::test_teardown"),
+    Problem("assert 0", CART, 20, test="tests.test_cart.TestCart::test_sub"),
+    Problem("contains 1 failed subtest", test="tests.test_cart.TestCart::test_sub"),
+)
+JUNIT_PASSED = ("tests.test_cart::test_adds", "tests.test_cart::test_id[a - b]", "tests.test_cart::test_xpass")
+
+JEST = "expect(received).toBe(expected) // Object.is equality"
+VITEST = "AssertionError: expected 2 to be 3 // Object.is equality"
+BAILED = "the run stopped before all tests ran"
+
+GO_ERRORS = (
+    Problem("undefined: gone", "tax/tax.go", 3),
+    Problem("not enough arguments in call to rate", "tax/tax.go", 5),
+)
+GO_UNBUILT = Reading(GO_ERRORS, 0, broken="the tests of store/tax did not run [build failed]")
+GO_FAILED = (
+    Problem("failed", test="store/cart.TestTotal"),
+    Problem("got 2, want 3", "cart_test.go", 11, test="store/cart.TestTotal/a_b"),
+)
+GO_NAMED = Reading(GO_FAILED, 5, ("store/cart.TestAdd", "store/cart.TestTotal/fine", "store/tax.TestTax"))
+GO_PANIC = "panic: boom [recovered, repanicked]"
+GO_PACKAGE = "the package's tests failed"
+GO_IMPORT = "no required module provides package example.com/gone; to add it:"
+GO_MANY = tuple(Problem(f"undefined: g{n}", "tax/tax.go", n + 1) for n in range(1, 11))
+GO_STOPPED = "Go stopped checking at: "
+VET = Problem('fmt.Printf format %d has arg "x" of wrong type string', "tax/tax.go", 5)
+VET_TYPES = Reading(GO_ERRORS[1:], broken=GO_STOPPED + GO_ERRORS[1].message)
+
+UNIT = Problem("assertion `left == right` failed", "src/lib.rs", 12, test="store (src/lib.rs)::totals")
+DOC = replace(UNIT, line=5, test="store (doc)::src/lib.rs - one #2")
+CARGO_PASSED = (
+    "store (src/lib.rs)::adds",
+    "store (src/lib.rs)::panics",
+    "api (tests/api.rs)::adds",
+    "store (doc)::src/lib.rs - one",
+)
+CARGO_STOPPED = "cargo stopped at the first failed test binary; add --no-fail-fast to the command"
+MISMATCH = Problem("mismatched types", "src/lib.rs", 2, code="E0308")
+UNUSED = Problem("unused import: `std::fmt`", "src/lib.rs", 4, is_warning=True)
+CLIPPY = (
+    Problem("unused variable: `x`", "src/lib.rs", 2, is_warning=True),
+    Problem("unneeded `return` statement", "src/lib.rs", 3, is_warning=True),
+)
+
+
+def js(message: str, folder: str = "", **changed: object) -> Reading:
+    failure = Problem(message, f"{folder}cart.test.js", 4, test=f"{folder}cart.test.js > cart > totals - a b")
+    passed = (f"{folder}cart.test.js > cart > adds", f"{folder}tax.test.js > taxes")
+    return replace(Reading((failure,), 3, passed), **changed)
+
+
 # Each recording's exit status and reading. Its folder names its parser.
 EXPECTED = {
     "pytest/collect.txt": (
         2,
-        Reading(
-            (Problem("NameError: name 'gone' is not defined", "tests/test_load.py", 1),),
-            tests_run=0,
-            broken="pytest stopped early: Interrupted: 1 error during collection",
-        ),
+        Reading((LOAD_ERROR,), 0, broken="pytest stopped early: Interrupted: 1 error during collection"),
     ),
-    "pytest/named.txt": (
-        1,
-        Reading(
-            (
-                Problem("failed", CART, 2, test=f"{CART}::test_cart"),
-                Problem("AssertionError: assert 'c] - d' == 'a - b'", CART, 15, test=f"{CART}::test_id[c] - d]"),
-                Problem("assert 0", CART, 20, test=f"{CART}::TestCart::test_sub [one] (i=1)"),
-                Problem("contains 1 failed subtest", CART, test=f"{CART}::TestCart::test_sub"),
-                Problem("OSError: no db", CART, 8, test=f"{CART}::test_setup"),
-                Problem("OSError: leak", CART, 12, test=f"{CART}::test_teardown"),
-            ),
-            tests_run=8,
-            passed=(f"{CART}::test_adds", f"{CART}::test_id[a - b]"),
-        ),
-    ),
-    "pytest/plain.txt": (
-        1,
-        Reading(
-            (
-                Problem("failed", CART, 2, test=f"{CART}::test_cart"),
-                Problem("AssertionError: assert 'c] - d' == 'a - b'", CART, 15, test=f"{CART}::test_id[c] - d]"),
-                Problem("assert 0", CART, 20, test=f"{CART}::TestCart::test_sub [one] (i=1)"),
-                Problem("contains 1 failed subtest", CART, test=f"{CART}::TestCart::test_sub"),
-                Problem("OSError: no db", CART, 8, test=f"{CART}::test_setup"),
-                Problem("OSError: leak", CART, 12, test=f"{CART}::test_teardown"),
-            ),
-            tests_run=9,
-        ),
-    ),
-    "pytest/qq.txt": (
-        1,
-        Reading(
-            (
-                Problem("failed", CART, test=f"{CART}::test_cart"),
-                Problem("AssertionError: assert 'c] - d' ...", CART, test=f"{CART}::test_id[c] - d]"),
-                Problem("assert 0", CART, test=f"{CART}::TestCart::test_sub [one] (i=1)"),
-                Problem("contains 1 failed subtest", CART, test=f"{CART}::TestCart::test_sub"),
-                Problem("OSError: no db", CART, test=f"{CART}::test_setup"),
-                Problem("OSError: leak", CART, test=f"{CART}::test_teardown"),
-            ),
-            tests_run=8,
-            passed=(f"{CART}::test_adds", f"{CART}::test_id[a - b]"),
-        ),
-    ),
-    "pytest/report.json": (
-        1,
-        Reading(
-            (
-                Problem("failed", CART, 2, test=f"{CART}::test_cart"),
-                Problem("AssertionError: assert 'c] - d' == 'a - b'", CART, 15, test=f"{CART}::test_id[c] - d]"),
-                Problem("OSError: no db", CART, 8, test=f"{CART}::test_setup"),
-                Problem("OSError: leak", CART, 12, test=f"{CART}::test_teardown"),
-                Problem("failed", CART, test=f"{CART}::TestCart::test_sub"),
-            ),
-            tests_run=7,
-            passed=(f"{CART}::test_adds", f"{CART}::test_id[a - b]"),
-        ),
-    ),
-    "pytest/stopped.txt": (
-        1,
-        Reading(
-            (Problem("failed", CART, 2, test=f"{CART}::test_cart"),),
-            tests_run=1,
-            broken="pytest stopped early: stopping after 1 failures",
-        ),
-    ),
-    "pytest/verbose.txt": (
-        1,
-        Reading(
-            (
-                Problem("failed", CART, test=f"{CART}::test_cart"),
-                Problem("AssertionError: assert 'c] - d' ...", CART, test=f"{CART}::test_id[c] - d]"),
-                Problem("assert 0", CART, test=f"{CART}::TestCart::test_sub [one] (i=1)"),
-                Problem("contains 1 failed subtest", CART, test=f"{CART}::TestCart::test_sub"),
-                Problem("OSError: no db", CART, test=f"{CART}::test_setup"),
-                Problem("OSError: leak", CART, test=f"{CART}::test_teardown"),
-            ),
-            tests_run=8,
-            passed=(f"{CART}::test_adds", f"{CART}::test_id[a - b]"),
-        ),
-    ),
-    "pytest/xdist.txt": (
-        1,
-        Reading(
-            (
-                Problem("001", CART, test=f"{CART}::test_cart"),
-                Problem("AssertionError: assert 'c] - d' ...", CART, test=f"{CART}::test_id[c] - d]"),
-                Problem("assert 0", CART, test=f"{CART}::TestCart::test_sub [one] (i='1')"),
-                Problem("contains 1 failed subtest", CART, test=f"{CART}::TestCart::test_sub"),
-                Problem("OSError: no db", CART, test=f"{CART}::test_setup"),
-                Problem("OSError: leak", CART, test=f"{CART}::test_teardown"),
-            ),
-            tests_run=8,
-            passed=(f"{CART}::test_id[a - b]", f"{CART}::test_adds"),
-        ),
-    ),
-    "junit_xml/collect.xml": (
-        1,
-        Reading(
-            (Problem("NameError: name 'gone' is not defined", "tests/test_load.py", 1),),
-            tests_run=0,
-            broken="it stopped before any test ran",
-        ),
-    ),
-    "junit_xml/pytest.xml": (
-        1,
-        Reading(
-            (
-                Problem("001", "/tmp/kiosk/tests/test_cart.py", 2, test="tests.test_cart::test_cart"),
-                Problem(
-                    "AssertionError: assert 'c] - d' == 'a - b'", CART, 15, test="tests.test_cart::test_id[c] - d]"
-                ),
-                Problem('failed on setup with "OSError: no db"', CART, 8, test="tests.test_cart::test_setup"),
-                Problem('failed on teardown with "OSError: leak"', CART, 12, test="tests.test_cart::test_teardown"),
-                Problem("assert 0", CART, 20, test="tests.test_cart.TestCart::test_sub"),
-                Problem("contains 1 failed subtest", test="tests.test_cart.TestCart::test_sub"),
-            ),
-            tests_run=8,
-            passed=("tests.test_cart::test_adds", "tests.test_cart::test_id[a - b]", "tests.test_cart::test_xpass"),
-        ),
-    ),
-    "jest/bail.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "expect(received).toBe(expected) // Object.is equality",
-                    "cart.test.js",
-                    4,
-                    test="cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=2,
-            broken="the run stopped before all tests ran",
-        ),
-    ),
-    "jest/json.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "Error: expect(received).toBe(expected) // Object.is equality",
-                    "/tmp/store/js/cart.test.js",
-                    4,
-                    test="/tmp/store/js/cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=3,
-            passed=("/tmp/store/js/cart.test.js > cart > adds", "/tmp/store/js/tax.test.js > taxes"),
-        ),
-    ),
-    "jest/load.txt": (
-        1,
-        Reading((Problem("Cannot find module './gone' from 'load.test.js'", "load.test.js", 1),), tests_run=1),
-    ),
-    "jest/plain.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "expect(received).toBe(expected) // Object.is equality",
-                    "cart.test.js",
-                    4,
-                    test="cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=3,
-        ),
-    ),
-    "jest/verbose.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "expect(received).toBe(expected) // Object.is equality",
-                    "cart.test.js",
-                    4,
-                    test="cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=3,
-            passed=("cart.test.js > cart > adds", "tax.test.js > taxes"),
-        ),
-    ),
-    "jest/vitest.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "AssertionError: expected 2 to be 3 // Object.is equality",
-                    "cart.test.js",
-                    4,
-                    test="cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=3,
-        ),
-    ),
-    "jest/vitest_bail.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "AssertionError: expected 2 to be 3 // Object.is equality",
-                    "cart.test.js",
-                    4,
-                    test="cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=2,
-            broken="the run stopped before all tests ran",
-        ),
-    ),
-    "jest/vitest_json.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "AssertionError: expected 2 to be 3 // Object.is equality",
-                    "/tmp/store/js/cart.test.js",
-                    4,
-                    test="/tmp/store/js/cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=3,
-            passed=("/tmp/store/js/cart.test.js > cart > adds", "/tmp/store/js/tax.test.js > taxes"),
-        ),
-    ),
-    "jest/vitest_load.txt": (
-        1,
-        Reading((Problem("Error: Cannot find module './gone'", "load.test.js", 1),), tests_run=1),
-    ),
-    "jest/vitest_unhandled.txt": (1, Reading((Problem("Error: late", "leak.test.js", 1),), tests_run=1)),
-    "jest/vitest_verbose.txt": (
-        1,
-        Reading(
-            (
-                Problem(
-                    "AssertionError: expected 2 to be 3 // Object.is equality",
-                    "cart.test.js",
-                    4,
-                    test="cart.test.js > cart > totals - a b",
-                ),
-            ),
-            tests_run=3,
-            passed=("cart.test.js > cart > adds", "tax.test.js > taxes"),
-        ),
-    ),
-    "go_test/build.txt": (
-        1,
-        Reading(
-            (
-                Problem("undefined: gone", "tax/tax.go", 3),
-                Problem("not enough arguments in call to rate", "tax/tax.go", 5),
-            ),
-            tests_run=0,
-            broken="the tests of store/tax did not run [build failed]",
-        ),
-    ),
-    "go_test/build_json.txt": (
-        1,
-        Reading(
-            (
-                Problem("undefined: gone", "tax/tax.go", 3),
-                Problem("not enough arguments in call to rate", "tax/tax.go", 5),
-            ),
-            tests_run=0,
-            broken="the tests of store/tax did not run [build failed]",
-        ),
-    ),
-    "go_test/json.txt": (
-        1,
-        Reading(
-            (
-                Problem("failed", test="store/cart.TestTotal"),
-                Problem("got 2, want 3", "cart_test.go", 11, test="store/cart.TestTotal/a_b"),
-            ),
-            tests_run=5,
-            passed=("store/cart.TestAdd", "store/cart.TestTotal/fine", "store/tax.TestTax"),
-        ),
-    ),
+    "pytest/named.txt": (1, Reading(TRACED, 8, PYTEST_PASSED)),
+    "pytest/plain.txt": (1, Reading(TRACED, 9)),
+    "pytest/qq.txt": (1, Reading(LISTED, 8, PYTEST_PASSED)),
+    "pytest/report.json": (1, Reading(REPORTED, 7, PYTEST_PASSED)),
+    "pytest/stopped.txt": (1, Reading(TRACED[:1], 1, broken="pytest stopped early: stopping after 1 failures")),
+    "pytest/verbose.txt": (1, Reading(LISTED, 8, PYTEST_PASSED)),
+    "pytest/xdist.txt": (1, Reading(XDIST, 8, PYTEST_PASSED[::-1])),
+    "junit_xml/collect.xml": (1, Reading((LOAD_ERROR,), 0, broken="it stopped before any test ran")),
+    "junit_xml/pytest.xml": (1, Reading(JUNIT, 8, JUNIT_PASSED)),
+    "jest/bail.txt": (1, js(JEST, tests_run=2, passed=(), broken=BAILED)),
+    "jest/json.txt": (1, js(f"Error: {JEST}", "/tmp/store/js/")),
+    "jest/load.txt": (1, Reading((Problem("Cannot find module './gone' from 'load.test.js'", "load.test.js", 1),), 1)),
+    "jest/plain.txt": (1, js(JEST, passed=())),
+    "jest/verbose.txt": (1, js(JEST)),
+    "jest/vitest.txt": (1, js(VITEST, passed=())),
+    "jest/vitest_bail.txt": (1, js(VITEST, tests_run=2, passed=(), broken=BAILED)),
+    "jest/vitest_json.txt": (1, js(VITEST, "/tmp/store/js/")),
+    "jest/vitest_load.txt": (1, Reading((Problem("Error: Cannot find module './gone'", "load.test.js", 1),), 1)),
+    "jest/vitest_unhandled.txt": (1, Reading((Problem("Error: late", "leak.test.js", 1),), 1)),
+    "jest/vitest_verbose.txt": (1, js(VITEST)),
+    "go_test/build.txt": (1, GO_UNBUILT),
+    "go_test/build_json.txt": (1, GO_UNBUILT),
+    "go_test/json.txt": (1, GO_NAMED),
     "go_test/none.txt": (0, Reading(tests_run=0, broken="it ran no test")),
     "go_test/panic.txt": (
         1,
         Reading(
-            (
-                Problem("panic: boom [recovered, repanicked]", test="store/tax.TestBoom"),
-                Problem("the package's tests failed", test="store/tax"),
-            ),
-            broken="the tests of store/tax stopped early: panic: boom [recovered, repanicked]",
+            (Problem(GO_PANIC, test="store/tax.TestBoom"), Problem(GO_PACKAGE, test="store/tax")),
+            broken=f"the tests of store/tax stopped early: {GO_PANIC}",
         ),
     ),
-    "go_test/plain.txt": (
-        1,
-        Reading(
-            (
-                Problem("failed", test="store/cart.TestTotal"),
-                Problem("got 2, want 3", "cart_test.go", 11, test="store/cart.TestTotal/a_b"),
-                Problem("the package's tests failed", test="store/cart"),
-            ),
-            passed=("store/tax",),
-        ),
-    ),
-    "go_test/verbose.txt": (
-        1,
-        Reading(
-            (
-                Problem("failed", test="store/cart.TestTotal"),
-                Problem("got 2, want 3", "cart_test.go", 11, test="store/cart.TestTotal/a_b"),
-            ),
-            tests_run=5,
-            passed=("store/cart.TestAdd", "store/cart.TestTotal/fine", "store/tax.TestTax"),
-        ),
-    ),
-    "go_build/import.txt": (
-        1,
-        Reading(
-            (Problem("no required module provides package example.com/gone; to add it:", "tax/tax.go", 3),),
-            broken="Go stopped checking at: no required module provides package example.com/gone; to add it:",
-        ),
-    ),
-    "go_build/json.txt": (
-        1,
-        Reading(
-            (
-                Problem("undefined: gone", "tax/tax.go", 3),
-                Problem("not enough arguments in call to rate", "tax/tax.go", 5),
-            )
-        ),
-    ),
-    "go_build/many.txt": (
-        1,
-        Reading(
-            (
-                Problem("undefined: g1", "tax/tax.go", 2),
-                Problem("undefined: g2", "tax/tax.go", 3),
-                Problem("undefined: g3", "tax/tax.go", 4),
-                Problem("undefined: g4", "tax/tax.go", 5),
-                Problem("undefined: g5", "tax/tax.go", 6),
-                Problem("undefined: g6", "tax/tax.go", 7),
-                Problem("undefined: g7", "tax/tax.go", 8),
-                Problem("undefined: g8", "tax/tax.go", 9),
-                Problem("undefined: g9", "tax/tax.go", 10),
-                Problem("undefined: g10", "tax/tax.go", 11),
-            ),
-            broken="Go stopped checking at: too many errors",
-        ),
-    ),
-    "go_build/plain.txt": (
-        1,
-        Reading(
-            (
-                Problem("undefined: gone", "tax/tax.go", 3),
-                Problem("not enough arguments in call to rate", "tax/tax.go", 5),
-            )
-        ),
-    ),
-    "go_build/vet.txt": (
-        1,
-        Reading((Problem('fmt.Printf format %d has arg "x" of wrong type string', "tax/tax.go", 5),)),
-    ),
-    "go_build/vet_json.txt": (
-        0,
-        Reading(
-            (
-                Problem(
-                    'fmt.Printf format %d has arg "x" of wrong type string',
-                    "/tmp/store/go/tax/tax.go",
-                    5,
-                    code="printf",
-                ),
-            )
-        ),
-    ),
-    "go_build/vet_json_types.txt": (
-        1,
-        Reading(
-            (Problem("not enough arguments in call to rate", "tax/tax.go", 5),),
-            broken="Go stopped checking at: not enough arguments in call to rate",
-        ),
-    ),
-    "go_build/vet_types.txt": (
-        1,
-        Reading(
-            (Problem("not enough arguments in call to rate", "tax/tax.go", 5),),
-            broken="Go stopped checking at: not enough arguments in call to rate",
-        ),
-    ),
+    "go_test/plain.txt": (1, Reading((*GO_FAILED, Problem(GO_PACKAGE, test="store/cart")), passed=("store/tax",))),
+    "go_test/verbose.txt": (1, GO_NAMED),
+    "go_build/import.txt": (1, Reading((Problem(GO_IMPORT, "tax/tax.go", 3),), broken=GO_STOPPED + GO_IMPORT)),
+    "go_build/json.txt": (1, Reading(GO_ERRORS)),
+    "go_build/many.txt": (1, Reading(GO_MANY, broken=GO_STOPPED + "too many errors")),
+    "go_build/plain.txt": (1, Reading(GO_ERRORS)),
+    "go_build/vet.txt": (1, Reading((VET,))),
+    "go_build/vet_json.txt": (0, Reading((replace(VET, path="/tmp/store/go/tax/tax.go", code="printf"),))),
+    "go_build/vet_json_types.txt": (1, VET_TYPES),
+    "go_build/vet_types.txt": (1, VET_TYPES),
     "cargo_test/abort.txt": (
         101,
         Reading(tests_run=0, broken="the tests of `--test api` crashed, or failed without a summary"),
     ),
-    "cargo_test/all.txt": (
-        101,
-        Reading(
-            (
-                Problem("assertion `left == right` failed", "src/lib.rs", 12, test="store (src/lib.rs)::totals"),
-                Problem("assertion `left == right` failed", "src/lib.rs", 5, test="store (doc)::src/lib.rs - one #2"),
-            ),
-            tests_run=6,
-            passed=(
-                "store (src/lib.rs)::adds",
-                "store (src/lib.rs)::panics",
-                "api (tests/api.rs)::adds",
-                "store (doc)::src/lib.rs - one",
-            ),
-        ),
-    ),
-    "cargo_test/build.txt": (
-        101,
-        Reading(
-            (Problem("mismatched types", "src/lib.rs", 2, code="E0308"),),
-            tests_run=0,
-            broken="cargo could not build the tests",
-        ),
-    ),
-    "cargo_test/doc.txt": (
-        101,
-        Reading(
-            (Problem("assertion `left == right` failed", "src/lib.rs", 5, test="store (doc)::src/lib.rs - one #2"),),
-            tests_run=5,
-            passed=(
-                "store (src/lib.rs)::adds",
-                "store (src/lib.rs)::panics",
-                "api (tests/api.rs)::adds",
-                "store (doc)::src/lib.rs - one",
-            ),
-        ),
-    ),
+    "cargo_test/all.txt": (101, Reading((UNIT, DOC), 6, CARGO_PASSED)),
+    "cargo_test/build.txt": (101, Reading((MISMATCH,), 0, broken="cargo could not build the tests")),
+    "cargo_test/doc.txt": (101, Reading((DOC,), 5, CARGO_PASSED)),
     "cargo_test/json.txt": (0, Reading(tests_run=1, passed=("api (tests/api.rs)::adds",))),
-    "cargo_test/quiet.txt": (
-        101,
-        Reading(
-            (
-                Problem("assertion `left == right` failed", "src/lib.rs", 12, test="totals"),
-                Problem("assertion `left == right` failed", "src/lib.rs", 5, test="src/lib.rs - one"),
-            ),
-            tests_run=6,
-        ),
-    ),
-    "cargo_test/stopped.txt": (
-        101,
-        Reading(
-            (Problem("assertion `left == right` failed", "src/lib.rs", 12, test="store (src/lib.rs)::totals"),),
-            tests_run=3,
-            passed=("store (src/lib.rs)::adds", "store (src/lib.rs)::panics"),
-            broken="cargo stopped at the first failed test binary; add --no-fail-fast to the command",
-        ),
-    ),
-    "cargo_check/clippy.txt": (
-        0,
-        Reading(
-            (
-                Problem("unused variable: `x`", "src/lib.rs", 2, is_warning=True),
-                Problem("unneeded `return` statement", "src/lib.rs", 3, is_warning=True),
-            )
-        ),
-    ),
-    "cargo_check/json.txt": (
-        101,
-        Reading(
-            (
-                Problem("unused import: `std::fmt`", "src/lib.rs", 4, code="unused_imports", is_warning=True),
-                Problem("mismatched types", "src/lib.rs", 2, code="E0308"),
-            )
-        ),
-    ),
-    "cargo_check/plain.txt": (
-        101,
-        Reading(
-            (
-                Problem("unused import: `std::fmt`", "src/lib.rs", 4, is_warning=True),
-                Problem("mismatched types", "src/lib.rs", 2, code="E0308"),
-            )
-        ),
-    ),
+    "cargo_test/quiet.txt": (101, Reading((replace(UNIT, test="totals"), replace(DOC, test="src/lib.rs - one")), 6)),
+    "cargo_test/stopped.txt": (101, Reading((UNIT,), 3, CARGO_PASSED[:2], CARGO_STOPPED)),
+    "cargo_check/clippy.txt": (0, Reading(CLIPPY)),
+    "cargo_check/json.txt": (101, Reading((replace(UNUSED, code="unused_imports"), MISMATCH))),
+    "cargo_check/plain.txt": (101, Reading((UNUSED, MISMATCH))),
     "cargo_check/short.txt": (
         101,
-        Reading(
-            (
-                Problem("unused import: `std::fmt`", "src/lib.rs", 4, is_warning=True),
-                Problem("mismatched types: expected `i32`, found `&str`", "src/lib.rs", 2, code="E0308"),
-            )
-        ),
+        Reading((UNUSED, replace(MISMATCH, message="mismatched types: expected `i32`, found `&str`"))),
     ),
 }
 
