@@ -156,9 +156,6 @@ class Verdict:
         if fork.passed and (result.passed or result.tests_run == len(result.problems)):
             still = {*result.passed, *(problem.test for problem in result.problems)}
             lost = sorted(set(map(self._against("fork").renamed, fork.passed)) - still)
-            # Without a count, the names are those of whole packages, whose failures have other names.
-            failed = [problem.test for problem in result.problems] if result.tests_run is None else []
-            lost = [test for test in lost if not any(name.startswith(test) for name in failed)]
             lost = [test for test in lost if not self._upstream_removed(test)]
             # Upstream may rename the class of a test that the fork added. Then only the merge has the new name.
             heirs = Counter[str]()
