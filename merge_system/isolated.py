@@ -1,6 +1,7 @@
 """Running one of the fork's configured commands away from the user's files and secrets."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,10 +10,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from merge_system.errors import MergeError
+
 # The command may execute upstream's code, so it gets only what tools need to find themselves and their caches.
 _PASSED = (
     "PATH HOME USER LANG LC_ALL TMPDIR TEMP TMP SYSTEMROOT COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA "
-    "XDG_CACHE_HOME XDG_CONFIG_HOME SSL_CERT_FILE SSL_CERT_DIR CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN "
+    "XDG_CACHE_HOME XDG_CONFIG_HOME SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE "
+    "CARGO_HOME RUSTUP_HOME RUSTUP_TOOLCHAIN "
     "GOPATH GOROOT GOCACHE GOMODCACHE GOTOOLCHAIN JAVA_HOME PYENV_ROOT PYENV_VERSION"
 ).split()
 
@@ -26,11 +30,21 @@ def minimal_environment(extra: Iterable[str]) -> dict[str, str]:
     return env
 
 
+def find_shell() -> str:
+    """The one that git runs hooks with, so that a committed command means the same on every system."""
+    if sys.platform != "win32":
+        return "/bin/sh"
+    git = shutil.which("git")
+    beside = (top / name for top in (Path(git).parents if git else ()) for name in ("bin/sh.exe", "usr/bin/sh.exe"))
+    if shell := next((str(path) for path in beside if path.is_file()), shutil.which("sh")):
+        return shell
+    raise MergeError("configured commands need the sh of Git for Windows. Install that, or put its sh.exe on PATH.")
+
+
 def run_command(command: str, folder: Path, timeout: float, env: Mapping[str, str], log: IO[bytes]) -> int | None:
     """The exit status, or None after a time-out. `log` is a file: a child that outlives us would hold a pipe open."""
     process = subprocess.Popen(
-        command,
-        shell=True,
+        [find_shell(), "-c", command],
         cwd=folder,
         env=env,
         start_new_session=True,

@@ -3,10 +3,11 @@
 import posixpath
 import re
 import shlex
-import shutil
 import subprocess
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from merge_system.isolated import find_shell
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PREFIXES = frozenset("! { } if then elif else fi while until do done exec time env nice nohup".split())
@@ -34,9 +35,7 @@ class Call(NamedTuple):
 def syntax_error(command: str) -> str:
     if "\0" in command:
         return "it holds a NUL byte"
-    if not (shell := shutil.which("sh")):
-        return ""
-    done = subprocess.run([shell, "-n"], input=command.encode(), capture_output=True)
+    done = subprocess.run([find_shell(), "-n"], input=command.encode(), capture_output=True)
     return done.stderr.decode(errors="replace").strip().split(": ", 2)[-1] if done.returncode else ""
 
 
