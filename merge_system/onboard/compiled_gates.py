@@ -29,11 +29,12 @@ def _has_go_modules(project: Project) -> bool:
         return True
     manifest = project.text("go.mod")
     home = os.environ.get("GOPATH", "").split(os.pathsep)[0] or Path.home() / "go"
+    cache = os.environ.get("GOMODCACHE") or Path(home, "pkg/mod")
     replaced = re.findall(r"(\S+)(?: v\S+)? =>", manifest)
     direct = re.findall(r"^(?:require)?[ \t]+([\w./~-]{1,200}) (v[\w.+-]{1,99})\s*$", manifest, re.MULTILINE)
     # The cache writes a capital as `!` and the small letter.
     folders = (re.sub("[A-Z]", r"!\g<0>", f"{name}@{at}").lower() for name, at in direct if name not in replaced)
-    return all(Path(home, "pkg/mod", folder).is_dir() for folder in folders)
+    return all(Path(cache, folder).is_dir() for folder in folders)
 
 
 def rust(project: Project) -> Iterator[SuggestedGate]:

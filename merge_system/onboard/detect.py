@@ -11,7 +11,7 @@ from merge_system.config import Gate
 from merge_system.git.repo import Repo
 from merge_system.onboard import compiled_gates, node_gates, python_gates
 from merge_system.onboard.locks import suggest_locks
-from merge_system.onboard.needs import gate_lacks
+from merge_system.onboard.needs import describe_lacks, gate_lacks
 from merge_system.onboard.project import Project, open_project
 from merge_system.onboard.sensitive import suggest_sensitive
 from merge_system.onboard.suggestions import SuggestedGate, Suggestions
@@ -74,6 +74,5 @@ def _free_name(wanted: str, taken: Collection[str]) -> str:
 
 def off_if_lacking(project: Project, gate: Gate, caution: str) -> SuggestedGate:
     """A gate is on only if `merge doctor` would pass it."""
-    lack = next(gate_lacks(project, gate), None)
-    reasons = (f"{lack.what}. {lack.remedy}" if lack else "", caution)
+    reasons = (describe_lacks(gate_lacks(project, gate), most=1), caution)
     return SuggestedGate(gate, " Also, ".join(filter(None, reasons)), caution)

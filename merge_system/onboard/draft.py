@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 from merge_system.config import Gate, LockFile, Model, Retention
 from merge_system.onboard.detect import off_if_lacking
 from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow
-from merge_system.onboard.needs import Lack, gate_lacks, lock_lacks, parser_lacks
+from merge_system.onboard.needs import describe_lacks, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.project import Project
 from merge_system.onboard.suggestions import SensitivePath, SuggestedGate, SuggestedLock, Suggestions
 from merge_system.patterns import matcher
@@ -97,7 +97,7 @@ class Drafter:
         if not row.on:
             reason = off_if_lacking(self._project, gate, caution).off
             return SuggestedGate(gate, reason or _SWITCHED_OFF), Remark("plain", reason and f"Off: {reason}")
-        if lacking := _said([*gate_lacks(self._project, gate), *parser_lacks(gate)]):
+        if lacking := describe_lacks([*gate_lacks(self._project, gate), *parser_lacks(gate)]):
             return SuggestedGate(gate), Remark("warn", f"{lacking} A gate that cannot run vetoes the merge.")
         return SuggestedGate(gate), Remark("warn", f"Suggested off: {caution}") if caution else _READY
 
@@ -107,7 +107,7 @@ class Drafter:
             return None
         rule = LockFile(match, command)
         note = next((lock.note for lock in self._found.lock_files if lock.rule == rule), "")
-        lacking = _said(lock_lacks(self._project, rule))
+        lacking = describe_lacks(lock_lacks(self._project, rule))
         if not row.on:
             return SuggestedLock(rule, lacking or _SWITCHED_OFF, note), Remark("plain", lacking and f"Off: {lacking}")
         remark = Remark("warn", lacking) if lacking else Remark("plain", note) if note else _READY
@@ -164,7 +164,3 @@ def _is_filled(fields: dict[str, str]) -> bool:
     if missing := [label for label, value in fields.items() if not value]:
         raise ValueError(f"Enter {missing[0]}.")
     return True
-
-
-def _said(lacks: Iterable[Lack]) -> str:
-    return " ".join(dict.fromkeys(f"{lack.what}. {lack.remedy}" for lack in lacks))

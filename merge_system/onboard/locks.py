@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from merge_system.config import LockFile
-from merge_system.onboard.needs import lock_lacks
+from merge_system.onboard.needs import describe_lacks, lock_lacks
 from merge_system.onboard.project import Project, literal_pattern
 from merge_system.onboard.suggestions import SuggestedLock
 
@@ -40,5 +40,4 @@ def suggest_locks(project: Project) -> Iterator[SuggestedLock]:
 
 
 def _suggest(project: Project, rule: LockFile, note: str) -> SuggestedLock:
-    lack = next(lock_lacks(project, rule), None)
-    return SuggestedLock(rule, f"{lack.what}. {lack.remedy}" if lack else "", note)
+    return SuggestedLock(rule, describe_lacks(lock_lacks(project, rule), most=1), note)

@@ -5,7 +5,8 @@ import posixpath
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,10 @@ class Lack(NamedTuple):
     certain: bool = True
 
 
+def describe_lacks(lacks: Iterable[Lack], most: int | None = None) -> str:
+    return " ".join(dict.fromkeys(f"{lack.what}. {lack.remedy}" for lack in islice(lacks, most)))
+
+
 def gate_lacks(project: Project, gate: Gate) -> Iterator[Lack]:
     folder = posixpath.normpath(gate.folder)
     if folder != "." and folder not in project.folders:
@@ -37,8 +42,8 @@ def gate_lacks(project: Project, gate: Gate) -> Iterator[Lack]:
         yield from faults  # the programs in them are missing too, for the same cause
         return
     if gate.setup:
-        yield from command_lacks(project, gate.setup, folder, gate.env)
-    yield from command_lacks(project, gate.command, folder, gate.env, links, prepared=bool(gate.setup))
+        yield from _command_lacks(project, gate.setup, folder, gate.env)
+    yield from _command_lacks(project, gate.command, folder, gate.env, links, prepared=bool(gate.setup))
 
 
 def parser_lacks(gate: Gate) -> Iterator[Lack]:
@@ -50,7 +55,7 @@ def parser_lacks(gate: Gate) -> Iterator[Lack]:
 
 def lock_lacks(project: Project, rule: LockFile) -> Iterator[Lack]:
     path = next(filter(matcher((rule.match,)), project.files), None)
-    for lack in command_lacks(project, rule.command, posixpath.dirname(path or "") or ".", rule.env):
+    for lack in _command_lacks(project, rule.command, posixpath.dirname(path or "") or ".", rule.env):
         yield lack._replace(remedy="Install it, or correct the command.")
     if path is None:
         yield Lack("it matches no tracked file", "Correct `match`, or remove the entry.", certain=False)
@@ -64,7 +69,7 @@ def _link_lack(project: Project, link: str) -> Lack | None:
     return None
 
 
-def command_lacks(
+def _command_lacks(
     project: Project,
     command: str,
     folder: str,

@@ -17,12 +17,11 @@ def claim(repo: Repo) -> bool:
 
     import platformdirs
 
-    # Linked working trees share this folder, and so the offer.
-    shared = repo.text("rev-parse", "--path-format=absolute", "--git-common-dir")
     try:
         folder = platformdirs.user_state_path("merge-system") / "offered"
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / hashlib.sha256(os.fsencode(shared)).hexdigest()).touch(exist_ok=False)
+        # Linked working trees share their common folder, and so the offer.
+        (folder / hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()).touch(exist_ok=False)
     except OSError:
         return False
     return True
