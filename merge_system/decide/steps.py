@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits
-from merge_system.decide.locks import regenerate_locks
+from merge_system.decide.locks import with_locks
 from merge_system.errors import MergeError
 from merge_system.scan.host import Scan
 from merge_system.trailers import Waiver
@@ -17,7 +17,7 @@ def decide(
     """Without `announce`, which names each configured command before it starts, none is run."""
     for step in steps:
         decisions = decisions.then(step(plan, decisions))
-    return decisions.then(regenerate_locks(plan, decisions, announce)) if announce else decisions
+    return with_locks(plan, decisions, announce) if announce else decisions
 
 
 def answering(names: list[str], choice: str, reason: str) -> Step:

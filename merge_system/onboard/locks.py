@@ -9,8 +9,7 @@ from merge_system.onboard.project import Project, literal_pattern
 from merge_system.onboard.suggestions import SuggestedLock
 
 _NPM = "npm install --package-lock-only --ignore-scripts"
-# Without --fix-lockfile, pnpm accepts a half-merged file that lists a dependency and lacks its entry.
-_PNPM = "pnpm install --lockfile-only --fix-lockfile --ignore-scripts"
+_PNPM = "pnpm install --lockfile-only --ignore-scripts"
 _BUN = "bun install --lockfile-only --ignore-scripts"
 _BUILDS = "It may run a source package's build script, to learn that package's dependencies."
 _COMMANDS = {
@@ -23,7 +22,10 @@ _COMMANDS = {
     "pdm.lock": ("pdm lock --update-reuse --skip :all", _BUILDS),
     "Cargo.lock": ("cargo update --workspace", ""),
     "go.sum": ("go mod tidy", ""),
-    "composer.lock": ("composer update --minimal-changes --no-install --no-scripts --no-plugins", ""),
+    "composer.lock": (
+        "composer update --minimal-changes --no-install --no-scripts --no-plugins",
+        "It needs Composer 2.7 or newer.",
+    ),
     "Gemfile.lock": ("bundle lock", "It runs the merged Gemfile, which is Ruby."),
 }
 

@@ -1,0 +1,113 @@
+"""The versions that a lock file pins, and whether a merged one keeps those of both sides."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from posixpath import basename
+from typing import Literal, NamedTuple
+
+from merge_system.git.repo import decode
+
+_NPM = r'^\s+"(?:[^"\n]*/)?node_modules/([^"\n]+)": \{\n(?:\s+"name": .*\n)?\s+"version": "(.*)"'
+_PYTHON = r'^\[\[package\]\]\nname = "(.*)"\nversion = "(.*)"\n(?!source = \{ (?:editable|virtual) )'
+# How an entry begins, with its name and version. The project's own packages are left out: manifests decide those.
+_ENTRIES = {
+    "package-lock.json": _NPM,
+    "npm-shrinkwrap.json": _NPM,
+    "pnpm-lock.yaml": r"^  '?/?(@?[^@\s]+)@([^\s(']+).*:\n(?=    resolution:)",
+    "yarn.lock": r'^(?!.*@workspace:)"?(@?[^@\s]+)@.*:\n  version:? "?([^"\n]+)',
+    "bun.lock": r'^    "[^"\n]+": \["(@?[^@\n]+)@([^"\n]+)"',
+    "uv.lock": _PYTHON,
+    "poetry.lock": _PYTHON,
+    "pdm.lock": _PYTHON,
+    "Cargo.lock": r'^name = "(.*)"\nversion = "(.*)"\n(?=source)',
+    "composer.lock": r'^ {12}"name": "(.*)",\n {12}"version": "(.*)"',
+    # A platform is an entry without a version. A git source's revision stands before its gems.
+    "Gemfile.lock": r"^(?:    (?=\S+ \()|  (?=[a-z][\w.-]*$)|  remote: (?=.*\n  revision))(\S+)(?: \((.*)\))?",
+    # go.mod has the pins, so each checksum stands alone.
+    "go.sum": r"^(\S+ \S+) (\S+)",
+}
+_SOURCE = re.compile(r'^\s*"?(?:resolved|resolution|source|(?:resolved_)?reference|revision)"?[: ].*[^,\n]', re.M)
+_COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
+_RELEASE = re.compile(r"v?\d{1,20}(?:\.\d{1,20})*")
+
+
+class Pin(NamedTuple):
+    version: str
+    source: str = ""
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        """Empty for a version that has no plain order."""
+        return tuple(map(int, self.version.lstrip("v").split("."))) if _RELEASE.fullmatch(self.version) else ()
+
+
+Pins = Mapping[str, set[Pin]]
+"""By package."""
+
+
+class Difference(NamedTuple):
+    """`absent` is for a package that the result does not have at all, and `raised` for one that it has newer."""
+
+    kind: Literal["lost", "absent", "raised"]
+    name: str
+    said: str
+
+
+def read_pins(path: str, content: bytes) -> Pins:
+    """Empty for a format that is not known."""
+    text, pattern = decode(content).replace("\r\n", "\n"), _ENTRIES.get(basename(path))
+    pins = defaultdict(set)
+    for entry, following in pairwise([*re.finditer(pattern, text, re.M), None]) if pattern else ():
+        assert entry is not None
+        body = text[entry.end() : following.start() if following else None]
+        pins[entry[1]].add(Pin(entry[2] or "", "".join(_SOURCE.findall(body)).strip()))
+    return dict(pins)
+
+
+def lines_as_pins(content: bytes) -> Pins:
+    """Where the format is not known, any line may be a pin."""
+    return {"line": {Pin(f"`{line.strip()}`") for line in decode(content).splitlines()}}
+
+
+def differences(base: Pins, own: Pins, other: Pins, result: Pins) -> Iterator[Difference]:
+    """Where `result` departs from the side `own`, other than by a change that only the `other` side made."""
+    for name, pins in sorted(own.items()):
+        before, theirs, now = (found.get(name, set()) for found in (base, other, result))
+        dropped = before - pins
+        is_lost = False
+        for pin in sorted(pins - now - (before - theirs)):
+            said = f"{name} {pin.version}".strip()
+            # What both sides pin suits both manifests, so nothing calls for a newer version.
+            may_rise = pin not in theirs and not _is_held_back(pin, pins - before, dropped)
+            if not now:
+                yield Difference("absent", name, said)
+            elif may_rise and (newer := _successor(pin, now - pins)):
+                yield Difference("raised", name, f"{said} to {newer.version}")
+            elif not _is_mirrored(pin, before, now):
+                is_lost, is_there = True, any(found.version == pin.version for found in now)
+                yield Difference("lost", name, said + " from that source" * is_there)
+        # Of several versions of one package, a side may have moved every user of one to another.
+        for pin in () if is_lost else sorted(dropped & now):
+            yield Difference("lost", name, f"removal of {name} {pin.version}")
+
+
+def _successor(pin: Pin, candidates: set[Pin]) -> Pin | None:
+    """A lock may hold several major versions of a package, so the pin's own is looked at first."""
+    rivals = [found for found in candidates if found.release[:1] == pin.release[:1]] or candidates
+    lowest = min(rivals, key=lambda found: found.release, default=None)
+    return lowest if lowest and pin.release and lowest.release > pin.release else None
+
+
+def _is_held_back(pin: Pin, added: set[Pin], dropped: set[Pin]) -> bool:
+    """A side that lowered a version, or took it from another source, does not want a newer one."""
+    return any(old.release >= pin.release and all(old.release >= new.release for new in added) for old in dropped)
+
+
+def _is_mirrored(pin: Pin, before: set[Pin], now: set[Pin]) -> bool:
+    """A version that is new to the lock is looked up in the fork's registry, whose address may differ."""
+    commits = _COMMIT.findall(pin.source)
+    return all(old.version != pin.version for old in before) and any(
+        new.version == pin.version and _COMMIT.findall(new.source) == commits for new in now
+    )
