@@ -1,12 +1,15 @@
 """What holds for every model and coding agent: which files it may see, and which of its results may stand."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from merge_system.config import CONFIG_PATH, trust_level
 from merge_system.decide.decisions import Decisions, Plan
-from merge_system.git.objects import Edits
+from merge_system.git.objects import Edits, Tree
 from merge_system.patterns import matcher
 from merge_system.pipeline import review_plan
 from merge_system.plan.nature import Classifier
@@ -15,18 +18,8 @@ from merge_system.scan.host import Reported
 from merge_system.text.secrets import find_secrets
 from merge_system.trailers import Answer
 
-_KEY_FILES = (
-    ".env",
-    ".env.*",
-    "*.env",
-    "*.pem",
-    "*.key",
-    "id_rsa*",
-    "id_ed25519*",
-    ".npmrc",
-    ".pypirc",
-    ".netrc",
-    "*.tfvars",
+_KEY_FILES = tuple(
+    ".env .env.* *.env *.pem *.key id_rsa* id_dsa* id_ecdsa* id_ed25519* .npmrc .pypirc .netrc *.tfvars".split()
 )
 
 
@@ -40,25 +33,65 @@ def why_withheld(plan: Plan, path: str) -> str | None:
         change = FileChange(path, path, path, path, survey.base.get(path), entry, entry, entry)
         classifier = Classifier(plan.config, survey.attributes)
         nature, sensitive = classifier.natures([change], survey.blobs)[path], classifier.is_sensitive(change)
-    if any(name.lower().startswith(CONFIG_PATH.partition("/")[0] + "/") for name in change.names):
+    names = [name.lower() for name in change.names]
+    if any(name.startswith(CONFIG_PATH.partition("/")[0] + "/") for name in names):
         return "it is merge's own config"
-    if sensitive or any(map(matcher(_KEY_FILES), change.names)):
+    if sensitive or any(map(matcher(_KEY_FILES), names)):
         return "it is security-sensitive"
     if nature != "text":
         return f"it is a {nature} file"
     contents = [survey.blobs.read(entry) for entry in change.versions]
     if None in contents or not all(entry.is_file for entry in change.versions if entry):
         return "it is a link, a submodule or too large"
-    kinds = (kind for content in contents for kind, _ in find_secrets(content or b""))
+    return _why_secret(filter(None, contents))
+
+
+def _why_secret(contents: Iterable[bytes]) -> str | None:
+    kinds = (kind for content in contents for kind, _ in find_secrets(content))
     return f"it holds what looks like a secret ({kind})" if (kind := next(kinds, None)) else None
 
 
-def told(plan: Plan, message: str) -> str:
-    """What a model may hear of a finding. One in an open file may quote a withheld one, such as for a signature."""
-    named = (path for path, file in plan.files.items() if any(name in message for name in file.change.names))
-    if any(find_secrets(message.encode(errors="replace"))) or any(why_withheld(plan, path) for path in named):
-        return "the result does not fit something that may not be shown to a model"
-    return message
+class Secrecy:
+    """Which files and which messages are kept from a model, while the merge stands at `result`."""
+
+    def __init__(self, plan: Plan, result: Tree) -> None:
+        self._plan, self._result = plan, result
+        self._reasons: dict[str, str | None] = {}
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        """Every name that a file has had, with its path in the plan."""
+        files = self._plan.files
+        renamed = {name: path for path, file in files.items() for name in file.change.names}
+        return {path: path for path in (*self._plan.survey.fork, *self._result)} | renamed | {p: p for p in files}
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        survey = self._plan.survey
+        trees = (survey.base, survey.fork, survey.upstream, self._result)
+        survey.blobs.prefetch(tree.get(path) for path in paths for tree in trees)
+
+    def withheld(self, path: str) -> str | None:
+        if path not in self._reasons:
+            reasons = (why_withheld(self._plan, name) for name in (self._paths.get(path, path), path))
+            # A hand edit may hold more than the three versions do.
+            current = self._plan.survey.blobs.read(self._result.get(path)) or b""
+            self._reasons[path] = next(filter(None, reasons), None) or _why_secret([current])
+        return self._reasons[path]
+
+    def withheld_source(self, scanner: str, path: str) -> str | None:
+        """Why nothing that `scanner` says of `path` may be passed on. A command or a crash names no source."""
+        if path and (reason := self.withheld(path)):
+            return reason
+        if scanner == "gates" or not path:
+            return "its text could quote any file; a person reads it with `merge status`"
+        return None
+
+    def withheld_message(self, text: str) -> str | None:
+        """A scanner names the file that it quotes, so a text that names a withheld one is held back whole."""
+        for name in self._paths:
+            if name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) and self.withheld(name):
+                return f"it may quote {name}"
+        return _why_secret([text.encode(errors="replace")])
 
 
 def _names(plan: Plan, path: str) -> list[str]:

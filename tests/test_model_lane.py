@@ -255,6 +255,16 @@ def test_feedback_does_not_quote_a_withheld_file(fork, server):
     assert not any("pepper_name" in call["prompt"] for call in server.calls)
 
 
+def test_feedback_does_not_quote_a_crash(fork, server, monkeypatch):
+    def crash(*_):
+        raise ValueError("pepper_name")
+
+    monkeypatch.setattr("merge_system.scanners.model_output.check_comments", crash)
+    result = build(fork, server).plan()
+    assert "pepper_name" in json.dumps(result.files["test_shop.py"]["model"]["attempts"])
+    assert not any("pepper_name" in call["prompt"] for call in server.calls)
+
+
 def test_a_sheets_proposal_means_only_what_it_showed(fork, server, tmp_path):
     before = build(fork, server).head
     fork.plan("--no-model", "--output", tmp_path / "out")

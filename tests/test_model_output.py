@@ -1,17 +1,26 @@
 """A model's results on trial: honest ones pass, and each kind of lie is named."""
 
-import pytest
+from contextlib import contextmanager
 
-from merge_system.cage import objections
+import pytest
+from support import Link, configured, lines
+
+from merge_system.cage import Secrecy, objections
 from merge_system.commands import Session
 from merge_system.decide.decisions import Decisions
+from merge_system.git.objects import edited
 from merge_system.git.repo import open_repo
 from merge_system.pipeline import quiet
 
 
-def trial(fork, path, text):
+@contextmanager
+def planned(fork):
     with open_repo(fork.path).scratch() as repo:
-        plan = Session(repo, None, quiet).dry_run("upstream", None, []).review.plan
+        yield Session(repo, None, quiet).plan("upstream", None)
+
+
+def trial(fork, path, text):
+    with planned(fork) as plan:
         found = objections(plan, Decisions(), {path: plan.survey.blobs.add(text.encode())})
     return [veto.finding for veto in found.get(path, ())]
 
@@ -168,3 +177,21 @@ def test_a_stale_call_may_be_mended(fork, upstream, old, new):
 def test_a_mend_may_not_guess(fork, call):
     fork.build({"lib.py": LIBRARY}, {"bill.py": CALLER}, TAXED)
     assert trial(fork, "bill.py", CALLER.replace("total(items)", call))
+
+
+TOKEN = "ghp_" + "a1" * 18
+
+
+def test_what_is_withheld(fork):
+    untouched = {"auth.py": "x\n", "Site.PEM": "x\n", "id_ecdsa": "x\n", "link": Link("open.py"), "vendor/a.py": "x\n"}
+    untouched |= configured()
+    base = {"open.py": "x\n", "typed.py": "x\n", "was.py": TOKEN, ".env": lines("e")}
+    fork.build(base | untouched, {"was.py": "x\n"}, {".env": None, "settings": lines("e")})
+    with planned(fork) as plan:
+        secrecy = Secrecy(plan, edited(plan.tree, {"typed.py": plan.survey.blobs.add(TOKEN.encode())}))
+        assert set(filter(secrecy.withheld, plan.tree)) == {*untouched, "typed.py", "was.py", "settings"}
+        for message in ("`x` in auth.py:1", "see ./auth.py.", "--- a/.env", f"`{TOKEN}` is lost"):
+            assert secrecy.withheld_message(message), message
+        assert not secrecy.withheld_message("`os.environ` in open.py is unlinked")
+        sources = [("gates", "open.py"), ("policy", ""), ("policy", "auth.py"), ("policy", "open.py")]
+        assert [bool(secrecy.withheld_source(*source)) for source in sources] == [True, True, True, False]

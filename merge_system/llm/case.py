@@ -1,7 +1,9 @@
 """One conflicted file on its way through the executor's rounds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from merge_system.cage import Secrecy
 from merge_system.decide.advice import Attempt
 from merge_system.decide.questions import Question
 from merge_system.llm import roles
@@ -13,6 +15,12 @@ from merge_system.text.draft import Draft
 STRIKES = 3
 _MAX_FAULTS = 5
 _MAX_REMEMBERED = 4000
+_WITHHELD = "the result does not fit something that may not be shown to a model"
+
+
+class _Fault(NamedTuple):
+    for_person: str
+    for_model: str
 
 
 class Case:
@@ -23,7 +31,7 @@ class Case:
         self.briefs = [briefs.conflict(question.file.change, draft, number) for number in range(len(self._regions))]
         self._newline = b"\r\n" if b"\r\n" in draft.render()[:8000] else b"\n"
         self._refused: list[list[tuple[str, Sequence[str]]]] = [[] for _ in self._regions]
-        self._faults: dict[int, list[str]] = {}
+        self._faults: dict[int, list[_Fault]] = {}
         self._said: dict[int, str] = {}
         self.texts: dict[int, bytes] = {}
         self.attempts: list[Attempt] = []
@@ -41,9 +49,10 @@ class Case:
             self.texts[number] = roles.read_resolution(reply, self._regions[number], self._newline)
             self._said[number] = self.texts[number].decode(errors="replace")
         except roles.Malformed as error:
-            self._faults[number] = [str(error)]
+            self.refuse(str(error), number)
         except roles.Unsure:
-            self._faults[number], self.is_over = ["the model is unsure"], True
+            self.refuse("the model is unsure", number)
+            self.is_over = True
 
     @property
     def is_whole(self) -> bool:
@@ -61,14 +70,17 @@ class Case:
             brief + quoted("RESULT", text) for brief, text in zip(self.briefs, self.ordered_texts, strict=True)
         )
 
-    def veto(self, vetoes: Sequence[Reported]) -> None:
+    def veto(self, vetoes: Sequence[Reported], secrecy: Secrecy) -> None:
         for veto in vetoes:
-            line = veto.finding.line
-            self.object(f"{veto.scanner}: {veto.finding.message}", [self._nearest(line)] if line else None)
+            finding, fault = veto.finding, f"{veto.scanner}: {veto.finding.message}"
+            is_withheld = secrecy.withheld_source(veto.scanner, finding.path) or secrecy.withheld_message(fault)
+            number = self._nearest(finding.line) if finding.line else None
+            self.refuse(fault, number, for_model=_WITHHELD if is_withheld else fault)
 
-    def object(self, fault: str, numbers: Sequence[int] | None = None) -> None:
-        for number in numbers or range(len(self._regions)):
-            self._faults.setdefault(number, []).append(fault)
+    def refuse(self, fault: str, number: int | None = None, *, for_model: str = "") -> None:
+        """Without a conflict's `number`, the fault counts against all."""
+        for own in range(len(self._regions)) if number is None else [number]:
+            self._faults.setdefault(own, []).append(_Fault(fault, for_model or fault))
 
     def _nearest(self, line: int) -> int:
         distances, at, texts = [], 1, iter(self.ordered_texts)
@@ -78,16 +90,16 @@ class Case:
                 distances.append(max(start - line, line - at + 1, 0))
         return distances.index(min(distances))
 
-    def end_round(self, told: Callable[[str], str]) -> bool:
-        """Whether it was a strike. The person gets each fault whole, and the model as it is `told`."""
+    def end_round(self) -> bool:
+        """Whether it was a strike."""
         if not self._faults:
             return False
         said = {number: self._said[number][:_MAX_REMEMBERED] for number in sorted(self._faults)}
         for number, faults in self._faults.items():
-            self._refused[number].append((said[number], list(map(told, faults[:_MAX_FAULTS]))))
+            self._refused[number].append((said[number], [fault.for_model for fault in faults[:_MAX_FAULTS]]))
             self.texts.pop(number, None)
-        faults = list(dict.fromkeys(fault for own in self._faults.values() for fault in own))
-        self.attempts.append(Attempt(tuple(said.values()), tuple(faults[:_MAX_FAULTS])))
+        distinct = list(dict.fromkeys(fault.for_person for own in self._faults.values() for fault in own))
+        self.attempts.append(Attempt(tuple(said.values()), tuple(distinct[:_MAX_FAULTS])))
         self._faults = {}
         self.is_over |= len(self.attempts) >= STRIKES
         return True

@@ -7,7 +7,7 @@ from threading import Thread
 
 from msgspec.structs import replace
 
-from merge_system.cage import may_apply, objections, told, why_withheld
+from merge_system.cage import Secrecy, may_apply, objections
 from merge_system.config import Model
 from merge_system.decide.advice import Advice, Exchange
 from merge_system.decide.decisions import Decisions, Plan
@@ -31,6 +31,7 @@ class Lane:
     def __init__(self, plan: Plan, settings: Model, decisions: Decisions, settled: Collection[str] = ()) -> None:
         self._plan, self._settings, self._decisions = plan, settings, decisions
         self._client, self._briefs = Client(settings), Briefs(plan)
+        self._secrecy = Secrecy(plan, plan.result(decisions))
         self._advice: dict[str, Advice] = defaultdict(Advice)
         self._failures: list[str] = []
         still_open = plan.open_questions(decisions)
@@ -40,13 +41,13 @@ class Lane:
         files = [
             plan.files[path] for path in wanted if plan.files[path].change.fork and plan.files[path].change.upstream
         ]
-        plan.survey.blobs.prefetch(entry for file in files for entry in file.change.versions)
+        self._secrecy.prefetch(name for file in files for name in file.change.names)
         read_histories(plan.survey, [file.change for file in files])
         self._cases: list[Case] = []
         self._to_analyse: dict[str, Prompt] = {}
         for file in sorted(files, key=lambda file: -file.risk):
             path = file.change.path
-            if reason := why_withheld(plan, path):
+            if reason := self._secrecy.withheld(path):
                 self.withheld[path] = reason
                 continue
             draft = still_open[path].draft if file.ask == "conflict" else None
@@ -93,7 +94,7 @@ class Lane:
         cases = self._cases
         while cases := [case for case in cases if not case.is_over]:
             self._judge(self._scan(self._propose(cases)))
-            cases = [case for case in cases if case.end_round(lambda fault: told(self._plan, fault))]
+            cases = [case for case in cases if case.end_round()]
         for case in self._cases:
             self._update(case.path, attempts=tuple(case.attempts))
         self._analyse()
@@ -138,7 +139,7 @@ class Lane:
         edits = {case.path: store(blobs, case.question.file.change, case.content()) for case in cases}
         vetoes = objections(self._plan, self._decisions, edits) if cases else {}
         for case in cases:
-            case.veto(vetoes.get(case.path, ()))
+            case.veto(vetoes.get(case.path, ()), self._secrecy)
         return [case for case in cases if case.path not in vetoes]
 
     def _judge(self, cases: Sequence[Case]) -> None:
@@ -158,7 +159,7 @@ class Lane:
                 held = f"the judge gave no verdict: {error}"
             for place, case in enumerate(group):
                 if place in blocked:
-                    case.object(f"the judge: {blocked[place]}")
+                    case.refuse(f"the judge: {blocked[place]}")
                     continue
                 is_applied = not held and may_apply(self._plan, case.path)
                 model = self._client.model_for("executor")
