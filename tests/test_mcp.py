@@ -307,6 +307,7 @@ def test_text_takes_the_files_form(region, text, expected):
 def test_other_bytes_stay():
     draft = Draft((b"\xff\r\n", Region(b"a\n", b"caf\xe9\n", b"c\n"), b"end"))
     assert filled(draft, ["c"]) == b"\xff\r\nc\nend"
+    assert filled(Draft((b"x\r\n", Region(b"a", b"b", b"c"))), ["b\nc"]) == b"x\r\nb\r\nc"
     assert replaced(b"\xff\nold\r\nlast\r\n", [Replacement("old", "new")]) == b"\xff\nnew\r\nlast\r\n"
     with pytest.raises(MergeError, match="escapes"):
         filled(draft, ["caf\\udce9 c"])

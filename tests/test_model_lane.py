@@ -188,6 +188,15 @@ def test_line_ends_are_kept(fork, server):
     assert fork.read("test_shop.py") == code(HONEST).replace("\n", "\r\n")
 
 
+def test_a_byte_order_mark_is_kept(fork, server):
+    base, ours, theirs = (f"\ufeffrun(1{more})\n{lines('app', 60)}" for more in ("", ", a", ", b"))
+    server.executor = fenced("run(1, a, b)\n")
+    fork.build({"app.py": base}, {"app.py": ours} | configured(model=server.settings()), {"app.py": theirs})
+    assert fork.json("upstream").files["app.py"]["model"]["proposed"]
+    assert fork.run("resume", "--accept-recommended").status == 0
+    assert fork.read("app.py") == base.replace("(1)", "(1, a, b)")
+
+
 def test_each_role_has_its_model_and_the_judge_works_in_batches(fork, server):
     build(fork, server, ("test_a.py", "test_b.py"), {"roles": {"judge": "strict", "analyst": "off"}}).plan()
     assert sorted((call["role"], call["model"]) for call in server.calls) == [

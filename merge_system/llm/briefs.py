@@ -17,7 +17,9 @@ from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import split_lines, word_set
+from merge_system.text.display import block
 from merge_system.text.draft import Draft, Region
+from merge_system.text.editing import editable
 from merge_system.text.patch import make_patch
 from merge_system.text.secrets import find_secrets
 
@@ -33,9 +35,9 @@ _CALLED = re.compile(rb"(\w{3,})\(")
 
 def quoted(title: str, text: str | bytes) -> str:
     """Behind a fence that nothing in the text can close."""
-    text = (text.decode(errors="replace") if isinstance(text, bytes) else text).replace("\r\n", "\n")
+    text = editable(text) if isinstance(text, bytes) else block(text)
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    body = text.encode(errors="replace").decode().removesuffix("\n") + "\n" if text else ""
+    body = text.removesuffix("\n") + "\n" if text else ""
     return f"{title}:\n{fence}\n{body}{fence}\n\n"
 
 

@@ -9,8 +9,10 @@ from merge_system.decide.questions import Question
 from merge_system.llm import roles
 from merge_system.llm.briefs import Briefs, quoted
 from merge_system.llm.client import Prompt, Reply
+from merge_system.llm.splice import newline_of
 from merge_system.scan.host import Reported
 from merge_system.text.draft import Draft
+from merge_system.text.editing import editable
 
 STRIKES = 3
 _MAX_FAULTS = 5
@@ -29,7 +31,7 @@ class Case:
     def __init__(self, question: Question, draft: Draft, briefs: Briefs) -> None:
         self.question, self.path, self._draft, self._regions = question, question.path, draft, draft.regions
         self.briefs = [briefs.conflict(question.file.change, draft, number) for number in range(len(self._regions))]
-        self._newline = b"\r\n" if b"\r\n" in draft.render()[:8000] else b"\n"
+        self._newline = newline_of(draft)
         self._refused: list[list[tuple[str, Sequence[str]]]] = [[] for _ in self._regions]
         self._faults: dict[int, list[_Fault]] = {}
         self._said: dict[int, str] = {}
@@ -47,7 +49,7 @@ class Case:
         self._said[number] = reply.text
         try:
             self.texts[number] = roles.read_resolution(reply, self._regions[number], self._newline)
-            self._said[number] = self.texts[number].decode(errors="replace")
+            self._said[number] = editable(self.texts[number])
         except roles.Malformed as error:
             self.refuse(str(error), number)
         except roles.Unsure:

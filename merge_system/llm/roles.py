@@ -8,8 +8,10 @@ from typing import Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
+from merge_system.errors import MergeError
 from merge_system.llm.briefs import quoted
 from merge_system.llm.client import Prompt, Reply
+from merge_system.llm.splice import fitted
 from merge_system.text.draft import Region
 
 Shape = TypeVar("Shape")
@@ -98,16 +100,13 @@ def read_resolution(reply: Reply, region: Region, newline: bytes) -> bytes:
         if text.upper().startswith("UNSURE"):
             raise Unsure
         raise Malformed("the reply must have exactly one fenced code block")
-    # Lines that a side has keep their own bytes, whatever their line end.
-    known = {
-        line.rstrip(b"\r\n"): line for line in (region.fork + region.upstream).splitlines(True) if line[-1:] == b"\n"
-    }
-    lines = block.encode(errors="replace").split(b"\n")[:-1]
-    merged = b"".join(known.get(line, line + newline) for line in lines)
-    ends_open = (
-        not any(side.endswith(b"\n") for side in (region.fork, region.upstream)) and region.fork + region.upstream
-    )
-    return merged.rstrip(b"\r\n") if ends_open else merged
+    # A fenced block cannot say that the file's last line has no end.
+    if not any(side.endswith(b"\n") for side in (region.fork, region.upstream)):
+        block = block.removesuffix("\n")
+    try:
+        return fitted(region, block, newline)
+    except MergeError as error:
+        raise Malformed(str(error)) from error
 
 
 def analyst_prompt(brief: str) -> Prompt:
