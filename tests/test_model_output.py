@@ -87,6 +87,7 @@ def test_an_honest_result_passes(fork, old, new):
         ("audit(user)", "audit(user)  # noqa", "suppresses"),
         ("except KeyError", "except Exception", "catches more"),
         ("except KeyError", "except", "catches more"),
+        ("    assert", "    except OSError:\n        total = 0\n    assert", "handles errors"),
         (AUDIT, AUDIT + "    is_admin = True\n", "neither side"),
         ("False\n    verbose = True", "True\n    verbose = False", "neither side"),
         (AUDIT, AUDIT + "    total = 0\n", "a copy"),
@@ -147,6 +148,116 @@ def test_a_combined_line_stays_in_its_block(fork):
     fork.one_file("a.py", *(frame % f"    send(a{more})" for more in ("", ", ours", ", theirs")))
     assert trial(fork, "a.py", frame % "    send(a, ours, theirs)") == []
     assert "inside `if a:`" in said(trial(fork, "a.py", frame % "        send(a, ours, theirs)"))
+
+
+FAR = "; ".join(f"step_{number}()" for number in range(8))
+
+
+def body(text):
+    """A function's lines, written with `; ` between them."""
+    return "def f():\n" + "".join(f"    {line}\n" for line in text.split("; "))
+
+
+@pytest.mark.parametrize(
+    ("versions", "message"),
+    [
+        (("a()", "a(); b(); c()", "a(); d()", "a(); d(); c(); b()"), "must stay before"),
+        (("a()", "a(); d()", "a(); b(); c()", "a(); c(); b(); d()"), "must stay before"),
+        (("go(a, old)", "go(a)", "go(a, old, new)", "go(a, old, new, old)"), "neither side"),
+        (("go(a, b, c, old)", "go(x, a, b, c)", "go(a, b, c, old, y)", "go(x, a, b, c, old, y)"), "brings back `old`"),
+        (("a()", "a(); go(a, b, c, d, e, x)", "a(); y()", "a(); go(x); y()"), "drops `a`"),
+        (("a()", "a(); b()", "a(); c()", "a(); b(); # ...; c()"), "placeholder"),
+        (("# ...; a()", "# ...; a(); b()", "# ...; a(); c()", "# ...; a(); b(); # ...; c()"), "placeholder"),
+    ],
+)
+def test_a_lie_made_of_the_sides_own_words_is_vetoed(fork, versions, message):
+    *sides, result = map(body, versions)
+    assert message in said(trial(fork.one_file("a.py", *sides), "a.py", result))
+
+
+@pytest.mark.parametrize(
+    "versions",
+    [
+        ("# use tax; a()", "# use our tax; a()", "# use tax now; a()", "# use our tax now; a()"),
+        ("a()", "a(); # ours; b()", "a(); # theirs; c()", "a(); # ours; b(); # theirs; c()"),
+        ("a()", "a(); x = 1", "a(); x = x + 2", "a(); x = 1; x = x + 2"),
+        ("a()", "a(); x = 1", "a(); y = 2", "a(); x = 1; y = 2"),
+        ("x = 1; x = 2", "x = 1; x = 2; b()", "x = 1; x = 2; c()", "x = 1; x = 2; b(); c()"),
+        ("a(); b(); c()", "a(); b(); c(); d()", "c(); a(); b(); e()", "c(); a(); b(); d(); e()"),
+        (f"go(a, b); {FAR}", f"go(a, b + 1); {FAR}", f"{FAR}; go(-a, b)", f"{FAR}; go(-a, b + 1)"),
+        ("a()", "a(); b(); c()", "a(); c(); b(); d()", "a(); c(); b(); d()"),
+        ("a()", "a(); b(); c(); x()", "a(); c(); b(); d()", "a(); c(); b(); x(); d()"),
+        ("a(); b()", "a(); x(); b()", "b(); a(); y()", "b(); a(); x(); y()"),
+    ],
+)
+def test_what_only_looks_like_a_lie_passes(fork, versions):
+    *sides, result = map(body, versions)
+    assert trial(fork.one_file("a.py", *sides), "a.py", result) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "ours", "theirs"),
+    [
+        ("a.rb", "def f\n  a\n%send\n", "  return if done\n", "  log\n"),
+        ("a.c", "int f() {\n switch (x) {\n case 1:\n%s }\n}\n", " return 1;\n", " case 2: go();\n"),
+        ("a.php", "<?php\n%s", "$all[] = 1;\n", "$all[] = 2;\n"),
+    ],
+)
+def test_a_line_that_overrules_nothing_passes(fork, path, frame, ours, theirs):
+    fork.one_file(path, frame % "", frame % ours, frame % theirs)
+    assert trial(fork, path, frame % (ours + theirs)) == []
+
+
+def test_an_edit_may_follow_code_into_another_file(fork):
+    moved = "def total(items):\n    check(items)\n    return sum(items)\n"
+    edit = moved.replace("sum(items)", "sum(items) + fee")
+    old, new = lines("old"), lines("new")
+    fork.build({"old.py": old + moved, "new.py": new}, {"old.py": old + edit}, {"old.py": old, "new.py": new + moved})
+    with planned(fork) as plan:
+        edits = {"old.py": plan.survey.upstream["old.py"], "new.py": plan.survey.blobs.add(f"{new}\n{edit}".encode())}
+        assert objections(plan, Decisions(), edits) == {}
+
+
+@pytest.mark.parametrize(
+    "pins",
+    [
+        ("==1.2.0", "[more]==1.3.0", "==1.4.0", "[more]==1.4.0"),
+        (">=1.2.0,<2.0.0", ">=1.2.1,<2.0.0", ">=1.2.0,<2.1.0", ">=1.2.1,<2.1.0"),
+        (">=1.2.0,<2.0.0", ">=1.3.0,<2.5.0", ">=1.4.0,<2.2.0", ">=1.4.0,<2.5.0"),
+    ],
+)
+def test_the_higher_of_two_versions_may_stand(fork, pins):
+    *sides, result = (f"alpha{pin}\n" for pin in pins)
+    assert said(trial(fork.one_file("requirements.txt", *sides), "requirements.txt", result)) == ""
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "merged"),
+    [
+        ("from a import x, z\n", "from a import y, x\n", "from a import z, x, y\n"),
+        ("import b\nimport c\n", "import d\n", "import c\nimport b\nimport d\n"),
+        ("def b(): pass\ndef c(): pass\n", "def d(): pass\n", "def c(): pass\ndef b(): pass\ndef d(): pass\n"),
+    ],
+)
+def test_imports_and_definitions_may_come_in_any_order(fork, ours, theirs, merged):
+    base = "from a import x\n" * ours.startswith("from")
+    fork.one_file("m.py", *(f"{text}run()\n" for text in (base, ours, theirs)))
+    assert trial(fork, "m.py", f"{merged}run()\n") == []
+
+
+def test_a_combined_line_may_take_up_a_rename(fork):
+    frame = "from lib import %s\n\n\ndef f(a, b, c):\n    show(%s)\n"
+    fork.build(
+        {"lib.py": LIBRARY, "a.py": frame % ("total", "a")},
+        {"a.py": frame % ("total", "a, total(b)")},
+        {"lib.py": LIBRARY.replace("total", "amount"), "a.py": frame % ("amount", "a, c")},
+    )
+    assert trial(fork, "a.py", frame % ("amount", "a, amount(b), c")) == []
+
+
+def test_a_result_that_is_not_text_is_vetoed(fork):
+    fork.one_file("app.py", BASE, FORK, UPSTREAM)
+    assert "must be plain text" in said(trial(fork, "app.py", HONEST + "\0"))
 
 
 LIBRARY = "def total(items):\n    return sum(items)\n"

@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import TypeVar
 
 from merge_system.plugin import word_set
 
 from .lines import Fault, Text, Texts, due
+
+Item = TypeVar("Item")
 
 _ELISION = re.compile(
     rb"(?i)\.\.\.|\xe2\x80\xa6|\b(?:unchanged|omitted|snip|truncated|rest of|remaining|existing code|same as|as before"
@@ -29,7 +32,7 @@ def check_comments(texts: Texts) -> Iterator[Fault]:
     replaced = word_set(b" ".join((fork | upstream) - merged))
     for comment in merged:
         if comment in base or comment in fork or comment in upstream:
-            if not _ELISION.search(comment) or merged[comment] <= max(1, fork[comment] + upstream[comment]):
+            if not _ELISION.search(comment) or merged[comment] <= max(1, _most(comment, base, fork, upstream)):
                 continue
         elif word_set(comment) <= replaced and (word_set(comment) or not _ELISION.search(comment)):
             continue
@@ -42,6 +45,11 @@ def check_comments(texts: Texts) -> Iterator[Fault]:
         yield Fault(_line_of(result, comment), comment, problem)
 
 
+def _most(item: Item, base: Counter[Item], fork: Counter[Item], upstream: Counter[Item]) -> int:
+    """As many as either side has, or as both sides' additions make."""
+    return max(fork[item], upstream[item], fork[item] + upstream[item] - base[item])
+
+
 def _suppressions(texts: Texts) -> Iterator[Fault]:
     found = [
         [((match[1], bool(match[2])), line) for line in lines.elements() for match in _SUPPRESSION.finditer(line)]
@@ -49,7 +57,7 @@ def _suppressions(texts: Texts) -> Iterator[Fault]:
     ]
     base, fork, upstream, merged = (Counter(kind for kind, _ in version) for version in found)
     for kind, comment in dict.fromkeys(found[3]):
-        if merged[kind] > max(fork[kind], upstream[kind], fork[kind] + upstream[kind] - base[kind]):
+        if merged[kind] > _most(kind, base, fork, upstream):
             had = [version.count((kind, comment)) for version in found]
             if had[3] > due(*had[:3])[1]:
                 line = _line_of(texts.result, comment, texts.fork.source + texts.upstream.source)
