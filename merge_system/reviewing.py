@@ -15,7 +15,7 @@ from merge_system.plugin import Finding
 from merge_system.scan.host import Scan, identify, joined
 from merge_system.trailers import Answer
 
-ANALYST = "analyst"
+_ANALYST = "analyst"
 
 
 def advised(plan: Plan, counsel: Counsel) -> Plan:
@@ -49,7 +49,8 @@ class Reviewer:
     """`counsel` is what a model has said in this run so far."""
 
     def __init__(self, plan: Plan, counsel: Counsel, runner: Runner, progress: Progress) -> None:
-        self._plan, self._counsel, self._runner, self._progress = plan, dict(counsel), runner, progress
+        self._unadvised, self._runner, self._progress = plan, runner, progress
+        self._plan = advised(plan, counsel)
         self._has_consulted = False
         self.remarks: list[str] = []
 
@@ -61,7 +62,7 @@ class Reviewer:
 
     def decide(self, decisions: Decisions, steps: Sequence[Step]) -> Decisions:
         announce = None if self._runner.mode == "recall" else self._runner.announce
-        return decide(advised(self._plan, self._counsel), decisions, steps, announce)
+        return decide(self._plan, decisions, steps, announce)
 
     def review(self, decisions: Decisions) -> Review:
         if not self._has_consulted:
@@ -69,36 +70,33 @@ class Reviewer:
         review = self._scan(decisions)
         applied = [path for path, answer in review.answers.items() if answer.source == "model"]
         if applied and (reason := self._gates_object(review)):
-            for path in applied:
-                self._counsel[path] = replace(self._counsel[path], is_applied=False, held=reason)
+            self._take({path: replace(self._plan.counsel[path], is_applied=False, held=reason) for path in applied})
             review = self._scan(decisions)
         return review
 
+    def _take(self, advice: Counsel) -> None:
+        self._plan = advised(self._unadvised, {**self._plan.counsel, **advice})
+
     def _scan(self, decisions: Decisions) -> Review:
-        plan = advised(self._plan, self._counsel)
-        review = gate_review(review_plan(plan, decisions, self._progress), self._runner)
+        review = gate_review(review_plan(self._plan, decisions, self._progress), self._runner)
         concerns = [
             Finding(path, f"the model's concern: {advice.concern}", "warning", key="concern")
-            for path, advice in self._counsel.items()
+            for path, advice in self._plan.counsel.items()
             if advice.concern.strip() and path not in decisions.edits
         ]
-        return replace(review, scan=joined([review.scan, Scan(tuple(identify(ANALYST, concerns)))]))
+        return replace(review, scan=joined([review.scan, Scan(tuple(identify(_ANALYST, concerns)))]))
 
     def _consult(self, decisions: Decisions) -> None:
         settings = self._plan.config.model
-        if (
-            settings is None
-            or not self._runner.may_consult
-            or self._runner.mode != "retry"
-            or self._plan.survey.sides.up_to_date
-        ):
+        is_wanted = self._runner.may_consult and self._runner.mode == "retry"
+        if settings is None or not is_wanted or self._plan.survey.sides.up_to_date:
             return
         from merge_system.llm.lane import Lane
 
         self._progress("Preparing the model's prompts")
-        settled = [path for path, advice in self._counsel.items() if advice.is_complete or advice.is_applied]
-        advice, self.remarks = Lane(self._plan, settings, decisions, settled).run(self._runner.announce)
-        self._counsel |= advice
+        settled = [path for path, advice in self._plan.counsel.items() if advice.is_complete or advice.is_applied]
+        advice, self.remarks = Lane(self._unadvised, settings, decisions, settled).run(self._runner.announce)
+        self._take(advice)
 
     def _gates_object(self, review: Review) -> str:
         """Which file a gate fails for cannot be known, so none of the model's results stands."""

@@ -100,14 +100,13 @@ class Client:
     @cached_property
     def _send(self) -> _Send:
         settings = self._settings
-        is_local = urlsplit(settings.base_url).hostname in ("localhost", "127.0.0.1", "::1")
         # A provider's key goes to no other host, unless the config names it for that.
-        name = settings.key_env or (_KEYS[settings.provider] if is_local or not settings.base_url else "")
+        name = settings.key_env or (_KEYS[settings.provider] if _is_local(settings) or not settings.base_url else "")
         key = os.environ.get(name, "").strip()
         if not key and (settings.key_env or not settings.base_url):
             raise Unavailable(f"{name} is not set")
         try:
-            send = (_anthropic if settings.provider == "anthropic" else _openai)(settings, key or _NO_KEY, is_local)
+            send = (_anthropic if settings.provider == "anthropic" else _openai)(settings, key or _NO_KEY)
         except ImportError:
             raise Unavailable(
                 f'the {settings.provider} package is missing. In merge\'s source folder, run: pip install ".[models]"'
@@ -118,7 +117,7 @@ class Client:
                 return send(model, prompt)
             except Exception as error:
                 status = getattr(error, "status_code", None)
-                said = f"{type(error).__name__}: {str(error).replace(key or _NO_KEY, '…')[:300]}"
+                said = f"{type(error).__name__}: {(str(error).replace(key, '…') if key else str(error))[:300]}"
                 # A server may answer 200 with a body of any shape, which the SDKs do not check.
                 is_outage = status not in (400, 413, 422) and type(error).__module__.startswith(settings.provider)
                 raise (Unavailable if is_outage else _Refused)(f"the call failed ({said})") from error
@@ -126,11 +125,15 @@ class Client:
         return guarded
 
 
+def _is_local(settings: Model) -> bool:
+    return urlsplit(settings.base_url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
 def _fault(stop_reason: str | None, expected: str) -> str:
     return "" if stop_reason == expected else f"the reply did not end by itself ({stop_reason})"
 
 
-def _anthropic(settings: Model, key: str, _is_local: bool) -> _Send:
+def _anthropic(settings: Model, key: str) -> _Send:
     import anthropic
 
     client = anthropic.Anthropic(
@@ -151,9 +154,10 @@ def _anthropic(settings: Model, key: str, _is_local: bool) -> _Send:
     return send
 
 
-def _openai(settings: Model, key: str, is_local: bool) -> _Send:
+def _openai(settings: Model, key: str) -> _Send:
     import openai
 
+    is_local = _is_local(settings)
     client = openai.OpenAI(
         api_key=key, base_url=settings.base_url or None, timeout=settings.timeout, max_retries=_RETRIES
     )
