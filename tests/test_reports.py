@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support import clean, conflicted, gated, lines
 
+from merge_system.audit import Audit
 from merge_system.report import actions, exhibits, markdown, sarif
+from merge_system.report.audit import render_audit
 from merge_system.report.view import Cause, File, Gap, Group, Item, Place, View
 from merge_system.text.display import one_line
 from merge_system.text.draft import Region
@@ -156,6 +158,22 @@ def test_what_was_not_checked_is_not_shown_as_passed(fork, out):
     assert "Nothing was checked" in read(out, "html")
 
 
+def test_an_audit_that_could_not_check_does_not_end_in_an_all_clear():
+    found = Audit("a" * 40, "b" * 40, 1, 0, (), [("c" * 40, "a scanner failed")])
+    assert "1 sync could not be checked" in render_audit(found, everything=False, patches=False, folder=None)
+
+
+@pytest.mark.parametrize("command", ["verify", "audit"])
+def test_a_patch_goes_with_its_finding(fork, out, command):
+    lossy(fork).run(command, "--output", out)
+    (patch,) = (out / "patches").iterdir()
+    patch.with_name("mine.patch").touch()
+    fork.git("reset", "--hard", "HEAD^")
+    fork.merge_by_hand({})
+    assert fork.run(command, "--output", out).status == 0
+    assert [path.name for path in (out / "patches").iterdir()] == ["mine.patch"]
+
+
 def test_a_failed_gate_has_a_location_and_links_to_its_log(fork, out, look):
     clean(fork, gated({"name": "tests", "command": "! grep upstream_clean app.py"})).plan("--output", out)
     assert [result["ruleId"] for result in results(out)] == ["gates"]
@@ -236,8 +254,10 @@ def test_colours_and_odd_spaces_hide_no_command(monkeypatch):
     assert actions.inert("a::b\n \x1b[1m\xa0::x::") == "a::b\n \x1b[1m\xa0:\\:x::"
 
 
-def test_jinja_is_imported_only_for_output(fork, out):
+def test_slow_imports_wait_until_they_are_needed(fork, out):
     conflicted(fork)
     env = {"PYTHONPROFILEIMPORTTIME": "1", "GITHUB_ACTIONS": "true"}
-    assert "jinja2" not in fork.spawn("upstream", "--dry-run", **env).err
+    assert not re.findall(
+        r"\| +(jinja2|rich|yaml|pygments|flask)$", fork.spawn("upstream", "--dry-run", **env).err, re.M
+    )
     assert "jinja2" in fork.spawn("upstream", "--dry-run", "--output", out, **env).err

@@ -5,22 +5,25 @@ from pathlib import Path
 
 from click import style
 
-from merge_system.audit import Audit
+from merge_system.audit import Audit, Missing
 from merge_system.git.repo import decode
 from merge_system.report.exhibits import Budget, patch_exhibit
+from merge_system.report.folder import remove_earlier_output
+from merge_system.report.page import COLOURS, dim
 from merge_system.report.schema import to_json
 from merge_system.report.view import Cause, Item, Place, Tone, View
 from merge_system.report.viewing import gaps_of
 from merge_system.text.display import block, count, one_line
 
 _SHOWN = 10
+_SCANNER = "three_way_diff"
 
 
 def audit_json(audit: Audit) -> str:
     findings = [
         {
             "id": item.id,
-            "scanner": "three_way_diff",
+            "scanner": _SCANNER,
             "severity": "veto",
             "path": item.path,
             "line": item.line,
@@ -32,9 +35,7 @@ def audit_json(audit: Audit) -> str:
         }
         for item in audit.missing
     ]
-    unchecked = [
-        {"path": "", "scanner": "three_way_diff", "reason": f"{merge}: {reason}"} for merge, reason in audit.unchecked
-    ]
+    unchecked = [{"path": "", "scanner": _SCANNER, "reason": f"{merge}: {reason}"} for merge, reason in audit.unchecked]
     return to_json(
         {
             "fork": audit.tip,
@@ -51,6 +52,7 @@ def audit_json(audit: Audit) -> str:
 def write_audit(audit: Audit, folder: Path) -> None:
     from merge_system.report.formats import write_formats
 
+    remove_earlier_output(folder)
     (folder / "patches").mkdir(parents=True, exist_ok=True)
     for item in audit.missing:
         (folder / "patches" / f"{item.id}.patch").write_bytes(item.patch)
@@ -69,38 +71,45 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
     ]
     # One bad merge of one file must not crowd out the rest, so only its worst loss is in the short list.
     places = Counter((item.path, item.merge.oid) for item in audit.missing)
-    worst = {(item.path, item.merge.oid): item for item in reversed(audit.missing)}
-    shown = audit.missing if everything else [item for item in audit.missing if item in worst.values()][:_SHOWN]
+    worst: dict[tuple[str, str], Missing] = {}
+    for item in audit.missing:
+        worst.setdefault((item.path, item.merge.oid), item)
+    shown = audit.missing if everything else list(worst.values())[:_SHOWN]
     for item in shown:
         more = 0 if everything else places[item.path, item.merge.oid] - 1
         lines += [
             "",
             f"{style(item.id, bold=True)}  {one_line(item.path)}" + f" (and {more} more there)" * bool(more),
             f"  {one_line(item.message)}",
+            dim(f"  {_where_lost(item)}"),
         ]
-        later = "" if item.is_exact else ". Later work changed the place, so read the patch first"
-        lines.append(style(f"  Lost in {one_line(item.merge.describe())}{later}", dim=True))
         lines += [block(decode(item.patch))] * patches
-    lines += [f"\n… and {len(audit.missing) - len(shown):,} more (--all lists them)"] * (
-        len(shown) < len(audit.missing)
-    )
+    if left_out := len(audit.missing) - len(shown):
+        lines.append(f"\n… and {left_out:,} more (--all lists them)")
     lines += [f"\nUnchecked: {merge[:10]}: {one_line(reason)}" for merge, reason in audit.unchecked]
-    if not audit.missing:
-        return "\n".join([*lines, "", style("Nothing that those syncs lost is still missing.", fg="green", bold=True)])
-    lines += [
-        "",
-        style(
-            f"{count(len(audit.missing), 'customisation')} lost and still missing, the most serious first.",
-            fg="red",
-            bold=True,
-        ),
-    ]
-    restore = (
-        f"To restore one: git apply {one_line(str(folder))}/patches/ID.patch"
-        if folder
-        else "Next: merge audit --diff, or --output DIR for a patch each"
-    )
-    return "\n".join([*lines, restore])
+    tone, verdict = _verdict(audit)
+    order = ", the most serious first" * bool(audit.missing)
+    lines += ["", style(f"{verdict}{order}.", fg=COLOURS[tone], bold=True)]
+    if audit.missing and folder:
+        lines.append(f"To restore one: git apply {one_line(str(folder))}/patches/ID.patch")
+    elif audit.missing:
+        lines.append("Next: merge audit --diff, or --output DIR for a patch each")
+    return "\n".join(lines)
+
+
+def _where_lost(item: Missing) -> str:
+    later = "" if item.is_exact else ". Later work changed the place, so read the patch first"
+    return f"Lost in {one_line(item.merge.describe())}{later}"
+
+
+def _verdict(audit: Audit) -> tuple[Tone, str]:
+    if audit.missing:
+        return "bad", f"{count(len(audit.missing), 'customisation')} lost and still missing"
+    if not audit.scanned:
+        return "warn", "Nothing was checked"
+    if audit.unchecked:
+        return "warn", f"{count(len(audit.unchecked), 'sync')} could not be checked"
+    return "good", "Nothing that those syncs lost is still missing"
 
 
 def audit_view(audit: Audit) -> View:
@@ -108,28 +117,19 @@ def audit_view(audit: Audit) -> View:
     items = [
         Item(
             item.id,
-            "three_way_diff",
+            _SCANNER,
             "veto",
             Place(item.path, item.line),
             one_line(item.message),
             one_line(item.message),
-            note=f"Lost in {one_line(item.merge.describe())}"
-            + ". Later work changed the place, so read the patch first" * (not item.is_exact),
+            note=_where_lost(item),
             exhibits=budget.take(patch_exhibit(f"patches/{item.id}.patch restores it", item.patch)),
         )
         for item in audit.missing
     ]
-    tone: Tone
-    summary = f"{count(audit.scanned, 'sync')} scanned."
+    tone, verdict = _verdict(audit)
+    summary = f"{count(audit.scanned, 'sync')} scanned." if audit.scanned else "No past sync was found."
     summary += f" --limit reaches {audit.skipped:,} older ones." * bool(audit.skipped)
-    if items:
-        tone, verdict = "bad", f"{count(len(items), 'customisation')} lost and still missing"
-    elif not audit.scanned:
-        tone, verdict, summary = "warn", "Nothing was checked", "No past sync was found."
-    elif audit.unchecked:
-        tone, verdict = "warn", f"{count(len(audit.unchecked), 'sync')} could not be checked"
-    else:
-        tone, verdict = "good", "Nothing that those syncs lost is still missing"
     return View(
         title="Audit",
         commits={name: oid[:10] for name, oid in (("fork", audit.tip), ("upstream", audit.upstream)) if oid},
@@ -138,5 +138,5 @@ def audit_view(audit: Audit) -> View:
         summary=summary,
         vetoes_title="Still missing",
         vetoes=[Cause("", [item]) for item in items],
-        unchecked=gaps_of(("three_way_diff", merge[:10], reason) for merge, reason in audit.unchecked),
+        unchecked=gaps_of((_SCANNER, merge[:10], reason) for merge, reason in audit.unchecked),
     )

@@ -41,7 +41,7 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
     review = outcome.review
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    _remove_earlier_files(folder)
+    remove_earlier_output(folder)
     if outcome.stage == "planned":
         _keep_filled_sheet(folder / SHEET_NAME)
         (folder / SHEET_NAME).write_bytes(render_sheet(review))
@@ -57,7 +57,7 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
     blobs.prefetch(entries.values())
     for path, entry in entries.items():
         # A link is written as its text, so that nothing here leads out of the folder.
-        if (content := blobs.read(entry)) is not None and (target := _inside(folder, path)):
+        if (content := blobs.read(entry)) is not None and (target := _inside(folder / "files", path)):
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
     for reported in (reported for reported in review.scan.findings if reported.finding.mend):
@@ -79,14 +79,17 @@ def _with_copied_logs(scan: Scan, folder: Path) -> Scan:
 
 def _inside(folder: Path, path: str) -> Path | None:
     name = Path(path)
-    return None if name.anchor or ".." in name.parts else folder / "files" / path
+    return None if name.anchor or ".." in name.parts else folder / path
 
 
-def _remove_earlier_files(folder: Path) -> None:
+def remove_earlier_output(folder: Path) -> None:
     """Only what an earlier report lists, because the folder may hold the user's own files too."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        for file in json.loads((folder / "report.json").read_bytes())["files"]:
-            if file["git_conflict"] and (target := _inside(folder, file["path"])) and target.is_file():
+        report = json.loads((folder / "report.json").read_bytes())
+        earlier = [_inside(folder / "patches", f"{finding['id']}.patch") for finding in report["findings"]]
+        earlier += [_inside(folder / "files", file["path"]) for file in report.get("files", ()) if file["git_conflict"]]
+        for target in filter(None, earlier):
+            if target.is_file():
                 target.unlink()
 
 

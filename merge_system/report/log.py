@@ -7,16 +7,10 @@ import msgspec
 from click import style
 
 from merge_system.ledger.entries import Operation, Record, RunHistory
+from merge_system.report.page import ACTORS, dim
 from merge_system.text.display import count, one_line
 
 _COLOURS = {"committed": "green", "open": "yellow", "undone": "red", "aborted": None}
-_ANSWERERS = {
-    "person": "a person",
-    "config": "the config",
-    "precedent": "precedent",
-    "model": "a model",
-    "agent": "an agent",
-}
 _SHOWN = 30
 
 
@@ -31,7 +25,7 @@ def summary(history: RunHistory) -> str:
     vetoes, waived = ({item.choice for item in operations if item.kind == kind} for kind in ("veto", "waive"))
     parts = [
         f"{count(len(paths['resolve']), 'file')} settled by rules" * bool(paths["resolve"]),
-        *(f"{number:,} answered by {_ANSWERERS.get(actor, actor)}" for actor, number in answerers.most_common()),
+        *(f"{number:,} answered by {ACTORS.get(actor, actor)}" for actor, number in answerers.most_common()),
         f"{len(paths['edit']):,} edited" * bool(paths["edit"]),
         count(len(vetoes), "veto", "vetoes") * bool(vetoes),
         f"{len(waived):,} waived" * bool(waived),
@@ -62,13 +56,13 @@ def render_runs(runs: Sequence[RunHistory]) -> Iterator[str]:
 def render_run(history: RunHistory, *, everything: bool) -> Iterator[str]:
     yield from render_runs([history])
     for record in history.records:
-        yield style(f"\n{_when(record)}  {one_line(record.user)}  record {record.oid[:10]}", dim=True)
+        yield dim(f"\n{_when(record)}  {one_line(record.user)}  record {record.oid[:10]}")
         # What people did comes before the hundreds of files that rules settled.
         operations = sorted(record.operations, key=lambda item: item.actor in ("rule", "precedent"))
         shown = operations if everything else operations[:_SHOWN]
         yield from (f"  {item.kind:<8}{one_line(_describe(item))}" for item in shown)
         if len(shown) < len(operations):
-            yield style(f"  … and {len(operations) - len(shown):,} more (--all lists them)", dim=True)
+            yield dim(f"  … and {len(operations) - len(shown):,} more (--all lists them)")
 
 
 def _when(record: Record) -> str:

@@ -1,8 +1,11 @@
-"""Sections of terminal output whose length does not grow with what they list."""
+"""What terminal output shares: colours, names, and sections whose length does not grow with what they list."""
 
 from collections.abc import Iterable
 
 from click import style
+
+COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "plain": None}
+ACTORS = {"person": "a person", "config": "the config", "model": "a model", "agent": "an agent"}
 
 
 class Page:

@@ -7,11 +7,9 @@ from itertools import zip_longest
 from click import style
 
 from merge_system.outcome import Outcome
-from merge_system.report.page import Page, dim
+from merge_system.report.page import COLOURS, Page, dim
 from merge_system.report.view import Cause, Check, File, Folder, Gap, Group, View, items_of
 from merge_system.text.display import count, one_line
-
-_COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "plain": None}
 
 
 def render(outcome: Outcome, view: View, *, everything: bool = False, overview: bool = True) -> str:
@@ -71,7 +69,7 @@ def _question(group: Group) -> str:
 
 
 def _check(check: Check) -> str:
-    results = ", ".join(style(text, fg=_COLOURS[tone]) for tone, text in check.results)
+    results = ", ".join(style(text, fg=COLOURS[tone]) for tone, text in check.results)
     return f"{check.scanner:<18}{results}" + f"  {dim(check.note)}" * bool(check.note)
 
 

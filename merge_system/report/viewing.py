@@ -1,4 +1,4 @@
-"""Making the view of a merge or of an audit."""
+"""Making the view of a merge."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence

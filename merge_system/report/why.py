@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from click import style
 
 from merge_system.lineage.why_facts import Decision, Made, Passage, Story
+from merge_system.report.page import ACTORS
 from merge_system.text.display import one_line
 
 _WIDTH = 140
@@ -21,7 +22,6 @@ _TAKEN = {
     "mixed": "the result is neither side's alone",
     "new": "the merge wrote a line that neither side had",
 }
-_ACTORS = {"person": "a person", "config": "the config", "model": "a model", "agent": "an agent"}
 
 
 def render(story: Story) -> str:
@@ -74,7 +74,7 @@ def _passage(label: str, passage: Passage, story: Story) -> Iterator[tuple[str, 
 
 
 def _decision(item: Decision) -> str:
-    actor = _ACTORS.get(item.actor, item.actor)
+    actor = ACTORS.get(item.actor, item.actor)
     who = item.name if item.actor == "person" and item.name else actor + f" ({item.name})" * bool(item.name)
     said = {
         "resolve": f"by one of the rules that settled the file ({item.name})"
