@@ -37,19 +37,25 @@ class Desk:
 
     def refresh(self) -> None:
         if self.is_open:
-            self.outcome = Desk.of_open_run(self.session).outcome
+            outcome = Desk.of_open_run(self.session).outcome
+            self._require_same_merge(outcome.review.plan)
+            self.outcome = outcome
 
     def decide(self, steps: Sequence[Step]) -> None:
-        self.outcome = self.session.decide(self._same_merge, *steps)
+        self.outcome = self.session.decide(self._guard, *steps)
 
     def finish(self) -> None:
-        self.outcome = self.session.resume([self._same_merge], commit=True)
+        self.outcome = self.session.resume([self._guard], commit=True)
 
     def dropped_in(self, paths: Sequence[str]) -> list[Reported]:
         """The losses that the answers for `paths` cover."""
         return [reported for reported in self.review.scan.covered if reported.finding.path in paths]
 
-    def _same_merge(self, plan: Plan, _decisions: Decisions) -> Decisions:
+    def _guard(self, plan: Plan, _decisions: Decisions) -> Decisions:
+        """A step, so that it holds under the run's lock."""
+        self._require_same_merge(plan)
+        return Decisions()
+
+    def _require_same_merge(self, plan: Plan) -> None:
         if plan.survey.sides != self.review.plan.survey.sides:
             raise MergeError("another merge has been begun in this checkout. Start this command again.")
-        return Decisions()

@@ -10,8 +10,17 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 from support import clean, conflicted, gated, lines, resolved
 
+from merge_system.commands import Session
+from merge_system.decide.advice import Advice
+from merge_system.decide.decisions import Decisions
+from merge_system.desk import Desk
+from merge_system.errors import MergeError
+from merge_system.git.repo import open_repo
+from merge_system.pipeline import quiet, review_plan
+from merge_system.reviewing import advised
 from merge_system.text.editing import editable, shown_lines, with_edits
 from merge_system.web.columns import Columns
+from merge_system.web.views import file_view
 
 expect.set_options(timeout=60_000)
 
@@ -170,6 +179,29 @@ def test_the_server_needs_its_token_its_host_and_its_origin(fork):
     finally:
         process.terminate()
     assert process.wait() == 0
+
+
+def test_a_desk_does_not_follow_the_checkout_into_another_merge(fork):
+    conflicted(fork).run("upstream")
+    desk = Desk.of_open_run(Session(open_repo(fork.path), None, quiet))
+    fork.run("abort")
+    fork.commit_upstream({"more.txt": "more\n"})
+    fork.run("upstream")
+    for action in (desk.refresh, desk.finish):
+        with pytest.raises(MergeError, match="another merge"):
+            action()
+
+
+def test_the_rules_guess_is_not_offered_where_it_would_take_a_models_text(fork):
+    fork.one_file("a.py", *(f"def f():\n    a()\n{more}" for more in ("", "    b()\n", "    c()\n")))
+    plan = Session(open_repo(fork.path), None, quiet).plan("upstream", None)
+
+    def picks(counsel):
+        review = review_plan(advised(plan, counsel), Decisions())
+        return file_view(review, plan.survey.blobs, "a.py", "conflicts", ())["conflicts"][0]
+
+    assert "proposal" in picks({})
+    assert "proposal" not in picks({"a.py": Advice("small", (b"    c()\n    b()\n",))})
 
 
 def test_without_a_run_it_says_how_to_begin(fork):

@@ -53,23 +53,9 @@ class _Stretch(NamedTuple):
 class Columns:
     def __init__(self, path: str, versions: Sequence[bytes], result: bytes | Draft) -> None:
         self._regions = result.regions if isinstance(result, Draft) else []
-        lines = [*map(shown_lines, versions), self._result_lines(result)]
+        lines = [*map(shown_lines, versions), _result_lines(result)]
         self._code = [Code(path, own) for own in lines]
         self._stretches = list(_stretches(lines))
-
-    @staticmethod
-    def _result_lines(result: bytes | Draft) -> list[str]:
-        lines: list[str] = []
-        number = 0
-        for is_text, chunks in groupby(
-            result.chunks if isinstance(result, Draft) else [result], bytes.__instancecheck__
-        ):
-            if is_text:
-                lines += shown_lines(b"".join(chunk for chunk in chunks if isinstance(chunk, bytes)))
-            for _ in () if is_text else chunks:
-                lines.append(f"{_CONFLICT}{number}")
-                number += 1
-        return lines
 
     def rows(self, wanted_lines: Collection[int], opened: Collection[int]) -> list[Row]:
         """`wanted_lines` of the result are never folded."""
@@ -152,6 +138,18 @@ class Columns:
                 start = at + len(own)
                 found |= dict.fromkeys(range(at, start), number)
         return found
+
+
+def _result_lines(result: bytes | Draft) -> list[str]:
+    """With one line in place of each conflict."""
+    if isinstance(result, bytes):
+        return shown_lines(result)
+    stand_ins = (f"{_CONFLICT}{number}" for number in range(len(result.regions)))
+    lines: list[str] = []
+    for is_text, group in groupby(result.chunks, lambda chunk: isinstance(chunk, bytes)):
+        run = tuple(group)
+        lines += shown_lines(Draft(run).render()) if is_text else [next(stand_ins) for _ in run]
+    return lines
 
 
 def _stretches(versions: Sequence[Sequence[str]]) -> Iterator[_Stretch]:

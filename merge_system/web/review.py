@@ -12,11 +12,7 @@ from merge_system.errors import MergeError
 from merge_system.text.editing import editable, with_edits
 from merge_system.trailers import fingerprint
 from merge_system.web import views
-from merge_system.web.server import LocalServer
-
-
-class _Nothing(Struct):
-    pass
+from merge_system.web.server import LocalServer, NoBody
 
 
 class _File(Struct):
@@ -58,18 +54,16 @@ class ReviewPage:
         # Files are read with a cache of their own, so that looking never waits for a scan.
         self._reading = threading.Lock()
         self._blobs = desk.review.plan.survey.blobs.reader()
-        server.reads("files", _Nothing, lambda _: views.files_view(desk.review))
-        server.reads("state", _Nothing, lambda _: self._state())
-        server.reads("progress", _Nothing, lambda _: progress())
+        server.reads("files", NoBody, lambda _: views.files_view(desk.review))
+        server.reads("state", NoBody, lambda _: self._state())
+        server.reads("progress", NoBody, lambda _: progress())
         server.reads("file", _File, self._file)
         server.reads("text", _File, self._text)
-        server.writes("refresh", _Nothing, lambda _: self._after(desk.refresh))
+        server.writes("refresh", NoBody, lambda _: self._after(desk.refresh))
         if can_begin:
-            server.writes("begin", _Nothing, lambda _: self._after(lambda: desk.begin(desk.outcome.ref)))
-        server.writes("finish", _Nothing, lambda _: self._after(desk.finish))
-        server.writes(
-            "act", list[_Action], lambda given: self._after(lambda: desk.decide(list(map(self._step, given))))
-        )
+            server.writes("begin", NoBody, lambda _: self._after(lambda: desk.begin(desk.outcome.ref)))
+        server.writes("finish", NoBody, lambda _: self._after(desk.finish))
+        server.writes("act", list[_Action], self._act)
 
     def _state(self) -> views.Data:
         return views.state_view(self._desk.outcome) | {"canBegin": self._can_begin}
@@ -81,6 +75,9 @@ class ReviewPage:
             self._blobs = self._desk.review.plan.survey.blobs.reader()
         self._server.is_finished = self._desk.outcome.stage in ("committed", "rolled_back", "up_to_date")
         return self._state()
+
+    def _act(self, actions: list[_Action]) -> views.Data:
+        return self._after(lambda: self._desk.decide([self._step(action) for action in actions]))
 
     def _file(self, asked: _File) -> views.Data:
         with self._reading:

@@ -12,7 +12,7 @@ import webbrowser
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from flask import Flask, Response, abort, g, redirect, request
@@ -33,6 +33,10 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+class NoBody(msgspec.Struct):
+    """For a call that takes nothing."""
 
 
 class LocalServer:
@@ -129,10 +133,12 @@ class LocalServer:
         return response
 
 
-def _explain(error: Exception) -> Any:
+def _explain(error: Exception) -> tuple[dict[str, str | None], int]:
     if isinstance(error, HTTPException):
-        return {"error": error.description}, error.code
-    if isinstance(error, MergeError | OSError | msgspec.ValidationError | json.JSONDecodeError):
-        return {"error": block(str(error))}, 409 if isinstance(error, MergeError | OSError) else 400
+        return {"error": error.description}, error.code or 500
+    if isinstance(error, MergeError | OSError):
+        return {"error": block(str(error))}, 409
+    if isinstance(error, msgspec.ValidationError | json.JSONDecodeError):
+        return {"error": block(str(error))}, 400
     logging.getLogger(__name__).error("This is a fault in merge; please report it.", exc_info=error)
     return {"error": f"This is a fault in merge; the terminal has the details. {block(repr(error))}"}, 500

@@ -22,13 +22,9 @@ from merge_system.onboard.terminal import next_command
 from merge_system.onboard.upstream import likely_upstream, missing_steps, remote_branches
 from merge_system.onboard.write import place_for_config, write_config
 from merge_system.text.display import block, one_line
-from merge_system.web.server import LocalServer
+from merge_system.web.server import LocalServer, NoBody
 
 _MAX_COMPLETIONS = 1000
-
-
-class _Nothing(Struct):
-    pass
 
 
 class _Ending(Struct, frozen=True):
@@ -55,11 +51,11 @@ class SetupPage:
         self._ending: _Ending | None = None
         self._server = server = LocalServer("setup.html", port)
         # All in the main thread, because they share one reader of blobs.
-        server.writes("start", _Nothing, self._start)
-        server.writes("branches", _Nothing, self._branches)
+        server.writes("start", NoBody, self._start)
+        server.writes("branches", NoBody, self._branches)
         server.writes("preview", Form, self._preview)
         server.writes("save", Form, self._save)
-        server.writes("skip", _Nothing, self._skip)
+        server.writes("skip", NoBody, self._skip)
 
     def serve(self, *, open_browser: bool) -> None:
         click.echo(f"Set up this fork at {self._server.url}\nSave or skip there; Ctrl-C stops, and writes nothing.")
@@ -71,7 +67,7 @@ class SetupPage:
         else:
             click.echo("\nNothing was written.")
 
-    def _start(self, _: _Nothing) -> object:
+    def _start(self, _: NoBody) -> object:
         files = sorted(filter(str.isprintable, self._project.files), key=lambda path: path.count("/"))
         return {
             "project": one_line(self._repo.cwd.name),
@@ -82,7 +78,7 @@ class SetupPage:
             "files": files[:_MAX_COMPLETIONS],
         }
 
-    def _branches(self, _: _Nothing) -> object:
+    def _branches(self, _: NoBody) -> object:
         likely = likely_upstream(self._repo)
         refs = dict.fromkeys(filter(None, [likely, *remote_branches(self._repo)]))
         choices = [{"ref": ref, "label": one_line(ref)} for ref in refs]
@@ -119,7 +115,7 @@ class SetupPage:
         steps = [] if suggestions.upstream else missing_steps(self._repo)
         return [*steps, doctor, next_command(suggestions, self._named)]
 
-    def _skip(self, _: _Nothing) -> _Ending:
+    def _skip(self, _: NoBody) -> _Ending:
         holds = "Your config stays as it was." if os.path.lexists(self._path) else "The defaults hold."
         goes_on = " The merge goes on in the terminal." if self._merging else ""
         again = ["merge", "init", "--web", *["--force"] * self._force]

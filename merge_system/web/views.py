@@ -23,7 +23,7 @@ from merge_system.web.highlight import Code
 
 Data = dict[str, object]
 
-PER_CONFLICT = "conflicts"
+_PER_CONFLICT = "conflicts"
 _MAX_COMMITS = 8
 
 
@@ -57,7 +57,7 @@ def state_view(outcome: Outcome) -> Data:
     return {
         "ref": one_line(outcome.ref),
         "commits": {name: oid[:10] for name, oid in (("fork", sides.fork), ("upstream", sides.upstream))},
-        "version": hash(frozenset(review.result.items())) % 2**40 + len(review.questions) + len(review.scan.vetoes),
+        "version": _version(review),
         "stage": outcome.stage,
         "verdict": review.verdict,
         "commit": outcome.commit,
@@ -80,7 +80,13 @@ def state_view(outcome: Outcome) -> Data:
     }
 
 
-def entry_for(review: Review, path: str, choice: str) -> Entry | None:
+def _version(review: Review) -> int:
+    """Changes with whatever the page must draw again. Small enough for JavaScript to hold exactly."""
+    parts = (review.result.items(), review.questions, (veto.id for veto in review.scan.vetoes))
+    return hash(tuple(map(frozenset, parts))) % 2**40
+
+
+def _entry_for(review: Review, path: str, choice: str) -> Entry | None:
     """The file as `choice` would make it; without one, as it is."""
     if not choice:
         return review.result.get(path)
@@ -90,28 +96,28 @@ def entry_for(review: Review, path: str, choice: str) -> Entry | None:
 
 
 def content_for(review: Review, blobs: Blobs, path: str, choice: str) -> bytes:
-    """As `entry_for`, but a choice for each conflict may leave some open."""
+    """As `_entry_for`, but a choice for each conflict may leave some open."""
     question = review.plan.questions.get(path)
     if question and question.draft and "," in choice:
         content = picked(question.draft, choice, may_stay_open=True)
     else:
-        content = blobs.read(entry_for(review, path, choice))
+        content = blobs.read(_entry_for(review, path, choice))
     if content is None or is_binary(content):
         raise MergeError(f"{path} cannot be edited as text.")
     return content
 
 
 def file_view(review: Review, blobs: Blobs, path: str, show: str | None, opened: Collection[int]) -> Data:
-    """`show` is an answer to preview, PER_CONFLICT, or empty for the file as it is. None takes what suits."""
+    """`show` is an answer to preview, _PER_CONFLICT, or empty for the file as it is. None takes what suits."""
     plan = review.plan
     survey, file, question = plan.survey, plan.files.get(path), plan.questions.get(path)
     draft = question.draft if question else None
     if show is None:
         untouched = question is not None and path in review.questions and path not in review.decisions.edits
-        show = (question.recommended or PER_CONFLICT * bool(draft)) if untouched and question else ""
-    draft = draft if show == PER_CONFLICT else None
+        show = (question.recommended or _PER_CONFLICT * bool(draft)) if untouched and question else ""
+    draft = draft if show == _PER_CONFLICT else None
     entries = file.change.versions if file else [tree.get(path) for tree in (survey.base, survey.fork, survey.upstream)]
-    entries = [*entries, entry_for(review, path, "" if show == PER_CONFLICT else show)]
+    entries = [*entries, _entry_for(review, path, "" if show == _PER_CONFLICT else show)]
     blobs.prefetch(entries)
     contents = list(map(blobs.read, entries))
     texts = [content for content in contents if content is not None and not is_binary(content)]
@@ -131,7 +137,7 @@ def file_view(review: Review, blobs: Blobs, path: str, show: str | None, opened:
             _describe(entry, content, name if name != path else None)
             for entry, content, name in zip(entries, contents, (*names, path), strict=True)
         ],
-        "conflicts": list(_conflicts(path, draft)) if draft and rows is not None else [],
+        "conflicts": list(_conflicts(review, blobs, path, draft)) if draft and rows is not None else [],
         "hasConflicts": bool(question and question.draft),
         "risk": file and {"score": file.risk, "factors": asdict(file.factors), "reason": one_line(file.reason)},
         "answer": answer
@@ -166,10 +172,15 @@ def _describe(entry: Entry | None, content: bytes | None, other_name: str | None
     return ", ".join(filter(None, (one_line(other_name or ""), kind, size)))
 
 
-def _conflicts(path: str, draft: Draft) -> Iterator[Data]:
+def _conflicts(review: Review, blobs: Blobs, path: str, draft: Draft) -> Iterator[Data]:
     """For each conflict, the lines that each choice would give."""
+    picks = dict(PICKS)
+    # With one conflict the choice is the answer, and the answer `proposal` may be a model's text and not this guess.
+    whole = review.plan.options(path).get("proposal")
+    if len(draft.regions) == 1 and whole and blobs.read(whole.get(path)) != picked(draft, "proposal"):
+        del picks["proposal"]
     for region in draft.regions:
-        texts = {name: pick(region) for name, pick in PICKS.items()}
+        texts = {name: pick(region) for name, pick in picks.items()}
         yield {
             name: Code(path, shown_lines(text)).runs(slice(None)) for name, text in texts.items() if text is not None
         }

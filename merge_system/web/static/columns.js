@@ -2,7 +2,13 @@
 import { h } from "./common.js";
 
 const TITLES = ["Base", "Fork", "Upstream", "Result"];
-export const PICKS = { fork: ["Fork", "f"], upstream: ["Upstream", "u"], both: ["Both", "b"], "both-reversed": ["Reversed", "B"], proposal: ["Guess", ""] };
+export const PICKS = {
+  fork: { label: "Fork", key: "f" },
+  upstream: { label: "Upstream", key: "u" },
+  both: { label: "Both", key: "b" },
+  "both-reversed": { label: "Reversed", key: "B" },
+  proposal: { label: "Guess" },
+};
 
 const line = ([number, kind, runs]) =>
   h(`.line.${kind}`, h("span.number", String(number)), h("code", runs.map(([text, style]) => (style ? h(`span.${style}`, text) : text))));
@@ -11,7 +17,15 @@ const line = ([number, kind, runs]) =>
 function dedented(cells) {
   const texts = cells.flat().filter(Array.isArray).map(([, , runs]) => runs.map(([text]) => text).join(""));
   const cut = texts.reduce((least, text) => (text.trim() ? Math.min(least, text.search(/\S/)) : least), 80);
-  const shorten = ([number, kind, runs], left = cut) => [number, kind, runs.map(([text, style]) => [text.slice(Math.max(0, (left -= text.length) + text.length)), style])];
+  const shorten = ([number, kind, runs]) => {
+    let left = cut;
+    const rest = runs.map(([text, style]) => {
+      const kept = text.slice(left);
+      left = Math.max(0, left - text.length);
+      return [kept, style];
+    });
+    return [number, kind, rest];
+  };
   return cells.map((cell) => cell.map((item) => (Array.isArray(item) ? shorten(item) : item)));
 }
 
@@ -25,7 +39,7 @@ export function conflictView(file, number, picks, choose) {
   const pick = picks[number];
   const plain = (lines) => lines.slice(0, 30).map((runs) => runs.map(([text]) => text).join("")).join("\n");
   const button = (name) =>
-    h(`button.small.${pick === name ? "primary" : ""}`, { onclick: () => choose(number, name), disabled: !choose, title: plain(texts[name]) }, PICKS[name][0], PICKS[name][1] && h("kbd", PICKS[name][1]));
+    h(`button.small.${pick === name ? "primary" : ""}`, { onclick: () => choose(number, name), disabled: !choose, title: plain(texts[name]) }, PICKS[name].label, PICKS[name].key && h("kbd", PICKS[name].key));
   return h(
     `.conflict.of-${number}.${pick ? "picked" : ""}`,
     h("p", `Conflict ${number + 1} of ${file.conflicts.length}`),

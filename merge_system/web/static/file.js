@@ -1,6 +1,6 @@
 // One file: what is asked, the answers, the four versions, and the editor.
 import { $, call, count, fill, h, prose } from "./common.js";
-import { columnsView, conflictView } from "./columns.js";
+import { columnsView, conflictView, PICKS } from "./columns.js";
 import { findingsView } from "./findings.js";
 import { act, groupOf, isOpen, riskTone, store } from "./store.js";
 
@@ -63,7 +63,7 @@ export class FilePage {
         h(
           "button.take",
           { onclick: () => this.answer(choice), disabled: !isOpen() },
-          h("b", h("kbd", String(index + 1)), " ", LABELS[choice] ?? choice),
+          h("b", h("kbd", String(index + 1)), " ", LABELS[choice]),
           drops && h("span", { title: drops }, choice === "proposal" && drops.includes("line") ? "Rewrites or drops " : "Drops ", prose(drops)),
         ),
         h("button.peek", { onclick: () => this.preview(choice), "aria-pressed": file.show === choice }, file.show === choice ? "Shown" : "Preview"),
@@ -178,8 +178,8 @@ export class FilePage {
 
   key(key) {
     if (!this.file) return;
-    const picks = { f: "fork", u: "upstream", b: "both", B: "both-reversed" };
-    if (key in picks) return this.pick(this.at, picks[key]);
+    const pick = Object.keys(PICKS).find((name) => PICKS[name].key === key);
+    if (pick) return this.pick(this.at, pick);
     if (/^[1-9]$/.test(key)) return this.answer(this.file.options[key - 1]?.[0]);
     const keys = {
       a: () => this.answer(this.file.recommended),

@@ -4,7 +4,8 @@ import { findings, riskTone, shownPath, store } from "./store.js";
 
 const PAGE = 150;
 const GROUP_PAGE = 3;
-const unfolded = new Set(["Vetoes", "Questions"]);
+export const URGENT = ["Vetoes", "Questions"];
+const unfolded = new Set(URGENT);
 const limits = new Map();
 
 function findingItems(state, tone) {

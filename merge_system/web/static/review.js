@@ -2,14 +2,14 @@
 import { $, call, count, fill, h, prose } from "./common.js";
 import { FilePage, hasDrafts } from "./file.js";
 import { overview } from "./overview.js";
-import { queuedPaths, renderQueue } from "./queue.js";
+import { queuedPaths, renderQueue, URGENT } from "./queue.js";
 import { findings, isOpen, load, send, shownPath, store } from "./store.js";
 
 let page = null;
 let lastAnswered;
 
 const isOver = () => ["committed", "rolled_back"].includes(store.state.stage);
-const stillOpen = () => queuedPaths(["Vetoes", "Questions"]).filter((path) => !store.pending.has(path));
+const stillOpen = () => queuedPaths(URGENT).filter((path) => !store.pending.has(path));
 
 function notify(tone, ...content) {
   const notice = $("#notice");
@@ -74,7 +74,7 @@ async function open(path, { remember = true } = {}) {
 
 function advance(from) {
   lastAnswered = from;
-  const [order, left] = [queuedPaths(["Vetoes", "Questions"]), stillOpen()];
+  const [order, left] = [queuedPaths(URGENT), stillOpen()];
   open(left.find((path) => order.indexOf(path) > order.indexOf(from)) ?? left[0] ?? null);
 }
 

@@ -1,6 +1,6 @@
 // The set-up page. The server judges the form and renders the config; this only edits and shows.
 
-import { $, call, fill, h } from "./common.js";
+import { $, call, fill, h, prose } from "./common.js";
 
 const TYPING_PAUSE_MS = 200;
 
@@ -39,7 +39,7 @@ function showRemark(element, { tone, text }) {
   element.className = `remark ${tone}`;
   if (element.said === text) return; // a screen reader would repeat it
   element.said = text;
-  fill(element, text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part)));
+  fill(element, prose(text));
 }
 
 function showConfig(config) {
