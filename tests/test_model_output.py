@@ -11,6 +11,7 @@ from merge_system.decide.decisions import Decisions
 from merge_system.git.objects import edited
 from merge_system.git.repo import open_repo
 from merge_system.pipeline import quiet
+from merge_system.plugin import Finding
 
 
 @contextmanager
@@ -293,16 +294,24 @@ def test_a_mend_may_not_guess(fork, call):
 TOKEN = "ghp_" + "a1" * 18
 
 
-def test_what_is_withheld(fork):
+def test_what_is_withheld(fork, monkeypatch):
+    monkeypatch.setattr("merge_system.git.objects.MAX_BLOB_BYTES", 500)
     untouched = {"auth.py": "x\n", "Site.PEM": "x\n", "id_ecdsa": "x\n", "link": Link("open.py"), "vendor/a.py": "x\n"}
-    untouched |= configured()
-    base = {"open.py": "x\n", "typed.py": "x\n", "was.py": TOKEN, ".env": lines("e")}
-    fork.build(base | untouched, {"was.py": "x\n"}, {".env": None, "settings": lines("e")})
+    untouched |= {"large.py": lines("large", 99), **configured()}
+    base = {"open.py": "x\n", "typed.py": "x\n", "was.py": TOKEN, ".env": lines("e"), "plain.py": lines("p")}
+    renamed = {".env": None, "settings": lines("e"), "plain.py": None, "secrets.py": lines("p")}
+    fork.build(base | untouched, {"was.py": "x\n"}, renamed)
     with planned(fork) as plan:
         secrecy = Secrecy(plan, edited(plan.tree, {"typed.py": plan.survey.blobs.add(TOKEN.encode())}))
-        assert set(filter(secrecy.withheld, plan.tree)) == {*untouched, "typed.py", "was.py", "settings"}
-        for message in ("`x` in auth.py:1", "see ./auth.py.", "--- a/.env", f"`{TOKEN}` is lost"):
+        assert set(filter(secrecy.withheld, plan.tree)) == {*untouched, "typed.py", "was.py", "settings", "secrets.py"}
+        for message in ("`x` in auth.py:1", "see ./auth.py.", "--- a/.env", "from plain.py", f"`{TOKEN}` is lost"):
             assert secrecy.withheld_message(message), message
         assert not secrecy.withheld_message("`os.environ` in open.py is unlinked")
         sources = [("gates", "open.py"), ("policy", ""), ("policy", "auth.py"), ("policy", "open.py")]
         assert [bool(secrecy.withheld_source(*source)) for source in sources] == [True, True, True, False]
+
+
+def test_a_veto_under_a_files_old_name_counts_against_it(fork, monkeypatch):
+    monkeypatch.setattr("merge_system.scanners.model_output._findings", lambda *_: [Finding("old.py", "refused")])
+    fork.build({"old.py": BASE}, {"old.py": FORK}, {"old.py": None, "app.py": UPSTREAM})
+    assert said(trial(fork, "app.py", HONEST)) == "refused"
