@@ -1,6 +1,5 @@
 """The settings in `.merge/config.yaml`. Every one has a default; `config.example.yaml` explains them."""
 
-import math
 import re
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -11,12 +10,11 @@ from msgspec.structs import astuple
 from merge_system.errors import MergeError
 from merge_system.git.objects import find_entry
 from merge_system.git.repo import Repo
-from merge_system.patterns import matcher
+from merge_system.patterns import check_expressions, matcher
 from merge_system.policy import Level, Policy
 
 CONFIG_PATH = ".merge/config.yaml"
 
-_MAX_REPEATS = 100_000
 
 StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete"]
 
@@ -41,18 +39,6 @@ REPAIR_PATTERNS = (
     r"\bcompat(?:ibility)?\b",
     "恢复|还原|回滚|撤销|找回|补回|加回|兼容",
 )
-
-
-def _check_expressions(expressions: tuple[str, ...]) -> None:
-    for expression in expressions:
-        try:
-            re.compile(expression.encode())
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"'{expression}' is not a regular expression: {error}.") from error
-        # The library that searches writes out each repeat that a count demands.
-        of_groups, of_others = (map(int, re.findall(rf"{before}\{{(\d+)", expression)) for before in (r"\)", r"[^)]"))
-        if math.prod(filter(None, of_groups)) * max((1, *of_others)) > _MAX_REPEATS:
-            raise ValueError(f"'{expression}' demands too many repeats: over {_MAX_REPEATS:,}.")
 
 
 class Weights(Struct, frozen=True):
@@ -108,7 +94,7 @@ class Retention(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         matcher((self.path,))
-        _check_expressions(self.patterns)
+        check_expressions(self.patterns)
 
 
 class StandingAnswer(Struct, frozen=True):
@@ -128,7 +114,7 @@ class Rewrite(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         matcher(self.paths)
-        _check_expressions((self.old,) * self.regex)
+        check_expressions((self.old,) * self.regex)
         try:
             pattern, new = self.as_expression()
             pattern.sub(new, b"")
@@ -179,7 +165,7 @@ class Gate(Struct, frozen=True):
             raise ValueError("timeout must be a number of seconds, above 0 and below 1,000,000.")
         if self.parser.strip().lower() == "regex" and not self.pattern:
             raise ValueError("the regex parser needs a pattern.")
-        _check_expressions((self.pattern,))
+        check_expressions((self.pattern,))
 
 
 class ModuleRule(Struct, frozen=True):
@@ -212,7 +198,7 @@ class Scars(Struct, frozen=True):
     declared: tuple[Customisation, ...] = ()
 
     def __post_init__(self) -> None:
-        _check_expressions(tuple(f"(?:{pattern})|" for pattern in self.commit_patterns))
+        check_expressions(tuple(f"(?:{pattern})|" for pattern in self.commit_patterns))
 
 
 class Roles(Struct, frozen=True):

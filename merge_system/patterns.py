@@ -1,5 +1,6 @@
 """The patterns in a config: paths in the syntax of `.gitignore`, and regular expressions."""
 
+import math
 import re
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any, AnyStr, Generic
 
 from merge_system.errors import MergeError
 
+_MAX_REPEATS = 100_000
 _SECONDS = 2.0
 _SECONDS_PER_CHARACTER = 1e-6
 # `regex` would take `{e}` or `{s}` for a fuzzy match. In `re`, a brace that starts no count is plain text.
@@ -28,6 +30,19 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
     # With no negation, order has no meaning, and one expression is many times faster than a loop.
     sources = (re.sub(r"\(\?P<\w+>", "(?:", rule.regex.pattern) for rule in rules if rule.regex)
     return re.compile("|".join(f"(?:{source})" for source in sources), re.DOTALL).search
+
+
+def check_expressions(expressions: tuple[str, ...], *, on_bytes: bool = True) -> None:
+    """Raises `ValueError`, as a config's checks do."""
+    for expression in expressions:
+        try:
+            re.compile(expression.encode() if on_bytes else expression)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"'{expression}' is not a regular expression: {error}.") from error
+        # The library that searches writes out each repeat that a count demands.
+        of_groups, of_others = (map(int, re.findall(rf"{before}\{{(\d+)", expression)) for before in (r"\)", r"[^)]"))
+        if math.prod(filter(None, of_groups)) * max((1, *of_others)) > _MAX_REPEATS:
+            raise ValueError(f"'{expression}' demands too many repeats: over {_MAX_REPEATS:,}.")
 
 
 class RunawayPattern(MergeError):

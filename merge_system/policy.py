@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from merge_system.git.objects import MAX_BLOB_BYTES
-from merge_system.patterns import matcher
+from merge_system.patterns import check_expressions, matcher
 
 Level = Literal["L1", "L2", "L3"]
 ChangeKind = Literal["add", "modify", "delete", "rename", "mode", "binary", "symlink", "submodule"]
@@ -71,10 +71,7 @@ class DeniedContent(Struct, frozen=True):
             raise ValueError("paths must not be empty. Leave it out for every file.")
         if "\b" in self.pattern or "\n" in self.pattern:
             raise ValueError("a pattern matches within one line. Use single quotes, in which \\b stays as written.")
-        try:
-            re.compile(self.pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"'{self.pattern}' is not a regular expression: {error}.") from error
+        check_expressions((self.pattern,), on_bytes=False)
 
 
 class Limits(Struct, frozen=True):
