@@ -177,6 +177,11 @@ def test_a_rename_that_changes_only_unicode_normalisation(fork):
     assert fork.read(COMPOSED) == ours
 
 
+def test_a_name_may_be_typed_in_another_unicode_normalisation(fork):
+    fork.one_file(DECOMPOSED, "base\n", "fork\n", "upstream\n").run("upstream")
+    assert fork.run("answer", COMPOSED, "fork").status == 0
+
+
 def test_a_run_from_a_subfolder(fork):
     fork.build({"d/a": "b\n", "top": "b\n"}, {"d/a": "f\n"}, {"d/a": "u\n", "top": "u\n"})
     fork.git("config", "diff.relative", "true")

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 import click
 
@@ -107,7 +108,9 @@ class Invocation:
             raise MergeError("a path is empty. For the current folder, write a dot.")
         from_here = Path(os.path.normpath(self.folder.resolve() / typed))
         inside = from_here.relative_to(self.repo.cwd) if from_here.is_relative_to(self.repo.cwd) else from_here
-        return [inside.as_posix(), typed.rstrip("/")]
+        # An accent may be typed as one character and stored as two, or the reverse.
+        spellings = (normalize(form, inside.as_posix()) for form in ("NFC", "NFD"))
+        return [inside.as_posix(), *spellings, typed.rstrip("/")]
 
     @contextmanager
     def session(

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
 
 from merge_system.errors import GitError, MergeError
 from merge_system.git.merge import Stages
@@ -120,7 +121,14 @@ def _is_file(path: Path) -> bool:
 
 def require_way_clear(repo: Repo, old: Tree, new: Tree) -> None:
     """git overwrites ignored files without a word, so the check is ours."""
-    fold = str.lower if repo.setting("core.ignoreCase", "bool") == "true" else str
+    ignores_case, composes = (
+        repo.setting(f"core.{name}", "bool") == "true" for name in ("ignoreCase", "precomposeUnicode")
+    )
+
+    def fold(name: str) -> str:
+        name = normalize("NFC", name) if composes else name
+        return name.lower() if ignores_case else name
+
     tracked = set(map(fold, old))
     in_the_way = set()
     for path in new.keys() - old.keys():
