@@ -30,6 +30,7 @@ from merge_system.text.display import count
 from merge_system.text.draft import merge_lines, new_marker_line
 from merge_system.text.limits import MAX_LINE_BYTES, MAX_LINES, MAX_PARSED_BYTES, BeyondLimits
 from merge_system.text.repeats import may_repeat
+from merge_system.text.search import WordSearch
 from merge_system.text.secrets import excerpt, find_secrets
 from merge_system.text.versions import split_versions
 
@@ -80,6 +81,7 @@ __all__ = [
     "Tree",
     "Unchecked",
     "Version",
+    "WordSearch",
     "count",
     "differing_zones",
     "excerpt",

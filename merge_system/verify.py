@@ -116,7 +116,7 @@ def _later_waivers(repo: Repo, merge: str, tip: str = "HEAD") -> Decisions:
     """Only a commit that follows the merge can waive for it, so upstream cannot switch off a check."""
     if not repo.find_commit(tip):
         return Decisions()
-    selection = ("--ancestry-path", "--no-merges", "--basic-regexp", f"--grep=^{trailers.WAIVER}: ")
+    selection = ("--ancestry-path", "--no-merges", *trailers.having(trailers.WAIVER))
     later = history.list_commits(repo, *selection, tip, f"^{merge}")
     return Decisions(waivers=recorded(*(commit.message for commit in later)).waivers)
 

@@ -2,8 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from merge_system.parallel import batches
-from merge_system.text.diff import hunks, split_lines
+from merge_system.text.diff import hunks, split_lines, word_set
 from merge_system.text.draft import merge_lines
+from merge_system.text.search import WordSearch
 
 items = st.lists(st.integers(0, 12), max_size=25)
 texts = st.lists(st.sampled_from([b"a\n", b"b\r\n", b"c\n", b"\n", b"\xff", b"d\r"]), max_size=12).map(b"".join)
@@ -38,3 +39,12 @@ def test_batches_hold_every_item_once_and_the_largest_first():
     assert batches({"a": 1, "b": 90, "c": 0, "d": 5}, 3) == [["b"], ["d", "a", "c"]]
     assert batches({"a": 0, "b": 0}, 1) == [["a", "b"]]
     assert batches({}, 3) == []
+
+
+@given(st.lists(st.lists(st.sampled_from([b"a", b"ab", b"b.c", b"\xc3\xa9"])).map(b" ".join), max_size=5))
+def test_a_search_finds_every_text_with_the_word_however_often_it_is_asked(texts):
+    search = WordSearch(enumerate(texts))
+    for word in [b"a", b"c", b"b.c", b"\xc3\xa9"] * 20:
+        found = search.holding(word)
+        assert all(word in texts[index] for index in found)
+        assert set(found) >= {index for index, text in enumerate(texts) if word in (*text.split(), *word_set(text))}

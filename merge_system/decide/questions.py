@@ -1,6 +1,7 @@
 """The questions of a merge, and what each answer would do."""
 
 import hashlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
@@ -9,12 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.config import CONFIG_PATH
-from merge_system.decide.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, folders, removed_folders
+from merge_system.decide.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, removed_folders
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.plan.references import fork_references
 from merge_system.plan.sides import SIDES, Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.draft import Draft, Region
+from merge_system.text.names import folders
 
 
 class Question(Struct, frozen=True):
@@ -80,6 +82,7 @@ def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, 
     references = fork_references(survey, deleted)
     removed = removed_folders(survey) if any(file.ask == "removed-folder" for file in asked) else set()
     sources = {path: file for file in files.values() for path in file.resolution.elsewhere}
+    in_order = sorted(survey.merged) if any(file.ask == "placement" for file in asked) else []
     questions = {}
     for file in asked:
         path = file.change.path
@@ -88,7 +91,7 @@ def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, 
         elif file.ask == "removed-folder":
             question = _removed_folder(file, next(folder for folder in folders(path) if folder in removed))
         elif file.ask == "placement":
-            question = _placement(survey, files, file)
+            question = _placement(survey, files, file, in_order)
         else:
             question = _untrusted(survey, file) if file.reason == UNTRUSTED else _content(survey, file)
             if path in sources and file.ask == "review" and "proposal" in question.options:
@@ -207,8 +210,8 @@ def _removed_folder(file: RoutedFile, folder: str) -> Question:
     return Question(file, options, ("keep", "delete"), options["keep"], "delete", evidence, f"added-under:{folder}")
 
 
-def _placement(survey: Survey, files: Mapping[str, RoutedFile], file: RoutedFile) -> Question:
-    """Conflicts over where a file is. One answer decides every path that takes part."""
+def _placement(survey: Survey, files: Mapping[str, RoutedFile], file: RoutedFile, in_order: list[str]) -> Question:
+    """Conflicts over where a file is. One answer decides every path that takes part. `in_order` has git's result."""
     change, blobs = file.change, survey.blobs
     notice = next(notice for notice in change.notices if notice.kind in PLACEMENT_CONFLICTS)
     involved = [files[path] for path in notice.paths if path in files and files[path].change.conflicted]
@@ -230,7 +233,9 @@ def _placement(survey: Survey, files: Mapping[str, RoutedFile], file: RoutedFile
         own = {path: survey.tree(side).get(path) for path in notice.paths}
         name = change.name(side)
         if notice.kind == "file/directory" and own[notice.paths[1]]:
-            own |= dict.fromkeys(path for path in survey.merged if path.startswith(f"{notice.paths[1]}/"))
+            # A zero sorts right after a slash.
+            start, end = (bisect_left(in_order, notice.paths[1] + mark) for mark in "/0")
+            own |= dict.fromkeys(in_order[start:end])
         options[side] = options[f"{side}-file"] = cleared | own
         if notice.kind == "rename/rename" and name in pending and name is not None:
             options[side] = cleared | {name: _by_side(blobs, files[name], side)}

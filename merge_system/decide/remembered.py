@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from merge_system.config import CONFIG_PATH
 from merge_system.decide.decisions import Decisions, chosen, combined
 from merge_system.decide.questions import Question, store
-from merge_system.decide.route import folders, removed_folders
+from merge_system.decide.route import removed_folders
 from merge_system.plan.nature import EXCLUDED, SOURCE_SUFFIXES
 from merge_system.plan.survey import Survey
 from merge_system.resolve.precedent import Precedent
 from merge_system.text.display import count
-from merge_system.text.names import suffix
+from merge_system.text.names import folders, suffix
 
 # How many syncs running must have gone one way before that is taken as the fork's rule.
 _FOR_A_FILE = 3

@@ -12,6 +12,7 @@ from merge_system.plan.nature import EXCLUDED, Classifier, Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.display import count
+from merge_system.text.names import folders
 
 Lane = Literal["auto_safe", "auto_risky", "human_required", "deleted_only", "binary", "excluded"]
 LANES: tuple[Lane, ...] = ("auto_safe", "auto_risky", "human_required", "deleted_only", "binary", "excluded")
@@ -67,12 +68,6 @@ def as_answered(file: RoutedFile, config: Config) -> RoutedFile:
 
 def _contested(change: FileChange) -> bool:
     return change.conflicted or change.category == "C"
-
-
-def folders(path: str) -> list[str]:
-    """The folders around a path, outermost first."""
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
 def removed_folders(survey: Survey) -> set[str]:

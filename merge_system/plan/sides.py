@@ -144,7 +144,7 @@ class SideHistory:
 
     def touches(self, paths: Collection[str]) -> Mapping[str, list[Touch]]:
         """Newest first, merges included. Ask for all paths at once: each call reads every commit."""
-        if new := set(paths) - self._touches.keys():
+        if new := {path for path in paths if path not in self._touches}:
             found = history.touches(self._repo, self.commits, new) if self._repo else {}
             self._touches |= {path: found.get(path, []) for path in new}
         return {path: self._touches[path] for path in paths}

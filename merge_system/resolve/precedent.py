@@ -11,7 +11,7 @@ from merge_system.git.objects import FILE, Entry, look_up
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
 from merge_system.text.draft import Region, merge_lines
-from merge_system.text.names import suffix
+from merge_system.text.names import folders, suffix
 
 _MAX_SYNCS = 40
 _HABIT_SYNCS = 8
@@ -85,8 +85,13 @@ class Precedent:
 
     def keeps_out(self, folder: str) -> bool:
         """Whether upstream has changed this folder before, and none of it came back."""
-        events = [event for path, made in self._lacked.items() if path.startswith(f"{folder}/") for event in made]
-        return bool(events) and all(event.declined for event in events)
+        return folder in self._kept_out
+
+    @cached_property
+    def _kept_out(self) -> set[str]:
+        met = {folder for path, events in self._lacked.items() if events for folder in folders(path)}
+        taken = (path for path, events in self._lacked.items() if not all(event.declined for event in events))
+        return met.difference(*map(folders, taken))
 
     @cached_property
     def _lacked(self) -> dict[str, list[Event]]:

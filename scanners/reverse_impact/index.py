@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from merge_system.plugin import Blobs, Tree, language_of, why_unparsed
+from merge_system.plugin import Blobs, Tree, WordSearch, language_of, why_unparsed
 
 from .changes import CONSTRUCTORS, family_of, may_declare
 from .imports import ALL, READERS, Import
@@ -94,7 +94,7 @@ class Index:
         self.tree, self._library = tree, library
         self._modules = Modules(tree, library.blobs)
         self._members: dict[object, Found] = {}
-        self._family_files: dict[str, list[str]] = {}
+        self._families: dict[str, WordSearch[str]] = {}
         self._everywhere: dict[tuple[str, bytes], list[Definition]] = {}
 
     def source(self, path: str) -> Source | None:
@@ -103,22 +103,25 @@ class Index:
     def imports(self, source: Source) -> list[Import]:
         return self._library.imports(source)
 
-    def _holding(self, paths: Sequence[str], name: bytes) -> Iterator[Source]:
+    def _search(self, paths: Sequence[str]) -> WordSearch[str]:
         blobs = self._library.blobs
         blobs.prefetch(self.tree[path] for path in paths)
-        holding = [path for path in paths if name in (blobs.read(self.tree[path]) or b"")]
-        return filter(None, map(self.source, holding))
+        return WordSearch((path, blobs.read(self.tree[path]) or b"") for path in paths)
+
+    def _holding(self, search: WordSearch[str], name: bytes) -> Iterator[Source]:
+        return filter(None, map(self.source, search.holding(name)))
 
     def _defined_in(self, paths: Sequence[str], name: bytes) -> list[Definition]:
-        return [definition for source in self._holding(paths, name) for definition in source.definitions(name)]
+        sources = self._holding(self._search(paths), name)
+        return [definition for source in sources for definition in source.definitions(name)]
 
     def everywhere(self, user: Source, name: bytes) -> list[Definition]:
         """Every definition of the name in the user's family of languages."""
         family = family_of(user.path) or ""
-        if family not in self._family_files:
-            self._family_files[family] = [path for path in self.tree if family_of(path) == family]
+        if family not in self._families:
+            self._families[family] = self._search([path for path in self.tree if family_of(path) == family])
         if (family, name) not in self._everywhere:
-            holding = [s for s in self._holding(self._family_files[family], name) if may_declare(s.content, name)]
+            holding = [s for s in self._holding(self._families[family], name) if may_declare(s.content, name)]
             self._everywhere[family, name] = [
                 found for source in holding[:_MAX_FILES] for found in source.definitions(name)
             ]

@@ -5,9 +5,9 @@ import posixpath
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from merge_system.plugin import Blobs, Tree, split_comments
@@ -47,28 +47,36 @@ def _closest(candidates: Iterable[str], path: str) -> list[str]:
 class Modules:
     def __init__(self, tree: Tree, blobs: Blobs) -> None:
         self._tree, self._blobs = tree, blobs
+        self._jvm = cache(self._find_jvm)
         self._aliases: dict[str, list[tuple[str, str]]] = {}
         self._manifests: dict[str, dict[str, Any]] = {}
 
     def _read(self, path: str) -> str:
         return (self._blobs.read(self._tree.get(path)) or b"").decode("utf-8-sig", "replace")
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
+    def _grouped(self, key: Callable[[str], str]) -> dict[str, list[str]]:
         found = defaultdict(list)
         for path in self._tree:
-            found[path.rpartition("/")[2]].append(path)
+            found[key(path)].append(path)
         return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        return self._grouped(lambda path: path.rpartition("/")[2])
+
+    @cached_property
+    def _by_last_two(self) -> dict[str, list[str]]:
+        return self._grouped(lambda path: path[path.rfind("/", 0, max(0, path.rfind("/"))) + 1 :])
 
     @cached_property
     def by_folder(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self._tree:
-            found[folder_of(path)].append(path)
-        return found
+        return self._grouped(folder_of)
 
     def _ending_in(self, tail: str) -> list[str]:
-        return [path for path in self._by_name.get(tail.rpartition("/")[2], ()) if f"/{path}".endswith(f"/{tail}")]
+        """A name such as `__init__.py` is everywhere, so its folder narrows the search."""
+        parts = tail.split("/")
+        namesakes = self._by_name.get(tail) if len(parts) == 1 else self._by_last_two.get("/".join(parts[-2:]))
+        return [path for path in namesakes or () if f"/{path}".endswith(f"/{tail}")]
 
     def _present(self, candidates: Iterable[str]) -> list[str]:
         return next(([path] for path in candidates if path in self._tree), [])
@@ -215,7 +223,7 @@ class Modules:
         stems = [_joined(folder or ".", *(".." if part == "super" else part for part in rest)) for folder in start]
         return self._present(_joined(stem + end) for stem in stems for end in (".rs", "/mod.rs", "/lib.rs", "/main.rs"))
 
-    def _jvm(self, package: str) -> list[str]:
+    def _find_jvm(self, package: str) -> list[str]:
         """A package's files in every source set, or the file of a class whose member is imported."""
         folders = (folder for folder in self.by_folder if f"/{folder}".endswith(f"/{package}"))
         files = [path for folder in folders for path in self.by_folder[folder] if path.endswith((".java", ".kt"))]

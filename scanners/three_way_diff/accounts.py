@@ -256,8 +256,9 @@ class Accounts:
     def _followed(self, file: ResultFile, lines: Sequence[Line]) -> bool:
         """Whether the lines went to another file, or came from one in which the other side had edited them."""
         texts = {line.text for line in lines}
+        sources = min((self._old_homes.get(text, []) for text in texts), key=len)
         return self._elsewhere(file, lines) or any(
-            texts <= books.departures for source, books in self._books.items() if source is not file
+            texts <= self._books[source].departures for source in sources if source is not file
         )
 
     def _elsewhere(self, file: ResultFile, lines: Sequence[Line]) -> bool:
@@ -265,11 +266,19 @@ class Accounts:
 
     @cached_property
     def _new_homes(self) -> Mapping[bytes, list[ResultFile]]:
-        homes = defaultdict(list)
-        for file, books in self._books.items():
-            for text in books.arrivals:
-                homes[text].append(file)
-        return homes
+        return _by_line({file: books.arrivals for file, books in self._books.items()})
+
+    @cached_property
+    def _old_homes(self) -> Mapping[bytes, list[ResultFile]]:
+        return _by_line({file: books.departures for file, books in self._books.items()})
+
+
+def _by_line(lines: Mapping[ResultFile, set[bytes]]) -> Mapping[bytes, list[ResultFile]]:
+    homes = defaultdict(list)
+    for file, texts in lines.items():
+        for text in texts:
+            homes[text].append(file)
+    return homes
 
 
 def _is_comparable(text: bytes) -> bool:

@@ -2,10 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from merge_system.plugin import KEYWORDS, FileChange, ScanContext, Side, hunks, similarity, split_comments, word_set
+from merge_system.plugin import (
+    KEYWORDS,
+    FileChange,
+    ScanContext,
+    Side,
+    WordSearch,
+    hunks,
+    similarity,
+    split_comments,
+    word_set,
+)
 
 _TOKEN = re.compile(rb""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[\w\x80-\xff]+|[-+*/<>=!&|:]+|[^\s;]""")
 _NAME = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*\Z")
@@ -116,10 +126,10 @@ class Adaptations:
     def _moved(self, old: bytes, new: bytes) -> bool:
         """The import now names a file to which the changer has brought the module, or what is imported."""
         came, kept = word_set(new) - word_set(old), set(filter(_is_name, word_set(old) & word_set(new)))
-        for change in self._changes if came else ():
-            path = (change.name(self._changer) or "").encode(errors="replace")
+        for change in min(map(self._in_paths.holding, came), key=len, default=[]):
+            path = _name_bytes(change.name(self._changer))
             if came <= word_set(path):
-                was = word_set((change.base_path or "").encode(errors="replace"))
+                was = word_set(_name_bytes(change.base_path))
                 had, has = (word_set(self._live(change, side)) for side in (False, True))
                 gone = word_set(old) - word_set(new)
                 if (gone and gone <= was - word_set(path)) or (kept - word_set(path)) & (has - had):
@@ -130,17 +140,29 @@ class Adaptations:
         entry = change.entry(self._changer) if changed else change.base
         return split_comments(change.path, self._context.blobs.read(entry) or b"")[0]
 
-    def _find_edits(self, name: bytes) -> list[_Edit]:
+    @cached_property
+    def _in_base(self) -> WordSearch[FileChange]:
         blobs = self._context.blobs
         blobs.prefetch(change.base for change in self._changes)
-        holders = [change for change in self._changes if name in (blobs.read(change.base) or b"")]
-        blobs.prefetch(change.entry(self._changer) for change in holders)
+        return WordSearch((change, blobs.read(change.base) or b"") for change in self._changes)
+
+    @cached_property
+    def _in_paths(self) -> WordSearch[FileChange]:
+        return WordSearch((change, _name_bytes(change.name(self._changer))) for change in self._changes)
+
+    def _find_edits(self, name: bytes) -> list[_Edit]:
+        holders = self._in_base.holding(name)
+        self._context.blobs.prefetch(change.entry(self._changer) for change in holders)
         return [edit for change in holders for edit in self._edits_in(change) if name in edit.old]
 
     def _read_edits(self, change: FileChange) -> list[_Edit]:
         old, new = self._live(change, False), self._live(change, True)
         retired = frozenset(word_set(old) - word_set(new))
         return [_Edit(*pair, retired) for pair in _edited_lines(_statements(old), _statements(new))]
+
+
+def _name_bytes(path: str | None) -> bytes:
+    return (path or "").encode(errors="replace")
 
 
 def _statements(text: bytes) -> list[bytes]:

@@ -49,7 +49,10 @@ def check_presence(context: ScanContext, file: ResultFile, moved_away: bool) -> 
 
 
 def _renamed(context: ScanContext, file: ResultFile) -> bool:
-    return any(new.result == file.change.merged is not None for new in context.reworked if new.change.merged is None)
+    """Whether the result has git's version of the file under a name of its own."""
+    if _renamed not in context.shared:
+        context.shared[_renamed] = {new.result for new in context.reworked if new.result and not new.change.merged}
+    return file.change.merged in context.shared[_renamed]
 
 
 def check_whole(file: ResultFile) -> Iterator[Finding]:
