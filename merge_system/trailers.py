@@ -28,13 +28,17 @@ def fingerprint(entry: Entry | None) -> str:
 
 
 class Answer(Struct, frozen=True):
-    """`result` fingerprints what the answer gave. `covers` names its losses if the file changed after."""
+    """`result` fingerprints what the answer gave. `covers` names its losses if the file changed after.
+
+    `wrote` fingerprints an agent's text, which covers no loss. It serves only while the run is open.
+    """
 
     choice: str
     result: str = ""
     reason: str = ""
     source: Source = "person"
     covers: tuple[str, ...] = ()
+    wrote: str = ""
 
 
 class Waiver(Struct, frozen=True):
@@ -67,7 +71,7 @@ def having(*keys: str) -> list[str]:
 def write(answers: Mapping[str, Answer], waivers: Iterable[Waiver], others: Iterable[tuple[str, str]]) -> str:
     alike: dict[Answer, dict[str, str]] = defaultdict(dict)
     for path, answer in sorted(answers.items()):
-        alike[msgspec.structs.replace(answer, result="")][path] = answer.result
+        alike[msgspec.structs.replace(answer, result="", wrote="")][path] = answer.result
     lines = [(FORMAT, FORMAT_VERSION), *others]
     for answer, files in alike.items():
         record = _AnswerLine(answer.choice, files, answer.reason, answer.source, answer.covers)

@@ -31,22 +31,13 @@ def find_open(review: Review, screen: Screen, shown: str) -> str:
 
 
 def agents_answer(choice: str, entry: Entry | None, reason: str) -> Answer:
-    """Without a `result` it covers no loss. The reason names the content, so that a later hand edit shows."""
-    return Answer(choice, "", one_line(reason) + _signature(entry) * (choice == EDITED), "agent")
+    """Without a `result` it covers no loss. It names the content, so that a later hand edit shows."""
+    return Answer(choice, "", one_line(reason), "agent", wrote=fingerprint(entry))
 
 
-def _signature(entry: Entry | None) -> str:
-    return f" [{fingerprint(entry)}]"
-
-
-def _is_agents_own(plan: Plan, decisions: Decisions, path: str) -> bool:
-    answer, entry = decisions.answers.get(path), decisions.edits.get(path)
-    if answer is None or answer.source != "agent":
-        return False
-    if answer.choice == EDITED:
-        return answer.reason.endswith(_signature(entry))
-    edits = plan.edits_for(path, answer.choice)
-    return edits is not None and edits.get(path) == entry
+def _is_agents_own(decisions: Decisions, path: str) -> bool:
+    answer = decisions.answers.get(path)
+    return answer is not None and answer.source == "agent" and answer.wrote == fingerprint(decisions.edits.get(path))
 
 
 def _has_lossless_answer(question: Question) -> bool:
@@ -68,7 +59,7 @@ def why_barred(plan: Plan, decisions: Decisions, screen: Screen, path: str) -> s
     if path in plan.questions and not _has_lossless_answer(plan.questions[path]):
         return "every answer drops one side's change"
     decided = path in decisions.answers or path in decisions.edits or path in plan.standing.answers
-    if decided and not _is_agents_own(plan, decisions, path):
+    if decided and not _is_agents_own(decisions, path):
         return "someone else has answered or edited it"
     if any(waiver.path == path for waiver in decisions.waivers.values()):
         return "a person has waived a veto in it as it stands"

@@ -226,7 +226,8 @@ class Run:
         # A new run has checked that nothing is staged.
         if state.written != state.sides.fork and (staged := save_staged(repo, state, self._current_id)):
             saved.append(staged)
-        if any(self._is_handmade(path) for path in overwritten):
+        plan = advised(self._plan, self._state.counsel)
+        if any(self._is_handmade(plan, path) for path in overwritten):
             saved.append(save_edits(repo, state, self._current_id))
         opened = _open_paths(review)
         state = replace(state, written=self._current_id, decisions=review.decisions, counsel=dict(review.plan.counsel))
@@ -242,9 +243,9 @@ class Run:
             self._state = save_state(repo, state)
         return tuple(f"What you had edited or staged is saved: git show {ref}" for ref in saved)
 
-    def _is_handmade(self, path: str) -> bool:
+    def _is_handmade(self, plan: Plan, path: str) -> bool:
         """Whether the working file holds something that could not be made again."""
-        entry, plan = self._current.get(path), advised(self._plan, self._state.counsel)
+        entry = self._current.get(path)
         if entry in (None, plan.survey.fork.get(path), plan.tree.get(path)):
             return False
         return all(edits.get(path) != entry for edits in plan.options(path).values())
