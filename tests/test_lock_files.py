@@ -156,7 +156,7 @@ def test_a_pin_is_a_version_and_its_source(name):
     [
         ("1.0", "1.1", "1.1", []),
         ("1.0", "1.1", "1.0", ["lost"]),
-        ("1.0", "1.9", "1.10", ["raised"]),
+        ("1.0", "1.9", "1.10", ["floated"]),
         ("1.1", "1.0", "1.2", ["lost"]),
         ("1.0", "1.1rc1", "1.2", ["lost"]),
         ("1.0", "1.1", "", ["absent"]),
@@ -175,3 +175,13 @@ def test_what_counts_as_keeping_a_pin(base, own, result, expected):
         return read_pins("uv.lock", "".join(entries).encode())
 
     assert [found.kind for found in differences(pins(base), pins(own), pins(base), pins(result))] == expected
+
+
+@pytest.mark.parametrize(("result", "is_asked"), [("b1.0 c1.1", False), ("b1.1 c1.0", True)])
+def test_only_upstreams_pin_may_rise_to_a_version_that_neither_side_has(fork, result, is_asked):
+    def lock(pins):
+        return "".join(ENTRIES["uv.lock"].replace("@s/a", pin[0]).format(pin[1:], pin[0]) for pin in pins.split())
+
+    config = configured(lock_files=[{"match": "uv.lock", "command": "cp made uv.lock"}])
+    fork.build({"uv.lock": "", "made": lock(result)}, {"uv.lock": lock("b1.0"), **config}, {"uv.lock": lock("c1.0")})
+    assert bool(fork.plan().questions) == is_asked

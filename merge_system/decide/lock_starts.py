@@ -1,4 +1,4 @@
-"""A start for a lock file's command that holds the pins of both sides, and that the tool must resolve anew."""
+"""Starts for a lock file's command that hold the pins of both sides, and that the tool must resolve anew."""
 
 import re
 from collections import defaultdict
@@ -15,18 +15,18 @@ _PARTS["yarn.lock"] = re.compile(rb"^(?=[^\s#])", re.MULTILINE)
 _PACKAGE = re.compile(rb"\[\[package\]\]|[^#\n]*@")
 
 
-def from_both(path: str, base: bytes, fork: bytes, upstream: bytes) -> bytes | None:
+def from_both(path: str, base: bytes, fork: bytes, upstream: bytes) -> list[bytes]:
     name = basename(path)
     if name in _SELF_MERGING and base:
-        # These tools merge the whole files that they find between conflict markers.
-        return Region(base, fork, upstream).marked()
+        # These tools merge the whole files that they find between conflict markers. npm prefers the first.
+        return [Region(base, fork, upstream).marked(), Region(base, upstream, fork).marked()]
     if name not in _PARTS:
-        return None
+        return []
     # Poetry and PDM always resolve. The others must, because the project's own packages are left out.
     settings = (part for part in _PARTS[name].split(fork) if not _PACKAGE.match(part))
     start = b"".join((*settings, *_merged_packages(name, base, fork, upstream)))
     # Yarn 1 lists no own packages, but writes any file anew that has markers.
-    return Region(b"", start, start).marked() if b"# yarn lockfile v1" in fork else start
+    return [Region(b"", start, start).marked() if b"# yarn lockfile v1" in fork else start]
 
 
 def _merged_packages(name: str, base: bytes, fork: bytes, upstream: bytes) -> list[bytes]:

@@ -103,20 +103,23 @@ def _withdrawn(plan: Plan, decisions: Decisions, path: str) -> Decisions:
 
 def _best(plan: Plan, tree: Tree, path: str, rule: LockFile, announce: Callable[[str], object]) -> _Verdict:
     """Of the results from each start, the one that departs least from the sides."""
-    judge, made, failures = _Judge(plan, path), {}, []
+    judge, failures = _Judge(plan, path), []
+    made: list[tuple[str, _Made]] = []
     verdicts: list[_Verdict] = []
     for name, start in _starts(plan, path):
         announce(f"Running `{rule.command}` for {path}, from {_STARTS[name]}")
         try:
-            made[name] = _run(plan, edited(tree, {path: start}), path, rule)
+            made.append((name, _run(plan, edited(tree, {path: start}), path, rule)))
         except _Failed as failure:
             failures.append(failure)
-        verdicts = [judge.verdict(result, made) for result in made.values()]
-        if len(failures) == len(SIDES) or any(not verdict.faults and not verdict.raised for verdict in verdicts):
+        verdicts = [judge.verdict(result, dict(made)) for _, result in made]
+        if (not made and len(failures) == len(SIDES)) or any(
+            not verdict.faults and not verdict.raised for verdict in verdicts
+        ):
             break
     if not verdicts:
         raise failures[0]
-    return min(verdicts, key=lambda verdict: (len(verdict.faults), len(verdict.raised)))
+    return min(verdicts, key=lambda verdict: (bool(verdict.faults), len(verdict.faults) + len(verdict.raised)))
 
 
 def _starts(plan: Plan, path: str) -> Iterator[tuple[str, Entry]]:
@@ -126,7 +129,7 @@ def _starts(plan: Plan, path: str) -> Iterator[tuple[str, Entry]]:
         raise _Failed("was not run, because the file is too large to check, or no plain file.")
     yield "fork", Entry(change.merged.mode, change.fork.oid)
     yield "upstream", Entry(change.merged.mode, change.upstream.oid)
-    if both := from_both(path, base, fork, upstream):
+    for both in from_both(path, base, fork, upstream):
         yield "both", blobs.add(both, change.merged.mode)
 
 
@@ -166,9 +169,10 @@ class _Judge:
         for side in SIDES:
             versions = (change.base, change.entry(side), change.entry(other(side)), result.entry)
             for kind, name, said in differences(*map(read, versions)):
-                if kind == "raised":
+                # What the fork runs today must not move to a version that nobody chose.
+                if kind == "raised" or (kind, side) == ("floated", "upstream"):
                     raised.append(said)
                 # A package is no longer needed if the tool drops it from the side's own file too.
-                elif kind == "lost" or side not in made or name in read(made[side].entry):
+                elif kind != "absent" or side not in made or name in read(made[side].entry):
                     faults.append(f"{SIDE_NAMES[side]}'s {said}")
         return _Verdict(result.entry, faults, list(dict.fromkeys(raised)))

@@ -48,9 +48,9 @@ Pins = Mapping[str, set[Pin]]
 
 
 class Difference(NamedTuple):
-    """`absent` is for a package that the result does not have at all, and `raised` for one that it has newer."""
+    """The result lacks an `absent` package. A pin is `raised` to the other side's, or has `floated` to neither's."""
 
-    kind: Literal["lost", "absent", "raised"]
+    kind: Literal["lost", "absent", "raised", "floated"]
     name: str
     said: str
 
@@ -84,7 +84,7 @@ def differences(base: Pins, own: Pins, other: Pins, result: Pins) -> Iterator[Di
             if not now:
                 yield Difference("absent", name, said)
             elif may_rise and (newer := _successor(pin, now - pins)):
-                yield Difference("raised", name, f"{said} to {newer.version}")
+                yield Difference("raised" if newer in theirs else "floated", name, f"{said} (now {newer.version})")
             elif not _is_mirrored(pin, before, now):
                 is_lost, is_there = True, any(found.version == pin.version for found in now)
                 yield Difference("lost", name, said + " from that source" * is_there)
