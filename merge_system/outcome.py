@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from merge_system.decide.locks import raised_pins
 from merge_system.pipeline import Review
 
 Stage = Literal[
@@ -24,8 +25,9 @@ class Outcome(Struct, frozen=True):
 
     @property
     def all_remarks(self) -> list[str]:
-        problems = self.review.decisions.problems
-        return [*(text for path, text in problems.items() if path in self.review.questions), *self.remarks]
+        decisions = self.review.decisions
+        problems = (text for path, text in decisions.problems.items() if path in self.review.questions)
+        return [*problems, *raised_pins(decisions), *self.remarks]
 
     @property
     def exit_status(self) -> int:

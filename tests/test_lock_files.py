@@ -184,4 +184,6 @@ def test_only_upstreams_pin_may_rise_to_a_version_that_neither_side_has(fork, re
 
     config = configured(lock_files=[{"match": "uv.lock", "command": "cp made uv.lock"}])
     fork.build({"uv.lock": "", "made": lock(result)}, {"uv.lock": lock("b1.0"), **config}, {"uv.lock": lock("c1.0")})
-    assert bool(fork.plan().questions) == is_asked
+    planned = fork.plan()
+    assert bool(planned.questions) == is_asked
+    assert ("again raised c 1.0 (now 1.1)" in planned.report["remarks"][0]) != is_asked

@@ -80,7 +80,8 @@ def _decisions(review: Review) -> Iterator[Operation]:
         yield Operation("answer", answer.source, name, path, answer.choice, answer.reason, after=after)
     for path, entry in review.decisions.edits.items():
         given = plan.edits_for(path, answers[path].choice) if path in answers else {path: plan.tree.get(path)}
-        if given is not None and given.get(path) != entry:
+        is_offered_lock = path not in answers and path in review.decisions.problems
+        if given is not None and given.get(path) != entry and not is_offered_lock:
             yield Operation("edit", "person", path=path, after=entry)
 
 

@@ -26,6 +26,7 @@ from merge_system.plan.nature import is_manifest
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
 
 REGENERATED = "regenerated"
+_RAISED = "; it raised "
 _STARTS = {"fork": "the fork's file", "upstream": "upstream's file", "both": "both files"}
 
 
@@ -54,6 +55,13 @@ def with_locks(plan: Plan, decisions: Decisions, announce: Callable[[str], objec
     return decisions
 
 
+def raised_pins(decisions: Decisions) -> Iterator[str]:
+    """A line for each settled lock file that has a newer version than a side pinned."""
+    for path, answer in decisions.answers.items():
+        if answer.choice == REGENERATED and (pins := answer.reason.partition(_RAISED)[2]):
+            yield f"Making {path} again raised {pins}."
+
+
 def _with_lock(
     plan: Plan, decisions: Decisions, path: str, rule: LockFile, announce: Callable[[str], object]
 ) -> Decisions:
@@ -80,7 +88,7 @@ def _with_lock(
         entry, faults, raised = _best(plan, tree, path, rule, announce)
     except _Failed as failure:
         return decisions.then(Decisions(problems={path: f"{path} stays a question: {stamp}, {failure}"}))
-    note = f"; it raised {name_some(raised)}" if raised else ""
+    note = _RAISED + name_some(raised) if raised else ""
     if not faults:
         return decisions.then(chosen(REGENERATED, {path: entry}, stamp + note, "config"))
     problem = (

@@ -26,7 +26,8 @@ _LOCK_SECONDS = 2.0
 
 def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
+    # A name that no user's file has, and the same each time, so that what a kill leaves is cleared.
+    partial = path.with_name(f".merge-{path.name[-100:]}.partial")
     partial.unlink(missing_ok=True)  # it could be a link
     try:
         with partial.open("xb") as file:

@@ -18,7 +18,8 @@ _LOCK_NAMES = {"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go
 _LOCK_NAMES |= {"packages.lock.json", "Package.resolved", "gradle.lockfile", ".terraform.lock.hcl"}
 _MANIFESTS = tuple(
     "package.json composer.json Cargo.toml pyproject.toml Pipfile *.versions.toml go.mod pom.xml Gemfile *.gemspec "
-    "*.csproj *.props *requirements*.txt *requirements*.in **/requirements/*.txt constraints*.txt".split()
+    "*.csproj *.props *requirements*.txt *requirements*.in **/requirements/*.txt constraints*.txt "
+    "setup.py setup.cfg pnpm-workspace.yaml go.work".split()
 )
 _VENDORED = re.compile(r"(?:^|/)(?:vendor|vendored|node_modules|third[_-]party|bower_components|Pods)/")
 _GENERATED_ENDINGS = (
