@@ -15,6 +15,8 @@ from merge_system.resolve.moves import follow_moves
 from merge_system.resolve.picks import FileHistories, read_touches
 from merge_system.resolve.rerere import recorded_resolution
 from merge_system.resolve.resolution import Resolution, Step
+from merge_system.syntax.grammar import compile_queries
+from merge_system.syntax.languages import language_of
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import Draft, merge_lines, parse_marked
 
@@ -46,6 +48,9 @@ def resolve(survey: Survey, config: Config, natures: Mapping[str, Nature]) -> di
 
     sizes = {change: sum(map(len, _inputs(survey, change))) for change in contested}
     count = _BATCHES if sum(sizes.values()) > _PARALLEL_BYTES else 1
+    if count > 1:
+        # Otherwise each worker would compile them, and the scanners' workers again.
+        compile_queries(language_of(change.path) for change in contested)
     for climbed in spread(climb_all, batches(sizes, count), worthwhile=True):
         unruled |= climbed
     unruled |= follow_moves(survey, natures, unruled)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from importlib import import_module
 from operator import attrgetter
@@ -96,6 +96,12 @@ class Grammar:
 @cache
 def grammar_of(language: Language) -> Grammar:
     return Grammar(language)
+
+
+def compile_queries(languages: Iterable[Language | None]) -> None:
+    for language in languages:
+        if language and language.grammar:
+            _ = grammar_of(language).query
 
 
 def _rank(match: tuple[int, Mapping[str, Nodes]]) -> tuple[int, int]:
