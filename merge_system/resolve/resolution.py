@@ -33,6 +33,7 @@ LIKELY: Mapping[str, tuple[str, str]] = {
     "both-replaced": ("structure", "both sides replaced the same items; this keeps both replacements"),
     "same-addition": ("structure", "both sides added nearly the same thing; this keeps one"),
     "spliced": ("structure", "both sides changed one comparison or ordered list; this makes both changes"),
+    "other-callee": ("structure", "one side calls something else, and the other added or dropped an argument"),
     "wrapped": ("structure", "one side wrapped what the other edited; this puts the edit inside"),
     "adjacent-lines": ("lines", "the sides changed neighbouring lines"),
     "words": ("lines", "the sides changed different words of the same lines"),

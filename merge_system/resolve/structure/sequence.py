@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from merge_system.resolve.resolution import SURE
 from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.splices import splice_rule
 from merge_system.text.diff import Hunk, hunks, matches, similarity
 from merge_system.text.diff3 import Stretch, align
 
@@ -14,7 +15,6 @@ Note = Callable[[str, Item], None]
 """Records that a rule was used at an item."""
 
 _SORTED_LIST = 5
-_COMPARISONS = (b"<", b"<=", b">", b">=")
 # These have no end of their own, so whatever follows one is inside it.
 _SECTIONS = ("section", "table", "table_array_element")
 _SHORT_DELETION = 3
@@ -80,8 +80,8 @@ class SequenceMerge:
     def merge(self) -> Sequence[Slot | Clash]:
         rows = list(self._rows())
         slots = [row for row in rows if isinstance(row, Slot)]
-        if len(slots) == len(rows) and self._spliced():
-            self._note("spliced", slots[0].item)
+        if len(slots) == len(rows) and (rule := splice_rule(self._versions)):
+            self._note(rule, slots[0].item)
             return [Clash(*self._versions, slots)]
         return rows
 
@@ -109,28 +109,6 @@ class SequenceMerge:
                 if not moved_and_deleted:
                     placed.add(identity if slot.item.commutes and slot.fork and slot.upstream else None)
                     yield slot
-
-    def _spliced(self) -> bool:
-        """Whether the sides' changes, though apart, may not add up: to one expression, or to positions in a list."""
-        new = [
-            [item for item in items if item.id not in others and not item.commutes]
-            for items, others in zip(self._versions[1:], self._by_id[:0:-1], strict=True)
-        ]
-        new = [[item for item in items if not isinstance(item.id, int) and not item.node.is_comment] for items in new]
-        listed = all(
-            any(item.separator == b"," or (item.before and item.before.separator == b",") for item in items)
-            for items in new
-        )
-        base = self._versions[0]
-        operators = [
-            item for items in (base, *self._versions[1:]) if len(items) == 3 and not (item := items[1]).node.named
-        ]
-        compared = (
-            len(operators) == 3
-            and operators[0].squeezed in _COMPARISONS
-            and len({item.squeezed for item in operators}) > 1
-        )
-        return listed or compared
 
     def _added_twice(self, stretches: Sequence[Stretch]) -> bool:
         """Whether both sides put one new thing on a line, each at another place, such as a modifier."""

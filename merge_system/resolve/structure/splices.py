@@ -1,0 +1,63 @@
+"""Changes to different parts of one node that may not add up, and so are only recommended."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from merge_system.resolve.structure.items import Item
+
+Versions = Sequence[Sequence[Item]]
+"""A node's items in the base, the fork and upstream."""
+
+_COMPARISONS = (b"<", b"<=", b">", b">=")
+_ARGUMENTS = ("arguments", "argument_list", "call_suffix")
+
+
+class _Call(NamedTuple):
+    """A call or an opening tag: its last name, and how many arguments or attributes it has."""
+
+    name: bytes
+    size: int
+
+
+def splice_rule(versions: Versions) -> str | None:
+    if _both_fill_positions(versions) or _both_change_a_comparison(versions):
+        return "spliced"
+    return "other-callee" if _arguments_meet_another_callee(versions) else None
+
+
+def _both_fill_positions(versions: Versions) -> bool:
+    def fills(own: Sequence[Item], others: Sequence[Item]) -> bool:
+        known = {item.id for item in others}
+        new = (item for item in own if not (item.id in known or isinstance(item.id, int)))
+        ordered = (item for item in new if not (item.commutes or item.node.is_comment))
+        return any(item.separator == b"," or (item.before and item.before.separator == b",") for item in ordered)
+
+    _, fork, upstream = versions
+    return fills(fork, upstream) and fills(upstream, fork)
+
+
+def _both_change_a_comparison(versions: Versions) -> bool:
+    operators = [items[1].squeezed for items in versions if len(items) == 3 and not items[1].node.named]
+    return len(operators) == 3 and operators[0] in _COMPARISONS and len(set(operators)) > 1
+
+
+def _arguments_meet_another_callee(versions: Versions) -> bool:
+    """The other side's new or dropped argument was meant for the old callee, which need not be a former name."""
+    base, fork, upstream = map(_as_call, versions)
+    if not (base and fork and upstream):
+        return False
+    return any(
+        one.name != base.name == other.name and other.size not in (base.size, one.size)
+        for one, other in ((fork, upstream), (upstream, fork))
+    )
+
+
+def _as_call(items: Sequence[Item]) -> _Call | None:
+    if len(items) > 1 and items[-1].node.kind.endswith(_ARGUMENTS):
+        listed = items[-1].node.children
+        # Swift and Kotlin wrap the list once more.
+        listed = listed[0].children if listed and listed[0].kind.endswith(_ARGUMENTS) else listed
+        return _Call(b"".join(items[-2].words[-1:]), sum(node.named and not node.is_comment for node in listed))
+    if len(items) > 2 and items[0].squeezed == b"<" and items[-1].squeezed in (b">", b"/>") and not items[1].separator:
+        return _Call(items[1].squeezed, len(items))
+    return None
