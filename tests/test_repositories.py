@@ -233,3 +233,13 @@ def test_keeping_a_file_never_silently_drops_what_took_its_place(fork, old, new,
     assert [fork.run(command).status for command in ("resume", "verify")] == [0, 0]
     assert fork.git("ls-files").split() == [new if way_out == "delete" else old, "k"]
     assert fork.git("status", "--porcelain") == ""
+
+
+def test_a_corrupt_object_is_named_without_a_traceback(fork):
+    clean(fork, base={"long.py": lines("long", 300)}, theirs={"long.py": lines("long", 301)})
+    oid = fork.git("rev-parse", "upstream:long.py")
+    name = f".git/objects/{oid[:2]}/{oid[2:]}"
+    fork.write({name: (fork.path / name).read_bytes()[:-200]})
+    result = fork.spawn("upstream", "--dry-run")
+    assert result.status and oid in result.out + result.err
+    assert "Traceback" not in result.err

@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from merge_system.errors import GitError
@@ -57,6 +57,7 @@ class ObjectReader:
         self._owner = os.getpid()
         self._is_free = threading.Lock()
         self._kept: _CatFile | None = None
+        self._close: Callable[[], object] = lambda: None
 
     def sizes(self, oids: Collection[str]) -> list[int | None]:
         """None for an object that the clone lacks."""
@@ -81,13 +82,15 @@ class ObjectReader:
         try:
             if self._kept is None:
                 self._kept = _CatFile(self._repo)
-                weakref.finalize(self, self._kept.close)
+                self._close = weakref.finalize(self, self._kept.close)
             yield self._kept
         except BaseException:
             # The rest of this reply would be taken for the next one.
-            if self._kept:
-                self._kept.close()
-            self._kept = None
+            self._drop()
             raise
         finally:
             self._is_free.release()
+
+    def _drop(self) -> None:
+        self._kept = None
+        self._close()
