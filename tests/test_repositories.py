@@ -6,6 +6,8 @@ import pytest
 from support import Fork, Link, clean, conflicted, lines, resolved
 
 from merge_system.git import objects
+from merge_system.git.reader import ObjectReader
+from merge_system.git.repo import open_repo
 
 
 def finish(fork, path, answer):
@@ -243,3 +245,12 @@ def test_a_corrupt_object_is_named_without_a_traceback(fork):
     result = fork.spawn("upstream", "--dry-run")
     assert result.status and oid in result.out + result.err
     assert "Traceback" not in result.err
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="counts open files")
+def test_readers_that_linger_do_not_use_up_the_open_files(fork):
+    repo, oid = open_repo(clean(fork).path), fork.git("rev-parse", "HEAD:app.py")
+    readers, before = [ObjectReader(repo) for _ in range(30)], len(os.listdir("/dev/fd"))
+    for reader in (*readers, readers[0]):
+        assert reader.contents([oid]) == [fork.read("app.py").encode()]
+    assert len(os.listdir("/dev/fd")) - before < 30

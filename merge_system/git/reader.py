@@ -4,11 +4,16 @@ import os
 import tempfile
 import threading
 import weakref
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from merge_system.errors import GitError
 from merge_system.git.repo import Repo, decode
+
+# A reader in a reference cycle lasts until a full collection, which is rare. So only the newest keep their process.
+_MAX_KEPT = 8
+_keepers: deque[weakref.ref["ObjectReader"]] = deque()
 
 
 class _CatFile:
@@ -83,6 +88,9 @@ class ObjectReader:
             if self._kept is None:
                 self._kept = _CatFile(self._repo)
                 self._close = weakref.finalize(self, self._kept.close)
+                _keepers.append(weakref.ref(self))
+                if len(_keepers) > _MAX_KEPT and (oldest := _keepers.popleft()()):
+                    oldest._drop_if_idle()
             yield self._kept
         except BaseException:
             # The rest of this reply would be taken for the next one.
@@ -90,6 +98,13 @@ class ObjectReader:
             raise
         finally:
             self._is_free.release()
+
+    def _drop_if_idle(self) -> None:
+        if self._is_free.acquire(blocking=False):
+            try:
+                self._drop()
+            finally:
+                self._is_free.release()
 
     def _drop(self) -> None:
         self._kept = None
