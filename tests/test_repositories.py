@@ -5,9 +5,11 @@ import os
 import pytest
 from support import Fork, Link, clean, conflicted, lines, resolved
 
+from merge_system.errors import MergeError
 from merge_system.git import objects
 from merge_system.git.reader import ObjectReader
 from merge_system.git.repo import open_repo
+from merge_system.plan.sides import find_sides
 
 
 def finish(fork, path, answer):
@@ -254,3 +256,17 @@ def test_readers_that_linger_do_not_use_up_the_open_files(fork):
     for reader in (*readers, readers[0]):
         assert reader.contents([oid]) == [fork.read("app.py").encode()]
     assert len(os.listdir("/dev/fd")) - before < 30
+
+
+def test_a_clone_that_is_deepened_meanwhile_shows_its_undone_sync(fork, tmp_path):
+    clean(fork).run("upstream")
+    sync = fork.head
+    fork.commit({})
+    fork.run("undo")
+    fork.commit({})
+    fork.git("clone", "-q", "--depth=1", "--no-single-branch", f"file://{fork.path}", tmp_path / "shallow")
+    repo, tips = open_repo(tmp_path / "shallow"), (fork.head, fork.git("rev-parse", "upstream"))
+    with pytest.raises(MergeError, match="unshallow"):
+        find_sides(repo, *tips)
+    repo.run("fetch", "--unshallow")
+    assert find_sides(repo, *tips).redoes == (sync,)

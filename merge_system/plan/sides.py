@@ -68,6 +68,8 @@ def marked_among(commits: Iterable[Commit]) -> list[Commit]:
 
 
 def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
+    # A server outlives a `git fetch --unshallow`, after which the same ids have more history.
+    repo.last_walk.clear()
     with ThreadPoolExecutor() as pool:
         walk = pool.submit(history.commits_between, repo, fork, upstream)
         bases = history.merge_bases(repo, fork, upstream)
