@@ -200,3 +200,9 @@ def test_a_runs_later_commands_give_the_same_with_or_without_its_cache(fork):
     assert fork.json("status").report == cached
     fork.run("abort")
     assert not cache.exists()
+
+
+@pytest.mark.parametrize("line", ["Run tool.sh", "Run “tool.sh”", "先に、tool.sh"])
+def test_a_deletion_is_not_recommended_whatever_marks_surround_the_forks_mention(fork, line):
+    fork.build({"tool.sh": "echo\n"}, {"notes.md": line}, {"tool.sh": None})
+    assert fork.plan().files["tool.sh"]["recommended"] is None
