@@ -58,6 +58,14 @@ def test_a_lock_file_waits_for_its_manifest_and_follows_it(fork):
     assert fork.read("app.lock") == "a 1\nc 1\n"
 
 
+def test_a_lock_file_that_a_person_changed_with_its_manifest_stays(fork):
+    with_lock_file(fork).run("upstream", "--no-commit")
+    own = "a 1\nb pinned\nc 1\nd chosen\n"
+    fork.write({"package.json": '{"a": 2, "b": 1, "c": 1, "d": 1}', "app.lock": own})
+    assert fork.run("resume").status == 0
+    assert fork.read("app.lock") == own
+
+
 def test_a_file_made_for_other_manifests_does_not_outlive_a_failure(fork):
     with_lock_file(fork, ours='{"a": "refused", "b": 1}').run("upstream")
     assert fork.json("answer", "package.json", "upstream").questions == set()

@@ -24,6 +24,7 @@ from merge_system.isolated import minimal_environment, run_command
 from merge_system.patterns import matcher
 from merge_system.plan.nature import is_manifest
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
+from merge_system.trailers import fingerprint
 
 REGENERATED = "regenerated"
 _RAISED = "; it raised "
@@ -73,6 +74,9 @@ def _with_lock(
     earlier, was_tried = decisions.answers.get(path), stamp in decisions.problems.get(path, "")
     if earlier is None:
         is_due = not (was_tried and path in decisions.edits)
+    elif earlier.result != fingerprint(decisions.edits.get(path)):
+        # A person has edited the file since, as a tool does along with the manifest.
+        is_due = False
     elif earlier.choice == REGENERATED:
         is_due = not earlier.reason.startswith(stamp)
     else:
