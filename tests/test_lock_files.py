@@ -195,3 +195,33 @@ def test_only_upstreams_pin_may_rise_to_a_version_that_neither_side_has(fork, re
     planned = fork.plan()
     assert bool(planned.questions) == is_asked
     assert ("again raised c 1.0 (now 1.1)" in planned.report["remarks"][0]) != is_asked
+
+
+@pytest.mark.parametrize(
+    ("ours", "made", "is_asked"),
+    [
+        ("1.1 https://private", "1.1 https://public", True),
+        ("1.1 https://private", "1.2 https://public", True),
+        ("1.1 https://public/a-1.1.tgz", "1.2 https://public/a-1.2.tgz", False),
+    ],
+)
+def test_the_forks_pin_keeps_its_source(fork, ours, made, is_asked):
+    own, result = (ENTRIES["uv.lock"].format(*pin.split()) for pin in (ours, made))
+    config = configured(lock_files=[{"match": "uv.lock", "command": "cp made uv.lock"}])
+    fork.build({"uv.lock": "", "made": result}, {"uv.lock": own, **config}, {"uv.lock": result})
+    assert bool(fork.plan().questions) == is_asked
+
+
+@pytest.mark.parametrize("source", ["", 'source = "git+https://example.com/a"\n'], ids=["path", "git"])
+def test_a_cargo_patch_that_falls_out_of_use_is_a_question(fork, source):
+    def lock(version, origin='source = "registry"\n', table="package"):
+        return f'[[{table}]]\nname = "a"\nversion = "{version}"\n{origin}\n'
+
+    other = lock("3.0").replace('"a"', '"b"')
+    config = configured(lock_files=[{"match": "Cargo.lock", "command": "cp made Cargo.lock"}])
+    fork.build(
+        {"Cargo.lock": lock("1.0") + other, "made": lock("1.2") + other + lock("1.0", source, "patch.unused")},
+        {"Cargo.lock": lock("1.0", source) + other, **config},
+        {"Cargo.lock": lock("1.2") + other},
+    )
+    assert "without the patch of a" in fork.plan().report["remarks"][0]

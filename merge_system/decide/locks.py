@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from merge_system.config import LockFile
 from merge_system.decide.decisions import Decisions, Plan, chosen, has_markers
 from merge_system.decide.lock_starts import from_both
-from merge_system.decide.pins import Pins, differences, lines_as_pins, read_pins
+from merge_system.decide.pins import Pins, differences, lines_as_pins, read_pins, unused_patches
 from merge_system.git.checkout import checked_out
 from merge_system.git.objects import Entry, Tree, edited
 from merge_system.git.repo import decode, encode, split_nul
@@ -178,9 +178,13 @@ class _Judge:
         is_known = all(map(self._pins, (change.fork, change.upstream, result.entry)))
         read: Callable[[Entry | None], Pins] = self._pins if is_known else self._lines
         faults, raised = [f"the command's own change to {name}" for name in result.rewritten], []
+        unused, *before = (
+            unused_patches(self._blobs.read(entry) or b"") for entry in (result.entry, change.fork, change.upstream)
+        )
+        faults += (f"the patch of {name}" for name in sorted(unused.difference(*before)))
         for side in SIDES:
             versions = (change.base, change.entry(side), change.entry(other(side)), result.entry)
-            for kind, name, said in differences(*map(read, versions)):
+            for kind, name, said in differences(*map(read, versions), is_fork=side == "fork"):
                 # What the fork runs today must not move to a version that nobody chose.
                 if kind == "raised" or (kind, side) == ("floated", "upstream"):
                     raised.append(said)

@@ -30,6 +30,8 @@ _ENTRIES = {
 }
 _SOURCE = re.compile(r'^\s*"?(?:resolved|resolution|source|(?:resolved_)?reference|revision)"?[: ].*[^,\n]', re.M)
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
+_HOST = re.compile(r'[\w+]+://[^/"\s]*')
+_UNUSED_PATCH = re.compile(r'^\[\[patch\.unused\]\]\r?\nname = "(.*)"', re.M)
 _RELEASE = re.compile(r"v?\d{1,20}(?:\.\d{1,20})*")
 
 
@@ -41,6 +43,10 @@ class Pin(NamedTuple):
     def release(self) -> tuple[int, ...]:
         """Empty for a version that has no plain order."""
         return tuple(map(int, self.version.lstrip("v").split("."))) if _RELEASE.fullmatch(self.version) else ()
+
+    @property
+    def hosts(self) -> set[str]:
+        return set(_HOST.findall(self.source))
 
 
 Pins = Mapping[str, set[Pin]]
@@ -71,8 +77,16 @@ def lines_as_pins(content: bytes) -> Pins:
     return {"line": {Pin(f"`{line.strip()}`") for line in decode(content).splitlines()}}
 
 
-def differences(base: Pins, own: Pins, other: Pins, result: Pins) -> Iterator[Difference]:
-    """Where `result` departs from the side `own`, other than by a change that only the `other` side made."""
+def unused_patches(content: bytes) -> set[str]:
+    """Cargo only warns when a version that a manifest asks for leaves a `[patch]` out of the build."""
+    return set(_UNUSED_PATCH.findall(decode(content)))
+
+
+def differences(base: Pins, own: Pins, other: Pins, result: Pins, *, is_fork: bool = False) -> Iterator[Difference]:
+    """Where `result` departs from the side `own`, other than by a change that only the `other` side made.
+
+    The command runs with the fork's settings, so only upstream's packages have a reason to come from elsewhere.
+    """
     for name, pins in sorted(own.items()):
         before, theirs, now = (found.get(name, set()) for found in (base, other, result))
         dropped = before - pins
@@ -81,11 +95,12 @@ def differences(base: Pins, own: Pins, other: Pins, result: Pins) -> Iterator[Di
             said = f"{name} {pin.version}".strip()
             # What both sides pin suits both manifests, so nothing calls for a newer version.
             may_rise = pin not in theirs and not _is_held_back(pin, pins - before, dropped)
+            rivals = {new for new in now - pins if not is_fork or new.hosts == pin.hosts}
             if not now:
                 yield Difference("absent", name, said)
-            elif may_rise and (newer := _successor(pin, now - pins)):
+            elif may_rise and (newer := _successor(pin, rivals)):
                 yield Difference("raised" if newer in theirs else "floated", name, f"{said} (now {newer.version})")
-            elif not _is_mirrored(pin, before, now):
+            elif is_fork or not _is_mirrored(pin, before, now):
                 is_lost, is_there = True, any(found.version == pin.version for found in now)
                 yield Difference("lost", name, said + " from that source" * is_there)
         # Of several versions of one package, a side may have moved every user of one to another.
