@@ -1,6 +1,7 @@
 """Odd names, odd conflicts and odd set-ups, each carried to a commit."""
 
 import os
+from pathlib import Path
 
 import pytest
 from support import Fork, Link, clean, conflicted, lines, resolved
@@ -249,13 +250,13 @@ def test_a_corrupt_object_is_named_without_a_traceback(fork):
     assert "Traceback" not in result.err
 
 
-@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="counts open files")
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="counts open files")
 def test_readers_that_linger_do_not_use_up_the_open_files(fork):
     repo, oid = open_repo(clean(fork).path), fork.git("rev-parse", "HEAD:app.py")
-    readers, before = [ObjectReader(repo) for _ in range(30)], len(os.listdir("/dev/fd"))
+    readers, before = [ObjectReader(repo) for _ in range(30)], set(Path("/dev/fd").iterdir())
     for reader in (*readers, readers[0]):
         assert reader.contents([oid]) == [fork.read("app.py").encode()]
-    assert len(os.listdir("/dev/fd")) - before < 30
+    assert len(set(Path("/dev/fd").iterdir()) - before) < 30
 
 
 def test_a_clone_that_is_deepened_meanwhile_shows_its_undone_sync(fork, tmp_path):
