@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from merge_system.resolve.resolution import SURE
 from merge_system.resolve.structure.items import Item
-from merge_system.resolve.structure.splices import splice_rule
+from merge_system.resolve.structure.splices import changes_operator, splice_rule
 from merge_system.text.diff import Hunk, hunks, matches, similarity
 from merge_system.text.diff3 import Stretch, align
 
@@ -47,6 +47,13 @@ def _ids(items: Items) -> list[Hashable]:
     return [item.id for item in items]
 
 
+def _copies(item: Item, among: Items) -> int:
+    """How often the item's words stand in a row."""
+    run = b"  ".join(item.words)
+    holders = (other for other in among if item.words and item.words[-1] in other.squeezed)
+    return sum((b" %b " % b"  ".join(other.words)).count(b" %b " % run) for other in holders)
+
+
 def free_sorted_lists(versions: Sequence[Items]) -> None:
     """A long list of strings that everyone keeps sorted is a set."""
     listed = [[item for item in items if item.role and item.role.kind == "listed"] for items in versions]
@@ -80,10 +87,30 @@ class SequenceMerge:
     def merge(self) -> Sequence[Slot | Clash]:
         rows = list(self._rows())
         slots = [row for row in rows if isinstance(row, Slot)]
+        if any(map(self._is_mispaired, slots)):
+            return [Clash(*self._versions, None)]
         if len(slots) == len(rows) and (rule := splice_rule(self._versions)):
             self._note(rule, slots[0].item)
             return [Clash(*self._versions, slots)]
-        return rows
+        # Operands are no list, so what one side has in their place cannot stand beside them.
+        return [Clash(*self._versions, None)] if changes_operator(self._versions) else rows
+
+    def _is_mispaired(self, slot: Slot) -> bool:
+        """A side seems to have edited the item, and has in truth moved it, as when two branches change places.
+
+        The other side's edit, to it or to the statement that it is part of, would then land in the wrong code.
+        """
+        base, fork, upstream = slot
+        if not (base and fork and upstream) or base.role:
+            return False
+        if fork.squeezed == upstream.squeezed or (
+            base.on_own_line and base.squeezed in (fork.squeezed, upstream.squeezed)
+        ):
+            return False
+        return any(
+            not _copies(base, [item]) and _copies(base, items) >= _copies(base, self._versions[0]) > 0
+            for item, items in zip((fork, upstream), self._versions[1:], strict=True)
+        )
 
     def _rows(self) -> Iterator[Slot | Clash]:
         base, fork, upstream = self._versions

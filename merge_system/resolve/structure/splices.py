@@ -8,7 +8,6 @@ from merge_system.resolve.structure.items import Item
 Versions = Sequence[Sequence[Item]]
 """A node's items in the base, the fork and upstream."""
 
-_COMPARISONS = (b"<", b"<=", b">", b">=")
 _ARGUMENTS = ("arguments", "argument_list", "call_suffix")
 
 
@@ -20,7 +19,7 @@ class _Call(NamedTuple):
 
 
 def splice_rule(versions: Versions) -> str | None:
-    if _both_fill_positions(versions) or _both_change_a_comparison(versions):
+    if _both_fill_positions(versions) or changes_operator(versions):
         return "spliced"
     return "other-callee" if _arguments_meet_another_callee(versions) else None
 
@@ -36,9 +35,11 @@ def _both_fill_positions(versions: Versions) -> bool:
     return fills(fork, upstream) and fills(upstream, fork)
 
 
-def _both_change_a_comparison(versions: Versions) -> bool:
-    operators = [items[1].squeezed for items in versions if len(items) == 3 and not items[1].node.named]
-    return len(operators) == 3 and operators[0] in _COMPARISONS and len(set(operators)) > 1
+def changes_operator(versions: Versions) -> bool:
+    """Whether the node is `a OP b`, and a side has another operator, which gives the operands another meaning."""
+    infix = (items for items in versions if [item.node.named for item in items] == [True, False, True])
+    operators = [items[1].squeezed for items in infix]
+    return len(operators) == 3 and operators[1] != operators[2]
 
 
 def _arguments_meet_another_callee(versions: Versions) -> bool:
