@@ -80,6 +80,7 @@ def test_accepting_recommendations_takes_no_merge_of_the_lines(fork):
         {"app.lock": "a 1\nb 2\n"},
     )
     assert fork.json("upstream", "--accept-recommended").questions == {"app.lock"}
+    assert fork.json("resume", "--accept-recommended").questions == {"app.lock"}
 
 
 @pytest.mark.parametrize(

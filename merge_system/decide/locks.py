@@ -80,8 +80,8 @@ def _with_lock(
     elif earlier.choice == REGENERATED:
         is_due = not earlier.reason.startswith(stamp)
     else:
-        # --accept-recommended may have taken a merge of the lines along with the manifest that the file waited for.
-        is_due = earlier.reason.startswith("as recommended") and not was_tried
+        # --accept-recommended may have taken a merge of the lines, which must not stand.
+        is_due = earlier.reason.startswith("as recommended")
     if not is_due:
         return decisions
     decisions = _withdrawn(plan, decisions, path)

@@ -23,6 +23,10 @@ class _CatFile:
         self._git = repo.start("cat-file", "--batch-command", "--buffer", errors=self._errors)
         self._owner = os.getpid()
 
+    @property
+    def has_ended(self) -> bool:
+        return self._git.poll() is not None
+
     def ask(self, command: str, oids: Collection[str]) -> list[int | bytes | None]:
         """git answers only at `flush`, so the whole request can be written before any of the reply is read."""
         requests, replies = self._git.stdin, self._git.stdout
@@ -85,6 +89,9 @@ class ObjectReader:
                 yield git
             return
         try:
+            # Ctrl-C at a prompt reaches it too.
+            if self._kept and self._kept.has_ended:
+                self._drop()
             if self._kept is None:
                 self._kept = _CatFile(self._repo)
                 self._close = weakref.finalize(self, self._kept.close)
