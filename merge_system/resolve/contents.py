@@ -69,7 +69,7 @@ class ContentMerge:
         candidates = [by_lines] if self._is_sound(by_lines) else []
         if self._language and not (candidates and by_lines.is_settled):
             # Lines that merge cleanly may hold one name twice, which only a look inside can mend.
-            attempts = (self._by_syntax(aligned, taken, by_git, trust_lines) for trust_lines in (True, False))
+            attempts = (self._by_syntax(aligned, taken, by_git, trusted) for trusted in (start, None))
             with suppress(RecursionError):
                 candidates[:0] = islice(filter(self._is_sound, attempts), 1)
         # git's clean merge is no way out if it is the very thing that holds a name twice.
@@ -80,10 +80,10 @@ class ContentMerge:
         steps = list(taken)
         return Resolution(apply_fixes(draft, sure_fix, steps), tuple(steps), by_git=by_git)
 
-    def _by_syntax(self, inputs: Inputs, taken: Sequence[Step], by_git: Draft, trust_lines: bool) -> Resolution:
+    def _by_syntax(self, inputs: Inputs, taken: Sequence[Step], by_git: Draft, trusted: Draft | None) -> Resolution:
         base, fork, upstream = inputs
         trees = (self._tree(base).root if base.strip() else None, self._tree(fork).root, self._tree(upstream).root)
-        draft, steps = merge_trees(self._path, *trees, trust_lines=trust_lines)
+        draft, steps = merge_trees(self._path, *trees, trusted)
         return self._with_sure_fixes(draft, [*taken, *steps], by_git)
 
     def _finish(self, resolution: Resolution, inputs: Inputs) -> Resolution:

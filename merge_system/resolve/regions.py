@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from merge_system.text.diff import Hunk, hunks, matches, similarity, split_lines, split_words, tokens, word_set
@@ -76,21 +78,29 @@ def sure_fix(region: Region) -> Fix | None:
 def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes]) -> bytes | None:
     """`edited`'s changes made in `shifted`, where each lies within lines that `shifted` only indented."""
     place = matches([line.strip() for line in base], [line.strip() for line in shifted])
+    is_shifted = {old for old, new in place.items() if base[old] != shifted[new] or not base[old].strip()}
+    edits = hunks(base, edited)
+    gone = {line for hunk in edits for line in base[hunk.old_start : hunk.old_end] if word_set(line)}
+    if any(not gone.isdisjoint(edited[hunk.new_start : hunk.new_end]) for hunk in edits):
+        return None  # Lines changed places, and one of them may be wrapped alone.
     result = list(shifted)
-    for hunk in reversed(hunks(base, edited)):
-        # An insertion needs both of its neighbours, to tell inside from outside.
-        reach = hunk.old_start == hunk.old_end
-        span = range(hunk.old_start - reach, hunk.old_end + reach)
+    for hunk in reversed(edits):
+        new = edited[hunk.new_start : hunk.new_end]
+        span = _reach(base, hunk, new)
         if any(index not in place for index in span) or place[span[-1]] - place[span[0]] != len(span) - 1:
             return None
         moves = [
             (indentation(base[index]), indentation(shifted[place[index]])) for index in span if base[index].strip()
         ]
-        new = edited[hunk.new_start : hunk.new_end]
         old = [line.strip() for line in base[hunk.old_start : hunk.old_end] if line.strip()]
         # The edit may be a wrapping of its own, or `shifted` may have made a second copy of the lines.
         if old and (old[0] in map(bytes.strip, new) or _copies(old[0], shifted) > _copies(old[0], base)):
             return None
+        # A lone bracket may be the wrapper's own, so it does not show that lines which leave their block are inside.
+        if span[-1] >= hunk.old_end and not word_set(base[span[-1]]) and _depth(new) < _depth(base[span[0] : span[1]]):
+            return None
+        if not new and not is_shifted & {span[0] - 1, span[-1] + 1}:
+            return None  # All that was wrapped would be gone.
         variants = [reindented(new, *move) for move in moves if move[0] != move[1]]
         if (
             not variants
@@ -99,9 +109,34 @@ def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes
             or variants.count(variants[0]) != len(variants)
         ):
             return None
-        start = place[span[0]] + reach
+        start = place[span[0]] + hunk.old_start - span[0]
         result[start : start + hunk.old_end - hunk.old_start] = variants[0]
     return b"".join(result)
+
+
+def _reach(base: list[bytes], hunk: Hunk, new: list[bytes]) -> range:
+    """The lines that must be inside the indented code. An insertion needs its neighbours, wherever it may slide."""
+    start, end = hunk.old_start, hunk.old_end
+    if not _adds_statements(base[start:end], new):
+        return range(start, end)
+    if start == end:
+        start -= sum(1 for _ in takewhile(bool, map(eq, reversed(base[:start]), reversed(new))))
+        end += sum(1 for _ in takewhile(bool, map(eq, base[end:], new)))
+    return range(start - 1, end + 1)
+
+
+def _depth(lines: list[bytes]) -> int:
+    return min((len(indentation(line)) for line in lines if line.strip()), default=0)
+
+
+def _adds_statements(old: list[bytes], new: list[bytes]) -> bool:
+    """Whether more of the `new` lines start at the old ones' depth, or above it, than only to close a bracket."""
+    depth = _depth(old)
+    had, has = (
+        sum(len(indentation(line)) <= depth and line.strip()[:1] not in b")]}" for line in lines)
+        for lines in (old, new)
+    )
+    return not old or has > had
 
 
 def _copies(stripped: bytes, lines: list[bytes]) -> int:

@@ -16,8 +16,16 @@ class Merged(NamedTuple):
     steps: Sequence[Step]
 
 
-def merge_trees(path: str, base: Node | None, fork: Node, upstream: Node, *, trust_lines: bool = True) -> Merged:
-    engine = Engine(path, trust_lines=trust_lines and fork.language.name != "changelog")
+def _contested_lines(by_lines: Draft) -> set[bytes]:
+    """For each conflict, the longest line that is new, which is the least likely to stand elsewhere too."""
+    added = (set(split_lines(r.fork + r.upstream)).difference(split_lines(r.base)) for r in by_lines.regions)
+    return {max(sorted(map(bytes.strip, lines)), key=len) for lines in added if lines} - {b""}
+
+
+def merge_trees(path: str, base: Node | None, fork: Node, upstream: Node, by_lines: Draft | None = None) -> Merged:
+    """Given the merge `by_lines`, nodes that it merges cleanly stay as it has them."""
+    trusted = by_lines if fork.language.name != "changelog" else None
+    engine = Engine(path, None if trusted is None else _contested_lines(trusted))
     views = engine.merge(base, fork, upstream, is_root=True)
     if views.settled:
         return Merged(Draft((views.base,)), engine.steps)

@@ -59,9 +59,9 @@ def _merge_comment(base: bytes, fork: bytes, upstream: bytes) -> Views:
 
 
 class Engine:
-    def __init__(self, path: str, *, trust_lines: bool) -> None:
-        """With `trust_lines`, a node that git would merge cleanly stays as git has it, and is not opened."""
-        self._trust_lines = trust_lines
+    def __init__(self, path: str, contested: set[bytes] | None) -> None:
+        """A node with none of the `contested` lines is merged by its lines, as git did. With None, all are opened."""
+        self._contested = contested
         self._path = path
         self._in_import = False
         self.steps: list[Step] = []
@@ -77,13 +77,18 @@ class Engine:
         if isinstance(chosen := pick(*texts), bytes):
             return _agreed(chosen)
         assert base is not None
-        if self._trust_lines and not is_root and (merged := _merge_text(*texts)).settled:
+        if not is_root and self._is_uncontested(texts) and (merged := _merge_text(*texts)).settled:
             return merged
         if not (base.children and fork.children and upstream.children and base.kind == fork.kind == upstream.kind):
             return self._merge_leaves(base, fork, upstream) or self._wrapped(base, fork, upstream) or clash
         if not is_root and (_changes_depth(base, fork) or _changes_depth(base, upstream)):
             return self._wrapped(base, fork, upstream) or clash
         return self._merge_children(base, fork, upstream) or clash
+
+    def _is_uncontested(self, texts: Sequence[bytes]) -> bool:
+        """Another alignment than git's may hide a real conflict."""
+        lines = (map(bytes.strip, text.split(b"\n")) for text in texts[1:])
+        return self._contested is not None and all(map(self._contested.isdisjoint, lines))
 
     def _merge_additions(self, fork: Node, upstream: Node) -> Views:
         """Both sides added a node of one name."""

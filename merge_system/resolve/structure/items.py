@@ -162,9 +162,13 @@ def _pair_edited(olds: Sequence[Item], news: Sequence[Item]) -> None:
     alone = len(olds) == len(news) == 1
     scores = [(-_likeness(old, new, alone), i, j) for i, old in enumerate(olds) for j, new in enumerate(news)]
     chosen: list[tuple[int, int]] = []
+    ties = Counter(tie for score, i, j in scores if score <= -0.5 for tie in ((score, i, None), (score, None, j)))
     for score, i, j in sorted(scores):
         if score > -0.5:
             break
+        # Of two that are equally alike, only its place in a run of one length tells which is meant.
+        if ties[score, i, None] + ties[score, None, j] > 2 and not (len(olds) == len(news) and i == j):
+            continue
         if all((i - other_i) * (j - other_j) > 0 for other_i, other_j in chosen):
             chosen.append((i, j))
             news[j].id = olds[i].id

@@ -47,6 +47,19 @@ def _ids(items: Items) -> list[Hashable]:
     return [item.id for item in items]
 
 
+def _moved(base: Items, side: Items) -> set[Hashable]:
+    """The ordered items that left one place and came to another, by their ids at both."""
+    kept = set(_ids(side))
+    gone = {item.squeezed: item.id for item in base if item.id not in kept and item.node.named}
+    came = (item for item in side if not (isinstance(item.id, int) or item.commutes or item.node.is_comment))
+    return {identity for item in came if item.squeezed in gone for identity in (item.id, gone[item.squeezed])}
+
+
+def _lives_elsewhere(item: Item, siblings: Items, counterpart: Item, others: Items) -> bool:
+    """Whether another version has `item` unchanged, though not in its seeming `counterpart`."""
+    return not _copies(item, [counterpart]) and _copies(item, others) >= _copies(item, siblings) > 0
+
+
 def _copies(item: Item, among: Items) -> int:
     """How often the item's words stand in a row."""
     run = b"  ".join(item.words)
@@ -78,6 +91,7 @@ class SequenceMerge:
         self._by_id = [{item.id: item for item in items} for items in self._versions]
         self._of_fork = set(fork)
         self._note = note
+        self._moves = _moved(base, fork), _moved(base, upstream)
 
     def _slot(self, item: Item) -> Slot:
         if isinstance(item.id, tuple) and item.id[0] == "text":
@@ -87,13 +101,18 @@ class SequenceMerge:
     def merge(self) -> Sequence[Slot | Clash]:
         rows = list(self._rows())
         slots = [row for row in rows if isinstance(row, Slot)]
-        if any(map(self._is_mispaired, slots)):
+        if any(map(self._is_mispaired, slots)) or self._orders_clash():
             return [Clash(*self._versions, None)]
         if len(slots) == len(rows) and (rule := splice_rule(self._versions)):
             self._note(rule, slots[0].item)
             return [Clash(*self._versions, slots)]
         # Operands are no list, so what one side has in their place cannot stand beside them.
         return [Clash(*self._versions, None)] if changes_operator(self._versions) else rows
+
+    def _orders_clash(self) -> bool:
+        """Whether each side has put the ordered items in another order."""
+        _, fork, upstream = self._versions
+        return all(self._moves) and _ids(fork) != _ids(upstream)
 
     def _is_mispaired(self, slot: Slot) -> bool:
         """A side seems to have edited the item, and has in truth moved it, as when two branches change places.
@@ -107,8 +126,9 @@ class SequenceMerge:
             base.on_own_line and base.squeezed in (fork.squeezed, upstream.squeezed)
         ):
             return False
+        before = self._versions[0]
         return any(
-            not _copies(base, [item]) and _copies(base, items) >= _copies(base, self._versions[0]) > 0
+            _lives_elsewhere(base, before, item, items) or _lives_elsewhere(item, items, base, before)
             for item, items in zip((fork, upstream), self._versions[1:], strict=True)
         )
 
@@ -176,6 +196,8 @@ class SequenceMerge:
             for other in theirs
             if one.old_start <= other.old_end and other.old_start <= one.old_end
         }
+        if verdicts and any(item.id in moved for moved in self._moves for item in (*base, *fork, *upstream)):
+            verdicts.add("beside-replacement")
         removed = {index for hunk in (*ours, *theirs) for index in range(hunk.old_start, hunk.old_end)}
         slots: list[Slot] = []
         waiting: list[list[Item]] = [[], []]
