@@ -155,7 +155,7 @@ class Engine:
             return None
         known_steps = len(self.steps)
         before, ours, theirs = versions
-        rows = SequenceMerge(before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge()
+        rows = SequenceMerge(before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge(fork.kind)
         ending = newest(
             *(
                 node.source[_end(items) : node.end] if node else None
