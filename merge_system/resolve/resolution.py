@@ -32,7 +32,7 @@ LIKELY: Mapping[str, tuple[str, str]] = {
     "beside-replacement": ("structure", "one side added items next to those that the other replaced or moved"),
     "both-replaced": ("structure", "both sides replaced the same items; this keeps both replacements"),
     "same-addition": ("structure", "both sides added nearly the same thing; this keeps one"),
-    "spliced": ("structure", "both sides changed one expression or ordered list; this makes both changes"),
+    "spliced": ("structure", "both sides changed one expression or list; this makes both changes"),
     "other-callee": ("structure", "one side calls something else, and the other added or dropped an argument"),
     "wrapped": ("structure", "one side wrapped what the other edited; this puts the edit inside"),
     "adjacent-lines": ("lines", "the sides changed neighbouring lines"),

@@ -273,11 +273,12 @@ def _changes_depth(base: Node, side: Node) -> bool:
     if max(len(base.text), len(side.text)) > 4000 or base.role:
         return False
     keys = [{node.role.key for node in parent.children if node.role} for parent in (base, side)]
-    if keys[0] and keys[0] <= keys[1]:
-        return False
     inner, outer = sorted((base, side), key=lambda node: len(node.text))
     wanted = words(inner.text)
     bar = similarity(wanted, words(outer.text))
+    if keys[0] and keys[0] <= keys[1]:
+        # With all its keys still there, only a near copy of the whole shows a wrapping.
+        bar = max(bar, 0.9)
     pending = list(outer.children) if wanted and bar < 1 else []
     while pending:
         node = pending.pop()

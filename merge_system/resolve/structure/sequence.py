@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from merge_system.resolve.resolution import SURE
 from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.shuffles import any_mispaired, moved_items
 from merge_system.resolve.structure.splices import changes_operator, splice_rule
 from merge_system.text.diff import Hunk, hunks, matches, similarity
 from merge_system.text.diff3 import Stretch, align
@@ -47,26 +48,6 @@ def _ids(items: Items) -> list[Hashable]:
     return [item.id for item in items]
 
 
-def _moved(base: Items, side: Items) -> set[Hashable]:
-    """The ordered items that left one place and came to another, by their ids at both."""
-    kept = set(_ids(side))
-    gone = {item.squeezed: item.id for item in base if item.id not in kept and item.node.named}
-    came = (item for item in side if not (isinstance(item.id, int) or item.commutes or item.node.is_comment))
-    return {identity for item in came if item.squeezed in gone for identity in (item.id, gone[item.squeezed])}
-
-
-def _lives_elsewhere(item: Item, siblings: Items, counterpart: Item, others: Items) -> bool:
-    """Whether another version has `item` unchanged, though not in its seeming `counterpart`."""
-    return not _copies(item, [counterpart]) and _copies(item, others) >= _copies(item, siblings) > 0
-
-
-def _copies(item: Item, among: Items) -> int:
-    """How often the item's words stand in a row."""
-    run = b"  ".join(item.words)
-    holders = (other for other in among if item.words and item.words[-1] in other.squeezed)
-    return sum((b" %b " % b"  ".join(other.words)).count(b" %b " % run) for other in holders)
-
-
 def free_sorted_lists(versions: Sequence[Items]) -> None:
     """A long list of strings that everyone keeps sorted is a set."""
     listed = [[item for item in items if item.role and item.role.kind == "listed"] for items in versions]
@@ -91,7 +72,7 @@ class SequenceMerge:
         self._by_id = [{item.id: item for item in items} for items in self._versions]
         self._of_fork = set(fork)
         self._note = note
-        self._moves = _moved(base, fork), _moved(base, upstream)
+        self._moves = moved_items(base, fork), moved_items(base, upstream)
 
     def _slot(self, item: Item) -> Slot:
         if isinstance(item.id, tuple) and item.id[0] == "text":
@@ -102,36 +83,14 @@ class SequenceMerge:
         """`kind` is that of the node whose items these are."""
         rows = list(self._rows())
         slots = [row for row in rows if isinstance(row, Slot)]
-        if any(map(self._is_mispaired, slots)) or self._orders_clash():
+        _, fork, upstream = self._versions
+        if (all(self._moves) and _ids(fork) != _ids(upstream)) or any_mispaired(self._versions, slots):
             return [Clash(*self._versions, None)]
         if len(slots) == len(rows) and (rule := splice_rule(kind, self._versions)):
-            self._note(rule, slots[0].item)
+            self._note(rule, fork[0])
             return [Clash(*self._versions, slots)]
         # Operands are no list, so what one side has in their place cannot stand beside them.
         return [Clash(*self._versions, None)] if changes_operator(self._versions) else rows
-
-    def _orders_clash(self) -> bool:
-        """Whether each side has put the ordered items in another order."""
-        _, fork, upstream = self._versions
-        return all(self._moves) and _ids(fork) != _ids(upstream)
-
-    def _is_mispaired(self, slot: Slot) -> bool:
-        """A side seems to have edited the item, and has in truth moved it, as when two branches change places.
-
-        The other side's edit, to it or to the statement that it is part of, would then land in the wrong code.
-        """
-        base, fork, upstream = slot
-        if not (base and fork and upstream) or base.role:
-            return False
-        if fork.squeezed == upstream.squeezed or (
-            base.on_own_line and base.squeezed in (fork.squeezed, upstream.squeezed)
-        ):
-            return False
-        before = self._versions[0]
-        return any(
-            _lives_elsewhere(base, before, item, items) or _lives_elsewhere(item, items, base, before)
-            for item, items in zip((fork, upstream), self._versions[1:], strict=True)
-        )
 
     def _rows(self) -> Iterator[Slot | Clash]:
         base, fork, upstream = self._versions

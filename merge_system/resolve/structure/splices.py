@@ -21,7 +21,7 @@ class _Call(NamedTuple):
 def splice_rule(kind: str, versions: Versions) -> str | None:
     """`kind` is the node's."""
     shifts_arguments = kind.endswith(_ARGUMENTS) and _one_adds_and_one_drops(versions)
-    if shifts_arguments or _both_fill_positions(versions) or changes_operator(versions):
+    if shifts_arguments or _empty_it_together(versions) or _both_fill_positions(versions) or changes_operator(versions):
         return "spliced"
     return "other-callee" if _arguments_meet_another_callee(versions) else None
 
@@ -43,6 +43,15 @@ def _one_adds_and_one_drops(versions: Versions) -> bool:
         sum(item.node.named and not (item.commutes or item.node.is_comment) for item in items) for items in versions
     )
     return min(sides) < base < max(sides)
+
+
+def _empty_it_together(versions: Versions) -> bool:
+    """Each side kept something, and nothing is left. An empty list or block may mean something else altogether."""
+    in_both = {item.id for item in versions[1]} & {item.id for item in versions[2]}
+    # In YAML the key stands among its list's items, so only the kind of item that went is counted.
+    kinds = {item.node.kind for item in versions[0] if item.node.named and item.id not in in_both}
+    base, fork, upstream = ({item.id for item in items if item.node.kind in kinds} for items in versions)
+    return len(kinds) == 1 and bool(fork and upstream) and fork | upstream <= base and fork.isdisjoint(upstream)
 
 
 def changes_operator(versions: Versions) -> bool:
