@@ -1,6 +1,7 @@
 """Merging three versions of a node, from the root down to where the sides part ways."""
 
 from collections.abc import Sequence
+from math import nextafter
 from typing import NamedTuple
 
 from merge_system.plan.nature import is_manifest
@@ -155,7 +156,7 @@ class Engine:
             return None
         known_steps = len(self.steps)
         before, ours, theirs = versions
-        rows = SequenceMerge(before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge(fork.kind)
+        rows = SequenceMerge(before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge()
         ending = newest(
             *(
                 node.source[_end(items) : node.end] if node else None
@@ -277,8 +278,8 @@ def _changes_depth(base: Node, side: Node) -> bool:
     wanted = words(inner.text)
     bar = similarity(wanted, words(outer.text))
     if keys[0] and keys[0] <= keys[1]:
-        # With all its keys still there, only a near copy of the whole shows a wrapping.
-        bar = max(bar, 0.9)
+        # With all its keys still there, only a copy of the whole shows a wrapping.
+        bar = max(bar, nextafter(1, 0))
     pending = list(outer.children) if wanted and bar < 1 else []
     while pending:
         node = pending.pop()

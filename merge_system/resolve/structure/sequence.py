@@ -79,14 +79,13 @@ class SequenceMerge:
             return Slot(None, item, None) if item in self._of_fork else Slot(None, None, item)
         return Slot(*(by_id.get(item.id) for by_id in self._by_id))
 
-    def merge(self, kind: str) -> Sequence[Slot | Clash]:
-        """`kind` is that of the node whose items these are."""
+    def merge(self) -> Sequence[Slot | Clash]:
         rows = list(self._rows())
         slots = [row for row in rows if isinstance(row, Slot)]
         _, fork, upstream = self._versions
         if (all(self._moves) and _ids(fork) != _ids(upstream)) or any_mispaired(self._versions, slots):
             return [Clash(*self._versions, None)]
-        if len(slots) == len(rows) and (rule := splice_rule(kind, self._versions)):
+        if len(slots) == len(rows) and (rule := splice_rule(self._versions)):
             self._note(rule, fork[0])
             return [Clash(*self._versions, slots)]
         # Operands are no list, so what one side has in their place cannot stand beside them.

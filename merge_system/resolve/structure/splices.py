@@ -18,10 +18,8 @@ class _Call(NamedTuple):
     size: int
 
 
-def splice_rule(kind: str, versions: Versions) -> str | None:
-    """`kind` is the node's."""
-    shifts_arguments = kind.endswith(_ARGUMENTS) and _one_adds_and_one_drops(versions)
-    if shifts_arguments or _empty_it_together(versions) or _both_fill_positions(versions) or changes_operator(versions):
+def splice_rule(versions: Versions) -> str | None:
+    if _empty_it_together(versions) or _both_fill_positions(versions) or changes_operator(versions):
         return "spliced"
     return "other-callee" if _arguments_meet_another_callee(versions) else None
 
@@ -35,14 +33,6 @@ def _both_fill_positions(versions: Versions) -> bool:
 
     _, fork, upstream = versions
     return fills(fork, upstream) and fills(upstream, fork)
-
-
-def _one_adds_and_one_drops(versions: Versions) -> bool:
-    """Then an argument stands in a position that neither side gave it."""
-    base, *sides = (
-        sum(item.node.named and not (item.commutes or item.node.is_comment) for item in items) for items in versions
-    )
-    return min(sides) < base < max(sides)
 
 
 def _empty_it_together(versions: Versions) -> bool:
