@@ -60,6 +60,13 @@ def test_every_language_has_a_case():
     assert {language_of(CASES[title][0]) for title in SETTLED} >= set(BUILT_IN)
 
 
+def test_a_list_with_too_many_edits_to_look_for_swaps_is_asked(monkeypatch):
+    inputs = [b"f(%d, %d);\n" % pair for pair in ((1, 1), (2, 1), (1, 2))]
+    assert not merge_single_file("a.js", *inputs).regions
+    monkeypatch.setattr("merge_system.resolve.structure.shuffles._MAX_COMPARED", 1)
+    assert merge_single_file("a.js", *inputs).regions
+
+
 def test_a_byte_order_mark_and_latin_1_are_kept():
     head = b"\xef\xbb\xbf// caf\xe9\n"
     inputs = (head + b"f(%d, %d);\n" % pair for pair in ((1, 1), (2, 1), (1, 2)))

@@ -6,7 +6,7 @@ from collections import Counter
 from merge_system.plan.nature import SOURCE_SUFFIXES
 from merge_system.syntax.comments import STRING, split_comments
 from merge_system.syntax.keywords import KEYWORDS
-from merge_system.text.diff import similarity, tokens
+from merge_system.text.diff import matches, similarity, tokens, word_set
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft
 from merge_system.text.names import suffix
@@ -14,14 +14,20 @@ from merge_system.text.names import suffix
 _MAX_LINE = 500
 _STRING = re.compile(STRING)
 _NAME = re.compile(rb"(?<![\w.])[A-Za-z_]\w{2,}")
+_FIELD = re.compile(rb"""(?:- )?["']?([\w.-]+)["']?(?:: | => | = ["'])""")
 _CALL = re.compile(rb"(\w+)\(")
 
 
 def find_doubt(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft, result: bytes) -> str:
+    if line := _moved_field(inputs, by_git):
+        return f"one side moved the record with {excerpt(line)}, and the other changed the records there"
     if suffix(path) not in SOURCE_SUFFIXES:
         return ""
     base, fork, upstream, merged = (_lines(split_comments(path, text)[0]) for text in (*inputs, result))
     contested = _lines(b"".join(region.base for region in by_git.regions))
+    for line in contested:
+        if merged[line] > 1 == base[line] == fork[line] == upstream[line] and word_set(line):
+            return f"each side moved {excerpt(line)} to another place"
     for changer, other in ((fork, upstream), (upstream, fork)):
         added = [line for line in other - base - changer if line in merged]
         if line := _stale_copy(base, changer, other, contested):
@@ -33,6 +39,24 @@ def find_doubt(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft, res
 
 def _lines(text: bytes) -> Counter[bytes]:
     return Counter(line for line in map(bytes.strip, text.split(b"\n")) if 0 < len(line) <= _MAX_LINE)
+
+
+def _moved_field(inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> bytes | None:
+    """When records of one shape change places, a diff shows it as edits to their fields."""
+    contested = _lines(b"".join(region.base + region.fork + region.upstream for region in by_git.regions))
+    if not any(map(_FIELD.match, contested)):
+        return None
+    base, *sides = map(_lines, inputs)
+    fields = {line: found[1] for line in base if (found := _FIELD.match(line))}
+    uses = Counter(fields.values())
+    telling = {line for line, name in fields.items() if uses[name] > 1 and base[line] == 1}
+    for side in sides:
+        before, after = ([line for line in lines if line in telling and side[line] == 1] for lines in (base, side))
+        stayed = matches(before, after)
+        for index, line in enumerate(before):
+            if index not in stayed and line in contested:
+                return line
+    return None
 
 
 def _stale_copy(

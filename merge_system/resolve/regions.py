@@ -99,6 +99,8 @@ def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes
         # A lone bracket may be the wrapper's own, so it does not show that lines which leave their block are inside.
         if span[-1] >= hunk.old_end and not word_set(base[span[-1]]) and _depth(new) < _depth(base[span[0] : span[1]]):
             return None
+        if word_set(b"".join(new)) and _depth(new) < _depth([base[index] for index in is_shifted]):
+            return None  # The edit reaches out of the indented code.
         if not new and not is_shifted & {span[0] - 1, span[-1] + 1}:
             return None  # All that was wrapped would be gone.
         variants = [reindented(new, *move) for move in moves if move[0] != move[1]]

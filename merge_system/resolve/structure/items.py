@@ -155,6 +155,17 @@ def _likeness(old: Item, new: Item, alone: bool) -> float:
     return similarity(old.words, new.words) - 0.2 * bool(old.role)
 
 
+def _shared_rare_words(olds: Sequence[Item], news: Sequence[Item]) -> Counter[tuple[int, int]]:
+    """For each pair, how many words it has that no other item of its kind has."""
+    owners: list[dict[tuple[str, bytes], int]] = [{}, {}]
+    for owner, items in zip(owners, (olds, news), strict=True):
+        for index, item in enumerate(items):
+            own = {(item.node.kind, word) for word in item.words}
+            owner |= {word: -1 if word in owner else index for word in own}
+    pairs = ((index, owners[1].get(word, -1)) for word, index in owners[0].items())
+    return Counter(pair for pair in pairs if -1 not in pair)
+
+
 def _pair_edited(olds: Sequence[Item], news: Sequence[Item]) -> None:
     """The best pairs first, as long as they keep their order."""
     if len(olds) * len(news) > _MAX_PAIRS:
@@ -163,11 +174,16 @@ def _pair_edited(olds: Sequence[Item], news: Sequence[Item]) -> None:
     scores = [(-_likeness(old, new, alone), i, j) for i, old in enumerate(olds) for j, new in enumerate(news)]
     chosen: list[tuple[int, int]] = []
     ties = Counter(tie for score, i, j in scores if score <= -0.5 for tie in ((score, i, None), (score, None, j)))
+    votes = _shared_rare_words(olds, news)
+    most = {end: count for (i, j), count in reversed(votes.most_common()) for end in ((i, None), (None, j))}
     for score, i, j in sorted(scores):
         if score > -0.5:
             break
         # Of two that are equally alike, only its place in a run of one length tells which is meant.
         if ties[score, i, None] + ties[score, None, j] > 2 and not (len(olds) == len(news) and i == j):
+            continue
+        # Like records share most of their words. The few that only two have tell which is which.
+        if votes[i, j] < max(most.get((i, None), 0), most.get((None, j), 0)):
             continue
         if all((i - other_i) * (j - other_j) > 0 for other_i, other_j in chosen):
             chosen.append((i, j))

@@ -1,13 +1,12 @@
 """Items that a side moved. Matching by place and likeness takes them for new, or for edits of others."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import islice
 
 from merge_system.resolve.structure.items import Item
 
 Items = Sequence[Item]
 
-# Each search reads the whole list, so in a very long one only the first edits are examined.
+# Each search reads the whole list, so a very long one with many edits is left to a person.
 _MAX_COMPARED = 500_000
 
 
@@ -24,16 +23,16 @@ def any_mispaired(versions: Sequence[Items], slots: Iterable[Sequence[Item | Non
 
     The other side's edit, to it or to the statement that it is part of, would then land in the wrong code.
     """
-    edited = (
+    edited = [
         (base, fork, upstream)
         for base, fork, upstream in slots
         if base and fork and upstream and not base.role and fork.squeezed != upstream.squeezed
         if not base.on_own_line or base.squeezed not in (fork.squeezed, upstream.squeezed)
-    )
+    ]
     before = versions[0]
-    return any(
+    return len(edited) * len(before) > _MAX_COMPARED or any(
         _lives_elsewhere(base, before, item, items) or _lives_elsewhere(item, items, base, before)
-        for base, *sides in islice(edited, _MAX_COMPARED // (len(before) + 1))
+        for base, *sides in edited
         for item, items in zip(sides, versions[1:], strict=True)
     )
 
