@@ -192,7 +192,8 @@ class ScanContext(Struct, frozen=True):
 
     `changes` has every file on which the sides differ. `reworked` has the files that a rule, a merge
     driver or a person shaped. `undecided` names the files with an open question and no recommendation,
-    which may still hold conflict markers. Scanners may keep work in `shared` for each other.
+    which may still hold conflict markers. `kept_by_attribute` names those where the fork's `merge=ours` has
+    dropped upstream's side. Scanners may keep work in `shared` for each other.
 
     After a squashed sync, `base` is newer than the one that git sees. `git_base` then has the older
     version of each reworked file that changed in between, by the file's path in the result.
@@ -214,6 +215,7 @@ class ScanContext(Struct, frozen=True):
     shared: dict[object, Any] = {}
     git_base: Tree = {}
     memo: dict[object, Any] = {}
+    kept_by_attribute: frozenset[str] = frozenset()
 
 
 class GateContext(Struct, frozen=True):

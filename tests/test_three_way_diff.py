@@ -85,6 +85,51 @@ def test_any_text_file_is_read_and_the_commit_is_named(fork):
     assert "Fork work" in veto["message"]
 
 
+PANEL = "app.use(debugPanel());\n"
+NO_PANEL = edit(PANEL, "")
+PANEL_MOVED = NO_PANEL + PANEL
+
+
+@pytest.mark.parametrize(
+    ("sides", "who"), [((NO_PANEL, PANEL_MOVED), "the fork"), ((PANEL_MOVED, NO_PANEL), "upstream")]
+)
+def test_a_clean_merge_that_brings_back_a_removed_line_by_a_move_is_vetoed(fork, sides, who):
+    [veto] = fork.one_file("app.js", BASE, *sides).plan().vetoes
+    assert veto["message"].startswith(f"{who} removed `app.use(debugPanel());`, and it is back because")
+
+
+def test_a_line_removed_from_a_function_that_the_other_side_moved_must_stay_out(fork):
+    function = BASE[BASE.index("function") : BASE.index("const version")]
+    filler = lines("step", 12).replace("\n", ";\n")
+    base, moved = BASE + filler, edit(function, "") + filler + function
+    fork.one_file("app.js", base, edit('  log("starting");\n', "", text=base), moved).merge_by_hand({"app.js": moved})
+    [veto] = fork.json("verify").vetoes
+    assert "starting" in veto["message"]
+
+
+def test_a_moved_line_that_the_mover_has_a_new_use_for_is_a_warning(fork):
+    limit = "const limit = 10;\n"
+    result = fork.one_file("app.js", BASE, edit(limit, ""), edit(limit, "") + limit + "throttle(limit);\n").plan()
+    assert (result.status, len(result.warnings)) == (0, 1)
+
+
+def test_a_line_that_upstream_removed_too_and_then_added_again_is_no_loss(fork):
+    fork.one_file("app.js", BASE, NO_PANEL, NO_PANEL)
+    fork.commit_upstream({"app.js": PANEL_MOVED})
+    assert fork.plan().vetoes == []
+
+
+def test_merge_ours_keeps_a_moved_line_that_upstream_removed(fork):
+    fork.build({"app.js": BASE, ".gitattributes": "app.js merge=ours\n"}, {"app.js": PANEL_MOVED}, {"app.js": NO_PANEL})
+    fork.git("config", "merge.ours.driver", "true")
+    assert fork.plan().status == 0
+
+
+def test_a_line_that_both_sides_moved_is_a_warning(fork):
+    [warning] = fork.one_file("app.js", BASE, PANEL + NO_PANEL, PANEL_MOVED).plan().warnings
+    assert "twice, on lines 1 and 12" in warning["message"]
+
+
 def test_a_lost_comment_is_a_warning(fork):
     result = verify(fork, "// see the runbook\n" + BASE, FIX, FIX)
     assert (result.status, len(result.warnings)) == (0, 1)

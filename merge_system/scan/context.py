@@ -33,12 +33,14 @@ def build_context(
         changes[change.path] = change
     natures = {**natures, **Classifier(config, survey.attributes).natures(changes.values(), survey.blobs)}
     reworked = {}
+    kept_by_attribute = set()
     for _, change in sorted(changes.items()):
         path = next((name for name in change.names if name in result), change.path)
         entry = result.get(path)
         # `merge=ours` in the fork's attributes is a standing decision to drop upstream's side.
-        kept_by_attribute = survey.attributes.get(change.path, {}).get("merge") == "ours" and entry == change.fork
-        if change.path not in undecided and not kept_by_attribute:
+        if survey.attributes.get(change.path, {}).get("merge") == "ours" and entry == change.fork:
+            kept_by_attribute.add(change.path)
+        elif change.path not in undecided:
             file = ResultFile(
                 change,
                 path,
@@ -58,6 +60,7 @@ def build_context(
         survey.blobs,
         survey.history,
         memo=survey.scan_memo,
+        kept_by_attribute=frozenset(kept_by_attribute),
         git_base={
             file.path: old
             for file in reworked.values()

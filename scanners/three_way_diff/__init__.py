@@ -36,9 +36,24 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
             yield Finding(file.path, "a conflict marker is left in the file", line=line, key="marker")
         else:
             yield from _check_file(context, accounts, file)
+    for file in _changed_by_both(context):
+        for account in accounts.undone_by_moves(file) if file.path not in with_markers else ():
+            yield from report_losses(context, accounts, file, account)
     yield from check_packages(context)
     yield from check_reverts(context, accounts.deltas)
     yield from (item for item in check_soundness(context) if item.path not in with_markers)
+
+
+def _changed_by_both(context: ScanContext) -> list[ResultFile]:
+    """With git's clean merges."""
+    files = {
+        path: ResultFile(change, path, context.result.get(path), context.natures[path], "rule")
+        for path, change in context.changes.items()
+        if change.category == "C" and path not in context.undecided and path not in context.kept_by_attribute
+    } | {file.change.path: file for file in context.reworked if file.change.category == "C"}
+    texts = [file for file in files.values() if file.nature == "text" and all((*file.change.versions, file.result))]
+    context.blobs.prefetch(entry for file in texts for entry in (*file.change.versions, file.result))
+    return texts
 
 
 def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> Iterator[ScanItem]:

@@ -32,9 +32,10 @@ class Loss(NamedTuple):
 
     `altered` means that something close to them is there, and `order` that only their place differs.
     `stale` means that the edit is there, but not in a copy of the line that the other side made.
+    `moved` means that the restored lines are back in a place to which the other side moved them.
     """
 
-    kind: Literal["lost", "altered", "order", "stale"]
+    kind: Literal["lost", "altered", "order", "stale", "moved"]
     missing: list[Line]
     restored: list[Line]
     line: int
@@ -141,6 +142,15 @@ def _due(base: int, side: int, other: int) -> int:
     if side >= base and other >= base:
         return max(side, other)
     return min(side, other) if side <= base and other <= base else side + other - base
+
+
+def words_are_back(
+    removed: Sequence[bytes], base: Counter[bytes], side: Counter[bytes], other: Counter[bytes], result: Counter[bytes]
+) -> bool:
+    """Whether words that the side removed are in the result, with no claim to them by the other side."""
+    contested = [word for word in removed if side[word] < base[word]]
+    back = [word for word in contested if result[word] > _due(base[word], side[word], other[word])]
+    return bool(back) and len(back) * 2 >= len(contested) and max(contested, key=len) in back
 
 
 class _Zone:
@@ -335,8 +345,5 @@ class _Ledger:
         return restored
 
     def _back(self, zone: _Zone, removed: list[bytes]) -> bool:
-        """Whether words that the side removed are in the result, with no claim to them by the other side."""
-        base, side, other, result = (part.term_counts for part in (zone.base, zone.side, zone.other, zone.result))
-        contested = [word for word in removed if side[word] < base[word]]
-        back = [word for word in contested if result[word] > _due(base[word], side[word], other[word])]
-        return bool(back) and len(back) * 2 >= len(contested) and max(contested, key=len) in back
+        parts = (zone.base, zone.side, zone.other, zone.result)
+        return words_are_back(removed, *(part.term_counts for part in parts))

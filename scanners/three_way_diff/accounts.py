@@ -26,6 +26,7 @@ from .adaptations import Adaptations, code_above
 from .deltas import Deltas
 from .fine_print import lost_fine_print
 from .memo import once_each
+from .moves import may_come_back, moved_back
 
 __all__ = ["Account", "Accounts", "Line"]
 
@@ -129,6 +130,31 @@ class Accounts:
         """Whether all that the sides added to a deleted file is now in other files."""
         added = [line for side in SIDES for line in self._added(file, side)]
         return bool(added) and self._elsewhere(file, added)
+
+    def undone_by_moves(self, file: ResultFile) -> list[Account]:
+        """For any file that both sides changed, whether reworked or not. It has what `by_file` does not tell."""
+        entries = (*file.change.versions, file.result)
+        if not self.is_text(file) or not may_come_back(*(self._context.blobs.read(e) or b"" for e in entries)):
+            return []
+        base, fork, upstream, result = (self._version(file.path, entry).lines for entry in entries)
+        return [
+            Account(side, self._news(file, side, losses), [])
+            for side, sides in zip(SIDES, ((fork, upstream), (upstream, fork)), strict=True)
+            if (losses := moved_back(base, *sides, result))
+        ]
+
+    def _news(self, file: ResultFile, side: Side, losses: Sequence[Loss]) -> list[Loss]:
+        """Without what is told already, or what the other side once removed too, and then took back."""
+        known = (loss for account in self.by_file.get(file, ()) if account.side == side for loss in account.losses)
+        told = Lookup([terms(line.text) for loss in known for line in (*loss.missing, *loss.restored)])
+        once_gone = {
+            text for _, old, new in self._touches(file, other(side)) for text in self.deltas.between(old, new).vanished
+        }
+        return [
+            loss
+            for loss in losses
+            if not any(line.text in once_gone or told.alike(terms(line.text)) for line in loss.restored)
+        ]
 
     def author(self, file: ResultFile, side: Side, loss: Loss) -> Commit | None:
         line = max((loss.missing or loss.restored)[:5], key=lambda line: len(line.text))

@@ -62,6 +62,8 @@ def _describe(accounts: Accounts, file: ResultFile, account: Account, loss: Loss
         return f"{who} moved {shown}, and it is back in its old place"
     if loss.kind == "stale":
         return f"{who} changed {shown}, but not in this copy by {SIDE_NAMES[other(account.side)]}"
+    if loss.kind == "moved":
+        return f"{who} removed {shown}, and it is back because {SIDE_NAMES[other(account.side)]} moved it"
     if not loss.missing:
         return f"{who} removed {shown}, and it is back"
     name = name_lines(file.path, own, [line.number for line in lines])

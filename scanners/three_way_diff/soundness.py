@@ -22,9 +22,11 @@ from merge_system.plugin import (
     parses_as_well,
     split_comments,
     tokens,
+    word_set,
 )
 
 from .accounting import Line, significant_lines
+from .adaptations import IMPORT
 from .memo import once_each
 from .naming import enclosing_names, list_around
 
@@ -119,14 +121,23 @@ class _File:
         }
         if not excess:
             return
-        ours, theirs, lines = (
-            significant_lines(split_comments(self._path, text)[0]) for text in (fork, upstream, result)
+        ours, theirs, lines, old = (
+            significant_lines(split_comments(self._path, text)[0]) for text in (fork, upstream, result, base)
         )
         streams = [_fenced(version) for version in (ours, theirs, lines)]
+        copies = [Counter(line.text for line in version) for version in (ours, theirs, old, lines)]
         for first, second in _repeated_runs(lines, {b" ".join(line.split()).removesuffix(b",") for line in excess}):
             passage = b"\n%b\n" % b"\n".join(line.text for line in first)
+            shown, where = excerpt(*(line.text for line in first)), f"{first[0].number} and {second[0].number}"
             is_block = len(first) >= _BLOCK_LINES and len(tokens(passage)) >= _BLOCK_TOKENS
             if not is_block and not (_DECLARES.match(first[0].text) and len(tokens(passage)) >= 6):
+                if (
+                    self._by_git
+                    and _moved_by_both(first, copies)
+                    and not any(second[0].number in span for span in covered)
+                ):
+                    message = f"each side moved {shown}, and it is now there twice, on lines {where}"
+                    yield Finding(self._path, message, "warning", second[0].number, f"block {shown}")
                 continue
             had = [stream.count(_fenced(first)) for stream in streams]
             if not 0 < min(had[:2]) <= max(had[:2]) < had[2] or any(second[0].number in span for span in covered):
@@ -140,11 +151,16 @@ class _File:
             owners = [enclosing_names(self._path, *place) for place in places] if is_block and had[:2] == [1, 1] else []
             is_together = homes[0] == homes[1] or (owners and owners[0] and owners[0] == owners[1])
             if is_together and (is_block or homes[0][1]):
-                shown, where = excerpt(*(line.text for line in first)), f"{first[0].number} and {second[0].number}"
                 message = f"{shown} is there twice, on lines {where}, and once on each side"
                 is_long = len(first) >= 2 * _BLOCK_LINES
                 certain = is_long or (is_block and had[2] == 2 and language_of(self._path) is not None)
                 yield Finding(self._path, message, "veto" if certain else "warning", second[0].number, f"block {shown}")
+
+
+def _moved_by_both(run: Sequence[Line], copies: Sequence[Counter[bytes]]) -> bool:
+    """Whether the fork, upstream and the base each have these lines once, and the result has them twice."""
+    is_telling = len(word_set(_fenced(run))) > 1 and not IMPORT.match(run[0].text)
+    return is_telling and all([counts[line.text] for counts in copies] == [1, 1, 1, 2] for line in run)
 
 
 def _fenced(lines: Sequence[Line]) -> bytes:
