@@ -24,7 +24,7 @@ from merge_system.syntax.language import Language, Part, Role
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document, Node, parse
 from merge_system.syntax.validity import new_duplicates, parses_as_well
-from merge_system.text.diff import hunks, is_binary, matches, similarity, split_lines, tokens, word_set
+from merge_system.text.diff import differing_lines, hunks, is_binary, matches, similarity, split_lines, tokens, word_set
 from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count
 from merge_system.text.draft import merge_lines, new_marker_line
@@ -83,6 +83,7 @@ __all__ = [
     "Version",
     "WordSearch",
     "count",
+    "differing_lines",
     "differing_zones",
     "excerpt",
     "find_secrets",

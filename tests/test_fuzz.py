@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -214,3 +215,11 @@ def test_the_diff_for_huge_files_leads_from_old_to_new(ends, one, other):
         for hunk in reversed(diff.hunks(old, new)):
             old[hunk.old_start : hunk.old_end] = new[hunk.new_start : hunk.new_end]
     assert old == new
+
+
+@given(*[st.lists(st.sampled_from((b"a", b"b", b"\n")), max_size=12).map(b"".join)] * 2)
+def test_the_differing_lines_hold_every_change(old, new):
+    whole, part = (
+        list(map(Counter, pair)) for pair in ((old.split(b"\n"), new.split(b"\n")), diff.differing_lines(old, new))
+    )
+    assert (part[0] - part[1], part[1] - part[0]) == (whole[0] - whole[1], whole[1] - whole[0])

@@ -24,6 +24,8 @@ _HTML = _block(b"<!--", b"-->")
 # `//go:build` and `#!` lines look like comments, and change what the file does.
 _SLASHES = rb"(?<!:)//(?!go:)[^\n]*"
 _HASH = rb"(?<!\S)\#(?!!)[^\n]*"
+# Read in one step: every string and comment below starts with one of these signs, or at the start of a line.
+_PLAIN = rb"""[^\n"'`/#<-]++\n?"""
 
 # Each style is the text that may hold a comment sign without starting a comment, and then the comments.
 _STYLES = {
@@ -52,7 +54,7 @@ _WHOLE_LINES = (rb"(?!)", rb"^[ \t]*(?:\#(?!!)|//|;)[^\n]*")
 def _expression(style: tuple[bytes, ...]) -> re.Pattern[bytes]:
     """Matches live text up to and with the next comment."""
     comment = b"|".join(style[1:])
-    live = rb"(?:(?!%b)(?:%b|[\w =(),.]++|.))*+" % (comment, style[0])
+    live = rb"(?:(?!%b)(?:%b|%b|.))*+" % (comment, style[0], _PLAIN)
     return re.compile(rb"(%b)(%b|\Z)" % (live, comment), re.DOTALL | re.MULTILINE)
 
 

@@ -104,6 +104,15 @@ def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run
         old_at, new_at = run.old + run.size, run.new + run.size
 
 
+def differing_lines(old: bytes, new: bytes) -> tuple[list[bytes], list[bytes]]:
+    """Each text's lines from the first that differs to the last."""
+    head, tail = _common_ends(old, new)
+    start = old.rfind(b"\n", 0, head.size) + 1
+    end = old.find(b"\n", tail.old)
+    kept = len(old) - end if end >= 0 else 0
+    return old[start : len(old) - kept].split(b"\n"), new[start : len(new) - kept].split(b"\n")
+
+
 def _common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
     head = _distance().Prefix.similarity(old, new)
     tail = _distance().Postfix.similarity(old[head:], new[head:])

@@ -3,10 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from merge_system.plugin import Blobs, Entry, Touch, spread
+from merge_system.plugin import Blobs, Entry, Touch, differing_lines, spread
 
 from .accounting import significant_lines
 
@@ -42,16 +41,19 @@ class Deltas:
 
     def _compare_all(self, pairs: Sequence[_Pair]) -> dict[_Pair, Delta]:
         contents = dict(self._blobs.stream(entry for pair in pairs for entry in pair if entry))
-        # One commit's new version is the next one's old version.
-        counts = lru_cache(maxsize=8)(lambda entry: Counter(((entry and contents.get(entry.oid)) or b"").split(b"\n")))
-        return {(old, new): _compare(counts(old), counts(new)) for old, new in pairs}
+        return {
+            (old, new): _compare(*((entry and contents.get(entry.oid)) or b"" for entry in (old, new)))
+            for old, new in pairs
+        }
 
 
-def _compare(before: Counter[bytes], after: Counter[bytes]) -> Delta:
+def _compare(old: bytes, new: bytes) -> Delta:
+    before, after = map(Counter, differing_lines(old, new))
     changed = {line for line, _ in before.items() ^ after.items()}
     came = _plain(line for line in changed if after[line] > before[line])
     gone = _plain(line for line in changed if after[line] < before[line])
-    return Delta(came - gone, gone - came, _plain(line for line in changed if not after[line]) - came)
+    absent = changed - after.keys()
+    return Delta(came - gone, gone - came, _plain(absent and absent.difference(new.split(b"\n"))) - came)
 
 
 def _plain(lines: Iterable[bytes]) -> set[bytes]:
