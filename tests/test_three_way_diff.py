@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import Executable, clean, lines
 
@@ -117,6 +119,43 @@ def test_a_line_that_upstream_removed_too_and_then_added_again_is_no_loss(fork):
     fork.one_file("app.js", BASE, NO_PANEL, NO_PANEL)
     fork.commit_upstream({"app.js": PANEL_MOVED})
     assert fork.plan().vetoes == []
+
+
+@pytest.mark.parametrize("choice", ["fork", "upstream"])
+def test_an_answer_to_another_conflict_does_not_accept_a_moved_line(fork, choice):
+    fork.one_file("app.js", *(f"let port = {n};\n\n{text}" for n, text in enumerate((BASE, NO_PANEL, PANEL_MOVED))))
+    fork.json("upstream")
+    fork.json("answer", "app.js", choice)
+    [veto] = fork.json("resume").vetoes
+    assert "debugPanel" in veto["message"]
+
+
+def test_a_move_is_seen_through_a_rename_a_revert_and_a_new_comment(fork):
+    fork.one_file("app.js", BASE, NO_PANEL, edit("Panel()", "Panel(true)"))
+    fork.commit_upstream({"app.js": BASE})
+    fork.commit_upstream({"app.js": None, "server.js": NO_PANEL + PANEL.replace("\n", " // last\n")})
+    [veto] = fork.plan().vetoes
+    assert veto["path"] == "server.js"
+
+
+def test_a_dependency_that_sorting_brings_back_is_vetoed(fork):
+    names = ("zod a b c d", "a b c d", "a b c d zod")
+    fork.one_file("package.json", *(json.dumps(dict.fromkeys(text.split(), "1"), indent=2) for text in names))
+    [veto] = fork.plan().vetoes
+    assert "zod" in veto["message"]
+
+
+def test_a_common_line_in_code_that_both_removed_did_not_move(fork):
+    old, new = (f"def {name}():\n    raise NotImplementedError\n" for name in ("legacy", "export"))
+    fork.one_file("a.py", old + lines("x"), lines("x"), lines("x") + new)
+    assert fork.plan().report["findings"] == []
+
+
+def test_a_setting_that_is_now_under_another_key_is_a_warning(fork):
+    text = "web:\n  image: web\n{}  port: 80\ndb:\n  image: pg\n  user: pg\n{}"
+    always = "  restart: always\n"
+    result = fork.one_file("a.yaml", text.format(always, ""), text.format("", ""), text.format("", always)).plan()
+    assert (result.status, len(result.warnings)) == (0, 1)
 
 
 def test_merge_ours_keeps_a_moved_line_that_upstream_removed(fork):

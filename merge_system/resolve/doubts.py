@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from merge_system.plan.nature import SOURCE_SUFFIXES
+from merge_system.resolve.regions import indentation
 from merge_system.syntax.comments import STRING, split_comments
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import matches, similarity, tokens, word_set
@@ -50,13 +51,28 @@ def _moved_field(inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> bytes | N
     fields = {line: found[1] for line in base if (found := _FIELD.match(line))}
     uses = Counter(fields.values())
     telling = {line for line, name in fields.items() if uses[name] > 1 and base[line] == 1}
-    for side in sides:
+    old_keys = _keys_above(inputs[0], base)
+    for side, text in zip(sides, inputs[1:], strict=True):
+        keys = _keys_above(text, side)
         before, after = ([line for line in lines if line in telling and side[line] == 1] for lines in (base, side))
         stayed = matches(before, after)
         for index, line in enumerate(before):
-            if index not in stayed and line in contested:
+            if index not in stayed and line in contested and old_keys.get(line, b"") != keys.get(line):
                 return line
     return None
+
+
+def _keys_above(text: bytes, counts: Counter[bytes]) -> dict[bytes, bytes]:
+    """The line that each is indented under, where that one is unique. A list's item has only its place."""
+    found = {}
+    above: list[bytes] = []
+    for line in filter(bytes.strip, text.split(b"\n")):
+        while above and len(indentation(above[-1])) >= len(indentation(line)):
+            above.pop()
+        if above and counts[key := above[-1].strip()] == 1 and not line.lstrip().startswith(b"- "):
+            found[line.strip()] = key
+        above.append(line)
+    return found
 
 
 def _stale_copy(

@@ -18,6 +18,7 @@ from .versions import Versions, is_superseded, versions_by_shape
 _LAYOUT = frozenset((b",", b";", b"\\", b'"', b"'", b"`", b"import"))
 _BRACKETS = frozenset((b"(", b")", b"[", b"]", b"{", b"}"))
 _WORD = re.compile(rb"[\w\x80-\xff]")
+LINE_END_COMMENT = re.compile(rb"[ \t](?://|#) .*")
 _ALIKE = 0.6
 _MAX_COMPARED = 100
 
@@ -32,10 +33,11 @@ class Loss(NamedTuple):
 
     `altered` means that something close to them is there, and `order` that only their place differs.
     `stale` means that the edit is there, but not in a copy of the line that the other side made.
-    `moved` means that the restored lines are back in a place to which the other side moved them.
+    `moved` means that the restored lines are back in a place to which the other side moved them,
+    and `elsewhere` that the other side may have a need of its own for them there.
     """
 
-    kind: Literal["lost", "altered", "order", "stale", "moved"]
+    kind: Literal["lost", "altered", "order", "stale", "moved", "elsewhere"]
     missing: list[Line]
     restored: list[Line]
     line: int

@@ -27,6 +27,7 @@ from .deltas import Deltas
 from .fine_print import lost_fine_print
 from .memo import once_each
 from .moves import may_come_back, moved_back
+from .naming import enclosing_names
 
 __all__ = ["Account", "Accounts", "Line"]
 
@@ -71,6 +72,7 @@ class Accounts:
         self._version, self._squeezed = cache(self._read_version), cache(self._squeeze)
         self._touches = cache(self._find_touches)
         self._new_lines = cache(self._find_new_lines)
+        self._came = cache(lambda old, new: Lookup(list(map(terms, self.deltas.between(old, new).came))))
         context.blobs.prefetch(
             entry
             for file in context.reworked
@@ -138,23 +140,28 @@ class Accounts:
             return []
         base, fork, upstream, result = (self._version(file.path, entry).lines for entry in entries)
         return [
-            Account(side, self._news(file, side, losses), [])
+            Account(side, self._untold(file, side, losses), [])
             for side, sides in zip(SIDES, ((fork, upstream), (upstream, fork)), strict=True)
-            if (losses := moved_back(base, *sides, result))
+            if (losses := list(moved_back((base, *sides, result), partial(self._may_be_meant, file, other(side)))))
         ]
 
-    def _news(self, file: ResultFile, side: Side, losses: Sequence[Loss]) -> list[Loss]:
-        """Without what is told already, or what the other side once removed too, and then took back."""
+    def _untold(self, file: ResultFile, side: Side, losses: Sequence[Loss]) -> list[Loss]:
         known = (loss for account in self.by_file.get(file, ()) if account.side == side for loss in account.losses)
         told = Lookup([terms(line.text) for loss in known for line in (*loss.missing, *loss.restored)])
-        once_gone = {
-            text for _, old, new in self._touches(file, other(side)) for text in self.deltas.between(old, new).vanished
-        }
-        return [
-            loss
-            for loss in losses
-            if not any(line.text in once_gone or told.alike(terms(line.text)) for line in loss.restored)
-        ]
+        return [loss for loss in losses if not any(told.alike(terms(line.text)) for line in loss.restored)]
+
+    def _may_be_meant(self, file: ResultFile, mover: Side, old: Line, new: Line) -> bool:
+        """A setting is now under another key, or the mover once removed the line too, and has added it anew."""
+        if (language := language_of(file.path)) and language.data:
+            base, result = (self._context.blobs.read(entry) or b"" for entry in (file.change.base, file.result))
+            if enclosing_names(file.path, base, old.number) != enclosing_names(file.path, result, new.number):
+                return True
+        # A version that is gone altogether was renamed.
+        pairs = ((touch.old, touch.new) for touch in self._touches(file, mover) if touch.new)
+        return any(
+            old.text in self.deltas.between(*pair).gone and not self._came(*pair).alike(terms(old.text))
+            for pair in pairs
+        )
 
     def author(self, file: ResultFile, side: Side, loss: Loss) -> Commit | None:
         line = max((loss.missing or loss.restored)[:5], key=lambda line: len(line.text))

@@ -1,13 +1,12 @@
 """The lines that one commit took out of a file and put in, in the form in which losses are told."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from merge_system.plugin import Blobs, Entry, Touch, differing_lines, spread
 
-from .accounting import significant_lines
+from .accounting import LINE_END_COMMENT, significant_lines
 
 _Pair = tuple[Entry | None, Entry | None]
 
@@ -58,4 +57,4 @@ def _compare(old: bytes, new: bytes) -> Delta:
 
 def _plain(lines: Iterable[bytes]) -> set[bytes]:
     """History is too long to parse each version, so a comment at a line's end is cut by its sign."""
-    return {line.text for line in significant_lines(re.sub(rb"[ \t](?://|#) .*", b"", b"\n".join(lines)))}
+    return {line.text for line in significant_lines(LINE_END_COMMENT.sub(b"", b"\n".join(lines)))}

@@ -1,7 +1,7 @@
 """Telling the losses of a text file."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from merge_system.plugin import (
     SIDE_NAMES,
@@ -13,11 +13,12 @@ from merge_system.plugin import (
     excerpt,
     hunks,
     matches,
+    merge_lines,
     other,
     split_lines,
 )
 
-from .accounting import Loss
+from .accounting import LINE_END_COMMENT, Loss, significant_lines
 from .accounts import Account, Accounts
 from .naming import name_lines
 
@@ -32,7 +33,8 @@ def report_losses(context: ScanContext, accounts: Accounts, file: ResultFile, ac
     cause = f"{file.path} was replaced whole by {SIDE_NAMES[other(side)]}'s" if replaced else ""
     base, own, result = (context.blobs.read(e) or b"" for e in (file.change.base, file.change.entry(side), file.result))
     # A person may have had a reason to reword a side's line. A model has none.
-    tolerated = ("stale",) if file.made_by == "model" else ("altered", "stale")
+    tolerated = ("stale", "elsewhere") if file.made_by == "model" else ("altered", "stale", "elsewhere")
+    in_conflicts = cache(partial(_in_conflicts, context, file))
     for loss in losses:
         commit = accounts.author(file, side, loss)
         message = _describe(accounts, file, account, loss, own) + (f", from {commit.describe()}" if commit else "")
@@ -43,7 +45,13 @@ def report_losses(context: ScanContext, accounts: Accounts, file: ResultFile, ac
             if loss.kind == "lost" and loss.missing
             else None
         )
-        yield Finding(file.path, message, severity, loss.line, f"{side} {loss.kind} {lines}", side, cause, mend)
+        key = f"{side} {loss.kind} {lines}"
+        if loss.kind in ("moved", "elsewhere"):
+            # An answer accepts what its question listed, and that is only what was in conflict.
+            is_listed = not file.change.conflicted or any(line.text in in_conflicts() for line in loss.restored)
+            yield Finding(file.path, message, severity, loss.line, key, side if is_listed else None)
+        else:
+            yield Finding(file.path, message, severity, loss.line, key, side, cause, mend)
     if comments and not losses:
         yield Finding(
             file.path,
@@ -52,6 +60,12 @@ def report_losses(context: ScanContext, accounts: Accounts, file: ResultFile, ac
             key=f"{side} comment",
             loss=side,
         )
+
+
+def _in_conflicts(context: ScanContext, file: ResultFile) -> set[bytes]:
+    regions = merge_lines(*(context.blobs.read(entry) or b"" for entry in file.change.versions)).regions
+    text = b"".join(region.base + region.fork + region.upstream for region in regions)
+    return {line.text for line in significant_lines(LINE_END_COMMENT.sub(b"", text))}
 
 
 def _describe(accounts: Accounts, file: ResultFile, account: Account, loss: Loss, own: bytes) -> str:
@@ -64,6 +78,8 @@ def _describe(accounts: Accounts, file: ResultFile, account: Account, loss: Loss
         return f"{who} changed {shown}, but not in this copy by {SIDE_NAMES[other(account.side)]}"
     if loss.kind == "moved":
         return f"{who} removed {shown}, and it is back because {SIDE_NAMES[other(account.side)]} moved it"
+    if loss.kind == "elsewhere":
+        return f"{who} removed {shown}, and {SIDE_NAMES[other(account.side)]} has it in another place"
     if not loss.missing:
         return f"{who} removed {shown}, and it is back"
     name = name_lines(file.path, own, [line.number for line in lines])
