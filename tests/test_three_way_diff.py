@@ -281,6 +281,12 @@ def test_what_may_be_there_twice_is_no_finding(fork, case):
     assert clean_merge(fork, *LAWFUL[case]).report["findings"] == []
 
 
+def test_each_link_of_a_very_deep_chain_is_a_scope_of_its_own(fork):
+    link = '  .add("step {0}", (self) => {{\n    const place = self.place();\n    return make(place, {0});\n  }})\n'
+    chain = "steps\n|" + "".join(map(link.format, range(400))).replace('  .add("step 9"', '|  .add("step 9"')
+    assert clean_merge(fork, "a.js", chain, link.format("a"), link.format("b")).warnings == []
+
+
 @pytest.mark.parametrize(
     ("name", "ours", "named"),
     [

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from merge_system.plugin import Document, Node, excerpt, language_of
 
+_MAX_LINES_ABOVE = 200
 _NOUNS = (
     (r"decorator|annotation|attribute_item|attribute_list", "decorator"),
     (r"^export|^pub use", "export"),
@@ -59,6 +60,12 @@ def list_around(path: str, content: bytes, line: int) -> tuple[int, str]:
     """The start and kind of the node that the line's item is in. Without a grammar, that is the file."""
     around, place = _nodes_at(path, content, line)
     parent = next((node for node in reversed(around) if node.start < place), None)
+    if parent and parent.beyond_limits:
+        # A part that is too deep to open, such as a long chain of calls, is many lists. Indentation tells them apart.
+        starts = _tree(path, content)[1]
+        above = reversed(starts[max(0, line - _MAX_LINES_ABOVE) : line - 1])
+        outer = re.compile(rb"[ \t]{0,%d}\S" % max(0, place - starts[line - 1] - 1))
+        return next((start for start in above if outer.match(content, start)), place), parent.kind
     return (parent.start, parent.kind) if parent else (0, "")
 
 
