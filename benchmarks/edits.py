@@ -171,10 +171,11 @@ def trial(case):
 def main():
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--trials", type=int, default=3000, help="for each format")
+    arguments.add_argument("--first-seed", type=int, default=0)
     arguments.add_argument("--jobs", type=int, default=2)
     options = arguments.parse_args()
     for name in FORMATS:
-        cases = [(name, seed) for seed in range(options.trials)]
+        cases = [(name, options.first_seed + seed) for seed in range(options.trials)]
         outcomes = Counter(outcome for _, outcome in corpus.each(trial, cases, options.jobs))
         print(name, *(f"{outcomes[kind]} {kind}" for kind in ("right", "wrong", "asked")), sep="\t")
 
