@@ -51,14 +51,14 @@ def _moved_field(inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> bytes | N
     fields = {line: found[1] for line in base if (found := _FIELD.match(line))}
     uses = Counter(fields.values())
     telling = {line for line, name in fields.items() if uses[name] > 1 and base[line] == 1}
-    old_keys = _keys_above(inputs[0], base)
     for side, text in zip(sides, inputs[1:], strict=True):
-        keys = _keys_above(text, side)
         before, after = ([line for line in lines if line in telling and side[line] == 1] for lines in (base, side))
         stayed = matches(before, after)
-        for index, line in enumerate(before):
-            if index not in stayed and line in contested and old_keys.get(line, b"") != keys.get(line):
-                return line
+        if moved := [line for index, line in enumerate(before) if index not in stayed and line in contested]:
+            old_keys, keys = _keys_above(inputs[0], base), _keys_above(text, side)
+            for line in moved:
+                if line not in old_keys or old_keys[line] != keys.get(line):
+                    return line
     return None
 
 

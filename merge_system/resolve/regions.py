@@ -79,6 +79,7 @@ def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes
     """`edited`'s changes made in `shifted`, where each lies within lines that `shifted` only indented."""
     place = matches([line.strip() for line in base], [line.strip() for line in shifted])
     is_shifted = {old for old, new in place.items() if base[old] != shifted[new] or not base[old].strip()}
+    shifted_depth = _depth([base[index] for index in is_shifted])
     edits = hunks(base, edited)
     gone = {line for hunk in edits for line in base[hunk.old_start : hunk.old_end] if word_set(line)}
     if any(not gone.isdisjoint(edited[hunk.new_start : hunk.new_end]) for hunk in edits):
@@ -99,7 +100,7 @@ def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes
         # A lone bracket may be the wrapper's own, so it does not show that lines which leave their block are inside.
         if span[-1] >= hunk.old_end and not word_set(base[span[-1]]) and _depth(new) < _depth(base[span[0] : span[1]]):
             return None
-        if word_set(b"".join(new)) and _depth(new) < _depth([base[index] for index in is_shifted]):
+        if word_set(b"".join(new)) and _depth(new) < shifted_depth:
             return None  # The edit reaches out of the indented code.
         if not new and not is_shifted & {span[0] - 1, span[-1] + 1}:
             return None  # All that was wrapped would be gone.

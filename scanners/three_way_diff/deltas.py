@@ -49,12 +49,12 @@ class Deltas:
 def _compare(old: bytes, new: bytes) -> Delta:
     before, after = map(Counter, differing_lines(old, new))
     changed = {line for line, _ in before.items() ^ after.items()}
-    came = _plain(line for line in changed if after[line] > before[line])
-    gone = _plain(line for line in changed if after[line] < before[line])
+    came = plain_lines(line for line in changed if after[line] > before[line])
+    gone = plain_lines(line for line in changed if after[line] < before[line])
     absent = changed - after.keys()
-    return Delta(came - gone, gone - came, _plain(absent and absent.difference(new.split(b"\n"))) - came)
+    return Delta(came - gone, gone - came, plain_lines(absent and absent.difference(new.split(b"\n"))) - came)
 
 
-def _plain(lines: Iterable[bytes]) -> set[bytes]:
+def plain_lines(lines: Iterable[bytes]) -> set[bytes]:
     """History is too long to parse each version, so a comment at a line's end is cut by its sign."""
     return {line.text for line in significant_lines(LINE_END_COMMENT.sub(b"", b"\n".join(lines)))}

@@ -18,8 +18,9 @@ from merge_system.plugin import (
     split_lines,
 )
 
-from .accounting import LINE_END_COMMENT, Loss, significant_lines
+from .accounting import Loss
 from .accounts import Account, Accounts
+from .deltas import plain_lines
 from .naming import name_lines
 
 
@@ -64,8 +65,7 @@ def report_losses(context: ScanContext, accounts: Accounts, file: ResultFile, ac
 
 def _in_conflicts(context: ScanContext, file: ResultFile) -> set[bytes]:
     regions = merge_lines(*(context.blobs.read(entry) or b"" for entry in file.change.versions)).regions
-    text = b"".join(region.base + region.fork + region.upstream for region in regions)
-    return {line.text for line in significant_lines(LINE_END_COMMENT.sub(b"", text))}
+    return plain_lines(region.base + region.fork + region.upstream for region in regions)
 
 
 def _describe(accounts: Accounts, file: ResultFile, account: Account, loss: Loss, own: bytes) -> str:

@@ -168,7 +168,7 @@ def _shared_rare_words(olds: Sequence[Item], news: Sequence[Item]) -> Counter[tu
 
 def _pair_edited(olds: Sequence[Item], news: Sequence[Item]) -> None:
     """The best pairs first, as long as they keep their order."""
-    if len(olds) * len(news) > _MAX_PAIRS:
+    if not 0 < len(olds) * len(news) <= _MAX_PAIRS:
         return
     alone = len(olds) == len(news) == 1
     scores = [(-_likeness(old, new, alone), i, j) for i, old in enumerate(olds) for j, new in enumerate(news)]
