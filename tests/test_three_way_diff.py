@@ -158,6 +158,41 @@ def test_a_setting_that_is_now_under_another_key_is_a_warning(fork):
     assert (result.status, len(result.warnings)) == (0, 1)
 
 
+def test_an_import_that_sorting_brings_back_is_a_warning(fork):
+    names = ("zod a b c d", "a b c d", "a b c d zod")
+    result = fork.one_file("a.py", *("".join(f"import {name}\n" for name in text.split()) for text in names)).plan()
+    assert (result.status, len(result.warnings)) == (0, 1)
+
+
+def test_a_moved_line_that_the_other_side_only_laid_out_anew_is_no_finding(fork):
+    assert verify(fork, edit("(debugPanel())", "(\n  debugPanel(),\n)"), PANEL_MOVED, PANEL_MOVED).vetoes == []
+
+
+def test_a_moved_line_is_vetoed_though_the_mover_has_new_uses_of_its_common_names(fork):
+    [veto] = fork.one_file("app.js", BASE, NO_PANEL, PANEL_MOVED + "app.use(cors());\n").plan().vetoes
+    assert "debugPanel" in veto["message"]
+
+
+def test_a_line_that_upstream_put_back_in_its_own_place_did_not_move(fork):
+    picked = edit("debugPanel", "statusPanel")
+    fork.one_file("app.js", BASE, picked, picked)
+    fork.commit_upstream({"app.js": FIX})
+    fork.merge_by_hand({"app.js": FIX})
+    assert fork.json("verify").report["findings"] == []
+
+
+def test_a_lost_edit_to_a_moved_line_is_told_once(fork):
+    [veto] = verify(fork, edit("debugPanel", "statusPanel"), PANEL_MOVED, PANEL_MOVED).vetoes
+    assert "statusPanel" in veto["message"]
+
+
+def test_an_answer_accepts_a_moved_line_that_was_in_conflict(fork):
+    ours, theirs = edit(PANEL, "sso();\n"), edit(PANEL, "tls();\n") + PANEL
+    assert fork.one_file("app.js", BASE, ours, theirs).json("upstream").questions
+    fork.json("answer", "app.js", "upstream")
+    assert fork.json("resume").status == 0
+
+
 def test_merge_ours_keeps_a_moved_line_that_upstream_removed(fork):
     fork.build({"app.js": BASE, ".gitattributes": "app.js merge=ours\n"}, {"app.js": PANEL_MOVED}, {"app.js": NO_PANEL})
     fork.git("config", "merge.ours.driver", "true")
