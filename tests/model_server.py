@@ -16,6 +16,7 @@ class Cut(NamedTuple):
 class Raw(NamedTuple):
     status: int
     body: str = '{"error": {"message": "no"}}'
+    location: str = ""
 
 
 def fenced(text):
@@ -33,6 +34,7 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self, provider):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.provider, self.calls = provider, []
+        self.tokens_per_call = 1000
         self.executor, self.judge = "UNSURE", passing
         self.analyst = json.dumps({"fork": "wants tax", "upstream": "wants fees", "concern": ""})
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -58,23 +60,26 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, list):
             reply = reply.pop(0) if len(reply) > 1 else reply[0]
         reply = reply(prompt) if callable(reply) else reply
-        status, text = reply if isinstance(reply, Raw) else (200, json.dumps(self._message(reply)))
+        status, text = reply[:2] if isinstance(reply, Raw) else (200, json.dumps(self._message(reply)))
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Retry-After-Ms": "1"}.items():
             self.send_header(name, value)
+        if isinstance(reply, Raw) and reply.location:
+            self.send_header("Location", reply.location)
         self.end_headers()
         self.wfile.write(text.encode())
 
     def _message(self, reply):
         text, is_cut = (reply.text, True) if isinstance(reply, Cut) else (reply, False)
-        if self.path == "/v1/messages":
+        # As a proxy, the server gets the whole URL for a path.
+        if self.path.endswith("/v1/messages"):
             return {
                 "type": "message",
                 "role": "assistant",
                 "content": [{"type": "text", "text": text}],
                 "stop_reason": "max_tokens" if is_cut else "end_turn",
-                "usage": {"input_tokens": 900, "output_tokens": 100},
+                "usage": {"input_tokens": self.server.tokens_per_call - 100, "output_tokens": 100},
             }
-        assert self.path == "/v1/chat/completions"
+        assert self.path.endswith("/v1/chat/completions")
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "length" if is_cut else "stop"}
-        return {"choices": [choice], "usage": {"total_tokens": 1000}}
+        return {"choices": [choice], "usage": {"total_tokens": self.server.tokens_per_call}}

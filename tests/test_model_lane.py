@@ -1,10 +1,14 @@
 """Both real SDKs, against a server that lies. No lie may reach a commit, even where the model is trusted."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from model_server import Cut, ModelServer, Raw, fenced, passing
 from support import configured, lines
+
+from merge_system.config import Model
+from merge_system.llm.client import Client, Prompt
 
 TRUSTED = {"trust": [{"match": "*", "level": "L3"}]}
 CODE = """\
@@ -235,10 +239,22 @@ def test_an_outage_leaves_questions_and_resume_takes_them_up(fork, either, statu
 
 
 def test_the_budget_is_kept(fork, server):
+    """A call uses 1,000 tokens and reserves 1,000 to 2,000, so the third is the last in whatever order they end."""
     names = [f"test_{number}.py" for number in range(9)]
-    result = build(fork, server, names, {"budget": 4000, "max_reply_tokens": 100}).plan()
-    assert 1 <= len(server.calls) <= 4
+    model = {"budget": 4000, "max_reply_tokens": 100, "roles": {"analyst": "off"}}
+    result = build(fork, server, names, model).plan()
+    assert len(server.calls) == 3
     assert "the budget of 4,000 tokens" in result.report["remarks"][1]
+
+
+@pytest.mark.parametrize("text", ["7" * 2000, "\u9f98" * 666], ids=["digits", "rare characters"])
+def test_the_budget_holds_where_each_byte_is_a_token(either, text):
+    either.tokens_per_call = 2100
+    client = Client(Model(**either.settings(budget=6000, max_reply_tokens=100)))
+    with ThreadPoolExecutor(4) as pool:
+        calls = [pool.submit(client.ask, Prompt("executor", f"You resolve {number}", text)) for number in range(8)]
+    assert (len(either.calls), client.spent) == (2, 4200)
+    assert ["the budget" in str(call.exception()) for call in calls].count(True) == 6
 
 
 def test_a_key_comes_from_the_environment_and_is_never_stored(fork, either, monkeypatch):

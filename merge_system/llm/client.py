@@ -6,19 +6,23 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, NamedTuple
 
 from merge_system.config import Model
+from merge_system.git.repo import encode
 from merge_system.git.worktree import write_atomically
+from merge_system.llm.endpoint import Endpoint
 from merge_system.user_folders import cache_folder
+
+if TYPE_CHECKING:
+    import httpx2
 
 # The SDKs back off, obey Retry-After, and retry only what their providers say may be retried.
 _RETRIES = 3
-_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 _NO_KEY = "none"
-# Fewer than code has, so that the budget errs on the safe side.
+# Providers wrap the messages in a few tokens of their own.
+_FRAMING_TOKENS = 100
+# For a server that does not say what a call used. Code has more, so this errs on the safe side.
 _BYTES_PER_TOKEN = 2
 
 
@@ -52,6 +56,9 @@ class Client:
 
     def __init__(self, settings: Model) -> None:
         self._settings = settings
+        self.endpoint = Endpoint(settings)
+        self._connecting = threading.Lock()
+        self._connection: _Send | None = None
         self._budget = threading.Condition()
         self._reserved = 0
         self.spent = 0
@@ -66,13 +73,14 @@ class Client:
         kept = cache_folder("replies") / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
         with suppress(OSError, ValueError, TypeError):
             return Reply(*json.loads(kept.read_bytes()))
-        estimate = len(ascii(prompt)) // _BYTES_PER_TOKEN
-        most = estimate + settings.max_reply_tokens
+        size = len(encode(prompt.system + prompt.text))
+        # Only a true upper bound keeps the budget, and dense text can take a token for each byte.
+        most = size + _FRAMING_TOKENS + settings.max_reply_tokens
         self._reserve(most)
         used = 0
         try:
             reply = self._send(model, prompt)
-            used = reply.tokens or estimate + len(reply.text) // _BYTES_PER_TOKEN
+            used = reply.tokens or (size + len(reply.text)) // _BYTES_PER_TOKEN
         except _Refused as error:
             raise Unavailable(str(error)) from error
         except Unavailable as error:
@@ -97,16 +105,24 @@ class Client:
                 raise Unavailable(self.stopped)
             self._reserved += tokens
 
-    @cached_property
-    def _send(self) -> _Send:
-        settings = self._settings
-        # A provider's key goes to no other host, unless the config names it for that.
-        name = settings.key_env or (_KEYS[settings.provider] if _is_local(settings) or not settings.base_url else "")
-        key = os.environ.get(name, "").strip()
-        if not key and (settings.key_env or not settings.base_url):
-            raise Unavailable(f"{name} is not set")
+    def _send(self, model: str, prompt: Prompt) -> Reply:
+        # One thread at a time, because connecting hides some of the environment for a moment.
+        with self._connecting:
+            if self._connection is None:
+                self._connection = self._connect()
+        return self._connection(model, prompt)
+
+    def _connect(self) -> _Send:
+        settings, endpoint = self._settings, self.endpoint
+        if endpoint.fault:
+            raise Unavailable(endpoint.fault)
+        key = os.environ.get(endpoint.key_variable, "").strip()
+        if endpoint.needs_key and not key:
+            raise Unavailable(f"{endpoint.key_variable} is not set")
+        connect = _anthropic if settings.provider == "anthropic" else _openai
         try:
-            send = (_anthropic if settings.provider == "anthropic" else _openai)(settings, key or _NO_KEY)
+            with endpoint.sdk_variables_hidden():
+                send = connect(settings, endpoint, key or _NO_KEY)
         except ImportError:
             raise Unavailable(
                 f'the {settings.provider} package is missing. In merge\'s source folder, run: pip install ".[models]"'
@@ -118,6 +134,8 @@ class Client:
             except Exception as error:
                 status = getattr(error, "status_code", None)
                 said = f"{type(error).__name__}: {(str(error).replace(key, '…') if key else str(error))[:300]}"
+                if status in range(300, 400):
+                    said = "the server redirects it. If you trust the new address, put that in model.base_url"
                 # A server may answer 200 with a body of any shape, which the SDKs do not check.
                 is_outage = status not in (400, 413, 422) and type(error).__module__.startswith(settings.provider)
                 raise (Unavailable if is_outage else _Refused)(f"the call failed ({said})") from error
@@ -125,19 +143,33 @@ class Client:
         return guarded
 
 
-def _is_local(settings: Model) -> bool:
-    return urlsplit(settings.base_url).hostname in ("localhost", "127.0.0.1", "::1")
+def _http_client(endpoint: Endpoint) -> "httpx2.Client":
+    import httpx2
+
+    # A client that is given a transport takes no proxy from the environment, but still takes SSL_CERT_FILE.
+    transport = None if endpoint.may_use_proxy else httpx2.HTTPTransport()
+    try:
+        # Following a redirect would send the code to a host that the config does not name.
+        return httpx2.Client(transport=transport, follow_redirects=False)
+    except (ImportError, ValueError, httpx2.InvalidURL) as error:
+        # The error's own text may quote the proxy's password.
+        raise Unavailable("HTTPS_PROXY, HTTP_PROXY or ALL_PROXY names a proxy that cannot be used") from error
 
 
 def _fault(stop_reason: str | None, expected: str) -> str:
     return "" if stop_reason == expected else f"the reply did not end by itself ({stop_reason})"
 
 
-def _anthropic(settings: Model, key: str) -> _Send:
+def _anthropic(settings: Model, endpoint: Endpoint, key: str) -> _Send:
     import anthropic
 
     client = anthropic.Anthropic(
-        api_key=key, base_url=settings.base_url or None, timeout=settings.timeout, max_retries=_RETRIES
+        api_key=key,
+        base_url=endpoint.url,
+        http_client=_http_client(endpoint),
+        timeout=settings.timeout,
+        max_retries=_RETRIES,
+        open_telemetry=False,
     )
 
     def send(model: str, prompt: Prompt) -> Reply:
@@ -154,12 +186,16 @@ def _anthropic(settings: Model, key: str) -> _Send:
     return send
 
 
-def _openai(settings: Model, key: str) -> _Send:
+def _openai(settings: Model, endpoint: Endpoint, key: str) -> _Send:
     import openai
 
-    is_local = _is_local(settings)
+    is_local = endpoint.is_local
     client = openai.OpenAI(
-        api_key=key, base_url=settings.base_url or None, timeout=settings.timeout, max_retries=_RETRIES
+        api_key=key,
+        base_url=endpoint.url,
+        http_client=_http_client(endpoint),
+        timeout=settings.timeout,
+        max_retries=_RETRIES,
     )
 
     def send(model: str, prompt: Prompt) -> Reply:

@@ -87,9 +87,7 @@ class Lane:
         if not self._cases and not self._to_analyse:
             return {}, []
         paths = {case.path for case in self._cases} | self._to_analyse.keys()
-        announce(
-            f"Model {settings.name}, at {settings.base_url or settings.provider}: parts of {count(len(paths), 'file')}"
-        )
+        announce(f"Model {settings.name}, at {self._client.endpoint.url}: parts of {count(len(paths), 'file')}")
         remove_old("replies")
         cases = self._cases
         while cases := [case for case in cases if not case.is_over]:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from merge_system.config import Gate, LockFile, Model, Retention
+from merge_system.llm.endpoint import Endpoint
 from merge_system.onboard.detect import off_if_lacking
 from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow
 from merge_system.onboard.needs import describe_lacks, gate_lacks, lock_lacks, parser_lacks
@@ -152,10 +153,14 @@ def _model(row: ModelRow) -> tuple[Model, Remark] | None:
         raise ValueError("The address must start with http:// or https://, and name a host.")
     if "@" in address.netloc or address.query:
         raise ValueError("Leave passwords and parameters out of the address: the config is committed.")
-    key = f"{row.provider.upper()}_API_KEY"
-    text = f"Code excerpts will be sent to {address.hostname or {'openai': 'OpenAI'}.get(row.provider, 'Anthropic')}. "
-    text += f"The key comes from {key}, which is {'set' if key in os.environ else 'not set'} in this terminal."
-    return Model(row.provider, row.name.strip(), base_url), Remark("warn", text)
+    model = Model(row.provider, row.name.strip(), base_url)
+    endpoint = Endpoint(model)
+    text = f"Code excerpts will be sent to {urlsplit(endpoint.url).hostname}. "
+    if key := endpoint.key_variable:
+        text += f"The key comes from {key}, which is {'set' if key in os.environ else 'not set'} in this terminal."
+    else:
+        text += "It gets no key, unless you add key_env to the config."
+    return model, Remark("warn", text)
 
 
 def _is_filled(fields: dict[str, str]) -> bool:
