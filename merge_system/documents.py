@@ -42,7 +42,10 @@ def _explain(error: yaml.YAMLError, source: bytes) -> str:
         return str(error).partition("\n")[0]
     number = error.problem_mark.line
     shown = [line[:80] for line in source.decode(errors="replace").split("\n")[max(0, number - 1) : number + 1]]
-    return f"line {number + 1}: {error.problem}, near {' and '.join(map(repr, shown))}"
+    said = f"line {number + 1}: {error.problem}, near {' and '.join(map(repr, shown))}"
+    if any("/[" in line or "]/" in line for line in shown):
+        said += ". Put a path that holds brackets in quotes."
+    return said
 
 
 def _check_events(source: bytes, name: str) -> None:
@@ -66,6 +69,7 @@ class _Reader:
     def __init__(self, name: str) -> None:
         self._name = name
         self._values = 0
+        self._keys: list[str] = []
 
     def _fault(self, node: yaml.Node, problem: str) -> InvalidDocument:
         return InvalidDocument(f"{self._name}, line {node.start_mark.line + 1}: {problem}")
@@ -122,10 +126,23 @@ class _Reader:
                 raise self._fault(key, f"'{written}' is given twice. Keep one.")
             seen.add(name)
             if value.tag != _NULL and value.value != "":
+                self._keys.append(name)
                 values[name] = self.read(value, fields[name].type)
+                self._keys.pop()
         if missing := [name for name, field in fields.items() if field.required and name not in values]:
             raise self._fault(node, f"'{missing[0]}' is missing.")
         try:
             return kind.cls(**values)
         except ValueError as error:
-            raise self._fault(node, str(error)) from error
+            raise self._refusal(node, str(error)) from error
+
+    def _refusal(self, section: yaml.MappingNode, problem: str) -> InvalidDocument:
+        """A section's own check has failed. If its message quotes a value, that value's line and key are named."""
+        for key, value in section.value:
+            items = value.value if isinstance(value, yaml.SequenceNode) else [value]
+            for item in items:
+                if isinstance(item, yaml.ScalarNode) and f"'{item.value}'" in problem:
+                    return self._fault(item, f"{problem} See `{'.'.join([*self._keys, key.value])}`.")
+        if self._keys:
+            problem += f" See `{'.'.join(self._keys)}`."
+        return self._fault(section, problem)

@@ -15,21 +15,131 @@ _SECONDS_PER_CHARACTER = 1e-6
 # `regex` would take `{e}` or `{s}` for a fuzzy match. In `re`, a brace that starts no count is plain text.
 _PLAIN_BRACE = re.compile(r"(\\N\{|\\.)|\{(?!\d*,?\d*\})", re.DOTALL)
 
+# An escaped character, which is passed over, or brackets: Next.js's and SvelteKit's double ones, or a class.
+_BRACKETS = re.compile(r"\\.|(\[\[[\w.=-]+\]\]|\[[!^]?\]?(?:\[:\w+:\]|[^\]/])*\])")
+_ROUTE = re.compile(r"\[(?:\[[\w.=-]+\]|\.\.\.[\w=-]+)\]")
+_WORD = re.compile(r"\[[^\W\d_][\w=]+(?:-[\w=]{2,})*\]")
+_CLASS_ITEM = re.compile(r"\[:(\w+):\]|(.)-(.)|(.)", re.DOTALL)
+_NAMED_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r" \t\n\r",
+    "upper": "A-Z",
+    "xdigit": "0-9a-fA-F",
+}
+
 
 @cache
 def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
-    """A test that is truthy for the paths that `patterns` select."""
-    if not patterns:
+    """A test that is truthy for the paths that `patterns` select. Raises `ValueError`, as a config's checks do."""
+    rules = []
+    for pattern in patterns:
+        try:
+            rule = _translate(pattern)
+        except ValueError as error:
+            raise ValueError(f"'{pattern}' is not a path pattern: {error}.") from error
+        if rule:
+            rules.append(rule)
+    if not rules:
         return lambda _path: False
-    from pathspec import PathSpec  # slow to import, and the defaults have no patterns
+    if all(selects for _, selects in rules):
+        # With no negation, order has no meaning, and one expression is many times faster than a loop.
+        return re.compile("|".join(f"(?:{source})" for source, _ in rules), re.DOTALL).search
+    last_first = [(re.compile(source, re.DOTALL), selects) for source, selects in reversed(rules)]
 
-    spec = PathSpec.from_lines("gitignore", patterns, backend="simple")
-    rules = [rule for rule in spec.patterns if rule.include is not None]
-    if not rules or not all(rule.include for rule in rules):
-        return spec.match_file
-    # With no negation, order has no meaning, and one expression is many times faster than a loop.
-    sources = (re.sub(r"\(\?P<\w+>", "(?:", rule.regex.pattern) for rule in rules if rule.regex)
-    return re.compile("|".join(f"(?:{source})" for source in sources), re.DOTALL).search
+    def is_selected(path: str) -> bool:
+        for expression, selects in last_first:
+            if expression.search(path):
+                return selects
+        return False
+
+    return is_selected
+
+
+def _translate(pattern: str) -> tuple[str, bool] | None:
+    """The regular expression, and whether it selects paths or takes them out. None for a comment or a blank."""
+    # Slow to import, and the defaults have no patterns.
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    if pattern.startswith("#"):
+        return None
+    if "\0" in pattern:
+        raise ValueError("it holds a NUL character")
+    translated = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        translated.append(_translate_brackets(found))
+        return "\0"
+
+    # The library knows brackets only as classes, so a NUL holds their place while it translates the rest.
+    plain = _BRACKETS.sub(set_aside, pattern)
+    try:
+        source, selects = GitIgnoreBasicPattern.pattern_to_regex(plain)
+    except ValueError as error:
+        raise ValueError("it names nothing, or a name ends in a backslash. Write / between folders") from error
+    if source is None:
+        return None
+    for brackets in translated:
+        source = source.replace("\0", brackets, 1)
+    return source, bool(selects)
+
+
+def _translate_brackets(found: re.Match[str]) -> str:
+    """Brackets match themselves, as in `app/[id]/`. Unless they are clearly a name, they are a class too."""
+    text = found[0]
+    literal = re.escape(text)
+    if text in ("[]", "[!]", "[^]") or _is_name(found):
+        return literal
+    try:
+        return f"(?:{literal}|{_translate_class(text)})"
+    except ValueError:
+        # `[post-id]` has the backward range t-i, but ends in a word, which `[z-a]` does not.
+        if text[-3:-1].isalpha():
+            return literal
+        raise
+
+
+def _is_name(found: re.Match[str]) -> bool:
+    """As a class, `app/[slug]/` would select `app/s/` and `app/u/`, which may well be other routes."""
+    text = found[0]
+    if _ROUTE.fullmatch(text):
+        return True
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    starts_name = before in ("", "!") or before.endswith("/")
+    ends_name = after == "" or after.startswith(("/", "."))
+    if not (starts_name and ends_name and _WORD.fullmatch(text)):
+        return False
+    # People list a class in order, as in `[abc]` or `[aAbB]`.
+    letters = list(text[1:-1].lower())
+    return letters != sorted(letters)
+
+
+def _translate_class(text: str) -> str:
+    inside = text[1:-1]
+    source = ""
+    if inside.startswith(("!", "^")):
+        source, inside = "^", inside[1:]
+    for name, first, last, single in _CLASS_ITEM.findall(inside):
+        if single:
+            source += re.escape(single)
+        elif name in _NAMED_CLASSES:
+            source += _NAMED_CLASSES[name]
+        elif name:
+            raise ValueError(f"there is no class [:{name}:]")
+        elif first <= last:
+            source += f"{re.escape(first)}-{re.escape(last)}"
+        else:
+            raise ValueError(f"the range {first}-{last} runs backwards. Write \\[ for a bracket in a name")
+    return f"(?!/)[{source}]"
 
 
 def check_expressions(expressions: tuple[str, ...], *, on_bytes: bool = True) -> None:
