@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 from merge_system.cli import agent, back, check, completion, delta, driver, ledger, review, setup, sync, trust, why
@@ -14,6 +15,10 @@ for _module in (sync, back, review, ledger, why, delta, trust, check, driver, se
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":
+        # Names from git are read as UTF-8, and must be the same bytes again in a path, an argument or a variable.
+        # Python fixes that encoding at start-up. Unlike PYTHONUTF8, the option does not pass on to gates and hooks.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
