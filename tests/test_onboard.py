@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -135,6 +136,28 @@ def test_init_replaces_a_config_only_by_force(fork):
     assert fork.read(CONFIG_PATH) == fork.run("init", "--stdout").out
     assert "--config" in fork.json("init", "--config", "ci/other.yaml").report["next"]
     assert fork.read("ci/other.yaml") == fork.read(CONFIG_PATH)
+
+
+@pytest.mark.parametrize("name", [CONFIG_PATH, "ci/other.yaml"])
+def test_init_keeps_each_config_that_it_replaces(fork, name):
+    clean(fork)
+    versions = ["# caf\xe9\r\nbroken: [".encode("latin-1"), b"# second\n"]
+    fork.write({name: versions[0]})
+    said = fork.run("init", "--force", "--config", name).out
+    first = Path(said.partition("old config is in ")[2].splitlines()[0])
+    fork.write({name: versions[1]})
+    second = Path(fork.json("init", "--force", "--config", name).report["backup"])
+    assert fork.json("init", "--force", "--config", name).report["backup"] is None
+    assert fork.git("status", "--porcelain", "--untracked-files=all") == f"?? {name}"
+    fork.git("clean", "-fdx")
+    assert [first.read_bytes(), second.read_bytes()] == versions
+
+
+def test_a_config_stays_if_no_copy_can_be_kept(fork):
+    clean(fork).write({CONFIG_PATH: "# mine\n", ".git/merge-system/config-backups": "in the way"})
+    result = fork.run("init", "--force")
+    assert (result.status, fork.read(CONFIG_PATH)) == (2, "# mine\n")
+    assert "cannot keep a copy" in result.err
 
 
 def test_init_writes_through_no_link(fork, tmp_path):

@@ -147,6 +147,7 @@ def test_a_config_is_replaced_only_by_force(fork, visit):
     expect(page.locator("#replaces")).to_be_visible()
     save(page, process)
     assert "version: 1" in fork.read(CONFIG_PATH)
+    assert fork.read(".git/merge-system/config-backups/config-1.yaml") == "# mine\n"
 
 
 def test_names_stay_text(fork, visit):

@@ -35,7 +35,7 @@ def offer_setup(invocation: Invocation) -> None:
 
 
 @command("init")
-@click.option("--force", is_flag=True, help="Replace the config that is there.")
+@click.option("--force", is_flag=True, help="Replace the config that is there, and keep a copy of it.")
 @click.option("--stdout", "only_print", is_flag=True, help="Print the config, and write nothing.")
 @click.option("--web", is_flag=True, help="Review the suggestions on a local page first.")
 @click.option("--no-browser", is_flag=True, help="With --web: only print the page's address.")
@@ -65,14 +65,17 @@ def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) ->
     named = _named_config(invocation)
     suggestions = detect(invocation.repo)
     text = render_config(suggestions)
-    path = None if only_print else write_config(invocation.repo, text, named, force=force)
+    path = backup = None
+    if not only_print:
+        path, backup = write_config(invocation.repo, text, named, force=force)
     if invocation.as_json:
         fields = {"path": path and str(path), "config": text, "next": next_command(suggestions, named)}
+        fields["backup"] = backup and str(backup)
         print_fields(fields | to_builtins(suggestions))
     elif only_print:
         click.echo(text.encode(), nl=False)
     else:
-        print_text(describe_init(suggestions, named))
+        print_text(describe_init(suggestions, named, backup))
     return 0
 
 

@@ -35,11 +35,18 @@ def next_command(suggestions: Suggestions, named: Path | None = None) -> str:
     return shlex.join(["merge", suggestions.upstream or "upstream/main", "--dry-run", *config])
 
 
-def describe_init(suggestions: Suggestions, named: Path | None) -> str:
+def describe_backup(backup: Path) -> str:
+    return f"A copy of the old config is in {one_line(str(backup))}"
+
+
+def describe_init(suggestions: Suggestions, named: Path | None, backup: Path | None) -> str:
     def row(name: str, command: str, off: str) -> tuple[str, ...]:
         return ("off", name, off) if off else ("on", name, command)
 
-    lines = [f"Wrote {one_line(str(named or CONFIG_PATH))}. Read it, and commit it.", ""]
+    lines = [f"Wrote {one_line(str(named or CONFIG_PATH))}. Read it, and commit it."]
+    if backup:
+        lines.append(describe_backup(backup))
+    lines.append("")
     gates = [row(item.gate.name, item.gate.command, item.off) for item in suggestions.gates]
     lines += _section("Gates", gates) or ["Found no tool to suggest as a gate. The file shows how to add one.", ""]
     lines += _section(

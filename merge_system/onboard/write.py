@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from merge_system.config import CONFIG_PATH
 from merge_system.errors import MergeError
@@ -19,17 +20,48 @@ def place_for_config(repo: Repo, named: Path | None = None, *, force: bool = Fal
     if os.path.lexists(path) and not force:
         raise MergeError(
             f"{named or CONFIG_PATH} exists already. "
-            "`merge init --stdout` prints the suggestions, and `merge init --force` replaces the file."
+            "`merge init --stdout` prints the suggestions, and `merge init --force` replaces the file and keeps a copy."
         )
     if path.exists() and not (path.is_file() or path.is_symlink()):
         raise MergeError(f"{path} is not a file. Pass --config FILE, or --stdout.")
     return path
 
 
-def write_config(repo: Repo, text: str, named: Path | None = None, *, force: bool = False) -> Path:
+class Written(NamedTuple):
+    """`backup` has a copy of the config that was replaced."""
+
+    path: Path
+    backup: Path | None
+
+
+def write_config(repo: Repo, text: str, named: Path | None = None, *, force: bool = False) -> Written:
     path = place_for_config(repo, named, force=force)
+    content = text.encode()
+    backup = None
     try:
-        write_atomically(path, text.encode())
+        if path.is_file() and (old := path.read_bytes()) != content:
+            backup = _back_up(repo, old)
+    except OSError as error:
+        raise MergeError(f"cannot keep a copy of {path}, so it stays: {error.strerror}: {error.filename}.") from error
+    try:
+        write_atomically(path, content)
     except OSError as error:
         raise MergeError(f"cannot write {path}: {error.strerror}: {error.filename}.") from error
-    return path
+    return Written(path, backup)
+
+
+def _back_up(repo: Repo, content: bytes) -> Path:
+    """In git's common folder, where `git add`, `git clean` and the removal of a working tree do not reach."""
+    folder = repo.common_dir / "merge-system" / "config-backups"
+    # A gate's `env` may hold a secret, in a file that only its owner could read.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    number = 1
+    while True:
+        backup = folder / f"config-{number}.yaml"
+        try:
+            backup.touch(exist_ok=False)
+        except FileExistsError:
+            number += 1
+            continue
+        write_atomically(backup, content)
+        return backup
