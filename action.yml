@@ -13,7 +13,7 @@ inputs:
     description: For verify, upstream's side of a squashed or rebased sync.
     default: ""
   gates:
-    description: "`false` runs no gate, and lists them as unchecked."
+    description: "Gates execute upstream's code. `false` runs none, and lists them as unchecked."
     default: "true"
   plugins:
     description: Plug-ins to install beside merge, one pip requirement a line.

@@ -9,6 +9,7 @@ config_retention:
     patterns: ["^FROM registry\\.corp/"]   # Python regular expressions; ^ and $ match at each line
 
 # Gates: commands that run on the fork and on the result, in a throwaway checkout. Only what is new is a veto.
+# They execute upstream's code, so a dry run runs them and the commands of `lock_files` only with --gates.
 gates:
   - {name: types, command: "mypy .", parser: mypy, link: [.venv]}
   - name: web-tests

@@ -16,6 +16,7 @@ from merge_system.audit import Audit, audit
 from merge_system.concluding import Concluder, commit_waivers
 from merge_system.config import ConfigSource, find_config
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.locks import lock_commands
 from merge_system.decide.steps import Step, waivers_for
 from merge_system.errors import MergeError
 from merge_system.gates.runner import Mode, Runner
@@ -26,8 +27,11 @@ from merge_system.git.repo import Repo, decode, encode
 from merge_system.outcome import Outcome, Stage
 from merge_system.pipeline import Progress, plan_merge, quiet, review_plan
 from merge_system.plan.sides import Sides, find_sides
+from merge_system.plugin import Unchecked
 from merge_system.reviewing import Reviewer
 from merge_system.verify import Subject, recorded, verify, verify_revision
+
+_NOT_IN_DRY_RUN = "not run in a dry run without --gates"
 
 
 class Session(Struct, frozen=True):
@@ -62,11 +66,21 @@ class Session(Struct, frozen=True):
     def _reopen(self, state: RunState) -> Run:
         return Run.reopen(self.repo, state, self._plan_run(state.sides, state.config), self.runner)
 
-    def dry_run(self, ref: str, fork: str | None, steps: list[Step]) -> Outcome:
-        """Call this and `verify` on a scratch view of the repository, so that no object is written."""
-        plan = self.plan(ref, fork)
-        reviewer = Reviewer(plan, {}, self.runner, self.progress)
+    def dry_run(self, ref: str, fork: str | None, steps: list[Step], *, gates: bool = False) -> Outcome:
+        """Call this and `verify` on a scratch view of the repository, so that no object is written.
+
+        Gates and lock-file commands execute upstream's code, so without `gates` they are only listed as unchecked.
+        """
+        plan, runner = self.plan(ref, fork), self.runner
+        locks = {}
+        if not gates:
+            runner = replace(runner, has_gates=False, why_no_gates=_NOT_IN_DRY_RUN)
+            locks = lock_commands(plan)
+            plan = replace(plan, config=replace(plan.config, lock_files=()))
+        reviewer = Reviewer(plan, {}, runner, self.progress)
         review = reviewer.review(reviewer.begin(steps))
+        skipped = [("gates", Unchecked(path, f"`{rule.command}`: {_NOT_IN_DRY_RUN}")) for path, rule in locks.items()]
+        review = replace(review, scan=replace(review.scan, unchecked=(*review.scan.unchecked, *skipped)))
         stage: Stage = "up_to_date" if plan.survey.sides.up_to_date else "planned"
         return Outcome(review, stage, ref, remarks=tuple(reviewer.remarks))
 

@@ -220,22 +220,27 @@ class ScanContext(Struct, frozen=True):
 
 
 class GateContext(Struct, frozen=True):
-    """`found` is what the static scanners reported. `blocks` tells whether findings hold a veto that is not waived."""
+    """`found` is what the static scanners reported. `blocks` tells whether findings hold a veto that is not waived.
+
+    `may_run` is unset in a command that only looks, such as `merge status`. The bench then recalls earlier runs, and a
+    scanner must start no command of its own.
+    """
 
     scan: ScanContext
     bench: "Bench"
     found: Sequence[Finding | Reach]
     blocks: Callable[[Sequence[Finding]], bool]
+    may_run: bool = True
 
 
 @hookspec
 def vet(context: ScanContext) -> Iterable[ScanItem]:  # type: ignore[empty-body]
-    """In place of `scan`: called only while a model's or an agent's result is on trial."""
+    """Called after `scan`, and only while a model's or an agent's result is on trial."""
 
 
 @hookspec
 def exercise(context: GateContext) -> Iterable[ScanItem]:  # type: ignore[empty-body]
-    """In place of `scan`: judge a result by running the configured gates. It is called last, and never by an audit."""
+    """Judge a result by running commands. It is called last, and only where gates may run, even if there are none."""
 
 
 @hookspec

@@ -45,7 +45,7 @@ def test_it_vetoes_only_the_new_error_of_a_merge(fork, installed, command):
         {"app.py": lines("app", l6=old, l12="total = app_1"), ".merge/config.yaml": config},
         {"app.py": lines("app", l1="renamed = 1", l6=old)},
     )
-    result = fork.spawn("upstream", "--dry-run", "--json", PYTHONPATH=str(installed / "site"))
+    result = fork.spawn("upstream", "--dry-run", "--gates", "--json", PYTHONPATH=str(installed / "site"))
     [veto] = [finding for finding in result.vetoes if finding["scanner"] == "gates"]
     assert veto["path"] == "app.py"
     assert "app_1" in veto["message"]

@@ -55,7 +55,7 @@ def test_old_errors_pass_though_their_lines_move_and_their_file_is_renamed(fork)
 )
 def test_one_more_error_is_a_veto(fork, after, line):
     clean(fork, {"m.py": function("f", "return BAD")}, gated(CHECK), {"m.py": after})
-    [veto] = gate_vetoes(fork.plan())
+    [veto] = gate_vetoes(fork.plan("--gates"))
     assert (veto["path"], veto["line"]) == ("m.py", line)
     assert "upstream has by itself" in veto["message"]
     assert "Upstream work" in veto["cause"]
@@ -73,7 +73,7 @@ def test_one_more_error_is_a_veto(fork, after, line):
 )
 def test_an_error_that_only_moved_is_not_new(fork, theirs):
     clean(fork, {"m.py": function("f", "return BAD") + function("g", "pass")}, gated(CHECK), theirs)
-    assert not gate_vetoes(fork.plan())
+    assert not gate_vetoes(fork.plan("--gates"))
 
 
 @given(st.lists(st.integers(0, 20), max_size=8), st.sets(st.integers(0, 19), max_size=6), st.integers(0, 2))
@@ -125,7 +125,7 @@ def test_a_gate_is_named_first_sees_no_secret_and_leaves_the_repository_alone(fo
     command = "env; git describe --tags; git status --short; rm app.py; git branch made; touch litter"
     clean(fork, ours=gated({"name": "g", "command": command, "env": ["WANTED", "SET=here"]})).git("tag", "v1")
     before = fork.contents(with_git=True)
-    result = fork.plan()
+    result = fork.plan("--gates")
     assert fork.contents(with_git=True) == before
     assert f"Gate g, on the result: `{command}`" in result.err
     log = Path(result.report["logs"][0]["path"]).read_text()
@@ -198,9 +198,9 @@ def test_a_smoke_test_has_its_build_though_that_passed_earlier(fork, tmp_path):
 
 def test_a_baseline_runs_once(fork):
     clean(fork, {"old.py": "BAD\n"}, gated(CHECK))
-    assert "on the fork" in fork.plan().err
+    assert "on the fork" in fork.plan("--gates").err
     fork.commit_upstream({"more.py": "x = 1\n"})
-    assert [line.partition(":")[0] for line in fork.plan().err.splitlines()] == ["Gate check, on the result"]
+    assert [line.partition(":")[0] for line in fork.plan("--gates").err.splitlines()] == ["Gate check, on the result"]
 
 
 def test_a_waiver_lets_the_next_gate_run_and_travels_with_the_commit(fork, tmp_path, monkeypatch):
@@ -215,7 +215,7 @@ def test_a_waiver_lets_the_next_gate_run_and_travels_with_the_commit(fork, tmp_p
 
 def test_a_gate_that_rewrites_files_does_not_mend_them_for_the_next(fork):
     clean(fork, ours=gated({"name": "fix", "command": "echo good > a.py"}, CHECK), theirs={"a.py": "BAD\n"})
-    assert gate_vetoes(fork.plan())
+    assert gate_vetoes(fork.plan("--gates"))
 
 
 def test_an_edit_made_while_gates_run_is_not_overwritten(fork):
@@ -239,7 +239,7 @@ def test_set_up_never_goes_through_a_link_and_workspace_links_lead_to_the_checko
         }
     )
     before = fork.contents()
-    assert fork.plan().status == 0
+    assert fork.plan("--gates").status == 0
     assert fork.contents() == before
 
 
@@ -247,7 +247,7 @@ def test_a_link_in_the_tree_does_not_lead_a_gate_out_of_its_checkout(fork, tmp_p
     (tmp_path / "outside").mkdir()
     gate = {"name": "g", "command": "touch made", "folder": "web"}
     clean(fork, ours=gated(gate), theirs={"web": Link(str(tmp_path / "outside"))})
-    assert "leads out of the checkout" in gate_vetoes(fork.plan())[0]["message"]
+    assert "leads out of the checkout" in gate_vetoes(fork.plan("--gates"))[0]["message"]
     assert not any((tmp_path / "outside").iterdir())
 
 
@@ -256,7 +256,7 @@ def test_a_submodule_is_there(fork, tmp_path):
     clean(fork, ours=gated({"name": "g", "command": "test -f lib/app.py"}))
     fork.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(inner.path), "lib")
     fork.commit({})
-    assert fork.plan().status == 0
+    assert fork.plan("--gates").status == 0
 
 
 def is_running(pid):
@@ -271,7 +271,7 @@ def test_no_child_or_checkout_outlives_a_time_out_or_an_interrupt(fork, tmp_path
     command = f"sleep 300 & echo $! > {note}.new; mv {note}.new {note}; wait"
     clean(fork, ours=gated({"name": "g", "command": command, "timeout": 300 if ending else 1}))
     process = subprocess.Popen(
-        [sys.executable, "-m", "merge_system", "upstream", "--dry-run"],
+        [sys.executable, "-m", "merge_system", "upstream", "--dry-run", "--gates"],
         cwd=fork.path,
         env=os.environ | {"TMPDIR": str(temporary)},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -286,7 +286,7 @@ def test_no_child_or_checkout_outlives_a_time_out_or_an_interrupt(fork, tmp_path
 
 
 def test_the_output_folder_has_the_logs(fork, tmp_path):
-    clean(fork, ours=gated(CHECK), theirs={"a.py": "BAD\n"}).plan("--output", tmp_path / "out")
+    clean(fork, ours=gated(CHECK), theirs={"a.py": "BAD\n"}).plan("--gates", "--output", tmp_path / "out")
     log = Path(json.loads((tmp_path / "out/report.json").read_text())["logs"][0]["path"])
     assert log.parent == tmp_path / "out/logs"
     assert "a.py:1:BAD" in log.read_text()
@@ -355,12 +355,12 @@ FAILING = "echo FAILED t.py::a; echo 1 failed in 1s; exit 1"
     ids=["passes only on its own litter", "upstream is broken", "new tests hide lost", "both add", "class renamed"],
 )
 def test_flaky_and_lost_tests_are_told_from_their_look_alikes(fork, script, said):
-    vetoes = gate_vetoes(clean(fork, *suite(script)).plan())
+    vetoes = gate_vetoes(clean(fork, *suite(script)).plan("--gates"))
     assert [said in veto["message"] for veto in vetoes] == [True] * bool(said)
 
 
 def test_a_broken_baseline_leaves_lost_tests_unchecked(fork):
-    result = clean(fork, *suite(f"[ $sides = ours ] && exit 2; {passing('a')}")).plan()
+    result = clean(fork, *suite(f"[ $sides = ours ] && exit 2; {passing('a')}")).plan("--gates")
     assert "lost tests may go unseen" in result.report["unchecked"][0]["reason"]
 
 
@@ -369,21 +369,35 @@ def test_a_run_is_not_recalled_once_a_package_is_installed_beside_its_tool(fork,
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "bin/tool").symlink_to(require("true"))
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    clean(fork, ours=gated({"name": "g", "command": "tool"})).plan()
+    clean(fork, ours=gated({"name": "g", "command": "tool"})).plan("--gates")
     (tmp_path / "lib/python3/site-packages/stubs").mkdir()
-    assert "on the result" in fork.plan().err
+    assert "on the result" in fork.plan("--gates").err
 
 
 def test_a_kept_failure_whose_cause_has_passed_excuses_nothing(fork, tmp_path):
     down, wrong = (FAILING.replace("::a", f"::a - {why}") for why in ("no database", "wrong sum"))
     script = f"[ -f {tmp_path}/up ] || {{ {down}; }}; [ -f bug ] && {{ {wrong}; }}; {passing('a')}"
-    assert clean(fork, *suite(script)).plan().status == 0
+    assert clean(fork, *suite(script)).plan("--gates").status == 0
     (tmp_path / "up").touch()
     fork.commit_upstream({"bug": "x"})
-    assert "wrong sum" in gate_vetoes(fork.plan())[0]["message"]
+    assert "wrong sum" in gate_vetoes(fork.plan("--gates"))[0]["message"]
 
 
 def test_a_dependency_folder_that_is_not_linked_is_named(fork):
     clean(fork, {".gitignore": "node_modules\n"}, gated({"name": "g", "command": "node_modules/.bin/tool"}))
     fork.write({"node_modules/.bin/tool": Executable("#!/bin/sh\n")})
-    assert "link: [node_modules]" in fork.plan().report["unchecked"][0]["reason"]
+    assert "link: [node_modules]" in fork.plan("--gates").report["unchecked"][0]["reason"]
+
+
+def test_a_dry_run_runs_gates_only_when_asked(fork, tmp_path):
+    gate = {"name": "check", "command": "sh check.sh", "setup": "sh check.sh"}
+    clean(fork, {"check.sh": "true\n"}, gated(gate), {"check.sh": f"touch {tmp_path}/ran\n"})
+    result = fork.plan()
+    assert result.status == 0
+    assert [item["reason"] for item in result.report["unchecked"]] == [
+        "gate check: not run in a dry run without --gates"
+    ]
+    assert "contradict" in fork.plan("--gates", "--no-gates").err
+    assert not (tmp_path / "ran").exists()
+    assert not fork.plan("--gates").report["unchecked"]
+    assert (tmp_path / "ran").exists()

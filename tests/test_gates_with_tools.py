@@ -110,7 +110,7 @@ def test_a_test_may_go_only_where_a_side_removed_it(fork, command, theirs, said)
     corp = "import pytest, flags\n\n\n@pytest.mark.skipif(not flags.ON, reason='off')\n" + case("corp", "pass")
     base = {"test_a.py": case("one", "pass") + case("two", "pass"), "flags.py": "ON = True\n"}
     clean(fork, base, {"test_corp.py": corp} | gated(PYTEST | {"command": command}), theirs)
-    vetoes = [finding["message"] for finding in gate_findings(fork.plan()) if finding["severity"] == "veto"]
+    vetoes = [finding["message"] for finding in gate_findings(fork.plan("--gates")) if finding["severity"] == "veto"]
     assert any(said in veto for veto in vetoes) if said else not vetoes
 
 
@@ -131,9 +131,9 @@ def test_only_related_tests_run_unless_no_import_shows_the_effect(fork):
     }
     gate = PYTEST | {"command": "python -m pytest {tests}"}
     fork.build(base, gated(gate), {"core.py": lines("core", l1="changed = 1")})
-    assert "`python -m pytest './test_near it.py'`" in fork.plan().err
+    assert "`python -m pytest './test_near it.py'`" in fork.plan("--gates").err
     fork.commit_upstream({"data.json": "{}"})
-    assert "`python -m pytest `" in fork.plan().err
+    assert "`python -m pytest `" in fork.plan("--gates").err
 
 
 FINDER = """\
@@ -156,6 +156,6 @@ def test_an_editable_install_leads_to_the_checkout(fork, style):
     (site / "finder.py").write_text(FINDER.format(fork.path / "src"))
     (site / "shop.pth").write_text(f"{fork.path}/src\n" if style == "path" else "import finder\n")
     subprocess.run([fork.path / ".venv/bin/python", "-B", "-c", "import shop"], check=True)
-    [veto] = gate_findings(fork.plan())
+    [veto] = gate_findings(fork.plan("--gates"))
     assert "AssertionError" in veto["message"]
     assert "no better" not in veto["message"]

@@ -94,7 +94,7 @@ def test_accepting_recommendations_takes_no_merge_of_the_lines(fork):
     ],
 )
 def test_a_command_that_falls_short_leaves_a_question(fork, command, timeout, said):
-    result = with_lock_file(fork, command, timeout=timeout).plan()
+    result = with_lock_file(fork, command, timeout=timeout).plan("--gates")
     assert result.questions == {"app.lock"}
     assert said in result.report["remarks"][0]
 
@@ -193,7 +193,7 @@ def test_only_upstreams_pin_may_rise_to_a_version_that_neither_side_has(fork, re
 
     config = configured(lock_files=[{"match": "uv.lock", "command": "cp made uv.lock"}])
     fork.build({"uv.lock": "", "made": lock(result)}, {"uv.lock": lock("b1.0"), **config}, {"uv.lock": lock("c1.0")})
-    planned = fork.plan()
+    planned = fork.plan("--gates")
     assert bool(planned.questions) == is_asked
     assert ("again raised c 1.0 (now 1.1)" in planned.report["remarks"][0]) != is_asked
 
@@ -210,7 +210,7 @@ def test_the_forks_pin_keeps_its_source(fork, ours, made, is_asked):
     own, result = (ENTRIES["uv.lock"].format(*pin.split()) for pin in (ours, made))
     config = configured(lock_files=[{"match": "uv.lock", "command": "cp made uv.lock"}])
     fork.build({"uv.lock": "", "made": result}, {"uv.lock": own, **config}, {"uv.lock": result})
-    assert bool(fork.plan().questions) == is_asked
+    assert bool(fork.plan("--gates").questions) == is_asked
 
 
 @pytest.mark.parametrize("source", ["", 'source = "git+https://example.com/a"\n'], ids=["path", "git"])
@@ -225,4 +225,12 @@ def test_a_cargo_patch_that_falls_out_of_use_is_a_question(fork, source):
         {"Cargo.lock": lock("1.0", source) + other, **config},
         {"Cargo.lock": lock("1.2") + other},
     )
-    assert "without the patch of a" in fork.plan().report["remarks"][0]
+    assert "without the patch of a" in fork.plan("--gates").report["remarks"][0]
+
+
+@pytest.mark.parametrize("options", [(), ("--no-gates",), ("--accept-recommended",)])
+def test_a_plain_dry_run_lists_the_command_and_does_not_run_it(fork, tmp_path, options):
+    result = with_lock_file(fork, f"touch {tmp_path}/ran").plan(*options)
+    assert not (tmp_path / "ran").exists()
+    [unchecked] = [item for item in result.report["unchecked"] if "--gates" in item["reason"]]
+    assert unchecked["path"] == "app.lock"

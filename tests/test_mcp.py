@@ -80,7 +80,8 @@ def test_a_client_completes_a_conflicted_merge(fork):
     before = fork.contents(with_git=True)
     with agent_in(fork, "--may-commit") as agent:
         tools = agent.portal.call(agent.client.list_tools).tools
-        assert {tool.name for tool in tools if not tool.annotations.read_only_hint} == {"begin", "propose", "finish"}
+        acting = {tool.name for tool in tools if not tool.annotations.read_only_hint}
+        assert acting == {"begin", "propose", "verify", "finish"}
         assert "$ref" not in json.dumps([tool.input_schema for tool in tools])
         assert agent.call("plan", ref="upstream")["questions"] == 1
         assert agent.items("read_question", path="app.py")
@@ -318,3 +319,17 @@ def test_a_missing_extra_is_named(fork, monkeypatch):
     result = clean(fork).run("mcp")
     assert (result.status, result.out) == (2, "")
     assert 'pip install ".[mcp]"' in result.err
+
+
+def test_only_tools_that_say_so_run_upstreams_code(fork, tmp_path):
+    ran = tmp_path / "ran"
+    clean(fork, ours=gated({"name": "g", "command": "sh check.sh"}), theirs={"check.sh": f"touch {ran}\n"})
+    with agent_in(fork) as agent:
+        hints = {tool.name: tool.annotations for tool in agent.portal.call(agent.client.list_tools).tools}
+        assert all(hint.destructive_hint != hint.read_only_hint for hint in hints.values())
+        assert agent.call("plan", ref="upstream")["verdict"] == "clear"
+        agent.call("list_open")
+        agent.call("impact")
+        assert not ran.exists()
+        agent.call("begin", ref="upstream")
+        assert ran.exists()

@@ -36,8 +36,9 @@ def test_the_guides_scanner_vetoes(fork):
         (HEADER + "    yield 'fine'", "not a Finding"),
         ("import nothing_of_the_kind", "failed to load"),
         ("def scan(context): pass", "@hookimpl"),
+        (HEADER + "    return ()\n@hookimpl\ndef exercize(context): pass", "exercize"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_broken_scanner_blocks_and_says_so(fork, source, said):
     result = run_with_scanner(clean(fork), source)
@@ -58,3 +59,29 @@ def imports(folder):
 def test_the_built_in_plug_ins_are_like_any_other(folder):
     assert {name for name in imports(folder) if name.startswith("merge_system")} == {"merge_system.plugin"}
     assert not [name for name in imports("merge_system") if name.startswith(f"merge_system.{folder}")]
+
+
+TWO_HOOKS = (
+    HEADER
+    + """\
+    yield Finding("app.py", "from scan", "warning")
+@hookimpl
+def exercise(context):
+    yield Finding("app.py", f"from exercise, may_run={context.may_run}")
+"""
+)
+
+
+def test_every_hook_of_a_scanner_is_called_even_without_gates(fork):
+    result = run_with_scanner(clean(fork), TWO_HOOKS)
+    assert [finding["message"] for finding in result.warnings] == ["from scan"]
+    assert [finding["message"] for finding in result.vetoes] == ["from exercise, may_run=True"]
+    assert "gates" not in result.report["scanners"]
+    assert "may_run=False" in fork.spawn("status", PYTHONPATH=str(fork.path.parent / "site")).out
+
+
+@pytest.mark.parametrize("option", ["--dry-run", "--no-gates"])
+def test_exercise_is_listed_as_unchecked_where_gates_may_not_run(fork, option):
+    result = run_with_scanner(clean(fork), TWO_HOOKS, option)
+    assert not result.vetoes
+    assert [item["scanner"] for item in result.report["unchecked"]] == ["extra"]

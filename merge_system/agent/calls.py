@@ -19,14 +19,14 @@ class Call(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class PlanMerge(Call, frozen=True):
-    """Dry run of merging `ref`: the verdict, questions and vetoes. Runs the gates; changes nothing."""
+    """Dry run of merging `ref`: the verdict, questions and vetoes. Runs no gate, and changes nothing."""
 
     ref: Ref
     cursor: Cursor = ""
 
 
 class Begin(Call, frozen=True):
-    """Start merging `ref` into the current branch, and list what is open. Writes the working files; never commits."""
+    """Start merging `ref` into this branch, and list what is open. Writes files and runs gates; never commits."""
 
     ref: Ref
 

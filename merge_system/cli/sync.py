@@ -23,7 +23,8 @@ _diff = click.option("--diff", is_flag=True, help="Show the changes to the files
 
 @command(DEFAULT_COMMAND)
 @click.argument("ref")
-@click.option("--dry-run", is_flag=True, help="Plan and scan; change nothing in the repository.")
+@click.option("--dry-run", is_flag=True, help="Plan and scan; change nothing, and run none of upstream's code.")
+@click.option("--gates", is_flag=True, help="With --dry-run: also run gates and lock-file commands.")
 @click.option("--fork", metavar="REV", help="With --dry-run: plan for REV, which needs no checkout.")
 @click.option("-m", "--message", default="", help="The merge commit's message.")
 @click.option("--squash", is_flag=True, help="Commit with one parent, and record REF's commit for next time.")
@@ -41,6 +42,7 @@ def sync(
     invocation: Invocation,
     ref: str,
     dry_run: bool,
+    gates: bool,
     fork: str | None,
     message: str,
     squash: bool,
@@ -69,6 +71,8 @@ def sync(
         raise MergeError("a dry run changes nothing, so it needs no --worktree. Leave one out.")
     if fork and not dry_run:
         raise MergeError("--fork goes with --dry-run. To merge into that branch, check it out.")
+    if gates and no_gates:
+        raise MergeError("--gates and --no-gates contradict each other. Leave one out.")
     if not no_input:
         offer_setup(invocation)
     steps = [read_sheet(sheet)] if (sheet := invocation.locate(decisions)) else []
@@ -78,7 +82,7 @@ def sync(
             output.mkdir(parents=True, exist_ok=True)
         request = Request(ref, message, not no_commit, squash)
         if dry_run:
-            outcome = session.dry_run(ref, fork, steps)
+            outcome = session.dry_run(ref, fork, steps, gates=gates)
         elif worktree:
             from merge_system.sandbox import merge_in_sandbox
 

@@ -49,11 +49,20 @@ class _Verdict(NamedTuple):
 
 
 def with_locks(plan: Plan, decisions: Decisions, announce: Callable[[str], object]) -> Decisions:
-    for path, question in plan.questions.items() if plan.config.lock_files else ():
-        rule = next((rule for rule in reversed(plan.config.lock_files) if matcher((rule.match,))(path)), None)
-        if rule and question.file.ask == "conflict" and path not in plan.standing.answers:
-            decisions = _with_lock(plan, decisions, path, rule, announce)
+    for path, rule in lock_commands(plan).items():
+        decisions = _with_lock(plan, decisions, path, rule, announce)
     return decisions
+
+
+def lock_commands(plan: Plan) -> dict[str, LockFile]:
+    """The conflicted files that a configured command makes again. The last matching rule wins."""
+    found = {}
+    for rule in plan.config.lock_files:
+        matches = matcher((rule.match,))
+        for path, question in plan.questions.items():
+            if question.file.ask == "conflict" and path not in plan.standing.answers and matches(path):
+                found[path] = rule
+    return dict(sorted(found.items()))
 
 
 def raised_pins(decisions: Decisions) -> Iterator[str]:

@@ -49,11 +49,11 @@ class Trial(Struct, frozen=True):
 
 
 class Bench(ExitStack):
-    """Checkouts are made on first use, and removed when the bench closes."""
+    """Checkouts are made on first use, and removed when the bench closes. With `why_idle`, no gate runs."""
 
-    def __init__(self, survey: Survey, gates: Sequence[Gate], result: Tree, runner: Runner, waiting: bool) -> None:
+    def __init__(self, survey: Survey, gates: Sequence[Gate], result: Tree, runner: Runner, why_idle: str) -> None:
         super().__init__()
-        self._survey, self._runner, self._waiting = survey, runner, waiting
+        self._survey, self._runner, self._why_idle = survey, runner, why_idle
         self._trees = {"result": result, "fork": survey.fork, "upstream": survey.upstream, "base": survey.base}
         # A sandbox has no dependency folders of its own.
         origin = origin_of(survey.repo)
@@ -71,10 +71,8 @@ class Bench(ExitStack):
 
     def run(self, gate: Gate, version: Version, command: str = "", *, attempt: int = 1, fresh: bool = False) -> Trial:
         """Run `command`, by default the gate's, or recall that run. `fresh` doubts what an earlier command found."""
-        if not self._runner.has_gates:
-            raise NotRun("skipped, with --no-gates")
-        if self._waiting:
-            raise NotRun("waits for the answers")
+        if self._why_idle:
+            raise NotRun(self._why_idle)
         command = command or gate.command
         record = find_record(self._users, gate, self._tree_id(version), command, attempt)
         is_doubted = fresh and self._runner.mode == "retry" and record not in self._made

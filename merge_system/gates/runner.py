@@ -16,10 +16,12 @@ class NotRun(Exception):
 class Runner(Struct, frozen=True):
     """`retry` runs a gate that failed before once more; `continue` runs only what has not run; `recall` nothing.
 
-    `has_gates` is unset by --no-gates. `may_consult` lets a configured model be called.
+    `has_gates` is unset by --no-gates and in a plain dry run; `why_no_gates` is what the report then says.
+    `may_consult` lets a configured model be called.
     """
 
     announce: Callable[[str], object]
     mode: Mode = "retry"
     has_gates: bool = True
     may_consult: bool = False
+    why_no_gates: str = "skipped, with --no-gates"

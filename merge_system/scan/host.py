@@ -14,12 +14,17 @@ from merge_system import plugin
 from merge_system.errors import MergeError
 from merge_system.extensions import SCANNERS, plugged_in
 from merge_system.git.repo import encode
-from merge_system.plugin import Finding, Log, Note, Reach, ScanContext, ScanItem, Scar, Unchecked
+from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Unchecked
+
+_HOOKS = ("scan", "vet", "exercise")
+
+_Function = Callable[[Any], Iterable[ScanItem]]
 
 
 class Scanner(Struct, frozen=True):
-    hook: str
-    function: Callable[[Any], Iterable[ScanItem]]
+    """`hooks` has the functions of each hook that the scanner implements."""
+
+    hooks: Mapping[str, Sequence[_Function]]
 
 
 class Reported(Struct, frozen=True):
@@ -60,22 +65,37 @@ def _load(point: EntryPoint) -> Scanner | Exception:
         hooks = _hooks_of(point)
     except Exception as error:
         return error
-    for hook in ("scan", "vet", "exercise"):
+    functions: dict[str, list[_Function]] = {}
+    for hook in _HOOKS:
         for found in getattr(hooks, hook).get_hookimpls():
-            return Scanner(hook, found.function)
-    return LookupError("it has no `scan` function marked with @hookimpl")
+            functions.setdefault(hook, []).append(found.function)
+    if not functions:
+        return LookupError("it has no `scan` function marked with @hookimpl")
+    return Scanner(functions)
 
 
 def _hooks_of(point: EntryPoint) -> pluggy.HookRelay:
     manager = pluggy.PluginManager("merge_system")
     manager.add_hookspecs(plugin)
     manager.register(point.load(), point.name)
+    manager.check_pending()  # a misspelt hook would never be called
     return manager.hook
+
+
+def scanners_with(hook: str, only: Collection[str] = ()) -> dict[str, Scanner | Exception]:
+    """A scanner that failed to load counts under `scan`, so that it is reported once."""
+    found = {}
+    for name, scanner in load_scanners(only).items():
+        hooks = scanner.hooks if isinstance(scanner, Scanner) else ("scan",)
+        if hook in hooks:
+            found[name] = scanner
+    return found
 
 
 def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
     on_trial = any(file.made_by == "model" for file in context.reworked)
-    return joined([run_hook(hook, context, lambda _name: context, only) for hook in ("scan", "vet")[: 1 + on_trial]])
+    hooks = ("scan", "vet") if on_trial else ("scan",)
+    return joined([run_hook(hook, context, lambda _name: context, only) for hook in hooks])
 
 
 def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object], only: Collection[str] = ()) -> Scan:
@@ -85,10 +105,8 @@ def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object],
     notes = {}
     reach: list[Reach] = []
     logs: list[Log] = []
-    for name, scanner in load_scanners(only).items():
-        if hook != (scanner.hook if isinstance(scanner, Scanner) else "scan"):
-            continue
-        items = _collect(name, scanner, argument(name))
+    for name, scanner in scanners_with(hook, only).items():
+        items = _collect(name, scanner, hook, argument(name))
         logs += (item for item in items if isinstance(item, Log))
         notes[name] = "; ".join(item.text for item in items if isinstance(item, Note))
         unchecked += [(name, item) for item in items if isinstance(item, Unchecked)]
@@ -120,7 +138,7 @@ def joined(scans: Sequence[Scan]) -> Scan:
     notes: dict[str, str] = {}
     for scan in scans:
         findings |= {reported.id: reported for reported in scan.findings if reported.id not in findings}
-        notes |= {name: note for name, note in scan.notes.items() if name not in notes}
+        notes |= {name: note for name, note in scan.notes.items() if not notes.get(name)}
     return Scan(
         tuple(findings.values()),
         tuple(dict.fromkeys(item for scan in scans for item in scan.unchecked)),
@@ -136,17 +154,23 @@ def _content_key(context: ScanContext, item: Unchecked) -> str:
     return f"unchecked {context.result.get(item.path)}"
 
 
-def _collect(name: str, scanner: Scanner | Exception, context: object) -> list[ScanItem]:
+def _collect(name: str, scanner: Scanner | Exception, hook: str, context: object) -> list[ScanItem]:
     if isinstance(scanner, Exception):
         return [Unchecked("", f"the {name} scanner failed to load: {scanner!r}", blocks=True)]
+    return [item for function in scanner.hooks[hook] for item in _call(name, function, context)]
+
+
+def _call(name: str, function: _Function, context: object) -> list[ScanItem]:
     items = []
     try:
-        for item in scanner.function(context) or ():
+        for item in function(context) or ():
             if not isinstance(item, ScanItem):
                 raise TypeError(f"it gave {item!r}, not a Finding, Unchecked, Note or Reach")
             if isinstance(item, Finding) and item.severity not in ("veto", "warning"):
                 raise ValueError(f"it gave the severity {item.severity!r}")
             items.append(item)
+    except NotRun as reason:
+        items.append(Unchecked("", f"the commands of {name}: {reason}"))
     except (Exception, SystemExit) as error:
         items.append(Unchecked("", f"the {name} scanner crashed: {error!r}", blocks=True))
     return items
