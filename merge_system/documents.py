@@ -4,7 +4,7 @@ import difflib
 import math
 from collections.abc import Collection
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import yaml
@@ -34,6 +34,15 @@ def load(source: bytes, model: type[Model], name: str) -> Model:
         root = yaml.MappingNode("", [], yaml.Mark(name, 0, 0, 0, None, 0))
     result: Model = _Reader(name).read(root, inspect.type_info(model))  # type: ignore[assignment]
     return result
+
+
+def load_untyped(source: bytes, name: str) -> list[Any]:
+    """Each document of a file that a tool wrote, as dicts, lists and strings."""
+    try:
+        _check_events(source, name)
+        return list(yaml.load_all(source, Loader=yaml.CBaseLoader))
+    except yaml.YAMLError as error:
+        raise InvalidDocument(f"{name} is not valid UTF-8 YAML: {_explain(error, source)}") from error
 
 
 def _explain(error: yaml.YAMLError, source: bytes) -> str:

@@ -3,32 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
-from posixpath import basename
 from typing import Literal, NamedTuple
 
+from merge_system.decide.lock_formats import read_packages
 from merge_system.git.repo import decode
 
-_NPM = r'^\s+"(?:[^"\n]*/)?node_modules/([^"\n]+)": \{\n(?:\s+"name": .*\n)?\s+"version": "(.*)"'
-_PYTHON = r'^\[\[package\]\]\nname = "(.*)"\nversion = "(.*)"\n(?!source = \{ (?:editable|virtual) )'
-# How an entry begins, with its name and version. The project's own packages are left out: manifests decide those.
-_ENTRIES = {
-    "package-lock.json": _NPM,
-    "npm-shrinkwrap.json": _NPM,
-    "pnpm-lock.yaml": r"^  '?/?(@?[^@\s]+)@([^\s(']+).*:\n(?=    resolution:)",
-    "yarn.lock": r'^(?!.*@workspace:)"?(@?[^@\s]+)@.*:\n  version:? "?([^"\n]+)',
-    "bun.lock": r'^    "[^"\n]+": \["(@?[^@\n]+)@([^"\n]+)"',
-    "uv.lock": _PYTHON,
-    "poetry.lock": _PYTHON,
-    "pdm.lock": _PYTHON,
-    "Cargo.lock": r'^name = "(.*)"\nversion = "(.*)"\n(?=source)',
-    "composer.lock": r'^ {12}"name": "(.*)",\n {12}"version": "(.*)"',
-    # A platform is an entry without a version. A git source's revision stands before its gems.
-    "Gemfile.lock": r"^(?:    (?=\S+ \()|  (?=[a-z][\w.-]*$)|  remote: (?=.*\n  revision))(\S+)(?: \((.*)\))?",
-    # go.mod has the pins, so each checksum stands alone.
-    "go.sum": r"^(\S+ \S+) (\S+)",
-}
-_SOURCE = re.compile(r'^\s*"?(?:resolved|resolution|source|(?:resolved_)?reference|revision)"?[: ].*[^,\n]', re.M)
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _HOST = re.compile(r'[\w+]+://[^/"\s]*')
 _UNUSED_PATCH = re.compile(r'^\[\[patch\.unused\]\]\r?\nname = "(.*)"', re.M)
@@ -62,13 +41,10 @@ class Difference(NamedTuple):
 
 
 def read_pins(path: str, content: bytes) -> Pins:
-    """Empty for a format that is not known."""
-    text, pattern = decode(content).replace("\r\n", "\n"), _ENTRIES.get(basename(path))
+    """Empty for a file that cannot be read as a known format."""
     pins = defaultdict(set)
-    for entry, following in pairwise([*re.finditer(pattern, text, re.M), None]) if pattern else ():
-        assert entry is not None
-        body = text[entry.end() : following.start() if following else None]
-        pins[entry[1]].add(Pin(entry[2] or "", "".join(_SOURCE.findall(body)).strip()))
+    for name, version, source in read_packages(path, content):
+        pins[name].add(Pin(version, source))
     return dict(pins)
 
 
