@@ -1,5 +1,6 @@
 """The settings in `.merge/config.yaml`. Every one has a default; `config.example.yaml` explains them."""
 
+import os
 import re
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -8,10 +9,10 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from merge_system.errors import MergeError
-from merge_system.git.objects import find_entry
-from merge_system.git.repo import Repo
+from merge_system.git.repo import Repo, decode, encode
 from merge_system.patterns import check_expressions, matcher
 from merge_system.policy import Level, Policy
+from merge_system.text.names import folded, folders
 
 CONFIG_PATH = ".merge/config.yaml"
 
@@ -269,7 +270,7 @@ class Config(Struct, frozen=True):
 
 def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
     """As in `.gitignore`, the last match wins. No rule answers for the config itself."""
-    if CONFIG_PATH in names:
+    if any(folded(name) in (CONFIG_PATH, *folders(CONFIG_PATH)) for name in names):
         return None
     return next((rule for rule in reversed(config.paths) if any(map(matcher((rule.match,)), names))), None)
 
@@ -295,10 +296,10 @@ class ConfigSource(Struct, frozen=True):
 
 def find_config(repo: Repo, explicit: Path | None, commit: str | None = None) -> ConfigSource:
     """The named file; else the one in the fork's `commit`; else the one in the working files."""
+    if explicit is None and commit is None and _is_being_merged(repo):
+        commit = repo.commit("HEAD")
     if explicit is None and commit is not None:
-        entry = find_entry(repo, commit, CONFIG_PATH)
-        content = repo.run("cat-file", "blob", entry.oid) if entry else b""
-        return ConfigSource(f"{commit[:10]}:{CONFIG_PATH}", content)
+        return ConfigSource(f"{commit[:10]}:{CONFIG_PATH}", _committed_config(repo, commit))
     path = explicit or repo.cwd / CONFIG_PATH
     if explicit is None and not path.exists():
         return ConfigSource()
@@ -306,3 +307,25 @@ def find_config(repo: Repo, explicit: Path | None, commit: str | None = None) ->
         return ConfigSource(str(explicit or CONFIG_PATH), path.read_bytes())
     except OSError as error:
         raise MergeError(f"cannot read the config {path}: {error.strerror}.") from error
+
+
+def _committed_config(repo: Repo, commit: str) -> bytes:
+    """Links are followed within the commit, as they would be in its checkout."""
+    answer = repo.run("cat-file", "--batch", "--follow-symlinks", stdin=encode(f"{commit}:{CONFIG_PATH}\n"))
+    header, _, content = answer.partition(b"\n")
+    if header.startswith(b"symlink "):
+        raise MergeError(
+            f"{CONFIG_PATH} in {commit[:10]} leads out of the repository, to {decode(content).strip()}. "
+            "Name the config with --config."
+        )
+    return content[:-1] if b" blob " in header else b""
+
+
+def _is_being_merged(repo: Repo) -> bool:
+    """Whether a merge in progress has written the working config, which may then be upstream's."""
+    if not any((repo.git_dir / name).exists() for name in ("MERGE_HEAD", "SQUASH_MSG")):
+        return False
+    names = [CONFIG_PATH.partition("/")[0]]
+    if (target := Path(os.path.realpath(repo.cwd / CONFIG_PATH))).is_relative_to(repo.cwd):
+        names.append(str(target))
+    return bool(repo.run("diff-index", "--cached", "--name-only", "HEAD", "--", *names))

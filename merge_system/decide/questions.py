@@ -9,7 +9,6 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import CONFIG_PATH
 from merge_system.decide.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, removed_folders
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.plan.references import fork_references
@@ -99,8 +98,29 @@ def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, 
         if question.recommended and "proposal" not in question.options:
             options = {**question.options, "proposal": question.options[question.recommended]}
             question = replace(question, options=options)
-        questions[path] = question
+        questions[path] = _held_back(survey, question) if file.steering else question
     return questions
+
+
+def _held_back(survey: Survey, question: Question) -> Question:
+    """Until a person agrees, a config or a program stays the fork's, and taking upstream's is not recommended."""
+    file = question.file
+    forks_own = {path: survey.fork.get(path) for path in question.pending}
+    options = dict(question.options)
+    old_name = file.change.fork_path
+    if old_name and old_name != question.path and old_name not in survey.merged and file.ask != "placement":
+        # Upstream renamed it. Refusing that puts the file back, and every other answer clears its old place.
+        forks_own[old_name] = file.change.fork
+        refusals = ("fork-file",) if question.draft else ("fork-file", "fork")
+        for name, edits in options.items():
+            options[name] = forks_own if name in refusals else {old_name: None, **edits}
+    question = replace(question, options=options, group=question.group if file.ask == "placement" else None)
+    if question.recommended and options[question.recommended] != forks_own:
+        question = replace(question, recommended=None, evidence="")
+    # Nothing reads the working attribute files, and a config with conflict markers does not load.
+    if file.steering == "attributes" or (file.steering == "config" and question.draft):
+        return question
+    return replace(question, pending=forks_own)
 
 
 def _by_side(blobs: Blobs, file: RoutedFile, side: Side) -> Entry | None:
@@ -119,10 +139,9 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
     options |= {side: {path: _by_side(blobs, file, side)} for side in SIDES}
     whole = ("fork-file", "upstream-file")
     offered: tuple[str, ...]
-    if CONFIG_PATH in change.names and file.ask == "review":
-        # Until a person agrees, the working config stays the fork's, and nothing is recommended.
-        options |= {side: options[f"{side}-file"] for side in SIDES} | {"proposal": pending}
-        return Question(file, options, ("proposal", *whole), {path: change.fork})
+    if file.steering and file.ask == "review" and not resolution.doubt:
+        # With no conflict to choose in, `fork` would otherwise take the very change that it seems to refuse.
+        options |= {side: options[f"{side}-file"] for side in SIDES}
     if resolution.proposal is not None:
         options["proposal"] = {path: store(blobs, change, resolution.proposal)} | carried_edits(survey, file)
     elif file.ask == "review" and not resolution.doubt:

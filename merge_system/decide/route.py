@@ -6,9 +6,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import CONFIG_PATH, Config, trust_level
+from merge_system.config import Config, trust_level
 from merge_system.decide.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
-from merge_system.plan.nature import EXCLUDED, Classifier, Nature
+from merge_system.plan.nature import EXCLUDED, Classifier, Nature, attribute_leniency, is_contested, name_in_fork
+from merge_system.plan.steering import Steering, steering_files
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.display import count
@@ -21,6 +22,12 @@ Ask = Literal["conflict", "review", "deletion", "placement", "removed-folder"]
 
 UNTRUSTED = "the trust level here is L1, so every change is asked"
 
+_STEERING_REASONS: dict[Steering, str] = {
+    "config": "the merge changes merge's own config",
+    "program": "the merge changes a hook or script that git runs in this checkout",
+    "attributes": "upstream's attributes would spare the fork's changes conflicts or checks in later syncs",
+}
+
 PLACEMENT_CONFLICTS = {
     "rename/rename": "each side gave it another name",
     "file/directory": "one side has a file where the other has a folder",
@@ -30,7 +37,10 @@ PLACEMENT_CONFLICTS = {
 
 
 class RoutedFile(Struct, frozen=True):
-    """`ask` says which kind of question the file is, if it is one. `is_untrusted` marks trust level L1."""
+    """`ask` says which kind of question the file is, if it is one. `is_untrusted` marks trust level L1.
+
+    `steering` is set where the change would let upstream steer a merge, so that only a person may accept it.
+    """
 
     change: FileChange
     nature: Nature
@@ -42,13 +52,14 @@ class RoutedFile(Struct, frozen=True):
     ask: Ask | None
     resolution: Resolution
     is_untrusted: bool = False
+    steering: Steering | None = None
 
 
 def route(
     survey: Survey, config: Config, natures: Mapping[str, Nature], resolutions: Mapping[str, Resolution]
 ) -> dict[str, RoutedFile]:
     router = _Router(survey, config, {path for found in resolutions.values() for path in found.elsewhere})
-    contested = (c for c in survey.files.values() if _contested(c) and natures[c.path] == "text")
+    contested = (c for c in survey.files.values() if is_contested(c) and natures[c.path] == "text")
     survey.blobs.prefetch(entry for change in contested for entry in change.versions)
     nothing = Resolution()
     by_base = {path: Resolution(steps=(Step(rule),)) for path, rule in survey.settled_by.items()}
@@ -64,10 +75,6 @@ def as_answered(file: RoutedFile, config: Config) -> RoutedFile:
     measured = replace(file.factors, conflict_density=min(file.factors.conflict_density, ANSWERED_DENSITY))
     risk = file.risk if file.sensitive else measured.score(config.risk.weights)
     return replace(file, factors=measured, risk=risk, lane="auto_risky" if file.lane == "human_required" else file.lane)
-
-
-def _contested(change: FileChange) -> bool:
-    return change.conflicted or change.category == "C"
 
 
 def removed_folders(survey: Survey) -> set[str]:
@@ -87,10 +94,12 @@ class _Router:
         self._config = config
         self._classifier = Classifier(config, survey.attributes)
         self._removed_folders = removed_folders(survey)
+        self._steering = steering_files(survey)
 
     def route(self, change: FileChange, nature: Nature, resolution: Resolution) -> RoutedFile:
-        contested = _contested(change)
-        sensitive = self._classifier.is_sensitive(change)
+        contested = is_contested(change)
+        steering = self._steering_of(change)
+        sensitive = steering is not None or self._classifier.is_sensitive(change)
         churn = Churn()
         if contested and nature == "text" and change.fork and change.upstream:
             base, fork, upstream = (self._survey.blobs.read(entry) or b"" for entry in change.versions)
@@ -105,13 +114,18 @@ class _Router:
         if sensitive and contested and nature not in EXCLUDED:
             risk = max(risk, self._config.sensitive.floor)
 
-        ask, reason = self._question(change, nature, resolution) or self._review(change, sensitive, risk)
+        ask, reason = self._question(change, nature, resolution) or self._review(change, steering, sensitive, risk)
         untrusted = bool(self._config.policy.trust) and trust_level(self._config, change.names) == "L1"
         if untrusted and not ask and self._is_changed(change):
             ask, reason = "review", UNTRUSTED
         lane = self._lane(change, nature, ask, risk)
         reason = reason or resolution.reasons or _describe(change, churn)
-        return RoutedFile(change, nature, sensitive, measured, risk, lane, reason, ask, resolution, untrusted)
+        return RoutedFile(change, nature, sensitive, measured, risk, lane, reason, ask, resolution, untrusted, steering)
+
+    def _steering_of(self, change: FileChange) -> Steering | None:
+        if change.path not in self._steering or not self._is_changed(change):
+            return None
+        return self._steering[change.path]
 
     def _is_changed(self, change: FileChange) -> bool:
         """Whether the merge changes the fork's file, or a rule would decide that it stays."""
@@ -149,17 +163,29 @@ class _Router:
             return "conflict", "both sides added it, and only one made it executable"
         return None
 
-    def _review(self, change: FileChange, sensitive: bool, risk: float) -> tuple[Ask | None, str]:
+    def _review(
+        self, change: FileChange, steering: Steering | None, sensitive: bool, risk: float
+    ) -> tuple[Ask | None, str]:
         """A question about a file that has a result."""
-        if CONFIG_PATH in change.names and change.changed_by("upstream") and change.merged:
-            return "review", "the merge changes merge's own config"
-        if _contested(change) and risk >= self._config.risk.thresholds.human_required:
+        if steering:
+            return "review", _STEERING_REASONS[steering]
+        if change.category == "C" and (driver := self._driver_gained(change)):
+            return "review", f"upstream renamed it to a path with `{driver}`, which hides conflicts"
+        if is_contested(change) and risk >= self._config.risk.thresholds.human_required:
             what = "this security-sensitive file" if sensitive else "much of this file"
             return "review", f"both sides changed {what}"
-        if sensitive and change.merged and change.changed_by("upstream") and not _contested(change):
+        if sensitive and change.merged and change.changed_by("upstream") and not is_contested(change):
             ask: Ask | None = "review" if self._config.sensitive.ask_upstream_only else None
             return ask, "upstream changed this security-sensitive file"
         return None, ""
+
+    def _driver_gained(self, change: FileChange) -> str | None:
+        """A merge driver that git used for the file only because of upstream's new name for it."""
+        if change.path == name_in_fork(change) or change.fork == change.base:
+            return None
+        attributes = self._survey.attributes
+        before, after = (attribute_leniency(attributes.get(name, {})) for name in (name_in_fork(change), change.path))
+        return next((name for name in after - before if name.startswith("merge=")), None)
 
     def _lane(self, change: FileChange, nature: Nature, ask: Ask | None, risk: float) -> Lane:
         if ask == "deletion":
@@ -179,7 +205,7 @@ class _Router:
 def _describe(change: FileChange, churn: Churn) -> str:
     if change.sub_kind:
         return change.sub_kind.replace("_", " ")
-    if not _contested(change):
+    if not is_contested(change):
         return "only upstream changed it" if change.category == "B" else "only the fork changed it"
     if churn.fork and churn.upstream:
         return f"the fork changed {count(churn.fork, 'line')} and upstream {churn.upstream:,}"

@@ -1,39 +1,81 @@
-"""The fork's `.gitattributes`, made to hold with or without a checkout."""
+"""The `.gitattributes` of a commit, made to hold whatever the working files say."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from merge_system.git.objects import Blobs, Tree
+from merge_system.git.programs import configured_commands
 from merge_system.git.repo import Repo, join_nul, split_nul
 from merge_system.git.temporary import temporary_folder
+
+_OWN_DRIVER = "merge.merge-system.driver"
+_FILE_NAME = ".gitattributes"
 
 
 @contextmanager
 def with_attributes_of(repo: Repo, commit: str, tree: Tree, blobs: Blobs) -> Iterator[Repo]:
-    """git reads attributes from the working files, so a commit that is not checked out gets a stand-in."""
-    if not repo.bare and repo.find_commit("HEAD") == commit:
+    """The repository in which to merge into `commit`.
+
+    git reads attributes from the working files, and runs merge drivers among them. During a merge they are upstream's.
+    """
+    needs_files = not repo.bare and _has_custom_driver(repo) and repo.find_commit("HEAD") == commit
+    if needs_files and _is_clean(repo):
         yield repo
         return
-    files = {
-        path: entry
-        for path, entry in tree.items()
-        if path.endswith(".gitattributes") and entry.is_file and ".." not in Path(path).parts
-    }
+    with with_attribute_files(repo, tree, blobs) as view:
+        if needs_files:
+            _add_working_files(repo, view, commit)
+        yield view
+
+
+@contextmanager
+def with_attribute_files(repo: Repo, tree: Tree, blobs: Blobs) -> Iterator[Repo]:
+    """The repository, with a stand-in for its working files that has only the attribute files of `tree`."""
+    files = {}
+    for path, entry in tree.items():
+        if path.endswith(_FILE_NAME) and entry.is_file and ".." not in Path(path).parts:
+            files[path] = entry
     blobs.prefetch(files.values())
     with temporary_folder("attributes") as folder:
-        root = Path(folder)
+        root = Path(folder) / "files"
+        root.mkdir()
         for path, entry in files.items():
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_bytes(blobs.read(entry) or b"")
-        stand_in = repo.with_env(
-            GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=folder, GIT_INDEX_FILE=str(root / ".git-index")
-        )
-        yield replace(stand_in, cwd=root)
+            # A folder may have the very name of an attribute file.
+            with suppress(NotADirectoryError, FileExistsError):
+                (root / path).parent.mkdir(parents=True, exist_ok=True)
+                (root / path).write_bytes(blobs.read(entry) or b"")
+        index = str(Path(folder) / "index")
+        yield replace(repo.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root), GIT_INDEX_FILE=index), cwd=root)
+
+
+def _has_custom_driver(repo: Repo) -> bool:
+    """Whether a merge driver is configured that could be a script of the project's, or read its files."""
+    for setting, command in configured_commands(repo).items():
+        if setting.startswith("merge.") and setting != _OWN_DRIVER and command != "true":
+            return True
+    return False
+
+
+def _is_clean(repo: Repo) -> bool:
+    return not repo.run("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules")
+
+
+def _add_working_files(repo: Repo, view: Repo, commit: str) -> None:
+    """The commit's files, and links to what git does not track, such as node_modules."""
+    settings = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+    view.run(*settings, "read-tree", commit)
+    # A clone may lack its largest files. A driver that needs one fails, which leaves a conflict.
+    view.call(*settings, "checkout-index", "--all", "--force")
+    for name in (".git", *split_nul(repo.run("ls-files", "--others", "--directory", "-z"))):
+        link = view.cwd / name
+        if link.name != _FILE_NAME and link.parent.resolve().is_relative_to(view.cwd.resolve()):
+            with suppress(OSError):
+                link.symlink_to(repo.cwd / name)
 
 
 def read_attributes(repo: Repo, paths: Iterable[str]) -> Mapping[str, Mapping[str, str]]:

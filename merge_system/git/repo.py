@@ -20,6 +20,10 @@ _LOCATION_VARIABLES = frozenset(
 )
 _PATHSPEC_MODES = frozenset({"GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"})
 _PLUMBING = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+# Even `update-index` and `update-ref` fire hooks, and during a merge those in the working files may be upstream's.
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+# These fire none, and may be asked where the hooks are.
+_QUERIES = ("config", "rev-parse")
 
 
 def decode(raw: bytes) -> str:
@@ -50,8 +54,10 @@ class Repo(Struct, frozen=True):
     last_walk: dict[tuple[str, ...], Any] = {}
 
     def start(self, *args: str, as_user: bool = False, errors: IO[bytes] | int = PIPE) -> subprocess.Popen[bytes]:
-        """`as_user` leaves the environment as hooks and signers expect it."""
+        """`as_user` leaves the environment as hooks and signers expect it. Without it, no hook runs."""
         env = self.env if as_user else {**self.env, **_PLUMBING}
+        if not as_user and args[0] not in _QUERIES:
+            args = (*_NO_HOOKS, *args)
         return subprocess.Popen(["git", *args], cwd=self.cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=errors)
 
     def call(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> subprocess.CompletedProcess[bytes]:

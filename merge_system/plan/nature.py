@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from merge_system.config import Config
-from merge_system.git.objects import Blobs
+from merge_system.git.objects import Blobs, Entry
 from merge_system.patterns import matcher
 from merge_system.plan.survey import FileChange
 from merge_system.text.diff import is_binary
@@ -65,6 +65,29 @@ def path_words(path: str) -> set[str]:
     return set(" ".join(_WORD.findall(path)).lower().split())
 
 
+def is_contested(change: FileChange) -> bool:
+    return change.conflicted or change.category == "C"
+
+
+def name_in_fork(change: FileChange) -> str:
+    """The name that the fork has or had for the file, whatever upstream calls it now."""
+    return change.fork_path or change.base_path or change.path
+
+
+def _known_version(change: FileChange) -> Entry | None:
+    """The content that the fork has or had. Only a file that is new to the fork is known by upstream's."""
+    return change.fork or change.base or change.upstream
+
+
+def attribute_leniency(attributes: Mapping[str, str]) -> set[str]:
+    """Those of a file's attributes that can settle its conflicts, or spare it checks."""
+    found = {name for name in ("linguist-generated", "linguist-vendored") if attributes.get(name) in ("set", "true")}
+    driver = attributes.get("merge", "text")
+    if driver not in ("text", "set", "unset", "binary"):
+        found.add(f"merge={driver}")
+    return found
+
+
 class Classifier:
     def __init__(self, config: Config, attributes: Mapping[str, Mapping[str, str]]) -> None:
         self._attributes = attributes
@@ -84,23 +107,30 @@ class Classifier:
 
     def natures(self, changes: Iterable[FileChange], blobs: Blobs) -> dict[str, Nature]:
         """Contents are read only where they can matter: both sides changed, or the name says nothing."""
-        found: dict[str, Nature] = {}
-        doubtful = []
+        changes = list(changes)
+        entries: list[Entry] = []
         for change in changes:
-            found[change.path] = self._by_name(change.path)
-            both = change.conflicted or change.category == "C"
-            if found[change.path] != "binary" and (both or suffix(change.path) not in _TEXT_SUFFIXES):
-                taken = change.merged or change.fork
-                doubtful.append((change, (change.fork, change.upstream) if both else (taken,)))
-        entries = (entry for _, versions in doubtful for entry in versions if entry)
+            is_doubtful = is_contested(change) or suffix(change.path) not in _TEXT_SUFFIXES
+            if is_doubtful and self._by_name(name_in_fork(change)) != "binary":
+                entries += filter(None, (_known_version(change), change.upstream))
         looks = {oid: _look(content) for oid, content in blobs.stream(entries) if content}
-        for change, versions in doubtful:
-            for look in (looks.get(entry.oid) for entry in versions if entry):
-                if look == "binary":
-                    found[change.path] = "binary"
-                elif look == "generated" and found[change.path] == "text" and not self._not_excluded(change.path):
-                    found[change.path] = "generated"
-        return found
+        return {change.path: self._nature(change, looks) for change in changes}
+
+    def _nature(self, change: FileChange, looks: Mapping[str, Nature]) -> Nature:
+        """Any nature but text spares a file some checks, so upstream's header or new name cannot confer one."""
+        name, known = name_in_fork(change), _known_version(change)
+        by_name, by_new_name = self._by_name(name), self._by_name(change.path)
+        look = looks.get(known.oid) if known else None
+        if "binary" in (by_name, look):
+            return "binary"
+        new_look = looks.get(change.upstream.oid) if change.upstream else None
+        # Such a file is taken whole or asked about. What git has merged by lines is checked as lines.
+        is_merged_by_lines = change.category == "C" and not change.conflicted
+        if "binary" in (by_new_name, new_look) and not is_merged_by_lines:
+            return "binary"
+        if by_name != "text" and by_new_name != "text":
+            return by_name
+        return "generated" if look == "generated" and not self._not_excluded(name) else "text"
 
     def _by_name(self, path: str) -> Nature:
         attributes = self._attributes.get(path, {})

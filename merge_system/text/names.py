@@ -1,5 +1,8 @@
 """What a file's name tells."""
 
+import unicodedata
+from functools import cache
+
 
 def suffix(path: str) -> str:
     """The extension in lower case, or the whole file name where there is none."""
@@ -10,3 +13,16 @@ def folders(path: str) -> list[str]:
     """The folders around a path, outermost first."""
     parts = path.split("/")
     return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
+
+
+@cache
+def folded(path: str) -> str:
+    """One spelling for all that some file system takes for the same path.
+
+    macOS ignores case, composition and invisible characters. Windows ignores case, and a name's last dots and spaces.
+    """
+    if not path.isascii():
+        visible = "".join(char for char in path if unicodedata.category(char) != "Cf")
+        path = unicodedata.normalize("NFD", visible)
+    names = path.casefold().replace("\\", "/").split("/")
+    return "/".join(name.rstrip(". ") for name in names)

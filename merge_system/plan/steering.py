@@ -1,0 +1,147 @@
+"""The files through which upstream could steer its own merge, or the next one. A change to one needs a person."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from merge_system.config import CONFIG_PATH
+from merge_system.git.attributes import read_attributes, with_attribute_files
+from merge_system.git.objects import EXECUTABLE, SYMLINK
+from merge_system.git.programs import HOOK_NAMES, configured_commands, hook_folders, named_files
+from merge_system.git.repo import decode
+from merge_system.git.sandbox import origin_of
+from merge_system.plan.nature import PROSE_SUFFIXES, attribute_leniency
+from merge_system.plan.survey import FileChange, Survey
+from merge_system.text.names import folded, folders, suffix
+
+Steering = Literal["config", "program", "attributes"]
+
+_MAX_LINKS = 40
+_MAX_SCRIPT_BYTES = 100_000
+_NEVER_RUN = PROSE_SUFFIXES | {"readme", "license", "gitignore", "gitkeep", "gitattributes", "sample"}
+
+
+def steering_files(survey: Survey) -> dict[str, Steering]:
+    """The changed files that are, or would become, merge's config, a program that git runs, or a laxer attribute."""
+    config = _Places(survey)
+    config.add(survey.repo.cwd / CONFIG_PATH)
+    is_program = _program_test(survey)
+    found: dict[str, Steering] = dict.fromkeys(_laxer_attribute_files(survey), "attributes")
+    for path, change in survey.files.items():
+        if any(map(config.has, change.names)):
+            found[path] = "config"
+        elif change.merged and is_program(change):
+            found[path] = "program"
+    return found
+
+
+class _Places:
+    """Tracked paths that lead to some files: each file, the folders above it, and each link on the way.
+
+    Upstream could replace any of them with a link. Names are compared as the most lenient file system would.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        # A sandbox shares its hooks with the checkout that will adopt it.
+        self._roots = [root for root in (survey.repo.cwd, origin_of(survey.repo)) if root]
+        self._names: set[str] = set()
+
+    def has(self, name: str) -> bool:
+        return folded(name) in self._names
+
+    def add(self, path: Path) -> Path:
+        """Returns where `path` leads."""
+        place, rest, links = Path(path.anchor), list(path.parts[1:]), 0
+        while rest and links <= _MAX_LINKS:
+            place = Path(os.path.normpath(place / rest.pop(0)))
+            if name := self.name_of(place):
+                self._names.add(folded(name))
+            if target := self._link_target(place):
+                place, rest, links = place.parent, [*Path(target).parts, *rest], links + 1
+        return place
+
+    def name_of(self, place: Path) -> str | None:
+        """Its path in the repository, which is a dot for the root."""
+        for root in self._roots:
+            if place.is_relative_to(root):
+                return place.relative_to(root).as_posix()
+        return None
+
+    def read(self, place: Path) -> bytes:
+        """The fork's version, if the file is tracked."""
+        name = self.name_of(place) or ""
+        if self._is_tracked(name):
+            return self._survey.blobs.read(self._survey.fork.get(name)) or b""
+        with suppress(OSError), place.open("rb") as file:
+            return file.read(_MAX_SCRIPT_BYTES)
+        return b""
+
+    def _is_tracked(self, name: str) -> bool:
+        """The working file of such a path may be upstream's already."""
+        return name in self._survey.fork or name in self._survey.merged
+
+    def _link_target(self, place: Path) -> str:
+        name = self.name_of(place) or ""
+        if self._is_tracked(name):
+            entry = self._survey.fork.get(name)
+            return decode(self.read(place)) if entry and entry.mode == SYMLINK else ""
+        with suppress(OSError, ValueError):
+            return str(place.readlink())
+        return ""
+
+
+def _program_test(survey: Survey) -> Callable[[FileChange], bool]:
+    """Whether a file is a hook, lies among the hooks, or is a script that a hook or git's config names."""
+    repo = survey.repo
+    if repo.bare:
+        return lambda _change: False
+    hooks, mentioned = _Places(survey), _Places(survey)
+    hook_homes = set()
+    for folder in hook_folders(repo):
+        if home := hooks.name_of(hooks.add(folder)):
+            hook_homes.add(folded(home))
+        for name in HOOK_NAMES:
+            script = hooks.read(hooks.add(folder / name))
+            for word in named_files(script[:_MAX_SCRIPT_BYTES]):
+                mentioned.add(repo.cwd / word)
+    for command in configured_commands(repo).values():
+        for word in command.split():
+            if (place := repo.cwd / word.strip("'\"")).suffix or "/" in word:
+                hooks.add(place)
+
+    def is_program(change: FileChange) -> bool:
+        assert change.merged is not None
+        ending = suffix(change.path)
+        if any(map(hooks.has, change.names)):
+            return True
+        if hook_homes.intersection(folders(folded(change.path))):
+            return ending not in _NEVER_RUN
+        # A hook also names files that it only reads, such as package.json.
+        is_script = change.merged.mode in (EXECUTABLE, SYMLINK) or ending in ("sh", "bash")
+        return is_script and mentioned.has(change.path)
+
+    return is_program
+
+
+def _laxer_attribute_files(survey: Survey) -> Iterator[str]:
+    """Upstream's attribute files, where they would spare a file that the fork has changed its conflicts or vetoes."""
+    changed = []
+    for path, change in survey.files.items():
+        if path.rpartition("/")[2] == ".gitattributes" and change.merged not in (None, survey.fork.get(path)):
+            changed.append(path)
+    if not changed:
+        return
+    own = [path for path, change in survey.files.items() if change.fork and change.changed_by("fork")]
+    with with_attribute_files(survey.repo, survey.merged, survey.blobs) as view:
+        after = read_attributes(view, own)
+    laxer = []
+    for path, attributes in after.items():
+        if attribute_leniency(attributes) - attribute_leniency(survey.attributes.get(path, {})):
+            laxer.append(path)
+    for path in changed:
+        folder = path.removesuffix(".gitattributes")
+        if any(name.startswith(folder) for name in laxer):
+            yield path
