@@ -10,10 +10,11 @@ from merge_system.decide.route import as_answered
 from merge_system.decide.steps import Step, decide
 from merge_system.gates.runner import Runner
 from merge_system.gating import gate_review
-from merge_system.pipeline import Progress, Review, review_plan
+from merge_system.pipeline import Progress, Review, review_plan, with_waivers
 from merge_system.plugin import Finding
 from merge_system.scan.host import Scan, identify, joined
 from merge_system.trailers import Answer
+from merge_system.verify import EARLIER_SYNC, recorded
 
 _ANALYST = "analyst"
 
@@ -43,6 +44,17 @@ def advised(plan: Plan, counsel: Counsel) -> Plan:
         standing=combined([plan.standing, *applied]),
         counsel=counsel,
     )
+
+
+def _with_earlier_waivers(review: Review) -> Review:
+    """What an earlier sync left behind stays waived, if one of the fork's commits has waived it."""
+    inherited = {veto.id for veto in review.scan.vetoes if EARLIER_SYNC in veto.finding.tags}
+    if not inherited:
+        return review
+    commits = review.plan.survey.history["fork"].commits
+    waivers = recorded(*(commit.message for commit in commits)).waivers
+    standing = Decisions(waivers={name: waivers[name] for name in inherited if name in waivers})
+    return replace(review, scan=with_waivers(review.scan, standing))
 
 
 class Reviewer:
@@ -78,7 +90,7 @@ class Reviewer:
         self._plan = advised(self._unadvised, {**self._plan.counsel, **advice})
 
     def _scan(self, decisions: Decisions) -> Review:
-        review = gate_review(review_plan(self._plan, decisions, self._progress), self._runner)
+        review = gate_review(_with_earlier_waivers(review_plan(self._plan, decisions, self._progress)), self._runner)
         concerns = [
             Finding(path, f"the model's concern: {advice.concern}", "warning", key="concern")
             for path, advice in self._plan.counsel.items()

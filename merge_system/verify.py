@@ -1,9 +1,8 @@
 """Judging a merge that anyone made."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,13 +17,18 @@ from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees, edited
 from merge_system.git.repo import Repo
-from merge_system.pipeline import Progress, Review, cover_losses, judge, plan_merge, scan_tree
+from merge_system.pipeline import Progress, Review, cover_losses, judge, plan_merge, quiet, scan_tree, with_waivers
+from merge_system.plan.ranges import HOST_MERGE, Range, read_range
 from merge_system.plan.sides import find_sides, merged_commits
+from merge_system.plan.unmarked import unmarked_syncs
 from merge_system.plugin import Unchecked
-from merge_system.scan.host import joined
+from merge_system.scan.host import Scan, identify, joined
+from merge_system.scan.range_markers import new_markers
 
-# The subject of the commit that GitHub makes to test a pull request.
-_HOST_MERGE = re.compile(r"Merge [0-9a-f]{40,64} into [0-9a-f]{40,64}")
+# The tag of a finding that the fork had before the merge. A sync stops for it, but it is no fault of that merge.
+EARLIER_SYNC = "earlier-sync"
+
+_MAIN_LINES = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
 
 
 class Subject(Struct, frozen=True):
@@ -58,6 +62,7 @@ def verify(
         decisions = cover_losses(scan_tree(plan, own, []), exact, decisions)
     *earlier, final = later or [own]
     scan = with_gates(plan, final, decisions, judge(plan, final, decisions, []), runner)
+    scan = replace(scan, findings=tuple(item for item in scan.findings if EARLIER_SYNC not in item.finding.tags))
     for tree in earlier if scan.findings else ():
         before = with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner)
         seen = {reported.id for reported in before.findings}
@@ -84,11 +89,30 @@ def verify_revision(
         start, end = (repo.commit(name or "HEAD") for name in re.split(r"\.\.\.?", target, maxsplit=1))
         return _verify_range(repo, start, end, upstream, find_config(repo, config, start), progress, runner)
     commit = history.read_commit(repo, repo.commit(target))
-    if not (fork or upstream) and _HOST_MERGE.fullmatch(commit.subject):
+    if not (fork or upstream) and HOST_MERGE.fullmatch(commit.subject):
         _require_parents(repo, commit)
         return verify_revision(repo, f"{commit.parents[0]}..{commit.oid}", None, None, config, progress, runner)
+    if target == "HEAD" and not (fork or upstream) and (main := _start_of_branch(repo, commit)):
+        return verify_revision(repo, f"{main}..{commit.oid}", None, None, config, progress, runner)
     subject = commit_subject(repo, commit, fork, upstream)
     return verify(repo, subject, find_config(repo, config, subject.fork), progress, runner)
+
+
+def _start_of_branch(repo: Repo, tip: Commit) -> str | None:
+    """The main line, for a branch that ends in no merge. `merge waive` then finds what its range check found."""
+    if len(merged_commits(_before_waivers(repo, tip))) != 1:
+        return None
+    for name in _MAIN_LINES:
+        if start := repo.find_commit(name):
+            return None if history.is_ancestor(repo, tip.oid, start) else start
+    return None
+
+
+def _before_waivers(repo: Repo, commit: Commit) -> Commit:
+    """A waiver that is given after a merge has a commit of its own."""
+    while len(merged_commits(commit)) == 1 and trailers.values(commit.message, trailers.WAIVER):
+        commit = history.read_commit(repo, commit.parents[0])
+    return commit
 
 
 def _require_parents(repo: Repo, commit: Commit) -> None:
@@ -100,8 +124,7 @@ def commit_subject(repo: Repo, commit: Commit, fork: str | None = None, upstream
     named = [repo.commit(name) if name else None for name in (fork, upstream)]
     if None in named:
         _require_parents(repo, commit)
-        while len(merged_commits(commit)) == 1 and trailers.values(commit.message, trailers.WAIVER):
-            commit = history.read_commit(repo, commit.parents[0])  # a waiver given after the merge
+        commit = _before_waivers(repo, commit)
         if len(merged_commits(commit)) != 2:
             raise MergeError(
                 f"{commit.oid[:10]} is not a merge of two commits. "
@@ -121,77 +144,62 @@ def _later_waivers(repo: Repo, merge: str, tip: str = "HEAD") -> Decisions:
     return Decisions(waivers=recorded(*(commit.message for commit in later)).waivers)
 
 
-class _Found(NamedTuple):
-    merge: Commit
-    fork: str
-    upstream: str
-    last_before_next: str
-
-
 def _verify_range(
     repo: Repo, start: str, end: str, upstream: str | None, config: ConfigSource, progress: Progress, runner: Runner
 ) -> Review:
-    commits = {commit.oid: commit for commit in history.list_commits(repo, end, f"^{start}")}
-    if not history.merge_bases(repo, start, end):
-        find_sides(repo, start, end)  # raises, naming the cause
-    if not commits:
-        raise MergeError(
-            f"the range is empty, because its start already holds {end[:10]}. "
-            "Start it at the commit before the sync, or name the merge itself."
-        )
     upstream_tip = repo.commit(upstream) if upstream else None
-    found = list(_merges_on_fork(repo, commits, start, end, upstream_tip))
-    subjects = [
-        Subject(
-            fork, theirs, (merge.oid, last, end), _later_waivers(repo, merge.oid, end).then(recorded(merge.message))
-        )
-        for merge, fork, theirs, last in found
-    ]
-    if not subjects:
-        # Without a merge, the only upstream to hold the range against is one that the user names.
-        sides = (start, upstream_tip) if upstream_tip else (history.merge_bases(repo, start, end)[0], end)
-        subjects = [Subject(*sides, (end,), recorded(history.read_commit(repo, end).message))]
+    found = read_range(repo, start, end, upstream_tip)
+    waivers = _own_waivers(repo, found)
+    subjects = []
+    for merge, fork, theirs, last in found.merges:
+        decisions = _later_waivers(repo, merge.oid, end).then(recorded(merge.message))
+        if theirs not in found.brought:
+            # It merges a pull request, whose commits are the fork's own.
+            decisions = waivers.then(decisions)
+        subjects.append(Subject(fork, theirs, (merge.oid, last, end), decisions))
+    if upstream_tip and not subjects:
+        subjects.append(Subject(start, upstream_tip, (end,), waivers.then(_answers_in(repo, end))))
+        found.brought.append(upstream_tip)
+    else:
+        for fork, theirs, trees in unmarked_syncs(repo, found):
+            found.brought.append(theirs)
+            subjects.append(Subject(fork, theirs, trees, waivers.then(_answers_in(repo, trees[0]))))
+    is_plain = not subjects
+    if is_plain:
+        subjects.append(Subject(found.base, end, (end,), waivers))
     reviews = [verify(repo, subject, config, progress, runner) for subject in subjects]
     scan = joined([review.scan for review in reviews])
-    if not found and not upstream_tip:
-        notice = Unchecked("", "the range holds no merge; for a squashed or rebased sync, name --upstream")
-        scan = replace(scan, unchecked=(*scan.unchecked, ("three_way_diff", notice)))
+    scan = joined([scan, _check_any_range(repo, found, scan, waivers, config)])
+    if is_plain and not found.upstream_tips:
+        reason = "the range holds no merge; to have a squashed or rebased sync judged, fetch the remote `upstream`"
+        scan = replace(scan, unchecked=(*scan.unchecked, ("three_way_diff", Unchecked("", reason))))
     # The report's files are those of the newest sync, not of a merge that only wraps the branch.
-    wrapped = {item.merge.oid for item in found}
+    wrapped = {subject.trees[0] for subject in subjects}
     syncs = (r for r in reviews if not any(history.is_ancestor(repo, m, r.plan.survey.sides.upstream) for m in wrapped))
     return replace(next(syncs, reviews[0]), scan=scan)
 
 
-def _merges_on_fork(
-    repo: Repo, commits: dict[str, Commit], start: str, end: str, upstream: str | None
-) -> Iterator[_Found]:
-    """The merges along the fork's own lines of history, newest first. Upstream's own are left out."""
-    mainline = set(repo.text("rev-list", "--first-parent", start).split())
-    waiting, seen = [(end, end)], set()
-    while waiting:
-        oid, last = waiting.pop()
-        if oid in seen or oid not in commits:
-            continue
-        seen.add(oid)
-        parents = merged_commits(commits[oid])
-        if len(parents) < 2:
-            waiting += [(parent, last) for parent in parents]
-            continue
-        if len(parents) > 2:
-            raise MergeError(f"{oid[:10]} merges more than two commits, which cannot be verified.")
-        fork, theirs = parents
-        if theirs in mainline and fork in commits:
-            fork, theirs = theirs, fork
-        yield _Found(commits[oid], fork, repo.commit(theirs), last)
-        if theirs in commits and _is_fork_branch(repo, theirs, start, mainline, upstream):
-            waiting.append((theirs, theirs))
-        waiting.append((fork, fork))
+def _answers_in(repo: Repo, commit: str) -> Decisions:
+    return Decisions(recorded(history.read_commit(repo, commit).message).answers)
 
 
-def _is_fork_branch(repo: Repo, tip: str, start: str, mainline: set[str], upstream: str | None) -> bool:
-    """A pull request's branch grows from the fork's main line. In doubt it counts as one, and is checked."""
-    if upstream:
-        return not history.is_ancestor(repo, tip, upstream)
-    if any(branch.startswith("upstream/") for branch in history.remote_branches_with(repo, tip)):
-        return False
-    return not mainline.isdisjoint(history.merge_bases(repo, start, tip))
+def _own_waivers(repo: Repo, found: Range) -> Decisions:
+    """A squash or rebase copies upstream's messages, and a waiver that came from there does not count."""
+    waivers = recorded(*(commit.message for commit in found.own_commits)).waivers
+    if not waivers or not found.upstream_tips:
+        return Decisions(waivers=waivers)
+    theirs = history.list_commits(repo, *trailers.having(trailers.WAIVER), *found.upstream_tips, f"^{found.start}")
+    copied = recorded(*(commit.message for commit in theirs)).waivers
+    return Decisions(waivers={name: waiver for name, waiver in waivers.items() if name not in copied})
+
+
+def _check_any_range(repo: Repo, found: Range, known: Scan, waivers: Decisions, config: ConfigSource) -> Scan:
+    """What no range may do, sync or not: leave a conflict marker, or drop a marked or required line."""
+    unchanged = Subject(found.base, found.base, (found.end,), waivers)
+    review = verify(repo, unchanged, config, quiet, Runner(quiet), only=("scar_list", "config_retention"))
+    # A sync in the range has told of the same loss in its own words, and may hold a waiver for that.
+    told = {item.finding.path for item in known.findings if item.scanner == "scar_list"}
+    losses = [item for item in review.scan.findings if item.scanner != "scar_list" or item.finding.path not in told]
+    markers = identify("three_way_diff", new_markers(review.plan.survey, review.result, found))
+    scan = Scan((*losses, *markers), review.scan.unchecked)
+    return with_waivers(scan, waivers)

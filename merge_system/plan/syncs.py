@@ -8,6 +8,7 @@ from merge_system.git.repo import Repo
 from merge_system.plan.sides import marked_among, squashed_in
 
 _CANDIDATES = 80
+_BRANCHES = 5
 
 
 class Sync(NamedTuple):
@@ -46,6 +47,15 @@ def named_upstream(repo: Repo) -> str | None:
     """The branch of a remote called upstream."""
     names = (f"refs/remotes/upstream/{name}" for name in ("HEAD", "main", "master"))
     return next(filter(None, map(repo.find_commit, names)), None)
+
+
+def upstream_branches(repo: Repo) -> list[str]:
+    """The tips of the remote called upstream: its main branch, then those that changed last."""
+    options = ("--sort=-committerdate", f"--count={_BRANCHES}", "--format=%(objectname)")
+    tips = repo.text("for-each-ref", *options, "refs/remotes/upstream").split()
+    if tips and (main := named_upstream(repo)):
+        tips.insert(0, main)
+    return list(dict.fromkeys(tips))
 
 
 def guess_upstream(repo: Repo, tip: str) -> str | None:

@@ -14,13 +14,17 @@ from merge_system.text.display import count, one_line
 
 def render(outcome: Outcome, view: View, *, everything: bool = False, overview: bool = True) -> str:
     """`everything` lifts the limit on each list. Without `overview`, only what is open is shown."""
-    if outcome.stage == "up_to_date":
+    if outcome.stage == "up_to_date" and not outcome.exit_status:
         return f"Already up to date with {view.ref}."
     if outcome.stage == "recovered":
         return "\n".join(view.remarks)
     page, scan = Page(everything), outcome.review.scan
     commits = ", ".join(f"{name} {oid}" for name, oid in view.commits.items() if name != "commit")
     page.lines.append(f"{style(view.title, bold=True)} {view.ref}  {dim(commits)}")
+    if outcome.stage == "up_to_date":
+        page.section("Vetoes", _causes(view.vetoes, everything), 12)
+        page.lines += ["", style(view.summary, fg="red", bold=True), "Mend the files, and commit them."]
+        return "\n".join(page.lines)
     if overview:
         page.section("", _counts(view), 9)
     if overview and outcome.stage != "verified":

@@ -153,6 +153,9 @@ class _Builder:
 
 def _verdict(outcome: Outcome) -> tuple[Tone, str, str]:
     review = outcome.review
+    if outcome.stage == "up_to_date" and review.scan.vetoes:
+        vetoed = count(len(review.scan.vetoes), "veto", "vetoes")
+        return "bad", "Vetoed", f"There is nothing new to merge, but the branch has {vetoed}."
     if outcome.stage == "up_to_date":
         return "good", "Already up to date", "There was nothing to merge."
     groups, vetoes = len(grouped(review.questions.values())), len(review.scan.vetoes)

@@ -1,15 +1,13 @@
 """A merged file in the making: settled text, and regions on which the sides disagree."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
 from merge_system.text.diff import split_lines
 from merge_system.text.diff3 import align
-
-_MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,})(?: [^\n]*|\r?)$", re.MULTILINE)
+from merge_system.text.markers import new_marker_line as new_marker_line
 
 
 class Region(Struct, frozen=True):
@@ -120,15 +118,3 @@ def parse_marked(text: bytes, size: int, inputs: tuple[bytes, bytes, bytes]) -> 
         chunks += [text[position : found.start()], fork if fork == upstream else Region(base, fork, upstream)]
         position = found.end()
     return Draft((*chunks, text[position:]))
-
-
-def new_marker_line(result: bytes, parents: Iterable[bytes]) -> int | None:
-    """The first conflict marker in `result` beyond those that the parents hold as ordinary text."""
-    if not _MARKER.search(result):
-        return None
-    inherited = Counter(marker.rstrip() for parent in parents for marker in _MARKER.findall(parent))
-    for found in _MARKER.finditer(result):
-        if not inherited[found[0].rstrip()]:
-            return result.count(b"\n", 0, found.start()) + 1
-        inherited[found[0].rstrip()] -= 1
-    return None

@@ -24,7 +24,7 @@ from ..three_way_diff.accounting import significant_lines
 from ..three_way_diff.accounts import Accounts, Line
 from ..three_way_diff.deltas import Deltas
 from ..three_way_diff.naming import enclosing_names
-from .markers import lost_under_markers, marked_lines
+from .markers import lost_under_markers, marked_lines, removed_with_markers
 from .mining import AGAIN, Story, mine_scars
 
 _MAX_COPIES = 3
@@ -47,6 +47,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     for file, lines in bereft.items():
         yield from _scars_among(context, file, lines, stories.get(file.change.path, {}))
     yield from lost_under_markers(context)
+    yield from removed_with_markers(context)
 
 
 @hookimpl

@@ -1,9 +1,10 @@
 """Code under a marker comment such as `@fork-only`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
-from merge_system.plugin import Config, Finding, ScanContext, excerpt, similarity, split_comments, tokens
+from merge_system.plugin import Config, Finding, ResultFile, ScanContext, excerpt, similarity, split_comments, tokens
 
 from ..three_way_diff.accounting import significant_lines
 from ..three_way_diff.naming import last_line_of_item
@@ -59,3 +60,42 @@ def lost_under_markers(context: ScanContext) -> Iterator[Finding]:
         if lost:
             shown, marker = excerpt(*(line.text for line in lost)), excerpt(marked[lost[0].number])
             yield Finding(change.path, f"{shown} is lost, and the fork marked it {marker}")
+
+
+def removed_with_markers(context: ScanContext) -> Iterator[Finding]:
+    """Marked lines that went, with their marker, from a file on which the sides agree.
+
+    An edit that leaves the marker is the fork's own business, and so is a move to another file.
+    """
+    for file in context.reworked:
+        if file.change.fork != file.change.base or file.change.category != "A":
+            continue
+        before, after = (context.blobs.read(entry) or b"" for entry in (file.change.fork, file.result))
+        if _count_markers(context.config, after) >= _count_markers(context.config, before):
+            continue
+        marked = marked_lines(context.config, file.path, before)
+        gone = _live_lines(file.path, before) - _live_lines(file.path, after)
+        lines = significant_lines(split_comments(file.path, before)[0])
+        lost = [line for line in lines if line.number in marked and line.text in gone]
+        for another in context.reworked if lost else ():
+            gained = _gained(context, another)
+            lost = [line for line in lost if line.text not in gained]
+        if lost:
+            shown, marker = excerpt(*(line.text for line in lost)), excerpt(marked[lost[0].number])
+            yield Finding(file.path, f"{shown} is lost, and the fork marked it {marker}")
+
+
+def _count_markers(config: Config, content: bytes) -> int:
+    return sum(content.count(marker.encode()) for marker in config.scars.markers)
+
+
+def _live_lines(path: str, content: bytes) -> Counter[bytes]:
+    return Counter(line.text for line in significant_lines(split_comments(path, content)[0]))
+
+
+def _gained(context: ScanContext, file: ResultFile) -> Counter[bytes]:
+    """The new lines of a file into which marked code may have moved."""
+    before, after = (context.blobs.read(entry) or b"" for entry in (file.change.fork, file.result))
+    if _count_markers(context.config, after) <= _count_markers(context.config, before):
+        return Counter()
+    return _live_lines(file.path, after) - _live_lines(file.path, before)

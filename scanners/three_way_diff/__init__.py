@@ -2,21 +2,13 @@
 
 from collections.abc import Iterator
 
-from merge_system.plugin import (
-    MAX_LINE_BYTES,
-    Finding,
-    ResultFile,
-    ScanContext,
-    ScanItem,
-    Unchecked,
-    hookimpl,
-    new_marker_line,
-)
+from merge_system.plugin import MAX_LINE_BYTES, Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
 
 from .accounting import overlong_lines
 from .accounts import Accounts
 from .entries import check_mode, check_presence, check_whole
 from .losses import report_losses
+from .markers import committed_markers, find_marker
 from .novelty import check_novelty, check_removals
 from .packages import check_packages
 from .reverts import check_reverts
@@ -31,11 +23,15 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     for file in context.reworked:
         yield from check_mode(file)
         fork, upstream, result = (context.blobs.read(e) or b"" for e in (*file.change.versions[1:], file.result))
-        if accounts.is_text(file) and (line := new_marker_line(result, (fork, upstream))):
+        if accounts.is_text(file) and (line := find_marker(context, file.path, result, (fork, upstream))):
             with_markers.add(file.path)
             yield Finding(file.path, "a conflict marker is left in the file", line=line, key="marker")
         else:
             yield from _check_file(context, accounts, file)
+    for finding in committed_markers(context, accounts.deltas):
+        if finding.path not in with_markers:
+            with_markers.add(finding.path)
+            yield finding
     for file in _changed_by_both(context):
         for account in accounts.undone_by_moves(file) if file.path not in with_markers else ():
             yield from report_losses(context, accounts, file, account)

@@ -25,6 +25,7 @@ from .accounting import Line, Lookup, Loss, find_losses, shortened, significant_
 from .adaptations import Adaptations, code_above
 from .deltas import Deltas
 from .fine_print import lost_fine_print
+from .markers import scaffold_lines
 from .memo import once_each
 from .moves import may_come_back, moved_back
 from .naming import enclosing_names
@@ -121,7 +122,7 @@ class Accounts:
 
     def lost_lines(self, file: ResultFile) -> list[Line]:
         """The lines that the fork added to a file, and that are nowhere in the result."""
-        if file.nature in ("lock", "generated"):
+        if file.nature in ("lock", "generated") or file.change.fork == file.change.base:
             return []
         if file.result is None and file.change.fork and self.is_text(file):
             return [line for line in self._added(file, "fork") if not self._elsewhere(file, [line])]
@@ -245,8 +246,13 @@ class Accounts:
 
     def _excuse(self, file: ResultFile, account: Account) -> Account:
         losses = []
+        # Whoever settles a conflict that was committed by mistake takes its markers out.
+        scaffold = scaffold_lines(self._context.blobs.read(file.change.entry(account.side)) or b"")
+        is_settled = not scaffold_lines(self._context.blobs.read(file.result) or b"") and file.made_by == "person"
         for loss in account.losses:
             missing = [line for line in loss.missing if not self._superseded(file, account.side, line)]
+            if is_settled:
+                missing = [line for line in missing if line.number not in scaffold]
             if file.made_by != "rule":
                 missing = [line for line in missing if not self._adapted(file, account.side, line)]
             if missing and self._followed(file, missing):

@@ -1,0 +1,54 @@
+"""Conflict markers that a range of commits adds, with or without a merge."""
+
+import re
+from collections.abc import Iterator
+
+from merge_system.git.attributes import read_attributes, with_attributes_of
+from merge_system.git.objects import Tree, diff_trees, difference, find_entry
+from merge_system.plan.nature import PROSE_SUFFIXES, path_words
+from merge_system.plan.ranges import Range
+from merge_system.plan.survey import Survey
+from merge_system.plugin import Finding
+from merge_system.text.diff import is_binary
+from merge_system.text.markers import DEFAULT_SIZE, new_marker_line
+from merge_system.text.names import suffix
+
+_SAMPLE_WORDS = frozenset("test tests testdata spec fixture fixtures example examples doc docs patch diff".split())
+_FENCED = re.compile(rb"^(```|~~~)[^\n]*\n.*?^\1", re.MULTILINE | re.DOTALL)
+
+
+def new_markers(survey: Survey, result: Tree, found: Range) -> Iterator[Finding]:
+    """The fork's side of `survey` is the range's base. What a merged commit has is ordinary text."""
+    repo, blobs = survey.repo, survey.blobs
+    changed = {path: entry for path, entry in difference(survey.fork, result).items() if entry and entry.is_file}
+    with with_attributes_of(repo, found.base, survey.fork, blobs) as view:
+        attributes = read_attributes(view, changed)
+    blobs.prefetch(changed.values())
+    old_names = None
+    for path, entry in changed.items():
+        setting = attributes.get(path, {}).get("conflict-marker-size", "")
+        size = int(setting) if re.fullmatch(r"[1-9][0-9]{0,2}", setting) else DEFAULT_SIZE
+        content = blobs.read(entry) or b""
+        if is_binary(content) or not new_marker_line(content, [], path, size):
+            continue
+        if old_names is None:
+            old_names = {new: old for old, new in diff_trees(repo, found.base, found.end, renames=True).renames.items()}
+        old = survey.fork.get(old_names.get(path, path))
+        versions = [old, *(find_entry(repo, commit, path) for commit in found.brought)]
+        parents = [blobs.read(version) or b"" for version in versions]
+        if suffix(path) in PROSE_SUFFIXES:
+            parents += _quoted_examples(content, parents[0])
+        if line := new_marker_line(content, parents, path, size):
+            # git leaves no conflict in a file that only one side has, so in a new test that is more likely input.
+            is_sample = old is None and not _SAMPLE_WORDS.isdisjoint(path_words(path))
+            message = "a conflict marker is left in the file"
+            yield Finding(path, message, "warning" if is_sample else "veto", line, "marker")
+
+
+def _quoted_examples(content: bytes, old: bytes) -> list[bytes]:
+    """The fenced blocks of a page that has gained some, if they are new text throughout."""
+    blocks = [found[0] for found in _FENCED.finditer(content)]
+    if len(blocks) <= len(_FENCED.findall(old)):
+        return []
+    known = {line for line in old.split(b"\n") if line.strip()}
+    return [block for block in blocks if known.isdisjoint(block.split(b"\n")[1:-1])]
