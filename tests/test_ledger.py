@@ -134,11 +134,22 @@ def test_two_clones_join_their_ledgers_through_a_remote(fork, tmp_path):
     fork.git("clone", "-q", "--no-local", str(tmp_path / "remote"), str(tmp_path / "other"))
     other = Fork(tmp_path / "other")
     assert "has no ledger" in other.run("ledger", "fetch").out
-    write_some(other.path, "theirs")
+    other.git("checkout", "-q", "upstream")
+    other.commit({"more.txt": "more\n"})
+    other.git("checkout", "-q", "main")
+    other.run("upstream")
+    other.git("push", "-q")
     for clone, action in ((fork, "push"), (other, "push"), (fork, "fetch"), (fork, "fetch")):
         assert clone.run("ledger", action).status == 0
     assert len(run_ids(fork)) == 2
-    assert fork.run("log", "--prov").out == other.run("log", "--prov").out
+    assert fork.run("log").out == other.run("log").out
+    tip = fork.git("ls-remote", "origin", LEDGER_REF)
+    for clone in (fork, other):
+        assert clone.json("ledger", "push").report["pushed"] == []
+    assert fork.git("ls-remote", "origin", LEDGER_REF) == tip
+    assert fork.run("log").out == other.run("log").out
+    assert other.run("log", "--prov").status == 0
+    assert "agreed" in other.run("why", "app.py:6").out
     assert fork.git("for-each-ref", "--format=%(refname)", "refs/merge-system") == LEDGER_REF
     assert fork.run("ledger", "fetch", "nowhere").status == 2
 

@@ -49,15 +49,19 @@ def log(invocation: Invocation, run: str | None, prov: bool) -> int:
 def ledger(invocation: Invocation, action: str, remote: str) -> int:
     """Push or fetch the ledger. The default remote is origin.
 
-    A push also sends what the ledger's snapshots hold, such as merges that were aborted.
+    A push sends only the records of commits that the remote has, so run `git push` first.
     """
     from merge_system.ledger.sharing import fetch_ledger, push_ledger
+    from merge_system.text.display import count
 
     if action == "push":
-        push_ledger(invocation.repo, remote)
-        invocation.say(f"Pushed the ledger to {remote}.")
+        sent, kept_back = push_ledger(invocation.repo, remote)
+        said = f"Pushed the records of {count(len(sent), 'run')} to {remote}." if sent else f"Nothing new for {remote}."
+        if kept_back:
+            said += f"\nKept back {count(len(kept_back), 'run')} with no commit that {remote} has."
+        invocation.say(said, pushed=sorted(sent), kept_back=sorted(kept_back))
     else:
-        found = fetch_ledger(invocation.repo, remote)
+        found = fetch_ledger(invocation.repo, remote) is not None
         invocation.say(f"Joined the ledger of {remote}." if found else f"{remote} has no ledger.", found=found)
     return 0
 

@@ -45,6 +45,7 @@ class RunId(Struct, frozen=True):
 class Record(Struct, frozen=True):
     """What one command did. `before` and `after` are whole trees, and `commit` is the merge, once it is made.
 
+    `shared` marks the copy that a push made, which lacks whatever was never committed.
     `oid` is the ledger's own commit, and is filled in on reading.
     """
 
@@ -57,6 +58,12 @@ class Record(Struct, frozen=True):
     commit: str = ""
     version: int = LEDGER_VERSION
     oid: str = ""
+    shared: bool = False
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """The same for a record and its shared copies."""
+        return self.run.id, self.time, self.user
 
 
 class RunHistory(Struct, frozen=True):

@@ -53,6 +53,12 @@ def append(
     user = decode(repo.call("var", "GIT_COMMITTER_IDENT").stdout).rpartition("> ")[0]
     now = datetime.now(UTC).isoformat(timespec="microseconds")
     record = Record(run, now, f"{user}>" if user else "unknown", before, after, tuple(operations), commit)
+    tree = record_tree(repo, record, attachments)
+    _advance(repo, lambda tip: commit_record(repo, record, tree, tip))
+
+
+def record_tree(repo: Repo, record: Record, attachments: Mapping[str, bytes] = {}) -> str:
+    """A shared copy has no snapshots: they would keep files on the remote after their commits are removed."""
     stored = {name: value for name, value in msgspec.to_builtins(record).items() if name != "oid"}
     blobs = Blobs(repo)
     files = {
@@ -60,10 +66,15 @@ def append(
     }
     blobs.save(files.values())
     rows = [f"{FILE} blob {entry.oid}\t{name}" for name, entry in files.items()]
-    rows += [f"040000 tree {before}\tbefore", f"040000 tree {after}\tafter"]
-    tree = repo.text("mktree", "-z", stdin=join_nul(rows))
-    kinds = ", ".join(dict.fromkeys(operation.kind for operation in operations))
-    _advance(repo, lambda tip: throwaway_commit(repo, tree, *filter(None, [tip]), message=f"Run {run.id}: {kinds}"))
+    if not record.shared:
+        rows += [f"040000 tree {record.before}\tbefore", f"040000 tree {record.after}\tafter"]
+    return repo.text("mktree", "-z", stdin=join_nul(rows))
+
+
+def commit_record(repo: Repo, record: Record, tree: str, parent: str | None) -> str:
+    kinds = ", ".join(dict.fromkeys(operation.kind for operation in record.operations))
+    parents = [parent] if parent else []
+    return throwaway_commit(repo, tree, *parents, message=f"Run {record.run.id}: {kinds}")
 
 
 def join(repo: Repo, other: str) -> None:
@@ -98,11 +109,24 @@ def _advance(repo: Repo, successor: Callable[[str], str]) -> None:
 def read_ledger(repo: Repo) -> Ledger:
     if not repo.find_commit(LEDGER_REF):
         return Ledger(())
-    commits = repo.text("rev-list", "--no-merges", LEDGER_REF, "--").split()
+    records, skipped = read_records(repo, LEDGER_REF)
+    # A record may be here beside copies of it that came back from remotes. The fullest counts.
+    fullest = {}
+    for record in sorted(records, key=lambda record: (not record.shared, len(record.operations))):
+        fullest[record.key] = record
+    by_run: dict[str, list[Record]] = defaultdict(list)
+    for record in fullest.values():
+        by_run[record.run.id].append(record)
+    runs = (_run_history(repo, records) for records in by_run.values())
+    return Ledger(sorted(runs, key=lambda run: run.records[0].time, reverse=True), skipped)
+
+
+def read_records(repo: Repo, tip: str) -> tuple[list[Record], list[str]]:
+    """Those that `tip` reaches, and a line for each that could not be read."""
+    commits = repo.text("rev-list", "--no-merges", tip, "--").split()
     oids = look_up(repo, [(commit, _RECORD) for commit in commits])
     contents = dict(Blobs(repo).stream(Entry(FILE, oid) for oid in oids if oid))
-    by_run: dict[str, list[Record]] = defaultdict(list)
-    skipped = []
+    records, skipped = [], []
     for commit, oid in zip(commits, oids, strict=True):
         # One bad record cannot be taken out again, so it must not make the others unreadable.
         try:
@@ -114,9 +138,8 @@ def read_ledger(repo: Repo) -> Ledger:
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             skipped.append(f"The record {commit[:10]} is damaged: {error}")
         else:
-            by_run[record.run.id].append(record)
-    runs = (_run_history(repo, records) for records in by_run.values())
-    return Ledger(sorted(runs, key=lambda run: run.records[0].time, reverse=True), skipped)
+            records.append(record)
+    return records, skipped
 
 
 def _run_history(repo: Repo, records: Sequence[Record]) -> RunHistory:

@@ -7,7 +7,7 @@ from merge_system.errors import InvalidDocument
 from merge_system.git import history
 from merge_system.git.blame import descendants
 from merge_system.git.repo import Repo, decode
-from merge_system.lineage.why_decisions import Decided, from_ledger, from_trailers
+from merge_system.lineage.why_decisions import Decided, from_ledger, from_trailers, lacks_versions
 from merge_system.lineage.why_drift import local_drift, undone, upstream_drift
 from merge_system.lineage.why_facts import Drift, Made, Passage, Side, Story
 from merge_system.lineage.why_origin import Origin, find_origin
@@ -158,7 +158,8 @@ class _Inquiry:
         run = past.ledger.run_of(sync.result) or past.ledger.run_between(sync.fork, sync.upstream)
         decided = from_ledger(run, stake, self._versions) if run else Decided()
         # A run that the ledger knows only from its undo has its decisions in the trailers.
-        if not run or all(item.kind in ("undo", "waive") for item in run.operations):
+        is_bare = not run or all(item.kind in ("undo", "waive") for item in run.operations)
+        if is_bare or (run and lacks_versions(run, self._versions)):
             try:
                 told = from_trailers(merge, stake, self._versions)
                 decided = Decided(told.here + decided.here, decided.in_file if any(decided) else told.in_file)

@@ -40,6 +40,15 @@ def from_ledger(run: RunHistory, stake: Stake, versions: Versions) -> Decided:
     return Decided(tuple(here), tuple(in_file))
 
 
+def lacks_versions(run: RunHistory, versions: Versions) -> bool:
+    """A shared record does not name what an answer gave if the file was edited afterwards."""
+    answers = []
+    for record in run.records:
+        if record.shared:
+            answers += [item for item in record.operations if item.kind == "answer" and item.path in versions.names]
+    return bool(answers) and answers[-1].after is None
+
+
 def from_trailers(merge: Commit, stake: Stake, versions: Versions) -> Decided:
     answers, waivers = trailers.read(merge.message)
     path, here = versions.path(merge.oid), []
