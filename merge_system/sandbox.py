@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from merge_system.apply import undo
 from merge_system.apply.after import check_move, run_post_merge_hook
+from merge_system.apply.edits import read_checkout
 from merge_system.apply.move import Move, Note, make_move, require_no_move, tree_with
 from merge_system.apply.run import Request, open_state
 from merge_system.apply.state import exclusive, keep_commit, load_state
@@ -80,8 +81,9 @@ def adopt(session: Session, folder: Path) -> Outcome:
     inside = replace(session, repo=sandbox, plans={}).with_gates("continue")
     if inside.open_state():
         raise MergeError(f"the merge in {folder} is not committed. Finish it there with `merge resume`, or name files.")
-    if diff_trees(sandbox, "HEAD", worktree.capture(sandbox, list_tree(sandbox, "HEAD"))).edits:
-        raise MergeError(f"{folder} has uncommitted changes. Commit them there, or take them back.")
+    remarks: tuple[str, ...] = ()
+    if dirty := diff_trees(sandbox, "HEAD", worktree.capture(sandbox, list_tree(sandbox, "HEAD"))).edits:
+        remarks = (f"Left out, and kept in {folder}: uncommitted changes to {worktree.name_some(dirty)}.",)
     tip, head = sandbox.commit("HEAD"), repo.commit("HEAD")
     if history.is_ancestor(repo, tip, head):
         raise MergeError(f"this branch already has all that is in {folder}. `merge discard` removes it.")
@@ -89,19 +91,20 @@ def adopt(session: Session, folder: Path) -> Outcome:
     config = session.config or next(filter(Path.exists, [repo.cwd / CONFIG_PATH]), None)
     checked = replace(inside, config=config).verify(f"{start}..{tip}", None, None)
     if checked.exit_status:
-        return replace(checked, remarks=("Nothing was adopted.",))
+        return replace(checked, remarks=(*remarks, "Nothing was adopted."))
     if start != head:
-        return session.merge(Request(tip[:10], f"Adopt the sync in {folder.name}", upstream=tip), [])
+        merged = session.merge(Request(tip[:10], f"Adopt the sync in {folder.name}", upstream=tip), [])
+        return replace(merged, remarks=(*remarks, *merged.remarks))
     with exclusive(repo):
         undo.require_no_run(repo)
         rules = find_config(repo, session.config)
         move = Move("`merge adopt`", head, tip, check=rules if rules.parse().after_merge else None)
         make_move(repo, move)
         run_post_merge_hook(repo, squash=False)
-        adopted = replace(checked, stage="committed", commit=tip, ref=str(folder))
+        adopted = replace(checked, stage="committed", commit=tip, ref=str(folder), remarks=remarks)
         if not (failure := check_move(repo, move, session.runner)):
             return adopted
-        return replace(adopted, stage="rolled_back", commit=None, remarks=(failure,))
+        return replace(adopted, stage="rolled_back", commit=None, remarks=(*remarks, failure))
 
 
 def adopt_files(session: Session, folder: Path, names: Sequence[list[str]]) -> tuple[str, list[str], list[Reported]]:
@@ -115,6 +118,10 @@ def adopt_files(session: Session, folder: Path, names: Sequence[list[str]]) -> t
     assert outcome is not None
     review, sides = outcome.review, outcome.review.plan.survey.sides
     chosen = _chosen_changes(review, names, folder)
+    if (state := open_state(sandbox)) and (unstaged := read_checkout(sandbox, state).left_out.keys() & chosen.keys()):
+        raise MergeError(
+            f"{worktree.name_some(unstaged)} has unstaged changes in {folder}. Stage them there, or take them back."
+        )
     with exclusive(repo):
         undo.require_no_run(repo)
         blobs, head, before = review.plan.survey.blobs, list_tree(repo, "HEAD"), repo.commit("HEAD")

@@ -67,9 +67,7 @@ def scene(name, fork):
         fork.write(
             {"app.py": lines("app", l1="fork_clean = 1", l6="app_6 = 'fork' + 'upstream'", l12="upstream_clean = 1")}
         )
-    if not is_open or name == "stop":
-        fork.write({"notes": "mine\n"})
-    fork.write({"untracked": "mine\n"})
+    fork.write({"notes": "mine\n", "untracked": "mine\n"})
     return {
         "squash": ["upstream", "--squash"],
         "answer": ["answer", "app.py", "fork"],

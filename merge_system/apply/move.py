@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from merge_system.apply.edits import carried
 from merge_system.apply.state import clear_state, keep_commit, load_record, record_path, save_record, writing
 from merge_system.config import ConfigSource
 from merge_system.errors import GitError, MergeError
@@ -71,13 +72,17 @@ def make_move(repo: Repo, move: Move) -> bool:
     worktree.require_index_unlocked(repo)
     worktree.require_nothing_staged(repo)
     head, edits = list_tree(repo, move.before), diff_trees(repo, move.before, move.target).edits
-    if dirty := diff_trees(repo, move.before, worktree.capture(repo, head)).edits.keys() & edits.keys():
-        raise MergeError(f"{worktree.name_some(dirty)} has uncommitted changes. Commit or stash them first.")
+    unstaged = diff_trees(repo, move.before, worktree.capture(repo, head)).edits
+    dirty = {path: entry for path, entry in unstaged.items() if path in edits}
+    # The user did not ask for a rollback, so it works around their edits where another move refuses, as git does.
+    staying = carried(repo, dirty, head, edited(head, edits)) if move.is_rollback else {}
+    if clashing := dirty.keys() - staying.keys():
+        raise MergeError(f"{worktree.name_some(clashing)} has uncommitted changes. Commit or stash them first.")
     worktree.require_way_clear(repo, head, edited(head, edits))
     move = replace(move, branch=worktree.current_branch(repo))
     save_record(repo, _NAME, move)
     with writing():
-        refusal = _revert(repo, move) if move.reverts else _switch(repo, move)
+        refusal = _revert(repo, move) if move.reverts else _switch(repo, move, dirty, staying)
         if refusal is None or move.reverts:
             close_move(repo, move if refusal is None else _left_open(move), repo.commit("HEAD"))
             return refusal is None
@@ -95,8 +100,14 @@ def _left_open(move: Move) -> Move:
     return replace(move, notes=tuple(notes), ends_run=False)
 
 
-def _switch(repo: Repo, move: Move) -> str | None:
-    worktree.switch(repo, move.before, move.target)
+def _switch(repo: Repo, move: Move, dirty: Edits, staying: Edits) -> str | None:
+    if dirty:
+        files_now, files_after = write_tree(repo, move.before, dirty), write_tree(repo, move.target, staying)
+        # Only the working files have these edits, and a kill may come while one is being rewritten.
+        keep_commit(repo, throwaway_commit(repo, files_now, move.before, message=f"Unstaged before {move.name}"))
+        worktree.switch_around(repo, files_now, files_after, move.target)
+    else:
+        worktree.switch(repo, move.before, move.target)
     repo.call("update-index", "-q", "--refresh")
     if move.message:
         return worktree.commit(repo, encode(move.message))

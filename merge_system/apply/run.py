@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from merge_system import trailers
 from merge_system.apply.after import check_after_merge, run_post_merge_hook
+from merge_system.apply.edits import Checkout, asked_after, asked_so_far, half_written, read_checkout
 from merge_system.apply.journal import record_commit, record_review
 from merge_system.apply.state import (
     RUN_REF,
@@ -29,7 +31,7 @@ from merge_system.gates.runner import Runner
 from merge_system.gating import gate_review
 from merge_system.git import history, worktree
 from merge_system.git.merge import Stages
-from merge_system.git.objects import Edits, Tree, diff_trees, difference, edited, list_tree, throwaway_commit
+from merge_system.git.objects import Edits, diff_trees, difference, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, encode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Progress, Review, review_plan
@@ -89,7 +91,7 @@ def start(
         gates=runner.has_gates,
         model=runner.may_consult,
     )
-    run = Run(repo, state, plan, sides.fork, plan.survey.fork, runner)
+    run = Run(repo, state, plan, Checkout(sides.fork, plan.survey.fork, {}, dirty), runner)
     review = run.reviewed(reviewer, decisions)
     _require_untouched(dirty, _open_paths(review))
     return run.apply(review, progress, commit=commit)
@@ -142,10 +144,6 @@ def recover_locks(repo: Repo, state: RunState) -> None:
     worktree.require_index_unlocked(repo)
 
 
-def half_written(repo: Repo, state: RunState) -> set[str]:
-    return set(diff_trees(repo, state.written, state.writing).edits) if state.writing else set()
-
-
 def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
     """Keep what the user staged and then changed again in the working file, which a write would drop."""
     staged = worktree.capture(repo, list_tree(repo, state.written), index_only=True)
@@ -155,29 +153,51 @@ def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
 
 
 class Run:
-    """`current` is the tree of the working files as they are now, and `current_id` its id."""
+    """The scanners and gates judge the checkout's tree, without what is left out, and that is what gets committed."""
 
-    def __init__(self, repo: Repo, state: RunState, plan: Plan, current_id: str, current: Tree, runner: Runner) -> None:
+    def __init__(self, repo: Repo, state: RunState, plan: Plan, checkout: Checkout, runner: Runner) -> None:
         self._repo, self._state, self._plan = repo, state, plan
-        self._current_id, self._current = current_id, current
+        self._checkout = checkout
         self._runner = state.limited(runner)
-        self.remarks: tuple[str, ...] = ()
+        self._review_remarks: tuple[str, ...] = ()
 
     @classmethod
     def reopen(cls, repo: Repo, state: RunState, plan: Plan, runner: Runner) -> "Run":
-        """Take up a run, with whatever the user has edited or staged since it last wrote."""
-        written = list_tree(repo, state.written)
+        """Take up a run, with what the user has staged since it last wrote, or edited where it asked."""
+        checkout = read_checkout(repo, state)
         unsure = half_written(repo, state)
-        current_id = worktree.capture(repo, written, state.dirty, unsure)
-        changes = diff_trees(repo, state.written, current_id).edits
-        edits = {path: entry for path, entry in changes.items() if path not in unsure}
+        edits = {path: entry for path, entry in checkout.changes.items() if path not in unsure}
         staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(repo)
         decisions = state.decisions.then(hand_edits(advised(plan, state.counsel), state.decisions, edits, staged))
-        return cls(repo, replace(state, decisions=decisions), plan, current_id, edited(written, changes), runner)
+        return cls(repo, replace(state, decisions=decisions), plan, checkout, runner)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        if not self._checkout.left_out:
+            return self._review_remarks
+        left_out = (
+            f"Left out of the merge, and kept in your working files: unstaged changes to "
+            f"{worktree.name_some(self._checkout.left_out)}. They count only once you `git add` them."
+        )
+        return (*self._review_remarks, left_out)
 
     def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
         reviewer = Reviewer(self._plan, self._state.counsel, self._runner, progress)
-        return self.reviewed(reviewer, reviewer.decide(self._state.decisions, [*self._sheets(sheet), *steps]))
+        steps = [partial(self._take_step, step) for step in (*self._sheets(sheet), *steps)]
+        return self.reviewed(reviewer, reviewer.decide(self._state.decisions, steps))
+
+    def _take_step(self, step: Step, plan: Plan, so_far: Decisions) -> Decisions:
+        """The answer `edited` means the working file, also one that the run did not ask about."""
+        made = step(plan, so_far)
+        taken = {}
+        for path, entry in self._checkout.left_out.items():
+            if path in made.answers and made.answers[path].choice == "edited" and path not in made.edits:
+                taken[path] = entry
+        if not taken:
+            return made
+        self._state = replace(self._state, asked=(*asked_so_far(self._state), *taken))
+        self._checkout = self._checkout.taking(self._repo, taken)
+        return made.then(Decisions(edits=taken))
 
     def scan(self, progress: Progress) -> Review:
         """The run as it stands. No model is asked, and no command is run."""
@@ -194,13 +214,19 @@ class Run:
         review = reviewer.review(decisions)
         # What is displaced is not kept as a decision, so that another answer brings it back.
         review = replace(review, decisions=replace(review.decisions, edits=decisions.edits))
-        self.remarks = tuple(reviewer.remarks)
+        self._review_remarks = tuple(reviewer.remarks)
         if (review.scan.logs or reviewer.remarks) and self._runner.mode != "recall":
-            repo, state = self._repo, self._state
-            now = worktree.capture(repo, self._current, state.dirty, half_written(repo, state))
-            if repo.commit("HEAD") != state.sides.fork or diff_trees(repo, self._current_id, now).edits:
-                raise MergeError("the checkout changed meanwhile. Give the command again; what has run is cached.")
+            self._require_unchanged(review)
         return review
+
+    def _require_unchanged(self, review: Review) -> None:
+        """Work may go on in the files that stay out of the merge."""
+        before, now = self._checkout, read_checkout(self._repo, self._state)
+        newly_edited = now.left_out.keys() - before.left_out.keys()
+        in_the_way = newly_edited.intersection(difference(before.tree, review.result))
+        if self._repo.commit("HEAD") != self._state.sides.fork or now.tree != before.tree or in_the_way:
+            raise MergeError("the checkout changed meanwhile. Give the command again; what has run is cached.")
+        self._checkout = now
 
     def apply(self, review: Review, progress: Progress, *, commit: bool) -> Outcome:
         progress("Updating the working files")
@@ -218,34 +244,41 @@ class Run:
     def _write(self, review: Review) -> tuple[str, ...]:
         repo, state, survey = self._repo, self._state, self._plan.survey
         recover_locks(repo, state)
-        worktree.require_way_clear(repo, self._current, review.result)
-        overwritten = difference(self._current, review.result)
+        current_id, current, _, left_out = self._checkout
+        worktree.require_way_clear(repo, current, review.result)
+        overwritten = difference(current, review.result)
         if clashing := overwritten.keys() & set(state.dirty):
             raise MergeError(f"{worktree.name_some(clashing)} had uncommitted changes before this merge began.")
+        if clashing := overwritten.keys() & left_out.keys():
+            raise MergeError(
+                f"that would overwrite unstaged changes to {worktree.name_some(clashing)}. "
+                "Stage them with `git add`, or take them back."
+            )
         target, saved = survey.write_tree(review.result), list(state.saved)
         # A new run has checked that nothing is staged.
-        if state.written != state.sides.fork and (staged := save_staged(repo, state, self._current_id)):
+        if state.written != state.sides.fork and (staged := save_staged(repo, state, current_id)):
             saved.append(staged)
         plan = advised(self._plan, self._state.counsel)
         if any(self._is_handmade(plan, path) for path in overwritten):
-            saved.append(save_edits(repo, state, self._current_id))
+            saved.append(save_edits(repo, state, current_id))
         opened = _open_paths(review)
-        state = replace(state, written=self._current_id, decisions=review.decisions, counsel=dict(review.plan.counsel))
+        state = replace(state, written=current_id, decisions=review.decisions, counsel=dict(review.plan.counsel))
+        asked = asked_after(state, review, left_out)
         state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
         with writing():
             repo.run("update-ref", RUN_REF, throwaway_commit(repo, target, state.sides.fork))
             repo.run("update-ref", "ORIG_HEAD", state.sides.fork)
-            worktree.switch(repo, self._current_id, target)
+            worktree.switch(repo, current_id, target)
             worktree.mark_unmerged(repo, review.result, opened)
             worktree.begin_merge(repo, None if state.squash else state.sides.upstream, self._message(review))
-            state = record_review(repo, state, review, self._current, (self._current_id, target))
-            state = replace(state, written=target, writing=None, unmerged=tuple(opened), saved=())
+            state = record_review(repo, state, review, current, (current_id, target))
+            state = replace(state, written=target, writing=None, unmerged=tuple(opened), asked=asked, saved=())
             self._state = save_state(repo, state)
         return tuple(f"What you had edited or staged is saved: git show {ref}" for ref in saved)
 
     def _is_handmade(self, plan: Plan, path: str) -> bool:
         """Whether the working file holds something that could not be made again."""
-        entry = self._current.get(path)
+        entry = self._checkout.tree.get(path)
         if entry in (None, plan.survey.fork.get(path), plan.tree.get(path)):
             return False
         return all(edits.get(path) != entry for edits in plan.options(path).values())

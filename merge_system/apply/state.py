@@ -37,6 +37,7 @@ class RunState(Struct, frozen=True):
 
     `writing` is set before each write and cleared after it, so a kill leaves word of what was under way.
     `dirty` names the files that had uncommitted changes before the run, which it never touches.
+    `asked` names the files that a question or finding was about. Only there do unstaged edits go into the merge.
     `saved` has the refs of hand edits that an interrupted command did not get to name.
     `id` and `logged` are for the ledger.
     """
@@ -51,6 +52,7 @@ class RunState(Struct, frozen=True):
     writing: str | None = None
     committing: bool = False
     unmerged: tuple[str, ...] = ()
+    asked: tuple[str, ...] | None = None
     decisions: Decisions = Decisions()
     message: str = ""
     squash: bool = False

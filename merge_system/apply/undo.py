@@ -6,16 +6,17 @@ from typing import Literal
 from msgspec.structs import replace
 
 from merge_system import trailers
+from merge_system.apply.edits import carried, half_written, read_checkout
 from merge_system.apply.journal import note_on, record_abort
 from merge_system.apply.move import Move, make_move, pending_move, require_no_move
 from merge_system.apply.recover import abort_move
-from merge_system.apply.run import half_written, merge_commit_of, open_state, recover_locks, save_staged
-from merge_system.apply.state import clear_state, load_state, save_edits, save_state, writing
+from merge_system.apply.run import merge_commit_of, open_state, recover_locks, save_staged
+from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state, writing
 from merge_system.decide.decisions import Decisions
 from merge_system.errors import MergeError
 from merge_system.git import history, worktree
 from merge_system.git.history import Commit
-from merge_system.git.objects import diff_trees, list_tree, write_tree
+from merge_system.git.objects import Edits, Tree, diff_trees, edited, list_tree, write_tree
 from merge_system.git.repo import Repo
 from merge_system.ledger.entries import Operation
 from merge_system.plan.sides import merged_commits
@@ -25,7 +26,7 @@ Undone = Literal["reset", "reverted", "open"]
 
 
 def abort(repo: Repo) -> list[str]:
-    """Back to the state before the run. Returns the refs that hold the hand edits."""
+    """Back to the state before the run, except for edits that it left out. Returns the refs of saved edits."""
     if move := pending_move(repo):
         return abort_move(repo, move)
     if (state := open_state(repo)) is None:
@@ -36,27 +37,46 @@ def abort(repo: Repo) -> list[str]:
     fork = state.sides.fork
     before, written = list_tree(repo, fork), list_tree(repo, state.written)
     unsure = half_written(repo, state)
-    current_id = worktree.capture(repo, written, state.dirty, unsure)
-    touched = diff_trees(repo, state.written, current_id).edits
+    current_id, _, touched, left_out = read_checkout(repo, state)
+    staying = _staying(repo, state, left_out, written, before)
     saved = list(state.saved)
     if touched or state.decisions.edits:
         saved.append(save_edits(repo, state, current_id))
+    if rewritten := {path: entry for path, entry in left_out.items() if (path, entry) not in staying.items()}:
+        saved.append(save_edits(repo, state, write_tree(repo, current_id, rewritten)))
     if staged := save_staged(repo, state, current_id):
         saved.append(staged)
     # The user's own files stay where they are, even if they were staged along the way.
     by_hand = (touched.keys() - written.keys()) | (state.decisions.edits.keys() - state.decisions.answers.keys())
     own_files = dict.fromkeys(by_hand.difference(before, list_tree(repo, state.sides.upstream), unsure, state.unmerged))
     restored = write_tree(repo, current_id, own_files | {path: before.get(path) for path in state.dirty})
-    worktree.require_way_clear(repo, list_tree(repo, restored), before)
+    files_now, files_after = write_tree(repo, restored, left_out), write_tree(repo, fork, staying)
+    worktree.require_way_clear(repo, list_tree(repo, files_now), edited(before, staying))
+    # For recovery, a file that stays as it is must not count as half written.
+    untouched = {path: before.get(path) for path in left_out if path not in rewritten}
+    restored = write_tree(repo, restored, untouched)
     save_state(repo, replace(state, written=restored, writing=fork, decisions=Decisions(), saved=tuple(saved)))
     with writing():
-        worktree.switch(repo, restored, fork)
+        worktree.switch_around(repo, files_now, files_after, fork)
         worktree.remove_empty_folders(repo, unsure)
         repo.call("update-index", "-q", "--refresh")
         worktree.end_merge(repo)
         record_abort(repo, state, current_id)
         clear_state(repo)
     return saved
+
+
+def _staying(repo: Repo, state: RunState, left_out: Edits, written: Tree, before: Tree) -> Edits:
+    """What the files with unstaged edits hold after an abort: the edits, without the merge's changes."""
+    if not left_out:
+        return {}
+    by_upstream = diff_trees(repo, state.sides.bases[0], state.sides.upstream).edits
+    staying = dict(carried(repo, left_out, written, before))
+    for path, entry in left_out.items():
+        is_only_staged = path in state.decisions.edits and path not in by_upstream
+        if is_only_staged or path in state.dirty:
+            staying[path] = entry
+    return staying
 
 
 def undo(repo: Repo, revision: str | None, reason: str = "") -> tuple[Undone, Commit]:

@@ -22,13 +22,13 @@ _FOLDER = click.argument("sandbox", metavar="DIR", type=PATH)
 
 @command("abort")
 def abort(invocation: Invocation) -> int:
-    """Go back to the state before the run. Hand edits are saved."""
+    """Take back the open run. Hand edits to the merge are saved, and other unstaged edits stay."""
     from merge_system.apply import undo as undoing
     from merge_system.apply.state import exclusive
 
     with exclusive(invocation.repo):
         saved = undoing.abort(invocation.repo)
-    invocation.say(f"Aborted; the checkout is as it was before the merge.{_where(saved)}", stage="aborted", saved=saved)
+    invocation.say(f"Aborted; the merge's changes are taken back.{_where(saved)}", stage="aborted", saved=saved)
     return 0
 
 

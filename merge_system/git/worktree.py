@@ -3,14 +3,15 @@
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unicodedata import normalize
 
 from merge_system.errors import GitError, MergeError
 from merge_system.git.merge import Stages
-from merge_system.git.objects import SUBMODULE, Tree, spare_index, throwaway_commit, update_index
+from merge_system.git.objects import SUBMODULE, Tree, diff_trees, list_tree, spare_index, throwaway_commit, update_index
 from merge_system.git.repo import Repo, decode, join_nul, split_nul
 
 _OPERATIONS = {
@@ -85,35 +86,51 @@ def unmerged_paths(repo: Repo) -> set[str]:
     return {record.partition("\t")[2] for record in split_nul(repo.run("ls-files", "--unmerged", "-z"))}
 
 
-def capture(
-    repo: Repo, expected: Tree, leave_out: Collection[str] = (), also: Collection[str] = (), *, index_only: bool = False
-) -> str:
+def capture(repo: Repo, expected: Tree, *, also: Collection[str] = (), index_only: bool = False) -> str:
     """A tree of the tracked working files as they are, and of `also`. The user's index is only read.
 
-    For `leave_out` and for submodules the index counts, because a merge does not move their checkouts.
+    For submodules the index counts, because a merge does not move their checkouts.
     """
-    with spare_index(repo) as spare:
-        with suppress(FileNotFoundError):
-            # The copy keeps its time, which git compares with that of each file.
-            shutil.copy2(repo.git_dir / "index", spare.env["GIT_INDEX_FILE"])
+    with _copied_index(repo) as spare:
         unmerged = unmerged_paths(spare)
         update_index(spare, {path: expected.get(path) for path in unmerged})
         if index_only:
             return spare.text("write-tree", "--missing-ok")
-        _unhide(spare)
+        for flag, paths in _overlooked(spare).items():
+            _set_flag(spare, f"--no-{flag}", paths)
         changed = split_nul(spare.run("diff-files", "--name-only", "-z", "--ignore-submodules=all"))
-        paths = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
+        wanted = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
         flags = ("-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        spare.run(*flags, stdin=join_nul(sorted(paths.difference(leave_out))))
+        spare.run(*flags, stdin=join_nul(sorted(wanted)))
         return spare.text("write-tree", "--missing-ok")
 
 
-def _unhide(repo: Repo) -> None:
-    """git does not look at files marked assume-unchanged or skip-worktree, yet people keep local edits in them."""
-    marked = [record[2:] for record in split_nul(repo.run("ls-files", "-v", "-z")) if record[0] not in "HM"]
-    if present := [path for path in marked if _is_file(repo.cwd / path)]:
-        for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
-            repo.run("-c", "core.splitIndex=false", "update-index", flag, "-z", "--stdin", stdin=join_nul(present))
+@contextmanager
+def _copied_index(repo: Repo) -> Iterator[Repo]:
+    with spare_index(repo) as spare:
+        with suppress(FileNotFoundError):
+            # The copy keeps its time, which git compares with that of each file.
+            shutil.copy2(repo.git_dir / "index", spare.env["GIT_INDEX_FILE"])
+        yield spare
+
+
+def _overlooked(repo: Repo) -> dict[str, set[str]]:
+    """The working files that git was told not to look at, by flag. People keep local edits in them."""
+    flagged = defaultdict(set)
+    for record in split_nul(repo.run("ls-files", "-v", "-z")):
+        tag, path = record[0], record[2:]
+        if tag in "HM" or not _is_file(repo.cwd / path):
+            continue
+        if tag.islower():
+            flagged["assume-unchanged"].add(path)
+        if tag in "Ss":
+            flagged["skip-worktree"].add(path)
+    return flagged
+
+
+def _set_flag(repo: Repo, option: str, paths: Collection[str]) -> None:
+    if paths:
+        repo.run("-c", "core.splitIndex=false", "update-index", option, "-z", "--stdin", stdin=join_nul(paths))
 
 
 def _is_file(path: Path) -> bool:
@@ -149,8 +166,38 @@ def require_way_clear(repo: Repo, old: Tree, new: Tree) -> None:
 
 def switch(repo: Repo, old: str, new: str) -> None:
     """Make the index `new`, and overwrite just those working files in which `old` and `new` differ."""
-    repo.run("read-tree", "--reset", old)
+    _set_index(repo, old)
+    # Even with --reset, git refuses to overwrite an edited file that is skip-worktree or assume-unchanged.
+    overlooked = _overlooked(repo)
+    changes = diff_trees(repo, old, new).edits if overlooked else {}
+    for flag, paths in overlooked.items():
+        _set_flag(repo, f"--no-{flag}", paths.intersection(changes))
     repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", old, new)
+    for flag, paths in overlooked.items():
+        _set_flag(repo, f"--{flag}", [path for path in paths if changes.get(path)])
+
+
+def switch_around(repo: Repo, old: str, new: str, index: str) -> None:
+    """As `switch`, where `old` and `new` hold unstaged edits. Those never enter the index, which becomes `index`."""
+    if not diff_trees(repo, new, index).edits:
+        switch(repo, old, new)
+        return
+    with _copied_index(repo) as spare:
+        switch(spare, old, new)
+        skipped = [record[2:] for record in split_nul(spare.run("ls-files", "-t", "-z")) if record[0] == "S"]
+    _set_index(repo, index)
+    if skipped:
+        # In a sparse checkout, a file that has come back may be one of those that are left out.
+        _set_flag(repo, "--skip-worktree", list_tree(repo, index).keys() & skipped)
+
+
+def _set_index(repo: Repo, tree: str) -> None:
+    """The working files are neither read nor written, and each keeps its flags."""
+    assumed = _overlooked(repo).get("assume-unchanged", set())
+    repo.run("read-tree", "--reset", "-i", tree)
+    if assumed:
+        # git carries skip-worktree over to a changed entry, but not assume-unchanged.
+        _set_flag(repo, "--assume-unchanged", assumed.intersection(split_nul(repo.run("ls-files", "-z"))))
 
 
 def remove_empty_folders(repo: Repo, paths: Iterable[str]) -> None:

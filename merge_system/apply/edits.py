@@ -1,0 +1,94 @@
+"""Which of the user's edits belong to a run, and keeping the others in the working files."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from merge_system.apply.state import RunState
+from merge_system.apply.transplant import transplanted
+from merge_system.errors import MergeError
+from merge_system.git import worktree
+from merge_system.git.objects import Blobs, Edits, Entry, Tree, diff_trees, edited, list_tree, write_tree
+from merge_system.git.repo import Repo
+from merge_system.pipeline import Review
+
+
+class Checkout(NamedTuple):
+    """`tree` is what a commit would hold now, and `changes` is how that differs from what the run last wrote.
+
+    `left_out` has the working files that differ from `tree`.
+    """
+
+    tree_id: str
+    tree: Tree
+    changes: Edits
+    left_out: Edits
+
+    def taking(self, repo: Repo, edits: Edits) -> "Checkout":
+        """With some of what was left out."""
+        rest = {path: entry for path, entry in self.left_out.items() if path not in edits}
+        tree_id = write_tree(repo, self.tree_id, edits)
+        return Checkout(tree_id, edited(self.tree, edits), {**self.changes, **edits}, rest)
+
+
+def read_checkout(repo: Repo, state: RunState) -> Checkout:
+    """The working file counts where the run asked about it. Elsewhere the index does, as in git."""
+    written = list_tree(repo, state.written)
+    unsure = half_written(repo, state)
+    asked = asked_so_far(state)
+    index_id = worktree.capture(repo, written, index_only=True)
+    staged = diff_trees(repo, state.written, index_id).edits
+    # `git rm --cached` leaves a file that the index no longer names.
+    by_user = {**state.decisions.edits, **staged}
+    untracked = {path for path, entry in by_user.items() if entry is None} - asked
+    files_id = worktree.capture(repo, written, also=unsure | untracked)
+    taken, left_out = {}, {}
+    for path, entry in diff_trees(repo, index_id, files_id).edits.items():
+        if path in asked or path in unsure:
+            taken[path] = entry
+        else:
+            left_out[path] = entry
+    tree_id = write_tree(repo, index_id, taken) if left_out else files_id
+    changes = diff_trees(repo, state.written, tree_id).edits
+    return Checkout(tree_id, edited(written, changes), changes, left_out)
+
+
+def half_written(repo: Repo, state: RunState) -> set[str]:
+    return set(diff_trees(repo, state.written, state.writing).edits) if state.writing else set()
+
+
+def asked_so_far(state: RunState) -> set[str]:
+    if state.asked is None:
+        # An earlier release began this run, and kept no list.
+        return {*state.unmerged, *state.decisions.answers}.difference(state.dirty)
+    return set(state.asked)
+
+
+def asked_after(state: RunState, review: Review, left_out: Collection[str]) -> tuple[str, ...]:
+    """The files asked about, once `review` is shown. An edit that came before the question is no answer to it."""
+    named = set(review.decisions.answers)
+    for path, question in review.questions.items():
+        named.add(path)
+        for edits in question.options.values():
+            named.update(edits)
+    for reported in review.scan.findings:
+        path = reported.finding.path
+        # A warning about a hunk that the user staged must not bring in the rest of that file.
+        if reported.blocks or path not in review.decisions.edits:
+            named.add(path)
+    return tuple(sorted(asked_so_far(state) | named.difference([""], left_out, state.dirty)))
+
+
+def carried(repo: Repo, unstaged: Edits, old: Tree, new: Tree) -> Edits:
+    """Edits to the files of `old`, made to those of `new` instead. A file in which the two overlap is omitted."""
+    blobs = Blobs(repo)
+    result: dict[str, Entry | None] = {}
+    for path, entry in unstaged.items():
+        if old.get(path) == new.get(path):
+            result[path] = entry
+            continue
+        try:
+            result[path] = transplanted(blobs, path, old.get(path), new.get(path), entry)
+        except MergeError:
+            continue
+    blobs.save(result.values())
+    return result
