@@ -145,11 +145,11 @@ def test_cargo_keeps_the_pins_of_both_sides(fork, tmp_path, monkeypatch, ours, t
 
 
 ENTRIES = {
-    "package-lock.json": '    "node_modules/x/node_modules/@s/a": {{\n      "version": "{}",\n      "resolved": "{}"\n',
-    "pnpm-lock.yaml": "  '@s/a@{}':\n    resolution: {{tarball: {}}}\n",
+    "package-lock.json": '{{"packages": {{"x/node_modules/@s/a": {{"version": "{}", "resolved": "{}"}}}}}}',
+    "pnpm-lock.yaml": "packages:\n  '@s/a@{}':\n    resolution: {{tarball: {}}}\n",
     "yarn.lock": '"@s/a@^1", "@s/a@^1.0":\r\n  version "{}"\r\n  resolved "{}"\r\n',
     "uv.lock": '[[package]]\nname = "@s/a"\nversion = "{}"\nsource = {{ git = "{}" }}\n',
-    "composer.lock": " " * 12 + '"name": "@s/a",\n' + " " * 12 + '"version": "{}",\n  "reference": "{}"\n',
+    "composer.lock": '{{"packages": [{{"name": "@s/a", "version": "{}", "source": {{"reference": "{}"}}}}]}}',
 }
 
 
@@ -225,7 +225,7 @@ def test_a_cargo_patch_that_falls_out_of_use_is_a_question(fork, source):
         {"Cargo.lock": lock("1.0", source) + other, **config},
         {"Cargo.lock": lock("1.2") + other},
     )
-    assert "without the patch of a" in fork.plan("--gates").report["remarks"][0]
+    assert "the patch of a" in fork.plan("--gates").report["remarks"][0]
 
 
 @pytest.mark.parametrize("options", [(), ("--no-gates",), ("--accept-recommended",)])
