@@ -43,18 +43,22 @@ def find_shell() -> str:
 
 def run_command(command: str, folder: Path, timeout: float, env: Mapping[str, str], log: IO[bytes]) -> int | None:
     """The exit status, or None after a time-out. `log` is a file: a child that outlives us would hold a pipe open."""
+    shell = find_shell()
+    # The command waits for a line from us. Otherwise Ctrl-C, before the process is watched, would leave it running.
     process = subprocess.Popen(
-        [find_shell(), "-c", command],
+        [shell, "-c", 'read _ && exec "$0" -c "$1" </dev/null', shell, command],
         cwd=folder,
         env=env,
         start_new_session=True,
-        stdin=subprocess.DEVNULL,
+        bufsize=0,
+        stdin=subprocess.PIPE,
         stdout=log,
         stderr=log,
     )
     try:
         with _watched(process.pid):
-            return process.wait(timeout)
+            process.communicate(b"\n", timeout)
+            return process.returncode
     except subprocess.TimeoutExpired:
         return None
     finally:
