@@ -1,6 +1,6 @@
 """One merge, kept open for a series of answers. The page, the terminal's walk and the MCP server work through it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from merge_system.apply.run import Request
 from merge_system.commands import Session
@@ -10,6 +10,25 @@ from merge_system.errors import MergeError
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.scan.host import Reported
+from merge_system.trailers import fingerprint
+
+
+def file_state(plan: Plan, decisions: Decisions, path: str) -> str:
+    """Changes when the file or its answer does."""
+    answer = decisions.answers.get(path)
+    return f"{fingerprint(plan.entry(decisions, path))} {answer.choice if answer else ''}"
+
+
+def as_seen(seen: Mapping[str, str], step: Step) -> Step:
+    """`step`, refused unless each file is still in the `file_state` in which the person was shown it."""
+
+    def checked(plan: Plan, decisions: Decisions) -> Decisions:
+        for path, state in seen.items():
+            if file_state(plan, decisions, path) != state:
+                raise MergeError(f"{path} has changed since you opened it, so nothing was written. Look at it again.")
+        return step(plan, decisions)
+
+    return checked
 
 
 class Desk:

@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from support import Fork, clean, conflicted, lines, resolved
+from support import Executable, Fork, clean, conflicted, lines, resolved
 
 from merge_system.config import CONFIG_PATH
 
@@ -121,11 +121,81 @@ def test_an_answer_keeps_regions_that_were_resolved_by_hand(fork):
     assert fork.run("resume").status == 0
 
 
-def test_an_answer_over_a_hand_edit_saves_it(fork):
+@pytest.mark.parametrize("choice", ["fork", "both", "upstream-file", "delete"])
+@pytest.mark.parametrize("edit", ["whole file", "between the markers"])
+def test_an_answer_that_would_replace_a_hand_edit_is_refused(fork, choice, edit):
     conflicted(fork).run("upstream")
+    mine = "an hour of work\n" if edit == "whole file" else fork.read("app.py").replace("app_6 = 6", "app_6 = 7")
+    fork.write({"app.py": mine})
+    refused = fork.run("answer", "app.py", choice)
+    assert (refused.status, "hand edits in app.py" in refused.err, fork.read("app.py")) == (2, True, mine)
+
+
+def test_reset_saves_a_hand_edit_and_asks_again(fork):
+    conflicted(fork).run("upstream")
+    marked = fork.read("app.py")
     fork.write({"app.py": "an hour of work\n"})
-    [remark] = fork.json("answer", "app.py", "fork").report["remarks"]
+    [remark] = fork.json("answer", "app.py", "reset").report["remarks"]
     assert fork.git("show", f"{remark.split()[-1]}:app.py") == "an hour of work"
+    assert (fork.read("app.py"), fork.json("status").questions) == (marked, {"app.py"})
+
+
+def test_reset_takes_back_every_file_that_the_answer_wrote(fork):
+    fork.build({"a": lines("a")}, {"a": None, "ours": lines("a")}, {"a": None, "theirs": lines("a")})
+    asked, before = fork.json("upstream").questions, fork.contents()
+    fork.run("answer", "ours", "fork")
+    assert fork.json("answer", "ours", "reset").questions == asked
+    assert fork.contents() == before
+
+
+@pytest.mark.parametrize(("name", "newline"), [("main.go", "\n"), ("setup.ini", "\r\n")])
+def test_a_changed_answer_keeps_an_edit_elsewhere_in_the_file(fork, name, newline):
+    def version(value, **more):
+        return lines("a", l6=f"limit = {value}", **more).replace("\n", newline)
+
+    fork.one_file(name, version(0), version(1), version(2)).run("upstream")
+    fork.run("answer", name, "fork")
+    fork.write({name: version(1, l11="mine = 1")})
+    assert fork.run("answer", name, "upstream").status == 0
+    assert fork.read(name) == version(2, l11="mine = 1")
+
+
+def test_choices_go_to_the_right_one_of_two_like_conflicts(fork):
+    fork.one_file("a", *(lines("a", l2=text, l11=text) for text in ("old", "ours", "theirs"))).run("upstream")
+    fork.write({"a": "a_1 = 1\nours theirs\n" + fork.read("a").split(">>>>>>> upstream\n", 1)[1]})
+    fork.run("answer", "a", "fork,upstream")
+    assert fork.read("a") == lines("a", l2="ours theirs", l11="theirs")
+
+
+def test_an_answer_does_not_cover_what_a_hand_resolved_conflict_drops(fork):
+    versions = (lines("a", l1=f"first = {side}()", l12=f"last = {side}()") for side in ("old", "ours", "theirs"))
+    fork.one_file("a.py", *versions).run("upstream")
+    fork.write({"a.py": "first = theirs()\n" + fork.read("a.py").split(">>>>>>> upstream\n", 1)[1]})
+    [veto] = fork.json("answer", "a.py", "upstream").vetoes
+    assert "first = ours()" in veto["message"]
+
+
+def test_edited_is_no_choice_for_a_conflict_that_is_open(fork):
+    fork.one_file("a", lines("a"), lines("a", l1="f1", l12="f2"), lines("a", l1="u1", l12="u2")).run("upstream")
+    assert fork.run("answer", "a", "edited,fork").status == 2
+
+
+def test_neither_a_folders_answer_nor_the_sheets_replaces_a_hand_edit(fork):
+    conflicted(fork).run("upstream")
+    fork.write({"app.py": (mine := fork.read("app.py").replace("'fork'", "'mine'"))})
+    assert "hand edits in app.py" in fork.run("answer", ".", "upstream-file").err
+    fork.sheet.write_text(fork.sheet.read_text().replace("answer:  ", "answer: upstream "))
+    assert "Clear that answer" in fork.run("resume").err
+    assert fork.read("app.py") == mine
+
+
+def test_the_drops_name_a_lost_removal_and_mode_beside_lost_lines(fork):
+    ours = lines("a", l6="ours").replace("a_11 = 11\n", "")
+    fork.one_file("run.sh", lines("a"), Executable(ours), lines("a", l6="theirs")).run("upstream")
+    [question] = yaml.safe_load(fork.sheet.read_text())["questions"]
+    assert question["drops"]["upstream-file"] == (
+        "the fork's 1 line: `ours`, and removal of 1 line: `a_11 = 11`, and change of the file's mode"
+    )
 
 
 def test_git_rm_answers_a_deletion(fork):

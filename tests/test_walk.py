@@ -47,6 +47,33 @@ def test_one_key_each_leads_to_the_commit(fork):
     assert fork.read("two.py") == lines("two", 30, l5="two_5 = 'fork'", l25="two_25 = 'up'")
 
 
+def test_an_edit_made_while_the_question_waits_is_shown_and_kept(fork):
+    conflicted(fork, configured())
+    child = on_terminal(fork, "upstream")
+    child.expect_exact("question here")
+    child.waitnoecho()
+    child.send("y")
+    child.expect_exact("q quit")
+    fork.write({"app.py": "# note\n" + fork.read("app.py")})
+    child.waitnoecho()
+    child.send("f")
+    child.expect_exact("has changed since")
+    child.expect_exact("has hand edits")
+    press(child, ("q quit", "u"), ("Commit the merge?", "n"))
+    assert fork.read("app.py") == "# note\n" + resolved("app_6 = 'upstream'")
+
+
+def test_a_groups_answer_first_shows_what_its_other_files_lose(fork):
+    base = {name: lines(name[0]) for name in ("a.go", "b.rb")}
+    theirs = {name: lines(name[0], l1=f"fix in {name}") for name in base}
+    fork.build(base | configured(), dict.fromkeys(base), theirs)
+    child = on_terminal(fork, "upstream")
+    child.logfile_read = log = io.StringIO()
+    press(child, ("question here", "y"), ("q quit", "\r"), ("for all 2 files?", "\r"), ("q quit", "q"))
+    assert "fix in b.rb" in log.getvalue()
+    assert fork.unmerged == set(base)
+
+
 def test_escapes_stay_text_and_a_failed_editor_or_quitting_leaves_the_run_open(fork, monkeypatch):
     monkeypatch.setenv("VISUAL", "false")
     title = "\x1b]0;title\x07"

@@ -42,13 +42,16 @@ def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_
         read_histories(
             plan.survey, [file.change for file in plan.files.values() if file.ask or file.lane == "auto_risky"]
         )
-        ReviewPage(desk, server, lambda: invocation.stage, can_begin=not (fork or state or session.repo.bare))
+        page = ReviewPage(desk, server, lambda: invocation.stage, can_begin=not (fork or state or session.repo.bare))
         invocation.progress("")
         invocation.is_watched = False
         invocation.say(
             f"Review at {server.url}\nEvery answer is saved as you give it. Ctrl-C ends this.", url=server.url
         )
         server.serve(open_browser=not no_browser)
+        for path in page.unsaved_paths():
+            invocation.announce(f"The unsaved text for {path} is kept, and `merge ui` shows it again.")
+            invocation.progress("")
         return desk.outcome.exit_status if invocation.as_json else invocation.show(desk.outcome, overview=False)
 
 

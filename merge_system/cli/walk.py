@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import click
 from click import style
 
-from merge_system.decide.decisions import answer, combined
+from merge_system.decide.decisions import answer, combined, is_hand_edited, open_conflicts
 from merge_system.decide.drops import commits_behind, describe_drops
+from merge_system.decide.picks import OpenConflicts
 from merge_system.decide.questions import Question, grouped
-from merge_system.desk import Desk
+from merge_system.desk import Desk, as_seen, file_state
 from merge_system.errors import MergeError
 from merge_system.git.objects import show_diff
 from merge_system.plan.sides import SIDES
@@ -84,6 +85,7 @@ def _ask(desk: Desk, group: Sequence[Question], place: str) -> None:
             _act(desk, group, choice)
         except (MergeError, click.ClickException) as error:
             click.echo(style(one_line(str(error)), fg="red"))
+            desk.refresh()
 
 
 def _act(desk: Desk, group: Sequence[Question], choice: str) -> None:
@@ -96,9 +98,14 @@ def _act(desk: Desk, group: Sequence[Question], choice: str) -> None:
         click.edit(filename=str(desk.session.repo.cwd / first.path))
         desk.decide([])
     else:
-        if choice == "one conflict at a time" and first.draft:
-            choice = ",".join(_pick(region, line) for line, region in first.draft.located())
-        desk.decide([lambda plan, so_far: combined(answer(plan, so_far, path, choice) for path in paths)])
+        if choice == "one conflict at a time" and (conflicts := _open_conflicts(desk, first)):
+            choice = conflicts.choice([_pick(region, line) for line, region in conflicts.draft.located()])
+        elif not _accepts_other_drops(desk, group, choice):
+            return
+        seen = {path: file_state(desk.review.plan, desk.review.decisions, path) for path in paths}
+        desk.decide(
+            [as_seen(seen, lambda plan, so_far: combined(answer(plan, so_far, path, choice) for path in paths))]
+        )
     desk.session.progress("")
     new = [veto for veto in desk.review.scan.vetoes if veto.id not in before]
     for label, colour, items in (("drops", "yellow", desk.dropped_in(paths)), ("veto", "red", new)):
@@ -106,6 +113,27 @@ def _act(desk: Desk, group: Sequence[Question], choice: str) -> None:
             click.echo(f"  {style(label, fg=colour)} {one_line(f'{item.finding.path}: {item.finding.message}')}")
         if len(items) > _ITEMS:
             click.echo(f"  {style(label, fg=colour)} … and {len(items) - _ITEMS:,} more")
+
+
+def _open_conflicts(desk: Desk, question: Question) -> OpenConflicts | None:
+    plan = desk.review.plan
+    return open_conflicts(plan, desk.review.decisions, plan.survey.blobs, question.path)
+
+
+def _accepts_other_drops(desk: Desk, group: Sequence[Question], choice: str) -> bool:
+    """The question showed what the answer drops in a group's first file. The others may lose something else."""
+    blobs = desk.review.plan.survey.blobs
+    shown = describe_drops(blobs, group[0], choice)
+    others = []
+    for question in group[1:]:
+        drops = describe_drops(blobs, question, choice)
+        if drops not in (shown, "nothing"):
+            others.append(one_line(f"  {question.path}: drops {drops}"))
+    if not others:
+        return True
+    click.echo("\n".join(others))
+    keys = {"y": "yes", "Y": "yes", "\r": "no", "n": "no", "N": "no"}
+    return _key(f"Answer {choice} for all {count(len(group), 'file')}? [y/N]", keys) == "yes"
 
 
 def _pick(region: Region, line: int) -> str:
@@ -151,7 +179,11 @@ def _describe(
             f"  {side:>8} wants, says the model: {one_line(text)}"
             for side, text in zip(SIDES, advice.intents, strict=True)
         )
-    located = list(first.draft.located()) if first.draft else []
+    for question in group:
+        if is_hand_edited(desk.review.plan, desk.review.decisions, survey.blobs, question.path):
+            yield style(f"  {one_line(question.path)} has hand edits, which no answer replaces", fg="yellow")
+    conflicts = _open_conflicts(desk, first)
+    located = list(conflicts.draft.located()) if conflicts else []
     for line, region in located[:_REGIONS]:
         yield from _region(region, line, _LINES)
     if len(located) > _REGIONS:

@@ -3,32 +3,45 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
 
 from merge_system.config import Config, standing_rule
 from merge_system.decide.advice import Counsel
-from merge_system.decide.picks import picked
+from merge_system.decide.picks import BY_HAND, OpenConflicts, find_conflicts, picked, words_of
 from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.decide.route import RoutedFile
 from merge_system.errors import MergeError
-from merge_system.git.objects import Edits, Entry, Tree, edited
+from merge_system.git.objects import Blobs, Edits, Entry, Tree, edited
 from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
 from merge_system.scan.host import Scan
-from merge_system.text.draft import new_marker_line
+from merge_system.text.diff import is_binary
+from merge_system.text.draft import merge_lines, new_marker_line
 from merge_system.trailers import Answer, Source, Waiver, fingerprint
+
+
+class WouldReplaceEdits(MergeError):
+    """An answer cannot be given without losing what a person has written in a file."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"this answer would replace the hand edits in {path}. Finish the file by hand, or first give it the "
+            "answer `reset`, which starts it again and saves a copy of the edits."
+        )
+        self.path = path
 
 
 class Decisions(Struct, frozen=True):
     """`edits` holds what answers and hand edits have put in place of the plan's files.
 
-    `problems` says, by path, why a configured command gave no answer.
+    `problems` says, by path, why a configured command gave no answer. `withdrawn` is for steps: it names
+    the paths whose earlier answers and edits go.
     """
 
     answers: dict[str, Answer] = {}
     waivers: dict[str, Waiver] = {}
     edits: dict[str, Entry | None] = {}
     problems: dict[str, str] = {}
+    withdrawn: tuple[str, ...] = ()
 
     def then(self, later: "Decisions") -> "Decisions":
         return combined((self, later))
@@ -77,6 +90,12 @@ class Plan(Struct, frozen=True):
     def result(self, decisions: Decisions) -> Tree:
         return edited(self.tree, self.standing.edits | decisions.edits)
 
+    def entry(self, decisions: Decisions, path: str) -> Entry | None:
+        """One file of `result`."""
+        if path in decisions.edits:
+            return decisions.edits[path]
+        return self.standing.edits.get(path, self.tree.get(path))
+
 
 def chosen(choice: str, edits: Edits, reason: str = "", source: Source = "person") -> Decisions:
     answers = {path: Answer(choice, fingerprint(entry), reason, source) for path, entry in edits.items()}
@@ -86,8 +105,14 @@ def chosen(choice: str, edits: Edits, reason: str = "", source: Source = "person
 def combined(parts: Iterable[Decisions]) -> Decisions:
     result = Decisions()
     for part in parts:
-        for own, more in zip(astuple(result), astuple(part), strict=True):
-            own.update(more)
+        for path in part.withdrawn:
+            result.answers.pop(path, None)
+            result.edits.pop(path, None)
+            result.problems.pop(path, None)
+        result.answers.update(part.answers)
+        result.waivers.update(part.waivers)
+        result.edits.update(part.edits)
+        result.problems.update(part.problems)
     return result
 
 
@@ -107,48 +132,144 @@ def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions:
     return combined(parts)
 
 
-def has_markers(plan: Plan, path: str, entry: Entry | None) -> bool:
-    read = plan.survey.blobs.read
+def has_markers(plan: Plan, path: str, entry: Entry | None, blobs: Blobs | None = None) -> bool:
+    read = (blobs or plan.survey.blobs).read
     parents = (read(version) or b"" for version in plan.files[path].change.versions[1:])
     return new_marker_line(read(entry) or b"", parents) is not None
 
 
-def answer(plan: Plan, decisions: Decisions, path: str, choice: str, reason: str = "") -> Decisions:
-    """What answering one question adds to `decisions`."""
+def is_hand_edited(plan: Plan, decisions: Decisions, blobs: Blobs, path: str) -> bool:
+    """Whether the file holds something that neither the plan nor an answer could make again."""
+    current = decisions.edits.get(path)
+    if current is None or current in (plan.tree.get(path), plan.standing.edits.get(path)):
+        return False
+    if any(edits.get(path) == current for edits in plan.options(path).values()):
+        return False
+    if earlier := decisions.answers.get(path):
+        return fingerprint(current) not in (earlier.result, earlier.wrote)
+    # A lock command's doubtful result leaves the question open. A person's finished edit would have answered it.
+    return path not in decisions.problems or has_markers(plan, path, current, blobs)
+
+
+def open_conflicts(plan: Plan, decisions: Decisions, blobs: Blobs, path: str) -> OpenConflicts | None:
+    """The conflicts to choose in: those that hand edits have left, or else all of the question's."""
     question = plan.questions.get(path)
-    options = plan.options(path)
-    current = decisions.edits.get(path, plan.tree.get(path))
+    if question is None or question.draft is None:
+        return None
+    if is_hand_edited(plan, decisions, blobs, path):
+        left = find_conflicts(question.draft, blobs.read(decisions.edits[path]) or b"")
+        if left.numbers:
+            return left
+    total = len(question.draft.regions)
+    return OpenConflicts(question.draft, range(total), total)
+
+
+def with_hand_edits(plan: Plan, decisions: Decisions, blobs: Blobs, path: str, new: Entry | None) -> Entry | None:
+    """`new`, with the changes that a person has made to the file since merge last wrote it."""
+    current = plan.entry(decisions, path)
+    if current == new or not is_hand_edited(plan, decisions, blobs, path):
+        return new
+    start = plan.entry(Decisions(), path)
+    if (earlier := decisions.answers.get(path)) and (given := plan.edits_for(path, earlier.choice)):
+        start = given.get(path)
+    if start == new:
+        return current
+    if start is None or current is None or new is None:
+        raise WouldReplaceEdits(path)
+    texts = []
+    for entry in (start, current, new):
+        text = blobs.read(entry)
+        if text is None or is_binary(text) or not entry.is_file:
+            raise WouldReplaceEdits(path)
+        texts.append(text)
+    merged = merge_lines(*texts)
+    if merged.regions:
+        raise WouldReplaceEdits(path)
+    mode = new.mode if current.mode == start.mode else current.mode
+    return plan.survey.blobs.add(merged.render(), mode)
+
+
+def answer(
+    plan: Plan, decisions: Decisions, path: str, choice: str, reason: str = "", blobs: Blobs | None = None
+) -> Decisions:
+    """What answering one question adds to `decisions`. Hand edits stay, or the answer is refused.
+
+    Another thread reads through `blobs` of its own.
+    """
+    blobs = blobs or plan.survey.blobs
     if choice == "edited":
-        if has_markers(plan, path, current):
+        if has_markers(plan, path, plan.entry(decisions, path), blobs):
             raise MergeError(f"{path} still has conflict markers. Finish editing it, or choose a side.")
         return Decisions({path: Answer(choice, reason=reason)})
-    if (edits := plan.edits_for(path, choice)) is None:
-        allowed = ", ".join((*(question.offered if question else options), "edited"))
-        regions = len(question.draft.regions) if question and question.draft else 0
-        each = f"; or {regions} of fork, upstream and both, with commas between" * (regions > 1)
-        raise MergeError(f"'{choice}' is no answer for {path}. Choose from: {allowed}{each}.")
-    made = chosen(choice, edits, reason)
-    if question and question.draft and choice in ("fork", "upstream") and path in decisions.edits:
-        # Regions that were already resolved by hand stay as they are.
-        content = plan.survey.blobs.read(current) or b""
-        if has_markers(plan, path, current) and made.edits.get(path):
-            for region in question.draft.regions:
-                content = content.replace(region.marked(), getattr(region, choice))
-            return replace(made, edits=made.edits | {path: store(plan.survey.blobs, question.file.change, content)})
-    return made
+    edits = _edits_of(plan, path, choice)
+    if made := _answer_open_conflicts(plan, decisions, blobs, path, choice, reason):
+        return made
+    if BY_HAND in choice.split(","):
+        raise MergeError(f"{path} has no conflict that was resolved by hand beside one that is open.")
+    kept = {name: with_hand_edits(plan, decisions, blobs, name, entry) for name, entry in edits.items()}
+    return Decisions(chosen(choice, edits, reason).answers, edits=kept)
 
 
-def accept_recommended(plan: Plan, decisions: Decisions) -> Decisions:
+def _edits_of(plan: Plan, path: str, choice: str) -> Edits:
+    if (edits := plan.edits_for(path, choice)) is not None:
+        return edits
+    question = plan.questions.get(path)
+    allowed = ", ".join((*(question.offered if question else plan.options(path)), "edited", "reset"))
+    if question and question.draft and len(question.draft.regions) > 1:
+        allowed += f"; or {len(question.draft.regions)} of fork, upstream and both, with commas between"
+    raise MergeError(f"'{choice}' is no answer for {path}. Choose from: {allowed}.")
+
+
+def _answer_open_conflicts(
+    plan: Plan, decisions: Decisions, blobs: Blobs, path: str, choice: str, reason: str
+) -> Decisions | None:
+    """In a file that a person has begun to edit, a choice of sides settles only the conflicts that are left."""
+    left = open_conflicts(plan, decisions, blobs, path)
+    draft = plan.questions[path].draft if left else None
+    current, edits = plan.entry(decisions, path), _edits_of(plan, path, choice)
+    if left is None or draft is None or current is None or left.draft is draft:
+        return None
+    # A whole file, a model's proposal or a move is more than a choice in each conflict.
+    if edits.keys() != {path} or blobs.read(edits[path]) != picked(draft, choice):
+        return None
+    all_words = words_of(draft, choice)
+    words = [all_words[number] for number in left.numbers]
+    if BY_HAND in words:
+        raise MergeError(f"{path} still has conflict markers where the answer says `edited`.")
+    entry = plan.survey.blobs.add(picked(left.draft, ",".join(words)) or b"", current.mode)
+    if has_markers(plan, path, entry, blobs):
+        # The person has typed between the markers of a conflict.
+        raise WouldReplaceEdits(path)
+    if len(words) < left.total:
+        choice = left.choice(words)
+    return Decisions(chosen(choice, _edits_of(plan, path, choice), reason).answers, edits={path: entry})
+
+
+def reset(plan: Plan, decisions: Decisions, paths: Iterable[str]) -> Decisions:
+    """Take back the answers and hand edits of `paths`, and what those answers wrote to other files."""
+    withdrawn = []
+    for path in paths:
+        withdrawn.append(path)
+        earlier = decisions.answers.get(path)
+        given = plan.edits_for(path, earlier.choice) if earlier else None
+        for other, entry in (given or {}).items():
+            if plan.entry(decisions, other) == entry:
+                withdrawn.append(other)
+    return Decisions(withdrawn=tuple(withdrawn))
+
+
+def accept_recommended(plan: Plan, decisions: Decisions, only: Collection[str] | None = None) -> Decisions:
     """Files that a person has begun to edit are left to that person."""
-    return combined(
-        chosen(
-            question.recommended,
-            question.options[question.recommended],
-            "as recommended" + f" by {question.by_model}" * bool(question.by_model),
-        )
-        for path, question in plan.open_questions(decisions).items()
-        if question.recommended and path not in decisions.edits
-    )
+    parts = []
+    for path, question in plan.open_questions(decisions).items():
+        if not question.recommended or path in decisions.edits or (only is not None and path not in only):
+            continue
+        edits = question.options[question.recommended]
+        if any(is_hand_edited(plan, decisions, plan.survey.blobs, name) for name in edits):
+            continue
+        reason = f"as recommended by {question.by_model}" if question.by_model else "as recommended"
+        parts.append(chosen(question.recommended, edits, reason))
+    return combined(parts)
 
 
 def hand_edits(plan: Plan, decisions: Decisions, edits: Edits, staged: Iterable[str]) -> Decisions:

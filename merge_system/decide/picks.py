@@ -1,13 +1,20 @@
 """Answers that choose for each conflict in a file, written as `fork,upstream,both`."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
-from merge_system.text.draft import Draft, Region
+from merge_system.text.diff import matches, split_lines
+from merge_system.text.draft import Chunk, Draft, Region
+
+BY_HAND = "edited"
 
 
 def _joined(first: bytes, second: bytes) -> bytes:
+    if not first or not second or first.endswith(b"\n"):
+        return first + second
     newline = b"\r\n" if b"\r\n" in first + second else b"\n"
-    return first + newline * bool(first and second and not first.endswith(b"\n")) + second
+    return first + newline + second
 
 
 PICKS: Mapping[str, Callable[[Region], bytes | None]] = {
@@ -19,14 +26,67 @@ PICKS: Mapping[str, Callable[[Region], bytes | None]] = {
 }
 
 
+def words_of(draft: Draft, choice: str) -> list[str]:
+    """A single word holds for every conflict."""
+    words = choice.split(",")
+    return words * len(draft.regions) if len(words) == 1 else words
+
+
 def picked(draft: Draft, choice: str, *, may_stay_open: bool = False) -> bytes | None:
-    """One word holds for every conflict. None where `choice` does not fit. An empty word leaves its conflict open."""
-    words, regions = choice.split(","), draft.regions
-    words *= len(regions) if len(words) == 1 else 1
-    if len(words) != len(regions):
+    """None where `choice` does not fit. An empty word leaves its conflict open."""
+    words = words_of(draft, choice)
+    if len(words) != len(draft.regions) or choice == BY_HAND:
         return None
-    texts = [
-        PICKS[word](region) if word in PICKS else region.marked() if may_stay_open and not word else None
-        for word, region in zip(words, regions, strict=True)
-    ]
-    return None if None in texts else draft.filled(text or b"" for text in texts)
+    texts = []
+    for word, region in zip(words, draft.regions, strict=True):
+        text = None
+        if word in PICKS:
+            text = PICKS[word](region)
+        elif word == BY_HAND:
+            # An answer covers what this text drops, and must not cover what a hand edit drops.
+            text = PICKS["both"](region)
+        elif may_stay_open and not word:
+            text = region.marked()
+        if text is None:
+            return None
+        texts.append(text)
+    return draft.filled(texts)
+
+
+class OpenConflicts(NamedTuple):
+    """A file with its untouched conflicts. `numbers` says which of the question's `total` they are."""
+
+    draft: Draft
+    numbers: Sequence[int]
+    total: int
+
+    def choice(self, words: Sequence[str]) -> str:
+        """The answer for the whole question, from one word for each of these conflicts."""
+        given = dict(zip(self.numbers, words, strict=True))
+        return ",".join(given.get(number, BY_HAND) for number in range(self.total))
+
+
+def find_conflicts(draft: Draft, content: bytes) -> OpenConflicts:
+    """Which of `draft`'s conflicts still stand in `content`, exactly as they were written."""
+    blocks = [region.marked() for region in draft.regions]
+    before, after = _lines_and_blocks(draft.render(), blocks), _lines_and_blocks(content, blocks)
+    # Two conflicts may have the same text, so the lines around them tell which one is left.
+    moved_to = matches(before, after)
+    known = set(blocks)
+    places = [place for place, item in enumerate(before) if item in known]
+    chunks: list[Chunk] = list(after)
+    numbers = []
+    for number, (place, region) in enumerate(zip(places, draft.regions, strict=False)):
+        if place in moved_to:
+            chunks[moved_to[place]] = region
+            numbers.append(number)
+    return OpenConflicts(Draft(tuple(chunks)), numbers, len(blocks))
+
+
+def _lines_and_blocks(content: bytes, blocks: Sequence[bytes]) -> list[bytes]:
+    """The lines of `content`, with each of `blocks` as one item."""
+    items = []
+    for index, part in enumerate(re.split(b"(%b)" % b"|".join(map(re.escape, blocks)), content)):
+        is_block = index % 2 == 1
+        items += [part] if is_block else split_lines(part)
+    return items

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from merge_system.decide.decisions import Decisions, Plan, answer, combined
+from merge_system.decide.decisions import Decisions, Plan, WouldReplaceEdits, answer, combined
 from merge_system.decide.questions import Question
 from merge_system.decide.steps import Step
 from merge_system.errors import InvalidDocument, MergeError
@@ -112,7 +112,13 @@ def read_sheet(path: Path) -> Step:
                     f"the proposal for '{shown}' is no longer the one that {path} shows, as when a model is switched "
                     "on or off. Answer it in this merge's own sheet."
                 )
-            parts.append(answer(plan, decisions, paths[shown], choice, reason))
+            try:
+                parts.append(answer(plan, decisions, paths[shown], choice, reason))
+            except WouldReplaceEdits as error:
+                raise MergeError(
+                    f"the answer `{choice}` for '{shown}' in {path} would replace the hand edits in {error.path}. "
+                    "Clear that answer. To give up the edits, then answer the file with `reset`."
+                ) from error
         return combined(parts)
 
     return apply

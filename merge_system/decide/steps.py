@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits
+from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits, reset
 from merge_system.decide.locks import with_locks
 from merge_system.errors import MergeError
 from merge_system.scan.host import Scan
@@ -34,6 +34,10 @@ def answering(names: list[str], choice: str, reason: str) -> Step:
             # Earlier answers in a folder or group are replaced only where nothing in it is open.
             paths = [path for path in named if path in still_open] or named * (name != ".")
             paths = [name] if name in plan.files else paths
+            if choice == "reset" and name not in plan.files and len(named) > 1:
+                raise MergeError(f"`reset` takes one file, and '{name}' names {len(named):,}.")
+            if choice == "reset" and paths:
+                return reset(plan, decisions, paths)
             if paths:
                 return combined(answer(plan, decisions, path, choice, reason) for path in paths)
         raise MergeError(f"no question is open about '{names[-1]}'. `merge status` lists them.")

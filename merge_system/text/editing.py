@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from merge_system.errors import MergeError
 from merge_system.text.diff import hunks, split_lines
 from merge_system.text.display import block
+from merge_system.text.draft import merge_lines
 
 
 def shown_lines(content: bytes) -> list[str]:
@@ -17,6 +18,16 @@ def editable(content: bytes) -> str:
     return "\n".join(shown_lines(content)) + "\n" * content.endswith(b"\n")
 
 
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="replace").encode() == content
+
+
+def combine(start: str, typed: str, on_disk: str) -> str:
+    """Both sets of changes to `start`, between conflict markers where they meet."""
+    merged = merge_lines(*(text.encode(errors="replace") for text in (start, typed, on_disk)))
+    return merged.render(lambda region: region.marked(names=(b"typed here", b"on disk"))).decode()
+
+
 def with_edits(content: bytes, text: str) -> bytes:
     """`content`, changed as `text` changes `editable(content)`. Every other line keeps its bytes."""
     body = content.removeprefix(BOM_UTF8)
@@ -25,6 +36,8 @@ def with_edits(content: bytes, text: str) -> bytes:
     newline = b"\r\n" if body.count(b"\r\n") * 2 > body.count(b"\n") else b"\n"
     if text == editable(content):
         return content
+    if not _is_utf8(body) and not all(line.isascii() for line in set(after) - set(before)):
+        raise MergeError("this file is not in UTF-8, so only ASCII can be typed here. Change it in your editor.")
     lines = [line if line.endswith(b"\n") else line + newline for line in lines]
     own_bytes = dict(zip(before, lines, strict=True))
     for hunk in reversed(hunks(before, after)):

@@ -2,17 +2,18 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from merge_system.decide.decisions import Decisions, Plan, accept_recommended, answer, combined
+from merge_system.decide.decisions import Decisions, Plan, accept_recommended, answer, combined, reset
 from merge_system.decide.steps import Step, editing
-from merge_system.desk import Desk
-from merge_system.errors import MergeError
-from merge_system.text.editing import editable, with_edits
-from merge_system.trailers import fingerprint
+from merge_system.desk import Desk, as_seen, file_state
+from merge_system.text.editing import combine, editable, with_edits
 from merge_system.web import views
 from merge_system.web.server import LocalServer, NoBody
+from merge_system.web.unsaved import Unsaved, UnsavedTexts
 
 
 class _File(Struct):
@@ -21,19 +22,30 @@ class _File(Struct):
     opened: frozenset[int] = frozenset()
 
 
+class _Keep(Struct):
+    """Without `unsaved`, the text `replaces` is only discarded."""
+
+    replaces: str
+    unsaved: Unsaved | None = None
+
+
 class _Answer(Struct, tag="answer"):
-    paths: list[str]
+    """In every action, `seen` has the files that it is for, each with the state in which the page showed it."""
+
+    seen: dict[str, str]
     choice: str
     reason: str = ""
 
 
 class _Edit(Struct, tag="edit"):
-    """`text` was made from what `show` gives, while the file had the fingerprint `seen`."""
+    """`id` is the one under which the text is kept while it is unsaved."""
 
-    path: str
-    show: str
-    seen: str
-    text: str
+    unsaved: Unsaved
+    id: str = ""
+
+
+class _Reset(Struct, tag="reset"):
+    seen: dict[str, str]
 
 
 class _Waive(Struct, tag="waive"):
@@ -42,10 +54,10 @@ class _Waive(Struct, tag="waive"):
 
 
 class _Accept(Struct, tag="accept"):
-    pass
+    seen: dict[str, str]
 
 
-_Action = _Answer | _Edit | _Waive | _Accept
+_Action = _Answer | _Edit | _Reset | _Waive | _Accept
 
 
 class ReviewPage:
@@ -54,19 +66,31 @@ class ReviewPage:
         # Files are read with a cache of their own, so that looking never waits for a scan.
         self._reading = threading.Lock()
         self._blobs = desk.review.plan.survey.blobs.reader()
+        self._unsaved = UnsavedTexts(desk.session.repo, desk.review.plan.survey.sides)
         server.reads("files", NoBody, lambda _: views.files_view(desk.review))
         server.reads("state", NoBody, lambda _: self._state())
         server.reads("progress", NoBody, lambda _: progress())
         server.reads("file", _File, self._file)
         server.reads("text", _File, self._text)
+        server.reads("drops", list[str], self._drops)
+        server.reads("combine", Unsaved, self._combine)
+        server.reads("keep", _Keep, lambda asked: self._unsaved.replace(asked.replaces, asked.unsaved))
+        server.reads("unsaved", NoBody, lambda _: self._unsaved.read())
         server.writes("refresh", NoBody, lambda _: self._after(desk.refresh))
         if can_begin:
             server.writes("begin", NoBody, lambda _: self._after(lambda: desk.begin(desk.outcome.ref)))
-        server.writes("finish", NoBody, lambda _: self._after(desk.finish))
+        server.writes("finish", NoBody, lambda _: self._after(self._finish))
         server.writes("act", list[_Action], self._act)
+
+    def unsaved_paths(self) -> list[str]:
+        return self._unsaved.paths()
 
     def _state(self) -> views.Data:
         return views.state_view(self._desk.outcome) | {"canBegin": self._can_begin}
+
+    def _finish(self) -> None:
+        self._unsaved.require_none()
+        self._desk.finish()
 
     def _after(self, action: Callable[[], None]) -> views.Data:
         survey = self._desk.review.plan.survey
@@ -77,36 +101,55 @@ class ReviewPage:
         return self._state()
 
     def _act(self, actions: list[_Action]) -> views.Data:
-        return self._after(lambda: self._desk.decide([self._step(action) for action in actions]))
+        state = self._after(lambda: self._desk.decide([self._step(action) for action in actions]))
+        for action in actions:
+            if isinstance(action, _Edit):
+                self._unsaved.replace(action.id, None)
+        return state
 
     def _file(self, asked: _File) -> views.Data:
         with self._reading:
             return views.file_view(self._desk.review, self._blobs, asked.path, asked.show, asked.opened)
 
-    def _text(self, asked: _File) -> str:
+    def _drops(self, paths: list[str]) -> list[views.Data]:
         with self._reading:
-            return editable(views.content_for(self._desk.review, self._blobs, asked.path, asked.show or ""))
+            return views.drops_view(self._desk.review, self._blobs, paths)
+
+    def _text(self, asked: _File) -> Unsaved:
+        """What the editor starts with."""
+        review, path, show = self._desk.review, asked.path, asked.show or ""
+        with self._reading:
+            on_disk = views.content_for(review.plan, review.decisions, self._blobs, path, "")
+            shown = views.content_for(review.plan, review.decisions, self._blobs, path, show)
+        return Unsaved(path, show, file_state(review.plan, review.decisions, path), editable(on_disk), editable(shown))
+
+    def _combine(self, typed: Unsaved) -> Unsaved:
+        """Text that was typed while the file changed, as an edit of the file as it is now."""
+        now = self._text(_File(typed.path))
+        return replace(now, text=combine(typed.on_disk, typed.text, now.on_disk))
 
     def _step(self, action: _Action) -> Step:
-        match action:
-            case _Answer(paths, choice, reason):
-                return lambda plan, so_far: combined(answer(plan, so_far, path, choice, reason) for path in paths)
-            case _Waive(ids, reason):
-                return self._desk.session.waiving([[identifier] for identifier in ids], reason)
-            case _Edit():
-                return self._edit(action)
-        return accept_recommended
+        if isinstance(action, _Waive):
+            return self._desk.session.waiving([[identifier] for identifier in action.ids], action.reason)
+        if isinstance(action, _Edit):
+            return as_seen({action.unsaved.path: action.unsaved.seen}, partial(_save, action.unsaved))
+        self._unsaved.require_none(action.seen)
+        return as_seen(action.seen, partial(_decide, action))
 
-    def _edit(self, edit: _Edit) -> Step:
-        review = self._desk.review
-        content = with_edits(views.content_for(review, review.plan.survey.blobs, edit.path, edit.show), edit.text)
 
-        def step(plan: Plan, so_far: Decisions) -> Decisions:
-            if {fingerprint(tree.get(edit.path)) for tree in (review.result, plan.result(so_far))} != {edit.seen}:
-                raise MergeError(f"{edit.path} has changed since you opened it. Copy your text, and open it again.")
-            # The person saw what the choice drops, as with any answer. Their own edits cover nothing.
-            is_answer = edit.show and plan.edits_for(edit.path, edit.show) is not None
-            chosen = answer(plan, so_far, edit.path, edit.show) if is_answer else Decisions()
-            return chosen.then(editing(edit.path, content)(plan, so_far.then(chosen)))
+def _decide(action: _Answer | _Reset | _Accept, plan: Plan, so_far: Decisions) -> Decisions:
+    if isinstance(action, _Answer):
+        return combined(answer(plan, so_far, path, action.choice, action.reason) for path in action.seen)
+    if isinstance(action, _Reset):
+        return reset(plan, so_far, action.seen)
+    return accept_recommended(plan, so_far, only=action.seen)
 
-        return step
+
+def _save(edit: Unsaved, plan: Plan, so_far: Decisions) -> Decisions:
+    start = views.content_for(plan, so_far, plan.survey.blobs, edit.path, edit.show)
+    content = with_edits(start, edit.text)
+    # The person saw what the choice drops, as with any answer. Their own edits cover nothing.
+    chosen = Decisions()
+    if edit.show and plan.edits_for(edit.path, edit.show) is not None:
+        chosen = answer(plan, so_far, edit.path, edit.show)
+    return chosen.then(editing(edit.path, content)(plan, so_far.then(chosen)))

@@ -1,12 +1,22 @@
 """What the review page is shown: the state of the merge, and one file."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import asdict
 
-from merge_system.decide.drops import commits_behind, describe_drops
+from merge_system.decide.decisions import (
+    Decisions,
+    Plan,
+    WouldReplaceEdits,
+    answer,
+    is_hand_edited,
+    open_conflicts,
+    with_hand_edits,
+)
+from merge_system.decide.drops import commits_behind, describe_drops, describe_losses
 from merge_system.decide.picks import PICKS, picked
-from merge_system.decide.questions import grouped
+from merge_system.decide.questions import grouped, store
+from merge_system.desk import file_state
 from merge_system.errors import MergeError
 from merge_system.git.objects import Blobs, Entry
 from merge_system.outcome import Outcome
@@ -17,7 +27,6 @@ from merge_system.text.diff import is_binary
 from merge_system.text.display import block, one_line
 from merge_system.text.draft import Draft
 from merge_system.text.editing import shown_lines
-from merge_system.trailers import fingerprint
 from merge_system.web.columns import Columns
 from merge_system.web.highlight import Code
 
@@ -82,73 +91,117 @@ def state_view(outcome: Outcome) -> Data:
 
 def _version(review: Review) -> int:
     """Changes with whatever the page must draw again. Small enough for JavaScript to hold exactly."""
-    parts = (review.result.items(), review.questions, (veto.id for veto in review.scan.vetoes))
+    parts = (review.result.items(), review.questions, review.answers.items(), (veto.id for veto in review.scan.vetoes))
     return hash(tuple(map(frozenset, parts))) % 2**40
 
 
-def _entry_for(review: Review, path: str, choice: str) -> Entry | None:
+def _entry_for(review: Review, blobs: Blobs, path: str, choice: str) -> Entry | None:
     """The file as `choice` would make it; without one, as it is."""
     if not choice:
         return review.result.get(path)
-    if (edits := review.plan.edits_for(path, choice)) is None:
-        raise MergeError(f"'{choice}' is no answer for {path}.")
-    return edits.get(path)
+    return answer(review.plan, review.decisions, path, choice, blobs=blobs).edits.get(path)
 
 
-def content_for(review: Review, blobs: Blobs, path: str, choice: str) -> bytes:
-    """As `_entry_for`, but a choice for each conflict may leave some open."""
-    question = review.plan.questions.get(path)
-    if question and question.draft and "," in choice:
-        content = picked(question.draft, choice, may_stay_open=True)
+def content_for(plan: Plan, decisions: Decisions, blobs: Blobs, path: str, choice: str) -> bytes:
+    """The text that an edit starts from. A choice for each conflict may leave some open."""
+    conflicts = open_conflicts(plan, decisions, blobs, path)
+    words = choice.split(",")
+    if not choice:
+        content = blobs.read(plan.entry(decisions, path))
+    elif conflicts is None or all(words) or len(words) != conflicts.total:
+        content = blobs.read(answer(plan, decisions, path, choice, blobs=blobs).edits.get(path))
     else:
-        content = blobs.read(_entry_for(review, path, choice))
+        own = ",".join(words[number] for number in conflicts.numbers)
+        content = picked(conflicts.draft, own, may_stay_open=True)
+        # The question's own draft knows nothing of what was edited after an earlier answer.
+        if content is not None and conflicts.draft is plan.questions[path].draft:
+            entry = store(plan.survey.blobs, plan.files[path].change, content)
+            content = blobs.read(with_hand_edits(plan, decisions, blobs, path, entry))
     if content is None or is_binary(content):
         raise MergeError(f"{path} cannot be edited as text.")
     return content
+
+
+def _options(review: Review, blobs: Blobs, path: str) -> list[Data]:
+    """Each answer that is offered, what it drops, and whether hand edits stand in its way."""
+    plan = review.plan
+    question = plan.questions.get(path)
+    options: list[Data] = []
+    for choice in question.offered if question else plan.options(path):
+        if question:
+            drops = describe_drops(blobs, question, choice)
+        else:
+            drops = describe_losses(blobs, plan.files[path], plan.options(path)[choice][path])
+        is_blocked = False
+        try:
+            answer(plan, review.decisions, path, choice, blobs=blobs)
+        except WouldReplaceEdits:
+            is_blocked = True
+        options.append({"choice": choice, "drops": one_line(drops), "isBlocked": is_blocked})
+    return options
+
+
+def drops_view(review: Review, blobs: Blobs, paths: Iterable[str]) -> list[Data]:
+    """For an answer to many files at once: what it would do to each that is still open."""
+    questions = [review.questions[path] for path in paths if path in review.questions]
+    blobs.prefetch(entry for question in questions for entry in question.file.change.versions)
+    return [
+        {
+            "path": question.path,
+            "shown": one_line(question.path),
+            "seen": file_state(review.plan, review.decisions, question.path),
+            "isEdited": is_hand_edited(review.plan, review.decisions, blobs, question.path),
+            "recommended": question.recommended,
+            "options": _options(review, blobs, question.path),
+        }
+        for question in questions
+    ]
 
 
 def file_view(review: Review, blobs: Blobs, path: str, show: str | None, opened: Collection[int]) -> Data:
     """`show` is an answer to preview, _PER_CONFLICT, or empty for the file as it is. None takes what suits."""
     plan = review.plan
     survey, file, question = plan.survey, plan.files.get(path), plan.questions.get(path)
-    draft = question.draft if question else None
+    conflicts = open_conflicts(plan, review.decisions, blobs, path)
+    draft = conflicts.draft if conflicts else None
+    options = _options(review, blobs, path)
     if show is None:
         untouched = question is not None and path in review.questions and path not in review.decisions.edits
         show = (question.recommended or _PER_CONFLICT * bool(draft)) if untouched and question else ""
+    if any(option["isBlocked"] for option in options if option["choice"] == show):
+        show = ""
     draft = draft if show == _PER_CONFLICT else None
     entries = file.change.versions if file else [tree.get(path) for tree in (survey.base, survey.fork, survey.upstream)]
-    entries = [*entries, _entry_for(review, path, "" if show == _PER_CONFLICT else show)]
+    entries = [*entries, _entry_for(review, blobs, path, "" if show == _PER_CONFLICT else show)]
     blobs.prefetch(entries)
     contents = list(map(blobs.read, entries))
     texts = [content for content in contents if content is not None and not is_binary(content)]
     wanted = {item.finding.line or 0 for item in review.scan.findings if item.finding.path == path}
     rows = Columns(path, texts[:3], draft or texts[3]).rows(wanted, opened) if len(texts) == 4 else None
     names = (file.change.base_path, file.change.fork_path, file.change.upstream_path) if file else (path,) * 3
-    answer = review.answers.get(path)
+    given = review.answers.get(path)
     notes = {"Why this is still open": review.decisions.problems.get(path, "")}
     notes |= plan.counsel[path].notes if path in plan.counsel else {}
     return {
         "path": path,
         "shown": one_line(path),
         "show": show,
-        "seen": fingerprint(review.result.get(path)),
+        "seen": file_state(plan, review.decisions, path),
         "rows": rows,
         "versions": [
             _describe(entry, content, name if name != path else None)
             for entry, content, name in zip(entries, contents, (*names, path), strict=True)
         ],
         "conflicts": list(_conflicts(review, blobs, path, draft)) if draft and rows is not None else [],
-        "hasConflicts": bool(question and question.draft),
+        "openConflicts": conflicts and {"numbers": list(conflicts.numbers), "total": conflicts.total},
         "risk": file and {"score": file.risk, "factors": asdict(file.factors), "reason": one_line(file.reason)},
-        "answer": answer
-        and {"choice": one_line(answer.choice), "reason": one_line(answer.reason), "by": answer.source},
+        "answer": given and {"choice": one_line(given.choice), "reason": one_line(given.reason), "by": given.source},
+        "isEdited": is_hand_edited(plan, review.decisions, blobs, path),
+        "canReset": path in review.decisions.answers or path in review.decisions.edits,
         "notes": [(title, block(text)) for title, text in notes.items() if text],
         "recommended": question and question.recommended,
         "evidence": one_line(question.evidence) if question else "",
-        "options": [
-            (choice, one_line(describe_drops(blobs, question, choice)) if question else "")
-            for choice in (question.offered if question else plan.options(path))
-        ],
+        "options": options,
         "commits": {
             side: [
                 (commit.oid[:10], one_line(commit.subject), one_line(f"{commit.author}, {commit.date}"))

@@ -1,16 +1,17 @@
 // Vetoes and warnings, with the form that waives them.
 import { count, h, prose } from "./common.js";
+import { forgetInput, keptInput } from "./controls.js";
 import { act, isOpen, store } from "./store.js";
 
 const TONES = { veto: "bad", warning: "warn", waived: "", drops: "warn" };
 const SHOWN = 6;
 
-function waiveForm(vetoes, label) {
-  const reason = h("input.why", { placeholder: "Why this may go (kept in the commit)", required: true, "aria-label": "Reason for waiving" });
-  const onsubmit = (event) => {
+function waiveForm(key, vetoes, label) {
+  const reason = keptInput(key, { placeholder: "Why this may go (kept in the commit)", required: true, "aria-label": "Reason for waiving" });
+  const onsubmit = async (event) => {
     event.preventDefault();
     reason.blur();
-    act({ type: "waive", ids: vetoes.map((veto) => veto.id), reason: reason.value }, [vetoes[0].path]);
+    if (await act({ type: "waive", ids: vetoes.map((veto) => veto.id), reason: reason.value }, [vetoes[0].path])) forgetInput(key);
   };
   return h("form.waive", { onsubmit }, reason, h("button", label));
 }
@@ -33,8 +34,11 @@ export function findingsView(path) {
       ),
       h("span.muted", finding.scanner),
     );
-    const alone = (event) => event.target.replaceWith(waiveForm([finding], "Waive"));
-    if (vetoes.length > 1 && finding.state === "veto") row.append(h("button.small", { onclick: alone }, "Waive…"));
+    if (vetoes.length > 1 && finding.state === "veto") {
+      const key = `waive ${finding.id}`;
+      const form = waiveForm(key, [finding], "Waive");
+      row.append(sessionStorage.getItem(key) ? form : h("button.small", { onclick: (event) => event.target.replaceWith(form) }, "Waive…"));
+    }
     return row;
   });
   return (
@@ -43,7 +47,7 @@ export function findingsView(path) {
       "section.card.findings",
       rows.slice(0, SHOWN),
       rows.length > SHOWN && h("details", h("summary", `${rows.length - SHOWN} more`), rows.slice(SHOWN)),
-      vetoes.length > 0 && waiveForm(vetoes, vetoes.length > 1 ? `Waive all ${count(vetoes.length, "veto", "vetoes")}` : "Waive"),
+      vetoes.length > 0 && waiveForm(`waive in ${path}`, vetoes, vetoes.length > 1 ? `Waive all ${count(vetoes.length, "veto", "vetoes")}` : "Waive"),
     )
   );
 }

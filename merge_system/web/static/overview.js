@@ -1,5 +1,6 @@
 // The first view: where the merge stands, the map, and what was checked.
-import { count, h } from "./common.js";
+import { call, count, fill, h } from "./common.js";
+import { dropsTable, seenIn } from "./drops.js";
 import { mapView } from "./map.js";
 import { act, findings, isOpen, store } from "./store.js";
 
@@ -26,9 +27,13 @@ export function overview(open, next) {
   const { groups, answered, risky, remarks } = store.state;
   const asked = groups.flatMap((group) => group.files);
   const advised = asked.filter(([, advice]) => advice).map(([path]) => path);
-  const accept = (event) => {
-    const sure = h("button.primary", { onclick: () => act({ type: "accept" }, advised) }, `Yes, answer ${count(advised.length, "file")}`);
-    event.target.replaceWith(sure);
+  const listing = h(".part");
+  const accept = async () => {
+    const files = await call("drops", advised);
+    const seen = seenIn(files);
+    const paths = Object.keys(seen);
+    const sure = h("button.primary", { onclick: () => act({ type: "accept", seen }, paths), disabled: !paths.length }, `Yes, answer ${count(paths.length, "file")}`);
+    fill(listing, dropsTable(files, (file, option) => option.choice === file.recommended), h(".tools", sure));
     sure.focus();
   };
   return h(
@@ -45,6 +50,7 @@ export function overview(open, next) {
         isOpen() && advised.length > 0 && h("button", { onclick: accept }, `Take ${count(advised.length, "recommendation")}…`),
       ),
     ),
+    listing,
     remarks.map((remark) => h("pre.card.remark", remark)),
     mapView(open),
     scanners(),

@@ -1,10 +1,11 @@
 // The list of what needs a person, most urgent first.
 import { $, count, fill, h } from "./common.js";
+import { unsavedEditors } from "./editor.js";
 import { findings, riskTone, shownPath, store } from "./store.js";
 
 const PAGE = 150;
 const GROUP_PAGE = 3;
-export const URGENT = ["Vetoes", "Questions"];
+export const URGENT = ["Unsaved text", "Vetoes", "Questions"];
 const unfolded = new Set(URGENT);
 const limits = new Map();
 
@@ -34,7 +35,9 @@ function sections(query) {
   const question = ([path, advice]) => fileItem(path, (advice ? `→ ${advice} · ` : "") + store.files.get(path).reason);
   const answer = ([path, choice, by]) => fileItem(path, by === "person" ? choice : `${choice}, by ${by}`, ["✓", "good"]);
   const byRisk = (one, other) => store.files.get(other).risk - store.files.get(one).risk;
+  const unsaved = (path) => ({ path, shown: shownPath(path), note: "Save or discard it before the commit", chip: ["unsaved", "warn"] });
   const found = {
+    "Unsaved text": [{ items: [...new Set(unsavedEditors().map((editor) => editor.start.path))].map(unsaved) }],
     Vetoes: findingItems("veto", "bad"),
     Questions: groups.map((group) => ({ name: group.files.length > 1 && group.name, items: group.files.map(question) })),
     Warnings: findingItems("warning", "warn"),

@@ -1,6 +1,7 @@
 // The review page: the bar at the top, moving about, the keys, and what the last answer did.
 import { $, call, count, fill, h, prose } from "./common.js";
-import { FilePage, hasDrafts } from "./file.js";
+import { isAllKept, keepAll, loadEditors, unsavedEditors } from "./editor.js";
+import { FilePage, hasPicks } from "./file.js";
 import { overview } from "./overview.js";
 import { queuedPaths, renderQueue, URGENT } from "./queue.js";
 import { findings, isOpen, load, send, shownPath, store } from "./store.js";
@@ -18,9 +19,13 @@ function notify(tone, ...content) {
   fill(notice, h("div", content), h("button.small", { onclick: () => (notice.hidden = true) }, "Dismiss"));
 }
 
-store.report = ({ error, paths, vetoes }) => {
-  if (error) return notify("bad", error.message);
+store.report = ({ error, paths, vetoes, isReset }) => {
   const link = (path) => h("button.link", { onclick: () => open(path) }, shownPath(path) || "the merge");
+  if (error) {
+    showEditors().catch(() => {});
+    return notify("bad", h("p", prose(error.message)), paths.length > 0 && paths[0] !== page?.path && h("p", "Back to ", link(paths[0])));
+  }
+  if (isReset) return notify("good", h("p", link(paths.at(-1)), " is as the merge left it."), store.state.remarks.map((remark) => h("p", remark)));
   const dropped = store.state.dropped.filter((finding) => paths.includes(finding.path));
   const lines = (label, items) => [
     items.slice(0, 2).map((item) => h("p", h("b", label), " ", link(item.path), " ", prose(item.message))),
@@ -30,6 +35,26 @@ store.report = ({ error, paths, vetoes }) => {
   const isQuiet = !vetoes.length && !dropped.length;
   notify(vetoes.length ? "bad" : isQuiet ? "good" : "warn", isQuiet && h("p", "Saved ", subject, ". The scanners found nothing new."), lines("New veto:", vetoes), lines("Dropped:", dropped));
 };
+
+// Another tab may have unsaved text too.
+async function showEditors() {
+  // A needless redraw would swallow the click that gave this window the focus.
+  if (!(await loadEditors())) return;
+  renderQueue(page?.path, open);
+  if (page?.file) page.render();
+}
+
+async function commit() {
+  await keepAll();
+  try {
+    await run("finish", "Committing");
+  } catch (error) {
+    notify("bad", error.message);
+    await showEditors();
+    const [editor] = unsavedEditors();
+    if (editor) open(editor.start.path);
+  }
+}
 
 async function run(name, label) {
   await send(name, undefined, label);
@@ -54,7 +79,7 @@ function renderTop() {
     verdict === "clear" && h("span.chip.good", "All clear"),
     h("button", { onclick: () => $("#help").showModal() }, "Keys ", h("kbd", "?")),
     stage === "planned" && store.state.canBegin && h("button.primary", { onclick: () => run("begin", "Beginning"), disabled: !isIdle }, "Begin the merge"),
-    isOpen() && h(vetoes ? "button" : "button.primary", { onclick: () => run("finish", "Committing"), disabled: left > 0 || !isIdle }, vetoes && !left ? "Check again and commit" : "Commit the merge"),
+    isOpen() && h(vetoes ? "button" : "button.primary", { onclick: commit, disabled: left > 0 || !isIdle }, vetoes && !left ? "Check again and commit" : "Commit the merge"),
   );
 }
 
@@ -91,11 +116,13 @@ store.changed = (what, paths) => {
   if (isOver()) {
     const said = !commit ? "The branch is as it was." : verdict === "clear" ? "`merge undo` takes it back." : "A veto is open: see the terminal.";
     const words = [h("h1", commit ? `Committed as ${commit.slice(0, 10)}` : "Rolled back"), h("p.muted", prose(`${said} You can close this page.`))];
-    return fill(document.body, h(".card.finished", words, remarks.map((remark) => h("pre.remark", remark))));
+    const late = unsavedEditors().map((editor) => [h("p", `What you typed meanwhile for ${shownPath(editor.start.path)} is not in the commit:`), editor.area]);
+    return fill(document.body, h(".card.finished", words, remarks.map((remark) => h("pre.remark", remark)), late));
   }
   renderTop();
   if (what === "busy") return;
   renderQueue(page?.path, open);
+  if (what === "queue") return;
   if (!page) return open(null, { remember: false });
   // The file is drawn again only if that changes it, since the person may be typing there.
   const own = JSON.stringify(store.state.findings.filter((finding) => finding.path === page.path));
@@ -121,12 +148,13 @@ addEventListener("keydown", (event) => {
     "/": () => $("#search").select(),
     "?": () => $("#help").showModal(),
   };
-  // A key that is held down must not answer file after file.
+  // What is typed before the editor appears is meant for it, and is no command.
+  if (page?.isOpeningEditor) return;
   if (event.key in keys) keys[event.key]();
-  else if (!event.repeat) page?.key(event.key);
+  else page?.key(event.key);
 });
 addEventListener("popstate", (event) => open(event.state, { remember: false }));
-addEventListener("beforeunload", (event) => store.state && !isOver() && (hasDrafts() || store.pending.size) && event.preventDefault());
+addEventListener("beforeunload", (event) => store.state && !isOver() && (hasPicks() || !isAllKept() || store.pending.size) && event.preventDefault());
 addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof TypeError) return;
   event.preventDefault();
@@ -139,10 +167,17 @@ addEventListener("focus", async () => {
   const before = store.state.version;
   await send("refresh", undefined, "Reading the files");
   if (store.state.version !== before) store.changed("state");
+  await showEditors();
 });
 $("#search").oninput = () => renderQueue(page?.path, open);
 
-load().then(() => {
+async function start() {
+  await load();
+  // The files may have been edited since the server last read them.
+  if (isOpen()) await send("refresh", undefined, "Reading the files").catch((error) => notify("bad", error.message));
+  await loadEditors().catch((error) => notify("bad", error.message));
   renderTop();
-  open(history.state, { remember: false });
-});
+  open(history.state ?? unsavedEditors()[0]?.start.path ?? null, { remember: false });
+}
+
+start();

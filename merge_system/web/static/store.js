@@ -65,9 +65,12 @@ async function sendWaiting(batch) {
   const error = await send("act", take).catch((failure) => failure);
   // One answer that is refused must not take the others with it.
   if (error && batch.length > 1) return batch.forEach((item) => sendWaiting([item]));
+  // The usual cause is a change that was made elsewhere.
+  if (error) await send("refresh", undefined, "Reading the files").catch(() => {});
   const paths = batch.flatMap((item) => item.paths);
   paths.forEach((path) => store.pending.delete(path));
-  store.report({ error, paths, vetoes: findings("veto").filter((veto) => !before.has(veto.id)) });
+  const isReset = batch.some((item) => item.action.type === "reset");
+  store.report({ error, paths, isReset, vetoes: findings("veto").filter((veto) => !before.has(veto.id)) });
   store.changed("state", paths);
   batch.forEach((item) => item.resolve(!error));
 }

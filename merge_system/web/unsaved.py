@@ -1,0 +1,70 @@
+"""Text in the page's editor that is not saved yet. It is kept on disk, to outlive its tab and the server."""
+
+import json
+import secrets
+import threading
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from merge_system.apply.state import record_path
+from merge_system.errors import InvalidDocument, MergeError
+from merge_system.git.repo import Repo
+from merge_system.git.worktree import name_some, write_atomically
+from merge_system.plan.sides import Sides
+
+
+class Unsaved(Struct, frozen=True):
+    """`text` began as what the answer `show` gives, when the file had the state `seen` and the text `on_disk`."""
+
+    path: str
+    show: str
+    seen: str
+    on_disk: str
+    text: str
+
+
+class UnsavedTexts:
+    """Each version gets a new id, so two tabs that go on from one text end up with two, and overwrite nothing."""
+
+    def __init__(self, repo: Repo, sides: Sides) -> None:
+        self._folder = record_path(repo, "unsaved")
+        self._prefix = f"{sides.fork[:10]}-{sides.upstream[:10]}-"
+        self._lock = threading.Lock()
+
+    def _files(self) -> list[Path]:
+        return sorted(self._folder.glob(f"{self._prefix}*.json"))
+
+    def read(self) -> dict[str, Unsaved]:
+        """By id."""
+        texts = {}
+        with self._lock:
+            for file in self._files():
+                try:
+                    texts[file.stem] = msgspec.convert(json.loads(file.read_bytes()), Unsaved)
+                except ValueError as error:
+                    raise InvalidDocument(f"{file} is damaged ({error}). Copy your text out, and delete it.") from error
+        return texts
+
+    def paths(self) -> list[str]:
+        return sorted({unsaved.path for unsaved in self.read().values()})
+
+    def replace(self, old_id: str, unsaved: Unsaved | None) -> str:
+        """Returns the new id, which is empty where there is nothing to keep."""
+        new_id = ""
+        with self._lock:
+            if unsaved:
+                new_id = self._prefix + secrets.token_hex(6)
+                self._folder.mkdir(parents=True, exist_ok=True)
+                write_atomically(self._folder / f"{new_id}.json", json.dumps(msgspec.to_builtins(unsaved)).encode())
+            for file in self._files():
+                if file.stem == old_id:
+                    file.unlink(missing_ok=True)
+        return new_id
+
+    def require_none(self, among: Collection[str] | None = None) -> None:
+        paths = [path for path in self.paths() if among is None or path in among]
+        if paths:
+            raise MergeError(f"the editor has unsaved text for {name_some(paths)}. Save or discard it first.")
