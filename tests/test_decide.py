@@ -128,7 +128,7 @@ def test_an_answer_that_would_replace_a_hand_edit_is_refused(fork, choice, edit)
     mine = "an hour of work\n" if edit == "whole file" else fork.read("app.py").replace("app_6 = 6", "app_6 = 7")
     fork.write({"app.py": mine})
     refused = fork.run("answer", "app.py", choice)
-    assert (refused.status, "hand edits in app.py" in refused.err, fork.read("app.py")) == (2, True, mine)
+    assert (refused.status, "app.py has hand edits" in refused.err, fork.read("app.py")) == (2, True, mine)
 
 
 def test_reset_saves_a_hand_edit_and_asks_again(fork):
@@ -183,7 +183,7 @@ def test_edited_is_no_choice_for_a_conflict_that_is_open(fork):
 def test_neither_a_folders_answer_nor_the_sheets_replaces_a_hand_edit(fork):
     conflicted(fork).run("upstream")
     fork.write({"app.py": (mine := fork.read("app.py").replace("'fork'", "'mine'"))})
-    assert "hand edits in app.py" in fork.run("answer", ".", "upstream-file").err
+    assert "app.py has hand edits" in fork.run("answer", ".", "upstream-file").err
     fork.sheet.write_text(fork.sheet.read_text().replace("answer:  ", "answer: upstream "))
     assert "Clear that answer" in fork.run("resume").err
     assert fork.read("app.py") == mine

@@ -219,6 +219,10 @@ def test_an_edit_begun_from_some_choices_has_them_and_the_earlier_edits(fork, vi
     page.keyboard.press("u")
     text = editing(page).input_value()
     assert (text.startswith("# note"), "two_5 = 'fork'" in text, text.count("<<<<<<<")) == (True, False, 1)
+    retype(page, 26, 7, "two_25 = 'fork' + 'up'")
+    saved(page)
+    expect(page.locator(".conflict")).to_have_count(0)
+    assert fork.read("two.py") == "# note\n" + lines("two", 30, l5="two_5 = 'up'", l25="two_25 = 'fork' + 'up'")
 
 
 def test_a_changed_answer_keeps_hand_edits_until_they_are_set_aside(fork, visit):
@@ -230,7 +234,7 @@ def test_a_changed_answer_keeps_hand_edits_until_they_are_set_aside(fork, visit)
     opened(page, "app.py")
     expect(page.get_by_role("button", name="Fork's side")).to_be_disabled()
     page.keyboard.press("1")
-    notice(page, "would replace the hand edits")
+    notice(page, "this answer would replace")
     page.get_by_role("button", name="Set my edits aside").dblclick()
     assert fork.read("app.py") == mine
     click(page, "Yes, keep a copy")

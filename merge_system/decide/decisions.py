@@ -1,5 +1,6 @@
 """A merge's plan, and the decisions that people and standing rules lay over it."""
 
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
@@ -24,8 +25,8 @@ class WouldReplaceEdits(MergeError):
 
     def __init__(self, path: str) -> None:
         super().__init__(
-            f"this answer would replace the hand edits in {path}. Finish the file by hand, or first give it the "
-            "answer `reset`, which starts it again and saves a copy of the edits."
+            f"{path} has hand edits that this answer would replace. Finish the file by hand, or start it again, "
+            f"which saves a copy: merge answer {shlex.quote(path)} reset"
         )
         self.path = path
 

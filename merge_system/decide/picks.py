@@ -85,7 +85,7 @@ def find_conflicts(draft: Draft, content: bytes) -> OpenConflicts:
 
 def _lines_and_blocks(content: bytes, blocks: Sequence[bytes]) -> list[bytes]:
     """The lines of `content`, with each of `blocks` as one item."""
-    items = []
+    items: list[bytes] = []
     for index, part in enumerate(re.split(b"(%b)" % b"|".join(map(re.escape, blocks)), content)):
         is_block = index % 2 == 1
         items += [part] if is_block else split_lines(part)

@@ -28,7 +28,12 @@ export class FilePage {
     const file = await call("file", { path: this.path, show: this.show, opened: this.opened });
     const group = this.group && (await this.loadGroup());
     if (request !== this.requests) return;
-    if (this.draft.seen !== file.seen) Object.assign(this.draft, { picks: [], seen: file.seen });
+    if (this.draft.picks.length && this.draft.seen !== file.seen) {
+      // The choices were for text that is gone.
+      this.draft.picks = [];
+      return this.load({ show: null });
+    }
+    this.draft.seen = file.seen;
     this.file = file;
     this.group &&= group;
     this.render();
@@ -42,6 +47,7 @@ export class FilePage {
   async toggleGroup() {
     this.group = this.group ? null : await this.loadGroup();
     this.render();
+    this.focus(this.at);
   }
 
   isEditing = () => this.isOpeningEditor || editorsOf(this.path).length > 0;
@@ -176,7 +182,7 @@ export class FilePage {
     this.element.querySelectorAll(".focus").forEach((element) => element.classList.remove("focus"));
     this.element.querySelectorAll(`.of-${this.at}`).forEach((element) => element.classList.add("focus"));
     const stop = stops[this.at];
-    if (stop && (number > 0 || stop.getBoundingClientRect().top > innerHeight - 150 || $("#main").scrollTop > 0)) {
+    if (stop && !this.isEditing() && (number > 0 || stop.getBoundingClientRect().top > innerHeight - 150 || $("#main").scrollTop > 0)) {
       stop.scrollIntoView({ block: this.file.conflicts.length ? "center" : "nearest" });
     }
   }
