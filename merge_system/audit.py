@@ -16,9 +16,10 @@ from merge_system.parallel import spread
 from merge_system.pipeline import Progress, Review, quiet
 from merge_system.plan.nature import CONFIG_SUFFIXES, SOURCE_SUFFIXES, path_words
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream
+from merge_system.repair.check import Target, checked_repair
 from merge_system.scan.host import Reported
-from merge_system.text.diff import is_binary
-from merge_system.text.draft import merge_lines
+from merge_system.text.diff import hunks, is_binary, split_lines
+from merge_system.text.draft import Region, merge_lines
 from merge_system.text.names import suffix
 from merge_system.text.patch import make_patch
 from merge_system.verify import commit_subject, verify
@@ -28,7 +29,10 @@ _SCANNERS = ("three_way_diff", "scar_list")
 
 
 class Missing(Struct, frozen=True):
-    """`patch` applies to today's tree. It `is_exact` unless later work has changed the same lines."""
+    """`patch` applies to today's tree, and is empty where no sound one was found.
+
+    It `is_exact` unless later work has changed the same lines.
+    """
 
     id: str
     path: str
@@ -85,6 +89,22 @@ def _telling(content: bytes) -> set[bytes]:
     return {line for line in (b"".join(line.split()).rstrip(b",") for line in content.split(b"\n")) if len(line) > 3}
 
 
+def _is_mostly_back(lost: set[bytes], absent: set[bytes]) -> bool:
+    return len(absent) * 2 <= len(lost)
+
+
+def _lines_to_restore(region: Region, absent: set[bytes]) -> bytes:
+    """The passages that the repair adds in `region`, whole, so that their brackets close."""
+    before, after = split_lines(region.base), split_lines(region.upstream)
+    there = _telling(region.fork)
+    lines = []
+    for hunk in hunks(before, after):
+        passage = after[hunk.new_start : hunk.new_end]
+        if _telling(b"".join(passage)) & absent:
+            lines += [line for line in passage if there.isdisjoint(_telling(line))]
+    return b"".join(lines)
+
+
 class _Today:
     def __init__(self, repo: Repo, tip: str, upstream: str) -> None:
         self._repo, self._tip, self._upstream = repo, tip, upstream
@@ -127,21 +147,23 @@ class _Today:
             return None
         lost = _telling(mended) - _telling(then)
         absent = lost - _telling(now) - self._own_lines
-        if len(absent) * 2 <= len(lost):
+        if _is_mostly_back(lost, absent):
             return None
         draft = merge_lines(then, now, mended)
         # Where later work has changed the place, the lost lines go in beside it.
-        restored = draft.render(
-            lambda region: (
-                b"".join(line for line in region.upstream.splitlines(True) if _telling(line) & absent) + region.fork
-            )
-        )
-        if restored == now:
+        proposal = draft.render(lambda region: _lines_to_restore(region, absent) + region.fork)
+        if proposal == now:
             return None
+
+        def findings(content: bytes) -> set[str]:
+            return set() if _is_mostly_back(lost, absent - _telling(content)) else {item.id}
+
+        base, own = (self._read(change.base), self._read(change.fork)) if change else (b"", b"")
+        restored = checked_repair(Target(path, now, base, own, [now or mended], findings), item.id, proposal)
         is_exact = not draft.regions
         sensitive = path in review.plan.files and review.plan.files[path].sensitive
         weight = 10 * scarred + 5 * sensitive + _weight_of(path) + 2 * is_exact + min(len(absent), 20) / 10
-        patch = make_patch(path, now if path in self._tree else None, restored)
+        patch = make_patch(path, now if path in self._tree else None, restored) if restored else b""
         line = finding.line if then == now else None
         return Missing(item.id, path, line, finding.message, merge, weight, patch, is_exact)
 

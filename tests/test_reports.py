@@ -175,7 +175,7 @@ def test_a_patch_goes_with_its_finding(fork, out, command):
 
 
 def test_a_failed_gate_has_a_location_and_links_to_its_log(fork, out, look):
-    clean(fork, gated({"name": "tests", "command": "! grep upstream_clean app.py"})).plan("--output", out)
+    clean(fork, gated({"name": "tests", "command": "! grep upstream_clean app.py"})).plan("--gates", "--output", out)
     assert [result["ruleId"] for result in results(out)] == ["gates"]
     assert (out / look().locator("#logs a").first.get_attribute("href")).is_file()
 

@@ -37,7 +37,7 @@ def verify(
 @click.option(
     "--limit", type=click.IntRange(1), metavar="N", default=100, show_default=True, help="How many syncs, newest first."
 )
-@click.option("--diff", is_flag=True, help="Show the patch that restores each.")
+@click.option("--diff", is_flag=True, help="Show the patches that restore them.")
 @output_option
 def audit(
     invocation: Invocation, revision: str, upstream: str | None, limit: int, diff: bool, output: Path | None

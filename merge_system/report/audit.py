@@ -55,7 +55,8 @@ def write_audit(audit: Audit, folder: Path) -> None:
     remove_earlier_output(folder)
     (folder / "patches").mkdir(parents=True, exist_ok=True)
     for item in audit.missing:
-        (folder / "patches" / f"{item.id}.patch").write_bytes(item.patch)
+        if item.patch:
+            (folder / "patches" / f"{item.id}.patch").write_bytes(item.patch)
     (folder / "report.json").write_text(audit_json(audit) + "\n", encoding="ascii")
     write_formats(audit_view(audit), folder)
 
@@ -83,22 +84,26 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
             f"  {one_line(item.message)}",
             dim(f"  {_where_lost(item)}"),
         ]
-        lines += [block(decode(item.patch))] * patches
+        if patches and item.patch:
+            lines.append(block(decode(item.patch)))
     if left_out := len(audit.missing) - len(shown):
         lines.append(f"\n… and {left_out:,} more (--all lists them)")
     lines += [f"\nUnchecked: {merge[:10]}: {one_line(reason)}" for merge, reason in audit.unchecked]
     tone, verdict = _verdict(audit)
     order = ", the most serious first" * bool(audit.missing)
     lines += ["", style(f"{verdict}{order}.", fg=COLOURS[tone], bold=True)]
-    if audit.missing and folder:
+    has_patches = any(item.patch for item in audit.missing)
+    if has_patches and folder:
         lines.append(f"To restore one: git apply {one_line(str(folder))}/patches/ID.patch")
-    elif audit.missing:
-        lines.append("Next: merge audit --diff, or --output DIR for a patch each")
+    elif has_patches:
+        lines.append("Next: merge audit --diff, or --output DIR for the patches")
     return "\n".join(lines)
 
 
 def _where_lost(item: Missing) -> str:
     later = "" if item.is_exact else ". Later work changed the place, so read the patch first"
+    if not item.patch:
+        later = ". No safe patch was found, so restore it by hand"
     return f"Lost in {one_line(item.merge.describe())}{later}"
 
 
@@ -123,7 +128,9 @@ def audit_view(audit: Audit) -> View:
             one_line(item.message),
             one_line(item.message),
             note=_where_lost(item),
-            exhibits=budget.take(patch_exhibit(f"patches/{item.id}.patch restores it", item.patch)),
+            exhibits=budget.take(patch_exhibit(f"patches/{item.id}.patch restores it", item.patch))
+            if item.patch
+            else (),
         )
         for item in audit.missing
     ]

@@ -7,22 +7,20 @@ from merge_system.git.repo import decode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
+from merge_system.repair.offers import patches_for
 from merge_system.report.schema import to_json
-from merge_system.scan.host import Reported
-from merge_system.text.patch import make_patch
 
 
-def patch_for(review: Review, reported: Reported) -> bytes:
-    """What mends a finding, as a patch to the result."""
-    path, mend = reported.finding.path, reported.finding.mend
-    current = review.plan.survey.blobs.read(review.proposed[path]) if path in review.proposed else None
-    return make_patch(path, current, mend()) if mend else b""
+def suggested_patches(review: Review) -> dict[str, bytes]:
+    """By id, the patches for findings that are no loss, such as an outdated copy."""
+    return patches_for(review, (reported for reported in review.scan.findings if not reported.finding.loss))
 
 
 def report_json(outcome: Outcome) -> str:
     review = outcome.review
     sides = review.plan.survey.sides
     answers = review.answers
+    patches = suggested_patches(review)
     return to_json(
         {
             "fork": sides.fork,
@@ -45,9 +43,7 @@ def report_json(outcome: Outcome) -> str:
                     "message": reported.finding.message,
                     "cause": reported.finding.cause or None,
                     "waived": reported.waiver is not None,
-                    "patch": decode(patch_for(review, reported))
-                    if reported.finding.mend and not reported.finding.loss
-                    else None,
+                    "patch": decode(patches[reported.id]) if reported.id in patches else None,
                 }
                 for reported in review.scan.findings
             ],

@@ -13,7 +13,8 @@ from merge_system.git.objects import show_diff
 from merge_system.git.repo import decode, encode
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
-from merge_system.report.data import patch_for, report_json
+from merge_system.repair.offers import patches_for
+from merge_system.report.data import report_json, suggested_patches
 from merge_system.report.sheet import render_sheet
 from merge_system.scan.host import Scan
 
@@ -28,10 +29,9 @@ def review_diff(review: Review) -> str:
         for name in file.change.names
     ]
     diff = show_diff(survey.repo, survey.sides.fork, survey.write_tree(review.proposed), shown) if shown else ""
-    suggested = (item for item in review.scan.findings if item.finding.mend and not item.finding.loss)
-    return diff + "".join(
-        f"\nNot applied; suggested by {item.id}:\n{decode(patch_for(review, item))}" for item in suggested
-    )
+    for name, patch in suggested_patches(review).items():
+        diff += f"\nNot applied; suggested by {name}:\n{decode(patch)}"
+    return diff
 
 
 def write_folder(outcome: Outcome, folder: Path) -> Outcome:
@@ -60,9 +60,9 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         if (content := blobs.read(entry)) is not None and (target := _inside(folder / "files", path)):
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
-    for reported in (reported for reported in review.scan.findings if reported.finding.mend):
+    for name, patch in patches_for(review, review.scan.findings).items():
         (folder / "patches").mkdir(exist_ok=True)
-        (folder / "patches" / f"{reported.id}.patch").write_bytes(patch_for(review, reported))
+        (folder / "patches" / f"{name}.patch").write_bytes(patch)
     (folder / "review.diff").write_bytes(encode(review_diff(review)))
     (folder / "report.json").write_text(report_json(outcome) + "\n", encoding="ascii")
     write_formats(outcome_view(outcome), folder)

@@ -11,7 +11,7 @@ from merge_system.decide.route import LANES, RoutedFile
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
-from merge_system.report.data import patch_for
+from merge_system.repair.offers import patches_for
 from merge_system.report.exhibits import Budget, Exhibitor, patch_exhibit
 from merge_system.report.view import Cause, Check, Exhibit, File, Folder, Gap, Group, Item, Place, Tone, View
 from merge_system.scan.host import Reported, Scan
@@ -87,6 +87,7 @@ class _Builder:
         self._review, self._survey = review, review.plan.survey
         self._detailed = files is not None
         self._budget, self._exhibitor = Budget(), Exhibitor(review)
+        self._patches = patches_for(review, review.scan.findings) if self._detailed else {}
         if files:
             self._exhibitor.prefetch(files)
             read_histories(self._survey, [question.file.change for question in review.questions.values()])
@@ -104,13 +105,13 @@ class _Builder:
                 one_line(finding.message.removesuffix(f"; {finding.cause}")),
                 None if reported.waiver is None else one_line(reported.waiver),
             )
-            if self._detailed and finding.mend and index < _MAX_PATCHES:
+            if reported.id in self._patches and index < _MAX_PATCHES:
                 item = replace(item, exhibits=self._budget.take(self._mend(reported)))
             groups[finding.cause, "" if finding.cause else reported.id].append(item)
         return [Cause(one_line(cause), items) for (cause, _), items in groups.items()]
 
     def _mend(self, reported: Reported) -> Iterator[Exhibit]:
-        yield from patch_exhibit(f"patches/{reported.id}.patch mends it", patch_for(self._review, reported))
+        yield from patch_exhibit(f"patches/{reported.id}.patch mends it", self._patches[reported.id])
 
     def group(self, questions: Sequence[Question]) -> Group:
         files = [self._question(question) for question in questions]

@@ -79,5 +79,5 @@ def _likeliest_originals(
 
 
 def _patched(old: bytes, copy: bytes, new: bytes) -> bytes:
-    """Where the copy has gone its own way, the patch shows both texts between conflict markers."""
+    """Where the copy has gone its own way, this has conflict markers, and so no patch is offered."""
     return merge_lines(old, copy, new).render()
