@@ -93,3 +93,12 @@ def test_a_copy_that_went_its_own_way_gets_no_patch_with_markers(fork):
     copy = lines("original", l3="ours = 3")
     clean(fork, {"a.txt": lines("original")}, {"our/a.txt": copy}, {"a.txt": lines("original", l3="fixed = 3")})
     assert [warning["patch"] for warning in fork.plan().warnings] == [None]
+
+
+def test_a_copy_may_take_upstreams_change_and_lose_nothing_else(fork):
+    fixed = lines("original", l3="validate(everything)")
+    clean(fork, {"a.rb": lines("original")}, {"our/a.rb": lines("original") + "our_hook()\n"}, {"a.rb": fixed})
+    assert "+validate(everything)" in fork.plan().warnings[0]["patch"]
+    fork.merge_by_hand({"our/a.rb": fixed})
+    [finding] = fork.json("verify").report["findings"]
+    assert "our_hook" in finding["message"]

@@ -23,6 +23,7 @@ from merge_system.plugin import (
 
 from .accounting import Line, Lookup, Loss, find_losses, shortened, significant_lines, terms
 from .adaptations import Adaptations, code_above
+from .copies import carried_lines
 from .deltas import Deltas
 from .fine_print import lost_fine_print
 from .markers import scaffold_lines
@@ -249,8 +250,10 @@ class Accounts:
         # Whoever settles a conflict that was committed by mistake takes its markers out.
         scaffold = scaffold_lines(self._context.blobs.read(file.change.entry(account.side)) or b"")
         is_settled = not scaffold_lines(self._context.blobs.read(file.result) or b"") and file.made_by == "person"
+        outdated = carried_lines(self._context, file).gone
         for loss in account.losses:
             missing = [line for line in loss.missing if not self._superseded(file, account.side, line)]
+            missing = [line for line in missing if line.text not in outdated]
             if is_settled:
                 missing = [line for line in missing if line.number not in scaffold]
             if file.made_by != "rule":

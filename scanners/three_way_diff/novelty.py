@@ -1,9 +1,11 @@
 """Changes in the result that came from neither side."""
 
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from merge_system.plugin import Finding, ResultFile, ScanContext, count, excerpt, split_comments, word_set
+
+from .copies import carried_lines
+from .deltas import plain_lines
 
 
 def check_novelty(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
@@ -20,34 +22,13 @@ def check_novelty(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
         return
     text = result if file.made_by == "rule" else split_comments(file.path, result)[0]
     novel = [(number, line) for number, line in enumerate(text.split(b"\n"), 1) if not words.isdisjoint(word_set(line))]
-    if novel and file.made_by == "person" and file.change.sub_kind == "added_by_fork":
-        # The fork's copy of a file of upstream's may have been brought up to date.
-        carried = _added_by_upstream(context, PurePosixPath(file.path).suffix)
-        rows = result.split(b"\n")
-        novel = [(number, line) for number, line in novel if rows[number - 1].strip() not in carried]
+    if novel and (carried := carried_lines(context, file).came):
+        novel = [(number, line) for number, line in novel if not plain_lines([line]) <= carried]
     if novel:
         message = f"{count(len(novel), 'line')} from neither side: {excerpt(*(line for _, line in novel))}"
         yield Finding(
             file.path, message, "veto" if file.made_by == "rule" else "warning", novel[0][0], f"novel {message}"
         )
-
-
-def _added_by_upstream(context: ScanContext, suffix: str) -> set[bytes]:
-    """The lines that upstream added to existing files of one kind."""
-    key = (_added_by_upstream, suffix)
-    if key not in context.memo:
-        # `changes` may be narrowed to one file, as it is when a patch is tried, so the trees are compared.
-        paths = [path for path in context.base if path.endswith(suffix) and path in context.upstream]
-        pairs = [(context.base[path], context.upstream[path]) for path in paths]
-        pairs = [(old, new) for old, new in pairs if old != new]
-        context.blobs.prefetch(entry for pair in pairs for entry in pair)
-        lines: set[bytes] = set()
-        for pair in pairs:
-            old, new = (set((context.blobs.read(entry) or b"").split(b"\n")) for entry in pair)
-            lines.update(line.strip() for line in new - old)
-        context.memo[key] = lines
-    added: set[bytes] = context.memo[key]
-    return added
 
 
 def _words_in_conflicts(context: ScanContext) -> set[bytes]:
