@@ -202,3 +202,48 @@ def test_a_picked_commit_that_upstream_reverted_is_a_warning(fork):
     fork.git("revert", "--no-edit", picked)
     fork.git("checkout", "-q", "main")
     assert "risky_feature" in fork.plan().warnings[0]["message"]
+
+
+EXTRACTED = {
+    "a.js": (
+        "function handle(request, rows) {\n  const user = request.user;\n%s  return body;\n}\n",
+        "function build(rows) {\n%s  return body;\n}\n",
+        "  const sorted = sortBy(rows, 'name');\n  let body = render(sorted, { header: true });\n%s"
+        "  const size = body.length + rows.length;\n  body = encode(body, 'utf-8', size);\n",
+    ),
+    "a.go": (
+        "package a\n\nfunc handle(request Request, rows Rows) Body {\n\tuser := request.User\n%s\treturn body\n}\n",
+        "func build(rows Rows) Body {\n%s\treturn body\n}\n",
+        '\tsorted := sortBy(rows, "name")\n\tbody := render(sorted, true, 1)\n%s'
+        '\tsize := len(body) + len(rows)\n\tbody = encode(body, "utf-8", size)\n',
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("edit", "settled"),
+    [("audit(user, rows)", False), ("if (body == 0) { return body }", False), ("trace(sorted)", True)],
+)
+@pytest.mark.parametrize("name", EXTRACTED)
+def test_an_edit_follows_extracted_code_only_if_it_fits_there(fork, name, edit, settled):
+    caller, helper, passage = EXTRACTED[name]
+    indent = passage[: len(passage) - len(passage.lstrip())]
+    rest = "".join(f"\n// Note {number}.\n" for number in range(6)) + "\n"
+    extracted = caller % f"{indent}body = build(rows)\n" + rest + helper % (passage % "")
+    fork.one_file(name, caller % (passage % "") + rest, caller % (passage % f"{indent}{edit}\n") + rest, extracted)
+    result = fork.plan()
+    assert "moved-code" in rules(result, name)
+    assert result.questions == (set() if settled else {name})
+
+
+@pytest.mark.parametrize("name", ["a.rb", "allow.txt"])
+def test_a_union_merge_that_brings_deleted_lines_back_is_vetoed(fork, name):
+    union = {".gitattributes": "* merge=union\n"}
+    texts = ("start\ngrant(root)\nlog(user)\nstop\n", "start\ngrant(root)\naudit(user)\nlog(user)\nstop\n")
+    fork.build(union | {name: texts[0]}, {name: texts[1]}, {name: "start\nstop\n"})
+    assert "grant(root)" in fork.plan().vetoes[0]["message"]
+
+
+def test_a_union_merge_of_two_additions_passes(fork):
+    fork.build({".gitattributes": "* merge=union\n", "NOTES": "a\n"}, {"NOTES": "a\nours\n"}, {"NOTES": "a\ntheirs\n"})
+    assert (fork.run("upstream").status, fork.read("NOTES")) == (0, "a\nours\ntheirs\n")

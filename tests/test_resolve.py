@@ -61,7 +61,7 @@ def test_every_language_has_a_case():
 
 
 def test_a_list_with_too_many_edits_to_look_for_swaps_is_asked(monkeypatch):
-    inputs = [b"f(%d, %d);\n" % pair for pair in ((1, 1), (2, 1), (1, 2))]
+    inputs = [b"f(1);\n", b"f(2);\n", b"f(1, x);\n"]
     assert not merge_single_file("a.js", *inputs).regions
     monkeypatch.setattr("merge_system.resolve.structure.shuffles._MAX_COMPARED", 1)
     assert merge_single_file("a.js", *inputs).regions
@@ -69,8 +69,8 @@ def test_a_list_with_too_many_edits_to_look_for_swaps_is_asked(monkeypatch):
 
 def test_a_byte_order_mark_and_latin_1_are_kept():
     head = b"\xef\xbb\xbf// caf\xe9\n"
-    inputs = (head + b"f(%d, %d);\n" % pair for pair in ((1, 1), (2, 1), (1, 2)))
-    assert merge_single_file("a.js", *inputs).render() == head + b"f(2, 2);\n"
+    inputs = (head + line for line in (b"f(1);\n", b"f(2);\n", b"f(1, x);\n"))
+    assert merge_single_file("a.js", *inputs).render() == head + b"f(2, x);\n"
 
 
 def test_an_edit_follows_a_change_of_line_ends():
@@ -93,19 +93,19 @@ def test_deep_nesting_is_a_question_not_a_crash():
 
 def test_the_command_has_a_drivers_exit_codes(tmp_path):
     folder = Fork(tmp_path)
-    folder.write({"O": "f(1, 1)\n", "A": "f(2, 1)\n", "B": "f(1, 2)\n", "C": "f(3, 1)\n", "bin": b"\0"})
-    assert folder.run("file", "O", "A", "B", "--path", "a.py", "--stdout")[:2] == (0, "f(2, 2)\n")
-    assert folder.run("file", "O", "A", "bin", "--stdout")[:2] == (1, "f(2, 1)\n")
+    folder.write({"O": "f(1)\n", "A": "f(2)\n", "B": "f(1, x)\n", "C": "f(3)\n", "bin": b"\0"})
+    assert folder.run("file", "O", "A", "B", "--path", "a.py", "--stdout")[:2] == (0, "f(2, x)\n")
+    assert folder.run("file", "O", "A", "bin", "--stdout")[:2] == (1, "f(2)\n")
     assert folder.run("file", "O", "A", "missing").status == 2
     assert folder.run("file", "O", "A", "C", "a.py", "9").status == 1
-    assert folder.read("A").startswith("<<<<<<<<< ours\nf(2, 1)\n")
+    assert folder.read("A").startswith("<<<<<<<<< ours\nf(2)\n")
 
 
 def test_the_installed_driver_serves_a_rebase_and_stays_out_of_a_plan(fork):
-    fork.one_file("-a b.py", "f(1, 1)\n", "f(2, 1)\n", "f(1, 2)\n").run("driver", "install")
+    fork.one_file("-a b.py", "f(1)\n", "f(2)\n", "f(1, x)\n").run("driver", "install")
     assert fork.plan().files["-a b.py"]["git_conflict"]
     fork.git("rebase", "upstream")
-    assert fork.read("-a b.py") == "f(2, 2)\n"
+    assert fork.read("-a b.py") == "f(2, x)\n"
     fork.run("driver", "remove")
     assert "merge-system" not in fork.read(".git/config")
 

@@ -48,7 +48,7 @@ def _firm(precedent: Precedent, question: Question, removed: set[str]) -> tuple[
     if question.group == "deleted-by-upstream":
         return ("delete", "earlier syncs let upstream delete such files") if precedent.accepts_deletions else None
     if file.ask in ("deletion", "removed-folder") and file.change.fork is None:
-        if times := precedent.times_declined(path, absent=True):
+        if times := precedent.times_kept_deleted(path):
             return "delete", f"{count(times, 'earlier sync')} kept it deleted"
         folder = next((folder for folder in folders(path) if folder in removed), None)
         if folder and precedent.keeps_out(folder):
@@ -67,7 +67,7 @@ def _firm(precedent: Precedent, question: Question, removed: set[str]) -> tuple[
     # Precedent never drops upstream's change to code that the fork runs: it may be a fix.
     if file.ask != "conflict" or file.sensitive or file.nature in EXCLUDED or suffix(path) in SOURCE_SUFFIXES:
         return None
-    if (times := precedent.times_declined(path, absent=False)) >= _FOR_A_FILE:
+    if (times := precedent.times_declined(question.file.change)) >= _FOR_A_FILE:
         return "fork-file", f"the last {times} syncs that changed it kept the fork's file"
     if question.draft and all(precedent.times_kept(path, region) >= _FOR_A_PLACE for region in question.draft.regions):
         return "fork", "earlier syncs kept the fork's text in each of these places"
@@ -77,7 +77,7 @@ def _firm(precedent: Precedent, question: Question, removed: set[str]) -> tuple[
 def _advise(survey: Survey, precedent: Precedent, question: Question) -> Question:
     path, draft = question.path, question.draft
     assert draft is not None
-    if times := precedent.times_declined(path, absent=False):
+    if times := precedent.times_declined(question.file.change):
         evidence = f"the last {count(times, 'sync')} that changed it kept the fork's file"
         return replace(
             question,

@@ -106,3 +106,12 @@ def is_shallow(repo: Repo) -> bool:
 
 def remote_branches_with(repo: Repo, commit: str) -> list[str]:
     return repo.text("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/remotes").split()
+
+
+def commit_times(repo: Repo, oids: Collection[str]) -> dict[str, int]:
+    """When each was committed, in seconds."""
+    if not oids:
+        return {}
+    request = "".join(f"{oid}\n" for oid in oids).encode()
+    rows = decode(repo.run("rev-list", "--no-walk", "--timestamp", "--stdin", stdin=request)).splitlines()
+    return {oid: int(time) for time, oid in map(str.split, rows)}

@@ -91,6 +91,7 @@ class Survey(Struct, frozen=True):
     """`git_conflicts` are those of plain `git merge`; `settled_by` says how a truer base removed some.
 
     `git_base_id` is the base of plain `git merge`, where `sides.true_base` has taken its place.
+    `prefix` is the folder in which the fork keeps upstream, if it does. `base` and `upstream` are then moved there.
     """
 
     repo: Repo
@@ -108,6 +109,7 @@ class Survey(Struct, frozen=True):
     git_conflicts: frozenset[str]
     settled_by: Mapping[str, str] = {}
     git_base_id: str | None = None
+    prefix: str = ""
     scan_memo: dict[object, object] = {}
 
     def tree(self, side: Side) -> Tree:

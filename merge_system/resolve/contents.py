@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from msgspec.structs import replace
 
+from merge_system.plan.containment import Containment
 from merge_system.plan.nature import Nature
 from merge_system.resolve.doubts import find_doubt
 from merge_system.resolve.regions import Fix, likely_fix, sure_fix
@@ -15,6 +17,7 @@ from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import new_duplicates, parses_as_well
+from merge_system.text.diff import split_lines
 from merge_system.text.draft import Chunk, Draft, Region, enclose_changes, merge_lines
 from merge_system.text.limits import BeyondLimits
 
@@ -42,6 +45,7 @@ class ContentMerge:
         self._nature = "text" if path.endswith(("go.sum", "go.work.sum")) else nature
         language = language_of(path) if self._nature == "text" else None
         self._language = None if language and any(why_unparsed(language, text) for text in inputs) else language
+        self._containment = Containment(path)
         self._trees: dict[bytes, Document] = {}
 
     def _tree(self, content: bytes) -> Document:
@@ -65,7 +69,7 @@ class ContentMerge:
         if (aligned := _align_line_ends(inputs)) != inputs:
             taken.append(Step("line-ends"))
         start = by_git if aligned == self._inputs else merge_lines(*aligned)
-        by_lines = self._with_sure_fixes(start, taken, by_git)
+        by_lines = self._with_sure_fixes(aligned, start, taken, by_git)
         candidates = [by_lines] if self._is_sound(by_lines) else []
         if self._language and not (candidates and by_lines.is_settled):
             # Lines that merge cleanly may hold one name twice, which only a look inside can mend.
@@ -76,26 +80,30 @@ class ContentMerge:
         fallback = Resolution(by_git if by_git.regions else enclose_changes(*self._inputs), by_git=by_git)
         return self._finish(min(candidates, key=_size, default=fallback), aligned)
 
-    def _with_sure_fixes(self, draft: Draft, taken: Sequence[Step], by_git: Draft) -> Resolution:
+    def _with_sure_fixes(self, inputs: Inputs, draft: Draft, taken: Sequence[Step], by_git: Draft) -> Resolution:
         steps = list(taken)
-        return Resolution(apply_fixes(draft, sure_fix, steps), tuple(steps), by_git=by_git)
+        fixed = apply_fixes(draft, partial(sure_fix, self._containment, inputs), steps)
+        return Resolution(fixed, tuple(steps), by_git=by_git)
 
     def _by_syntax(self, inputs: Inputs, taken: Sequence[Step], by_git: Draft, trusted: Draft | None) -> Resolution:
         base, fork, upstream = inputs
         trees = (self._tree(base).root if base.strip() else None, self._tree(fork).root, self._tree(upstream).root)
         draft, steps = merge_trees(self._path, *trees, trusted)
-        return self._with_sure_fixes(draft, [*taken, *steps], by_git)
+        return self._with_sure_fixes(inputs, draft, [*taken, *steps], by_git)
 
     def _finish(self, resolution: Resolution, inputs: Inputs) -> Resolution:
         """Recommend something for what is open, and doubt what is settled."""
-        draft = resolution.draft
-        assert draft is not None and resolution.by_git is not None
+        draft, by_git = resolution.draft, resolution.by_git
+        assert draft is not None and by_git is not None
         if not draft.regions:
-            doubt = find_doubt(self._path, inputs, resolution.by_git, draft.render())
+            doubt = find_doubt(self._path, inputs, by_git, draft.render())
             resolution = replace(resolution, steps=tuple(step for step in resolution.steps if step.is_sure))
             if self._nature != "text" and draft.render() not in self._inputs:
                 doubt = f"a {self._nature} file should be made again, not merged"
             return resolution.demoted(doubt) if doubt and resolution.steps else resolution
+        # An answer for the open regions keeps the rest as it is, so what is doubtful there must be open too.
+        if draft != by_git and by_git.regions and self._doubts_the_rest(draft, inputs, by_git):
+            resolution, draft = Resolution(by_git, by_git=by_git), by_git
         steps = list(resolution.steps)
         draft = apply_fixes(draft, likely_fix, steps)
         proposal = None
@@ -103,6 +111,13 @@ class ContentMerge:
             proposal = draft.render(lambda region: region.guess or b"")
         sound = proposal is not None and self.is_well_formed(proposal)
         return replace(resolution, draft=draft, steps=tuple(steps), proposal=proposal if sound else None)
+
+    def _doubts_the_rest(self, draft: Draft, inputs: Inputs, by_git: Draft) -> bool:
+        still_open = {line for region in draft.regions for line in split_lines(region.base + region.fork)}
+        settled = [region for region in by_git.regions if still_open.isdisjoint(split_lines(region.base + region.fork))]
+        if not settled:
+            return False
+        return bool(find_doubt(self._path, inputs, Draft(tuple(settled)), draft.render(lambda _region: b"")))
 
     def _is_sound(self, resolution: Resolution) -> bool:
         draft = resolution.draft

@@ -12,7 +12,12 @@ from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.contents import ContentMerge
 from merge_system.resolve.regions import indentation, reindented
 from merge_system.resolve.resolution import Resolution, Step
-from merge_system.text.diff import hunks, split_lines, tokens
+from merge_system.syntax.comments import split_comments
+from merge_system.syntax.languages import language_of
+from merge_system.syntax.scopes import function_at, names_in_scope
+from merge_system.syntax.tree import parse
+from merge_system.syntax.usage import assigned_in, jumps_in, usage_of
+from merge_system.text.diff import hunks, split_lines, tokens, word_set
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft, Region
 from merge_system.text.limits import BeyondLimits
@@ -33,6 +38,11 @@ class _Edit(NamedTuple):
     @property
     def needle(self) -> bytes:
         return max((line.strip() for line in self.old), key=len)
+
+
+class _File(NamedTuple):
+    path: str
+    content: bytes
 
 
 class _Move(NamedTuple):
@@ -162,6 +172,11 @@ def _follow(
             if (patched := _patched(text, edit)) is None:
                 return None
             texts[home.path] = patched
+            source = _File(change.path, read(change.entry(other(move.mover))) or b"")
+            try:
+                doubt = doubt or _misfit(edit, source, _File(home.path, patched))
+            except BeyondLimits:
+                return None
     for path, text in texts.items():
         home = survey.files[path]
         fork, upstream = (read(entry) or b"" for entry in (home.fork or home.upstream, home.upstream or home.fork))
@@ -170,8 +185,6 @@ def _follow(
                 return None
         except BeyondLimits:
             return None
-        if path != change.path and (name := _left_behind(moves, texts[change.path], read(home.merged) or b"")):
-            doubt = f"the edit uses {excerpt(name)}, which {path} may lack"
     content = texts.pop(change.path)
     steps = (Step("moved-code"), *(step for step in resolution.steps if step.is_sure))
     if resolution.draft is None:
@@ -193,9 +206,37 @@ def _patched(text: bytes, edit: _Edit) -> bytes | None:
     return b"".join([*lines[: places[0]], *new, *lines[places[0] + len(found) :]])
 
 
-def _left_behind(moves: list[_Move], source: bytes, target: bytes) -> bytes | None:
-    """A name that the edit brings along, and that only the old file declares or imports."""
-    brought = {word for move in moves for edit in move.edits for word in tokens(b"".join(edit.new))}
-    declaring = (line for line in source.split(b"\n") if line[:1].strip() or line.strip().startswith(b'"'))
-    declared = {word for line in declaring for word in tokens(line)}
-    return min((word for word in brought & declared - set(tokens(target)) if word[:1].isalpha()), default=None)
+def _misfit(edit: _Edit, source: _File, target: _File) -> str:
+    """Why an edit that fits in its author's file may not fit in the `target`, to which it has been made."""
+    language = language_of(source.path)
+    if language is None or language_of(target.path) is not language:
+        return "the code moved, and what the edit needs in its new place cannot be checked"
+    if language.data or language.outline:
+        return ""
+    old_root, new_root = (parse(language, file.content) for file in (source, target))
+    old_at, new_at = (_offset(file.content, edit) for file in (source, target))
+    if old_at is None or new_at is None:
+        return "the code moved, and the edit stands in more than one place"
+    old, new = (split_comments(source.path, b"".join(lines))[0] for lines in edit)
+    brought = (usage_of(new).names | (word_set(new) & {b"self", b"this"})) - word_set(old)
+    brought |= {word for word in word_set(new) - word_set(old) if word[:1].isupper()}
+    needed = brought & names_in_scope(source.path, old_root, old_at, len(b"".join(edit.new)), with_later=True)
+    if missing := needed - names_in_scope(target.path, new_root, new_at, len(b"".join(edit.new))):
+        return f"the edit uses {excerpt(min(missing))}, which the code's new place in {target.path} may lack"
+    if function_at(old_root, old_at)[-1:] == function_at(new_root, new_at)[-1:]:
+        return ""
+    if jumps := jumps_in(new) - jumps_in(old):
+        return f"the edit's {excerpt(min(jumps))} would leave another function than it did"
+    if assigned := needed & assigned_in(new):
+        return f"the edit sets {excerpt(min(assigned))}, which would be another function's variable"
+    return ""
+
+
+def _offset(text: bytes, edit: _Edit) -> int | None:
+    """Where the edited passage starts, if `text` has it once."""
+    lines = split_lines(text)
+    places = _places(lines, edit.new) if edit.new else []
+    if len(places) != 1:
+        return None
+    start = len(b"".join(lines[: places[0]]))
+    return len(text) - len(text[start:].lstrip())

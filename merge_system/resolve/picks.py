@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from merge_system.git.history import Touch
 from merge_system.git.objects import Blobs, Entry
+from merge_system.plan.bases import MAX_VERSIONS, Claim, Timeline
+from merge_system.plan.containment import Containment, Passage
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
-from merge_system.resolve.regions import holds_change
 from merge_system.resolve.resolution import Step
 from merge_system.text.diff import Hunk, hunks, split_lines
 from merge_system.text.diff3 import align_hunks
 
-_MAX_VERSIONS = 40
 _MAX_TRIED = 8
 
 
@@ -34,17 +34,17 @@ class FileHistories:
     def __init__(
         self, blobs: Blobs, touches: Mapping[Side, Mapping[str, list[Touch]]], changes: Sequence[FileChange]
     ) -> None:
-        self._blobs = blobs
+        self._blobs, self._touches = blobs, touches
         self._versions: dict[tuple[str, Side], list[Entry]] = {}
         for side in SIDES:
             for change in changes:
                 made = (touch.new for name in change.names for touch in touches[side][name] if touch.new)
                 self._versions[change.path, side] = list(dict.fromkeys(made))
         # Old versions are many and are needed once, so they stay out of the cache of blobs.
-        self._texts = dict(blobs.stream(e for made in self._versions.values() for e in made[:_MAX_VERSIONS]))
+        self._texts = dict(blobs.stream(e for made in self._versions.values() for e in made[:MAX_VERSIONS]))
 
     def _contents(self, change: FileChange, side: Side) -> list[bytes]:
-        earlier = (entry for entry in self._versions[change.path, side][:_MAX_VERSIONS] if entry != change.entry(side))
+        earlier = (entry for entry in self._versions[change.path, side][:MAX_VERSIONS] if entry != change.entry(side))
         return [content for entry in earlier if (content := self._texts.get(entry.oid))]
 
     def shared_version(self, change: FileChange) -> Entry | None:
@@ -55,18 +55,28 @@ class FileHistories:
                 return entry
         return None
 
+    def _timeline(self, change: FileChange, side: Side, tip: bytes, base: bytes) -> Timeline:
+        def text(entry: Entry | None) -> bytes:
+            return base if entry == change.base else (entry and self._texts.get(entry.oid)) or b""
+
+        made = (touch for name in change.names for touch in self._touches[side][name][:MAX_VERSIONS])
+        return Timeline(tip, [(text(touch.old), text(touch.new)) for touch in made])
+
     def better_base(self, change: FileChange, texts: Mapping[Side, bytes], base: bytes) -> BetterBase | None:
         steps = []
+        timelines = {side: self._timeline(change, side, texts[side], base) for side in SIDES}
         shared = self.shared_version(change)
         if shared and (content := self._texts.get(shared.oid) or self._blobs.read(shared)) is not None:
-            base = content
-            steps.append(Step("shared-version"))
-        lines = split_lines(base)
-        tips = {side: split_lines(text) for side, text in texts.items()}
+            claim = Claim(base, content)
+            standing = set(claim.changes).difference(*map(claim.withdrawn_by, timelines.values()))
+            if standing:
+                base = claim.base_with(standing)
+                steps.append(Step("shared-version"))
+        containment = Containment(change.path)
         for side in SIDES[::-1]:
             if versions := self._contents(change, side):
-                lines = _advance(lines, tips[side], tips[other(side)], reversed(versions), steps)
-        return BetterBase(b"".join(lines), tuple(steps)) if steps else None
+                base = _advance(containment, base, timelines[side], texts[other(side)], reversed(versions), steps)
+        return BetterBase(base, tuple(steps)) if steps else None
 
     def closest_version(self, change: FileChange, fork: bytes, base: bytes) -> bytes | None:
         """The earlier upstream version that the fork's file differs from least, if less than from the base."""
@@ -94,30 +104,41 @@ def _conflicts(
 
 
 def _advance(
-    base: list[bytes], giver: list[bytes], taker: list[bytes], versions: Iterable[bytes], steps: list[Step]
-) -> list[bytes]:
+    containment: Containment, base: bytes, giver: Timeline, taker: bytes, versions: Iterable[bytes], steps: list[Step]
+) -> bytes:
     """Within conflicts, move the base on by each change in the giver's `versions` that the taker has too."""
-    taken = hunks(base, taker)
-    conflicts = _conflicts(base, giver, taker, taken)
-    wanted = {line for _, added in conflicts for line in added}
-    # Of the versions that have the same lines in common with the taker, the oldest will do.
-    candidates: dict[frozenset[bytes], list[bytes]] = {}
-    for lines in map(split_lines, versions) if wanted else ():
-        candidates.setdefault(frozenset(wanted.intersection(lines)), lines)
-    candidates.pop(frozenset(), None)
+    old, theirs = split_lines(base), split_lines(taker)
+    taken = hunks(old, theirs)
+    conflicts = _conflicts(old, split_lines(giver.tip), theirs, taken)
     contested = {index for place, _ in conflicts for index in range(place.start, place.stop + 1)}
-    # The newest version that the taker has at a place says the most, so it is tried first.
     moved_on: set[int] = set()
     adopted: dict[int, tuple[int, list[bytes]]] = {}
-    for lines in list(candidates.values())[::-1][:_MAX_TRIED]:
-        for part in align_hunks(len(base), hunks(base, lines), taken) if contested - moved_on else ():
+    for version in _candidates(versions, {line for _, added in conflicts for line in added}):
+        if contested <= moved_on:
+            break
+        claim, lines = Claim(base, version), split_lines(version)
+        withdrawn = {change.old_start for change in claim.withdrawn_by(giver)}
+        for part in align_hunks(len(old), claim.changes, taken):
             place = range(part.base.start, part.base.stop + 1)
-            is_open = part.changed and not contested.isdisjoint(place) and moved_on.isdisjoint(place)
-            if is_open and holds_change(*map(b"".join, (base[part.base], lines[part.fork], taker[part.upstream]))):
+            if not part.changed or contested.isdisjoint(place) or not (moved_on | withdrawn).isdisjoint(place):
+                continue
+            texts = map(b"".join, (old[part.base], lines[part.fork], theirs[part.upstream]))
+            if containment.holds(*map(Passage, (base, version, taker), texts)):
                 steps.append(Step("picked", part.upstream.start + 1))
                 adopted[part.base.start] = part.base.stop, lines[part.fork]
                 moved_on.update(place)
-    advanced = list(base)
     for start, (stop, lines) in sorted(adopted.items(), reverse=True):
-        advanced[start:stop] = lines
-    return advanced
+        old[start:stop] = lines
+    return b"".join(old)
+
+
+def _candidates(versions: Iterable[bytes], wanted: set[bytes]) -> list[bytes]:
+    """The `versions` that have `wanted` lines. The newest says the most, so it comes first."""
+    if not wanted:
+        return []
+    # Of the versions that have the same wanted lines, the oldest will do.
+    by_lines: dict[frozenset[bytes], bytes] = {}
+    for version in versions:
+        by_lines.setdefault(frozenset(wanted.intersection(split_lines(version))), version)
+    by_lines.pop(frozenset(), None)
+    return list(by_lines.values())[::-1][:_MAX_TRIED]

@@ -1,15 +1,20 @@
 """What the fork did in its earlier syncs, whoever made them and with whatever tool."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from merge_system.git import history
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import FILE, Entry, look_up
+from merge_system.plan.bases import Claim
+from merge_system.plan.containment import Containment, solid_lines
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
+from merge_system.text.diff import hunks, matches, similarity
 from merge_system.text.draft import Region, merge_lines
 from merge_system.text.names import folders, suffix
 
@@ -17,6 +22,7 @@ _MAX_SYNCS = 40
 _HABIT_SYNCS = 8
 _HABIT_FILES = 4
 _MAX_EVENTS = 6
+_VALUE = re.compile(rb"[^\s,;=]+")
 
 
 class Event(NamedTuple):
@@ -30,7 +36,7 @@ class Event(NamedTuple):
 
     @property
     def declined(self) -> bool:
-        """Whether the fork kept its own file, or its lack of one, just as it was."""
+        """Whether the fork's file, or its lack of one, stayed as it was."""
         return self.result == self.fork != self.upstream
 
 
@@ -50,6 +56,8 @@ class Precedent:
 
     @cached_property
     def _syncs(self) -> list[Sync]:
+        if self._survey.prefix:
+            return []  # Upstream's commits name the files by other paths.
         sides = self._survey.sides
         syncs = find_syncs(self._survey.repo, sides.fork, sides.upstream)
         return [sync for sync in syncs if sync.result not in sides.redoes][:_MAX_SYNCS]
@@ -78,10 +86,28 @@ class Precedent:
     def _by_path(self) -> dict[str, list[Event]]:
         return self._events(self._syncs, self._paths)
 
-    def times_declined(self, path: str, *, absent: bool) -> int:
-        """In how many syncs running, up to the last, upstream's change to the file was not taken."""
-        events = self._by_path.get(path, [])
-        return next((n for n, e in enumerate(events) if not e.declined or (e.fork is None) != absent), len(events))
+    def times_kept_deleted(self, path: str) -> int:
+        """In how many syncs running, up to the last, upstream's change did not bring the file back."""
+        return len(list(takewhile(lambda event: event.declined and not event.fork, self._by_path.get(path, []))))
+
+    def times_declined(self, change: FileChange) -> int:
+        """In how many syncs running the fork kept its whole file against a change like upstream's present one.
+
+        Keeping its own line against an edit of that line says nothing of the rest of the file.
+        """
+        dropped = []
+        for event in self._by_path.get(change.path, []):
+            base, fork, upstream, _ = self._texts(event)
+            if not (event.fork and event.declined and _lacks_change(change.path, base, fork, upstream)):
+                break
+            dropped.append((base, fork, upstream))
+        now = (self._survey.blobs.read(entry) or b"" for entry in change.versions)
+        if dropped and _only_edits_replaced(*now):
+            return len(dropped)
+        return sum(not _only_edits_replaced(*texts) for texts in dropped)
+
+    def _texts(self, event: Event) -> list[bytes]:
+        return [self._survey.blobs.read(entry) or b"" for entry in event[1:]]
 
     def keeps_out(self, folder: str) -> bool:
         """Whether upstream has changed this folder before, and none of it came back."""
@@ -132,7 +158,9 @@ class Precedent:
         return set().union(*(new - old for old, new in versions))
 
     def times_kept(self, path: str, region: Region) -> int:
-        """In how many syncs running a conflict at this place ended with the fork's text."""
+        """In how many syncs running a conflict like this one, at this place, ended with the fork's text."""
+        if not _only_edits_replaced(region.base, region.fork, region.upstream):
+            return 0
         own, before = _solid(region.fork), _solid(region.base)
         times = 0
         for event in self._by_path.get(path, ()):
@@ -149,7 +177,7 @@ class Precedent:
 
     def _conflicts(self, event: Event) -> list[_Conflict]:
         if event not in self._replayed:
-            base, fork, upstream, result = (self._survey.blobs.read(entry) or b"" for entry in event[1:])
+            base, fork, upstream, result = self._texts(event)
             regions = merge_lines(base, fork, upstream).regions
             final = _solid(result) if regions else set()
             self._replayed[event] = []
@@ -159,6 +187,37 @@ class Precedent:
                 kept = bool(offered) and ours <= final and final.isdisjoint(offered)
                 self._replayed[event].append(_Conflict(ours, theirs - ours, kept))
         return self._replayed[event]
+
+
+def _lacks_change(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
+    """Whether upstream made a change that the fork's file does not have already."""
+    if not upstream:
+        return True
+    claim = Claim(base, upstream)
+    return len(claim.held_by(Containment(path), [fork])) < len(claim.changes)
+
+
+def _only_edits_replaced(base: bytes, fork: bytes, upstream: bytes) -> bool:
+    """Whether upstream did no more than give new values to words in whose place the fork has its own."""
+    old, new = solid_lines(base), solid_lines(upstream)
+    own = {line.strip() for line in solid_lines(fork)}
+    for hunk in hunks(old, new):
+        if hunk.old_end - hunk.old_start != hunk.new_end - hunk.new_start:
+            return False
+        for before, after in zip(old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end], strict=True):
+            if after.strip() not in own and (before.strip() in own or not _has_new_values(before, after, own)):
+                return False
+    return True
+
+
+def _has_new_values(before: bytes, after: bytes, own: set[bytes]) -> bool:
+    """Whether `after` differs from `before` only in words that the fork's version of the line lacks."""
+    old, new = _VALUE.findall(before), _VALUE.findall(after)
+    if len(old) != len(new):
+        return False
+    counterpart = max(map(_VALUE.findall, sorted(own)), key=lambda words: similarity(old, words), default=[])
+    kept = matches(old, counterpart)
+    return all(index not in kept for index, word in enumerate(old) if word != new[index])
 
 
 def _solid(text: bytes) -> set[bytes]:

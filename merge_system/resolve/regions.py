@@ -1,27 +1,20 @@
 """Rules that look at one region's lines, in any kind of text."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
+from merge_system.plan.containment import MAX_BYTES, MAX_LINES, Containment, Passage, solid_lines
+from merge_system.syntax.usage import assigned_in, jumps_in
 from merge_system.text.diff import Hunk, hunks, matches, similarity, split_lines, split_words, tokens, word_set
 from merge_system.text.diff3 import align
 from merge_system.text.draft import Region
-
-# Past these sizes, only rules that take linear time are tried.
-_MAX_LINES = 400
-_MAX_BYTES = 40_000
 
 
 class Fix(NamedTuple):
     rule: str
     text: bytes
-
-
-def _solid(text: bytes) -> list[bytes]:
-    return [line for line in map(bytes.rstrip, text.split(b"\n")) if line]
 
 
 def indentation(line: bytes) -> bytes:
@@ -37,42 +30,31 @@ def reindented(lines: Sequence[bytes], old: bytes, new: bytes) -> list[bytes] | 
     return [new + line[len(old) :] if line.strip() else line for line in lines]
 
 
-def holds_change(base: bytes, changed: bytes, other: bytes) -> bool:
-    """Whether `other` has all that `changed` did to `base`, and something was added."""
-    if base in (changed, other):
-        return False
-    before, after, theirs = ([line.rstrip(b",") for line in _solid(text)] for text in (base, changed, other))
-    added, removed = Counter(after) - Counter(before), Counter(before) - Counter(after)
-    if not any(len(tokens(line.lstrip()[:_MAX_BYTES])) > 1 for line in added):
-        return False
-    in_order = matches(after, theirs)
-    own = set(matches(before, after).values())
-    if any(index not in in_order for index in range(len(after)) if index not in own):
-        return False
-    if Counter(after) & added - Counter(theirs) or (Counter(theirs) - Counter(after)) & removed:
-        return False
-    if not removed:
-        return True
-    if len(theirs) > _MAX_LINES or len(base) + len(other) > 2 * _MAX_BYTES:
-        return False
-    # A line that `changed` removed must not live on in `other` under an edit.
-    extra = [tokens(line) for line in Counter(theirs) - Counter(after) - Counter(before)]
-    kept = [tokens(line) for line in added]
-    gone = (line for line in map(tokens, removed) if not any(similarity(line, new) >= 0.6 for new in kept))
-    return not any(similarity(line, new) >= 0.6 for line in gone for new in extra)
-
-
-def sure_fix(region: Region) -> Fix | None:
-    base = region.base
-    for one, other in ((region.fork, region.upstream), (region.upstream, region.fork)):
-        if _solid(one) in (_solid(base), _solid(other)):
-            return Fix("spacing", other)
-        if holds_change(base, one, other):
-            return Fix("absorbed", other)
-    for one, other in ((region.fork, region.upstream), (region.upstream, region.fork)):
-        if (text := _edit_reindented(*map(split_lines, (base, one, other)))) is not None:
-            return Fix("reindent", text)
+def sure_fix(containment: Containment, files: Sequence[bytes], region: Region) -> Fix | None:
+    """`files` are the whole base, fork and upstream."""
+    base, fork, upstream = map(Passage, files, (region.base, region.fork, region.upstream))
+    for one, other in ((fork, upstream), (upstream, fork)):
+        if solid_lines(one.text) in (solid_lines(base.text), solid_lines(other.text)):
+            return Fix("spacing", other.text)
+        if containment.holds(base, one, other):
+            return Fix("absorbed", other.text)
+    for shifted, edited in ((fork, upstream), (upstream, fork)):
+        text = _edit_reindented(*(split_lines(passage.text) for passage in (base, shifted, edited)))
+        if text is not None:
+            return Fix("wrapped" if _reaches_out(base, shifted, edited) else "reindent", text)
     return None
+
+
+def _reaches_out(base: Passage, shifted: Passage, edited: Passage) -> bool:
+    """Whether the edit may mean something else inside a new block: it jumps, or sets a name that is used outside."""
+    if word_set(shifted.text) <= word_set(base.text):
+        return False
+    old_lines = set(split_lines(base.text))
+    new_code = b"".join(line for line in split_lines(edited.text) if line not in old_lines)
+    if jumps_in(new_code) - jumps_in(base.text):
+        return True
+    assigned = assigned_in(new_code) - word_set(base.file)
+    return not assigned.isdisjoint(word_set(edited.file.replace(edited.text, b"", 1)))
 
 
 def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes]) -> bytes | None:
@@ -97,8 +79,8 @@ def _edit_reindented(base: list[bytes], shifted: list[bytes], edited: list[bytes
         # The edit may be a wrapping of its own, or `shifted` may have made a second copy of the lines.
         if old and (old[0] in map(bytes.strip, new) or _copies(old[0], shifted) > _copies(old[0], base)):
             return None
-        # A lone bracket may be the wrapper's own, so it does not show that lines which leave their block are inside.
-        if span[-1] >= hunk.old_end and not word_set(base[span[-1]]) and _depth(new) < _depth(base[span[0] : span[1]]):
+        # A lone bracket may be the wrapper's own. It shows that the edit is inside only if its opening line is.
+        if span[-1] >= hunk.old_end and not word_set(base[span[-1]]) and _opener(base, span[-1]) not in is_shifted:
             return None
         if word_set(b"".join(new)) and _depth(new) < shifted_depth:
             return None  # The edit reaches out of the indented code.
@@ -128,6 +110,14 @@ def _reach(base: list[bytes], hunk: Hunk, new: list[bytes]) -> range:
     return range(start - 1, end + 1)
 
 
+def _opener(lines: list[bytes], index: int) -> int | None:
+    """The line that opens the bracket which line `index` closes. A blank line stands for itself."""
+    if not lines[index].strip():
+        return index
+    depth = indentation(lines[index])
+    return next((n for n in reversed(range(index)) if lines[n].strip() and indentation(lines[n]) == depth), None)
+
+
 def _depth(lines: list[bytes]) -> int:
     return min((len(indentation(line)) for line in lines if line.strip()), default=0)
 
@@ -147,7 +137,7 @@ def _copies(stripped: bytes, lines: list[bytes]) -> int:
 
 
 def likely_fix(region: Region) -> Fix | None:
-    if region.lines > _MAX_LINES or max(map(len, (region.fork, region.upstream))) > _MAX_BYTES:
+    if region.lines > MAX_LINES or max(map(len, (region.fork, region.upstream))) > MAX_BYTES:
         return None
     if not region.base.strip():
         ours, theirs = word_set(region.fork), word_set(region.upstream)

@@ -10,6 +10,7 @@ from merge_system.text.draft import Draft
 # Each rule's rung of the ladder, and why it holds. Only rules in SURE settle; the rest recommend.
 SURE: Mapping[str, tuple[str, str]] = {
     "true-base": ("history", "an earlier sync was squashed, and from its upstream commit there is no conflict"),
+    "subtree": ("history", "the fork keeps upstream in a folder, and there the change is no conflict"),
     "rewrite": ("history", "the config's rewrites, applied to upstream's side, remove the conflict"),
     "shared-version": ("history", "both sides once had the same version of the file, which serves as the base"),
     "picked": ("history", "one side took this change from the other, which has since gone on from it"),
@@ -20,15 +21,19 @@ SURE: Mapping[str, tuple[str, str]] = {
     "reindent": ("format", "one side indented lines that the other edited"),
     "higher-version": ("format", "both sides raised a version, and the higher one holds"),
     "reformat": ("structure", "one side changed only the layout"),
-    "neighbours": ("structure", "the sides changed different, neighbouring items"),
-    "one-statement": ("structure", "the sides changed different parts of one statement"),
+    "neighbours": ("structure", "the sides changed neighbouring items that do not bear on each other"),
+    "one-statement": ("structure", "the sides changed independent parts of one statement"),
     "additions": ("structure", "the sides added or removed different items where order has no meaning"),
     "same-addition-once": ("structure", "both sides added the same item, which is kept once"),
-    "deletions": ("structure", "each side removed items, and all of them go"),
-    "beside-deletion": ("structure", "one side added items next to a few lines that the other removed"),
+    "deletions": ("structure", "each side removed unrelated items, and all of them go"),
 }
 LIKELY: Mapping[str, tuple[str, str]] = {
     "both-in-order": ("structure", "both sides added here; this keeps both, but their order may matter"),
+    "related-edits": (
+        "structure",
+        "the sides changed neighbouring parts that may depend on each other; this joins them",
+    ),
+    "beside-deletion": ("structure", "one side added items next to those that the other removed, and may need them"),
     "beside-replacement": ("structure", "one side added items next to those that the other replaced or moved"),
     "both-replaced": ("structure", "both sides replaced the same items; this keeps both replacements"),
     "same-addition": ("structure", "both sides added nearly the same thing; this keeps one"),

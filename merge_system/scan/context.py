@@ -9,7 +9,7 @@ from merge_system.plan.nature import Classifier, Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plugin import ResultFile, ScanContext
 
-_LOSSLESS_DRIVERS = (None, "set", "text", "union", DRIVER_NAME)
+_LOSSLESS_DRIVERS = (None, "set", "text", DRIVER_NAME)
 
 
 def build_context(

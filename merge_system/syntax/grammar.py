@@ -83,7 +83,8 @@ class Grammar:
         number = (
             _integer(_squeezed(value, content)) if value and value[0].end_byte - value[0].start_byte < 200 else None
         )
-        return Role(kind, name, key, "repeats" in self.query.pattern_settings(pattern), number, "number" in captures)
+        settings = self.query.pattern_settings(pattern)
+        return Role(kind, name, key, "repeats" in settings, number, "number" in captures, "ordered" in settings)
 
     def _signature(self, nodes: Nodes, content: bytes) -> bytes:
         typed = self._language.name != "python"

@@ -14,6 +14,7 @@ class Role(NamedTuple):
 
     `key` tells it from its siblings. `repeats` means that two siblings may lawfully share a key.
     `number` is its integer value, which `unique_number` forbids a sibling to share.
+    `ordered` means that its place among new items of its kind has a meaning, as that of a struct's field has.
     """
 
     kind: RoleKind
@@ -22,6 +23,7 @@ class Role(NamedTuple):
     repeats: bool = False
     number: int | None = None
     unique_number: bool = False
+    ordered: bool = False
 
 
 class Part(NamedTuple):

@@ -19,7 +19,10 @@ _BOM = b"\xef\xbb\xbf"
 
 
 class Node:
-    """`start` and `end` leave out white space, which some grammars count in."""
+    """`start` and `end` leave out white space, which some grammars count in.
+
+    `is_inlined` marks a child of one of the language's `inlined` nodes, such as a statement of a Python block.
+    """
 
     def __init__(
         self, source: bytes, language: Language, raw: tree_sitter.Node | Part, role: Role | None = None
@@ -36,6 +39,7 @@ class Node:
         self.start, self.end = start, end
         self.is_comment = self.kind.endswith(("comment", "Comment"))
         self.depth = 0
+        self.is_inlined = False
         self._adopted: list[Node] = []
         self._roles_from_above: Mapping[int, Role] = {}
 
@@ -108,12 +112,12 @@ class Node:
             yield from (Node(self.source, self.language, part, part.role) for part in raw.children)
             return
         roles = grammar_of(self.language).roles(raw, self.source) if raw.named_child_count else {}
-        pending = raw.children[::-1]
+        pending = [(child, False) for child in reversed(raw.children)]
         while pending:
-            child = pending.pop()
+            child, is_inlined = pending.pop()
             if child.type in self.language.inlined:
                 roles = {**grammar_of(self.language).roles(child, self.source), **roles}
-                pending += child.children[::-1]
+                pending += [(inner, True) for inner in reversed(child.children)]
             elif child.type == "raw_text" and self.kind in self.language.embedded:
                 inner = languages()[self.language.embedded[self.kind]]
                 yield Node(
@@ -126,7 +130,7 @@ class Node:
                 node = Node(
                     self.source, self.language, child, self._roles_from_above.get(child.id) or roles.get(child.id)
                 )
-                node._roles_from_above = roles
+                node._roles_from_above, node.is_inlined = roles, is_inlined
                 released = node._release_comments(child)
                 yield node
                 yield from released

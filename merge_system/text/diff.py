@@ -91,7 +91,7 @@ def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run
     """Long runs come from the quick method. Between them, the careful one decides."""
     quick: Iterable[Run] = ()
     if len(old) * len(new) > _MAX_TABLE:
-        quick = _common_ends(old, new)
+        quick = common_ends(old, new)
     elif len(old) > _LONG_RUN:
         quick = _common_runs(old, new, 0, 0)
     old_at = new_at = 0
@@ -106,14 +106,14 @@ def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run
 
 def differing_lines(old: bytes, new: bytes) -> tuple[list[bytes], list[bytes]]:
     """Each text's lines from the first that differs to the last."""
-    head, tail = _common_ends(old, new)
+    head, tail = common_ends(old, new)
     start = old.rfind(b"\n", 0, head.size) + 1
     end = old.find(b"\n", tail.old)
     kept = len(old) - end if end >= 0 else 0
     return old[start : len(old) - kept].split(b"\n"), new[start : len(new) - kept].split(b"\n")
 
 
-def _common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
+def common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
     head = _distance().Prefix.similarity(old, new)
     tail = _distance().Postfix.similarity(old[head:], new[head:])
     return [Run(0, 0, head), Run(len(old) - tail, len(new) - tail, tail)]

@@ -156,7 +156,7 @@ class Engine:
             return None
         known_steps = len(self.steps)
         before, ours, theirs = versions
-        rows = SequenceMerge(before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge()
+        rows = SequenceMerge(self._path, before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge()
         ending = newest(
             *(
                 node.source[_end(items) : node.end] if node else None

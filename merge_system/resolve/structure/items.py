@@ -6,8 +6,9 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from merge_system.syntax.language import Role
+from merge_system.syntax.language import Role, RoleKind
 from merge_system.syntax.tree import Node
+from merge_system.syntax.usage import is_statement
 from merge_system.text.diff import hunks, matches, similarity
 
 _WORD = re.compile(rb"[\w\x80-\xff]+")
@@ -25,8 +26,8 @@ class Item:
     `notes` are the comments and attributes above the node, `tail` a comment after it on its line.
     """
 
-    def __init__(self, node: Node, gap: bytes, notes: bytes) -> None:
-        self.node, self.gap, self.notes = node, gap, notes
+    def __init__(self, parent: Node, node: Node, gap: bytes, notes: bytes) -> None:
+        self.parent, self.node, self.gap, self.notes = parent, node, gap, notes
         self.separator = self.tail = b""
         self.role: Role | None = node.role
         self.id: Hashable = None
@@ -48,6 +49,14 @@ class Item:
     @property
     def key(self) -> Hashable:
         return self.role and (self.role.kind == "import", self.role.key)
+
+    @property
+    def kind(self) -> RoleKind | None:
+        return self.role.kind if self.role else None
+
+    @cached_property
+    def is_statement(self) -> bool:
+        return is_statement(self.node, self.parent)
 
     @property
     def commutes(self) -> bool:
@@ -84,7 +93,7 @@ def items_of(parent: Node) -> list[Item]:
             continue
         else:
             start = node.start if notes_start is None else notes_start
-            items.append(Item(node, source[position:start], source[start : node.start]))
+            items.append(Item(parent, node, source[position:start], source[start : node.start]))
             notes_start = None
         position = node.end
     for before, after in pairwise(items):

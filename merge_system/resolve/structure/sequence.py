@@ -1,24 +1,24 @@
 """Merging two changed versions of a list of items: which items the result has, and in which order."""
 
-import heapq
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from merge_system.resolve.resolution import SURE
+from merge_system.resolve.structure.edits import edits_in
+from merge_system.resolve.structure.independence import related_stretches
 from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.order import commute, in_order, is_sorted
 from merge_system.resolve.structure.shuffles import any_mispaired, moved_items
 from merge_system.resolve.structure.splices import changes_operator, splice_rule
 from merge_system.text.diff import Hunk, hunks, matches, similarity
 from merge_system.text.diff3 import Stretch, align
 
 Items = Sequence[Item]
+Versions = tuple[Items, Items, Items]
 Note = Callable[[str, Item], None]
 """Records that a rule was used at an item."""
 
 _SORTED_LIST = 5
-# These have no end of their own, so whatever follows one is inside it.
-_SECTIONS = ("section", "table", "table_array_element")
-_SHORT_DELETION = 3
 
 
 class Slot(NamedTuple):
@@ -44,6 +44,9 @@ class Clash(NamedTuple):
     guess: Sequence[Slot] | None
 
 
+Row = Slot | Clash
+
+
 def _ids(items: Items) -> list[Hashable]:
     return [item.id for item in items]
 
@@ -51,23 +54,14 @@ def _ids(items: Items) -> list[Hashable]:
 def free_sorted_lists(versions: Sequence[Items]) -> None:
     """A long list of strings that everyone keeps sorted is a set."""
     listed = [[item for item in items if item.role and item.role.kind == "listed"] for items in versions]
-    is_set = len(listed[0]) >= _SORTED_LIST and all(_is_sorted(items) for items in listed)
+    is_set = len(listed[0]) >= _SORTED_LIST and all(is_sorted(items) for items in listed)
     for item in (item for items in listed for item in items):
         item.role = item.role._replace(kind="member") if item.role and is_set else None
 
 
-def _order(item: Item) -> bytes:
-    return (item.role.key if item.role else item.squeezed).lower()
-
-
-def _is_sorted(items: Items) -> bool:
-    keys = [_order(item) for item in items]
-    exact = [item.squeezed for item in items]
-    return keys == sorted(keys) or exact == sorted(exact)
-
-
 class SequenceMerge:
-    def __init__(self, base: Items, fork: Items, upstream: Items, note: Note) -> None:
+    def __init__(self, path: str, base: Items, fork: Items, upstream: Items, note: Note) -> None:
+        self._path = path
         self._versions = base, fork, upstream
         self._by_id = [{item.id: item for item in items} for items in self._versions]
         self._of_fork = set(fork)
@@ -79,34 +73,50 @@ class SequenceMerge:
             return Slot(None, item, None) if item in self._of_fork else Slot(None, None, item)
         return Slot(*(by_id.get(item.id) for by_id in self._by_id))
 
-    def merge(self) -> Sequence[Slot | Clash]:
-        rows = list(self._rows())
+    def merge(self) -> Sequence[Row]:
+        base, fork, upstream = self._versions
+        aligned = list(align(*map(_ids, self._versions)))
+        if self._added_twice(aligned):
+            return [Clash(base, fork, upstream, None)]
+        stretches = list(self._stretches(aligned))
+        merged = list(self._merge_stretches(stretches))
+        rows = [row for own in merged for row in own]
         slots = [row for row in rows if isinstance(row, Slot)]
-        _, fork, upstream = self._versions
         if (all(self._moves) and _ids(fork) != _ids(upstream)) or any_mispaired(self._versions, slots):
-            return [Clash(*self._versions, None)]
+            return [Clash(base, fork, upstream, None)]
         if len(slots) == len(rows) and (rule := splice_rule(self._versions)):
             self._note(rule, fork[0])
-            return [Clash(*self._versions, slots)]
+            return [Clash(base, fork, upstream, slots)]
         # Operands are no list, so what one side has in their place cannot stand beside them.
-        return [Clash(*self._versions, None)] if changes_operator(self._versions) else rows
+        if changes_operator(self._versions):
+            return [Clash(base, fork, upstream, None)]
+        for related in self._related(stretches):
+            merged[related.start] = [self._join(stretches, merged, related)]
+            for index in related[1:]:
+                merged[index] = []
+        return [row for own in merged for row in own]
 
-    def _rows(self) -> Iterator[Slot | Clash]:
+    def _stretches(self, aligned: Sequence[Stretch]) -> Iterator[Versions]:
+        """The base's, the fork's and upstream's items, place by place. An item that all three have stands alone."""
         base, fork, upstream = self._versions
-        placed: set[Hashable] = set()
-        stretches = list(align(*map(_ids, self._versions)))
-        if self._added_twice(stretches):
-            yield Clash(base, fork, upstream, None)
-            return
-        for stretch in stretches:
+        for stretch in aligned:
             parts = base[stretch.base], fork[stretch.fork], upstream[stretch.upstream]
+            if stretch.changed:
+                yield parts
+            else:
+                yield from (([old], [ours], [theirs]) for old, ours, theirs in zip(*parts, strict=True))
+
+    def _merge_stretches(self, stretches: Sequence[Versions]) -> Iterator[Sequence[Row]]:
+        placed: set[Hashable] = set()
+        for parts in stretches:
             merged = self._merge_stretch(*parts)
             if isinstance(merged, Clash):
-                yield merged
+                yield [merged]
                 continue
             if any(self._edited_and_deleted(item) for item in parts[0]):
-                yield Clash(*parts, None)
+                yield [Clash(*parts, None)]
                 continue
+            slots = []
             for slot in merged:
                 identity = slot.item.id
                 moved_and_deleted = slot.base and not (slot.fork and slot.upstream)
@@ -114,7 +124,41 @@ class SequenceMerge:
                     continue  # Both sides added or moved it, to different places.
                 if not moved_and_deleted:
                     placed.add(identity if slot.item.commutes and slot.fork and slot.upstream else None)
-                    yield slot
+                    slots.append(slot)
+            yield slots
+
+    def _related(self, stretches: Sequence[Versions]) -> list[range]:
+        """The runs of stretches in which one side's edits may bear on the other's. No two overlap."""
+        if not all(self._versions):
+            return []
+        fork, upstream = (
+            edits_in(self._path, [(parts[0], parts[side]) for parts in stretches], (self._by_id[0], self._by_id[side]))
+            for side in (1, 2)
+        )
+        parents = [items[0].parent for items in self._versions]
+        runs: list[range] = []
+        for run in sorted(related_stretches(self._path, parents, fork, upstream), key=lambda run: run.start):
+            if runs and run.start < runs[-1].stop:
+                runs[-1] = range(runs[-1].start, max(runs[-1].stop, run.stop))
+            else:
+                runs.append(run)
+        return runs
+
+    def _join(self, stretches: Sequence[Versions], merged: Sequence[Sequence[Row]], run: range) -> Clash:
+        """One clash for a run of stretches, with their merge as the guess."""
+        base, fork, upstream = ([item for index in run for item in stretches[index][side]] for side in range(3))
+        rows = [row for index in run for row in merged[index]]
+        if not all(isinstance(row, Clash) for row in rows) or not rows:
+            self._note("related-edits", (*fork, *upstream, *base)[0])
+        guess: list[Slot] = []
+        for row in rows:
+            if isinstance(row, Slot):
+                guess.append(row)
+            elif row.guess is None:
+                return Clash(base, fork, upstream, None)
+            else:
+                guess += row.guess
+        return Clash(base, fork, upstream, guess)
 
     def _added_twice(self, stretches: Sequence[Stretch]) -> bool:
         """Whether both sides put one new thing on a line, each at another place, such as a modifier."""
@@ -189,40 +233,11 @@ class SequenceMerge:
         slots: list[Slot] = []
         ours = theirs = 0
         for own, other in (*matches(_ids(fork), _ids(upstream)).items(), (len(fork), len(upstream))):
-            slots += map(self._slot, _in_order(fork[ours:own], upstream[theirs:other]))
+            slots += map(self._slot, in_order(fork[ours:own], upstream[theirs:other]))
             if own < len(fork):
                 slots.append(Slot(self._by_id[0].get(fork[own].id), fork[own], upstream[other]))
             ours, theirs = own + 1, other + 1
         return slots
-
-
-def _in_order(fork: Items, upstream: Items) -> Items:
-    if not fork or not upstream:
-        return [*fork, *upstream]
-    if all(item.commutes for item in (*fork, *upstream)) and _in_sorted_run(fork) and _in_sorted_run(upstream):
-        return list(heapq.merge(fork, upstream, key=_order))
-    # What commutes goes first, so that it does not come under the other side's `private:` or next table.
-    return [*upstream, *fork] if _rank(upstream) < _rank(fork) else [*fork, *upstream]
-
-
-def _rank(items: Items) -> int:
-    if all(item.role and item.role.kind == "import" for item in items):
-        return 0
-    if any(item.node.kind in _SECTIONS for item in items):
-        return 3
-    return 1 if all(item.commutes for item in items if not item.node.is_comment) else 2
-
-
-def _in_sorted_run(items: Items) -> bool:
-    """Whether new items stand in order with their like neighbours. Imports are sorted by custom, so one will do."""
-    run = list(items)
-    for _ in range(2):
-        if (before := run[0].before) and before.node.kind == run[0].node.kind and run[0].gap.count(b"\n") < 2:
-            run.insert(0, before)
-        if (after := run[-1].after) and after.node.kind == run[-1].node.kind and after.gap.count(b"\n") < 2:
-            run.append(after)
-    by_custom = items[0].node.kind.startswith(("import", "use", "dotted_name")) or _rank(items) == 0
-    return len(run) >= len(items) + (1 if by_custom else 2) and _is_sorted(run)
 
 
 def _verdict(base: Items, one: Hunk, other: Hunk, ours: Items, theirs: Items) -> str:
@@ -245,7 +260,7 @@ def _verdict(base: Items, one: Hunk, other: Hunk, ours: Items, theirs: Items) ->
         if unrelated and not (only_ours and only_theirs) and all(item.commutes for item in (*added, *both_removed)):
             return "additions"
         return "both-replaced" if imports or shared else "disagree"
-    if _commute(*code) and (code[0] or code[1] or not (only_ours and only_theirs)):
+    if commute(*code) and (code[0] or code[1] or not (only_ours and only_theirs)):
         return "additions"
     inserts = [hunk for hunk in (one, other) if hunk.old_start == hunk.old_end]
     if len(inserts) == 2:
@@ -256,37 +271,7 @@ def _verdict(base: Items, one: Hunk, other: Hunk, ours: Items, theirs: Items) ->
         return "disagree"
     if not all(item.on_own_line for item in (*ours, *theirs)):
         return "both-in-order"
-    # Beside a longer deletion, the addition may belong with code that has moved away.
-    removed = [item for hunk in (one, other) for item in base[hunk.old_start : hunk.old_end]]
-    short = sum(item.node.text.count(b"\n") + 1 for item in removed) <= _SHORT_DELETION
-    return "beside-deletion" if short and not (ours and theirs) else "beside-replacement"
-
-
-def _commute(ours: Items, theirs: Items) -> bool:
-    """Whether two sets of new items can stand in either order."""
-    free = [all(item.commutes for item in items) for items in (ours, theirs)]
-    declared = [
-        bool(items) and all(item.role and item.role.kind in ("import", "definition") for item in items)
-        for items in (ours, theirs)
-    ]
-    if not (all(free) or any(declared)):
-        return False
-    # Two handlers under one decorator with a string in it, such as a route.
-    decorators = [
-        {item.text.partition(b"\n")[0] for item in items if item.text.startswith(b"@")} for items in (ours, theirs)
-    ]
-    if any(b'"/' in line or b"'/" in line for line in decorators[0] & decorators[1]):
-        return False
-    numbers = [{item.role.number for item in items if item.role} - {None} for items in (ours, theirs)]
-    if numbers[0] & numbers[1] and any(
-        item.before and item.before.role and item.before.role.number is not None for item in ours
-    ):
-        return False
-    names = [{item.role.name for item in items if item.role and item.role.kind != "import"} for items in (ours, theirs)]
-    # In CSS `margin` overrides `margin-top`, so their order matters.
-    stems = [{name.partition(b"-")[0] for name in side if b"-" in name} for side in names]
-    is_css = any(item.node.language.name == "css" for item in ours)
-    return not (is_css and (names[0] & stems[1] or names[1] & stems[0]))
+    return "beside-replacement" if ours and theirs else "beside-deletion"
 
 
 def _same_addition(ours: Items, theirs: Items) -> bool:

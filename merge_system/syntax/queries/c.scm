@@ -10,6 +10,9 @@
 (_ [(struct_specifier "struct" @signature name: (_) @name body: (_)) (enum_specifier "enum" @signature name: (_) @name body: (_))] @definition)
 (_ (type_definition declarator: (type_identifier) @name) @definition (#set! repeats))
 (field_declaration_list (field_declaration type: (_) . declarator: [
-   (field_identifier) @name (pointer_declarator declarator: (_) @name) (array_declarator declarator: (_) @name) (function_declarator) @name]) @member)
+   (field_identifier) @name (pointer_declarator declarator: (_) @name) (array_declarator declarator: (_) @name) (function_declarator) @name]) @member
+  (#set! ordered))
 (enumerator_list (enumerator name: (_) @name) @entry)
 (enumerator_list (enumerator name: (_) @name value: (_) @number) @element)
+; A macro above an include may configure it.
+(_ (preproc_def name: (_) @name value: (_)? @value) @member . (preproc_include) (#set! repeats) (#set! ordered))

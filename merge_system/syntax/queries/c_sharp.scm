@@ -11,3 +11,6 @@
 (initializer_expression (assignment_expression left: (_) @name) @element)
 (enum_member_declaration_list (enum_member_declaration name: (_) @name) @entry)
 (enum_member_declaration_list (enum_member_declaration name: (_) @name value: (_) @number) @element)
+(_ "struct" body: (declaration_list
+  (field_declaration (variable_declaration type: (_) . (variable_declarator name: (_) @name (integer_literal)? @value))) @member)
+  (#set! ordered))

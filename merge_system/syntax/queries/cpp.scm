@@ -3,3 +3,7 @@
 (_ (namespace_definition name: (_) @name) @definition (#set! repeats))
 (_ (function_definition declarator: (function_declarator declarator: (_) @name parameters: (_) @signature (type_qualifier) @signature)) @definition)
 (_ (template_declaration parameters: (_) @signature (function_definition declarator: (function_declarator declarator: (_) @name parameters: (_) @signature))) @definition (#set! repeats))
+; A method takes no room in its class, unless it is virtual.
+(field_declaration_list (field_declaration type: (_) . declarator: [
+   (function_declarator declarator: [(field_identifier) (operator_name)]) @name (pointer_declarator declarator: (function_declarator) @name)]) @member
+  (#not-match? @member "^virtual"))

@@ -16,3 +16,5 @@
 (_ (expression_statement (call_expression function: (identifier) @signature arguments: (arguments . (string) @name))) @definition
    (#any-of? @signature "test" "it" "describe") (#set! repeats))
 (program (variable_declaration . (variable_declarator name: (_) @name) .) @member (#set! repeats))
+; An import without names is there for what it does.
+(program (import_statement . source: (_) @name) @import (#set! ordered))

@@ -8,8 +8,10 @@
 (var_spec_list (var_spec . name: (_) @name) @member)
 (const_declaration (const_spec . name: (_) @name) @entry)
 (const_declaration (const_spec . name: (_) @name value: (_) @value) @member (#not-match? @value "iota"))
-(field_declaration_list (field_declaration . (_) @name) @member)
+; Fields are encoded, and may be given, by position. A tag shows that they go by name.
+(field_declaration_list (field_declaration . (_) @name) @member (#set! ordered))
+(field_declaration_list (field_declaration . (_) @name tag: (_) @_tag) @member (#match? @_tag "(json|yaml|toml):"))
 (interface_type (method_elem name: (_) @name) @member)
 (literal_value (keyed_element . (_) @name) @element)
-(expression_switch_statement value: (_) (expression_case value: (_) @name) @member)
+(expression_switch_statement value: (_) (expression_case value: (_) @name) @member (#set! ordered))
 (source_file [(var_declaration (var_spec_list . (var_spec . name: (_) @name))) (const_declaration "(" . (const_spec . name: (_) @name))] @definition)

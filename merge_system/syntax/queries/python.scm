@@ -1,5 +1,6 @@
 (_ [(import_statement) (future_import_statement)] @import)
 (_ (import_from_statement module_name: (_) @name) @import)
+(_ (import_from_statement module_name: (_) @name (wildcard_import)) @import (#set! ordered))
 (import_from_statement name: (_) @element)
 (_ [(function_definition name: (_) @name) (class_definition name: (_) @name)] @definition)
 (_ (decorated_definition definition: (_ name: (_) @name)) @definition)
@@ -7,6 +8,9 @@
    (#any-match? @signature "^@.*(overload|register|setter|getter|deleter|dispatch)"))
 (module (expression_statement (assignment left: (identifier) @name right: (_)? @value)) @member)
 (class_definition body: (block (expression_statement (assignment left: (identifier) @name right: (_)? @value)) @member))
+; Data classes and named tuples take their fields by position.
+(class_definition body: (block (expression_statement (assignment left: (identifier) @name type: (_) right: (_) @value)) @member)
+  (#set! ordered))
 (class_definition superclasses: (_) @_bases
   body: (block (expression_statement (assignment left: (_) @name right: (_) @number)) @member)
   (#match? @_bases "Enum|Flag"))

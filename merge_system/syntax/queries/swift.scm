@@ -5,3 +5,5 @@
 (class_body (property_declaration name: (pattern) @name) @member)
 (enum_class_body (enum_entry "case" . name: (_) @name) @entry)
 (enum_class_body (enum_entry "case" . name: (_) @name raw_value: (_) @number) @member)
+; A struct's initialiser takes its properties in order.
+(_ declaration_kind: "struct" body: (class_body (property_declaration name: (pattern) @name) @member) (#set! ordered))

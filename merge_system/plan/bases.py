@@ -1,0 +1,103 @@
+"""Checking a claim that both sides have had some version of a file, which would make that a better base.
+
+The claim is confirmed change by change. A change that a side has since taken back does not count: had the
+other side's copy of it gone into the base, the merge would drop it without a word.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from merge_system.plan.containment import MAX_BYTES, Containment, Passage
+from merge_system.text.diff import Hunk, hunks, similarity, split_lines, tokens, word_set
+from merge_system.text.diff3 import align_hunks
+
+# How many of a side's versions of one file are read.
+MAX_VERSIONS = 40
+# Stands for the start or the end of a file, as the neighbour of its first or last line.
+_EDGE = b"\0"
+
+
+class Timeline(NamedTuple):
+    """A side's file now, and before and after each of its commits."""
+
+    tip: bytes
+    commits: Sequence[tuple[bytes, bytes]]
+
+
+class Claim:
+    """The changes from `base` to the `claimed` version of a file."""
+
+    def __init__(self, base: bytes, claimed: bytes) -> None:
+        self._base, self._claimed = base, claimed
+        self._old, self._new = split_lines(base), split_lines(claimed)
+        self.changes = hunks(self._old, self._new)
+
+    def held_by(self, containment: Containment, versions: Iterable[bytes]) -> set[Hunk]:
+        """Those that one of `versions` has."""
+        held: set[Hunk] = set()
+        for version in versions:
+            if len(held) == len(self.changes):
+                break
+            for changes, base, claimed, own in self._compared_with(version):
+                if held.issuperset(changes):
+                    continue
+                passages = Passage(self._base, base), Passage(self._claimed, claimed), Passage(version, own)
+                if own == claimed or containment.holds(*passages):
+                    held.update(changes)
+        return held
+
+    def withdrawn_by(self, side: Timeline) -> set[Hunk]:
+        """Those that a side which once had them has taken back."""
+        withdrawn = set()
+        for changes, base, claimed, own in self._compared_with(side.tip):
+            if own == claimed:
+                continue
+            if _has_gone_back(base, claimed, own) or any(self._is_reverted(change, side) for change in changes):
+                withdrawn.update(changes)
+        return withdrawn
+
+    def base_with(self, changes: Iterable[Hunk]) -> bytes:
+        lines = list(self._old)
+        for change in sorted(changes, reverse=True):
+            lines[change.old_start : change.old_end] = self._new[change.new_start : change.new_end]
+        return b"".join(lines)
+
+    def _compared_with(self, version: bytes) -> Iterator[tuple[list[Hunk], bytes, bytes, bytes]]:
+        """Each place that has changes: those, and its text in the base, as claimed and in `version`."""
+        lines = split_lines(version)
+        waiting = self.changes[::-1]
+        for part in align_hunks(len(self._old), self.changes, hunks(self._old, lines)):
+            here = []
+            while part.changed and waiting and waiting[-1].old_start <= part.base.stop:
+                here.append(waiting.pop())
+            if here:
+                texts = (self._old[part.base], self._new[part.fork], lines[part.upstream])
+                base, claimed, own = map(b"".join, texts)
+                yield here, base, claimed, own
+
+    def _is_reverted(self, change: Hunk, side: Timeline) -> bool:
+        """Whether one commit put the base's lines back, between the same two neighbours."""
+        old = _with_neighbours(self._old, change.old_start, change.old_end)
+        new = _with_neighbours(self._new, change.new_start, change.new_end)
+        for commit in side.commits:
+            before, after = (_EDGE + text + _EDGE for text in commit)
+            if new in before and old in after and (new not in after or old not in before):
+                return True
+        return False
+
+
+def _with_neighbours(lines: Sequence[bytes], start: int, end: int) -> bytes:
+    above = lines[start - 1] if start else _EDGE
+    below = lines[end] if end < len(lines) else _EDGE
+    return b"".join((above, *lines[start:end], below))
+
+
+def _has_gone_back(base: bytes, claimed: bytes, later: bytes) -> bool:
+    """Whether the `later` text of a place is an edit of the base's, and not of the claimed one."""
+    old, new, latest = (tokens(text[:MAX_BYTES]) for text in (base, claimed, later))
+    if latest == old:
+        return new != old
+    brought = word_set(claimed) - word_set(base)
+    if brought and brought <= word_set(later):
+        return False
+    return similarity(latest, old) > similarity(latest, new) + 0.1

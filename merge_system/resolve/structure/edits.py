@@ -1,0 +1,116 @@
+"""One side's edits to a list of items, and which of the two sides' edits stand next to each other."""
+
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from merge_system.resolve.structure.items import Item
+from merge_system.syntax.comments import split_comments
+from merge_system.syntax.usage import Usage, usage_of
+from merge_system.text.diff import common_ends, differing_lines
+
+Items = Sequence[Item]
+
+_QUOTES = bytes.maketrans(b"'`", b'""')
+_LAYOUT = b" \t\r\n,;\\"
+_WHOLE_LINE = re.compile(rb"\n[^\S\n]*+\S[^\n]*+\n")
+
+
+class Edit:
+    """An insertion has no `old` item, and a deletion no `new` one.
+
+    `span` is where it is in the base's text, and `stretch` is the number of its stretch of the list.
+    """
+
+    def __init__(self, path: str, old: Item | None, new: Item | None, span: tuple[int, int], stretch: int) -> None:
+        self._path = path
+        self.old, self.new, self.span, self.stretch = old, new, span, stretch
+
+    @property
+    def item(self) -> Item:
+        item = self.new or self.old
+        assert item is not None
+        return item
+
+    @property
+    def is_update(self) -> bool:
+        return self.old is not None and self.new is not None
+
+    @cached_property
+    def code(self) -> tuple[bytes, bytes]:
+        """The lines that differ, before and after, without comments."""
+        old, new = (split_comments(self._path, item.node.text)[0] if item else b"" for item in (self.old, self.new))
+        before, after = differing_lines(old, new)
+        return b"\n".join(before), b"\n".join(after)
+
+    @property
+    def is_cosmetic(self) -> bool:
+        """Whether it changes only comments, layout or quotes."""
+        if self.item.node.is_comment:
+            return True
+        if not self.is_update:
+            return self.item.squeezed in (b",", b";")
+        old, new = (code.translate(_QUOTES, _LAYOUT) for code in self.code)
+        return old == new
+
+    @cached_property
+    def usage(self) -> Usage:
+        if self.old and self.new and "parameter" in self.item.node.kind:
+            # The other parameters mean what they did, whatever the body does with them.
+            before, after = ({node.text for node in item.node.children} for item in (self.old, self.new))
+            return usage_of(b" ".join(before ^ after))
+        # The first line has the target of an assignment that goes on for several.
+        first_line = split_comments(self._path, self.item.node.text.partition(b"\n")[0])[0]
+        return usage_of(b"\n".join((first_line, *self.code)))
+
+
+def edits_in(
+    path: str, stretches: Sequence[tuple[Items, Items]], versions: tuple[Mapping[Hashable, Item], ...]
+) -> list[Edit]:
+    """`stretches` pairs the base's items with a side's, and `versions` has the two lists by id."""
+    base_by_id, side_by_id = versions
+    edits = []
+    previous = None
+    for index, (olds, news) in enumerate(stretches):
+        place = _place(olds, previous, base_by_id)
+        previous = olds[-1] if olds else previous
+        for old in olds:
+            if old.id not in side_by_id:
+                edits.append(Edit(path, old, None, (old.node.start, old.node.end), index))
+        for new in news:
+            original = base_by_id.get(new.id)
+            if original is None or (original not in olds and not new.commutes):
+                edits.append(Edit(path, None, new, place, index))
+            elif original.squeezed != new.squeezed:
+                edits.append(Edit(path, original, new, _changed_span(original, new), index))
+    return edits
+
+
+def _place(olds: Items, previous: Item | None, base_by_id: Mapping[Hashable, Item]) -> tuple[int, int]:
+    """Where in the base a stretch is. Without items of its own, it fills the gap after `previous`."""
+    if olds:
+        return olds[0].node.start, olds[-1].node.end
+    following = previous.after if previous else base_by_id.get(0)
+    start = previous.node.end if previous else 0
+    return start, following.node.start if following else start
+
+
+def _changed_span(old: Item, new: Item) -> tuple[int, int]:
+    head, tail = common_ends(old.node.text, new.node.text)
+    return old.node.start + head.size, old.node.start + tail.old
+
+
+def neighbourhoods(base: bytes, fork: Sequence[Edit], upstream: Sequence[Edit]) -> Iterator[tuple[list[Edit], ...]]:
+    """The fork's and upstream's edits in each run that no untouched line interrupts, where both have some."""
+    sided = [(edit, side) for side, edits in enumerate((fork, upstream)) for edit in edits]
+    run: tuple[list[Edit], ...] = ([], [])
+    end = 0
+    for edit, side in sorted(sided, key=lambda pair: pair[0].span):
+        if _WHOLE_LINE.search(base, end, edit.span[0]):
+            if all(run):
+                yield run
+            run = ([], [])
+        run[side].append(edit)
+        end = max(end, edit.span[1])
+    if all(run):
+        yield run

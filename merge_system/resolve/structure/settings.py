@@ -1,0 +1,65 @@
+"""Whether the names of two settings suggest that one qualifies the other."""
+
+import re
+
+from merge_system.resolve.structure.items import Item
+from merge_system.text.versions import split_versions
+
+_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NAME = re.compile(rb"[\w$.-]+")
+_HOST = re.compile(rb"^[\w.-]+\.\w+/")
+_HEAD = re.compile(rb"""[^=("':>\n]*""")
+_PROSE = re.compile(rb"[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff]")
+_COMMON = frozenset(b"add default for get has not self set the this types use with".split())
+
+# A setting with one of these words says how its neighbours are to be read.
+_QUALIFIERS = frozenset(
+    b"algo algorithm checksum currency digest encoding format hash integrity kind md scale sha type unit units "
+    b"value".split()
+)
+# Settings with words of one line are parts of one thing.
+_GROUPS = [
+    frozenset(line.split())
+    for line in (
+        b"artifact branch commit image package ref registry repo repository resolved rev source src tag uri url "
+        b"version",
+        b"addr address cert endpoint host hostname key login password port protocol scheme secret server token uri url "
+        b"user username",
+        b"begin end first last lower max maximum min minimum start upper",
+        b"height lat latitude lng lon longitude width",
+    )
+]
+
+
+def name_words(item: Item) -> set[bytes]:
+    """The words of a key, or of the last name before an assignment's value or a call's arguments."""
+    if item.role:
+        name = _HOST.sub(b"", item.role.name)
+    else:
+        head = _HEAD.match(item.node.text)
+        names = _NAME.findall(head[0]) if head else []
+        name = names[-1].rpartition(b".")[2] if names else b""
+    return {word.lower() for word in _WORD.findall(name)}
+
+
+def qualify_each_other(one: Item, other: Item) -> bool:
+    """As a URL and a checksum do, or an image and a tag."""
+    ours, theirs = name_words(one), name_words(other)
+    if not _QUALIFIERS.isdisjoint(ours | theirs):
+        return True
+    return any(not group.isdisjoint(ours) and not group.isdisjoint(theirs) for group in _GROUPS)
+
+
+def share_a_word(one: Item, other: Item) -> bool:
+    """As `react` and `react-dom` do, or `volumes` and `volumeMounts`."""
+    ours, theirs = ({word[:5] for word in name_words(item) - _COMMON if len(word) > 1} for item in (one, other))
+    return any(a.startswith(b) or b.startswith(a) if min(len(a), len(b)) > 3 else a == b for a in ours for b in theirs)
+
+
+def is_prose(item: Item) -> bool:
+    """Whether it holds a text for people to read, as a translation does."""
+    return bool(_PROSE.search(item.node.children[-1].text if item.node.children else item.node.text))
+
+
+def versions_in(item: Item) -> list[tuple[int, ...]]:
+    return [] if item.node.is_multiline else split_versions(item.node.text)[1]

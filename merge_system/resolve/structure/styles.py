@@ -1,0 +1,39 @@
+"""Which CSS declarations can override each other."""
+
+import re
+
+from merge_system.syntax.tree import Node
+
+_PREFIX = re.compile(rb"^-\w+-")
+# Shorthands whose parts have other names, and properties that are aliases in some writing mode.
+_FAMILIES = {
+    b"line-height": b"font",
+    b"inset": b"top right bottom left",
+    b"place": b"align justify",
+    b"row-gap": b"gap",
+    b"column-gap": b"gap",
+    b"grid": b"grid gap",
+    b"columns": b"column",
+    b"inline-size": b"width height",
+    b"block-size": b"width height",
+    b"white-space": b"text",
+    b"word-wrap": b"overflow",
+    b"page": b"break",
+}
+
+
+def may_override(one: Node, other: Node) -> bool:
+    """For declarations or whole rules. Two selectors may always match one element."""
+    ours, theirs = _families(one), _families(other)
+    return b"all" in ours | theirs or not ours.isdisjoint(theirs)
+
+
+def _families(node: Node) -> set[bytes]:
+    found: set[bytes] = set()
+    for part in node.descendants():
+        if part.kind != "property_name":
+            continue
+        name = _PREFIX.sub(b"", part.text.lower())
+        stem = name if name.startswith((b"--", b"$")) else name.partition(b"-")[0]
+        found.update(_FAMILIES.get(name, _FAMILIES.get(stem, stem)).split())
+    return found

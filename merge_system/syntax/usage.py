@@ -1,0 +1,92 @@
+"""What a piece of code names and does, as far as its text shows without types."""
+
+import re
+from typing import NamedTuple
+
+from merge_system.syntax.comments import STRING
+from merge_system.syntax.keywords import KEYWORDS
+from merge_system.syntax.tree import Node
+from merge_system.text.diff import word_set
+
+_STRING = re.compile(STRING)
+_INTERPOLATION = re.compile(rb"\{[^{}]*\}|\$\w+")
+_PATH = re.compile(rb"(?<![\w.])([A-Za-z_]\w*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+)(!?\(|\s*:?=(?!=))?")
+_ASSIGNED = re.compile(rb"(?<![\w.])(\w++)(?:: [\w<>\[\]]++)? [-+*|:]?= ")
+_SEPARATOR = re.compile(rb"\??\.|->|::")
+_TYPE_NAME = re.compile(rb"[A-Z]+[a-z]\w*")
+_NOT_VARIABLES = KEYWORDS - {b"err", b"self", b"this"}
+_JUMPS = frozenset(b"break continue defer exit fallthrough goto next raise return throw yield".split())
+
+_CALLS = ("call", "invocation", "new_expression", "creation_expression", "command_substitution", "await")
+_FUNCTIONS = ("lambda", "function", "func_literal", "closure", "method_definition")
+_STATEMENTS = ("statement", "declaration", "definition", "_item", "clause", "block", "body", "_case", "_arm", "_entry")
+_BLOCKS = ("module", "program", "source_file", "_unit", "block", "compound_statement", "body", "statements")
+_BRANCHES = ("then", "else", "do", "do_group", "begin", "rescue", "ensure", "lambda_literal", "case_item")
+
+Variable = tuple[bytes, ...]
+"""A name with its fields: `user.name` is `(b"user", b"name")`."""
+
+
+class Usage(NamedTuple):
+    """Any of the `variables` may be written or moved. `callees` are only read."""
+
+    variables: set[Variable]
+    callees: set[Variable]
+
+    @property
+    def names(self) -> set[bytes]:
+        return {variable[0] for variable in self.variables | self.callees}
+
+    def may_affect(self, other: "Usage") -> bool:
+        """Whether `other` uses one of these variables, or a field of one."""
+        for used in other.variables | other.callees:
+            if any(used[:length] in self.variables for length in range(1, len(used) + 1)):
+                return True
+        return False
+
+
+def usage_of(code: bytes) -> Usage:
+    """`code` has no comments. A method call counts as a use of its receiver."""
+    code = _STRING.sub(lambda string: b" ".join(_INTERPOLATION.findall(string[0])), code)
+    usage = Usage(set(), set())
+    for path, following in _PATH.findall(code):
+        parts = tuple(_SEPARATOR.split(path))
+        if following.endswith(b"("):
+            if len(parts) == 1:
+                usage.callees.add(parts)
+                continue
+            parts, following = parts[:-1], b""
+        is_type = len(parts) == 1 and not following and _TYPE_NAME.fullmatch(parts[0])
+        if parts[0] not in _NOT_VARIABLES and not is_type:
+            usage.variables.add(parts)
+    return usage
+
+
+def assigned_in(code: bytes) -> set[bytes]:
+    return set(_ASSIGNED.findall(_STRING.sub(b"", code)))
+
+
+def jumps_in(code: bytes) -> set[bytes]:
+    """The keywords that leave a block or a function."""
+    return word_set(_STRING.sub(b"", code)) & _JUMPS
+
+
+def is_statement(node: Node, parent: Node) -> bool:
+    """Whether it is a statement, a declaration or a block of them, and not a part of one."""
+    if node.language.data or not node.named or "parameter" in node.kind:
+        return False
+    if node.kind.endswith(_STATEMENTS) or parent.kind.endswith(_BLOCKS) or parent.kind in _BRANCHES:
+        return True
+    return node.is_inlined and node.language.name != "xml"
+
+
+def has_call(node: Node) -> bool:
+    """Whether evaluating it calls something. The body of a function in it runs only later."""
+    pending = [node]
+    while pending:
+        current = pending.pop()
+        if any(word in current.kind for word in _CALLS):
+            return True
+        if not any(word in current.kind for word in _FUNCTIONS):
+            pending += current.children
+    return False

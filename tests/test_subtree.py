@@ -1,0 +1,54 @@
+"""A fork that keeps upstream in a folder."""
+
+import pytest
+from support import lines
+
+
+@pytest.fixture
+def host(fork):
+    library = {"README.md": lines("library"), "src/lib.c": lines("lib"), "old.c": lines("old")}
+    fork.build(library, {}, {})
+    fork.git("checkout", "-q", "--orphan", "host")
+    fork.git("rm", "-qrf", ".")
+    fork.commit({"README.md": "The host.\n", "src/main.c": lines("main")})
+    fork.git("branch", "-M", "main")
+    fork.git("merge", "-s", "ours", "--no-commit", "--allow-unrelated-histories", "upstream")
+    fork.git("read-tree", "--prefix=libs/parse/", "-u", "upstream")
+    fork.git("commit", "-m", "Add the library")
+    return fork
+
+
+def test_upstreams_changes_land_in_the_folder(host):
+    host.commit({"libs/parse/src/lib.c": lines("lib", l1="ours")})
+    changes = {"README.md": lines("library", l2="new"), "extra.c": "x\n", "doc/a.md": "a\n", "src/b.c": "b\n"}
+    host.commit_upstream(changes | {"src/lib.c": lines("lib", l12="theirs")})
+    before = host.head
+    assert host.run("upstream").status == host.run("verify").status == 0
+    assert set(host.git("diff", "--name-only", before).split()) == {f"libs/parse/{n}" for n in (*changes, "src/lib.c")}
+    assert host.read("libs/parse/src/lib.c") == lines("lib", l1="ours", l12="theirs")
+    host.commit_upstream({"later.c": "y\n"})
+    assert host.run("upstream").status == 0
+    assert host.has("libs/parse/later.c") and not host.has("later.c")
+
+
+def test_a_conflict_is_asked_under_the_forks_path(host):
+    host.commit({"libs/parse/old.c": lines("old", l1="ours")})
+    host.commit_upstream({"old.c": lines("old", l1="theirs")})
+    assert host.json("upstream").questions == {"libs/parse/old.c"}
+    host.run("answer", "libs/parse/old.c", "fork")
+    assert host.run("resume").status == 0
+
+
+def test_files_that_the_fork_left_at_the_root_stay_there(fork):
+    code = {f"{name}.py": lines(name) for name in "abc"}
+    moved = dict.fromkeys(code) | {f"app/{name}": text for name, text in code.items()}
+    fork.build(code | {"ci/test.yml": lines("ci")}, moved, {"d.py": "d = 1\n", "ci/lint.yml": "on: push\n"})
+    assert fork.run("upstream").status == 0
+    assert fork.has("app/d.py") and fork.has("ci/lint.yml")
+
+
+def test_a_copy_in_a_folder_is_no_subtree(fork):
+    code = {f"{name}.py": lines(name) for name in "abc"}
+    fork.build(code, {f"pristine/{name}": text for name, text in code.items()}, {"d.py": "d = 1\n"})
+    assert fork.run("upstream").status == 0
+    assert fork.has("d.py")
