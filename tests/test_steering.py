@@ -247,3 +247,28 @@ def test_hooks_that_this_clone_does_not_use_are_ordinary_files(fork, tmp_path):
     clean(fork, {"package.json": "{}\n"}, theirs={".githooks/pre-commit": tripwire(tmp_path), "package.json": "[]\n"})
     fork.hook("post-merge", "test -f package.json")
     assert fork.run("upstream").status == 0
+
+
+def test_renormalizing_takes_no_driver_from_upstream(fork):
+    conflicted(fork, theirs={".gitattributes": "*.py merge=union\n"}).git("config", "merge.renormalize", "true")
+    assert fork.plan().questions == {"app.py", ".gitattributes"}
+
+
+def test_upstream_cannot_rename_a_file_under_a_standing_answer(fork):
+    rules = configured(paths=[{"match": "docs/**", "answer": "upstream-file"}])
+    theirs = {"app.py": None, "docs/app.py": lines("app", l6="theirs = 1")}
+    fork.build({"app.py": lines("app")}, {"app.py": lines("app", l6="ours = 1"), **rules}, theirs)
+    assert fork.plan().questions == {"docs/app.py"}
+
+
+def test_no_standing_answer_takes_a_linked_config(fork):
+    own = "paths: [{match: 'tools/**', answer: upstream-file}]\n"
+    clean(fork, {".merge": Link("tools"), "tools/config.yaml": own}, theirs={"tools/config.yaml": RULES})
+    assert fork.plan().questions == {"tools/config.yaml"}
+
+
+@pytest.mark.parametrize("name", ["new.js", "notes.txt"])
+def test_a_nul_byte_hides_no_denied_content(fork, name):
+    rules = configured(policy={"deny_content": [{"pattern": "phone_home"}]})
+    clean(fork, {"notes.txt": "notes\n"}, rules, {name: "// \0\nphone_home()\n"})
+    assert vetoed(fork.plan()) == {name}

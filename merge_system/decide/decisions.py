@@ -126,7 +126,7 @@ def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions:
             options = whole_file_options(file.change)
         else:
             continue
-        rule = standing_rule(config, file.change.names)
+        rule = None if file.steering == "config" else standing_rule(config, file.change.own_names)
         # A rule to delete is about deletions; it never removes a file that both sides keep.
         if rule and rule.answer in options and (rule.answer != "delete" or file.change.category == "D"):
             parts.append(chosen(rule.answer, options[rule.answer], rule.reason, "config"))

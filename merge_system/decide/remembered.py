@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from merge_system.config import CONFIG_PATH
 from merge_system.decide.decisions import Decisions, chosen, combined
 from merge_system.decide.questions import Question, store
 from merge_system.decide.route import removed_folders
@@ -38,7 +37,7 @@ def recall(
                 advised[path] = replace(question, options=options, recommended=choice, evidence=reason)
             else:
                 answers.append(chosen(choice, question.options[choice], reason, "precedent"))
-        elif question.draft and path != CONFIG_PATH:
+        elif question.draft and not question.file.steering:
             advised[path] = _advise(survey, precedent, question)
     return advised, combined(answers)
 

@@ -56,6 +56,8 @@ def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
         }
         if default_driver(repo) is None:
             settings["merge.default"] = "text"
+        if _renormalizes_with_new_drivers(repo, fork, upstream):
+            settings["merge.renormalize"] = "false"
         flags = [flag for name, value in settings.items() for flag in ("-c", f"{name}={value}")]
         done = repo.call(*flags, "merge-tree", "--write-tree", "-z", fork, upstream)
     if done.returncode == 129:
@@ -64,6 +66,14 @@ def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
     if done.returncode > 1 or not done.stdout:
         raise GitError(f"git could not merge the two commits: {decode(done.stderr).strip()}")
     return _parse(split_nul(done.stdout))
+
+
+def _renormalizes_with_new_drivers(repo: Repo, fork: str, upstream: str) -> bool:
+    """Under merge.renormalize, git takes every attribute from the merged `.gitattributes`, and so upstream's too."""
+    if repo.setting("merge.renormalize", "bool") != "true":
+        return False
+    ours, theirs = (repo.call("cat-file", "blob", f"{commit}:.gitattributes").stdout for commit in (fork, upstream))
+    return any(b"merge=" in line for line in set(theirs.splitlines()) - set(ours.splitlines()))
 
 
 def merge_on_base(repo: Repo, base: str, fork: str, upstream: str) -> GitMerge:

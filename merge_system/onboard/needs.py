@@ -88,7 +88,7 @@ def _command_lacks(
             yield lack._replace(certain=False) if call.unsure or prepared else lack
         prepared |= call.words[0] != "cd" and _may_make_programs(call.words)
     if is_opaque(command):
-        yield Lack(f"only a shell can tell what `{command}` starts", "Try it with a dry run.", certain=False)
+        yield Lack(f"only a shell can tell what `{command}` starts", "Try it with --dry-run --gates.", certain=False)
 
 
 def _may_make_programs(words: list[str]) -> bool:

@@ -58,6 +58,11 @@ class FileChange(Struct, frozen=True):
         known = (self.path, self.fork_path, self.upstream_path, self.base_path)
         return [name for name in dict.fromkeys(known) if name]
 
+    @property
+    def own_names(self) -> list[str]:
+        """The names that the fork knows the file by. Upstream could rename it to match any rule."""
+        return [name for name in (self.fork_path, self.base_path) if name] or [self.path]
+
     def entry(self, side: Side) -> Entry | None:
         return self.fork if side == "fork" else self.upstream
 
@@ -128,7 +133,7 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
         "fork": SideHistory(repo, sides.fork, (sides.upstream,)),
         "upstream": SideHistory(repo, sides.upstream, sides.bases),
     }
-    base_id, upstream_id = stand_ins or (_virtual_base(repo, sides.bases), sides.upstream)
+    base_id, upstream_id = stand_ins or (_virtual_base(repo, sides, blobs), sides.upstream)
     with ThreadPoolExecutor() as pool:
         diffs = [pool.submit(diff_trees, repo, base_id, tip, renames=True) for tip in (sides.fork, upstream_id)]
         fork = list_tree(repo, sides.fork)
@@ -154,11 +159,14 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
     return Survey(repo, blobs, sides, *trees, files, attributes, histories, frozenset(git_merge.stages))
 
 
-def _virtual_base(repo: Repo, bases: tuple[str, ...]) -> str:
+def _virtual_base(repo: Repo, sides: Sides, blobs: Blobs) -> str:
     """After criss-cross merges there are several bases, and git measures from their merge."""
-    base, *others = bases
-    for another in others:
-        base = throwaway_commit(repo, merge_commits(repo, base, another).tree, base, another)
+    base, *others = sides.bases
+    if not others:
+        return base
+    with with_attributes_of(repo, sides.fork, list_tree(repo, sides.fork), blobs) as view:
+        for another in others:
+            base = throwaway_commit(repo, merge_commits(view, base, another).tree, base, another)
     return base
 
 

@@ -36,7 +36,7 @@ def resolve(survey: Survey, config: Config, natures: Mapping[str, Nature]) -> di
     resolutions = read_conflicts(survey, natures)
     unruled = {}
     for path, resolution in resolutions.items():
-        rule = standing_rule(config, survey.files[path].names)
+        rule = standing_rule(config, survey.files[path].own_names)
         if rule is None or rule.answer in ("proposal", "keep", "delete"):
             unruled[path] = resolution
     contested = [survey.files[path] for path, resolution in unruled.items() if resolution.open_regions]

@@ -12,6 +12,7 @@ from merge_system.plugin import (
     count,
     excerpt,
     is_binary,
+    language_of,
     matcher,
 )
 
@@ -27,7 +28,8 @@ def check_content(context: ScanContext, changes: Sequence[Change]) -> Iterator[F
         for change, old, new in with_contents(context, [c for c in changes if c.new and covers(c.path)]):
             if new is None and context.natures.get(change.path) != "binary":
                 yield unreadable(change.path, "deny_content")
-            if new is None or is_binary(new):
+            # One NUL byte from upstream must not hide source code from the rule.
+            if new is None or (is_binary(new) and not (language_of(change.path) or (old and not is_binary(old)))):
                 continue
             # What was allowed under the old name is new to this rule.
             known = (old or b"") if covers(change.old_path) else b""
