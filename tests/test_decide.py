@@ -2,7 +2,11 @@ import pytest
 import yaml
 from support import Executable, Fork, clean, conflicted, lines, resolved
 
+from merge_system.commands import Session
 from merge_system.config import CONFIG_PATH
+from merge_system.decide.steps import answering
+from merge_system.errors import MergeError
+from merge_system.git.repo import open_repo
 
 
 @pytest.mark.parametrize(
@@ -196,6 +200,32 @@ def test_the_drops_name_a_lost_removal_and_mode_beside_lost_lines(fork):
     assert question["drops"]["upstream-file"] == (
         "the fork's 1 line: `ours`, and removal of 1 line: `a_11 = 11`, and change of the file's mode"
     )
+
+
+def test_an_answer_prints_the_losses_that_it_covers(fork):
+    clean(fork).run("upstream", "--no-commit")
+    assert "Dropped in app.py" in (said := fork.run("answer", "app.py", "upstream-file").out)
+    assert "fork_clean = 1" in said
+
+
+def test_an_edit_saved_while_an_answer_is_scanned_is_not_overwritten(fork):
+    conflicted(fork).run("upstream")
+
+    def save_in_editor(stage):
+        if stage == "Scanning the result":
+            fork.write({"app.py": "saved meanwhile\n"})
+
+    with pytest.raises(MergeError, match="changed meanwhile"):
+        Session(open_repo(fork.path), None, save_in_editor).decide(answering(["app.py"], "fork", ""))
+    assert fork.read("app.py") == "saved meanwhile\n"
+
+
+def test_the_ledger_records_that_an_overruling_was_taken_back(fork):
+    clean(fork).run("upstream", "--no-commit")
+    for choice in ("upstream-file", "reset"):
+        fork.run("answer", "app.py", choice)
+    fork.run("resume")
+    assert '"reset"' in fork.run("log", "--json", fork.head).out
 
 
 def test_git_rm_answers_a_deletion(fork):

@@ -28,7 +28,8 @@ def run_id(state: RunState) -> RunId:
 def record_review(repo: Repo, state: RunState, review: Review, before: Tree, snapshots: tuple[str, str]) -> RunState:
     """`state.logged` has a digest of the last word on each subject, so that only changes are appended."""
     logged, new = dict(state.logged), []
-    for operation in (*_resolutions(review.plan), *_proposals(review.plan), *_decisions(review), *_vetoes(review)):
+    decided = (*_decisions(review), *_taken_back(review, logged))
+    for operation in (*_resolutions(review.plan), *_proposals(review.plan), *decided, *_vetoes(review)):
         subject = f"{operation.kind} {operation.choice if operation.kind in ('veto', 'waive') else operation.path}"
         digest = hashlib.sha256(ascii(operation).encode()).hexdigest()[:12]
         if logged.get(subject) != digest:
@@ -83,6 +84,15 @@ def _decisions(review: Review) -> Iterator[Operation]:
         is_offered_lock = path not in answers and path in review.decisions.problems
         if given is not None and given.get(path) != entry and not is_offered_lock:
             yield Operation("edit", "person", path=path, after=entry)
+
+
+def _taken_back(review: Review, logged: dict[str, str]) -> Iterator[Operation]:
+    """A question gets a later answer. A merged file that was overruled and then reset gets none."""
+    answers = review.answers
+    for subject in logged:
+        kind, _, path = subject.partition(" ")
+        if kind == "answer" and path not in answers and path not in review.plan.questions:
+            yield Operation("answer", "person", path=path, choice="reset", after=review.plan.tree.get(path))
 
 
 def _vetoes(review: Review) -> Iterator[Operation]:

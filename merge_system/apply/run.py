@@ -210,12 +210,14 @@ class Run:
         return [read_sheet(path) for path in paths if path == named or path.exists()]
 
     def reviewed(self, reviewer: Reviewer, decisions: Decisions) -> Review:
-        """Gates and models take long, and what the user edits meanwhile must not be overwritten."""
+        """Scans, gates and models take long, and what the user edits meanwhile must not be overwritten."""
         review = reviewer.review(decisions)
         # What is displaced is not kept as a decision, so that another answer brings it back.
         review = replace(review, decisions=replace(review.decisions, edits=decisions.edits))
         self._review_remarks = tuple(reviewer.remarks)
-        if (review.scan.logs or reviewer.remarks) and self._runner.mode != "recall":
+        took_long = bool(review.scan.logs or reviewer.remarks)
+        is_reopened = self._state.written != self._state.sides.fork
+        if (took_long or is_reopened) and self._runner.mode != "recall":
             self._require_unchanged(review)
         return review
 

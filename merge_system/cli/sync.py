@@ -8,6 +8,7 @@ import click
 from merge_system.cli.frame import DEFAULT_COMMAND, Invocation, command, program
 from merge_system.cli.options import PATH, no_gates_option, output_option
 from merge_system.errors import MergeError
+from merge_system.text.display import one_line
 
 if TYPE_CHECKING:
     from merge_system.commands import Session
@@ -155,12 +156,25 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
     keep, delete               for a file that one side lacks
     proposal                   what is recommended
     edited                     the file as you have edited it
+    reset                      take back one file's answer and edits; a copy of the edits is saved
     """
+    from msgspec.structs import replace
+
+    from merge_system.decide.decisions import Decisions, Plan
     from merge_system.decide.steps import answering
 
+    answered: set[str] = set()
+
+    def step(plan: Plan, so_far: Decisions) -> Decisions:
+        made = answering(invocation.readings(path), choice.lower(), reason)(plan, so_far)
+        answered.update(made.answers)
+        return made
+
     with invocation.session() as session:
-        outcome = session.decide(answering(invocation.readings(path), choice.lower(), reason))
-        invocation.show(outcome, overview=False)
+        outcome = session.decide(step)
+        losses = [item.finding for item in outcome.review.scan.covered if item.finding.path in answered]
+        dropped = [one_line(f"Dropped in {loss.path}: {loss.message}") for loss in losses]
+        invocation.show(replace(outcome, remarks=(*dropped, *outcome.remarks)), overview=False)
     return 0
 
 
