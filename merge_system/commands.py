@@ -109,9 +109,12 @@ class Session(Struct, frozen=True):
         state, looking = load_state(self.repo), self.with_gates("recall")
         if state is None or not in_progress(self.repo, state):
             return looking._concluder.judge(state) if state else None
-        review = looking._reopen(state).review([], self.progress)
+        reopened = looking._reopen(state)
+        review = reopened.review([], self.progress)
         sheet = sheet_path(self.repo)
-        remarks = ("The last command was interrupted; `merge resume` or `merge abort` recovers.",) * bool(state.writing)
+        remarks = reopened.remarks
+        if state.writing:
+            remarks += ("The last command was interrupted; `merge resume` or `merge abort` recovers.",)
         stage: Stage = "staged" if review.verdict == "clear" else "open"
         return Outcome(review, stage, state.ref, None, sheet if sheet.exists() else None, remarks)
 

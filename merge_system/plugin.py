@@ -27,8 +27,9 @@ from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.diff import differing_lines, hunks, is_binary, matches, similarity, split_lines, tokens, word_set
 from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count
-from merge_system.text.draft import merge_lines, new_marker_line
+from merge_system.text.draft import merge_lines
 from merge_system.text.limits import MAX_LINE_BYTES, MAX_LINES, MAX_PARSED_BYTES, BeyondLimits
+from merge_system.text.markers import new_marker_line
 from merge_system.text.repeats import may_repeat
 from merge_system.text.search import WordSearch
 from merge_system.text.secrets import excerpt, find_secrets

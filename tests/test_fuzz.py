@@ -29,7 +29,8 @@ from merge_system.syntax.languages import BUILT_IN, language_of
 from merge_system.syntax.tree import Document, parse
 from merge_system.syntax.validity import parses_as_well
 from merge_system.text import diff
-from merge_system.text.draft import Draft, Region, merge_lines, new_marker_line, parse_marked
+from merge_system.text.draft import Draft, Region, merge_lines, parse_marked
+from merge_system.text.markers import new_marker_line
 from merge_system.text.versions import higher_version, split_versions
 
 RECORDINGS = ROOT / "fixtures" / "parsers"

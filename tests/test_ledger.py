@@ -115,8 +115,8 @@ def test_two_writers_lose_nothing(fork, tmp_path):
 @pytest.mark.parametrize("step", ["hash-object", "mktree", "commit-tree", "update-ref"])
 def test_a_kill_in_mid_write_leaves_it_whole(fork, tmp_path, monkeypatch, step):
     write_some(clean(fork).path, "before")
-    lock = f'test "$1" = update-ref && touch .git/{LEDGER_REF}.lock'
-    script = f'#!/bin/sh\ntest "$1" = {step} || exec {shutil.which("git")} "$@"\n{lock}\nkill -9 $PPID\n'
+    lock = f'test "$3" = update-ref && touch .git/{LEDGER_REF}.lock'
+    script = f'#!/bin/sh\ntest "$3" = {step} || exec {shutil.which("git")} "$@"\n{lock}\nkill -9 $PPID\n'
     Fork(tmp_path / "bin").write({"git": Executable(script)})
     program = "import sys, pathlib, test_ledger; test_ledger.write_some(pathlib.Path(sys.argv[1]), 'killed')"
     with monkeypatch.context() as patch:

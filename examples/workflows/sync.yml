@@ -28,7 +28,8 @@ jobs:
     permissions:
       contents: read
     outputs:
-      stage: ${{ steps.merge.outputs.stage }}
+      # With nothing new to merge, a veto is about conflict markers that an earlier sync committed.
+      stage: ${{ steps.merge.outputs.stage == 'up_to_date' && steps.merge.outputs.verdict == 'vetoed' && 'open' || steps.merge.outputs.stage }}
       upstream: ${{ steps.merge.outputs.upstream }}
     steps:
       - uses: actions/checkout@v6
@@ -55,7 +56,7 @@ jobs:
           REPORT: ${{ steps.merge.outputs.report }}
         run: git bundle create --quiet "$REPORT/merge.bundle" HEAD "^$GITHUB_SHA"
 
-      - if: ${{ steps.merge.outputs.stage != 'up_to_date' }}
+      - if: ${{ steps.merge.outputs.stage != 'up_to_date' || steps.merge.outputs.verdict == 'vetoed' }}
         uses: actions/upload-artifact@v6
         with:
           name: merge-report

@@ -16,7 +16,8 @@ from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
 from merge_system.scan.host import Scan
 from merge_system.text.diff import is_binary
-from merge_system.text.draft import merge_lines, new_marker_line
+from merge_system.text.draft import merge_lines
+from merge_system.text.markers import new_marker_line
 from merge_system.trailers import Answer, Source, Waiver, fingerprint
 
 
@@ -136,7 +137,7 @@ def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions:
 def has_markers(plan: Plan, path: str, entry: Entry | None, blobs: Blobs | None = None) -> bool:
     read = (blobs or plan.survey.blobs).read
     parents = (read(version) or b"" for version in plan.files[path].change.versions[1:])
-    return new_marker_line(read(entry) or b"", parents) is not None
+    return new_marker_line(read(entry) or b"", parents, path) is not None
 
 
 def is_hand_edited(plan: Plan, decisions: Decisions, blobs: Blobs, path: str) -> bool:

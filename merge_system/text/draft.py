@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from merge_system.text.diff import split_lines
 from merge_system.text.diff3 import align
-from merge_system.text.markers import new_marker_line as new_marker_line
 
 
 class Region(Struct, frozen=True):

@@ -267,9 +267,20 @@ class Accounts:
 
     def _superseded(self, file: ResultFile, side: Side, line: Line) -> bool:
         """The other side once added this very line, and has since gone on from there."""
+        if self._is_reverted(file, side, line):
+            return False
         versions = self._added_in(file, other(side), line)
         ends = (file.change.base, file.change.entry(other(side)))
         return any(all(self.copies(line, version) > self.copies(line, end) for end in ends) for version in versions)
+
+    def _is_reverted(self, file: ResultFile, side: Side, line: Line) -> bool:
+        """The other side took the line out again, and put back what it had replaced."""
+        replaced = self.deltas.between(file.change.base, file.change.entry(side)).gone
+        for commit, old, new in self._touches(file, other(side)):
+            delta = self.deltas.between(old, new)
+            if line.text in delta.gone and (delta.came & replaced or "This reverts commit " in commit.message):
+                return True
+        return False
 
     def _adapted(self, file: ResultFile, side: Side, line: Line) -> bool:
         """The line is there, mended to fit a name or signature that the other side changed."""
