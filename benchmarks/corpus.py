@@ -1,7 +1,8 @@
-"""Reading a manifest of real merges, and running a function over its rows."""
+"""Reading a manifest of real merges, running a function over its rows, and running `merge`."""
 
 import argparse
 import csv
+import json
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -30,9 +31,13 @@ def read_rows(options):
     if options.per_repo:
         rows = [row for _, own in groupby(rows, lambda row: row["repo"]) for row in islice(own, options.per_repo)]
     for row in rows:
-        flat = options.clones / row["repo"].replace("/", "+")
-        row["clone"] = flat if flat.exists() else options.clones / row["repo"]
+        row["clone"] = find_clone(options.clones, row["repo"])
     return rows
+
+
+def find_clone(clones, name):
+    flat = clones / name.replace("/", "+")
+    return flat if flat.exists() else clones / name
 
 
 def each(function, rows, jobs):
@@ -44,3 +49,47 @@ def each(function, rows, jobs):
 
 def git(folder, *args, **options):
     return subprocess.run(["git", "-C", folder, *args], capture_output=True, check=True, **options).stdout
+
+
+def judge(row, *words, env=None):
+    """Run the first `merge` on PATH in the row's clone, and give its findings and choices in the report's order.
+
+    A run that makes no report has an `error` and no findings, so that one crash does not end a long benchmark.
+    """
+    done = subprocess.run(["merge", *words, "-C", row["clone"], "--json"], env=env, capture_output=True, text=True)
+    result = {name: row[name] for name in ("repo", "merge", "fork", "upstream")}
+    report = json.loads(done.stdout or "{}")
+    if "findings" not in report:
+        return result | {"findings": [], "choices": [], "error": f"exit {done.returncode}: {done.stdout}{done.stderr}"}
+    return result | {"findings": report["findings"], "choices": report.get("choices", [])}
+
+
+def verify(row):
+    return judge(row, "verify", row["merge"], "--fork", row["fork"], "--upstream", row["upstream"])
+
+
+def vetoes(findings):
+    return [finding for finding in findings if finding["severity"] == "veto"]
+
+
+def first_files(findings):
+    """The first three files that a reader of the report meets."""
+    return list(dict.fromkeys(finding["path"] for finding in findings))[:3]
+
+
+def add_details_option(arguments):
+    arguments.add_argument(
+        "--details", type=argparse.FileType("w", 1), metavar="FILE", help="write a line of JSON for each merge here"
+    )
+
+
+def record(options, result):
+    """Keep one merge's result as soon as it is there, so that a run can be read before it ends."""
+    if "error" in result:
+        print("failed:", result["repo"], result["merge"][:10], result["error"], flush=True)
+    if options.details:
+        print(json.dumps(result), file=options.details)
+
+
+def share(part, whole):
+    return f"{part} of {whole} ({part / whole:.1%})" if whole else "0 of 0"
