@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from merge_system.errors import MergeError
 from merge_system.git.repo import Repo, decode, encode
@@ -268,6 +268,12 @@ class Config(Struct, frozen=True):
             raise ValueError(f"two gates are called '{twice[0]}'. Give each its own name.")
 
 
+class NamedConfig(Config, frozen=True):
+    """A config from the file `path`, which `--config` named. Upstream may be able to change that file too."""
+
+    path: str = ""
+
+
 def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
     """As in `.gitignore`, the last match wins. No rule answers for the config itself."""
     if any(folded(name) in (CONFIG_PATH, *folders(CONFIG_PATH)) for name in names):
@@ -281,12 +287,20 @@ def trust_level(config: Config, names: list[str]) -> Level:
 
 
 class ConfigSource(Struct, frozen=True):
-    """A config as it was written, which a run keeps so that later edits cannot change its rules."""
+    """A config as it was written, which a run keeps so that later edits cannot change its rules.
+
+    `named_path` is the absolute path of a file that `--config` named.
+    """
 
     name: str = CONFIG_PATH
     content: bytes = b""
+    named_path: str = ""
 
     def parse(self) -> Config:
+        config = self._settings()
+        return NamedConfig(**asdict(config), path=self.named_path) if self.named_path else config
+
+    def _settings(self) -> Config:
         if not self.content:
             return Config()
         from merge_system.documents import load  # YAML is slow to import, and most runs have no config
@@ -296,36 +310,50 @@ class ConfigSource(Struct, frozen=True):
 
 def find_config(repo: Repo, explicit: Path | None, commit: str | None = None) -> ConfigSource:
     """The named file; else the one in the fork's `commit`; else the one in the working files."""
-    if explicit is None and commit is None and _is_being_merged(repo):
+    if explicit is not None:
+        return _named_config(repo, explicit)
+    path = repo.cwd / CONFIG_PATH
+    if commit is None and _is_being_merged(repo, path, CONFIG_PATH.partition("/")[0]):
         commit = repo.commit("HEAD")
-    if explicit is None and commit is not None:
-        return ConfigSource(f"{commit[:10]}:{CONFIG_PATH}", _committed_config(repo, commit))
-    path = explicit or repo.cwd / CONFIG_PATH
-    if explicit is None and not path.exists():
-        return ConfigSource()
+    if commit is not None:
+        return ConfigSource(f"{commit[:10]}:{CONFIG_PATH}", _committed_config(repo, commit, CONFIG_PATH) or b"")
+    return ConfigSource(CONFIG_PATH, _read(path)) if path.exists() else ConfigSource()
+
+
+def _named_config(repo: Repo, path: Path) -> ConfigSource:
+    content = None
+    place = Path(os.path.normpath(path.absolute()))
+    if place.is_relative_to(repo.cwd):
+        name = place.relative_to(repo.cwd).as_posix()
+        if _is_being_merged(repo, place, name):
+            content = _committed_config(repo, repo.commit("HEAD"), name)
+    return ConfigSource(str(path), _read(path) if content is None else content, str(path.absolute()))
+
+
+def _read(path: Path) -> bytes:
     try:
-        return ConfigSource(str(explicit or CONFIG_PATH), path.read_bytes())
+        return path.read_bytes()
     except OSError as error:
         raise MergeError(f"cannot read the config {path}: {error.strerror}.") from error
 
 
-def _committed_config(repo: Repo, commit: str) -> bytes:
+def _committed_config(repo: Repo, commit: str, name: str) -> bytes | None:
     """Links are followed within the commit, as they would be in its checkout."""
-    answer = repo.run("cat-file", "--batch", "--follow-symlinks", stdin=encode(f"{commit}:{CONFIG_PATH}\n"))
+    answer = repo.run("cat-file", "--batch", "--follow-symlinks", stdin=encode(f"{commit}:{name}\n"))
     header, _, content = answer.partition(b"\n")
     if header.startswith(b"symlink "):
         raise MergeError(
-            f"{CONFIG_PATH} in {commit[:10]} leads out of the repository, to {decode(content).strip()}. "
+            f"{name} in {commit[:10]} leads out of the repository, to {decode(content).strip()}. "
             "Name the config with --config."
         )
-    return content[:-1] if b" blob " in header else b""
+    return content[:-1] if b" blob " in header else None
 
 
-def _is_being_merged(repo: Repo) -> bool:
-    """Whether a merge in progress has written the working config, which may then be upstream's."""
-    if not any((repo.git_dir / name).exists() for name in ("MERGE_HEAD", "SQUASH_MSG")):
+def _is_being_merged(repo: Repo, path: Path, name: str) -> bool:
+    """Whether a merge in progress has written `name`, or the file that `path` leads to. It may then be upstream's."""
+    if not any((repo.git_dir / marker).exists() for marker in ("MERGE_HEAD", "SQUASH_MSG")):
         return False
-    names = [CONFIG_PATH.partition("/")[0]]
-    if (target := Path(os.path.realpath(repo.cwd / CONFIG_PATH))).is_relative_to(repo.cwd):
+    names = [name]
+    if (target := Path(os.path.realpath(path))).is_relative_to(repo.cwd):
         names.append(str(target))
     return bool(repo.run("diff-index", "--cached", "--name-only", "HEAD", "--", *names))

@@ -35,9 +35,10 @@ def lost(stored, read):
     return [place for place, value in leaves(stored) if place not in found or found[place] != value]
 
 
-def test_config():
+def test_config(fork):
+    repo = open_repo(fork.build({}, {}, {}).path)
     path = SAMPLES / "config.yaml"
-    assert lost(yaml.safe_load(path.read_bytes()), find_config(None, path).parse()) == []
+    assert lost(yaml.safe_load(path.read_bytes()), find_config(repo, path).parse()) == []
 
 
 def test_sheet():

@@ -109,7 +109,7 @@ def test_a_driver_runs_the_forks_script_in_every_command(fork, tmp_path):
     fork.git("config", "merge.own.driver", "sh local/driver %A %O %B")
     for command in ("upstream", "status", "resume"):
         result = fork.json(command)
-        assert result.questions == {"app.py"}
+        assert result.questions == {"app.py", "tools/helper"}
         assert result.files["a.ini"]["lane"] == "auto_safe"
     assert not (tmp_path / "ran").exists()
 
@@ -209,6 +209,56 @@ def test_a_changed_program_stays_the_forks_until_it_is_answered(fork, tmp_path, 
     fork.run("answer", path, "fork")
     assert fork.run("resume").status == 0
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("hook", "base", "path"),
+    [
+        ("python3 -u tools/check.py", {}, "tools/check.py"),
+        ('cd . && node "${PWD}/tools/check.js"', {}, "tools/check.js"),
+        ('. "$(dirname "$0")/../../tools/shared"', {}, "tools/shared"),
+        ("tools/all", {"tools/all": Executable('sh "$(dirname "$0")/one.sh"\n')}, "tools/one.sh"),
+        (". tools/a.sh", {"tools/a.sh": ". tools/a.sh\nruby tools/b.rb\n"}, "tools/b.rb"),
+        ("pre-commit hook-impl --hook-type=pre-commit", {}, ".pre-commit-config.yaml"),
+        ("pre-commit hook-impl", {".pre-commit-config.yaml": "entry: python tools/x.py\n"}, "tools/x.py"),
+        ("lefthook run pre-commit", {}, "lefthook.yml"),
+    ],
+)
+def test_what_a_hook_leads_to_is_asked_about(fork, hook, base, path):
+    clean(fork, {path: "# old\n", **base}, theirs={path: "# new\n"}).hook("pre-commit", hook)
+    assert fork.json("upstream", "--accept-recommended").questions == {path}
+    assert fork.read(path) == "# old\n"
+
+
+def test_files_that_a_hook_only_checks_are_ordinary(fork):
+    clean(fork).hook("pre-commit", "python3 -m mypy app.py\nruff check . app.py\nsh -c true; wc app.py")
+    assert fork.plan().status == 0
+
+
+@pytest.mark.parametrize("base", [{}, {".gitconfig": "[core]\n"}], ids=["new", "changed"])
+def test_upstream_cannot_set_hooks_through_an_included_git_config(fork, tmp_path, base):
+    theirs = {".gitconfig": "[core]\nhooksPath = theirs\n", "theirs/pre-commit": tripwire(tmp_path)}
+    clean(fork, base, theirs=theirs).git("config", "include.path", "../.gitconfig")
+    assert fork.json("upstream", "--accept-recommended").questions == {".gitconfig"}
+    fork.run("answer", ".gitconfig", "fork-file")
+    assert fork.run("resume").status == 0
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("folder", [".", "tools"])
+def test_a_config_that_is_named_is_asked_about_too(fork, folder):
+    own = "paths: [{match: 'tools/**', answer: upstream-file}]\n"
+    clean(fork, {"tools/sync.yaml": own}, theirs={"tools/sync.yaml": RULES})
+    name = "tools/sync.yaml" if folder == "." else "../tools/sync.yaml"
+    assert fork.json("upstream", "--config", name, folder=folder).questions == {"tools/sync.yaml"}
+    assert fork.json("resume", "--accept-recommended").questions == {"tools/sync.yaml"}
+    assert fork.read("tools/sync.yaml") == own
+
+
+def test_a_plain_git_merge_does_not_replace_the_named_config(fork):
+    own = "config_retention: [{path: app.py, lines: ['app_12 = 12']}]\n"
+    clean(fork, {"sync.yaml": own}, theirs={"sync.yaml": "version: 1\n"}).git("merge", "--no-commit", "upstream")
+    assert vetoed(fork.json("verify", "--config", "sync.yaml")) == {"app.py"}
 
 
 def test_a_link_or_a_rename_brings_in_no_hook(fork, tmp_path):

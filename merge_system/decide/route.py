@@ -24,7 +24,7 @@ UNTRUSTED = "the trust level here is L1, so every change is asked"
 
 _STEERING_REASONS: dict[Steering, str] = {
     "config": "the merge changes merge's own config",
-    "program": "the merge changes a hook or script that git runs in this checkout",
+    "program": "the merge changes a hook, script or setting that git uses in this checkout",
     "attributes": "upstream's attributes would spare the fork's changes conflicts or checks in later syncs",
 }
 
@@ -94,7 +94,7 @@ class _Router:
         self._config = config
         self._classifier = Classifier(config, survey.attributes)
         self._removed_folders = removed_folders(survey)
-        self._steering = steering_files(survey)
+        self._steering = steering_files(survey, config)
 
     def route(self, change: FileChange, nature: Nature, resolution: Resolution) -> RoutedFile:
         contested = is_contested(change)

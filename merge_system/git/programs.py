@@ -1,6 +1,7 @@
 """The programs that git's config has it start in a checkout: hooks, merge drivers and filters."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from merge_system.git.repo import Repo, decode, split_nul
@@ -14,6 +15,12 @@ HOOK_NAMES = tuple(
 _COMMAND_SETTINGS = (
     r"^(merge\..*\.driver|filter\..*\.(clean|smudge|process)|diff\..*\.(textconv|command)|core\.fsmonitor)$"
 )
+_INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|tsx|ts-node|deno|bun|ruby|perl|php|(?:ba|da|z)?sh|source)")
+# A hook manager installs a stub, and keeps the real hooks in a tracked file. The keys are words of those stubs.
+_MANAGER_CONFIGS = {
+    "hook-impl": (".pre-commit-config.yaml",),
+    "lefthook": ("lefthook.yml", "lefthook.yaml", "lefthook.toml", "lefthook.json", ".lefthook.yml", ".lefthook.yaml"),
+}
 
 
 def hook_folders(repo: Repo) -> list[Path]:
@@ -32,7 +39,49 @@ def configured_commands(repo: Repo) -> dict[str, str]:
     return commands
 
 
+def included_configs(repo: Repo) -> list[Path]:
+    """The files that git's config includes, also those that do not exist yet. Each can name hooks and drivers."""
+    found = repo.call("config", "-z", "--show-origin", "--type=path", "--get-regexp", r"^include(if\..*)?\.path$")
+    records = split_nul(found.stdout)
+    paths = []
+    for origin, record in zip(records[::2], records[1::2], strict=True):
+        including = repo.cwd / origin.removeprefix("file:")
+        paths.append(including.parent / record.partition("\n")[2])
+    return paths
+
+
+def _commands(script: bytes) -> Iterator[list[str]]:
+    """The words of each command in a shell script, without comments and variables."""
+    code = re.sub(r"(?m)^\s*#.*|\$\w+|\$\{\w+\}|\\\n", " ", decode(script))
+    for command in re.split(r"[;&|\n]|\b(?:then|else|do) ", code):
+        yield re.findall(r"[\w./@+-]+", command)
+
+
 def named_files(script: bytes) -> set[str]:
     """Each word of a shell script, as a relative path. `"$root/tools/check"` gives `tools/check`."""
-    code = re.sub(r"(?m)^\s*#.*|\$\w+", " ", decode(script))
-    return {word.lstrip("/") for word in re.findall(r"[\w./@+-]+", code)}
+    return {word.lstrip("/") for words in _commands(script) for word in words}
+
+
+def started_files(script: bytes) -> set[str]:
+    """Those of `named_files` that are sourced or given to an interpreter, and so need not be executable."""
+    started = set()
+    for words in _commands(script):
+        is_next = False
+        for position, word in enumerate(words):
+            if _INTERPRETER.fullmatch(word) or (word == "." and position == 0):
+                is_next = True
+            elif word == "-m":
+                # As in `python -m mypy app.py`, which only reads the file.
+                is_next = False
+            elif is_next and not word.startswith("-") and ("/" in word or Path(word).suffix):
+                started.add(word.lstrip("/"))
+                is_next = False
+    return started
+
+
+def manager_configs(script: bytes) -> list[str]:
+    """The files in which the hook manager that `script` starts looks for its hooks."""
+    names: list[str] = []
+    for word in named_files(script):
+        names += _MANAGER_CONFIGS.get(word, ())
+    return names

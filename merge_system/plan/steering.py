@@ -6,14 +6,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from merge_system.config import CONFIG_PATH
+from merge_system.config import CONFIG_PATH, Config, NamedConfig
 from merge_system.git.attributes import read_attributes, with_attribute_files
-from merge_system.git.objects import EXECUTABLE, SYMLINK
-from merge_system.git.programs import HOOK_NAMES, configured_commands, hook_folders, named_files
+from merge_system.git.objects import EXECUTABLE, SYMLINK, Entry
+from merge_system.git.programs import (
+    HOOK_NAMES,
+    configured_commands,
+    hook_folders,
+    included_configs,
+    manager_configs,
+    named_files,
+    started_files,
+)
 from merge_system.git.repo import decode
 from merge_system.git.sandbox import origin_of
 from merge_system.plan.nature import PROSE_SUFFIXES, attribute_leniency
 from merge_system.plan.survey import FileChange, Survey
+from merge_system.text.diff import is_binary
 from merge_system.text.names import folded, folders, suffix
 
 Steering = Literal["config", "program", "attributes"]
@@ -23,14 +32,16 @@ _MAX_SCRIPT_BYTES = 100_000
 _NEVER_RUN = PROSE_SUFFIXES | {"readme", "license", "gitignore", "gitkeep", "gitattributes", "sample"}
 
 
-def steering_files(survey: Survey) -> dict[str, Steering]:
+def steering_files(survey: Survey, config: Config) -> dict[str, Steering]:
     """The changed files that are, or would become, merge's config, a program that git runs, or a laxer attribute."""
-    config = _Places(survey)
-    config.add(survey.repo.cwd / CONFIG_PATH)
+    configs = _Places(survey)
+    configs.add(survey.repo.cwd / CONFIG_PATH)
+    if isinstance(config, NamedConfig):
+        configs.add(Path(config.path))
     is_program = _program_test(survey)
     found: dict[str, Steering] = dict.fromkeys(_laxer_attribute_files(survey), "attributes")
     for path, change in survey.files.items():
-        if any(map(config.has, change.names)):
+        if any(map(configs.has, change.names)):
             found[path] = "config"
         elif change.merged and is_program(change):
             found[path] = "program"
@@ -75,8 +86,10 @@ class _Places:
         name = self.name_of(place) or ""
         if self._is_tracked(name):
             return self._survey.blobs.read(self._survey.fork.get(name)) or b""
-        with suppress(OSError), place.open("rb") as file:
-            return file.read(_MAX_SCRIPT_BYTES)
+        with suppress(OSError):
+            if place.is_file():
+                with place.open("rb") as file:
+                    return file.read(_MAX_SCRIPT_BYTES)
         return b""
 
     def _is_tracked(self, name: str) -> bool:
@@ -94,36 +107,69 @@ class _Places:
 
 
 def _program_test(survey: Survey) -> Callable[[FileChange], bool]:
-    """Whether a file is a hook, lies among the hooks, or is a script that a hook or git's config names."""
+    """Whether a file is a hook, lies among the hooks, is part of git's config, or is a script that these lead to."""
     repo = survey.repo
     if repo.bare:
         return lambda _change: False
     hooks, mentioned = _Places(survey), _Places(survey)
     hook_homes = set()
+    scripts = []
     for folder in hook_folders(repo):
         if home := hooks.name_of(hooks.add(folder)):
             hook_homes.add(folded(home))
         for name in HOOK_NAMES:
-            script = hooks.read(hooks.add(folder / name))
-            for word in named_files(script[:_MAX_SCRIPT_BYTES]):
-                mentioned.add(repo.cwd / word)
+            scripts.append(hooks.add(folder / name))
     for command in configured_commands(repo).values():
         for word in command.split():
             if (place := repo.cwd / word.strip("'\"")).suffix or "/" in word:
-                hooks.add(place)
+                scripts.append(hooks.add(place))
+    for place in included_configs(repo):
+        hooks.add(place)
+    _follow_scripts(survey, scripts, hooks, mentioned)
 
     def is_program(change: FileChange) -> bool:
         assert change.merged is not None
-        ending = suffix(change.path)
         if any(map(hooks.has, change.names)):
             return True
         if hook_homes.intersection(folders(folded(change.path))):
-            return ending not in _NEVER_RUN
+            return suffix(change.path) not in _NEVER_RUN
         # A hook also names files that it only reads, such as package.json.
-        is_script = change.merged.mode in (EXECUTABLE, SYMLINK) or ending in ("sh", "bash")
-        return is_script and mentioned.has(change.path)
+        return _is_script(change.path, change.merged) and mentioned.has(change.path)
 
     return is_program
+
+
+def _is_script(path: str, entry: Entry) -> bool:
+    return entry.mode in (EXECUTABLE, SYMLINK) or suffix(path) in ("sh", "bash")
+
+
+def _follow_scripts(survey: Survey, scripts: list[Path], run: _Places, mentioned: _Places) -> None:
+    """Note the files that `scripts` run or mention, and those that these run or mention in turn."""
+    root = survey.repo.cwd
+    waiting, seen = list(scripts), set()
+    while waiting:
+        script = waiting.pop()
+        if script in seen:
+            continue
+        seen.add(script)
+        text = run.read(script)[:_MAX_SCRIPT_BYTES]
+        if is_binary(text):
+            continue
+        started = started_files(text)
+        for config in manager_configs(text):
+            waiting.append(run.add(root / config))
+        for word in named_files(text):
+            # A word may be relative to the root, follow `$(dirname "$0")`, or have been an absolute path.
+            for start in (root, script.parent, Path(root.anchor)):
+                name = run.name_of(Path(os.path.normpath(start / word)))
+                if name is None:
+                    continue
+                if word in started:
+                    waiting.append(run.add(start / word))
+                    continue
+                place = mentioned.add(start / word)
+                if name in survey.fork and _is_script(name, survey.fork[name]):
+                    waiting.append(place)
 
 
 def _laxer_attribute_files(survey: Survey) -> Iterator[str]:
