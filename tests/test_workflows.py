@@ -209,7 +209,9 @@ class Host:
         subject = "Merge pull request #1 from us/topic" if queued else f"Merge {head} into {base}"
         trial = git("commit-tree", git("merge-tree", "--write-tree", base, head), "-p", base, "-p", head, "-m", subject)
         self.push("main", f"{trial}:refs/pull/1/merge")
-        return self.workflow("verify", trial, "", event={"github.event.merge_group.base_sha": base} if queued else {})
+        git("push", "-qf", self.upstream.path, "upstream:refs/heads/main")
+        event = {"github.event.merge_group.base_sha": base} if queued else {}
+        return self.workflow("verify", trial, "", {"UPSTREAM_URL": str(self.upstream.path)}, event)
 
     def work_on_sync_branch(self, *options):
         self.fork.git("fetch", "-q", self.origin.path, BRANCH)
@@ -303,6 +305,16 @@ def test_nothing_is_done_when_up_to_date(host, fork):
     clean(fork).git("merge", "upstream")
     assert host.sync() and host.outputs["stage"] == "up_to_date"
     assert not host.writes and list(host.branches) == ["main"]
+
+
+def test_markers_that_an_earlier_sync_committed_become_an_issue_until_they_are_mended(host, fork):
+    conflicted(fork).run("upstream")
+    fork.git("commit", "-qam", "Half done")
+    assert host.sync() and (host.outputs["stage"], host.outputs["verdict"]) == ("up_to_date", "vetoed")
+    [issue] = host.get("issue")
+    assert "conflict marker" in issue["body"] and list(host.branches) == ["main"]
+    fork.commit({"app.py": resolved("app_6 = 'fork'")})
+    assert host.sync() and host.writes == ["issue close"]
 
 
 def test_a_conflict_becomes_one_issue_whose_steps_finish_the_merge(host, fork):
@@ -439,6 +451,13 @@ def test_verify_fails_a_merge_that_loses_the_forks_work_and_keeps_the_report(hos
     assert not host.verify(head, queued) and host.outputs["verdict"] == "vetoed"
     assert "app.py" in host.summary.read_text() and re.search(r"(?m)^::error .*file=app\.py", host.log)
     assert (host.folder / "merge-report" / "report.html").exists()
+
+
+def test_verify_fails_a_squashed_sync_that_loses_the_forks_work(host, fork):
+    theirs = {"new.py": lines("new"), "lib.go": lines("lib", l1="fixed = 1")}
+    clean(fork, {"lib.go": lines("lib")}, theirs=theirs).git("checkout", "-qb", "topic")
+    head = fork.commit({"app.py": lines("app", l12="upstream_clean = 1"), **theirs})
+    assert not host.verify(head) and "fork_clean" in host.summary.read_text()
 
 
 def test_verify_passes_an_ordinary_pull_request_whose_base_has_moved(host, fork):

@@ -7,6 +7,10 @@ on:
   pull_request:
   merge_group:
 
+env:
+  UPSTREAM_URL: https://github.com/YOUR-UPSTREAM/YOUR-PROJECT.git
+  UPSTREAM_BRANCH: main
+
 permissions: {}
 
 concurrency:
@@ -25,6 +29,12 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+
+      # Without upstream's commits, a squashed or rebased sync looks like any other pull request.
+      - name: Fetch upstream
+        run: |
+          git remote add -t "$UPSTREAM_BRANCH" -- upstream "$UPSTREAM_URL"
+          git fetch --quiet --no-tags upstream
 
       # Install here what your gates need.
 
