@@ -4,9 +4,12 @@ import io
 import os
 import sys
 
+import click
 import pexpect
+import pytest
 from support import configured, conflicted, lines, resolved
 
+from merge_system.cli import keyboard
 from merge_system.cli.person import CI_VARIABLES
 
 
@@ -69,7 +72,7 @@ def test_a_groups_answer_first_shows_what_its_other_files_lose(fork):
     fork.build(base | configured(), dict.fromkeys(base), theirs)
     child = on_terminal(fork, "upstream")
     child.logfile_read = log = io.StringIO()
-    press(child, ("question here", "y"), ("q quit", "\r"), ("for all 2 files?", "\r"), ("q quit", "q"))
+    press(child, ("question here", "y"), ("q quit", "d"), ("for all 2 files?", "\r"), ("q quit", "q"))
     assert "fix in b.rb" in log.getvalue()
     assert fork.unmerged == set(base)
 
@@ -97,3 +100,19 @@ def test_set_up_is_offered_once_and_no_input_asks_nothing(fork):
     assert "Nothing was changed" in press(first)
     assert "[y/N]" not in press(on_terminal(fork, "upstream", "--dry-run"))
     assert not fork.has(".merge")
+
+
+@pytest.mark.parametrize("key", ["\r", "u"])
+def test_a_held_key_answers_one_prompt(monkeypatch, key):
+    held = [(0, key), *((0.5 + repeat / 30, key) for repeat in range(90)), (3.5, key * 3), (3.7, key)]
+    presses, now = iter([*held, (5, key), (5.1, "f")]), 0
+
+    def getchar():
+        nonlocal now
+        now, pressed = next(presses)
+        return pressed
+
+    monkeypatch.setattr(click, "getchar", getchar)
+    monkeypatch.setattr(keyboard, "monotonic", lambda: now)
+    keys = keyboard.Keyboard()
+    assert [(keys.read([key, "f"]), now) for _ in range(3)] == [(key, 0), (key, 5), ("f", 5.1)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import click
 from click import style
 
+from merge_system.cli.keyboard import Keyboard
 from merge_system.decide.decisions import answer, combined, is_hand_edited, open_conflicts
 from merge_system.decide.drops import commits_behind, describe_drops
 from merge_system.decide.picks import OpenConflicts
@@ -29,11 +30,13 @@ class _Quit(Exception):
     pass
 
 
+_keyboard = Keyboard()
+
+
 def _key(prompt: str, allowed: Mapping[str, str]) -> str:
     click.echo(f"{prompt} ", nl=False)
     try:
-        while (key := click.getchar().replace("\n", "\r")) not in (*allowed, "q"):
-            pass
+        key = _keyboard.read((*allowed, "q"))
     except (EOFError, KeyboardInterrupt):
         key = "q"
     click.echo(allowed.get(key, "quit"))
