@@ -12,6 +12,7 @@ from merge_system.apply.move import Move, pending_move, require_no_move
 from merge_system.apply.recover import resume_move
 from merge_system.apply.run import Request, Run, in_progress
 from merge_system.apply.state import RunState, exclusive, load_state, resolutions_path, sheet_path
+from merge_system.apply.unsaved import unsaved_remarks
 from merge_system.audit import Audit, audit
 from merge_system.concluding import Concluder, commit_waivers
 from merge_system.config import ConfigSource, find_config
@@ -192,6 +193,8 @@ class Session(Struct, frozen=True):
         state = self.open_state()
         if state is None and not worktree.merge_head(self.repo):
             return None
+        if state and (unsaved := unsaved_remarks(self.repo, state.sides)):
+            raise MergeError(unsaved[0])
         session = replace(self, runner=state.limited(self.runner)) if state else self
         outcome = session.with_gates("continue").verify_pending(tree, message)
         if state and not trailers.values(decode(message.read_bytes()), trailers.FORMAT):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 from support import Executable, Fork, clean, conflicted, lines, resolved
@@ -306,3 +308,18 @@ def test_a_runs_later_commands_give_the_same_with_or_without_its_cache(fork):
 def test_a_deletion_is_not_recommended_whatever_marks_surround_the_forks_mention(fork, line):
     fork.build({"tool.sh": "echo\n"}, {"notes.md": line}, {"tool.sh": None})
     assert fork.plan().files["tool.sh"]["recommended"] is None
+
+
+@pytest.mark.parametrize("name", ["app.py", "app.toml"])
+@pytest.mark.parametrize("remover", ["fork", "upstream"])
+def test_an_answer_does_not_cover_a_conflict_that_was_resolved_by_hand(fork, name, remover):
+    sides = {side: lines("app", 30, l5="app_5 = 500", l25=f"app_25 = {side!r}") for side in ("fork", "upstream")}
+    sides[remover] = sides[remover].replace("app_5 = 500\n", "")
+    fork.one_file(name, lines("app", 30), sides["fork"], sides["upstream"]).run("upstream")
+    fork.write({name: re.sub(r"(?s)<{7}.*?>{7}.*?\n", "app_5 = 500\n", fork.read(name), count=1)})
+    fork.run("answer", name, "fork")
+    [veto] = fork.json("resume").vetoes
+    assert "app_5" in veto["message"]
+    fork.run("waive", veto["id"], "--reason", "Still needed")
+    assert fork.run("resume").status == 0
+    assert fork.run("verify").status == 0

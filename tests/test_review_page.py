@@ -347,6 +347,53 @@ def test_unsaved_text_outlives_its_tab_and_the_server_and_holds_the_commit(fork,
     assert fork.read("app.py") == text
 
 
+def test_unsaved_text_holds_a_commit_in_the_terminal_and_an_abort_saves_it(fork, visit):
+    conflicted(fork).run("upstream")
+    page, _ = visit(fork, "ui")
+    opened(page, "app.py")
+    editing(page)
+    typed(page, 1, 0, "# a full note")
+    fork.run("answer", "app.py", "fork")
+    for command, status in (("status", 0), ("resume", 1)):
+        done = fork.run(command)
+        assert (done.status, done.out.count("unsaved text for app.py")) == (status, 1)
+    fork.run("hook", "install")
+    assert b"unsaved text" in fork.git("commit", "--no-edit", check=False).stderr
+    assert len(fork.parents) == 1
+    assert fork.git("show", fork.json("abort").report["saved"][-1] + ":app.py").startswith("# a full note\n")
+    fork.run("upstream")
+    fork.run("answer", "app.py", "fork")
+    assert fork.run("resume").status == 0
+
+
+def test_the_tab_key_indents_and_never_leads_typing_to_a_button(fork, visit):
+    conflicted(fork).run("upstream")
+    page, _ = visit(fork, "ui")
+    opened(page, "app.py")
+    editor = editing(page)
+    retype(page, 1, 0, "if mine:")
+    for key in ("Tab", "Tab", "Shift+Tab"):
+        page.keyboard.press(key)
+    page.keyboard.type("return a or b\n")
+    expect(editor).to_have_value(re.compile("^if mine:\\n\\t\\treturn a or b\\nfork_clean"))
+    page.keyboard.press("Escape")
+    expect(editor).not_to_be_focused()
+
+
+def test_a_file_that_loads_late_leaves_the_focus_in_the_search(fork, visit):
+    conflicted(fork).run("upstream")
+    page, _ = visit(fork, "ui")
+    held = []
+    page.route(re.compile("/file$"), lambda route: held.append(route))
+    with page.expect_request(re.compile("/file$")):
+        page.locator("#queue .item", has_text="app.py").first.click()
+    page.get_by_label("Search").click()
+    held[0].continue_()
+    expect(page.locator("h1")).to_contain_text("app.py")
+    page.keyboard.type("app_1")
+    expect(page.get_by_label("Search")).to_have_value("app_1")
+
+
 def test_another_tab_cannot_answer_over_unsaved_text(fork, visit):
     conflicted(fork).run("upstream")
     page, _ = visit(fork, "ui")

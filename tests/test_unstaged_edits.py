@@ -37,6 +37,14 @@ def test_unrelated_edits_are_left_out_named_and_outlive_an_undo(fork):
         assert fork.git("status", "--porcelain").split() == UNRELATED_STATUS
 
 
+@pytest.mark.parametrize("command", [["status"], ["answer", "app.py", "fork"]])
+def test_an_open_run_names_what_it_leaves_out(fork, command):
+    opened(fork).write(UNRELATED)
+    assert "unstaged changes to env.yaml, old.txt, tool.sh" in fork.run(*command).out
+    fork.git("add", "env.yaml")
+    assert "unstaged changes to old.txt, tool.sh" in fork.run(*command).out
+
+
 def test_abort_keeps_them_and_takes_only_the_merge_out_of_an_edited_file(fork):
     opened(fork).write(UNRELATED | {"lib.toml": lines("lib", l1="lib_1 = 100", l9="mine = 1")})
     fork.run("answer", "app.py", "fork")
@@ -143,8 +151,10 @@ def test_an_overlooked_file_that_was_asked_about_can_be_answered_again(fork, fla
     opened(fork).run("answer", "app.py", "upstream")
     fork.git("update-index", flag, "app.py")
     fork.write({"app.py": "mine = 1\n"})
-    saved = fork.json("answer", "app.py", "fork-file").report["remarks"][-1].split()[-1]
+    assert "has hand edits" in fork.run("answer", "app.py", "fork-file").err
+    saved = fork.json("answer", "app.py", "reset").report["remarks"][-1].split()[-1]
     assert fork.git("show", f"{saved}:app.py") == "mine = 1"
+    assert fork.run("answer", "app.py", "fork-file").status == 0
     assert fork.run("resume").status == 0
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from merge_system import trailers
 from merge_system.apply.after import check_after_merge, run_post_merge_hook
+from merge_system.apply.covers import without_hand_losses
 from merge_system.apply.edits import Checkout, asked_after, asked_so_far, half_written, read_checkout
 from merge_system.apply.journal import record_commit, record_review
 from merge_system.apply.state import (
@@ -22,6 +23,7 @@ from merge_system.apply.state import (
     sheet_path,
     writing,
 )
+from merge_system.apply.unsaved import unsaved_remarks
 from merge_system.config import ConfigSource
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.sheet import read_sheet
@@ -173,13 +175,14 @@ class Run:
 
     @property
     def remarks(self) -> tuple[str, ...]:
+        remarks = (*self._review_remarks, *unsaved_remarks(self._repo, self._state.sides))
         if not self._checkout.left_out:
-            return self._review_remarks
+            return remarks
         left_out = (
             f"Left out of the merge, and kept in your working files: unstaged changes to "
             f"{worktree.name_some(self._checkout.left_out)}. They count only once you `git add` them."
         )
-        return (*self._review_remarks, left_out)
+        return (*remarks, left_out)
 
     def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
         reviewer = Reviewer(self._plan, self._state.counsel, self._runner, progress)
@@ -188,7 +191,7 @@ class Run:
 
     def _take_step(self, step: Step, plan: Plan, so_far: Decisions) -> Decisions:
         """The answer `edited` means the working file, also one that the run did not ask about."""
-        made = step(plan, so_far)
+        made = without_hand_losses(plan, so_far, step(plan, so_far))
         taken = {}
         for path, entry in self._checkout.left_out.items():
             if path in made.answers and made.answers[path].choice == "edited" and path not in made.edits:
@@ -240,6 +243,9 @@ class Run:
         sheet_path(self._repo).unlink(missing_ok=True)
         if not commit:
             return Outcome(review, "staged", self._state.ref, remarks=remarks)
+        if unsaved := unsaved_remarks(self._repo, self._state.sides):
+            # The text may have been typed since `remarks` was made.
+            return Outcome(review, "refused", self._state.ref, remarks=tuple(dict.fromkeys((*remarks, *unsaved))))
         progress("")
         return self._commit(review, remarks)
 

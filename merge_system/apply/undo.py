@@ -12,6 +12,7 @@ from merge_system.apply.move import Move, make_move, pending_move, require_no_mo
 from merge_system.apply.recover import abort_move
 from merge_system.apply.run import merge_commit_of, open_state, recover_locks, save_staged
 from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state, writing
+from merge_system.apply.unsaved import UnsavedTexts, save_unsaved
 from merge_system.decide.decisions import Decisions
 from merge_system.errors import MergeError
 from merge_system.git import history, worktree
@@ -46,6 +47,7 @@ def abort(repo: Repo) -> list[str]:
         saved.append(save_edits(repo, state, write_tree(repo, current_id, rewritten)))
     if staged := save_staged(repo, state, current_id):
         saved.append(staged)
+    saved += save_unsaved(repo, state)
     # The user's own files stay where they are, even if they were staged along the way.
     by_hand = (touched.keys() - written.keys()) | (state.decisions.edits.keys() - state.decisions.answers.keys())
     own_files = dict.fromkeys(by_hand.difference(before, list_tree(repo, state.sides.upstream), unsure, state.unmerged))
@@ -57,6 +59,7 @@ def abort(repo: Repo) -> list[str]:
     restored = write_tree(repo, restored, untouched)
     save_state(repo, replace(state, written=restored, writing=fork, decisions=Decisions(), saved=tuple(saved)))
     with writing():
+        UnsavedTexts(repo, state.sides).clear()
         worktree.switch_around(repo, files_now, files_after, fork)
         worktree.remove_empty_folders(repo, unsure)
         repo.call("update-index", "-q", "--refresh")

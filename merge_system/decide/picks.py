@@ -43,7 +43,7 @@ def picked(draft: Draft, choice: str, *, may_stay_open: bool = False) -> bytes |
         if word in PICKS:
             text = PICKS[word](region)
         elif word == BY_HAND:
-            # An answer covers what this text drops, and must not cover what a hand edit drops.
+            # Only a stand-in. The working file has the person's own text here.
             text = PICKS["both"](region)
         elif may_stay_open and not word:
             text = region.marked()

@@ -7,13 +7,13 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from merge_system.apply.unsaved import Unsaved, UnsavedTexts
 from merge_system.decide.decisions import Decisions, Plan, accept_recommended, answer, combined, reset
 from merge_system.decide.steps import Step, editing
 from merge_system.desk import Desk, as_seen, file_state
 from merge_system.text.editing import combine, editable, with_edits
 from merge_system.web import views
 from merge_system.web.server import LocalServer, NoBody
-from merge_system.web.unsaved import Unsaved, UnsavedTexts
 
 
 class _File(Struct):

@@ -44,6 +44,12 @@ export class Editor {
     this.area.addEventListener("input", () => this.keep());
     this.area.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.save();
+      if (event.key !== "Tab" || event.ctrlKey || event.metaKey || event.altKey) return;
+      // Tab indents. If it moved the focus, the rest of the line would press Discard or be taken for keys that answer.
+      event.preventDefault();
+      const { selectionStart, selectionEnd } = this.area;
+      // Unlike setRangeText, execCommand keeps the undo history and fires `input`.
+      if (!event.shiftKey && selectionStart === selectionEnd) document.execCommand("insertText", false, "\t");
     });
     this.warning = h(
       ".tools.caution",
@@ -55,7 +61,7 @@ export class Editor {
       ".tools",
       h("button.primary", { onclick: () => this.save() }, "Save and scan"),
       confirmButton("Discard", "Yes, discard my text", () => this.discard(), () => this.hasText()),
-      h("span.muted", "Ctrl+Enter saves. The scanners judge your edits like any other result."),
+      h("span.muted", "Ctrl+Enter saves, and Esc leaves the editor. The scanners judge your edits like any other result."),
     );
     this.element = h("section.card.editor", this.warning, this.area, tools);
     editors.add(this);

@@ -93,7 +93,8 @@ async function open(path, { remember = true } = {}) {
   if (own !== page) return;
   fill($("#main"), own ? own.element : overview(open, stillOpen()[0])).classList.remove("loading");
   $("#main").scrollTop = 0;
-  $("#main").focus();
+  // The person may have begun a search meanwhile, and the rest of the word would be taken for keys that answer.
+  if (document.activeElement !== $("#search")) $("#main").focus();
   own?.focus(0);
 }
 
@@ -135,7 +136,10 @@ addEventListener("keydown", (event) => {
   if (!store.state || isOver() || event.ctrlKey || event.metaKey || event.altKey || $("#help").open) return;
   if (event.target.matches("input:not([type=checkbox]), textarea")) {
     if (event.key === "Escape") $("#main").focus();
-    if (event.key === "Enter" && event.target.id === "search") open(queuedPaths()[0] ?? null);
+    if (event.key === "Enter" && event.target.id === "search") {
+      $("#main").focus();
+      open(queuedPaths()[0] ?? null);
+    }
     return;
   }
   if (event.key.length > 1 || event.key === " ") return;

@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from merge_system.apply.state import record_path
+from merge_system.apply.state import RunState, record_path, save_edits
 from merge_system.errors import InvalidDocument, MergeError
-from merge_system.git.repo import Repo
+from merge_system.git.objects import Blobs, write_tree
+from merge_system.git.repo import Repo, encode
 from merge_system.git.worktree import name_some, write_atomically
 from merge_system.plan.sides import Sides
 
@@ -64,7 +65,28 @@ class UnsavedTexts:
                     file.unlink(missing_ok=True)
         return new_id
 
+    def clear(self) -> None:
+        for file in self._files():
+            file.unlink(missing_ok=True)
+
     def require_none(self, among: Collection[str] | None = None) -> None:
         paths = [path for path in self.paths() if among is None or path in among]
         if paths:
             raise MergeError(f"the editor has unsaved text for {name_some(paths)}. Save or discard it first.")
+
+
+def unsaved_remarks(repo: Repo, sides: Sides) -> tuple[str, ...]:
+    paths = UnsavedTexts(repo, sides).paths()
+    if not paths:
+        return ()
+    return (f"The review page has unsaved text for {name_some(paths)}. To commit, save or discard it in `merge ui`.",)
+
+
+def save_unsaved(repo: Repo, state: RunState) -> list[str]:
+    """Keep each text as hand edits are kept, and return the refs. Two tabs may have a text each for one file."""
+    blobs, refs = Blobs(repo), []
+    for unsaved in UnsavedTexts(repo, state.sides).read().values():
+        entry = blobs.add(encode(unsaved.text))
+        blobs.save([entry])
+        refs.append(save_edits(repo, state, write_tree(repo, state.written, {unsaved.path: entry})))
+    return refs
