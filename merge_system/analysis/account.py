@@ -1,0 +1,208 @@
+"""The account of one file. `docs/architecture.md` explains it with an example."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from merge_system.analysis.changes import Change, Kind, Side, all_tokens, noun_of, owners_of
+from merge_system.analysis.compare import KEPT, Comparison, Verdict, due
+from merge_system.analysis.matching import Matching
+from merge_system.analysis.placement import Placement, disabled_units
+from merge_system.analysis.reading import read_versions
+from merge_system.analysis.units import Unit
+from merge_system.syntax.languages import language_of
+
+_VERSIONED = re.compile(r"requirements|constraints|package\.json$|composer\.json$|\.(?:toml|mod|gradle|kts)$|Gemfile")
+
+
+def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False) -> list[Change]:
+    """The changes that are not kept. `versions` are the base, the fork, upstream and the result."""
+    base, fork, upstream, result = read_versions(path, versions, by_lines=by_lines)
+    made = {"fork": Matching(base, fork), "upstream": Matching(base, upstream)}
+    kept = {"fork": Matching(fork, result), "upstream": Matching(upstream, result)}
+    found: dict[object, Change] = {}
+    sides: tuple[tuple[Side, Side, Unit], ...] = (("fork", "upstream", fork), ("upstream", "fork", upstream))
+    for side, other, root in sides:
+        placement = Placement(made[side], kept[side], made[other], kept[other])
+        for change in _Walk(path, side, placement).visit(root):
+            # What the result has changed or added by itself is seen from both sides.
+            is_own = change.status in ("lost", "overruled") and change.side
+            identity = (
+                (side, change.kind, change.lines, change.tokens)
+                if is_own
+                else (change.line, change.standing or change.tokens)
+            )
+            if identity not in found or (found[identity].side is None and change.side):
+                found[identity] = change
+    return list(found.values())
+
+
+class _Walk:
+    """Goes through one side's units, and follows each into the base, the other side and the result."""
+
+    def __init__(self, path: str, side: Side, placement: Placement) -> None:
+        self._side, self._placement = side, placement
+        self._made, self._kept = placement.made, placement.kept
+        self._other_made, self._other_kept = placement.other_made, placement.other_kept
+        language = language_of(path)
+        self._is_data = language is not None and language.data
+        self._has_versions = bool(_VERSIONED.search(path))
+
+    def visit(self, own: Unit) -> Iterator[Change]:
+        if self._is_plainly_merged(own):
+            return
+        base = self._made.old(own)
+        other = self._other_made.new(base)
+        result = self._kept.new(own) or self._other_kept.new(other)
+        if result is None:
+            yield from self._absent(own, base, other)
+            return
+        verdict = self._compare(own, base, other, result) if own.parent else KEPT
+        if verdict.status in ("kept", "reworded") and (misplaced := self._placement.of_owner(own, result)):
+            verdict = misplaced
+        if verdict.status != "kept":
+            yield self._change(own, base, verdict, result)
+        for child in own.children:
+            yield from self.visit(child)
+        if own.text != result.text:
+            for child, standing, verdict in self._placement.of_order(own, result):
+                yield self._change(child, self._made.old(child), verdict, standing)
+            for child, standing, verdict in disabled_units(own, result, self._kept):
+                yield self._change(child, self._made.old(child), verdict, standing)
+            yield from self._additions(result, base)
+        if base and base.text != own.text:
+            yield from self._deletions(base, own)
+
+    def _is_plainly_merged(self, own: Unit) -> bool:
+        """Whether at most one side changed the unit, and the result has just that, in its place."""
+        result = self._kept.new(own, moves=False)
+        base = self._made.old(own, moves=False)
+        other = self._other_made.new(base, moves=False)
+        if result and result.text == own.text:
+            return base is None or other is None or base.text in (own.text, other.text)
+        if base is None or base.text != own.text:
+            return False
+        if other is None:
+            return self._other_made.new(base.parent) is not None
+        return result is not None and result.text == other.text
+
+    def _compare(self, own: Unit, base: Unit | None, other: Unit | None, result: Unit) -> Verdict:
+        if own.tokens == result.tokens:
+            return KEPT
+        if base and base.tokens == own.tokens and (other is None or other.tokens != base.tokens):
+            return KEPT  # Only the other side changed it, and its own walk judges that.
+        if base is None or other is None:
+            other = self._other_kept.old(result)
+        old = base.tokens if base else ()
+        is_setting = bool(other and own.name and own.name == other.name and not own.is_definition)
+        one_value = is_setting and (self._is_data or base is None)
+        comparison = Comparison(
+            old,
+            own.tokens,
+            other.tokens if other else old,
+            result.tokens,
+            one_value=one_value,
+            has_versions=self._has_versions,
+        )
+        return comparison.verdict(is_ordered=not own.is_import and not own.file.is_prose)
+
+    def _absent(self, own: Unit, base: Unit | None, other: Unit | None) -> Iterator[Change]:
+        if self._has_enough_copies(own):
+            return
+        if base is None:
+            is_in_deleted_code = self._placement.is_in_deleted_code(own)
+            yield self._change(own, None, Verdict("overruled" if is_in_deleted_code else "lost"), None)
+        elif other is None:
+            if own.tokens != base.tokens:
+                yield self._change(own, base, Verdict("overruled"), None)
+            for child in own.children if own.text != base.text else ():
+                yield from self.visit(child)
+        elif not own.is_like(base) or self._placement.is_moved(own, base):
+            yield self._change(own, base, Verdict("lost"), None)
+        elif other.is_like(base) and not self._placement.is_moved_by_other(base, other):
+            yield self._change(own, base, Verdict("lost", is_shared=True), None)
+
+    def _copies(self, unit: Unit, parent: Unit) -> tuple[int, int, int]:
+        """How many like `unit` the result has under the side's `parent`, and the fewest and most that are due."""
+        base = self._made.old(parent)
+        owners = (base, parent, self._other_made.new(base), self._kept.new(parent))
+        old, own, other, result = (self._placement.copies(unit, owner) for owner in owners)
+        return result, *due(old, own, other)
+
+    def _has_enough_copies(self, own: Unit) -> bool:
+        """Of several equal siblings, the matchings need not agree on which one is new."""
+        assert own.parent is not None
+        present, fewest, _ = self._copies(own, own.parent)
+        return present >= max(fewest, 1)
+
+    def _deletions(self, base: Unit, own: Unit) -> Iterator[Change]:
+        for old in base.children:
+            if self._made.new(old, moves=False):
+                continue
+            other = self._other_made.new(old)
+            result = self._other_kept.new(other)
+            if other is None or result is None:
+                continue
+            twin = self._kept.old(result)
+            if twin and (twin.tokens == result.tokens or self._made.old(twin) in (None, old)):
+                continue
+            if verdict := self._judge_deletion(old, own, other):
+                yield self._change(old, old, verdict, result, "deletion")
+
+    def _judge_deletion(self, old: Unit, own: Unit, other: Unit) -> Verdict | None:
+        """The side took `old` out of `own`, and the result has the `other` side's version of it."""
+        if self._placement.is_moved_by_other(old, other):
+            return self._placement.of_moved_deletion(old, other)
+        if not other.is_like(old):
+            return Verdict("overruled", "removal")
+        present, _, most = self._copies(old, own)
+        return Verdict("lost", "removal") if present > most or not present else None
+
+    def _additions(self, result: Unit, base: Unit | None) -> Iterator[Change]:
+        for new in result.children:
+            sources = (self._kept, self._other_kept)
+            if any(kept.old(new, moves=moves) for moves in (False, True) for kept in sources):
+                continue
+            old = next((old for old in base.children if old.words == new.words), None) if base else None
+            if old and self._made.new(old) is None and old.is_like(new):
+                yield self._change(old, old, Verdict("lost", "removal"), new, "deletion")
+            elif new.tokens or new.children:
+                yield self._change(new, None, Verdict("new", is_shared=True), new, "none")
+
+    def _change(
+        self, unit: Unit, base: Unit | None, verdict: Verdict, result: Unit | None, kind: Kind | None = None
+    ) -> Change:
+        kind = kind or self._kind(unit, base, is_whole=result is None)
+        is_whole = result is None or kind == "deletion" or verdict.status == "new"
+        return Change(
+            None if verdict.is_shared or kind == "none" else self._side,
+            kind,
+            verdict.status,
+            verdict.detail,
+            unit.lines if is_whole else _own_lines(unit),
+            result.lines.start if result else self._placement.line_near(unit),
+            noun_of(unit),
+            unit.name,
+            owners_of(unit),
+            all_tokens(unit) if is_whole else unit.tokens,
+            () if result is None else all_tokens(result) if is_whole else result.tokens,
+            _own_lines(result) if result else range(0),
+            verdict.words,
+            unit.is_import,
+            unit.is_definition,
+        )
+
+    def _kind(self, own: Unit, base: Unit | None, *, is_whole: bool) -> Kind:
+        if base is None:
+            return "insertion"
+        if own.tokens != base.tokens or (is_whole and not own.is_like(base)):
+            return "update"
+        return "move" if self._placement.is_moved(own, base) else "none"
+
+
+def _own_lines(unit: Unit) -> range:
+    """Its lines, up to the first child that starts a line and has the rest of it."""
+    lines = unit.lines
+    body = [child.lines.start for child in unit.children[:20] if not child.text.startswith((b"@", b"#["))]
+    if body and (unit.is_definition or unit.children[-1].is_ordered or unit.children[-1].lines.stop >= lines.stop - 1):
+        return range(lines.start, max(lines.start + 1, next((line for line in body if line > lines.start), lines.stop)))
+    return lines

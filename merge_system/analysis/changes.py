@@ -1,0 +1,79 @@
+"""A change that is not simply kept, as plain data."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from merge_system.analysis.compare import Detail, Status
+from merge_system.analysis.tokens import IN_STRING, Tokens
+from merge_system.analysis.units import Unit
+
+Side = Literal["fork", "upstream"]
+Kind = Literal["insertion", "deletion", "update", "move", "none"]
+
+_NOUNS = {
+    "decorat": "decorator",
+    "annotation": "decorator",
+    "import": "import",
+    "method": "method",
+    "constructor": "method",
+    "function": "function",
+    "class": "class",
+    "interface": "interface",
+    "struct": "type",
+    "type_": "type",
+    "pair": "key",
+    "setting": "key",
+    "field": "field",
+    "property": "field",
+    "argument": "argument",
+    "ttribute": "attribute",
+    "section": "section",
+    "table": "section",
+    "rule_set": "rule",
+}
+
+
+class Change(Struct, frozen=True):
+    """`side` made it. It is None for text that both sides have, and for text from neither.
+
+    `lines` are the unit's in the side's file; in the base's for a deletion, and in the result's for new text.
+    `line` is its place in the result. `noun` and `name` say what the unit is, and `owners` what it is in.
+    `tokens` are the unit's, and `standing` those of the unit that the result has for it, in `standing_lines`.
+    `words` are those that the result lacks there.
+    """
+
+    side: Side | None
+    kind: Kind
+    status: Status
+    detail: Detail
+    lines: range
+    line: int
+    noun: str
+    name: bytes
+    owners: tuple[bytes, ...]
+    tokens: Tokens
+    standing: Tokens = ()
+    standing_lines: range = range(0)
+    words: Tokens = ()
+    is_import: bool = False
+    is_definition: bool = False
+
+
+def noun_of(unit: Unit) -> str:
+    if unit.is_import:
+        return "import"
+    if unit.kind == "decorated_definition":
+        return "class" if unit.tokens[:1] == (b"class",) else "function"
+    noun = next((noun for part, noun in _NOUNS.items() if part in unit.kind), "")
+    return "method" if noun == "function" and unit.parent and b"class" in unit.parent.tokens[:3] else noun
+
+
+def owners_of(unit: Unit) -> tuple[bytes, ...]:
+    """The names of the definitions and keys around it, from the outside in."""
+    named = (owner for owner in unit.owners() if owner.name and (owner.is_definition or not owner.is_ordered))
+    return tuple(reversed([owner.name.replace(IN_STRING, b"") for owner in named]))
+
+
+def all_tokens(unit: Unit) -> Tokens:
+    return (*unit.tokens, *(token for inner in unit.descendants() for token in inner.tokens))

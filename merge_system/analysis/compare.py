@@ -1,0 +1,232 @@
+"""What became of one side's edit to one unit, told from the unit's tokens in the four versions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from merge_system.analysis.tokens import BRACKETS, IN_STRING, PUNCTUATION, Tokens, is_word
+from merge_system.text.diff import Hunk, hunks, matches
+
+Status = Literal["kept", "reworded", "new", "overruled", "lost", "damaged"]
+Detail = Literal[
+    "", "operator", "order", "owner", "disabled", "overwritten", "removal", "lower", "moved", "elsewhere", "stale"
+]
+"""How it is so. `removal`: what is not kept is a removal. `lower`: a version below the side's stands."""
+
+_OPERATORS = frozenset(b"== != === !== < > <= >= && || and or ! not + - * / % += -= ++ -- ??".split())
+# Alone, these come and go with a type: a pointer, or a generic's brackets.
+_TYPE_SIGNS = frozenset((b"*", b"<", b">"))
+_TRUTH = frozenset(b"true false True False".split())
+_JOINERS = frozenset((b",", b"&&", b"||", b"and", b"or"))
+_VERSION = re.compile(rb"\0?(v?)(\d{1,20}(?:[._-]\d{1,20})*)")
+_VERSION_NAME = re.compile(rb"(?i)version|copyright|sdk|year")
+_DATE = re.compile(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
+
+
+class Verdict(NamedTuple):
+    """`is_shared` means that the fault is in text that the side only inherited. `words` are those that are missing."""
+
+    status: Status
+    detail: Detail = ""
+    is_shared: bool = False
+    words: Tokens = ()
+
+
+KEPT = Verdict("kept")
+
+
+def due(base: int, own: int, other: int) -> tuple[int, int]:
+    """The fewest and the most that a merge has of something: what both sides did may be one change, or two."""
+    total = max(0, own + other - base)
+    if own > base < other:
+        return max(own, other), total
+    if own < base > other:
+        return total, min(own, other)
+    return total, total
+
+
+class Comparison:
+    """`base` is empty for a unit that the side added, and `other` too unless the other side added one like it.
+
+    `one_value` means that the unit sets a single thing, so that any two changes to it contradict each other.
+    """
+
+    def __init__(
+        self, base: Tokens, own: Tokens, other: Tokens, result: Tokens, *, one_value: bool, has_versions: bool
+    ) -> None:
+        self._base, self._own, self._other, self._result = base, own, other, result
+        self._one_value, self._has_versions = one_value, has_versions
+        old, ours, theirs, merged = map(Counter, (base, own, other, result))
+        self._added, self._removed = ours - old, old - ours
+        short: Counter[bytes] = Counter()
+        over: Counter[bytes] = Counter()
+        for token in {*own, *other, *result}:
+            fewest, most = due(old[token], ours[token], theirs[token])
+            short[token], over[token] = fewest - merged[token], merged[token] - most
+        short, over = +short, +over
+        self._missing = short & self._added
+        self._back = over & self._removed
+        self._novel = over - self._back - (old - theirs)
+        self._omitted = short - self._missing - (theirs - old)
+
+    def verdict(self, *, is_ordered: bool) -> Verdict:
+        if _solid(self._missing) or _solid(self._back):
+            return self._judge_own_edit()
+        if _solid(self._novel) or _solid(self._omitted):
+            return self._judge_the_rest()
+        if self._brackets_differ():
+            if not BRACKETS.isdisjoint({*self._missing, *self._back}):
+                return Verdict("lost")
+            return Verdict("damaged", "operator")
+        return Verdict("damaged", "order") if is_ordered and self._is_out_of_order() else KEPT
+
+    def _judge_own_edit(self) -> Verdict:
+        missing, back, novel = map(_words, (self._missing, self._back, self._novel))
+        is_contested = self._is_contradicted()
+        if is_contested and (order := self._version_order()):
+            return KEPT if order > 0 else Verdict("overruled", "lower")
+        if is_contested and not _solid(self._novel):
+            return Verdict("overruled", "" if _solid(self._added) else "removal")
+        if self._has_another_operator() and self._result != self._other:
+            return Verdict("damaged", "operator")
+        if self._result == self._other or (back and not is_contested):
+            return Verdict("lost", "" if missing else "removal", words=tuple(missing))
+        if not missing or (novel and (is_contested or self._is_replaced(self._missing))):
+            return Verdict("reworded") if novel or self._only_type_signs() else Verdict("lost")
+        return Verdict("lost", words=tuple(missing))
+
+    def _judge_the_rest(self) -> Verdict:
+        """The side's own edit is there, and the unit still differs from what the two sides add up to."""
+        if self._has_another_operator():
+            return Verdict("damaged", "operator")
+        omitted = _words(self._omitted)
+        if omitted and not _words(self._novel):
+            return Verdict("lost", is_shared=True, words=tuple(omitted))
+        return Verdict("reworded")
+
+    def _has_another_operator(self) -> bool:
+        """Whether operators or truth values are all that is off: one flipped, dropped or put in."""
+        gone, came = _solid(self._missing + self._omitted), _solid(self._novel + self._back)
+        if not {*gone, *came} <= _OPERATORS | _TRUTH:
+            return False
+        if not (gone and came) and {*gone, *came} <= _TRUTH:
+            return False  # A flag that comes or goes is an argument.
+        return bool(gone and came) or not {*gone, *came} <= _TYPE_SIGNS
+
+    def _only_type_signs(self) -> bool:
+        """Whether the side's new unit has merely gained or lost signs such as `&`, `?` or `.`."""
+        return (
+            not self._base
+            and _OPERATORS.difference(_TYPE_SIGNS).isdisjoint(self._missing)
+            and not any(token.startswith(IN_STRING) for token in self._missing)
+        )
+
+    def _is_replaced(self, missing: Counter[bytes]) -> bool:
+        """Whether new words stand in the place of the missing ones, and not just a stub of them."""
+        unreplaced = Counter(_words(missing))
+        for hunk in hunks(self._own, self._result):
+            gone = Counter(_words(self._own[hunk.old_start : hunk.old_end])) & unreplaced
+            came = _words(self._result[hunk.new_start : hunk.new_end])
+            if gone.total() <= 3 * len(came):
+                unreplaced -= gone
+        return not unreplaced
+
+    def _is_contradicted(self) -> bool:
+        """Whether the other side changed the very tokens of each edit that is not kept."""
+        if not self._base:
+            return self._one_value and bool(self._other) and not _is_subsequence(self._other, self._own)
+        theirs = [self._widened(hunk) for hunk in hunks(self._base, self._other)]
+        affected = {*_solid(self._missing), *_solid(self._back)}
+        for hunk in hunks(self._base, self._own):
+            old, new = self._base[hunk.old_start : hunk.old_end], self._own[hunk.new_start : hunk.new_end]
+            if affected.isdisjoint((*old, *new)) or (self._one_value and theirs):
+                continue
+            mine = self._widened(hunk)
+            if any(other.start < mine.start and mine.stop < other.stop for other in theirs):
+                continue  # It is inside what the other side replaced.
+            # A further argument or condition contradicts nothing.
+            is_addition = sum(token in _JOINERS for token in new) > sum(token in _JOINERS for token in old)
+            if is_addition or not any(max(mine.start, other.start) < min(mine.stop, other.stop) for other in theirs):
+                return False
+        return bool(theirs)
+
+    def _widened(self, hunk: Hunk) -> range:
+        """An edit to a string is an edit to the whole of it."""
+        start, stop, base = hunk.old_start, hunk.old_end, self._base
+        if not all(token.startswith(IN_STRING) for token in base[start:stop]):
+            return range(start, stop)
+        is_inside = 0 < start < len(base) and all(token.startswith(IN_STRING) for token in base[start - 1 : start + 1])
+        if start == stop and not is_inside:
+            return range(start, stop)
+        while start and base[start - 1].startswith(IN_STRING):
+            start -= 1
+        while stop < len(base) and base[stop].startswith(IN_STRING):
+            stop += 1
+        return range(start, stop)
+
+    def _version_order(self) -> int:
+        """Above 0 if the side only raised versions or dates and the result's are higher, below 0 if they are lower."""
+        places = [index for index, token in enumerate(self._own) if token in self._missing and is_word(token)]
+        standing = _aligned(self._own, self._result)
+        earlier = _aligned(self._own, self._base)
+        order = 0
+        for index in places:
+            own, result, base = (
+                self._as_version(token) for token in (self._own[index], standing.get(index), earlier.get(index))
+            )
+            if own is None or result is None or (base is not None and base > own):
+                return 0
+            if result < own:
+                return -1
+            order = 1
+        return order if len(_solid(self._missing)) <= len(places) else 0
+
+    def _as_version(self, token: bytes | None) -> tuple[int, ...] | None:
+        """A ratio such as 0.2 is no version, unless its name or its file says so."""
+        found = _VERSION.fullmatch(token or b"")
+        if found is None:
+            return None
+        numbers = tuple(map(int, re.split(rb"[._-]", found[2])))
+        is_named = self._has_versions or _VERSION_NAME.search(b" ".join(self._own))
+        return numbers if found[1] or found[2].count(b".") > 1 or _DATE.match(found[2]) or is_named else None
+
+    def _brackets_differ(self) -> bool:
+        if self._other == self._base:
+            return _solid(self._own) == _solid(self._result) and _without_commas(self._own) != _without_commas(
+                self._result
+            )
+        return not BRACKETS.isdisjoint({*self._missing, *self._back}) and not _solid(self._added + self._removed)
+
+    def _is_out_of_order(self) -> bool:
+        """Whether the side's tokens fail to stand in the result in their order, apart from those that the other took."""
+        base, own, other, result = map(_solid, (self._base, self._own, self._other, self._result))
+        taken = sum(hunk.old_end - hunk.old_start for hunk in hunks(base, other))
+        return len(matches(own, result)) < len(own) - taken and not _is_subsequence(own, result)
+
+
+def _solid(tokens: Iterable[bytes]) -> list[bytes]:
+    elements = tokens.elements() if isinstance(tokens, Counter) else tokens
+    return [token for token in elements if token not in PUNCTUATION]
+
+
+def _words(tokens: Iterable[bytes]) -> list[bytes]:
+    return list(filter(is_word, _solid(tokens)))
+
+
+def _without_commas(tokens: Tokens) -> list[bytes]:
+    return [token for token in tokens if token != b","]
+
+
+def _is_subsequence(part: Sequence[bytes], whole: Sequence[bytes]) -> bool:
+    rest = iter(whole)
+    return all(token in rest for token in part)
+
+
+def _aligned(tokens: Tokens, others: Tokens) -> dict[int, bytes]:
+    """For each token that was replaced one for one, what stands in its place."""
+    found = {}
+    for hunk in hunks(tokens, others):
+        if hunk.old_end - hunk.old_start == hunk.new_end - hunk.new_start:
+            found |= dict(enumerate(others[hunk.new_start : hunk.new_end], hunk.old_start))
+    return found

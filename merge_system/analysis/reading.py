@@ -1,0 +1,49 @@
+"""Choosing how to read the versions of a file. All are read in one way, so that their units can be compared."""
+
+from collections.abc import Sequence
+
+from merge_system.analysis.line_units import LineUnit, OutlineUnit
+from merge_system.analysis.syntax_units import SyntaxUnit
+from merge_system.analysis.units import Text, Unit
+from merge_system.syntax.bounds import why_unparsed
+from merge_system.syntax.comments import split_comments
+from merge_system.syntax.grammar import grammar_of
+from merge_system.syntax.language import Language, Part
+from merge_system.syntax.languages import language_of
+from merge_system.text.names import suffix
+
+_PROSE = frozenset("adoc markdown md mdx rst txt".split())
+_BOM = b"\xef\xbb\xbf"
+
+
+def read_versions(path: str, versions: Sequence[bytes], *, by_lines: bool = False) -> list[Unit]:
+    """Each version's root. Where a grammar stumbles over one version, lines and indentation serve for all."""
+    language = None if by_lines else language_of(path)
+    # Line ends are layout, and equal units are found fastest where their bytes are equal.
+    sources = [version.removeprefix(_BOM).replace(b"\r\n", b"\n") for version in versions]
+    roots = _by_syntax(language, sources) if language else None
+    return roots or [_by_lines(path, source) for source in sources]
+
+
+def _by_syntax(language: Language, sources: Sequence[bytes]) -> list[Unit] | None:
+    if any(why_unparsed(language, source) for source in sources):
+        return None
+    roots: dict[bytes, Unit] = {}
+    for source in sources:
+        if source in roots:
+            continue
+        if language.outline:
+            text = Text(source, is_prose=language.name in ("markdown", "changelog"))
+            roots[source] = OutlineUnit(text, None, Part("file", 0, len(source), None, language.outline(source)))
+            continue
+        tree = grammar_of(language).parse(source)
+        if tree is None or tree.has_error:
+            return None
+        roots[source] = SyntaxUnit(Text(source), None, language, [tree])
+    return [roots[source] for source in sources]
+
+
+def _by_lines(path: str, source: bytes) -> Unit:
+    live = split_comments(path, source)[0]
+    is_prose = suffix(path) in _PROSE and not path.endswith("CMakeLists.txt")
+    return LineUnit(Text(live, is_prose=is_prose), None, 0, 0, len(live))
