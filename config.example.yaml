@@ -1,5 +1,5 @@
 # Save as .merge/config.yaml in the fork. The file is optional, and so is every key in it.
-# Paths are patterns in the syntax of .gitignore. A misspelt key is an error.
+# Paths are patterns in the syntax of .gitignore; app/[id]/ means that folder. A misspelt key is an error.
 version: 1
 
 # Lines that must stay in the result, live and not commented out, in a file of the same name.

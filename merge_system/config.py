@@ -160,6 +160,10 @@ class Gate(Struct, frozen=True):
         for path in map(PurePosixPath, (self.folder, *self.link, *self.report)):
             if path.is_absolute() or ".." in path.parts:
                 raise ValueError(f"'{path}' must be a relative path that stays inside the repository.")
+        for pattern in self.report:
+            parts = PurePosixPath(pattern).parts
+            if not parts or any("**" in part and part != "**" for part in parts):
+                raise ValueError(f"'{pattern}' must name files, with ** only as a whole folder: out/**/*.xml.")
         if any(PurePosixPath(path).parts[:1] in ((), (".git",)) for path in self.link):
             raise ValueError("link takes dependency folders, such as node_modules or .venv.")
         if not 0 < self.timeout < 10**6:
@@ -199,6 +203,8 @@ class Scars(Struct, frozen=True):
     declared: tuple[Customisation, ...] = ()
 
     def __post_init__(self) -> None:
+        check_expressions(self.commit_patterns)
+        # They are joined into one expression, in which a global flag such as (?i) cannot stand.
         check_expressions(tuple(f"(?:{pattern})|" for pattern in self.commit_patterns))
 
 

@@ -145,7 +145,7 @@ def test_a_config_is_replaced_only_by_force(fork, visit):
     assert fork.read(CONFIG_PATH) == "# mine\n"
     page, process = visit(fork, "init", "--web", "--force")
     expect(page.locator("#replaces")).to_be_visible()
-    save(page, process)
+    assert "config-backups/config-1.yaml" in save(page, process)
     assert "version: 1" in fork.read(CONFIG_PATH)
     assert fork.read(".git/merge-system/config-backups/config-1.yaml") == "# mine\n"
 

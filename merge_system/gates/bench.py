@@ -176,6 +176,8 @@ def _report_files(root: Path, gate: Gate) -> Iterator[tuple[Path, int]]:
     """With the time of each. Without `report`, they are the files that the command line names."""
     folder = root / gate.folder
     named = (folder / name for name in _REPORT_NAME.findall(gate.command))
-    for path in sorted({path for pattern in gate.report for path in folder.glob(pattern)} if gate.report else {*named}):
+    # Brackets also match themselves, as in app/[id]/junit.xml.
+    patterns = {*gate.report, *(pattern.replace("[", "[[]") for pattern in gate.report)}
+    for path in sorted({path for pattern in patterns for path in folder.glob(pattern)} if gate.report else {*named}):
         if path.is_file():
             yield path, path.stat().st_mtime_ns

@@ -18,7 +18,7 @@ from merge_system.onboard.form import Form, prefill
 from merge_system.onboard.project import open_project
 from merge_system.onboard.render import render_config
 from merge_system.onboard.suggestions import Suggestions
-from merge_system.onboard.terminal import next_command
+from merge_system.onboard.terminal import describe_backup, next_command
 from merge_system.onboard.upstream import likely_upstream, missing_steps, remote_branches
 from merge_system.onboard.write import place_for_config, write_config
 from merge_system.text.display import block, one_line
@@ -98,11 +98,12 @@ class SetupPage:
         draft = self._drafter.draft(form)
         if draft.faults:
             raise MergeError(f"Not saved. {draft.faults[0]}")
-        write_config(self._repo, render_config(draft.suggestions), self._named, force=self._force)
+        written = write_config(self._repo, render_config(draft.suggestions), self._named, force=self._force)
+        kept = f"{describe_backup(written.backup)}. " if written.backup else ""
         if self._merging:
             text = "The merge goes on in the terminal, with this config. When it is done, commit the config:"
-            return self._end(f"Saved {self._name}", text, self._commit())
-        return self._end(f"Saved {self._name}", "Run next:", self._commit() + self._trial(draft.suggestions))
+            return self._end(f"Saved {self._name}", kept + text, self._commit())
+        return self._end(f"Saved {self._name}", f"{kept}Run next:", self._commit() + self._trial(draft.suggestions))
 
     def _commit(self) -> list[str]:
         if self._named:
