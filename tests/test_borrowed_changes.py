@@ -84,3 +84,36 @@ def test_a_line_that_upstream_once_had_on_another_function_is_no_pick(fork):
     fork.commit_upstream({"a.rs": head + purge + export + "\nfn last() {}\n"})
     assert fork.run("upstream").status == 0
     assert "#[admin_only]\n" + export in fork.read("a.rs")
+
+
+TWO_LINES = {
+    "a.py": ("get(url)", "get(url, verify=CA)", "put(url)", "put(url, retries=3, backoff=2, jitter=True)"),
+    "a.yaml": ("tls: off", "tls: strict", "hosts: []", "hosts: [alpha, beta, gamma, delta]"),
+}
+
+
+@pytest.mark.parametrize("name", TWO_LINES)
+def test_a_patch_of_which_upstream_reverted_one_line_stays(fork, name):
+    first, new_first, second, new_second = TWO_LINES[name]
+    patched = f"{new_first}\n{new_second}\n"
+    fork.one_file(name, f"{first}\n{second}\n", patched, patched)
+    fork.commit_upstream({name: f"{first}\n{new_second}\n"})
+    assert fork.run("upstream").status == 0
+    assert fork.read(name) == patched
+
+
+def test_a_revert_counts_though_its_commit_edits_the_next_line(fork):
+    patched = "limit = 99\nport = 1\n"
+    fork.one_file("a.toml", "limit = 10\nport = 1\n", patched, patched)
+    fork.commit_upstream({"a.toml": "limit = 10\nport = 2\n"})
+    fork.commit_upstream({"a.toml": "limit = 11\nport = 2\n"})
+    assert fork.plan().questions == {"a.toml"}
+
+
+def test_a_revert_counts_in_a_file_that_upstream_renamed(fork):
+    old, patched, later = PATCHES["a.js"]
+    fork.one_file("a.js", lines("a", l3=old), lines("a", l3=patched), lines("a", l3=patched))
+    fork.commit_upstream({"a.js": None, "b.js": lines("a", l3=patched)})
+    fork.commit_upstream({"b.js": lines("a", l3=old)})
+    fork.commit_upstream({"b.js": lines("a", l3=later)})
+    assert fork.plan().questions == {"b.js"}

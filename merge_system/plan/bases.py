@@ -5,7 +5,7 @@ other side's copy of it gone into the base, the merge would drop it without a wo
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 from merge_system.plan.containment import MAX_BYTES, Containment, Passage
 from merge_system.text.diff import Hunk, hunks, similarity, split_lines, tokens, word_set
@@ -13,15 +13,22 @@ from merge_system.text.diff3 import align_hunks
 
 # How many of a side's versions of one file are read.
 MAX_VERSIONS = 40
+_MAX_PAIRED = 30
 # Stands for the start or the end of a file, as the neighbour of its first or last line.
 _EDGE = b"\0"
 
 
-class Timeline(NamedTuple):
+class Timeline:
     """A side's file now, and before and after each of its commits."""
 
-    tip: bytes
-    commits: Sequence[tuple[bytes, bytes]]
+    def __init__(self, tip: bytes, commits: Sequence[tuple[bytes, bytes]]) -> None:
+        self.tip, self.commits = tip, commits
+
+    @cached_property
+    def turnover(self) -> list[tuple[set[bytes], set[bytes]]]:
+        """For each commit that edited the file, the lines that it no longer has and those that are new to it."""
+        edits = ((set(split_lines(old)), set(split_lines(new))) for old, new in self.commits if old and new)
+        return [(old - new, new - old) for old, new in edits]
 
 
 class Claim:
@@ -76,7 +83,12 @@ class Claim:
                 yield here, base, claimed, own
 
     def _is_reverted(self, change: Hunk, side: Timeline) -> bool:
-        """Whether one commit put the base's lines back, between the same two neighbours."""
+        """Whether one commit put the base's lines back, or one of them in exchange for one of the change's."""
+        removed = set(self._old[change.old_start : change.old_end])
+        added = set(self._new[change.new_start : change.new_end])
+        for went, came in side.turnover:
+            if _has_edited_line(came & removed, went & added):
+                return True
         old = _with_neighbours(self._old, change.old_start, change.old_end)
         new = _with_neighbours(self._new, change.new_start, change.new_end)
         for commit in side.commits:
@@ -84,6 +96,12 @@ class Claim:
             if new in before and old in after and (new not in after or old not in before):
                 return True
         return False
+
+
+def _has_edited_line(lines: set[bytes], others: set[bytes]) -> bool:
+    """Whether one of `lines` is a version of one of the `others`."""
+    ours, theirs = ([tokens(line[:MAX_BYTES]) for line in sorted(own)[:_MAX_PAIRED]] for own in (lines, others))
+    return any(similarity(one, other) >= 0.5 for one in ours for other in theirs)
 
 
 def _with_neighbours(lines: Sequence[bytes], start: int, end: int) -> bytes:

@@ -74,6 +74,7 @@ class _Evidence:
         self._claimed = {path: entry for path, entry in claimed.items() if entry != survey.base.get(path)}
         self._upstream_touches = upstream_touches
         self._fork_touches = survey.history["fork"].touches(self._claimed)
+        self._by_name = {name: change for change in survey.files.values() for name in change.names}
 
     def confirmed(self) -> Edits:
         survey, syncs = self._survey, self._find_syncs()
@@ -120,12 +121,18 @@ class _Evidence:
 
     def _touches(self, path: str) -> tuple[Sequence[Touch], Sequence[Touch]]:
         """The fork's commits to the file, and upstream's since the claimed version."""
-        later = self._upstream_touches[path][self._origin(path) + 1 :]
+        later = list(self._upstream_touches[path][self._origin(path) + 1 :])
+        if path not in self._survey.upstream and (change := self._by_name.get(path)):
+            later += (touch for name in change.names if name != path for touch in self._upstream_touches.get(name, ()))
         return self._fork_touches[path][:MAX_VERSIONS], later[:MAX_VERSIONS]
 
     def _entries(self, path: str) -> list[Entry | None]:
         survey = self._survey
-        entries = [survey.base.get(path), self._claimed[path], survey.fork.get(path), survey.upstream.get(path)]
+        fork, upstream = survey.fork.get(path), survey.upstream.get(path)
+        if change := self._by_name.get(path):
+            # A side that renamed the file has it still, and may have taken a change back there.
+            fork, upstream = fork or change.fork, upstream or change.upstream
+        entries = [survey.base.get(path), self._claimed[path], fork, upstream]
         return entries + [entry for made in self._touches(path) for touch in made for entry in (touch.old, touch.new)]
 
     def _advanced(self, path: str, synced: Sequence[Touch]) -> Entry | None:
