@@ -52,3 +52,37 @@ def test_a_copy_in_a_folder_is_no_subtree(fork):
     fork.build(code, {f"pristine/{name}": text for name, text in code.items()}, {"d.py": "d = 1\n"})
     assert fork.run("upstream").status == 0
     assert fork.has("d.py")
+
+
+def test_a_fork_that_moved_only_the_code_gets_other_new_files_at_the_root(fork):
+    code = {f"{name}.py": lines(name) for name in "abc"}
+    moved = dict.fromkeys(code) | {f"app/{name}": text for name, text in code.items()}
+    added = {".github/workflows/test.yml": "on: push\n", "NOTES.md": "Notes.\n"}
+    fork.build(code | {"README.md": lines("readme")}, moved, added | {"tools/d.py": "d = 1\n"})
+    fork.run("upstream", "--accept-recommended")
+    assert all(map(fork.has, [*added, "app/tools/d.py"]))
+
+
+def test_a_host_may_keep_a_small_part_of_the_library(host):
+    host.commit({"libs/parse/README.md": None, "libs/parse/old.c": None})
+    host.commit_upstream({"extra.c": "x\n"})
+    assert host.run("upstream").status == 0
+    assert host.has("libs/parse/extra.c") and not host.has("extra.c")
+
+
+def test_a_file_of_the_hosts_that_looks_like_upstreams_is_left_alone(host):
+    own = lines("library", l12="host")
+    host.commit({"libs/parse/README.md": None, "README.md": own})
+    host.commit_upstream({"README.md": lines("library", l1="new")})
+    assert host.json("upstream").questions == {"libs/parse/README.md"}
+    host.run("answer", "libs/parse/README.md", "fork")
+    assert host.run("resume").status == host.run("verify").status == 0
+    assert host.read("README.md") == own
+
+
+@pytest.mark.parametrize("copy", ["backup", "saved"])
+def test_a_later_copy_of_the_folder_is_left_alone(host, copy):
+    host.commit({f"{copy}/{name}": host.read(f"libs/parse/{name}") for name in ("README.md", "src/lib.c", "old.c")})
+    host.commit_upstream({"extra.c": "x\n"})
+    assert host.run("upstream").status == 0
+    assert host.has("libs/parse/extra.c")

@@ -6,13 +6,18 @@ fork's own, such as its README, for upstream's file of that name.
 
 from collections import Counter
 
+from merge_system.git import history
 from merge_system.git.objects import Edits, Tree
 from merge_system.plan.survey import Survey
 from merge_system.text.diff import similarity, split_lines
+from merge_system.text.names import suffix
 
 
 def find_prefix(survey: Survey) -> str:
-    """The folder, with its slash, that has most of the base's files and more of them than the root. Else empty."""
+    """The folder, with its slash, that has more of the base's files than the root. Else empty.
+
+    It must have most of them, unless the fork is a project of its own, which may keep only a part of a library.
+    """
     base, fork = survey.base, survey.fork
     holders: Counter[str] = Counter()
     for path in fork.keys() - base.keys():
@@ -20,34 +25,83 @@ def find_prefix(survey: Survey) -> str:
         while slash := path.find("/", slash) + 1:
             if path[slash:] in base:
                 holders[path[:slash]] += 1
-    for prefix, held in holders.most_common(1):
-        if held * 2 > len(base) and held > len(_at_root(survey, [path for path in base if path in fork])):
-            return prefix
-    return ""
+    if not holders:
+        return ""
+    held = max(holders.values())
+    if held <= len(base.items() & fork.items()):
+        return ""
+    has_most = held * 2 > len(base)
+    if not has_most and not _has_own_start(survey):
+        return ""
+    prefix = _oldest(survey, sorted(folder for folder, count in holders.items() if count == held))
+    if not has_most:
+        held = len(_copies(survey, prefix))
+    return prefix if held > len(_copies(survey, "")) else ""
 
 
 def moved_under(survey: Survey, prefix: str) -> tuple[Edits, Edits]:
     """Edits to the base and to upstream that put their files where the fork has them."""
-    absent = [path for path in survey.base if path in survey.fork and prefix + path not in survey.fork]
-    stayed = _at_root(survey, absent)
-    # Upstream's new files go with the top folder that they are in.
-    moved_tops = {path.partition("/")[0] for path in survey.base if prefix + path in survey.fork}
-    staying_tops = {path.partition("/")[0] for path in stayed} - moved_tops
+    staying: set[str] = set()
+    own: Edits = {}
+    if _has_own_start(survey):
+        # Where the folder lacks upstream's licence, git would take the fork's own for that one, renamed.
+        pruned = (path for path in survey.base if prefix + path not in survey.fork)
+        own = {path: survey.fork[path] for path in pruned if path in survey.fork}
+    else:
+        staying = _left_at_root(survey, prefix)
 
     def edits_to(tree: Tree) -> Edits:
-        moving = [path for path in tree if path not in stayed and path.partition("/")[0] not in staying_tops]
-        return dict.fromkeys(moving) | {prefix + path: tree[path] for path in moving}
+        moving = [path for path in tree if path not in staying]
+        return dict.fromkeys(moving) | dict(own) | {prefix + path: tree[path] for path in moving}
 
     return edits_to(survey.base), edits_to(survey.upstream)
 
 
-def _at_root(survey: Survey, paths: list[str]) -> set[str]:
-    """Those of the base's `paths` at which the fork has the same file, and not one of its own with that name."""
-    same = {path for path in paths if survey.fork[path] == survey.base[path]}
-    differing = [path for path in paths if path not in same]
-    survey.blobs.prefetch(tree[path] for tree in (survey.base, survey.fork) for path in differing)
+def _oldest(survey: Survey, folders: list[str]) -> str:
+    """Of folders that hold as much of upstream, the one that the fork made first. The others are copies."""
+    if len(folders) == 1:
+        return folders[0]
+    samples = {min(folder + path for path in survey.base if folder + path in survey.fork): folder for folder in folders}
+    commits = history.commits_between(survey.repo, survey.sides.fork, *survey.sides.bases)[::-1]
+    # The paths come in the order in which they were first added.
+    added = history.touches(survey.repo, commits, samples, kinds="A")
+    return next((samples[path] for path in added), folders[0])
+
+
+def _has_own_start(survey: Survey) -> bool:
+    """Whether the fork began without upstream. Then its root is its own, even where a licence looks alike."""
+    sides = survey.sides
+    return bool(history.parents_of(survey.repo, "--first-parent", "--max-parents=0", sides.fork, f"^{sides.upstream}"))
+
+
+def _left_at_root(survey: Survey, prefix: str) -> set[str]:
+    """The base's and upstream's files that stay where they are, in a fork that moved only a part of upstream."""
+    moved = {path for path in survey.base if prefix + path in survey.fork}
+    stayed = _copies(survey, "") - moved
+    if not stayed:
+        return set()
+    # Other files go with the top folder that they are in. Where that is new, only types of file that all moved go.
+    moved_tops = set(map(_top, moved))
+    moved_types = set(map(suffix, moved)) - set(map(suffix, stayed))
+    paths = survey.base.keys() | survey.upstream.keys()
+    staying_tops = {_top(path) for path in paths if suffix(path) not in moved_types} - moved_tops
+    return stayed | {path for path in paths if _top(path) in staying_tops}
+
+
+def _top(path: str) -> str:
+    return path.partition("/")[0]
+
+
+def _copies(survey: Survey, prefix: str) -> set[str]:
+    """The base's files that the fork has under `prefix`, as against files of its own with the same names."""
+    pairs = {
+        path: (old, survey.fork[prefix + path]) for path, old in survey.base.items() if prefix + path in survey.fork
+    }
+    same = {path for path, (old, new) in pairs.items() if old == new}
+    differing = pairs.keys() - same
+    survey.blobs.prefetch(entry for path in differing for entry in pairs[path])
     for path in differing:
-        old, new = (split_lines(survey.blobs.read(tree[path]) or b"") for tree in (survey.base, survey.fork))
-        if similarity(old, new) >= 0.5:
+        old_lines, new_lines = (split_lines(survey.blobs.read(entry) or b"") for entry in pairs[path])
+        if similarity(old_lines, new_lines) >= 0.5:
             same.add(path)
     return same
