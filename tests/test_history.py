@@ -247,3 +247,25 @@ def test_a_union_merge_that_brings_deleted_lines_back_is_vetoed(fork, name):
 def test_a_union_merge_of_two_additions_passes(fork):
     fork.build({".gitattributes": "* merge=union\n", "NOTES": "a\n"}, {"NOTES": "a\nours\n"}, {"NOTES": "a\ntheirs\n"})
     assert (fork.run("upstream").status, fork.read("NOTES")) == (0, "a\nours\ntheirs\n")
+
+
+@pytest.mark.parametrize(("body", "settled"), [("quote(order)", False), ("old_price(order)", True)])
+def test_an_edit_follows_code_only_if_that_is_still_in_use(fork, body, settled):
+    moved = {"a.py": f"def price(order):\n    return {body}\n"}
+    base = MOVED.replace("    total =", "    order.load()\n    order.round(2)\n    total =")
+    moved["b.py"] = lines("b") + base.replace("price", "old_price")
+    fork.build({"a.py": base, "b.py": lines("b")}, {"a.py": base.replace("* RATE", "* RATE + 1")}, moved)
+    result = fork.plan()
+    assert "moved-code" in rules(result, "a.py")
+    assert ("a.py" not in result.questions) == settled
+
+
+@pytest.mark.parametrize(("key", "settled"), [("live", False), ("test", True)])
+def test_an_edit_follows_settings_only_under_the_same_key(fork, key, settled):
+    block = "  host: db.example.com\n  pool: [1, 2, 3]\n  debug: false\n  name: main-db\n  mode: read-write\n"
+    base = {"a.yaml": f"test:\n{block}last: 1\n", "b.yaml": "first: 1\n"}
+    moved = {"a.yaml": "last: 1\n", "b.yaml": f"first: 1\n{key}:\n{block}"}
+    fork.build(base, {"a.yaml": base["a.yaml"].replace("false", "true")}, moved)
+    result = fork.plan()
+    assert "moved-code" in rules(result, "a.yaml")
+    assert ("a.yaml" not in result.questions) == settled

@@ -17,11 +17,17 @@ _STRING = re.compile(STRING)
 _NAME = re.compile(rb"(?<![\w.])[A-Za-z_]\w{2,}")
 _FIELD = re.compile(rb"""(?:- )?["']?([\w.-]+)["']?(?:: | => | = ["'])""")
 _CALL = re.compile(rb"(\w+)\(")
+_STYLE_LABELS = (re.compile(rb"((?:--|\$)[\w-]+)\s*:"), re.compile(rb"((?:--|\$)[\w-]++)(?!\s*:)"))
+_YAML_LABELS = (re.compile(rb"[:-] +&([\w-]+)"), re.compile(rb"(?<![\w*])\*([\w-]+)"))
+# How a format that has no other names declares one, and how it refers to one.
+_LABELS = {"css": _STYLE_LABELS, "scss": _STYLE_LABELS, "yaml": _YAML_LABELS, "yml": _YAML_LABELS}
 
 
 def find_doubt(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft, result: bytes) -> str:
     if line := _moved_field(inputs, by_git):
         return f"one side moved the record with {excerpt(line)}, and the other changed the records there"
+    if label := _dropped_label(path, inputs, result):
+        return f"one side no longer has {excerpt(label)}, which the other's new lines use"
     if suffix(path) not in SOURCE_SUFFIXES:
         return ""
     base, fork, upstream, merged = (_lines(split_comments(path, text)[0]) for text in (*inputs, result))
@@ -36,6 +42,15 @@ def find_doubt(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft, res
         if name := _dropped_name(base, changer, added):
             return f"one side no longer has {excerpt(name)}, which the other's new lines use"
     return ""
+
+
+def _dropped_label(path: str, inputs: tuple[bytes, bytes, bytes], result: bytes) -> bytes | None:
+    """A YAML anchor or a style sheet's variable that is used and undeclared in the result, but on neither side."""
+    if suffix(path) not in _LABELS:
+        return None
+    declaration, use = _LABELS[suffix(path)]
+    fork, upstream, merged = (set(use.findall(text)) - set(declaration.findall(text)) for text in (*inputs[1:], result))
+    return min(merged - fork - upstream, default=None)
 
 
 def _lines(text: bytes) -> Counter[bytes]:

@@ -1,6 +1,6 @@
 """Edits that follow their code to wherever the other side moved it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,8 +14,8 @@ from merge_system.resolve.regions import indentation, reindented
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.scopes import function_at, names_in_scope
-from merge_system.syntax.tree import parse
+from merge_system.syntax.scopes import function_at, names_in_scope, nodes_at
+from merge_system.syntax.tree import Node, parse
 from merge_system.syntax.usage import assigned_in, jumps_in, usage_of
 from merge_system.text.diff import hunks, split_lines, tokens, word_set
 from merge_system.text.display import excerpt
@@ -174,7 +174,7 @@ def _follow(
             texts[home.path] = patched
             source = _File(change.path, read(change.entry(other(move.mover))) or b"")
             try:
-                doubt = doubt or _misfit(edit, source, _File(home.path, patched))
+                doubt = doubt or _misfit(edit, source, _File(home.path, patched), texts[change.path])
             except BeyondLimits:
                 return None
     for path, text in texts.items():
@@ -206,30 +206,50 @@ def _patched(text: bytes, edit: _Edit) -> bytes | None:
     return b"".join([*lines[: places[0]], *new, *lines[places[0] + len(found) :]])
 
 
-def _misfit(edit: _Edit, source: _File, target: _File) -> str:
-    """Why an edit that fits in its author's file may not fit in the `target`, to which it has been made."""
+def _misfit(edit: _Edit, source: _File, target: _File, remains: bytes) -> str:
+    """Why an edit that fits in its author's file may not fit in the `target`, to which it has been made.
+
+    `remains` is the author's file after the move.
+    """
     language = language_of(source.path)
     if language is None or language_of(target.path) is not language:
         return "the code moved, and what the edit needs in its new place cannot be checked"
-    if language.data or language.outline:
+    if language.outline and not language.data:
         return ""
     old_root, new_root = (parse(language, file.content) for file in (source, target))
     old_at, new_at = (_offset(file.content, edit) for file in (source, target))
     if old_at is None or new_at is None:
         return "the code moved, and the edit stands in more than one place"
+    if language.data:
+        is_same_key = _keys_at(old_root, old_at)[-1:] == _keys_at(new_root, new_at)[-1:]
+        return "" if is_same_key else "the settings moved under another key, for which the edit may not be meant"
     old, new = (split_comments(source.path, b"".join(lines))[0] for lines in edit)
     brought = (usage_of(new).names | (word_set(new) & {b"self", b"this"})) - word_set(old)
     brought |= {word for word in word_set(new) - word_set(old) if word[:1].isupper()}
     needed = brought & names_in_scope(source.path, old_root, old_at, len(b"".join(edit.new)), with_later=True)
     if missing := needed - names_in_scope(target.path, new_root, new_at, len(b"".join(edit.new))):
         return f"the edit uses {excerpt(min(missing))}, which the code's new place in {target.path} may lack"
-    if function_at(old_root, old_at)[-1:] == function_at(new_root, new_at)[-1:]:
+    old_function, new_function = function_at(old_root, old_at), function_at(new_root, new_at)
+    if old_function[-1:] == new_function[-1:]:
         return ""
+    if old_function and new_function and _is_left_behind(old_function[-1], new_function, remains, target):
+        return f"{excerpt(old_function[-1])} is still there, and does not seem to use the code that moved"
     if jumps := jumps_in(new) - jumps_in(old):
         return f"the edit's {excerpt(min(jumps))} would leave another function than it did"
     if assigned := needed & assigned_in(new):
         return f"the edit sets {excerpt(min(assigned))}, which would be another function's variable"
     return ""
+
+
+def _keys_at(root: Node, offset: int) -> list[bytes]:
+    return [node.role.name for node in nodes_at(root, offset) if node.role and node.start < offset]
+
+
+def _is_left_behind(function: bytes, new_owners: Sequence[bytes], remains: bytes, target: _File) -> bool:
+    """Whether the `function` that the code came from lives on, in a file that never refers to the code's new owners."""
+    words = Counter(tokens(remains))
+    definitions = 1 if remains == target.content else 0
+    return function in words and all(words[name] <= definitions for name in new_owners)
 
 
 def _offset(text: bytes, edit: _Edit) -> int | None:

@@ -3,13 +3,16 @@
 Only then does a rule make both without asking. In doubt the answer is no.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from merge_system.plan.nature import is_manifest
 from merge_system.resolve.structure import settings
 from merge_system.resolve.structure.edits import Edit, neighbourhoods
-from merge_system.resolve.structure.styles import may_override
+from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.scoping import governs
+from merge_system.resolve.structure.styles import enables, may_interact
 from merge_system.syntax.tree import Node
 from merge_system.syntax.usage import has_call, jumps_in
 from merge_system.text.diff import word_set
@@ -57,12 +60,18 @@ class _Judge:
             return True  # The item's own parts are compared when it is merged.
         pair = (fork, upstream)
         kinds = {edit.item.kind for edit in pair}
-        if self._language.name in ("markdown", "changelog") or all(map(self._is_markup, pair)):
+        if self._language.name in ("markdown", "changelog"):
+            return not _are_rows_of_two_widths(fork, upstream)
+        if governs(fork, upstream) or governs(upstream, fork):
+            return False
+        if all(map(self._is_markup, pair)):
             return True
         if self._language.name == "css" and all(edit.item.role for edit in pair):
-            return not (fork.old and upstream.old and may_override(fork.item.node, upstream.item.node))
+            return _styles_are_independent(fork, upstream)
         if "definition" in kinds:
-            return not (fork.is_update and upstream.is_update and _one_names_the_other(fork, upstream))
+            if fork.is_update and upstream.is_update:
+                return not _one_names_the_other(fork, upstream)
+            return not (_redeclares(fork, upstream) or _redeclares(upstream, fork))
         if any(map(_is_import, pair)) and all(edit.item.role or edit.item.is_statement for edit in pair):
             # An import may need the statement beside it, such as one that extends the search path.
             return all(edit.new or edit.item.role for edit in pair)
@@ -100,7 +109,8 @@ class _Judge:
     def _keys_are_independent(self, fork: Edit, upstream: Edit) -> bool:
         pair = (fork, upstream)
         if fork.old is None and upstream.old is None:
-            return True  # Whether their order matters is asked apart.
+            # Whether their order matters is asked apart.
+            return fork.item.is_statement or not settings.are_alternatives(fork.item, upstream.item)
         if any(edit.item.is_statement for edit in pair):
             if _one_names_the_other(fork, upstream):
                 return False
@@ -134,6 +144,35 @@ class _Judge:
         if settings.is_prose(deleted.item) and settings.is_prose(other.item) and not other.item.is_statement:
             return True
         return not _are_related_settings(deleted, other)
+
+
+def _are_rows_of_two_widths(one: Edit, other: Edit) -> bool:
+    """One side gave a Markdown table another column, which the other's row lacks."""
+    rows = [edit.new.node.text for edit in (one, other) if edit.new and edit.new.node.text.startswith(b"|")]
+    return len({row.count(b"|") - row.count(b"\\|") for row in rows}) > 1
+
+
+def _styles_are_independent(fork: Edit, upstream: Edit) -> bool:
+    if fork.old and upstream.old:
+        return not may_interact(fork.item.node, upstream.item.node)
+    # Whether an added declaration overrides another is a matter of order, which is asked apart.
+    return not any(
+        one.old and enables(one.item.node, other.item.node) for one, other in ((fork, upstream), (upstream, fork))
+    )
+
+
+def _redeclares(edit: Edit, user: Edit) -> bool:
+    """Whether `edit` removes or declares anew a name that the lines of `user` have."""
+    if edit.old is None or edit.old.role is None or edit.old.kind == "import" or edit.item.node.language.data:
+        return False
+    if edit.new and _declaration(edit.old) == _declaration(edit.new):
+        return False
+    return edit.old.role.name in user.usage.names and user.new is not None
+
+
+def _declaration(item: Item) -> bytes:
+    """Its first line, up to its value or its body."""
+    return re.split(rb" = |[{\n]", item.node.text, maxsplit=1)[0]
 
 
 def _is_import(edit: Edit) -> bool:

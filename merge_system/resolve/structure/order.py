@@ -7,6 +7,7 @@ from itertools import product
 
 from merge_system.resolve.structure.items import Item
 from merge_system.resolve.structure.styles import may_override
+from merge_system.syntax.bindings import bound_names
 from merge_system.syntax.usage import has_call, usage_of
 
 Items = Sequence[Item]
@@ -22,6 +23,11 @@ _PLAIN_DECORATORS = frozenset(
     b"dataclasses functools lru_cache mock overload override patch property pytest staticmethod typing unittest "
     b"wraps".split()
 )
+# A route as an attribute in brackets, as C#, PHP and Rust write it.
+_ROUTE_ATTRIBUTE = re.compile(rb"""\[(Http\w+|[Rr]oute|get|post|put|patch|delete)\(\s*["']([^"'\n]*)""")
+_FIELD_TAG = re.compile(rb'\b(?:json|yaml|toml):"\w[^",]*')
+# Node takes the first of these keys that applies, under `exports` and `imports`.
+_CONDITIONS = frozenset((b"default", b"import", b"node", b"require"))
 _WILDCARD = re.compile(rb"\*|\\[dwsbDWS]|\[[^\]]+\][+*?]|\.\+|(?:^|/)[:{<]\w|\(\?")
 _QUOTED = re.compile(rb"""r?(["'/])(\S+)\1""")
 _SIGN = re.compile(rb"[^\w.@\x80-\xff-]")
@@ -34,7 +40,7 @@ def commute(ours: Items, theirs: Items) -> bool:
         return False
     if not ours or not theirs:
         return True
-    if _share_a_number(ours, theirs):
+    if _share_a_number(ours, theirs) or _share_a_name(ours, theirs) or _are_conditions(ours, theirs):
         return False
     # Items that are alike in all that matters here are compared once, so that long runs stay quick.
     samples = (_samples(ours), _samples(theirs))
@@ -60,9 +66,32 @@ def _only_declare(items: Items) -> bool:
 
 
 def _share_a_number(ours: Items, theirs: Items) -> bool:
-    numbers = [{item.role.number for item in items if item.role} - {None} for items in (ours, theirs)]
+    numbers = [set().union(*map(_numbers, items)) for items in (ours, theirs)]
     among_numbers = any(item.before and item.before.role and item.before.role.number is not None for item in ours)
     return among_numbers and not numbers[0].isdisjoint(numbers[1])
+
+
+def _numbers(item: Item) -> set[int]:
+    # The fields of a protobuf `oneof` are numbered with those of its message.
+    nodes = item.node.children if item.node.text.startswith(b"oneof ") else [item.node]
+    return {node.role.number for node in nodes if node.role and node.role.number is not None}
+
+
+def _share_a_name(ours: Items, theirs: Items) -> bool:
+    """Whether one side imports a name that the other defines, or two fields are encoded under one name."""
+    for one, other in ((ours, theirs), (theirs, ours)):
+        imported = {name for item in one if item.kind == "import" for name in bound_names(item.node)}
+        if any(item.role and item.kind != "import" and item.role.name in imported for item in other):
+            return True
+    fields = ([item.node.text for item in items if item.node.kind == "field_declaration"] for items in (ours, theirs))
+    our_tags, their_tags = (set(_FIELD_TAG.findall(b"\n".join(texts))) for texts in fields)
+    return not our_tags.isdisjoint(their_tags)
+
+
+def _are_conditions(ours: Items, theirs: Items) -> bool:
+    if ours[0].node.language.name != "json":
+        return False
+    return all(any(item.role and item.role.name in _CONDITIONS for item in items) for items in (ours, theirs))
 
 
 def _samples(items: Items) -> Items:
@@ -140,7 +169,8 @@ def _decorators(item: Item) -> list[tuple[bytes, bytes]]:
     if item.kind != "definition" or item.role is None:
         return []
     header = item.text[: item.text.find(b" " + item.role.name)]
-    return [found for found in _DECORATOR.findall(header) if found[0] not in _PLAIN_DECORATORS]
+    decorators = [found for found in _DECORATOR.findall(header) if found[0] not in _PLAIN_DECORATORS]
+    return decorators + _ROUTE_ATTRIBUTE.findall(header)
 
 
 def _may_shadow(item: Item, other: Item) -> bool:

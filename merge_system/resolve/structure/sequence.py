@@ -207,11 +207,11 @@ class SequenceMerge:
         for index in range(len(base) + 1):
             arriving = [list(side.get(index, ())) for side in additions]
             # Ordered items keep their places around what is removed; the others meet as one run.
-            if not all(item.commutes for items in (*waiting, *arriving) for item in items):
+            if not all(_floats(item) for items in (*waiting, *arriving) for item in items):
                 slots += self._interleave(*waiting)
                 waiting = [[], []]
             replaces = [any(h.old_start == index < h.old_end for h in changes) for changes in (ours, theirs)]
-            if replaces == [True, False] and not all(item.commutes for items in arriving for item in items):
+            if replaces == [True, False] and not all(_floats(item) for items in arriving for item in items):
                 slots += self._interleave([], arriving[1])
                 arriving[1] = []
             waiting = [[*old, *new] for old, new in zip(waiting, arriving, strict=True)]
@@ -238,6 +238,11 @@ class SequenceMerge:
                 slots.append(Slot(self._by_id[0].get(fork[own].id), fork[own], upstream[other]))
             ours, theirs = own + 1, other + 1
         return slots
+
+
+def _floats(item: Item) -> bool:
+    """Whether it may pass the other side's new items. In prose, an edited row or list item counts as new."""
+    return item.commutes and item.node.language.name != "markdown"
 
 
 def _verdict(base: Items, one: Hunk, other: Hunk, ours: Items, theirs: Items) -> str:

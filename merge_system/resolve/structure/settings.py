@@ -17,6 +17,8 @@ _QUALIFIERS = frozenset(
     b"algo algorithm checksum currency digest encoding format hash integrity kind md scale sha type unit units "
     b"value".split()
 )
+# In a data file, such a key names the program that reads the keys beside it.
+_READERS = frozenset((b"adapter", b"backend", b"dialect", b"driver", b"engine", b"provider", b"uses"))
 # Settings with words of one line are parts of one thing.
 _GROUPS = [
     frozenset(line.split())
@@ -29,6 +31,12 @@ _GROUPS = [
         b"height lat latitude lng lon longitude width",
     )
 ]
+# A record has at most one of the keys of a line.
+_ALTERNATIVES = [
+    frozenset(line.split()) for line in (b"branch commit digest rev tag", b"git path workspace", b"run uses")
+]
+# With one of these words, a name gives the same setting in another way.
+_SOURCES = frozenset((b"default", b"file", b"from"))
 
 
 def name_words(item: Item) -> set[bytes]:
@@ -47,7 +55,19 @@ def qualify_each_other(one: Item, other: Item) -> bool:
     ours, theirs = name_words(one), name_words(other)
     if not _QUALIFIERS.isdisjoint(ours | theirs):
         return True
+    if any(item.role and item.role.name in _READERS and item.node.language.data for item in (one, other)):
+        return True
     return any(not group.isdisjoint(ours) and not group.isdisjoint(theirs) for group in _GROUPS)
+
+
+def are_alternatives(one: Item, other: Item) -> bool:
+    """As `branch` and `tag` are, or `value` and `valueFrom`."""
+    if one.role is None or other.role is None:
+        return False
+    if any({one.role.name, other.role.name} <= keys for keys in _ALTERNATIVES):
+        return True
+    ours, theirs = name_words(one), name_words(other)
+    return ours != theirs and bool(ours & theirs) and ours ^ theirs <= _SOURCES and not is_prose(one)
 
 
 def share_a_word(one: Item, other: Item) -> bool:

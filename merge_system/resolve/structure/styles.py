@@ -1,4 +1,4 @@
-"""Which CSS declarations can override each other."""
+"""Which CSS declarations can override each other, or depend on each other."""
 
 import re
 
@@ -20,6 +20,25 @@ _FAMILIES = {
     b"word-wrap": b"overflow",
     b"page": b"break",
 }
+# Properties without which those of some families have no effect.
+_ENABLERS = {
+    b"position": {b"top", b"right", b"bottom", b"left", b"z"},
+    b"display": {b"align", b"flex", b"gap", b"grid", b"justify"},
+}
+
+
+def may_interact(one: Node, other: Node) -> bool:
+    """Whether new values for both may not go together, as a text's colour and its background may not."""
+    if may_override(one, other) or enables(one, other) or enables(other, one):
+        return True
+    return _families(one) | _families(other) == {b"color", b"background"}
+
+
+def enables(one: Node, other: Node) -> bool:
+    """Whether the declaration `other` has an effect only for some values of `one`."""
+    if not one.kind == other.kind == "declaration":
+        return False
+    return any(not _families(other).isdisjoint(_ENABLERS.get(family, ())) for family in _families(one))
 
 
 def may_override(one: Node, other: Node) -> bool:
