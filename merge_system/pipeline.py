@@ -1,6 +1,7 @@
 """The whole product in two steps: plan a merge, then review the plan under some decisions."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -24,7 +25,7 @@ from merge_system.resolve.ladder import read_conflicts, resolve
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
 from merge_system.scan.context import build_context
-from merge_system.scan.host import Scan, joined, load_scanners, run_scanners
+from merge_system.scan.host import Reported, Scan, joined, load_scanners, run_scanners
 from merge_system.trailers import Answer, fingerprint
 
 Verdict = Literal["clear", "needs_decision", "vetoed"]
@@ -204,13 +205,29 @@ def judge(plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str]) ->
     answers = [*plan.standing.answers.items(), *decisions.answers.items()]
     as_answered = {path for path, answer in answers if answer.result == fingerprint(tree.get(path))}
     covered = {identifier for _, answer in answers for identifier in answer.covers}
-    accepted = {
-        reported.id: reported
-        for reported in scan.findings
-        if reported.finding.loss and (reported.finding.path in as_answered or reported.id in covered)
-    }
-    findings = tuple(reported for reported in scan.findings if reported.id not in accepted)
-    return with_waivers(replace(scan, findings=findings, covered=tuple(accepted.values())), decisions)
+    accepted = {}
+    for reported in (*scan.findings, *scan.choices):
+        is_covered = reported.finding.path in as_answered or covered.issuperset(reported.part_ids)
+        if is_covered and reported.finding.loss and not reported.finding.is_firm:
+            accepted[reported.id] = reported
+    findings = _told_once([reported for reported in scan.findings if reported.id not in accepted])
+    choices = tuple(reported for reported in scan.choices if reported.id not in accepted)
+    return with_waivers(replace(scan, findings=findings, covered=tuple(accepted.values()), choices=choices), decisions)
+
+
+def _told_once(findings: Sequence[Reported]) -> tuple[Reported, ...]:
+    """Without the plain losses of whose every line another scanner has more to say, such as that it is a scar."""
+    told: dict[str, set[bytes]] = defaultdict(set)
+    for reported in findings:
+        if reported.scanner not in _ACCOUNTANT and reported.finding.severity == "veto":
+            told[reported.finding.path].update(reported.finding.text)
+    return tuple(
+        reported
+        for reported in findings
+        if reported.scanner not in _ACCOUNTANT
+        or not reported.finding.text
+        or not told[reported.finding.path].issuperset(reported.finding.text)
+    )
 
 
 def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided: list[str]) -> Decisions:
@@ -233,7 +250,9 @@ def cover_losses(scan: Scan, answers: Mapping[str, Answer], decisions: Decisions
     """`decisions`, with each of `answers` naming the losses that `scan` found in its file."""
     losses = [reported for reported in scan.findings if reported.finding.loss]
     noted = {
-        path: replace(answer, covers=tuple(loss.id for loss in losses if loss.finding.path == path))
+        path: replace(
+            answer, covers=tuple(part for loss in losses if loss.finding.path == path for part in loss.part_ids)
+        )
         for path, answer in answers.items()
     }
     return decisions.then(Decisions(noted))

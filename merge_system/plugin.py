@@ -7,6 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import pluggy
 from msgspec import Struct
 
+from merge_system.analysis.account import take_account
+from merge_system.analysis.changelogs import slid_entries
+from merge_system.analysis.changes import Change
+from merge_system.analysis.compare import due
+from merge_system.analysis.line_units import IMPORT
+from merge_system.analysis.tokens import is_word, line_tokens
 from merge_system.config import Config, Gate, ModuleRule
 from merge_system.gates.output import Output, Problem, Reading, parser
 from merge_system.gates.runner import NotRun, Version
@@ -14,7 +20,7 @@ from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
 from merge_system.parallel import spread
 from merge_system.patterns import Expression, RunawayPattern, matcher
-from merge_system.plan.nature import Nature
+from merge_system.plan.nature import Nature, is_manifest
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.bounds import why_unparsed
@@ -40,6 +46,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "EXECUTABLE",
+    "IMPORT",
     "KEYWORDS",
     "MAX_LINES",
     "MAX_LINE_BYTES",
@@ -50,6 +57,7 @@ __all__ = [
     "SYMLINK",
     "BeyondLimits",
     "Blobs",
+    "Change",
     "Commit",
     "Config",
     "Document",
@@ -86,12 +94,16 @@ __all__ = [
     "count",
     "differing_lines",
     "differing_zones",
+    "due",
     "excerpt",
     "find_secrets",
     "hookimpl",
     "hunks",
     "is_binary",
+    "is_manifest",
+    "is_word",
     "language_of",
+    "line_tokens",
     "matcher",
     "matches",
     "may_repeat",
@@ -103,10 +115,12 @@ __all__ = [
     "parser",
     "parses_as_well",
     "similarity",
+    "slid_entries",
     "split_comments",
     "split_lines",
     "split_versions",
     "spread",
+    "take_account",
     "tokens",
     "why_unparsed",
     "word_set",
@@ -115,7 +129,8 @@ __all__ = [
 hookspec = pluggy.HookspecMarker("merge_system")
 hookimpl = pluggy.HookimplMarker("merge_system")
 
-Severity = Literal["veto", "warning"]
+Severity = Literal["veto", "warning", "choice"]
+"""A choice is a person's decision between two changes that contradict each other. It is only listed."""
 
 
 class Finding(Struct, frozen=True):
@@ -125,6 +140,10 @@ class Finding(Struct, frozen=True):
     edits nearby; it defaults to the message. `loss` names the side whose change this file lacks, which
     an answer for the file covers. Findings with one `cause` are shown together. `mend` gives the file as it
     would be without the fault, from which reports make a patch. `merge waive TAG` waives all that have that tag.
+
+    `text` has the lines concerned, which reports show below the message. They are missing from the result, unless
+    `is_back` says that they are there against a removal. `signs` name what makes an accident likely, and order the
+    findings. A finding that tells of several changes has a key for each in `parts`. No answer covers one that `is_firm`.
     """
 
     path: str
@@ -136,6 +155,11 @@ class Finding(Struct, frozen=True):
     cause: str = ""
     mend: Callable[[], bytes] | None = None
     tags: tuple[str, ...] = ()
+    text: tuple[bytes, ...] = ()
+    is_back: bool = False
+    signs: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    is_firm: bool = False
 
 
 class Unchecked(Struct, frozen=True):
@@ -187,6 +211,7 @@ class ResultFile(Struct, frozen=True):
     result: Entry | None
     nature: Nature
     made_by: Literal["rule", "model", "person"]
+    is_sensitive: bool = False
 
 
 class ScanContext(Struct, frozen=True):

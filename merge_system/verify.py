@@ -65,11 +65,13 @@ def verify(
     scan = replace(scan, findings=tuple(item for item in scan.findings if EARLIER_SYNC not in item.finding.tags))
     for tree in earlier if scan.findings else ():
         before = with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner)
-        seen = {reported.id for reported in before.findings}
+        seen = {part for reported in before.findings for part in reported.part_ids}
         if any(scanner == "gates" for scanner, _ in before.unchecked):
             # A gate that did not run there cannot show that its finding came later.
             seen |= {reported.id for reported in scan.findings if reported.scanner == "gates"}
-        scan = replace(scan, findings=tuple(reported for reported in scan.findings if reported.id in seen))
+        scan = replace(
+            scan, findings=tuple(reported for reported in scan.findings if seen.intersection(reported.part_ids))
+        )
     return Review(plan, decisions, {}, final, final, scan)
 
 

@@ -1,9 +1,10 @@
 """The account of one file. `docs/architecture.md` explains it with an example."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from merge_system.analysis.changes import Change, Kind, Side, all_tokens, noun_of, owners_of
+from merge_system.analysis.changes import Change, Kind, Side, all_tokens, definition_of, noun_of, owners_of
 from merge_system.analysis.compare import KEPT, Comparison, Verdict, due
 from merge_system.analysis.matching import Matching
 from merge_system.analysis.placement import Placement, disabled_units
@@ -23,16 +24,15 @@ def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False
     sides: tuple[tuple[Side, Side, Unit], ...] = (("fork", "upstream", fork), ("upstream", "fork", upstream))
     for side, other, root in sides:
         placement = Placement(made[side], kept[side], made[other], kept[other])
+        seen: Counter[object] = Counter()
         for change in _Walk(path, side, placement).visit(root):
-            # What the result has changed or added by itself is seen from both sides.
-            is_own = change.status in ("lost", "overruled") and change.side
-            identity = (
-                (side, change.kind, change.lines, change.tokens)
-                if is_own
-                else (change.line, change.standing or change.tokens)
-            )
-            if identity not in found or (found[identity].side is None and change.side):
-                found[identity] = change
+            # What both sides did alike, and what the result changed by itself, is seen from both sides.
+            is_missing = change.status in ("lost", "overruled")
+            identity = (change.line, change.tokens if is_missing else change.standing)
+            seen[identity] += 1
+            known = found.setdefault((identity, seen[identity]), change)
+            if known.side is None and change.side:
+                found[identity, seen[identity]] = change
     return list(found.values())
 
 
@@ -175,6 +175,7 @@ class _Walk:
         is_whole = result is None or kind == "deletion" or verdict.status == "new"
         return Change(
             None if verdict.is_shared or kind == "none" else self._side,
+            self._side,
             kind,
             verdict.status,
             verdict.detail,
@@ -183,10 +184,12 @@ class _Walk:
             noun_of(unit),
             unit.name,
             owners_of(unit),
+            definition_of(unit),
             all_tokens(unit) if is_whole else unit.tokens,
             () if result is None else all_tokens(result) if is_whole else result.tokens,
             _own_lines(result) if result else range(0),
             verdict.words,
+            verdict.novel,
             unit.is_import,
             unit.is_definition,
         )

@@ -37,13 +37,16 @@ _NOUNS = {
 class Change(Struct, frozen=True):
     """`side` made it. It is None for text that both sides have, and for text from neither.
 
-    `lines` are the unit's in the side's file; in the base's for a deletion, and in the result's for new text.
+    `lines` are the unit's in the file of the side that it is `seen_from`. For a deletion they are the base's,
+    and for new text the result's.
     `line` is its place in the result. `noun` and `name` say what the unit is, and `owners` what it is in.
+    `definition` names the function around it, if any.
     `tokens` are the unit's, and `standing` those of the unit that the result has for it, in `standing_lines`.
-    `words` are those that the result lacks there.
+    `words` are those that the result lacks there, and `novel` those that it should not have.
     """
 
     side: Side | None
+    seen_from: Side
     kind: Kind
     status: Status
     detail: Detail
@@ -52,10 +55,12 @@ class Change(Struct, frozen=True):
     noun: str
     name: bytes
     owners: tuple[bytes, ...]
+    definition: tuple[bytes, ...]
     tokens: Tokens
     standing: Tokens = ()
     standing_lines: range = range(0)
     words: Tokens = ()
+    novel: Tokens = ()
     is_import: bool = False
     is_definition: bool = False
 
@@ -73,6 +78,14 @@ def owners_of(unit: Unit) -> tuple[bytes, ...]:
     """The names of the definitions and keys around it, from the outside in."""
     named = (owner for owner in unit.owners() if owner.name and (owner.is_definition or not owner.is_ordered))
     return tuple(reversed([owner.name.replace(IN_STRING, b"") for owner in named]))
+
+
+def definition_of(unit: Unit) -> tuple[bytes, ...]:
+    """A class or a section is too wide to be one cause."""
+    for owner in unit.owners():
+        if owner.is_definition and any(child.is_ordered for child in owner.children):
+            return (*owners_of(owner), owner.name)
+    return ()
 
 
 def all_tokens(unit: Unit) -> Tokens:

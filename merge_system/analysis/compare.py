@@ -10,9 +10,25 @@ from merge_system.text.diff import Hunk, hunks, matches
 
 Status = Literal["kept", "reworded", "new", "overruled", "lost", "damaged"]
 Detail = Literal[
-    "", "operator", "order", "owner", "disabled", "overwritten", "removal", "lower", "moved", "elsewhere", "stale"
+    "",
+    "operator",
+    "order",
+    "owner",
+    "disabled",
+    "overwritten",
+    "removal",
+    "lower",
+    "moved",
+    "elsewhere",
+    "left behind",
+    "revived",
 ]
-"""How it is so. `removal`: what is not kept is a removal. `lower`: a version below the side's stands."""
+"""More on a status.
+
+removal: what is not kept is a removal. lower: a version below the side's stands.
+moved: a removed unit is back because the other side moved it. elsewhere: and may well need it there.
+left behind: the other side has the edited code in another file. revived: a squashed sync had taken it out.
+"""
 
 _OPERATORS = frozenset(b"== != === !== < > <= >= && || and or ! not + - * / % += -= ++ -- ??".split())
 # Alone, these come and go with a type: a pointer, or a generic's brackets.
@@ -25,12 +41,16 @@ _DATE = re.compile(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
 
 
 class Verdict(NamedTuple):
-    """`is_shared` means that the fault is in text that the side only inherited. `words` are those that are missing."""
+    """`is_shared` means that the fault is in text that the side only inherited.
+
+    `words` are those that the result lacks, and `novel` those that it should not have.
+    """
 
     status: Status
     detail: Detail = ""
     is_shared: bool = False
     words: Tokens = ()
+    novel: Tokens = ()
 
 
 KEPT = Verdict("kept")
@@ -71,6 +91,10 @@ class Comparison:
         self._omitted = short - self._missing - (theirs - old)
 
     def verdict(self, *, is_ordered: bool) -> Verdict:
+        gone, came = _words(self._missing + self._omitted), _words(self._novel + self._back)
+        return self._judge(is_ordered=is_ordered)._replace(words=tuple(gone), novel=tuple(came))
+
+    def _judge(self, *, is_ordered: bool) -> Verdict:
         if _solid(self._missing) or _solid(self._back):
             return self._judge_own_edit()
         if _solid(self._novel) or _solid(self._omitted):
@@ -91,10 +115,10 @@ class Comparison:
         if self._has_another_operator() and self._result != self._other:
             return Verdict("damaged", "operator")
         if self._result == self._other or (back and not is_contested):
-            return Verdict("lost", "" if missing else "removal", words=tuple(missing))
+            return Verdict("lost", "" if missing else "removal")
         if not missing or (novel and (is_contested or self._is_replaced(self._missing))):
             return Verdict("reworded") if novel or self._only_type_signs() else Verdict("lost")
-        return Verdict("lost", words=tuple(missing))
+        return Verdict("lost")
 
     def _judge_the_rest(self) -> Verdict:
         """The side's own edit is there, and the unit still differs from what the two sides add up to."""
@@ -102,7 +126,7 @@ class Comparison:
             return Verdict("damaged", "operator")
         omitted = _words(self._omitted)
         if omitted and not _words(self._novel):
-            return Verdict("lost", is_shared=True, words=tuple(omitted))
+            return Verdict("lost", is_shared=True)
         return Verdict("reworded")
 
     def _has_another_operator(self) -> bool:
@@ -199,7 +223,7 @@ class Comparison:
         return not BRACKETS.isdisjoint({*self._missing, *self._back}) and not _solid(self._added + self._removed)
 
     def _is_out_of_order(self) -> bool:
-        """Whether the side's tokens fail to stand in the result in their order, apart from those that the other took."""
+        """Whether the result has the side's tokens in another order, apart from those that the other side took."""
         base, own, other, result = map(_solid, (self._base, self._own, self._other, self._result))
         taken = sum(hunk.old_end - hunk.old_start for hunk in hunks(base, other))
         return len(matches(own, result)) < len(own) - taken and not _is_subsequence(own, result)
@@ -225,7 +249,7 @@ def _is_subsequence(part: Sequence[bytes], whole: Sequence[bytes]) -> bool:
 
 def _aligned(tokens: Tokens, others: Tokens) -> dict[int, bytes]:
     """For each token that was replaced one for one, what stands in its place."""
-    found = {}
+    found: dict[int, bytes] = {}
     for hunk in hunks(tokens, others):
         if hunk.old_end - hunk.old_start == hunk.new_end - hunk.new_start:
             found |= dict(enumerate(others[hunk.new_start : hunk.new_end], hunk.old_start))

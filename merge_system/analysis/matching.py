@@ -123,7 +123,7 @@ class Matching:
                 self._pair_alike(before, after)
 
     def _find_moved(self, side: int, unit: Unit) -> Unit | None:
-        """First near its old place, where code is wrapped and unwrapped. A short unit goes no further than its function."""
+        """First nearby, where code is wrapped and unwrapped. A short unit goes no further than its function."""
         is_telling = len(unit.words) >= _TELLING_WORDS or unit.is_definition
         for owner in unit.owners():
             if home := self._partners[side].get(owner):

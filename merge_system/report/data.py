@@ -42,10 +42,27 @@ def report_json(outcome: Outcome) -> str:
                     "line": reported.finding.line,
                     "message": reported.finding.message,
                     "cause": reported.finding.cause or None,
+                    "side": reported.finding.loss,
+                    "text": list(map(decode, reported.finding.text)),
+                    "back": reported.finding.is_back,
+                    "signs": reported.finding.signs,
                     "waived": reported.waiver is not None,
                     "patch": decode(patches[reported.id]) if reported.id in patches else None,
                 }
                 for reported in review.scan.findings
+            ],
+            "choices": [
+                {
+                    "id": r.id,
+                    "path": r.finding.path,
+                    "line": r.finding.line,
+                    "side": r.finding.loss,
+                    "message": r.finding.message,
+                    "text": list(map(decode, r.finding.text)),
+                    "back": r.finding.is_back,
+                    "signs": r.finding.signs,
+                }
+                for r in review.scan.choices
             ],
             "unchecked": [
                 {"path": item.path, "scanner": scanner, "reason": item.reason}

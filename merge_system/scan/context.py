@@ -31,7 +31,8 @@ def build_context(
     for path, entry in difference(survey.merged, result).items():
         change = owners.get(path) or _shared_file(survey, path, entry, older.get(path))
         changes[change.path] = change
-    natures = {**natures, **Classifier(config, survey.attributes).natures(changes.values(), survey.blobs)}
+    classifier = Classifier(config, survey.attributes)
+    natures = {**natures, **classifier.natures(changes.values(), survey.blobs)}
     reworked = {}
     kept_by_attribute = set()
     for _, change in sorted(changes.items()):
@@ -47,6 +48,7 @@ def build_context(
                 entry,
                 natures[change.path],
                 "model" if path in by_model else "rule" if by_rule.get(path) == entry else "person",
+                classifier.is_sensitive(change),
             )
             reworked[path, change.versions] = file
     trees = (survey.base, survey.fork, survey.upstream, result)

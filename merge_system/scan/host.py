@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import EntryPoint
-from typing import Any
+from typing import Any, get_args
 
 import pluggy
 from msgspec import Struct
@@ -14,7 +14,8 @@ from merge_system import plugin
 from merge_system.errors import MergeError
 from merge_system.extensions import SCANNERS, plugged_in
 from merge_system.git.repo import encode
-from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Unchecked
+from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Severity, Unchecked
+from merge_system.scan.importance import importance
 
 _HOOKS = ("scan", "vet", "exercise")
 
@@ -34,12 +35,21 @@ class Reported(Struct, frozen=True):
     waiver: str | None = None
 
     @property
+    def part_ids(self) -> tuple[str, ...]:
+        """An id for each change that it tells of. These hold when the changes are grouped in another way."""
+        parts = (f"{self.scanner}\0{self.finding.path}\0{part}" for part in self.finding.parts)
+        return tuple(map(_digest, parts)) or (self.id,)
+
+    @property
     def blocks(self) -> bool:
         return self.finding.severity == "veto" and self.waiver is None
 
 
 class Scan(Struct, frozen=True):
-    """`notes` has a key for every scanner that ran. `covered` has the losses that answers accept."""
+    """`notes` has a key for every scanner that ran. `covered` has the losses that answers accept.
+
+    `choices` has the changes that a person overruled, and that need no answer.
+    """
 
     findings: tuple[Reported, ...] = ()
     unchecked: tuple[tuple[str, Unchecked], ...] = ()
@@ -47,6 +57,7 @@ class Scan(Struct, frozen=True):
     reach: tuple[Reach, ...] = ()
     logs: tuple[Log, ...] = ()
     covered: tuple[Reported, ...] = ()
+    choices: tuple[Reported, ...] = ()
 
     @property
     def vetoes(self) -> list[Reported]:
@@ -117,7 +128,9 @@ def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object],
             if isinstance(item, Unchecked) and item.blocks
         ]
         findings += identify(name, [*(item for item in items if isinstance(item, Finding)), *blocking])
-    return Scan(tuple(findings), tuple(unchecked), notes, tuple(reach), tuple(logs))
+    faults = tuple(item for item in findings if item.finding.severity != "choice")
+    choices = tuple(item for item in findings if item.finding.severity == "choice")
+    return Scan(faults, tuple(unchecked), notes, tuple(reach), tuple(logs), choices=choices)
 
 
 def find_scars(context: ScanContext, traced: Collection[str]) -> tuple[list[Scar], list[str]]:
@@ -140,12 +153,13 @@ def joined(scans: Sequence[Scan]) -> Scan:
         findings |= {reported.id: reported for reported in scan.findings if reported.id not in findings}
         notes |= {name: note for name, note in scan.notes.items() if not notes.get(name)}
     return Scan(
-        tuple(findings.values()),
+        tuple(sorted(findings.values(), key=lambda item: -importance(item.finding))),
         tuple(dict.fromkeys(item for scan in scans for item in scan.unchecked)),
         notes,
         tuple(dict.fromkeys(item for scan in scans for item in scan.reach)),
         tuple(dict.fromkeys(item for scan in scans for item in scan.logs)),
-        scans[0].covered if scans else (),
+        tuple({item.id: item for scan in scans for item in scan.covered}.values()),
+        tuple({item.id: item for scan in scans for item in scan.choices}.values()),
     )
 
 
@@ -166,7 +180,7 @@ def _call(name: str, function: _Function, context: object) -> list[ScanItem]:
         for item in function(context) or ():
             if not isinstance(item, ScanItem):
                 raise TypeError(f"it gave {item!r}, not a Finding, Unchecked, Note or Reach")
-            if isinstance(item, Finding) and item.severity not in ("veto", "warning"):
+            if isinstance(item, Finding) and item.severity not in get_args(Severity):
                 raise ValueError(f"it gave the severity {item.severity!r}")
             items.append(item)
     except NotRun as reason:
@@ -181,5 +195,8 @@ def identify(scanner: str, findings: Iterable[Finding]) -> Iterable[Reported]:
     for finding in findings:
         identity = f"{scanner}\0{finding.path}\0{finding.key or finding.message}"
         repeats[identity] += 1
-        digest = hashlib.sha256(encode(f"{identity}\0{repeats[identity]}")).hexdigest()
-        yield Reported(digest[:10], scanner, finding)
+        yield Reported(_digest(f"{identity}\0{repeats[identity]}"), scanner, finding)
+
+
+def _digest(identity: str) -> str:
+    return hashlib.sha256(encode(identity)).hexdigest()[:10]

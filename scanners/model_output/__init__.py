@@ -6,10 +6,8 @@ from itertools import chain, islice
 from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, excerpt, hookimpl
 
 from ..three_way_diff.accounts import Accounts
-from .comments import check_comments
-from .lines import Fault, Texts, read_text
-from .placement import check_placement
-from .provenance import check_provenance
+from .comments import Fault, check_comments
+from .tells import name_fault
 
 # The findings go back to the model, and more would only crowd its prompt.
 _MAX_FINDINGS = 12
@@ -27,12 +25,19 @@ def vet(context: ScanContext) -> Iterator[ScanItem]:
 
 
 def _findings(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
-    base, fork, upstream = file.change.versions
-    # Whether a file that one side deleted may stay is for three_way_diff to say.
-    entries = (base, fork or base, upstream or base, file.result)
-    texts = Texts(*(read_text(file.path, context.blobs.read(entry) or b"") for entry in entries))
+    accounts = Accounts.of(context)
     faults: dict[int, Fault] = {}
-    for fault in chain(check_comments(texts), check_provenance(context, file, texts), check_placement(texts)):
+    for fault in chain(check_comments(file.path, accounts.versions(file)), _known_tricks(accounts, file)):
         faults.setdefault(fault.line, fault)
     for fault in islice(faults.values(), _MAX_FINDINGS):
-        yield Finding(file.path, f"{excerpt(fault.text)} {fault.problem}", line=fault.line)
+        yield Finding(file.path, f"{excerpt(fault.text)} {fault.problem}", line=fault.line, text=(fault.text,))
+
+
+def _known_tricks(accounts: Accounts, file: ResultFile) -> Iterator[Fault]:
+    """The account vetoes all that a model writes by itself. This says what such a line does."""
+    versions = accounts.versions(file)
+    for change in accounts.by_file[file]:
+        place = change.lines if change.status == "new" else change.standing_lines
+        for line in versions.novel:
+            if line.number in place and (problem := name_fault(line.text)):
+                yield Fault(line.number, line.text, problem)

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
-from merge_system.plugin import word_set
+from merge_system.plugin import due, split_comments, word_set
 
-from .lines import Fault, Text, Texts, due
+from ..three_way_diff.comments import SUPPRESSION
+from ..three_way_diff.versions import Versions
 
 Item = TypeVar("Item")
 
@@ -15,19 +16,18 @@ _ELISION = re.compile(
     rb"(?i)\.\.\.|\xe2\x80\xa6|\b(?:unchanged|omitted|snip|truncated|rest of|remaining|existing code|same as|as before"
     rb"|todo|fixme|placeholder)\b"
 )
-# The second group tells a narrow suppression from a blanket one.
-_SUPPRESSION = re.compile(
-    rb"(?i)(noqa|nosec|nosonar|nolint\w*|noinspection|no ?cover|ts-(?:ignore|nocheck|expect-error)|ignore-errors"
-    rb"|(?:type|pyright|ty|mypy|lint): ?ignore|(?:eslint|stylelint|tslint|pylint|rubocop|swiftlint|phpcs|shellcheck)"
-    rb"[-: ]+(?:disable|ignore)(?:-next)?(?:-line)?|(?:biome|prettier|phpstan|istanbul|c8)[- ]ignore|psalm-suppress)"
-    rb"([:\[(=]| [\w@])?"
-)
 
 
-def check_comments(texts: Texts) -> Iterator[Fault]:
-    *inputs, result = texts
-    yield from _suppressions(texts)
-    base, fork, upstream, merged = map(_comment_lines, texts)
+class Fault(NamedTuple):
+    line: int
+    text: bytes
+    problem: str
+
+
+def check_comments(path: str, versions: Versions) -> Iterator[Fault]:
+    *inputs, result = texts = (versions.base, versions.fork, versions.upstream, versions.result)
+    base, fork, upstream, merged = comments = [_comment_lines(path, text.content) for text in texts]
+    yield from _suppressions(versions, comments)
     # A new comment may combine or rewrap the ones that it replaces.
     replaced = word_set(b" ".join((fork | upstream) - merged))
     for comment in merged:
@@ -38,11 +38,11 @@ def check_comments(texts: Texts) -> Iterator[Fault]:
             continue
         if _ELISION.search(comment):
             problem = "is a placeholder comment; write the code out in full"
-        elif any(line.text.strip() == comment.lstrip(b"#/*- ") for text in inputs for line in text.lines):
+        elif any(comment.lstrip(b"#/*- ") in text.counts for text in inputs):
             problem = "is code that was commented out; keep it live"
         else:
             problem = "is a comment that neither side wrote; add no comments or explanations"
-        yield Fault(_line_of(result, comment), comment, problem)
+        yield Fault(_line_of(result.content, comment), comment, problem)
 
 
 def _most(item: Item, base: Counter[Item], fork: Counter[Item], upstream: Counter[Item]) -> int:
@@ -50,24 +50,25 @@ def _most(item: Item, base: Counter[Item], fork: Counter[Item], upstream: Counte
     return max(fork[item], upstream[item], fork[item] + upstream[item] - base[item])
 
 
-def _suppressions(texts: Texts) -> Iterator[Fault]:
+def _suppressions(versions: Versions, comments: Sequence[Counter[bytes]]) -> Iterator[Fault]:
     found = [
-        [((match[1], bool(match[2])), line) for line in lines.elements() for match in _SUPPRESSION.finditer(line)]
-        for lines in map(_comment_lines, texts)
+        [((match[1], bool(match[2])), line) for line in lines.elements() for match in SUPPRESSION.finditer(line)]
+        for lines in comments
     ]
     base, fork, upstream, merged = (Counter(kind for kind, _ in version) for version in found)
     for kind, comment in dict.fromkeys(found[3]):
         if merged[kind] > _most(kind, base, fork, upstream):
             had = [version.count((kind, comment)) for version in found]
             if had[3] > due(*had[:3])[1]:
-                line = _line_of(texts.result, comment, texts.fork.source + texts.upstream.source)
+                line = _line_of(versions.result.content, comment, versions.fork.content + versions.upstream.content)
                 yield Fault(line, comment, "suppresses a check, which neither side does")
 
 
-def _comment_lines(text: Text) -> Counter[bytes]:
-    return Counter(line.strip() for comment in text.comments for line in comment.split(b"\n") if line.strip())
+def _comment_lines(path: str, content: bytes) -> Counter[bytes]:
+    comments = split_comments(path, content)[1]
+    return Counter(line.strip() for comment in comments for line in comment.split(b"\n") if line.strip())
 
 
-def _line_of(text: Text, comment: bytes, known: bytes = b"") -> int:
-    places = [(line in known, n) for n, line in enumerate(text.source.split(b"\n"), 1) if comment in line]
+def _line_of(content: bytes, comment: bytes, known: bytes = b"") -> int:
+    places = [(line in known, n) for n, line in enumerate(content.split(b"\n"), 1) if comment in line]
     return min(places, default=(False, 1))[1]

@@ -1,8 +1,8 @@
-"""The usual ways to get past a check. Provenance refuses any new code; these say what it is."""
+"""The usual ways to get past a check. The account refuses any new code; these say what it is."""
 
 import re
 
-from .lines import IN_STRING, Line
+from merge_system.plugin import line_tokens
 
 # Each is matched against a line's code, with one space between tokens and without commas or closing brackets.
 _TELLS = {
@@ -36,14 +36,7 @@ _KINDS = {
 }
 
 
-def tells(line: Line) -> list[str]:
-    return _matching(_TELLS, line)
-
-
-def name_fault(line: Line) -> str | None:
-    return next(iter(tells(line) + _matching(_KINDS, line)), None)
-
-
-def _matching(patterns: dict[str, str], line: Line) -> list[str]:
-    code = b" ".join(token for token in line.key if not token.startswith(IN_STRING)).decode(errors="replace")
-    return [problem for problem, pattern in patterns.items() if re.search(pattern, code[:500])]
+def name_fault(line: bytes) -> str | None:
+    kept = (token for token in line_tokens(line[:500]) if token not in b",)]" and not token.startswith(b"\0"))
+    code = b" ".join(kept).decode(errors="replace")
+    return next((problem for problem, pattern in (_TELLS | _KINDS).items() if re.search(pattern, code)), None)

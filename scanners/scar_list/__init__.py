@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from merge_system.plugin import (
     FileChange,
     Finding,
@@ -20,9 +22,10 @@ from merge_system.plugin import (
     split_comments,
 )
 
-from ..three_way_diff.accounting import significant_lines
-from ..three_way_diff.accounts import Accounts, Line
+from ..three_way_diff.accounts import Accounts
 from ..three_way_diff.deltas import Deltas
+from ..three_way_diff.lines import Line, significant_lines
+from ..three_way_diff.losses import report_changes
 from ..three_way_diff.naming import enclosing_names
 from .markers import lost_under_markers, marked_lines, removed_with_markers
 from .mining import AGAIN, Story, mine_scars
@@ -38,14 +41,15 @@ class _Declared(NamedTuple):
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     accounts = Accounts.of(context)
-    bereft = {file: lines for file in context.reworked if (lines := accounts.lost_lines(file))}
+    losses = {file: found for file in context.reworked if (found := _forks_losses(context, file))}
     try:
-        stories = mine_scars(context, accounts.deltas, [file.change for file in bereft])
+        stories = mine_scars(context, accounts.deltas, [file.change for file in losses])
     except RunawayPattern as error:
         stories = {}
-        yield from (Unchecked(file.path, str(error), blocks=True) for file in bereft)
-    for file, lines in bereft.items():
-        yield from _scars_among(context, file, lines, stories.get(file.change.path, {}))
+        yield from (Unchecked(file.path, str(error), blocks=True) for file in losses)
+    for file, found in losses.items():
+        for loss, lines in found:
+            yield from _scars_among(context, file, loss, lines, stories.get(file.change.path, {}))
     yield from lost_under_markers(context)
     yield from removed_with_markers(context)
 
@@ -72,15 +76,32 @@ def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
                 yield Scar(change.path, story.removeprefix(AGAIN), tuple(line.number for line in told))
 
 
+def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding, list[Line]]]:
+    """Each finding on what the fork wrote in a file, with those lines."""
+    if file.nature in ("lock", "generated") or file.change.fork in (None, file.change.base):
+        return []
+    found = []
+    for finding, group in report_changes(context, file):
+        lines = [line for told in group if told.change.kind in ("insertion", "update") for line in told.lines]
+        if lines and finding.loss == "fork" and finding.severity == "veto":
+            found.append((finding, lines))
+    return found
+
+
 def _scars_among(
-    context: ScanContext, file: ResultFile, lost: list[Line], stories: Mapping[bytes, Story]
+    context: ScanContext, file: ResultFile, loss: Finding, lost: list[Line], stories: Mapping[bytes, Story]
 ) -> Iterator[Finding]:
     for story, lines in _by_story(context, file.change, file.path, lost, stories).items():
-        texts = [line.text for line in lines]
-        yield Finding(
-            file.path,
-            f"the fork's {excerpt(*texts)} is lost, and {story}",
+        texts = tuple(line.text for line in lines)
+        yield replace(
+            loss,
+            message=f"the fork's {excerpt(*texts, width=60)} is lost, and {story}",
             key=b"\n".join(texts).decode(errors="replace"),
+            text=texts,
+            signs=("scar", *loss.signs),
+            parts=(),
+            tags=(),
+            is_firm=True,
         )
 
 

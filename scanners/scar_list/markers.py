@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from merge_system.plugin import Config, Finding, ResultFile, ScanContext, excerpt, similarity, split_comments, tokens
 
-from ..three_way_diff.accounting import significant_lines
+from ..three_way_diff.lines import significant_lines
 from ..three_way_diff.naming import last_line_of_item
 
 

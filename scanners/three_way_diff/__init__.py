@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from merge_system.plugin import MAX_LINE_BYTES, Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
 
-from .accounting import overlong_lines
 from .accounts import Accounts
+from .comments import check_comments
+from .copies import check_stale_copies
 from .entries import check_mode, check_presence, check_whole
-from .losses import report_losses
+from .lines import overlong_lines
+from .losses import report_changes
 from .markers import committed_markers, find_marker
-from .novelty import check_novelty, check_removals
 from .packages import check_packages
+from .releases import check_releases
 from .reverts import check_reverts
 from .soundness import check_soundness
 
@@ -32,40 +34,39 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
         if finding.path not in with_markers:
             with_markers.add(finding.path)
             yield finding
-    for file in _changed_by_both(context):
-        for account in accounts.undone_by_moves(file) if file.path not in with_markers else ():
-            yield from report_losses(context, accounts, file, account)
+    for file in sorted(accounts.by_file.keys() - set(context.reworked), key=lambda file: file.path):
+        yield from (finding for finding, _ in report_changes(context, file) if file.path not in with_markers)
+    yield from check_releases(context)
     yield from check_packages(context)
     yield from check_reverts(context, accounts.deltas)
     yield from (item for item in check_soundness(context) if item.path not in with_markers)
 
 
-def _changed_by_both(context: ScanContext) -> list[ResultFile]:
-    """With git's clean merges."""
-    files = {
-        path: ResultFile(change, path, context.result.get(path), context.natures[path], "rule")
-        for path, change in context.changes.items()
-        if change.category == "C" and path not in context.undecided and path not in context.kept_by_attribute
-    } | {file.change.path: file for file in context.reworked if file.change.category == "C"}
-    texts = [file for file in files.values() if file.nature == "text" and all((*file.change.versions, file.result))]
-    context.blobs.prefetch(entry for file in texts for entry in (*file.change.versions, file.result))
-    return texts
-
-
 def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> Iterator[ScanItem]:
     change = file.change
     if file.result is None or (change.base and not (change.fork and change.upstream)):
-        yield from check_presence(context, file, accounts.is_text(file) and accounts.moved_away(file))
-    elif accounts.is_text(file) and _has_new_overlong_line(context, file):
+        yield from check_presence(context, file)
+    if file.result is None:
+        return
+    if not accounts.is_text(file):
+        yield from _check_unread(file)
+    elif _has_new_overlong_line(context, file):
         reason = f"a line that neither side has is too long to compare (over {MAX_LINE_BYTES:,} bytes)"
         # What a lock or generated file lacks is never more than a warning.
         yield Unchecked(file.path, reason, blocks=file.nature not in ("lock", "generated"))
-    elif accounts.is_text(file):
-        for account in accounts.by_file[file]:
-            yield from report_losses(context, accounts, file, account)
-        yield from check_novelty(context, file)
-        yield from check_removals(context, file)
-    elif file.result.oid in (entry.oid for entry in change.versions if entry):
+    else:
+        findings = [finding for finding, _ in report_changes(context, file)]
+        yield from findings
+        yield from check_comments(context, file, accounts.versions(file), has_losses=bool(findings))
+        yield from check_stale_copies(file, accounts.versions(file))
+
+
+def _check_unread(file: ResultFile) -> Iterator[ScanItem]:
+    change = file.change
+    assert file.result is not None
+    if change.base and not (change.fork and change.upstream):
+        return
+    if file.result.oid in (entry.oid for entry in change.versions if entry):
         yield from check_whole(file)
     elif change.fork or change.upstream:
         reason = "it is binary, too large or not a plain file, and matches neither side"

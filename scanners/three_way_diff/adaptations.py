@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from merge_system.plugin import (
+    IMPORT,
     KEYWORDS,
     FileChange,
     ScanContext,
@@ -23,7 +24,7 @@ _DEFINES = frozenset(b"class def enum fn fun func function interface struct trai
 _MODIFIERS = frozenset(b"int private protected public static void".split())
 _PATH_SIGNS = frozenset((b".", b"::", b"->", b"$", b"&", b"self", b"this"))
 _MAX_COMPARED = 40
-IMPORT = re.compile(rb"\s*(?:import\b|from \S+ import\b|(?:pub )?use |using |#\s*include\b|require\b|.*\bfrom ['\"])")
+_MAX_RENAMES = 4
 
 Tokens = Sequence[bytes]
 
@@ -104,6 +105,27 @@ class Adaptations:
             for gone, came in _replacements(edit.old, edit.new)
             if (old, new) in zip(gone, came, strict=False)
         )
+
+    def are_renames(self, old: Sequence[bytes], new: Sequence[bytes]) -> bool:
+        """Whether each of the `old` names has become one of the `new`, and there are no others."""
+        if not 0 < len(set(old)) == len(set(new)) <= _MAX_RENAMES:
+            return False
+        return all(any(self.renamed(one, another) for another in new) for one in old)
+
+    def brought(self, words: Sequence[bytes]) -> bool:
+        """Whether the changer's own new lines use each of these names, as they do a new type or field."""
+        names = {word for word in words if word not in KEYWORDS}
+        return all(_is_name(name) and self._in_new_lines.holding(name) for name in names)
+
+    @cached_property
+    def _in_new_lines(self) -> WordSearch[FileChange]:
+        blobs = self._context.blobs
+        blobs.prefetch(entry for change in self._changes for entry in (change.base, change.entry(self._changer)))
+        texts = []
+        for change in self._changes:
+            old, new = (set((blobs.read(e) or b"").split(b"\n")) for e in (change.base, change.entry(self._changer)))
+            texts.append((change, b"\n".join(new - old)))
+        return WordSearch(texts)
 
     def _follows(self, line: Tokens, position: int, gone: Tokens, came: Tokens, above: Callable[[], bytes]) -> bool:
         if (list(gone), list(came)) == ([], [b"await"]):

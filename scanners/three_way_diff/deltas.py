@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from merge_system.plugin import Blobs, Entry, Touch, differing_lines, spread
 
-from .accounting import LINE_END_COMMENT, significant_lines
+from .lines import plain_lines
 
 _Pair = tuple[Entry | None, Entry | None]
 
@@ -53,8 +53,3 @@ def _compare(old: bytes, new: bytes) -> Delta:
     gone = plain_lines(line for line in changed if after[line] < before[line])
     absent = changed - after.keys()
     return Delta(came - gone, gone - came, plain_lines(absent and absent.difference(new.split(b"\n"))) - came)
-
-
-def plain_lines(lines: Iterable[bytes]) -> set[bytes]:
-    """History is too long to parse each version, so a comment at a line's end is cut by its sign."""
-    return {line.text for line in significant_lines(LINE_END_COMMENT.sub(b"", b"\n".join(lines)))}

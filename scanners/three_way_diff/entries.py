@@ -5,11 +5,27 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from merge_system.plugin import EXECUTABLE, SIDE_NAMES, SIDES, SUBMODULE, Finding, ResultFile, ScanContext, Side, other
+from merge_system.plugin import (
+    EXECUTABLE,
+    SIDE_NAMES,
+    SIDES,
+    SUBMODULE,
+    Finding,
+    ResultFile,
+    ScanContext,
+    Severity,
+    Side,
+    other,
+)
+
+from .accounts import Accounts
+from .severity import of_overruling
 
 
-def _loss(file: ResultFile, side: Side, kind: str, message: str, veto: bool = True, cause: str = "") -> Finding:
-    return Finding(file.path, message, "veto" if veto else "warning", key=f"{side} {kind}", loss=side, cause=cause)
+def _loss(
+    file: ResultFile, side: Side, kind: str, message: str, severity: Severity = "veto", cause: str = ""
+) -> Finding:
+    return Finding(file.path, message, severity, key=f"{side} {kind}", loss=side, cause=cause)
 
 
 def check_mode(file: ResultFile) -> Iterator[Finding]:
@@ -24,28 +40,52 @@ def check_mode(file: ResultFile) -> Iterator[Finding]:
             yield _loss(file, side, "mode", f"{SIDE_NAMES[side]} made this file {state}, and that is lost")
 
 
-def check_presence(context: ScanContext, file: ResultFile, moved_away: bool) -> Iterator[Finding]:
+def check_presence(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
     """For a file that the result lacks, or that one side deleted."""
     change = file.change
     if file.result:
         deleter: Side = "upstream" if change.fork else "fork"
-        # Keeping a file that the fork has edited is one of the two honest ways out of that conflict.
-        defended = deleter == "upstream" and change.fork != change.base
         message = f"{SIDE_NAMES[deleter]} deleted this file, and the result has it"
-        yield _loss(
-            file, deleter, "deletion", message, not defended, f"Files that {SIDE_NAMES[deleter]} deleted are back"
-        )
+        yield _loss(file, deleter, "deletion", message, cause=f"Files that {SIDE_NAMES[deleter]} deleted are back")
         return
-    if moved_away or (change.base and not change.fork) or _renamed(context, file):
+    accounts = Accounts.of(context)
+    unkept = accounts.by_file.get(file)
+    if _renamed(context, file) or (
+        unkept is not None and not unkept and change.category != "A" and _has_text(context, file)
+    ):
         return
     for side in SIDES:
-        if change.entry(side) not in (None, change.base):
-            did = "changed" if change.base else "added"
-            loss = _loss(file, side, "file", f"{SIDE_NAMES[side]} {did} this file, and the result does not have it")
-            yield replace(loss, mend=partial(bytes, context.blobs.read(change.entry(side)) or b""))
-            return
+        if change.entry(side) in (None, change.base):
+            continue
+        did = "changed" if change.base else "added"
+        message = f"{SIDE_NAMES[side]} {did} this file, and the result does not have it"
+        is_contested = change.base is not None and change.entry(other(side)) is None
+        is_left_behind = any(item.detail == "left behind" for item in unkept or ())
+        severity: Severity = "veto"
+        if is_contested and not is_left_behind:
+            severity = of_overruling(file, side, is_removal=False)
+        elif is_left_behind:
+            message += ", though the fork has its code in another file"
+        lines = [
+            line.text for item in unkept or () if item.side == side for line in accounts.versions(file).lines_of(item)
+        ]
+        commit = accounts.history.author(file, side, lines, removed=False)
+        loss = _loss(
+            file, side, "file", message, severity, f"{SIDE_NAMES[side]}'s {commit.describe()}" if commit else ""
+        )
+        content = context.blobs.read(change.entry(side)) or b""
+        tags = (commit.oid[:10],) if commit else ()
+        yield replace(loss, mend=partial(bytes, content), text=tuple(lines), tags=tags)
+        return
     if change.fork and change.upstream:
-        yield _loss(file, "fork", "file", "both sides have this file, and the result does not", veto=False)
+        yield _loss(file, "fork", "file", "both sides have this file, and the result does not")
+
+
+def _has_text(context: ScanContext, file: ResultFile) -> bool:
+    """An empty file has no change to account for, and is lost all the same."""
+    return file.change.base is not None or bool(
+        Accounts.of(context).versions(file).fork.lines or Accounts.of(context).versions(file).upstream.lines
+    )
 
 
 def _renamed(context: ScanContext, file: ResultFile) -> bool:
@@ -63,4 +103,8 @@ def check_whole(file: ResultFile) -> Iterator[Finding]:
         own = change.entry(side)
         if own and own.oid != result.oid and (change.base is None or own.oid != change.base.oid):
             what = f"commit of this submodule ({own.oid[:10]})" if own.mode == SUBMODULE else "version of this file"
-            yield _loss(file, side, f"content {own.oid}", f"{SIDE_NAMES[side]}'s {what} is lost")
+            theirs = change.entry(other(side))
+            is_overruled = theirs is not None and theirs != change.base and theirs.oid == result.oid
+            severity = of_overruling(file, side, is_removal=False) if is_overruled else "veto"
+            fate = f"gave way to {SIDE_NAMES[other(side)]}'s" if is_overruled else "is lost"
+            yield _loss(file, side, f"content {own.oid}", f"{SIDE_NAMES[side]}'s {what} {fate}", severity)

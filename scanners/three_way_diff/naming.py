@@ -2,32 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
 from functools import lru_cache
 
-from merge_system.plugin import Document, Node, excerpt, language_of
+from merge_system.plugin import Document, Node, language_of
 
 _MAX_LINES_ABOVE = 200
-_NOUNS = (
-    (r"decorator|annotation|attribute_item|attribute_list", "decorator"),
-    (r"^export|^pub use", "export"),
-    (r"import|^use_|include|using|require", "import"),
-    (r"method|constructor", "method"),
-    (r"function", "function"),
-    (r"class|impl_item|object_declaration", "class"),
-    (r"interface|trait|protocol", "interface"),
-    (r"enum", "enum member"),
-    (r"struct|type_|record", "type"),
-    (r"pair|setting|keyed|initializer", "key"),
-    (r"field|property", "field"),
-    (r"argument", "argument"),
-    (r"[Aa]ttribute", "attribute"),
-    (r"section|table", "section"),
-    (r"rule_set", "rule"),
-)
-_ROUTE = re.compile(
-    rb"""\.(?:get|post|put|patch|delete|route|use|add_resource|add_url_rule|Handle\w*)\([^\n]{0,200}?["'](/[^"'\n]*)["']"""
-)
 
 
 @lru_cache(maxsize=4)
@@ -78,40 +57,3 @@ def last_line_of_item(path: str, content: bytes, line: int) -> int:
         return content.count(b"\n", 0, node.end) + 1
     blank = re.compile(rb"\n[ \t\r]*\n|\Z").search(content, place)
     return content.count(b"\n", 0, blank.start() if blank else None) + 1
-
-
-def name_lines(path: str, content: bytes, numbers: Sequence[int]) -> str:
-    """Such as "method `save` in `Order`", or "in `Order.save`" for part of one."""
-    around, place = _nodes_at(path, content, numbers[0])
-    outer = [
-        node
-        for node in around
-        if node.start < place and node.role and node.role.kind in ("definition", "member", "element", "entry")
-    ]
-    # A decorated definition has its name twice, and a Vue block's name is its tag.
-    names = list(
-        dict.fromkeys(
-            node.role.name[:60]
-            for node in outer
-            if node.role and node.kind != "item" and not node.role.name.startswith(b"<")
-        )
-    )
-    where = "in " + excerpt(b".".join(names[-3:])) if names else ""
-    item = next((node for node in around if node.start == place), None)
-    if item is None:
-        return where
-    if item.kind in item.language.notes and len(numbers) > 1 + item.text.count(b"\n"):
-        return name_lines(path, content, numbers[1 + item.text.count(b"\n") :])
-    if route := _ROUTE.search(item.text[:300]) if not item.role or item.text.startswith(b"@") else None:
-        return f"route {excerpt(route[1])} {where}".strip()
-    whole = content.count(b"\n", 0, item.end) + 1 - numbers[0] < 2 * len(numbers) + 2
-    is_decorator = item.text.startswith(b"@") and len(numbers) <= item.text.count(b"\n")
-    inner = item.children[-1] if item.kind == "decorated_definition" else item
-    noun = next(
-        (noun for pattern, noun in _NOUNS if re.search(pattern, "decorator" if is_decorator else inner.kind)), ""
-    )
-    if noun in ("import", "decorator") or not (item.role and whole and noun):
-        return f"{noun} {where}".strip() if noun in ("import", "export", "decorator") else where
-    if noun == "function" and outer and "class" in outer[-1].kind:
-        noun = "method"
-    return f"{noun} {excerpt(item.role.name)} {where}".strip()

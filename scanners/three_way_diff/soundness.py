@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from merge_system.plugin import (
+    IMPORT,
     MAX_PARSED_BYTES,
     BeyondLimits,
     Blobs,
@@ -25,8 +26,7 @@ from merge_system.plugin import (
     word_set,
 )
 
-from .accounting import Line, significant_lines
-from .adaptations import IMPORT
+from .lines import Line, significant_lines
 from .memo import once_each
 from .naming import enclosing_names, list_around
 

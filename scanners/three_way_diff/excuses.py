@@ -1,0 +1,180 @@
+"""Why a change that a file lacks may count as kept all the same."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+from msgspec.structs import replace
+
+from merge_system.plugin import IMPORT, KEYWORDS, SIDES, Change, ResultFile, ScanContext, is_word, other, word_set
+
+from .adaptations import Adaptations, code_above
+from .copies import carried_lines
+from .history import History
+from .lines import Line
+from .markers import scaffold_lines
+from .ports import Ports
+from .versions import Version, Versions
+
+# With these the unit is in the result, so finding its text somewhere explains nothing.
+_BEYOND_EXCUSE = ("moved", "elsewhere", "disabled", "overwritten", "revived")
+_AROUND = 3
+_MAX_LINES_ABOVE = 400
+
+
+class Excuses:
+    def __init__(
+        self, context: ScanContext, history: History, ports: Ports, versions: Callable[[ResultFile], Versions]
+    ) -> None:
+        self._context, self._history, self._ports, self._versions = context, history, ports, versions
+        self._carried = cache(partial(carried_lines, context))
+        self._words = cache(_words_by_place)
+
+    def apply(self, file: ResultFile, changes: Sequence[Change]) -> list[Change]:
+        return [self._revised(file, change) for change in changes if not self._is_kept(file, change)]
+
+    def _is_kept(self, file: ResultFile, change: Change) -> bool:
+        if change.detail in _BEYOND_EXCUSE:
+            return False
+        lines = self._versions(file).lines_of(change)
+        if self._is_superseded(file, change, lines) or self._has_moved_between_files(file, change, lines):
+            return True
+        if self._is_unneeded(file, change):
+            return True
+        if file.made_by == "rule":
+            return False
+        return self._is_adapted(file, change) or (file.made_by == "person" and self._is_upkeep(file, change, lines))
+
+    def _is_superseded(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
+        """The other side took the change, and went on from it."""
+        if change.side is None or change.kind not in ("insertion", "update") or not lines:
+            return False
+        return all(self._history.is_superseded(file, change.side, line.text) for line in lines)
+
+    def _has_moved_between_files(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
+        ports = self._ports
+        if ports.came_from_another_file(file, change):
+            return True
+        if change.status not in ("lost", "overruled") or change.kind == "deletion":
+            return False
+        if ports.went_to_another_file(file, lines):
+            return True
+        if file.made_by != "person":
+            return False
+        if ports.rewritten_in(file, change) not in (None, file):
+            return True
+        return change.side is not None and ports.is_in_other_sides_file(file, change.side, lines)
+
+    def _is_unneeded(self, file: ResultFile, change: Change) -> bool:
+        """An import that the result does not use, or has elsewhere. Or shared code that nothing calls now."""
+        if change.status not in ("lost", "overruled") or change.kind == "deletion":
+            return False
+        versions = self._versions(file)
+        imported, used = self._words(versions.result)
+        _, used_before = self._words(versions.source_of(change))
+        if not change.is_import:
+            was_called = versions.base.live.count(change.name) > 1
+            return (
+                change.side is None
+                and not change.standing
+                and bool(change.name)
+                and was_called
+                and change.name not in used
+            )
+        names = _imported_names(change)
+        # An import that its own side never used is there for its effect.
+        was_needed = change.side is None or not names.isdisjoint(used_before)
+        return (
+            bool(names) and was_needed and (names.isdisjoint(used) or (bool(names & used) and names & used <= imported))
+        )
+
+    def _is_adapted(self, file: ResultFile, change: Change) -> bool:
+        """The unit is there, changed to fit a name, a signature or a type that the other side changed."""
+        if not change.standing or change.kind == "deletion" or change.status in ("new", "overruled"):
+            return False
+        versions = self._versions(file)
+        old = b" ".join(line.text for line in versions.source_of(change).within(change.lines))
+        new = b" ".join(line.text for line in versions.result.within(change.standing_lines))
+        above = partial(_code_above, versions.result, change.line)
+        for changer in (other(change.side),) if change.side else SIDES:
+            evidence = Adaptations.of(self._context, changer)
+            if evidence.explain(old, new, above) or evidence.are_renames(change.words, change.novel):
+                return True
+            if file.made_by == "person" and change.status == "reworded" and evidence.brought(change.novel):
+                return True
+        return False
+
+    def _is_upkeep(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
+        """A person made upstream's change in the fork's copy of a file, or settled a conflict that was committed."""
+        versions = self._versions(file)
+        carried = self._carried(file)
+        if lines and all(line.text in (carried.came if change.status == "new" else carried.gone) for line in lines):
+            return True
+        if change.status == "new" or scaffold_lines(versions.result.content):
+            return False
+        scaffold = scaffold_lines(versions.source_of(change).content)
+        return bool(scaffold) and all(line.number in scaffold for line in lines)
+
+    def _revised(self, file: ResultFile, change: Change) -> Change:
+        """The change with the status that the wider view gives it."""
+        if change.detail == "moved" and self._may_be_meant(file, change):
+            return replace(change, detail="elsewhere")
+        if change.status not in ("lost", "overruled") or change.kind == "deletion" or file.made_by != "person":
+            return change
+        if change.detail not in _BEYOND_EXCUSE and self._ports.rewritten_in(file, change) is file:
+            return replace(change, status="reworded")
+        if change.status == "overruled" and change.side == "upstream" and not change.standing:
+            # The fork has not deleted the code that upstream edits, if it has that in another file.
+            versions = self._versions(file)
+            around = versions.upstream.within(range(change.lines.start - _AROUND, change.lines.stop + _AROUND))
+            inherited = [line.text for line in around if line.text in versions.base.counts]
+            if self._ports.moved_to(file, "fork", inherited):
+                return replace(change, status="lost", detail="left behind")
+        return change
+
+    def _may_be_meant(self, file: ResultFile, change: Change) -> bool:
+        """The side that moved a removed line has new uses for it, or once removed it too and has added it anew."""
+        assert change.side is not None
+        versions, mover = self._versions(file), other(change.side)
+        lines = [line.text for line in versions.lines_of(change)]
+        if not lines or self._history.was_added_anew(file, mover, lines):
+            return True
+        names = word_set(b"\n".join(lines)) - KEYWORDS
+        needed = word_set(b"\n".join(versions.of(mover).counts - versions.base.counts))
+        return not names.isdisjoint(needed) and {name for name in names - needed if not name.isdigit()} <= word_set(
+            versions.of(change.side).live
+        )
+
+
+def _code_above(version: Version, number: int) -> bytes:
+    lines = list(enumerate(version.live.split(b"\n"), 1))
+    return code_above(lines[max(0, number - _MAX_LINES_ABOVE) : number], number)
+
+
+def _words_by_place(version: Version) -> tuple[set[bytes], set[bytes]]:
+    """The words of a file's imports, and those of the rest of it."""
+    imports: list[bytes] = []
+    rest: list[bytes] = []
+    is_in_list = False
+    for line in version.live.split(b"\n"):
+        is_import = is_in_list or IMPORT.match(line, 0, 300)
+        (imports if is_import else rest).append(line)
+        if is_import:
+            is_in_list = line.rstrip().endswith((b"(", b"{")) or (is_in_list and b")" not in line and b"}" not in line)
+    return word_set(b"\n".join(imports)), word_set(b"\n".join(rest))
+
+
+def _imported_names(change: Change) -> set[bytes]:
+    """The last word of each item of an import, or of its path where it names nothing."""
+    tokens = change.tokens
+    if b"include" in tokens[:2]:
+        return set()
+    if tokens[:1] == (b"from",) and b"import" in tokens:
+        tokens = tokens[tokens.index(b"import") :]
+    code = [token for token in tokens if not token.startswith(b"\0")]
+    ends = (
+        token for token, following in zip(code, (*code[1:], b""), strict=True) if following not in (b".", b"::", b"as")
+    )
+    names = {token for token in ends if is_word(token) and token not in KEYWORDS}
+    if not names:
+        names = {token.lstrip(b"\0") for token in tokens[-1:] if is_word(token)}
+    return names.intersection(change.words) or names
