@@ -143,7 +143,7 @@ class Finding(Struct, frozen=True):
 
     `text` has the lines concerned, which reports show below the message. They are missing from the result, unless
     `is_back` says that they are there against a removal. `signs` name what makes an accident likely, and order the
-    findings. A finding that tells of several changes has a key for each in `parts`. No answer covers one that `is_firm`.
+    findings. One that tells of several changes has a key for each in `parts`. No answer covers one that `is_firm`.
     """
 
     path: str

@@ -9,6 +9,7 @@ from merge_system.analysis.compare import KEPT, Comparison, Verdict, due
 from merge_system.analysis.matching import Matching
 from merge_system.analysis.placement import Placement, disabled_units
 from merge_system.analysis.reading import read_versions
+from merge_system.analysis.tokens import PUNCTUATION, Tokens
 from merge_system.analysis.units import Unit
 from merge_system.syntax.languages import language_of
 
@@ -112,8 +113,9 @@ class _Walk:
             is_in_deleted_code = self._placement.is_in_deleted_code(own)
             yield self._change(own, None, Verdict("overruled" if is_in_deleted_code else "lost"), None)
         elif other is None:
-            if own.tokens != base.tokens:
-                yield self._change(own, base, Verdict("overruled"), None)
+            # What the side only took out of the unit is gone with the rest.
+            if added := _added(own.tokens, base.tokens):
+                yield self._change(own, base, Verdict("overruled", words=added), None)
             for child in own.children if own.text != base.text else ():
                 yield from self.visit(child)
         elif not own.is_like(base) or self._placement.is_moved(own, base):
@@ -136,7 +138,7 @@ class _Walk:
 
     def _deletions(self, base: Unit, own: Unit) -> Iterator[Change]:
         for old in base.children:
-            if self._made.new(old, moves=False):
+            if self._made.new(old, moves=False) or old.tokens == (b"pass",):
                 continue
             other = self._other_made.new(old)
             result = self._other_kept.new(other)
@@ -188,11 +190,17 @@ class _Walk:
             all_tokens(unit) if is_whole else unit.tokens,
             () if result is None else all_tokens(result) if is_whole else result.tokens,
             _own_lines(result) if result else range(0),
+            self._base_lines(unit, base, verdict),
             verdict.words,
             verdict.novel,
             unit.is_import,
             unit.is_definition,
         )
+
+    def _base_lines(self, unit: Unit, base: Unit | None, verdict: Verdict) -> range:
+        if base is None and verdict.status == "overruled":
+            base = next(filter(None, map(self._made.old, unit.owners())))
+        return _own_lines(base) if base and base.parent else range(0)
 
     def _kind(self, own: Unit, base: Unit | None, *, is_whole: bool) -> Kind:
         if base is None:
@@ -200,6 +208,10 @@ class _Walk:
         if own.tokens != base.tokens or (is_whole and not own.is_like(base)):
             return "update"
         return "move" if self._placement.is_moved(own, base) else "none"
+
+
+def _added(own: Tokens, base: Tokens) -> Tokens:
+    return tuple(token for token in Counter(own) - Counter(base) if token not in PUNCTUATION)
 
 
 def _own_lines(unit: Unit) -> range:

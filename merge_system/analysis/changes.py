@@ -42,6 +42,7 @@ class Change(Struct, frozen=True):
     `line` is its place in the result. `noun` and `name` say what the unit is, and `owners` what it is in.
     `definition` names the function around it, if any.
     `tokens` are the unit's, and `standing` those of the unit that the result has for it, in `standing_lines`.
+    `base_lines` are the unit's in the base, or those of the code that it was added to.
     `words` are those that the result lacks there, and `novel` those that it should not have.
     """
 
@@ -59,6 +60,7 @@ class Change(Struct, frozen=True):
     tokens: Tokens
     standing: Tokens = ()
     standing_lines: range = range(0)
+    base_lines: range = range(0)
     words: Tokens = ()
     novel: Tokens = ()
     is_import: bool = False
@@ -68,6 +70,8 @@ class Change(Struct, frozen=True):
 def noun_of(unit: Unit) -> str:
     if unit.is_import:
         return "import"
+    if unit.kind == "class_parameter":
+        return "field"
     if unit.kind == "decorated_definition":
         return "class" if unit.tokens[:1] == (b"class",) else "function"
     noun = next((noun for part, noun in _NOUNS.items() if part in unit.kind), "")

@@ -84,7 +84,7 @@ def kind_of(name: str) -> Kind:
         return bool(kinds.fullmatch(name))
 
     is_string = among(_STRINGS)
-    is_expression = name.endswith(("expression", "invocation", "call", "_type"))
+    is_expression = name.endswith(("expression", "parameter", "argument", "invocation", "call", "_type"))
     return Kind(
         is_block=among(_BLOCKS) and not is_string,
         is_collection=among(_COLLECTIONS) or among(_LISTS),

@@ -170,11 +170,11 @@ def disabled_units(own: Unit, result: Unit, kept: Matching) -> Iterator[tuple[Un
     neighbours = set(pairwise(own.children))
     for first, second in pairwise(result.children):
         earlier, later = kept.old(first, moves=False), kept.old(second, moves=False)
-        if (earlier, later) in neighbours:
+        if (earlier, later) in neighbours or first.kind == "line":
             continue
         if later and _leaves(first) and second.is_ordered and not _LABEL.match(second.text):
             yield later, second, Verdict("lost", "disabled")
-        elif earlier and not later and _overwrites(second, first):
+        elif earlier and not later and "ttribute" not in first.kind and _overwrites(second, first):
             yield earlier, first, Verdict("lost", "overwritten")
 
 
@@ -217,10 +217,8 @@ def _leaves(unit: Unit) -> bool:
 
 
 def _overwrites(second: Unit, first: Unit) -> bool:
-    if not first.name or first.name != second.name or first.name.endswith(b"]") or b"=" not in first.tokens:
+    """Whether both assign to one variable, and the second does not read it."""
+    if not first.name or first.name.endswith((b"]", b"_", b"err")) or b"=" not in first.tokens or first.is_like(second):
         return False
-    return (
-        second.words.count(first.name.rpartition(b".")[2]) == 1
-        and b"=" in second.tokens
-        and first.name not in (b"_", b"err")
-    )
+    target = first.tokens[: first.tokens.index(b"=") + 1]
+    return second.tokens[: len(target)] == target and second.words.count(first.name.rpartition(b".")[2]) == 1

@@ -1,6 +1,9 @@
 """Choosing how to read the versions of a file. All are read in one way, so that their units can be compared."""
 
+import re
 from collections.abc import Sequence
+
+from tree_sitter import Node
 
 from merge_system.analysis.line_units import LineUnit, OutlineUnit
 from merge_system.analysis.syntax_units import SyntaxUnit
@@ -13,11 +16,13 @@ from merge_system.syntax.languages import language_of
 from merge_system.text.names import suffix
 
 _PROSE = frozenset("adoc markdown md mdx rst txt".split())
+_MAX_ERROR_BYTES = 200
+_BRACES = re.compile(rb"[{}]")
 _BOM = b"\xef\xbb\xbf"
 
 
 def read_versions(path: str, versions: Sequence[bytes], *, by_lines: bool = False) -> list[Unit]:
-    """Each version's root. Where a grammar stumbles over one version, lines and indentation serve for all."""
+    """Each version's root. Where a grammar cannot follow one version, lines and indentation serve for all."""
     language = None if by_lines else language_of(path)
     # Line ends are layout, and equal units are found fastest where their bytes are equal.
     sources = [version.removeprefix(_BOM).replace(b"\r\n", b"\n") for version in versions]
@@ -37,10 +42,23 @@ def _by_syntax(language: Language, sources: Sequence[bytes]) -> list[Unit] | Non
             roots[source] = OutlineUnit(text, None, Part("file", 0, len(source), None, language.outline(source)))
             continue
         tree = grammar_of(language).parse(source)
-        if tree is None or tree.has_error:
+        if tree is None or _is_garbled(tree):
             return None
         roots[source] = SyntaxUnit(Text(source), None, language, [tree])
     return [roots[source] for source in sources]
+
+
+def _is_garbled(root: Node) -> bool:
+    """A macro or a new keyword upsets a line or two, and the tree around it holds. An open bracket upsets it all."""
+    pending = [root] if root.has_error else []
+    while pending:
+        node = pending.pop()
+        if node.is_missing and node.type in ("}", ")", "end", "#endif"):
+            return True
+        if node.is_error and (node.end_byte - node.start_byte > _MAX_ERROR_BYTES or _BRACES.search(node.text or b"")):
+            return True
+        pending += (child for child in node.children if child.has_error)
+    return False
 
 
 def _by_lines(path: str, source: bytes) -> Unit:

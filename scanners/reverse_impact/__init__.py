@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from merge_system.plugin import (
     SIDE_NAMES,
     SIDES,
@@ -65,10 +67,14 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
         where = f"in {item.home}" + (f" (now {renamed[item.home]})" if item.home in renamed else "")
         home = context.changes.get(renamed.get(item.home, item.home))
         who = SIDE_NAMES[changer] if home and home.changed_by(changer) else "the merge"
-        cause = f"{who} changed {where}: {item.change}" + (f", by {commit.describe()}" if commit else "")
-        message = f"{SIDE_NAMES[side]}'s line {item.problem}; {cause}"
+        change = f"{who} changed {where}: {item.change}"
+        message = f"{SIDE_NAMES[side]}'s line {item.problem}; {change}"
         key = f"{item.name.decode(errors='replace')} {item.problem}"
-        yield Finding(item.path, message, "veto" if item.is_veto else "warning", item.line, key, cause=cause)
+        finding = Finding(item.path, message, "veto" if item.is_veto else "warning", item.line, key, cause=change)
+        if commit:
+            # In three_way_diff's words, so that all that one commit caused is shown together.
+            finding = replace(finding, cause=f"{SIDE_NAMES[changer]}'s {commit.describe()}", tags=(commit.oid[:10],))
+        yield finding
 
 
 def _reach(edges: Sequence[Edge]) -> Iterator[Reach]:

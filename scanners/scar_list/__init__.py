@@ -81,7 +81,7 @@ def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding,
     if file.nature in ("lock", "generated") or file.change.fork in (None, file.change.base):
         return []
     found = []
-    for finding, group in report_changes(context, file):
+    for finding, group in report_changes(context).get(file, ()):
         lines = [line for told in group if told.change.kind in ("insertion", "update") for line in told.lines]
         if lines and finding.loss == "fork" and finding.severity == "veto":
             found.append((finding, lines))

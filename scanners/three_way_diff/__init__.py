@@ -7,7 +7,7 @@ from merge_system.plugin import MAX_LINE_BYTES, Finding, ResultFile, ScanContext
 from .accounts import Accounts
 from .comments import check_comments
 from .copies import check_stale_copies
-from .entries import check_mode, check_presence, check_whole
+from .entries import absent_file, check_mode, check_whole, is_missing, kept_file
 from .lines import overlong_lines
 from .losses import report_changes
 from .markers import committed_markers, find_marker
@@ -35,7 +35,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
             with_markers.add(finding.path)
             yield finding
     for file in sorted(accounts.by_file.keys() - set(context.reworked), key=lambda file: file.path):
-        yield from (finding for finding, _ in report_changes(context, file) if file.path not in with_markers)
+        yield from (report.finding for report in report_changes(context)[file] if file.path not in with_markers)
     yield from check_releases(context)
     yield from check_packages(context)
     yield from check_reverts(context, accounts.deltas)
@@ -44,10 +44,11 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
 
 def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> Iterator[ScanItem]:
     change = file.change
-    if file.result is None or (change.base and not (change.fork and change.upstream)):
-        yield from check_presence(context, file)
     if file.result is None:
+        yield from _check_absent(context, accounts, file)
         return
+    if change.base and not (change.fork and change.upstream):
+        yield kept_file(file)
     if not accounts.is_text(file):
         yield from _check_unread(file)
     elif _has_new_overlong_line(context, file):
@@ -55,10 +56,20 @@ def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> I
         # What a lock or generated file lacks is never more than a warning.
         yield Unchecked(file.path, reason, blocks=file.nature not in ("lock", "generated"))
     else:
-        findings = [finding for finding, _ in report_changes(context, file)]
+        findings = [report.finding for report in report_changes(context)[file]]
         yield from findings
         yield from check_comments(context, file, accounts.versions(file), has_losses=bool(findings))
         yield from check_stale_copies(file, accounts.versions(file))
+
+
+def _check_absent(context: ScanContext, accounts: Accounts, file: ResultFile) -> Iterator[Finding]:
+    """The account tells whether a file's text lives on elsewhere. Without text, there is only the file to lose."""
+    if not is_missing(context, file):
+        return
+    if accounts.is_text(file) and (accounts.versions(file).fork.lines or accounts.versions(file).upstream.lines):
+        yield from (report.finding for report in report_changes(context)[file])
+    else:
+        yield absent_file(context, file)
 
 
 def _check_unread(file: ResultFile) -> Iterator[ScanItem]:

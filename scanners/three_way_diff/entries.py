@@ -18,7 +18,6 @@ from merge_system.plugin import (
     other,
 )
 
-from .accounts import Accounts
 from .severity import of_overruling
 
 
@@ -40,52 +39,36 @@ def check_mode(file: ResultFile) -> Iterator[Finding]:
             yield _loss(file, side, "mode", f"{SIDE_NAMES[side]} made this file {state}, and that is lost")
 
 
-def check_presence(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
-    """For a file that the result lacks, or that one side deleted."""
+def kept_file(file: ResultFile) -> Finding:
+    """The result has a file that one side deleted."""
+    deleter: Side = "upstream" if file.change.fork else "fork"
+    message = f"{SIDE_NAMES[deleter]} deleted this file, and the result has it"
+    return _loss(file, deleter, "deletion", message, cause=f"Files that {SIDE_NAMES[deleter]} deleted are back")
+
+
+def is_missing(context: ScanContext, file: ResultFile) -> bool:
+    """Whether a file that the result lacks had a change to lose, or was due to stay."""
     change = file.change
-    if file.result:
-        deleter: Side = "upstream" if change.fork else "fork"
-        message = f"{SIDE_NAMES[deleter]} deleted this file, and the result has it"
-        yield _loss(file, deleter, "deletion", message, cause=f"Files that {SIDE_NAMES[deleter]} deleted are back")
-        return
-    accounts = Accounts.of(context)
-    unkept = accounts.by_file.get(file)
-    if _renamed(context, file) or (
-        unkept is not None and not unkept and change.category != "A" and _has_text(context, file)
-    ):
-        return
+    is_wanted = any(change.entry(side) not in (None, change.base) for side in SIDES) or bool(
+        change.fork and change.upstream
+    )
+    return is_wanted and not _renamed(context, file)
+
+
+def absent_file(context: ScanContext, file: ResultFile) -> Finding:
+    change = file.change
     for side in SIDES:
         if change.entry(side) in (None, change.base):
             continue
         did = "changed" if change.base else "added"
         message = f"{SIDE_NAMES[side]} {did} this file, and the result does not have it"
         is_contested = change.base is not None and change.entry(other(side)) is None
-        is_left_behind = any(item.detail == "left behind" for item in unkept or ())
-        severity: Severity = "veto"
-        if is_contested and not is_left_behind:
-            severity = of_overruling(file, side, is_removal=False)
-        elif is_left_behind:
-            message += ", though the fork has its code in another file"
-        lines = [
-            line.text for item in unkept or () if item.side == side for line in accounts.versions(file).lines_of(item)
-        ]
-        commit = accounts.history.author(file, side, lines, removed=False)
         loss = _loss(
-            file, side, "file", message, severity, f"{SIDE_NAMES[side]}'s {commit.describe()}" if commit else ""
+            file, side, "file", message, of_overruling(file, side, is_removal=False) if is_contested else "veto"
         )
-        content = context.blobs.read(change.entry(side)) or b""
-        tags = (commit.oid[:10],) if commit else ()
-        yield replace(loss, mend=partial(bytes, content), text=tuple(lines), tags=tags)
-        return
-    if change.fork and change.upstream:
-        yield _loss(file, "fork", "file", "both sides have this file, and the result does not")
-
-
-def _has_text(context: ScanContext, file: ResultFile) -> bool:
-    """An empty file has no change to account for, and is lost all the same."""
-    return file.change.base is not None or bool(
-        Accounts.of(context).versions(file).fork.lines or Accounts.of(context).versions(file).upstream.lines
-    )
+        return replace(loss, mend=partial(bytes, context.blobs.read(change.entry(side)) or b""))
+    message = "both sides have this file, and the result does not"
+    return _loss(file, "fork", "file", message, cause="Files that both sides have are gone")
 
 
 def _renamed(context: ScanContext, file: ResultFile) -> bool:

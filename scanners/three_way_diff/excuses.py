@@ -122,6 +122,8 @@ class Excuses:
             return change
         if change.detail not in _BEYOND_EXCUSE and self._ports.rewritten_in(file, change) is file:
             return replace(change, status="reworded")
+        if change.standing and change.status == "lost" and self._are_retired(file, change):
+            return replace(change, status="reworded")
         if change.status == "overruled" and change.side == "upstream" and not change.standing:
             # The fork has not deleted the code that upstream edits, if it has that in another file.
             versions = self._versions(file)
@@ -130,6 +132,16 @@ class Excuses:
             if self._ports.moved_to(file, "fork", inherited):
                 return replace(change, status="lost", detail="left behind")
         return change
+
+    def _are_retired(self, file: ResultFile, change: Change) -> bool:
+        """The unit lacks only names that the other side has taken out of the whole file."""
+        if change.side is None or not change.words:
+            return False
+        versions = self._versions(file)
+        base, theirs = (
+            set.union(*self._words(version)) for version in (versions.base, versions.of(other(change.side)))
+        )
+        return all(word in base and word not in theirs for word in change.words)
 
     def _may_be_meant(self, file: ResultFile, change: Change) -> bool:
         """The side that moved a removed line has new uses for it, or once removed it too and has added it anew."""

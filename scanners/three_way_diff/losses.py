@@ -2,14 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from merge_system.plugin import (
     SIDE_NAMES,
     Change,
-    Commit,
     Finding,
     ResultFile,
     ScanContext,
@@ -22,33 +23,41 @@ from merge_system.plugin import (
 )
 
 from .accounts import Accounts
-from .lines import Line
+from .causes import Origin, Told, group_in_file, main_causes, origins_of
+from .entries import absent_file
 from .repairs import restored
 from .severity import severity_of
 from .signs import Signs
 from .wording import describe
 
-# Changes that are no further apart than this are told together.
-_NEAR = 3
 _SUBJECT = 50
 _OWN_VERSION = re.compile(rb"(?i)(?:\w*[_.-])?version\w*")
 
 
-class Told(NamedTuple):
-    """A change, with the lines that show it and the commit that made it."""
-
-    change: Change
-    lines: Sequence[Line]
-    commit: Commit | None
+class Report(NamedTuple):
+    finding: Finding
+    told: Sequence[Told] = ()
 
 
-def report_changes(context: ScanContext, file: ResultFile) -> list[tuple[Finding, Sequence[Told]]]:
-    """Two scanners tell of these, so they are worked out once."""
-    key = (report_changes, file)
-    if key not in context.shared:
-        context.shared[key] = list(_Reporter(context, file).findings())
-    found: list[tuple[Finding, Sequence[Told]]] = context.shared[key]
+def report_changes(context: ScanContext) -> Mapping[ResultFile, Sequence[Report]]:
+    """For each file that has an account. Two scanners tell of these, so they are worked out once."""
+    if report_changes not in context.shared:
+        by_file = {file: list(_Reporter(context, file).reports()) for file in Accounts.of(context).by_file}
+        vetoes = [report for reports in by_file.values() for report in reports if report.finding.severity == "veto"]
+        causes = main_causes([origins_of(report.told) for report in vetoes])
+        by_report = {id(report): cause for report, cause in zip(vetoes, causes, strict=True)}
+        context.shared[report_changes] = {
+            file: [_with_cause(report, by_report.get(id(report))) for report in reports]
+            for file, reports in by_file.items()
+        }
+    found: Mapping[ResultFile, Sequence[Report]] = context.shared[report_changes]
     return found
+
+
+def _with_cause(report: Report, origin: Origin | None) -> Report:
+    if origin is None:
+        return report
+    return Report(replace(report.finding, cause=origin.describe(), tags=(origin.commit.oid[:10],)), report.told)
 
 
 class _Reporter:
@@ -58,10 +67,15 @@ class _Reporter:
         self._versions = self._accounts.versions(file)
         self._signs = Signs(context, file, self._versions)
 
-    def findings(self) -> Iterator[tuple[Finding, Sequence[Told]]]:
-        changes = self._accounts.by_file.get(self._file, ())
+    def reports(self) -> Iterator[Report]:
+        changes = self._accounts.by_file[self._file]
+        if not changes:
+            return
+        if self._file.result is None:
+            yield self._of_absent_file(changes)
+            return
         if self._file.nature in ("lock", "generated"):
-            yield from ((finding, ()) for finding in self._of_generated(changes))
+            yield from map(Report, self._of_generated(changes))
             # No tool makes a version go back, so that is a person's slip.
             changes = [change for change in changes if change.detail == "lower" and self._file.nature == "generated"]
         classes: dict[tuple[Side | None, Severity, bool], list[Told]] = {}
@@ -72,9 +86,18 @@ class _Reporter:
             classes.setdefault((side, severity, self._signs.was_in_question(change)), []).append(self._told(change))
         for (side, severity, was_in_question), told in classes.items():
             is_whole = side is not None and was_in_question and self._is_taken_whole(other(side))
-            for group in [told] if is_whole or severity == "warning" else _by_cause(told):
-                yield self._finding(group, side, severity, is_whole=is_whole), group
-        yield from ((finding, ()) for finding in self._held_back(changes))
+            for group in [told] if is_whole or severity == "warning" else group_in_file(told):
+                yield Report(self._finding(group, side, severity, is_whole=is_whole), group)
+        yield from map(Report, self._held_back(changes))
+
+    def _of_absent_file(self, changes: Sequence[Change]) -> Report:
+        finding = absent_file(self._context, self._file)
+        told = [self._told(change) for change in changes if change.side in (None, finding.loss)]
+        if any(change.detail == "left behind" for change in changes):
+            message = f"{finding.message}, though the fork has its code in another file"
+            finding = replace(finding, message=message, severity="veto")
+        text = tuple(line.text for item in told for line in item.lines)
+        return Report(replace(finding, text=text, signs=self._signs.of(changes)), told)
 
     def _of_generated(self, changes: Sequence[Change]) -> Iterator[Finding]:
         for side in SIDE_NAMES:
@@ -96,25 +119,25 @@ class _Reporter:
         return self._versions.result.counts == self._versions.of(side).counts
 
     def _told(self, change: Change) -> Told:
+        file, history, side = self._file, self._accounts.history, change.side
         lines = self._versions.lines_of(change)
-        if change.side is None or change.status == "reworded":
-            return Told(change, lines, None)
-        texts = [line.text for line in lines]
-        commit = self._accounts.history.author(self._file, change.side, texts, removed=change.kind == "deletion")
-        return Told(change, lines, commit)
+        if side is None or change.status == "reworded":
+            return Told(change, lines)
+        author = history.author(file, side, [line.text for line in lines], removed=change.kind == "deletion")
+        theirs = self._versions.of(other(side)).counts
+        replaced = [line.text for line in self._versions.base.within(change.base_lines) if line.text not in theirs]
+        rival = history.author(file, other(side), replaced, removed=True)
+        return Told(change, lines, author and Origin(side, author), rival and Origin(other(side), rival))
 
     def _finding(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Finding:
         file = self._file
         group = sorted(group, key=lambda told: (not told.change.is_definition, told.change.is_import))
         first = group[0]
-        commit = _main_commit(group)
         message = describe([told.change for told in group], first.lines)
-        if commit:
-            message += f" (from {commit.oid[:10]} {_shortened(commit.subject)})"
-        cause = f"{SIDE_NAMES[side]}'s {commit.describe()}" if side and commit else ""
+        if first.origin:
+            message += f" (from {first.origin.commit.oid[:10]} {_shortened(first.origin.commit.subject)})"
         if side and is_whole and len(group) > 1:
             message = f"the file is {SIDE_NAMES[other(side)]}'s: {message}"
-            cause = cause if all(told.commit == commit for told in group) else ""
         in_order = sorted(group, key=lambda told: told.change.lines.start)
         parts = tuple(map(_part, in_order))
         numbers = {line.number for told in group if _is_restorable(told.change) for line in told.lines}
@@ -127,42 +150,14 @@ class _Reporter:
             first.change.line,
             key=hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest(),
             loss=side,
-            cause=cause,
+            cause=f"Edits made to {file.path} while merging" if side is None and severity == "veto" else "",
             mend=partial(restored, *texts, numbers) if numbers and side and is_loss else None,
-            tags=(commit.oid[:10],) if commit and severity == "veto" else (),
             text=tuple(dict.fromkeys(line.text for told in in_order for line in told.lines)),
             is_back=all(told.change.kind == "deletion" for told in group),
             signs=self._signs.of([told.change for told in group]),
             parts=parts,
             is_firm=not all(self._signs.was_in_question(told.change) for told in group),
         )
-
-
-def _by_cause(told: Sequence[Told]) -> list[list[Told]]:
-    """Those of one commit, and with them those that stand in the same definition or right beside them."""
-    groups: list[list[Told]] = []
-    by_key: dict[object, list[Told]] = {}
-    previous: Told | None = None
-    home: list[Told] = []
-    for item in sorted(told, key=lambda item: item.change.line):
-        keys = [key for key in (item.commit, item.change.definition) if key]
-        is_beside = previous is not None and item.change.line - previous.change.line <= _NEAR
-        found = next((by_key[key] for key in keys if key in by_key), home if is_beside else None)
-        if found is None:
-            groups.append(found := [])
-        found.append(item)
-        for key in keys:
-            by_key.setdefault(key, found)
-        previous, home = item, found
-    return groups
-
-
-def _main_commit(group: Sequence[Told]) -> Commit | None:
-    sizes: dict[Commit, int] = {}
-    for told in group:
-        if told.commit:
-            sizes[told.commit] = sizes.get(told.commit, 0) + len(told.lines)
-    return max(sizes, key=sizes.__getitem__, default=None)
 
 
 def _part(told: Told) -> str:

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from merge_system.plugin import (
     IMPORT,
     MAX_PARSED_BYTES,
@@ -49,7 +51,11 @@ def check_soundness(context: ScanContext) -> Iterator[Finding | Unchecked]:
     }
     context.blobs.prefetch(entry for _, change, result in files for entry in (*change.versions, result))
     checked = once_each(context, "soundness", lambda file: list(_File(context.blobs, *file).check()), files)
-    yield from (item for items in checked.values() for item in items)
+    for items in checked.values():
+        repeats = [item for item in items if isinstance(item, Finding) and item.key != "syntax"]
+        for item in items:
+            is_one_of_several = len(repeats) > 1 and isinstance(item, Finding) and item in repeats
+            yield replace(item, cause=f"{item.path} has code twice") if is_one_of_several else item
 
 
 class _File:
