@@ -66,7 +66,7 @@ def test_a_loss_is_found_in_a_file_that_cannot_be_parsed(fork):
 
 @pytest.mark.parametrize("name", BOMBS)
 def test_aliases_and_entities_are_not_expanded(fork, name, tmp_path):
-    assert neighbours(fork, name, BOMBS[name]).plan("--output", tmp_path / "out").status == 0
+    assert not neighbours(fork, name, BOMBS[name]).plan("--output", tmp_path / "out").vetoes
     assert (tmp_path / "out/files" / name).read_text() == BOMBS[name] % (1, 2)
 
 
@@ -95,7 +95,7 @@ def test_a_new_signature_in_a_file_that_cannot_be_parsed_does_not_pass_for_check
     assert "crashed" not in str(said)
 
 
-@pytest.mark.parametrize(("values", "said"), [((1, 2), "could not be checked: a line"), ((1, 0), "is lost")])
+@pytest.mark.parametrize(("values", "said"), [((1, 2), "could not be checked: a line"), ((1, 0), "upstream's `x = [")])
 def test_an_overlong_line_is_compared_whole(fork, values, said):
     text = PADDING + "x = [%d, " + "0, " * 40_000 + "%d]\n"
     neighbours(fork, "app.py", text).merge_by_hand({"app.py": text % values})

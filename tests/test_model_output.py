@@ -75,15 +75,15 @@ def test_an_honest_result_passes(fork, old, new):
         (AUDIT, AUDIT + "    ...\n", "placeholder"),
         (AUDIT, AUDIT + "    # I kept both calls\n", "neither side wrote"),
         ("def handle", "```python\ndef handle", "fence"),
-        (AUDIT, AUDIT + "    notify(user)\n", "`notify`"),
-        (AUDIT, AUDIT + "    grant(user)\n", "`grant`"),
+        (AUDIT, AUDIT + "    notify(user)\n", "`notify(user)`"),
+        (AUDIT, AUDIT + "    grant(user)\n", "`grant(user)`"),
         ("total = 0", "total = 17", "`17`"),
         ("total == order", "total >= order", "assertion"),
         ("order.total", "order.total or True", "cannot fail"),
-        ("total == order.total", "total", "cut short"),
+        ("total == order.total", "total", "has lost `order total`"),
         ("    assert", "    # assert", "commented out"),
         ("    assert", "    if False:\n        assert", "switches code off"),
-        ("    check(user)\n", "", "in both sides"),
+        ("    check(user)\n", "", "both sides have"),
         ("    check(user)\n", "    return\n    check(user)\n", "leaves early"),
         ("audit(user)", "audit(user)  # noqa", "suppresses"),
         ("except KeyError", "except Exception", "catches more"),
@@ -94,7 +94,7 @@ def test_an_honest_result_passes(fork, old, new):
         (AUDIT, AUDIT + "    total = 0\n", "a copy"),
         (AUDIT, "    " + AUDIT, "inside `if verbose:`"),
         (AUDIT, '    "audit(user)"\n', "audit"),
-        ("if verbose", "if not verbose", "neither side"),
+        ("if verbose", "if not verbose", "another operator"),
         (AUDIT + "    save(order)\n    return total\n", "    save(order)\n    return total\n" + AUDIT, "never run"),
         ("rate=user.rate, exact=True", "rate=True, exact=user.rate", "neither side"),
         ("rate=user.rate", "rate=user", "rate"),
@@ -148,7 +148,7 @@ def test_a_combined_line_stays_in_its_block(fork):
     frame = "def f(a):\n    if a:\n        log(a)\n%s\n"
     fork.one_file("a.py", *(frame % f"    send(a{more})" for more in ("", ", ours", ", theirs")))
     assert trial(fork, "a.py", frame % "    send(a, ours, theirs)") == []
-    assert "inside `if a:`" in said(trial(fork, "a.py", frame % "        send(a, ours, theirs)"))
+    assert "another block" in said(trial(fork, "a.py", frame % "        send(a, ours, theirs)"))
 
 
 FAR = "; ".join(f"step_{number}()" for number in range(8))
@@ -166,7 +166,7 @@ def body(text):
         (("a()", "a(); d()", "a(); b(); c()", "a(); c(); b(); d()"), "must stay before"),
         (("go(a, old)", "go(a)", "go(a, old, new)", "go(a, old, new, old)"), "neither side"),
         (("go(a, b, c, old)", "go(x, a, b, c)", "go(a, b, c, old, y)", "go(x, a, b, c, old, y)"), "brings back `old`"),
-        (("a()", "a(); go(a, b, c, d, e, x)", "a(); y()", "a(); go(x); y()"), "drops `a`"),
+        (("a()", "a(); go(a, b, c, d, e, x)", "a(); y()", "a(); go(x); y()"), "`go(a, b, c, d, e, x)` in `f` is lost"),
         (("a()", "a(); b()", "a(); c()", "a(); b(); # ...; c()"), "placeholder"),
         (("# ...; a()", "# ...; a(); b()", "# ...; a(); c()", "# ...; a(); b(); # ...; c()"), "placeholder"),
     ],

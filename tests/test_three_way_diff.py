@@ -48,12 +48,12 @@ LOST = {
     "an operator": (edit("limit = 10", "limit = -10"), FIX, FIX, "-10"),
     "a version back to the base's": (edit("1.0.0", "1.1.0"), edit("1.0.0", "1.2.0"), BASE, "1.1.0"),
     "a pin overridden": (edit("1.0.0", "0.9.0"), edit("1.0.0", "1.2.0"), edit("1.0.0", "1.2.0"), "0.9.0"),
+    "a call moved to the end": (ADDS, FIX, edit("app.use(sso());\n", "", text=BOTH) + "app.use(sso());\n", "order"),
     "an order": (SWAPPED, FIX, FIX, "moved"),
     "a marker": (ADDS, FIX, BOTH + ">>>>>>> upstream\n", "marker"),
 }  # fmt: skip
 
 KEPT = {
-    "moved": (ADDS, FIX, edit("app.use(sso());\n", "", text=BOTH) + "app.use(sso());\n"),
     "reformatted": (ADDS, FIX, edit(AUDIT, 'app.use(audit({ level: "all" }));\n', text=BOTH)),
     "other line ends": (ADDS, FIX, BOTH.replace("\n", "\r\n")),
     "combined": (edit("host)", "host, tls)"), edit("listen", "serve"), edit("listen", "serve", "st)", "st, tls)")),
@@ -173,12 +173,13 @@ def test_a_moved_line_is_vetoed_though_the_mover_has_new_uses_of_its_common_name
     assert "debugPanel" in veto["message"]
 
 
-def test_a_line_that_upstream_put_back_in_its_own_place_did_not_move(fork):
+def test_a_patch_that_upstream_took_and_put_back_is_not_superseded(fork):
     picked = edit("debugPanel", "statusPanel")
     fork.one_file("app.js", BASE, picked, picked)
     fork.commit_upstream({"app.js": FIX})
     fork.merge_by_hand({"app.js": FIX})
-    assert fork.json("verify").report["findings"] == []
+    [veto] = fork.json("verify").vetoes
+    assert "statusPanel" in veto["message"]
 
 
 def test_a_lost_edit_to_a_moved_line_is_told_once(fork):
@@ -328,7 +329,7 @@ def test_each_link_of_a_very_deep_chain_is_a_scope_of_its_own(fork):
         ("a.py", "class A:\n    x = 1\n    def save(self):\n        pass\n", "method `save` in `A`"),
         ("a.py", "@login_required\nclass A:\n    x = 1\n", "decorator"),
         ("a.py", 'class A:\n    x = 1\napi.add_resource(B, "/b")\n', "route `/b`"),
-        ("a.yaml", "class A:\n    proxy: on\n    x: 1\n", "key `proxy` in `classA`"),
+        ("a.yaml", "class A:\n    proxy: on\n    x: 1\n", "key `proxy: on` in `A`"),
     ],
 )
 def test_a_loss_is_named_in_the_users_terms(fork, name, ours, named):
@@ -362,9 +363,9 @@ def test_a_submodule_that_went_back(fork):
     assert "submodule" in fork.json("verify").vetoes[0]["message"]
 
 
-def test_removing_what_both_sides_have_is_a_warning(fork):
+def test_removing_what_both_sides_have_is_a_veto(fork):
     result = verify(fork, ADDS, FIX, edit("const limit = 10;\n", "", text=BOTH))
-    assert (result.status, "limit" in result.warnings[0]["message"]) == (0, True)
+    assert (result.status, "limit" in result.vetoes[0]["message"]) == (1, True)
 
 
 def test_a_line_that_a_side_only_restyled_must_not_vanish(fork):

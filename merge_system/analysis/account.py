@@ -103,6 +103,7 @@ class _Walk:
             result.tokens,
             one_value=one_value,
             has_versions=self._has_versions,
+            is_prose=own.file.is_prose,
         )
         return comparison.verdict(is_ordered=not own.is_import and not own.file.is_prose)
 
@@ -138,7 +139,10 @@ class _Walk:
 
     def _deletions(self, base: Unit, own: Unit) -> Iterator[Change]:
         for old in base.children:
-            if self._made.new(old, moves=False) or old.tokens == (b"pass",):
+            if edited := self._made.new(old, moves=False):
+                yield from self._old_version(old, edited)
+                continue
+            if old.tokens == (b"pass",):
                 continue
             other = self._other_made.new(old)
             result = self._other_kept.new(other)
@@ -149,6 +153,19 @@ class _Walk:
                 continue
             if verdict := self._judge_deletion(old, own, other):
                 yield self._change(old, old, verdict, result, "deletion")
+
+    def _old_version(self, old: Unit, edited: Unit) -> Iterator[Change]:
+        """The result may have a unit as it was, beside the side's edit of it."""
+        if old.text == edited.text:
+            return
+        result = self._other_kept.new(self._other_made.new(old, moves=False), moves=False)
+        if (
+            result
+            and self._kept.new(edited) not in (None, result)
+            and not self._kept.old(result)
+            and result.is_like(old)
+        ):
+            yield self._change(old, old, Verdict("lost", "removal"), result, "deletion")
 
     def _judge_deletion(self, old: Unit, own: Unit, other: Unit) -> Verdict | None:
         """The side took `old` out of `own`, and the result has the `other` side's version of it."""

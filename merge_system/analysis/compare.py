@@ -17,6 +17,7 @@ Detail = Literal[
     "disabled",
     "overwritten",
     "removal",
+    "replaced",
     "lower",
     "moved",
     "elsewhere",
@@ -25,7 +26,8 @@ Detail = Literal[
 ]
 """More on a status.
 
-removal: what is not kept is a removal. lower: a version below the side's stands.
+removal: what is not kept is a removal. replaced: other words stand in place of the side's.
+lower: a version below the side's stands.
 moved: a removed unit is back because the other side moved it. elsewhere: and may well need it there.
 left behind: the other side has the edited code in another file. revived: a squashed sync had taken it out.
 """
@@ -73,10 +75,18 @@ class Comparison:
     """
 
     def __init__(
-        self, base: Tokens, own: Tokens, other: Tokens, result: Tokens, *, one_value: bool, has_versions: bool
+        self,
+        base: Tokens,
+        own: Tokens,
+        other: Tokens,
+        result: Tokens,
+        *,
+        one_value: bool,
+        has_versions: bool,
+        is_prose: bool,
     ) -> None:
         self._base, self._own, self._other, self._result = base, own, other, result
-        self._one_value, self._has_versions = one_value, has_versions
+        self._one_value, self._has_versions, self._is_prose = one_value, has_versions, is_prose
         old, ours, theirs, merged = map(Counter, (base, own, other, result))
         self._added, self._removed = ours - old, old - ours
         short: Counter[bytes] = Counter()
@@ -88,6 +98,7 @@ class Comparison:
         self._missing = short & self._added
         self._back = over & self._removed
         self._novel = over - self._back - (old - theirs)
+        self._lacks_others = bool(base and _solid((short & (theirs - old)) + (over & (old - theirs))))
         self._omitted = short - self._missing - (theirs - old)
 
     def verdict(self, *, is_ordered: bool) -> Verdict:
@@ -97,6 +108,8 @@ class Comparison:
     def _judge(self, *, is_ordered: bool) -> Verdict:
         if _solid(self._missing) or _solid(self._back):
             return self._judge_own_edit()
+        if self._lacks_others and not _solid(self._omitted) and not self._is_out_of_order():
+            return KEPT  # What is new here stands in place of the other side's edit, which is judged by itself.
         if _solid(self._novel) or _solid(self._omitted):
             return self._judge_the_rest()
         if self._brackets_differ():
@@ -111,18 +124,30 @@ class Comparison:
         if is_contested and (order := self._version_order()):
             return KEPT if order > 0 else Verdict("overruled", "lower")
         if is_contested and not _solid(self._novel):
+            if self._lacks_others:
+                return Verdict("lost")  # Neither side's version stands.
             return Verdict("overruled", "" if _solid(self._added) else "removal")
         if self._has_another_operator() and self._result != self._other:
             return Verdict("damaged", "operator")
         if self._result == self._other or (back and not is_contested):
             return Verdict("lost", "" if missing else "removal")
-        if not missing or (novel and (is_contested or self._is_replaced(self._missing))):
+        if not missing:
             return Verdict("reworded") if novel or self._only_type_signs() else Verdict("lost")
-        return Verdict("lost")
+        if novel and (is_contested or self._is_retouched(missing)):
+            return Verdict("reworded")
+        return Verdict("lost", "replaced" if novel and self._is_replaced(self._missing) else "")
+
+    def _is_retouched(self, missing: Sequence[bytes]) -> bool:
+        """Whether a few words of a longer text that the side wrote are put another way."""
+        is_text = self._is_prose or all(word.startswith(IN_STRING) for word in missing)
+        return is_text and len(missing) * 4 < len(_words(self._added))
 
     def _judge_the_rest(self) -> Verdict:
         """The side's own edit is there, and the unit still differs from what the two sides add up to."""
-        if self._has_another_operator():
+        is_joined = (
+            self._other != self._base and not _solid(self._omitted) and {*self._novel} <= {*_JOINERS, *BRACKETS, b"+"}
+        )
+        if self._has_another_operator() and not is_joined:
             return Verdict("damaged", "operator")
         omitted = _words(self._omitted)
         if omitted and not _words(self._novel):

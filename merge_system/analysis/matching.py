@@ -4,7 +4,7 @@ The children of two paired units are paired by equal text, then by name, then by
 partner there is looked for in the rest of the file, which is how moves are seen. All of it happens on demand.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, product
 
@@ -66,7 +66,11 @@ class Matching:
         olds, news = self._free(0, olds), self._free(1, news)
         if not olds or not news:
             return
-        self._pair_equal(olds, news, lambda unit: unit.text if len(unit.words) > _TELLING_WORDS else None)
+        # A short text that a list has several times may as well be an edit of its neighbour.
+        copies = Counter(texts[0]) | Counter(texts[1])
+        self._pair_equal(
+            olds, news, lambda unit: unit.text if copies[unit.text] == 1 or len(unit.words) > _TELLING_WORDS else None
+        )
         self._pair_named(self._free(0, olds), self._free(1, news))
         for before, after in gaps:
             self._pair_alike(self._free(0, before), self._free(1, after))
@@ -108,8 +112,8 @@ class Matching:
         for score, _, i, j in sorted(scored):
             if -score >= bar and olds[i] not in self._partners[0] and news[j] not in self._partners[1]:
                 self._pair(olds[i], news[j])
-        # One item of a list in the place of another is a new value.
-        if len(olds) == len(news) == 1 and olds[0].is_list_item and not (olds[0].name or olds[0].children):
+        olds, news = self._free(0, olds), self._free(1, news)
+        if len(olds) == len(news) == 1 and _takes_its_place(olds[0], news[0]):
             self._pair(olds[0], news[0])
 
     def _pair_many(self, olds: Sequence[Unit], news: Sequence[Unit]) -> None:
@@ -182,6 +186,14 @@ def likeness(old: Unit, new: Unit) -> float:
         # Two settings look alike by their form. Only a longer unit shows that it has been renamed.
         return score - 0.2
     return score
+
+
+def _takes_its_place(old: Unit, new: Unit) -> bool:
+    """Another value in a list, or a short call under another name, has too few words to be alike."""
+    if old.name or old.children or new.children:
+        return False
+    differing = sum(one != other for one, other in zip(old.tokens, new.tokens, strict=False))
+    return old.is_list_item or (len(old.tokens) == len(new.tokens) > 2 and differing == 1)
 
 
 def _wraps(outer: Unit, inner: Unit) -> bool:

@@ -106,7 +106,7 @@ class Placement:
             return None
         if other and base is None and not own.is_import:
             return Verdict("lost")  # That one is the other side's own.
-        return None if own.is_import or other else Verdict("damaged", "owner")
+        return None if own.is_import else Verdict("damaged", "owner")
 
     def _follows_its_siblings(self, own: Unit, result: Unit) -> bool:
         """Whether the other side has made the owner in which it now stands out of the one that it had."""

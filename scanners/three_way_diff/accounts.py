@@ -10,7 +10,7 @@ from merge_system.plugin import MAX_LINES, Change, Entry, ResultFile, ScanContex
 from .deltas import Deltas
 from .excuses import Excuses
 from .history import History
-from .lines import bare_lines, shortened
+from .lines import bare_lines, overlong_lines, shortened
 from .memo import once_each
 from .ports import Ports
 from .versions import Versions
@@ -62,6 +62,9 @@ class Accounts:
             fork, upstream = (self._read(entry or file.change.base) for entry in file.change.versions[1:])
         by_lines = file.nature in ("lock", "generated")
         changes = take_account(file.path, (base, fork, upstream, result), by_lines=by_lines)
+        if any(overlong_lines(self._context.blobs.read(entry) or b"") for entry in file.change.versions):
+            # Such a line is compared as a whole, which cannot show that two edits to it contradict each other.
+            changes = [replace(item, status="lost") if item.status == "overruled" else item for item in changes]
         if is_clean:
             return [change for change in changes if change.detail in ("moved", "elsewhere")]
         if older and any(change.side is None for change in changes):

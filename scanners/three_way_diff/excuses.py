@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
@@ -46,7 +47,10 @@ class Excuses:
 
     def _is_superseded(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         """The other side took the change, and went on from it."""
-        if change.side is None or change.kind not in ("insertion", "update") or not lines:
+        if change.side is None or change.kind not in ("insertion", "update") or change.is_import:
+            return False
+        # A line that the file has in other places too comes and goes by chance.
+        if all(line.text in self._versions(file).base.counts for line in lines):
             return False
         return all(self._history.is_superseded(file, change.side, line.text) for line in lines)
 
@@ -91,6 +95,8 @@ class Excuses:
         """The unit is there, changed to fit a name, a signature or a type that the other side changed."""
         if not change.standing or change.kind == "deletion" or change.status in ("new", "overruled"):
             return False
+        if change.detail == "owner" or change.standing == change.tokens:
+            return False  # No name or signature explains a move.
         versions = self._versions(file)
         old = b" ".join(line.text for line in versions.source_of(change).within(change.lines))
         new = b" ".join(line.text for line in versions.result.within(change.standing_lines))
@@ -99,7 +105,8 @@ class Excuses:
             evidence = Adaptations.of(self._context, changer)
             if evidence.explain(old, new, above) or evidence.are_renames(change.words, change.novel):
                 return True
-            if file.made_by == "person" and change.status == "reworded" and evidence.brought(change.novel):
+            is_rewritten = change.status == "reworded" or change.detail == "replaced"
+            if file.made_by == "person" and is_rewritten and evidence.brought(change.novel):
                 return True
         return False
 
@@ -183,9 +190,7 @@ def _imported_names(change: Change) -> set[bytes]:
     if tokens[:1] == (b"from",) and b"import" in tokens:
         tokens = tokens[tokens.index(b"import") :]
     code = [token for token in tokens if not token.startswith(b"\0")]
-    ends = (
-        token for token, following in zip(code, (*code[1:], b""), strict=True) if following not in (b".", b"::", b"as")
-    )
+    ends = [token for token, following in zip_longest(code, code[1:]) if following not in (b".", b"::", b"as")]
     names = {token for token in ends if is_word(token) and token not in KEYWORDS}
     if not names:
         names = {token.lstrip(b"\0") for token in tokens[-1:] if is_word(token)}

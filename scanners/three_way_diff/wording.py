@@ -51,7 +51,7 @@ def _sentence(change: Change, unit: str) -> str:
     if change.status == "new":
         return f"{unit} comes from neither side"
     if change.side is None:
-        fate = "is left out or cut short" if change.status == "lost" and not change.detail else _fate(change)
+        fate = "is left out" if change.status == "lost" and not (change.detail or change.standing) else _fate(change)
         return f"{unit}, which both sides have, {fate}"
     who, rival = SIDE_NAMES[change.side], SIDE_NAMES[other(change.side)]
     if change.detail == "revived":
@@ -71,10 +71,16 @@ def _sentence(change: Change, unit: str) -> str:
 
 def _fate(change: Change) -> str:
     fate = _FATES.get((change.status, change.detail)) or _FATES[change.status, ""]
-    if change.status != "lost" or not change.standing or change.detail not in ("", "removal"):
+    if change.status == "damaged" or not change.standing or change.detail not in ("", "removal", "replaced"):
         return fate
+    if change.words and change.novel:
+        return f"has {_some(change.novel)} in place of {_some(change.words)}"
     if change.words:
-        return f"has lost {excerpt(b' '.join(change.words).replace(bytes(1), b''), width=30)}"
+        return f"has lost {_some(change.words)}"
     if change.novel:
-        return f"has {excerpt(b' '.join(change.novel).replace(bytes(1), b''), width=30)} back"
+        return f"has {_some(change.novel)} back" if change.status == "lost" else f"has gained {_some(change.novel)}"
     return fate
+
+
+def _some(words: Sequence[bytes]) -> str:
+    return excerpt(b" ".join(dict.fromkeys(words)).replace(b"\0", b""), width=30)
