@@ -14,6 +14,7 @@ from merge_system.patterns import matcher
 from merge_system.pipeline import review_plan
 from merge_system.plan.nature import Classifier
 from merge_system.plan.survey import FileChange
+from merge_system.report.quotes import quote_of
 from merge_system.scan.host import Reported
 from merge_system.text.secrets import find_secrets
 from merge_system.trailers import Answer
@@ -21,6 +22,7 @@ from merge_system.trailers import Answer
 _KEY_FILES = tuple(
     ".env .env.* *.env *.pem *.key id_rsa* id_dsa* id_ecdsa* id_ed25519* .npmrc .pypirc .netrc *.tfvars".split()
 )
+_QUOTING_OWN_FILE = ("three_way_diff", "scar_list", "config_retention", "model_output")
 
 
 def why_withheld(plan: Plan, path: str) -> str | None:
@@ -85,6 +87,15 @@ class Secrecy:
         if scanner == "gates" or not path:
             return "its text could quote any file; a person reads it with `merge status`"
         return None
+
+    def lines_of(self, reported: Reported) -> list[str]:
+        """What may be shown of a finding's text. A plug-in's lines may come from another file, which it then names."""
+        finding = reported.finding
+        if not finding.text or self.withheld_source(reported.scanner, finding.path):
+            return []
+        if reported.scanner not in _QUOTING_OWN_FILE and self.withheld_message(f"{finding.message}; {finding.cause}"):
+            return []
+        return quote_of(reported, is_beside_message=False).shortened()
 
     def withheld_message(self, text: str) -> str | None:
         """A scanner names the file that it quotes, so a text that names a withheld one is held back whole."""

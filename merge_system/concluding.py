@@ -11,12 +11,14 @@ from merge_system.apply.journal import record_abort, record_commit
 from merge_system.apply.run import merge_commit_of
 from merge_system.apply.state import RUN_REF, RunState, clear_state, save_state
 from merge_system.apply.undo import is_undone
+from merge_system.decide.upgrade import upgraded
 from merge_system.errors import GitError, MergeError
 from merge_system.gates.runner import Runner
 from merge_system.git import history, worktree
 from merge_system.git.repo import Repo, encode
 from merge_system.outcome import Outcome
-from merge_system.pipeline import Progress, Review
+from merge_system.pipeline import Progress, Review, with_waivers
+from merge_system.scan.host import Scan
 from merge_system.trailers import Waiver
 from merge_system.verify import Subject, commit_subject, verify
 
@@ -70,16 +72,15 @@ class Concluder(Struct, frozen=True):
         commit, decided = history.read_commit(self.repo, merge), state.decisions
         if trailers.values(commit.message, trailers.FORMAT) or worktree.current_branch(self.repo) != state.branch:
             return
+        review = self._verify_run(state, commit_subject(self.repo, commit))
+        scan = Scan(tuple(review.scan.vetoes))
         waivers = []
-        for veto in self._verify_run(state, commit_subject(self.repo, commit)).scan.vetoes:
-            if veto.id in decided.waivers:
-                waivers.append(decided.waivers[veto.id])
-            elif (answer := decided.answers.get(veto.finding.path)) and answer.choice != "edited" and veto.finding.loss:
-                waivers.append(
-                    Waiver(
-                        veto.id, f"answered {answer.choice}. {answer.reason}".strip(), veto.finding.path, veto.scanner
-                    )
-                )
+        for veto in with_waivers(scan, upgraded(review.plan, review.result, scan, decided)).findings:
+            answer = decided.answers.get(veto.finding.path)
+            if veto.waiver:
+                waivers.append(veto.waived_for(veto.waiver))
+            elif answer and answer.choice != "edited" and veto.finding.loss:
+                waivers.append(veto.waived_for(f"answered {answer.choice}. {answer.reason}".strip()))
         if waivers:
             commit_waivers(self.repo, waivers)
 

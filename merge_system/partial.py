@@ -20,7 +20,6 @@ from merge_system.pipeline import quiet
 from merge_system.plan.sides import merged_commits
 from merge_system.scan.host import Reported
 from merge_system.text.display import one_line
-from merge_system.trailers import Waiver
 from merge_system.verify import Subject, verify
 
 
@@ -49,7 +48,7 @@ def undo_part(session: Session, revision: str | None, names: list[str], lines: r
     new_vetoes = vetoes_added_by(session, fork, upstream, target)
     # The loss is meant, and `merge verify` must learn that from the commit.
     meant = [veto for veto in new_vetoes if veto.finding.loss and veto.scanner == "three_way_diff"]
-    waivers = [Waiver(veto.id, reason or "undone on purpose", veto.finding.path, veto.scanner) for veto in meant]
+    waivers = [veto.waived_for(reason or "undone on purpose") for veto in meant]
     paragraphs = [
         f"Undo {one_line(place)} of {merge.oid[:10]}",
         f"{trailers.REASON}: {one_line(reason)}" * bool(reason),
@@ -98,5 +97,5 @@ def vetoes_added_by(session: Session, fork: str, upstream: str, target: str) -> 
         verify(repo, Subject(fork, upstream, (tree,)), config, session.progress, Runner(quiet, has_gates=False))
         for tree in ("HEAD", target)
     )
-    known = {veto.id for veto in without.scan.vetoes}
-    return [veto for veto in with_edits.scan.vetoes if veto.id not in known]
+    known = {part for veto in without.scan.vetoes for part in veto.part_ids}
+    return [veto for veto in with_edits.scan.vetoes if not known.issuperset(veto.part_ids)]

@@ -13,6 +13,7 @@ from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.questions import Question, ask_questions, carried_edits, working_entry
 from merge_system.decide.remembered import recall
 from merge_system.decide.route import as_answered, route
+from merge_system.decide.upgrade import has_old_covers, upgraded
 from merge_system.git.objects import Edits, Entry, Tree, difference, edited
 from merge_system.git.repo import Repo
 from merge_system.plan.nature import Classifier, Nature
@@ -169,9 +170,8 @@ def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) ->
     questions, result = plan.open_questions(decisions), plan.result(decisions)
     proposed, undecided, recommended = _propose(plan, decisions)
     decisions = _note_covered_losses(plan, decisions, proposed, undecided)
-    # Accepting a recommendation will cover what it drops, which the question shows.
-    foreseen = {path: Answer("proposal", fingerprint(entry)) for path, entry in recommended.items()}
-    scan = judge(plan, proposed, Decisions(foreseen).then(decisions), undecided)
+    decisions = upgraded(plan, proposed, scan_tree(plan, proposed, undecided), decisions)
+    scan = judge(plan, proposed, decisions, undecided, recommended)
     return Review(plan, decisions, questions, result, proposed, scan)
 
 
@@ -194,24 +194,49 @@ def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str
 
 
 def with_waivers(scan: Scan, decisions: Decisions) -> Scan:
-    waivers = decisions.waivers
-    findings = (replace(item, waiver=waivers[item.id].reason) if item.id in waivers else item for item in scan.findings)
+    """A finding is waived if every change that it tells of was, so a waiver outlives the repair of some."""
+    reasons = {part: waiver.reason for waiver in decisions.waivers.values() for part in waiver.parts or ()}
+    findings = []
+    for reported in scan.findings:
+        if reported.id in decisions.waivers:
+            findings.append(replace(reported, waiver=decisions.waivers[reported.id].reason))
+        elif all(part in reasons for part in reported.part_ids):
+            distinct = dict.fromkeys(reasons[part] for part in reported.part_ids)
+            findings.append(replace(reported, waiver="; ".join(distinct)))
+        else:
+            findings.append(reported)
     return replace(scan, findings=tuple(findings))
 
 
-def judge(plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str]) -> Scan:
-    """Scan `tree`, drop the losses that an answer covers, and mark what is waived."""
+def judge(
+    plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str], recommended: Collection[str] = ()
+) -> Scan:
+    """Scan `tree`, drop the losses that an answer covers, and mark what is waived.
+
+    Accepting a recommendation will cover what it drops, which the question shows. Until then that is no one's choice.
+    """
     scan = scan_tree(plan, tree, undecided)
-    answers = [*plan.standing.answers.items(), *decisions.answers.items()]
-    as_answered = {path for path, answer in answers if answer.result == fingerprint(tree.get(path))}
-    covered = {identifier for _, answer in answers for identifier in answer.covers}
+    answers = plan.standing.answers | decisions.answers
+    given = [*plan.standing.answers.items(), *decisions.answers.items()]
+    as_answered = {path: answer for path, answer in given if answer.result == fingerprint(tree.get(path))}
+    by_part = {part: answer for _, answer in given for part in answer.covers}
     accepted = {}
     for reported in (*scan.findings, *scan.choices):
-        is_covered = reported.finding.path in as_answered or covered.issuperset(reported.part_ids)
-        if is_covered and reported.finding.loss and not reported.finding.is_firm:
+        path = reported.finding.path
+        if not reported.finding.loss or reported.finding.is_firm:
+            continue
+        if path in as_answered:
+            accepted[reported.id] = replace(reported, answer=as_answered[path])
+        elif all(part in by_part for part in reported.part_ids):
+            accepted[reported.id] = replace(reported, answer=by_part[reported.part_ids[0]])
+        elif path in recommended and path not in decisions.answers:
             accepted[reported.id] = reported
     findings = _told_once([reported for reported in scan.findings if reported.id not in accepted])
-    choices = tuple(reported for reported in scan.choices if reported.id not in accepted)
+    choices = tuple(
+        replace(reported, answer=answers.get(reported.finding.path))
+        for reported in scan.choices
+        if reported.id not in accepted
+    )
     return with_waivers(replace(scan, findings=findings, covered=tuple(accepted.values()), choices=choices), decisions)
 
 
@@ -246,9 +271,21 @@ def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided
     )
 
 
+def with_old_covers_redone(plan: Plan, decisions: Decisions, tree: Tree) -> Decisions:
+    """Where the file that an answer of release 0.1.0 gave can be made again, that shows just what it dropped."""
+    answers, as_answered = {}, {}
+    for path, answer in decisions.answers.items():
+        edits = plan.edits_for(path, answer.choice) if has_old_covers(answer) else None
+        if edits is not None and fingerprint(edits.get(path)) == answer.result:
+            answers[path], as_answered[path] = answer, edits.get(path)
+    if not answers:
+        return decisions
+    return cover_losses(scan_tree(plan, edited(tree, as_answered), []), answers, decisions)
+
+
 def cover_losses(scan: Scan, answers: Mapping[str, Answer], decisions: Decisions) -> Decisions:
     """`decisions`, with each of `answers` naming the losses that `scan` found in its file."""
-    losses = [reported for reported in scan.findings if reported.finding.loss]
+    losses = [reported for reported in (*scan.findings, *scan.choices) if reported.finding.loss]
     noted = {
         path: replace(
             answer, covers=tuple(part for loss in losses if loss.finding.path == path for part in loss.part_ids)

@@ -28,7 +28,7 @@ def fingerprint(entry: Entry | None) -> str:
 
 
 class Answer(Struct, frozen=True):
-    """`result` fingerprints what the answer gave. `covers` names its losses if the file changed after.
+    """`result` fingerprints what the answer gave. `covers` names the changes it dropped, if the file changed after.
 
     `wrote` fingerprints an agent's text, which covers no loss. It serves only while the run is open.
     """
@@ -42,10 +42,13 @@ class Answer(Struct, frozen=True):
 
 
 class Waiver(Struct, frozen=True):
+    """`parts` has the ids of the changes that the finding told of. It is None in a waiver of release 0.1.0."""
+
     id: str
     reason: str
     path: str = ""
     scanner: str = ""
+    parts: tuple[str, ...] | None = None
 
 
 class _AnswerLine(Struct, frozen=True, omit_defaults=True):
@@ -76,11 +79,13 @@ def write(answers: Mapping[str, Answer], waivers: Iterable[Waiver], others: Iter
     for answer, files in alike.items():
         record = _AnswerLine(answer.choice, files, answer.reason, answer.source, answer.covers)
         lines.append((ANSWER, _to_json(record)))
-    lines += [(WAIVER, _to_json(waiver)) for waiver in waivers]
+    for waiver in waivers:
+        fields = {name: value for name, value in msgspec.structs.asdict(waiver).items() if value is not None}
+        lines.append((WAIVER, _to_json(fields)))
     return "".join(f"{key}: {value}\n" for key, value in lines)
 
 
-def _to_json(record: Struct) -> str:
+def _to_json(record: Struct | Mapping[str, object]) -> str:
     # A path that is not UTF-8 becomes JSON escapes; other scripts stay readable.
     text = json.dumps(msgspec.to_builtins(record), ensure_ascii=False)
     return text.encode("utf-8", "backslashreplace").decode()
@@ -94,6 +99,9 @@ def read(message: str) -> tuple[dict[str, Answer], dict[str, Waiver]]:
         waivers = [msgspec.convert(json.loads(text), Waiver) for text in values(message, WAIVER)]
     except (ValueError, RecursionError) as error:
         raise InvalidDocument(f"a {ANSWER} or {WAIVER} trailer is damaged: {error}") from error
+    if not values(message, FORMAT):
+        # Every release writes that line, so these were typed, and may well have one of today's ids.
+        waivers = [msgspec.structs.replace(waiver, parts=waiver.parts or ()) for waiver in waivers]
     answers = {
         path: Answer(line.answer, result, line.reason, line.source, line.covers)
         for line in lines

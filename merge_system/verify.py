@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from merge_system import trailers
 from merge_system.config import ConfigSource, find_config
 from merge_system.decide.decisions import Decisions, combined
+from merge_system.decide.upgrade import upgraded
 from merge_system.errors import MergeError
 from merge_system.gates.runner import Runner
 from merge_system.gating import with_gates
@@ -17,7 +18,17 @@ from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees, edited
 from merge_system.git.repo import Repo
-from merge_system.pipeline import Progress, Review, cover_losses, judge, plan_merge, quiet, scan_tree, with_waivers
+from merge_system.pipeline import (
+    Progress,
+    Review,
+    cover_losses,
+    judge,
+    plan_merge,
+    quiet,
+    scan_tree,
+    with_old_covers_redone,
+    with_waivers,
+)
 from merge_system.plan.ranges import HOST_MERGE, Range, read_range
 from merge_system.plan.sides import find_sides, merged_commits
 from merge_system.plan.unmarked import unmarked_syncs
@@ -56,11 +67,13 @@ def verify(
         edited(survey.merged, diff_trees(repo, survey.merged_id, tree).edits)
         for tree in (subject.trees[0], *dict.fromkeys(subject.trees[1:]))
     )
+    decisions = with_old_covers_redone(plan, decisions, own)
     answers = plan.standing.answers | decisions.answers
     if later and answers:
         exact = {p: answer for p, answer in answers.items() if answer.result == trailers.fingerprint(own.get(p))}
         decisions = cover_losses(scan_tree(plan, own, []), exact, decisions)
     *earlier, final = later or [own]
+    decisions = upgraded(plan, final, scan_tree(plan, final, []), decisions)
     scan = with_gates(plan, final, decisions, judge(plan, final, decisions, []), runner)
     scan = replace(scan, findings=tuple(item for item in scan.findings if EARLIER_SYNC not in item.finding.tags))
     for tree in earlier if scan.findings else ():
@@ -68,7 +81,7 @@ def verify(
         seen = {part for reported in before.findings for part in reported.part_ids}
         if any(scanner == "gates" for scanner, _ in before.unchecked):
             # A gate that did not run there cannot show that its finding came later.
-            seen |= {reported.id for reported in scan.findings if reported.scanner == "gates"}
+            seen |= {part for item in scan.findings if item.scanner == "gates" for part in item.part_ids}
         scan = replace(
             scan, findings=tuple(reported for reported in scan.findings if seen.intersection(reported.part_ids))
         )
@@ -143,7 +156,15 @@ def _later_waivers(repo: Repo, merge: str, tip: str = "HEAD") -> Decisions:
         return Decisions()
     selection = ("--ancestry-path", "--no-merges", *trailers.having(trailers.WAIVER))
     later = history.list_commits(repo, *selection, tip, f"^{merge}")
-    return Decisions(waivers=recorded(*(commit.message for commit in later)).waivers)
+    waivers: dict[str, trailers.Waiver] = {}
+    for commit in later:
+        own = recorded(commit.message).waivers
+        is_old = any(waiver.parts is None for waiver in own.values())
+        if is_old and history.list_commits(repo, "--ancestry-path", "--merges", "-1", commit.oid, f"^{merge}"):
+            # It was given for a later merge, so here it holds only for a loss that its id is shown to name.
+            own = {name: replace(waiver, parts=waiver.parts or ()) for name, waiver in own.items()}
+        waivers |= own
+    return Decisions(waivers=waivers)
 
 
 def _verify_range(

@@ -17,6 +17,8 @@ from merge_system.plugin import (
     split_comments,
 )
 
+from .three_way_diff.lines import significant_lines
+
 
 class _Text:
     def __init__(self, path: str, content: bytes) -> None:
@@ -76,7 +78,20 @@ def _compare(
         return Unchecked(path, "waits for an answer") if path in context.undecided else True
     else:
         fate = "it is commented out" if tests[-1](result) and not tests[-2](result) else "it is gone"
-    return Finding(path, f"the config requires {excerpt(text.encode())}, and {fate}", key=text)
+    message = f"the config requires {excerpt(text.encode())}, and {fate}"
+    return Finding(path, message, key=text, text=_lost_lines(path, text, test, fork, result))
+
+
+def _lost_lines(path: str, text: str, test: Test, fork: _Text, result: _Text) -> tuple[bytes, ...]:
+    """The fork's lines that have what is required, and that the result lacks."""
+    kept = {line.text for line in significant_lines(result.live)}
+    declared = {line.text for line in significant_lines(text.encode())}
+    raw = fork.raw.split(b"\n")
+    lost = []
+    for line in significant_lines(fork.live):
+        if line.text not in kept and (line.text in declared or test(_Text(path, raw[line.number - 1]))):
+            lost.append(line.text)
+    return tuple(dict.fromkeys(lost))
 
 
 def _squeezed(text: bytes) -> bytes:

@@ -180,6 +180,24 @@ def test_findings_elsewhere_do_not_quote_a_withheld_file(fork):
         assert HIDDEN not in "".join(agent.heard)
 
 
+def test_lost_lines_and_choices_are_told_but_not_those_of_a_withheld_file(fork):
+    paths = ("app.py", "chosen.py", "deploy.env", "chosen.env")
+    own = {path: version("app_6 = run(1, fork_flag)") + f"one()\n{HIDDEN}()\n" for path in paths[2:]}
+    contested(fork, paths).commit(own)
+    fork.run("upstream")
+    fork.run("answer", "chosen.py", "upstream", "--reason", "theirs is newer")
+    fork.run("answer", "chosen.env", "upstream-file", "--reason", HIDDEN)
+    fork.write({path: fork.git("show", f"upstream:{path}") + "\n" for path in ("app.py", "deploy.env")})
+    fork.run("resume")
+    with agent_in(fork) as agent:
+        found = {(item["kind"], item.get("path")): item for item in agent.items("verify")}
+        agent.items("list_open")
+    assert found["veto", "app.py"]["text"] == ["app_6 = run(1, fork_flag)"]
+    assert [found["choice", "chosen.py"][key] for key in ("side", "reason")] == ["fork", "theirs is newer"]
+    assert "withheld" in found["veto", "deploy.env"] and "withheld" in found["choice", "chosen.env"]
+    assert HIDDEN not in "".join(agent.heard)
+
+
 def test_the_output_of_gates_and_hooks_is_held_back(fork):
     gate = {"name": "check", "command": "if grep -q upstream_clean app.py; then cat auth.py; exit 1; fi"}
     clean(fork, base={"auth.py": f"{HIDDEN} = 1\n", **gated(gate)})

@@ -267,6 +267,13 @@ def test_a_key_comes_from_the_environment_and_is_never_stored(fork, either, monk
     assert "hunter2" not in result.out + result.err + fork.read(".git/merge-system/run.json")
 
 
+def test_feedback_has_every_line_that_was_lost(fork, server):
+    server.executor = fenced(UPSTREAM)
+    build(fork, server).run("upstream")
+    feedback = server.prompts("executor")[-1].partition("refused because")[2]
+    assert all(line.strip() in feedback for line in FORK.splitlines())
+
+
 def test_feedback_does_not_quote_a_withheld_file(fork, server):
     def calls(arguments):
         return f"from auth.keys import sign\n\n\ndef run(a, b, c):\n    return sign({arguments})\n"

@@ -49,7 +49,7 @@ def test_a_squashed_sync_is_judged_among_other_commits(repo, check, ref):
     result = check()
     assert ["ours()" in veto["message"] for veto in result.vetoes] == [True]
     assert result.report["upstream"] == repo.git("rev-parse", ref)
-    repo.commit({"app.js": lines("app", l6="app_6 = ours()\napp_6 = theirs()", l12="second()")})
+    repo.commit({"app.js": lines("app", l6="app_6 = ours()", l12="second()")})
     assert not check().vetoes
 
 
@@ -83,6 +83,26 @@ def test_ordinary_work_passes(repo, check):
     repo.commit({"app.js": lines("app", l12="second()", l2="a()", l3="b()", l4="c()"), "run.go": edited})
     repo.commit({"guide.md": guide, "tests/own.txt": CONFLICT})
     assert check().status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("x.sh", 'echo "usage: x\n=======\nrun it"\n'),
+        ("x.sh", "echo 'usage: x\n=======\nrun it'\n"),
+        ("x.sh", "cat <<END\nusage: $0\n=======\nEND\n"),
+        ("x.py", 'BANNER = """usage: x\n=======\n"""\n'),
+        ("x.js", "const banner = `usage: ${name}\n=======\n`;\n"),
+        ("x.go", "package x\n\n/* usage: x\n=======\n*/\n"),
+    ],
+)
+def test_a_rule_in_a_string_is_no_marker(repo, check, name, text):
+    repo.commit({name: text})
+    assert check().report["findings"] == []
+    repo.commit({name: text.replace("=======\n", CONFLICT)})
+    assert paths(check()) == {name}
+    repo.commit({name: text + "one()\n=======\ntwo()\n"})
+    assert paths(check()) == {name}
 
 
 def test_marked_code_may_move_to_another_file(repo, check):

@@ -71,6 +71,26 @@ def notice(page, text):
     expect(page.locator("#notice")).to_contain_text(text)
 
 
+def test_lost_lines_and_choices_are_shown_and_a_commit_is_waived_at_once(fork, visit):
+    base = {"a.py": lines("a"), "b.js": lines("b")}
+    conflicted(fork, base)
+    fork.commit({name: text + "first()\nshow('<img src=x>')\n" for name, text in base.items()}, "Feature")
+    fork.run("upstream")
+    fork.write({**base, "app.py": resolved("app_6 = 'fork'")})
+    fork.git("add", "-A")
+    page, _ = visit(fork, "ui")
+    opened(page, "a.py")
+    expect(page.locator(".finding .quote")).to_have_text("first()\nshow('<img src=x>')")
+    click(page, "Waive this commit's 2 vetoes in 2 files")
+    page.get_by_label("Reason for waiving").first.click()
+    page.keyboard.type("not needed\n")
+    expect(page.locator(".finding", has_text="Waived: not needed")).to_be_visible()
+    assert fork.json("status").vetoes == []
+    page.locator("#queue").get_by_text("Choices").click()
+    opened(page, "app.py")
+    expect(page.locator(".finding", has_text="gave way")).to_contain_text("Chosen by a person")
+
+
 def two_conflicts(fork):
     fork.one_file("two.py", lines("two", 30), twice("fork", "fork"), twice("up", "up")).run("upstream")
 

@@ -28,9 +28,16 @@ class Screen(Secrecy):
 
     def finding(self, reported: Reported) -> Data:
         finding = reported.finding
-        cause = f"; {finding.cause}" if finding.cause not in finding.message else ""
-        report = self.report(reported.scanner, finding.path, finding.message + cause)
+        cause = f"; {finding.cause}" if finding.cause not in reported.brief else ""
+        report = self.report(reported.scanner, finding.path, reported.brief + cause)
         gate = next((tag.removeprefix("gate:") for tag in finding.tags if tag.startswith("gate:")), "")
         line = None if finding.path and self.withheld(finding.path) else finding.line
         kind = "waived" if reported.waiver else finding.severity
-        return {"kind": kind} | report | present(line=line, gate=shown_text(gate))
+        return {"kind": kind} | report | present(line=line, gate=shown_text(gate), text=self.lines_of(reported))
+
+    def choice(self, reported: Reported) -> Data:
+        shown = self.finding(reported) | {"kind": "choice", "side": reported.finding.loss, "by": reported.decided_by}
+        # A standing answer's reason is text from the config, which is withheld.
+        if "withheld" in shown or reported.decided_by == "config":
+            return shown
+        return shown | present(reason=self.message(reported.reason))

@@ -13,7 +13,7 @@ from merge_system.errors import MergeError
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
 from merge_system.plugin import Reach, Unchecked
-from merge_system.scan.host import Reported
+from merge_system.scan.host import Reported, in_reading_order
 from merge_system.text.diff import split_lines
 from merge_system.text.draft import Draft, Region
 from merge_system.text.editing import editable, shown_lines
@@ -24,6 +24,7 @@ _MAX_SIDE = 3500
 _MAX_LINE = 4000
 _MAX_COMMITS = 5
 _MAX_NAMES = 20
+_MAX_CHOICES = 3
 
 
 def some(paths: Sequence[str]) -> list[str]:
@@ -43,15 +44,25 @@ class View:
 
     def overview(self) -> Data:
         sides, files = self._plan.survey.sides, self._plan.files.values()
-        return {"fork": sides.fork, "upstream": sides.upstream, "lanes": Counter(file.lane for file in files)}
+        lanes, choices = Counter(file.lane for file in files), self._review.scan.all_choices
+        overview: Data = {"fork": sides.fork, "upstream": sides.upstream, "lanes": lanes}
+        if choices:
+            overview["choices"] = {"total": len(choices), "items": list(map(self._choice, choices[:_MAX_CHOICES]))}
+        return overview
+
+    def _choice(self, reported: Reported) -> Data:
+        """Without its text, for which a page of open items leaves no room."""
+        return {name: value for name, value in self.screen.choice(reported).items() if name != "text"}
 
     def open_items(self, cursor: str) -> Data:
         review = self._review
         self.screen.prefetch(open_paths(review))
-        items: list[tuple[str, Question | Reported]] = [*review.questions.items()]
-        items += [(veto.finding.path, veto) for veto in review.scan.vetoes]
+        items: list[tuple[str, Question | Reported]] = [
+            (veto.finding.path, veto) for veto in in_reading_order(review.scan.vetoes)
+        ]
+        items += sorted(review.questions.items())
         barred = {path: self._barred(path) for path, _ in items}
-        items.sort(key=lambda item: (bool(barred[item[0]]), item[0]))
+        items.sort(key=lambda item: bool(barred[item[0]]))
 
         def show(entry: tuple[str, Question | Reported]) -> Data:
             path, item = entry
@@ -125,12 +136,14 @@ class View:
 
     def scan(self, cursor: str) -> Data:
         scan = self._review.scan
-        findings = sorted(scan.findings, key=lambda item: not item.blocks)
+        findings = in_reading_order(scan.vetoes) + in_reading_order(item for item in scan.findings if not item.blocks)
+        choices = {item.id: item for item in in_reading_order(scan.all_choices)}
+        findings += choices.values()
         unchecked = [(name, item) for name, item in scan.unchecked if not item.blocks]
 
         def show(item: Reported | tuple[str, Unchecked]) -> Data:
             if isinstance(item, Reported):
-                return self.screen.finding(item)
+                return self.screen.choice(item) if item.id in choices else self.screen.finding(item)
             return {"kind": "unchecked"} | self.screen.report(item[0], item[1].path, item[1].reason)
 
         items: list[Reported | tuple[str, Unchecked]] = [*findings, *unchecked]

@@ -28,4 +28,4 @@ def _losses(plan: Plan, so_far: Decisions, path: str, choice: str) -> set[str]:
     edits = plan.edits_for(path, choice)
     assert edits is not None
     review = review_plan(plan, so_far.then(chosen(choice, edits)))
-    return {reported.id for reported in review.scan.covered if reported.finding.path == path}
+    return {part for item in review.scan.covered if item.finding.path == path for part in item.part_ids}

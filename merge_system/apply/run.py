@@ -334,8 +334,7 @@ def checked_after(repo: Repo, state: RunState, outcome: Outcome, runner: Runner)
 
 
 def run_trailers(state: RunState, review: Review) -> str:
-    found = {reported.id for reported in review.scan.findings}
-    waivers = [waiver for waiver in review.decisions.waivers.values() if waiver.id in found]
+    waivers = [reported.waived_for(reported.waiver) for reported in review.scan.findings if reported.waiver]
     others = [(trailers.REDO, oid) for oid in state.sides.redoes]
     others += [(trailers.UPSTREAM, state.sides.upstream)] * state.squash
     return trailers.write(review.answers, waivers, others)

@@ -182,7 +182,7 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--reason", required=True, help="Why the veto may go; it is kept in the merge commit.")
 def waive(invocation: Invocation, ids: tuple[str, ...], reason: str) -> int:
-    """Waive a veto by its id, all of a file's by its path, or all of a gate's as gate:NAME."""
+    """Waive a veto by its id, or all vetoes of a file, of a commit, or of gate:NAME."""
     with invocation.session() as session:
         invocation.show(session.waive([invocation.readings(name) for name in ids], reason), overview=False)
     return 0

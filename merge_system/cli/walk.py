@@ -14,6 +14,8 @@ from merge_system.desk import Desk, as_seen, file_state
 from merge_system.errors import MergeError
 from merge_system.git.objects import show_diff
 from merge_system.plan.sides import SIDES
+from merge_system.report.page import dim
+from merge_system.report.quotes import quote_of
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Region
 from merge_system.text.editing import shown_lines
@@ -23,6 +25,7 @@ _KEYS |= {"proposal": "p", "both": "b", "both-reversed": "B"}
 _COLOURS = {"base": None, "fork": "magenta", "upstream": "cyan"}
 _LINES = 12
 _REGIONS = 3
+_QUOTED = 3
 _ITEMS = 5
 
 
@@ -114,6 +117,8 @@ def _act(desk: Desk, group: Sequence[Question], choice: str) -> None:
     for label, colour, items in (("drops", "yellow", desk.dropped_in(paths)), ("veto", "red", new)):
         for item in items[:_ITEMS]:
             click.echo(f"  {style(label, fg=colour)} {one_line(f'{item.finding.path}: {item.finding.message}')}")
+            for line in quote_of(item).shortened(_QUOTED):
+                click.echo(dim(f"    │ {line}"))
         if len(items) > _ITEMS:
             click.echo(f"  {style(label, fg=colour)} … and {len(items) - _ITEMS:,} more")
 

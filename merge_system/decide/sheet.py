@@ -49,6 +49,13 @@ class _Veto(Struct, frozen=True):
     scanner: str = ""
     line: Any = None
     message: Any = None
+    text: Any = None
+    parts: tuple[str, ...] | None = None
+
+    def waiver(self) -> Waiver:
+        # Release 0.1.0 wrote a message and no parts. An entry without either was typed, or made by a program.
+        parts = () if self.parts is None and self.message is None else self.parts
+        return Waiver(self.id.lower(), self.waive.strip(), self.path, self.scanner, parts)
 
 
 class Sheet(Struct, frozen=True):
@@ -70,7 +77,7 @@ class Sheet(Struct, frozen=True):
         for veto in given:
             if veto.waive.strip().lower() in ("yes", "no", "true", "false"):
                 raise InvalidDocument(f"`waive:` takes the reason for waiving {veto.id}, not '{veto.waive}'.")
-        return {v.id.lower(): Waiver(v.id.lower(), v.waive.strip(), v.path, v.scanner) for v in given}
+        return {veto.id.lower(): veto.waiver() for veto in given}
 
 
 def proposal_id(question: Question) -> str:

@@ -1,11 +1,11 @@
 """What a person decides on the command line, as steps that add to a merge's decisions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits, reset
 from merge_system.decide.locks import with_locks
 from merge_system.errors import MergeError
-from merge_system.scan.host import Scan
+from merge_system.scan.host import Reported, Scan, is_commit_id
 from merge_system.trailers import Waiver
 
 Step = Callable[[Plan, Decisions], Decisions]
@@ -58,18 +58,29 @@ def editing(path: str, content: bytes) -> Step:
 
 
 def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decisions:
-    """Each entry of `names` has the readings of one argument: a finding's id, or a file or tag for all its vetoes."""
+    """Each entry of `names` has the readings of one argument: a finding's id, or a file, commit or tag."""
     if not reason.strip():
         raise MergeError("a waiver needs a reason. Say why the change may go, with --reason.")
     waivers: dict[str, Waiver] = {}
     for readings in names:
-        found = [
-            reported
-            for reported in scan.findings
-            if reported.id == readings[-1].lower()
-            or (reported.blocks and {reported.finding.path, *reported.finding.tags}.intersection(readings))
-        ]
+        found = [reported for reported in scan.findings if reported.id == readings[-1].lower()]
+        found += _vetoes_named(scan.vetoes, readings)
         if not found:
-            raise MergeError(f"no finding has the id or path '{readings[-1]}'. `merge status` lists them.")
-        waivers |= {item.id: Waiver(item.id, reason.strip(), item.finding.path, item.scanner) for item in found}
+            raise MergeError(f"no finding has the id, path or commit '{readings[-1]}'. `merge status` lists them.")
+        waivers |= {reported.id: reported.waived_for(reason.strip()) for reported in found}
     return Decisions(waivers=waivers)
+
+
+def _vetoes_named(vetoes: Sequence[Reported], readings: list[str]) -> list[Reported]:
+    found = []
+    for veto in vetoes:
+        # A file that was taken whole has a commit's tag, though it lacks the work of other commits too.
+        tags = [tag for tag in veto.finding.tags if not is_commit_id(tag)]
+        if {veto.finding.path, *tags}.intersection(readings):
+            found.append(veto)
+    name = readings[-1].lower()
+    if not is_commit_id(name):
+        return found
+    named = [veto for veto in vetoes if veto.commit and veto.commit.startswith(name[: len(veto.commit)])]
+    causes = {veto.finding.cause for veto in named}
+    return found + [veto for veto in vetoes if veto.finding.cause in causes and veto.goes_with_cause]

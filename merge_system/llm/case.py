@@ -77,7 +77,8 @@ class Case:
             finding, fault = veto.finding, f"{veto.scanner}: {veto.finding.message}"
             is_withheld = secrecy.withheld_source(veto.scanner, finding.path) or secrecy.withheld_message(fault)
             number = self._nearest(finding.line) if finding.line else None
-            self.refuse(fault, number, for_model=_WITHHELD if is_withheld else fault)
+            told = [_WITHHELD if is_withheld else fault, *secrecy.lines_of(veto)]
+            self.refuse(fault, number, for_model="\n".join(told))
 
     def refuse(self, fault: str, number: int | None = None, *, for_model: str = "") -> None:
         """Without a conflict's `number`, the fault counts against all."""

@@ -9,6 +9,7 @@ from merge_system.text.display import count, inert, is_under_actions, one_line
 
 MAX_ANNOTATIONS = 50
 _MAX_MESSAGE = 2_000
+_MAX_QUOTED = 3
 
 
 def publish(text: str, view: Callable[[], View], *, as_json: bool) -> None:
@@ -40,7 +41,8 @@ def _annotations(view: View) -> Iterator[str]:
 
 
 def _finding(level: str, item: Item) -> str:
-    return _command(level, item.place, f"merge: {item.scanner} {item.severity} {item.id}", item.message)
+    text = "\n".join([item.message, *item.quote.shortened(_MAX_QUOTED)])
+    return _command(level, item.place, f"merge: {item.scanner} {item.severity} {item.id}", text)
 
 
 def _command(level: str, place: Place, title: str, message: str) -> str:

@@ -9,6 +9,7 @@ from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
 from merge_system.repair.offers import patches_for
 from merge_system.report.schema import to_json
+from merge_system.scan.host import Reported
 
 
 def suggested_patches(review: Review) -> dict[str, bytes]:
@@ -33,37 +34,8 @@ def report_json(outcome: Outcome) -> str:
                 _file(review, file, answer.choice if (answer := answers.get(path)) else None)
                 for path, file in review.plan.files.items()
             ],
-            "findings": [
-                {
-                    "id": reported.id,
-                    "scanner": reported.scanner,
-                    "severity": reported.finding.severity,
-                    "path": reported.finding.path,
-                    "line": reported.finding.line,
-                    "message": reported.finding.message,
-                    "cause": reported.finding.cause or None,
-                    "side": reported.finding.loss,
-                    "text": list(map(decode, reported.finding.text)),
-                    "back": reported.finding.is_back,
-                    "signs": reported.finding.signs,
-                    "waived": reported.waiver is not None,
-                    "patch": decode(patches[reported.id]) if reported.id in patches else None,
-                }
-                for reported in review.scan.findings
-            ],
-            "choices": [
-                {
-                    "id": r.id,
-                    "path": r.finding.path,
-                    "line": r.finding.line,
-                    "side": r.finding.loss,
-                    "message": r.finding.message,
-                    "text": list(map(decode, r.finding.text)),
-                    "back": r.finding.is_back,
-                    "signs": r.finding.signs,
-                }
-                for r in review.scan.choices
-            ],
+            "findings": [_finding(reported, patches.get(reported.id)) for reported in review.scan.findings],
+            "choices": [_choice(reported) for reported in review.scan.all_choices],
             "unchecked": [
                 {"path": item.path, "scanner": scanner, "reason": item.reason}
                 for scanner, item in review.scan.unchecked
@@ -75,6 +47,34 @@ def report_json(outcome: Outcome) -> str:
             "remarks": outcome.all_remarks,
         }
     )
+
+
+def _change(reported: Reported) -> dict[str, object]:
+    finding = reported.finding
+    return {
+        "id": reported.id,
+        "path": finding.path,
+        "line": finding.line,
+        "side": finding.loss,
+        "message": finding.message,
+        "cause": finding.cause or None,
+        "text": reported.lines,
+        "back": finding.is_back,
+        "signs": finding.signs,
+    }
+
+
+def _finding(reported: Reported, patch: bytes | None) -> dict[str, object]:
+    return _change(reported) | {
+        "scanner": reported.scanner,
+        "severity": reported.finding.severity,
+        "waived": reported.waiver is not None,
+        "patch": None if patch is None else decode(patch),
+    }
+
+
+def _choice(reported: Reported) -> dict[str, object]:
+    return _change(reported) | {"by": reported.decided_by, "reason": reported.reason}
 
 
 def _file(review: Review, file: RoutedFile, answer: str | None) -> dict[str, object]:

@@ -15,6 +15,7 @@ from merge_system.text.display import count
 MAX_BYTES = 60_000
 _RESERVED = 3_000
 _MAX_LISTED = 8
+_MAX_QUOTED = 4
 _FEW = 30
 _SIGNS = {"good": "✅", "warn": "⚠️", "bad": "⛔", "plain": ""}
 
@@ -111,6 +112,7 @@ def _sections(view: View) -> Iterator[_Section]:
     yield _Section("Remarks", [*map(_fenced, view.remarks)])
     yield _Section("Waived", [*map(_cause, view.waived)])
     yield _Section("Warnings", [*map(_cause, view.warnings)], 30)
+    yield _Section("Choices", [*map(_cause, view.choices)], 30)
     checks = [
         f"- {code(check.scanner)}: {', '.join(text for _, text in check.results)}"
         + f"; {prose(check.note)}" * bool(check.note)
@@ -136,17 +138,26 @@ def _sections(view: View) -> Iterator[_Section]:
     yield _Section("Files", tables, folded=True)
 
 
-def _item(item: Item) -> str:
+def _item(item: Item, indent: str) -> str:
+    """`indent` keeps the text below the message inside the list's item."""
     place = f"{code(str(item.place))}: " if item.place.path else "The merge: "
-    waiver = "" if item.waiver is None else f". **Waived:** {prose(item.waiver)}"
-    note = f". {prose(item.note)}" * bool(item.note)
-    return f"{place}{prose(item.brief)} ({code(item.id)}){waiver}{note}"
+    row = f"{place}{prose(item.brief)} ({code(item.id)})"
+    if item.waiver is not None:
+        row += f". **Waived:** {prose(item.waiver)}"
+    if item.note:
+        row += f". {prose(item.note)}"
+    if lines := item.quote.shortened(_MAX_QUOTED):
+        row += "".join(f"\n{indent}{line}" for line in _fenced("\n".join(lines)).split("\n"))
+    return row
 
 
 def _cause(cause: Cause) -> str:
     if not cause.text:
-        return f"- {_item(cause.items[0])}"
-    return f"- **Cause:** {prose(cause.text)}" + _listed([*map(_item, cause.items[:_MAX_LISTED])], len(cause.items))
+        return f"- {_item(cause.items[0], '  ')}"
+    head = f"- **Cause:** {prose(cause.text)}"
+    if cause.command:
+        head += f". {cause.waives}: {code(cause.command)}"
+    return head + _listed([_item(item, "    ") for item in cause.items[:_MAX_LISTED]], len(cause.items))
 
 
 def _file(file: File) -> str:

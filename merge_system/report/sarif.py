@@ -16,6 +16,8 @@ from merge_system.report.view import Item, Place, View, clip, items_of, question
 MAX_RESULTS = 5_000
 _MAX_NOTICES = 100
 _MAX_MESSAGE = 1_000
+_MAX_QUOTED = 3
+_LEVELS = {"veto": "error", "warning": "warning", "choice": "note"}
 _QUESTION = "question"
 _RULES = {
     _QUESTION: "The merge needs a person's decision",
@@ -56,7 +58,7 @@ def _rule(name: str) -> dict[str, object]:
     remedy = (
         "Run `merge answer PATH ANSWER`, or edit the file; then run `merge resume`."
         if name == _QUESTION
-        else "Mend the file, or run `merge waive ID --reason TEXT`. A warning blocks nothing."
+        else "Mend the file, or run `merge waive ID --reason TEXT`. A warning or a note blocks nothing."
     )
     return {
         "id": name,
@@ -71,15 +73,16 @@ def _results(view: View) -> Iterator[dict[str, Any]]:
     for file in (file for group in view.questions for file in group.files):
         identifier = hashlib.sha256(encode(file.place.path)).hexdigest()[:10]
         yield _result(_QUESTION, "warning", file.place, question_text(file), identifier)
-    yield from map(_finding, items_of([*view.warnings, *view.waived]))
+    yield from map(_finding, items_of([*view.warnings, *view.waived, *view.choices]))
 
 
 def _finding(item: Item) -> dict[str, Any]:
     text = f"{item.message} (id {item.id})" + f". {item.note}" * bool(item.note)
+    lines = "".join(f"\n{line}" for line in item.quote.shortened(_MAX_QUOTED))
     if item.waiver is None:
-        return _result(item.scanner, "error" if item.severity == "veto" else "warning", item.place, text, item.id)
+        return _result(item.scanner, _LEVELS[item.severity], item.place, text + lines, item.id)
     # GitHub reads no suppressions, so the level and the message must say it too.
-    result = _result(item.scanner, "note", item.place, f"{text}. Waived: {item.waiver}", item.id)
+    result = _result(item.scanner, "note", item.place, f"{text}. Waived: {item.waiver}{lines}", item.id)
     suppression = {"kind": "external", "justification": clip(item.waiver, _MAX_MESSAGE)}
     return result | {"suppressions": [suppression]}
 

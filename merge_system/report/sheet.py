@@ -9,12 +9,15 @@ from merge_system.decide.questions import Question, grouped
 from merge_system.decide.sheet import SHEET_VERSION, proposal_id
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
+from merge_system.report.quotes import quote_of
+from merge_system.scan.host import Reported, in_reading_order
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Draft
 
 _MAX_COMMITS = 3
 _MAX_REGIONS = 20
 _MAX_LINES = 60
+_MAX_QUOTED = 8
 _MAX_WIDTH = 300
 
 _HEADER = """\
@@ -47,12 +50,22 @@ def render_sheet(review: Review) -> bytes:
         lines += ["", *_item(_group(review.plan, group) if len(group) > 1 else _question(review.plan, group[0]))]
     if review.scan.vetoes:
         lines += ["", "# Mend the file, or give the reason why the change may go after `waive:`.", "vetoes:"]
-    for veto in review.scan.vetoes:
-        finding = veto.finding
-        fields = [f'id: "{veto.id}"', "waive:", f"path: {_quoted(finding.path)}"]
-        fields += [f"line: {finding.line}"] if finding.line else []
-        lines += ["", *_item([*fields, f"scanner: {_quoted(veto.scanner)}", f"message: {_quoted(finding.message)}"])]
+    for veto in in_reading_order(review.scan.vetoes):
+        lines += ["", *_item(_veto(veto))]
     return "\n".join([*lines, ""]).encode()
+
+
+def _veto(veto: Reported) -> Iterator[str]:
+    finding = veto.finding
+    yield from (f'id: "{veto.id}"', "waive:", f"path: {_quoted(finding.path)}")
+    if finding.line:
+        yield f"line: {finding.line}"
+    yield f"scanner: {_quoted(veto.scanner)}"
+    yield f"message: {_quoted(finding.message)}"
+    if text := quote_of(veto).shortened(_MAX_QUOTED):
+        yield "text:"
+        yield from (f"  - {_quoted(line)}" for line in text)
+    yield f"parts: {json.dumps(veto.part_ids)}"
 
 
 def _quoted(text: str) -> str:

@@ -8,8 +8,12 @@ from click import style
 
 from merge_system.outcome import Outcome
 from merge_system.report.page import COLOURS, Page, dim
-from merge_system.report.view import Cause, Check, File, Folder, Gap, Group, View, items_of
+from merge_system.report.quotes import MAX_LINES
+from merge_system.report.view import Cause, Check, File, Folder, Gap, Group, Item, View, items_of
 from merge_system.text.display import count, one_line
+
+_MAX_ITEMS = 3
+_MAX_LINES = 3
 
 
 def render(outcome: Outcome, view: View, *, everything: bool = False, overview: bool = True) -> str:
@@ -38,7 +42,8 @@ def render(outcome: Outcome, view: View, *, everything: bool = False, overview: 
     page.section("Changed interfaces that the other side uses", reach if overview else (), 4)
     page.section("Scanners", map(_check, view.checks), 20)
     page.section("Vetoes", _causes(view.vetoes, everything), 12)
-    page.section("Warnings", _causes(view.warnings, everything), 4)
+    page.section("Warnings", _causes(view.warnings, everything, most_lines=1), 4)
+    page.section("Choices (these do not block)", _causes(view.choices, everything, most_lines=1), 4)
     page.section("Waived", (f"{item.id}  {item.place}  {item.waiver}" for item in items_of(view.waived)), 4)
     page.section("Unchecked", (_gap(gap, everything) for gap in view.unchecked), 5)
     if everything or any(reported.scanner == "gates" for reported in scan.findings):
@@ -77,12 +82,26 @@ def _check(check: Check) -> str:
     return f"{check.scanner:<18}{results}" + f"  {dim(check.note)}" * bool(check.note)
 
 
-def _causes(causes: Sequence[Cause], everything: bool) -> Iterator[str]:
+def _causes(causes: Sequence[Cause], everything: bool, most_lines: int = _MAX_LINES) -> Iterator[str]:
     for cause in causes:
-        shown = cause.items if everything else cause.items[:3]
-        rows = ["  ".join(filter(None, (item.id, str(item.place), item.brief))) for item in shown]
-        more = [dim(f"… and {len(cause.items) - len(shown):,} more")] * (len(cause.items) > len(shown))
-        yield "\n    ".join(filter(None, (cause.text, *rows, *more)))
+        items = cause.items if everything or len(cause.items) <= _MAX_ITEMS + 1 else cause.items[:_MAX_ITEMS]
+        rows = [row for item in items for row in _item(item, MAX_LINES if everything else most_lines)]
+        if len(items) < len(cause.items):
+            rows.append(dim(f"… and {len(cause.items) - len(items):,} more with this cause"))
+        if cause.command:
+            rows.append(dim(f"{cause.waives}: {cause.command}"))
+        if cause.text:
+            rows = [style(f"Cause: {cause.text}", fg="cyan"), *(f"  {row}" for row in rows)]
+        # An empty line sets off what has several, or the next finding would seem to belong to it.
+        gap = "\n" if len(rows) > 1 and cause is not causes[-1] else ""
+        yield "\n  ".join(rows) + gap
+
+
+def _item(item: Item, most_lines: int) -> Iterator[str]:
+    row = "  ".join(filter(None, (item.id, str(item.place), item.brief)))
+    yield f"{row}  {dim(f'({item.note})')}" if item.note else row
+    if most_lines:
+        yield from (dim(f"  │ {line}") for line in item.quote.shortened(most_lines))
 
 
 def _gap(gap: Gap, everything: bool) -> str:
@@ -119,6 +138,9 @@ def _ending(outcome: Outcome, view: View) -> Iterator[str]:
         yield "Answer in a browser with `merge ui`, in the sheet, in the file, or with: merge answer PATH ANSWER"
     if vetoes:
         yield f'Mend the file, or: merge waive {vetoes[0].id} --reason "…"'
+        commit = next((veto.commit for veto in vetoes if veto.commit), "")
+        if commit and len(vetoes) > 1:
+            yield f"In place of an id, a cause's commit (such as {commit}) or a path waives all of its vetoes."
     if stage == "open":
         advised = any(question.recommended for question in review.questions.values())
         yield "Next: merge resume" + " [--accept-recommended]" * advised + "   (or: merge abort)"

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from merge_system.report.quotes import Quote
 from merge_system.text.display import one_line
 
 Tone = Literal["good", "warn", "bad", "plain"]
@@ -45,7 +46,7 @@ class Exhibit(Struct, frozen=True):
 
 
 class Item(Struct, frozen=True):
-    """A finding. `brief` is its message without the cause that it shares with others."""
+    """A finding or a choice. `brief` is its message without the cause that it shares with others."""
 
     id: str
     scanner: str
@@ -56,11 +57,16 @@ class Item(Struct, frozen=True):
     waiver: str | None = None
     note: str = ""
     exhibits: Sequence[Exhibit] = ()
+    quote: Quote = Quote()
 
 
 class Cause(Struct, frozen=True):
+    """`command` waives its vetoes at once, and `waives` says which."""
+
     text: str
     items: Sequence[Item]
+    command: str = ""
+    waives: str = ""
 
 
 class File(Struct, frozen=True):
@@ -128,6 +134,7 @@ class View(Struct, frozen=True, kw_only=True):
     unchecked: Sequence[Gap] = ()
     warnings: Sequence[Cause] = ()
     waived: Sequence[Cause] = ()
+    choices: Sequence[Cause] = ()
     merged: Sequence[File] = ()
     sensitive: Sequence[str] = ()
     reach: Sequence[tuple[str, str, str]] = ()

@@ -13,11 +13,14 @@ from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
 from merge_system.repair.offers import patches_for
 from merge_system.report.exhibits import Budget, Exhibitor, patch_exhibit
+from merge_system.report.page import ACTORS
+from merge_system.report.quotes import quote_of
 from merge_system.report.view import Cause, Check, Exhibit, File, Folder, Gap, Group, Item, Place, Tone, View
-from merge_system.scan.host import Reported, Scan
+from merge_system.scan.host import Reported, Scan, by_cause
 from merge_system.text.display import block, count, one_line
 
 _MAX_COMMITS = 3
+_MAX_IDS = 8
 _MAX_PATCHES = 200
 _CATEGORIES = {"A": "same", "B": "upstream only", "C": "both changed", "D": "one side lacks", "E": "fork only"}
 _TITLES = {"planned": "Dry run", "verified": "Verify"}
@@ -68,6 +71,7 @@ def outcome_view(outcome: Outcome, *, detailed: bool = True) -> View:
         unchecked=gaps_of((scanner, item.path, item.reason) for scanner, item in scan.unchecked),
         warnings=builder.causes(f for f in scan.findings if f.finding.severity == "warning" and f.waiver is None),
         waived=builder.causes(f for f in scan.findings if f.waiver is not None),
+        choices=[_choices(group) for group in by_cause(scan.all_choices)],
         merged=[builder.file(file) for file in risky if file.change.path not in review.questions],
         sensitive=[
             one_line(f.change.path) for f in files if f.sensitive and not f.ask and f.change.changed_by("upstream")
@@ -88,27 +92,24 @@ class _Builder:
         self._detailed = files is not None
         self._budget, self._exhibitor = Budget(), Exhibitor(review)
         self._patches = patches_for(review, review.scan.findings) if self._detailed else {}
+        self._patches_shown = 0
         if files:
             self._exhibitor.prefetch(files)
             read_histories(self._survey, [question.file.change for question in review.questions.values()])
 
     def causes(self, findings: Iterable[Reported]) -> list[Cause]:
-        groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
-        for index, reported in enumerate(findings):
-            finding = reported.finding
-            item = Item(
-                reported.id,
-                one_line(reported.scanner),
-                finding.severity,
-                Place(finding.path, finding.line),
-                one_line(finding.message),
-                one_line(finding.message.removesuffix(f"; {finding.cause}")),
-                None if reported.waiver is None else one_line(reported.waiver),
-            )
-            if reported.id in self._patches and index < _MAX_PATCHES:
-                item = replace(item, exhibits=self._budget.take(self._mend(reported)))
-            groups[finding.cause, "" if finding.cause else reported.id].append(item)
-        return [Cause(one_line(cause), items) for (cause, _), items in groups.items()]
+        causes = []
+        for group in by_cause(findings):
+            cause = Cause(one_line(group[0].finding.cause), [self._item(reported) for reported in group])
+            causes.append(_with_command(cause, group))
+        return causes
+
+    def _item(self, reported: Reported) -> Item:
+        item = _item(reported)
+        if reported.id not in self._patches or self._patches_shown >= _MAX_PATCHES:
+            return item
+        self._patches_shown += 1
+        return replace(item, exhibits=self._budget.take(self._mend(reported)))
 
     def _mend(self, reported: Reported) -> Iterator[Exhibit]:
         yield from patch_exhibit(f"patches/{reported.id}.patch mends it", self._patches[reported.id])
@@ -150,6 +151,43 @@ class _Builder:
             if commits := commits_behind(self._survey, question.file.change, side):
                 more = [f"… and {len(commits) - _MAX_COMMITS:,} more"] * (len(commits) > _MAX_COMMITS)
                 yield side, [*(one_line(commit.describe()) for commit in commits[:_MAX_COMMITS]), *more]
+
+
+def _item(reported: Reported) -> Item:
+    finding = reported.finding
+    return Item(
+        reported.id,
+        one_line(reported.scanner),
+        finding.severity,
+        Place(finding.path, finding.line),
+        one_line(finding.message),
+        one_line(reported.brief),
+        None if reported.waiver is None else one_line(reported.waiver),
+        quote=quote_of(reported),
+    )
+
+
+def chosen_by(choice: Reported) -> str:
+    actor = ACTORS.get(choice.decided_by, choice.decided_by)
+    return f"Chosen by {actor}: {one_line(choice.reason)}" if choice.reason else f"Chosen by {actor}"
+
+
+def _choices(group: Sequence[Reported]) -> Cause:
+    items = [replace(_item(reported), severity="choice", note=chosen_by(reported)) for reported in group]
+    return Cause(one_line(group[0].finding.cause), items)
+
+
+def _with_command(cause: Cause, group: Sequence[Reported]) -> Cause:
+    together = [reported for reported in group if reported.blocks and reported.goes_with_cause]
+    if len(together) < 2:
+        return cause
+    names = next((reported.commit for reported in group if reported.commit), "")
+    if not names and len(together) <= _MAX_IDS:
+        names = " ".join(reported.id for reported in together)
+    if not names:
+        return cause
+    waives = f"To waive these {len(group):,}" if together == group else "To waive these, apart from the scars"
+    return replace(cause, command=f'merge waive {names} --reason "…"', waives=waives)
 
 
 def _verdict(outcome: Outcome) -> tuple[Tone, str, str]:

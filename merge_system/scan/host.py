@@ -1,6 +1,7 @@
 """Loading the scanners and running each on its own, so that none can hide another's result."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
@@ -13,10 +14,14 @@ from msgspec import Struct
 from merge_system import plugin
 from merge_system.errors import MergeError
 from merge_system.extensions import SCANNERS, plugged_in
-from merge_system.git.repo import encode
+from merge_system.git.repo import decode, encode
 from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Severity, Unchecked
 from merge_system.scan.importance import importance
+from merge_system.text.secrets import mask_secrets
+from merge_system.trailers import Answer, Source, Waiver
 
+ID_LENGTH = 10
+_PART_ID_LENGTH = 12
 _HOOKS = ("scan", "vet", "exercise")
 
 _Function = Callable[[Any], Iterable[ScanItem]]
@@ -29,16 +34,53 @@ class Scanner(Struct, frozen=True):
 
 
 class Reported(Struct, frozen=True):
+    """`part_ids` has an id for each change that it tells of. These hold when the changes are grouped in another way.
+
+    `waiver` is the reason for which it is waived, and `answer` the one that was given for the file of a choice.
+    """
+
     id: str
     scanner: str
     finding: Finding
+    part_ids: tuple[str, ...]
     waiver: str | None = None
+    answer: Answer | None = None
 
     @property
-    def part_ids(self) -> tuple[str, ...]:
-        """An id for each change that it tells of. These hold when the changes are grouped in another way."""
-        parts = (f"{self.scanner}\0{self.finding.path}\0{part}" for part in self.finding.parts)
-        return tuple(map(_digest, parts)) or (self.id,)
+    def commit(self) -> str:
+        """The short id of the commit that is its cause, if one is."""
+        tags = (tag for tag in self.finding.tags if is_commit_id(tag) and tag in self.finding.cause)
+        return next(tags, "")
+
+    @property
+    def goes_with_cause(self) -> bool:
+        """Whether waiving its cause waives it. A scar takes a decision of its own."""
+        return self.scanner != "scar_list"
+
+    @property
+    def brief(self) -> str:
+        """Its message, for where the cause is shown beside it."""
+        message = self.finding.message.removesuffix(f"; {self.finding.cause}")
+        return message.partition(f" (from {self.commit} ")[0] if self.commit else message
+
+    @property
+    def lines(self) -> list[str]:
+        """Its text, without secrets. The lines are masked together, because a private key has several."""
+        if not self.finding.text:
+            return []
+        return decode(mask_secrets(b"\n".join(self.finding.text))).split("\n")
+
+    @property
+    def decided_by(self) -> Source:
+        """Who made a choice. A result whose author is unknown counts as a person's."""
+        return self.answer.source if self.answer else "person"
+
+    @property
+    def reason(self) -> str:
+        return self.answer.reason if self.answer else ""
+
+    def waived_for(self, reason: str) -> Waiver:
+        return Waiver(self.id, reason, self.finding.path, self.scanner, self.part_ids)
 
     @property
     def blocks(self) -> bool:
@@ -62,6 +104,28 @@ class Scan(Struct, frozen=True):
     @property
     def vetoes(self) -> list[Reported]:
         return [reported for reported in self.findings if reported.blocks]
+
+    @property
+    def all_choices(self) -> list[Reported]:
+        """With the losses that answers accept, but not those that a recommendation would."""
+        answered = [reported for reported in self.covered if reported.answer]
+        return sorted([*answered, *self.choices], key=lambda reported: -importance(reported.finding))
+
+
+def is_commit_id(name: str) -> bool:
+    return re.fullmatch(r"[0-9a-f]{7,64}", name) is not None
+
+
+def by_cause(findings: Iterable[Reported]) -> list[list[Reported]]:
+    """Each group stands where its first finding stood. A finding without a cause is a group of its own."""
+    groups: dict[str, list[Reported]] = {}
+    for reported in findings:
+        groups.setdefault(reported.finding.cause or reported.id, []).append(reported)
+    return list(groups.values())
+
+
+def in_reading_order(findings: Iterable[Reported]) -> list[Reported]:
+    return [reported for group in by_cause(findings) for reported in group]
 
 
 def load_scanners(only: Collection[str] = ()) -> Mapping[str, Scanner | Exception]:
@@ -191,12 +255,14 @@ def _call(name: str, function: _Function, context: object) -> list[ScanItem]:
 
 
 def identify(scanner: str, findings: Iterable[Finding]) -> Iterable[Reported]:
+    """Equal findings, and equal changes, are numbered, so that a decision on one does not hold for the next."""
     repeats: Counter[str] = Counter()
-    for finding in findings:
-        identity = f"{scanner}\0{finding.path}\0{finding.key or finding.message}"
+
+    def digest(identity: str, length: int) -> str:
         repeats[identity] += 1
-        yield Reported(_digest(f"{identity}\0{repeats[identity]}"), scanner, finding)
+        return hashlib.sha256(encode(f"{identity}\0{repeats[identity]}")).hexdigest()[:length]
 
-
-def _digest(identity: str) -> str:
-    return hashlib.sha256(encode(identity)).hexdigest()[:10]
+    for finding in findings:
+        place, key = f"{scanner}\0{finding.path}", finding.key or finding.message
+        part_ids = tuple(digest(f"{place}\0part\0{part}", _PART_ID_LENGTH) for part in finding.parts or (key,))
+        yield Reported(digest(f"{place}\0{key}", ID_LENGTH), scanner, finding, part_ids)

@@ -9,11 +9,14 @@ from merge_system.plan.nature import PROSE_SUFFIXES, path_words
 from merge_system.plan.ranges import Range
 from merge_system.plan.survey import Survey
 from merge_system.plugin import Finding
+from merge_system.syntax.languages import language_of
+from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import is_binary
 from merge_system.text.markers import DEFAULT_SIZE, new_marker_line
 from merge_system.text.names import suffix
 
 _SAMPLE_WORDS = frozenset("test tests testdata spec fixture fixtures example examples doc docs patch diff".split())
+_RULE = re.compile(rb"^=+(?=[ \t\r]*$)", re.MULTILINE)
 _FENCED = re.compile(rb"^(```|~~~)[^\n]*\n.*?^\1", re.MULTILINE | re.DOTALL)
 
 
@@ -38,11 +41,34 @@ def new_markers(survey: Survey, result: Tree, found: Range) -> Iterator[Finding]
         parents = [blobs.read(version) or b"" for version in versions]
         if suffix(path) in PROSE_SUFFIXES:
             parents += _quoted_examples(content, parents[0])
-        if line := new_marker_line(content, parents, path, size):
+        if not (first := new_marker_line(content, parents, path, size)):
+            continue
+        if line := new_marker_line(_without_quoted_rules(path, content), parents, path, size):
             # git leaves no conflict in a file that only one side has, so in a new test that is more likely input.
             is_sample = old is None and not _SAMPLE_WORDS.isdisjoint(path_words(path))
             message = "a conflict marker is left in the file"
             yield Finding(path, message, "warning" if is_sample else "veto", line, "marker")
+        elif old is not None:
+            message = "a new row of `=` in a string or comment may be left from a conflict"
+            yield Finding(path, message, "warning", first, "quoted rule")
+
+
+def _without_quoted_rules(path: str, content: bytes) -> bytes:
+    """In a string or a comment, a row of `=` is ordinary text, such as a banner. The other markers are not."""
+    language = language_of(path)
+    if language is None or suffix(path) in PROSE_SUFFIXES:
+        return content
+    root = Document(language, content).root
+    return _RULE.sub(lambda rule: b"-" if _is_quoted(root, rule.start()) else rule[0], content)
+
+
+def _is_quoted(root: Node, offset: int) -> bool:
+    node: Node | None = root
+    while node is not None:
+        if node.is_literal or node.is_comment:
+            return True
+        node = next((child for child in node.children if child.start <= offset < child.end), None)
+    return False
 
 
 def _quoted_examples(content: bytes, old: bytes) -> list[bytes]:

@@ -22,6 +22,8 @@ from merge_system.git.objects import Blobs, Entry
 from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
+from merge_system.report.quotes import quote_of
+from merge_system.report.viewing import chosen_by
 from merge_system.scan.host import Reported
 from merge_system.text.diff import is_binary
 from merge_system.text.display import block, one_line
@@ -34,6 +36,7 @@ Data = dict[str, object]
 
 _PER_CONFLICT = "conflicts"
 _MAX_COMMITS = 8
+_MAX_QUOTED = 5
 
 
 def files_view(review: Review) -> list[tuple[str, str, float, str]]:
@@ -53,11 +56,18 @@ def _finding(reported: Reported) -> Data:
         "shown": one_line(finding.path),
         "line": finding.line,
         "scanner": one_line(reported.scanner),
-        "message": one_line(finding.message.removesuffix(f"; {finding.cause}")),
+        "message": one_line(reported.brief),
+        "text": quote_of(reported).shortened(_MAX_QUOTED),
+        "commit": reported.commit,
+        "goesWithCause": reported.goes_with_cause,
         "cause": one_line(finding.cause),
         "state": "waived" if reported.waiver else finding.severity,
         "waiver": one_line(reported.waiver or ""),
     }
+
+
+def _choice(reported: Reported) -> Data:
+    return _finding(reported) | {"state": "choice", "note": chosen_by(reported)}
 
 
 def state_view(outcome: Outcome) -> Data:
@@ -83,6 +93,7 @@ def state_view(outcome: Outcome) -> Data:
         ],
         "findings": list(map(_finding, review.scan.findings)),
         "dropped": list(map(_finding, review.scan.covered)),
+        "choices": list(map(_choice, review.scan.all_choices)),
         "unchecked": [tuple(map(one_line, (name, item.path, item.reason))) for name, item in review.scan.unchecked],
         "scanners": {one_line(name): one_line(note) for name, note in review.scan.notes.items()},
         "logs": [one_line(f"{log.label}: {log.path}") for log in review.scan.logs],

@@ -1,9 +1,9 @@
-// Vetoes and warnings, with the form that waives them.
+// Vetoes, warnings and choices, with the form that waives them.
 import { count, h, prose } from "./common.js";
 import { forgetInput, keptInput } from "./controls.js";
-import { act, isOpen, store } from "./store.js";
+import { act, findings, isOpen, store } from "./store.js";
 
-const TONES = { veto: "bad", warning: "warn", waived: "", drops: "warn" };
+const TONES = { veto: "bad", warning: "warn", waived: "", drops: "warn", choice: "" };
 const SHOWN = 6;
 
 function waiveForm(key, vetoes, label) {
@@ -16,9 +16,22 @@ function waiveForm(key, vetoes, label) {
   return h("form.waive", { onsubmit }, reason, h("button", label));
 }
 
+// Where the commit behind a veto is the cause of vetoes in other files too, one reason waives them all.
+function causeWaiver(finding) {
+  const together = findings("veto").filter((veto) => veto.cause === finding.cause && veto.goesWithCause);
+  const paths = new Set(together.map((veto) => veto.path));
+  if (!finding.commit || paths.size < 2) return [];
+  const key = `waive cause ${finding.id}`;
+  const label = `Waive this commit's ${together.length} vetoes in ${paths.size} files`;
+  const form = waiveForm(key, together, label);
+  return [sessionStorage.getItem(key) ? form : h("button.small", { onclick: (event) => event.target.replaceWith(form) }, `${label}…`)];
+}
+
 export function findingsView(path) {
-  const dropped = store.state.dropped.map((finding) => ({ ...finding, state: "drops" }));
-  const own = [...store.state.findings, ...dropped].filter((finding) => finding.path === path);
+  const choices = new Map(store.state.choices.map((choice) => [choice.id, choice]));
+  const dropped = store.state.dropped.map((finding) => ({ ...finding, state: "drops", note: choices.get(finding.id)?.note }));
+  dropped.forEach((finding) => choices.delete(finding.id));
+  const own = [...store.state.findings, ...dropped, ...choices.values()].filter((finding) => finding.path === path);
   own.sort((one, other) => (other.state === "veto") - (one.state === "veto"));
   const vetoes = isOpen() ? own.filter((finding) => finding.state === "veto") : [];
   const rows = own.map((finding) => {
@@ -29,7 +42,9 @@ export function findingsView(path) {
         "p",
         finding.line && h("span.mono.muted", `line ${finding.line}  `),
         prose(finding.message),
+        finding.text.length > 0 && h("span.quote.mono", finding.text.join("\n")),
         finding.cause && h("span.cause", prose(finding.cause)),
+        finding.note && h("span.cause", finding.note),
         finding.waiver && h("span.cause", `Waived: ${finding.waiver}`),
       ),
       h("span.muted", finding.scanner),
@@ -39,6 +54,7 @@ export function findingsView(path) {
       const form = waiveForm(key, [finding], "Waive");
       row.append(sessionStorage.getItem(key) ? form : h("button.small", { onclick: (event) => event.target.replaceWith(form) }, "Waive…"));
     }
+    if (vetoes.includes(finding)) row.append(...causeWaiver(finding));
     return row;
   });
   return (

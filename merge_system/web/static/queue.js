@@ -9,12 +9,12 @@ export const URGENT = ["Unsaved text", "Vetoes", "Questions"];
 const unfolded = new Set(URGENT);
 const limits = new Map();
 
-function findingItems(state, tone) {
-  const all = Map.groupBy(findings(state), (finding) => finding.cause);
+function findingItems(state, tone, listed = findings(state)) {
+  const all = Map.groupBy(listed, (finding) => finding.cause);
   const shared = new Set([...all].filter(([, own]) => own.some(({ path }) => path !== own[0].path)).map(([cause]) => cause));
-  const causes = Map.groupBy(findings(state), (finding) => (shared.has(finding.cause) ? finding.cause : ""));
-  return [...causes].map(([cause, own]) => ({
-    name: cause,
+  const causes = Map.groupBy(listed, (finding) => (shared.has(finding.cause) ? finding.cause : `\0${finding.path}`));
+  const groups = [...causes].map(([cause, own]) => ({
+    name: shared.has(cause) ? cause : "",
     items: [...Map.groupBy(own, (finding) => finding.path)].map(([path, here]) => ({
       path,
       shown: here[0].shown || here[0].scanner,
@@ -23,6 +23,13 @@ function findingItems(state, tone) {
       chip: [here.length > 1 ? String(here.length) : state, tone],
     })),
   }));
+  // Files that share no cause keep their place in the order, and neighbours among them make one list.
+  const joined = [];
+  for (const group of groups) {
+    if (!group.name && joined.at(-1)?.name === "") joined.at(-1).items.push(...group.items);
+    else joined.push(group);
+  }
+  return joined;
 }
 
 function fileItem(path, note, chip) {
@@ -42,6 +49,7 @@ function sections(query) {
     Questions: groups.map((group) => ({ name: group.files.length > 1 && group.name, items: group.files.map(question) })),
     Warnings: findingItems("warning", "warn"),
     "Merged, worth a look": [{ items: risky.toSorted(byRisk).map((path) => fileItem(path)) }],
+    Choices: findingItems("choice", "", store.state.choices),
     Answered: [{ items: answered.map(answer) }],
     Waived: findingItems("waived", ""),
   };
