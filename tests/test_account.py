@@ -17,7 +17,8 @@ from merge_system.pipeline import context_for, quiet
 from merge_system.scan.host import run_scanners
 
 CASE = re.compile(
-    r"### (\S+): ([^\n]*)\n--- base\n(.*?)--- fork\n(.*?)--- upstream\n(.*?)--- result\n(.*?)--- (\w+)\n(.*?)(?=^### |\Z)",
+    r"### (\S+): ([^\n]*)\n--- base\n(.*?)--- fork\n(.*?)--- upstream\n(.*?)"
+    r"--- result\n(.*?)--- (\w+)\n(.*?)(?=^### |\Z)",
     re.S | re.M,
 )
 CASES = {

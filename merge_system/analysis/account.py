@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from merge_system.analysis.changes import Change, Kind, Side, all_tokens, definition_of, noun_of, owners_of
+from merge_system.analysis.changes import Change, Kind, Side, all_tokens, callee_of, definition_of, noun_of, owners_of
 from merge_system.analysis.compare import KEPT, Comparison, Verdict, due
 from merge_system.analysis.matching import Matching
 from merge_system.analysis.placement import Placement, disabled_units
@@ -210,6 +210,7 @@ class _Walk:
             self._base_lines(unit, base, verdict),
             verdict.words,
             verdict.novel,
+            callee_of(unit),
             unit.is_import,
             unit.is_definition,
         )

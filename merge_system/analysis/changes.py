@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from merge_system.analysis.compare import Detail, Status
-from merge_system.analysis.tokens import IN_STRING, Tokens
+from merge_system.analysis.tokens import IN_STRING, Tokens, is_word
 from merge_system.analysis.units import Unit
 
 Side = Literal["fork", "upstream"]
@@ -42,6 +42,7 @@ class Change(Struct, frozen=True):
     `line` is its place in the result. `noun` and `name` say what the unit is, and `owners` what it is in.
     `definition` names the function around it, if any.
     `tokens` are the unit's, and `standing` those of the unit that the result has for it, in `standing_lines`.
+    `callee` is the function or type that it is a named argument or field for.
     `base_lines` are the unit's in the base, or those of the code that it was added to.
     `words` are those that the result lacks there, and `novel` those that it should not have.
     """
@@ -63,6 +64,7 @@ class Change(Struct, frozen=True):
     base_lines: range = range(0)
     words: Tokens = ()
     novel: Tokens = ()
+    callee: bytes = b""
     is_import: bool = False
     is_definition: bool = False
 
@@ -90,6 +92,14 @@ def definition_of(unit: Unit) -> tuple[bytes, ...]:
         if owner.is_definition and any(child.is_ordered for child in owner.children):
             return (*owners_of(owner), owner.name)
     return ()
+
+
+def callee_of(unit: Unit) -> bytes:
+    if unit.parent is None or unit.is_ordered or unit.is_definition or unit.parent.is_definition:
+        return b""
+    tokens = unit.parent.tokens
+    before = tokens[: tokens.index(b"(")] if b"(" in tokens else tokens
+    return next((token for token in reversed(before) if is_word(token)), b"")
 
 
 def all_tokens(unit: Unit) -> Tokens:

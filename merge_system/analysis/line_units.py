@@ -49,7 +49,7 @@ class OutlineUnit(Unit):
         if self.parent and parts:
             heading, *parts = parts
             own = self.file.source[heading.start : heading.end]
-        own = re.sub(rb"[ \t](?://|#) [^\n]*", b"", own) if not self.file.is_prose else own
+        own = re.sub(rb"[ \t](?://|#) [^\n]*", b"", own)
         return _tokens(self.file, own), [OutlineUnit(self.file, self, part) for part in parts]
 
 

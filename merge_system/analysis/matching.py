@@ -72,8 +72,14 @@ class Matching:
             olds, news, lambda unit: unit.text if copies[unit.text] == 1 or len(unit.words) > _TELLING_WORDS else None
         )
         self._pair_named(self._free(0, olds), self._free(1, news))
+        if not (self._free(0, olds) and self._free(1, news)):
+            return
+        old_lines, new_lines = _line_counts(old), _line_counts(new)
         for before, after in gaps:
-            self._pair_alike(self._free(0, before), self._free(1, after))
+            # A line that is still there, in another block, has moved. It was not edited into its neighbour.
+            before = [unit for unit in self._free(0, before) if not 0 < old_lines[unit.text] <= new_lines[unit.text]]
+            after = [unit for unit in self._free(1, after) if not 0 < new_lines[unit.text] <= old_lines[unit.text]]
+            self._pair_alike(before, after)
         self._pair_equal(self._free(0, olds), self._free(1, news), lambda unit: unit.text)
 
     def _pair_equal(self, olds: Sequence[Unit], news: Sequence[Unit], key: Callable[[Unit], Hashable]) -> None:
@@ -154,6 +160,10 @@ class Matching:
                     seen.add(other)
                     if not self._partner(side, other, moves=False) and other not in self._partners[side]:
                         yield other
+
+
+def _line_counts(unit: Unit) -> Counter[bytes]:
+    return Counter(map(bytes.strip, unit.text.split(b"\n")))
 
 
 def _places(home: Unit, word: bytes) -> Iterator[int]:

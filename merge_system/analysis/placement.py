@@ -170,7 +170,7 @@ def disabled_units(own: Unit, result: Unit, kept: Matching) -> Iterator[tuple[Un
     neighbours = set(pairwise(own.children))
     for first, second in pairwise(result.children):
         earlier, later = kept.old(first, moves=False), kept.old(second, moves=False)
-        if (earlier, later) in neighbours or first.kind == "line":
+        if (earlier, later) in neighbours or first.kind == "line" or not _in_one_block(first, second):
             continue
         if later and _leaves(first) and second.is_ordered and not _LABEL.match(second.text):
             yield later, second, Verdict("lost", "disabled")
@@ -209,6 +209,14 @@ def _is_sorted(units: Sequence[Unit]) -> bool:
 def _never_runs(unit: Unit) -> bool:
     words = [token for token in unit.tokens if is_word(token)]
     return len(words) in (2, 3) and words[0] in (b"if", b"while") and words[1] in _NEVER
+
+
+def _in_one_block(first: Unit, second: Unit) -> bool:
+    """A `catch` or an `else` is a sibling of the statements above it, and does not run after them."""
+    between = first.file.source[first.end : second.start]
+    return b"}" not in between and not second.kind.endswith(
+        ("clause", "else", "elsif", "rescue", "ensure", "when", "block")
+    )
 
 
 def _leaves(unit: Unit) -> bool:

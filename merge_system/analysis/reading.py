@@ -23,7 +23,7 @@ _BOM = b"\xef\xbb\xbf"
 
 def read_versions(path: str, versions: Sequence[bytes], *, by_lines: bool = False) -> list[Unit]:
     """Each version's root. Where a grammar cannot follow one version, lines and indentation serve for all."""
-    language = None if by_lines else language_of(path)
+    language = None if by_lines or _is_prose(path) else language_of(path)
     # Line ends are layout, and equal units are found fastest where their bytes are equal.
     sources = [version.removeprefix(_BOM).replace(b"\r\n", b"\n") for version in versions]
     roots = _by_syntax(language, sources) if language else None
@@ -38,7 +38,7 @@ def _by_syntax(language: Language, sources: Sequence[bytes]) -> list[Unit] | Non
         if source in roots:
             continue
         if language.outline:
-            text = Text(source, is_prose=language.name in ("markdown", "changelog"))
+            text = Text(source)
             roots[source] = OutlineUnit(text, None, Part("file", 0, len(source), None, language.outline(source)))
             continue
         tree = grammar_of(language).parse(source)
@@ -63,5 +63,11 @@ def _is_garbled(root: Node) -> bool:
 
 def _by_lines(path: str, source: bytes) -> Unit:
     live = split_comments(path, source)[0]
-    is_prose = suffix(path) in _PROSE and not path.endswith("CMakeLists.txt")
-    return LineUnit(Text(live, is_prose=is_prose), None, 0, 0, len(live))
+    return LineUnit(Text(live, is_prose=_is_prose(path)), None, 0, 0, len(live))
+
+
+def _is_prose(path: str) -> bool:
+    """Paragraphs are joined and split too freely to be units, so prose is read line by line."""
+    if language := language_of(path):
+        return language.name in ("markdown", "changelog")
+    return suffix(path) in _PROSE and not path.endswith("CMakeLists.txt")

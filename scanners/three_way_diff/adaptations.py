@@ -112,6 +112,19 @@ class Adaptations:
             return False
         return all(any(self.renamed(one, another) for another in new) for one in old)
 
+    def dropped(self, definition: bytes, name: bytes) -> bool:
+        """Whether the changer took the parameter or field `name` out of the file that defines its owner."""
+        return any(name in old and name not in new for old, new in self._words_of_home(definition))
+
+    def gained(self, definition: bytes, name: bytes) -> bool:
+        return any(name in new and name not in old for old, new in self._words_of_home(definition))
+
+    def _words_of_home(self, definition: bytes) -> Iterator[tuple[set[bytes], set[bytes]]]:
+        header = re.compile(rb"\b(?:%b) %b\b" % (b"|".join(sorted(_DEFINES)), re.escape(definition)))
+        for change in self._in_base.holding(definition):
+            if header.search(self._context.blobs.read(change.base) or b""):
+                yield word_set(self._live(change, False)), word_set(self._live(change, True))
+
     def brought(self, words: Sequence[bytes]) -> bool:
         """Whether the changer's own new lines use each of these names, as they do a new type or field."""
         names = {word for word in words if word not in KEYWORDS}

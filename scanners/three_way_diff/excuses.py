@@ -43,7 +43,8 @@ class Excuses:
             return True
         if file.made_by == "rule":
             return False
-        return self._is_adapted(file, change) or (file.made_by == "person" and self._is_upkeep(file, change, lines))
+        is_adapted = self._is_adapted(file, change) or self._fits_a_new_signature(file, change)
+        return is_adapted or (file.made_by == "person" and self._is_upkeep(file, change, lines))
 
     def _is_superseded(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         """The other side took the change, and went on from it."""
@@ -109,6 +110,22 @@ class Excuses:
             if file.made_by == "person" and is_rewritten and evidence.brought(change.novel):
                 return True
         return False
+
+    def _fits_a_new_signature(self, file: ResultFile, change: Change) -> bool:
+        """A named argument has come or gone with the other side's parameter."""
+        if not (change.callee and change.name):
+            return False
+        if change.status == "lost" and not change.standing:
+            changers = (other(change.side),) if change.side else SIDES
+            return any(Adaptations.of(self._context, side).dropped(change.callee, change.name) for side in changers)
+        if change.status != "new":
+            return False
+        # The value must be a variable that the caller has. A made-up one is a guess.
+        in_scope = word_set(_code_above(self._versions(file).result, change.line))
+        value = [token for token in change.tokens[1:] if is_word(token)]
+        if not value or not all(token in in_scope and token not in KEYWORDS for token in value):
+            return False
+        return any(Adaptations.of(self._context, side).gained(change.callee, change.name) for side in SIDES)
 
     def _is_upkeep(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         """A person made upstream's change in the fork's copy of a file, or settled a conflict that was committed."""

@@ -131,7 +131,7 @@ class _Reporter:
 
     def _finding(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Finding:
         file = self._file
-        group = sorted(group, key=lambda told: (not told.change.is_definition, told.change.is_import))
+        group = sorted(group, key=_prominence)
         first = group[0]
         message = describe([told.change for told in group], first.lines)
         if first.origin:
@@ -158,6 +158,11 @@ class _Reporter:
             parts=parts,
             is_firm=not all(self._signs.was_in_question(told.change) for told in group),
         )
+
+
+def _prominence(told: Told) -> tuple[bool, ...]:
+    """A message names what is lost before what is misplaced, and a definition before its import."""
+    return told.change.status != "lost", not told.change.is_definition, told.change.is_import
 
 
 def _part(told: Told) -> str:
