@@ -78,7 +78,7 @@ def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
 
 def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding, list[Line]]]:
     """Each finding on what the fork wrote in a file, with those lines."""
-    if file.nature in ("lock", "generated") or file.change.fork in (None, file.change.base):
+    if file.change.fork in (None, file.change.base):
         return []
     found = []
     for finding, group in report_changes(context).get(file, ()):

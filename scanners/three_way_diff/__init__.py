@@ -8,6 +8,7 @@ from .accounts import Accounts
 from .comments import check_comments
 from .copies import check_stale_copies
 from .entries import absent_file, check_mode, check_whole, is_missing, kept_file
+from .generated import check_generated, is_machine_made
 from .lines import overlong_lines
 from .losses import report_changes
 from .markers import committed_markers, find_marker
@@ -54,7 +55,10 @@ def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> I
     elif _has_new_overlong_line(context, file):
         reason = f"a line that neither side has is too long to compare (over {MAX_LINE_BYTES:,} bytes)"
         # What a lock or generated file lacks is never more than a warning.
-        yield Unchecked(file.path, reason, blocks=file.nature not in ("lock", "generated"))
+        yield Unchecked(file.path, reason, blocks=not is_machine_made(file))
+    elif is_machine_made(file):
+        yield from (report.finding for report in report_changes(context)[file])
+        yield from check_generated(file, accounts.versions(file))
     else:
         findings = [report.finding for report in report_changes(context)[file]]
         yield from findings
@@ -66,7 +70,8 @@ def _check_absent(context: ScanContext, accounts: Accounts, file: ResultFile) ->
     """The account tells whether a file's text lives on elsewhere. Without text, there is only the file to lose."""
     if not is_missing(context, file):
         return
-    if accounts.is_text(file) and (accounts.versions(file).fork.lines or accounts.versions(file).upstream.lines):
+    versions = accounts.versions(file)
+    if accounts.is_text(file) and not is_machine_made(file) and (versions.fork.lines or versions.upstream.lines):
         yield from (report.finding for report in report_changes(context)[file])
     else:
         yield absent_file(context, file)

@@ -9,11 +9,14 @@ from merge_system.plugin import MAX_LINES, Change, Entry, ResultFile, ScanContex
 
 from .deltas import Deltas
 from .excuses import Excuses
+from .generated import is_machine_made
 from .history import History
 from .lines import bare_lines, overlong_lines, shortened
 from .memo import once_each
 from .ports import Ports
 from .versions import Versions
+
+_HEAD_LINES = 40
 
 
 class Accounts:
@@ -52,7 +55,12 @@ class Accounts:
         found = {file: changes for (file, _, _), changes in taken.items()}
         suspects = [file for file, changes in found.items() if changes]
         self.history.prepare([file for file in suspects if any(change.side for change in found[file])])
-        excuses = Excuses(context, self.history, Ports(context, reworked, self.versions), self.versions)
+        excuses = Excuses(
+            context,
+            self.history,
+            Ports(context, [file for file in reworked if not is_machine_made(file)], self.versions),
+            self.versions,
+        )
         return found | {file: excuses.apply(file, found[file]) for file in suspects}
 
     def _take(self, file: ResultFile, older: Entry | None, is_clean: bool) -> list[Change]:
@@ -60,8 +68,9 @@ class Accounts:
         if file.result and file.change.category == "D" and file.change.base:
             # Whether a file that one side deleted may stay is asked apart.
             fork, upstream = (self._read(entry or file.change.base) for entry in file.change.versions[1:])
-        by_lines = file.nature in ("lock", "generated")
-        changes = take_account(file.path, (base, fork, upstream, result), by_lines=by_lines)
+        if is_machine_made(file):
+            return _fallen_versions(file, (base, fork, upstream, result))
+        changes = take_account(file.path, (base, fork, upstream, result))
         if any(overlong_lines(self._context.blobs.read(entry) or b"") for entry in file.change.versions):
             # Such a line is compared as a whole, which cannot show that two edits to it contradict each other.
             changes = [replace(item, status="lost") if item.status == "overruled" else item for item in changes]
@@ -91,6 +100,16 @@ class Accounts:
         entries = (*file.change.versions, file.result)
         base, fork, upstream, result = (bare_lines(self._context.blobs.read(entry) or b"") for entry in entries)
         return any(map(word_set, base & result & (fork ^ upstream)))
+
+
+def _fallen_versions(file: ResultFile, versions: Sequence[bytes]) -> list[Change]:
+    """No tool makes a version go back, as that of a database's schema. That is a slip, even in a generated file."""
+    if file.nature == "lock" or not file.change.conflicted or file.made_by == "rule":
+        return []
+    # Such a version stands at the top.
+    heads = [b"\n".join(version.split(b"\n", _HEAD_LINES)[:_HEAD_LINES]) for version in versions]
+    changes = take_account(file.path, heads, by_lines=True)
+    return [replace(change, status="lost") for change in changes if change.detail == "lower"]
 
 
 def _with_revived(changes: Sequence[Change], from_git_base: Sequence[Change]) -> list[Change]:

@@ -30,8 +30,6 @@ _PRAGMA = re.compile(rb"\+build |frozen_string_literal|coding[:=]|<reference |@j
 def check_comments(
     context: ScanContext, file: ResultFile, versions: Versions, *, has_losses: bool
 ) -> Iterator[Finding]:
-    if file.nature in ("lock", "generated"):
-        return
     base, fork, upstream, result = (
         split_comments(file.path, version.content)[1]
         for version in (versions.base, versions.fork, versions.upstream, versions.result)

@@ -56,7 +56,7 @@ def carried_lines(context: ScanContext, file: ResultFile) -> Carried:
 
 def check_stale_copies(file: ResultFile, versions: Versions) -> Iterator[Finding]:
     """One side edited a line, and the result has both that edit and the other side's new copy of the old line."""
-    if file.nature != "text" or file.result in file.change.versions:
+    if file.result in file.change.versions:
         return
     for side in SIDES:
         for line in _stale_lines(versions, side):

@@ -16,7 +16,6 @@ from merge_system.plugin import (
     ScanContext,
     Severity,
     Side,
-    count,
     excerpt,
     is_manifest,
     other,
@@ -74,10 +73,6 @@ class _Reporter:
         if self._file.result is None:
             yield self._of_absent_file(changes)
             return
-        if self._file.nature in ("lock", "generated"):
-            yield from map(Report, self._of_generated(changes))
-            # No tool makes a version go back, so that is a person's slip.
-            changes = [change for change in changes if change.detail == "lower" and self._file.nature == "generated"]
         classes: dict[tuple[Side | None, Severity, bool], list[Told]] = {}
         for change in changes:
             severity = severity_of(self._file, change)
@@ -98,13 +93,6 @@ class _Reporter:
             finding = replace(finding, message=message, severity="veto")
         text = tuple(line.text for item in told for line in item.lines)
         return Report(replace(finding, text=text, signs=self._signs.of(changes)), told)
-
-    def _of_generated(self, changes: Sequence[Change]) -> Iterator[Finding]:
-        for side in SIDE_NAMES:
-            if lacked := [change for change in changes if change.side == side and change.status != "reworded"]:
-                what = f"{count(len(lacked), 'change')} by {SIDE_NAMES[side]}"
-                message = f"this {self._file.nature} file lacks {what}; make it again"
-                yield Finding(self._file.path, message, "warning", key=f"{side} generated", loss=side)
 
     def _held_back(self, changes: Sequence[Change]) -> Iterator[Finding]:
         """A fork may keep its own version number. A dependency that stays behind may miss a fix."""

@@ -13,6 +13,7 @@ _ROUTE = re.compile(
 )
 _FATES = {
     ("lost", ""): "is lost",
+    ("lost", "lower"): "has a lower version in its place",
     ("lost", "disabled"): "is there, but can never run",
     ("lost", "overwritten"): "is there, but the next line overwrites it",
     ("lost", "order"): "is back in the place from which it was moved",
