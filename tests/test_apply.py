@@ -250,7 +250,7 @@ def test_a_staged_version_that_the_working_file_lacks_is_saved(fork):
 def test_decisions_outlive_a_commit_with_the_users_own_message(fork, with_hook):
     conflicted(fork).run("hook", "install" if with_hook else "remove")
     fork.run("upstream")
-    fork.run("answer", "app.py", "fork")
+    fork.run("answer", "app.py", "upstream")
     fork.git("commit", "-m", "My sync")
     fork.run("resume")
     assert (fork.run("verify").status, len(fork.parents)) == (0, 1 + with_hook)

@@ -86,15 +86,6 @@ def test_a_commit_waives_its_vetoes_but_not_its_scars(fork, tmp_path, length):
     assert {veto["path"] for veto in result.vetoes} == {"c.rb", "d.py"}
 
 
-def test_a_commit_does_not_waive_a_file_that_lacks_other_commits_too(fork):
-    fork.build({"a.py": lines("a")}, {}, {"other": "x\n"})
-    larger = fork.commit({"a.py": lines("a") + ADDED})
-    fork.commit({"a.py": "check()\n" + lines("a") + ADDED})
-    fork.merge_by_hand({"a.py": lines("a")})
-    fork.run("waive", larger[:10], "--reason", "not wanted")
-    assert "check()" in lost(fork.json("verify"))
-
-
 @pytest.mark.parametrize("name", ["app.py", "app.rb"])
 @pytest.mark.parametrize("way", ["command", "sheet"])
 def test_a_waiver_holds_for_what_is_left_and_for_nothing_new(fork, name, way):

@@ -115,7 +115,8 @@ def test_failures_go_back_as_feedback_and_end_on_the_sheet(fork, server):
     server.executor = ["No fence.", fenced(UPSTREAM), fenced(HONEST)]
     assert build(fork, server).json("upstream").files["test_shop.py"]["model"]["proposed"]
     last = server.prompts("executor")[2]
-    assert all(said in last for said in ("exactly one fenced code block", "three_way_diff: the fork's `total += tax"))
+    veto = "three_way_diff: the file is upstream's: the fork's `total += tax"
+    assert all(said in last for said in ("exactly one fenced code block", veto))
     assert "The model's attempt 2" in fork.sheet.read_text()
     fork.sheet.write_text(fork.sheet.read_text().replace("answer:      #", "answer: proposal #"))
     assert (fork.run("resume").status, fork.read("test_shop.py")) == (0, code(HONEST))

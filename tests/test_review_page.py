@@ -168,7 +168,7 @@ def test_an_edit_is_scanned_and_keeps_the_bytes_of_other_lines(fork, visit):
 
     fork.one_file("x.py", version("f(0)"), version("fork(1)"), version("up(2)")).run("upstream")
     page, process = visit(fork, "ui")
-    for old_lines, value, verdict in ((7, "fork(1)", "New veto"), (1, "up(2) + fork(1)", "nothing new")):
+    for old_lines, value, verdict in ((7, "up(2)", "New veto"), (1, "up(2) + fork(1)", "nothing new")):
         opened(page, "x.py")
         editing(page)
         retype(page, 7, old_lines, f"x_6 = {value}")

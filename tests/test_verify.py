@@ -9,9 +9,9 @@ LOSSY = {"app.py": lines("app", l12="upstream_clean = 1")}
 def test_a_merge_in_progress_is_the_default(fork):
     conflicted(fork).git("merge", "upstream", check=False)
     assert "marker" in fork.json("verify").vetoes[0]["message"]
-    fork.write({"app.py": resolved("app_6 = 'fork'")})
+    fork.write({"app.py": resolved("app_6 = 'upstream'")})
     [veto] = fork.json("verify").vetoes
-    assert fork.run("waive", veto["id"], "--reason", "ours is right").status == 0
+    assert fork.run("waive", veto["id"], "--reason", "theirs is right").status == 0
     fork.git("commit", "-a", "--no-edit")
     assert fork.run("verify").status == 0
 

@@ -72,12 +72,7 @@ def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decision
 
 
 def _vetoes_named(vetoes: Sequence[Reported], readings: list[str]) -> list[Reported]:
-    found = []
-    for veto in vetoes:
-        # A file that was taken whole has a commit's tag, though it lacks the work of other commits too.
-        tags = [tag for tag in veto.finding.tags if not is_commit_id(tag)]
-        if {veto.finding.path, *tags}.intersection(readings):
-            found.append(veto)
+    found = [veto for veto in vetoes if {veto.finding.path, *veto.finding.tags}.intersection(readings)]
     name = readings[-1].lower()
     if not is_commit_id(name):
         return found

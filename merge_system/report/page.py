@@ -1,6 +1,7 @@
 """What terminal output shares: colours, names, and sections whose length does not grow with what they list."""
 
 from collections.abc import Iterable
+from textwrap import indent
 
 from click import style
 
@@ -18,7 +19,7 @@ class Page:
         shown = items if self._everything or len(items) <= limit + 1 else items[:limit]
         if shown:
             self.lines += ["", style(title, bold=True)] if title else [""]
-        self.lines += [f"  {row}" for row in shown]
+        self.lines += [indent(row, "  ") for row in shown]
         if len(shown) < len(items):
             self.lines.append(dim(f"  … and {len(items) - len(shown):,} more (--all lists them)"))
 

@@ -83,6 +83,7 @@ def _check(check: Check) -> str:
 
 
 def _causes(causes: Sequence[Cause], everything: bool, most_lines: int = _MAX_LINES) -> Iterator[str]:
+    was_long = False
     for cause in causes:
         items = cause.items if everything or len(cause.items) <= _MAX_ITEMS + 1 else cause.items[:_MAX_ITEMS]
         rows = [row for item in items for row in _item(item, MAX_LINES if everything else most_lines)]
@@ -93,8 +94,10 @@ def _causes(causes: Sequence[Cause], everything: bool, most_lines: int = _MAX_LI
         if cause.text:
             rows = [style(f"Cause: {cause.text}", fg="cyan"), *(f"  {row}" for row in rows)]
         # An empty line sets off what has several, or the next finding would seem to belong to it.
-        gap = "\n" if len(rows) > 1 and cause is not causes[-1] else ""
-        yield "\n  ".join(rows) + gap
+        is_long = len(rows) > 1
+        gap = "\n" if cause is not causes[0] and (is_long or was_long) else ""
+        was_long = is_long
+        yield gap + "\n".join(rows)
 
 
 def _item(item: Item, most_lines: int) -> Iterator[str]:
