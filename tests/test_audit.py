@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import Fork, clean, lines
@@ -60,3 +61,42 @@ def test_git_applies_the_patches(tmp_path):
         assert (tmp_path / name).read_bytes() == new
 
     check()
+
+
+def lose(fork, name, base, ours):
+    clean(fork, {name: base}, {name: ours}).merge_by_hand({name: base})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "own", "restyled"),
+    [
+        (
+            "a.py",
+            "def run():\n    start()\n%s",
+            "    notify('ops', level)\n",
+            '    notify(\n        "ops",\n        level,\n    )\n',
+        ),
+        ("a.js", "function run() {\n  start();\n%s}\n", "  notify('ops', level);\n", '  notify("ops", level)\n'),
+    ],
+)
+def test_what_came_back_in_another_layout_is_not_missing(fork, name, text, own, restyled):
+    lose(fork, name, text % "", text % own)
+    assert fork.run("audit").status == 1
+    fork.commit({name: text % restyled})
+    assert fork.run("audit").status == 0
+
+
+def test_the_rest_of_a_loss_that_is_partly_back_is_listed_and_restored_alone(fork, tmp_path):
+    check = "a_20 = 20\ncheck_licence(user)"
+    lose(fork, "a.py", lines("a", 30), lines("a", 30, l20=check) + HOOK)
+    fork.commit({"hooks.py": HOOK})
+    assert len(fork.json("audit", "--output", tmp_path / "out").vetoes) == 1
+    fork.git("apply", *(tmp_path / "out/patches").iterdir())
+    assert fork.read("a.py") == lines("a", 30, l20=check)
+
+
+def test_a_loss_that_is_partly_a_scar_is_told_once_and_first(fork):
+    marked = "# @fork-only\ncheck_licence(user)\ncount_visit(user)\n"
+    base = {"a.py": lines("a"), "z.py": lines("z")}
+    clean(fork, base, {"a.py": lines("a") + HOOK, "z.py": lines("z") + marked}).merge_by_hand(base)
+    assert [finding["path"] for finding in fork.json("audit").vetoes] == ["z.py", "a.py"]

@@ -54,3 +54,14 @@ def test_a_change_that_both_sides_had_was_not_declined(fork, name):
     fork.one_file(name, lines("a"), lines("a", l1="ours(1)", **shared), lines("a", **shared)).merge_by_hand({})
     fork.commit_upstream({name: lines("a", l1="theirs = [2]", l12="sign(tx)", **shared)})
     assert fork.plan().files[name]["recommended"] != "fork-file"
+
+
+@pytest.mark.parametrize(
+    ("name", "ours", "theirs"),
+    [("a.js", 'greet("you");', "greet('you')"), ("a.yaml", "hosts: [a, b]", "hosts: [ a,b ]")],
+)
+def test_a_change_that_the_fork_had_in_its_own_layout_was_not_declined(fork, name, ours, theirs):
+    own = lines("a", l1="ours(1)", l6=ours)
+    fork.one_file(name, lines("a"), own, lines("a", l6=theirs)).merge_by_hand({name: own})
+    fork.commit_upstream({name: lines("a", l1="theirs = [2]", l6=theirs, l12="sign(tx)")})
+    assert fork.plan().files[name]["recommended"] != "fork-file"

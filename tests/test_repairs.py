@@ -102,3 +102,11 @@ def test_a_copy_may_take_upstreams_change_and_lose_nothing_else(fork):
     fork.merge_by_hand({"our/a.rb": fixed})
     [finding] = fork.json("verify").report["findings"]
     assert "our_hook" in finding["message"]
+
+
+def test_lost_lines_get_a_patch_though_their_finding_also_tells_of_a_removal(fork, tmp_path):
+    ours = lines("a", 30, l3="a_3 = 3\nour_hook()").replace("a_20 = 20\n", "")
+    theirs = lines("a", 30, l30="last()")
+    fork.one_file("a.py", lines("a", 30), ours, theirs).merge_by_hand({"a.py": theirs})
+    fork.git("apply", *offered(fork, tmp_path, "verify"))
+    assert "a_3 = 3\nour_hook()\n" in fork.read("a.py")

@@ -1,13 +1,16 @@
 """Whether upstream has made the fork's change too. In doubt it has not: a false yes costs a customisation."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from merge_system.analysis.queries import lacking_in
 from merge_system.git.objects import Entry
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.diff import Hunk, hunks, is_binary, split_lines
 from merge_system.text.diff3 import align_hunks
+from merge_system.text.draft import merge_lines
 
 Absorbed = Literal["no", "partly", "wholly"]
 
@@ -64,41 +67,42 @@ class Comparison:
         lines = 0
         if not base or fork.oid != base.oid:
             theirs = self._lines(upstream)
-            lines, is_all = self._shared(edit, theirs) if edit and theirs is not None else (0, False)
+            lines, is_all = self._shared(change.path, edit, theirs) if edit and theirs is not None else (0, False)
             taken.append(is_all or fork.oid == upstream.oid)
         # git must agree: its merge is clean, and leaves upstream's file.
         if taken and all(taken) and not change.conflicted and change.merged == upstream:
             return Uptake("wholly", edit.added + edit.removed if edit else 0)
         return Uptake("partly", lines) if lines or any(taken) else Uptake()
 
-    def _shared(self, edit: TextEdit, upstream: list[bytes]) -> tuple[int, bool]:
+    def _shared(self, path: str, edit: TextEdit, upstream: list[bytes]) -> tuple[int, bool]:
         """How many of the fork's changed lines upstream changed alike at the same place, and whether that is all."""
-        shared, is_all = 0, True
-        in_fork, in_upstream = _telling(edit.fork), _telling(upstream)
-        for part in align_hunks(len(edit.base), edit.hunks, hunks(edit.base, upstream)):
-            old, ours, theirs = edit.base[part.base], edit.fork[part.fork], upstream[part.upstream]
-            if ours == old:
-                continue
-            if theirs == old:
-                is_all = False
-                continue
-            before, own, their = _telling(old), _telling(ours), _telling(theirs)
-            came, gone = own - before, before - own
-            also_came = (came & (their - before)).total()
-            # Lines that the fork removed and upstream only moved would come back.
-            also_gone = sum(
-                times
-                for line, times in (gone & (before - their)).items()
-                if in_upstream[line] <= in_fork[line] and (came or not self._moved(line))
-            )
-            if ours == theirs and also_gone == gone.total():
-                shared += also_came + also_gone
-                continue
-            is_all = False
-            # Two rewrites of one line both remove it, which is no sign that they agree.
-            if also_came * 2 > came.total() or not (came or their - before):
-                shared += also_came + also_gone
-        return shared, is_all
+        came, gone = _changed_alike(edit, upstream)
+        changed = sum(len(old) + len(new) for old, new in (_telling_in(hunk, edit) for hunk in edit.hunks))
+        if changed and not came and not gone:
+            return 0, False
+        base, fork, theirs = map(b"".join, (edit.base, edit.fork, upstream))
+        is_contained = merge_lines(base, fork, theirs).render() == theirs
+        if not is_contained and self._count(edit, came, gone):
+            for change in lacking_in(theirs, path, base, fork):
+                if change.detail == "owner":
+                    continue  # Upstream has the line at this place, inside a block of its own.
+                lines = gone if change.kind == "deletion" else came
+                lines.difference_update(number - 1 for number in change.lines)
+        shared = self._count(edit, came, gone)
+        return shared, is_contained and shared == changed
+
+    def _count(self, edit: TextEdit, came: set[int], gone: set[int]) -> int:
+        return sum(self._taken_of(hunk, edit, came, gone) for hunk in edit.hunks)
+
+    def _taken_of(self, hunk: Hunk, edit: TextEdit, came: set[int], gone: set[int]) -> int:
+        old, new = _telling_in(hunk, edit)
+        if not new:
+            # A line that the fork removed, and upstream moved to another file, would come back.
+            return len([index for index in old & gone if not self._moved(edit.base[index].strip())])
+        if new <= came:
+            return len(new) + len(old & gone)
+        # Two rewrites of one line both remove it, which is no sign that they agree.
+        return len(new & came)
 
     def _moved(self, line: bytes) -> bool:
         return len(line) >= _MIN_MOVED and line in self._new_in_upstream
@@ -112,6 +116,32 @@ class Comparison:
         return {line.strip() for old, new in versions for line in new - old}
 
 
-def _telling(lines: list[bytes]) -> Counter[bytes]:
+def _changed_alike(edit: TextEdit, upstream: list[bytes]) -> tuple[set[int], set[int]]:
+    """By index, the fork's lines that upstream wrote at the same place, and the base's that both took out."""
+    came: set[int] = set()
+    gone: set[int] = set()
+    in_fork, in_upstream = (Counter(map(bytes.strip, lines)) for lines in (edit.fork, upstream))
+    for part in align_hunks(len(edit.base), edit.hunks, hunks(edit.base, upstream)):
+        old, ours, theirs = edit.base[part.base], edit.fork[part.fork], upstream[part.upstream]
+        if old in (ours, theirs):
+            continue
+        standing = set(map(bytes.strip, theirs))
+        for index, line in enumerate(map(bytes.strip, ours), part.fork.start):
+            if line in standing:
+                came.add(index)
+        for index, line in enumerate(map(bytes.strip, old), part.base.start):
+            if in_upstream[line] <= in_fork[line]:
+                gone.add(index)
+    written = {index for hunk in edit.hunks for index in range(hunk.new_start, hunk.new_end)}
+    removed = {index for hunk in edit.hunks for index in range(hunk.old_start, hunk.old_end)}
+    return _telling(edit.fork, came & written), _telling(edit.base, gone & removed)
+
+
+def _telling_in(hunk: Hunk, edit: TextEdit) -> tuple[set[int], set[int]]:
+    old, new = range(hunk.old_start, hunk.old_end), range(hunk.new_start, hunk.new_end)
+    return _telling(edit.base, old), _telling(edit.fork, new)
+
+
+def _telling(lines: list[bytes], indexes: Iterable[int]) -> set[int]:
     """Without blank lines and lone brackets, which any two edits share."""
-    return Counter(line for line in map(bytes.strip, lines) if line.strip(b" (){}[],;"))
+    return {index for index in indexes if lines[index].strip(b" \t\r\n(){}[],;")}

@@ -1,21 +1,28 @@
-"""Whether one side has a change that the other made."""
+"""Whether one side has a change that the other made.
+
+A rule then takes that side's text whole. So the change's lines must be there to the letter and in their order,
+comments included, and the account must find the change kept, which tells whether they mean the same there.
+"""
 
 import re
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
+from merge_system.analysis.queries import lacking_in
 from merge_system.syntax.bounds import why_unparsed
+from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.scopes import owners_of
-from merge_system.syntax.tree import Document
-from merge_system.text.diff import matches, similarity, tokens, word_set
+from merge_system.text.diff import matches, tokens, word_set
 
 # Past these sizes, only comparisons that take linear time are made.
 MAX_LINES = 400
 MAX_BYTES = 40_000
 
-# A line that qualifies the next: a decorator, an attribute, a comment or a label.
-_PREFIX_LINE = re.compile(rb"\s*(?:[@#\[;]|//|/\*|--)|.*:\s*$")
+# A line about the item below it: a decorator, an attribute or a comment.
+_NOTE = re.compile(rb"\s*(?:[@#\[;*]|//|/\*|--|<!--)")
+_CASE = re.compile(rb"\s*(?:case\b.*|default\s*):$")
+_HEADING = re.compile(rb"\s*(?:#|[=-]+$)")
 
 
 class Passage(NamedTuple):
@@ -30,53 +37,97 @@ def solid_lines(text: bytes) -> list[bytes]:
 
 
 class Containment:
-    """For the versions of one file. It keeps their syntax trees."""
+    """For the versions of one file. It keeps their accounts."""
 
     def __init__(self, path: str) -> None:
-        self._language = language_of(path)
-        self._documents: dict[bytes, Document] = {}
+        self._path, self._language = path, language_of(path)
+        self._lacking_in = cache(lacking_in)
 
     def holds(self, base: Passage, changed: Passage, other: Passage) -> bool:
         """Whether `other` has all that `changed` did to `base`, under the same owners, and something was added."""
-        if not _has_lines_of_change(base.text, changed.text, other.text):
+        if base.text in (changed.text, other.text):
             return False
         before, after, theirs = (_plain_lines(passage.text) for passage in (base, changed, other))
+        if not _has_lines_of_change(before, after, theirs):
+            return False
         if after == theirs:
             return True
+        if not self._keeps_headings(after, theirs, (base.file, changed.file, other.file)):
+            return False
+        if not _keeps_subjects(before, after, theirs) or _has_removed_words(before, after, theirs):
+            return False
+        if _only_goes_on(after, theirs) and not Counter(before) - Counter(after):
+            return True
+        # With the rest of the file alike in all three, the account has only this place to look at.
+        above, found, below = other.file.partition(other.text)
+        old, new = (above + passage.text + below for passage in (base, changed))
+        return bool(found) and not self._lacking_in(other.file, self._path, old, new)
+
+    def _keeps_headings(self, after: list[bytes], theirs: list[bytes], files: tuple[bytes, ...]) -> bool:
+        """For the texts in which the account cannot tell what a line belongs to."""
         language = self._language
-        if language is None or any(why_unparsed(language, passage.file) for passage in (base, changed, other)):
+        if language is None or any(why_unparsed(language, file) for file in files):
             # Any line of the other's could be a heading, so only lines that follow the change leave it as it was.
-            return theirs[: len(after)] == after and not _PREFIX_LINE.match(after[-1])
-        added = {line.strip() for line in Counter(after) - Counter(before) if word_set(line)}
-        for passage in (base, changed, other):
-            self._documents.setdefault(passage.file, Document(language, passage.file))
-        old, own, others = (owners_of(self._documents[passage.file].root, added) for passage in (base, changed, other))
-        return own - old <= others - old
+            return _only_goes_on(after, theirs)
+        if language.name in ("markdown", "changelog"):
+            return _under_headings(after) <= _under_headings(theirs)
+        return True
 
 
 def _plain_lines(text: bytes) -> list[bytes]:
     return [line.rstrip(b",") for line in solid_lines(text)]
 
 
-def _has_lines_of_change(base: bytes, changed: bytes, other: bytes) -> bool:
-    if base in (changed, other):
-        return False
-    before, after, theirs = map(_plain_lines, (base, changed, other))
-    added, removed = Counter(after) - Counter(before), Counter(before) - Counter(after)
+def _has_lines_of_change(before: list[bytes], after: list[bytes], theirs: list[bytes]) -> bool:
+    """Whether `theirs` has the added lines and lacks the removed ones, and all that the two share is in one order."""
+    old, own, other = map(Counter, (before, after, theirs))
+    added, removed = own - old, old - own
+    # A lone bracket or keyword is in the other's text by chance.
     if not any(len(tokens(line.lstrip()[:MAX_BYTES])) > 1 for line in added):
         return False
+    if any(other[line] < own[line] for line in added) or any(other[line] > own[line] for line in removed):
+        return False
     in_order = matches(after, theirs)
-    own = set(matches(before, after).values())
-    if any(index not in in_order for index in range(len(after)) if index not in own):
+    inherited = set(matches(before, after).values())
+    if any(index not in in_order and index not in inherited for index in range(len(after))):
         return False
-    if Counter(after) & added - Counter(theirs) or (Counter(theirs) - Counter(after)) & removed:
-        return False
-    if not removed:
-        return True
-    if len(theirs) > MAX_LINES or len(base) + len(other) > 2 * MAX_BYTES:
-        return False
-    # A line that `changed` removed must not live on in `other` under an edit.
-    extra = [tokens(line) for line in Counter(theirs) - Counter(after) - Counter(before)]
-    kept = [tokens(line) for line in added]
-    gone = (line for line in map(tokens, removed) if not any(similarity(line, new) >= 0.6 for new in kept))
-    return not any(similarity(line, new) >= 0.6 for line in gone for new in extra)
+    return len(in_order) == (own & other).total()
+
+
+def _only_goes_on(after: list[bytes], theirs: list[bytes]) -> bool:
+    """Whether `theirs` is the same lines and then more, of which the last of the same says nothing."""
+    return theirs[: len(after)] == after and not _NOTE.match(after[-1]) and not after[-1].endswith(b":")
+
+
+def _has_removed_words(before: list[bytes], after: list[bytes], theirs: list[bytes]) -> bool:
+    """Whether a removed line or comment may live on in one of the other's own, edited beyond the account's notice."""
+    removed = word_set(b" ".join(before)) - word_set(b" ".join(after)) - KEYWORDS
+    own = set(theirs).difference(before, after)
+    return not removed.isdisjoint(word_set(b" ".join(own)))
+
+
+def _under_headings(lines: list[bytes]) -> Counter[tuple[bytes, bytes]]:
+    """Each line of prose, with the last heading above it."""
+    found: Counter[tuple[bytes, bytes]] = Counter()
+    heading = b""
+    for line in lines:
+        found[heading, line] += 1
+        if _HEADING.match(line):
+            heading = line
+    return found
+
+
+def _keeps_subjects(before: list[bytes], after: list[bytes], theirs: list[bytes]) -> bool:
+    """Whether each new comment is about the same line, and each new bare `case` shares the same body."""
+    inherited = set(before)
+    for index, place in matches(after, theirs).items():
+        line = after[index]
+        is_prefix = _NOTE.match(line) or _CASE.match(line)
+        if is_prefix and line not in inherited and _subject(after, index) != _subject(theirs, place):
+            return False
+    return True
+
+
+def _subject(lines: list[bytes], index: int) -> bytes | None:
+    following = (lines[below] for below in range(index + 1, len(lines)))
+    return next((line for line in following if not _NOTE.match(line)), None)

@@ -21,7 +21,7 @@ _DECLARATIONS_ONLY = ("go", "java", "rust", "c", "cpp")
 class Target(Struct, frozen=True):
     """A file to repair. The lost lines come from `own`, which is a change of `base`.
 
-    `parents` set the bar for syntax. `findings` gives the ids of the findings that some content would have.
+    `parents` set the bar for syntax. `findings` names each fault that some content would have.
     """
 
     path: str
@@ -32,8 +32,8 @@ class Target(Struct, frozen=True):
     findings: Callable[[bytes], Set[str]]
 
 
-def checked_repair(target: Target, finding: str, proposal: bytes) -> bytes | None:
-    """The content to offer for the finding with that id, or None if the proposal would do harm or no good."""
+def checked_repair(target: Target, faults: Set[str], proposal: bytes) -> bytes | None:
+    """The content to offer against these `faults`, or None if the proposal would do harm or no good."""
     if is_binary(proposal):
         return None
     repaired: bytes | None = proposal
@@ -41,7 +41,7 @@ def checked_repair(target: Target, finding: str, proposal: bytes) -> bytes | Non
         repaired = without_rivals(target.content, proposal, target.base, target.own)
     if repaired is None or repaired == target.content or not _is_well_formed(target, repaired):
         return None
-    if not target.findings(repaired) <= target.findings(target.content) - {finding}:
+    if not target.findings(repaired) <= target.findings(target.content) - faults:
         return None
     return repaired
 

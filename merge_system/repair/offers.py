@@ -1,6 +1,6 @@
 """The patches that a review offers. They are tried only when a report shows them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -68,9 +68,10 @@ class _Trial:
         finding = reported.finding
         assert finding.mend is not None
         path, content = finding.path, self._read(finding.path)
-        findings = partial(self._local_findings, path)
+        faults = set(reported.part_ids)
+        findings = partial(self._faults, path, faults)
         # In a range, the finding may be that of another sync than the one under review.
-        if reported.scanner in _LOCAL_SCANNERS and reported.id not in findings(content):
+        if reported.scanner in _LOCAL_SCANNERS and faults.isdisjoint(findings(content)):
             return None
         survey = self._plan.survey
         change = survey.files.get(path)
@@ -78,7 +79,16 @@ class _Trial:
         base, fork, upstream = (self._blobs.read(entry) or b"" for entry in versions)
         own = upstream if finding.loss == "upstream" else fork
         parents = [text for text in (fork, upstream) if text] or [content]
-        return checked_repair(Target(path, content, base, own, parents, findings), reported.id, finding.mend())
+        return checked_repair(Target(path, content, base, own, parents, findings), faults, finding.mend())
+
+    def _faults(self, path: str, wanted: Set[str], content: bytes) -> set[str]:
+        """Each change by itself, since those that a patch leaves are grouped anew, under other ids."""
+        faults = set()
+        for reported in self._local_findings(path, content):
+            parts = set(reported.part_ids)
+            # A patch only puts lines back, so a removal that the same finding tells of may stay undone.
+            faults |= parts - wanted if reported.finding.is_back else parts
+        return faults
 
     def _context(self, contents: Mapping[str, bytes]) -> ScanContext:
         edits = {}
@@ -87,12 +97,13 @@ class _Trial:
                 edits[path] = self._blobs.add(content, self._tree[path].mode if path in self._tree else FILE)
         return context_for(self._plan, edited(self._tree, edits), self._undecided)
 
-    def _scan_file(self, path: str, content: bytes) -> set[str]:
+    def _scan_file(self, path: str, content: bytes) -> list[Reported]:
+        """With the choices: a patch must not overrule upstream for the user."""
         context = self._context({path: content})
         reworked = [file for file in context.reworked if file.path == path]
         changes = {name: change for name, change in context.changes.items() if path in change.names}
         scan = run_scanners(replace(context, reworked=reworked, changes=changes), _LOCAL_SCANNERS)
-        return {reported.id for reported in scan.findings}
+        return [*scan.findings, *scan.choices]
 
     def _batches(self, repairs: _Repairs) -> list[_Repairs]:
         """Groups that one scan can try together, because their patches do not overlap."""

@@ -1,20 +1,20 @@
 """What the fork did in its earlier syncs, whoever made them and with whatever tool."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from merge_system.analysis.changes import Change
+from merge_system.analysis.queries import lost_comments, unkept_by
 from merge_system.git import history
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import FILE, Entry, look_up
-from merge_system.plan.bases import Claim
-from merge_system.plan.containment import Containment, solid_lines
+from merge_system.plan.containment import solid_lines
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
-from merge_system.text.diff import hunks, matches, similarity
+from merge_system.text.diff import hunks
 from merge_system.text.draft import Region, merge_lines
 from merge_system.text.names import folders, suffix
 
@@ -22,7 +22,6 @@ _MAX_SYNCS = 40
 _HABIT_SYNCS = 8
 _HABIT_FILES = 4
 _MAX_EVENTS = 6
-_VALUE = re.compile(rb"[^\s,;=]+")
 
 
 class Event(NamedTuple):
@@ -102,9 +101,9 @@ class Precedent:
                 break
             dropped.append((base, fork, upstream))
         now = (self._survey.blobs.read(entry) or b"" for entry in change.versions)
-        if dropped and _only_edits_replaced(*now):
+        if dropped and _only_edits_replaced(change.path, *now):
             return len(dropped)
-        return sum(not _only_edits_replaced(*texts) for texts in dropped)
+        return sum(not _only_edits_replaced(change.path, *texts) for texts in dropped)
 
     def _texts(self, event: Event) -> list[bytes]:
         return [self._survey.blobs.read(entry) or b"" for entry in event[1:]]
@@ -159,7 +158,7 @@ class Precedent:
 
     def times_kept(self, path: str, region: Region) -> int:
         """In how many syncs running a conflict like this one, at this place, ended with the fork's text."""
-        if not _only_edits_replaced(region.base, region.fork, region.upstream):
+        if not _only_edits_replaced(path, region.base, region.fork, region.upstream):
             return 0
         own, before = _solid(region.fork), _solid(region.base)
         times = 0
@@ -191,33 +190,38 @@ class Precedent:
 
 def _lacks_change(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
     """Whether upstream made a change that the fork's file does not have already."""
-    if not upstream:
-        return True
-    claim = Claim(base, upstream)
-    return len(claim.held_by(Containment(path), [fork])) < len(claim.changes)
+    return not upstream or bool(_dropped_by_fork(path, base, fork, upstream))
 
 
-def _only_edits_replaced(base: bytes, fork: bytes, upstream: bytes) -> bool:
+@lru_cache(maxsize=4 * _MAX_EVENTS)
+def _dropped_by_fork(path: str, base: bytes, fork: bytes, upstream: bytes) -> list[Change]:
+    """By lines, since the texts may be those of one conflict, which no grammar reads."""
+    return unkept_by("upstream", path, (base, fork, upstream, fork), by_lines=True)
+
+
+def _only_edits_replaced(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
     """Whether upstream did no more than give new values to words in whose place the fork has its own."""
+    if not _is_word_for_word(base, fork, upstream) or lost_comments(path, base, upstream, fork):
+        return False
+    return all(map(_is_overruled_value, _dropped_by_fork(path, base, fork, upstream)))
+
+
+def _is_word_for_word(base: bytes, fork: bytes, upstream: bytes) -> bool:
+    """The account has `FROM a AS build` contradict `FROM b`, though the added words may be needed with either."""
     old, new = solid_lines(base), solid_lines(upstream)
-    own = {line.strip() for line in solid_lines(fork)}
+    own = set(solid_lines(fork))
     for hunk in hunks(old, new):
         if hunk.old_end - hunk.old_start != hunk.new_end - hunk.new_start:
             return False
         for before, after in zip(old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end], strict=True):
-            if after.strip() not in own and (before.strip() in own or not _has_new_values(before, after, own)):
+            if after not in own and (before in own or len(before.split()) != len(after.split())):
                 return False
     return True
 
 
-def _has_new_values(before: bytes, after: bytes, own: set[bytes]) -> bool:
-    """Whether `after` differs from `before` only in words that the fork's version of the line lacks."""
-    old, new = _VALUE.findall(before), _VALUE.findall(after)
-    if len(old) != len(new):
-        return False
-    counterpart = max(map(_VALUE.findall, sorted(own)), key=lambda words: similarity(old, words), default=[])
-    kept = matches(old, counterpart)
-    return all(index not in kept for index, word in enumerate(old) if word != new[index])
+def _is_overruled_value(change: Change) -> bool:
+    """`novel` has the words that upstream replaced and the fork still has, on which the fork has no view."""
+    return change.kind == "update" and change.status == "overruled" and not change.novel
 
 
 def _solid(text: bytes) -> set[bytes]:

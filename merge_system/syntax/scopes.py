@@ -1,15 +1,10 @@
-"""Where a line stands in a file's tree: what owns it, and which names it can see."""
+"""Where a line stands in a file's tree: which function it is in, and which names it can see."""
 
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
 
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.tree import Node
-from merge_system.text.diff import split_lines, word_set
-
-Owners = Counter[tuple[bytes, ...]]
+from merge_system.text.diff import word_set
 
 
 def nodes_at(root: Node, offset: int) -> list[Node]:
@@ -21,44 +16,6 @@ def nodes_at(root: Node, offset: int) -> list[Node]:
             break
         path.append(children[index])
     return path
-
-
-def owners_of(root: Node, lines: Collection[bytes]) -> Owners:
-    """Each place where one of the stripped `lines` stands, as that line and the labels of what it belongs to."""
-    found: Owners = Counter()
-    offset = 0
-    for line in split_lines(root.source):
-        if (text := line.strip().rstrip(b",")) in lines:
-            start = offset + len(line) - len(line.lstrip())
-            found[text, *_labels(nodes_at(root, start), start)] += 1
-        offset += len(line)
-    return found
-
-
-def _labels(path: Sequence[Node], offset: int) -> Iterator[bytes]:
-    for parent, node in pairwise(path):
-        if node.start < offset:
-            yield _label(node)
-            continue
-        if node.is_comment or node.kind in node.language.notes:
-            yield _label_of_subject(node, parent)
-        else:
-            # A bare `case 1:` shares the next case's body, and one with a body of its own does not.
-            yield b"%b %d" % (_label(node), node.is_multiline)
-        if node.role or not node.is_multiline:
-            return
-
-
-def _label(node: Node) -> bytes:
-    return node.role.key if node.role else b"".join(node.text.partition(b"\n")[0].split()).rstrip(b",")
-
-
-def _label_of_subject(note: Node, parent: Node) -> bytes:
-    """A comment or an attribute is about the item after it."""
-    for node in parent.children[parent.children.index(note) :]:
-        if not node.is_comment and node.kind not in node.language.notes:
-            return _label(node)
-    return b""
 
 
 def function_at(root: Node, offset: int) -> tuple[bytes, ...]:
