@@ -28,6 +28,8 @@ from merge_system.verify import commit_subject, verify
 
 # Scanners whose findings an audit can do nothing with are not run.
 _SCANNERS = ("three_way_diff", "scar_list")
+# A shorter line, such as `return`, is in another file by chance.
+_MIN_MOVED = 12
 
 
 class Missing(Struct, frozen=True):
@@ -108,15 +110,20 @@ class _Losses:
         base, result = (_telling(split_comments(self._path, text)[0]) for text in (self.base, self.result))
         return base, result
 
+    def _all_lines(self, change: Change) -> set[bytes]:
+        return _telling(b"\n".join(self._live[change.lines.start - 1 : change.lines.stop - 1]))
+
     def lines_of(self, change: Change) -> set[bytes]:
         """Where it has any, those that the fork wrote and the sync's result lacks."""
-        lines = _telling(b"\n".join(self._live[change.lines.start - 1 : change.lines.stop - 1]))
+        lines = self._all_lines(change)
         inherited, standing = self._not_lost
         return (lines - standing - inherited) or (lines - standing) or lines
 
     def told_by(self, findings: Sequence[Reported]) -> list[Change]:
         told = _telling(b"\n".join(line for item in findings for line in item.finding.text))
-        return [change for change in self._changes if not told.isdisjoint(self.lines_of(change))]
+        # A common line, such as `else:`, points to a change only if nothing more telling accounts for it.
+        common = told.difference(*map(self.lines_of, self._changes))
+        return [change for change in self._changes if told & self.lines_of(change) or common & self._all_lines(change)]
 
     def _take_account(self, content: bytes) -> list[Change]:
         changes = unkept_by("fork", self._path, (self.base, self.fork, self.result, content))
@@ -184,9 +191,10 @@ class _Today:
         return homes
 
     def _lives_in_another_file(self, lines: set[bytes], path: str) -> bool:
-        """Code is edited on its way, so half of its lines will do."""
-        moved = [line for line in lines if self._homes.get(line, set()) - {path}]
-        return 2 * len(moved) >= len(lines)
+        """Code is edited on its way, so most of its lines will do."""
+        distinctive = [line for line in lines if len(line) >= _MIN_MOVED]
+        moved = [line for line in distinctive if self._homes.get(line, set()) - {path}]
+        return 2 * len(moved) > len(distinctive)
 
     def _read(self, entry: Entry | None) -> bytes:
         return self._blobs.read(entry) or b""

@@ -1,8 +1,15 @@
 """What an answer drops, and whether one side contains the other's change."""
 
 import pytest
+import yaml
 
 from merge_system.plan.containment import Containment, Passage
+
+
+def drops(fork):
+    fork.run("upstream")
+    [question] = yaml.safe_load(fork.sheet.read_text())["questions"]
+    return question["drops"]
 
 
 @pytest.mark.parametrize(
@@ -13,21 +20,19 @@ from merge_system.plan.containment import Containment, Passage
     ],
 )
 def test_taking_an_edit_of_a_removed_line_drops_the_removal(fork, name, text, old, edited):
-    [question] = fork.one_file(name, text % old, text % "", text % edited).plan().report["questions"]
-    assert question["drops"]["upstream"] == f"the fork's removal of 1 line: `{old.strip()}`"
+    fork.one_file(name, text % old, text % "", text % edited)
+    assert drops(fork)["upstream"] == f"the fork's removal of 1 line: `{old.strip()}`"
 
 
 def test_an_answer_does_not_drop_a_change_that_it_has_in_another_layout(fork):
     text = "function run() {\n  %s\n  wait(%d);\n}\n"
     fork.one_file("a.js", text % ("log();", 1), text % ("log('on');", 2), text % ('log("on")', 3))
-    [question] = fork.plan().report["questions"]
-    assert question["drops"]["upstream"] == "the fork's 1 line: `wait(2);`"
+    assert drops(fork)["upstream"] == "the fork's 1 line: `wait(2);`"
 
 
 def test_an_answer_drops_a_comment(fork):
     fork.one_file("a.py", "x = 1\n", "# Ask legal first.\nx = 2\n", "x = 3\n")
-    [question] = fork.plan().report["questions"]
-    assert question["drops"]["upstream"].startswith("the fork's 2 lines: `# Ask legal first.")
+    assert drops(fork)["upstream-file"].startswith("the fork's 2 lines: `# Ask legal first.")
 
 
 def holds(path, frame, *texts):
