@@ -53,14 +53,19 @@ class Claim:
                     held.update(changes)
         return held
 
-    def withdrawn_by(self, side: Timeline) -> set[Hunk]:
-        """Those that a side which once had them has taken back."""
-        withdrawn = set()
+    def withdrawn_by(self, side: Timeline, among: set[Hunk]) -> set[Hunk]:
+        """Those `among` the changes that a side which once had them has taken back.
+
+        Each one costs a search of the side's history, so callers name only those that they would use.
+        """
+        withdrawn: set[Hunk] = set()
+        if not among:
+            return withdrawn
         for changes, base, claimed, own in self._compared_with(side.tip):
-            if own == claimed:
+            if own == claimed or among.isdisjoint(changes):
                 continue
             if _has_gone_back(base, claimed, own) or any(self._is_reverted(change, side) for change in changes):
-                withdrawn.update(changes)
+                withdrawn.update(among.intersection(changes))
         return withdrawn
 
     def base_with(self, changes: Iterable[Hunk]) -> bytes:

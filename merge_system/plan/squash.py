@@ -149,8 +149,8 @@ class _Evidence:
             for tip, made in zip((ours, theirs), self._touches(path), strict=True)
         ]
         held = claim.held_by(containment, dict.fromkeys([ours, *(after for _, after in timelines[0].commits)]))
-        for timeline in timelines if held else ():
-            held -= claim.withdrawn_by(timeline)
+        for timeline in timelines:
+            held -= claim.withdrawn_by(timeline, held)
         held |= claim.held_by(containment, (read(touch.new) or b"" for touch in synced))
         if len(held) == len(claim.changes) and claimed and fork and claimed.mode == fork.mode:
             return claimed

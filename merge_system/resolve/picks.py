@@ -68,7 +68,9 @@ class FileHistories:
         shared = self.shared_version(change)
         if shared and (content := self._texts.get(shared.oid) or self._blobs.read(shared)) is not None:
             claim = Claim(base, content)
-            standing = set(claim.changes).difference(*map(claim.withdrawn_by, timelines.values()))
+            standing = set(claim.changes)
+            for timeline in timelines.values():
+                standing -= claim.withdrawn_by(timeline, standing)
             if standing:
                 base = claim.base_with(standing)
                 steps.append(Step("shared-version"))
@@ -117,13 +119,18 @@ def _advance(
         if contested <= moved_on:
             break
         claim, lines = Claim(base, version), split_lines(version)
-        withdrawn = {change.old_start for change in claim.withdrawn_by(giver)}
+        held = []
         for part in align_hunks(len(old), claim.changes, taken):
             place = range(part.base.start, part.base.stop + 1)
-            if not part.changed or contested.isdisjoint(place) or not (moved_on | withdrawn).isdisjoint(place):
+            if not part.changed or contested.isdisjoint(place) or not moved_on.isdisjoint(place):
                 continue
             texts = map(b"".join, (old[part.base], lines[part.fork], theirs[part.upstream]))
             if containment.holds(*map(Passage, (base, version, taker), texts)):
+                held.append((part, place))
+        changes = {change for change in claim.changes if any(change.old_start in place for _, place in held)}
+        withdrawn = {change.old_start for change in claim.withdrawn_by(giver, changes)}
+        for part, place in held:
+            if withdrawn.isdisjoint(place) and moved_on.isdisjoint(place):
                 steps.append(Step("picked", part.upstream.start + 1))
                 adopted[part.base.start] = part.base.stop, lines[part.fork]
                 moved_on.update(place)
