@@ -110,6 +110,18 @@ def test_an_edit_that_needs_an_import_follows_only_as_a_recommendation(fork):
     assert "`log`" in fork.plan().files["a.py"]["reason"]
 
 
+@pytest.mark.parametrize("mention", ['title = "limit"', "size = settings.limit"])
+@pytest.mark.parametrize(
+    ("suffix", "code"), [("py", MOVED), ("js", MOVED.replace("def", "function").replace("):", ") {") + "}\n")]
+)
+def test_a_string_or_a_field_is_not_the_name_that_a_moved_edit_needs(fork, mention, suffix, code):
+    old, new = f"a.{suffix}", f"b.{suffix}"
+    rest = "limit = 5\n" + lines("a")
+    edit = code.replace("* RATE", "* RATE + limit")
+    fork.build({old: rest + code}, {old: rest + edit}, {old: rest, new: f"{mention}\n" + lines("b") + code})
+    assert "`limit`" in fork.plan().files[old]["reason"]
+
+
 def test_a_deleted_file_is_asked_about_once(fork):
     clean(fork, {"d/old": lines("old"), "e": lines("e")}, {"d/old": None, "e": None}, {"d/old": lines("old", l1="1")})
     assert fork.json("upstream").questions == {"d/old"}

@@ -70,3 +70,36 @@ def test_a_change_among_more_lines_is_contained(path, frame, base, changed, othe
 )
 def test_a_change_under_another_owner_or_in_another_order_or_in_part_is_not(path, frame, base, changed, other):
     assert not holds(path, frame, base, changed, other)
+
+
+TOML = '[[bin]]\nname = "a"\n%spath = "x"\n'
+JSON = '[\n  {\n    "name": "a",\n%s    "port": 1\n  }\n]\n'
+ADMIN = '    "admin": true,\n'
+NEXT_OBJECT = '    "port": 1\n  },\n  {\n    "name": "b",\n'
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "changed", "other"),
+    [
+        ("a.toml", TOML, "test = false\n", '\n[[bin]]\nname = "b"\ntest = false\n'),
+        ("a.toml", '[[bin]]\n%sname = "a"\n', "test = false\n", 'test = false\nname = "b"\n\n[[bin]]\n'),
+        ("a.json", JSON, ADMIN, NEXT_OBJECT + ADMIN),
+        ("a.json", '[\n  {\n%s    "name": "a"\n  }\n]\n', ADMIN, ADMIN + '    "name": "b"\n  },\n  {\n'),
+        ("a.js", "users = " + JSON, ADMIN, NEXT_OBJECT + ADMIN),
+        ("a.yaml", "users:\n  - name: a\n%s", "    admin: true\n", "  - name: b\n    admin: true\n"),
+    ],
+)
+def test_a_like_change_to_another_record_of_a_list_is_not_contained(path, frame, changed, other):
+    assert not holds(path, frame, "", changed, other)
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "changed", "other"),
+    [
+        ("a.toml", TOML + '\n[[bin]]\nname = "b"\n', "test = false\n", "doc = false\ntest = false\n"),
+        ("a.toml", '[[bin]]\nname = "a"\n%s', "test = false\n", 'test = false\n\n[[bin]]\nname = "b"\n'),
+        ("a.json", JSON, ADMIN, '    "guest": false,\n' + ADMIN),
+    ],
+)
+def test_a_change_to_the_same_record_is_contained(path, frame, changed, other):
+    assert holds(path, frame, "", changed, other)

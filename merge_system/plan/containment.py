@@ -13,7 +13,10 @@ from merge_system.analysis.queries import lacking_in
 from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import language_of
+from merge_system.syntax.scopes import nodes_at, twins_at
+from merge_system.syntax.tree import Node, parse
 from merge_system.text.diff import matches, tokens, word_set
+from merge_system.text.limits import BeyondLimits
 
 # Past these sizes, only comparisons that take linear time are made.
 MAX_LINES = 400
@@ -56,12 +59,46 @@ class Containment:
             return False
         if not _keeps_subjects(before, after, theirs) or _has_removed_words(before, after, theirs):
             return False
+        if not self._keeps_records(before, changed, other):
+            return False
         if _only_goes_on(after, theirs) and not Counter(before) - Counter(after):
             return True
         # With the rest of the file alike in all three, the account has only this place to look at.
         above, found, below = other.file.partition(other.text)
         old, new = (above + passage.text + below for passage in (base, changed))
         return bool(found) and not self._lacking_in(other.file, self._path, old, new)
+
+    def _keeps_records(self, before: list[bytes], changed: Passage, other: Passage) -> bool:
+        """Whether each new line is still in one record with the text around the passage.
+
+        The other side may end the record and give the same line to the next one. The account can pair such twins
+        either way round, so it does not tell.
+        """
+        if self._language is None:
+            return True
+        above, _, below = other.file.partition(other.text)
+        try:
+            own_root = parse(self._language, above + changed.text + below)
+            other_root = parse(self._language, other.file)
+        except BeyondLimits:
+            return True  # `_keeps_headings` has judged such a file.
+        after, theirs = _plain_lines(changed.text), _plain_lines(other.text)
+        inherited = set(matches(before, after).values())
+        start = len(above)
+        own_offsets, other_offsets = _line_offsets(changed.text, start), _line_offsets(other.text, start)
+        for index, place in matches(after, theirs).items():
+            if index in inherited:
+                continue
+            own_nodes = nodes_at(own_root, own_offsets[index])
+            other_nodes = nodes_at(other_root, other_offsets[place])
+            for twin in twins_at(other_root, other_offsets[place]):
+                depth = other_nodes.index(twin)
+                own_node = own_nodes[min(depth, len(own_nodes) - 1)]
+                if _words_below(own_node, start, len(changed.text)) != _words_below(twin, start, len(other.text)):
+                    return False
+            if not _starts_before(own_nodes, start) <= _starts_before(other_nodes, start):
+                return False
+        return True
 
     def _keeps_headings(self, after: list[bytes], theirs: list[bytes], files: tuple[bytes, ...]) -> bool:
         """For the texts in which the account cannot tell what a line belongs to."""
@@ -76,6 +113,21 @@ class Containment:
 
 def _plain_lines(text: bytes) -> list[bytes]:
     return [line.rstrip(b",") for line in solid_lines(text)]
+
+
+def _line_offsets(text: bytes, start: int) -> list[int]:
+    """Where the first character of each solid line is, in a file that has `text` at `start`."""
+    return [start + found.start() for found in re.finditer(rb"\S[^\n]*", text)]
+
+
+def _starts_before(nodes: list[Node], offset: int) -> set[int]:
+    """The root is left out: it would stand in for a record at the top of the file."""
+    return {node.start for node in nodes[1:] if node.start < offset}
+
+
+def _words_below(node: Node, start: int, length: int) -> set[bytes]:
+    """Those that the node has after the passage of `length` bytes at `start`."""
+    return word_set(node.text[max(0, start + length - node.start) :])
 
 
 def _has_lines_of_change(before: list[bytes], after: list[bytes], theirs: list[bytes]) -> bool:

@@ -1,10 +1,15 @@
-"""Where a line stands in a file's tree: which function it is in, and which names it can see."""
+"""Where a line stands in a file's tree: what it belongs to, and which names it can see."""
 
+import re
 from bisect import bisect_right
+from itertools import pairwise
 
-from merge_system.syntax.comments import split_comments
+from merge_system.syntax.comments import STRING, split_comments
 from merge_system.syntax.tree import Node
 from merge_system.text.diff import word_set
+
+# No word follows a string's last quote. Between two of Rust's lifetimes, as in `<'a>(x: &'a str)`, is no string.
+_STRING_OR_FIELD = re.compile(rb"(?:%b)(?!\w)|(?<!\.)\.\w+" % STRING)
 
 
 def nodes_at(root: Node, offset: int) -> list[Node]:
@@ -29,12 +34,28 @@ def function_at(root: Node, offset: int) -> tuple[bytes, ...]:
     return tuple(names)
 
 
+def twins_at(root: Node, offset: int) -> list[Node]:
+    """The nodes around `offset` that start as a sibling does, such as the objects of an array or `[[bin]]` tables."""
+    twins = []
+    for parent, node in pairwise(nodes_at(root, offset)):
+        opening = _first_line(node)
+        siblings = (other for other in parent.children if other is not node and other.kind == node.kind)
+        if any(_first_line(other) == opening for other in siblings):
+            twins.append(node)
+    return twins
+
+
+def _first_line(node: Node) -> bytes:
+    return node.text.partition(b"\n")[0].strip()
+
+
 def names_in_scope(path: str, root: Node, offset: int, length: int, *, with_later: bool = False) -> set[bytes]:
     """The words that the passage of `length` bytes at `offset` can see: those before it, and declarations around it.
 
-    The insides of other functions are left out. `with_later` adds the statements after it, which may use what it sets.
+    The insides of other functions are left out, and so are strings and fields: neither `"user"` nor `job.user` makes
+    `user` a name. `with_later` adds the statements after it, which may use what it sets.
     """
-    visible = []
+    visible, imports = [], []
     nodes = nodes_at(root, offset)
     for parent in nodes:
         for node in parent.children:
@@ -42,6 +63,9 @@ def names_in_scope(path: str, root: Node, offset: int, length: int, *, with_late
                 continue
             if node.role and node.role.kind == "definition":
                 visible.append(node.role.name)
+            elif node.role and node.role.kind == "import":
+                imports.append(node.text)
             elif node.end <= offset or node.role or with_later:
                 visible.append(node.text)
-    return word_set(split_comments(path, b"\n".join(visible))[0])
+    code, imported = (split_comments(path, b"\n".join(texts))[0] for texts in (visible, imports))
+    return word_set(_STRING_OR_FIELD.sub(b" ", code)) | word_set(imported)
