@@ -6,8 +6,12 @@ from merge_system.config import CONFIG_PATH
 OURS = "audit(user, action)"
 
 
+def scar_vetoes(result):
+    return [veto for veto in result.vetoes if veto["scanner"] == "scar_list"]
+
+
 def scars(result):
-    return [veto["message"] for veto in result.vetoes if veto["scanner"] == "scar_list"]
+    return [veto["message"] for veto in scar_vetoes(result)]
 
 
 def lose_and_restore(fork, subject="Tidy up"):
@@ -63,8 +67,8 @@ def test_marked_code_may_be_edited_but_not_removed(fork, change, lost):
 )
 def test_the_forks_own_marked_lines(fork, ours):
     fork.one_file("a.py", lines("a"), lines("a", l6=ours), lines("a", l6="theirs()")).run("upstream")
-    [story] = scars(fork.json("answer", "a.py", "upstream"))
-    assert OURS in story
+    [scar] = scar_vetoes(fork.json("answer", "a.py", "upstream"))
+    assert OURS in scar["text"]
 
 
 @pytest.mark.parametrize(("name", "count"), [("", 1), ("app_6", 1), ("other", 0)])
@@ -72,3 +76,24 @@ def test_a_declared_customisation(fork, name, count):
     conflicted(fork, ours={CONFIG_PATH: f"scars: {{declared: [{{path: app.py, name: '{name}', reason: billing}}]}}"})
     fork.run("upstream")
     assert ["billing" in story for story in scars(fork.json("answer", "app.py", "upstream"))] == [True] * count
+
+
+@pytest.mark.parametrize(("name", "marker"), [("a.py", "# @fork-only"), ("a.js", "// @fork-only")])
+def test_a_waiver_outlives_a_partial_repair_and_covers_no_further_loss(fork, name, marker):
+    def with_calls(*calls):
+        return lines("a", l6="\n".join(f"{call}(user)  {marker}" for call in calls))
+
+    fork.one_file(name, lines("a"), with_calls("audit", "notify", "charge"), lines("a", l6="theirs()"))
+    fork.run("upstream")
+
+    def resolve_with(*calls):
+        fork.write({name: with_calls(*calls).replace("a_7", "theirs()\na_7")})
+        fork.git("add", name)
+        return fork.json("resume")
+
+    [scar] = scar_vetoes(resolve_with("charge"))
+    assert scar["text"] == ["audit(user)", "notify(user)"]
+    assert scar["message"].startswith("the fork's code that starts with `audit(user)` is lost, and ")
+    fork.run("waive", scar["id"], "--reason", "Upstream does it now")
+    assert scar_vetoes(resolve_with("notify")) != []
+    assert scar_vetoes(resolve_with("notify", "charge")) == []

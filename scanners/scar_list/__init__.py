@@ -31,6 +31,7 @@ from .markers import lost_under_markers, marked_lines, removed_with_markers
 from .mining import AGAIN, Story, mine_scars
 
 _MAX_COPIES = 3
+_WIDTH = 56
 
 
 class _Declared(NamedTuple):
@@ -91,18 +92,27 @@ def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding,
 def _scars_among(
     context: ScanContext, file: ResultFile, loss: Finding, lost: list[Line], stories: Mapping[bytes, Story]
 ) -> Iterator[Finding]:
+    content = context.blobs.read(file.change.fork) or b""
     for story, lines in _by_story(context, file.change, file.path, lost, stories).items():
         texts = tuple(line.text for line in lines)
+        shown = excerpt(texts[0], width=_WIDTH)
+        if len(texts) > 1:
+            shown = f"code that starts with {shown}"
         yield replace(
             loss,
-            message=f"the fork's {excerpt(*texts, width=60)} is lost, and {story}",
+            message=f"the fork's {shown} is lost, and {story}",
             key=b"\n".join(texts).decode(errors="replace"),
             text=texts,
             signs=("scar", *loss.signs),
-            parts=(),
+            parts=tuple(_part(file.path, content, line) for line in lines),
             tags=(),
             is_firm=True,
         )
+
+
+def _part(path: str, content: bytes, line: Line) -> str:
+    """Names one lost line, so that a waiver holds for it after others are put back, and not for a copy elsewhere."""
+    return repr((*enclosing_names(path, content, line.number), line.text))
 
 
 def _by_story(
