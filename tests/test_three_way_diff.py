@@ -236,6 +236,50 @@ def test_code_moved_to_another_file_is_kept(fork):
     assert fork.json("verify").vetoes == []
 
 
+LOAD = "def load(path):\n    data = read(path)\n    rows = parse(data)\n    rows.sort()\n    return rows\n"
+STAYS = "def stays():\n    return 1\n"
+
+
+def move_and_edit(fork, mover, edited):
+    moved, changed = {"app.py": STAYS, "disk.py": LOAD}, {"app.py": edited + STAYS}
+    fork.build({"app.py": LOAD + STAYS}, *((moved, changed) if mover == "fork" else (changed, moved)))
+
+
+@pytest.mark.parametrize("mover", ["fork", "upstream"])
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [("read(path)", "read(safe(path))", "safe(path)"), ("    rows.sort()\n", "", "back in disk.py")],
+)
+@pytest.mark.parametrize("follows", [False, True])
+def test_a_change_must_follow_its_code_to_another_file(fork, mover, old, new, named, follows):
+    edited = LOAD.replace(old, new)
+    move_and_edit(fork, mover, edited)
+    fork.merge_by_hand({"app.py": STAYS, "disk.py": edited if follows else LOAD})
+    assert [named in veto["message"] for veto in fork.json("verify").vetoes] == ([] if follows else [True])
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"NOTES.md": "    check(rows, schema, strict=True)\n"},
+        {"disk.py": LOAD.replace("    rows.sort", "    check(rows, schema, strict=False)\n    rows.sort")},
+    ],
+)
+def test_a_line_in_a_document_or_with_another_flag_is_no_port(fork, result):
+    move_and_edit(
+        fork, "upstream", LOAD.replace("    rows.sort", "    check(rows, schema, strict=True)\n    rows.sort")
+    )
+    fork.merge_by_hand({"app.py": STAYS} | result)
+    assert [veto["path"] for veto in fork.json("verify").vetoes] == ["app.py"]
+
+
+def test_one_long_line_does_not_make_a_short_file_generated(fork):
+    base = f"KEY = '{'k' * 6000}'\n" + LOAD
+    fork.one_file("app.py", base, base.replace("read(path)", "read(safe(path))"), base + STAYS)
+    fork.merge_by_hand({"app.py": base + STAYS})
+    assert len(fork.json("verify").vetoes) == 1
+
+
 def test_markers_that_a_parent_has_are_text(fork):
     sample = "<<<<<<< ours\n=======\n>>>>>>> theirs\n"
     assert verify(fork, ADDS + sample, FIX, BOTH + sample + "\n").vetoes == []

@@ -53,7 +53,7 @@ class _Walk:
             return
         base = self._made.old(own)
         other = self._other_made.new(base)
-        result = self._kept.new(own) or self._other_kept.new(other)
+        result = self._standing(own, other)
         if result is None:
             yield from self._absent(own, base, other)
             return
@@ -72,6 +72,15 @@ class _Walk:
             yield from self._additions(result, base)
         if base and base.text != own.text:
             yield from self._deletions(base, own)
+
+    def _standing(self, own: Unit, other: Unit | None) -> Unit | None:
+        """Its unit in the result. A neighbour by the other side may look like an edit of it, and is none."""
+        result = self._kept.new(own)
+        if result and other and not own.is_like(result):
+            theirs = self._other_kept.old(result, moves=False)
+            if theirs and theirs is not other and theirs.is_like(result):
+                result = None
+        return result or self._other_kept.new(other)
 
     def _is_plainly_merged(self, own: Unit) -> bool:
         """Whether at most one side changed the unit, and the result has just that, in its place."""

@@ -45,6 +45,7 @@ class Change(Struct, frozen=True):
     `callee` is the function or type that it is a named argument or field for.
     `base_lines` are the unit's in the base, or those of the code that it was added to.
     `words` are those that the result lacks there, and `novel` those that it should not have.
+    `other_path` is the file that has the unit, if that is another one.
     """
 
     side: Side | None
@@ -67,6 +68,7 @@ class Change(Struct, frozen=True):
     callee: bytes = b""
     is_import: bool = False
     is_definition: bool = False
+    other_path: str = ""
 
 
 def noun_of(unit: Unit) -> str:

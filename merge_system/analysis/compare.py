@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from merge_system.analysis.tokens import BRACKETS, IN_STRING, PUNCTUATION, Tokens, is_word
+from merge_system.analysis.tokens import BRACKETS, IN_STRING, INTERPOLATED, PUNCTUATION, Tokens, is_word
 from merge_system.text.diff import Hunk, hunks, matches
 
 Status = Literal["kept", "reworded", "new", "overruled", "lost", "damaged"]
 Detail = Literal[
     "",
     "operator",
+    "sign",
     "order",
     "owner",
     "disabled",
@@ -21,14 +22,17 @@ Detail = Literal[
     "lower",
     "moved",
     "elsewhere",
+    "carried",
     "left behind",
     "revived",
 ]
 """More on a status.
 
+sign: a `*`, `&` or `?` is gone, which a new type may explain.
 removal: what is not kept is a removal. replaced: other words stand in place of the side's.
 lower: a version below the side's stands.
 moved: a removed unit is back because the other side moved it. elsewhere: and may well need it there.
+carried: it is back in another file.
 left behind: the other side has the edited code in another file. revived: a squashed sync had taken it out.
 """
 
@@ -38,7 +42,11 @@ _TYPE_SIGNS = frozenset((b"*", b"<", b">"))
 _TRUTH = frozenset(b"true false True False".split())
 _JOINERS = frozenset((b",", b"&&", b"||", b"and", b"or"))
 _VERSION = re.compile(rb"\0?(v?)(\d{1,20}(?:[._-]\d{1,20})*)")
-_VERSION_NAME = re.compile(rb"(?i)version|copyright|sdk|year")
+_VERSION_NAME = re.compile(
+    rb"(?i)version(?:_?(?:code|name|number|info|str|string|major|minor|micro|patch|build))?_*\b|copyright|sdk|year"
+)
+_ADDRESS = re.compile(rb"(?:\d{1,3}\.){3}\d{1,3}")
+_FLAG = re.compile(rb"(?:--|\0- \0-) \0?\w")
 _DATE = re.compile(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
 
 
@@ -132,7 +140,9 @@ class Comparison:
         if self._result == self._other or (back and not is_contested):
             return Verdict("lost", "" if missing else "removal")
         if not missing:
-            return Verdict("reworded") if novel or self._only_type_signs() else Verdict("lost")
+            if novel:
+                return Verdict("reworded")
+            return Verdict("damaged", "sign") if self._only_type_signs() else Verdict("lost")
         if novel and (is_contested or self._is_retouched(missing)):
             return Verdict("reworded")
         return Verdict("lost", "replaced" if novel and self._is_replaced(self._missing) else "")
@@ -177,7 +187,7 @@ class Comparison:
         for hunk in hunks(self._own, self._result):
             gone = Counter(_words(self._own[hunk.old_start : hunk.old_end])) & unreplaced
             came = _words(self._result[hunk.new_start : hunk.new_end])
-            if gone.total() <= 3 * len(came):
+            if gone.total() <= 5 * len(came):
                 unreplaced -= gone
         return not unreplaced
 
@@ -185,13 +195,17 @@ class Comparison:
         """Whether the other side changed the very tokens of each edit that is not kept."""
         if not self._base:
             return self._one_value and bool(self._other) and not _is_subsequence(self._other, self._own)
-        theirs = [self._widened(hunk) for hunk in hunks(self._base, self._other)]
+        theirs = [self._widened(hunk, self._other) for hunk in hunks(self._base, self._other)]
         affected = {*_solid(self._missing), *_solid(self._back)}
         for hunk in hunks(self._base, self._own):
             old, new = self._base[hunk.old_start : hunk.old_end], self._own[hunk.new_start : hunk.new_end]
-            if affected.isdisjoint((*old, *new)) or (self._one_value and theirs):
+            if affected.isdisjoint((*old, *new)):
                 continue
-            mine = self._widened(hunk)
+            if not old and self._is_code_in_text(new):
+                return False
+            if self._one_value and theirs:
+                continue
+            mine = self._widened(hunk, self._own)
             if any(other.start < mine.start and mine.stop < other.stop for other in theirs):
                 continue  # It is inside what the other side replaced.
             # A further argument or condition contradicts nothing.
@@ -200,14 +214,19 @@ class Comparison:
                 return False
         return bool(theirs)
 
-    def _widened(self, hunk: Hunk) -> range:
-        """An edit to a string is an edit to the whole of it."""
+    def _is_code_in_text(self, inserted: Tokens) -> bool:
+        """A new flag of a command, or a new call in a template, goes with any edit to the rest of the text."""
+        is_call = INTERPOLATED in self._own and IN_STRING + b"(" in inserted
+        return is_call or bool(_FLAG.search(b" ".join(inserted)))
+
+    def _widened(self, hunk: Hunk, edited: Tokens) -> range:
+        """An edit to a string is an edit to the whole of it. In other text, new words go with the word before them."""
         start, stop, base = hunk.old_start, hunk.old_end, self._base
-        if not all(token.startswith(IN_STRING) for token in base[start:stop]):
-            return range(start, stop)
-        is_inside = 0 < start < len(base) and all(token.startswith(IN_STRING) for token in base[start - 1 : start + 1])
-        if start == stop and not is_inside:
-            return range(start, stop)
+        inserted = edited[hunk.new_start : hunk.new_end] if start == stop else ()
+        if not all(token.startswith(IN_STRING) for token in inserted or base[start:stop]):
+            is_text = self._is_prose or base[:1] == (b"<",)
+            is_phrase = is_text and inserted and start and all(map(is_word, (base[start - 1], *inserted)))
+            return range(start - 1 if is_phrase else start, stop)
         while start and base[start - 1].startswith(IN_STRING):
             start -= 1
         while stop < len(base) and base[stop].startswith(IN_STRING):
@@ -238,6 +257,8 @@ class Comparison:
             return None
         numbers = tuple(map(int, re.split(rb"[._-]", found[2])))
         is_named = self._has_versions or _VERSION_NAME.search(b" ".join(self._own))
+        if _ADDRESS.fullmatch(found[2]) and not is_named:
+            return None
         return numbers if found[1] or found[2].count(b".") > 1 or _DATE.match(found[2]) or is_named else None
 
     def _brackets_differ(self) -> bool:

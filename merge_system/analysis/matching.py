@@ -8,7 +8,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, product
 
-from merge_system.analysis.units import Unit
+from merge_system.analysis.units import Unit, line_counts
 from merge_system.text.diff import hunks, matches, similarity
 
 _ALIKE = 0.5
@@ -74,11 +74,10 @@ class Matching:
         self._pair_named(self._free(0, olds), self._free(1, news))
         if not (self._free(0, olds) and self._free(1, news)):
             return
-        old_lines, new_lines = _line_counts(old), _line_counts(new)
+        old_lines, new_lines = line_counts(old.text), line_counts(new.text)
         for before, after in gaps:
-            # A line that is still there, in another block, has moved. It was not edited into its neighbour.
-            before = [unit for unit in self._free(0, before) if not 0 < old_lines[unit.text] <= new_lines[unit.text]]
-            after = [unit for unit in self._free(1, after) if not 0 < new_lines[unit.text] <= old_lines[unit.text]]
+            before = [unit for unit in self._free(0, before) if not _is_elsewhere(unit, old_lines, new_lines, new)]
+            after = [unit for unit in self._free(1, after) if not _is_elsewhere(unit, new_lines, old_lines, old)]
             self._pair_alike(before, after)
         self._pair_equal(self._free(0, olds), self._free(1, news), lambda unit: unit.text)
 
@@ -142,7 +141,19 @@ class Matching:
                 if score >= (_ALIKE_IF_MOVED if is_telling else 1):
                     return best
             if owner.is_definition and not is_telling:
-                break
+                return self._moved_with_a_neighbour(side, unit)
+        return None
+
+    def _moved_with_a_neighbour(self, side: int, unit: Unit) -> Unit | None:
+        """A short unit leaves its function only with the statement before or after it."""
+        for step in (-1, 1):
+            neighbour = unit.sibling(step)
+            if neighbour is None or len(neighbour.words) < _TELLING_WORDS:
+                continue
+            partner = self._partner(side, neighbour, moves=True)
+            found = partner.sibling(-step) if partner else None
+            if found and found.text == unit.text and not self._partner(1 - side, found, moves=False):
+                return None if found in self._partners[1 - side] else found
         return None
 
     def _candidates(self, side: int, unit: Unit, home: Unit) -> Iterator[Unit]:
@@ -162,8 +173,12 @@ class Matching:
                         yield other
 
 
-def _line_counts(unit: Unit) -> Counter[bytes]:
-    return Counter(map(bytes.strip, unit.text.split(b"\n")))
+def _is_elsewhere(unit: Unit, here: Counter[bytes], there: Counter[bytes], owner: Unit) -> bool:
+    """A line that is still there, in another block or function, has moved. It was not edited into its neighbour."""
+    if 0 < here[unit.text] <= there[unit.text]:
+        return True
+    is_telling = unit.is_ordered and len(unit.words) >= _TELLING_WORDS
+    return is_telling and unit.file.line_counts[unit.text] == owner.file.line_counts[unit.text] == 1
 
 
 def _places(home: Unit, word: bytes) -> Iterator[int]:

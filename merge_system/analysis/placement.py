@@ -120,6 +120,7 @@ class Placement:
         """The children that have changed places, each with its unit in the result."""
         if not self._reordered(self.kept, own):
             return
+        yield from self._across_dividers(own, result)
         fixed = [child for child in own.children if self._must_keep_its_place(child)]
         if all(child.is_list_item for child in fixed) and _is_sorted(result.children):
             return
@@ -135,6 +136,23 @@ class Placement:
                     standing[child],
                     Verdict("lost" if is_undone and self.made.old(child) else "damaged", "order"),
                 )
+
+    def _across_dividers(self, own: Unit, result: Unit) -> Iterator[tuple[Unit, Unit, Verdict]]:
+        """The side's new children that have gone to the other side of a divider, or as one past a sibling."""
+        before, after = self._places(own), self._places(result)
+        standing = {child: found for child in own.children if (found := self.kept.new(child, moves=False))}
+        dividers = [child for child in standing if child.is_divider and self.copies(child, own) == 1]
+        for child, found in standing.items() if dividers else ():
+            if child.is_ordered or self.made.old(child) or self.other_kept.old(found, moves=False):
+                continue
+            fixed = [unit for unit in (standing if child.is_divider else dividers) if not self._is_moved_since(unit)]
+            if any((before[child] < before[unit]) != (after[found] < after[standing[unit]]) for unit in fixed):
+                yield child, found, Verdict("damaged", "order")
+
+    def _is_moved_since(self, own: Unit) -> bool:
+        base = self.made.old(own)
+        other = self.other_made.new(base)
+        return base is not None and other is not None and self.is_moved_by_other(base, other)
 
     def _must_keep_its_place(self, own: Unit) -> bool:
         result = self.kept.new(own, moves=False)

@@ -6,7 +6,14 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from merge_system.analysis.kinds import kind_of
-from merge_system.analysis.tokens import IN_STRING, Tokens, code_tokens, string_tokens, without_spare_commas
+from merge_system.analysis.tokens import (
+    IN_STRING,
+    Tokens,
+    code_tokens,
+    number_tokens,
+    string_tokens,
+    without_spare_commas,
+)
 from merge_system.analysis.units import MAX_DEPTH, Text, Unit
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language
@@ -18,6 +25,10 @@ _LIVE_COMMENTS = (b"//go:", b"#!")
 _NO_STRING = re.compile(rb"""["'](?:[-+]?[\d.]+|true|false|null|yes|no|on|off|~)?["']""", re.IGNORECASE)
 _ELEMENT = re.compile(rb"""<([\w:.-]+)[^<>]*?\s(?:\w+:)?(?:name|id|key|Include)=["']([^"'<>]+)""")
 _REQUIRE = re.compile(rb"(?:(?:const|var|let) [^=]{1,200}= )?require(?:_relative)?[( ]")
+_PLAIN_KEY = re.compile(rb"""["'][A-Za-z_]\w*["']""")
+_NUMBERS = frozenset("number integer float number_literal float_literal float_value".split())
+_YAML_LISTS = ("block_sequence_item", "flow_sequence")
+_DIVIDER = re.compile(rb"\.\.\.\w|\*\*\w|_ *=>|case _:|(?:public|protected|private)\Z")
 _SORTED_BY_NAME = ("css", "toml", "json")
 
 
@@ -55,7 +66,14 @@ class SyntaxUnit(Unit):
         return kind_of(self._holder).is_list
 
     @property
+    def is_divider(self) -> bool:
+        """A spread, a catch-all arm, or the start of an access section."""
+        return bool(_DIVIDER.match(self.text))
+
+    @property
     def is_ordered(self) -> bool:
+        if self.kind == "const_spec":
+            return b"=" not in self.tokens or b"iota" in self.tokens  # Its place is its value.
         if self.is_list_item:
             return not self.name or self.kind == "block_sequence_item"
         if kind_of(self.kind).is_unordered or kind_of(self._holder).is_collection or self.is_import:
@@ -135,7 +153,15 @@ class _Reader:
                 self._skip(node.start_byte, node.end_byte)
             return ()
         if kind.is_string or name.endswith("quote_scalar"):
-            self._read_string(language, node)
+            self._read_string(language, node, above)
+            return ()
+        if name == "concatenated_string" and all(kind_of(piece.type).is_string for piece in node.children):
+            self._skip(node.start_byte, node.end_byte)
+            self.tokens += string_tokens(*map(self._text, node.children))
+            return ()
+        if name in _NUMBERS and not language.data:
+            self._skip(node.start_byte, node.end_byte)
+            self.tokens += number_tokens(self._text(node))
             return ()
         if name == "raw_text" and above in language.embedded:
             inner = languages()[language.embedded[above]]
@@ -148,10 +174,15 @@ class _Reader:
             return [slice(node.start_byte, node.start_byte + 1), *parts, slice(node.end_byte - 1, node.end_byte)]
         return parts
 
-    def _read_string(self, language: Language, node: Node) -> None:
-        text = self._source[node.start_byte : node.end_byte]
+    def _text(self, node: Node) -> bytes:
+        return self._source[node.start_byte : node.end_byte]
+
+    def _read_string(self, language: Language, node: Node, above: str) -> None:
+        text = self._text(node)
         self._skip(node.start_byte, node.end_byte)
-        if language.name == "yaml" and not _NO_STRING.fullmatch(text):
+        is_key = above == "pair" and node.start_byte == self._unit.start
+        is_plain_key = is_key and language.name in ("javascript", "typescript", "tsx") and _PLAIN_KEY.fullmatch(text)
+        if is_plain_key or (language.name == "yaml" and not _NO_STRING.fullmatch(text)):
             self.tokens += code_tokens(text[1:-1])
             return
         if language.name in ("bash", "php") and text.startswith(b"'") and b"$" in text:
@@ -169,8 +200,9 @@ class _Reader:
                 parts.append(self._child(language, children[index:], name))
                 break
             if not child.is_named:
-                # A formatter adds and drops the brackets around a list of imports.
-                if holder.is_import and child_name in "()":
+                # A formatter adds and drops the brackets around a list of imports, and writes a YAML list either way.
+                is_import_bracket = holder.is_import and child_name in "()"
+                if is_import_bracket or (name in _YAML_LISTS and node.named_child_count):
                     parts.append(slice(child.start_byte, child.end_byte))
                 continue
             kind = kind_of(child_name)
@@ -184,7 +216,7 @@ class _Reader:
             elif self._is_unit(child_name, name):
                 parts.append(self._child(language, [*notes, child], name))
                 notes = []
-            elif child.child_count or kind.is_string or child_name.endswith(("raw_text", "quote_scalar")):
+            elif child.child_count or kind.is_string or _needs_reading(child_name):
                 parts.append((child, name))
         return parts
 
@@ -224,6 +256,10 @@ class _Reader:
         if not (kind_of(inner.type).is_operation and kind_of(above).takes_operand):
             return True
         return _binds_tighter(inner, node.parent)
+
+
+def _needs_reading(leaf: str) -> bool:
+    return leaf in _NUMBERS or leaf.endswith(("raw_text", "quote_scalar"))
 
 
 _PRECEDENCE = {

@@ -9,18 +9,21 @@ Tokens = tuple[bytes, ...]
 
 # Starts each token from inside a string, so that quoted text never stands for code.
 IN_STRING = b"\0"
+INTERPOLATED = IN_STRING + b"{}"
+_RAW = IN_STRING + b"\\\\"
 BRACKETS = frozenset((b"(", b")", b"[", b"]"))
 PUNCTUATION = BRACKETS | {b","}
 
 # A version, a date or a decimal is one value.
 _NUMBER = rb"v?\d++(?:[.-]\d\w*+)++"
 _CODE = re.compile(
-    rb"%b|[\w\x80-\xff]++|[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.|[-=]>|::|[^\s;{}\\]" % _NUMBER
+    rb"%b|[\w\x80-\xff]++|[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.|[-=]>|::|(?!/>)[^\s;{}\\]" % _NUMBER
 )
-_TEXT = re.compile(rb"%b|[\w\x80-\xff]++|(?<=\S)  +(?=\S)|\\(?![\"'`\r\n])|[^\s\\]" % _NUMBER)
+_TEXT = re.compile(rb"%b|[\w\x80-\xff]++|(?<=\S)  +(?=\S)|\A +(?!\s)|(?<=\S) +\Z|\\(?![\"'`\r\n])|[^\s\\]" % _NUMBER)
 _QUOTED = re.compile(rb"([A-Za-z@$]{0,3})#*+(\"\"\"|'''|[\"'`])(.*)\2#*", re.DOTALL)
 _STRINGS = re.compile(b"(%b)" % STRING)
 _WORD = re.compile(rb"\0?[\w\x80-\xff]")
+_TRAILING_ZEROS = re.compile(rb"(?<=\.)(\d+?)0+(?!\d)")
 _SIGN_WORDS = frozenset((b"not", b"and", b"or"))
 
 
@@ -28,14 +31,25 @@ def code_tokens(text: bytes) -> list[bytes]:
     return _CODE.findall(text)
 
 
-def string_tokens(literal: bytes) -> list[bytes]:
-    """The kind of quotes is layout, except where it decides whether the string is interpolated."""
-    quoted = _QUOTED.fullmatch(literal)
-    prefix, quote, text = quoted.groups() if quoted else (b"", b"", literal)
-    found = [IN_STRING + token for token in _TEXT.findall(text)] or [IN_STRING]
-    if b"{" in text and (prefix.lower() in (b"f", b"rf", b"fr", b"$") or quote == b"`"):
-        return [IN_STRING + b"{}", *found]
-    return found
+def number_tokens(literal: bytes) -> list[bytes]:
+    """A formatter writes `.50` as `0.5`, and `0XFF` as `0xff`."""
+    text = _TRAILING_ZEROS.sub(rb"\1", literal.lower())
+    return code_tokens(b"0" + text if text.startswith(b".") else text)
+
+
+def string_tokens(*literals: bytes) -> list[bytes]:
+    """Of one string, which may be written in pieces. Quotes are layout, unless they decide how the text is read."""
+    marks: dict[bytes, None] = {}
+    whole = b""
+    for literal in literals:
+        quoted = _QUOTED.fullmatch(literal)
+        prefix, quote, text = quoted.groups() if quoted else (b"", b"", literal)
+        whole += text
+        if b"{" in text and (prefix.lower() in (b"f", b"rf", b"fr", b"$") or quote == b"`"):
+            marks[INTERPOLATED] = None
+        if b"\\" in text and b"r" in prefix.lower():
+            marks[_RAW] = None
+    return [*marks, *([IN_STRING + token for token in _TEXT.findall(whole)] or [IN_STRING])]
 
 
 def line_tokens(text: bytes) -> list[bytes]:

@@ -39,6 +39,14 @@ class Text:
     def word_counts(self) -> Counter[bytes]:
         return Counter(WORD.findall(self.source))
 
+    @cached_property
+    def line_counts(self) -> Counter[bytes]:
+        return line_counts(self.source)
+
+
+def line_counts(text: bytes) -> Counter[bytes]:
+    return Counter(map(bytes.strip, text.split(b"\n")))
+
 
 class Unit:
     """Its `tokens` are its own, without those of its `children`. Each way of reading a file has a subclass."""
@@ -59,6 +67,11 @@ class Unit:
     def is_ordered(self) -> bool:
         """Whether its place among its ordered siblings has a meaning."""
         return False
+
+    @property
+    def is_divider(self) -> bool:
+        """Whether it matters on which side of it a sibling stands, as with `private` or an exception to a pattern."""
+        return self.text.startswith(b"!") and not self.file.is_prose
 
     @property
     def is_definition(self) -> bool:
@@ -106,6 +119,12 @@ class Unit:
         while unit:
             yield unit
             unit = unit.parent
+
+    def sibling(self, step: int) -> "Unit | None":
+        """The one that is `step` places after it."""
+        siblings = self.parent.children if self.parent else ()
+        index = bisect_right(siblings, self.start, key=_start) - 1 + step
+        return siblings[index] if 0 <= index < len(siblings) else None
 
     def descendants(self) -> Iterator["Unit"]:
         for child in self.children:

@@ -42,7 +42,7 @@ _GENERATED_HEADER = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _MINIFIED_LINE = 5000
-_MINIFIED_HEADER_LINES = 10
+_CODE_LINE = re.compile(rb"(?m)^[ \t]*+(?!/[/*]|[*#])\S")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 SOURCE_SUFFIXES = frozenset(
@@ -152,10 +152,14 @@ def _look(content: bytes) -> Nature:
     """Machine-made by a header that says so, or by being minified. One long line in written code is not that."""
     if is_binary(content) or content.startswith(_LFS_POINTER):
         return "binary"
-    is_minified = max(map(len, content[:8000].split(b"\n"))) > _MINIFIED_LINE and (
-        content.count(b"\n") <= max(_MINIFIED_HEADER_LINES, len(content) // _MINIFIED_LINE)
-    )
-    return "generated" if is_minified or _GENERATED_HEADER.search(content, 0, 600) else "text"
+    return "generated" if _is_minified(content) or _GENERATED_HEADER.search(content, 0, 600) else "text"
+
+
+def _is_minified(content: bytes) -> bool:
+    """All but its comments is on long lines."""
+    if max(map(len, content[:8000].split(b"\n"))) <= _MINIFIED_LINE:
+        return False
+    return len(_CODE_LINE.findall(content)) <= len(content) // _MINIFIED_LINE
 
 
 def _taken_out(patterns: tuple[str, ...]) -> tuple[str, ...]:

@@ -42,7 +42,8 @@ _STYLES = {
         _HASH,
     ),
     "hcl tf": (STRING, _HASH, _SLASHES, _SLASH_STAR),
-    "hs lua sql": (STRING, rb"--[^\n]*", _SLASH_STAR),
+    "hs sql": (STRING, rb"--[^\n]*", _SLASH_STAR),
+    "lua": (STRING, rb"--\[\[(?s:.*?)(?:\]\]|\Z)|--[^\n]*"),
     "csproj erb htm html markdown md mdx plist props resx svg targets xaml xml": (rb"(?!)", _HTML),
     "adoc rst txt": (rb"(?!)", rb"(?!)"),
 }

@@ -54,7 +54,7 @@ def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> I
         yield from _check_unread(file)
     elif _has_new_overlong_line(context, file):
         reason = f"a line that neither side has is too long to compare (over {MAX_LINE_BYTES:,} bytes)"
-        # What a lock or generated file lacks is never more than a warning.
+        # What a lock or generated file lacks is a warning, unless a version has gone back.
         yield Unchecked(file.path, reason, blocks=not is_machine_made(file))
     elif is_machine_made(file):
         yield from (report.finding for report in report_changes(context)[file])

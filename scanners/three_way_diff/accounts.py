@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from merge_system.plugin import MAX_LINES, Change, Entry, ResultFile, ScanContext, is_binary, take_account, word_set
 
+from .carried_removals import carried_removals
 from .deltas import Deltas
 from .excuses import Excuses
 from .generated import is_machine_made
@@ -53,14 +54,13 @@ class Accounts:
         files |= {(file, None, True): file.result for file in self._may_undo_a_removal()}
         taken = once_each(context, "account", lambda item: self._take(*item), files)
         found = {file: changes for (file, _, _), changes in taken.items()}
+        written = [file for file in reworked if not is_machine_made(file)]
+        ports = Ports(context, written, self.versions)
+        for file in written:
+            found[file] = [*found[file], *carried_removals(file, self.versions(file), ports)]
         suspects = [file for file, changes in found.items() if changes]
         self.history.prepare([file for file in suspects if any(change.side for change in found[file])])
-        excuses = Excuses(
-            context,
-            self.history,
-            Ports(context, [file for file in reworked if not is_machine_made(file)], self.versions),
-            self.versions,
-        )
+        excuses = Excuses(context, self.history, ports, self.versions)
         return found | {file: excuses.apply(file, found[file]) for file in suspects}
 
     def _take(self, file: ResultFile, older: Entry | None, is_clean: bool) -> list[Change]:

@@ -13,11 +13,11 @@ from .copies import carried_lines
 from .history import History
 from .lines import Line
 from .markers import scaffold_lines
-from .ports import Ports
+from .ports import SHORT_LINE, Ports
 from .versions import Version, Versions
 
 # With these the unit is in the result, so finding its text somewhere explains nothing.
-_BEYOND_EXCUSE = ("moved", "elsewhere", "disabled", "overwritten", "revived")
+_BEYOND_EXCUSE = ("moved", "elsewhere", "carried", "disabled", "overwritten", "revived")
 _AROUND = 3
 _MAX_LINES_ABOVE = 400
 
@@ -39,7 +39,7 @@ class Excuses:
         lines = self._versions(file).lines_of(change)
         if self._is_superseded(file, change, lines) or self._has_moved_between_files(file, change, lines):
             return True
-        if self._is_unneeded(file, change):
+        if self._is_unneeded(file, change) or self._is_needed_again(file, change):
             return True
         if file.made_by == "rule":
             return False
@@ -92,6 +92,15 @@ class Excuses:
             bool(names) and was_needed and (names.isdisjoint(used) or (bool(names & used) and names & used <= imported))
         )
 
+    def _is_needed_again(self, file: ResultFile, change: Change) -> bool:
+        """A side removed an import with its last use, and the result has a use for it. That use is judged by itself."""
+        if not (change.is_import and change.kind == "deletion" and change.side):
+            return False
+        versions = self._versions(file)
+        _, used = self._words(versions.result)
+        imported_by_side, used_by_side = self._words(versions.of(change.side))
+        return not used.isdisjoint(_imported_names(change) - used_by_side - imported_by_side)
+
     def _is_adapted(self, file: ResultFile, change: Change) -> bool:
         """The unit is there, changed to fit a name, a signature or a type that the other side changed."""
         if not change.standing or change.kind == "deletion" or change.status in ("new", "overruled"):
@@ -142,8 +151,12 @@ class Excuses:
         """The change with the status that the wider view gives it."""
         if change.detail == "moved" and self._may_be_meant(file, change):
             return replace(change, detail="elsewhere")
+        if change.detail == "sign" and file.made_by == "person" and self._may_fit_a_new_type(file, change):
+            return replace(change, status="reworded", detail="")
         if change.status not in ("lost", "overruled") or change.kind == "deletion" or file.made_by != "person":
             return change
+        if change.standing and not change.words and not change.novel:
+            return change  # Only signs are lost, and the words that are left do not make up for them.
         if change.detail not in _BEYOND_EXCUSE and self._ports.rewritten_in(file, change) is file:
             return replace(change, status="reworded")
         if change.standing and change.status == "lost" and self._are_retired(file, change):
@@ -153,9 +166,16 @@ class Excuses:
             versions = self._versions(file)
             around = versions.upstream.within(range(change.lines.start - _AROUND, change.lines.stop + _AROUND))
             inherited = [line.text for line in around if line.text in versions.base.counts]
-            if self._ports.moved_to(file, "fork", inherited):
+            if self._ports.moved_to(file, "fork", inherited, shortest=SHORT_LINE):
                 return replace(change, status="lost", detail="left behind")
         return change
+
+    def _may_fit_a_new_type(self, file: ResultFile, change: Change) -> bool:
+        """The other side has rewritten a line of this file that has one of the unit's names."""
+        assert change.side is not None
+        versions = self._versions(file)
+        rewritten = versions.base.counts - versions.of(other(change.side)).counts
+        return not (word_set(b"\n".join(rewritten)) - KEYWORDS).isdisjoint(change.tokens)
 
     def _are_retired(self, file: ResultFile, change: Change) -> bool:
         """The unit lacks only names that the other side has taken out of the whole file."""

@@ -115,7 +115,16 @@ class _Reporter:
         theirs = self._versions.of(other(side)).counts
         replaced = [line.text for line in self._versions.base.within(change.base_lines) if line.text not in theirs]
         rival = history.author(file, other(side), replaced, removed=True)
+        if rival is None and change.status in ("lost", "overruled") and self._signs.was_in_question(change):
+            rival = history.author(file, other(side), self._in_its_place(change, other(side)), removed=False)
         return Told(change, lines, author and Origin(side, author), rival and Origin(other(side), rival))
+
+    def _in_its_place(self, change: Change, side: Side) -> list[bytes]:
+        """The lines by `side` that the result has where the change would stand."""
+        versions = self._versions
+        around = versions.result.within(range(change.line - 1, change.line + 3))
+        theirs = versions.of(side).counts
+        return [line.text for line in around if line.text in theirs and line.text not in versions.base.counts]
 
     def _finding(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Finding:
         file = self._file
@@ -138,7 +147,7 @@ class _Reporter:
             first.change.line,
             key=hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest(),
             loss=side,
-            cause=f"Edits made to {file.path} while merging" if side is None and severity == "veto" else "",
+            cause=_fallback_cause(file, side) if severity == "veto" else "",
             mend=partial(restored, *texts, numbers) if numbers and side and is_loss else None,
             text=tuple(dict.fromkeys(line.text for told in in_order for line in told.lines)),
             is_back=all(told.change.kind == "deletion" for told in group),
@@ -146,6 +155,13 @@ class _Reporter:
             parts=parts,
             is_firm=not all(self._signs.was_in_question(told.change) for told in group),
         )
+
+
+def _fallback_cause(file: ResultFile, side: Side | None) -> str:
+    """For a finding behind which no commit is found."""
+    if side is None:
+        return f"Edits made to {file.path} while merging"
+    return f"{SIDE_NAMES[side]}'s changes to {file.path}"
 
 
 def _prominence(told: Told) -> tuple[bool, ...]:

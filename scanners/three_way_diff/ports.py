@@ -17,7 +17,10 @@ _SHARE = 0.75
 _NEAR = 40
 # A shorter line is in another file by chance.
 _TELLING_LINE = 25
-_CONDITIONS = frozenset(b"== != === !== <= >= ! not".split())
+# Several such lines together are enough to suspect a move, though not to excuse a loss.
+SHORT_LINE = 10
+_NOTES = frozenset("adoc md mdx rst patch diff orig rej bak".split())
+_CONDITIONS = frozenset(b"== != === !== <= >= ! not true false True False".split())
 
 
 class _Piece(NamedTuple):
@@ -35,6 +38,7 @@ class Ports:
         self._context, self._versions = context, versions
         self._files = files
         self._added_by = cache(self._find_added)
+        self._lines_in = cache(self._read_lines)
 
     @cached_property
     def _new_homes(self) -> Mapping[bytes, list[ResultFile]]:
@@ -106,13 +110,15 @@ class Ports:
         if names and len(names & near) >= _SHARE * len(names):
             return file
         for piece, count in counts.items():
-            if count >= max(3, _SHARE * len(names)) and conditions <= piece.tokens:
+            if count >= max(3, _SHARE * len(names)) and conditions <= piece.tokens and _can_hold(piece.file, file):
                 return piece.file
         return None
 
-    def moved_to(self, file: ResultFile, mover: Side, lines: Collection[bytes]) -> str | None:
+    def moved_to(
+        self, file: ResultFile, mover: Side, lines: Collection[bytes], *, shortest: int = _TELLING_LINE
+    ) -> str | None:
         """The other file in which `mover` has added most of these lines."""
-        telling = [line for line in lines if len(line) >= _TELLING_LINE]
+        telling = [line for line in lines if len(line) >= shortest]
         if len(telling) < 2:
             return None
         for path, added in self._added_by(mover, _ending(file.path)).items():
@@ -125,8 +131,15 @@ class Ports:
         path = self.moved_to(file, other(side), [line.text for line in lines]) if len(lines) > 2 else None
         if path is None:
             return False
-        there = plain_lines([self._context.blobs.read(self._context.result.get(path)) or b""])
+        there = self._lines_in(path)
         return all(line.text in there for line in lines)
+
+    def was_brought(self, path: str, side: Side, line: bytes) -> bool:
+        """Whether the side added the line to that file, and the result has it there."""
+        return line in self._added_by(side, _ending(path))[path] and line in self._lines_in(path)
+
+    def _read_lines(self, path: str) -> set[bytes]:
+        return plain_lines([self._context.blobs.read(self._context.result.get(path)) or b""])
 
     def _find_added(self, side: Side, ending: str) -> dict[str, set[bytes]]:
         """For each file of that type, the long lines that the side added to it."""
@@ -141,7 +154,7 @@ class Ports:
         added = {}
         for change in changes:
             old, new = (set((context.blobs.read(e) or b"").split(b"\n")) for e in (change.base, change.entry(side)))
-            added[change.path] = plain_lines(line for line in new - old if len(line) >= _TELLING_LINE)
+            added[change.path] = plain_lines(line for line in new - old if len(line) >= SHORT_LINE)
         return added
 
 
@@ -150,7 +163,12 @@ def _ending(path: str) -> str:
 
 
 def _has_another(files: Sequence[ResultFile] | None, own: ResultFile) -> bool:
-    return any(file is not own for file in files or ())
+    return any(file is not own and _can_hold(file, own) for file in files or ())
+
+
+def _can_hold(home: ResultFile, file: ResultFile) -> bool:
+    """Code that is quoted in a document or left in a patch does not run."""
+    return (_ending(home.path) in _NOTES) == (_ending(file.path) in _NOTES)
 
 
 def _runs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:

@@ -8,6 +8,8 @@ from merge_system.plugin import SIDE_NAMES, Change, count, excerpt, other
 from .lines import Line
 
 _WIDTH = 56
+# More words, taken out of their line, read as a jumble.
+_MAX_WORDS = 2
 _ROUTE = re.compile(
     rb"""\.(?:get|post|put|patch|delete|route|use|add_resource|add_url_rule|Handle\w*)\([^\n]{0,200}?["'](/[^"'\n]*)["']"""
 )
@@ -20,6 +22,7 @@ _FATES = {
     ("lost", "owner"): "is back in the place from which it was moved",
     ("lost", "left behind"): "is lost, though the fork has that code in another file",
     ("damaged", "operator"): "has another operator, or other brackets",
+    ("damaged", "sign"): "has lost an operator",
     ("damaged", "order"): "is in another order",
     ("damaged", "owner"): "now stands in another block",
     ("reworded", ""): "is there only in another form",
@@ -45,7 +48,7 @@ def _unit(change: Change, lines: Sequence[Line]) -> str:
         unit = f"{noun} {excerpt(first, width=_WIDTH)}".lstrip()
     if not change.owners:
         return unit
-    return f"{unit} in {excerpt(b'.'.join(change.owners[-2:]), width=_WIDTH)}"
+    return f"{unit} in {excerpt(b'.'.join(dict.fromkeys(change.owners[-2:])), width=_WIDTH)}"
 
 
 def _sentence(change: Change, unit: str) -> str:
@@ -63,6 +66,8 @@ def _sentence(change: Change, unit: str) -> str:
         return f"{who}'s {unit} {_fate(change)}"
     if change.detail == "moved":
         return f"{who} removed {unit}, and it is back because {rival} moved it"
+    if change.detail == "carried":
+        return f"{who} removed {unit}, and it is back in {change.other_path}, where {rival} moved that code"
     if change.detail == "elsewhere":
         return f"{who} removed {unit}, and {rival} has it in another place"
     if change.status == "overruled":
@@ -74,10 +79,12 @@ def _fate(change: Change) -> str:
     fate = _FATES.get((change.status, change.detail)) or _FATES[change.status, ""]
     if change.status == "damaged" or not change.standing or change.detail not in ("", "removal", "replaced"):
         return fate
+    if len(change.words) > _MAX_WORDS or len(change.novel) > _MAX_WORDS:
+        return "is partly lost" if change.status == "lost" else fate
     if change.words and change.novel:
         return f"has {_some(change.novel)} in place of {_some(change.words)}"
     if change.words:
-        return f"has lost {_some(change.words)}"
+        return fate if change.words == change.tokens else f"has lost {_some(change.words)}"
     if change.novel:
         return f"has {_some(change.novel)} back" if change.status == "lost" else f"has gained {_some(change.novel)}"
     return fate
