@@ -95,6 +95,8 @@ class Placement:
         if any(_never_runs(owner) and not self.kept.old(owner) for owner in result.owners()):
             return Verdict("lost", "disabled")
         base = self.made.old(own)
+        if base and not self.is_moved(own, base) and self._is_placed_by_other(own, base, result):
+            return None
         other = self.other_kept.old(result)
         if base and other and self.other_made.old(other) is base:
             is_moved_by_other = self.is_moved_by_other(base, other)
@@ -107,6 +109,15 @@ class Placement:
         if other and base is None and not own.is_import:
             return Verdict("lost")  # That one is the other side's own.
         return None if own.is_import else Verdict("damaged", "owner")
+
+    def _is_placed_by_other(self, own: Unit, base: Unit, result: Unit) -> bool:
+        """Whether the side left an inherited unit where it was, and the other side has edited or wrapped it."""
+        if own.tokens == base.tokens != result.tokens:
+            return True
+        theirs = self.other_kept.old(result.parent)
+        if theirs is None or self.other_made.old(theirs):
+            return False
+        return any(child.tokens == base.tokens for child in theirs.children)
 
     def _follows_its_siblings(self, own: Unit, result: Unit) -> bool:
         """Whether the other side has made the owner in which it now stands out of the one that it had."""
@@ -165,6 +176,8 @@ class Placement:
         base = self.made.old(own)
         if base is None:
             return self.other_kept.old(result, moves=False) is None and not self._has_lost_its_place(own)
+        if own.tokens == base.tokens != result.tokens:
+            return False  # Whoever edited it answers for its place.
         other = self.other_made.new(base)
         return other is not None and not self.is_moved_by_other(base, other)
 

@@ -81,8 +81,12 @@ class SyntaxUnit(Unit):
         if self.is_definition or self._language.name in _SORTED_BY_NAME:
             return False
         # The constants of a file or a class may stand anywhere. A function's variables may not.
-        is_member = self.depth == 1 or "class" in self._holder or "class" in (self.parent.kind if self.parent else "")
+        is_member = self.depth == 1 or "class" in self._holder or self._is_in_class
         return not (is_member and self.name and self._language.name != "bash")
+
+    @property
+    def _is_in_class(self) -> bool:
+        return isinstance(self.parent, SyntaxUnit) and "class" in self.parent._core.type
 
     def _declared_name(self) -> bytes:
         if self.kind == "element" and (element := _ELEMENT.match(self.text, 0, 1000)):
