@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -12,7 +13,7 @@ from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language, Part
-from merge_system.syntax.languages import language_of
+from merge_system.syntax.languages import language_of, languages
 from merge_system.text.names import suffix
 
 _PROSE = frozenset("adoc markdown md mdx rst txt".split())
@@ -33,19 +34,24 @@ def read_versions(path: str, versions: Sequence[bytes], *, by_lines: bool = Fals
 def _by_syntax(language: Language, sources: Sequence[bytes]) -> list[Unit] | None:
     if any(why_unparsed(language, source) for source in sources):
         return None
-    roots: dict[bytes, Unit] = {}
+    roots = []
     for source in sources:
-        if source in roots:
-            continue
-        if language.outline:
-            text = Text(source)
-            roots[source] = OutlineUnit(text, None, Part("file", 0, len(source), None, language.outline(source)))
-            continue
-        tree = grammar_of(language).parse(source)
-        if tree is None or _is_garbled(tree):
+        if (root := _parsed(language.name, source)) is None:
             return None
-        roots[source] = SyntaxUnit(Text(source), None, language, [tree])
-    return [roots[source] for source in sources]
+        roots.append(root)
+    return roots
+
+
+@lru_cache(maxsize=8)
+def _parsed(language_name: str, source: bytes) -> Unit | None:
+    """The base and the sides are read again for each result that is tried."""
+    language = languages()[language_name]
+    if language.outline:
+        return OutlineUnit(Text(source), None, Part("file", 0, len(source), None, language.outline(source)))
+    tree = grammar_of(language).parse(source)
+    if tree is None or _is_garbled(tree):
+        return None
+    return SyntaxUnit(Text(source), None, language, [tree])
 
 
 def _is_garbled(root: Node) -> bool:

@@ -64,7 +64,7 @@ class _Reporter:
         self._context, self._file = context, file
         self._accounts = Accounts.of(context)
         self._versions = self._accounts.versions(file)
-        self._signs = Signs(context, file, self._versions)
+        self._signs = Signs(file, self._versions)
 
     def reports(self) -> Iterator[Report]:
         changes = self._accounts.by_file[self._file]

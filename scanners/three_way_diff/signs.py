@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from merge_system.plugin import KEYWORDS, Change, ResultFile, ScanContext, is_word, merge_lines, word_set
+from merge_system.plugin import KEYWORDS, Change, ResultFile, is_word, merge_lines, word_set
 
 from .lines import plain_lines
 from .versions import Versions
@@ -12,8 +12,8 @@ _SMALL = 4
 
 
 class Signs:
-    def __init__(self, context: ScanContext, file: ResultFile, versions: Versions) -> None:
-        self._context, self._file, self._versions = context, file, versions
+    def __init__(self, file: ResultFile, versions: Versions) -> None:
+        self._file, self._versions = file, versions
 
     def of(self, changes: Sequence[Change]) -> tuple[str, ...]:
         versions = self._versions
