@@ -1,5 +1,6 @@
 """Making the view of a merge."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -21,6 +22,8 @@ from merge_system.text.display import block, count, one_line
 
 _MAX_COMMITS = 3
 _MAX_IDS = 8
+# Up to the first semicolon outside quoted code.
+_FIRST_CLAUSE = re.compile(r"(?:[^`;]|`[^`]*`)*+(?=; )")
 _MAX_PATCHES = 200
 _CATEGORIES = {"A": "same", "B": "upstream only", "C": "both changed", "D": "one side lacks", "E": "fork only"}
 _TITLES = {"planned": "Dry run", "verified": "Verify"}
@@ -100,7 +103,8 @@ class _Builder:
     def causes(self, findings: Iterable[Reported]) -> list[Cause]:
         causes = []
         for group in by_cause(findings):
-            cause = Cause(one_line(group[0].finding.cause), [self._item(reported) for reported in group])
+            items = _without_repeats([self._item(reported) for reported in group])
+            cause = Cause(one_line(group[0].finding.cause), items)
             causes.append(_with_command(cause, group))
         return causes
 
@@ -175,6 +179,20 @@ def chosen_by(choice: Reported) -> str:
 def _choices(group: Sequence[Reported]) -> Cause:
     items = [replace(_item(reported), severity="choice", note=chosen_by(reported)) for reported in group]
     return Cause(one_line(group[0].finding.cause), items)
+
+
+def _without_repeats(items: Sequence[Item]) -> list[Item]:
+    """Where messages in a row end in the same clause, such as how a signature changed, only the first shows it."""
+    shown = []
+    previous = ""
+    for item in items:
+        start = _FIRST_CLAUSE.match(item.brief)
+        rest = item.brief[start.end() :] if start else ""
+        if rest and rest == previous:
+            item = replace(item, brief=item.brief.removesuffix(rest))
+        shown.append(item)
+        previous = rest
+    return shown
 
 
 def _with_command(cause: Cause, group: Sequence[Reported]) -> Cause:

@@ -73,7 +73,12 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
         finding = Finding(item.path, message, "veto" if item.is_veto else "warning", item.line, key, cause=change)
         if commit:
             # In three_way_diff's words, so that all that one commit caused is shown together.
-            finding = replace(finding, cause=f"{SIDE_NAMES[changer]}'s {commit.describe()}", tags=(commit.oid[:10],))
+            finding = replace(
+                finding,
+                message=f"{message} (from {commit.oid[:10]} {commit.subject})",
+                cause=f"{SIDE_NAMES[changer]}'s {commit.describe()}",
+                tags=(commit.oid[:10],),
+            )
         yield finding
 
 
