@@ -165,6 +165,10 @@ def test_gates_wait_for_answers_and_then_hold_the_commit(fork):
     assert gate_vetoes(fork.json("status"))
     fork.write({"new.py": "total = price(B_AD)\n"})
     assert "has not run on this result" in fork.run("status").out
+    # The gate now passes, but the edit has replaced a word of upstream's.
+    [veto] = fork.json("resume").vetoes
+    assert (veto["scanner"], veto["path"]) == ("three_way_diff", "new.py")
+    fork.run("waive", veto["id"], "--reason", "Our check forbids that name")
     assert fork.run("resume").status == 0
 
 

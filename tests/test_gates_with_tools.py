@@ -85,10 +85,13 @@ def test_a_real_tool_passes_a_good_merge_and_vetoes_a_break(fork, tool):
     assert (good.status, gate_findings(good)) == (0, [])
     fork.commit_upstream({name: after}, "Change the price")
     fork.commit_upstream({"notes.md": "price\n"}, "Unrelated")
-    [veto] = gate_findings(fork.json("upstream"))
+    broken = fork.json("upstream")
+    [veto] = gate_findings(broken)
     assert (veto["severity"], veto["path"]) == ("veto", caller)
     assert "only in the merge" in veto["message"]
-    assert name in veto["cause"]
+    # Where a scanner found the same break, the two share their cause, and the scanner names the file.
+    related = [finding for finding in broken.report["findings"] if finding["cause"] == veto["cause"]]
+    assert any(name in finding["message"] for finding in related)
     assert "Change the price" in veto["cause"]
 
 

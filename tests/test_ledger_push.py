@@ -67,7 +67,8 @@ def test_a_pushed_run_tells_nothing_of_what_was_taken_out_before_its_commit(fork
     draft = fork.git("rev-parse", ":app.py")
     assert fork.run("resume").status == 1
     fork.git("rm", "-qf", f"{PRIVATE}.json")
-    fork.run("answer", "app.py", "upstream", "--reason", PRIVATE)
+    fork.run("answer", "app.py", "reset")
+    assert fork.run("answer", "app.py", "upstream", "--reason", PRIVATE).status == 0
     fork.run("answer", "app.py", "fork", "--reason", "the proxy is slow")
     assert fork.run("resume").status == 0
     fork.git("push", "-q", "origin", "main")

@@ -222,7 +222,7 @@ def wait_for(condition):
     ("waiting", "ending", "flags"),
     [
         ("gate", signal.SIGINT, ["--worktree", "../box"]),
-        ("gate", signal.SIGKILL, ["--dry-run"]),
+        ("gate", signal.SIGKILL, ["--dry-run", "--gates"]),
         ("pre-commit", signal.SIGINT, []),
         ("post-checkout", signal.SIGINT, ["--worktree", "../box"]),
     ],
