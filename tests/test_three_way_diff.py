@@ -273,6 +273,13 @@ def test_a_line_in_a_document_or_with_another_flag_is_no_port(fork, result):
     assert [veto["path"] for veto in fork.json("verify").vetoes] == ["app.py"]
 
 
+def test_an_edit_to_a_like_line_in_another_file_is_no_port(fork):
+    checked = LOAD.replace("    rows.sort", "    check(rows, schema, limit)\n    rows.sort")
+    fork.build({"app.py": LOAD, "disk.py": LOAD}, {"app.py": checked, "disk.py": checked}, {"new.py": STAYS})
+    fork.merge_by_hand({"app.py": LOAD, "disk.py": checked.replace("schema, limit", "limit, schema")})
+    assert {veto["path"] for veto in fork.json("verify").vetoes} == {"app.py", "disk.py"}
+
+
 def test_one_long_line_does_not_make_a_short_file_generated(fork):
     base = f"KEY = '{'k' * 6000}'\n" + LOAD
     fork.one_file("app.py", base, base.replace("read(path)", "read(safe(path))"), base + STAYS)

@@ -80,7 +80,11 @@ class _Walk:
             theirs = self._other_kept.old(result, moves=False)
             if theirs and theirs is not other and theirs.is_like(result):
                 result = None
-        return result or self._other_kept.new(other)
+        if result:
+            return result
+        result = self._other_kept.new(other)
+        twin = self._kept.old(result, moves=False)
+        return None if twin and result and twin.text == result.text else result
 
     def _is_plainly_merged(self, own: Unit) -> bool:
         """Whether at most one side changed the unit, and the result has just that, in its place."""

@@ -45,6 +45,8 @@ _VERSION = re.compile(rb"\0?(v?)(\d{1,20}(?:[._-]\d{1,20})*)")
 _VERSION_NAME = re.compile(
     rb"(?i)version(?:_?(?:code|name|number|info|str|string|major|minor|micro|patch|build))?_*\b|copyright|sdk|year"
 )
+# A string of more tokens is a document, whose parts can be changed apart.
+_LONGEST_PHRASE = 60
 _ADDRESS = re.compile(rb"(?:\d{1,3}\.){3}\d{1,3}")
 _FLAG = re.compile(rb"(?:--|\0- \0-) \0?\w")
 _DATE = re.compile(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
@@ -231,7 +233,7 @@ class Comparison:
             start -= 1
         while stop < len(base) and base[stop].startswith(IN_STRING):
             stop += 1
-        return range(start, stop)
+        return range(start, stop) if stop - start <= _LONGEST_PHRASE else range(hunk.old_start, hunk.old_end)
 
     def _version_order(self) -> int:
         """Above 0 if the side only raised versions or dates and the result's are higher, below 0 if they are lower."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from merge_system.plugin import KEYWORDS, Change, ResultFile, ScanContext, Side, is_word, line_tokens, other
+from merge_system.plugin import KEYWORDS, Change, ResultFile, ScanContext, Side, due, is_word, line_tokens, other
 
 from .lines import Line, plain_lines
 from .versions import Versions
@@ -110,9 +110,20 @@ class Ports:
         if names and len(names & near) >= _SHARE * len(names):
             return file
         for piece, count in counts.items():
-            if count >= max(3, _SHARE * len(names)) and conditions <= piece.tokens and _can_hold(piece.file, file):
+            if count < max(3, _SHARE * len(names)) or not conditions <= piece.tokens:
+                continue
+            # An edit to a like line that the other file had already is no new home.
+            if _can_hold(piece.file, file) and 2 * len(self._gained(piece.file, names & piece.tokens)) >= count:
                 return piece.file
         return None
+
+    def _gained(self, file: ResultFile, names: Collection[bytes]) -> list[bytes]:
+        """Those that the result has more often than the sides' changes to the file account for."""
+        versions = self._versions(file)
+        texts = (versions.base.live, versions.fork.live, versions.upstream.live)
+        return [
+            name for name in names if versions.result.live.count(name) > due(*(text.count(name) for text in texts))[1]
+        ]
 
     def moved_to(
         self, file: ResultFile, mover: Side, lines: Collection[bytes], *, shortest: int = _TELLING_LINE
