@@ -101,7 +101,7 @@ class Comparison:
         self._added, self._removed = ours - old, old - ours
         short: Counter[bytes] = Counter()
         over: Counter[bytes] = Counter()
-        for token in {*own, *other, *result}:
+        for token in dict.fromkeys((*own, *other, *result)):
             fewest, most = due(old[token], ours[token], theirs[token])
             short[token], over[token] = fewest - merged[token], merged[token] - most
         short, over = +short, +over

@@ -14,7 +14,8 @@ from merge_system.git.objects import FILE, Entry, look_up
 from merge_system.plan.containment import solid_lines
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
-from merge_system.text.diff import hunks
+from merge_system.syntax.comments import split_comments
+from merge_system.text.diff import hunks, word_set
 from merge_system.text.draft import Region, merge_lines
 from merge_system.text.names import folders, suffix
 
@@ -190,7 +191,12 @@ class Precedent:
 
 def _lacks_change(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
     """Whether upstream made a change that the fork's file does not have already."""
-    return not upstream or bool(_dropped_by_fork(path, base, fork, upstream))
+    if not upstream:
+        return True
+    # A name that only upstream's code has answers this without an account.
+    new_words = word_set(split_comments(path, upstream)[0]) - word_set(base) - word_set(fork)
+    has_new_name = any(not word.removeprefix(b"v").isdigit() for word in new_words)
+    return has_new_name or bool(_dropped_by_fork(path, base, fork, upstream))
 
 
 @lru_cache(maxsize=4 * _MAX_EVENTS)
