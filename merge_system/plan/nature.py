@@ -60,6 +60,10 @@ def is_manifest(path: str) -> bool:
     return bool(matcher(_MANIFESTS)(path))
 
 
+def is_lock_file(path: str) -> bool:
+    return path.endswith(".lock") or path.rpartition("/")[2] in _LOCK_NAMES
+
+
 def path_words(path: str) -> set[str]:
     """`src/OAuthClient_test.py` has `src`, `o`, `auth`, `client`, `test` and `py`."""
     return set(" ".join(_WORD.findall(path)).lower().split())
@@ -139,7 +143,7 @@ class Classifier:
             return "binary"
         if self._not_excluded(path):
             return "text"
-        if path.endswith(".lock") or path.rpartition("/")[2] in _LOCK_NAMES:
+        if is_lock_file(path):
             return "lock"
         if attributes.get("linguist-generated") in ("set", "true") or path.endswith(_GENERATED_ENDINGS):
             return "generated"

@@ -12,6 +12,7 @@ from merge_system.git import history
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import FILE, Entry, look_up
 from merge_system.plan.containment import solid_lines
+from merge_system.plan.nature import is_lock_file
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
 from merge_system.syntax.comments import split_comments
@@ -193,6 +194,10 @@ def _lacks_change(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
     """Whether upstream made a change that the fork's file does not have already."""
     if not upstream:
         return True
+    if is_lock_file(path):
+        # Such a file is long, and its lines are too much alike for an account.
+        old, own, theirs = (set(solid_lines(text)) for text in (base, fork, upstream))
+        return bool(theirs - old - own or (old - theirs) & own)
     # A name that only upstream's code has answers this without an account.
     new_words = word_set(split_comments(path, upstream)[0]) - word_set(base) - word_set(fork)
     has_new_name = any(not word.removeprefix(b"v").isdigit() for word in new_words)
