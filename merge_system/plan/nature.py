@@ -42,6 +42,8 @@ _GENERATED_HEADER = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _MINIFIED_LINE = 5000
+_MINIFIED_HEADER_LINES = 10
+_MINIFIED_STATEMENTS = 20
 _CODE_LINE = re.compile(rb"(?m)^[ \t]*+(?!/[/*]|[*#])\S")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
@@ -160,10 +162,13 @@ def _look(content: bytes) -> Nature:
 
 
 def _is_minified(content: bytes) -> bool:
-    """All but its comments is on long lines."""
-    if max(map(len, content[:8000].split(b"\n"))) <= _MINIFIED_LINE:
+    """All but its comments is on long lines, or a long line among a few others is dense code."""
+    longest = max(content[:8000].split(b"\n"), key=len)
+    if len(longest) <= _MINIFIED_LINE:
         return False
-    return len(_CODE_LINE.findall(content)) <= len(content) // _MINIFIED_LINE
+    is_dense = longest.count(b";") + longest.count(b"{") >= _MINIFIED_STATEMENTS
+    spare_lines = _MINIFIED_HEADER_LINES if is_dense else 0
+    return len(_CODE_LINE.findall(content)) <= max(spare_lines, len(content) // _MINIFIED_LINE)
 
 
 def _taken_out(patterns: tuple[str, ...]) -> tuple[str, ...]:

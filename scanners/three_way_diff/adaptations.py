@@ -25,6 +25,8 @@ _MODIFIERS = frozenset(b"int private protected public static void".split())
 _PATH_SIGNS = frozenset((b".", b"::", b"->", b"$", b"&", b"self", b"this"))
 _MAX_COMPARED = 40
 _MAX_RENAMES = 4
+# No one adapts a longer line by hand, and comparing it word by word is slow.
+_LONGEST_LINE = 4000
 
 Tokens = Sequence[bytes]
 
@@ -81,6 +83,8 @@ class Adaptations:
 
     def explain(self, old: bytes, new: bytes, above: Callable[[], bytes]) -> bool:
         """Whether the line `old` became `new` for the changer's sake. `above` gives the code that leads up to it."""
+        if max(len(old), len(new)) > _LONGEST_LINE:
+            return False
         before, after = _TOKEN.findall(old), _TOKEN.findall(new)
         if before == after or similarity(before, after) < 0.4:
             return False
@@ -202,7 +206,8 @@ def _name_bytes(path: str | None) -> bytes:
 
 def _statements(text: bytes) -> list[bytes]:
     """Lines, with a signature or call that has a line for each argument joined into one."""
-    return re.sub(rb"(?<=[(,])\s*\n|\n(?=[ \t]*\))", b" ", text).split(b"\n")
+    joined = re.sub(rb"(?<=[(,])\s*\n|\n(?=[ \t]*\))", b" ", text)
+    return [line for line in joined.split(b"\n") if len(line) <= _LONGEST_LINE]
 
 
 def _edited_lines(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[Tokens, Tokens]]:
