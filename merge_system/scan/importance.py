@@ -4,7 +4,7 @@ from merge_system.plan.nature import CONFIG_SUFFIXES, SOURCE_SUFFIXES, path_word
 from merge_system.plugin import Finding
 from merge_system.text.names import suffix
 
-# `docs/benchmarks.md` has how often a loss with each sign was put back later.
+# Set on merges that maintainers later repaired. `docs/benchmarks.md` has how well they predict an accident.
 _SIGNS = {
     "scar": 3,
     "name still used": 4,
