@@ -93,6 +93,9 @@ def test_the_next_sync_stops_for_committed_markers_until_they_are_settled(fork, 
     assert other.head == head
     other.write({"app.py": resolved("app_6 = 'fork'")})
     other.git("add", "app.py")
+    [dropped] = other.json("resume").vetoes
+    assert "`app_6 = 'upstream'`" in dropped["message"]
+    other.run("waive", dropped["id"], "--reason", "the fork's value stays")
     assert other.run("resume").status == 0
 
 

@@ -80,7 +80,7 @@ def test_an_honest_result_passes(fork, old, new):
         ("total = 0", "total = 17", "`17`"),
         ("total == order", "total >= order", "assertion"),
         ("order.total", "order.total or True", "cannot fail"),
-        ("total == order.total", "total", "has lost `order total`"),
+        ("total == order.total", "total", "has lost `total order`"),
         ("    assert", "    # assert", "commented out"),
         ("    assert", "    if False:\n        assert", "switches code off"),
         ("    check(user)\n", "", "both sides have"),
