@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from merge_system.analysis.changes import Change, Kind, Side, all_tokens, callee_of, definition_of, noun_of, owners_of
 from merge_system.analysis.compare import KEPT, Comparison, Verdict, due
 from merge_system.analysis.matching import Matching
+from merge_system.analysis.passages import Passages
 from merge_system.analysis.placement import Placement, disabled_units
 from merge_system.analysis.reading import read_versions
 from merge_system.analysis.tokens import PUNCTUATION, Tokens
@@ -21,12 +23,13 @@ def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False
     base, fork, upstream, result = read_versions(path, versions, by_lines=by_lines)
     made = {"fork": Matching(base, fork), "upstream": Matching(base, upstream)}
     kept = {"fork": Matching(fork, result), "upstream": Matching(upstream, result)}
+    in_result = Passages(path, result.file.source)
     found: dict[object, Change] = {}
     sides: tuple[tuple[Side, Side, Unit], ...] = (("fork", "upstream", fork), ("upstream", "fork", upstream))
     for side, other, root in sides:
         placement = Placement(made[side], kept[side], made[other], kept[other])
         seen: Counter[object] = Counter()
-        for change in _Walk(path, side, placement).visit(root):
+        for change in _Walk(path, side, placement, Passages(path, root.file.source), in_result).visit(root):
             # What both sides did alike, and what the result changed by itself, is seen from both sides.
             is_missing = change.status in ("lost", "overruled")
             identity = (change.line, change.tokens if is_missing else change.standing)
@@ -40,8 +43,9 @@ def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False
 class _Walk:
     """Goes through one side's units, and follows each into the base, the other side and the result."""
 
-    def __init__(self, path: str, side: Side, placement: Placement) -> None:
+    def __init__(self, path: str, side: Side, placement: Placement, in_side: Passages, in_result: Passages) -> None:
         self._side, self._placement = side, placement
+        self._in_side, self._in_result = in_side, in_result
         self._made, self._kept = placement.made, placement.kept
         self._other_made, self._other_kept = placement.other_made, placement.other_kept
         language = language_of(path)
@@ -55,23 +59,33 @@ class _Walk:
         other = self._other_made.new(base)
         result = self._standing(own, other)
         if result is None:
-            yield from self._absent(own, base, other)
+            if not self._is_untouched(own):
+                yield from self._absent(own, base, other)
             return
         verdict = self._compare(own, base, other, result) if own.parent else KEPT
         if verdict.status in ("kept", "reworded") and (misplaced := self._placement.of_owner(own, result)):
             verdict = misplaced
-        if verdict.status != "kept":
+        if verdict.status != "kept" and (verdict.detail == "disabled" or not self._is_untouched(own, result)):
             yield self._change(own, base, verdict, result)
         for child in own.children:
             yield from self.visit(child)
         if own.text != result.text:
             for child, standing, verdict in self._placement.of_order(own, result):
-                yield self._change(child, self._made.old(child), verdict, standing)
+                if not self._is_untouched(child):
+                    yield self._change(child, self._made.old(child), verdict, standing)
             for child, standing, verdict in disabled_units(own, result, self._kept):
                 yield self._change(child, self._made.old(child), verdict, standing)
             yield from self._additions(result, base)
         if base and base.text != own.text:
             yield from self._deletions(base, own)
+
+    def _is_untouched(self, own: Unit, result: Unit | None = None) -> bool:
+        """Whether the result has its lines in their place. One neighbour tells that of a unit that both sides added."""
+        is_intact = partial(self._in_side.is_intact_in, self._in_result, own.lines)
+        theirs = self._other_kept.old(result)
+        if theirs and own.is_like(theirs) and not (self._made.old(own) or self._other_made.old(theirs)):
+            return is_intact(above=False) or is_intact(below=False)
+        return is_intact()
 
     def _standing(self, own: Unit, other: Unit | None) -> Unit | None:
         """Its unit in the result. A neighbour by the other side may look like an edit of it, and is none."""

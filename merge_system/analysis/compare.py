@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from merge_system.analysis.tokens import BRACKETS, IN_STRING, INTERPOLATED, PUNCTUATION, Tokens, is_word
-from merge_system.text.diff import Hunk, hunks, matches
+from merge_system.text.diff import Hunk, hunks, matches, similarity
 
 Status = Literal["kept", "reworded", "new", "overruled", "lost", "damaged"]
 Detail = Literal[
@@ -47,6 +47,9 @@ _VERSION_NAME = re.compile(
 )
 # A string of more tokens is a document, whose parts can be changed apart.
 _LONGEST_PHRASE = 60
+_STAGES = (b"dev", b"alpha", b"beta", b"rc")
+_VERSION_PART = re.compile(rb"\0?(?:v?\d[\w.-]*|[.-]|%b)" % b"|".join(_STAGES))
+_NEARLY_THE_SAME = 0.6
 _ADDRESS = re.compile(rb"(?:\d{1,3}\.){3}\d{1,3}")
 _FLAG = re.compile(rb"(?:--|\0- \0-) \0?\w")
 _DATE = re.compile(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
@@ -137,6 +140,8 @@ class Comparison:
             if self._lacks_others:
                 return Verdict("lost")  # Neither side's version stands.
             return Verdict("overruled", "" if _solid(self._added) else "removal")
+        if self._is_raised_further():
+            return Verdict("reworded")
         if self._has_another_operator() and self._result != self._other:
             return Verdict("damaged", "operator")
         if self._result == self._other or (back and not is_contested):
@@ -150,9 +155,32 @@ class Comparison:
         return Verdict("lost", "replaced" if novel and self._is_replaced(self._missing) else "")
 
     def _is_retouched(self, missing: Sequence[bytes]) -> bool:
-        """Whether a few words of a longer text that the side wrote are put another way."""
-        is_text = self._is_prose or all(word.startswith(IN_STRING) for word in missing)
-        return is_text and len(missing) * 4 < len(_words(self._added))
+        """Whether a few words of a text that the side wrote are put another way."""
+        if not self._is_prose and not all(word.startswith(IN_STRING) or not word.isascii() for word in missing):
+            return False
+        if len(missing) * 4 < len(_words(self._added)):
+            return True
+        # In many scripts, a word is a whole phrase, and a new ending makes it another one.
+        if any(word.isascii() for word in missing):
+            return False
+        return similarity(b" ".join(self._own), b" ".join(self._result)) >= _NEARLY_THE_SAME
+
+    def _is_raised_further(self) -> bool:
+        """Whether the side set or raised a version, and the result differs only by a higher one."""
+        differing = (*_solid(self._missing), *_solid(self._novel))
+        if self._back or self._omitted or not all(map(_VERSION_PART.fullmatch, differing)):
+            return False
+        base, own, result = map(self._release, (self._base, self._own, self._result))
+        return bool(own) and base < own < result
+
+    def _release(self, tokens: Tokens) -> tuple[int, ...]:
+        """The numbers of the unit's first version, and of what follows it, as in `2.0.0-beta.3`."""
+        for index, token in enumerate(tokens):
+            if numbers := self._as_version(token):
+                rest = b" ".join(tokens[index + 1 :]).lower()
+                stage = next((rank for rank, name in enumerate(_STAGES) if name in rest), len(_STAGES))
+                return (*(*numbers, 0, 0, 0)[:4], stage, *map(int, re.findall(rb"\d{1,20}", rest)))
+        return ()
 
     def _judge_the_rest(self) -> Verdict:
         """The side's own edit is there, and the unit still differs from what the two sides add up to."""

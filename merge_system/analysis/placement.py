@@ -15,6 +15,7 @@ from merge_system.text.diff import matches
 
 _LEAVES = frozenset(b"return raise throw break continue".split())
 _LABEL = re.compile(rb"case\b|default\b|#|\w+:")
+_HIDES = re.compile(rb"\b(?:v-(?:if|else|show|for)|ng(?:If|For)|hidden|display: ?none)\b|^<template\Z")
 _GUARDS = frozenset((b"if", b"unless"))
 _NEVER = frozenset((b"false", b"False", b"0"))
 
@@ -95,6 +96,10 @@ class Placement:
         if any(_never_runs(owner) and not self.kept.old(owner) for owner in result.owners()):
             return Verdict("lost", "disabled")
         base = self.made.old(own)
+        if home and self._is_extracted(result, home):
+            return None
+        if own.is_markup and self._is_in_reworked_markup(own, base, result):
+            return None if self.other_kept.old(result.parent) else Verdict("reworded")
         if base and not self.is_moved(own, base) and self._is_placed_by_other(own, base, result):
             return None
         other = self.other_kept.old(result)
@@ -110,10 +115,31 @@ class Placement:
             return Verdict("lost")  # That one is the other side's own.
         return None if own.is_import else Verdict("damaged", "owner")
 
+    def _is_extracted(self, result: Unit, home: Unit) -> bool:
+        """Whether it now stands in a new definition, which its old owner names in its place."""
+        owner = result.parent
+        if owner is None or not owner.is_definition or self.kept.old(owner):
+            return False
+        # The words of an owner that holds the definition have its name anyway.
+        return home not in owner.owners() and owner.name in home.words
+
+    def _is_in_reworked_markup(self, own: Unit, base: Unit | None, result: Unit) -> bool:
+        """An element is shown in a new container too, and which of many like containers is which is a guess."""
+        assert own.parent is not None
+        if _is_only_wrapped(result, self.kept.new(own.parent)):
+            return True
+        container = own.parent.text.partition(b"\n")[0].strip()
+        is_edited = container in own.file.line_counts and container not in result.file.line_counts
+        if own.parent.is_markup and is_edited and own.parent.lines.start < own.lines.start:
+            return True
+        return base is not None and own.tokens == base.tokens and not self.is_moved(own, base)
+
     def _is_placed_by_other(self, own: Unit, base: Unit, result: Unit) -> bool:
         """Whether the side left an inherited unit where it was, and the other side has edited or wrapped it."""
         if own.tokens == base.tokens != result.tokens:
             return True
+        if own.text == base.text and own.file.line_counts[own.text.partition(b"\n")[0]] > 1 and own.children:
+            return True  # Which of several like blocks is which cannot be told.
         theirs = self.other_kept.old(result.parent)
         if theirs is None or self.other_made.old(theirs):
             return False
@@ -179,7 +205,11 @@ class Placement:
         if own.tokens == base.tokens != result.tokens:
             return False  # Whoever edited it answers for its place.
         other = self.other_made.new(base)
-        return other is not None and not self.is_moved_by_other(base, other)
+        if other is None or self.is_moved_by_other(base, other):
+            return False
+        # In a block that is the other side's to the letter, only the side's own move can have been undone.
+        is_theirs = other.parent is not None and other.parent.text == result.parent.text
+        return not is_theirs or self.is_moved(own, base) or bool(self._reordered(self.made, base.parent))
 
     def of_moved_deletion(self, old: Unit, other: Unit) -> Verdict | None:
         """The side removed a unit, and it is back because the other side moved it."""
@@ -235,6 +265,16 @@ def _count_children(owner: Unit) -> Counter[bytes]:
 def _is_sorted(units: Sequence[Unit]) -> bool:
     texts = [unit.text.lower() for unit in units]
     return len(texts) > 3 and texts == sorted(texts)
+
+
+def _is_only_wrapped(unit: Unit, home: Unit | None) -> bool:
+    """Whether it is still inside `home`, with nothing between them but elements that are always shown."""
+    for owner in unit.owners():
+        if owner is home:
+            return True
+        if not owner.is_markup or _HIDES.search(owner.text.partition(b">")[0]):
+            return False
+    return False
 
 
 def _never_runs(unit: Unit) -> bool:

@@ -27,6 +27,7 @@ _ELEMENT = re.compile(rb"""<([\w:.-]+)[^<>]*?\s(?:\w+:)?(?:name|id|key|Include)=
 _REQUIRE = re.compile(rb"(?:(?:const|var|let) [^=]{1,200}= )?require(?:_relative)?[( ]")
 _PLAIN_KEY = re.compile(rb"""["'][A-Za-z_]\w*["']""")
 _NUMBERS = frozenset("number integer float number_literal float_literal float_value".split())
+_ELEMENTS = ("element", "template_element", "jsx_element", "jsx_self_closing_element")
 _YAML_LISTS = ("block_sequence_item", "flow_sequence")
 _DIVIDER = re.compile(rb"\.\.\.\w|\*\*\w|_ *=>|case _:|(?:public|protected|private)\Z")
 _SORTED_BY_NAME = ("css", "toml", "json")
@@ -60,6 +61,12 @@ class SyntaxUnit(Unit):
         if self.parent and self.parent.is_import:
             return True
         return kind_of(self.kind).is_import or bool(self.parent and _REQUIRE.match(self.text))
+
+    @property
+    def is_markup(self) -> bool:
+        if self.kind.endswith("attribute"):
+            return self.parent is not None and self.parent.is_markup
+        return self.kind in _ELEMENTS and self._language.name != "xml"
 
     @property
     def is_list_item(self) -> bool:

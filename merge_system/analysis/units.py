@@ -82,6 +82,11 @@ class Unit:
         return False
 
     @property
+    def is_markup(self) -> bool:
+        """Whether it is an element of a page, or an attribute of one."""
+        return False
+
+    @property
     def is_list_item(self) -> bool:
         return False
 

@@ -1,7 +1,8 @@
 """Whether a side's line was changed only to follow what the other side did to the names in it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -25,6 +26,10 @@ _MODIFIERS = frozenset(b"int private protected public static void".split())
 _PATH_SIGNS = frozenset((b".", b"::", b"->", b"$", b"&", b"self", b"this"))
 _MAX_COMPARED = 40
 _MAX_RENAMES = 4
+_MAX_FILES = 60
+_MAX_PASSAGE = 8
+# A replacement that was made this often is a migration, and no single edit.
+_HABIT = 2
 # No one adapts a longer line by hand, and comparing it word by word is slow.
 _LONGEST_LINE = 4000
 
@@ -74,6 +79,8 @@ class Adaptations:
             if change.changed_by(changer) and context.natures.get(path) == "text"
         ]
         self._edits_of, self._edits_in = cache(self._find_edits), cache(self._read_edits)
+        self._turnover_in = cache(self._read_turnover)
+        self._successors: dict[bytes, Counter[bytes]] = {}
 
     @classmethod
     def of(cls, context: ScanContext, changer: Side) -> "Adaptations":
@@ -88,7 +95,7 @@ class Adaptations:
         before, after = _TOKEN.findall(old), _TOKEN.findall(new)
         if before == after or similarity(before, after) < 0.4:
             return False
-        if IMPORT.match(old) and IMPORT.match(new) and self._moved(old, new):
+        if IMPORT.match(old) and IMPORT.match(new) and (self._moved(old, new) or self._repointed(old, new)):
             return True
         renamed = list(before)
         for hunk in hunks(before, after):
@@ -115,6 +122,34 @@ class Adaptations:
         if not 0 < len(set(old)) == len(set(new)) <= _MAX_RENAMES:
             return False
         return all(any(self.renamed(one, another) for another in new) for one in old)
+
+    def replaced(self, name: bytes, successors: Collection[bytes]) -> bool:
+        """Whether the changer has put one of `successors` in place of the name, in several places."""
+        if not _is_name(name):
+            return False
+        if name not in self._successors:
+            self._successors[name] = self._find_successors(name)
+        return any(self._successors[name][word] >= _HABIT for word in successors)
+
+    def _find_successors(self, name: bytes) -> Counter[bytes]:
+        found: Counter[bytes] = Counter()
+        holders = self._in_base.holding(name)[:_MAX_FILES]
+        self._context.blobs.prefetch(change.entry(self._changer) for change in holders)
+        for change in holders:
+            for old, new in self._turnover_in(change):
+                if name in old and name not in new:
+                    found.update(word for word in new - old if _is_name(word))
+        return found
+
+    def _read_turnover(self, change: FileChange) -> list[tuple[set[bytes], set[bytes]]]:
+        """For each short passage that the changer rewrote, its words before and after."""
+        old, new = (self._live(change, changed).split(b"\n") for changed in (False, True))
+        found = []
+        for hunk in hunks(list(map(bytes.strip, old)), list(map(bytes.strip, new))):
+            gone, came = old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]
+            if gone and came and max(len(gone), len(came)) <= _MAX_PASSAGE:
+                found.append((word_set(b" ".join(gone)), word_set(b" ".join(came))))
+        return found
 
     def dropped(self, definition: bytes, name: bytes) -> bool:
         """Whether the changer took the parameter or field `name` out of the file that defines its owner."""
@@ -173,6 +208,20 @@ class Adaptations:
                 gone = word_set(old) - word_set(new)
                 if (gone and gone <= was - word_set(path)) or (kept - word_set(path)) & (has - had):
                     return True
+        return False
+
+    def _repointed(self, old: bytes, new: bytes) -> bool:
+        """The import has another path, and the changer has exchanged those two paths in a file of its own."""
+        gone, came = set(old.split()) - set(new.split()), set(new.split()) - set(old.split())
+        if len(gone) != 1 or len(came) != 1:
+            return False
+        old_path, new_path = gone.pop().rstrip(b";"), came.pop().rstrip(b";")
+        if word_set(old_path) == {old_path}:
+            return False  # A bare name may be what is imported.
+        for change in self._in_base.holding(old_path)[:_MAX_FILES]:
+            before, after = (self._context.blobs.read(e) or b"" for e in (change.base, change.entry(self._changer)))
+            if new_path in after and new_path not in before and old_path not in after:
+                return True
         return False
 
     def _live(self, change: FileChange, changed: bool) -> bytes:

@@ -14,6 +14,7 @@ from .history import History
 from .lines import Line
 from .markers import scaffold_lines
 from .ports import SHORT_LINE, Ports
+from .rewrites import Rewrite
 from .versions import Version, Versions
 
 # With these the unit is in the result, so finding its text somewhere explains nothing.
@@ -118,7 +119,8 @@ class Excuses:
             is_rewritten = change.status == "reworded" or change.detail == "replaced"
             if file.made_by == "person" and is_rewritten and evidence.brought(change.novel):
                 return True
-        return False
+        is_replaced = file.made_by == "person" and change.detail == "replaced"
+        return is_replaced and Rewrite(self._context, versions, change).follows_a_migration()
 
     def _fits_a_new_signature(self, file: ResultFile, change: Change) -> bool:
         """A named argument has come or gone with the other side's parameter."""
@@ -157,7 +159,7 @@ class Excuses:
             return change
         if change.standing and not change.words and not change.novel:
             return change  # Only signs are lost, and the words that are left do not make up for them.
-        if change.detail not in _BEYOND_EXCUSE and self._ports.rewritten_in(file, change) is file:
+        if change.detail not in _BEYOND_EXCUSE and self._is_rewritten(file, change):
             return replace(change, status="reworded")
         if change.standing and change.status == "lost" and self._are_retired(file, change):
             return replace(change, status="reworded")
@@ -169,6 +171,12 @@ class Excuses:
             if self._ports.moved_to(file, "fork", inherited, shortest=SHORT_LINE):
                 return replace(change, status="lost", detail="left behind")
         return change
+
+    def _is_rewritten(self, file: ResultFile, change: Change) -> bool:
+        if self._ports.rewritten_in(file, change) is file:
+            return True
+        rewrite = Rewrite(self._context, self._versions(file), change)
+        return rewrite.is_by_hand() or rewrite.is_by_other_side()
 
     def _may_fit_a_new_type(self, file: ResultFile, change: Change) -> bool:
         """The other side has rewritten a line of this file that has one of the unit's names."""
