@@ -280,6 +280,32 @@ def test_an_edit_to_a_like_line_in_another_file_is_no_port(fork):
     assert {veto["path"] for veto in fork.json("verify").vetoes} == {"app.py", "disk.py"}
 
 
+def migrate(fork, own):
+    """Upstream moves two files from `store.state` in one module to `prefs.now` in another."""
+    old = "import { store } from './store/main.js';\nshow(store.state.%s);\n"
+    new = "import { prefs } from './prefs.js';\nshow(prefs.now.%s);\n"
+    base = {"a.js": old % "theme", "b.js": old % "size", "c.js": "import { log } from './util/log.js';\nlog(1);\n"}
+    upstream = {"a.js": new % "theme", "b.js": new % "size", "c.js": "import { log } from './util.js';\nlog(1);\n"}
+    return fork.build(base, {"own.js": own}, upstream)
+
+
+@pytest.mark.parametrize(
+    ("own", "result", "is_vetoed"),
+    [
+        ("if (store.state.brand) paint();\n", "if (prefs.now.brand) paint();\n", False),
+        ("if (store.state.brandColor) paint();\n", "if (prefs.now['brand.color']) paint();\n", False),
+        ("if (store.state.brand) paint();\n", "if (prefs.now.theme) paint();\n", True),
+        ("if (!store.state.brand) paint();\n", "if (prefs.now.brand) paint();\n", True),
+        ("if (store.state.brand) paint();\n", "if (cache.last.brand) paint();\n", True),
+        ("import { log } from './util/log.js';\nlog(2);\n", "import { log } from './util.js';\nlog(2);\n", False),
+        ("import { log } from './util/log.js';\nlog(2);\n", "import { log } from './mock.js';\nlog(2);\n", True),
+    ],
+)
+def test_the_forks_code_may_follow_upstreams_migration(fork, own, result, is_vetoed):
+    migrate(fork, own).merge_by_hand({"own.js": result})
+    assert any(veto["scanner"] == "three_way_diff" for veto in fork.json("verify").vetoes) == is_vetoed
+
+
 def test_one_long_line_does_not_make_a_short_file_generated(fork):
     base = f"KEY = '{'k' * 6000}'\n" + LOAD
     fork.one_file("app.py", base, base.replace("read(path)", "read(safe(path))"), base + STAYS)

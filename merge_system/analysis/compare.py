@@ -129,7 +129,11 @@ class Comparison:
             if not BRACKETS.isdisjoint({*self._missing, *self._back}):
                 return Verdict("lost")
             return Verdict("damaged", "operator")
-        return Verdict("damaged", "order") if is_ordered and self._is_out_of_order() else KEPT
+        if not (is_ordered and self._is_out_of_order()):
+            return KEPT
+        # Where both sides changed a list of arguments, and the other side dropped some, it has no one right order.
+        is_new_list = self._own != self._base and self._other.count(b",") < self._base.count(b",")
+        return Verdict("reworded") if is_new_list else Verdict("damaged", "order")
 
     def _judge_own_edit(self) -> Verdict:
         missing, back, novel = map(_words, (self._missing, self._back, self._novel))

@@ -169,6 +169,11 @@ class Adaptations:
         names = {word for word in words if word not in KEYWORDS}
         return all(_is_name(name) and self._in_new_lines.holding(name) for name in names)
 
+    def had(self, word: bytes) -> bool:
+        """Whether a file that the changer changed had this word before."""
+        holders = self._in_base.holding(word)[:_MAX_FILES]
+        return any(word in word_set(self._context.blobs.read(change.base) or b"") for change in holders)
+
     @cached_property
     def _in_new_lines(self) -> WordSearch[FileChange]:
         blobs = self._context.blobs
@@ -255,7 +260,10 @@ def _name_bytes(path: str | None) -> bytes:
 
 def _statements(text: bytes) -> list[bytes]:
     """Lines, with a signature or call that has a line for each argument joined into one."""
-    joined = re.sub(rb"(?<=[(,])\s*\n|\n(?=[ \t]*\))", b" ", text)
+    # Each expression starts with a plain character, which is searched for many times faster than a choice.
+    joined = re.sub(rb"\(\s*\n", b"( ", text)
+    joined = re.sub(rb",\s*\n", b", ", joined)
+    joined = re.sub(rb"\n(?=[ \t]*\))", b" ", joined)
     return [line for line in joined.split(b"\n") if len(line) <= _LONGEST_LINE]
 
 

@@ -1,14 +1,16 @@
 """Lines that one side removed, and that are back because the other side moved the code around them to another file."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from merge_system.plugin import KEYWORDS, SIDES, Change, ResultFile, Side, hunks, line_tokens, other, word_set
+from merge_system.plugin import IMPORT, KEYWORDS, SIDES, Change, ResultFile, Side, hunks, line_tokens, other, word_set
 
 from .lines import Line
 from .ports import SHORT_LINE, Ports
 from .versions import Versions
 
 _AROUND = 3
+_LISTED_IMPORT = re.compile(rb'(?:\w+ )?"[^" ]+"')
 
 
 def carried_removals(file: ResultFile, versions: Versions, ports: Ports) -> Iterator[Change]:
@@ -22,8 +24,13 @@ def carried_removals(file: ResultFile, versions: Versions, ports: Ports) -> Iter
             if path is None or ports.moved_to(file, side, [line.text for line in removed], shortest=SHORT_LINE):
                 continue
             for line in gone:
-                if word_set(line.text) - KEYWORDS and ports.was_brought(path, mover, line.text):
+                if _is_statement(line.text) and ports.was_brought(path, mover, line.text):
                     yield _removal(side, line, path)
+
+
+def _is_statement(line: bytes) -> bool:
+    """Any file may need the same import, or have the same `return nil`."""
+    return bool(word_set(line) - KEYWORDS) and not (IMPORT.match(line) or _LISTED_IMPORT.fullmatch(line))
 
 
 def _removals(versions: Versions, side: Side) -> Iterator[tuple[Sequence[Line], Sequence[Line]]]:

@@ -49,7 +49,7 @@ class Deltas:
 def _compare(old: bytes, new: bytes) -> Delta:
     before, after = map(Counter, differing_lines(old, new))
     changed = {line for line, _ in before.items() ^ after.items()}
-    came = plain_lines(line for line in changed if after[line] > before[line])
-    gone = plain_lines(line for line in changed if after[line] < before[line])
+    came = plain_lines(line for line in changed if after.get(line, 0) > before.get(line, 0))
+    gone = plain_lines(line for line in changed if after.get(line, 0) < before.get(line, 0))
     absent = changed - after.keys()
     return Delta(came - gone, gone - came, plain_lines(absent and absent.difference(new.split(b"\n"))) - came)

@@ -112,15 +112,17 @@ class Excuses:
         old = b" ".join(line.text for line in versions.source_of(change).within(change.lines))
         new = b" ".join(line.text for line in versions.result.within(change.standing_lines))
         above = partial(_code_above, versions.result, change.line)
+        is_by_hand = file.made_by == "person" and (change.status == "reworded" or change.detail == "replaced")
+        rewrite = Rewrite(self._context, versions, change)
         for changer in (other(change.side),) if change.side else SIDES:
             evidence = Adaptations.of(self._context, changer)
-            if evidence.explain(old, new, above) or evidence.are_renames(change.words, change.novel):
+            if evidence.explain(old, new, above):
                 return True
-            is_rewritten = change.status == "reworded" or change.detail == "replaced"
-            if file.made_by == "person" and is_rewritten and evidence.brought(change.novel):
+            if rewrite.keeps_conditions() and evidence.are_renames(change.words, change.novel):
                 return True
-        is_replaced = file.made_by == "person" and change.detail == "replaced"
-        return is_replaced and Rewrite(self._context, versions, change).follows_a_migration()
+            if is_by_hand and rewrite.fits_new_names(evidence):
+                return True
+        return is_by_hand and rewrite.follows_a_migration()
 
     def _fits_a_new_signature(self, file: ResultFile, change: Change) -> bool:
         """A named argument has come or gone with the other side's parameter."""
@@ -176,7 +178,7 @@ class Excuses:
         if self._ports.rewritten_in(file, change) is file:
             return True
         rewrite = Rewrite(self._context, self._versions(file), change)
-        return rewrite.is_by_hand() or rewrite.is_by_other_side()
+        return rewrite.is_by_hand() or rewrite.is_by_other_side() or rewrite.is_beside_a_copy()
 
     def _may_fit_a_new_type(self, file: ResultFile, change: Change) -> bool:
         """The other side has rewritten a line of this file that has one of the unit's names."""

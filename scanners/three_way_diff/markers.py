@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 
 from merge_system.plugin import Commit, FileChange, Finding, ScanContext, is_binary, matcher, new_marker_line
 
@@ -21,13 +20,13 @@ def find_marker(context: ScanContext, path: str, content: bytes, parents: Sequen
 def _marker_size(context: ScanContext, path: str) -> int:
     """The `conflict-marker-size` that the fork's attributes give a file. The last and deepest rule holds."""
     size = _DEFAULT_SIZE
-    name = PurePosixPath(path)
-    for folder in reversed(name.parents):
-        attributes = context.blobs.read(context.fork.get(str(folder / ".gitattributes"))) or b""
+    parts = path.split("/")
+    for depth in range(len(parts)):
+        attributes = context.blobs.read(context.fork.get("/".join([*parts[:depth], ".gitattributes"]))) or b""
         if b"conflict-marker-size" not in attributes:
             continue
         for pattern, number in _SIZE_RULE.findall(attributes):
-            if matcher((pattern.decode(errors="replace"),))(str(name.relative_to(folder))):
+            if matcher((pattern.decode(errors="replace"),))("/".join(parts[depth:])):
                 size = int(number)
     return size
 
@@ -50,8 +49,13 @@ def committed_markers(context: ScanContext, deltas: Deltas) -> Iterator[Finding]
         for change in context.changes.values()
         if change.fork and change.fork != change.base and change.path not in context.undecided
     ]
-    context.blobs.prefetch(change.fork for change in changes)
-    suspects = [change for change in changes if _fork_marker(context, change)]
+    # The answer is the same for every result that is scanned.
+    has_marker: dict[FileChange, bool] = context.memo.setdefault(committed_markers, {})
+    unread = [change for change in changes if change not in has_marker]
+    context.blobs.prefetch(change.fork for change in unread)
+    for change in unread:
+        has_marker[change] = _fork_marker(context, change)
+    suspects = [change for change in changes if has_marker[change]]
     context.history["fork"].touches({change.fork_path or change.path for change in suspects})
     for change in suspects:
         result = context.blobs.read(context.result.get(change.path)) or b""

@@ -6,6 +6,7 @@ Each of the change's words must be accounted for: it is in the new text, or the 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from merge_system.plugin import KEYWORDS, SIDES, Change, ScanContext, is_word, line_tokens, other
 
@@ -19,7 +20,8 @@ _BESIDE = 3
 _WORDS_PER_LOSS = 5
 _TELLING_WORDS = 3
 _CONDITIONS = frozenset(b"== != === !== <= >= ! not".split())
-_DECLARING = frozenset(b"auto const def fn fun func function let typeof val var".split())
+# These come and go with the form that a statement is given.
+_FORM_WORDS = frozenset(b"auto const def elif else fn fun func function let typeof val var".split())
 _PARTS = re.compile(rb"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d+(?:\.\d+)*|[\x80-\xff]+")
 _BINDING = rb"\b(?:auto|const|for|let|val|var) %(name)b\b|\b%(name)b(?: :=|\)? =>)"
 
@@ -30,9 +32,9 @@ class Rewrite:
         self._old = versions.lines_of(change)
         reach = _BESIDE + len(self._old)
         place = change.standing_lines or range(change.line, change.line + 1)
-        around = versions.result.within(range(place.start - reach, place.stop + reach))
+        self._around = versions.result.within(range(place.start - reach, place.stop + reach))
         own = versions.source_of(change).counts
-        self._new = [line for line in around if line.text not in own]
+        self._new = [line for line in self._around if line.text not in own]
 
     def is_by_hand(self) -> bool:
         """The person wrote lines here, and they say what the change said."""
@@ -41,21 +43,39 @@ class Rewrite:
             return False
         wanted = self._wanted()
         allowed = 0 if self._change.standing else len(wanted) // _WORDS_PER_LOSS
-        return bool(wanted) and self._keeps_conditions() and len(self._unexplained(wanted)) <= allowed
+        return bool(wanted) and self.keeps_conditions() and len(self._unexplained(wanted)) <= allowed
 
     def is_by_other_side(self) -> bool:
         """The other side's new lines here have every word of the change: both did one thing, in two ways."""
         if self._change.side is None or self._change.kind != "insertion":
             return False
-        base = self._versions.base.counts
-        theirs = _words([line for line in self._new if line.text not in base])
-        wanted = {word for word in _words(self._old) if not self._is_local(word)} - _DECLARING
-        return len(wanted - KEYWORDS) >= _TELLING_WORDS and wanted <= theirs.keys() and self._keeps_conditions()
+        base, others = self._versions.base.counts, self._versions.of(other(self._change.side)).counts
+        theirs = _words([line for line in self._new if line.text in others and line.text not in base])
+        wanted = {word for word in _words(self._old) if not self._is_local(word)} - _FORM_WORDS
+        return len(wanted - KEYWORDS) >= _TELLING_WORDS and wanted <= theirs.keys() and self.keeps_conditions()
+
+    def is_beside_a_copy(self) -> bool:
+        """The side's own line is there to the letter, and the unit was paired with an edited copy of it."""
+        change, versions = self._change, self._versions
+        if change.side is None or change.detail != "replaced":
+            return False
+        own = versions.of(change.side)
+        written = [line.text for line in own.within(change.lines) if line.text not in versions.base.counts]
+        nearby = {line.text for line in self._around}
+        return bool(written) and all(text in nearby and own.counts[text] == 1 for text in written)
 
     def follows_a_migration(self) -> bool:
         """The unit is there, and lacks only names that the other side has replaced in the same way in its own code."""
-        words = {word.lstrip(b"\0") for word in self._change.words}
-        return bool(words) and self._keeps_conditions() and all(map(self._is_given_up, words))
+        words = self._wanted()
+        return bool(words) and self.keeps_conditions() and all(map(self._is_given_up, words))
+
+    def fits_new_names(self, evidence: Adaptations) -> bool:
+        """The unit uses names that the other side brought, in place of names from the code that it changed."""
+        if not evidence.brought(self._change.novel):
+            return False
+        if self._change.status == "reworded":
+            return True
+        return self.keeps_conditions() and all(map(evidence.had, self._wanted() - KEYWORDS))
 
     def _wanted(self) -> set[bytes]:
         if self._change.standing:
@@ -63,11 +83,11 @@ class Rewrite:
         return set(_words(self._old))
 
     def _unexplained(self, wanted: set[bytes]) -> list[bytes]:
-        old, new = _words(self._old), _words(self._new)
+        old, new = _words(self._replaced or self._old), _words(self._new)
         fresh = new - old
         fresh_parts = {part for word in fresh for part in (word.lower(), *_parts(word))}
         unexplained = []
-        for word in wanted - _DECLARING:
+        for word in wanted - _FORM_WORDS:
             # A word that the unit still has in another place is no sign of the lost one.
             is_there = new[word] >= max(1, old[word]) if self._change.standing else word in new
             is_respelt = word not in KEYWORDS and bool(_parts(word)) and _parts(word) <= fresh_parts
@@ -75,21 +95,45 @@ class Rewrite:
                 unexplained.append(word)
         return unexplained
 
-    def _keeps_conditions(self) -> bool:
-        old, new = (_CONDITIONS.intersection(_tokens(lines)) for lines in (self._old, self._new))
-        return old <= new
+    def keeps_conditions(self) -> bool:
+        change = self._change
+        if change.standing and _conditions(change.tokens) == _conditions(change.standing):
+            return True
+        if change.standing and change.kind == "insertion":
+            return False
+        return _conditions(_tokens(self._old)) <= _conditions(_tokens(self._new))
 
     def _is_local(self, word: bytes) -> bool:
         """A variable that the change itself binds may have any name."""
         binding = re.compile(_BINDING % {b"name": re.escape(word)})
         is_inside = bool(self._change.owners) or word != self._change.name
-        return is_inside and any(binding.search(line.text) for line in self._old)
+        return is_inside and any(binding.search(line.text) for line in self._replaced)
+
+    @cached_property
+    def _replaced(self) -> list[Line]:
+        """The side's lines around the change that the result does not have."""
+        lines = self._change.lines
+        around = self._versions.source_of(self._change).within(range(lines.start - _BESIDE, lines.stop + _BESIDE))
+        return [line for line in around if line.text not in self._versions.result.counts]
 
     def _is_given_up(self, word: bytes) -> bool:
         side = self._change.side
         successors = _words(self._new).keys() - _words(self._old).keys()
         changers = (other(side),) if side else SIDES
-        return any(Adaptations.of(self._context, changer).replaced(word, successors) for changer in changers)
+        for changer in changers:
+            evidence = Adaptations.of(self._context, changer)
+            # A getter or a private twin is renamed along with its field.
+            if evidence.replaced(word, successors) or evidence.replaced(_twin(word), list(map(_twin, successors))):
+                return True
+        return False
+
+
+def _conditions(tokens: Sequence[bytes]) -> Counter[bytes]:
+    return Counter(token for token in tokens if token in _CONDITIONS)
+
+
+def _twin(name: bytes) -> bytes:
+    return name[:1].swapcase() + name[1:]
 
 
 def _tokens(lines: Sequence[Line]) -> list[bytes]:
