@@ -306,6 +306,14 @@ def test_the_forks_code_may_follow_upstreams_migration(fork, own, result, is_vet
     assert any(veto["scanner"] == "three_way_diff" for veto in fork.json("verify").vetoes) == is_vetoed
 
 
+@pytest.mark.parametrize(("own", "is_vetoed"), [("note.value.id", False), ("note.author.id", True)])
+def test_a_member_may_go_where_upstream_dropped_it_too(fork, own, is_vetoed):
+    base = "show(note.value.text, big);\nwait();\nsend(note.value.id, now);\n"
+    fork.build({"a.js": base}, {"own.js": f"audit({own}, user);\n"}, {"a.js": base.replace(".value", "")})
+    fork.merge_by_hand({"own.js": "audit(note.id, user);\n"})
+    assert bool(fork.json("verify").vetoes) == is_vetoed
+
+
 def test_one_long_line_does_not_make_a_short_file_generated(fork):
     base = f"KEY = '{'k' * 6000}'\n" + LOAD
     fork.one_file("app.py", base, base.replace("read(path)", "read(safe(path))"), base + STAYS)

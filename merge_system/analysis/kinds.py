@@ -14,7 +14,7 @@ _BLOCKS = _kinds(
     "module program source_file *_unit stylesheet block statement_block switch_block match_block colon_block do_block "
     "keyframe_block_list compound_statement *_body body_statement statements statement_list *declaration_list "
     "enum_variant_list enumerator_list then do do_group lambda_literal enum_body_declarations accessor_list "
-    "block_mapping block_sequence content"
+    "block_mapping block_sequence content interface_type"
 )
 # So is each child of a collection. A collection in another is a unit itself.
 _COLLECTIONS = _kinds(
@@ -52,7 +52,7 @@ _IMPORTS = _kinds("*import* use_declaration namespace_use_declaration using_di* 
 _UNORDERED = _kinds(
     "*field* *property* *pair keyword_argument *ttribute* decorator *annotation *_element element jsx_* *_case when* "
     "case_* switch_* match_arm export_* const_item static_item *_spec keyed_element preproc_* media_* at_rule "
-    "access_specifier"
+    "access_specifier *_elem"
 )
 # Brackets matter around one of these, and only inside one of these.
 _OPERATIONS = _kinds(

@@ -108,7 +108,10 @@ class Placement:
             if self.is_moved(own, base) and home:
                 return Verdict("overruled" if is_moved_by_other else "lost", "owner")
             is_as_theirs = self.other_kept.new(other.parent) is result.parent
-            return None if is_moved_by_other or is_as_theirs or home is None else Verdict("damaged", "owner")
+            if is_moved_by_other or is_as_theirs or home is None:
+                return None
+            # Code that neither side touched is the resolver's own edit, wherever it now stands.
+            return Verdict("reworded", "owner") if own.is_like(base) else Verdict("damaged", "owner")
         if home is None or self._has_lost_its_place(own) or self._follows_its_siblings(own, result):
             return None
         if other and base is None and not own.is_import:
@@ -166,13 +169,25 @@ class Placement:
         in_order = matches(fixed, sorted(standing, key=lambda child: places[standing[child]]))
         base = self.made.old(own)
         is_undone = base is not None and bool(self._reordered(self.made, base))
+        written = [child for child in standing if self._is_written(child)]
+        before = self._places(own)
         for index, child in enumerate(fixed):
-            if index not in in_order:
-                yield (
-                    child,
-                    standing[child],
-                    Verdict("lost" if is_undone and self.made.old(child) else "damaged", "order"),
-                )
+            if index in in_order:
+                continue
+            found = standing[child]
+            crossed = [
+                unit for unit in written if (before[unit] < before[child]) != (places[standing[unit]] < places[found])
+            ]
+            if is_undone and self.made.old(child):
+                yield child, found, Verdict("lost", "order")
+            elif crossed or child in written:
+                yield child, found, Verdict("damaged", "order")
+            else:
+                yield child, found, Verdict("reworded", "order")
+
+    def _is_written(self, own: Unit) -> bool:
+        base = self.made.old(own)
+        return base is None or not own.is_like(base)
 
     def _across_dividers(self, own: Unit, result: Unit) -> Iterator[tuple[Unit, Unit, Verdict]]:
         """The side's new children that have gone to the other side of a divider, or as one past a sibling."""

@@ -52,6 +52,10 @@ def _replacements(old: Tokens, new: Tokens) -> list[tuple[Tokens, Tokens]]:
     return [(old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]) for hunk in hunks(old, new)]
 
 
+def _has_run(line: Tokens, run: Tokens) -> bool:
+    return any(list(line[index : index + len(run)]) == list(run) for index in range(len(line)))
+
+
 def _callee(line: Tokens, position: int) -> bytes:
     """The name before the bracket that is open at `position`."""
     depth = 0
@@ -193,6 +197,8 @@ class Adaptations:
             for edit in self._edits_of(callee):
                 if _defines(edit.old, callee) and _fits(edit, gone, came, above):
                     return True
+        if gone and not came and self._is_dropped_after(line[position - 1], gone):
+            return True
         # The changer made this very edit to its own uses of the same name.
         names = [callee, *gone, *line[position : position + 1]]
         return any(
@@ -201,6 +207,17 @@ class Adaptations:
             for edit in self._edits_of(name)
             if (name == callee and _is_call_of(edit, callee)) or name in edit.retired or _qualifies(came)
         )
+
+    def _is_dropped_after(self, name: bytes, member: Tokens) -> bool:
+        """Whether the changer has turned `name.member` into `name` in several places, as a new type demands."""
+        if not _is_name(name) or len(member) != 2 or member[0] != b".":
+            return False
+        use = [name, *member]
+        times = sum(
+            _has_run(edit.old, use) and name in edit.new and not _has_run(edit.new, use)
+            for edit in self._edits_of(name)
+        )
+        return times >= _HABIT
 
     def _moved(self, old: bytes, new: bytes) -> bool:
         """The import now names a file to which the changer has brought the module, or what is imported."""

@@ -126,9 +126,14 @@ class _Reporter:
         theirs = versions.of(side).counts
         return [line.text for line in around if line.text in theirs and line.text not in versions.base.counts]
 
+    def _prominence(self, told: Told) -> tuple[bool, ...]:
+        """A message names the surest loss before what is misplaced, and a definition before its import."""
+        change = told.change
+        return change.status != "lost", change.is_import, not self._signs.is_gone(change), not change.is_definition
+
     def _finding(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Finding:
         file = self._file
-        group = sorted(group, key=_prominence)
+        group = sorted(group, key=self._prominence)
         first = group[0]
         message = describe([told.change for told in group], first.lines)
         if first.origin:
@@ -162,11 +167,6 @@ def _fallback_cause(file: ResultFile, side: Side | None) -> str:
     if side is None:
         return f"Edits made to {file.path} while merging"
     return f"{SIDE_NAMES[side]}'s changes to {file.path}"
-
-
-def _prominence(told: Told) -> tuple[bool, ...]:
-    """A message names what is lost before what is misplaced, and a definition before its import."""
-    return told.change.status != "lost", not told.change.is_definition, told.change.is_import
 
 
 def _part(told: Told) -> str:

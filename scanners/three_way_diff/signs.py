@@ -34,6 +34,11 @@ class Signs:
             return True
         return self._is_in_conflict(change)
 
+    def is_gone(self, change: Change) -> bool:
+        """Whether it has a word that is nowhere in the result's file."""
+        words = word_set(b" ".join(change.words or change.tokens))
+        return change.kind != "deletion" and not words <= self._result_words
+
     def _is_in_conflict(self, change: Change) -> bool:
         if not self._file.change.conflicted:
             return False

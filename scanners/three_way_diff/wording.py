@@ -25,6 +25,8 @@ _FATES = {
     ("damaged", "sign"): "has lost an operator",
     ("damaged", "order"): "is in another order",
     ("damaged", "owner"): "now stands in another block",
+    ("reworded", "order"): "is in another order",
+    ("reworded", "owner"): "now stands in another block",
     ("reworded", ""): "is there only in another form",
 }
 
