@@ -5,11 +5,11 @@ other side's copy of it gone into the base, the merge would drop it without a wo
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from merge_system.plan.containment import MAX_BYTES, Containment, Passage
-from merge_system.text.diff import Hunk, hunks, similarity, split_lines, tokens, word_set
-from merge_system.text.diff3 import align_hunks
+from merge_system.text.diff import Hunk, line_hunks, similarity, split_lines, tokens, word_set
+from merge_system.text.diff3 import changed_stretches
 
 # How many of a side's versions of one file are read.
 MAX_VERSIONS = 40
@@ -27,7 +27,9 @@ class Timeline:
     @cached_property
     def turnover(self) -> list[tuple[set[bytes], set[bytes]]]:
         """For each commit that edited the file, the lines that it no longer has and those that are new to it."""
-        edits = ((set(split_lines(old)), set(split_lines(new))) for old, new in self.commits if old and new)
+        # What one commit leaves is what the next one finds.
+        lines = cache(lambda text: set(split_lines(text)))
+        edits = ((lines(old), lines(new)) for old, new in self.commits if old and new)
         return [(old - new, new - old) for old, new in edits]
 
 
@@ -37,7 +39,7 @@ class Claim:
     def __init__(self, base: bytes, claimed: bytes) -> None:
         self._base, self._claimed = base, claimed
         self._old, self._new = split_lines(base), split_lines(claimed)
-        self.changes = hunks(self._old, self._new)
+        self.changes = line_hunks(base, claimed)
 
     def held_by(self, containment: Containment, versions: Iterable[bytes]) -> set[Hunk]:
         """Those that one of `versions` has."""
@@ -45,9 +47,7 @@ class Claim:
         for version in versions:
             if len(held) == len(self.changes):
                 break
-            for changes, base, claimed, own in self._compared_with(version):
-                if held.issuperset(changes):
-                    continue
+            for changes, base, claimed, own in self._compared_with(version, set(self.changes) - held):
                 passages = Passage(self._base, base), Passage(self._claimed, claimed), Passage(version, own)
                 if own == claimed or containment.holds(*passages):
                     held.update(changes)
@@ -61,8 +61,8 @@ class Claim:
         withdrawn: set[Hunk] = set()
         if not among:
             return withdrawn
-        for changes, base, claimed, own in self._compared_with(side.tip):
-            if own == claimed or among.isdisjoint(changes):
+        for changes, base, claimed, own in self._compared_with(side.tip, among):
+            if own == claimed:
                 continue
             if _has_gone_back(base, claimed, own) or any(self._is_reverted(change, side) for change in changes):
                 withdrawn.update(among.intersection(changes))
@@ -74,15 +74,15 @@ class Claim:
             lines[change.old_start : change.old_end] = self._new[change.new_start : change.new_end]
         return b"".join(lines)
 
-    def _compared_with(self, version: bytes) -> Iterator[tuple[list[Hunk], bytes, bytes, bytes]]:
-        """Each place that has changes: those, and its text in the base, as claimed and in `version`."""
+    def _compared_with(self, version: bytes, among: set[Hunk]) -> Iterator[tuple[list[Hunk], bytes, bytes, bytes]]:
+        """Each place that has some of `among`: its changes, and its text in the base, as claimed and in `version`."""
         lines = split_lines(version)
-        waiting = self.changes[::-1]
-        for part in align_hunks(len(self._old), self.changes, hunks(self._old, lines)):
+        waiting = list(reversed(self.changes))
+        for part in changed_stretches(self.changes, line_hunks(self._base, version)):
             here = []
-            while part.changed and waiting and waiting[-1].old_start <= part.base.stop:
+            while waiting and waiting[-1].old_start <= part.base.stop:
                 here.append(waiting.pop())
-            if here:
+            if not among.isdisjoint(here):
                 texts = (self._old[part.base], self._new[part.fork], lines[part.upstream])
                 base, claimed, own = map(b"".join, texts)
                 yield here, base, claimed, own

@@ -16,10 +16,11 @@ EXCLUDED: tuple[Nature, ...] = ("lock", "vendored", "generated")
 
 _LOCK_NAMES = {"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "go.work.sum"}
 _LOCK_NAMES |= {"packages.lock.json", "Package.resolved", "gradle.lockfile", ".terraform.lock.hcl"}
-_MANIFESTS = tuple(
-    "package.json composer.json Cargo.toml pyproject.toml Pipfile *.versions.toml go.mod pom.xml Gemfile *.gemspec "
-    "*.csproj *.props *requirements*.txt *requirements*.in **/requirements/*.txt constraints*.txt "
-    "setup.py setup.cfg pnpm-workspace.yaml go.work".split()
+# Not path patterns, whose library is slow to import: nearly every conflict asks this.
+_MANIFEST = re.compile(
+    r"(?:^|/)(?:package\.json|composer\.json|Cargo\.toml|pyproject\.toml|Pipfile|go\.mod|go\.work|pom\.xml|Gemfile"
+    r"|setup\.py|setup\.cfg|pnpm-workspace\.yaml|[^/]*\.(?:versions\.toml|gemspec|csproj|props)"
+    r"|[^/]*requirements[^/]*\.(?:txt|in)|(?:requirements/|constraints)[^/]*\.txt)\Z"
 )
 _VENDORED = re.compile(r"(?:^|/)(?:vendor|vendored|node_modules|third[_-]party|bower_components|Pods)/")
 _GENERATED_ENDINGS = (
@@ -59,7 +60,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 def is_manifest(path: str) -> bool:
     """Whether the file declares dependencies."""
-    return bool(matcher(_MANIFESTS)(path))
+    return bool(_MANIFEST.search(path))
 
 
 def is_lock_file(path: str) -> bool:

@@ -11,8 +11,8 @@ from merge_system.plan.containment import Containment, Passage
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Step
-from merge_system.text.diff import Hunk, hunks, split_lines
-from merge_system.text.diff3 import align_hunks
+from merge_system.text.diff import line_hunks, split_lines
+from merge_system.text.diff3 import changed_stretches
 
 _MAX_TRIED = 8
 
@@ -93,14 +93,13 @@ class FileHistories:
         return None if closest == base else closest
 
 
-def _conflicts(
-    base: list[bytes], one: list[bytes], another: list[bytes], to_another: Sequence[Hunk]
-) -> list[tuple[slice, list[bytes]]]:
+def _conflicts(base: bytes, one: bytes, another: bytes) -> list[tuple[slice, list[bytes]]]:
     """Each conflict's place in the base, and the lines that `another` alone has there."""
     found = []
-    for part in align_hunks(len(base), hunks(base, one), to_another):
-        old, ours, theirs = base[part.base], one[part.fork], another[part.upstream]
-        if part.changed and old != ours != theirs != old:
+    base_lines, own_lines, other_lines = map(split_lines, (base, one, another))
+    for part in changed_stretches(line_hunks(base, one), line_hunks(base, another)):
+        old, ours, theirs = base_lines[part.base], own_lines[part.fork], other_lines[part.upstream]
+        if old != ours != theirs != old:
             found.append((part.base, [line for line in set(theirs).difference(old) if len(line.strip()) > 3]))
     return found
 
@@ -110,8 +109,8 @@ def _advance(
 ) -> bytes:
     """Within conflicts, move the base on by each change in the giver's `versions` that the taker has too."""
     old, theirs = split_lines(base), split_lines(taker)
-    taken = hunks(old, theirs)
-    conflicts = _conflicts(old, split_lines(giver.tip), theirs, taken)
+    taken = line_hunks(base, taker)
+    conflicts = _conflicts(base, giver.tip, taker)
     contested = {index for place, _ in conflicts for index in range(place.start, place.stop + 1)}
     moved_on: set[int] = set()
     adopted: dict[int, tuple[int, list[bytes]]] = {}
@@ -120,9 +119,9 @@ def _advance(
             break
         claim, lines = Claim(base, version), split_lines(version)
         held = []
-        for part in align_hunks(len(old), claim.changes, taken):
+        for part in changed_stretches(claim.changes, taken):
             place = range(part.base.start, part.base.stop + 1)
-            if not part.changed or contested.isdisjoint(place) or not moved_on.isdisjoint(place):
+            if contested.isdisjoint(place) or not moved_on.isdisjoint(place):
                 continue
             texts = map(b"".join, (old[part.base], lines[part.fork], theirs[part.upstream]))
             if containment.holds(*map(Passage, (base, version, taker), texts)):

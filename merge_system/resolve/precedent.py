@@ -160,7 +160,8 @@ class Precedent:
 
     def times_kept(self, path: str, region: Region) -> int:
         """In how many syncs running a conflict like this one, at this place, ended with the fork's text."""
-        if not _only_edits_replaced(path, region.base, region.fork, region.upstream):
+        texts = region.base, region.fork, region.upstream
+        if not _is_word_for_word(*texts):
             return 0
         own, before = _solid(region.fork), _solid(region.base)
         times = 0
@@ -168,8 +169,12 @@ class Precedent:
             here = [c for c in self._conflicts(event) if (own and own == c.fork) or not before.isdisjoint(c.upstream)]
             if not all(conflict.kept for conflict in here):
                 break
-            times += bool(here)
-        return times
+            if here:
+                times += 1
+        # The account is asked last, because it costs the most.
+        if times and _only_edits_replaced(path, *texts):
+            return times
+        return 0
 
     def prefetch(self, paths: Collection[str]) -> None:
         self._survey.blobs.prefetch(

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from types import ModuleType
 from typing import NamedTuple
 
@@ -77,6 +77,12 @@ def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
             found.append(Hunk(old_at, run.old, new_at, run.new))
         old_at, new_at = run.old + run.size, run.new + run.size
     return found
+
+
+@lru_cache(maxsize=16)
+def line_hunks(old: bytes, new: bytes) -> tuple[Hunk, ...]:
+    """Several rules in a row compare the same versions of a file."""
+    return tuple(hunks(split_lines(old), split_lines(new)))
 
 
 def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:

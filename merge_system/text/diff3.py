@@ -23,13 +23,19 @@ def align(base: Sequence[Hashable], fork: Sequence[Hashable], upstream: Sequence
 def align_hunks(length: int, fork: Sequence[Hunk], upstream: Sequence[Hunk]) -> Iterator[Stretch]:
     """As `align`, from each side's changes to a base of `length` items."""
     ends = [0, 0, 0]
-    for zone in _zones((fork, upstream)):
-        if zone[0].start > ends[0]:
-            yield _unchanged(ends, zone[0].start)
-        yield Stretch(zone[0], zone[1], zone[2], True)
-        ends = [part.stop for part in zone]
+    for part in changed_stretches(fork, upstream):
+        if part.base.start > ends[0]:
+            yield _unchanged(ends, part.base.start)
+        yield part
+        ends = [part.base.stop, part.fork.stop, part.upstream.stop]
     if ends[0] < length:
         yield _unchanged(ends, length)
+
+
+def changed_stretches(fork: Sequence[Hunk], upstream: Sequence[Hunk]) -> Iterator[Stretch]:
+    """As `align_hunks`, without the stretches in which all three agree."""
+    for in_base, in_fork, in_upstream in _zones((fork, upstream)):
+        yield Stretch(in_base, in_fork, in_upstream, True)
 
 
 def _unchanged(starts: Sequence[int], base_end: int) -> Stretch:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from merge_system.text.diff import split_lines
-from merge_system.text.diff3 import align
+from merge_system.text.diff import line_hunks, split_lines
+from merge_system.text.diff3 import align, align_hunks
 
 
 class Region(Struct, frozen=True):
@@ -72,10 +72,11 @@ def pick(base: bytes, fork: bytes, upstream: bytes) -> Chunk:
 
 def merge_lines(base: bytes, fork: bytes, upstream: bytes) -> Draft:
     base_lines, fork_lines, upstream_lines = map(split_lines, (base, fork, upstream))
+    parts = align_hunks(len(base_lines), line_hunks(base, fork), line_hunks(base, upstream))
     return Draft(
         tuple(
             pick(*map(b"".join, (base_lines[part.base], fork_lines[part.fork], upstream_lines[part.upstream])))
-            for part in align(base_lines, fork_lines, upstream_lines)
+            for part in parts
         )
     )
 
