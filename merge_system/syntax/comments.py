@@ -59,7 +59,7 @@ def _expression(style: tuple[bytes, ...]) -> re.Pattern[bytes]:
     return re.compile(rb"(%b)(%b|\Z)" % (live, comment), re.DOTALL | re.MULTILINE)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def split_comments(path: str, content: bytes) -> tuple[bytes, Sequence[bytes]]:
     """The text without its comments, with every line at its old number, and the comments."""
     name = path.rpartition("/")[2].lower()

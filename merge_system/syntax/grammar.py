@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
 from operator import attrgetter
 from typing import get_args
@@ -12,6 +12,7 @@ import tree_sitter
 
 from merge_system.errors import MergeError
 from merge_system.syntax.language import Language, Role, RoleKind
+from merge_system.syntax.reuse import RecentTrees
 from merge_system.text.limits import PARSE_SECONDS, PARSE_SECONDS_PER_MIB
 
 Nodes = Sequence[tree_sitter.Node]
@@ -28,12 +29,33 @@ class Grammar:
         self._language = language
         self._grammar = tree_sitter.Language(getattr(import_module(module), function)())
         self._too_slow: set[int] = set()
+        self._recent = RecentTrees()
 
     def parse(self, content: bytes, within: tree_sitter.Range | None = None) -> tree_sitter.Node | None:
         """None if it takes too long. Every grammar needs quadratic time for some texts."""
+        if within:
+            tree = self._parse(content, within=within)
+        else:
+            tree = self._recent.get(content) or self._parse_whole(content)
+        return tree.root_node if tree else None
+
+    def _parse_whole(self, content: bytes) -> tree_sitter.Tree | None:
+        earlier = self._recent.edited_to(content)
+        tree = self._parse(content, earlier)
+        if earlier and tree and tree.root_node.has_error:
+            # How the parser recovers from an error depends on what it reused, and a text must always give one tree.
+            tree = self._parse(content)
+        if tree:
+            self._recent.add(content, tree)
+        return tree
+
+    def _parse(
+        self, content: bytes, earlier: tree_sitter.Tree | None = None, within: tree_sitter.Range | None = None
+    ) -> tree_sitter.Tree | None:
         parser = tree_sitter.Parser(self._grammar, included_ranges=[within] if within else None)
+        parse = partial(parser.parse, old_tree=earlier) if earlier else parser.parse
         if len(content) <= _CHUNK:
-            return parser.parse(content).root_node
+            return parse(content)
         if self._too_slow and hash(content) in self._too_slow:
             return None
         allowed = PARSE_SECONDS + PARSE_SECONDS_PER_MIB * len(content) / 2**20
@@ -46,12 +68,12 @@ class Grammar:
             return content[offset : offset + _CHUNK // 8] if has_time else b""
 
         is_done = False
-        root = parser.parse(read).root_node
+        tree = parse(read)
         if time.thread_time() >= deadline:
             self._too_slow.add(hash(content))
             return None
         is_done = True
-        return root
+        return tree
 
     @cached_property
     def query(self) -> tree_sitter.Query:

@@ -1,8 +1,8 @@
 """One kind of syntax tree for every language. Children are made only when they are asked for."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 import tree_sitter
 
@@ -225,6 +225,12 @@ def parse(language: Language, content: bytes) -> Node:
     return root
 
 
+@lru_cache(maxsize=8)
+def _outline(read: Callable[[bytes], Sequence[Part]], source: bytes) -> Part:
+    """A long changelog is read by the resolvers and again by the scanners."""
+    return Part("file", 0, len(source), None, read(source))
+
+
 class Document:
     """A file that is parsed only if its tree is needed."""
 
@@ -239,7 +245,7 @@ class Document:
         if why_unparsed(language, source):
             raw = None
         elif language.outline:
-            raw = Part("file", 0, len(source), None, language.outline(source))
+            raw = _outline(language.outline, source)
         else:
             raw = grammar_of(language).parse(source)
         root = Node(source, language, raw or Part(_UNPARSED, 0, len(source)))
