@@ -28,7 +28,8 @@ from .index import Index, Library
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     lines = compare_lines(context)
-    library = Library(context.blobs)
+    # The next scan of this merge, of an answer or a patch, reads mostly the same files.
+    library: Library = context.memo.setdefault(Library, Library(context.blobs))
     after = Index(context.result, library)
     waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
     yield from (Unchecked(path, "waits for an answer") for path in waiting)

@@ -1,13 +1,15 @@
 """Resolving a name, as used in a file, to its definitions in one tree."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from merge_system.plugin import Blobs, Tree, WordSearch, language_of, why_unparsed
+from merge_system.plugin import Blobs, Entry, Tree, WordSearch, language_of, why_unparsed
 
 from .changes import CONSTRUCTORS, family_of, may_declare
 from .imports import ALL, READERS, Import
@@ -25,6 +27,8 @@ _EMPTY_BASES = (b"object", b"ABC", b"Protocol", b"Generic", b"Enum", b"IntEnum",
 _OF_EVERY_JAVA_OBJECT = (b"clone", b"equals", b"finalize", b"hashCode", b"toString")
 _MAX_DEPTH = 8
 _MAX_FILES = 60
+
+_File = tuple[str, Entry]
 
 
 class Absent(Enum):
@@ -71,6 +75,23 @@ class Library:
         self.blobs = blobs
         self._sources: dict[tuple[str, str], Source | None] = {}
         self._imports: dict[Source, list[Import]] = {}
+        self._searched: set[_File] = set()
+        self._searches: dict[str, list[Callable[[bytes], list[_File]]]] = defaultdict(list)
+
+    def add_to_search(self, family: str, files: Iterable[_File]) -> None:
+        """The trees of a merge share most of their files, and each is searched only once for a name."""
+        new = [file for file in files if file not in self._searched]
+        if not new:
+            return
+        self._searched.update(new)
+        self.blobs.prefetch(entry for _, entry in new)
+        search = WordSearch(((path, entry), self.blobs.read(entry) or b"") for path, entry in new)
+        self._searches[family].append(cache(search.holding))
+
+    def holding(self, family: str, name: bytes) -> Iterator[_File]:
+        """The files of any tree that may have the name."""
+        for search in self._searches[family]:
+            yield from search(name)
 
     def source(self, tree: Tree, path: str) -> Source | None:
         entry = tree.get(path)
@@ -94,7 +115,7 @@ class Index:
         self.tree, self._library = tree, library
         self._modules = Modules(tree, library.blobs)
         self._members: dict[object, Found] = {}
-        self._families: dict[str, WordSearch[str]] = {}
+        self._families: dict[str, dict[_File, int]] = {}
         self._everywhere: dict[tuple[str, bytes], list[Definition]] = {}
 
     def source(self, path: str) -> Source | None:
@@ -103,25 +124,29 @@ class Index:
     def imports(self, source: Source) -> list[Import]:
         return self._library.imports(source)
 
-    def _search(self, paths: Sequence[str]) -> WordSearch[str]:
-        blobs = self._library.blobs
-        blobs.prefetch(self.tree[path] for path in paths)
-        return WordSearch((path, blobs.read(self.tree[path]) or b"") for path in paths)
-
-    def _holding(self, search: WordSearch[str], name: bytes) -> Iterator[Source]:
-        return filter(None, map(self.source, search.holding(name)))
+    def _holding(self, family: str, name: bytes) -> Iterator[Source]:
+        """In the order of the tree."""
+        if family not in self._families:
+            files = [(path, entry) for path, entry in self.tree.items() if family_of(path) == family]
+            self._families[family] = {file: position for position, file in enumerate(files)}
+            self._library.add_to_search(family, files)
+        positions = self._families[family]
+        found = [file for file in self._library.holding(family, name) if file in positions]
+        found.sort(key=positions.__getitem__)
+        return filter(None, (self.source(path) for path, _ in found))
 
     def _defined_in(self, paths: Sequence[str], name: bytes) -> list[Definition]:
-        sources = self._holding(self._search(paths), name)
+        blobs = self._library.blobs
+        blobs.prefetch(self.tree[path] for path in paths)
+        holding = [path for path in paths if name in (blobs.read(self.tree[path]) or b"")]
+        sources = filter(None, map(self.source, holding))
         return [definition for source in sources for definition in source.definitions(name)]
 
     def everywhere(self, user: Source, name: bytes) -> list[Definition]:
         """Every definition of the name in the user's family of languages."""
         family = family_of(user.path) or ""
-        if family not in self._families:
-            self._families[family] = self._search([path for path in self.tree if family_of(path) == family])
         if (family, name) not in self._everywhere:
-            holding = [s for s in self._holding(self._families[family], name) if may_declare(s.content, name)]
+            holding = [source for source in self._holding(family, name) if may_declare(source.content, name)]
             self._everywhere[family, name] = [
                 found for source in holding[:_MAX_FILES] for found in source.definitions(name)
             ]

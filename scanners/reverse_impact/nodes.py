@@ -34,7 +34,15 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 def field_of(node: Node) -> str | None:
     parent = node.parent
-    return parent.field_name_for_child(parent.children.index(node)) if parent else None
+    if parent is None:
+        return None
+    # A list of the children would make an object for each, and a class may have thousands.
+    cursor = parent.walk()
+    cursor.goto_first_child_for_byte(node.start_byte)
+    if cursor.node == node:
+        return cursor.field_name
+    # No byte leads to an empty node, such as a bracket that the parser made up.
+    return parent.field_name_for_child(parent.children.index(node))
 
 
 def is_function(node: Node) -> bool:
