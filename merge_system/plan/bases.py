@@ -7,7 +7,7 @@ other side's copy of it gone into the base, the merge would drop it without a wo
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
-from merge_system.plan.containment import MAX_BYTES, Containment, Passage
+from merge_system.plan.containment import MAX_BYTES, Containment, Passage, plain_lines
 from merge_system.text.diff import Hunk, line_hunks, similarity, split_lines, tokens, word_set
 from merge_system.text.diff3 import changed_stretches
 
@@ -45,13 +45,26 @@ class Claim:
         """Those that one of `versions` has."""
         held: set[Hunk] = set()
         for version in versions:
-            if len(held) == len(self.changes):
+            wanted = set(self.changes) - held
+            if not wanted:
                 break
-            for changes, base, claimed, own in self._compared_with(version, set(self.changes) - held):
+            if not any(self._new_line_of[change] in version for change in wanted):
+                continue
+            for changes, base, claimed, own in self._compared_with(version, wanted):
                 passages = Passage(self._base, base), Passage(self._claimed, claimed), Passage(version, own)
                 if own == claimed or containment.holds(*passages):
                     held.update(changes)
         return held
+
+    @cached_property
+    def _new_line_of(self) -> dict[Hunk, bytes]:
+        """A line without which no version has the change, and which spares most of them a diff. It may be empty."""
+        inherited = set(plain_lines(self._base))
+        found = {}
+        for change in self.changes:
+            added = plain_lines(b"".join(self._new[change.new_start : change.new_end]))
+            found[change] = max((line for line in added if line not in inherited), key=len, default=b"")
+        return found
 
     def withdrawn_by(self, side: Timeline, among: set[Hunk]) -> set[Hunk]:
         """Those `among` the changes that a side which once had them has taken back.

@@ -50,7 +50,7 @@ class Containment:
         """Whether `other` has all that `changed` did to `base`, under the same owners, and something was added."""
         if base.text in (changed.text, other.text):
             return False
-        before, after, theirs = (_plain_lines(passage.text) for passage in (base, changed, other))
+        before, after, theirs = (plain_lines(passage.text) for passage in (base, changed, other))
         if not _has_lines_of_change(before, after, theirs):
             return False
         if after == theirs:
@@ -82,7 +82,7 @@ class Containment:
             other_root = parse(self._language, other.file)
         except BeyondLimits:
             return True  # `_keeps_headings` has judged such a file.
-        after, theirs = _plain_lines(changed.text), _plain_lines(other.text)
+        after, theirs = plain_lines(changed.text), plain_lines(other.text)
         inherited = set(matches(before, after).values())
         start = len(above)
         own_offsets, other_offsets = _line_offsets(changed.text, start), _line_offsets(other.text, start)
@@ -111,7 +111,7 @@ class Containment:
         return True
 
 
-def _plain_lines(text: bytes) -> list[bytes]:
+def plain_lines(text: bytes) -> list[bytes]:
     return [line.rstrip(b",") for line in solid_lines(text)]
 
 

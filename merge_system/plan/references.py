@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from merge_system.git.repo import decode, encode
@@ -12,7 +12,7 @@ from merge_system.text.diff import is_binary
 # These files are imported by their folder's name.
 _FOLDER_FILES = {"__init__", "index", "mod"}
 _NAME = re.compile(r"[\w-]+")
-_NAMES_ONLY = bytes(byte if _NAME.match(chr(byte)) else 32 for byte in range(256))
+_NAMES_ONLY = bytes(byte if byte < 128 and _NAME.match(chr(byte)) else 32 for byte in range(256))
 _IMPORT = re.compile(r"\b(?:import|from|include|require|require_relative|use|using|mod|source)\b")
 
 
@@ -24,6 +24,7 @@ def fork_references(survey: Survey, deleted: Collection[str]) -> dict[str, str]:
     if not by_stem:
         return {}
     stems = set(map(encode, by_stem))
+    beyond_ascii = [stem for stem in stems if not stem.isascii()]
     surviving = {path.rpartition("/")[2] for path in survey.merged}
     edited = [file for file in survey.files.values() if file.fork and file.fork != file.base and file.merged]
     survey.blobs.prefetch(entry for file in edited for entry in (file.base, file.fork))
@@ -34,17 +35,15 @@ def fork_references(survey: Survey, deleted: Collection[str]) -> dict[str, str]:
             continue
         own_lines = set(content.split(b"\n")) - set((survey.blobs.read(file.base) or b"").split(b"\n"))
         text = b"\n".join(own_lines)
-        for stem in map(decode, stems.intersection(_names_in(text))):
+        # A quick first pass. The table cannot tell a letter from a quotation mark beyond ASCII, so it splits at both.
+        mentioned = stems.intersection(text.translate(_NAMES_ONLY).split())
+        mentioned.update(stem for stem in beyond_ascii if stem in text)
+        for stem in map(decode, mentioned):
             lines = [line for line in decode(text).split("\n") if stem in line]
             for path in by_stem[stem]:
                 if any(_refers(line, stem, path, file.path, path.name in surviving) for line in lines):
                     found.setdefault(str(path), file.path)
     return found
-
-
-def _names_in(text: bytes) -> Iterable[bytes]:
-    """The table is quicker, but cannot tell a letter from a quotation mark beyond ASCII."""
-    return text.translate(_NAMES_ONLY).split() if text.isascii() else map(encode, _NAME.findall(decode(text)))
 
 
 def _refers(line: str, stem: str, path: PurePosixPath, user: str, has_namesake: bool) -> bool:

@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -171,6 +170,8 @@ class Modules:
         return []
 
     def _manifest(self, path: str) -> dict[str, Any]:
+        import tomllib  # slow to import, and only Rust needs it
+
         if path not in self._manifests:
             self._manifests[path] = {}
             with suppress(ValueError, RecursionError):
