@@ -6,7 +6,7 @@ comments included, and the account must find the change kept, which tells whethe
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from merge_system.analysis.queries import lacking_in
@@ -45,6 +45,8 @@ class Containment:
     def __init__(self, path: str) -> None:
         self._path, self._language = path, language_of(path)
         self._lacking_in = cache(lacking_in)
+        # One version is asked about each of its places in turn.
+        self._parse = lru_cache(maxsize=2)(parse)
 
     def holds(self, base: Passage, changed: Passage, other: Passage) -> bool:
         """Whether `other` has all that `changed` did to `base`, under the same owners, and something was added."""
@@ -78,8 +80,8 @@ class Containment:
             return True
         above, _, below = other.file.partition(other.text)
         try:
-            own_root = parse(self._language, above + changed.text + below)
-            other_root = parse(self._language, other.file)
+            own_root = self._parse(self._language, above + changed.text + below)
+            other_root = self._parse(self._language, other.file)
         except BeyondLimits:
             return True  # `_keeps_headings` has judged such a file.
         after, theirs = plain_lines(changed.text), plain_lines(other.text)

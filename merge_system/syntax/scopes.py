@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import pairwise
 
 from merge_system.syntax.comments import STRING, split_comments
@@ -36,13 +37,15 @@ def function_at(root: Node, offset: int) -> tuple[bytes, ...]:
 
 def twins_at(root: Node, offset: int) -> list[Node]:
     """The nodes around `offset` that start as a sibling does, such as the objects of an array or `[[bin]]` tables."""
-    twins = []
-    for parent, node in pairwise(nodes_at(root, offset)):
-        opening = _first_line(node)
-        siblings = (other for other in parent.children if other is not node and other.kind == node.kind)
-        if any(_first_line(other) == opening for other in siblings):
-            twins.append(node)
-    return twins
+    return [node for parent, node in pairwise(nodes_at(root, offset)) if _has_twin(parent, node)]
+
+
+@lru_cache(maxsize=32)
+def _has_twin(parent: Node, node: Node) -> bool:
+    """Each line of a passage asks this of the same nodes."""
+    opening = _first_line(node)
+    siblings = (other for other in parent.children if other is not node and other.kind == node.kind)
+    return any(_first_line(other) == opening for other in siblings)
 
 
 def _first_line(node: Node) -> bytes:
