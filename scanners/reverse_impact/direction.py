@@ -46,13 +46,16 @@ class Direction:
         self._homes: dict[tuple[str | None, bytes], list[str]] = defaultdict(list)
         self.unread: dict[str, None] = {}
 
-    def _own(self, path: str) -> Source | None:
+    def _own_path(self, path: str) -> str:
         change = self._context.changes.get(path)
-        return self._before.source((change.name(self._side) if change else None) or path)
+        return (change.name(self._side) if change else None) or path
+
+    def _own(self, path: str) -> Source | None:
+        return self._before.source(self._own_path(path))
 
     def run(self) -> tuple[list[Stale], list[Edge]]:
         changed: dict[str | None, set[bytes]] = defaultdict(set)
-        for path, confirmed in self._each(self._changed_names, self._suspects()).items():
+        for path, confirmed in self._confirmed(self._suspects()).items():
             changed[family_of(path)].update(confirmed)
             for name in confirmed:
                 self._homes[family_of(path), name].append(path)
@@ -80,6 +83,18 @@ class Direction:
             if names := lines.redeclared if by_file else lines.redeclared & used[family_of(path)]:
                 suspects[path] = names
         return suspects
+
+    def _confirmed(self, suspects: Mapping[str, frozenset[bytes]]) -> dict[str, list[bytes]]:
+        """By file, the names that did change. That depends on the file alone, so the next scan need not parse it."""
+        known: dict[object, list[bytes]] = self._context.memo.setdefault(Direction, {})
+        keys = {}
+        for path, names in suspects.items():
+            own_path = self._own_path(path)
+            keys[path] = (own_path, self._before.tree.get(own_path), path, self._after.tree.get(path), names)
+        new = {path: names for path, names in suspects.items() if keys[path] not in known}
+        for path, confirmed in self._each(self._changed_names, new).items():
+            known[keys[path]] = confirmed
+        return {path: known[key] for path, key in keys.items() if key in known}
 
     def _each(
         self, examine: Callable[[str, frozenset[bytes]], Result], names: Mapping[str, frozenset[bytes]]
