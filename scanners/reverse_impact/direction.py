@@ -20,6 +20,8 @@ Edge = tuple[str, str, bytes]
 """A file that uses a changed name, the file that has it, and the name."""
 
 _PARALLEL_FILES = 40
+# Files that use a name lead to the same few definitions, which each worker would find and parse for itself.
+_PARALLEL_USERS = 400
 
 
 class Stale(NamedTuple):
@@ -68,7 +70,7 @@ class Direction:
             if path in self._context.result
             if (names := (lines.used & changed[family_of(path)]) | (lines.used & lines.gone))
         }
-        results = self._each(self._check, users).values()
+        results = self._each(self._check, users, _PARALLEL_USERS).values()
         return [item for stale, _ in results for item in stale], [edge for _, edges in results for edge in edges]
 
     def _suspects(self) -> dict[str, frozenset[bytes]]:
@@ -92,14 +94,17 @@ class Direction:
             own_path = self._own_path(path)
             keys[path] = (own_path, self._before.tree.get(own_path), path, self._after.tree.get(path), names)
         new = {path: names for path, names in suspects.items() if keys[path] not in known}
-        for path, confirmed in self._each(self._changed_names, new).items():
+        for path, confirmed in self._each(self._changed_names, new, _PARALLEL_FILES).items():
             known[keys[path]] = confirmed
         return {path: known[key] for path, key in keys.items() if key in known}
 
     def _each(
-        self, examine: Callable[[str, frozenset[bytes]], Result], names: Mapping[str, frozenset[bytes]]
+        self, examine: Callable[[str, frozenset[bytes]], Result], names: Mapping[str, frozenset[bytes]], many: int
     ) -> dict[str, Result]:
-        """Without the files that go to `unread`, because they or what they use cannot be parsed."""
+        """Without the files that go to `unread`, because they or what they use cannot be parsed.
+
+        Workers share the files where there are more than `many`.
+        """
         changes, result = self._context.changes, self._context.result
         self._context.blobs.prefetch(
             e for p in names for e in (result.get(p), *(changes[p].versions[1:] if p in changes else ()))
@@ -111,7 +116,7 @@ class Direction:
                     return examine(path, names[path])
             return None
 
-        found = dict(zip(names, spread(attempt, list(names), worthwhile=len(names) > _PARALLEL_FILES), strict=True))
+        found = dict(zip(names, spread(attempt, list(names), worthwhile=len(names) > many), strict=True))
         self.unread |= {path: None for path, outcome in found.items() if outcome is None}
         return {path: outcome for path, outcome in found.items() if outcome is not None}
 
