@@ -19,6 +19,8 @@ _BESIDE = 3
 # A long passage that is written anew always sheds some words. One in this many may go.
 _WORDS_PER_LOSS = 5
 _TELLING_WORDS = 3
+# Each costs a search of the other side's changes, and a migration takes few names at a time.
+_MAX_GIVEN_UP = 8
 _CONDITIONS = frozenset(b"== != === !== <= >= ! not".split())
 # These come and go with the form that a statement is given.
 _FORM_WORDS = frozenset(b"auto const def elif else fn fun func function let typeof val var".split())
@@ -43,7 +45,12 @@ class Rewrite:
             return False
         wanted = self._wanted()
         allowed = 0 if self._change.standing else len(wanted) // _WORDS_PER_LOSS
-        return bool(wanted) and self.keeps_conditions() and len(self._unexplained(wanted)) <= allowed
+        if not wanted or not self.keeps_conditions():
+            return False
+        missing = self._missing(wanted)
+        if len(missing) > allowed + _MAX_GIVEN_UP:
+            return False
+        return sum(not self._is_given_up(word) for word in missing) <= allowed
 
     def is_by_other_side(self) -> bool:
         """The other side's new lines here have every word of the change: both did one thing, in two ways."""
@@ -82,18 +89,18 @@ class Rewrite:
             return {word.lstrip(b"\0") for word in self._change.words}
         return set(_words(self._old))
 
-    def _unexplained(self, wanted: set[bytes]) -> list[bytes]:
+    def _missing(self, wanted: set[bytes]) -> list[bytes]:
         old, new = _words(self._replaced or self._old), _words(self._new)
         fresh = new - old
         fresh_parts = {part for word in fresh for part in (word.lower(), *_parts(word))}
-        unexplained = []
+        missing = []
         for word in wanted - _FORM_WORDS:
             # A word that the unit still has in another place is no sign of the lost one.
             is_there = new[word] >= max(1, old[word]) if self._change.standing else word in new
             is_respelt = word not in KEYWORDS and bool(_parts(word)) and _parts(word) <= fresh_parts
-            if not (is_there or is_respelt or self._is_local(word) or self._is_given_up(word)):
-                unexplained.append(word)
-        return unexplained
+            if not (is_there or is_respelt or self._is_local(word)):
+                missing.append(word)
+        return missing
 
     def keeps_conditions(self) -> bool:
         change = self._change
@@ -116,9 +123,12 @@ class Rewrite:
         around = self._versions.source_of(self._change).within(range(lines.start - _BESIDE, lines.stop + _BESIDE))
         return [line for line in around if line.text not in self._versions.result.counts]
 
+    @cached_property
+    def _successors(self) -> set[bytes]:
+        return _words(self._new).keys() - _words(self._old).keys()
+
     def _is_given_up(self, word: bytes) -> bool:
-        side = self._change.side
-        successors = _words(self._new).keys() - _words(self._old).keys()
+        side, successors = self._change.side, self._successors
         changers = (other(side),) if side else SIDES
         for changer in changers:
             evidence = Adaptations.of(self._context, changer)
