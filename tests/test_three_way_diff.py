@@ -296,6 +296,8 @@ def migrate(fork, own):
         ("if (store.state.brandColor) paint();\n", "if (prefs.now['brand.color']) paint();\n", False),
         ("if (store.state.brand) paint();\n", "if (prefs.now.theme) paint();\n", True),
         ("if (!store.state.brand) paint();\n", "if (prefs.now.brand) paint();\n", True),
+        ("if (!store.state.brand && paid) paint();\n", "if (prefs.now.brand && !paid) paint();\n", True),
+        ("paint(store.state.brand - 1);\n", "paint(prefs.now.brand + 1);\n", True),
         ("if (store.state.brand) paint();\n", "if (cache.last.brand) paint();\n", True),
         ("import { log } from './util/log.js';\nlog(2);\n", "import { log } from './util.js';\nlog(2);\n", False),
         ("import { log } from './util/log.js';\nlog(2);\n", "import { log } from './mock.js';\nlog(2);\n", True),
@@ -312,6 +314,14 @@ def test_a_member_may_go_where_upstream_dropped_it_too(fork, own, is_vetoed):
     fork.build({"a.js": base}, {"own.js": f"audit({own}, user);\n"}, {"a.js": base.replace(".value", "")})
     fork.merge_by_hand({"own.js": "audit(note.id, user);\n"})
     assert bool(fork.json("verify").vetoes) == is_vetoed
+
+
+@pytest.mark.parametrize(("parameters", "is_vetoed"), [("body, to", False), ("to, body, cc=None", True)])
+def test_arguments_may_change_places_with_upstreams_parameters(fork, parameters, is_vetoed):
+    mail = "def send(%s):\n    post(to, body)\n"
+    fork.build({"mail.py": mail % "to, body"}, {"own.py": "send(admin, report)\n"}, {"mail.py": mail % parameters})
+    fork.merge_by_hand({"own.py": "send(report, admin)\n"})
+    assert any(veto["scanner"] == "three_way_diff" for veto in fork.json("verify").vetoes) == is_vetoed
 
 
 def test_one_long_line_does_not_make_a_short_file_generated(fork):

@@ -15,6 +15,7 @@ from merge_system.analysis.tokens import PUNCTUATION, Tokens
 from merge_system.analysis.units import Unit
 from merge_system.syntax.languages import language_of
 
+_TRANSLATION = re.compile(r"(?i)(?:\b|_)(?:locali[sz]ation|locales?|i18n|l10n|langs?|translations?|strings|po)\b")
 _VERSIONED = re.compile(r"requirements|constraints|package\.json$|composer\.json$|\.(?:toml|mod|gradle|kts)$|Gemfile")
 
 
@@ -50,6 +51,7 @@ class _Walk:
         self._other_made, self._other_kept = placement.other_made, placement.other_kept
         language = language_of(path)
         self._is_data = language is not None and language.data
+        self._is_translation = bool(_TRANSLATION.search(path))
         self._has_versions = bool(_VERSIONED.search(path))
 
     def visit(self, own: Unit) -> Iterator[Change]:
@@ -73,6 +75,8 @@ class _Walk:
             for child, standing, verdict in self._placement.of_order(own, result):
                 if not self._is_untouched(child):
                     yield self._change(child, self._made.old(child), verdict, standing)
+            for child, standing, verdict in self._placement.past_replacements(own):
+                yield self._change(child, None, verdict, standing)
             for child, standing, verdict in disabled_units(own, result, self._kept):
                 yield self._change(child, self._made.old(child), verdict, standing)
             yield from self._additions(result, base)
@@ -81,7 +85,11 @@ class _Walk:
 
     def _is_untouched(self, own: Unit, result: Unit | None = None) -> bool:
         """Whether the result has its lines in their place. One neighbour tells that of a unit that both sides added."""
-        is_intact = partial(self._in_side.is_intact_in, self._in_result, own.lines)
+        # Two like functions can have the same passage, so it must be in the one that it was in.
+        function = next((owner for owner in own.owners() if owner.is_definition and owner.name), None)
+        standing = self._kept.new(function)
+        scopes = (function.lines, standing.lines) if function and standing else None
+        is_intact = partial(self._in_side.is_intact_in, self._in_result, own.lines, scopes)
         theirs = self._other_kept.old(result)
         if theirs and own.is_like(theirs) and not (self._made.old(own) or self._other_made.old(theirs)):
             return is_intact(above=False) or is_intact(below=False)
@@ -131,6 +139,7 @@ class _Walk:
             one_value=one_value,
             has_versions=self._has_versions,
             is_prose=own.file.is_prose,
+            is_translation=self._is_translation,
         )
         return comparison.verdict(is_ordered=not own.is_import and not own.file.is_prose)
 

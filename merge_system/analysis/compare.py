@@ -40,10 +40,13 @@ _OPERATORS = frozenset(b"== != === !== < > <= >= && || and or ! not + - * / % +=
 # Alone, these come and go with a type: a pointer, or a generic's brackets.
 _TYPE_SIGNS = frozenset((b"*", b"<", b">"))
 _TRUTH = frozenset(b"true false True False".split())
+_SENSE = _TRUTH | frozenset(b"== != === !== <= >= && || and or ! not ? await return".split())
+_OPPOSITES = ((b"<", b">"), (b">", b"<"), (b"+", b"-"), (b"-", b"+"), (b"*", b"/"), (b"/", b"*"))
+_STRICTER = {b"==": b"===", b"!=": b"!=="}
 _JOINERS = frozenset((b",", b"&&", b"||", b"and", b"or"))
 _VERSION = re.compile(rb"\0?(v?)(\d{1,20}(?:[._-]\d{1,20})*)")
 _VERSION_NAME = re.compile(
-    rb"(?i)version(?:_?(?:code|name|number|info|str|string|major|minor|micro|patch|build))?_*\b|copyright|sdk|year"
+    rb"(?i)version(?:_?(?:code|name|number|info|str|string|major|minor|micro|patch|build))?_*\b|copyright|sdk\b|year"
 )
 # A string of more tokens is a document, whose parts can be changed apart.
 _LONGEST_PHRASE = 60
@@ -97,9 +100,11 @@ class Comparison:
         one_value: bool,
         has_versions: bool,
         is_prose: bool,
+        is_translation: bool,
     ) -> None:
         self._base, self._own, self._other, self._result = base, own, other, result
         self._one_value, self._has_versions, self._is_prose = one_value, has_versions, is_prose
+        self._is_translation = is_translation
         old, ours, theirs, merged = map(Counter, (base, own, other, result))
         self._added, self._removed = ours - old, old - ours
         short: Counter[bytes] = Counter()
@@ -144,23 +149,51 @@ class Comparison:
             if self._lacks_others:
                 return Verdict("lost")  # Neither side's version stands.
             return Verdict("overruled", "" if _solid(self._added) else "removal")
-        if self._is_raised_further():
+        if self._is_raised_further() or self._is_only_stricter():
             return Verdict("reworded")
         if self._has_another_operator() and self._result != self._other:
             return Verdict("damaged", "operator")
         if self._result == self._other or (back and not is_contested):
             return Verdict("lost", "" if missing else "removal")
+        if self._loses_sense() and (novel or missing):
+            return Verdict("damaged", "operator") if novel else Verdict("lost")
         if not missing:
             if novel:
                 return Verdict("reworded")
             return Verdict("damaged", "sign") if self._only_type_signs() else Verdict("lost")
-        if novel and (is_contested or self._is_retouched(missing)):
+        if novel and self._is_retouched(missing):
             return Verdict("reworded")
+        if novel and is_contested and len(missing) * 2 <= len(_words(self._added)):
+            return Verdict("reworded")
+        if novel and is_contested:
+            # A third value is the resolver's own. A word added to the other side's value is none.
+            return Verdict("reworded" if self._lacks_others else "overruled")
+        if novel and self._has_swapped_words():
+            return Verdict("damaged", "order")
         return Verdict("lost", "replaced" if novel and self._is_replaced(self._missing) else "")
+
+    def _loses_sense(self) -> bool:
+        """Whether a part of the side's edit is gone that no new name can stand for, as a `!` or an `await`."""
+        if not _SENSE.isdisjoint(self._missing):
+            return True
+        # A `<` or a `-` also comes and goes with a type or a name, so only its opposite tells.
+        return any(one in self._missing and two in self._novel and two not in self._missing for one, two in _OPPOSITES)
+
+    def _has_swapped_words(self) -> bool:
+        """Whether words or negations of a unit that the other side left alone have changed places."""
+        if self._other != self._base:
+            return False
+        own, result = (
+            [token for token in tokens if is_word(token) or token in _SENSE] for tokens in (self._own, self._result)
+        )
+        in_own, in_result = Counter(own), Counter(result)
+        single = {word for word in own if in_own[word] == in_result[word] == 1}
+        return [word for word in own if word in single] != [word for word in result if word in single]
 
     def _is_retouched(self, missing: Sequence[bytes]) -> bool:
         """Whether a few words of a text that the side wrote are put another way."""
-        if not self._is_prose and not all(word.startswith(IN_STRING) or not word.isascii() for word in missing):
+        is_quoted = all(word.startswith(IN_STRING) or not word.isascii() for word in missing)
+        if not (self._is_prose or (self._is_translation and is_quoted)):
             return False
         if len(missing) * 4 < len(_words(self._added)):
             return True
@@ -169,11 +202,18 @@ class Comparison:
             return False
         return similarity(b" ".join(self._own), b" ".join(self._result)) >= _NEARLY_THE_SAME
 
+    def _is_only_stricter(self) -> bool:
+        """A linter turns `==` into `===`."""
+        stricter = Counter(_STRICTER.get(token) for token in self._missing.elements())
+        return not (self._back or self._omitted) and stricter == self._novel
+
     def _is_raised_further(self) -> bool:
         """Whether the side set or raised a version, and the result differs only by a higher one."""
         differing = (*_solid(self._missing), *_solid(self._novel))
         if self._back or self._omitted or not all(map(_VERSION_PART.fullmatch, differing)):
             return False
+        if b"<" in b"".join(self._own):
+            return False  # An upper bound is there to keep higher versions out.
         base, own, result = map(self._release, (self._base, self._own, self._result))
         return bool(own) and base < own < result
 

@@ -41,8 +41,19 @@ class Passages:
             places[line.text].append(index)
         return places
 
-    def is_intact_in(self, result: "Passages", numbers: range, *, above: bool = True, below: bool = True) -> bool:
-        """Whether `result` has these lines as often as this version, with the code `above` and `below` them."""
+    def is_intact_in(
+        self,
+        result: "Passages",
+        numbers: range,
+        scopes: tuple[range, range] | None,
+        *,
+        above: bool = True,
+        below: bool = True,
+    ) -> bool:
+        """Whether `result` has these lines as often as this version, with the code `above` and `below` them.
+
+        `scopes` are the lines to look at, here and in `result`.
+        """
         start = bisect_left(self._lines, (numbers.start,))
         stop = bisect_left(self._lines, (numbers.stop,))
         if start == stop or any(line.text not in result._places for line in self._lines[start:stop]):
@@ -54,7 +65,8 @@ class Passages:
         if start < 0 or stop > len(self._lines):
             return False
         passage = self._lines[start:stop]
-        return result._count(passage) >= self._count(passage)
+        own_scope, result_scope = scopes or (None, None)
+        return result._count(passage, result_scope) >= max(1, self._count(passage, own_scope))
 
     def _nearest_code(self, index: int, step: int) -> int:
         """A bracket alone does not tell one place from another."""
@@ -62,11 +74,16 @@ class Passages:
             index += step
         return index
 
-    def _count(self, passage: Sequence[_Line]) -> int:
+    def _count(self, passage: Sequence[_Line], scope: range | None) -> int:
         rarest = min(range(len(passage)), key=lambda index: len(self._places.get(passage[index].text, ())))
         shape = _shape(passage)
-        starts = (place - rarest for place in self._places.get(passage[rarest].text, ()) if place >= rarest)
-        return sum(_shape(self._lines[start : start + len(passage)]) == shape for start in starts)
+        count = 0
+        for place in self._places.get(passage[rarest].text, ()):
+            start = place - rarest
+            found = self._lines[start : start + len(passage)] if start >= 0 else []
+            if _shape(found) == shape and (scope is None or found[len(found) // 2].number in scope):
+                count += 1
+        return count
 
 
 def _shape(lines: Sequence[_Line]) -> list[tuple[int, bytes]]:

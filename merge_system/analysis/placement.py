@@ -16,6 +16,7 @@ from merge_system.text.diff import matches
 _LEAVES = frozenset(b"return raise throw break continue".split())
 _LABEL = re.compile(rb"case\b|default\b|#|\w+:")
 _HIDES = re.compile(rb"\b(?:v-(?:if|else|show|for)|ng(?:If|For)|hidden|display: ?none)\b|^<template\Z")
+_USES_A_VALUE = frozenset((b"=", b":=", b"if", b"return", b"?"))
 _GUARDS = frozenset((b"if", b"unless"))
 _NEVER = frozenset((b"false", b"False", b"0"))
 
@@ -121,20 +122,25 @@ class Placement:
     def _is_extracted(self, result: Unit, home: Unit) -> bool:
         """Whether it now stands in a new definition, which its old owner names in its place."""
         owner = result.parent
-        if owner is None or not owner.is_definition or self.kept.old(owner):
+        if owner is None or not owner.is_definition or self.kept.old(owner) or self.other_kept.old(owner):
             return False
         # The words of an owner that holds the definition have its name anyway.
-        return home not in owner.owners() and owner.name in home.words
+        if home in owner.owners() or owner.name not in home.words:
+            return False
+        # A `return` now leaves only the helper, so the caller must look at what it gives.
+        calls = [child for child in home.descendants() if owner.name in child.tokens]
+        return b"return" not in result.words or not all(_USES_A_VALUE.isdisjoint(call.tokens) for call in calls)
 
     def _is_in_reworked_markup(self, own: Unit, base: Unit | None, result: Unit) -> bool:
         """An element is shown in a new container too, and which of many like containers is which is a guess."""
         assert own.parent is not None
         if _is_only_wrapped(result, self.kept.new(own.parent)):
-            return True
+            # A container that the other side added is for its own content, such as a dialog's.
+            return base is not None or self.other_kept.old(result.parent) is None
         container = own.parent.text.partition(b"\n")[0].strip()
         is_edited = container in own.file.line_counts and container not in result.file.line_counts
         if own.parent.is_markup and is_edited and own.parent.lines.start < own.lines.start:
-            return True
+            return self.kept.old(result.parent) is None
         return base is not None and own.tokens == base.tokens and not self.is_moved(own, base)
 
     def _is_placed_by_other(self, own: Unit, base: Unit, result: Unit) -> bool:
@@ -184,6 +190,31 @@ class Placement:
                 yield child, found, Verdict("damaged", "order")
             else:
                 yield child, found, Verdict("reworded", "order")
+
+    def past_replacements(self, own: Unit) -> Iterator[tuple[Unit, Unit, Verdict]]:
+        """The side's new statements that have crossed what the other side put in place of their neighbour."""
+        for child in own.children:
+            if self.made.old(child, moves=False) or not child.is_ordered or child.is_list_item:
+                continue
+            standing = self.kept.new(child, moves=False)
+            if standing is None or self.other_kept.old(standing, moves=False):
+                continue
+            for step in (-1, 1):
+                successor = self._successor(self.made.old(child.sibling(step), moves=False))
+                if successor and successor is standing.sibling(-step) and not self.kept.old(successor, moves=False):
+                    yield child, standing, Verdict("damaged", "order")
+
+    def _successor(self, base: Unit | None) -> Unit | None:
+        """In the result, the one statement that the other side has in place of this one."""
+        if base is None or not base.is_ordered:
+            return None
+        if edited := self.other_made.new(base):
+            return None if self.is_moved_by_other(base, edited) else self.other_kept.new(edited, moves=False)
+        block = self.other_made.new(base.parent)
+        if block is None or base.parent is None or len(block.children) != len(base.parent.children):
+            return None
+        theirs = block.children[self._places(base.parent)[base]]
+        return None if self.other_made.old(theirs) else self.other_kept.new(theirs, moves=False)
 
     def _is_written(self, own: Unit) -> bool:
         base = self.made.old(own)

@@ -180,6 +180,10 @@ class _Reader:
             return [self._child(inner, [root], above)] if root and root.child_count else ()
         if not node.child_count:
             return ()
+        if kind.is_collection and not kind.is_list and above.startswith("argument"):
+            # Its entries are units of their own, and this keeps its place among the arguments.
+            self._skip(node.start_byte, node.start_byte)
+            self.tokens.append(b"{}")
         parts = self._parts(language, node, name)
         if self._has_spare_brackets(node, name, above):
             return [slice(node.start_byte, node.start_byte + 1), *parts, slice(node.end_byte - 1, node.end_byte)]

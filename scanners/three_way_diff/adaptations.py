@@ -52,6 +52,32 @@ def _replacements(old: Tokens, new: Tokens) -> list[tuple[Tokens, Tokens]]:
     return [(old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end]) for hunk in hunks(old, new)]
 
 
+def _arguments(line: Tokens, callee: bytes) -> list[Tokens]:
+    """Of the first call or definition of `callee`, without a method's `self`."""
+    arguments: list[list[bytes]] = [[]]
+    depth = 0
+    for token in line[line.index(callee) + 2 :] if callee in line else ():
+        if token in b"([{":
+            depth += 1
+        elif token in b")]}":
+            depth -= 1
+        if depth < 0:
+            break
+        if token == b"," and depth == 0:
+            arguments.append([])
+        else:
+            arguments[-1].append(token)
+    return [argument for argument in arguments if argument and argument[-1] not in (b"self", b"cls")]
+
+
+def _new_order(old: Tokens, new: Tokens, callee: bytes) -> list[int]:
+    """For each argument in `new`, its place in `old`. Empty unless they have the same ones."""
+    before, after = _arguments(old, callee), _arguments(new, callee)
+    if len(before) != len(after) or any(argument not in before for argument in after):
+        return []
+    return [before.index(argument) for argument in after]
+
+
 def _has_run(line: Tokens, run: Tokens) -> bool:
     return any(list(line[index : index + len(run)]) == list(run) for index in range(len(line)))
 
@@ -84,7 +110,7 @@ class Adaptations:
         ]
         self._edits_of, self._edits_in = cache(self._find_edits), cache(self._read_edits)
         self._turnover_in = cache(self._read_turnover)
-        self._successors: dict[bytes, Counter[bytes]] = {}
+        self.successors = cache(self._find_successors)
 
     @classmethod
     def of(cls, context: ScanContext, changer: Side) -> "Adaptations":
@@ -100,6 +126,8 @@ class Adaptations:
         if before == after or similarity(before, after) < 0.4:
             return False
         if IMPORT.match(old) and IMPORT.match(new) and (self._moved(old, new) or self._repointed(old, new)):
+            return True
+        if self._follows_new_order(before, after):
             return True
         renamed = list(before)
         for hunk in hunks(before, after):
@@ -127,13 +155,9 @@ class Adaptations:
             return False
         return all(any(self.renamed(one, another) for another in new) for one in old)
 
-    def replaced(self, name: bytes, successors: Collection[bytes]) -> bool:
-        """Whether the changer has put one of `successors` in place of the name, in several places."""
-        if not _is_name(name):
-            return False
-        if name not in self._successors:
-            self._successors[name] = self._find_successors(name)
-        return any(self._successors[name][word] >= _HABIT for word in successors)
+    def replaced(self, name: bytes, successors: Collection[bytes], times: int = _HABIT) -> bool:
+        """Whether the changer has put one of `successors` in place of the name, in that many places."""
+        return _is_name(name) and any(self.successors(name)[word] >= times for word in successors)
 
     def _find_successors(self, name: bytes) -> Counter[bytes]:
         found: Counter[bytes] = Counter()
@@ -173,11 +197,6 @@ class Adaptations:
         names = {word for word in words if word not in KEYWORDS}
         return all(_is_name(name) and self._in_new_lines.holding(name) for name in names)
 
-    def had(self, word: bytes) -> bool:
-        """Whether a file that the changer changed had this word before."""
-        holders = self._in_base.holding(word)[:_MAX_FILES]
-        return any(word in word_set(self._context.blobs.read(change.base) or b"") for change in holders)
-
     @cached_property
     def _in_new_lines(self) -> WordSearch[FileChange]:
         blobs = self._context.blobs
@@ -207,6 +226,16 @@ class Adaptations:
             for edit in self._edits_of(name)
             if (name == callee and _is_call_of(edit, callee)) or name in edit.retired or _qualifies(came)
         )
+
+    def _follows_new_order(self, old: Tokens, new: Tokens) -> bool:
+        """Whether a call's arguments have changed places just as the changer's parameters have."""
+        if sorted(old) != sorted(new):
+            return False
+        first = next(index for index, token in enumerate(old) if token != new[index])
+        callee = _callee(old, first)
+        order = _new_order(old, new, callee) if _is_name(callee) else []
+        signatures = (edit for edit in self._edits_of(callee) if _defines(edit.old, callee)) if order else ()
+        return any(_new_order(edit.old, edit.new, callee) == order for edit in signatures)
 
     def _is_dropped_after(self, name: bytes, member: Tokens) -> bool:
         """Whether the changer has turned `name.member` into `name` in several places, as a new type demands."""

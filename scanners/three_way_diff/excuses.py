@@ -84,7 +84,7 @@ class Excuses:
                 and not change.standing
                 and bool(change.name)
                 and was_called
-                and change.name not in used
+                and used.isdisjoint(word_set(change.name))
             )
         names = _imported_names(change)
         # An import that its own side never used is there for its effect.
@@ -118,7 +118,7 @@ class Excuses:
             evidence = Adaptations.of(self._context, changer)
             if evidence.explain(old, new, above):
                 return True
-            if rewrite.keeps_conditions() and evidence.are_renames(change.words, change.novel):
+            if change.status != "damaged" and evidence.are_renames(change.words, change.novel):
                 return True
             if is_by_hand and rewrite.fits_new_names(evidence):
                 return True
@@ -185,17 +185,22 @@ class Excuses:
         assert change.side is not None
         versions = self._versions(file)
         rewritten = versions.base.counts - versions.of(other(change.side)).counts
-        return not (word_set(b"\n".join(rewritten)) - KEYWORDS).isdisjoint(change.tokens)
+        signs = set(change.tokens) - set(change.standing)
+        alike = [line for line in rewritten if b"?" not in signs or b"?" in line]
+        return not (word_set(b"\n".join(alike)) - KEYWORDS).isdisjoint(change.tokens)
 
     def _are_retired(self, file: ResultFile, change: Change) -> bool:
-        """The unit lacks only names that the other side has taken out of the whole file."""
+        """The unit lacks only names that the other side has taken out of the whole file, and not renamed."""
         if change.side is None or not change.words:
             return False
         versions = self._versions(file)
         base, theirs = (
             set.union(*self._words(version)) for version in (versions.base, versions.of(other(change.side)))
         )
-        return all(word in base and word not in theirs for word in change.words)
+        if not all(word in base and word not in theirs for word in change.words):
+            return False
+        evidence = Adaptations.of(self._context, other(change.side))
+        return not any(evidence.renamed(word, new) for word in change.words for new in evidence.successors(word))
 
     def _may_be_meant(self, file: ResultFile, change: Change) -> bool:
         """The side that moved a removed line has new uses for it, or once removed it too and has added it anew."""

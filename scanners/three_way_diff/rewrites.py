@@ -5,7 +5,7 @@ Each of the change's words must be accounted for: it is in the new text, or the 
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from merge_system.plugin import KEYWORDS, SIDES, Change, ScanContext, is_word, line_tokens, other
@@ -45,7 +45,7 @@ class Rewrite:
             return False
         wanted = self._wanted()
         allowed = 0 if self._change.standing else len(wanted) // _WORDS_PER_LOSS
-        if not wanted or not self.keeps_conditions():
+        if not wanted or not (self._change.standing or self._keeps_conditions()):
             return False
         missing = self._missing(wanted)
         if len(missing) > allowed + _MAX_GIVEN_UP:
@@ -53,13 +53,15 @@ class Rewrite:
         return sum(not self._is_given_up(word) for word in missing) <= allowed
 
     def is_by_other_side(self) -> bool:
-        """The other side's new lines here have every word of the change: both did one thing, in two ways."""
+        """The other side's new lines here have the words of each of the change's: both did one thing, in two ways."""
         if self._change.side is None or self._change.kind != "insertion":
             return False
         base, others = self._versions.base.counts, self._versions.of(other(self._change.side)).counts
-        theirs = _words([line for line in self._new if line.text in others and line.text not in base])
-        wanted = {word for word in _words(self._old) if not self._is_local(word)} - _FORM_WORDS
-        return len(wanted - KEYWORDS) >= _TELLING_WORDS and wanted <= theirs.keys() and self.keeps_conditions()
+        theirs = [_words([line]) for line in self._new if line.text in others and line.text not in base]
+        wanted = [{word for word in _words([line]) if not self._is_bound(word)} - _FORM_WORDS for line in self._old]
+        if len(set().union(*wanted) - KEYWORDS) < _TELLING_WORDS or not self._keeps_conditions():
+            return False
+        return all(any(words <= line.keys() for line in theirs) for words in wanted)
 
     def is_beside_a_copy(self) -> bool:
         """The side's own line is there to the letter, and the unit was paired with an edited copy of it."""
@@ -74,15 +76,15 @@ class Rewrite:
     def follows_a_migration(self) -> bool:
         """The unit is there, and lacks only names that the other side has replaced in the same way in its own code."""
         words = self._wanted()
-        return bool(words) and self.keeps_conditions() and all(map(self._is_given_up, words))
+        return bool(words) and all(map(self._is_given_up, words))
 
     def fits_new_names(self, evidence: Adaptations) -> bool:
-        """The unit uses names that the other side brought, in place of names from the code that it changed."""
+        """The unit uses names that the other side brought, in place of names that it has replaced too."""
         if not evidence.brought(self._change.novel):
             return False
         if self._change.status == "reworded":
             return True
-        return self.keeps_conditions() and all(map(evidence.had, self._wanted() - KEYWORDS))
+        return all(evidence.replaced(word, self._successors, times=1) for word in self._wanted() - KEYWORDS)
 
     def _wanted(self) -> set[bytes]:
         if self._change.standing:
@@ -92,26 +94,24 @@ class Rewrite:
     def _missing(self, wanted: set[bytes]) -> list[bytes]:
         old, new = _words(self._replaced or self._old), _words(self._new)
         fresh = new - old
-        fresh_parts = {part for word in fresh for part in (word.lower(), *_parts(word))}
         missing = []
         for word in wanted - _FORM_WORDS:
             # A word that the unit still has in another place is no sign of the lost one.
             is_there = new[word] >= max(1, old[word]) if self._change.standing else word in new
-            is_respelt = word not in KEYWORDS and bool(_parts(word)) and _parts(word) <= fresh_parts
-            if not (is_there or is_respelt or self._is_local(word)):
+            if not (is_there or _is_respelt(word, fresh) or self._is_local(word)):
                 missing.append(word)
         return missing
 
-    def keeps_conditions(self) -> bool:
-        change = self._change
-        if change.standing and _conditions(change.tokens) == _conditions(change.standing):
-            return True
-        if change.standing and change.kind == "insertion":
-            return False
+    def _keeps_conditions(self) -> bool:
         return _conditions(_tokens(self._old)) <= _conditions(_tokens(self._new))
 
     def _is_local(self, word: bytes) -> bool:
-        """A variable that the change itself binds may have any name."""
+        """A variable that the change itself binds may get another name, or be inlined."""
+        any_binding = re.compile(_BINDING % {b"name": rb"\w+"})
+        is_bound_anew = any(any_binding.search(line.text) for line in self._new)
+        return self._is_bound(word) and (is_bound_anew or len(self._new) < len(self._replaced))
+
+    def _is_bound(self, word: bytes) -> bool:
         binding = re.compile(_BINDING % {b"name": re.escape(word)})
         is_inside = bool(self._change.owners) or word != self._change.name
         return is_inside and any(binding.search(line.text) for line in self._replaced)
@@ -154,6 +154,15 @@ def _words(lines: Sequence[Line]) -> Counter[bytes]:
     return Counter(filter(is_word, _tokens(lines)))
 
 
+def _is_respelt(word: bytes, fresh: Collection[bytes]) -> bool:
+    """As `vibrateSystem` is in `vibrate.on.system`, and `800` in `800px`. But `lock` is not in `tryLock`."""
+    if word in KEYWORDS:
+        return False
+    if any(word.lower() == new.lower() for new in fresh):
+        return True
+    parts = _parts(word)
+    return (len(parts) > 1 or word.isdigit()) and parts <= {part for new in fresh for part in _parts(new)}
+
+
 def _parts(word: bytes) -> set[bytes]:
-    """`vibrateSystem` has the parts of `vibrate.on.system`, and `800` is one of `800px`."""
     return {part.lower() for part in _PARTS.findall(word)}
