@@ -9,13 +9,13 @@ from collections import Counter
 import corpus
 from scoring import agrees
 
-from merge_system.cage import why_withheld
-from merge_system.commands import Session
-from merge_system.config import Model, Roles
+from merge_system.ai.guardrails import why_withheld
+from merge_system.ai.model.lane import Lane
+from merge_system.commands.session import Session
+from merge_system.config.settings import Model, Roles
 from merge_system.decide.decisions import Decisions
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import open_repo, split_nul
-from merge_system.llm.lane import Lane
 from merge_system.pipeline import quiet
 
 

@@ -14,7 +14,7 @@ from collections import Counter
 
 import corpus
 
-from merge_system.commands import Session
+from merge_system.commands.session import Session
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import open_repo, split_nul
 from merge_system.pipeline import quiet

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import CONFIG_PATH, Config
+from merge_system.config.settings import CONFIG_PATH, Config
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.questions import Question, ask_questions, carried_edits, working_entry
 from merge_system.decide.remembered import recall
@@ -16,18 +16,18 @@ from merge_system.decide.route import as_answered, route
 from merge_system.decide.upgrade import has_old_covers, upgraded
 from merge_system.git.objects import Edits, Entry, Tree, difference, edited
 from merge_system.git.repo import Repo
-from merge_system.plan.nature import Classifier, Nature
-from merge_system.plan.rebase import survey_merge
+from merge_system.git.trailers import Answer, fingerprint
+from merge_system.plan.file_kinds import Classifier, Nature
 from merge_system.plan.sides import Sides
+from merge_system.plan.starting_point import survey_merge
 from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
-from merge_system.resolve.kept import KeptResolutions
-from merge_system.resolve.ladder import read_conflicts, resolve
+from merge_system.resolve.cache import KeptResolutions
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
+from merge_system.resolve.resolvers import read_conflicts, resolve
 from merge_system.scan.context import build_context
-from merge_system.scan.host import Reported, Scan, joined, load_scanners, run_scanners
-from merge_system.trailers import Answer, fingerprint
+from merge_system.scan.runner import Reported, Scan, joined, load_scanners, run_scanners
 
 Verdict = Literal["clear", "needs_decision", "vetoed"]
 Progress = Callable[[str], object]

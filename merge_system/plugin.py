@@ -13,14 +13,12 @@ from merge_system.analysis.changes import Change
 from merge_system.analysis.compare import due
 from merge_system.analysis.line_units import IMPORT
 from merge_system.analysis.tokens import is_word, line_tokens
-from merge_system.config import Config, Gate, ModuleRule
+from merge_system.config.settings import Config, Gate, ModuleRule
 from merge_system.gates.output import Output, Problem, Reading, parser
-from merge_system.gates.runner import NotRun, Version
+from merge_system.gates.run_mode import NotRun, Version
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
-from merge_system.parallel import spread
-from merge_system.patterns import Expression, RunawayPattern, matcher
-from merge_system.plan.nature import Nature, is_manifest
+from merge_system.plan.file_kinds import Nature, is_manifest
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.bounds import why_unparsed
@@ -30,19 +28,21 @@ from merge_system.syntax.language import Language, Part, Role
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document, Node, parse
 from merge_system.syntax.validity import new_duplicates, parses_as_well
+from merge_system.system.parallel import spread
 from merge_system.text.diff import differing_lines, hunks, is_binary, matches, similarity, split_lines, tokens, word_set
 from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count
 from merge_system.text.draft import merge_lines
 from merge_system.text.limits import MAX_LINE_BYTES, MAX_LINES, MAX_PARSED_BYTES, BeyondLimits
 from merge_system.text.markers import new_marker_line
+from merge_system.text.patterns import Expression, RunawayPattern, matcher
 from merge_system.text.repeats import may_repeat
 from merge_system.text.search import WordSearch
 from merge_system.text.secrets import excerpt, find_secrets
 from merge_system.text.versions import split_versions
 
 if TYPE_CHECKING:
-    from merge_system.gates.bench import Bench
+    from merge_system.gates.runs import GateRuns
 
 __all__ = [
     "EXECUTABLE",
@@ -253,7 +253,7 @@ class GateContext(Struct, frozen=True):
     """
 
     scan: ScanContext
-    bench: "Bench"
+    bench: "GateRuns"
     found: Sequence[Finding | Reach]
     blocks: Callable[[Sequence[Finding]], bool]
     may_run: bool = True

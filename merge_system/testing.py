@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from merge_system.gates.broken_runs import read_output
 from merge_system.gates.output import Output, Parse, Reading, plain_text
 from merge_system.gates.parsers import load_parser
-from merge_system.gates.trust import read_output
 
 
 def read_recording(

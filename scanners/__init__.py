@@ -1,1 +1,1 @@
-"""The built-in scanners. They use only `merge_system.plugin`, as any plug-in would."""
+"""The built-in scanners. What several of them need is in `merge_system.analysis` and `merge_system.scan`."""

@@ -16,8 +16,7 @@ from merge_system.plugin import (
     matcher,
     split_comments,
 )
-
-from .three_way_diff.lines import significant_lines
+from merge_system.scan.account.lines import significant_lines
 
 
 class _Text:

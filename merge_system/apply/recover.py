@@ -1,10 +1,10 @@
 """Finishing, or taking back, a move that was interrupted."""
 
-from merge_system.apply.after import check_move
-from merge_system.apply.move import Move, close_move, forget_move, landed, make_move, take_back
+from merge_system.apply.branch_move import Move, close_move, forget_move, landed, make_move, take_back
+from merge_system.apply.post_merge import check_move
 from merge_system.apply.state import RUN_REF
 from merge_system.errors import MergeError
-from merge_system.gates.runner import Runner
+from merge_system.gates.run_mode import Runner
 from merge_system.git import worktree
 from merge_system.git.repo import Repo
 

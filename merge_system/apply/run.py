@@ -8,11 +8,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system import trailers
-from merge_system.apply.after import check_after_merge, run_post_merge_hook
-from merge_system.apply.covers import without_hand_losses
-from merge_system.apply.edits import Checkout, asked_after, asked_so_far, half_written, read_checkout
-from merge_system.apply.journal import record_commit, record_review
+from merge_system.apply.hand_resolved import without_hand_losses
+from merge_system.apply.ledger_records import record_commit, record_review
+from merge_system.apply.post_merge import check_after_merge, run_post_merge_hook
+from merge_system.apply.reviewer import Reviewer, advised
 from merge_system.apply.state import (
     RUN_REF,
     RunState,
@@ -24,22 +23,22 @@ from merge_system.apply.state import (
     writing,
 )
 from merge_system.apply.unsaved import unsaved_remarks
-from merge_system.config import ConfigSource
+from merge_system.apply.user_edits import Checkout, asked_after, asked_so_far, half_written, read_checkout
+from merge_system.config.settings import ConfigSource
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.sheet import read_sheet
 from merge_system.decide.steps import Step, decide
 from merge_system.errors import MergeError
-from merge_system.gates.runner import Runner
-from merge_system.gating import gate_review
-from merge_system.git import history, worktree
+from merge_system.gates.run_mode import Runner
+from merge_system.gates.stage import gate_review
+from merge_system.git import history, trailers, worktree
 from merge_system.git.merge import Stages
 from merge_system.git.objects import Edits, diff_trees, difference, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, encode
-from merge_system.outcome import Outcome
 from merge_system.pipeline import Progress, Review, review_plan
 from merge_system.plan.sides import Sides, find_sides, squashed_in
+from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
-from merge_system.reviewing import Reviewer, advised
 
 Planner = Callable[[Sides, ConfigSource], Plan]
 

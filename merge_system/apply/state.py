@@ -11,12 +11,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import ConfigSource
-from merge_system.decide.advice import Advice
+from merge_system.config.settings import ConfigSource
 from merge_system.decide.decisions import Decisions
+from merge_system.decide.model_advice import Advice
 from merge_system.decide.sheet import SHEET_NAME
 from merge_system.errors import GitError, InvalidDocument, MergeError
-from merge_system.gates.runner import Runner
+from merge_system.gates.run_mode import Runner
 from merge_system.git.objects import throwaway_commit
 from merge_system.git.repo import Repo
 from merge_system.git.temporary import sweep
@@ -132,7 +132,7 @@ def writing() -> Iterator[None]:
     try:
         yield
     except (GitError, OSError) as error:
-        advice = "It stopped part of the way. Mend the cause; then `merge resume` or `merge abort` recovers."
+        advice = "It stopped part of the way. Fix the cause; then `merge resume` or `merge abort` recovers."
         raise MergeError(f"{error}\n{advice}") from error
 
 

@@ -6,10 +6,10 @@ import io
 import os
 import sys
 
-from merge_system.cli import agent, back, check, completion, delta, driver, ledger, review, setup, sync, trust, why
-from merge_system.cli.frame import program
+from merge_system.cli import completion, delta, driver, init, ledger, mcp, sync, trust, ui, undo, verify, why
+from merge_system.cli.app import program
 
-for _module in (sync, back, review, ledger, why, delta, trust, check, driver, setup, completion, agent):
+for _module in (sync, undo, ui, ledger, why, delta, trust, verify, driver, init, completion, mcp):
     for _command in _module.COMMANDS:
         program.add_command(_command)
 

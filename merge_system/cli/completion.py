@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from merge_system.cli.frame import DEFAULT_COMMAND, program
+from merge_system.cli.app import DEFAULT_COMMAND, program
 
 _SCRIPTS = {
     "bash": r"""
@@ -65,7 +65,7 @@ complete --command merge --no-files --arguments '(__merge_complete)'
 Words = dict[str, str]
 
 
-class _Line:
+class _CommandLine:
     """What the words before the cursor say. `wanted` is the parameter that `typed`, the last word, is for."""
 
     def __init__(self, text: str) -> None:
@@ -136,24 +136,24 @@ class _Line:
         return near if any(path.startswith(self.typed) for path in near) else paths
 
 
-def _refs(line: _Line) -> Words:
+def _refs(line: _CommandLine) -> Words:
     start = "".join(line.typed.rpartition("..")[:2])
     names = line.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes", "refs/tags")
     return {start + name: "" for name in (*names, "HEAD")}
 
 
-def _remotes(line: _Line) -> Words:
+def _remotes(line: _CommandLine) -> Words:
     return dict.fromkeys(line.git("remote"), "")
 
 
-def _questions(line: _Line) -> Words:
+def _questions(line: _CommandLine) -> Words:
     questions = line.sheet("questions")
     paths = {row["path"]: row.get("why", "") for entry in questions for row in entry.get("files", [entry])}
     return line.spellings(paths) | {entry["group"]: "a group" for entry in questions if "group" in entry}
 
 
-def _answers(line: _Line) -> Words:
-    from merge_system.decide.picks import PICKS
+def _answers(line: _CommandLine) -> Words:
+    from merge_system.decide.conflict_answers import PICKS
 
     if start := "".join(line.typed.rpartition(",")[:2]):
         return {start + pick: "" for pick in PICKS}
@@ -167,14 +167,14 @@ def _answers(line: _Line) -> Words:
     return found | {"edited": "the file as you have edited it"}
 
 
-def _vetoes(line: _Line) -> Words:
+def _vetoes(line: _CommandLine) -> Words:
     vetoes = [veto for veto in line.sheet("vetoes") if veto["id"] not in line.arguments]
     ids = {veto["id"]: f"{veto['path']}: {veto['message']}" for veto in vetoes}
     return ids | line.spellings({veto["path"]: "all its vetoes" for veto in vetoes}) if line.typed else ids
 
 
 # By "COMMAND PARAMETER", or by the parameter's name alone. A parameter whose type is a path or a choice needs no entry.
-_COMPLETERS: dict[str, Callable[[_Line], Words]] = {
+_COMPLETERS: dict[str, Callable[[_CommandLine], Words]] = {
     **dict.fromkeys(["ref", "fork", "upstream", "revision", "commit", "verify target", "log run"], _refs),
     "delta words": _refs,
     "remote": _remotes,
@@ -184,7 +184,7 @@ _COMPLETERS: dict[str, Callable[[_Line], Words]] = {
 }
 
 
-def _path_kind(line: _Line) -> str | None:
+def _path_kind(line: _CommandLine) -> str | None:
     if not (param := line.wanted):
         return None
     name = f"{line.command.name} {param.name}"
@@ -194,7 +194,7 @@ def _path_kind(line: _Line) -> str | None:
     return "file" if is_path or (name == "delta words" and line.arguments) else None
 
 
-def _words(line: _Line) -> Iterator[tuple[str, str]]:
+def _words(line: _CommandLine) -> Iterator[tuple[str, str]]:
     if line.is_option:
         for option in line.command.get_params(click.Context(line.command)):
             if isinstance(option, click.Option) and not option.hidden:
@@ -213,7 +213,7 @@ def _words(line: _Line) -> Iterator[tuple[str, str]]:
             return  # No repository, no run, or a half-edited sheet: the prompt is no place to say so.
 
 
-def _for_bash(word: str, line: _Line, text: str, tail: str) -> str:
+def _for_bash(word: str, line: _CommandLine, text: str, tail: str) -> str:
     """Bash replaces only `tail`, which starts after a colon, an equals sign or an open quote, and quotes nothing."""
     from click.shell_completion import split_arg_string
 
@@ -229,7 +229,7 @@ def _for_bash(word: str, line: _Line, text: str, tail: str) -> str:
 
 
 def _reply(shell: str, text: str, tail: str) -> Iterator[str]:
-    line = _Line(text)
+    line = _CommandLine(text)
     if kind := _path_kind(line):
         yield kind
         return

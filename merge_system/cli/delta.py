@@ -5,7 +5,7 @@ from posixpath import normpath
 
 import click
 
-from merge_system.cli.frame import Invocation, command
+from merge_system.cli.app import Invocation, command
 from merge_system.cli.options import output_option
 from merge_system.cli.printing import print_json, print_text
 from merge_system.errors import MergeError
@@ -28,8 +28,8 @@ def delta(
     invocation: Invocation, words: tuple[str, ...], fork: str | None, syncs: int, scars: bool, output: Path | None
 ) -> int:
     """List the fork's customisations: their size, authors and conflicts, and which upstream has absorbed."""
-    from merge_system.config import find_config
-    from merge_system.lineage.delta import take_delta
+    from merge_system.config.settings import find_config
+    from merge_system.history.delta.inventory import take_delta
     from merge_system.plan.sides import find_sides
     from merge_system.report.delta import delta_json, render_delta, write_delta
 

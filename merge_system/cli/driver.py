@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from merge_system.cli.frame import Invocation, command
+from merge_system.cli.app import Invocation, command
 from merge_system.errors import MergeError
 
 _FILE = click.Path(path_type=Path)
@@ -38,8 +38,8 @@ def file(
 
     Exit status: 0 merged, 1 conflicts are marked, 2 it could not run.
     """
+    from merge_system.commands.merge_file import merge_single_file
     from merge_system.git.worktree import write_atomically
-    from merge_system.single_file import merge_single_file
     from merge_system.text.diff import is_binary
     from merge_system.text.draft import pick
 

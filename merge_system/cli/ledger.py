@@ -2,7 +2,7 @@
 
 import click
 
-from merge_system.cli.frame import Invocation, command
+from merge_system.cli.app import Invocation, command
 from merge_system.cli.printing import print_fields, print_json, print_remarks, print_text
 from merge_system.errors import MergeError
 
@@ -17,8 +17,8 @@ def log(invocation: Invocation, run: str | None, prov: bool) -> int:
     """List the runs in the ledger, or every operation of one."""
     import json
 
-    from merge_system.ledger.prov import to_prov
-    from merge_system.ledger.store import read_ledger
+    from merge_system.history.ledger.prov import to_prov
+    from merge_system.history.ledger.store import read_ledger
     from merge_system.report.log import render_run, render_runs, run_fields
 
     runs, skipped = read_ledger(invocation.repo)
@@ -51,7 +51,7 @@ def ledger(invocation: Invocation, action: str, remote: str) -> int:
 
     A push sends only the records of commits that the remote has, so run `git push` first.
     """
-    from merge_system.ledger.sharing import fetch_ledger, push_ledger
+    from merge_system.history.ledger.sharing import fetch_ledger, push_ledger
     from merge_system.text.display import count
 
     if action == "push":

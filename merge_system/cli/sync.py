@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from merge_system.cli.frame import DEFAULT_COMMAND, Invocation, command, program
+from merge_system.cli.app import DEFAULT_COMMAND, Invocation, command, program
 from merge_system.cli.options import PATH, no_gates_option, output_option
 from merge_system.errors import MergeError
 from merge_system.text.display import one_line
 
 if TYPE_CHECKING:
-    from merge_system.commands import Session
-    from merge_system.outcome import Outcome
+    from merge_system.commands.session import Session
+    from merge_system.report.outcome import Outcome
 
 _decisions = click.option("--decisions", type=PATH, help="Take answers and waivers from this sheet.")
 _accept = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
@@ -60,7 +60,7 @@ def sync(
 ) -> int:
     """Merge REF into the current branch. `merge REF` is the same."""
     from merge_system.apply.run import Request
-    from merge_system.cli.setup import offer_setup
+    from merge_system.cli.init import offer_setup
     from merge_system.decide import decisions as deciding
     from merge_system.decide.sheet import read_sheet
     from merge_system.report.folder import write_folder
@@ -85,7 +85,7 @@ def sync(
         if dry_run:
             outcome = session.dry_run(ref, fork, steps, gates=gates)
         elif worktree:
-            from merge_system.sandbox import merge_in_sandbox
+            from merge_system.commands.worktree_sync import merge_in_sandbox
 
             outcome = merge_in_sandbox(session, invocation.folder / worktree, request, steps)
         else:
@@ -105,9 +105,9 @@ def _refuse_mistyped_command(invocation: Invocation, ref: str) -> None:
 
 
 def _show_prompts(invocation: Invocation, ref: str, fork: str | None) -> int:
-    from merge_system.config import Model
+    from merge_system.ai.model.lane import Lane
+    from merge_system.config.settings import Model
     from merge_system.decide.decisions import Decisions
-    from merge_system.llm.lane import Lane
 
     with invocation.session(read_only=True) as session:
         plan = session.plan(ref, fork)
@@ -124,10 +124,14 @@ def _offer_walk(invocation: Invocation, session: "Session", outcome: "Outcome", 
     if outcome.stage != "open" or not outcome.review.questions or not invocation.is_interactive:
         return outcome.exit_status
     from merge_system.cli.walk import offer_walk
-    from merge_system.desk import Desk
+    from merge_system.commands.open_merge import OpenMerge
 
-    desk = Desk(session, outcome)
-    return invocation.show(desk.outcome, overview=False) if offer_walk(desk, commit=commit) else outcome.exit_status
+    open_merge = OpenMerge(session, outcome)
+    return (
+        invocation.show(open_merge.outcome, overview=False)
+        if offer_walk(open_merge, commit=commit)
+        else outcome.exit_status
+    )
 
 
 @command("status")

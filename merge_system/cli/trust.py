@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from merge_system.cli.frame import Invocation, command
+from merge_system.cli.app import Invocation, command
 from merge_system.cli.ledger import EMPTY_LEDGER
 from merge_system.cli.printing import print_fields, print_remarks, print_text
 from merge_system.text.display import one_line
 
 if TYPE_CHECKING:
-    from merge_system.ledger.trust import Standing
+    from merge_system.history.ledger.trust import Standing
 
 _SHOWN = 5
 
@@ -19,9 +19,9 @@ _SHOWN = 5
 @command("trust")
 def trust(invocation: Invocation) -> int:
     """Show each path's record, and suggest raising or lowering its trust level. It changes nothing."""
-    from merge_system.config import find_config
-    from merge_system.ledger.store import read_ledger
-    from merge_system.ledger.trust import standings
+    from merge_system.config.settings import find_config
+    from merge_system.history.ledger.store import read_ledger
+    from merge_system.history.ledger.trust import standings
 
     repo = invocation.repo
     with invocation.session() as session:

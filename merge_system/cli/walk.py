@@ -6,16 +6,16 @@ import click
 from click import style
 
 from merge_system.cli.keyboard import Keyboard
+from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
+from merge_system.decide.conflict_answers import OpenConflicts
 from merge_system.decide.decisions import answer, combined, is_hand_edited, open_conflicts
-from merge_system.decide.drops import commits_behind, describe_drops
-from merge_system.decide.picks import OpenConflicts
+from merge_system.decide.question_details import commits_behind, describe_drops
 from merge_system.decide.questions import Question, grouped
-from merge_system.desk import Desk, as_seen, file_state
 from merge_system.errors import MergeError
 from merge_system.git.objects import show_diff
 from merge_system.plan.sides import SIDES
-from merge_system.report.page import dim
 from merge_system.report.quotes import quote_of
+from merge_system.report.terminal_layout import dim
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Region
 from merge_system.text.editing import shown_lines
@@ -52,27 +52,27 @@ def _agrees(question: str) -> bool:
     return _key(f"\n{question} [Y/n]", {"y": "yes", "Y": "yes", "\r": "yes", "n": "no", "N": "no"}) == "yes"
 
 
-def offer_walk(desk: Desk, *, commit: bool) -> bool:
+def offer_walk(open_merge: OpenMerge, *, commit: bool) -> bool:
     """Whether anything was done."""
-    before = desk.outcome
-    groups = grouped(desk.review.questions.values())
+    before = open_merge.outcome
+    groups = grouped(open_merge.review.questions.values())
     try:
         if _agrees(f"Go through the {count(len(groups), 'question')} here? (`merge ui` shows them in a browser)"):
             for number, group in enumerate(groups, 1):
-                _ask(desk, group, f"{number} of {len(groups)}")
-            if commit and desk.review.verdict == "clear" and _agrees("All is clear. Commit the merge?"):
-                desk.finish()
+                _ask(open_merge, group, f"{number} of {len(groups)}")
+            if commit and open_merge.review.verdict == "clear" and _agrees("All is clear. Commit the merge?"):
+                open_merge.finish()
     except _Quit:
         pass
-    return desk.outcome is not before
+    return open_merge.outcome is not before
 
 
-def _ask(desk: Desk, group: Sequence[Question], place: str) -> None:
-    while group := [question for question in group if question.path in desk.review.questions]:
+def _ask(open_merge: OpenMerge, group: Sequence[Question], place: str) -> None:
+    while group := [question for question in group if question.path in open_merge.review.questions]:
         first = group[0]
         choices = [choice for choice in first.offered if all(choice in question.options for question in group)]
         agreed = first.recommended if all(question.recommended == first.recommended for question in group) else None
-        click.echo("\n".join(_describe(desk, group, choices, agreed, place)))
+        click.echo("\n".join(_describe(open_merge, group, choices, agreed, place)))
         actions = {"x": "one file at a time"} if len(group) > 1 else {"e": "edit"}
         if len(group) == 1 and first.draft:
             actions |= {"c": "one conflict at a time"}
@@ -84,37 +84,37 @@ def _ask(desk: Desk, group: Sequence[Question], place: str) -> None:
         choice = _key(style(">", bold=True), keys | actions)
         if choice == "one file at a time":
             for question in group:
-                _ask(desk, [question], place)
+                _ask(open_merge, [question], place)
         if choice in ("skip", "one file at a time"):
             return
         try:
-            _act(desk, group, choice)
+            _act(open_merge, group, choice)
         except (MergeError, click.ClickException) as error:
             click.echo(style(one_line(str(error)), fg="red"))
-            desk.refresh()
+            open_merge.refresh()
 
 
-def _act(desk: Desk, group: Sequence[Question], choice: str) -> None:
+def _act(open_merge: OpenMerge, group: Sequence[Question], choice: str) -> None:
     first, paths = group[0], [question.path for question in group]
-    before = {veto.id for veto in desk.review.scan.vetoes}
+    before = {veto.id for veto in open_merge.review.scan.vetoes}
     if choice == "view all":
-        click.echo_via_pager("\n".join(_everything(desk, group)))
+        click.echo_via_pager("\n".join(_everything(open_merge, group)))
         return
     if choice == "edit":
-        click.edit(filename=str(desk.session.repo.cwd / first.path))
-        desk.decide([])
+        click.edit(filename=str(open_merge.session.repo.cwd / first.path))
+        open_merge.decide([])
     else:
-        if choice == "one conflict at a time" and (conflicts := _open_conflicts(desk, first)):
+        if choice == "one conflict at a time" and (conflicts := _open_conflicts(open_merge, first)):
             choice = conflicts.choice([_pick(region, line) for line, region in conflicts.draft.located()])
-        elif not _accepts_other_drops(desk, group, choice):
+        elif not _accepts_other_drops(open_merge, group, choice):
             return
-        seen = {path: file_state(desk.review.plan, desk.review.decisions, path) for path in paths}
-        desk.decide(
+        seen = {path: file_state(open_merge.review.plan, open_merge.review.decisions, path) for path in paths}
+        open_merge.decide(
             [as_seen(seen, lambda plan, so_far: combined(answer(plan, so_far, path, choice) for path in paths))]
         )
-    desk.session.progress("")
-    new = [veto for veto in desk.review.scan.vetoes if veto.id not in before]
-    for label, colour, items in (("drops", "yellow", desk.dropped_in(paths)), ("veto", "red", new)):
+    open_merge.session.progress("")
+    new = [veto for veto in open_merge.review.scan.vetoes if veto.id not in before]
+    for label, colour, items in (("drops", "yellow", open_merge.dropped_in(paths)), ("veto", "red", new)):
         for item in items[:_ITEMS]:
             click.echo(f"  {style(label, fg=colour)} {one_line(f'{item.finding.path}: {item.finding.message}')}")
             for line in quote_of(item).shortened(_QUOTED):
@@ -123,14 +123,14 @@ def _act(desk: Desk, group: Sequence[Question], choice: str) -> None:
             click.echo(f"  {style(label, fg=colour)} … and {len(items) - _ITEMS:,} more")
 
 
-def _open_conflicts(desk: Desk, question: Question) -> OpenConflicts | None:
-    plan = desk.review.plan
-    return open_conflicts(plan, desk.review.decisions, plan.survey.blobs, question.path)
+def _open_conflicts(open_merge: OpenMerge, question: Question) -> OpenConflicts | None:
+    plan = open_merge.review.plan
+    return open_conflicts(plan, open_merge.review.decisions, plan.survey.blobs, question.path)
 
 
-def _accepts_other_drops(desk: Desk, group: Sequence[Question], choice: str) -> bool:
+def _accepts_other_drops(open_merge: OpenMerge, group: Sequence[Question], choice: str) -> bool:
     """The question showed what the answer drops in a group's first file. The others may lose something else."""
-    blobs = desk.review.plan.survey.blobs
+    blobs = open_merge.review.plan.survey.blobs
     shown = describe_drops(blobs, group[0], choice)
     others = []
     for question in group[1:]:
@@ -161,36 +161,36 @@ def _region(region: Region, line: int, limit: int | None = None) -> Iterator[str
             yield style(f"  {name * (not number):>8} │ {text[:300]}", fg=colour, dim=colour is None)
 
 
-def _everything(desk: Desk, group: Sequence[Question]) -> Iterator[str]:
-    survey = desk.review.plan.survey
+def _everything(open_merge: OpenMerge, group: Sequence[Question]) -> Iterator[str]:
+    survey = open_merge.review.plan.survey
     names = [name for question in group[:200] for name in question.file.change.names]
     for question in group:
         yield style(one_line(question.path), bold=True)
         for line, region in question.draft.located() if question.draft else ():
             yield from _region(region, line)
     yield style("\nWhat the recommendation, or else the merge so far, does to the fork", bold=True)
-    yield block(show_diff(survey.repo, survey.sides.fork, survey.write_tree(desk.review.proposed), names))
+    yield block(show_diff(survey.repo, survey.sides.fork, survey.write_tree(open_merge.review.proposed), names))
 
 
 def _describe(
-    desk: Desk, group: Sequence[Question], choices: list[str], agreed: str | None, place: str
+    open_merge: OpenMerge, group: Sequence[Question], choices: list[str], agreed: str | None, place: str
 ) -> Iterator[str]:
-    first, survey = group[0], desk.review.plan.survey
+    first, survey = group[0], open_merge.review.plan.survey
     more = f" and {count(len(group) - 1, 'more file')} like it" * (len(group) > 1)
     yield f"\n{style(f'[{place}] {one_line(first.path)}{more}', bold=True)}  {one_line(first.file.reason)}"
     yield from (f"  {one_line(question.path)}" for question in group[1:_ITEMS])
     for side in SIDES:
         for commit in commits_behind(survey, first.file.change, side)[:2]:
             yield style(f"  {side:>8}: {one_line(commit.describe())}", dim=True)
-    if (advice := desk.review.plan.counsel.get(first.path)) and advice.intents:
+    if (advice := open_merge.review.plan.counsel.get(first.path)) and advice.intents:
         yield from (
             f"  {side:>8} wants, says the model: {one_line(text)}"
             for side, text in zip(SIDES, advice.intents, strict=True)
         )
     for question in group:
-        if is_hand_edited(desk.review.plan, desk.review.decisions, survey.blobs, question.path):
+        if is_hand_edited(open_merge.review.plan, open_merge.review.decisions, survey.blobs, question.path):
             yield style(f"  {one_line(question.path)} has hand edits, which no answer replaces", fg="yellow")
-    conflicts = _open_conflicts(desk, first)
+    conflicts = _open_conflicts(open_merge, first)
     located = list(conflicts.draft.located()) if conflicts else []
     for line, region in located[:_REGIONS]:
         yield from _region(region, line, _LINES)

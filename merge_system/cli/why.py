@@ -2,7 +2,7 @@
 
 import click
 
-from merge_system.cli.frame import Invocation, command
+from merge_system.cli.app import Invocation, command
 from merge_system.cli.printing import print_fields, print_text
 
 
@@ -12,8 +12,8 @@ from merge_system.cli.printing import print_fields, print_text
 @click.option("--rev", "revision", metavar="REV", help="Count LINE in this commit, not in the working file.")
 def why(invocation: Invocation, place: str, upstream: str | None, revision: str | None) -> int:
     """Say who wrote a line, which sync settled it and why, and whether that still holds."""
-    from merge_system.lineage.why import explain
-    from merge_system.lineage.why_place import split_place
+    from merge_system.history.why.explain import explain
+    from merge_system.history.why.location import split_place
     from merge_system.report.why import render
 
     path, line = split_place(place)

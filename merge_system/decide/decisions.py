@@ -5,20 +5,20 @@ from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
 
-from merge_system.config import Config, standing_rule
-from merge_system.decide.advice import Counsel
-from merge_system.decide.picks import BY_HAND, OpenConflicts, find_conflicts, picked, words_of
+from merge_system.config.settings import Config, standing_rule
+from merge_system.decide.conflict_answers import BY_HAND, OpenConflicts, find_conflicts, picked, words_of
+from merge_system.decide.model_advice import Counsel
 from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.decide.route import RoutedFile
 from merge_system.errors import MergeError
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, edited
+from merge_system.git.trailers import Answer, Source, Waiver, fingerprint
 from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
-from merge_system.scan.host import Scan
+from merge_system.scan.runner import Scan
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import merge_lines
 from merge_system.text.markers import new_marker_line
-from merge_system.trailers import Answer, Source, Waiver, fingerprint
 
 
 class WouldReplaceEdits(MergeError):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from merge_system.git.repo import encode
 from merge_system.plan.sides import SIDES, Side
-from merge_system.scan.host import Reported
+from merge_system.scan.runner import Reported
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import word_set
 from merge_system.text.diff3 import differing_zones
@@ -63,7 +63,7 @@ class _Loss(NamedTuple):
         return self.lines == self.zone.back or set(self.zone.gone) <= set(self.lines) <= set(self.zone.missing)
 
 
-class Reading(NamedTuple):
+class IdMatches(NamedTuple):
     """`named` has each finding that the ids accept, with one of those ids. `unknown` has the ids that name nothing."""
 
     named: list[tuple[Reported, str]]
@@ -72,7 +72,7 @@ class Reading(NamedTuple):
 
 def read_ids(
     ids: Collection[str], scanner: str, path: str, versions: Sequence[bytes], findings: Sequence[Reported]
-) -> Reading:
+) -> IdMatches:
     """`versions` are the file's base, fork, upstream and result, and `findings` all that `scanner` finds in it."""
     zones = _zones(path, versions)
     losses = [reported for reported in findings if reported.finding.parts or reported.finding.loss]
@@ -156,7 +156,7 @@ def _possible_losses(path: str, zones: Sequence[_Zone], findings: Sequence[Repor
         for lines in _selections(zone.removed, zone.back):
             candidates.append((_KINDS_OF_REMOVED, _Loss(zone, lines)))
     repeats: Counter[str] = Counter()
-    # A part of what a zone lacks, or a loss that has been mended, is less likely to have had a number.
+    # A part of what a zone lacks, or a loss that has been fixed, is less likely to have had a number.
     for kinds, loss in sorted(candidates, key=lambda candidate: not candidate[1].is_whole):
         for kind in kinds:
             key = f"{loss.zone.side} {kind} {_key(loss.lines)}"
@@ -164,16 +164,16 @@ def _possible_losses(path: str, zones: Sequence[_Zone], findings: Sequence[Repor
             yield _old_id(LOSSES, path, key, repeats[key]), loss
 
 
-def _read_losses(ids: Collection[str], path: str, zones: Sequence[_Zone], findings: Sequence[Reported]) -> Reading:
+def _read_losses(ids: Collection[str], path: str, zones: Sequence[_Zone], findings: Sequence[Reported]) -> IdMatches:
     accepted = {name: loss for name, loss in _possible_losses(path, zones, findings) if name in ids}
     named = []
     for reported in findings:
         if name := _id_accepting(reported, accepted, zones):
             named.append((reported, name))
-    # These ids have not changed. If no finding has one, its fault is mended.
+    # These ids have not changed. If no finding has one, its fault is fixed.
     keys = ["marker", "syntax", *(f"{side} {kind}" for side in SIDES for kind in _KINDS_OF_FILE)]
     known = {*accepted, *(_old_id(LOSSES, path, key) for key in keys)}
-    return Reading(named, [name for name in ids if name not in known])
+    return IdMatches(named, [name for name in ids if name not in known])
 
 
 def _id_accepting(reported: Reported, accepted: dict[str, _Loss], zones: Sequence[_Zone]) -> str | None:
@@ -207,7 +207,7 @@ def _id_accepting(reported: Reported, accepted: dict[str, _Loss], zones: Sequenc
     return next(iter(own))
 
 
-def _read_scars(ids: Collection[str], path: str, zones: Sequence[_Zone], findings: Sequence[Reported]) -> Reading:
+def _read_scars(ids: Collection[str], path: str, zones: Sequence[_Zone], findings: Sequence[Reported]) -> IdMatches:
     """One id named all the lost lines of the file that were scars for one reason."""
     own = [zone for zone in zones if zone.side == "fork"]
     added = tuple(line for zone in own for line in zone.added)
@@ -227,4 +227,4 @@ def _read_scars(ids: Collection[str], path: str, zones: Sequence[_Zone], finding
         names = [name for name, lines in accepted.items() if lines.intersection(reported.finding.text)]
         if names and unnamed.isdisjoint(reported.finding.text):
             named.append((reported, names[0]))
-    return Reading(named, [name for name in ids if name not in accepted])
+    return IdMatches(named, [name for name in ids if name not in accepted])

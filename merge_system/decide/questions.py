@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from merge_system.decide.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, removed_folders
 from merge_system.git.objects import Blobs, Edits, Entry
-from merge_system.plan.references import fork_references
+from merge_system.plan.deleted_but_used import fork_references
 from merge_system.plan.sides import SIDES, Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.draft import Draft, Region

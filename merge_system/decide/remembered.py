@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from merge_system.decide.decisions import Decisions, chosen, combined
 from merge_system.decide.questions import Question, store
 from merge_system.decide.route import removed_folders
-from merge_system.plan.nature import EXCLUDED, SOURCE_SUFFIXES
+from merge_system.plan.file_kinds import EXCLUDED, SOURCE_SUFFIXES
 from merge_system.plan.survey import Survey
 from merge_system.resolve.precedent import Precedent
 from merge_system.text.display import count

@@ -5,8 +5,8 @@ from math import log1p, sqrt
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from merge_system.config import Weights
-from merge_system.plan.nature import CONFIG_SUFFIXES, PROSE_SUFFIXES, SOURCE_SUFFIXES
+from merge_system.config.settings import Weights
+from merge_system.plan.file_kinds import CONFIG_SUFFIXES, PROSE_SUFFIXES, SOURCE_SUFFIXES
 from merge_system.text.names import suffix
 
 ANSWERED_DENSITY = 0.1

@@ -6,9 +6,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import Config, trust_level
+from merge_system.config.settings import Config, trust_level
 from merge_system.decide.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
-from merge_system.plan.nature import EXCLUDED, Classifier, Nature, attribute_leniency, is_contested, name_in_fork
+from merge_system.plan.file_kinds import EXCLUDED, Classifier, Nature, attribute_leniency, is_contested, name_in_fork
 from merge_system.plan.steering import Steering, steering_files
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Resolution, Step

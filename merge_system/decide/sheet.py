@@ -11,8 +11,8 @@ from merge_system.decide.decisions import Decisions, Plan, WouldReplaceEdits, an
 from merge_system.decide.questions import Question
 from merge_system.decide.steps import Step
 from merge_system.errors import InvalidDocument, MergeError
+from merge_system.git.trailers import Waiver, fingerprint
 from merge_system.text.display import one_line
-from merge_system.trailers import Waiver, fingerprint
 
 SHEET_VERSION = 1
 SHEET_NAME = "decisions.yaml"
@@ -87,7 +87,7 @@ def proposal_id(question: Question) -> str:
 
 
 def load_sheet(path: Path) -> Sheet:
-    from merge_system.documents import load  # YAML is slow to import
+    from merge_system.config.strict_yaml import load  # YAML is slow to import
 
     try:
         sheet = load(path.read_bytes(), Sheet, str(path))

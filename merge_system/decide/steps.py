@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits, reset
-from merge_system.decide.locks import with_locks
+from merge_system.decide.lock_files.regenerate import with_locks
 from merge_system.errors import MergeError
-from merge_system.scan.host import Reported, Scan, is_commit_id
-from merge_system.trailers import Waiver
+from merge_system.git.trailers import Waiver
+from merge_system.scan.runner import Reported, Scan, is_commit_id
 
 Step = Callable[[Plan, Decisions], Decisions]
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.old_ids import LOSSES, SCARS, read_ids
 from merge_system.git.objects import Tree
-from merge_system.scan.host import ID_LENGTH, Reported, Scan
-from merge_system.trailers import Answer, Waiver
+from merge_system.git.trailers import Answer, Waiver
+from merge_system.scan.runner import ID_LENGTH, Reported, Scan
 
 
 def has_old_covers(answer: Answer) -> bool:

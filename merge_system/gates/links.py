@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from merge_system.isolated import minimal_environment
+from merge_system.system.processes import minimal_environment
 
 # Tools write here, and what they wrote for the user's tree is wrong for another.
 _CACHES = frozenset({".cache", ".vite", ".vite-temp", ".tmp"})

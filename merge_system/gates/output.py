@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from merge_system.config import Stage
+from merge_system.config.settings import Stage
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)")
 _DECODER = json.JSONDecoder()

@@ -12,12 +12,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from merge_system.config import Gate
+from merge_system.config.settings import Gate
 from merge_system.gates.links import is_build_folder, search_path
-from merge_system.gates.site import linked_folders
+from merge_system.gates.workspace import linked_folders
 from merge_system.git.repo import Repo
-from merge_system.isolated import minimal_environment
-from merge_system.user_folders import cache_folder
+from merge_system.system.cache import cache_folder
+from merge_system.system.processes import minimal_environment
 
 _FORMAT = 1
 
@@ -31,7 +31,7 @@ class Ending(Struct, frozen=True):
     absent: tuple[str, ...] = ()
 
 
-class Record(Struct, frozen=True):
+class GateRecord(Struct, frozen=True):
     """The raw output is kept, not what a parser made of it, because parsers change."""
 
     folder: Path
@@ -56,10 +56,10 @@ class Record(Struct, frozen=True):
         shutil.rmtree(self.folder, ignore_errors=True)
 
     @contextmanager
-    def writing(self) -> Iterator["Record"]:
+    def writing(self) -> Iterator["GateRecord"]:
         """A record appears whole or not at all."""
         self.folder.parent.mkdir(parents=True, exist_ok=True)
-        partial = Record(Path(tempfile.mkdtemp(dir=self.folder.parent)))
+        partial = GateRecord(Path(tempfile.mkdtemp(dir=self.folder.parent)))
         try:
             yield partial
             self.remove()
@@ -68,10 +68,10 @@ class Record(Struct, frozen=True):
             partial.remove()
 
 
-def find_record(repo: Repo, gate: Gate, *what: object) -> Record:
+def find_record(repo: Repo, gate: Gate, *what: object) -> GateRecord:
     """A run is the same while `what` is, and the gate, its environment and its installed tools are."""
     key = (_FORMAT, repo.cwd, gate, what, minimal_environment(gate.env), list(_tool_times(repo, gate)))
-    return Record(cache_folder("gates") / hashlib.sha256(ascii(key).encode()).hexdigest()[:16])
+    return GateRecord(cache_folder("gates") / hashlib.sha256(ascii(key).encode()).hexdigest()[:16])
 
 
 def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:

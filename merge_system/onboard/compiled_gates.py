@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from merge_system.config import Gate
+from merge_system.config.settings import Gate
 from merge_system.onboard.project import Project
 from merge_system.onboard.suggestions import SuggestedGate
 

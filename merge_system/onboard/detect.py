@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.config import Gate
+from merge_system.config.settings import Gate
 from merge_system.git.repo import Repo
 from merge_system.onboard import compiled_gates, node_gates, python_gates
 from merge_system.onboard.locks import suggest_locks

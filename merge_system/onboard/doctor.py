@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from merge_system.config import CONFIG_PATH, Gate, LockFile, find_config
+from merge_system.config.settings import CONFIG_PATH, Gate, LockFile, find_config
 from merge_system.errors import MergeError
 from merge_system.git import history
 from merge_system.git.objects import find_entry
@@ -26,14 +26,14 @@ _OLDEST_GIT = (2, 38)
 _INSTALL_GIT = "Install git 2.38 or newer."
 
 
-class Check(Struct, frozen=True):
+class SetupCheck(Struct, frozen=True):
     name: str
     status: Status
     message: str
     remedy: str = ""
 
 
-def examine(folder: Path, named_config: Path | None = None) -> list[Check]:
+def examine(folder: Path, named_config: Path | None = None) -> list[SetupCheck]:
     # For what needs no repository: git's version, and a config that is named.
     nowhere = Repo(folder, folder, folder, folder, "sha1", True, os.environ)
     git = _git(nowhere)
@@ -43,106 +43,110 @@ def examine(folder: Path, named_config: Path | None = None) -> list[Check]:
         repo = open_repo(folder)
     except MergeError as error:
         cause = str(error).partition("\n")[0].removeprefix("fatal: ")
-        lost = Check("repository", "problem", cause, "Run merge in the fork's clone, or pass -C DIR.")
+        lost = SetupCheck("repository", "problem", cause, "Run merge in the fork's clone, or pass -C DIR.")
         return [git, lost, *_plugins(), *_config_alone(nowhere, named_config)]
     return [git, _identity(repo), _history(repo), _upstream(repo), *_plugins(), *_config(repo, named_config)]
 
 
-def _git(repo: Repo) -> Check:
+def _git(repo: Repo) -> SetupCheck:
     if not shutil.which("git"):
-        return Check("git", "problem", "not on PATH", _INSTALL_GIT)
+        return SetupCheck("git", "problem", "not on PATH", _INSTALL_GIT)
     said = decode(repo.call("version").stdout).strip().removeprefix("git ")
     if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
-        return Check("git", "problem", f"{said or 'this version'} is too old", _INSTALL_GIT)
-    return Check("git", "ok", said)
+        return SetupCheck("git", "problem", f"{said or 'this version'} is too old", _INSTALL_GIT)
+    return SetupCheck("git", "ok", said)
 
 
-def _identity(repo: Repo) -> Check:
+def _identity(repo: Repo) -> SetupCheck:
     done = repo.call("var", "GIT_COMMITTER_IDENT")
     if done.returncode:
         remedy = "Set user.name and user.email with `git config --global`."
-        return Check("identity", "warning" if repo.bare else "problem", "git has none, so it cannot commit", remedy)
-    return Check("identity", "ok", decode(done.stdout).rsplit(" ", 2)[0])
+        return SetupCheck(
+            "identity", "warning" if repo.bare else "problem", "git has none, so it cannot commit", remedy
+        )
+    return SetupCheck("identity", "ok", decode(done.stdout).rsplit(" ", 2)[0])
 
 
-def _history(repo: Repo) -> Check:
+def _history(repo: Repo) -> SetupCheck:
     if not repo.find_commit("HEAD"):
-        return Check("history", "problem", "this branch has no commit", "Check out the fork's branch.")
+        return SetupCheck("history", "problem", "this branch has no commit", "Check out the fork's branch.")
     if history.is_shallow(repo):
         message = "a shallow clone may lack the merge base and past syncs"
-        return Check("history", "warning", message, "Run `git fetch --unshallow`.")
-    return Check("history", "ok", "not a shallow clone")
+        return SetupCheck("history", "warning", message, "Run `git fetch --unshallow`.")
+    return SetupCheck("history", "ok", "not a shallow clone")
 
 
-def _upstream(repo: Repo) -> Check:
+def _upstream(repo: Repo) -> SetupCheck:
     ref = likely_upstream(repo)
     if "upstream" in repo.text("remote").split("\n") and not (ref or "").startswith("upstream/"):
-        return Check("upstream", "problem", "the remote has never been fetched", "Run `git fetch upstream`.")
+        return SetupCheck("upstream", "problem", "the remote has never been fetched", "Run `git fetch upstream`.")
     if ref is None:
         # Any commit can be merged, so a fork may do without a remote.
         remedy = "Run `git remote add upstream URL`, then `git fetch upstream`."
-        return Check("upstream", "warning", "no remote or branch looks like upstream", remedy)
+        return SetupCheck("upstream", "warning", "no remote or branch looks like upstream", remedy)
     tip, head = repo.find_commit(ref), repo.find_commit("HEAD")
     if not tip or not head:
-        return Check("upstream", "ok", ref)
+        return SetupCheck("upstream", "ok", ref)
     if repo.call("merge-base", head, tip).returncode:
         remedy = "Run `git fetch --unshallow`." if history.is_shallow(repo) else "Check the remote's URL."
-        return Check("upstream", "warning", f"{ref} shares no history with HEAD", remedy)
+        return SetupCheck("upstream", "warning", f"{ref} shares no history with HEAD", remedy)
     ahead = int(repo.text("rev-list", "--count", f"{head}..{tip}"))
-    return Check("upstream", "ok", f"{ref}, with {count(ahead, 'commit')} to merge as last fetched")
+    return SetupCheck("upstream", "ok", f"{ref}, with {count(ahead, 'commit')} to merge as last fetched")
 
 
-def _plugins() -> Iterator[Check]:
+def _plugins() -> Iterator[SetupCheck]:
     for kind, group in list_plugins().items():
         broken = [plugin for plugin in group if plugin.error]
         for plugin in broken:
             message = f"failed to load ({plugin.origin}): {plugin.error}"
-            yield Check(f"{kind[:-1]} {plugin.name}", "problem", message, "Mend, reinstall or remove its package.")
+            yield SetupCheck(f"{kind[:-1]} {plugin.name}", "problem", message, "Fix, reinstall or remove its package.")
         if group:
-            yield Check(kind, "ok", f"{len(group) - len(broken)} loaded")
+            yield SetupCheck(kind, "ok", f"{len(group) - len(broken)} loaded")
         else:
-            yield Check(kind, "problem", "none is installed", "Install merge with pip.")
+            yield SetupCheck(kind, "problem", "none is installed", "Install merge with pip.")
 
 
-def _config_alone(nowhere: Repo, named: Path | None) -> Iterator[Check]:
+def _config_alone(nowhere: Repo, named: Path | None) -> Iterator[SetupCheck]:
     if named is None:
         return
     try:
         find_config(nowhere, named).parse()
     except MergeError as error:
-        yield Check("config", "problem", str(error))
+        yield SetupCheck("config", "problem", str(error))
     else:
-        yield Check("config", "ok", f"{named} loads")
+        yield SetupCheck("config", "ok", f"{named} loads")
 
 
-def _config(repo: Repo, named: Path | None) -> Iterator[Check]:
+def _config(repo: Repo, named: Path | None) -> Iterator[SetupCheck]:
     head = repo.find_commit("HEAD")
     try:
         source = find_config(repo, named, head if repo.bare else None)
         config = source.parse()
     except MergeError as error:
-        yield Check("config", "problem", str(error), "Its gates are checked once it loads.")
+        yield SetupCheck("config", "problem", str(error), "Its gates are checked once it loads.")
         return
     yield (
-        Check("config", "ok", f"{source.name} loads") if named or (repo.bare and source.content) else _kept(repo, head)
+        SetupCheck("config", "ok", f"{source.name} loads")
+        if named or (repo.bare and source.content)
+        else _kept(repo, head)
     )
     project = open_project(repo)
     yield from (_gate(project, gate) for gate in config.gates)
     yield from (_lock(project, rule) for rule in config.lock_files)
     if not config.gates:
         remedy = "Switch one on in the config." if source.content else "`merge init` suggests some."
-        yield Check("gates", "warning", "none, so no compiler or test judges a merge", remedy)
+        yield SetupCheck("gates", "warning", "none, so no compiler or test judges a merge", remedy)
 
 
-def _kept(repo: Repo, head: str | None) -> Check:
+def _kept(repo: Repo, head: str | None) -> SetupCheck:
     committed = find_entry(repo, head, CONFIG_PATH) if head else None
     if not (repo.cwd / CONFIG_PATH).exists():
         if committed:
             remedy = f"Run `git checkout HEAD -- {CONFIG_PATH}`."
-            return Check("config", "warning", f"{CONFIG_PATH} is committed, but not among your files", remedy)
-        return Check("config", "ok", "none, so the defaults hold")
+            return SetupCheck("config", "warning", f"{CONFIG_PATH} is committed, but not among your files", remedy)
+        return SetupCheck("config", "ok", "none, so the defaults hold")
     if committed and committed.oid == repo.text("hash-object", "--", CONFIG_PATH):
-        return Check("config", "ok", f"{CONFIG_PATH} loads, and is committed")
+        return SetupCheck("config", "ok", f"{CONFIG_PATH} loads, and is committed")
     ignored = not committed and repo.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", CONFIG_PATH)
     state = (
         "has changes that are not committed" if committed else "is ignored by git" if ignored else "is not committed"
@@ -150,21 +154,21 @@ def _kept(repo: Repo, head: str | None) -> Check:
     remedy = (
         f"Commit it{' with `git add --force`' if ignored else ''}: `merge verify` and other clones read the commit."
     )
-    return Check("config", "warning", f"{CONFIG_PATH} loads, but {state}", remedy)
+    return SetupCheck("config", "warning", f"{CONFIG_PATH} loads, but {state}", remedy)
 
 
-def _gate(project: Project, gate: Gate) -> Check:
+def _gate(project: Project, gate: Gate) -> SetupCheck:
     return _judge(f"gate {gate.name}", gate.command, [*gate_lacks(project, gate), *parser_lacks(gate)])
 
 
-def _lock(project: Project, rule: LockFile) -> Check:
+def _lock(project: Project, rule: LockFile) -> SetupCheck:
     return _judge(f"lock {rule.match}", rule.command, lock_lacks(project, rule))
 
 
-def _judge(name: str, command: str, found: Iterable[Lack]) -> Check:
+def _judge(name: str, command: str, found: Iterable[Lack]) -> SetupCheck:
     lacks = list(dict.fromkeys(found))
     if not lacks:
-        return Check(name, "ok", command)
+        return SetupCheck(name, "ok", command)
     status: Status = "problem" if any(lack.certain for lack in lacks) else "warning"
     remedies = dict.fromkeys(lack.remedy for lack in lacks)
-    return Check(name, status, "; ".join(lack.what for lack in lacks), " ".join(remedies))
+    return SetupCheck(name, status, "; ".join(lack.what for lack in lacks), " ".join(remedies))

@@ -10,15 +10,15 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from merge_system.config import Gate, LockFile, Model, Retention
-from merge_system.llm.endpoint import Endpoint
+from merge_system.ai.model.endpoint import Endpoint
+from merge_system.config.settings import Gate, LockFile, Model, Retention
 from merge_system.onboard.detect import off_if_lacking
 from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow
 from merge_system.onboard.needs import describe_lacks, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.project import Project
 from merge_system.onboard.suggestions import SensitivePath, SuggestedGate, SuggestedLock, Suggestions
-from merge_system.patterns import matcher
 from merge_system.text.display import count
+from merge_system.text.patterns import matcher
 
 Row = TypeVar("Row")
 Item = TypeVar("Item")
@@ -29,7 +29,7 @@ _MAX_FILES_SEARCHED = 200
 
 
 class Remark(Struct, frozen=True):
-    """A `bad` row is left out of the draft, and must be mended before saving."""
+    """A `bad` row is left out of the draft, and must be fixed before saving."""
 
     tone: Tone = "plain"
     text: str = ""
@@ -38,7 +38,7 @@ class Remark(Struct, frozen=True):
 _READY = Remark("good", "Tools found")
 
 
-class Draft(Struct, frozen=True):
+class ConfigDraft(Struct, frozen=True):
     suggestions: Suggestions
     remarks: dict[str, list[Remark]]
 
@@ -54,7 +54,7 @@ class Drafter:
         self._project, self._found = project, found
         self._matches = lru_cache(256)(lambda pattern: list(filter(matcher((pattern,)), project.files)))
 
-    def draft(self, form: Form) -> Draft:
+    def draft(self, form: Form) -> ConfigDraft:
         remarks: dict[str, list[Remark]] = {}
 
         def read(name: str, rows: Iterable[Row], judge: Callable[[Row], tuple[Item, Remark] | None]) -> list[Item]:
@@ -79,7 +79,7 @@ class Drafter:
             lines.setdefault(row.path, []).append(row.line)
         retention = tuple(Retention(path, tuple(dict.fromkeys(wanted))) for path, wanted in lines.items())
         model = next(iter(read("model", [form.model], _model)), None)
-        return Draft(
+        return ConfigDraft(
             Suggestions(form.upstream, tuple(gates), tuple(locks), tuple(sensitive), retention, model), remarks
         )
 

@@ -10,15 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from merge_system.config import Gate, LockFile
+from merge_system.config.settings import Gate, LockFile
 from merge_system.errors import MergeError
 from merge_system.gates.links import is_build_folder, search_path
 from merge_system.gates.parsers import load_parser
 from merge_system.git.objects import FILE
 from merge_system.onboard.interpreters import installed_names, is_installed
 from merge_system.onboard.project import Project
-from merge_system.onboard.shell import Call, calls, is_opaque, syntax_error
-from merge_system.patterns import matcher
+from merge_system.onboard.shell import ProgramCall, calls, is_opaque, syntax_error
+from merge_system.text.patterns import matcher
 
 
 class Lack(NamedTuple):
@@ -102,7 +102,7 @@ class _Finder:
         self._path = search_path((project.root / link for link in links), env)
         self._has_python_path = any(entry.partition("=")[0] == "PYTHONPATH" for entry in env)
 
-    def lack(self, call: Call, prepared: bool) -> Lack | None:
+    def lack(self, call: ProgramCall, prepared: bool) -> Lack | None:
         program, *arguments = call.words
         if program == "cd":
             target = posixpath.normpath(posixpath.join(call.folder, arguments[0]))

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator
 from posixpath import dirname
 
-from merge_system.config import TEST_PATTERNS, Gate
+from merge_system.config.settings import TEST_PATTERNS, Gate
 from merge_system.onboard.project import Project, table
 from merge_system.onboard.suggestions import SuggestedGate
-from merge_system.patterns import matcher
+from merge_system.text.patterns import matcher
 
 MANIFESTS = ("package.json",)
 LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")

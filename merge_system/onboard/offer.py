@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from merge_system.config import CONFIG_PATH
+from merge_system.config.settings import CONFIG_PATH
 from merge_system.git.repo import Repo
 
 

@@ -6,12 +6,12 @@ from importlib.metadata import EntryPoint
 from msgspec import Struct
 
 from merge_system.errors import MergeError
-from merge_system.extensions import PARSERS, SCANNERS, plugged_in
 from merge_system.gates.parsers import load_parser
-from merge_system.scan.host import load_scanners
+from merge_system.scan.runner import load_scanners
 from merge_system.syntax import languages
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language
+from merge_system.system.entry_points import PARSERS, SCANNERS, plugged_in
 
 BUILT_IN = "built in"
 

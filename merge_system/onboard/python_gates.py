@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from merge_system.config import Gate
+from merge_system.config.settings import Gate
 from merge_system.gates.links import search_path
 from merge_system.onboard.interpreters import installed_names, is_installed
 from merge_system.onboard.project import Project, table
@@ -32,7 +32,7 @@ def gates(project: Project) -> Iterator[SuggestedGate]:
     python = "python" if shutil.which("python", path=path) else "python3"
     bare = _missing_dependency(project, shutil.which(python, path=path))
     if "ruff" in used:
-        # A project may set `fix = true`, which would mend the errors and not report them.
+        # A project may set `fix = true`, which would fix the errors and not report them.
         yield SuggestedGate(Gate("ruff", "ruff check --no-fix .", "ruff", link=link))
     if "mypy" in used:
         yield SuggestedGate(Gate("mypy", f"mypy {_mypy_targets(project)}".strip(), "mypy", link=link), bare)

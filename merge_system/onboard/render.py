@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import fields
 
-from merge_system.config import ConfigSource, Retention
+from merge_system.config.settings import ConfigSource, Retention
 from merge_system.errors import InvalidDocument
 from merge_system.onboard.suggestions import Suggestions
 from merge_system.text.display import one_line

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import basename
 
-from merge_system.config import SENSITIVE_WORDS
+from merge_system.config.settings import SENSITIVE_WORDS
 from merge_system.onboard.project import Project, is_aside, literal_pattern
 from merge_system.onboard.suggestions import SensitivePath
-from merge_system.plan.nature import path_words
+from merge_system.plan.file_kinds import path_words
 
 _CI = ".github/workflows/ .github/actions/ .forgejo/workflows/ .circleci/ .buildkite/ .woodpecker/".split()
 _CI += ".gitlab-ci.yml Jenkinsfile azure-pipelines.yml".split()

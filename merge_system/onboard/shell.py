@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from merge_system.isolated import find_shell
+from merge_system.system.processes import find_shell
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PREFIXES = frozenset("! { } if then elif else fi while until do done exec time env nice nohup".split())
@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 )
 
 
-class Call(NamedTuple):
+class ProgramCall(NamedTuple):
     """`unsure`: the command has changed PATH or gone to an unknown folder, or does not depend on this call."""
 
     words: list[str]
@@ -43,7 +43,7 @@ def is_opaque(command: str) -> bool:
     return bool(_OPAQUE.search(command))
 
 
-def calls(command: str, folder: str) -> Iterator[Call]:
+def calls(command: str, folder: str) -> Iterator[ProgramCall]:
     """Each program, up to the first construct that `is_opaque`, with the folder that it starts in."""
     folders = [folder]
     unsure = False
@@ -55,12 +55,12 @@ def calls(command: str, folder: str) -> Iterator[Call]:
             words = words[1:]
         match words:
             case ["cd", target] if not re.search(r"[$~*?]|^[-/]", target):
-                yield Call(words, folders[-1], unsure)
+                yield ProgramCall(words, folders[-1], unsure)
                 folders[-1] = posixpath.normpath(posixpath.join(folders[-1], target))
             case ["cd" | "." | "source", *_]:
                 unsure = True
             case [program, *_] if program not in _BUILT_INS and not re.search(r"[$*?{]|^-", program):
-                yield Call(words, folders[-1], unsure or optional)
+                yield ProgramCall(words, folders[-1], unsure or optional)
         if end == "(":
             folders.append(folders[-1])
         elif end == ")" and len(folders) > 1:

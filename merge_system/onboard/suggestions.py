@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from merge_system.config import Gate, LockFile, Model, Retention
+from merge_system.config.settings import Gate, LockFile, Model, Retention
 
 
 class SuggestedGate(Struct, frozen=True):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from merge_system.config import CONFIG_PATH
-from merge_system.onboard.doctor import Check
+from merge_system.config.settings import CONFIG_PATH
+from merge_system.onboard.doctor import SetupCheck
 from merge_system.onboard.plugins import Plugin
 from merge_system.onboard.suggestions import Suggestions
 from merge_system.text.display import count, one_line
@@ -58,7 +58,7 @@ def describe_init(suggestions: Suggestions, named: Path | None, backup: Path | N
     return "\n".join([*lines, f"Next: {one_line(next_command(suggestions, named))}"])
 
 
-def describe_checks(checks: Sequence[Check]) -> str:
+def describe_checks(checks: Sequence[SetupCheck]) -> str:
     rows = [
         (check.status, check.name, f"{check.message.rstrip('.')}. {check.remedy}" if check.remedy else check.message)
         for check in checks

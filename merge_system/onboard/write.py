@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from merge_system.config import CONFIG_PATH
+from merge_system.config.settings import CONFIG_PATH
 from merge_system.errors import MergeError
 from merge_system.git.repo import Repo
 from merge_system.git.worktree import write_atomically

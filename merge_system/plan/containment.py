@@ -28,7 +28,7 @@ _CASE = re.compile(rb"\s*(?:case\b.*|default\s*):$")
 _HEADING = re.compile(rb"\s*(?:#|[=-]+$)")
 
 
-class Passage(NamedTuple):
+class TextInFile(NamedTuple):
     """A version of a file, and its `text` at one place."""
 
     file: bytes
@@ -48,7 +48,7 @@ class Containment:
         # One version is asked about each of its places in turn.
         self._parse = lru_cache(maxsize=2)(parse)
 
-    def holds(self, base: Passage, changed: Passage, other: Passage) -> bool:
+    def holds(self, base: TextInFile, changed: TextInFile, other: TextInFile) -> bool:
         """Whether `other` has all that `changed` did to `base`, under the same owners, and something was added."""
         if base.text in (changed.text, other.text):
             return False
@@ -70,7 +70,7 @@ class Containment:
         old, new = (above + passage.text + below for passage in (base, changed))
         return bool(found) and not self._lacking_in(other.file, self._path, old, new)
 
-    def _keeps_records(self, before: list[bytes], changed: Passage, other: Passage) -> bool:
+    def _keeps_records(self, before: list[bytes], changed: TextInFile, other: TextInFile) -> bool:
         """Whether each new line is still in one record with the text around the passage.
 
         The other side may end the record and give the same line to the next one. The account can pair such twins

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from merge_system.config import Rewrite
+from merge_system.config.settings import Rewrite
 from merge_system.git.objects import Edits, Entry
-from merge_system.patterns import Expression, matcher
 from merge_system.plan.survey import Survey
 from merge_system.text.diff import is_binary, split_lines
+from merge_system.text.patterns import Expression, matcher
 
 
 def rewritten(survey: Survey, rewrites: Sequence[Rewrite]) -> tuple[Edits, Edits]:

@@ -8,9 +8,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from merge_system import trailers
 from merge_system.errors import MergeError
-from merge_system.git import history
+from merge_system.git import history, trailers
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import diff_trees
 from merge_system.git.repo import Repo

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from merge_system.git import history
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import Edits, Entry
-from merge_system.plan.bases import MAX_VERSIONS, Claim, Timeline
+from merge_system.plan.base_claims import MAX_VERSIONS, Claim, Timeline
 from merge_system.plan.containment import Containment
 from merge_system.plan.sides import MAX_COMMITS
 from merge_system.plan.survey import Survey

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from merge_system.config import CONFIG_PATH, Config, NamedConfig
+from merge_system.config.settings import CONFIG_PATH, Config, NamedConfig
 from merge_system.git.attributes import read_attributes, with_attribute_files
+from merge_system.git.linked_worktrees import origin_of
 from merge_system.git.objects import EXECUTABLE, SYMLINK, Entry
 from merge_system.git.programs import (
     HOOK_NAMES,
@@ -19,8 +20,7 @@ from merge_system.git.programs import (
     started_files,
 )
 from merge_system.git.repo import decode
-from merge_system.git.sandbox import origin_of
-from merge_system.plan.nature import PROSE_SUFFIXES, attribute_leniency
+from merge_system.plan.file_kinds import PROSE_SUFFIXES, attribute_leniency
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.diff import is_binary
 from merge_system.text.names import folded, folders, suffix

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from click import style
 
-from merge_system.audit import Audit, Missing
 from merge_system.git.repo import decode
-from merge_system.report.exhibits import Budget, patch_exhibit
+from merge_system.history.audit import Audit, Missing
+from merge_system.report.build import gaps_of
 from merge_system.report.folder import remove_earlier_output
-from merge_system.report.page import COLOURS, dim
 from merge_system.report.schema import to_json
-from merge_system.report.view import Cause, Item, Place, Tone, View
-from merge_system.report.viewing import gaps_of
+from merge_system.report.snippets import Budget, patch_snippet
+from merge_system.report.terminal_layout import COLOURS, dim
+from merge_system.report.view_model import Cause, FindingItem, Place, Tone, View
 from merge_system.text.display import block, count, one_line
 
 _SHOWN = 10
@@ -120,7 +120,7 @@ def _verdict(audit: Audit) -> tuple[Tone, str]:
 def audit_view(audit: Audit) -> View:
     budget = Budget()
     items = [
-        Item(
+        FindingItem(
             item.id,
             _SCANNER,
             "veto",
@@ -128,7 +128,7 @@ def audit_view(audit: Audit) -> View:
             one_line(item.message),
             one_line(item.message),
             note=_where_lost(item),
-            exhibits=budget.take(patch_exhibit(f"patches/{item.id}.patch restores it", item.patch))
+            snippets=budget.take(patch_snippet(f"patches/{item.id}.patch restores it", item.patch))
             if item.patch
             else (),
         )

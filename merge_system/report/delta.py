@@ -6,10 +6,10 @@ from pathlib import Path
 
 from click import style
 
-from merge_system.lineage.delta import Delta, Group, Item, authors_of
+from merge_system.history.delta.inventory import Delta, DeltaGroup, DeltaItem, authors_of
 from merge_system.plugin import Scar
-from merge_system.report.page import Page
 from merge_system.report.schema import to_json
+from merge_system.report.terminal_layout import Page
 from merge_system.text.display import count, one_line
 
 _DETAILED = 3
@@ -33,7 +33,7 @@ def delta_json(delta: Delta) -> str:
     )
 
 
-def _group_fields(group: Group) -> dict[str, object]:
+def _group_fields(group: DeltaGroup) -> dict[str, object]:
     return {
         "files": len(group.items),
         "added": group.added,
@@ -46,7 +46,7 @@ def _group_fields(group: Group) -> dict[str, object]:
     }
 
 
-def _item_fields(item: Item) -> dict[str, object]:
+def _item_fields(item: DeltaItem) -> dict[str, object]:
     return {
         "path": item.path,
         "base_path": item.change.base_path,
@@ -142,24 +142,24 @@ def _notes(delta: Delta) -> list[str]:
     return notes + [f"Unchecked: {one_line(reason)}." for reason in delta.unchecked]
 
 
-def _absorbed(delta: Delta, how: str) -> list[Item]:
+def _absorbed(delta: Delta, how: str) -> list[DeltaItem]:
     found = (item for item in delta.whole.items if item.absorbed == how)
     return sorted(found, key=lambda item: (-item.absorbed_lines / (item.size or 1), item.path))
 
 
-def _costly(delta: Delta) -> list[Item]:
+def _costly(delta: Delta) -> list[DeltaItem]:
     return [item for item in delta.whole.items if item.conflicts]
 
 
-def _size(item: Item) -> str:
+def _size(item: DeltaItem) -> str:
     return "not text" if item.added is None else f"+{item.added:,} -{item.removed:,}"
 
 
-def _kind(item: Item) -> str:
+def _kind(item: DeltaItem) -> str:
     return f"renamed from {one_line(item.change.base_path or '')}" if item.kind == "renamed" else item.kind
 
 
-def _uptake(item: Item) -> str:
+def _uptake(item: DeltaItem) -> str:
     if item.absorbed == "wholly":
         return f"{_size(item)}; the sync leaves upstream's file"
     if item.absorbed_lines:
@@ -174,12 +174,12 @@ def _scar(scar: Scar) -> str:
     return f"line {scar.lines[0]}{more}: {one_line(scar.story)}"
 
 
-def _people(owner: Item | Group, most: int = 3) -> str:
+def _people(owner: DeltaItem | DeltaGroup, most: int = 3) -> str:
     names = [one_line(name) for name, _ in authors_of(owner.commits)]
     return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
-def _details(delta: Delta, item: Item) -> Iterator[str]:
+def _details(delta: Delta, item: DeltaItem) -> Iterator[str]:
     yield f"{_kind(item)}, {_size(item)}" + (f", by {_people(item)}" if item.commits else "")
     past = f"; conflicted in {item.past_conflicts} of {count(delta.replayed, 'past sync')}" * bool(delta.replayed)
     yield ("conflicts" if item.change.conflicted else "no conflict") + f" in this sync{past}"
@@ -187,7 +187,7 @@ def _details(delta: Delta, item: Item) -> Iterator[str]:
     yield from (one_line(commit.describe()) for commit in item.commits)
 
 
-def _files(delta: Delta, items: Sequence[Item]) -> list[str]:
+def _files(delta: Delta, items: Sequence[DeltaItem]) -> list[str]:
     rows = [
         (
             "yes" * item.change.conflicted,
@@ -202,7 +202,7 @@ def _files(delta: Delta, items: Sequence[Item]) -> list[str]:
     return _table(("now", "past", "scars", "commits", "lines", "file"), rows)
 
 
-def _groups(groups: Sequence[Group]) -> list[str]:
+def _groups(groups: Sequence[DeltaGroup]) -> list[str]:
     rows = [
         (
             *map(_figure, (group.conflicts_now, group.past_conflicts, len(group.items), len(group.commits))),

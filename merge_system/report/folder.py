@@ -11,12 +11,12 @@ from merge_system.decide.sheet import SHEET_NAME, load_sheet
 from merge_system.errors import InvalidDocument
 from merge_system.git.objects import show_diff
 from merge_system.git.repo import decode, encode
-from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
-from merge_system.repair.offers import patches_for
-from merge_system.report.data import report_json, suggested_patches
+from merge_system.report.json_report import report_json, suggested_patches
+from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
-from merge_system.scan.host import Scan
+from merge_system.scan.fixes.offers import patches_for
+from merge_system.scan.runner import Scan
 
 
 def review_diff(review: Review) -> str:
@@ -35,8 +35,8 @@ def review_diff(review: Review) -> str:
 
 
 def write_folder(outcome: Outcome, folder: Path) -> Outcome:
+    from merge_system.report.build import outcome_view
     from merge_system.report.formats import write_formats
-    from merge_system.report.viewing import outcome_view
 
     review = outcome.review
     folder = folder.absolute()

@@ -5,7 +5,7 @@ from pathlib import Path
 from merge_system.report.html import render_html
 from merge_system.report.markdown import render_markdown
 from merge_system.report.sarif import render_sarif
-from merge_system.report.view import View
+from merge_system.report.view_model import View
 
 
 def write_formats(view: View, folder: Path) -> None:

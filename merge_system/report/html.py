@@ -6,7 +6,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from merge_system.report.view import View, items_of
+from merge_system.report.view_model import View, items_of
 from merge_system.text.display import count
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from click import style
 
-from merge_system.ledger.entries import Operation, Record, RunHistory
-from merge_system.report.page import ACTORS, dim
+from merge_system.history.ledger.entries import Operation, Record, RunHistory
+from merge_system.report.terminal_layout import ACTORS, dim
 from merge_system.text.display import count, one_line
 
 _COLOURS = {"committed": "green", "open": "yellow", "undone": "red", "aborted": None}

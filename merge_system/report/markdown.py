@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.report.view import Cause, File, Gap, Group, Item, Place, View, clip
+from merge_system.report.view_model import Cause, File, FindingItem, Gap, Group, Place, View, clip
 from merge_system.text.display import count
 
 # GitHub takes 65,536 characters. Bytes are never fewer, and the rest is for a workflow's own words.
@@ -138,7 +138,7 @@ def _sections(view: View) -> Iterator[_Section]:
     yield _Section("Files", tables, folded=True)
 
 
-def _item(item: Item, indent: str) -> str:
+def _item(item: FindingItem, indent: str) -> str:
     """`indent` keeps the text below the message inside the list's item."""
     place = f"{code(str(item.place))}: " if item.place.path else "The merge: "
     row = f"{place}{prose(item.brief)} ({code(item.id)})"
@@ -182,6 +182,6 @@ def _gap(gap: Gap) -> str:
 
 
 def _conflicts(file: File) -> Iterator[str]:
-    for exhibit in (exhibit for exhibit in file.exhibits if len(exhibit.panes) > 1):
-        texts = (f"──── {pane.name}\n" + clip("".join(p.text for p in pane.passages), 450) for pane in exhibit.panes)
-        yield f"In {code(str(Place(file.place.path)))}: {exhibit.title.lower()}\n\n{_fenced(''.join(texts))}\n"
+    for snippet in (snippet for snippet in file.snippets if len(snippet.panes) > 1):
+        texts = (f"──── {pane.name}\n" + clip("".join(p.text for p in pane.passages), 450) for pane in snippet.panes)
+        yield f"In {code(str(Place(file.place.path)))}: {snippet.title.lower()}\n\n{_fenced(''.join(texts))}\n"

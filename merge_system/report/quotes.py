@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from merge_system.scan.host import Reported
+from merge_system.scan.runner import Reported
 from merge_system.text.display import count, one_line
 
 MAX_LINES = 20

@@ -8,9 +8,9 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from merge_system.config import CONFIG_PATH
+from merge_system.config.settings import CONFIG_PATH
 from merge_system.git.repo import encode
-from merge_system.report.view import Item, Place, View, clip, items_of, question_text
+from merge_system.report.view_model import FindingItem, Place, View, clip, items_of, question_text
 
 # GitHub keeps 5,000 results of a run, and refuses a file with over 25,000 or over 10 MB when compressed.
 MAX_RESULTS = 5_000
@@ -58,7 +58,7 @@ def _rule(name: str) -> dict[str, object]:
     remedy = (
         "Run `merge answer PATH ANSWER`, or edit the file; then run `merge resume`."
         if name == _QUESTION
-        else "Mend the file, or run `merge waive ID --reason TEXT`. A warning or a note blocks nothing."
+        else "Fix the file, or run `merge waive ID --reason TEXT`. A warning or a note blocks nothing."
     )
     return {
         "id": name,
@@ -76,7 +76,7 @@ def _results(view: View) -> Iterator[dict[str, Any]]:
     yield from map(_finding, items_of([*view.warnings, *view.waived, *view.choices]))
 
 
-def _finding(item: Item) -> dict[str, Any]:
+def _finding(item: FindingItem) -> dict[str, Any]:
     text = f"{item.message} (id {item.id})" + f". {item.note}" * bool(item.note)
     lines = "".join(f"\n{line}" for line in item.quote.shortened(_MAX_QUOTED))
     if item.waiver is None:

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 
 from merge_system.decide.decisions import Plan
-from merge_system.decide.drops import commits_behind, describe_drops, read_histories
+from merge_system.decide.question_details import commits_behind, describe_drops, read_histories
 from merge_system.decide.questions import Question, grouped
 from merge_system.decide.sheet import SHEET_VERSION, proposal_id
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
 from merge_system.report.quotes import quote_of
-from merge_system.scan.host import Reported, in_reading_order
+from merge_system.scan.runner import Reported, in_reading_order
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Draft
 
@@ -49,7 +49,7 @@ def render_sheet(review: Review) -> bytes:
     for group in grouped(questions):
         lines += ["", *_item(_group(review.plan, group) if len(group) > 1 else _question(review.plan, group[0]))]
     if review.scan.vetoes:
-        lines += ["", "# Mend the file, or give the reason why the change may go after `waive:`.", "vetoes:"]
+        lines += ["", "# Fix the file, or give the reason why the change may go after `waive:`.", "vetoes:"]
     for veto in in_reading_order(review.scan.vetoes):
         lines += ["", *_item(_veto(veto))]
     return "\n".join([*lines, ""]).encode()

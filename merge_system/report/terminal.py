@@ -6,10 +6,10 @@ from itertools import zip_longest
 
 from click import style
 
-from merge_system.outcome import Outcome
-from merge_system.report.page import COLOURS, Page, dim
+from merge_system.report.outcome import Outcome
 from merge_system.report.quotes import MAX_LINES
-from merge_system.report.view import Cause, Check, File, Folder, Gap, Group, Item, View, items_of
+from merge_system.report.terminal_layout import COLOURS, Page, dim
+from merge_system.report.view_model import Cause, Check, File, FindingItem, Folder, Gap, Group, View, items_of
 from merge_system.text.display import count, one_line
 
 _MAX_ITEMS = 3
@@ -27,7 +27,7 @@ def render(outcome: Outcome, view: View, *, everything: bool = False, overview: 
     page.lines.append(f"{style(view.title, bold=True)} {view.ref}  {dim(commits)}")
     if outcome.stage == "up_to_date":
         page.section("Vetoes", _causes(view.vetoes, everything), 12)
-        page.lines += ["", style(view.summary, fg="red", bold=True), "Mend the files, and commit them."]
+        page.lines += ["", style(view.summary, fg="red", bold=True), "Fix the files, and commit them."]
         return "\n".join(page.lines)
     if overview:
         page.section("", _counts(view), 9)
@@ -100,7 +100,7 @@ def _causes(causes: Sequence[Cause], everything: bool, most_lines: int = _MAX_LI
         yield gap + "\n".join(rows)
 
 
-def _item(item: Item, most_lines: int) -> Iterator[str]:
+def _item(item: FindingItem, most_lines: int) -> Iterator[str]:
     row = "  ".join(filter(None, (item.id, str(item.place), item.brief)))
     yield f"{row}  {dim(f'({item.note})')}" if item.note else row
     if most_lines:
@@ -123,7 +123,7 @@ def _ending(outcome: Outcome, view: View) -> Iterator[str]:
         yield style("All clear.", fg="green", bold=True) + {
             "planned": f" Nothing was changed. Next: merge {one_line(shlex.quote(outcome.ref))}",
             "staged": " The merge is not committed yet. Next: merge resume",
-            "refused": " But the commit was refused, as above. Mend that, then: merge resume",
+            "refused": " But the commit was refused, as above. Fix that, then: merge resume",
             "committed": f" Committed as {(outcome.commit or '')[:10]}; `merge undo` takes it back.",
         }.get(stage, "")
         return
@@ -140,7 +140,7 @@ def _ending(outcome: Outcome, view: View) -> Iterator[str]:
     if groups:
         yield "Answer in a browser with `merge ui`, in the sheet, in the file, or with: merge answer PATH ANSWER"
     if vetoes:
-        yield f'Mend the file, or: merge waive {vetoes[0].id} --reason "…"'
+        yield f'Fix the file, or: merge waive {vetoes[0].id} --reason "…"'
         commit = next((veto.commit for veto in vetoes if veto.commit), "")
         if commit and len(vetoes) > 1:
             yield f"In place of an id, a cause's commit (such as {commit}) or a path waives all of its vetoes."

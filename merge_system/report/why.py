@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from click import style
 
-from merge_system.lineage.why_facts import Decision, Made, Passage, Story
-from merge_system.report.page import ACTORS
+from merge_system.history.why.facts import Decision, Made, Story, SyncEffect
+from merge_system.report.terminal_layout import ACTORS
 from merge_system.text.display import one_line
 
 _WIDTH = 140
@@ -51,7 +51,7 @@ def _rows(story: Story) -> Iterator[tuple[str, str]]:
     yield from (("Note", note) for note in story.notes)
 
 
-def _passage(label: str, passage: Passage, story: Story) -> Iterator[tuple[str, str]]:
+def _passage(label: str, passage: SyncEffect, story: Story) -> Iterator[tuple[str, str]]:
     kind, run = "squashed sync" if passage.squash else "sync", f" (run {passage.run})" if passage.run else ""
     yield (
         label,

@@ -8,10 +8,10 @@ from itertools import islice
 from msgspec.structs import replace
 
 from merge_system.plan.containment import Containment
-from merge_system.plan.nature import Nature
-from merge_system.resolve.doubts import find_doubt
+from merge_system.plan.file_kinds import Nature
 from merge_system.resolve.regions import Fix, likely_fix, sure_fix
 from merge_system.resolve.resolution import SURE, Resolution, Step
+from merge_system.resolve.semantic_conflicts import find_semantic_conflict
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.languages import language_of
@@ -72,7 +72,7 @@ class ContentMerge:
         by_lines = self._with_sure_fixes(aligned, start, taken, by_git)
         candidates = [by_lines] if self._is_sound(by_lines) else []
         if self._language and not (candidates and by_lines.is_settled):
-            # Lines that merge cleanly may hold one name twice, which only a look inside can mend.
+            # Lines that merge cleanly may hold one name twice, which only a look inside can fix.
             attempts = (self._by_syntax(aligned, taken, by_git, trusted) for trusted in (start, None))
             with suppress(RecursionError):
                 candidates[:0] = islice(filter(self._is_sound, attempts), 1)
@@ -96,7 +96,7 @@ class ContentMerge:
         draft, by_git = resolution.draft, resolution.by_git
         assert draft is not None and by_git is not None
         if not draft.regions:
-            doubt = find_doubt(self._path, inputs, by_git, draft.render())
+            doubt = find_semantic_conflict(self._path, inputs, by_git, draft.render())
             resolution = replace(resolution, steps=tuple(step for step in resolution.steps if step.is_sure))
             if self._nature != "text" and draft.render() not in self._inputs:
                 doubt = f"a {self._nature} file should be made again, not merged"
@@ -117,7 +117,9 @@ class ContentMerge:
         settled = [region for region in by_git.regions if still_open.isdisjoint(split_lines(region.base + region.fork))]
         if not settled:
             return False
-        return bool(find_doubt(self._path, inputs, Draft(tuple(settled)), draft.render(lambda _region: b"")))
+        return bool(
+            find_semantic_conflict(self._path, inputs, Draft(tuple(settled)), draft.render(lambda _region: b""))
+        )
 
     def _is_sound(self, resolution: Resolution) -> bool:
         draft = resolution.draft

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.plan.nature import Nature
+from merge_system.plan.file_kinds import Nature
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.contents import ContentMerge
@@ -29,7 +29,7 @@ _MAX_EDITS = 12
 _MIN_TOKENS = 12
 
 
-class _Edit(NamedTuple):
+class _MovedEdit(NamedTuple):
     """`old` lines, which include some context, are to become `new`."""
 
     old: list[bytes]
@@ -48,7 +48,7 @@ class _File(NamedTuple):
 class _Move(NamedTuple):
     region: Region
     mover: Side
-    edits: Sequence[_Edit]
+    edits: Sequence[_MovedEdit]
 
 
 def _places(lines: Sequence[bytes], passage: Sequence[bytes]) -> list[int]:
@@ -76,7 +76,7 @@ def _as_move(region: Region) -> _Move | None:
     return _Move(region, mover, edits) if traceable and 0 < len(edits) <= _MAX_EDITS else None
 
 
-def _trimmed(old: list[bytes], new: list[bytes]) -> _Edit:
+def _trimmed(old: list[bytes], new: list[bytes]) -> _MovedEdit:
     """Without context beyond a blank line, which need not have moved along."""
     for end in (0, -1):
         for depth in range(_CONTEXT, 0, -1):
@@ -84,7 +84,7 @@ def _trimmed(old: list[bytes], new: list[bytes]) -> _Edit:
             if len(old) > depth and old[edge] == new[edge] and not old[depth - 1 if end == 0 else -depth].strip():
                 old, new = (lines[depth:] if end == 0 else lines[:-depth] for lines in (old, new))
                 break
-    return _Edit(old, new)
+    return _MovedEdit(old, new)
 
 
 def follow_moves(
@@ -193,7 +193,7 @@ def _follow(
     return settled.demoted(doubt) if doubt else settled
 
 
-def _patched(text: bytes, edit: _Edit) -> bytes | None:
+def _patched(text: bytes, edit: _MovedEdit) -> bytes | None:
     lines = split_lines(text)
     places = _places(lines, edit.old)
     if len(places) != 1:
@@ -206,7 +206,7 @@ def _patched(text: bytes, edit: _Edit) -> bytes | None:
     return b"".join([*lines[: places[0]], *new, *lines[places[0] + len(found) :]])
 
 
-def _misfit(edit: _Edit, source: _File, target: _File, remains: bytes) -> str:
+def _misfit(edit: _MovedEdit, source: _File, target: _File, remains: bytes) -> str:
     """Why an edit that fits in its author's file may not fit in the `target`, to which it has been made.
 
     `remains` is the author's file after the move.
@@ -252,7 +252,7 @@ def _is_left_behind(function: bytes, new_owners: Sequence[bytes], remains: bytes
     return function in words and all(words[name] <= definitions for name in new_owners)
 
 
-def _offset(text: bytes, edit: _Edit) -> int | None:
+def _offset(text: bytes, edit: _MovedEdit) -> int | None:
     """Where the edited passage starts, if `text` has it once."""
     lines = split_lines(text)
     places = _places(lines, edit.new) if edit.new else []

@@ -12,7 +12,7 @@ from merge_system.git import history
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import FILE, Entry, look_up
 from merge_system.plan.containment import solid_lines
-from merge_system.plan.nature import is_lock_file
+from merge_system.plan.file_kinds import is_lock_file
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
 from merge_system.syntax.comments import split_comments
@@ -26,7 +26,7 @@ _HABIT_FILES = 4
 _MAX_EVENTS = 6
 
 
-class Event(NamedTuple):
+class EarlierMerge(NamedTuple):
     """The versions of a file in an earlier sync in which upstream changed it."""
 
     sync: Sync
@@ -53,7 +53,7 @@ class Precedent:
     def __init__(self, survey: Survey, paths: Collection[str]) -> None:
         self._survey = survey
         self._paths = paths
-        self._replayed: dict[Event, list[_Conflict]] = {}
+        self._replayed: dict[EarlierMerge, list[_Conflict]] = {}
 
     @cached_property
     def _syncs(self) -> list[Sync]:
@@ -68,7 +68,7 @@ class Precedent:
         syncs: Sequence[Sync],
         paths: Collection[str] | None,
         wanted: Callable[[str, Sync, Touch], bool] = lambda *_: True,
-    ) -> dict[str, list[Event]]:
+    ) -> dict[str, list[EarlierMerge]]:
         repo = self._survey.repo
         spans = {Commit(sync.upstream, (sync.base,), "", "", ""): sync for sync in syncs}
         touches = [
@@ -80,11 +80,11 @@ class Precedent:
         events = defaultdict(list)
         for path, sync, touch in touches:
             versions = (touch.old and touch.old.oid, next(oids), touch.new and touch.new.oid, next(oids))
-            events[path].append(Event(sync, *(Entry(FILE, oid) if oid else None for oid in versions)))
+            events[path].append(EarlierMerge(sync, *(Entry(FILE, oid) if oid else None for oid in versions)))
         return events
 
     @cached_property
-    def _by_path(self) -> dict[str, list[Event]]:
+    def _by_path(self) -> dict[str, list[EarlierMerge]]:
         return self._events(self._syncs, self._paths)
 
     def times_kept_deleted(self, path: str) -> int:
@@ -107,7 +107,7 @@ class Precedent:
             return len(dropped)
         return sum(not _only_edits_replaced(change.path, *texts) for texts in dropped)
 
-    def _texts(self, event: Event) -> list[bytes]:
+    def _texts(self, event: EarlierMerge) -> list[bytes]:
         return [self._survey.blobs.read(entry) or b"" for entry in event[1:]]
 
     def keeps_out(self, folder: str) -> bool:
@@ -121,7 +121,7 @@ class Precedent:
         return met.difference(*map(folders, taken))
 
     @cached_property
-    def _lacked(self) -> dict[str, list[Event]]:
+    def _lacked(self) -> dict[str, list[EarlierMerge]]:
         """Upstream's recent changes to files that the fork did not have."""
         syncs = self._syncs[:_HABIT_SYNCS]
         pairs = [Commit(sync.fork, (sync.upstream,), "", "", "") for sync in syncs]
@@ -181,7 +181,7 @@ class Precedent:
             entry for path in paths for event in self._by_path.get(path, ()) for entry in event[1:]
         )
 
-    def _conflicts(self, event: Event) -> list[_Conflict]:
+    def _conflicts(self, event: EarlierMerge) -> list[_Conflict]:
         if event not in self._replayed:
             base, fork, upstream, result = self._texts(event)
             regions = merge_lines(base, fork, upstream).regions

@@ -5,7 +5,7 @@ from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
-from merge_system.plan.containment import MAX_BYTES, MAX_LINES, Containment, Passage, solid_lines
+from merge_system.plan.containment import MAX_BYTES, MAX_LINES, Containment, TextInFile, solid_lines
 from merge_system.syntax.usage import assigned_in, jumps_in
 from merge_system.text.diff import Hunk, hunks, matches, similarity, split_lines, split_words, tokens, word_set
 from merge_system.text.diff3 import align
@@ -32,7 +32,7 @@ def reindented(lines: Sequence[bytes], old: bytes, new: bytes) -> list[bytes] | 
 
 def sure_fix(containment: Containment, files: Sequence[bytes], region: Region) -> Fix | None:
     """`files` are the whole base, fork and upstream."""
-    base, fork, upstream = map(Passage, files, (region.base, region.fork, region.upstream))
+    base, fork, upstream = map(TextInFile, files, (region.base, region.fork, region.upstream))
     for one, other in ((fork, upstream), (upstream, fork)):
         if solid_lines(one.text) in (solid_lines(base.text), solid_lines(other.text)):
             return Fix("spacing", other.text)
@@ -45,7 +45,7 @@ def sure_fix(containment: Containment, files: Sequence[bytes], region: Region) -
     return None
 
 
-def _reaches_out(base: Passage, shifted: Passage, edited: Passage) -> bool:
+def _reaches_out(base: TextInFile, shifted: TextInFile, edited: TextInFile) -> bool:
     """Whether the edit may mean something else inside a new block: it jumps, or sets a name that is used outside."""
     if word_set(shifted.text) <= word_set(base.text):
         return False

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
-from merge_system.config import Config
+from merge_system.config.settings import Config
 from merge_system.git.merge import DRIVER_NAME, default_driver
 from merge_system.git.objects import Entry, Tree, diff_trees, difference
-from merge_system.plan.nature import Classifier, Nature
+from merge_system.plan.file_kinds import Classifier, Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plugin import ResultFile, ScanContext
 

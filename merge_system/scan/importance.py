@@ -1,10 +1,10 @@
 """Ordering findings, so that a person reads first what is most likely an accident."""
 
-from merge_system.plan.nature import CONFIG_SUFFIXES, SOURCE_SUFFIXES, path_words
+from merge_system.plan.file_kinds import CONFIG_SUFFIXES, SOURCE_SUFFIXES, path_words
 from merge_system.plugin import Finding
 from merge_system.text.names import suffix
 
-# Set on merges that maintainers later repaired. `docs/benchmarks.md` has how well they predict an accident.
+# Set on merges that maintainers later repaired. `benchmarks/README.md` has how well they predict an accident.
 _SIGNS = {
     "scar": 3,
     "name still used": 4,

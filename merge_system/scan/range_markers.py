@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from merge_system.git.attributes import read_attributes, with_attributes_of
 from merge_system.git.objects import Tree, diff_trees, difference, find_entry
-from merge_system.plan.nature import PROSE_SUFFIXES, path_words
+from merge_system.plan.file_kinds import PROSE_SUFFIXES, path_words
 from merge_system.plan.ranges import Range
 from merge_system.plan.survey import Survey
 from merge_system.plugin import Finding

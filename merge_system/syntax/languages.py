@@ -88,7 +88,7 @@ BUILT_IN = (
 @cache
 def load_languages() -> Sequence[tuple["EntryPoint", Language | Exception]]:
     """What each plug-in gives, or why it failed to load."""
-    from merge_system.extensions import LANGUAGES, plugged_in  # importlib.metadata is slow to import
+    from merge_system.system.entry_points import LANGUAGES, plugged_in  # importlib.metadata is slow to import
 
     return [(point, _load(point)) for point in plugged_in(LANGUAGES)]
 
@@ -108,7 +108,7 @@ def languages() -> Mapping[str, Language]:
     for point, loaded in load_languages():
         if isinstance(loaded, Exception):
             raise MergeError(
-                f"the language plug-in {point.name} failed to load: {loaded!r}. Mend or remove it."
+                f"the language plug-in {point.name} failed to load: {loaded!r}. Fix or remove it."
             ) from loaded
         found[loaded.name] = loaded
     return found

@@ -25,7 +25,7 @@ class Hunk(NamedTuple):
     new_end: int
 
 
-class Run(NamedTuple):
+class EqualRun(NamedTuple):
     """`size` equal items, from `old` in one sequence and from `new` in the other."""
 
     old: int
@@ -72,7 +72,7 @@ def similarity(one: Sequence[Hashable], other: Sequence[Hashable]) -> float:
 def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
     found = []
     old_at = new_at = 0
-    for run in (*equal_runs(old, new), Run(len(old), len(new), 0)):
+    for run in (*equal_runs(old, new), EqualRun(len(old), len(new), 0)):
         if run.old > old_at or run.new > new_at:
             found.append(Hunk(old_at, run.old, new_at, run.new))
         old_at, new_at = run.old + run.size, run.new + run.size
@@ -93,18 +93,18 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
     return found
 
 
-def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
+def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[EqualRun]:
     """Long runs come from the quick method. Between them, the careful one decides."""
-    quick: Iterable[Run] = ()
+    quick: Iterable[EqualRun] = ()
     if len(old) * len(new) > _MAX_TABLE:
         quick = common_ends(old, new)
     elif len(old) > _LONG_RUN:
         quick = _common_runs(old, new, 0, 0)
     old_at = new_at = 0
-    for run in (*(run for run in quick if run.size >= _LONG_RUN), Run(len(old), len(new), 0)):
+    for run in (*(run for run in quick if run.size >= _LONG_RUN), EqualRun(len(old), len(new), 0)):
         if run.old > old_at and run.new > new_at:
             for found in _anchored_runs(old[old_at : run.old], new[new_at : run.new]):
-                yield Run(old_at + found.old, new_at + found.new, found.size)
+                yield EqualRun(old_at + found.old, new_at + found.new, found.size)
         if run.size:
             yield run
         old_at, new_at = run.old + run.size, run.new + run.size
@@ -119,13 +119,13 @@ def differing_lines(old: bytes, new: bytes) -> tuple[list[bytes], list[bytes]]:
     return old[start : len(old) - kept].split(b"\n"), new[start : len(new) - kept].split(b"\n")
 
 
-def common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
+def common_ends(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[EqualRun]:
     head = _distance().Prefix.similarity(old, new)
     tail = _distance().Postfix.similarity(old[head:], new[head:])
-    return [Run(0, 0, head), Run(len(old) - tail, len(new) - tail, tail)]
+    return [EqualRun(0, 0, head), EqualRun(len(old) - tail, len(new) - tail, tail)]
 
 
-def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Run]:
+def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[EqualRun]:
     """Items that are unique on both sides align first, so that braces and blank lines do not mislead."""
     if set(old).isdisjoint(new):
         return
@@ -136,16 +136,18 @@ def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator
             run_size += len(old_gap)
         else:
             if run_size:
-                yield Run(old_at - run_size, new_at - run_size, run_size)
+                yield EqualRun(old_at - run_size, new_at - run_size, run_size)
             run_size = 0
             if old_gap and new_gap and len(old_gap) + len(new_gap) > 2:
                 yield from _common_runs(old_gap, new_gap, old_at, new_at)
         old_at, new_at, run_size = old_anchor + 1, new_anchor + 1, run_size + 1
     if run_size > 1:
-        yield Run(old_at - run_size, new_at - run_size, run_size - 1)
+        yield EqualRun(old_at - run_size, new_at - run_size, run_size - 1)
 
 
-def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable], old_offset: int, new_offset: int) -> Iterator[Run]:
+def _common_runs(
+    old: Sequence[Hashable], new: Sequence[Hashable], old_offset: int, new_offset: int
+) -> Iterator[EqualRun]:
     # With a hint, the lean method's time grows with the number of edits, and not with the square of the length.
     is_small = len(old) * len(new) <= _MAX_TABLE
     edits = (
@@ -153,7 +155,7 @@ def _common_runs(old: Sequence[Hashable], new: Sequence[Hashable], old_offset: i
     )
     for block in edits.as_matching_blocks():
         if block.size:
-            yield Run(old_offset + block.a, new_offset + block.b, block.size)
+            yield EqualRun(old_offset + block.a, new_offset + block.b, block.size)
 
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:

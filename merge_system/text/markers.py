@@ -26,7 +26,7 @@ def new_marker_line(result: bytes, parents: Iterable[bytes], path: str = "", siz
     if not result.startswith(starts) and not any(b"\n" + start in result for start in starts):
         return None
     lines = _padded_lines(result)
-    known = [_Parent(parent, starts) for parent in parents]
+    known = [_ParentMarkers(parent, starts) for parent in parents]
     is_prose = not path or suffix(path) in _PROSE
     for number, line in enumerate(lines):
         found = _MARKER.fullmatch(line) if line.startswith(starts) else None
@@ -52,7 +52,7 @@ def _padded_lines(text: bytes) -> list[bytes]:
     return [b"", *(line.rstrip() for line in text.split(b"\n")), b"", b""]
 
 
-class _Parent:
+class _ParentMarkers:
     def __init__(self, text: bytes, starts: tuple[bytes, ...]) -> None:
         self.lines = _padded_lines(text)
         self.distinct = set(self.lines)
@@ -76,7 +76,7 @@ def _places(lines: Sequence[bytes], number: int) -> set[tuple[bytes | None, ...]
     return places
 
 
-def _is_between_sides(lines: Sequence[bytes], number: int, parents: Sequence[_Parent]) -> bool:
+def _is_between_sides(lines: Sequence[bytes], number: int, parents: Sequence[_ParentMarkers]) -> bool:
     """Whether the text above is one parent's alone, and the text below another's, as around git's divider."""
     above = next((lines[index] for index in range(number - 1, 0, -1) if lines[index]), b"")
     below = next((lines[index] for index in range(number + 1, len(lines)) if lines[index]), b"")
@@ -85,7 +85,7 @@ def _is_between_sides(lines: Sequence[bytes], number: int, parents: Sequence[_Pa
     return has_above and has_below
 
 
-def _is_heading(lines: Sequence[bytes], number: int, parents: Sequence[_Parent], is_prose: bool) -> bool:
+def _is_heading(lines: Sequence[bytes], number: int, parents: Sequence[_ParentMarkers], is_prose: bool) -> bool:
     """Whether a row of `=` underlines a title, or is reST's line above one."""
     rule = lines[number]
     if not lines[number - 1] and lines[number + 1] and lines[number + 2] == rule:

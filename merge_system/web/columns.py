@@ -20,7 +20,7 @@ _CONFLICT = "\0"
 _NAMES = ("base", "fork", "upstream")
 
 
-class Line(Struct, array_like=True):
+class ColumnLine(Struct, array_like=True):
     """`kind` names where the line comes from, and whether the result drops it or it is in a conflict."""
 
     number: int
@@ -36,7 +36,7 @@ class Row(Struct, omit_defaults=True):
     """`fold` says what is hidden until `id` is among those opened. Lines on which all agree have one cell."""
 
     id: int
-    cells: Sequence[Sequence[Line | Conflict]] = ()
+    cells: Sequence[Sequence[ColumnLine | Conflict]] = ()
     changed: bool = False
     fold: str = ""
 
@@ -109,7 +109,7 @@ class Columns:
                 continue
             in_conflict = self._in_conflict(column, texts[column], conflicts)
             runs = code.runs(slice(part.start, min(part.stop, part.start + limit)), texts[0] if column else ())
-            cell: list[Line | Conflict] = []
+            cell: list[ColumnLine | Conflict] = []
             for offset, (text, own) in enumerate(zip(texts[column], runs, strict=False)):
                 if text.startswith(_CONFLICT):
                     cell.append(Conflict(int(text[1:])))
@@ -122,7 +122,7 @@ class Columns:
                     kinds += ["dropped"] * bool(kinds and only_chosen and text not in result and text.strip())
                     kinds += ["removed"] * (column == 0 and not (text in fork and text in upstream))
                 kinds += [f"in-conflict.of-{in_conflict[offset]}"] if offset in in_conflict else []
-                cell.append(Line(part.start + offset + 1, ".".join(kinds), own))
+                cell.append(ColumnLine(part.start + offset + 1, ".".join(kinds), own))
             cells.append(cell)
         hidden = stretch.height - limit
         return Row(index, cells, stretch.changed, count(hidden, "more line") if hidden > 0 else "")

@@ -8,15 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.unsaved import Unsaved, UnsavedTexts
+from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
 from merge_system.decide.decisions import Decisions, Plan, accept_recommended, answer, combined, reset
 from merge_system.decide.steps import Step, editing
-from merge_system.desk import Desk, as_seen, file_state
 from merge_system.text.editing import combine, editable, with_edits
 from merge_system.web import views
 from merge_system.web.server import LocalServer, NoBody
 
 
-class _File(Struct):
+class _FileRequest(Struct):
     path: str
     show: str | None = None
     opened: frozenset[int] = frozenset()
@@ -37,7 +37,7 @@ class _Answer(Struct, tag="answer"):
     reason: str = ""
 
 
-class _Edit(Struct, tag="edit"):
+class _EditRequest(Struct, tag="edit"):
     """`id` is the one under which the text is kept while it is unsaved."""
 
     unsaved: Unsaved
@@ -57,28 +57,30 @@ class _Accept(Struct, tag="accept"):
     seen: dict[str, str]
 
 
-_Action = _Answer | _Edit | _Reset | _Waive | _Accept
+_Action = _Answer | _EditRequest | _Reset | _Waive | _Accept
 
 
 class ReviewPage:
-    def __init__(self, desk: Desk, server: LocalServer, progress: Callable[[], str], *, can_begin: bool) -> None:
-        self._desk, self._server, self._can_begin = desk, server, can_begin
+    def __init__(
+        self, open_merge: OpenMerge, server: LocalServer, progress: Callable[[], str], *, can_begin: bool
+    ) -> None:
+        self._open_merge, self._server, self._can_begin = open_merge, server, can_begin
         # Files are read with a cache of their own, so that looking never waits for a scan.
         self._reading = threading.Lock()
-        self._blobs = desk.review.plan.survey.blobs.reader()
-        self._unsaved = UnsavedTexts(desk.session.repo, desk.review.plan.survey.sides)
-        server.reads("files", NoBody, lambda _: views.files_view(desk.review))
+        self._blobs = open_merge.review.plan.survey.blobs.reader()
+        self._unsaved = UnsavedTexts(open_merge.session.repo, open_merge.review.plan.survey.sides)
+        server.reads("files", NoBody, lambda _: views.files_view(open_merge.review))
         server.reads("state", NoBody, lambda _: self._state())
         server.reads("progress", NoBody, lambda _: progress())
-        server.reads("file", _File, self._file)
-        server.reads("text", _File, self._text)
+        server.reads("file", _FileRequest, self._file)
+        server.reads("text", _FileRequest, self._text)
         server.reads("drops", list[str], self._drops)
         server.reads("combine", Unsaved, self._combine)
         server.reads("keep", _Keep, lambda asked: self._unsaved.replace(asked.replaces, asked.unsaved))
         server.reads("unsaved", NoBody, lambda _: self._unsaved.read())
-        server.writes("refresh", NoBody, lambda _: self._after(desk.refresh))
+        server.writes("refresh", NoBody, lambda _: self._after(open_merge.refresh))
         if can_begin:
-            server.writes("begin", NoBody, lambda _: self._after(lambda: desk.begin(desk.outcome.ref)))
+            server.writes("begin", NoBody, lambda _: self._after(lambda: open_merge.begin(open_merge.outcome.ref)))
         server.writes("finish", NoBody, lambda _: self._after(self._finish))
         server.writes("act", list[_Action], self._act)
 
@@ -86,38 +88,38 @@ class ReviewPage:
         return self._unsaved.paths()
 
     def _state(self) -> views.Data:
-        return views.state_view(self._desk.outcome) | {"canBegin": self._can_begin}
+        return views.state_view(self._open_merge.outcome) | {"canBegin": self._can_begin}
 
     def _finish(self) -> None:
         self._unsaved.require_none()
-        self._desk.finish()
+        self._open_merge.finish()
 
     def _after(self, action: Callable[[], None]) -> views.Data:
-        survey = self._desk.review.plan.survey
+        survey = self._open_merge.review.plan.survey
         action()
-        if self._desk.review.plan.survey is not survey:
-            self._blobs = self._desk.review.plan.survey.blobs.reader()
-        self._server.is_finished = self._desk.outcome.stage in ("committed", "rolled_back", "up_to_date")
+        if self._open_merge.review.plan.survey is not survey:
+            self._blobs = self._open_merge.review.plan.survey.blobs.reader()
+        self._server.is_finished = self._open_merge.outcome.stage in ("committed", "rolled_back", "up_to_date")
         return self._state()
 
     def _act(self, actions: list[_Action]) -> views.Data:
-        state = self._after(lambda: self._desk.decide([self._step(action) for action in actions]))
+        state = self._after(lambda: self._open_merge.decide([self._step(action) for action in actions]))
         for action in actions:
-            if isinstance(action, _Edit):
+            if isinstance(action, _EditRequest):
                 self._unsaved.replace(action.id, None)
         return state
 
-    def _file(self, asked: _File) -> views.Data:
+    def _file(self, asked: _FileRequest) -> views.Data:
         with self._reading:
-            return views.file_view(self._desk.review, self._blobs, asked.path, asked.show, asked.opened)
+            return views.file_view(self._open_merge.review, self._blobs, asked.path, asked.show, asked.opened)
 
     def _drops(self, paths: list[str]) -> list[views.Data]:
         with self._reading:
-            return views.drops_view(self._desk.review, self._blobs, paths)
+            return views.drops_view(self._open_merge.review, self._blobs, paths)
 
-    def _text(self, asked: _File) -> Unsaved:
+    def _text(self, asked: _FileRequest) -> Unsaved:
         """What the editor starts with."""
-        review, path, show = self._desk.review, asked.path, asked.show or ""
+        review, path, show = self._open_merge.review, asked.path, asked.show or ""
         with self._reading:
             on_disk = views.content_for(review.plan, review.decisions, self._blobs, path, "")
             shown = views.content_for(review.plan, review.decisions, self._blobs, path, show)
@@ -125,13 +127,13 @@ class ReviewPage:
 
     def _combine(self, typed: Unsaved) -> Unsaved:
         """Text that was typed while the file changed, as an edit of the file as it is now."""
-        now = self._text(_File(typed.path))
+        now = self._text(_FileRequest(typed.path))
         return replace(now, text=combine(typed.on_disk, typed.text, now.on_disk))
 
     def _step(self, action: _Action) -> Step:
         if isinstance(action, _Waive):
-            return self._desk.session.waiving([[identifier] for identifier in action.ids], action.reason)
-        if isinstance(action, _Edit):
+            return self._open_merge.session.waiving([[identifier] for identifier in action.ids], action.reason)
+        if isinstance(action, _EditRequest):
             return as_seen({action.unsaved.path: action.unsaved.seen}, partial(_save, action.unsaved))
         self._unsaved.require_none(action.seen)
         return as_seen(action.seen, partial(_decide, action))

@@ -21,7 +21,7 @@ from werkzeug.serving import make_server
 from werkzeug.wrappers import Response as AnyResponse
 
 from merge_system.errors import MergeError
-from merge_system.parallel import stop_forking
+from merge_system.system.parallel import stop_forking
 from merge_system.text.display import block
 
 Body = TypeVar("Body")

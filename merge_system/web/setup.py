@@ -8,9 +8,8 @@ import click
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config import CONFIG_PATH
+from merge_system.config.settings import CONFIG_PATH
 from merge_system.errors import MergeError
-from merge_system.extensions import PARSERS, plugged_in
 from merge_system.git.repo import Repo
 from merge_system.onboard.detect import detect
 from merge_system.onboard.draft import Drafter
@@ -21,6 +20,7 @@ from merge_system.onboard.suggestions import Suggestions
 from merge_system.onboard.terminal import describe_backup, next_command
 from merge_system.onboard.upstream import likely_upstream, missing_steps, remote_branches
 from merge_system.onboard.write import place_for_config, write_config
+from merge_system.system.entry_points import PARSERS, plugged_in
 from merge_system.text.display import block, one_line
 from merge_system.web.server import LocalServer, NoBody
 

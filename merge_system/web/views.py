@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from msgspec.structs import asdict
 
+from merge_system.commands.open_merge import file_state
+from merge_system.decide.conflict_answers import PICKS, picked
 from merge_system.decide.decisions import (
     Decisions,
     Plan,
@@ -13,18 +15,16 @@ from merge_system.decide.decisions import (
     open_conflicts,
     with_hand_edits,
 )
-from merge_system.decide.drops import commits_behind, describe_drops, describe_losses
-from merge_system.decide.picks import PICKS, picked
+from merge_system.decide.question_details import commits_behind, describe_drops, describe_losses
 from merge_system.decide.questions import grouped, store
-from merge_system.desk import file_state
 from merge_system.errors import MergeError
 from merge_system.git.objects import Blobs, Entry
-from merge_system.outcome import Outcome
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
+from merge_system.report.build import chosen_by
+from merge_system.report.outcome import Outcome
 from merge_system.report.quotes import quote_of
-from merge_system.report.viewing import chosen_by
-from merge_system.scan.host import Reported
+from merge_system.scan.runner import Reported
 from merge_system.text.diff import is_binary
 from merge_system.text.display import block, one_line
 from merge_system.text.draft import Draft

@@ -11,7 +11,7 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
     # Every run loads this module, and few have gates.
     from .causes import Causes
     from .graph import ImportGraph
-    from .verdict import Verdict
+    from .verdict import GateVerdict
 
     graph = ImportGraph(context)
     causes = Causes(context, graph)
@@ -23,7 +23,7 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
             if stopped:
                 raise NotRun(stopped)
             for _ in range(2):
-                verdict = Verdict(context, gate, graph, causes)
+                verdict = GateVerdict(context, gate, graph, causes)
                 items = verdict.items()
                 own = [item for item in items if isinstance(item, Finding)]
                 if not (blocked := context.blocks([*found, *own])) or not context.bench.forget_failure(gate):

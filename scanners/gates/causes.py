@@ -4,10 +4,10 @@ from collections import Counter
 from functools import cache, cached_property
 
 from merge_system.plugin import KEYWORDS, SIDE_NAMES, SIDES, Entry, Finding, GateContext, Problem, Side, other, word_set
+from merge_system.scan.changed_names import declared_names, family_of
 
-from ..reverse_impact.changes import declared_names, family_of
+from .baseline import VersionLines
 from .graph import ImportGraph
-from .identity import Source
 
 _COMMITS_READ = 30
 
@@ -16,7 +16,7 @@ class Causes:
     def __init__(self, context: GateContext, graph: ImportGraph) -> None:
         self._scan = scan = context.scan
         self._known = {(item.path, item.line): item.cause for item in context.found if isinstance(item, Finding)}
-        self._sources = {name: Source(scan, getattr(scan, name)) for name in ("result", *SIDES)}
+        self._sources = {name: VersionLines(scan, getattr(scan, name)) for name in ("result", *SIDES)}
         self._distances = cache(graph.distances_from)
         self._changed_text = cache(self._diff)
 

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merge_system.analysis.symbols.modules import outward
 from merge_system.plugin import GateContext, Reach
-
-from ..reverse_impact.changes import family_of
-from ..reverse_impact.modules import outward
+from merge_system.scan.changed_names import family_of
 
 if TYPE_CHECKING:
     import networkx

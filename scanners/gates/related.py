@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Collection
 
 from merge_system.plugin import Gate, ScanContext, Version, matcher
+from merge_system.scan.changed_names import family_of
 
-from ..reverse_impact.changes import family_of
+from .baseline import renames
 from .graph import ImportGraph
-from .identity import renames
 
 _PROSE = (".md", ".rst", ".adoc")
 # Linux takes no single argument, such as a shell's command, above 128 KiB.

@@ -20,9 +20,9 @@ from merge_system.plugin import (
     word_set,
 )
 
+from .baseline import Baseline, Earlier, wording
 from .causes import Causes
 from .graph import ImportGraph
-from .identity import Comparison, Earlier, wording
 from .related import command_for, related_tests
 
 # Past this many, looking for each problem's cause takes longer than it helps.
@@ -34,7 +34,7 @@ def _own_name(test: str) -> str:
     return re.split(r"::|/| > ", test.partition("[")[0])[-1]
 
 
-class Verdict:
+class GateVerdict:
     """Other versions are run only when the result's own run leaves something to compare."""
 
     def __init__(self, context: GateContext, gate: Gate, graph: ImportGraph, causes: Causes) -> None:
@@ -42,7 +42,7 @@ class Verdict:
         self._tests = related_tests(context.scan, gate, graph)
         self._remarks: list[Log | Unchecked] = []
         self._run = cache(self._reading)
-        self._against = cache(lambda version: Comparison(self._scan, version, gate.folder))
+        self._against = cache(lambda version: Baseline(self._scan, version, gate.folder))
         self.old = 0
 
     def items(self) -> list[ScanItem]:
@@ -113,7 +113,7 @@ class Verdict:
         if "timed out" not in reason and (before := self._run("fork").broken):
             same = re.sub(r"\d+", "", before).startswith(kind)
             reason += ". The fork alone fares no better" + f" ({before})" * (not same)
-            reason += ", so mend the gate or the fork first"
+            reason += ", so fix the gate or the fork first"
             if "during collection" in before:
                 reason += ", or give pytest --continue-on-collection-errors"
         return self._finding(f"`{self._gate.command}` does not pass: {reason}", f"broken {kind}")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, excerpt, hookimpl
+from merge_system.scan.account.accounts import Accounts
 
-from ..three_way_diff.accounts import Accounts
 from .comments import Fault, check_comments
-from .tells import name_fault
+from .weakened_checks import name_fault
 
 # The findings go back to the model, and more would only crowd its prompt.
 _MAX_FINDINGS = 12

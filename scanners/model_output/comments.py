@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from merge_system.plugin import due, split_comments, word_set
-
-from ..three_way_diff.comments import SUPPRESSION
-from ..three_way_diff.versions import Versions
+from merge_system.scan.account.comments import SUPPRESSION
+from merge_system.scan.account.versions import Versions
 
 Item = TypeVar("Item")
 

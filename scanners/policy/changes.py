@@ -8,7 +8,7 @@ from merge_system.plugin import SUBMODULE, Entry, ScanContext
 _BATCH = 400
 
 
-class Change(NamedTuple):
+class PathChange(NamedTuple):
     """`path` is the name in the result, or the fork's for a file that goes. Only a rename has another `old_path`."""
 
     path: str
@@ -29,7 +29,7 @@ class Change(NamedTuple):
         return "the merge changes its mode" if self.old.oid == self.new.oid else "the merge changes it"
 
 
-def find_changes(context: ScanContext) -> list[Change]:
+def find_changes(context: ScanContext) -> list[PathChange]:
     """Without the files that wait for an answer, which may yet stay as they are."""
     fork, result, waiting = context.fork, context.result, _waiting_paths(context)
     gone = fork.keys() - result.keys() - waiting
@@ -42,8 +42,8 @@ def find_changes(context: ScanContext) -> list[Change]:
         source = None if path in fork else followed.get(path) or by_content.get(result[path].oid)
         old_path = source if source and source in gone else path
         gone.discard(old_path)
-        changes.append(Change(path, old_path, fork.get(old_path), result[path]))
-    return changes + [Change(path, path, fork[path], None) for path in sorted(gone)]
+        changes.append(PathChange(path, old_path, fork.get(old_path), result[path]))
+    return changes + [PathChange(path, path, fork[path], None) for path in sorted(gone)]
 
 
 def _waiting_paths(context: ScanContext) -> set[str]:
@@ -56,8 +56,8 @@ def _waiting_paths(context: ScanContext) -> set[str]:
 
 
 def with_contents(
-    context: ScanContext, changes: Sequence[Change]
-) -> Iterator[tuple[Change, bytes | None, bytes | None]]:
+    context: ScanContext, changes: Sequence[PathChange]
+) -> Iterator[tuple[PathChange, bytes | None, bytes | None]]:
     """Each with its bytes before and after: empty for a submodule, and None where they cannot be read."""
 
     def read(entry: Entry | None) -> bytes | None:

@@ -16,11 +16,11 @@ from merge_system.plugin import (
     matcher,
 )
 
-from .changes import Change, with_contents
+from .changes import PathChange, with_contents
 from .findings import Rule, digest, unreadable
 
 
-def check_content(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+def check_content(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     for number, denied in enumerate(context.config.policy.deny_content, 1):
         demand = denied.reason or f"the policy denies new lines that match {excerpt(denied.pattern.encode())}"
         rule, covers = Rule("deny_content", demand, number), matcher(denied.paths)

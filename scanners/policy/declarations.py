@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..reverse_impact.nodes import ancestors, is_class
-from ..reverse_impact.shapes import Parameter, text_of
-from ..reverse_impact.source import Definition, Source
+from merge_system.analysis.symbols.nodes import ancestors, is_class
+from merge_system.analysis.symbols.signatures import Parameter, text_of
+from merge_system.analysis.symbols.source import Definition, Source
 
 _CALLS_BY_NAME = ("python", "ruby", "kotlin", "swift", "c_sharp", "php")
 _OPEN_BODIES = re.compile(r"^(?:interface|trait|protocol|enum)_")

@@ -25,12 +25,12 @@ from .rules import check_rules
 
 _RULE = Rule("extra_edits", "git had no conflict here, and no scanner asked for an edit")
 _CONFLICT = re.compile(rb"^<{7,} .*?^>{7,} [^\n]*\n?", re.MULTILINE | re.DOTALL)
-# Resolving a conflict often takes a comma or a bracket on the next line; mending a call, the lines around it.
+# Resolving a conflict often takes a comma or a bracket on the next line; fixing a call, the lines around it.
 _BESIDE_CONFLICT = 1
 _BESIDE_FINDING = 5
 
 
-class Edit(NamedTuple):
+class ExtraEdit(NamedTuple):
     """git's `old` lines became `new` ones, from the result's line `start`, counted from 0."""
 
     start: int
@@ -50,9 +50,9 @@ def check_extra_edits(context: ScanContext) -> Iterator[Finding]:
     edited = {
         f: edits for f in files if f.path not in context.git_base if (edits := _edits(context, f, contested)) != []
     }
-    mended = _mended(context, edited) if edited else []
+    fixed = _fixed(context, edited) if edited else []
     for file, edits in edited.items():
-        asked = [item for item in mended if item.path in file.change.names or file.path in item.message]
+        asked = [item for item in fixed if item.path in file.change.names or file.path in item.message]
         if edits is None:
             if not asked:
                 deed = "deleted" if file.result is None else "changed" if file.change.merged else "added"
@@ -85,7 +85,7 @@ def _contested_lines(context: ScanContext) -> set[bytes]:
     return {line.strip() for text in texts for line in text.split(b"\n")}
 
 
-def _edits(context: ScanContext, file: ResultFile, contested: set[bytes]) -> list[Edit] | None:
+def _edits(context: ScanContext, file: ResultFile, contested: set[bytes]) -> list[ExtraEdit] | None:
     """Those outside the conflicts. None where the file differs from git's as a whole."""
     change, entry = file.change, file.result
     by_git, result = context.blobs.read(change.merged), context.blobs.read(entry)
@@ -103,7 +103,7 @@ def _edits(context: ScanContext, file: ResultFile, contested: set[bytes]) -> lis
     in_both = set(old).intersection(new) if change.category == "C" else set()
     edits = []
     for hunk in hunks(old, new):
-        edit = Edit(hunk.new_start, old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end])
+        edit = ExtraEdit(hunk.new_start, old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end])
         near = any(
             hunk.old_start <= b + _BESIDE_CONFLICT and a - _BESIDE_CONFLICT <= hunk.old_end for a, b in conflicts
         )
@@ -121,7 +121,7 @@ def _is_one_sides(context: ScanContext, file: ResultFile, lines: Sequence[bytes]
     return not set(split_lines(context.blobs.read(file.change.base) or b"")).issuperset(lines)
 
 
-def _mended(context: ScanContext, edited: dict[ResultFile, list[Edit] | None]) -> list[Finding]:
+def _fixed(context: ScanContext, edited: dict[ResultFile, list[ExtraEdit] | None]) -> list[Finding]:
     """What the scanners find without these edits, and no longer find with them."""
     undone = {file: _without(context, file, edits) for file, edits in edited.items()}
     result = {**context.result, **{file.path: entry for file, entry in undone.items()}}
@@ -136,7 +136,7 @@ def _mended(context: ScanContext, edited: dict[ResultFile, list[Edit] | None]) -
     return [item for item in before if (item.path, item.key or item.message) not in remaining]
 
 
-def _without(context: ScanContext, file: ResultFile, edits: list[Edit] | None) -> Entry | None:
+def _without(context: ScanContext, file: ResultFile, edits: list[ExtraEdit] | None) -> Entry | None:
     if edits is None or file.result is None:
         return file.result if file.change.conflicted else file.change.merged
     lines = split_lines(context.blobs.read(file.result) or b"")
@@ -152,7 +152,7 @@ def _findings(context: ScanContext) -> list[Finding]:
     return [item for scan in (*scans, check_rules) for item in scan(context) if isinstance(item, Finding)]
 
 
-def _unasked(path: str, edits: Sequence[Edit], asked: Sequence[Finding]) -> list[Edit]:
+def _unasked(path: str, edits: Sequence[ExtraEdit], asked: Sequence[Finding]) -> list[ExtraEdit]:
     """A finding accounts for the edits beside it, and for those that have a word of what it quotes."""
     own = [finding for finding in asked if finding.path == path]
     quotes = [quote for finding in asked for quote in re.findall(r"`([^`]+)`", finding.message)]

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from merge_system.plugin import Finding, ScanContext, Unchecked, count, hunks, is_binary, split_lines
 
-from .changes import Change, with_contents
+from .changes import PathChange, with_contents
 from .findings import Rule, unreadable
 
 
-def check_limits(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+def check_limits(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     limits = context.config.policy.limits
     if limits.files is not None and len(changes) > limits.files:
         rule = Rule("limits.files", f"the policy allows {limits.files:,}")
@@ -20,7 +20,7 @@ def check_limits(context: ScanContext, changes: Sequence[Change]) -> Iterator[Fi
         yield from _check_bytes(context, changes, limits.largest_file)
 
 
-def _check_lines(context: ScanContext, changes: Sequence[Change], limit: int) -> Iterator[Finding | Unchecked]:
+def _check_lines(context: ScanContext, changes: Sequence[PathChange], limit: int) -> Iterator[Finding | Unchecked]:
     sizes: Counter[str] = Counter()
     for change, old, new in with_contents(context, changes):
         if old is None or new is None:
@@ -35,7 +35,7 @@ def _check_lines(context: ScanContext, changes: Sequence[Change], limit: int) ->
         yield Rule("limits.lines", f"the policy allows {limit:,}").broken("", deed)
 
 
-def _check_bytes(context: ScanContext, changes: Sequence[Change], limit: int) -> Iterator[Finding]:
+def _check_bytes(context: ScanContext, changes: Sequence[PathChange], limit: int) -> Iterator[Finding]:
     """A file that the fork already has over the limit may change, as long as it does not grow."""
     rule = Rule("limits.file_bytes", f"the policy allows {count(limit, 'byte')} in one file")
     written = [c for c in changes if c.new and not (c.old and c.old.oid == c.new.oid)]

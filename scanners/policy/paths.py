@@ -4,29 +4,29 @@ from collections.abc import Callable, Iterator, Sequence
 
 from merge_system.plugin import SUBMODULE, SYMLINK, Finding, ScanContext, Unchecked, is_binary, matcher
 
-from .changes import Change, with_contents
+from .changes import PathChange, with_contents
 from .findings import Rule
 
 
-def check_denied(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+def check_denied(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     rule = Rule("deny_paths", "the policy denies any change to this path")
     denied = matcher(context.config.policy.deny_paths)
     return (rule.broken(change.path, change.deed) for change in changes if any(map(denied, change.names)))
 
 
-def check_allowed(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+def check_allowed(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     rule = Rule("allow_paths", "the policy allows changes to other paths only")
     allowed = matcher(context.config.policy.allow_paths)
     return (rule.broken(change.path, change.deed) for change in changes if not all(map(allowed, change.names)))
 
 
-def check_immutable(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+def check_immutable(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     rule = Rule("immutable_paths", "the policy lets files be added here, but never changed")
     fixed = matcher(context.config.policy.immutable_paths)
     return (rule.broken(change.path, change.deed) for change in changes if change.old and fixed(change.old_path))
 
 
-def check_kinds(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+def check_kinds(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     for number, denied in enumerate(context.config.policy.deny_changes, 1):
         rule = Rule("deny_changes", denied.reason or "the policy denies this kind of change here", number)
         covers = matcher(denied.paths)
@@ -38,7 +38,7 @@ def check_kinds(context: ScanContext, changes: Sequence[Change]) -> Iterator[Fin
                 yield rule.broken(change.path, f"{change.deed} ({found})", found)
 
 
-def _kinds(change: Change, covers: Callable[[str], object]) -> set[str]:
+def _kinds(change: PathChange, covers: Callable[[str], object]) -> set[str]:
     """To a rule, a file that is renamed out of its paths is deleted, and one that is renamed into them is added."""
     old, new = change.old, change.new
     modes = {entry.mode for entry in (old, new) if entry}
@@ -54,7 +54,7 @@ def _kinds(change: Change, covers: Callable[[str], object]) -> set[str]:
     return {kind for kind, holds in tests.items() if holds}
 
 
-def _binary(context: ScanContext, changes: Sequence[Change]) -> Iterator[Change]:
+def _binary(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[PathChange]:
     """A file that is too large to read counts, since nobody can review it either."""
     files = [change for change in changes if any(entry and entry.is_file for entry in (change.old, change.new))]
     for change, old, new in with_contents(context, files):

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from merge_system.analysis.symbols.source import Source
 from merge_system.plugin import (
     MAX_PARSED_BYTES,
     BeyondLimits,
@@ -18,10 +19,9 @@ from merge_system.plugin import (
     matcher,
     word_set,
 )
+from merge_system.scan.changed_names import declared_names, family_of
 
-from ..reverse_impact.changes import declared_names, family_of
-from ..reverse_impact.source import Source
-from .changes import Change, with_contents
+from .changes import PathChange, with_contents
 from .declarations import Declarations, Shape, public_declarations
 from .findings import Rule, unreadable
 
@@ -31,10 +31,10 @@ _IMPORTED_BY_PATH = ("python", "typescript", "rust", "ruby", "cpp")
 _PASSES_ON = rb"(?m)^(?:from \S+ import|export (?:type )?(?=\{)|pub use) *(?:\([^)]*|[^\n{]*\{[^}]*|.*)"
 
 
-def check_public_api(context: ScanContext, changes: Sequence[Change]) -> Iterator[Finding | Unchecked]:
+def check_public_api(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     covers = matcher(context.config.policy.public_api)
     # A Go package is a folder, within which declarations move freely.
-    packages: dict[str, list[Change]] = defaultdict(list)
+    packages: dict[str, list[PathChange]] = defaultdict(list)
     for change in changes:
         if change.new and change.path.endswith(".go") and not change.path.endswith("_test.go"):
             packages[_folder(change.path)].append(change)
@@ -65,7 +65,7 @@ def _read(path: str, content: bytes, names: set[bytes]) -> Declarations:
     return public_declarations(Source(path, content, language), names) if language and content and names else {}
 
 
-def _check_file(change: Change, old: bytes, new: bytes, homes: Sequence[tuple[str, bytes]]) -> Iterator[Finding]:
+def _check_file(change: PathChange, old: bytes, new: bytes, homes: Sequence[tuple[str, bytes]]) -> Iterator[Finding]:
     """`homes` has the files of the result in which this one's declarations may now stand."""
     family = family_of(change.old_path)
     stems = {name.rpartition(".")[0].removesuffix("/__init__").removesuffix("/index") for name in change.names}

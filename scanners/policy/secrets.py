@@ -6,7 +6,7 @@ from functools import cache
 
 from merge_system.plugin import Entry, Finding, ScanContext, Unchecked, find_secrets, matcher
 
-from .changes import Change, find_changes, with_contents
+from .changes import PathChange, find_changes, with_contents
 from .findings import Rule, digest, unreadable
 
 _PASTED = Rule("secrets", "neither the fork nor upstream has this secret; take it out, and revoke it if it is real")
@@ -44,10 +44,10 @@ def check_secrets(context: ScanContext) -> Iterator[Finding | Unchecked]:
                 yield (_NEW if strict else _PASTED).broken(change.path, deed, digest([secret]), line)
 
 
-def _reworked(context: ScanContext) -> Iterator[Change]:
+def _reworked(context: ScanContext) -> Iterator[PathChange]:
     for file in {file.path: file for file in context.reworked}.values():
         if file.result not in (file.change.fork, file.change.upstream):
-            yield Change(file.path, file.path, file.change.fork, file.result)
+            yield PathChange(file.path, file.path, file.change.fork, file.result)
 
 
 def _secrets_in(context: ScanContext, entries: Iterable[Entry | None]) -> set[bytes]:

@@ -19,9 +19,9 @@ from merge_system.plugin import (
     other,
     word_set,
 )
+from merge_system.scan.changed_names import compare_lines, family_of
 
-from .changes import compare_lines, family_of
-from .direction import Direction, Edge, Stale
+from .affected_uses import Direction, Edge, Stale
 from .index import Index, Library
 
 

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from merge_system.analysis.symbols.imports import ALL, READERS, Import
+from merge_system.analysis.symbols.modules import Modules, folder_of, rust_folder
+from merge_system.analysis.symbols.nodes import ancestors, binds, class_name, is_class, is_function
+from merge_system.analysis.symbols.source import Definition, Source, Use
 from merge_system.plugin import Blobs, Entry, Tree, WordSearch, language_of, why_unparsed
-
-from .changes import CONSTRUCTORS, family_of, may_declare
-from .imports import ALL, READERS, Import
-from .modules import Modules, folder_of, rust_folder
-from .nodes import ancestors, binds, class_name, is_class, is_function
-from .source import Definition, Source, Use
+from merge_system.scan.changed_names import CONSTRUCTORS, family_of, may_declare
 
 # In these, a top-level name is visible in every file.
 _GLOBAL = ("c", "cpp", "c_sharp", "ruby", "php", "swift", "bash")

@@ -21,14 +21,14 @@ from merge_system.plugin import (
     matcher,
     split_comments,
 )
+from merge_system.scan.account.accounts import Accounts
+from merge_system.scan.account.commit_diffs import CommitDiffs
+from merge_system.scan.account.enclosing import enclosing_names
+from merge_system.scan.account.findings import report_changes
+from merge_system.scan.account.lines import Line, significant_lines
 
-from ..three_way_diff.accounts import Accounts
-from ..three_way_diff.deltas import Deltas
-from ..three_way_diff.lines import Line, significant_lines
-from ..three_way_diff.losses import report_changes
-from ..three_way_diff.naming import enclosing_names
 from .markers import lost_under_markers, marked_lines, removed_with_markers
-from .mining import AGAIN, Story, mine_scars
+from .mining import AGAIN, ScarHistory, mine_scars
 
 _MAX_COPIES = 3
 _WIDTH = 56
@@ -58,7 +58,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
 @hookimpl
 def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
     changes = [change for change in context.changes.values() if change.fork]
-    stories = mine_scars(context, Deltas(context.blobs), [change for change in changes if change.path in traced])
+    stories = mine_scars(context, CommitDiffs(context.blobs), [change for change in changes if change.path in traced])
     context.blobs.prefetch(change.fork for change in changes)
     for change in changes:
         content, mined = context.blobs.read(change.fork) or b"", stories.get(change.path, {})
@@ -90,7 +90,7 @@ def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding,
 
 
 def _scars_among(
-    context: ScanContext, file: ResultFile, loss: Finding, lost: list[Line], stories: Mapping[bytes, Story]
+    context: ScanContext, file: ResultFile, loss: Finding, lost: list[Line], stories: Mapping[bytes, ScarHistory]
 ) -> Iterator[Finding]:
     content = context.blobs.read(file.change.fork) or b""
     for story, lines in _by_story(context, file.change, file.path, lost, stories).items():
@@ -116,7 +116,7 @@ def _part(path: str, content: bytes, line: Line) -> str:
 
 
 def _by_story(
-    context: ScanContext, change: FileChange, path: str, lines: list[Line], stories: Mapping[bytes, Story]
+    context: ScanContext, change: FileChange, path: str, lines: list[Line], stories: Mapping[bytes, ScarHistory]
 ) -> dict[str, list[Line]]:
     """Those of the fork's `lines` that are scars, under what makes them so."""
     content = context.blobs.read(change.fork) or b""

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from merge_system.plugin import Config, Finding, ResultFile, ScanContext, excerpt, similarity, split_comments, tokens
-
-from ..three_way_diff.lines import significant_lines
-from ..three_way_diff.naming import last_line_of_item
+from merge_system.scan.account.enclosing import last_line_of_item
+from merge_system.scan.account.lines import significant_lines
 
 
 def marked_lines(config: Config, path: str, content: bytes) -> dict[int, bytes]:

@@ -6,8 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from merge_system.plugin import Commit, Config, Expression, FileChange, ScanContext, Touch, similarity, tokens
-
-from ..three_way_diff.deltas import Deltas
+from merge_system.scan.account.commit_diffs import CommitDiffs
 
 AGAIN = "not for the first time: "
 _MAX_VERSIONS = 150
@@ -17,7 +16,7 @@ _MAX_RENAMES = 3
 _MAX_COMPARED = 2000
 
 
-class Story(NamedTuple):
+class ScarHistory(NamedTuple):
     lost_in: Commit | None
     restored_in: Commit
 
@@ -28,7 +27,9 @@ class Story(NamedTuple):
         return f"{AGAIN}{lost} took it out, and {restored} put it back"
 
 
-def mine_scars(context: ScanContext, deltas: Deltas, changes: Sequence[FileChange]) -> dict[str, Mapping[bytes, Story]]:
+def mine_scars(
+    context: ScanContext, deltas: CommitDiffs, changes: Sequence[FileChange]
+) -> dict[str, Mapping[bytes, ScarHistory]]:
     history = context.history["fork"]
     trails: dict[str, list[Touch]] = {change.path: [] for change in changes}
     names = {change.path: change.fork_path or change.path for change in changes}
@@ -55,9 +56,11 @@ def mine_scars(context: ScanContext, deltas: Deltas, changes: Sequence[FileChang
     return {path: _follow(deltas, trail[:_MAX_VERSIONS], repair) for path, trail in trails.items()}
 
 
-def _follow(deltas: Deltas, trail: Sequence[Touch], repair: Callable[[str], object]) -> Mapping[bytes, Story]:
+def _follow(
+    deltas: CommitDiffs, trail: Sequence[Touch], repair: Callable[[str], object]
+) -> Mapping[bytes, ScarHistory]:
     removed_by: dict[bytes, Commit] = {}
-    scars: dict[bytes, Story] = {}
+    scars: dict[bytes, ScarHistory] = {}
     for commit, old, new in reversed(trail):
         came, gone, vanished = deltas.between(old, new)
         # A merge repeats its branch's commits, so it can take lines out but never puts them back.
@@ -65,9 +68,9 @@ def _follow(deltas: Deltas, trail: Sequence[Touch], repair: Callable[[str], obje
             edited = [(tokens(line), scars[line]) for line in gone if line in scars]
             for line in came - scars.keys():
                 if line in removed_by and len(line) >= _MIN_LENGTH:
-                    scars[line] = Story(removed_by[line], commit)
+                    scars[line] = ScarHistory(removed_by[line], commit)
                 elif repair(commit.subject):
-                    scars[line] = Story(None, commit)
+                    scars[line] = ScarHistory(None, commit)
                 elif len(edited) * len(came) <= _MAX_COMPARED:
                     scars.update((line, story) for was, story in edited if similarity(was, tokens(line)) >= 0.6)
         removed_by |= dict.fromkeys(vanished, commit)

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from merge_system.plugin import MAX_LINE_BYTES, Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
+from merge_system.scan.account.accounts import Accounts
+from merge_system.scan.account.comments import check_comments
+from merge_system.scan.account.copies import check_stale_copies
+from merge_system.scan.account.findings import report_changes
+from merge_system.scan.account.generated import check_generated, is_machine_made
+from merge_system.scan.account.lines import overlong_lines
+from merge_system.scan.account.markers import committed_markers, find_marker
+from merge_system.scan.account.whole_files import absent_file, check_mode, check_whole, is_missing, kept_file
 
-from .accounts import Accounts
-from .comments import check_comments
-from .copies import check_stale_copies
-from .entries import absent_file, check_mode, check_whole, is_missing, kept_file
-from .generated import check_generated, is_machine_made
-from .lines import overlong_lines
-from .losses import report_changes
-from .markers import committed_markers, find_marker
-from .packages import check_packages
-from .releases import check_releases
+from .changelogs import check_releases
+from .go_packages import check_packages
 from .reverts import check_reverts
-from .soundness import check_soundness
+from .validity import check_soundness
 
 
 @hookimpl

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from merge_system.plugin import Finding, ScanContext, excerpt
+from merge_system.scan.account.commit_diffs import CommitDiffs
 
-from .deltas import Deltas
 
-
-def check_reverts(context: ScanContext, deltas: Deltas) -> Iterator[Finding]:
+def check_reverts(context: ScanContext, deltas: CommitDiffs) -> Iterator[Finding]:
     """Only a warning, because the fork may want the change whatever upstream has decided."""
     reverts = [
         (change, touch)

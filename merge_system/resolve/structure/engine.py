@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import nextafter
 from typing import NamedTuple
 
-from merge_system.plan.nature import is_manifest
+from merge_system.plan.file_kinds import is_manifest
 from merge_system.resolve.resolution import Step
 from merge_system.resolve.structure.items import Item, identify, items_of, words
 from merge_system.resolve.structure.layout import Layout, Unprintable, newest
@@ -188,7 +188,7 @@ class Engine:
         rule = "neighbours" if all(item.on_own_line for item in changed) else "one-statement"
         self._note(rule, changed[0].node if changed else fork)
 
-    def _print_row(self, row: Slot | Clash, layout: Layout) -> Sequence[list["_Piece"]]:
+    def _print_row(self, row: Slot | Clash, layout: Layout) -> Sequence[list["_MergedItem"]]:
         """The row's pieces in each of the four views."""
         if isinstance(row, Slot):
             return self._print_slot(row, layout)
@@ -203,14 +203,14 @@ class Engine:
             views[3] = [piece._replace(text=NO_GUESS) for piece in views[1] or views[2]]
         return views
 
-    def _print_slot(self, slot: Slot, layout: Layout) -> Sequence[list["_Piece"]]:
+    def _print_slot(self, slot: Slot, layout: Layout) -> Sequence[list["_MergedItem"]]:
         base, fork, upstream = slot
         if not (fork and upstream):
             side = next(index for index in (2, 1, 0) if slot[index])
             item = slot.item
-            return [[_Piece(slot, layout.shifted(item.text, side, item.node), item.tail)]] * 4
+            return [[_MergedItem(slot, layout.shifted(item.text, side, item.node), item.tail)]] * 4
         if fork.text == upstream.text and fork.tail == upstream.tail:
-            return [[_Piece(slot, fork.text, fork.tail)]] * 4
+            return [[_MergedItem(slot, fork.text, fork.tail)]] * 4
         notes = _merge_comment(*(layout.shifted(item.notes, side) if item else b"" for side, item in enumerate(slot)))
         tail = _merge_comment(base.tail if base else b"", fork.tail, upstream.tail)
         node = self.merge(base.node if base else None, fork.node, upstream.node)
@@ -221,17 +221,17 @@ class Engine:
                     node = _agreed(layout.shifted(node.base, side, item.node))
                     break
         if notes.settled and node.settled and tail.settled:
-            return [[_Piece(slot, notes.base + node.base, tail.base)]] * 4
+            return [[_MergedItem(slot, notes.base + node.base, tail.base)]] * 4
         if not node.settled and not any(item and item.node.is_multiline for item in slot):
             # A comment on a contested line is about its own side's text.
             tail = Views(base.tail if base else b"", fork.tail, upstream.tail, tail.guess)
         return [
-            [_Piece(slot, above + text, after)] if text else []
+            [_MergedItem(slot, above + text, after)] if text else []
             for above, text, after in zip(notes, node, tail, strict=True)
         ]
 
 
-class _Piece(NamedTuple):
+class _MergedItem(NamedTuple):
     slot: Slot
     text: bytes
     tail: bytes
@@ -247,7 +247,7 @@ def _end(items: Sequence[Item]) -> int:
     return last.node.end + len(last.separator) + len(last.tail)
 
 
-def _join(pieces: Sequence[_Piece], layout: Layout) -> bytes:
+def _join(pieces: Sequence[_MergedItem], layout: Layout) -> bytes:
     parts = []
     for before, after in zip([None, *pieces], [*pieces, None], strict=True):
         if before or after:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from merge_system.plan.nature import is_manifest
+from merge_system.plan.file_kinds import is_manifest
 from merge_system.resolve.structure import settings
 from merge_system.resolve.structure.edits import Edit, neighbourhoods
 from merge_system.resolve.structure.items import Item
@@ -28,7 +28,7 @@ def related_stretches(
 ) -> Iterator[range]:
     """The stretches of a list in which the sides' edits may bear on each other. `parents` are its three versions."""
     ours, theirs = _real_edits(fork, upstream), _real_edits(upstream, fork)
-    judge = _Judge(path, parents)
+    judge = _IndependenceCheck(path, parents)
     for near_ours, near_theirs in neighbourhoods(parents[0].source, ours, theirs):
         related = {edit.stretch for edit in (*near_ours, *near_theirs)}
         if len(near_ours) * len(near_theirs) <= _MAX_PAIRS:
@@ -48,7 +48,7 @@ def _outcome(edit: Edit) -> tuple[object, bytes | None]:
     return edit.item.id, edit.new.squeezed if edit.new else None
 
 
-class _Judge:
+class _IndependenceCheck:
     def __init__(self, path: str, parents: Sequence[Node]) -> None:
         self._parents = parents
         self._language = parents[0].language

@@ -8,7 +8,7 @@ from merge_system.resolve.structure.edits import edits_in
 from merge_system.resolve.structure.independence import related_stretches
 from merge_system.resolve.structure.items import Item
 from merge_system.resolve.structure.order import commute, in_order, is_sorted
-from merge_system.resolve.structure.shuffles import any_mispaired, moved_items
+from merge_system.resolve.structure.reordering import any_mispaired, moved_items
 from merge_system.resolve.structure.splices import changes_operator, splice_rule
 from merge_system.text.diff import Hunk, hunks, matches, similarity
 from merge_system.text.diff3 import Stretch, align

@@ -1,0 +1,141 @@
+"""What each tool does. Each is a thin caller of what the command line uses."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
+
+from msgspec.structs import replace
+
+from merge_system.ai.mcp import schemas
+from merge_system.ai.mcp.paging import Data, present
+from merge_system.ai.mcp.permissions import needing_a_person
+from merge_system.ai.mcp.proposals import NothingPassed, ProposalStep
+from merge_system.ai.mcp.redaction import shown_text
+from merge_system.ai.mcp.views import AgentView, some
+from merge_system.apply.run import Request
+from merge_system.commands.open_merge import OpenMerge
+from merge_system.commands.session import Session
+from merge_system.decide.decisions import Decisions, Plan
+from merge_system.errors import MergeError
+from merge_system.report.outcome import Outcome
+
+# Whatever the repository's authors may have written stands under this key, and nowhere else.
+DATA = "untrusted_data"
+_MAX_ASIDES = 10
+
+
+class _NotTrusted(Exception):
+    """Ends the command before it commits."""
+
+
+def _result(outcome: Outcome, data: Data, **fields: object) -> Data:
+    review = outcome.review
+    counts = {"questions": len(review.questions), "vetoes": len(review.scan.vetoes)}
+    return {**fields, "stage": outcome.stage, "verdict": review.verdict, **counts, DATA: data}
+
+
+class Tools:
+    """The run is read again for every call, so a person may work beside the agent, and a restart loses nothing."""
+
+    def __init__(
+        self, session: Session, scratch: Callable[[], AbstractContextManager[Session]], *, may_commit: bool
+    ) -> None:
+        self._session, self._scratch, self._may_commit = session, scratch, may_commit
+        # The last dry run can be read until a merge begins, so its objects are kept.
+        self._planned: Outcome | None = None
+        self._objects = ExitStack()
+
+    def close(self) -> None:
+        self._planned = None
+        self._objects.close()
+
+    def _open_merge(self) -> OpenMerge:
+        if not self._session.open_state():
+            raise MergeError("no merge is in progress. Call `begin`.")
+        return OpenMerge.of_open_run(self._session)
+
+    def _current(self) -> Outcome:
+        return self._planned if self._planned and not self._session.open_state() else self._open_merge().outcome
+
+    def plan(self, call: schemas.PlanMerge) -> Data:
+        if not (call.cursor and self._planned and self._planned.ref == call.ref):
+            self.close()
+            self._planned = self._objects.enter_context(self._scratch()).dry_run(call.ref, None, [])
+        view = AgentView(self._planned.review)
+        return _result(self._planned, view.overview() | view.open_items(call.cursor))
+
+    def begin(self, call: schemas.Begin) -> Data:
+        if state := self._session.open_state():
+            raise MergeError(f"the merge of {state.ref} is in progress. Call `list_open`.")
+        # Concluding a run that was committed with plain git can add a commit.
+        if self._session.status():
+            raise MergeError("the last merge was committed outside merge. A person runs `merge resume` first.")
+        self.close()
+        outcome = self._session.merge(Request(call.ref, commit=False), [])
+        view = AgentView(outcome.review)
+        return _result(outcome, view.overview() | view.open_items(""))
+
+    def list_open(self, call: schemas.ListOpen) -> Data:
+        outcome = self._current()
+        return _result(outcome, AgentView(outcome.review).open_items(call.cursor))
+
+    def read_question(self, call: schemas.ReadQuestion) -> Data:
+        return {DATA: AgentView(self._current().review).question(call)}
+
+    def read_lines(self, call: schemas.ReadLines) -> Data:
+        return {DATA: AgentView(self._current().review).lines(call)}
+
+    def impact(self, call: schemas.Impact) -> Data:
+        return {DATA: AgentView(self._current().review).impact(call)}
+
+    def propose(self, call: schemas.Propose) -> Data:
+        open_merge = self._open_merge()
+        known = {reported.id for reported in open_merge.review.scan.vetoes}
+        trial = ProposalStep(call, open_merge.review)
+        with suppress(NothingPassed):
+            open_merge.decide([trial])
+        view, findings, accepted = AgentView(open_merge.review), open_merge.review.scan.findings, set(trial.accepted)
+        new = [item for item in findings if item.blocks and item.id not in known]
+        warnings = [item for item in findings if item.finding.severity == "warning" and item.finding.path in accepted]
+        barred = list(trial.barred.items())[:_MAX_ASIDES]
+        data = present(
+            objections=trial.vetoes and view.findings(list(trial.vetoes.values())),
+            new_vetoes=new and view.findings(new),
+            warnings=warnings and view.findings(warnings[:_MAX_ASIDES]),
+            refused={shown_text(path): shown_text(reason) for path, reason in barred},
+        )
+        return _result(open_merge.outcome, data, accepted=len(accepted), **present(refused=len(trial.barred)))
+
+    def verify(self, call: schemas.Verify) -> Data:
+        outcome = self._open_merge().outcome if call.cursor else self._verified()
+        return _result(outcome, AgentView(outcome.review).scan(call.cursor))
+
+    def _verified(self) -> Outcome:
+        # With a config file of its own the session would judge the tree alone, and forget the open questions.
+        self._open_merge()
+        return replace(self._session, config=None).verify(None, None, None)
+
+    def finish(self, _call: schemas.Finish) -> Data:
+        open_merge = self._open_merge()
+        if open_merge.review.verdict == "clear":
+            try:
+                open_merge.outcome = self._session.resume([self._require_trust], commit=True)
+            except _NotTrusted:
+                open_merge.outcome = self._session.resume([], commit=False)
+        outcome, review = open_merge.outcome, open_merge.review
+        if outcome.stage == "committed":
+            vetoed = "A commit hook changed the result, and a veto is open. A person runs `merge status`."
+            return _result(outcome, {}, commit=outcome.commit, **present(next=vetoed * (review.verdict != "clear")))
+        if outcome.stage == "refused":
+            return _result(outcome, {}, next="A hook or the signer refused the commit. A person runs `merge resume`.")
+        if review.verdict != "clear":
+            advice = "Not committed. Settle what is yours; a person settles the rest, and runs `merge resume`."
+            return _result(outcome, AgentView(review).open_items(""), next=advice)
+        waiting = some(list(needing_a_person(review.plan, review.decisions)))
+        advice = "The merge is staged. A person reviews your changes, and runs `merge resume`."
+        return _result(outcome, {"to_review": waiting}, next=advice)
+
+    def _require_trust(self, plan: Plan, decisions: Decisions) -> Decisions:
+        """A step, so that it holds for the very decisions that are committed."""
+        if not self._may_commit and needing_a_person(plan, decisions):
+            raise _NotTrusted
+        return Decisions()

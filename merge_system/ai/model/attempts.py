@@ -1,0 +1,108 @@
+"""One conflicted file on its way through the executor's rounds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from merge_system.ai.guardrails import Secrecy
+from merge_system.ai.model import roles
+from merge_system.ai.model.client import Prompt, Reply
+from merge_system.ai.model.prompt_context import Briefs, quoted
+from merge_system.ai.model.splice import newline_of
+from merge_system.decide.model_advice import Attempt
+from merge_system.decide.questions import Question
+from merge_system.scan.runner import Reported
+from merge_system.text.draft import Draft
+from merge_system.text.editing import editable
+
+STRIKES = 3
+_MAX_FAULTS = 5
+_MAX_REMEMBERED = 4000
+_WITHHELD = "the result does not fit something that may not be shown to a model"
+
+
+class _Fault(NamedTuple):
+    for_person: str
+    for_model: str
+
+
+class Case:
+    """`texts` has the conflicts' current texts. Those that a fault points to are asked for again; the rest stay."""
+
+    def __init__(self, question: Question, draft: Draft, briefs: Briefs) -> None:
+        self.question, self.path, self._draft, self._regions = question, question.path, draft, draft.regions
+        self.briefs = [briefs.conflict(question.file.change, draft, number) for number in range(len(self._regions))]
+        self._newline = newline_of(draft)
+        self._refused: list[list[tuple[str, Sequence[str]]]] = [[] for _ in self._regions]
+        self._faults: dict[int, list[_Fault]] = {}
+        self._said: dict[int, str] = {}
+        self.texts: dict[int, bytes] = {}
+        self.attempts: list[Attempt] = []
+        self.is_over = False
+
+    def prompts(self) -> dict[int, Prompt]:
+        wanted = (number for number in range(len(self._regions)) if number not in self.texts)
+        return {
+            number: roles.executor_prompt(self.briefs[number], self._refused[number][-STRIKES:]) for number in wanted
+        }
+
+    def hear(self, number: int, reply: Reply) -> None:
+        self._said[number] = reply.text
+        try:
+            self.texts[number] = roles.read_resolution(reply, self._regions[number], self._newline)
+            self._said[number] = editable(self.texts[number])
+        except roles.Malformed as error:
+            self.refuse(str(error), number)
+        except roles.Unsure:
+            self.refuse("the model is unsure", number)
+            self.is_over = True
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.texts) == len(self._regions)
+
+    @property
+    def ordered_texts(self) -> tuple[bytes, ...]:
+        return tuple(self.texts[number] for number in range(len(self._regions)))
+
+    def content(self) -> bytes:
+        return self._draft.filled(self.ordered_texts)
+
+    def for_the_judge(self) -> str:
+        return "".join(
+            brief + quoted("RESULT", text) for brief, text in zip(self.briefs, self.ordered_texts, strict=True)
+        )
+
+    def veto(self, vetoes: Sequence[Reported], secrecy: Secrecy) -> None:
+        for veto in vetoes:
+            finding, fault = veto.finding, f"{veto.scanner}: {veto.finding.message}"
+            is_withheld = secrecy.withheld_source(veto.scanner, finding.path) or secrecy.withheld_message(fault)
+            number = self._nearest(finding.line) if finding.line else None
+            told = [_WITHHELD if is_withheld else fault, *secrecy.lines_of(veto)]
+            self.refuse(fault, number, for_model="\n".join(told))
+
+    def refuse(self, fault: str, number: int | None = None, *, for_model: str = "") -> None:
+        """Without a conflict's `number`, the fault counts against all."""
+        for own in range(len(self._regions)) if number is None else [number]:
+            self._faults.setdefault(own, []).append(_Fault(fault, for_model or fault))
+
+    def _nearest(self, line: int) -> int:
+        distances, at, texts = [], 1, iter(self.ordered_texts)
+        for chunk in self._draft.chunks:
+            start, at = at, at + (chunk if isinstance(chunk, bytes) else next(texts)).count(b"\n")
+            if not isinstance(chunk, bytes):
+                distances.append(max(start - line, line - at + 1, 0))
+        return distances.index(min(distances))
+
+    def end_round(self) -> bool:
+        """Whether it was a strike."""
+        if not self._faults:
+            return False
+        said = {number: self._said[number][:_MAX_REMEMBERED] for number in sorted(self._faults)}
+        for number, faults in self._faults.items():
+            self._refused[number].append((said[number], [fault.for_model for fault in faults[:_MAX_FAULTS]]))
+            self.texts.pop(number, None)
+        distinct = list(dict.fromkeys(fault.for_person for own in self._faults.values() for fault in own))
+        self.attempts.append(Attempt(tuple(said.values()), tuple(distinct[:_MAX_FAULTS])))
+        self._faults = {}
+        self.is_over |= len(self.attempts) >= STRIKES
+        return True

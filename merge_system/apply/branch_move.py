@@ -1,0 +1,174 @@
+"""Changing the branch and its files outside a run, so that a kill on the way can be recovered from."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system.apply.state import clear_state, keep_commit, load_record, record_path, save_record, writing
+from merge_system.apply.user_edits import carried
+from merge_system.config.settings import ConfigSource
+from merge_system.errors import GitError, MergeError
+from merge_system.git import history, worktree
+from merge_system.git.objects import Edits, diff_trees, edited, list_tree, throwaway_commit, write_tree
+from merge_system.git.repo import Repo, decode, encode
+from merge_system.history.ledger.entries import REVERT_BEGUN, Operation, RunId
+from merge_system.history.ledger.store import append, read_ledger
+
+_NAME = "move.json"
+
+
+class LedgerNote(Struct, frozen=True):
+    """For the ledger, once the move is made. Without `merge`, the new commit is the run's own."""
+
+    run: RunId
+    operations: tuple[Operation, ...]
+    merge: str = ""
+
+
+class Move(Struct, frozen=True):
+    """From the commit `before` to the commit `target`; with a `message`, to a new commit of that tree.
+
+    `reverts` names a merge for git to revert, which leaves conflicts as git's users know them.
+    `check` has the config whose `after_merge` is still to run.
+    """
+
+    name: str
+    before: str
+    target: str
+    message: str = ""
+    reverts: str = ""
+    notes: tuple[LedgerNote, ...] = ()
+    check: ConfigSource | None = None
+    ends_run: bool = False
+    is_rollback: bool = False
+    branch: str = ""
+    version: int = 1
+
+
+def pending_move(repo: Repo) -> Move | None:
+    return load_record(repo, _NAME, Move)
+
+
+def require_no_move(repo: Repo) -> None:
+    if move := pending_move(repo):
+        raise MergeError(f"{move.name} was interrupted. `merge resume` finishes it, and `merge abort` takes it back.")
+
+
+def forget_move(repo: Repo) -> None:
+    record_path(repo, _NAME).unlink(missing_ok=True)
+
+
+def tree_with(repo: Repo, edits: Edits) -> str:
+    """HEAD's tree with `edits`. git would silently drop a file that stands where they need a folder, or the reverse."""
+    target = write_tree(repo, "HEAD", edits)
+    if displaced := diff_trees(repo, "HEAD", target).edits.keys() - edits.keys():
+        raise MergeError(f"that would remove {worktree.name_some(displaced)}, which is in its place now.")
+    return target
+
+
+def make_move(repo: Repo, move: Move) -> bool:
+    """False if a revert is left for a person to commit. Other uncommitted changes stay as they are."""
+    if repo.commit("HEAD") != move.before:
+        raise MergeError("the branch has moved meanwhile. Give the command again.")
+    worktree.require_index_unlocked(repo)
+    worktree.require_nothing_staged(repo)
+    head, edits = list_tree(repo, move.before), diff_trees(repo, move.before, move.target).edits
+    unstaged = diff_trees(repo, move.before, worktree.capture(repo, head)).edits
+    dirty = {path: entry for path, entry in unstaged.items() if path in edits}
+    # The user did not ask for a rollback, so it works around their edits where another move refuses, as git does.
+    staying = carried(repo, dirty, head, edited(head, edits)) if move.is_rollback else {}
+    if clashing := dirty.keys() - staying.keys():
+        raise MergeError(f"{worktree.name_some(clashing)} has uncommitted changes. Commit or stash them first.")
+    worktree.require_way_clear(repo, head, edited(head, edits))
+    move = replace(move, branch=worktree.current_branch(repo))
+    save_record(repo, _NAME, move)
+    with writing():
+        refusal = _revert(repo, move) if move.reverts else _switch(repo, move, dirty, staying)
+        if refusal is None or move.reverts:
+            close_move(repo, move if refusal is None else _left_open(move), repo.commit("HEAD"))
+            return refusal is None
+        saved = "".join(f"\nWhat had changed meanwhile is saved: git show {ref}" for ref in take_back(repo, move))
+        forget_move(repo)
+    raise GitError(f"the commit was refused, so nothing was changed: {refusal}{saved}")
+
+
+def _left_open(move: Move) -> Move:
+    """The revert may yet be given up, so the merge does not count as undone, and any veto on it stands."""
+    notes = (
+        replace(note, operations=tuple(replace(item, choice=REVERT_BEGUN) for item in note.operations))
+        for note in move.notes
+    )
+    return replace(move, notes=tuple(notes), ends_run=False)
+
+
+def _switch(repo: Repo, move: Move, dirty: Edits, staying: Edits) -> str | None:
+    if dirty:
+        files_now, files_after = write_tree(repo, move.before, dirty), write_tree(repo, move.target, staying)
+        # Only the working files have these edits, and a kill may come while one is being rewritten.
+        keep_commit(repo, throwaway_commit(repo, files_now, move.before, message=f"Unstaged before {move.name}"))
+        worktree.switch_around(repo, files_now, files_after, move.target)
+    else:
+        worktree.switch(repo, move.before, move.target)
+    repo.call("update-index", "-q", "--refresh")
+    if move.message:
+        return worktree.commit(repo, encode(move.message))
+    repo.run("update-ref", "ORIG_HEAD", move.before)
+    repo.run("update-ref", "-m", move.name, "HEAD", move.target, move.before, as_user=True)
+    return None
+
+
+def _revert(repo: Repo, move: Move) -> str | None:
+    done = repo.call("revert", "--no-commit", "--mainline=1", move.reverts, as_user=True)
+    conflicted = bool(worktree.unmerged_paths(repo))
+    if done.returncode and not conflicted:
+        raise GitError(f"git could not revert {move.reverts[:10]}: {decode(done.stderr).strip()}")
+    worktree.write_atomically(repo.git_dir / "MERGE_MSG", encode(move.message))
+    return "later work overlaps" if conflicted else worktree.commit(repo, encode(move.message), "--allow-empty")
+
+
+def close_move(repo: Repo, move: Move, tip: str, *, again: bool = False) -> None:
+    """`again` is after a kill, which may have come after the ledger was written."""
+    for note in move.notes:
+        # A partial undo names its own commit, which was not known beforehand.
+        operations = tuple(replace(op, choice=tip) if op.kind == "undo" and op.path else op for op in note.operations)
+        known = read_ledger(repo).run_of(note.merge or tip) if again else None
+        if not (known and known.records[-1].operations == operations):
+            run = note.run if note.merge else replace(note.run, id=tip[:10])
+            append(repo, run, operations, (move.before, tip), note.merge or tip)
+    if move.ends_run:
+        clear_state(repo)
+    if move.check is None:
+        forget_move(repo)
+
+
+def landed(repo: Repo, move: Move) -> str | None:
+    """The commit at which the move arrived, if it did."""
+    tip = repo.find_commit(move.branch)
+    if tip is None or tip == move.before:
+        return None
+    if not move.message:
+        went_back = history.is_ancestor(repo, move.target, move.before)
+        arrived = history.is_ancestor(repo, move.target, tip)
+        return move.target if arrived and not (went_back and history.is_ancestor(repo, move.before, tip)) else None
+    subject = move.message.partition("\n")[0]
+    since = history.list_commits(repo, "--first-parent", tip, f"^{move.before}")
+    return next((made.oid for made in since[-1:] if subject in made.message), None)
+
+
+def take_back(repo: Repo, move: Move) -> list[str]:
+    """For a move that did not arrive. Returns refs with whatever was found that the move did not write."""
+    before, edits = list_tree(repo, move.before), diff_trees(repo, move.before, move.target).edits
+    staged = worktree.capture(repo, before, index_only=True)
+    files = worktree.capture(repo, before, also=edits)
+    found = {path: entry for path, entry in diff_trees(repo, move.before, files).edits.items() if path in edits}
+    saved = [
+        keep_commit(repo, throwaway_commit(repo, tree, move.before, message=f"Found after {move.name}"))
+        for tree, changes in {files: found, staged: diff_trees(repo, move.before, staged).edits}.items()
+        if any(entry and entry != edits.get(path) for path, entry in changes.items())
+    ]
+    worktree.require_way_clear(repo, edited(before, found), before)
+    worktree.switch(repo, write_tree(repo, move.before, found), move.before)
+    worktree.remove_empty_folders(repo, edits)
+    repo.call("update-index", "-q", "--refresh")
+    if move.reverts:
+        worktree.end_merge(repo)
+    return saved

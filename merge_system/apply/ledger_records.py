@@ -1,0 +1,136 @@
+"""Telling the ledger what a run has done since it last did."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from merge_system.apply.branch_move import LedgerNote
+from merge_system.apply.state import RunState, load_state
+from merge_system.decide.decisions import Plan
+from merge_system.decide.model_advice import Advice
+from merge_system.git.history import Commit
+from merge_system.git.objects import Tree
+from merge_system.git.repo import Repo
+from merge_system.git.trailers import Waiver
+from merge_system.history.ledger.entries import Operation, RunId
+from merge_system.history.ledger.store import append, read_ledger
+from merge_system.pipeline import Review
+from merge_system.plan.sides import Sides, merged_commits
+
+
+def run_id(state: RunState) -> RunId:
+    return RunId(state.id, state.ref, state.sides.fork, state.sides.upstream)
+
+
+def record_review(repo: Repo, state: RunState, review: Review, before: Tree, snapshots: tuple[str, str]) -> RunState:
+    """`state.logged` has a digest of the last word on each subject, so that only changes are appended."""
+    logged, new = dict(state.logged), []
+    decided = (*_decisions(review), *_taken_back(review, logged))
+    for operation in (*_resolutions(review.plan), *_proposals(review.plan), *decided, *_vetoes(review)):
+        subject = f"{operation.kind} {operation.choice if operation.kind in ('veto', 'waive') else operation.path}"
+        digest = hashlib.sha256(ascii(operation).encode()).hexdigest()[:12]
+        if logged.get(subject) != digest:
+            logged[subject] = digest
+            new.append(replace(operation, before=before.get(operation.path)))
+    if new:
+        advised = (review.plan.counsel[operation.path] for operation in new if operation.saw)
+        seen = {name: content for advice in advised for name, content in _attachments(advice).items()}
+        append(repo, run_id(state), new, snapshots, attachments=seen)
+    return replace(state, logged=logged)
+
+
+def _resolutions(plan: Plan) -> Iterator[Operation]:
+    for path, file in plan.files.items():
+        if (steps := file.resolution.steps) and not file.ask:
+            rules, lines = ", ".join(dict.fromkeys(step.rule for step in steps)), sorted({step.line for step in steps})
+            reason, after = file.resolution.reasons, plan.tree.get(path)
+            yield Operation("resolve", "rule", rules, path, reason=reason, after=after, lines=tuple(lines))
+
+
+def _proposals(plan: Plan) -> Iterator[Operation]:
+    for path, advice in plan.counsel.items():
+        if not advice.exchanges:
+            continue
+        if advice.texts is None:
+            outcome = "refused" if advice.attempts else "read"
+        else:
+            outcome = "held" if advice.held else "passed"
+        models = ", ".join(dict.fromkeys(exchange.model for exchange in advice.exchanges))
+        reason = advice.held or (advice.attempts[-1].faults[0] if advice.attempts else advice.concern)
+        yield Operation("propose", "model", models, path, outcome, reason, saw=tuple(_attachments(advice)))
+
+
+def _attachments(advice: Advice) -> dict[str, bytes]:
+    """Each exchange with the model, as a file that is named for its content."""
+    files = {}
+    for exchange in advice.exchanges:
+        content = json.dumps(msgspec.to_builtins(exchange)).encode()
+        files[f"{exchange.role}-{hashlib.sha256(content).hexdigest()[:12]}.json"] = content
+    return files
+
+
+def _decisions(review: Review) -> Iterator[Operation]:
+    plan, answers = review.plan, review.answers
+    for path, answer in answers.items():
+        given = plan.edits_for(path, answer.choice)
+        after = given.get(path) if given is not None else review.result.get(path)
+        name = plan.counsel[path].model if answer.source == "model" and path in plan.counsel else ""
+        yield Operation("answer", answer.source, name, path, answer.choice, answer.reason, after=after)
+    for path, entry in review.decisions.edits.items():
+        given = plan.edits_for(path, answers[path].choice) if path in answers else {path: plan.tree.get(path)}
+        is_offered_lock = path not in answers and path in review.decisions.problems
+        if given is not None and given.get(path) != entry and not is_offered_lock:
+            yield Operation("edit", "person", path=path, after=entry)
+
+
+def _taken_back(review: Review, logged: dict[str, str]) -> Iterator[Operation]:
+    """A question gets a later answer. A merged file that was overruled and then reset gets none."""
+    answers = review.answers
+    for subject in logged:
+        kind, _, path = subject.partition(" ")
+        if kind == "answer" and path not in answers and path not in review.plan.questions:
+            yield Operation("answer", "person", path=path, choice="reset", after=review.plan.tree.get(path))
+
+
+def _vetoes(review: Review) -> Iterator[Operation]:
+    for reported in review.scan.findings:
+        finding = reported.finding
+        if finding.severity == "veto":
+            yield Operation("veto", "scanner", reported.scanner, finding.path, reported.id, finding.message)
+        if reported.waiver:
+            yield Operation("waive", "person", reported.scanner, finding.path, reported.id, reported.waiver)
+
+
+def record_commit(repo: Repo, state: RunState, commit: str) -> RunState:
+    if state.logged.get("apply") != commit:
+        applied = Operation("apply", "person", reason=state.message)
+        append(repo, run_id(state), [applied], (state.sides.fork, commit), commit)
+    return replace(state, logged={**state.logged, "apply": commit})
+
+
+def record_abort(repo: Repo, state: RunState, before: str, reason: str = "") -> None:
+    append(repo, run_id(state), [Operation("abort", "person", reason=reason)], (before, state.sides.fork))
+
+
+def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
+    """Given outside a run: in a merge that git began, or after the commit."""
+    operations = [Operation("waive", "person", item.scanner, item.path, item.id, item.reason) for item in waivers]
+    append(repo, _run_id_between(repo, sides.fork, sides.upstream), operations, ("HEAD", "HEAD"))
+
+
+def note_on(repo: Repo, merge: Commit, operation: Operation) -> LedgerNote:
+    """What is done to a finished merge."""
+    known = read_ledger(repo).run_of(merge.oid)
+    run = known.run if known else _run_id_between(repo, *merged_commits(merge)[:2])
+    return LedgerNote(run, (operation,), merge.oid)
+
+
+def _run_id_between(repo: Repo, fork: str, upstream: str) -> RunId:
+    """A run that plain git committed may have no record yet. Another's merge gets the same id in every clone."""
+    if (state := load_state(repo)) and (state.sides.fork, state.sides.upstream) == (fork, upstream):
+        return run_id(state)
+    known = read_ledger(repo).run_between(fork, upstream)
+    return known.run if known else RunId(fork[:5] + upstream[:5], upstream[:10], fork, upstream)

@@ -1,0 +1,64 @@
+"""The command that opens a merge in the browser."""
+
+from contextlib import ExitStack
+
+import click
+
+from merge_system.cli.app import Invocation, command
+from merge_system.cli.options import no_gates_option
+
+
+@command("ui")
+@click.argument("ref", required=False)
+@click.option("--fork", metavar="REV", help="With REF: only look at the plan for REV.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=0,
+    help="The port on 127.0.0.1; by default a free one.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@no_gates_option
+def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_browser: bool, no_gates: bool) -> int:
+    """Review the run in progress in a browser. With REF and no run, look at its plan, and begin it from there."""
+    from merge_system.commands.open_merge import OpenMerge
+    from merge_system.decide.question_details import read_histories
+    from merge_system.web.review import ReviewPage
+    from merge_system.web.server import LocalServer
+
+    with ExitStack() as stack:
+        server = LocalServer("review.html", port)
+        session = stack.enter_context(invocation.session(no_gates=no_gates, may_consult=True))
+        state = None if fork else session.open_state()
+        if ref is None or (state and state.sides.upstream == session.repo.commit(ref)):
+            open_merge = OpenMerge.of_open_run(session)
+        else:
+            looking = stack.enter_context(invocation.session(read_only=True, no_gates=no_gates, may_consult=True))
+            open_merge = OpenMerge(session, looking.dry_run(ref, fork, []))
+            if open_merge.outcome.stage == "up_to_date":
+                return invocation.show(open_merge.outcome)
+        plan = open_merge.review.plan
+        read_histories(
+            plan.survey, [file.change for file in plan.files.values() if file.ask or file.lane == "auto_risky"]
+        )
+        page = ReviewPage(
+            open_merge, server, lambda: invocation.stage, can_begin=not (fork or state or session.repo.bare)
+        )
+        invocation.progress("")
+        invocation.is_watched = False
+        invocation.say(
+            f"Review at {server.url}\nEvery answer is saved as you give it. Ctrl-C ends this.", url=server.url
+        )
+        server.serve(open_browser=not no_browser)
+        for path in page.unsaved_paths():
+            invocation.announce(f"The unsaved text for {path} is kept, and `merge ui` shows it again.")
+            invocation.progress("")
+        return (
+            open_merge.outcome.exit_status
+            if invocation.as_json
+            else invocation.show(open_merge.outcome, overview=False)
+        )
+
+
+COMMANDS = (ui,)

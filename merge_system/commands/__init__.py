@@ -1,0 +1,1 @@
+"""What each command does. The front ends only parse arguments and show what these return."""

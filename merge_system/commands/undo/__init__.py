@@ -1,0 +1,1 @@
+"""Taking a merge back: all of it, one file, or some lines."""

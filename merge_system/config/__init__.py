@@ -1,0 +1,1 @@
+"""The fork's settings, and the strict reading of the YAML that people write."""

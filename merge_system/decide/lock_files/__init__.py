@@ -1,0 +1,1 @@
+"""Conflicted lock files: making them again, and checking the versions that they pin."""

@@ -1,0 +1,62 @@
+"""The last step of a review: running the fork's gates, and plug-ins' `exercise` hooks, on the result."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from merge_system.decide.decisions import Decisions, Plan
+from merge_system.errors import MergeError
+from merge_system.gates.run_mode import Runner
+from merge_system.git.objects import Tree
+from merge_system.pipeline import Review, context_for, with_waivers
+from merge_system.plugin import Finding, GateContext, Reach, Unchecked
+from merge_system.scan.runner import Scan, identify, joined, load_scanners, run_hook, scanners_with
+
+_GATES = "gates"
+
+
+def gate_review(review: Review, runner: Runner) -> Review:
+    """Recommendations stand in for answers, except between one answer and the next, when gates would be wasted."""
+    plan, questions = review.plan, review.questions.values()
+    unsettled = any(
+        question.file.change.conflicted and (not question.recommended or question.path in review.decisions.edits)
+        for question in questions
+    )
+    waiting = unsettled or (bool(questions) and runner.mode == "continue")
+    return replace(review, scan=with_gates(plan, review.proposed, review.decisions, review.scan, runner, waiting))
+
+
+def with_gates(plan: Plan, tree: Tree, decisions: Decisions, scan: Scan, runner: Runner, waiting: bool = False) -> Scan:
+    if plan.only_scanners or (plan.survey.sides.up_to_date and tree == plan.survey.fork):
+        return scan
+    if plan.config.gates and _GATES not in load_scanners():
+        raise MergeError("the config has gates, but the gates scanner is not installed. Install merge again.")
+    why_idle = _why_idle(runner, waiting)
+    names = [name for name in scanners_with("exercise") if name != _GATES]
+    if why_idle:
+        # A plug-in may start commands of its own, so it is not called at all.
+        skipped = tuple((name, Unchecked("", f"the commands of {name}: {why_idle}")) for name in names)
+        scan, names = joined([scan, Scan(unchecked=skipped)]), []
+    if plan.config.gates:
+        names.append(_GATES)
+    if not names:
+        return scan
+    from merge_system.gates.runs import GateRuns
+
+    found: list[Finding | Reach] = [*(reported.finding for reported in scan.findings), *scan.reach]
+    context = context_for(plan, tree, [])
+    with GateRuns(plan.survey, plan.config.gates, tree, runner, why_idle) as bench:
+
+        def gate_context(scanner: str) -> GateContext:
+            def blocks(findings: Sequence[Finding]) -> bool:
+                return bool(with_waivers(Scan(tuple(identify(scanner, findings))), decisions).vetoes)
+
+            return GateContext(context, bench, found, blocks, may_run=runner.mode != "recall")
+
+        return joined([scan, with_waivers(run_hook("exercise", context, gate_context, names), decisions)])
+
+
+def _why_idle(runner: Runner, waiting: bool) -> str:
+    if not runner.has_gates:
+        return runner.why_no_gates
+    return "waits for the answers" if waiting else ""

@@ -1,0 +1,1 @@
+"""Looking back: the ledger, `verify`, `audit`, `delta` and `why`."""

@@ -1,0 +1,1 @@
+"""`merge delta`: what the fork changes."""

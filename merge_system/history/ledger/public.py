@@ -1,0 +1,119 @@
+"""What may be told of a run to a remote: only what is about commits that the remote has.
+
+A local record holds more. Its snapshots, a model's exchanges and a veto's message can all show text
+that was typed during the run and never committed.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from merge_system.errors import InvalidDocument
+from merge_system.git import history, trailers
+from merge_system.git.objects import Entry, list_tree
+from merge_system.git.repo import Repo
+from merge_system.history.ledger.entries import Operation, Record, RunHistory
+
+
+class Published:
+    """The commits that the remote's branches and tags reach."""
+
+    def __init__(self, repo: Repo, tips: Collection[str]) -> None:
+        self._repo = repo
+        self._tips = "".join(f"{tip}\n" for tip in tips).encode()
+        self._commits: set[str] = set()
+        self.trees: set[str] = set()
+        for line in self._list("--format=%H %T").splitlines():
+            commit, tree = line.split()
+            self._commits.add(commit)
+            self.trees.add(tree)
+
+    def __contains__(self, commit: str) -> bool:
+        return commit in self._commits
+
+    def _list(self, *options: str) -> str:
+        return self._repo.text(
+            "rev-list", "--no-commit-header", "--encoding=UTF-8", *options, "--stdin", stdin=self._tips
+        )
+
+    def decisions_since(self, commit: str) -> str:
+        """The messages of later commits that waive or undo something."""
+        return self._list("--format=%B", *trailers.having(trailers.WAIVER, trailers.UNDO), f"^{commit}")
+
+
+def public_records(repo: Repo, run: RunHistory, published: Published) -> Iterator[Record]:
+    """Copies of those of the run's records that the remote may have, without what it may not."""
+    if run.run.fork not in published:
+        return
+    if run.commit and run.commit not in published:
+        return
+    if not run.commit and any(item.kind != "waive" for item in run.operations):
+        # Aborted or still open. A run with nothing but waivers stands for a merge that plain git made.
+        return
+    public = _PublicRun(repo, run, published)
+    for record in run.records:
+        if record.commit and record.commit not in published:
+            continue
+        operations = [public.copy(item) for item in record.operations if public.allows(item)]
+        if not operations:
+            continue
+        before, after = (tree if tree in published.trees else "" for tree in (record.before, record.after))
+        yield replace(record, operations=tuple(operations), before=before, after=after, shared=True)
+
+
+def _waivers_in(messages: str) -> set[tuple[str, str]]:
+    """The id and reason of each. A damaged trailer in one commit must not hide those of the others."""
+    found = set()
+    for text in trailers.values(messages, trailers.WAIVER):
+        with suppress(InvalidDocument):
+            _, waivers = trailers.read(f"{trailers.WAIVER}: {text}")
+            found.update([(waiver.id, waiver.reason) for waiver in waivers.values()])
+    return found
+
+
+class _PublicRun:
+    def __init__(self, repo: Repo, run: RunHistory, published: Published) -> None:
+        self._run, self._published = run, published
+        later = published.decisions_since(run.run.fork)
+        self._undone = trailers.values(later, trailers.UNDO)
+        self._waivers = _waivers_in(later)
+        self._message = history.read_commit(repo, run.commit).message if run.commit else ""
+        self._last_vetoes = {item.choice: item for item in run.operations if item.kind == "veto"}
+        self._last_answers = {item.path: item for item in run.operations if item.kind == "answer"}
+        commits = [run.run.fork, run.run.upstream, run.commit]
+        commits += [item.choice for item in run.operations if item.kind == "undo" and item.path]
+        self._trees = [list_tree(repo, commit) for commit in commits if commit in published]
+
+    def allows(self, item: Operation) -> bool:
+        if item.kind == "waive":
+            return (item.choice, item.reason) in self._waivers
+        if item.kind == "undo" and item.path:
+            return item.choice in self._published
+        if item.kind == "undo":
+            # After a reset or a rollback, the remote's merge still stands.
+            return item.choice != "reset" and self._run.commit in self._undone
+        if item.kind in ("edit", "veto") and item.path:
+            # It may be a file of the user's that was staged and then taken out again.
+            return any(item.path in tree for tree in self._trees)
+        return True
+
+    def copy(self, item: Operation) -> Operation:
+        before, after = (self._version(item.path, entry) for entry in (item.before, item.after))
+        reason = item.reason if self._is_reason_public(item) else ""
+        return replace(item, before=before, after=after, reason=reason, saw=())
+
+    def _version(self, path: str, entry: Entry | None) -> Entry | None:
+        """Even the id of an uncommitted file gives a short password away to one who tries them all."""
+        return entry if any(tree.get(path) == entry for tree in self._trees) else None
+
+    def _is_reason_public(self, item: Operation) -> bool:
+        if item.kind == "apply":
+            return item.reason in self._message
+        if item.kind == "answer":
+            return item is self._last_answers[item.path]
+        if item.kind == "veto":
+            # A veto that was waived is about the committed files. A gate's may quote any output.
+            is_waived = any(item.choice == identifier for identifier, _ in self._waivers)
+            return is_waived and item is self._last_vetoes[item.choice] and item.name != "gates"
+        return item.kind != "propose"

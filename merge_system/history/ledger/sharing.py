@@ -1,0 +1,108 @@
+"""Exchanging the ledger with a remote, through the user's own git set-up.
+
+The local ledger is never pushed, because each of its commits reaches all earlier ones and their snapshots.
+Copies of its public records are added to the remote's own ledger instead.
+"""
+
+import secrets
+from typing import NamedTuple
+
+from merge_system.errors import GitError, MergeError
+from merge_system.git.repo import Repo, decode, encode
+from merge_system.history.ledger.public import Published, public_records
+from merge_system.history.ledger.store import LEDGER_REF, commit_record, join, read_ledger, read_records, record_tree
+
+_TRIES = 3
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
+_PUSH = ("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no")
+
+
+class Pushed(NamedTuple):
+    """The ids of the runs that were sent, and of those of which the remote still has no record."""
+
+    sent: set[str]
+    kept_back: set[str]
+
+
+def fetch_ledger(repo: Repo, remote: str) -> str | None:
+    """The tip of the remote's ledger, if it has one."""
+    if not repo.run("ls-remote", "--end-of-options", remote, LEDGER_REF, as_user=True):
+        return None
+    fetched = f"refs/merge-system/fetched/{secrets.token_hex(4)}"
+    try:
+        repo.run(*_FETCH, "--end-of-options", remote, f"{LEDGER_REF}:{fetched}", as_user=True)
+        tip = repo.commit(fetched)
+        join(repo, tip)
+    finally:
+        repo.call("update-ref", "-d", fetched)
+    return tip
+
+
+def push_ledger(repo: Repo, remote: str) -> Pushed:
+    if not repo.find_commit(LEDGER_REF):
+        raise MergeError("this clone has no ledger yet. It begins with the first `merge REF`.")
+    total = Pushed(set(), set())
+    for destination in _destinations(repo, remote):
+        pushed = _push_to(repo, destination)
+        total.sent.update(pushed.sent)
+        total.kept_back.update(pushed.kept_back)
+    return total
+
+
+def _destinations(repo: Repo, remote: str) -> list[str]:
+    """A remote may push to other repositories than it fetches from, and those have other commits."""
+    fetch_url = repo.call("remote", "get-url", "--", remote).stdout
+    push_urls = repo.call("remote", "get-url", "--push", "--all", "--", remote).stdout
+    return [remote] if push_urls == fetch_url else decode(push_urls).splitlines()
+
+
+def _push_to(repo: Repo, remote: str) -> Pushed:
+    """Never by force: if another clone pushes meanwhile, the copies are made again on top of its records."""
+    published = Published(repo, _fetch_tips(repo, remote))
+    for _ in range(_TRIES):
+        tip, pushed = _add_records(repo, fetch_ledger(repo, remote), published)
+        if not pushed.sent:
+            return pushed
+        done = repo.call(*_PUSH, "--end-of-options", remote, f"{tip}:{LEDGER_REF}", as_user=True)
+        if not done.returncode:
+            return pushed
+    raise GitError(f"the ledger could not be pushed: {decode(done.stderr).strip()}")
+
+
+def _add_records(repo: Repo, tip: str | None, published: Published) -> tuple[str | None, Pushed]:
+    """A ledger that follows `tip`, with the public records that it lacks."""
+    known = {record.key for record in read_records(repo, tip)[0]} if tip else set()
+    pushed = Pushed(set(), set())
+    for run in reversed(read_ledger(repo).runs):
+        keys = {record.key for record in run.records}
+        if keys <= known:
+            continue
+        for record in public_records(repo, run, published):
+            if record.key not in known:
+                tip = commit_record(repo, record, record_tree(repo, record), tip)
+                pushed.sent.add(run.run.id)
+        if keys.isdisjoint(known) and run.run.id not in pushed.sent:
+            pushed.kept_back.add(run.run.id)
+    return tip, pushed
+
+
+def _fetch_tips(repo: Repo, remote: str) -> list[str]:
+    """Where the remote's branches and tags are now. Remote-tracking branches may be stale, so they are not asked."""
+    listed = repo.run("ls-remote", "--heads", "--tags", "--refs", "--end-of-options", remote, as_user=True)
+    tips = {}
+    for line in decode(listed).splitlines():
+        oid, _, ref = line.partition("\t")
+        tips[ref] = oid
+    present = _present(repo, set(tips.values()))
+    if moved := [ref for ref, oid in tips.items() if oid not in present]:
+        # Without its objects, there is no telling which of our commits a branch holds. No local ref moves.
+        names = encode("".join(f"{ref}\n" for ref in moved))
+        repo.run(*_FETCH, "--stdin", "--end-of-options", remote, stdin=names, as_user=True)
+        present = _present(repo, set(tips.values()))
+    return sorted(present)
+
+
+def _present(repo: Repo, oids: set[str]) -> set[str]:
+    request = "".join(f"{oid}\n" for oid in oids).encode()
+    answers = repo.text("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=request)
+    return oids.intersection(answers.splitlines())

@@ -1,0 +1,1 @@
+"""`merge why`: why a line is there."""

@@ -1,0 +1,89 @@
+"""The fork's past as `why` needs it: its upstream, its own commits, its syncs and its ledger."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from merge_system.errors import MergeError
+from merge_system.git import history, trailers
+from merge_system.git.history import Commit
+from merge_system.git.repo import Repo
+from merge_system.history.ledger.store import Ledger, read_ledger
+from merge_system.plan.sides import squashed_in
+from merge_system.plan.syncs import Sync, guess_upstream, named_upstream, syncs_among
+
+
+class Past(NamedTuple):
+    """`own` maps the fork's commits to their parents. `marked` are those with a squash's or an undo's trailer."""
+
+    tip: str
+    upstream: str
+    is_guess: bool
+    own: Mapping[str, Sequence[str]]
+    syncs: Sequence[Sync]
+    marked: Sequence[Commit]
+    ledger: Ledger
+
+    @property
+    def squashes(self) -> set[str]:
+        return {commit.oid for commit in self.marked if squashed_in(commit)}
+
+    def redoing(self, sync: Sync) -> Sync:
+        """The sync that offered this one's changes again after an undo; else itself."""
+        again = {c.oid for c in self.marked if sync.result in trailers.values(c.message, trailers.REDO)}
+        return next((later for later in self.syncs if later.result in again), sync)
+
+    def entry(self, holders: Collection[str]) -> str | None:
+        """The oldest of the fork's commits on the main line that is among `holders`."""
+        found, oid = None, self.tip
+        while oid in self.own and oid in holders:
+            found, oid = oid, next(iter(self.own[oid]), "")
+        return found
+
+    def holders_of(self, commit: str) -> set[str]:
+        found = {commit}
+        for oid, parents in reversed(list(self.own.items())):
+            if not found.isdisjoint(parents):
+                found.add(oid)
+        return found
+
+
+def read_past(repo: Repo, tip: str, upstream: str | None) -> Past:
+    ledger = read_ledger(repo)
+    named = repo.commit(upstream) if upstream else _known_upstream(repo, ledger)
+    if not (theirs := named or _last_squashed(repo, tip) or guess_upstream(repo, tip)):
+        raise MergeError("cannot tell which branch is upstream's. Name it with --upstream REF.")
+    own = history.parents_of(repo, tip, f"^{theirs}")
+    marked = history.list_commits(
+        repo, *trailers.having(trailers.UPSTREAM, trailers.UNDO, trailers.REDO), tip, f"^{theirs}"
+    )
+    return Past(tip, theirs, not named, own, _with_true_bases(syncs_among(repo, own, marked), marked), marked, ledger)
+
+
+def _with_true_bases(syncs: Sequence[Sync], marked: Sequence[Commit]) -> list[Sync]:
+    """A sync that offers undone changes again starts from where the oldest undone one did."""
+    redone = {commit.oid: trailers.values(commit.message, trailers.REDO) for commit in marked}
+    found: dict[str, Sync] = {}
+    for sync in reversed(syncs):
+        undone = redone.get(sync.result)
+        bases = (earlier.base for earlier in found.values() if undone and earlier.result in undone)
+        found[sync.result] = sync._replace(base=next(bases, sync.base)) if undone else sync
+    return list(found.values())[::-1]
+
+
+def _known_upstream(repo: Repo, ledger: Ledger) -> str | None:
+    """The newest thing known to continue what was last merged."""
+    remote = named_upstream(repo) or repo.find_commit("refs/heads/upstream")
+    if not (run := next((own.run for own in ledger.runs if own.commit), None)):
+        return remote
+    if not (merged := repo.find_commit(run.upstream)):
+        return remote
+    later = filter(None, (remote, repo.find_commit(run.ref)))
+    return next((oid for oid in later if history.is_ancestor(repo, merged, oid)), merged)
+
+
+def _last_squashed(repo: Repo, tip: str) -> str | None:
+    marked = history.list_commits(repo, "--first-parent", *trailers.having(trailers.UPSTREAM), tip)
+    found = next((oid for name in map(squashed_in, marked) if name and (oid := repo.find_commit(name))), None)
+    if marked and not found:
+        raise MergeError("this clone lacks the upstream commits that were squashed. Fetch upstream first.")
+    return found

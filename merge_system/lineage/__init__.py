@@ -1,1 +1,0 @@
-"""Looking back: what the fork changes, and why a line is there."""

@@ -1,0 +1,72 @@
+"""Surveying again from a truer starting point than git's: a squashed sync's base, a subtree, or rewritten text."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from merge_system.config.settings import Config
+from merge_system.git.objects import Edits, write_tree
+from merge_system.git.repo import Repo
+from merge_system.plan.rewrites import rewritten
+from merge_system.plan.sides import Sides
+from merge_system.plan.squash import find_true_base
+from merge_system.plan.subtree import find_prefix, moved_under
+from merge_system.plan.survey import FileChange, Survey, take_survey
+
+
+def survey_merge(repo: Repo, sides: Sides, config: Config) -> Survey:
+    survey = plain = take_survey(repo, sides)
+    conflicts = {path: change for path, change in plain.files.items() if change.conflicted}
+    settled: dict[str, str] = {}
+    upstream_id = sides.upstream
+    if sides.squashed:
+        survey = _resurvey(survey, replace(sides, true_base=sides.squashed), sides.squashed, upstream_id)
+        settled = _settled(survey, conflicts, settled, "true-base")
+    if prefix := find_prefix(survey):
+        base_edits, upstream_edits = moved_under(survey, prefix)
+        upstream_id = _stored(survey, upstream_id, upstream_edits)
+        survey = _resurvey(survey, survey.sides, _stored(survey, survey.base_id, base_edits), upstream_id)
+        settled = _settled(survey, conflicts, settled, "subtree")
+    if survey is plain and conflicts and not sides.redoes and (found := find_true_base(plain)):
+        base = _stored(plain, plain.base_id, found.edits)
+        survey = _resurvey(survey, replace(sides, true_base=found.commit), base, upstream_id)
+        settled = _settled(survey, conflicts, settled, "true-base")
+    if config.rewrites and any(edits := rewritten(survey, config.rewrites)):
+        base, upstream = _stored(survey, survey.base_id, edits[0]), _stored(survey, upstream_id, edits[1])
+        survey = _resurvey(survey, survey.sides, base, upstream)
+        settled = _settled(survey, conflicts, settled, "rewrite")
+    if survey is plain:
+        return plain
+    files = dict(survey.files)
+    for path, change in conflicts.items():
+        files.setdefault(path, _as_settled(survey, change))
+    return replace(
+        survey,
+        files=dict(sorted(files.items())),
+        git_conflicts=frozenset(conflicts),
+        settled_by=settled,
+        git_base_id=plain.base_id if survey.sides.true_base and not prefix else None,
+        prefix=prefix,
+    )
+
+
+def _settled(survey: Survey, conflicts: Iterable[str], earlier: Mapping[str, str], rule: str) -> dict[str, str]:
+    """For each of git's conflicts that `survey` no longer has, the rule that removed it."""
+    gone = (path for path in conflicts if path not in survey.files or not survey.files[path].conflicted)
+    return {path: earlier.get(path, rule) for path in gone}
+
+
+def _as_settled(survey: Survey, change: FileChange) -> FileChange:
+    """A path that git lists as conflicted stays in the plan, though nothing is left to do there."""
+    entry = survey.merged.get(change.path)
+    name = change.path if entry else None
+    return FileChange(change.path, name, name, name, entry, entry, entry, entry)
+
+
+def _stored(survey: Survey, start: str, edits: Edits) -> str:
+    survey.blobs.save(edits.values())
+    return write_tree(survey.repo, start, edits)
+
+
+def _resurvey(survey: Survey, sides: Sides, base: str, upstream: str) -> Survey:
+    return replace(take_survey(survey.repo, sides, (base, upstream)), blobs=survey.blobs, history=survey.history)

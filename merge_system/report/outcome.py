@@ -1,0 +1,34 @@
+"""Where a command has left a merge."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from merge_system.decide.lock_files.regenerate import raised_pins
+from merge_system.pipeline import Review
+
+Stage = Literal[
+    "planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "recovered", "verified"
+]
+
+
+class Outcome(Struct, frozen=True):
+    """`refused` means that all was clear, and a hook or signer stopped the commit, saying `remarks`."""
+
+    review: Review
+    stage: Stage
+    ref: str
+    commit: str | None = None
+    sheet: Path | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def all_remarks(self) -> list[str]:
+        decisions = self.review.decisions
+        problems = (text for path, text in decisions.problems.items() if path in self.review.questions)
+        return [*problems, *raised_pins(decisions), *self.remarks]
+
+    @property
+    def exit_status(self) -> int:
+        return int(self.review.verdict != "clear" or self.stage in ("refused", "rolled_back"))

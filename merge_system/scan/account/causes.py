@@ -1,0 +1,78 @@
+"""Grouping changes by what is behind them, so that one decision covers one cause."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from merge_system.analysis.changes import Change
+from merge_system.git.history import Commit
+from merge_system.plan.sides import SIDE_NAMES, Side
+from merge_system.scan.account.lines import Line
+
+# Changes that are no further apart than this are told together.
+_NEAR = 3
+
+
+class Origin(NamedTuple):
+    side: Side
+    commit: Commit
+
+    def describe(self) -> str:
+        return f"{SIDE_NAMES[self.side]}'s {self.commit.describe()}"
+
+
+class Told(NamedTuple):
+    """A change with the lines that show it, the commit that made it, and the other side's that overruled it."""
+
+    change: Change
+    lines: Sequence[Line]
+    origin: Origin | None = None
+    rival: Origin | None = None
+
+
+def group_in_file(told: Sequence[Told]) -> list[list[Told]]:
+    """Those of one commit, and with them those that stand in the same function or right beside them."""
+    groups: list[list[Told]] = []
+    by_key: dict[object, list[Told]] = {}
+    line = None
+    group: list[Told] = []
+    for item in sorted(told, key=lambda item: item.change.line):
+        keys = [key for key in (item.origin, item.change.definition) if key]
+        if known := [by_key[key] for key in keys if key in by_key]:
+            group = known[0]
+        elif line is None or item.change.line - line > _NEAR:
+            groups.append(group := [])
+        group.append(item)
+        for key in keys:
+            by_key.setdefault(key, group)
+        line = item.change.line
+    return groups
+
+
+def origins_of(group: Sequence[Told]) -> list[Origin]:
+    """The commits behind a group: its authors, the one with the most lines first, and then its rivals."""
+    sizes: Counter[Origin] = Counter()
+    for told in group:
+        if told.origin:
+            sizes[told.origin] += len(told.lines)
+    rivals = (told.rival for told in group if told.rival)
+    return list(dict.fromkeys([*(origin for origin, _ in sizes.most_common()), *rivals]))
+
+
+def main_causes(candidates: Sequence[Collection[Origin]]) -> list[Origin | None]:
+    """For each finding, that one of its commits which is behind the most findings.
+
+    One refactoring by upstream often ends the changes of many commits, and is then the cause of them all.
+    """
+    chosen: list[Origin | None] = [None] * len(candidates)
+    places: dict[Origin, set[int]] = {}
+    for index, origins in enumerate(candidates):
+        for origin in origins:
+            places.setdefault(origin, set()).add(index)
+    while places:
+        origin = max(places, key=lambda origin: len(places[origin]))
+        for index in places.pop(origin):
+            chosen[index] = origin
+            for other in candidates[index]:
+                places.get(other, set()).discard(index)
+    return chosen

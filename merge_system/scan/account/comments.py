@@ -1,0 +1,70 @@
+"""Comments that a side wrote and the result lacks. Only one that a tool obeys can block."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from merge_system.analysis.compare import due
+from merge_system.plan.sides import SIDE_NAMES, SIDES
+from merge_system.plugin import Finding, ResultFile, ScanContext
+from merge_system.scan.account.versions import Versions
+from merge_system.syntax.comments import split_comments
+from merge_system.text.diff import word_set
+from merge_system.text.secrets import excerpt
+
+# The second group tells a narrow suppression from a blanket one.
+SUPPRESSION = re.compile(
+    rb"(?i)(noqa|nosec|nosonar|nolint\w*|noinspection|no ?cover|ts-(?:ignore|nocheck|expect-error)|ignore-errors"
+    rb"|(?:type|pyright|ty|mypy|lint): ?ignore|(?:eslint|stylelint|tslint|pylint|rubocop|swiftlint|phpcs|shellcheck)"
+    rb"[-: ]+(?:disable|ignore)(?:-next)?(?:-line)?|(?:biome|prettier|phpstan|istanbul|c8)[- ]ignore|psalm-suppress)"
+    rb"([:\[(=]| [\w@])?"
+)
+_PRAGMA = re.compile(rb"\+build |frozen_string_literal|coding[:=]|<reference |@jsx|webpack[A-Z]|# syntax=")
+
+
+def check_comments(
+    context: ScanContext, file: ResultFile, versions: Versions, *, has_losses: bool
+) -> Iterator[Finding]:
+    base, fork, upstream, result = (
+        split_comments(file.path, version.content)[1]
+        for version in (versions.base, versions.fork, versions.upstream, versions.result)
+    )
+    markers = [marker.encode() for marker in context.config.scars.markers]
+    for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True):
+        for comment in sorted(set(own).difference(base, result)):
+            directive = _directive(comment, markers)
+            if directive is None or not _has_its_code(versions.of(side).content, comment, versions):
+                continue
+            old, ours, others, left = (b"\n".join(found).count(directive) for found in (base, own, theirs, result))
+            if left < due(old, ours, others)[0]:
+                message = f"{SIDE_NAMES[side]}'s directive {excerpt(comment, width=60)} is lost"
+                yield Finding(file.path, message, key=f"{side} {comment!r}", loss=side, text=(comment.strip(),))
+                has_losses = True
+        if not has_losses and (lost := _lost_comments(base, own, result)):
+            message = f"{SIDE_NAMES[side]}'s comment {excerpt(lost[0], width=60)} is lost"
+            yield Finding(file.path, message, "warning", key=f"{side} comment", loss=side)
+
+
+def _directive(comment: bytes, markers: Sequence[bytes]) -> bytes | None:
+    """The words that make a comment more than text."""
+    if marker := next((marker for marker in markers if marker in comment), None):
+        return marker
+    if len(comment) > 300:
+        return None
+    if found := SUPPRESSION.search(comment):
+        return found[1]
+    return found[0] if (found := _PRAGMA.search(comment)) else None
+
+
+def _has_its_code(own: bytes, comment: bytes, versions: Versions) -> bool:
+    """A directive goes rightly with the line that it was about."""
+    above, _, below = own.partition(comment)
+    subject = above.rpartition(b"\n")[2].strip() or below.lstrip().partition(b"\n")[0].strip()
+    return subject in versions.result.content
+
+
+def _lost_comments(base: Sequence[bytes], own: Sequence[bytes], result: Sequence[bytes]) -> list[bytes]:
+    """Comments that the side wrote, and of whose words the result's comments lack a good part."""
+    known = {*base, *result}
+    added = [comment for comment in own if comment not in known]
+    kept = word_set(b" ".join(result)) if added else set()
+    return [comment for comment in added if len(word_set(comment) - kept) * 4 > len(word_set(comment))]

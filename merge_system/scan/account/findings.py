@@ -1,0 +1,176 @@
+"""The findings of a text file's account. Changes with one cause make one finding."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from merge_system.analysis.changes import Change
+from merge_system.plan.file_kinds import is_manifest
+from merge_system.plan.sides import SIDE_NAMES, Side, other
+from merge_system.plugin import Finding, ResultFile, ScanContext, Severity
+from merge_system.scan.account.accident_signs import Signs
+from merge_system.scan.account.accounts import Accounts
+from merge_system.scan.account.causes import Origin, Told, group_in_file, main_causes, origins_of
+from merge_system.scan.account.fixes import restored
+from merge_system.scan.account.messages import describe
+from merge_system.scan.account.severity import severity_of
+from merge_system.scan.account.whole_files import absent_file
+from merge_system.text.secrets import excerpt
+
+_SUBJECT = 50
+_OWN_VERSION = re.compile(rb"(?i)(?:\w*[_.-])?version\w*")
+
+
+class Report(NamedTuple):
+    finding: Finding
+    told: Sequence[Told] = ()
+
+
+def report_changes(context: ScanContext) -> Mapping[ResultFile, Sequence[Report]]:
+    """For each file that has an account. Two scanners tell of these, so they are worked out once."""
+    if report_changes not in context.shared:
+        by_file = {file: list(_Reporter(context, file).reports()) for file in Accounts.of(context).by_file}
+        vetoes = [report for reports in by_file.values() for report in reports if report.finding.severity == "veto"]
+        causes = main_causes([origins_of(report.told) for report in vetoes])
+        by_report = {id(report): cause for report, cause in zip(vetoes, causes, strict=True)}
+        context.shared[report_changes] = {
+            file: [_with_cause(report, by_report.get(id(report))) for report in reports]
+            for file, reports in by_file.items()
+        }
+    found: Mapping[ResultFile, Sequence[Report]] = context.shared[report_changes]
+    return found
+
+
+def _with_cause(report: Report, origin: Origin | None) -> Report:
+    if origin is None:
+        return report
+    return Report(replace(report.finding, cause=origin.describe(), tags=(origin.commit.oid[:10],)), report.told)
+
+
+class _Reporter:
+    def __init__(self, context: ScanContext, file: ResultFile) -> None:
+        self._context, self._file = context, file
+        self._accounts = Accounts.of(context)
+        self._versions = self._accounts.versions(file)
+        self._signs = Signs(file, self._versions)
+
+    def reports(self) -> Iterator[Report]:
+        changes = self._accounts.by_file[self._file]
+        if not changes:
+            return
+        if self._file.result is None:
+            yield self._of_absent_file(changes)
+            return
+        classes: dict[tuple[Side | None, Severity, bool], list[Told]] = {}
+        for change in changes:
+            severity = severity_of(self._file, change)
+            is_rewording = change.status in ("new", "reworded") and severity == "warning"
+            side = None if is_rewording else change.side
+            classes.setdefault((side, severity, self._signs.was_in_question(change)), []).append(self._told(change))
+        for (side, severity, was_in_question), told in classes.items():
+            is_whole = side is not None and was_in_question and self._is_taken_whole(other(side))
+            for group in [told] if is_whole or severity == "warning" else group_in_file(told):
+                yield Report(self._finding(group, side, severity, is_whole=is_whole), group)
+        yield from map(Report, self._held_back(changes))
+
+    def _of_absent_file(self, changes: Sequence[Change]) -> Report:
+        finding = absent_file(self._context, self._file)
+        told = [self._told(change) for change in changes if change.side in (None, finding.loss)]
+        if any(change.detail == "left behind" for change in changes):
+            message = f"{finding.message}, though the fork has its code in another file"
+            finding = replace(finding, message=message, severity="veto")
+        text = tuple(line.text for item in told for line in item.lines)
+        return Report(replace(finding, text=text, signs=self._signs.of(changes)), told)
+
+    def _held_back(self, changes: Sequence[Change]) -> Iterator[Finding]:
+        """A fork may keep its own version number. A dependency that stays behind may miss a fix."""
+        for change in changes if is_manifest(self._file.path) and self._file.made_by == "person" else ():
+            is_own = _OWN_VERSION.fullmatch(change.name) and not any(b"ependenc" in name for name in change.owners)
+            if change.side == "upstream" and change.detail == "lower" and not is_own:
+                lines = self._versions.lines_of(change)
+                message = f"the result stays below upstream's {excerpt(*(line.text for line in lines), width=60)}"
+                yield Finding(self._file.path, message, "warning", change.line, loss="upstream")
+
+    def _is_taken_whole(self, side: Side) -> bool:
+        return self._versions.result.counts == self._versions.of(side).counts
+
+    def _told(self, change: Change) -> Told:
+        file, history, side = self._file, self._accounts.history, change.side
+        lines = self._versions.lines_of(change)
+        if side is None or change.status == "reworded":
+            return Told(change, lines)
+        author = history.author(file, side, [line.text for line in lines], removed=change.kind == "deletion")
+        theirs = self._versions.of(other(side)).counts
+        replaced = [line.text for line in self._versions.base.within(change.base_lines) if line.text not in theirs]
+        rival = history.author(file, other(side), replaced, removed=True)
+        if rival is None and change.status in ("lost", "overruled") and self._signs.was_in_question(change):
+            rival = history.author(file, other(side), self._in_its_place(change, other(side)), removed=False)
+        return Told(change, lines, author and Origin(side, author), rival and Origin(other(side), rival))
+
+    def _in_its_place(self, change: Change, side: Side) -> list[bytes]:
+        """The lines by `side` that the result has where the change would stand."""
+        versions = self._versions
+        around = versions.result.within(range(change.line - 1, change.line + 3))
+        theirs = versions.of(side).counts
+        return [line.text for line in around if line.text in theirs and line.text not in versions.base.counts]
+
+    def _prominence(self, told: Told) -> tuple[bool, ...]:
+        """A message names the surest loss before what is misplaced, and a definition before its import."""
+        change = told.change
+        return change.status != "lost", change.is_import, not self._signs.is_gone(change), not change.is_definition
+
+    def _finding(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Finding:
+        file = self._file
+        group = sorted(group, key=self._prominence)
+        first = group[0]
+        message = describe([told.change for told in group], first.lines)
+        if first.origin:
+            message += f" (from {first.origin.commit.oid[:10]} {_shortened(first.origin.commit.subject)})"
+        if side and is_whole and len(group) > 1:
+            message = f"the file is {SIDE_NAMES[other(side)]}'s: {message}"
+        in_order = sorted(group, key=lambda told: told.change.lines.start)
+        parts = tuple(map(_part, in_order))
+        numbers = {line.number for told in group if _is_restorable(told.change) for line in told.lines}
+        texts = (self._versions.base.content, self._versions.of(side).content, self._versions.result.content)
+        is_loss = any(told.change.status in ("lost", "overruled") for told in group)
+        return Finding(
+            file.path,
+            message,
+            severity,
+            first.change.line,
+            key=hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest(),
+            loss=side,
+            cause=_fallback_cause(file, side) if severity == "veto" else "",
+            mend=partial(restored, *texts, numbers) if numbers and side and is_loss else None,
+            text=tuple(dict.fromkeys(line.text for told in in_order for line in told.lines)),
+            is_back=all(told.change.kind == "deletion" for told in group),
+            signs=self._signs.of([told.change for told in group]),
+            parts=parts,
+            is_firm=not all(self._signs.was_in_question(told.change) for told in group),
+        )
+
+
+def _fallback_cause(file: ResultFile, side: Side | None) -> str:
+    """For a finding behind which no commit is found."""
+    if side is None:
+        return f"Edits made to {file.path} while merging"
+    return f"{SIDE_NAMES[side]}'s changes to {file.path}"
+
+
+def _part(told: Told) -> str:
+    """Names a change without its place or its fate, so that a decision on it outlives edits nearby."""
+    change = told.change
+    tokens = change.standing if change.status in ("reworded", "damaged") else change.tokens
+    return f"{change.side} {change.kind} {b' '.join((*change.owners, *tokens))!r}"
+
+
+def _is_restorable(change: Change) -> bool:
+    return change.kind != "deletion" and change.status in ("lost", "overruled") and change.detail != "revived"
+
+
+def _shortened(subject: str) -> str:
+    return subject if len(subject) <= _SUBJECT else subject[: _SUBJECT - 1] + "…"

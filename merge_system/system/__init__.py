@@ -1,0 +1,1 @@
+"""The machine: processes, cores, the cache folder and installed packages."""

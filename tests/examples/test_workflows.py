@@ -1,0 +1,489 @@
+"""The action and the example workflows: linted, and their shell steps run against local repositories."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+import yaml
+from support import ROOT, Fork, clean, configured, conflicted, gated, lines, require, resolved
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+FILES = sorted((ROOT / "examples" / "workflows").glob("*.yml"))
+WORKFLOWS = {path.stem: yaml.safe_load(path.read_text()) for path in FILES}
+JOBS = [job for workflow in WORKFLOWS.values() for job in workflow["jobs"].values()]
+PLACEHOLDER = "YOUR-ORG/YOUR-COPY-OF-MERGE@YOUR-PINNED-COMMIT"
+BRANCH = "sync/main"
+KEEPS_LINE = configured(config_retention=[{"path": "app.py", "lines": ["app_12 = 12"]}])
+
+GH = """
+import json, os, pathlib, subprocess, sys
+kind, verb, *rest = sys.argv[1:]
+assert os.environ["GH_TOKEN"] and os.environ["GH_REPO"]
+path = pathlib.Path(__file__).with_name("state.json")
+state = json.loads(path.read_text())
+option = lambda name: rest[rest.index(name) + 1]
+state["calls"].append(f"{kind} {verb}")
+if verb in ("list", "view"):
+    assert kind != "issue" or state["repo"]["hasIssuesEnabled"]
+    subprocess.run(["jq", "-r", option("--jq")], input=json.dumps(state[kind]), text=True, check=True)
+elif kind != "label":
+    if verb == "create":
+        state[kind].append({"number": len(state["calls"]), "isCrossRepository": False, "args": rest})
+    [item] = state[kind][-1:] if verb == "create" else [i for i in state[kind] if i["number"] == int(rest[0])]
+    if verb == "close":
+        state[kind].remove(item)
+    else:
+        item["body"] = pathlib.Path(option("--body-file")).read_text()
+        assert len(item["body"]) <= 65536
+path.write_text(json.dumps(state))
+"""
+
+
+def evaluate(expression, context):
+    """As much of GitHub's expression language as the files use. A missing name is empty, as it is there."""
+    words = {"&&": " and ", "||": " or ", "!": " not ", "!=": "!="}
+
+    def translate(match):
+        token = match[0]
+        return token if token[0] == "'" else words.get(token) or repr(context.get(token, ""))
+
+    return eval(re.sub(r"'[^']*'|&&|\|\||!=?|[a-z][\w.-]*(?:\(\))?", translate, expression))
+
+
+def expand(value, context):
+    text = json.dumps(value) if isinstance(value, bool) else str(value)
+    return re.sub(r"\$\{\{(.*?)\}\}", lambda match: str(evaluate(match[1].strip(), context)), text)
+
+
+def expand_all(values, context, prefix=""):
+    return {prefix + name: expand(value, context) for name, value in values.items()}
+
+
+class Job:
+    """Runs `run:` steps as GitHub's runner does, and stands in for the actions that GitHub publishes."""
+
+    def __init__(self, host, context):
+        self.host, self.context, self.failed = host, context, False
+        folder = Path(tempfile.mkdtemp(dir=host.folder))
+        self.workspace, self.temp, self.home = (folder / name for name in ("work space", "temp", "home"))
+        for path in self.workspace, self.temp, self.home:
+            path.mkdir()
+        self.context["runner.temp"] = str(self.temp)
+
+    def run(self, steps, env, context):
+        context = context | expand_all(env, context, "env.")
+        failed = False
+        for step in steps:
+            condition = step.get("if", "success()").removeprefix("${{").removesuffix("}}").strip()
+            if (failed and "()" not in condition) or not evaluate(condition, context | {"success()": not failed}):
+                continue
+            step_env = env | expand_all(step.get("env", {}), context)
+            inputs = expand_all(step.get("with", {}), context)
+            if step.get("id") == "install" and not self.host.installs:
+                status, outputs = 0, {"python": sys.executable}
+            elif "run" in step:
+                status, outputs = self.shell(step["run"], step_env, expand(step.get("working-directory", "."), context))
+            elif step["uses"] == PLACEHOLDER:
+                status, outputs = self.action(inputs, step_env)
+            else:
+                status, outputs = 0, getattr(self, re.split("[/@]", step["uses"])[1].replace("-", "_"))(inputs) or {}
+            context |= {f"steps.{step.get('id')}.outputs.{name}": value for name, value in outputs.items()}
+            failed |= bool(status)
+        return failed, context
+
+    def shell(self, script, env, folder):
+        output = self.temp / "output"
+        output.write_text("")
+        given = {
+            "HOME": str(self.home),
+            "PATH": f"{self.host.folder}{os.pathsep}{os.environ['PATH']}",
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_ACTION_PATH": str(self.host.folder / "action"),
+            "GITHUB_OUTPUT": str(output),
+            "GITHUB_REF_NAME": self.context["github.ref_name"],
+            "GITHUB_SHA": self.context["github.sha"],
+            "GITHUB_STEP_SUMMARY": str(self.host.summary),
+            "RUNNER_TEMP": str(self.temp),
+        }
+        command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script]
+        done = subprocess.run(
+            command, cwd=self.workspace / folder, env=os.environ | given | env, capture_output=True, text=True
+        )
+        self.host.log += done.stdout + done.stderr
+        print(done.stdout, done.stderr)
+        return done.returncode, dict(line.split("=", 1) for line in output.read_text().splitlines())
+
+    def action(self, inputs, env):
+        inputs = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()} | inputs | self.host.inputs
+        context = self.context | {f"inputs.{name}": value for name, value in inputs.items()}
+        failed, context = self.run(ACTION["runs"]["steps"], env, context)
+        self.host.outputs = {name: expand(spec["value"], context) for name, spec in ACTION["outputs"].items()}
+        return failed, self.host.outputs
+
+    def setup_python(self, inputs):
+        return {"python-path": sys.executable}
+
+    def checkout(self, inputs):
+        git = Fork(self.workspace).git
+        git("init", "-q")
+        git("remote", "add", "origin", self.host.origin.path.as_uri())
+        depth = ["--depth=1"] * (inputs.get("fetch-depth") != "0" or self.host.shallow)
+        git("fetch", "-q", *depth, "origin", "+refs/heads/*:refs/remotes/origin/*", self.context["github.sha"])
+        place = ["-B", self.context["github.ref_name"]] if self.context["github.ref_name"] else ["--detach"]
+        git("checkout", "-q", *place, self.context["github.sha"])
+
+    def upload_artifact(self, inputs):
+        shutil.rmtree(self.host.folder / inputs["name"], ignore_errors=True)
+        shutil.copytree(inputs["path"].splitlines()[0], self.host.folder / inputs["name"])
+
+    def download_artifact(self, inputs):
+        self.host.before_download()
+        shutil.copytree(self.host.folder / inputs["name"], inputs["path"])
+
+
+class Host:
+    """GitHub, as two bare repositories and a `gh` that keeps its state in a file. `fork` is a person's clone."""
+
+    def __init__(self, folder, fork):
+        self.folder, self.fork, self.summary = folder, fork, folder / "summary.md"
+        self.origin, self.upstream = Fork(folder / "origin.git"), Fork(folder / "upstream.git")
+        self.inputs, self.installs, self.shallow, self.before_download = {}, False, False, lambda: None
+        for bare in self.origin, self.upstream:
+            bare.path.mkdir(parents=True)
+            bare.git("init", "-q", "--bare", "-b", "main")
+        (folder / "gh").write_text(f"#!{sys.executable}{GH}")
+        (folder / "gh").chmod(0o755)
+        (folder / "state.json").write_text("{}")
+        self.set(calls=[], pr=[], issue=[], repo={"hasIssuesEnabled": True})
+
+    def get(self, key):
+        return json.loads((self.folder / "state.json").read_text())[key]
+
+    def set(self, **changes):
+        path = self.folder / "state.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+    @property
+    def writes(self):
+        return [call for call in self.get("calls") if call.split()[1] not in ("list", "view")]
+
+    @property
+    def branches(self):
+        return dict(
+            line.split() for line in self.origin.git("branch", "--format=%(refname:short) %(objectname)").splitlines()
+        )
+
+    def push(self, *refspecs):
+        self.fork.git("push", "-qf", self.origin.path, *refspecs)
+
+    def workflow(self, name, sha, branch, env=(), event=()):
+        """Whether the run succeeds."""
+        self.log = ""
+        self.summary.write_text("")
+        self.set(calls=[])
+        context = {"github.sha": sha, "github.ref_name": branch, "github.repository": "us/fork", "github.token": "t"}
+        context |= dict(event)
+        for job_id, spec in WORKFLOWS[name]["jobs"].items():
+            job = Job(self, dict(context))
+            job_env = WORKFLOWS[name].get("env", {}) | dict(env) | expand_all(spec.get("env", {}), context)
+            failed, after = job.run(spec["steps"], job_env, job.context)
+            if failed:
+                return False
+            context |= expand_all(spec.get("outputs", {}), after, f"needs.{job_id}.outputs.")
+        return True
+
+    def sync(self, branch="main", theirs="main"):
+        self.push(f"main:refs/heads/{branch}")
+        self.fork.git("push", "-qf", self.upstream.path, f"upstream:refs/heads/{theirs}")
+        env = {"UPSTREAM_URL": str(self.upstream.path), "UPSTREAM_BRANCH": theirs}
+        return self.workflow("sync", self.branches[branch], branch, env)
+
+    def verify(self, head, queued=False):
+        git, base = self.fork.git, self.fork.git("rev-parse", "main")
+        subject = "Merge pull request #1 from us/topic" if queued else f"Merge {head} into {base}"
+        trial = git("commit-tree", git("merge-tree", "--write-tree", base, head), "-p", base, "-p", head, "-m", subject)
+        self.push("main", f"{trial}:refs/pull/1/merge")
+        git("push", "-qf", self.upstream.path, "upstream:refs/heads/main")
+        event = {"github.event.merge_group.base_sha": base} if queued else {}
+        return self.workflow("verify", trial, "", {"UPSTREAM_URL": str(self.upstream.path)}, event)
+
+    def work_on_sync_branch(self, *options):
+        self.fork.git("fetch", "-q", self.origin.path, BRANCH)
+        self.fork.git("checkout", "-q", "FETCH_HEAD")
+        self.fork.write({"app.py": self.fork.read("app.py") + "fixed = 1\n"})
+        self.fork.git("commit", "-qam", "Fix", *options)
+        self.push(f"HEAD:refs/heads/{BRANCH}")
+        fixed = self.fork.head
+        self.fork.git("checkout", "-q", "main")
+        return fixed
+
+
+@pytest.fixture
+def host(tmp_path, fork):
+    require("bash")
+    require("jq")
+    return Host(tmp_path / "host", fork)
+
+
+@pytest.fixture
+def tools(monkeypatch):
+    monkeypatch.setenv("PATH", str(ROOT / "build" / "tools" / "bin"), prepend=os.pathsep)
+
+
+def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(fork, tools):
+    command = [require("actionlint"), "-shellcheck", require("shellcheck")]
+    files = {f".github/workflows/{path.name}": path.read_text().replace(PLACEHOLDER, "./merge") for path in FILES}
+    fork.build(files | {"merge/action.yml": (ROOT / "action.yml").read_text()}, {}, {})
+    done = subprocess.run(command, cwd=fork.path, capture_output=True, text=True)
+    assert not done.returncode, done.stdout + done.stderr
+
+    fork.write({name: text.replace("command:", "commnad:") for name, text in files.items()})
+    assert '"commnad" is not defined' in subprocess.run(command, cwd=fork.path, capture_output=True, text=True).stdout
+
+
+def test_shellcheck_accepts_the_actions_steps(tools):
+    command = [require("shellcheck"), "--shell=bash", "-"]
+    for script in (step["run"] for step in ACTION["runs"]["steps"] if "run" in step):
+        done = subprocess.run(command, input=script, capture_output=True, text=True)
+        assert not done.returncode, done.stdout
+
+
+def test_no_expression_is_pasted_into_a_script():
+    assert not [step for job in (*JOBS, ACTION["runs"]) for step in job["steps"] if "${{" in step.get("run", "")]
+
+
+def test_a_job_that_runs_gates_has_no_secret_and_cannot_write():
+    running = [job for job in JOBS if PLACEHOLDER in str(job)]
+    assert len(running) == len(WORKFLOWS)
+    for job in running:
+        assert job["permissions"] == {"contents": "read"}
+        assert job["steps"][0]["with"]["persist-credentials"] is False
+        assert not re.search(r"secrets\.|github\.token", str(job))
+    for workflow in WORKFLOWS.values():
+        assert workflow["permissions"] == {} and "${{" not in str(workflow.get("env"))
+
+
+def test_the_docs_name_every_input_and_output():
+    page = (ROOT / "docs" / "ci.md").read_text()
+    assert not [name for name in (*ACTION["inputs"], *ACTION["outputs"]) if f"| `{name}` |" not in page]
+
+
+@pytest.mark.skipif(not os.environ.get("MERGE_TEST_ALL_TOOLS"), reason="installs from the package index")
+def test_the_action_installs_itself_away_from_the_project(host, fork):
+    unwanted = shutil.ignore_patterns(".*", "build", "fixtures", "*.egg-info", "__pycache__")
+    shutil.copytree(ROOT, host.folder / "action", ignore=unwanted)
+    clean(fork, base=dict.fromkeys(["venv.py", "pip.py", "merge_system.py", "json.py"], "raise SystemExit(9)\n"))
+    host.installs, host.inputs = True, {"plugins": f"\n{host.folder}/action/examples/parser-plugin\n"}
+    assert host.sync() and host.outputs["stage"] == "committed"
+    assert list(host.folder.glob("*/temp/merge-venv.*/lib/*/site-packages/merge_flake8.py"))
+
+
+def test_a_clear_merge_becomes_a_pull_request_that_verifies(host, fork):
+    clean(fork)
+    host.set(pr=[{"number": 99, "isCrossRepository": True}])
+    assert host.sync() and host.writes == ["pr create"]
+    merge = host.branches[BRANCH]
+    assert host.branches["main"] == fork.head
+    assert host.origin.git("show", "-s", "--format=%P", merge).split() == [fork.head, fork.git("rev-parse", "upstream")]
+    assert (host.outputs["verdict"], host.outputs["commit"]) == ("clear", merge)
+    report, pull = Path(host.outputs["report"], "report.md").read_text(), host.get("pr")[-1]
+    assert pull["args"][:4] == ["--head", BRANCH, "--base", "main"]
+    assert "Create a merge commit" in pull["body"] and report in pull["body"]
+    assert host.summary.read_text() == report
+
+    fork.git("fetch", "-q", host.origin.path, BRANCH)
+    assert host.verify(merge) and host.outputs["upstream"] == fork.git("rev-parse", "upstream")
+
+
+def test_nothing_is_done_when_up_to_date(host, fork):
+    clean(fork).git("merge", "upstream")
+    assert host.sync() and host.outputs["stage"] == "up_to_date"
+    assert not host.writes and list(host.branches) == ["main"]
+
+
+def test_markers_that_an_earlier_sync_committed_become_an_issue_until_they_are_fixed(host, fork):
+    conflicted(fork).run("upstream")
+    fork.git("commit", "-qam", "Half done")
+    assert host.sync() and (host.outputs["stage"], host.outputs["verdict"]) == ("up_to_date", "vetoed")
+    [issue] = host.get("issue")
+    assert "conflict marker" in issue["body"] and list(host.branches) == ["main"]
+    fork.commit({"app.py": resolved("app_6 = 'fork'")})
+    assert host.sync() and host.writes == ["issue close"]
+
+
+def test_a_conflict_becomes_one_issue_whose_steps_finish_the_merge(host, fork):
+    conflicted(fork)
+    assert host.sync() and host.outputs["verdict"] == "needs_decision"
+    assert host.writes == ["label create", "issue create"] and list(host.branches) == ["main"]
+    assert host.sync() and host.writes == ["issue edit"]
+    [issue] = host.get("issue")
+    assert "app.py" in issue["body"]
+
+    fork.git("remote", "add", "origin", host.origin.path)
+    steps = (
+        f'merge() {{ "{sys.executable}" -m merge_system "$@"; }}\n'
+        + re.search(r"(?s)```sh\n(.*?)```", issue["body"])[1]
+    )
+    assert subprocess.run(["bash", "-ec", steps], cwd=fork.path).returncode == 1
+    fork.run("answer", "app.py", "fork")
+    assert fork.run("resume").status == 0 and fork.read("app.py") == resolved("app_6 = 'fork'")
+    finished = fork.head
+    assert host.verify(finished)
+
+    fork.git("checkout", "-qB", "main", finished)
+    assert host.sync() and host.writes == ["issue close"]
+
+
+@pytest.mark.parametrize(
+    "config", [KEEPS_LINE, gated({"name": "old", "command": "grep -q app_12 app.py", "parser": "exit_code"})]
+)
+def test_a_vetoed_merge_is_reported_and_never_pushed(host, fork, config):
+    clean(fork, ours=config)
+    assert host.sync() and host.outputs["verdict"] == "vetoed" and not host.outputs["commit"]
+    assert list(host.branches) == ["main"] and not host.get("pr")
+    assert Path(host.outputs["report"], "report.md").read_text() in host.get("issue")[0]["body"]
+    assert not (host.folder / "merge-report" / "merge.bundle").exists()
+
+
+def test_gates_can_be_switched_off(host, fork):
+    clean(fork, ours=gated({"name": "fails", "command": "false", "parser": "exit_code"}))
+    host.inputs = {"gates": "false"}
+    assert host.sync() and host.writes == ["pr create"]
+
+
+def test_with_issues_turned_off_a_failed_run_asks_for_the_person(host, fork):
+    clean(fork)
+    host.set(repo={"hasIssuesEnabled": False})
+    assert host.sync()
+    fork.commit({"app.py": lines("app", l12="fork_too = 1")})
+    assert not host.sync() and not host.writes
+    assert "merge resume" in host.summary.read_text()
+
+
+def test_a_rerun_pushes_only_a_different_merge(host, fork, monkeypatch):
+    clean(fork)
+    assert host.sync()
+    first = host.branches[BRANCH]
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2040-01-01T00:00:00Z")
+    assert host.sync() and host.outputs["commit"] != first
+    assert not host.writes and host.branches[BRANCH] == first
+
+    newer = fork.commit_upstream({"new.py": lines("new")})
+    assert host.sync() and host.writes == ["pr edit"]
+    assert host.origin.git("rev-parse", f"{BRANCH}^2") == newer
+
+
+@pytest.mark.parametrize("options", [(), ("--amend",)])
+def test_a_rerun_leaves_a_persons_commits_alone_until_they_land(host, fork, options):
+    clean(fork)
+    assert host.sync()
+    fixed = host.work_on_sync_branch(*options)
+    fork.commit_upstream({"new.py": lines("new")})
+    assert host.sync() and not host.writes and "::warning::" in host.log
+    host.set(pr=[])
+    assert host.sync() and "issue create" in host.writes
+    assert host.branches[BRANCH] == fixed
+
+    fork.git("merge", "--no-ff", fixed)
+    assert host.sync() and host.writes == ["pr create", "issue close"]
+
+
+def test_an_undone_sync_is_offered_again(host, fork):
+    clean(fork).run("upstream")
+    fork.commit({"later.py": lines("later")})
+    assert fork.run("undo").status == 0
+    assert host.sync() and host.writes == ["pr create"]
+    assert "upstream_clean" in host.origin.git("show", f"{BRANCH}:app.py")
+
+
+def test_a_push_during_the_run_is_not_overwritten(host, fork):
+    clean(fork)
+    assert host.sync()
+    fork.commit_upstream({"new.py": lines("new")})
+    pushed = []
+    host.before_download = lambda: pushed.append(host.work_on_sync_branch())
+    assert not host.sync() and [host.branches[BRANCH]] == pushed
+    assert "push was refused" in host.get("issue")[0]["body"]
+
+
+def test_changed_workflows_are_left_for_a_person_to_push(host, fork):
+    clean(fork, theirs={".github/workflows/ci.yml": "on: push\n"})
+    assert host.sync() and list(host.branches) == ["main"]
+    assert "`.github/workflows`" in host.get("issue")[0]["body"]
+
+
+def test_a_bundle_of_something_else_is_refused(host, fork):
+    clean(fork)
+    host.before_download = lambda: fork.git("bundle", "create", host.folder / "merge-report" / "merge.bundle", "HEAD")
+    assert not host.sync() and "does not hold a merge" in host.log
+    assert not host.writes and list(host.branches) == ["main"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "said"),
+    [
+        ({"ref": "nowhere"}, "merge could not run"),
+        ({"ref": "--help"}, "merge could not run"),
+        ({"ref": ""}, "'ref' is empty"),
+        ({"command": "undo"}, "sync or verify"),
+        ({"gates": "no"}, "true or false"),
+        ({"upstream": "main"}, "goes with verify"),
+        ({}, "fetch-depth: 0"),
+    ],
+)
+def test_a_run_that_cannot_start_fails_the_job(host, fork, inputs, said):
+    clean(fork)
+    host.inputs, host.shallow = inputs, not inputs
+    assert not host.sync() and said in host.log
+    assert not host.get("calls") and list(host.branches) == ["main"]
+
+
+@pytest.mark.parametrize("queued", [False, True])
+def test_verify_fails_a_merge_that_loses_the_forks_work_and_keeps_the_report(host, fork, queued):
+    clean(fork).git("checkout", "-qb", "topic")
+    head = fork.merge_by_hand({"app.py": lines("app", l12="upstream_clean = 1")})
+    assert not host.verify(head, queued) and host.outputs["verdict"] == "vetoed"
+    assert "app.py" in host.summary.read_text() and re.search(r"(?m)^::error .*file=app\.py", host.log)
+    assert (host.folder / "merge-report" / "report.html").exists()
+
+
+def test_verify_fails_a_squashed_sync_that_loses_the_forks_work(host, fork):
+    theirs = {"new.py": lines("new"), "lib.go": lines("lib", l1="fixed = 1")}
+    clean(fork, {"lib.go": lines("lib")}, theirs=theirs).git("checkout", "-qb", "topic")
+    head = fork.commit({"app.py": lines("app", l12="upstream_clean = 1"), **theirs})
+    assert not host.verify(head) and "fork_clean" in host.summary.read_text()
+
+
+def test_verify_passes_an_ordinary_pull_request_whose_base_has_moved(host, fork):
+    clean(fork).git("checkout", "-qb", "topic")
+    head = fork.commit({"app.py": lines("app")})
+    fork.git("checkout", "-q", "main")
+    fork.commit({"other.py": lines("other")})
+    assert host.verify(head)
+
+
+@pytest.mark.parametrize("build", [clean, conflicted])
+def test_hostile_subjects_and_names_stay_text(host, fork, build):
+    mark = host.folder / "ran"
+    name = f"x$(touch${{IFS}}{mark})`touch${{IFS}}{mark}`'\";y"
+    subject = f"::add-mask::{name} ##[add-mask]x <script>\x1b[2J ${{{{ github.token }}}}"
+    odd = "::add-mask::x ##[add-mask]x.txt"
+    build(fork, base={odd: lines("odd")}, ours={odd: lines("odd", l1="fork")})
+    changes = {odd: lines("odd", l1="upstream")} if build is conflicted else {}
+    fork.commit_upstream(
+        changes | {"app.py": fork.git("show", "upstream:app.py") + "\nmore = 1\n"}, f"{subject}\n\nTEXT\nstage=x"
+    )
+    assert host.sync(branch=name, theirs=name)
+    [item] = host.get("pr" if build is clean else "issue")
+    if steps := re.search(r"(?s)```sh\n(git fetch origin.*?)merge ", item["body"]):
+        fork.git("remote", "add", "origin", host.origin.path)
+        subprocess.run(["bash", "-ec", steps[1]], cwd=fork.path, check=True)
+    assert not mark.exists() and "\x1b" not in item["body"]
+    obeyed = re.sub(r"(?m)^::(error|warning|notice)\b.*", "", host.log)
+    assert not re.search(r"(?m)^\s*::|##\[", obeyed)

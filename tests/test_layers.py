@@ -1,0 +1,88 @@
+"""Imports run one way, and no built-in plug-in imports another."""
+
+import ast
+from importlib.util import resolve_name
+
+from support import ROOT
+
+# A module may import from its own layer and from those before it. The longest name that fits is its layer.
+LAYERS = [
+    "errors",
+    "system",
+    "text",
+    "git",
+    "config",
+    "syntax",
+    "analysis",
+    "plan",
+    "gates",
+    "plugin",
+    "testing",
+    "resolve",
+    "scan",
+    "decide",
+    "pipeline",
+    "scan.fixes",
+    "gates.stage",
+    "history",
+    "report",
+    "ai",
+    "apply",
+    "commands",
+    "ai.mcp",
+    "onboard",
+    "web",
+    "cli",
+    "__main__",
+]
+OPEN_TO_SCANNERS = ["plugin", "analysis", "scan.account", "scan.changed_names"]
+# It runs the other built-in scanners, to learn which edits they ask for.
+RUNS_OTHER_SCANNERS = "scanners.policy.extra_edits"
+
+
+def imported_names(path, package):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def imports(folder):
+    """Pairs of a module and a name that it imports from the project, both without `merge_system.`."""
+    pairs = []
+    for path in sorted((ROOT / folder).rglob("*.py")):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("merge_system.")
+        package = f"merge_system.{module}".rpartition(".")[0]
+        for name in imported_names(path, package):
+            if name.startswith("merge_system."):
+                pairs.append((module, name.removeprefix("merge_system.")))
+    assert pairs
+    return pairs
+
+
+def is_within(name, package):
+    return f"{name}.".startswith(f"{package}.")
+
+
+def rank(name):
+    layers = [layer for layer in LAYERS if is_within(name, layer)]
+    assert layers, f"{name} is in no layer of the core"
+    return LAYERS.index(max(layers, key=len))
+
+
+def test_imports_in_the_core_run_one_way():
+    upward = [(module, name) for module, name in imports("merge_system") if rank(name) > rank(module)]
+    assert upward == []
+
+
+def test_parsers_need_only_the_public_api():
+    for module, name in imports("parsers"):
+        assert is_within(name, "plugin") or is_within(name, "parsers"), module
+
+
+def test_no_scanner_imports_another():
+    for module, name in imports("scanners"):
+        own = "scanners" if module == RUNS_OTHER_SCANNERS else ".".join(module.split(".")[:2])
+        assert any(is_within(name, package) for package in [own, *OPEN_TO_SCANNERS]), f"{module} imports {name}"
