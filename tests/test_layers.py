@@ -35,7 +35,7 @@ LAYERS = [
     "cli",
     "__main__",
 ]
-OPEN_TO_SCANNERS = ["plugin", "analysis", "scan.account", "scan.changed_names"]
+OPEN_TO_SCANNERS = ["plugin", "git.versions", "analysis", "scan.account", "scan.changed_names"]
 # It runs the other built-in scanners, to learn which edits they ask for.
 RUNS_OTHER_SCANNERS = "scanners.policy.extra_edits"
 

@@ -160,6 +160,10 @@ class Blobs:
             self.prefetch([entry])
         return self._cache.get(entry.oid)
 
+    def content(self, entry: Entry | None) -> bytes:
+        """For searching one file: empty if it is absent or unreadable. To compare versions, see `git.versions`."""
+        return self.read(entry) or b""
+
     def prefetch(self, entries: Iterable[Entry | None]) -> None:
         """Load what the coming `read` calls need, without a process for each."""
         entries = list(entries)
