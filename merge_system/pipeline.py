@@ -22,7 +22,7 @@ from merge_system.plan.sides import Sides
 from merge_system.plan.starting_point import survey_merge
 from merge_system.plan.survey import Survey
 from merge_system.plugin import ScanContext
-from merge_system.resolve.cache import KeptResolutions
+from merge_system.resolve.cache import ResolutionCache
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
 from merge_system.resolve.resolvers import read_conflicts, resolve
@@ -64,7 +64,9 @@ class Review(Struct, frozen=True):
             return None
         if answer := self.decisions.answers.get(path) or self.plan.standing.answers.get(path):
             return answer.source
-        return self.plan.files[path].resolution.rung if self.result.get(path) == self.plan.tree.get(path) else "person"
+        return (
+            self.plan.files[path].resolution.resolver if self.result.get(path) == self.plan.tree.get(path) else "person"
+        )
 
 
 def plan_merge(
@@ -85,7 +87,7 @@ def plan_merge(
     natures = Classifier(config, survey.attributes).natures(survey.files.values(), survey.blobs)
     if not settle:
         return _lay_out(survey, config, natures, read_conflicts(survey, natures), None)
-    kept = KeptResolutions(keep, sides, config, survey.merged_id) if keep and survey.git_conflicts else None
+    kept = ResolutionCache(keep, sides, config, survey.merged_id) if keep and survey.git_conflicts else None
     known = kept.load() if kept else None
     progress("Resolving conflicts")
     resolutions = known or resolve(survey, config, natures)

@@ -139,15 +139,15 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
     options |= {side: {path: _by_side(blobs, file, side)} for side in SIDES}
     whole = ("fork-file", "upstream-file")
     offered: tuple[str, ...]
-    if file.steering and file.ask == "review" and not resolution.doubt:
+    if file.steering and file.ask == "review" and not resolution.review_reason:
         # With no conflict to choose in, `fork` would otherwise take the very change that it seems to refuse.
         options |= {side: options[f"{side}-file"] for side in SIDES}
     if resolution.proposal is not None:
         options["proposal"] = {path: store(blobs, change, resolution.proposal)} | carried_edits(survey, file)
-    elif file.ask == "review" and not resolution.doubt:
+    elif file.ask == "review" and not resolution.review_reason:
         options["proposal"] = pending
     if file.ask == "review":
-        offered, group = whole, None if resolution.doubt else "review"
+        offered, group = whole, None if resolution.review_reason else "review"
     elif resolution.draft and resolution.draft.regions:
         digest = hashlib.sha256(b"".join(dict.fromkeys(map(Region.marked, resolution.draft.regions)))).hexdigest()
         offered, group = (

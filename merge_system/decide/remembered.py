@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from merge_system.decide.decisions import Decisions, chosen, combined
 from merge_system.decide.questions import Question, store
 from merge_system.decide.route import removed_folders
-from merge_system.plan.file_kinds import EXCLUDED, SOURCE_SUFFIXES
+from merge_system.plan.file_kinds import EXCLUDED, file_type
 from merge_system.plan.survey import Survey
 from merge_system.resolve.precedent import Precedent
 from merge_system.text.display import count
-from merge_system.text.names import folders, suffix
+from merge_system.text.names import folders
 
 # How many syncs running must have gone one way before that is taken as the fork's rule.
 _FOR_A_FILE = 3
@@ -64,7 +64,7 @@ def _firm(precedent: Precedent, question: Question, removed: set[str]) -> tuple[
             else None
         )
     # Precedent never drops upstream's change to code that the fork runs: it may be a fix.
-    if file.ask != "conflict" or file.sensitive or file.nature in EXCLUDED or suffix(path) in SOURCE_SUFFIXES:
+    if file.ask != "conflict" or file.sensitive or file.nature in EXCLUDED or file_type(path) == "source":
         return None
     if (times := precedent.times_declined(question.file.change)) >= _FOR_A_FILE:
         return "fork-file", f"the last {times} syncs that changed it kept the fork's file"

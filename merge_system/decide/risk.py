@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from merge_system.config.settings import Weights
-from merge_system.plan.file_kinds import CONFIG_SUFFIXES, PROSE_SUFFIXES, SOURCE_SUFFIXES
+from merge_system.plan.file_kinds import file_type
 from merge_system.text.names import suffix
 
 ANSWERED_DENSITY = 0.1
@@ -53,14 +53,15 @@ def factors(path: str, churn: Churn, settled_lines: int, open_lines: int, sensit
         size=round(_scale(overlap, _LARGE_CHANGE), 3),
         conflict_density=round(density, 3),
         change_ratio=round(min(1.0, overlap / churn.length), 3),
-        file_type=_type_factor(suffix(path)),
+        file_type=_type_factor(path),
         security=float(sensitive),
     )
 
 
-def _type_factor(ending: str) -> float:
-    if ending in SOURCE_SUFFIXES:
+def _type_factor(path: str) -> float:
+    kind = file_type(path)
+    if kind == "source":
         return 0.7
-    if ending in CONFIG_SUFFIXES or ending in ("dockerfile", "makefile"):
+    if kind == "config" or suffix(path) in ("dockerfile", "makefile"):
         return 0.5
-    return 0.2 if ending in PROSE_SUFFIXES else 0.4
+    return 0.2 if kind == "prose" else 0.4

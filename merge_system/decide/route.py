@@ -144,8 +144,8 @@ class _Router:
         if sub_kind == "deleted_by_upstream":
             did = "changed" if change.changed_by("fork") else "never changed"
             return "deletion", f"upstream deleted it, and the fork {did} it"
-        if resolution.doubt:
-            return "conflict" if resolution.open_regions else "review", resolution.doubt
+        if resolution.review_reason:
+            return "conflict" if resolution.open_regions else "review", resolution.review_reason
         if not change.conflicted:
             if sub_kind == "added_by_upstream" and self._removed_folders.intersection(folders(change.path)):
                 return "removed-folder", "upstream added it to a folder that the fork has removed"

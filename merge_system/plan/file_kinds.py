@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Literal
 
 from merge_system.config.settings import Config
 from merge_system.git.objects import Blobs, Entry
 from merge_system.plan.survey import FileChange
+from merge_system.syntax.language import FileType
+from merge_system.syntax.languages import languages
 from merge_system.text.diff import is_binary
 from merge_system.text.names import suffix
 from merge_system.text.patterns import matcher
@@ -48,14 +51,33 @@ _MINIFIED_STATEMENTS = 20
 _CODE_LINE = re.compile(rb"(?m)^[ \t]*+(?!/[/*]|[*#])\S")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
-SOURCE_SUFFIXES = frozenset(
-    "c cc cjs cpp cs cts cu cuh cxx dart ex exs go h hh hpp java js jsx kt kts lua m mjs mm mts php pl proto "
-    "py pyi rb rs scala sh bash sql svelte swift ts tsx vue zig".split()
-)
-CONFIG_SUFFIXES = frozenset("cfg cmake conf gradle ini json jsonc mod properties toml xml yaml yml".split())
-PROSE_SUFFIXES = frozenset("adoc markdown md mdx po rst txt".split())
-_TEXT_SUFFIXES = SOURCE_SUFFIXES | CONFIG_SUFFIXES | PROSE_SUFFIXES | {"css", "html", "scss", "svg"}
+# Suffixes whose type no `Language` gives. Ruby's and XML's records give none, since they also cover build files.
+_OTHER_SUFFIXES: Mapping[FileType, str] = {
+    "source": "dart ex exs lua m mm pl rb scala sql svelte zig",
+    "config": "cmake conf gradle mod xml",
+    "prose": "adoc mdx po rst txt",
+}
+_MARKUP_SUFFIXES = ("css", "html", "scss", "svg")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def file_type(path: str) -> FileType | None:
+    """Whether a file is source, config or prose, as far as its name tells."""
+    return _types_by_suffix().get(suffix(path))
+
+
+@cache
+def _types_by_suffix() -> Mapping[str, FileType]:
+    """A name without an extension, such as BUILD, is its own suffix."""
+    types: dict[str, FileType] = {}
+    for kind, suffixes in _OTHER_SUFFIXES.items():
+        types.update(dict.fromkeys(suffixes.split(), kind))
+    for language in languages().values():
+        if language.file_type is None:
+            continue
+        for pattern in language.files:
+            types[pattern.removeprefix("*.").lower()] = language.file_type
+    return types
 
 
 def is_manifest(path: str) -> bool:
@@ -117,8 +139,9 @@ class Classifier:
         changes = list(changes)
         entries: list[Entry] = []
         for change in changes:
-            is_doubtful = is_contested(change) or suffix(change.path) not in _TEXT_SUFFIXES
-            if is_doubtful and self._by_name(name_in_fork(change)) != "binary":
+            is_named_as_text = file_type(change.path) is not None or suffix(change.path) in _MARKUP_SUFFIXES
+            needs_reading = is_contested(change) or not is_named_as_text
+            if needs_reading and self._by_name(name_in_fork(change)) != "binary":
                 entries += filter(None, (_known_version(change), change.upstream))
         looks = {oid: _look(content) for oid, content in blobs.stream(entries) if content}
         return {change.path: self._nature(change, looks) for change in changes}

@@ -20,7 +20,7 @@ from merge_system.git.programs import (
     started_files,
 )
 from merge_system.git.repo import decode
-from merge_system.plan.file_kinds import PROSE_SUFFIXES, attribute_leniency
+from merge_system.plan.file_kinds import attribute_leniency, file_type
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.diff import is_binary
 from merge_system.text.names import folded, folders, suffix
@@ -29,7 +29,7 @@ Steering = Literal["config", "program", "attributes"]
 
 _MAX_LINKS = 40
 _MAX_SCRIPT_BYTES = 100_000
-_NEVER_RUN = PROSE_SUFFIXES | {"readme", "license", "gitignore", "gitkeep", "gitattributes", "sample"}
+_NEVER_RUN = {"readme", "license", "gitignore", "gitkeep", "gitattributes", "sample"}
 
 
 def steering_files(survey: Survey, config: Config) -> dict[str, Steering]:
@@ -132,7 +132,7 @@ def _program_test(survey: Survey) -> Callable[[FileChange], bool]:
         if any(map(hooks.has, change.names)):
             return True
         if hook_homes.intersection(folders(folded(change.path))):
-            return suffix(change.path) not in _NEVER_RUN
+            return file_type(change.path) != "prose" and suffix(change.path) not in _NEVER_RUN
         # A hook also names files that it only reads, such as package.json.
         return _is_script(change.path, change.merged) and mentioned.has(change.path)
 

@@ -110,7 +110,7 @@ def follow_moves(
 
 def _open_regions(survey: Survey, change: FileChange, resolution: Resolution) -> list[Region]:
     if resolution.draft:
-        return [] if resolution.doubt else resolution.draft.regions
+        return [] if resolution.review_reason else resolution.draft.regions
     base, fork, upstream = (survey.blobs.read(entry) or b"" for entry in change.versions)
     return [Region(base, fork, upstream)] if change.category == "D" and base and base not in (fork, upstream) else []
 

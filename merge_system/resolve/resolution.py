@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from merge_system.text.draft import Draft
 
-# Each rule's rung of the ladder, and why it holds. Only rules in SURE settle; the rest recommend.
+# For each rule, the resolver that it belongs to, and why it holds. Only rules in SURE settle; the rest recommend.
 SURE: Mapping[str, tuple[str, str]] = {
     "true-base": ("history", "an earlier sync was squashed, and from its upstream commit there is no conflict"),
     "subtree": ("history", "the fork keeps upstream in a folder, and there the change is no conflict"),
@@ -65,17 +65,20 @@ class Step(NamedTuple):
 
 
 class Resolution(Struct, frozen=True):
-    """`draft` has what is sure, and is None where the file cannot be merged as text.
+    """What the resolvers made of one file.
 
-    `proposal` is the whole file as recommended, and `doubt` says why it is no more than that.
-    One that the scanners have `vetoed` can be chosen, but is not recommended.
-    `elsewhere` has other files' new contents, which belong with the settled file or the proposal.
+    draft: the text that is sure, around the regions that are still open. None if the file cannot be merged as text.
+    proposal: the whole file as recommended.
+    review_reason: why a result that has no conflict left is only recommended.
+    elsewhere: other files' new contents, which belong with the settled file or the proposal.
+    by_git: the draft as git left it.
+    vetoed: a scanner objects to the proposal, so it can be chosen but is not recommended.
     """
 
     draft: Draft | None = None
     steps: tuple[Step, ...] = ()
     proposal: bytes | None = None
-    doubt: str = ""
+    review_reason: str = ""
     elsewhere: Mapping[str, bytes] = {}
     by_git: Draft | None = None
     vetoed: bool = False
@@ -86,24 +89,29 @@ class Resolution(Struct, frozen=True):
 
     @property
     def is_settled(self) -> bool:
-        return self.draft is not None and not self.draft.regions and not self.doubt
+        return self.draft is not None and not self.draft.regions and not self.review_reason
 
     @property
     def must_lose_nothing(self) -> bool:
-        """Other recommendations, such as one of two like additions, show what they drop."""
-        return bool(self.steps) and (self.is_settled or self.steps[0].rule == "rerere")
+        """True of a settled file and of rerere's proposal. Other proposals show the user what they drop."""
+        if not self.steps:
+            return False
+        return self.is_settled or self.steps[0].rule == "rerere"
 
     @property
-    def rung(self) -> str:
+    def resolver(self) -> str:
+        """The one that took the first step."""
         return RULES[self.steps[0].rule][0] if self.steps else "git"
 
     @property
     def reasons(self) -> str:
+        """Up to three: those of the rules that only recommend, if any such was used."""
         unsure = [step for step in self.steps if not step.is_sure]
-        return "; ".join(list(dict.fromkeys(step.why for step in unsure or self.steps))[:3])
+        distinct = dict.fromkeys(step.why for step in unsure or self.steps)
+        return "; ".join(list(distinct)[:3])
 
-    def demoted(self, doubt: str, *, vetoed: bool = False) -> "Resolution":
+    def demoted(self, reason: str, *, vetoed: bool = False) -> "Resolution":
         """The result becomes a recommendation, and git's conflicts are open again."""
         assert self.draft is not None
         proposal = self.proposal if self.draft.regions else self.draft.render()
-        return Resolution(self.by_git, self.steps, proposal, doubt, self.elsewhere, self.by_git, vetoed)
+        return Resolution(self.by_git, self.steps, proposal, reason, self.elsewhere, self.by_git, vetoed)

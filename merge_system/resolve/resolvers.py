@@ -74,7 +74,7 @@ def _climb(
         return resolution
     if recorded := recorded_resolution(survey.repo, inputs, start.draft):
         return replace(resolution, proposal=recorded, steps=(Step("rerere"),), elsewhere={})
-    if not resolution.doubt and (
+    if not resolution.review_reason and (
         closest := histories.closest_version(change, fork, better.content if better else base)
     ):
         retry = merger.resolve(start.draft, closest)

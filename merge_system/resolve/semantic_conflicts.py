@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from merge_system.plan.file_kinds import SOURCE_SUFFIXES
+from merge_system.plan.file_kinds import file_type
 from merge_system.resolve.regions import indentation
 from merge_system.syntax.comments import STRING, split_comments
 from merge_system.syntax.keywords import KEYWORDS
@@ -28,7 +28,7 @@ def find_semantic_conflict(path: str, inputs: tuple[bytes, bytes, bytes], by_git
         return f"one side moved the record with {excerpt(line)}, and the other changed the records there"
     if label := _dropped_label(path, inputs, result):
         return f"one side no longer has {excerpt(label)}, which the other's new lines use"
-    if suffix(path) not in SOURCE_SUFFIXES:
+    if file_type(path) != "source":
         return ""
     base, fork, upstream, merged = (_lines(split_comments(path, text)[0]) for text in (*inputs, result))
     contested = _lines(b"".join(region.base for region in by_git.regions))

@@ -1,8 +1,7 @@
 """Ordering findings, so that a person reads first what is most likely an accident."""
 
-from merge_system.plan.file_kinds import CONFIG_SUFFIXES, SOURCE_SUFFIXES, path_words
+from merge_system.plan.file_kinds import file_type, path_words
 from merge_system.plugin import Finding
-from merge_system.text.names import suffix
 
 # Set on merges that maintainers later repaired. `benchmarks/README.md` has how well they predict an accident.
 _SIGNS = {
@@ -39,6 +38,6 @@ def _of_path(path: str) -> int:
         return _BREAKAGE
     if path_words(path) & _NOT_SHIPPED:
         return -2
-    if suffix(path) in SOURCE_SUFFIXES:
+    if file_type(path) == "source":
         return 2
-    return 1 if suffix(path) in CONFIG_SUFFIXES else -1
+    return 1 if file_type(path) == "config" else -1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from merge_system.git.attributes import read_attributes, with_attributes_of
 from merge_system.git.objects import Tree, diff_trees, difference, find_entry
-from merge_system.plan.file_kinds import PROSE_SUFFIXES, path_words
+from merge_system.plan.file_kinds import file_type, path_words
 from merge_system.plan.ranges import Range
 from merge_system.plan.survey import Survey
 from merge_system.plugin import Finding
@@ -13,7 +13,6 @@ from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import is_binary
 from merge_system.text.markers import DEFAULT_SIZE, new_marker_line
-from merge_system.text.names import suffix
 
 _SAMPLE_WORDS = frozenset("test tests testdata spec fixture fixtures example examples doc docs patch diff".split())
 _RULE = re.compile(rb"^=+(?=[ \t\r]*$)", re.MULTILINE)
@@ -39,7 +38,7 @@ def new_markers(survey: Survey, result: Tree, found: Range) -> Iterator[Finding]
         old = survey.fork.get(old_names.get(path, path))
         versions = [old, *(find_entry(repo, commit, path) for commit in found.brought)]
         parents = [blobs.read(version) or b"" for version in versions]
-        if suffix(path) in PROSE_SUFFIXES:
+        if file_type(path) == "prose":
             parents += _quoted_examples(content, parents[0])
         if not (first := new_marker_line(content, parents, path, size)):
             continue
@@ -56,7 +55,7 @@ def new_markers(survey: Survey, result: Tree, found: Range) -> Iterator[Finding]
 def _without_quoted_rules(path: str, content: bytes) -> bytes:
     """In a string or a comment, a row of `=` is ordinary text, such as a banner. The other markers are not."""
     language = language_of(path)
-    if language is None or suffix(path) in PROSE_SUFFIXES:
+    if language is None or file_type(path) == "prose":
         return content
     root = Document(language, content).root
     return _RULE.sub(lambda rule: b"-" if _is_quoted(root, rule.start()) else rule[0], content)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 RoleKind = Literal["import", "definition", "member", "element", "entry", "listed"]
+FileType = Literal["source", "config", "prose"]
 
 
 class Role(NamedTuple):
@@ -46,6 +47,8 @@ class Language(Struct, frozen=True, eq=False):
     data: two versions with no common base may be joined key by key.
     indented: indentation has meaning.
     check: the real parser, which raises on text that the grammar may let pass.
+    file_type: what its files are for. Source gets the strictest checks, and its findings rank first.
+    argument_lists: endings of the node kinds that hold a call's arguments.
     """
 
     name: str
@@ -59,3 +62,5 @@ class Language(Struct, frozen=True, eq=False):
     data: bool = False
     indented: bool = False
     check: Callable[[bytes], object] | None = None
+    file_type: FileType | None = None
+    argument_lists: tuple[str, ...] = ("arguments", "argument_list")

@@ -22,28 +22,46 @@ def _grammar(name: str, files: str, grammar: str = "", queries: str = "", **trai
 
 
 BUILT_IN = (
-    _grammar("python", "*.py *.pyi", inlined=["block"], indented=True, check=parsers.python),
-    _grammar("javascript", "*.js *.jsx *.mjs *.cjs", queries="ecmascript javascript jsx"),
+    _grammar("python", "*.py *.pyi", inlined=["block"], indented=True, check=parsers.python, file_type="source"),
+    _grammar("javascript", "*.js *.jsx *.mjs *.cjs", queries="ecmascript javascript jsx", file_type="source"),
     _grammar(
-        "typescript", "*.ts *.mts *.cts", "typescript:language_typescript", "ecmascript typescript", notes=["decorator"]
+        "typescript",
+        "*.ts *.mts *.cts",
+        "typescript:language_typescript",
+        "ecmascript typescript",
+        notes=["decorator"],
+        file_type="source",
     ),
-    _grammar("tsx", "*.tsx", "typescript:language_tsx", "ecmascript typescript jsx", notes=["decorator"]),
     _grammar(
-        "vue", "*.vue", "html:language", "html", embedded={"script_element": "typescript", "style_element": "css"}
+        "tsx", "*.tsx", "typescript:language_tsx", "ecmascript typescript jsx", notes=["decorator"], file_type="source"
     ),
-    _grammar("go", "*.go", inlined=["statement_list"]),
-    _grammar("rust", "*.rs", notes=["attribute_item"]),
-    _grammar("java", "*.java"),
-    _grammar("kotlin", "*.kt *.kts"),
-    _grammar("c", "*.c"),
-    _grammar("cpp", "*.cc *.cpp *.cxx *.h *.hh *.hpp *.cu *.cuh", queries="c cpp"),
-    _grammar("c_sharp", "*.cs"),
+    _grammar(
+        "vue",
+        "*.vue",
+        "html:language",
+        "html",
+        embedded={"script_element": "typescript", "style_element": "css"},
+        file_type="source",
+    ),
+    _grammar("go", "*.go", inlined=["statement_list"], file_type="source"),
+    _grammar("rust", "*.rs", notes=["attribute_item"], file_type="source"),
+    _grammar("java", "*.java", file_type="source"),
+    _grammar("kotlin", "*.kt *.kts", file_type="source"),
+    _grammar("c", "*.c", file_type="source"),
+    _grammar("cpp", "*.cc *.cpp *.cxx *.h *.hh *.hpp *.cu *.cuh", queries="c cpp", file_type="source"),
+    _grammar("c_sharp", "*.cs", file_type="source"),
     _grammar("ruby", "*.rb *.rake *.gemspec Gemfile Rakefile", inlined=["body_statement"]),
-    _grammar("php", "*.php", "php:language_php"),
-    _grammar("swift", "*.swift", inlined=["statements"]),
-    _grammar("bash", "*.sh *.bash"),
+    _grammar("php", "*.php", "php:language_php", file_type="source"),
+    _grammar(
+        "swift",
+        "*.swift",
+        inlined=["statements"],
+        file_type="source",
+        argument_lists=("arguments", "argument_list", "call_suffix"),
+    ),
+    _grammar("bash", "*.sh *.bash", file_type="source"),
     _grammar("css", "*.css *.scss"),
-    _grammar("json", "*.json *.jsonc", data=True, check=parsers.json),
+    _grammar("json", "*.json *.jsonc", data=True, check=parsers.json, file_type="config"),
     _grammar(
         "yaml",
         "*.yaml *.yml",
@@ -51,11 +69,16 @@ BUILT_IN = (
         data=True,
         indented=True,
         check=parsers.yaml,
+        file_type="config",
     ),
-    _grammar("toml", "*.toml", data=True, check=parsers.toml),
+    _grammar("toml", "*.toml", data=True, check=parsers.toml, file_type="config"),
     _grammar("xml", "*.xml *.csproj *.props *.resx *.xaml", "xml:language_xml", inlined=["content"], check=parsers.xml),
-    Language("ini", ["*.ini", "*.cfg", ".editorconfig"], outline=outlines.ini, data=True, indented=True),
-    Language("properties", ["*.properties", ".env", ".env.*"], outline=outlines.properties, data=True),
+    Language(
+        "ini", ["*.ini", "*.cfg", ".editorconfig"], outline=outlines.ini, data=True, indented=True, file_type="config"
+    ),
+    Language(
+        "properties", ["*.properties", ".env", ".env.*"], outline=outlines.properties, data=True, file_type="config"
+    ),
     Language(
         "ignore",
         [".*ignore", "AUTHORS", "AUTHORS.txt", "CONTRIBUTORS", "CONTRIBUTORS.txt", ".mailmap"],
@@ -70,8 +93,8 @@ BUILT_IN = (
     ),
     Language("go.mod", ["go.mod"], outline=outlines.go_mod),
     Language("go.sum", ["go.sum", "go.work.sum"], outline=outlines.go_sum, data=True),
-    Language("protobuf", ["*.proto"], outline=outlines.protobuf),
-    Language("markdown", ["*.md", "*.markdown"], outline=outlines.markdown, indented=True),
+    Language("protobuf", ["*.proto"], outline=outlines.protobuf, file_type="source"),
+    Language("markdown", ["*.md", "*.markdown"], outline=outlines.markdown, indented=True, file_type="prose"),
     Language(
         "changelog",
         [

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from merge_system.resolve.structure.items import Item
+from merge_system.syntax.tree import Node
 
 Versions = Sequence[Sequence[Item]]
 """A node's items in the base, the fork and upstream."""
-
-_ARGUMENTS = ("arguments", "argument_list", "call_suffix")
 
 
 class _Call(NamedTuple):
@@ -63,11 +62,18 @@ def _arguments_meet_another_callee(versions: Versions) -> bool:
 
 
 def _as_call(items: Sequence[Item]) -> _Call | None:
-    if len(items) > 1 and items[-1].node.kind.endswith(_ARGUMENTS):
-        listed = items[-1].node.children
-        # Swift and Kotlin wrap the list once more.
-        listed = listed[0].children if listed and listed[0].kind.endswith(_ARGUMENTS) else listed
-        return _Call(b"".join(items[-2].words[-1:]), sum(node.named and not node.is_comment for node in listed))
-    if len(items) > 2 and items[0].squeezed == b"<" and items[-1].squeezed in (b">", b"/>") and not items[1].separator:
+    if len(items) > 1 and _is_argument_list(items[-1].node):
+        arguments = items[-1].node.children
+        # Swift wraps the list once more.
+        if arguments and _is_argument_list(arguments[0]):
+            arguments = arguments[0].children
+        name = b"".join(items[-2].words[-1:])
+        return _Call(name, sum(node.named and not node.is_comment for node in arguments))
+    is_tag = len(items) > 2 and items[0].squeezed == b"<" and items[-1].squeezed in (b">", b"/>")
+    if is_tag and not items[1].separator:
         return _Call(items[1].squeezed, len(items))
     return None
+
+
+def _is_argument_list(node: Node) -> bool:
+    return node.kind.endswith(node.language.argument_lists)

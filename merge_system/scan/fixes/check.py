@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence, Set
 
 from msgspec import Struct
 
-from merge_system.plan.file_kinds import PROSE_SUFFIXES
+from merge_system.plan.file_kinds import file_type
 from merge_system.scan.fixes.rivals import without_rivals
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document
@@ -12,7 +12,6 @@ from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.diff import is_binary
 from merge_system.text.limits import BeyondLimits
 from merge_system.text.markers import new_marker_line
-from merge_system.text.names import suffix
 
 # Their grammars accept a statement outside any function, and their compilers do not.
 _DECLARATIONS_ONLY = ("go", "java", "rust", "c", "cpp")
@@ -37,7 +36,7 @@ def checked_repair(target: Target, faults: Set[str], proposal: bytes) -> bytes |
     if is_binary(proposal):
         return None
     repaired: bytes | None = proposal
-    if target.content and suffix(target.path) not in PROSE_SUFFIXES:
+    if target.content and file_type(target.path) != "prose":
         repaired = without_rivals(target.content, proposal, target.base, target.own)
     if repaired is None or repaired == target.content or not _is_well_formed(target, repaired):
         return None
@@ -51,7 +50,7 @@ def _is_well_formed(target: Target, content: bytes) -> bool:
         return False
     language = language_of(target.path)
     if language is None:
-        is_prose = suffix(target.path) in PROSE_SUFFIXES
+        is_prose = file_type(target.path) == "prose"
         return is_prose or _balance(content) in map(_balance, target.parents)
     document = Document(language, content)
     parents = [Document(language, parent) for parent in target.parents if parent]
