@@ -11,7 +11,8 @@ from merge_system.apply.unsaved import Unsaved, UnsavedTexts
 from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
 from merge_system.decide.decisions import Decisions, Plan, accept_recommended, answer, combined, reset
 from merge_system.decide.steps import Step, editing
-from merge_system.text.editing import combine, editable, with_edits
+from merge_system.text.editing import combine, editable
+from merge_system.text.splice import splice_file
 from merge_system.web import views
 from merge_system.web.server import LocalServer, NoBody
 
@@ -149,7 +150,7 @@ def _decide(action: _Answer | _Reset | _Accept, plan: Plan, so_far: Decisions) -
 
 def _save(edit: Unsaved, plan: Plan, so_far: Decisions) -> Decisions:
     start = views.content_for(plan, so_far, plan.survey.blobs, edit.path, edit.show)
-    content = with_edits(start, edit.text)
+    content = splice_file(start, edit.text)
     # The person saw what the choice drops, as with any answer. Their own edits cover nothing.
     chosen = Decisions()
     if edit.show and plan.edits_for(edit.path, edit.show) is not None:

@@ -11,10 +11,9 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from support import clean, configured, gated, lines
 
-from merge_system.ai.mcp.schemas import Replacement
-from merge_system.ai.mcp.splice import filled, replaced
 from merge_system.errors import MergeError
 from merge_system.text.draft import Draft, Region
+from merge_system.text.splice import splice_conflicts, splice_replacements
 
 DATA = "untrusted_data"
 BOTH = "app_6 = run(1, fork_flag, upstream_flag)\n"
@@ -320,16 +319,16 @@ def test_results_are_paged_and_bounded_and_calls_take_turns(fork):
     ],
 )
 def test_text_takes_the_files_form(region, text, expected):
-    assert filled(Draft((region,)), [text]) == expected
+    assert splice_conflicts(Draft((region,)), [text]) == expected
 
 
 def test_other_bytes_stay():
     draft = Draft((b"\xff\r\n", Region(b"a\n", b"caf\xe9\n", b"c\n"), b"end"))
-    assert filled(draft, ["c"]) == b"\xff\r\nc\nend"
-    assert filled(Draft((b"x\r\n", Region(b"a", b"b", b"c"))), ["b\nc"]) == b"x\r\nb\r\nc"
-    assert replaced(b"\xff\nold\r\nlast\r\n", [Replacement("old", "new")]) == b"\xff\nnew\r\nlast\r\n"
+    assert splice_conflicts(draft, ["c"]) == b"\xff\r\nc\nend"
+    assert splice_conflicts(Draft((b"x\r\n", Region(b"a", b"b", b"c"))), ["b\nc"]) == b"x\r\nb\r\nc"
+    assert splice_replacements(b"\xff\nold\r\nlast\r\n", [("old", "new")]) == b"\xff\nnew\r\nlast\r\n"
     with pytest.raises(MergeError, match="escapes"):
-        filled(draft, ["caf\\udce9 c"])
+        splice_conflicts(draft, ["caf\\udce9 c"])
 
 
 def test_a_missing_extra_is_named(fork, monkeypatch):

@@ -19,7 +19,8 @@ from merge_system.decide.model_advice import Advice
 from merge_system.errors import MergeError
 from merge_system.git.repo import open_repo
 from merge_system.pipeline import quiet, review_plan
-from merge_system.text.editing import combine, editable, shown_lines, with_edits
+from merge_system.text.editing import combine, editable, shown_lines
+from merge_system.text.splice import splice_file
 from merge_system.web.columns import Columns
 from merge_system.web.views import file_view
 
@@ -491,8 +492,8 @@ def test_overruling_a_merged_file_lists_its_drops_and_can_be_taken_back(fork, vi
 
 def test_a_letter_that_the_files_encoding_may_lack_is_refused():
     with pytest.raises(MergeError, match="not in UTF-8"):
-        with_edits(b"caf\xe9\n", editable(b"caf\xe9\n") + "thé\n")
-    assert with_edits("café\r\n".encode(), "café\nthé\n") == "café\r\nthé\r\n".encode()
+        splice_file(b"caf\xe9\n", editable(b"caf\xe9\n") + "thé\n")
+    assert splice_file("café\r\n".encode(), "café\nthé\n") == "café\r\nthé\r\n".encode()
 
 
 def test_a_gates_veto_holds_the_commit(fork, visit):
@@ -599,9 +600,9 @@ CONTENT = st.lists(st.sampled_from([b"a", b"b", b"\n", b"\n", b"\r\n", b"\r", b"
 
 @given(CONTENT)
 def test_text_that_is_not_edited_keeps_its_bytes(content):
-    assert with_edits(content, editable(content)) == content
+    assert splice_file(content, editable(content)) == content
     if content.endswith(b"\n"):
-        assert with_edits(content, editable(content) + "new") == content + b"new"
+        assert splice_file(content, editable(content) + "new") == content + b"new"
 
 
 @given(

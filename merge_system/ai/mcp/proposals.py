@@ -4,13 +4,13 @@ from merge_system.ai import guardrails
 from merge_system.ai.mcp.permissions import EDITED, agents_answer, find_open, open_paths, why_barred
 from merge_system.ai.mcp.redaction import Redactor
 from merge_system.ai.mcp.schemas import Propose
-from merge_system.ai.mcp.splice import filled, replaced
 from merge_system.decide.decisions import Decisions, Plan, combined
 from merge_system.decide.questions import store
 from merge_system.errors import MergeError
 from merge_system.git.objects import Edits
 from merge_system.pipeline import Review
 from merge_system.scan.runner import Reported
+from merge_system.text.splice import splice_conflicts, splice_replacements
 
 
 class NothingPassed(Exception):
@@ -98,14 +98,16 @@ class ProposalStep:
         proposal, blobs, question = self._proposal, plan.survey.blobs, self._review.questions.get(path)
         if proposal.replacements and all(veto.finding.path != path for veto in self._review.scan.vetoes):
             raise MergeError("replacements are only for a file with an open veto.")
+        replacements = [(item.old, item.new) for item in proposal.replacements]
         if question and question.draft:
-            content = replaced(filled(question.draft, proposal.conflicts), proposal.replacements)
+            content = splice_replacements(splice_conflicts(question.draft, proposal.conflicts), replacements)
             return {path: store(blobs, question.file.change, content)}
         if question or proposal.conflicts:
             raise MergeError(f"it has no conflicts of text. Give {'an answer' if question else 'replacements'}.")
         entry = plan.result(decisions).get(path)
         if entry is None or not entry.is_file or (before := blobs.read(entry)) is None:
             raise MergeError("the result has no such text file, so it is left for a person.")
-        if (content := replaced(before, proposal.replacements)) == before:
+        content = splice_replacements(before, replacements)
+        if content == before:
             raise MergeError("the replacements change nothing.")
         return {path: blobs.add(content, entry.mode)}

@@ -7,12 +7,12 @@ from merge_system.ai.guardrails import Secrecy
 from merge_system.ai.model import roles
 from merge_system.ai.model.client import Prompt, Reply
 from merge_system.ai.model.prompt_context import Briefs, quoted
-from merge_system.ai.model.splice import newline_of
 from merge_system.decide.model_advice import Attempt
 from merge_system.decide.questions import Question
 from merge_system.scan.runner import Reported
 from merge_system.text.draft import Draft
 from merge_system.text.editing import editable
+from merge_system.text.splice import newline_of
 
 STRIKES = 3
 _MAX_FAULTS = 5

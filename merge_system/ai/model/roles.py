@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from merge_system.ai.model.client import Prompt, Reply
 from merge_system.ai.model.prompt_context import quoted
-from merge_system.ai.model.splice import fitted
 from merge_system.errors import MergeError
 from merge_system.text.draft import Region
+from merge_system.text.splice import splice_conflict
 
 Shape = TypeVar("Shape")
 
@@ -104,7 +104,7 @@ def read_resolution(reply: Reply, region: Region, newline: bytes) -> bytes:
     if not any(side.endswith(b"\n") for side in (region.fork, region.upstream)):
         block = block.removesuffix("\n")
     try:
-        return fitted(region, block, newline)
+        return splice_conflict(region, block, newline)
     except MergeError as error:
         raise Malformed(str(error)) from error
 
