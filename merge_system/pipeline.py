@@ -14,7 +14,7 @@ from merge_system.decide.questions import Question, ask_questions, carried_edits
 from merge_system.decide.remembered import recall
 from merge_system.decide.route import as_answered, route
 from merge_system.decide.upgrade import has_old_covers, upgraded
-from merge_system.git.objects import Edits, Entry, Tree, difference, edited
+from merge_system.git.objects import Edits, Entry, Tree, edited
 from merge_system.git.repo import Repo
 from merge_system.git.trailers import Answer, fingerprint
 from merge_system.plan.file_kinds import Classifier, Nature
@@ -26,8 +26,9 @@ from merge_system.resolve.cache import ResolutionCache
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
 from merge_system.resolve.resolvers import read_conflicts, resolve
+from merge_system.scan.cache import ScanInputs, cached_scan
 from merge_system.scan.context import build_context
-from merge_system.scan.runner import Reported, Scan, joined, load_scanners, run_scanners
+from merge_system.scan.runner import Reported, Scan
 
 Verdict = Literal["clear", "needs_decision", "vetoed"]
 Progress = Callable[[str], object]
@@ -185,14 +186,12 @@ def context_for(plan: Plan, tree: Tree, undecided: list[str]) -> ScanContext:
 
 
 def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str] = ()) -> Scan:
-    key = (frozenset(difference(plan.tree, tree).items()), frozenset(undecided))
-    if key not in plan.scans:
-        plan.scans.clear()
-        plan.scans[key] = context_for(plan, tree, undecided), {}
-    context, done = plan.scans[key]
-    names = list(load_scanners(only or plan.only_scanners))
-    done |= {name: run_scanners(context, (name,)) for name in names if name not in done}
-    return joined([done[name] for name in names])
+    return cached_scan(
+        plan.survey,
+        ScanInputs(tree, frozenset(undecided), plan.tree, frozenset(plan.by_model), plan.config),
+        lambda: context_for(plan, tree, undecided),
+        only or plan.only_scanners,
+    )
 
 
 def with_waivers(scan: Scan, decisions: Decisions) -> Scan:

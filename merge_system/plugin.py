@@ -1,5 +1,6 @@
-"""The whole public API for plug-ins. `docs/plugins.md` is the guide."""
+"""The public API for plug-ins, of which `docs/plugins.md` is the reference. Every other module is internal."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,69 +9,31 @@ import pluggy
 from msgspec import Struct
 
 from merge_system.analysis.account import take_account
-from merge_system.analysis.changelogs import slid_entries
 from merge_system.analysis.changes import Change
-from merge_system.analysis.compare import due
-from merge_system.analysis.line_units import IMPORT
-from merge_system.analysis.tokens import is_word, line_tokens
-from merge_system.config.settings import Config, Gate, ModuleRule
+from merge_system.config.settings import Config
 from merge_system.gates.output import Output, Problem, Reading, parser
-from merge_system.gates.run_mode import NotRun, Version
-from merge_system.git.history import Commit, Touch
-from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry, Tree
-from merge_system.plan.file_kinds import Nature, is_manifest
-from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, SideHistory, other
+from merge_system.gates.run_mode import NotRun
+from merge_system.git.objects import Blobs, Entry, Tree
+from merge_system.plan.file_kinds import Nature
+from merge_system.plan.sides import Side, SideHistory
 from merge_system.plan.survey import FileChange
-from merge_system.syntax.bounds import why_unparsed
-from merge_system.syntax.comments import split_comments
-from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.language import Language, Part, Role
-from merge_system.syntax.languages import language_of
-from merge_system.syntax.tree import Document, Node, parse
-from merge_system.syntax.validity import new_duplicates, parses_as_well
-from merge_system.system.parallel import spread
-from merge_system.text.diff import differing_lines, hunks, is_binary, matches, similarity, split_lines, tokens, word_set
-from merge_system.text.diff3 import differing_zones
-from merge_system.text.display import count
-from merge_system.text.draft import merge_lines
-from merge_system.text.limits import MAX_LINE_BYTES, MAX_LINES, MAX_PARSED_BYTES, BeyondLimits
-from merge_system.text.markers import new_marker_line
-from merge_system.text.patterns import Expression, RunawayPattern, matcher
-from merge_system.text.repeats import may_repeat
-from merge_system.text.search import WordSearch
-from merge_system.text.secrets import excerpt, find_secrets
-from merge_system.text.versions import split_versions
+from merge_system.syntax.tree import parse
+from merge_system.text.limits import BeyondLimits
 
 if TYPE_CHECKING:
     from merge_system.gates.runs import GateRuns
 
 __all__ = [
-    "EXECUTABLE",
-    "IMPORT",
-    "KEYWORDS",
-    "MAX_LINES",
-    "MAX_LINE_BYTES",
-    "MAX_PARSED_BYTES",
-    "SIDES",
-    "SIDE_NAMES",
-    "SUBMODULE",
-    "SYMLINK",
+    "API_VERSION",
     "BeyondLimits",
-    "Blobs",
     "Change",
-    "Commit",
-    "Config",
-    "Document",
     "Entry",
-    "Expression",
     "FileChange",
     "Finding",
-    "Gate",
     "GateContext",
     "Language",
     "Log",
-    "ModuleRule",
-    "Node",
     "NotRun",
     "Note",
     "Output",
@@ -80,51 +43,20 @@ __all__ = [
     "Reading",
     "ResultFile",
     "Role",
-    "RunawayPattern",
     "ScanContext",
     "ScanItem",
     "Scar",
     "Severity",
     "Side",
-    "Touch",
-    "Tree",
     "Unchecked",
-    "Version",
-    "WordSearch",
-    "count",
-    "differing_lines",
-    "differing_zones",
-    "due",
-    "excerpt",
-    "find_secrets",
     "hookimpl",
-    "hunks",
-    "is_binary",
-    "is_manifest",
-    "is_word",
-    "language_of",
-    "line_tokens",
-    "matcher",
-    "matches",
-    "may_repeat",
-    "merge_lines",
-    "new_duplicates",
-    "new_marker_line",
-    "other",
     "parse",
     "parser",
-    "parses_as_well",
-    "similarity",
-    "slid_entries",
-    "split_comments",
-    "split_lines",
-    "split_versions",
-    "spread",
     "take_account",
-    "tokens",
-    "why_unparsed",
-    "word_set",
 ]
+
+API_VERSION = 2
+"""Goes up when something that the guide documents is removed or changes its meaning."""
 
 hookspec = pluggy.HookspecMarker("merge_system")
 hookimpl = pluggy.HookimplMarker("merge_system")
@@ -134,32 +66,47 @@ Severity = Literal["veto", "warning", "choice"]
 
 
 class Finding(Struct, frozen=True):
-    """A fault that the merge caused. `path` is the file that the user must open.
-
-    `key` says what is wrong without line numbers or wording, so that the id, and any waiver, outlives
-    edits nearby; it defaults to the message. `loss` names the side whose change this file lacks, which
-    an answer for the file covers. Findings with one `cause` are shown together. `mend` gives the file as it
-    would be without the fault, from which reports make a patch. `merge waive TAG` waives all that have that tag.
-
-    `text` has the lines concerned, which reports show below the message. They are missing from the result, unless
-    `is_back` says that they are there against a removal. `signs` name what makes an accident likely, and order the
-    findings. One that tells of several changes has a key for each in `parts`. No answer covers one that `is_firm`.
-    """
+    """A fault that the merge caused."""
 
     path: str
+    """The file that the user must open."""
     message: str
+    """What is wrong, in full. Code goes in backquotes."""
     severity: Severity = "veto"
     line: int | None = None
     key: str = ""
+    """What is wrong, without line numbers or wording, so that the id outlives edits nearby. The message if empty."""
     loss: Side | None = None
+    """The side whose change the file lacks. An answer for the file accepts that loss, unless `is_firm`."""
     cause: str = ""
-    mend: Callable[[], bytes] | None = None
+    """Findings with one cause are shown together, under it."""
+    fix: Callable[[], bytes] | None = None
+    """Gives the file as it would be without the fault. Reports make a patch from that."""
     tags: tuple[str, ...] = ()
+    """`merge waive TAG` waives all findings that have the tag."""
     text: tuple[bytes, ...] = ()
+    """The lines to show below the message. The result lacks them, unless `is_back`."""
     is_back: bool = False
+    """The result has `text`, though a side removed it."""
     signs: tuple[str, ...] = ()
+    """What makes an accident likely. They order the findings."""
     parts: tuple[str, ...] = ()
+    """A key for each change, if the finding is about several."""
     is_firm: bool = False
+    """Only a waiver accepts it, and no answer."""
+    brief: str = ""
+    """The message without what `cause` says, if it repeats that."""
+    detail: str = ""
+    """The clause of the message that explains it, and that other findings may share."""
+    commit: str = ""
+    """The short id of the commit that `cause` names."""
+    related: tuple[str, ...] = ()
+    """The other files that the message names."""
+
+    @property
+    def quoted(self) -> list[str]:
+        """The pieces of code in the message."""
+        return re.findall(r"`([^`]+)`", self.message)
 
 
 class Unchecked(Struct, frozen=True):
@@ -248,12 +195,12 @@ class ScanContext(Struct, frozen=True):
 class GateContext(Struct, frozen=True):
     """`found` is what the static scanners reported. `blocks` tells whether findings hold a veto that is not waived.
 
-    `may_run` is unset in a command that only looks, such as `merge status`. The bench then recalls earlier runs, and a
-    scanner must start no command of its own.
+    `may_run` is unset in a command that only looks, such as `merge status`. `runs` then recalls earlier runs of the
+    gates, and a scanner must start no command of its own.
     """
 
     scan: ScanContext
-    bench: "GateRuns"
+    runs: "GateRuns"
     found: Sequence[Finding | Reach]
     blocks: Callable[[Sequence[Finding]], bool]
     may_run: bool = True
@@ -261,7 +208,7 @@ class GateContext(Struct, frozen=True):
 
 @hookspec
 def vet(context: ScanContext) -> Iterable[ScanItem]:  # type: ignore[empty-body]
-    """Called after `scan`, and only while a model's or an agent's result is on trial."""
+    """Called after `scan`, and only for a result that a model or an agent made."""
 
 
 @hookspec

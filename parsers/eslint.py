@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from merge_system.plugin import Output, Problem, Reading, count
+from merge_system.plugin import Output, Problem, Reading
+from merge_system.text.display import count
 
 _ROW = re.compile(r" +(\d+):\d+ +(error|warning) +(.*)")
 _FILE = re.compile(r"(?:/|[A-Z]:\\).*")

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from merge_system.plugin import Output, Problem, Reading, count, parser
+from merge_system.plugin import Output, Problem, Reading, parser
+from merge_system.text.display import count
 
 _JAVAC = re.compile(r"(?:(?P<path>\S.*?\.java):(?P<line>\d+): )?(?P<level>error|warning): (?P<message>.*)")
 _MAVEN = re.compile(

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from merge_system.plugin import Output, Problem, Reading, count
+from merge_system.plugin import Output, Problem, Reading
+from merge_system.text.display import count
 
 _HEAD = re.compile(r"(?P<path>\S.*?)(?::(?P<line>\d+)(?::\d+){0,3})?: (?P<level>error|warning|note):(?: |$)")
 _CODE = re.compile(r" \[([a-z][a-z0-9-]*)\]$")

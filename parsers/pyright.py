@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from merge_system.plugin import Output, Problem, Reading, count
+from merge_system.plugin import Output, Problem, Reading
+from merge_system.text.display import count
 
 # Lines that explain a message stand deeper, partly behind no-break spaces. The rule ends the last of them.
 _ENTRY = re.compile(

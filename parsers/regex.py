@@ -2,7 +2,8 @@
 
 import re
 
-from merge_system.plugin import Expression, Output, Problem, Reading, RunawayPattern
+from merge_system.plugin import Output, Problem, Reading
+from merge_system.text.patterns import Expression, RunawayPattern
 
 _GROUPS = ("path", "line", "code", "message", "test")
 

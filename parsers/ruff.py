@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from merge_system.plugin import Output, Problem, Reading, count
+from merge_system.plugin import Output, Problem, Reading
+from merge_system.text.display import count
 
 # A rule goes by its code or, in preview, by its name. `[*]` only says that ruff can fix it.
 _RULE = (

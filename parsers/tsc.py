@@ -2,7 +2,8 @@
 
 import re
 
-from merge_system.plugin import Output, Problem, Reading, count
+from merge_system.plugin import Output, Problem, Reading
+from merge_system.text.display import count
 
 # The indented lines under an error explain it, and may be all that tells it from another.
 _ENTRY = re.compile(

@@ -3,20 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 
-from merge_system.plugin import (
-    Expression,
-    Finding,
-    Note,
-    RunawayPattern,
-    ScanContext,
-    ScanItem,
-    Unchecked,
-    excerpt,
-    hookimpl,
-    matcher,
-    split_comments,
-)
+from merge_system.plugin import Finding, Note, ScanContext, ScanItem, Unchecked, hookimpl
 from merge_system.scan.account.lines import significant_lines
+from merge_system.syntax.comments import split_comments
+from merge_system.text.patterns import Expression, RunawayPattern, matcher
+from merge_system.text.secrets import excerpt
 
 
 class _Text:
@@ -70,15 +61,18 @@ def _compare(
     test = next((test for test in tests if test(fork)), None)
     if test is None:
         return None
+    related: tuple[str, ...] = ()
     if path not in context.result:
         new_name = next((change.path for change in context.changes.values() if change.fork_path == path), path)
-        fate = f"its file is renamed to {new_name}" if new_name in context.result else "its file is deleted"
+        fate = "its file is deleted"
+        if new_name in context.result:
+            fate, related = f"its file is renamed to {new_name}", (new_name,)
     elif test(result):
         return Unchecked(path, "waits for an answer") if path in context.undecided else True
     else:
         fate = "it is commented out" if tests[-1](result) and not tests[-2](result) else "it is gone"
     message = f"the config requires {excerpt(text.encode())}, and {fate}"
-    return Finding(path, message, key=text, text=_lost_lines(path, text, test, fork, result))
+    return Finding(path, message, key=text, text=_lost_lines(path, text, test, fork, result), related=related)
 
 
 def _lost_lines(path: str, text: str, test: Test, fork: _Text, result: _Text) -> tuple[bytes, ...]:

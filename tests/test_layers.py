@@ -35,7 +35,7 @@ LAYERS = [
     "cli",
     "__main__",
 ]
-OPEN_TO_SCANNERS = ["plugin", "git.versions", "analysis", "scan.account", "scan.changed_names"]
+OPEN_TO_SCANNERS = [*LAYERS[: LAYERS.index("plugin") + 1], "scan.account", "scan.changed_names", "scan.runner"]
 # It runs the other built-in scanners, to learn which edits they ask for.
 RUNS_OTHER_SCANNERS = "scanners.policy.extra_edits"
 
@@ -77,9 +77,9 @@ def test_imports_in_the_core_run_one_way():
     assert upward == []
 
 
-def test_parsers_need_only_the_public_api():
+def test_parsers_need_only_the_public_api_and_text_helpers():
     for module, name in imports("parsers"):
-        assert is_within(name, "plugin") or is_within(name, "parsers"), module
+        assert any(is_within(name, package) for package in ("plugin", "parsers", "text")), module
 
 
 def test_no_scanner_imports_another():

@@ -124,7 +124,7 @@ def may_apply(plan: Plan, path: str) -> bool:
 def objections(plan: Plan, decisions: Decisions, edits: Edits) -> dict[str, list[Reported]]:
     """The vetoes against each of a model's `edits`. A veto on no file, such as a crash, counts against all."""
     answers = {path: Answer("edited", source="model") for path in edits.keys() & plan.open_questions(decisions).keys()}
-    trial = replace(plan, by_model=frozenset(edits), scans={})
+    trial = replace(plan, by_model=frozenset(edits))
     found = defaultdict(list)
     for veto in review_plan(trial, decisions.then(Decisions(answers, edits=dict(edits)))).scan.vetoes:
         for path in edits:

@@ -12,10 +12,8 @@ from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.decide.route import RoutedFile
 from merge_system.errors import MergeError
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, edited
-from merge_system.git.trailers import Answer, Source, Waiver, fingerprint
+from merge_system.git.trailers import AS_RECOMMENDED, Answer, Source, Waiver, fingerprint
 from merge_system.plan.survey import Survey
-from merge_system.plugin import ScanContext
-from merge_system.scan.runner import Scan
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import merge_lines
 from merge_system.text.markers import new_marker_line
@@ -52,7 +50,6 @@ class Decisions(Struct, frozen=True):
 class Plan(Struct, frozen=True):
     """`tree` is the result before any decision; `standing` is what was decided before this merge.
 
-    `scans` remembers each scanner's last scan, because planning and reviewing often ask for the same one.
     `by_model` names the files whose result is on trial as a model's.
     """
 
@@ -62,7 +59,6 @@ class Plan(Struct, frozen=True):
     questions: Mapping[str, Question]
     tree: Tree
     standing: Decisions
-    scans: dict[object, tuple[ScanContext, dict[str, Scan]]] = {}
     only_scanners: Collection[str] = ()
     by_model: Collection[str] = ()
     counsel: Counsel = {}
@@ -269,7 +265,7 @@ def accept_recommended(plan: Plan, decisions: Decisions, only: Collection[str] |
         edits = question.options[question.recommended]
         if any(is_hand_edited(plan, decisions, plan.survey.blobs, name) for name in edits):
             continue
-        reason = f"as recommended by {question.by_model}" if question.by_model else "as recommended"
+        reason = f"{AS_RECOMMENDED} by {question.by_model}" if question.by_model else AS_RECOMMENDED
         parts.append(chosen(question.recommended, edits, reason))
     return combined(parts)
 

@@ -215,7 +215,7 @@ def _read_scars(ids: Collection[str], path: str, zones: Sequence[_Zone], finding
     gone = tuple(line for zone in own for line in zone.gone)
     by_reason: dict[str, set[bytes]] = defaultdict(set)
     for reported in findings:
-        by_reason[reported.finding.message.partition("` is lost, and ")[2]].update(reported.finding.text)
+        by_reason[reported.finding.detail].update(reported.finding.text)
     lists = [added, missing, gone]
     for told in by_reason.values():
         lists += [tuple(line for line in lines if line in told) for lines in (missing, gone)]

@@ -1,12 +1,13 @@
 """What a person decides on the command line, as steps that add to a merge's decisions."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits, reset
 from merge_system.decide.lock_files.regenerate import with_locks
 from merge_system.errors import MergeError
 from merge_system.git.trailers import Waiver
-from merge_system.scan.runner import Reported, Scan, is_commit_id
+from merge_system.scan.runner import Reported, Scan
 
 Step = Callable[[Plan, Decisions], Decisions]
 
@@ -74,7 +75,7 @@ def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decision
 def _vetoes_named(vetoes: Sequence[Reported], readings: list[str]) -> list[Reported]:
     found = [veto for veto in vetoes if {veto.finding.path, *veto.finding.tags}.intersection(readings)]
     name = readings[-1].lower()
-    if not is_commit_id(name):
+    if not re.fullmatch(r"[0-9a-f]{7,64}", name):
         return found
     named = [veto for veto in vetoes if veto.commit and veto.commit.startswith(name[: len(veto.commit)])]
     causes = {veto.finding.cause for veto in named}

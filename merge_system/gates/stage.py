@@ -10,7 +10,8 @@ from merge_system.gates.run_mode import Runner
 from merge_system.git.objects import Tree
 from merge_system.pipeline import Review, context_for, with_waivers
 from merge_system.plugin import Finding, GateContext, Reach, Unchecked
-from merge_system.scan.runner import Scan, identify, joined, load_scanners, run_hook, scanners_with
+from merge_system.scan.runner import Scan, identify, joined, run_hook
+from merge_system.scan.scanners import load_scanners, scanners_with
 
 _GATES = "gates"
 

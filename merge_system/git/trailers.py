@@ -19,6 +19,8 @@ UNDO = "Merge-Undo"
 REDO = "Merge-Redo"
 UPSTREAM = "Merge-Upstream"
 REASON = "Reason"
+# Trailers, run state and the ledger all store an accepted recommendation as a reason that starts with this.
+AS_RECOMMENDED = "as recommended"
 
 Source = Literal["person", "config", "precedent", "model", "agent"]
 
@@ -39,6 +41,11 @@ class Answer(Struct, frozen=True):
     source: Source = "person"
     covers: tuple[str, ...] = ()
     wrote: str = ""
+
+    @property
+    def is_recommended(self) -> bool:
+        """Whether it was given by accepting the recommendation."""
+        return self.reason.startswith(AS_RECOMMENDED)
 
 
 class Waiver(Struct, frozen=True):

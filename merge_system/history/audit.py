@@ -226,9 +226,9 @@ class _Today:
             return None
         item = next(item for item in group if any(change in changes for change in losses.told_by([item])))
         finding = item.finding
-        assert finding.mend is not None
+        assert finding.fix is not None
         absent = set().union(*map(losses.lines_of, changes))
-        draft = merge_lines(then, now, _fixed_for(then, finding.mend(), absent))
+        draft = merge_lines(then, now, _fixed_for(then, finding.fix(), absent))
         # Where later work has changed the place, the lost lines go in beside it.
         proposal = draft.render(lambda region: _lines_to_restore(region, absent) + region.fork)
 
@@ -249,8 +249,8 @@ def _losses_by_file(review: Review) -> dict[str, list[list[Reported]]]:
     """
     by_repair: dict[object, list[Reported]] = {}
     for item in sorted(review.scan.vetoes, key=lambda item: -importance(item.finding)):
-        if item.finding.loss == "fork" and item.finding.mend:
-            by_repair.setdefault(item.finding.mend, []).append(item)
+        if item.finding.loss == "fork" and item.finding.fix:
+            by_repair.setdefault(item.finding.fix, []).append(item)
     by_file: dict[str, list[list[Reported]]] = {}
     for group in by_repair.values():
         by_file.setdefault(group[0].finding.path, []).append(group)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from merge_system.errors import MergeError
 from merge_system.gates.parsers import load_parser
-from merge_system.scan.runner import load_scanners
+from merge_system.scan.scanners import load_scanners
 from merge_system.syntax import languages
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language

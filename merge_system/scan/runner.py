@@ -1,36 +1,24 @@
-"""Loading the scanners and running each on its own, so that none can hide another's result."""
+"""Running each scanner on its own, so that none can hide another's result."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
-from importlib.metadata import EntryPoint
-from typing import Any, get_args
+from itertools import chain
+from typing import TypeVar, get_args
 
-import pluggy
 from msgspec import Struct
 
-from merge_system import plugin
-from merge_system.errors import MergeError
 from merge_system.git.repo import decode, encode
 from merge_system.git.trailers import Answer, Source, Waiver
 from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Severity, Unchecked
 from merge_system.scan.importance import importance
-from merge_system.system.entry_points import SCANNERS, plugged_in
+from merge_system.scan.scanners import call_hook, load_scanners, scanners_with
 from merge_system.text.secrets import mask_secrets
 
 ID_LENGTH = 10
 _PART_ID_LENGTH = 12
-_HOOKS = ("scan", "vet", "exercise")
 
-_Function = Callable[[Any], Iterable[ScanItem]]
-
-
-class Scanner(Struct, frozen=True):
-    """`hooks` has the functions of each hook that the scanner implements."""
-
-    hooks: Mapping[str, Sequence[_Function]]
+_Item = TypeVar("_Item")
 
 
 class Reported(Struct, frozen=True):
@@ -49,8 +37,7 @@ class Reported(Struct, frozen=True):
     @property
     def commit(self) -> str:
         """The short id of the commit that is its cause, if one is."""
-        tags = (tag for tag in self.finding.tags if is_commit_id(tag) and tag in self.finding.cause)
-        return next(tags, "")
+        return self.finding.commit
 
     @property
     def goes_with_cause(self) -> bool:
@@ -60,8 +47,7 @@ class Reported(Struct, frozen=True):
     @property
     def brief(self) -> str:
         """Its message, for where the cause is shown beside it."""
-        message = self.finding.message.removesuffix(f"; {self.finding.cause}")
-        return message.partition(f" (from {self.commit} ")[0] if self.commit else message
+        return self.finding.brief or self.finding.message
 
     @property
     def lines(self) -> list[str]:
@@ -112,10 +98,6 @@ class Scan(Struct, frozen=True):
         return sorted([*answered, *self.choices], key=lambda reported: -importance(reported.finding))
 
 
-def is_commit_id(name: str) -> bool:
-    return re.fullmatch(r"[0-9a-f]{7,64}", name) is not None
-
-
 def by_cause(findings: Iterable[Reported]) -> list[list[Reported]]:
     """Each group stands where its first finding stood. A finding without a cause is a group of its own."""
     groups: dict[str, list[Reported]] = {}
@@ -128,49 +110,20 @@ def in_reading_order(findings: Iterable[Reported]) -> list[Reported]:
     return [reported for group in by_cause(findings) for reported in group]
 
 
-def load_scanners(only: Collection[str] = ()) -> Mapping[str, Scanner | Exception]:
-    if not (points := {point.name: point for point in plugged_in(SCANNERS)}):
-        raise MergeError("no scanner is installed, so nothing could be checked. Install merge with pip.")
-    return {name: _load(point) for name, point in points.items() if name in only or not only}
-
-
-@cache
-def _load(point: EntryPoint) -> Scanner | Exception:
-    try:
-        hooks = _hooks_of(point)
-    except Exception as error:
-        return error
-    functions: dict[str, list[_Function]] = {}
-    for hook in _HOOKS:
-        for found in getattr(hooks, hook).get_hookimpls():
-            functions.setdefault(hook, []).append(found.function)
-    if not functions:
-        return LookupError("it has no `scan` function marked with @hookimpl")
-    return Scanner(functions)
-
-
-def _hooks_of(point: EntryPoint) -> pluggy.HookRelay:
-    manager = pluggy.PluginManager("merge_system")
-    manager.add_hookspecs(plugin)
-    manager.register(point.load(), point.name)
-    manager.check_pending()  # a misspelt hook would never be called
-    return manager.hook
-
-
-def scanners_with(hook: str, only: Collection[str] = ()) -> dict[str, Scanner | Exception]:
-    """A scanner that failed to load counts under `scan`, so that it is reported once."""
-    found = {}
-    for name, scanner in load_scanners(only).items():
-        hooks = scanner.hooks if isinstance(scanner, Scanner) else ("scan",)
-        if hook in hooks:
-            found[name] = scanner
-    return found
-
-
 def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
-    on_trial = any(file.made_by == "model" for file in context.reworked)
-    hooks = ("scan", "vet") if on_trial else ("scan",)
+    hooks = ["scan"]
+    if any(file.made_by == "model" for file in context.reworked):
+        hooks.append("vet")
     return joined([run_hook(hook, context, lambda _name: context, only) for hook in hooks])
+
+
+def findings_of_others(context: ScanContext, scanner: str) -> list[Finding]:
+    """What every scanner but `scanner` finds in a result. A scanner calls this to learn what the others ask for."""
+    findings = []
+    for name, error in scanners_with("scan").items():
+        if name != scanner and not error:
+            findings += [item for item in _call(name, "scan", context) if isinstance(item, Finding)]
+    return findings
 
 
 def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object], only: Collection[str] = ()) -> Scan:
@@ -180,33 +133,41 @@ def run_hook(hook: str, context: ScanContext, argument: Callable[[str], object],
     notes = {}
     reach: list[Reach] = []
     logs: list[Log] = []
-    for name, scanner in scanners_with(hook, only).items():
-        items = _collect(name, scanner, hook, argument(name))
-        logs += (item for item in items if isinstance(item, Log))
-        notes[name] = "; ".join(item.text for item in items if isinstance(item, Note))
-        unchecked += [(name, item) for item in items if isinstance(item, Unchecked)]
-        reach += (item for item in items if isinstance(item, Reach))
-        blocking = [
-            Finding(item.path, f"could not be checked: {item.reason}", key=_content_key(context, item))
-            for item in items
-            if isinstance(item, Unchecked) and item.blocks
-        ]
-        findings += identify(name, [*(item for item in items if isinstance(item, Finding)), *blocking])
+    for name, error in scanners_with(hook, only).items():
+        items: list[ScanItem]
+        if error:
+            items = [Unchecked("", f"the {name} scanner failed to load: {error!r}", blocks=True)]
+        else:
+            items = _call(name, hook, argument(name))
+        logs += _of_type(Log, items)
+        reach += _of_type(Reach, items)
+        notes[name] = "; ".join(note.text for note in _of_type(Note, items))
+        found = _of_type(Finding, items)
+        for gap in _of_type(Unchecked, items):
+            unchecked.append((name, gap))
+            if gap.blocks:
+                found.append(_as_veto(context, gap))
+        findings += identify(name, found)
     faults = tuple(item for item in findings if item.finding.severity != "choice")
     choices = tuple(item for item in findings if item.finding.severity == "choice")
     return Scan(faults, tuple(unchecked), notes, tuple(reach), tuple(logs), choices=choices)
 
 
+def _of_type(kind: type[_Item], items: Iterable[ScanItem]) -> list[_Item]:
+    return [item for item in items if isinstance(item, kind)]
+
+
 def find_scars(context: ScanContext, traced: Collection[str]) -> tuple[list[Scar], list[str]]:
     """The scars that the scanners know of, and a line for each scanner that could not say."""
     found: list[Scar] = []
-    failures = []
-    for name, point in {point.name: point for point in plugged_in(SCANNERS)}.items():
+    errors: dict[str, BaseException | None] = dict(load_scanners())
+    for name in scanners_with("scars"):
         try:
-            found += (scar for scars in _hooks_of(point).scars(context=context, traced=traced) for scar in scars)
+            for scars in call_hook(name, "scars", context=context, traced=traced):
+                found += scars
         except (Exception, SystemExit) as error:
-            failures.append(f"the {name} scanner could not list scars: {error!r}")
-    return found, failures
+            errors[name] = error
+    return found, [f"the {name} scanner could not list scars: {error!r}" for name, error in errors.items() if error]
 
 
 def joined(scans: Sequence[Scan]) -> Scan:
@@ -227,21 +188,17 @@ def joined(scans: Sequence[Scan]) -> Scan:
     )
 
 
-def _content_key(context: ScanContext, item: Unchecked) -> str:
-    """A waiver for an unread file holds for that content only."""
-    return f"unchecked {context.result.get(item.path)}"
+def _as_veto(context: ScanContext, gap: Unchecked) -> Finding:
+    # The key names the content, so that a waiver for an unread file holds for that content only.
+    key = f"unchecked {context.result.get(gap.path)}"
+    return Finding(gap.path, f"could not be checked: {gap.reason}", key=key)
 
 
-def _collect(name: str, scanner: Scanner | Exception, hook: str, context: object) -> list[ScanItem]:
-    if isinstance(scanner, Exception):
-        return [Unchecked("", f"the {name} scanner failed to load: {scanner!r}", blocks=True)]
-    return [item for function in scanner.hooks[hook] for item in _call(name, function, context)]
-
-
-def _call(name: str, function: _Function, context: object) -> list[ScanItem]:
+def _call(name: str, hook: str, context: object) -> list[ScanItem]:
+    """What one scanner gives. If it crashes, what it gave until then is kept."""
     items = []
     try:
-        for item in function(context) or ():
+        for item in chain.from_iterable(call_hook(name, hook, context=context)):
             if not isinstance(item, ScanItem):
                 raise TypeError(f"it gave {item!r}, not a Finding, Unchecked, Note or Reach")
             if isinstance(item, Finding) and item.severity not in get_args(Severity):

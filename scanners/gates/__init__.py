@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from merge_system.plugin import Finding, GateContext, Note, NotRun, ScanItem, Unchecked, count, hookimpl
+from merge_system.plugin import Finding, GateContext, Note, NotRun, ScanItem, Unchecked, hookimpl
+from merge_system.text.display import count
 
 
 @hookimpl
@@ -18,7 +19,7 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
     stopped = ""
     passed = []
     found: list[Finding] = []
-    for gate in context.bench.gates:
+    for gate in context.runs.gates:
         try:
             if stopped:
                 raise NotRun(stopped)
@@ -26,7 +27,7 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
                 verdict = GateVerdict(context, gate, graph, causes)
                 items = verdict.items()
                 own = [item for item in items if isinstance(item, Finding)]
-                if not (blocked := context.blocks([*found, *own])) or not context.bench.forget_failure(gate):
+                if not (blocked := context.blocks([*found, *own])) or not context.runs.forget_failure(gate):
                     break
         except NotRun as reason:
             yield Unchecked("", f"gate {gate.name}: {reason}")

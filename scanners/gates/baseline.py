@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Literal
 
-from merge_system.plugin import Problem, ScanContext, Tree, hunks, matches, similarity, word_set
+from merge_system.git.objects import Tree
+from merge_system.plugin import Problem, ScanContext
+from merge_system.text.diff import hunks, matches, similarity, word_set
 
 Earlier = Literal["fork", "upstream", "base"]
 

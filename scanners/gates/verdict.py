@@ -5,20 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from merge_system.plugin import (
-    Finding,
-    Gate,
-    GateContext,
-    Log,
-    Problem,
-    Reading,
-    ScanItem,
-    Severity,
-    Unchecked,
-    Version,
-    count,
-    word_set,
-)
+from merge_system.config.settings import Gate
+from merge_system.gates.run_mode import Version
+from merge_system.plugin import Finding, GateContext, Log, Problem, Reading, ScanItem, Severity, Unchecked
+from merge_system.text.diff import word_set
+from merge_system.text.display import count
 
 from .baseline import Baseline, Earlier, wording
 from .causes import Causes
@@ -38,7 +29,7 @@ class GateVerdict:
     """Other versions are run only when the result's own run leaves something to compare."""
 
     def __init__(self, context: GateContext, gate: Gate, graph: ImportGraph, causes: Causes) -> None:
-        self._scan, self._bench, self._gate, self._causes = context.scan, context.bench, gate, causes
+        self._scan, self._bench, self._gate, self._causes = context.scan, context.runs, gate, causes
         self._tests = related_tests(context.scan, gate, graph)
         self._remarks: list[Log | Unchecked] = []
         self._run = cache(self._reading)
@@ -104,8 +95,11 @@ class GateVerdict:
     ) -> Finding:
         name = self._gate.name
         path, line = (problem.path, problem.line) if problem else ("", None)
-        text = f"gate {name}: {message}" + f"; {cause}" * bool(cause)
-        return Finding(path, text, severity, line, f"{name} {key}", cause=cause, tags=(f"gate:{name}", *tags))
+        brief = f"gate {name}: {message}"
+        text = f"{brief}; {cause}" if cause else brief
+        return Finding(
+            path, text, severity, line, f"{name} {key}", cause=cause, tags=(f"gate:{name}", *tags), brief=brief
+        )
 
     def _broken(self, reason: str) -> Finding:
         kind = re.sub(r"\d+", "", re.split("[:`]", reason)[0])

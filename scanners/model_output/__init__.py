@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, excerpt, hookimpl
+from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
 from merge_system.scan.account.accounts import Accounts
+from merge_system.text.secrets import excerpt
 
 from .comments import Fault, check_comments
 from .weakened_checks import name_fault

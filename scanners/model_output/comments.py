@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from merge_system.plugin import due, split_comments, word_set
+from merge_system.analysis.compare import due
 from merge_system.scan.account.comments import SUPPRESSION
 from merge_system.scan.account.versions import Versions
+from merge_system.syntax.comments import split_comments
+from merge_system.text.diff import word_set
 
 Item = TypeVar("Item")
 

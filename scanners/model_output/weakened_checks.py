@@ -2,7 +2,7 @@
 
 import re
 
-from merge_system.plugin import line_tokens
+from merge_system.analysis.tokens import line_tokens
 
 # Each is matched against a line's code, with one space between tokens and without commas or closing brackets.
 _WEAKENINGS = {

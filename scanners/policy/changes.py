@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.plugin import SUBMODULE, Entry, ScanContext
+from merge_system.git.objects import SUBMODULE
+from merge_system.plugin import Entry, ScanContext
 
 _BATCH = 400
 

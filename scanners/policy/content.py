@@ -3,18 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from merge_system.plugin import (
-    Expression,
-    Finding,
-    RunawayPattern,
-    ScanContext,
-    Unchecked,
-    count,
-    excerpt,
-    is_binary,
-    language_of,
-    matcher,
-)
+from merge_system.plugin import Finding, ScanContext, Unchecked
+from merge_system.syntax.languages import language_of
+from merge_system.text.diff import is_binary
+from merge_system.text.display import count
+from merge_system.text.patterns import Expression, RunawayPattern, matcher
+from merge_system.text.secrets import excerpt
 
 from .changes import PathChange, with_contents
 from .findings import Rule, digest, unreadable

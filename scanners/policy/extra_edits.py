@@ -6,19 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.plugin import (
-    KEYWORDS,
-    Entry,
-    Finding,
-    ResultFile,
-    ScanContext,
-    Severity,
-    count,
-    hunks,
-    is_binary,
-    split_lines,
-    word_set,
-)
+from merge_system.plugin import Entry, Finding, ResultFile, ScanContext, Severity
+from merge_system.syntax.keywords import KEYWORDS
+from merge_system.text.diff import hunks, is_binary, split_lines, word_set
+from merge_system.text.display import count
 
 from .findings import Rule, digest
 from .rules import check_rules

@@ -17,11 +17,13 @@ class Rule(NamedTuple):
     def broken(
         self, path: str, deed: str, key: str = "", line: int | None = None, severity: Severity = "veto"
     ) -> Finding:
-        """It names no `loss`, so no answer covers it; and no `mend`, because a patch could quote a secret."""
+        """It names no `loss`, so no answer covers it; and no `fix`, because a patch could quote a secret."""
         tag = f"policy:{self.name}"
         own = f"{tag}:{self.number}" if self.number else tag
         cause = f"{self.demand} ({own})"
-        return Finding(path, f"{deed}; {cause}", severity, line, f"{self.name} {key}", cause=cause, tags=(tag, own))
+        return Finding(
+            path, f"{deed}; {cause}", severity, line, f"{self.name} {key}", cause=cause, tags=(tag, own), brief=deed
+        )
 
 
 def unreadable(path: str, name: str, *, blocks: bool = True) -> Unchecked:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from merge_system.plugin import Finding, ScanContext, Unchecked, count, hunks, is_binary, split_lines
+from merge_system.plugin import Finding, ScanContext, Unchecked
+from merge_system.text.diff import hunks, is_binary, split_lines
+from merge_system.text.display import count
 
 from .changes import PathChange, with_contents
 from .findings import Rule, unreadable

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from merge_system.plugin import SUBMODULE, SYMLINK, Finding, ScanContext, Unchecked, is_binary, matcher
+from merge_system.git.objects import SUBMODULE, SYMLINK
+from merge_system.plugin import Finding, ScanContext, Unchecked
+from merge_system.text.diff import is_binary
+from merge_system.text.patterns import matcher
 
 from .changes import PathChange, with_contents
 from .findings import Rule

@@ -5,21 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from merge_system.analysis.symbols.source import Source
-from merge_system.plugin import (
-    MAX_PARSED_BYTES,
-    BeyondLimits,
-    Finding,
-    ScanContext,
-    Severity,
-    Unchecked,
-    count,
-    excerpt,
-    is_binary,
-    language_of,
-    matcher,
-    word_set,
-)
+from merge_system.plugin import BeyondLimits, Finding, ScanContext, Severity, Unchecked
 from merge_system.scan.changed_names import declared_names, family_of
+from merge_system.syntax.languages import language_of
+from merge_system.text.diff import is_binary, word_set
+from merge_system.text.display import count
+from merge_system.text.limits import MAX_PARSED_BYTES
+from merge_system.text.patterns import matcher
+from merge_system.text.secrets import excerpt
 
 from .changes import PathChange, with_contents
 from .declarations import Declarations, Shape, public_declarations

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from merge_system.plugin import Entry, Finding, ScanContext, Unchecked, find_secrets, matcher
+from merge_system.plugin import Entry, Finding, ScanContext, Unchecked
+from merge_system.text.patterns import matcher
+from merge_system.text.secrets import find_secrets
 
 from .changes import PathChange, find_changes, with_contents
 from .findings import Rule, digest, unreadable

@@ -5,21 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from merge_system.plugin import (
-    SIDE_NAMES,
-    SIDES,
-    Commit,
-    Finding,
-    Reach,
-    ScanContext,
-    ScanItem,
-    Side,
-    Unchecked,
-    hookimpl,
-    other,
-    word_set,
-)
+from merge_system.git.history import Commit
+from merge_system.plan.sides import SIDE_NAMES, SIDES, other
+from merge_system.plugin import Finding, Reach, ScanContext, ScanItem, Side, Unchecked, hookimpl
 from merge_system.scan.changed_names import compare_lines, family_of
+from merge_system.text.diff import word_set
 
 from .affected_uses import Direction, Edge, Stale
 from .index import Index, Library
@@ -69,9 +59,20 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
         home = context.changes.get(renamed.get(item.home, item.home))
         who = SIDE_NAMES[changer] if home and home.changed_by(changer) else "the merge"
         change = f"{who} changed {where}: {item.change}"
-        message = f"{SIDE_NAMES[side]}'s line {item.problem}; {change}"
+        brief = f"{SIDE_NAMES[side]}'s line {item.problem}"
+        message = f"{brief}; {change}"
         key = f"{item.name.decode(errors='replace')} {item.problem}"
-        finding = Finding(item.path, message, "veto" if item.is_veto else "warning", item.line, key, cause=change)
+        finding = Finding(
+            item.path,
+            message,
+            "veto" if item.is_veto else "warning",
+            item.line,
+            key,
+            cause=change,
+            brief=brief,
+            detail=change,
+            related=(item.home, renamed.get(item.home, item.home)),
+        )
         if commit:
             # In three_way_diff's words, so that all that one commit caused is shown together.
             finding = replace(
@@ -79,6 +80,8 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
                 message=f"{message} (from {commit.oid[:10]} {commit.subject})",
                 cause=f"{SIDE_NAMES[changer]}'s {commit.describe()}",
                 tags=(commit.oid[:10],),
+                brief=message,
+                commit=commit.oid[:10],
             )
         yield finding
 

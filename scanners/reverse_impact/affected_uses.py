@@ -9,8 +9,11 @@ from typing import NamedTuple, TypeVar
 
 from merge_system.analysis.symbols.nodes import last_word
 from merge_system.analysis.symbols.source import Definition, Source
-from merge_system.plugin import BeyondLimits, ScanContext, Side, other, spread, word_set
+from merge_system.plan.sides import other
+from merge_system.plugin import BeyondLimits, ScanContext, Side
 from merge_system.scan.changed_names import Lines, family_of, may_declare
+from merge_system.system.parallel import spread
+from merge_system.text.diff import word_set
 
 from .compatibility import CompatibilityCheck, Misfit, describe
 from .index import Index

@@ -10,8 +10,9 @@ from merge_system.analysis.symbols.imports import ALL, Import
 from merge_system.analysis.symbols.nodes import ancestors, class_name, is_class, is_function
 from merge_system.analysis.symbols.signatures import Arguments, misfit, shifted, text_of
 from merge_system.analysis.symbols.source import Definition, Source, Use
-from merge_system.plugin import Severity, excerpt
+from merge_system.plugin import Severity
 from merge_system.scan.changed_names import CONSTRUCTORS
+from merge_system.text.secrets import excerpt
 
 from .index import Absent, Found, Index, Module, definitions_in
 

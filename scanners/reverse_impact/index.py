@@ -13,8 +13,12 @@ from merge_system.analysis.symbols.imports import ALL, READERS, Import
 from merge_system.analysis.symbols.modules import Modules, folder_of, rust_folder
 from merge_system.analysis.symbols.nodes import ancestors, binds, class_name, is_class, is_function
 from merge_system.analysis.symbols.source import Definition, Source, Use
-from merge_system.plugin import Blobs, Entry, Tree, WordSearch, language_of, why_unparsed
+from merge_system.git.objects import Blobs, Tree
+from merge_system.plugin import Entry
 from merge_system.scan.changed_names import CONSTRUCTORS, family_of, may_declare
+from merge_system.syntax.bounds import why_unparsed
+from merge_system.syntax.languages import language_of
+from merge_system.text.search import WordSearch
 
 # In these, a top-level name is visible in every file.
 _GLOBAL = ("c", "cpp", "c_sharp", "ruby", "php", "swift", "bash")

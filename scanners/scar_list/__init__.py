@@ -6,26 +6,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.plugin import (
-    FileChange,
-    Finding,
-    ResultFile,
-    RunawayPattern,
-    ScanContext,
-    ScanItem,
-    Scar,
-    Unchecked,
-    excerpt,
-    hookimpl,
-    is_binary,
-    matcher,
-    split_comments,
-)
+from merge_system.plugin import FileChange, Finding, ResultFile, ScanContext, ScanItem, Scar, Unchecked, hookimpl
 from merge_system.scan.account.accounts import Accounts
 from merge_system.scan.account.commit_diffs import CommitDiffs
 from merge_system.scan.account.enclosing import enclosing_names
 from merge_system.scan.account.findings import report_changes
 from merge_system.scan.account.lines import Line, significant_lines
+from merge_system.syntax.comments import split_comments
+from merge_system.text.diff import is_binary
+from merge_system.text.patterns import RunawayPattern, matcher
+from merge_system.text.secrets import excerpt
 
 from .markers import lost_under_markers, marked_lines, removed_with_markers
 from .mining import AGAIN, ScarHistory, mine_scars
@@ -82,8 +72,9 @@ def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding,
     if file.change.fork in (None, file.change.base):
         return []
     found = []
-    for finding, group in report_changes(context).get(file, ()):
-        lines = [line for told in group if told.change.kind in ("insertion", "update") for line in told.lines]
+    for report in report_changes(context).get(file, ()):
+        finding = report.finding
+        lines = [line for told in report.told if told.change.kind in ("insertion", "update") for line in told.lines]
         if lines and finding.loss == "fork" and finding.severity == "veto":
             found.append((finding, lines))
     return found
@@ -106,6 +97,10 @@ def _scars_among(
             signs=("scar", *loss.signs),
             parts=tuple(_part(file.path, content, line) for line in lines),
             tags=(),
+            brief="",
+            detail=story,
+            commit="",
+            related=(),
             is_firm=True,
         )
 

@@ -4,9 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from merge_system.plugin import Config, Finding, ResultFile, ScanContext, excerpt, similarity, split_comments, tokens
+from merge_system.config.settings import Config
+from merge_system.plugin import Finding, ResultFile, ScanContext
 from merge_system.scan.account.enclosing import last_line_of_item
 from merge_system.scan.account.lines import significant_lines
+from merge_system.syntax.comments import split_comments
+from merge_system.text.diff import similarity, tokens
+from merge_system.text.secrets import excerpt
 
 
 def marked_lines(config: Config, path: str, content: bytes) -> dict[int, bytes]:

@@ -5,8 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from merge_system.plugin import Commit, Config, Expression, FileChange, ScanContext, Touch, similarity, tokens
+from merge_system.config.settings import Config
+from merge_system.git.history import Commit, Touch
+from merge_system.plugin import FileChange, ScanContext
 from merge_system.scan.account.commit_diffs import CommitDiffs
+from merge_system.text.diff import similarity, tokens
+from merge_system.text.patterns import Expression
 
 AGAIN = "not for the first time: "
 _MAX_VERSIONS = 150

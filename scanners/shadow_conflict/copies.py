@@ -6,7 +6,9 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import PurePosixPath
 
-from merge_system.plugin import Entry, FileChange, Finding, ScanContext, is_binary, merge_lines
+from merge_system.plugin import Entry, FileChange, Finding, ScanContext
+from merge_system.text.diff import is_binary
+from merge_system.text.draft import merge_lines
 
 _MIN_LINES = 5
 # A line that many of the fork's files have, such as a licence's, points to none of them.
@@ -45,7 +47,13 @@ def stale_copies(context: ScanContext) -> Iterator[Finding]:
             message = f"this is the fork's copy of {change.path}, and it lacks what upstream changed there"
             cause = "Upstream changed files of which the fork keeps copies"
             yield Finding(
-                path, message, "warning", key=change.path, cause=cause, mend=partial(_patched, old, copy, new)
+                path,
+                message,
+                "warning",
+                key=change.path,
+                cause=cause,
+                fix=partial(_patched, old, copy, new),
+                related=(change.path,),
             )
 
 

@@ -6,7 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.plugin import SIDES, Finding, ModuleRule, ScanContext
+from merge_system.config.settings import ModuleRule
+from merge_system.plan.sides import SIDES
+from merge_system.plugin import Finding, ScanContext
 
 _BUILT_IN = (
     ModuleRule((".ts", ".tsx", ".js", ".jsx"), "index"),
@@ -71,7 +73,7 @@ def competing_names(context: ScanContext) -> Iterator[Finding]:
         )
         if pair := next(pairs, None):
             own, theirs, claim = pair
-            yield Finding(own, f"{own} and {theirs} {claim.why}", key=theirs)
+            yield Finding(own, f"{own} and {theirs} {claim.why}", key=theirs, related=(theirs,))
 
 
 def _competed_before(context: ScanContext, rules: Sequence[ModuleRule], *paths: str) -> bool:

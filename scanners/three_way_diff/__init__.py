@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from merge_system.plugin import MAX_LINE_BYTES, Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
+from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
 from merge_system.scan.account.accounts import Accounts
 from merge_system.scan.account.comments import check_comments
 from merge_system.scan.account.copies import check_stale_copies
@@ -11,6 +11,7 @@ from merge_system.scan.account.generated import check_generated, is_machine_made
 from merge_system.scan.account.lines import overlong_lines
 from merge_system.scan.account.markers import committed_markers, find_marker
 from merge_system.scan.account.whole_files import absent_file, check_mode, check_whole, is_missing, kept_file
+from merge_system.text.limits import MAX_LINE_BYTES
 
 from .changelogs import check_releases
 from .go_packages import check_packages

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from merge_system.plugin import Finding, ScanContext, excerpt, slid_entries
+from merge_system.analysis.changelogs import slid_entries
+from merge_system.plugin import Finding, ScanContext
+from merge_system.text.secrets import excerpt
 
 
 def check_releases(context: ScanContext) -> Iterator[Finding]:

@@ -4,7 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from merge_system.plugin import SIDES, Entry, FileChange, Finding, ScanContext, excerpt, split_comments
+from merge_system.plan.sides import SIDES
+from merge_system.plugin import Entry, FileChange, Finding, ScanContext
+from merge_system.syntax.comments import split_comments
+from merge_system.text.secrets import excerpt
 
 _DECLARED = re.compile(rb"\n(?:func (?:\(\w* ?\*?(\w+)[^)]*\) )?|type |var |const )(\w+)")
 # Files for one platform or build tag exclude each other.
@@ -33,7 +36,11 @@ def check_packages(context: ScanContext) -> Iterator[Finding]:
         for name, (*earlier, last) in homes.items():
             if earlier and _is_new(context, name, [*earlier, last]):
                 shown = excerpt(b".".join(filter(None, name[1:])))
-                yield Finding(last.path, f"{shown} is now defined here and in {earlier[0].path}, in one package")
+                yield Finding(
+                    last.path,
+                    f"{shown} is now defined here and in {earlier[0].path}, in one package",
+                    related=(earlier[0].path,),
+                )
 
 
 def _names(content: bytes) -> set[tuple[bytes, ...]]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from merge_system.plugin import Finding, ScanContext, excerpt
+from merge_system.plugin import Finding, ScanContext
 from merge_system.scan.account.commit_diffs import CommitDiffs
+from merge_system.text.secrets import excerpt
 
 
 def check_reverts(context: ScanContext, deltas: CommitDiffs) -> Iterator[Finding]:

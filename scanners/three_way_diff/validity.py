@@ -6,30 +6,20 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from merge_system.plugin import (
-    IMPORT,
-    MAX_PARSED_BYTES,
-    BeyondLimits,
-    Blobs,
-    Document,
-    Entry,
-    FileChange,
-    Finding,
-    ScanContext,
-    Unchecked,
-    excerpt,
-    is_binary,
-    language_of,
-    may_repeat,
-    new_duplicates,
-    parses_as_well,
-    split_comments,
-    tokens,
-    word_set,
-)
+from merge_system.analysis.line_units import IMPORT
+from merge_system.git.objects import Blobs
+from merge_system.plugin import BeyondLimits, Entry, FileChange, Finding, ScanContext, Unchecked
 from merge_system.scan.account.enclosing import enclosing_names, list_around
 from merge_system.scan.account.lines import Line, significant_lines
 from merge_system.scan.account.memo import once_each
+from merge_system.syntax.comments import split_comments
+from merge_system.syntax.languages import language_of
+from merge_system.syntax.tree import Document
+from merge_system.syntax.validity import new_duplicates, parses_as_well
+from merge_system.text.diff import is_binary, tokens, word_set
+from merge_system.text.limits import MAX_PARSED_BYTES
+from merge_system.text.repeats import may_repeat
+from merge_system.text.secrets import excerpt
 
 _BLOCK_LINES = 3
 _BLOCK_TOKENS = 15

@@ -90,7 +90,7 @@ def _with_lock(
         is_due = not earlier.reason.startswith(stamp)
     else:
         # --accept-recommended may have taken a merge of the lines, which must not stand.
-        is_due = earlier.reason.startswith("as recommended")
+        is_due = earlier.is_recommended
     if not is_due:
         return decisions
     decisions = _withdrawn(plan, decisions, path)

@@ -26,8 +26,12 @@ _OWN_VERSION = re.compile(rb"(?i)(?:\w*[_.-])?version\w*")
 
 
 class Report(NamedTuple):
+    """`source` is the commit that the message ends by naming, and `without_source` the message up to there."""
+
     finding: Finding
     told: Sequence[Told] = ()
+    source: str = ""
+    without_source: str = ""
 
 
 def report_changes(context: ScanContext) -> Mapping[ResultFile, Sequence[Report]]:
@@ -48,7 +52,11 @@ def report_changes(context: ScanContext) -> Mapping[ResultFile, Sequence[Report]
 def _with_cause(report: Report, origin: Origin | None) -> Report:
     if origin is None:
         return report
-    return Report(replace(report.finding, cause=origin.describe(), tags=(origin.commit.oid[:10],)), report.told)
+    commit = origin.commit.oid[:10]
+    finding = replace(report.finding, cause=origin.describe(), commit=commit, tags=(commit,))
+    if report.source == commit:
+        finding = replace(finding, brief=report.without_source)
+    return Report(finding, report.told)
 
 
 class _Reporter:
@@ -74,7 +82,7 @@ class _Reporter:
         for (side, severity, was_in_question), told in classes.items():
             is_whole = side is not None and was_in_question and self._is_taken_whole(other(side))
             for group in [told] if is_whole or severity == "warning" else group_in_file(told):
-                yield Report(self._finding(group, side, severity, is_whole=is_whole), group)
+                yield self._report(group, side, severity, is_whole=is_whole)
         yield from map(Report, self._held_back(changes))
 
     def _of_absent_file(self, changes: Sequence[Change]) -> Report:
@@ -123,15 +131,21 @@ class _Reporter:
         change = told.change
         return change.status != "lost", change.is_import, not self._signs.is_gone(change), not change.is_definition
 
-    def _finding(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Finding:
-        file = self._file
-        group = sorted(group, key=self._prominence)
-        first = group[0]
-        message = describe([told.change for told in group], first.lines)
-        if first.origin:
-            message += f" (from {first.origin.commit.oid[:10]} {_shortened(first.origin.commit.subject)})"
+    def _report(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Report:
+        ranked = sorted(group, key=self._prominence)
+        first = ranked[0]
+        said = describe([told.change for told in ranked], first.lines)
         if side and is_whole and len(group) > 1:
-            message = f"the file is {SIDE_NAMES[other(side)]}'s: {message}"
+            said = f"the file is {SIDE_NAMES[other(side)]}'s: {said}"
+        if not first.origin:
+            return Report(self._finding(ranked, said, side, severity), group)
+        source = first.origin.commit.oid[:10]
+        message = f"{said} (from {source} {_shortened(first.origin.commit.subject)})"
+        return Report(self._finding(ranked, message, side, severity), group, source, said)
+
+    def _finding(self, group: Sequence[Told], message: str, side: Side | None, severity: Severity) -> Finding:
+        """`group` starts with the change that `message` names."""
+        file, first = self._file, group[0]
         in_order = sorted(group, key=lambda told: told.change.lines.start)
         parts = tuple(map(_part, in_order))
         numbers = {line.number for told in group if _is_restorable(told.change) for line in told.lines}
@@ -145,11 +159,12 @@ class _Reporter:
             key=hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest(),
             loss=side,
             cause=_fallback_cause(file, side) if severity == "veto" else "",
-            mend=partial(restored, *texts, numbers) if numbers and side and is_loss else None,
+            fix=partial(restored, *texts, numbers) if numbers and side and is_loss else None,
             text=tuple(dict.fromkeys(line.text for told in in_order for line in told.lines)),
             is_back=all(told.change.kind == "deletion" for told in group),
             signs=self._signs.of([told.change for told in group]),
             parts=parts,
+            related=(first.change.other_path,) if first.change.detail == "carried" else (),
             is_firm=not all(self._signs.was_in_question(told.change) for told in group),
         )
 

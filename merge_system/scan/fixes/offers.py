@@ -9,7 +9,8 @@ from merge_system.git.objects import FILE, difference, edited
 from merge_system.pipeline import Review, context_for, scan_tree
 from merge_system.plugin import ScanContext
 from merge_system.scan.fixes.check import Target, checked_repair
-from merge_system.scan.runner import Reported, load_scanners, run_scanners
+from merge_system.scan.runner import Reported, run_scanners
+from merge_system.scan.scanners import load_scanners
 from merge_system.text.draft import merge_lines
 from merge_system.text.patch import make_patch
 
@@ -24,7 +25,7 @@ _Repairs = Mapping[str, tuple[str, bytes]]
 
 def patches_for(review: Review, findings: Iterable[Reported]) -> dict[str, bytes]:
     """By id, for those of `findings` that have a sound patch to the result. Ask for all at once."""
-    wanted = [reported for reported in findings if reported.finding.mend]
+    wanted = [reported for reported in findings if reported.finding.fix]
     if not wanted:
         return {}
     survey = review.plan.survey
@@ -66,7 +67,7 @@ class _Trial:
 
     def _repair(self, reported: Reported) -> bytes | None:
         finding = reported.finding
-        assert finding.mend is not None
+        assert finding.fix is not None
         path, content = finding.path, self._read(finding.path)
         faults = set(reported.part_ids)
         findings = partial(self._faults, path, faults)
@@ -79,7 +80,7 @@ class _Trial:
         base, fork, upstream = (self._blobs.read(entry) or b"" for entry in versions)
         own = upstream if finding.loss == "upstream" else fork
         parents = [text for text in (fork, upstream) if text] or [content]
-        return checked_repair(Target(path, content, base, own, parents, findings), faults, finding.mend())
+        return checked_repair(Target(path, content, base, own, parents, findings), faults, finding.fix())
 
     def _faults(self, path: str, wanted: Set[str], content: bytes) -> set[str]:
         """Each change by itself, since those that a patch leaves are grouped anew, under other ids."""
