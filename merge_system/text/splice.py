@@ -34,7 +34,7 @@ class _LineEncoder:
 
     def escapes(self) -> set[str]:
         """The escapes that stand for other bytes. Source code may also hold `\\x1b` literally."""
-        found = set()
+        found: set[str] = set()
         for shown, raw in self.known.items():
             found.update(escape for escape in _ESCAPE.findall(shown) if escape.encode() not in raw)
         return found
