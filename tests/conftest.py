@@ -26,6 +26,9 @@ def isolated_git(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(home / ".state"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_EDITOR", "true")
+    # With the clock's time, commit ids and the order of git's walks would differ from one run to the next.
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2024-01-01T12:00:00Z")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2024-01-01T12:00:00Z")
 
 
 @pytest.fixture
