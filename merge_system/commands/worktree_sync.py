@@ -20,7 +20,7 @@ from merge_system.config.settings import CONFIG_PATH, find_config
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.git import history, worktree
-from merge_system.git.linked_worktrees import add_sandbox, origin_of, remove_sandbox
+from merge_system.git.linked_worktrees import add_worktree, origin_of, remove_worktree
 from merge_system.git.objects import SUBMODULE, Edits, diff_trees, difference, edited, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, open_repo, split_nul
 from merge_system.history.ledger.entries import Operation, RunId
@@ -39,7 +39,7 @@ def merge_in_sandbox(session: Session, folder: Path, request: Request, steps: li
     config = find_config(repo, session.config)
     config.parse()
     branch = worktree.current_branch(repo).removeprefix("refs/heads/")
-    sandbox = add_sandbox(repo, folder.absolute())
+    sandbox = add_worktree(repo, folder.absolute())
     try:
         request = replace(request, message=request.message or f"Merge {request.ref} into {branch}", upstream=upstream)
         outcome = replace(session, repo=sandbox, plans={}).merge(request, steps, config)
@@ -50,7 +50,7 @@ def merge_in_sandbox(session: Session, folder: Path, request: Request, steps: li
                 discard(repo, folder, force=False)
         raise
     if outcome.stage == "up_to_date":
-        remove_sandbox(repo, sandbox)
+        remove_worktree(repo, sandbox)
         return outcome
     name = shlex.quote(str(folder))
     hint = (
@@ -176,5 +176,5 @@ def discard(repo: Repo, folder: Path, *, force: bool) -> list[str]:
                 tip = throwaway_commit(repo, files, tip, message="Uncommitted changes in a sandbox")
         if not history.is_ancestor(repo, tip, "HEAD"):
             saved.append(keep_commit(repo, tip))
-    remove_sandbox(repo, sandbox)
+    remove_worktree(repo, sandbox)
     return saved

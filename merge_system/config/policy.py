@@ -14,7 +14,7 @@ ChangeKind = Literal["add", "modify", "delete", "rename", "mode", "binary", "sym
 
 _UNITS = {"": 1, "k": 1000, "m": 1000**2, "ki": 2**10, "mi": 2**20}
 # Each is a valid pattern that matches nothing, so the rule would pass every merge.
-_SLIPS = {
+_MISTAKES = {
     r"^!?\s*$": "is empty. Put a pattern that starts with ! in quotes",
     r"^#": "is a comment. Write \\# for a name that starts with #",
     r"\n|,\s|\*,|/,|\*\s+\S+/": "looks like several patterns. Write a list: [one, another]",
@@ -28,8 +28,9 @@ _SLIPS = {
 def _cleaned(patterns: tuple[str, ...]) -> tuple[str, ...]:
     patterns = tuple(re.sub(r"^(!?)\./", r"\1/", pattern.strip()) for pattern in patterns)
     for pattern in patterns:
-        if slip := next((slip for test, slip in _SLIPS.items() if re.search(test, pattern)), None):
-            raise ValueError(f"the pattern '{pattern}' {slip}.")
+        for symptom, explanation in _MISTAKES.items():
+            if re.search(symptom, pattern):
+                raise ValueError(f"the pattern '{pattern}' {explanation}.")
     if patterns and all(pattern.startswith("!") for pattern in patterns):
         raise ValueError(f"'{patterns[0]}' takes paths out, so another pattern, such as '*', must come before it.")
     matcher(patterns)

@@ -10,7 +10,9 @@ from msgspec.structs import asdict, astuple
 
 from merge_system.config.policy import Level, Policy
 from merge_system.errors import MergeError
-from merge_system.git.repo import Repo, decode, encode
+from merge_system.git.objects import LinkLeavesRepository, read_through_links
+from merge_system.git.repo import Repo
+from merge_system.git.worktree import is_staged
 from merge_system.text.names import folded, folders
 from merge_system.text.patterns import check_expressions, matcher
 
@@ -115,7 +117,8 @@ class Rewrite(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         matcher(self.paths)
-        check_expressions((self.old,) * self.regex)
+        if self.regex:
+            check_expressions((self.old,))
         try:
             pattern, new = self.as_expression()
             pattern.sub(new, b"")
@@ -126,7 +129,9 @@ class Rewrite(Struct, frozen=True):
 
     def as_expression(self) -> tuple[re.Pattern[bytes], bytes]:
         old, new = self.old.encode(), self.new.encode()
-        return (re.compile(old), new) if self.regex else (re.compile(re.escape(old)), new.replace(b"\\", b"\\\\"))
+        if self.regex:
+            return re.compile(old), new
+        return re.compile(re.escape(old)), new.replace(b"\\", b"\\\\")
 
 
 class LockFile(Struct, frozen=True):
@@ -284,12 +289,16 @@ def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
     """As in `.gitignore`, the last match wins. No rule answers for the config itself."""
     if any(folded(name) in (CONFIG_PATH, *folders(CONFIG_PATH)) for name in names):
         return None
-    return next((rule for rule in reversed(config.paths) if any(map(matcher((rule.match,)), names))), None)
+    for rule in reversed(config.paths):
+        if any(map(matcher((rule.match,)), names)):
+            return rule
+    return None
 
 
 def trust_level(config: Config, names: list[str]) -> Level:
     """The last match wins. A file with several names has the lowest of their levels."""
-    return min(rule.level if (rule := config.policy.trust_rule(name)) else "L2" for name in names)
+    rules = map(config.policy.trust_rule, names)
+    return min(rule.level if rule else "L2" for rule in rules)
 
 
 class ConfigSource(Struct, frozen=True):
@@ -344,15 +353,12 @@ def _read(path: Path) -> bytes:
 
 
 def _committed_config(repo: Repo, commit: str, name: str) -> bytes | None:
-    """Links are followed within the commit, as they would be in its checkout."""
-    answer = repo.run("cat-file", "--batch", "--follow-symlinks", stdin=encode(f"{commit}:{name}\n"))
-    header, _, content = answer.partition(b"\n")
-    if header.startswith(b"symlink "):
+    try:
+        return read_through_links(repo, commit, name)
+    except LinkLeavesRepository as link:
         raise MergeError(
-            f"{name} in {commit[:10]} leads out of the repository, to {decode(content).strip()}. "
-            "Name the config with --config."
-        )
-    return content[:-1] if b" blob " in header else None
+            f"{name} in {commit[:10]} leads out of the repository, to {link.target}. Name the config with --config."
+        ) from link
 
 
 def _is_being_merged(repo: Repo, path: Path, name: str) -> bool:
@@ -362,4 +368,4 @@ def _is_being_merged(repo: Repo, path: Path, name: str) -> bool:
     names = [name]
     if (target := Path(os.path.realpath(path))).is_relative_to(repo.cwd):
         names.append(str(target))
-    return bool(repo.run("diff-index", "--cached", "--name-only", "HEAD", "--", *names))
+    return is_staged(repo, *names)

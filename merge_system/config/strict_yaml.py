@@ -46,7 +46,7 @@ def load_untyped(source: bytes, name: str) -> list[Any]:
 
 
 def _explain(error: yaml.YAMLError, source: bytes) -> str:
-    """With the line as Python writes it, which shows tabs and no-break spaces."""
+    """The problem and its line. The line is quoted with `repr`, which shows tabs and no-break spaces."""
     if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
         return str(error).partition("\n")[0]
     number = error.problem_mark.line
@@ -58,10 +58,13 @@ def _explain(error: yaml.YAMLError, source: bytes) -> str:
 
 
 def _check_events(source: bytes, name: str) -> None:
-    """libyaml builds nodes recursively, and would overflow the stack. It also drops a `!word`, as a tag."""
+    """Refuse deep nesting, which overflows libyaml's stack, and a bare `!word`, which it drops as a tag."""
     depth = 0
     for event in yaml.parse(source, Loader=yaml.CSafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > _MAX_DEPTH:
             raise InvalidDocument(f"{name} is nested more than {_MAX_DEPTH} levels deep.")
         if (tag := getattr(event, "tag", None)) and tag.startswith("!") and event.start_mark:

@@ -1,4 +1,4 @@
-"""The `.gitattributes` of a commit, made to hold whatever the working files say."""
+"""Making git use the `.gitattributes` of a commit, whatever those in the working files say."""
 
 import os
 from collections import defaultdict
@@ -48,7 +48,7 @@ def with_attribute_files(repo: Repo, tree: Tree, blobs: Blobs) -> Iterator[Repo]
             # A folder may have the very name of an attribute file.
             with suppress(NotADirectoryError, FileExistsError):
                 (root / path).parent.mkdir(parents=True, exist_ok=True)
-                (root / path).write_bytes(blobs.read(entry) or b"")
+                (root / path).write_bytes(blobs.content(entry))
         index = str(Path(folder) / "index")
         yield replace(repo.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root), GIT_INDEX_FILE=index), cwd=root)
 

@@ -33,13 +33,13 @@ def blame_line(repo: Repo, commit: str, path: str, line: int) -> Blamed:
 
 
 def descendants(repo: Repo, commit: str, *tips: str) -> set[str]:
-    """`commit`, and all that hold it in the history of `tips`."""
+    """`commit`, and its descendants in the history of `tips`."""
     request = "".join(f"{name}\n" for name in (*tips, f"^{commit}"))
     return {commit, *repo.text("rev-list", "--ancestry-path", "--stdin", stdin=request.encode()).split()}
 
 
 def name_in(repo: Repo, commit: str, known: str, path: str) -> str | None:
-    """What `commit`, which lacks `path`, calls the file that has this name in `known`."""
+    """The file is at `path` in the commit `known`, but not in `commit`. Returns its name there, if it was renamed."""
     compare = ("diff-tree", "-r", "-z", known, commit)
     added = split_nul(repo.run(*compare, "--name-only", "--no-renames", "--diff-filter=A"))
     if not added:

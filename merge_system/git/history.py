@@ -39,10 +39,10 @@ def list_commits(repo: Repo, *selection: str) -> list[Commit]:
     layout = "--format=%H%x00%P%x00%an%x00%as%x00%B%x00"
     output = repo.run("rev-list", "--no-commit-header", "--encoding=UTF-8", layout, *selection, "--")
     fields = iter(split_nul(output))
-    return [
-        Commit(oid.strip(), tuple(parents.split()), author, date, message)
-        for oid, parents, author, date, message in zip(*[fields] * 5, strict=True)
-    ]
+    commits = []
+    for oid, parents, author, date, message in zip(fields, fields, fields, fields, fields, strict=True):
+        commits.append(Commit(oid.strip(), tuple(parents.split()), author, date, message))
+    return commits
 
 
 def commits_between(repo: Repo, tip: str, *without: str, limit: int | None = None) -> list[Commit]:
@@ -88,7 +88,8 @@ def touches(
         if paths is None or path in paths:
             old_mode, new_mode, old_oid, new_oid, status = field[1:].split(" ")
             old = None if status == "A" else Entry(old_mode, old_oid)
-            found[path].append(Touch(commit, old, None if status == "D" else Entry(new_mode, new_oid)))
+            new = None if status == "D" else Entry(new_mode, new_oid)
+            found[path].append(Touch(commit, old, new))
     return dict(found)
 
 
@@ -115,3 +116,37 @@ def commit_times(repo: Repo, oids: Collection[str]) -> dict[str, int]:
     request = "".join(f"{oid}\n" for oid in oids).encode()
     rows = decode(repo.run("rev-list", "--no-walk", "--timestamp", "--stdin", stdin=request)).splitlines()
     return {oid: int(time) for time, oid in map(str.split, rows)}
+
+
+def count_commits(repo: Repo, tip: str, without: str) -> int:
+    return int(repo.text("rev-list", "--count", f"{without}..{tip}"))
+
+
+def non_merge_commits(repo: Repo, tip: str) -> list[str]:
+    return repo.text("rev-list", "--no-merges", tip, "--").split()
+
+
+def trees_of_history(repo: Repo, tips: Collection[str]) -> dict[str, str]:
+    """The tree of each commit that `tips` reach."""
+    trees = {}
+    for line in _walk_from(repo, tips, "--format=%H %T").splitlines():
+        commit, tree = line.split()
+        trees[commit] = tree
+    return trees
+
+
+def messages_of_history(repo: Repo, tips: Collection[str], *selection: str) -> str:
+    """The messages of the commits that `tips` reach, as one text. `selection` is as for `git rev-list`."""
+    return _walk_from(repo, tips, "--format=%B", *selection)
+
+
+def _walk_from(repo: Repo, tips: Collection[str], *options: str) -> str:
+    """The tips go to standard input, since a remote may have more than a command line holds."""
+    request = "".join(f"{tip}\n" for tip in tips).encode()
+    return repo.text("rev-list", "--no-commit-header", "--encoding=UTF-8", *options, "--stdin", stdin=request)
+
+
+def is_mentioned_since(repo: Repo, text: str, commit: str) -> bool:
+    """Whether a message has `text`, on any branch, outside the history of `commit`. False if the clone lacks that."""
+    options = ("--max-count=1", "--fixed-strings", f"--grep={text}")
+    return bool(repo.call("rev-list", *options, "--branches", "--remotes", "HEAD", f"^{commit}", "--").stdout)

@@ -79,8 +79,10 @@ def _renormalizes_with_new_drivers(repo: Repo, fork: str, upstream: str) -> bool
 def merge_on_base(repo: Repo, base: str, fork: str, upstream: str) -> GitMerge:
     """Merge three trees, whatever their history says. git before 2.40 has no option for this."""
     root = throwaway_commit(repo, base)
-    sides = [throwaway_commit(repo, tree, root, message=name) for name, tree in (("f", fork), ("u", upstream))]
-    return merge_commits(repo, *sides)
+    # The messages differ so that equal trees still make two commits.
+    fork_commit = throwaway_commit(repo, fork, root, message="f")
+    upstream_commit = throwaway_commit(repo, upstream, root, message="u")
+    return merge_commits(repo, fork_commit, upstream_commit)
 
 
 def merge_file(base: bytes, fork: bytes, upstream: bytes, *, with_base: bool = True) -> Draft:
@@ -90,7 +92,9 @@ def merge_file(base: bytes, fork: bytes, upstream: bytes, *, with_base: bool = T
         for name, text in texts.items():
             (Path(folder) / name).write_bytes(text)
         style = f"merge.conflictStyle={'diff3' if with_base else 'merge'}"
-        options = ["--stdout", f"--marker-size={MARKER_SIZE}", *["--diff3"] * with_base]
+        options = ["--stdout", f"--marker-size={MARKER_SIZE}"]
+        if with_base:
+            options.append("--diff3")
         done = subprocess.run(["git", "-c", style, "merge-file", *options, *texts], cwd=folder, capture_output=True)
     # The status is the number of conflicts, up to 127.
     if not 0 <= done.returncode <= 127:

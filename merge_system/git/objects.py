@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from merge_system.errors import GitError
 from merge_system.git.reader import ObjectReader
 from merge_system.git.repo import Repo, decode, encode, join_nul, split_nul
 from merge_system.git.temporary import temporary_folder
@@ -14,6 +15,7 @@ FILE = "100644"
 EXECUTABLE = "100755"
 SYMLINK = "120000"
 SUBMODULE = "160000"
+FOLDER = "040000"
 
 MAX_BLOB_BYTES = 16 * 2**20
 _BATCH_BYTES = 32 * 2**20
@@ -72,10 +74,44 @@ def find_entry(repo: Repo, revision: str, path: str) -> Entry | None:
 
 def look_up(repo: Repo, places: Sequence[tuple[str, str]]) -> list[str | None]:
     """The id of what each (commit, path) holds, if anything."""
+    if not places:
+        return []
     # The answer for a missing path repeats the path, so one with a line break cannot be asked about.
-    request = "".join(f"{commit}:{path}\n" if "\n" not in path else "-\n" for commit, path in places)
-    answers = repo.run("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=encode(request)) if places else b""
+    request = "".join("-\n" if "\n" in path else f"{commit}:{path}\n" for commit, path in places)
+    answers = repo.run("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=encode(request))
     return [None if b" " in answer else answer.decode() for answer in answers.split(b"\n")[:-1]]
+
+
+def present_objects(repo: Repo, oids: set[str]) -> set[str]:
+    """Those of `oids` that the clone has."""
+    request = "".join(f"{oid}\n" for oid in oids).encode()
+    answers = repo.text("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=request)
+    return oids.intersection(answers.splitlines())
+
+
+def tree_ids(repo: Repo, *revisions: str) -> list[str]:
+    """The tree of each commit. A tree stands for itself."""
+    return repo.text("rev-parse", *(f"{revision}^{{tree}}" for revision in revisions)).split()
+
+
+def read_file(repo: Repo, commit: str, path: str) -> bytes:
+    """With a process of its own. For many files, use `Blobs`."""
+    return repo.run("cat-file", "blob", f"{commit}:{path}")
+
+
+class LinkLeavesRepository(GitError):
+    def __init__(self, target: str) -> None:
+        super().__init__(f"a link leads out of the repository, to {target}.")
+        self.target = target
+
+
+def read_through_links(repo: Repo, commit: str, path: str) -> bytes | None:
+    """Links are followed within the commit, as they would be in its checkout. None if they lead to no file."""
+    answer = repo.run("cat-file", "--batch", "--follow-symlinks", stdin=encode(f"{commit}:{path}\n"))
+    header, _, content = answer.partition(b"\n")
+    if header.startswith(b"symlink "):
+        raise LinkLeavesRepository(decode(content).strip())
+    return content[:-1] if b" blob " in header else None
 
 
 class TreeDiff(NamedTuple):
@@ -90,7 +126,7 @@ def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> Tree
     elif (done := repo.call(*command, "-M", "-l0")).returncode == 0:
         output = done.stdout
     else:
-        # A partial clone may lack blobs that similarity needs; equal ids need none.
+        # A partial clone may lack the blobs that similarity needs. An exact rename shows in the ids alone.
         output = repo.run(*command, "-M100%", "-l0")
     edits: dict[str, Entry | None] = {}
     moved = {}
@@ -99,17 +135,20 @@ def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> Tree
         _, mode, _, oid, status = details.split(" ")
         path = next(fields)
         if status[0] == "R":
-            source, path = path, next(fields)
-            edits[source], moved[source] = None, path
+            source = path
+            path = next(fields)
+            edits[source] = None
+            moved[source] = path
         edits[path] = None if status == "D" else Entry(mode, oid)
     return TreeDiff(edits, moved)
 
 
 def update_index(repo: Repo, edits: Edits) -> None:
-    nothing = Entry("0", "0" * hashlib.new(repo.hash_name).digest_size * 2)
-    ordered = sorted(edits.items(), key=lambda edit: edit[1] is not None)
-    records = ["{} {}\t{}".format(*(entry or nothing), path) for path, entry in ordered]
-    repo.run("update-index", "-z", "--index-info", stdin=join_nul(records))
+    null_oid = "00" * hashlib.new(repo.hash_name).digest_size
+    removals = [f"0 {null_oid}\t{path}" for path, entry in edits.items() if entry is None]
+    additions = [f"{entry.mode} {entry.oid}\t{path}" for path, entry in edits.items() if entry is not None]
+    # Removals come first, since a file may take the place of a folder.
+    repo.run("update-index", "-z", "--index-info", stdin=join_nul(removals + additions))
 
 
 @contextmanager
@@ -124,6 +163,15 @@ def write_tree(repo: Repo, start: str, edits: Edits) -> str:
         spare.run("-c", "core.splitIndex=false", "read-tree", start)
         update_index(spare, edits)
         return spare.text("write-tree", "--missing-ok")
+
+
+def make_tree(repo: Repo, entries: Mapping[str, Entry]) -> str:
+    """The id of a tree of these files and folders. No name may hold a slash."""
+    rows = []
+    for name, entry in entries.items():
+        kind = "tree" if entry.mode == FOLDER else "blob"
+        rows.append(f"{entry.mode} {kind} {entry.oid}\t{name}")
+    return repo.text("mktree", "-z", stdin=join_nul(rows))
 
 
 def throwaway_commit(repo: Repo, tree: str, *parents: str, message: str = "merge") -> str:
@@ -193,9 +241,8 @@ class Blobs:
             yield from _read_in_batches(self._objects, wanted)
 
     def add(self, content: bytes, mode: str = FILE) -> Entry:
-        oid = hashlib.new(
-            self._repo.hash_name if self._repo else "sha1", b"blob %d\0%b" % (len(content), content)
-        ).hexdigest()
+        hash_name = self._repo.hash_name if self._repo else "sha1"
+        oid = hashlib.new(hash_name, b"blob %d\0%b" % (len(content), content)).hexdigest()
         if oid not in self._made:
             self._made[oid] = content
             self._unsaved.add(oid)

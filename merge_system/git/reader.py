@@ -13,7 +13,7 @@ from merge_system.git.repo import Repo, decode
 
 # A reader in a reference cycle lasts until a full collection, which is rare. So only the newest keep their process.
 _MAX_KEPT = 8
-_keepers: deque[weakref.ref["ObjectReader"]] = deque()
+_readers_with_process: deque[weakref.ref["ObjectReader"]] = deque()
 
 
 class _CatFile:
@@ -95,8 +95,8 @@ class ObjectReader:
             if self._kept is None:
                 self._kept = _CatFile(self._repo)
                 self._close = weakref.finalize(self, self._kept.close)
-                _keepers.append(weakref.ref(self))
-                if len(_keepers) > _MAX_KEPT and (oldest := _keepers.popleft()()):
+                _readers_with_process.append(weakref.ref(self))
+                if len(_readers_with_process) > _MAX_KEPT and (oldest := _readers_with_process.popleft()()):
                     oldest._drop_if_idle()
             yield self._kept
         except BaseException:

@@ -11,7 +11,7 @@ from typing import IO, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.errors import GitError, MergeError
+from merge_system.errors import GitError, MergeError, NotARepository
 from merge_system.git.temporary import temporary_folder
 
 # A hook or alias that calls us exports these for its own repository and index.
@@ -44,6 +44,8 @@ def join_nul(records: Iterable[str]) -> bytes:
 
 
 class Repo(Struct, frozen=True):
+    """Only this package calls `start`, `call`, `run` and `text`. `last_walk` is the cache of `commits_between`."""
+
     cwd: Path
     git_dir: Path
     common_dir: Path
@@ -61,6 +63,7 @@ class Repo(Struct, frozen=True):
         return subprocess.Popen(["git", *args], cwd=self.cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=errors)
 
     def call(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> subprocess.CompletedProcess[bytes]:
+        """Run git, and leave its exit status to the caller."""
         with self.start(*args, as_user=as_user) as git:
             try:
                 output, errors = git.communicate(stdin)
@@ -74,6 +77,7 @@ class Repo(Struct, frozen=True):
         return subprocess.CompletedProcess(git.args, git.returncode, output, errors)
 
     def run(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> bytes:
+        """git's output. Raises GitError if it fails."""
         done = self.call(*args, stdin=stdin, as_user=as_user)
         if done.returncode:
             name = next(arg for arg in args if arg != "-c" and "=" not in arg)
@@ -121,7 +125,7 @@ def open_repo(start: Path) -> Repo:
     except FileNotFoundError as error:
         raise MergeError(f"cannot run git ({error}). Install git 2.38 or newer.") from error
     if done.returncode:
-        raise MergeError(f"{decode(done.stderr).strip()}\nRun merge inside a git repository, or pass -C DIR.")
+        raise NotARepository(decode(done.stderr).strip())
     inside, hash_name, git_dir, common_dir, objects, up, *_ = os.fsdecode(done.stdout).split("\n")
     bare = inside != "true"
     cwd = Path(git_dir) if bare else (start / up).resolve()

@@ -21,13 +21,16 @@ def temporary_folder(kind: str) -> Iterator[str]:
     sweep()
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"merge-{kind}-", ignore_cleanup_errors=True))
-        if _hold(folder, stack):
+        if _try_lock(folder, stack):
             (Path(folder) / _MARK).touch()
         yield folder
 
 
-def _hold(folder: str, stack: ExitStack) -> bool:
-    """The system frees this lock however the process ends. A process id could be another container's."""
+def _try_lock(folder: str, stack: ExitStack) -> bool:
+    """Lock the folder until `stack` closes, or the process ends in any way.
+
+    A file with a process id would not do: the id could be another container's.
+    """
     if sys.platform == "win32":
         return False
     import fcntl
@@ -42,13 +45,24 @@ def _hold(folder: str, stack: ExitStack) -> bool:
 
 @functools.cache
 def sweep() -> None:
-    """Once in a process. Only its age shows that a folder which was never locked is abandoned."""
+    """Remove the folders that killed runs have left. It runs once in a process."""
     with suppress(OSError), os.scandir(tempfile.gettempdir()) as entries:
-        for entry in (entry for entry in entries if _NAME.fullmatch(entry.name)):
-            with suppress(OSError), ExitStack() as stack:
-                status = entry.stat(follow_symlinks=False)
-                if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
-                    continue
-                is_old = time.time() - status.st_mtime > _UNMARKED_SECONDS
-                if _hold(entry.path, stack) if Path(entry.path, _MARK).exists() else is_old:
-                    shutil.rmtree(entry.path, ignore_errors=True)
+        for entry in entries:
+            if _NAME.fullmatch(entry.name):
+                with suppress(OSError):
+                    _remove_if_abandoned(entry)
+
+
+def _remove_if_abandoned(entry: os.DirEntry[str]) -> None:
+    status = entry.stat(follow_symlinks=False)
+    if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
+        # Ours belong to this user, and nobody else can read them.
+        return
+    with ExitStack() as stack:
+        if Path(entry.path, _MARK).exists():
+            is_abandoned = _try_lock(entry.path, stack)
+        else:
+            # It was never locked, so only its age can tell.
+            is_abandoned = time.time() - status.st_mtime > _UNMARKED_SECONDS
+        if is_abandoned:
+            shutil.rmtree(entry.path, ignore_errors=True)

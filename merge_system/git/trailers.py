@@ -69,8 +69,9 @@ class _AnswerLine(Struct, frozen=True, omit_defaults=True):
 def values(message: str, key: str) -> list[str]:
     """Any line counts, because hooks and hosts add paragraphs after the trailers."""
     prefix = f"{key}: "
-    lines = message.split("\n") if prefix in message else ()
-    return [line.removeprefix(prefix).strip() for line in lines if line.startswith(prefix)]
+    if prefix not in message:
+        return []
+    return [line.removeprefix(prefix).strip() for line in message.split("\n") if line.startswith(prefix)]
 
 
 def having(*keys: str) -> list[str]:
@@ -107,11 +108,10 @@ def read(message: str) -> tuple[dict[str, Answer], dict[str, Waiver]]:
     except (ValueError, RecursionError) as error:
         raise InvalidDocument(f"a {ANSWER} or {WAIVER} trailer is damaged: {error}") from error
     if not values(message, FORMAT):
-        # Every release writes that line, so these were typed, and may well have one of today's ids.
+        # Every release writes that line, so a person typed these waivers. They are not in the format of 0.1.0.
         waivers = [msgspec.structs.replace(waiver, parts=waiver.parts or ()) for waiver in waivers]
-    answers = {
-        path: Answer(line.answer, result, line.reason, line.source, line.covers)
-        for line in lines
-        for path, result in line.files.items()
-    }
+    answers = {}
+    for line in lines:
+        for path, result in line.files.items():
+            answers[path] = Answer(line.answer, result, line.reason, line.source, line.covers)
     return answers, {waiver.id: waiver for waiver in waivers if waiver.reason.strip()}

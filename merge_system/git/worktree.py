@@ -11,7 +11,16 @@ from unicodedata import normalize
 
 from merge_system.errors import GitError, MergeError
 from merge_system.git.merge import Stages
-from merge_system.git.objects import SUBMODULE, Tree, diff_trees, list_tree, spare_index, throwaway_commit, update_index
+from merge_system.git.objects import (
+    SUBMODULE,
+    Entry,
+    Tree,
+    diff_trees,
+    list_tree,
+    spare_index,
+    throwaway_commit,
+    update_index,
+)
 from merge_system.git.repo import Repo, decode, join_nul, split_nul
 
 _OPERATIONS = {
@@ -86,6 +95,31 @@ def unmerged_paths(repo: Repo) -> set[str]:
     return {record.partition("\t")[2] for record in split_nul(repo.run("ls-files", "--unmerged", "-z"))}
 
 
+def list_index(repo: Repo) -> Tree:
+    """Of a file that is in conflict, the last stage."""
+    files = {}
+    for record in split_nul(repo.run("ls-files", "--stage", "-z")):
+        details, _, path = record.partition("\t")
+        mode, oid, _stage = details.split()
+        files[path] = Entry(mode, oid)
+    return files
+
+
+def is_staged(repo: Repo, *paths: str) -> bool:
+    """Whether the index differs from HEAD at or below any of `paths`."""
+    return bool(repo.run("diff-index", "--cached", "--name-only", "HEAD", "--", *paths))
+
+
+def is_ignored(repo: Repo, path: str) -> bool:
+    """Whether the working file is untracked and matches an ignore rule."""
+    return bool(repo.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", path))
+
+
+def working_file_id(repo: Repo, path: str) -> str:
+    """The id that `git add` would give it."""
+    return repo.text("hash-object", "--", path)
+
+
 def capture(repo: Repo, expected: Tree, *, also: Collection[str] = (), index_only: bool = False) -> str:
     """A tree of the tracked working files as they are, and of `also`. The user's index is only read.
 
@@ -96,7 +130,7 @@ def capture(repo: Repo, expected: Tree, *, also: Collection[str] = (), index_onl
         update_index(spare, {path: expected.get(path) for path in unmerged})
         if index_only:
             return spare.text("write-tree", "--missing-ok")
-        for flag, paths in _overlooked(spare).items():
+        for flag, paths in _flagged_files(spare).items():
             _set_flag(spare, f"--no-{flag}", paths)
         changed = split_nul(spare.run("diff-files", "--name-only", "-z", "--ignore-submodules=all"))
         wanted = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
@@ -114,10 +148,11 @@ def _copied_index(repo: Repo) -> Iterator[Repo]:
         yield spare
 
 
-def _overlooked(repo: Repo) -> dict[str, set[str]]:
+def _flagged_files(repo: Repo) -> dict[str, set[str]]:
     """The working files that git was told not to look at, by flag. People keep local edits in them."""
     flagged = defaultdict(set)
     for record in split_nul(repo.run("ls-files", "-v", "-z")):
+        # H and M are ordinary files, S is skip-worktree, and a small letter adds assume-unchanged.
         tag, path = record[0], record[2:]
         if tag in "HM" or not _is_file(repo.cwd / path):
             continue
@@ -138,42 +173,58 @@ def _is_file(path: Path) -> bool:
 
 
 def require_way_clear(repo: Repo, old: Tree, new: Tree) -> None:
-    """git overwrites ignored files without a word, so the check is ours."""
-    ignores_case, composes = (
-        repo.setting(f"core.{name}", "bool") == "true" for name in ("ignoreCase", "precomposeUnicode")
-    )
+    """Refuse if going from `old` to `new` would overwrite an untracked file. git does not check ignored ones."""
+    in_the_way = _untracked_in_the_way(repo, old, new) | _submodules_in_the_way(repo, old, new)
+    if in_the_way:
+        raise MergeError(f"untracked files are in the way: {name_some(in_the_way)}. Move or commit them first.")
+
+
+def _untracked_in_the_way(repo: Repo, old: Tree, new: Tree) -> set[str]:
+    ignores_case = repo.setting("core.ignoreCase", "bool") == "true"
+    composes_unicode = repo.setting("core.precomposeUnicode", "bool") == "true"
 
     def fold(name: str) -> str:
-        name = normalize("NFC", name) if composes else name
+        if composes_unicode:
+            name = normalize("NFC", name)
         return name.lower() if ignores_case else name
 
     tracked = set(map(fold, old))
-    in_the_way = set()
+    found = set()
     for path in new.keys() - old.keys():
+        # A file can be in the way at the path itself, at a folder above it, or inside a folder that it replaces.
         places = [Path(path), *Path(path).parents]
-        if (repo.cwd / path).is_dir() and not (repo.cwd / path).is_symlink() and new[path].mode != SUBMODULE:
-            places += (inner.relative_to(repo.cwd) for inner in (repo.cwd / path).rglob("*"))
-        names = (place.as_posix() for place in places)
-        in_the_way |= {name for name in names if fold(name) not in tracked and _is_file(repo.cwd / name)}
-    # A submodule's checkout is not ours to replace with a file.
-    replaced = (
-        path for path, entry in old.items() if entry.mode == SUBMODULE and new.get(path, entry).mode != SUBMODULE
-    )
-    in_the_way |= {f"{path}/" for path in replaced if (repo.cwd / path).is_dir() and any((repo.cwd / path).iterdir())}
-    if in_the_way:
-        raise MergeError(f"untracked files are in the way: {name_some(in_the_way)}. Move or commit them first.")
+        target = repo.cwd / path
+        if target.is_dir() and not target.is_symlink() and new[path].mode != SUBMODULE:
+            places += (inner.relative_to(repo.cwd) for inner in target.rglob("*"))
+        for place in places:
+            name = place.as_posix()
+            if fold(name) not in tracked and _is_file(repo.cwd / name):
+                found.add(name)
+    return found
+
+
+def _submodules_in_the_way(repo: Repo, old: Tree, new: Tree) -> set[str]:
+    """The checkouts of submodules that `new` replaces with a file."""
+    found = set()
+    for path, entry in old.items():
+        if entry.mode != SUBMODULE or path not in new or new[path].mode == SUBMODULE:
+            continue
+        folder = repo.cwd / path
+        if folder.is_dir() and any(folder.iterdir()):
+            found.add(f"{path}/")
+    return found
 
 
 def switch(repo: Repo, old: str, new: str) -> None:
     """Make the index `new`, and overwrite just those working files in which `old` and `new` differ."""
     _set_index(repo, old)
     # Even with --reset, git refuses to overwrite an edited file that is skip-worktree or assume-unchanged.
-    overlooked = _overlooked(repo)
-    changes = diff_trees(repo, old, new).edits if overlooked else {}
-    for flag, paths in overlooked.items():
+    flagged = _flagged_files(repo)
+    changes = diff_trees(repo, old, new).edits if flagged else {}
+    for flag, paths in flagged.items():
         _set_flag(repo, f"--no-{flag}", paths.intersection(changes))
     repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", old, new)
-    for flag, paths in overlooked.items():
+    for flag, paths in flagged.items():
         _set_flag(repo, f"--{flag}", [path for path in paths if changes.get(path)])
 
 
@@ -193,7 +244,7 @@ def switch_around(repo: Repo, old: str, new: str, index: str) -> None:
 
 def _set_index(repo: Repo, tree: str) -> None:
     """The working files are neither read nor written, and each keeps its flags."""
-    assumed = _overlooked(repo).get("assume-unchanged", set())
+    assumed = _flagged_files(repo).get("assume-unchanged", set())
     repo.run("read-tree", "--reset", "-i", tree)
     if assumed:
         # git carries skip-worktree over to a changed entry, but not assume-unchanged.
@@ -224,7 +275,10 @@ def mark_unmerged(repo: Repo, tree: Tree, stages: Mapping[str, Stages]) -> None:
     records = []
     for path, entries in stages.items():
         present = [(stage, entry) for stage, entry in enumerate(entries, 1) if entry]
-        records += [f"0 {'0' * len(entry.oid)}\t{path}" for _, entry in present[:1]]
+        if present:
+            # Mode 0 removes the merged entry, which cannot stand beside the stages.
+            null_oid = "0" * len(present[0][1].oid)
+            records.append(f"0 {null_oid}\t{path}")
         records += [f"{entry.mode} {entry.oid} {stage}\t{path}" for stage, entry in present]
     repo.run("update-index", "-z", "--index-info", stdin=join_nul(records))
     repo.call("update-index", "-q", "--unmerged", "--refresh")

@@ -10,10 +10,12 @@ from typing import Literal
 from msgspec import Struct
 
 from merge_system.config.settings import CONFIG_PATH, Gate, LockFile, find_config
-from merge_system.errors import MergeError
-from merge_system.git import history
+from merge_system.errors import MergeError, NotARepository
+from merge_system.git import history, worktree
+from merge_system.git.installation import committer, git_version
 from merge_system.git.objects import find_entry
-from merge_system.git.repo import Repo, decode, open_repo
+from merge_system.git.remotes import remote_names
+from merge_system.git.repo import Repo, open_repo
 from merge_system.onboard.needs import Lack, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.plugins import list_plugins
 from merge_system.onboard.project import Project, open_project
@@ -41,30 +43,27 @@ def examine(folder: Path, named_config: Path | None = None) -> list[SetupCheck]:
         return [git, *_plugins(), *_config_alone(nowhere, named_config)]
     try:
         repo = open_repo(folder)
-    except MergeError as error:
-        cause = str(error).partition("\n")[0].removeprefix("fatal: ")
-        lost = SetupCheck("repository", "problem", cause, "Run merge in the fork's clone, or pass -C DIR.")
-        return [git, lost, *_plugins(), *_config_alone(nowhere, named_config)]
+    except NotARepository as error:
+        repository = SetupCheck("repository", "problem", error.cause, "Run merge in the fork's clone, or pass -C DIR.")
+        return [git, repository, *_plugins(), *_config_alone(nowhere, named_config)]
     return [git, _identity(repo), _history(repo), _upstream(repo), *_plugins(), *_config(repo, named_config)]
 
 
 def _git(repo: Repo) -> SetupCheck:
     if not shutil.which("git"):
         return SetupCheck("git", "problem", "not on PATH", _INSTALL_GIT)
-    said = decode(repo.call("version").stdout).strip().removeprefix("git ")
-    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
-        return SetupCheck("git", "problem", f"{said or 'this version'} is too old", _INSTALL_GIT)
-    return SetupCheck("git", "ok", said)
+    version = git_version(repo)
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        return SetupCheck("git", "problem", f"{version or 'this version'} is too old", _INSTALL_GIT)
+    return SetupCheck("git", "ok", version)
 
 
 def _identity(repo: Repo) -> SetupCheck:
-    done = repo.call("var", "GIT_COMMITTER_IDENT")
-    if done.returncode:
-        remedy = "Set user.name and user.email with `git config --global`."
-        return SetupCheck(
-            "identity", "warning" if repo.bare else "problem", "git has none, so it cannot commit", remedy
-        )
-    return SetupCheck("identity", "ok", decode(done.stdout).rsplit(" ", 2)[0])
+    if identity := committer(repo):
+        return SetupCheck("identity", "ok", identity)
+    status: Status = "warning" if repo.bare else "problem"
+    remedy = "Set user.name and user.email with `git config --global`."
+    return SetupCheck("identity", status, "git has none, so it cannot commit", remedy)
 
 
 def _history(repo: Repo) -> SetupCheck:
@@ -78,7 +77,7 @@ def _history(repo: Repo) -> SetupCheck:
 
 def _upstream(repo: Repo) -> SetupCheck:
     ref = likely_upstream(repo)
-    if "upstream" in repo.text("remote").split("\n") and not (ref or "").startswith("upstream/"):
+    if "upstream" in remote_names(repo) and not (ref or "").startswith("upstream/"):
         return SetupCheck("upstream", "problem", "the remote has never been fetched", "Run `git fetch upstream`.")
     if ref is None:
         # Any commit can be merged, so a fork may do without a remote.
@@ -87,10 +86,10 @@ def _upstream(repo: Repo) -> SetupCheck:
     tip, head = repo.find_commit(ref), repo.find_commit("HEAD")
     if not tip or not head:
         return SetupCheck("upstream", "ok", ref)
-    if repo.call("merge-base", head, tip).returncode:
+    if not history.merge_bases(repo, head, tip):
         remedy = "Run `git fetch --unshallow`." if history.is_shallow(repo) else "Check the remote's URL."
         return SetupCheck("upstream", "warning", f"{ref} shares no history with HEAD", remedy)
-    ahead = int(repo.text("rev-list", "--count", f"{head}..{tip}"))
+    ahead = history.count_commits(repo, tip, without=head)
     return SetupCheck("upstream", "ok", f"{ref}, with {count(ahead, 'commit')} to merge as last fetched")
 
 
@@ -125,11 +124,10 @@ def _config(repo: Repo, named: Path | None) -> Iterator[SetupCheck]:
     except MergeError as error:
         yield SetupCheck("config", "problem", str(error), "Its gates are checked once it loads.")
         return
-    yield (
-        SetupCheck("config", "ok", f"{source.name} loads")
-        if named or (repo.bare and source.content)
-        else _kept(repo, head)
-    )
+    if named or (repo.bare and source.content):
+        yield SetupCheck("config", "ok", f"{source.name} loads")
+    else:
+        yield _config_is_committed(repo, head)
     project = open_project(repo)
     yield from (_gate(project, gate) for gate in config.gates)
     yield from (_lock(project, rule) for rule in config.lock_files)
@@ -138,34 +136,36 @@ def _config(repo: Repo, named: Path | None) -> Iterator[SetupCheck]:
         yield SetupCheck("gates", "warning", "none, so no compiler or test judges a merge", remedy)
 
 
-def _kept(repo: Repo, head: str | None) -> SetupCheck:
+def _config_is_committed(repo: Repo, head: str | None) -> SetupCheck:
     committed = find_entry(repo, head, CONFIG_PATH) if head else None
     if not (repo.cwd / CONFIG_PATH).exists():
         if committed:
             remedy = f"Run `git checkout HEAD -- {CONFIG_PATH}`."
             return SetupCheck("config", "warning", f"{CONFIG_PATH} is committed, but not among your files", remedy)
         return SetupCheck("config", "ok", "none, so the defaults hold")
-    if committed and committed.oid == repo.text("hash-object", "--", CONFIG_PATH):
+    if committed and committed.oid == worktree.working_file_id(repo, CONFIG_PATH):
         return SetupCheck("config", "ok", f"{CONFIG_PATH} loads, and is committed")
-    ignored = not committed and repo.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", CONFIG_PATH)
-    state = (
-        "has changes that are not committed" if committed else "is ignored by git" if ignored else "is not committed"
-    )
-    remedy = (
-        f"Commit it{' with `git add --force`' if ignored else ''}: `merge verify` and other clones read the commit."
-    )
+    step = "Commit it"
+    if committed:
+        state = "has changes that are not committed"
+    elif worktree.is_ignored(repo, CONFIG_PATH):
+        state = "is ignored by git"
+        step = "Commit it with `git add --force`"
+    else:
+        state = "is not committed"
+    remedy = f"{step}: `merge verify` and other clones read the commit."
     return SetupCheck("config", "warning", f"{CONFIG_PATH} loads, but {state}", remedy)
 
 
 def _gate(project: Project, gate: Gate) -> SetupCheck:
-    return _judge(f"gate {gate.name}", gate.command, [*gate_lacks(project, gate), *parser_lacks(gate)])
+    return _command_check(f"gate {gate.name}", gate.command, [*gate_lacks(project, gate), *parser_lacks(gate)])
 
 
 def _lock(project: Project, rule: LockFile) -> SetupCheck:
-    return _judge(f"lock {rule.match}", rule.command, lock_lacks(project, rule))
+    return _command_check(f"lock {rule.match}", rule.command, lock_lacks(project, rule))
 
 
-def _judge(name: str, command: str, found: Iterable[Lack]) -> SetupCheck:
+def _command_check(name: str, command: str, found: Iterable[Lack]) -> SetupCheck:
     lacks = list(dict.fromkeys(found))
     if not lacks:
         return SetupCheck(name, "ok", command)

@@ -9,8 +9,9 @@ from pathlib import Path
 from posixpath import basename, dirname
 from typing import Any
 
-from merge_system.git.objects import Blobs, Entry, Tree, list_tree
-from merge_system.git.repo import Repo, split_nul
+from merge_system.git.objects import Blobs, Tree, list_tree
+from merge_system.git.repo import Repo
+from merge_system.git.worktree import list_index
 
 # The manifests and folders in these say nothing about the project itself.
 _ASIDE = re.compile(
@@ -68,7 +69,7 @@ class Project:
         return sorted(found, key=lambda path: (path.count("/"), path))
 
     def text(self, name: str) -> str:
-        return (self._blobs.read(self.files.get(name)) or b"").decode("utf-8-sig", "replace")
+        return self._blobs.content(self.files.get(name)).decode("utf-8-sig", "replace")
 
     def json(self, name: str) -> dict[str, Any]:
         return self._parsed(name, json.loads)
@@ -87,5 +88,4 @@ def open_project(repo: Repo) -> Project:
     """From the index, so that it works before the first commit; a bare repository has only HEAD."""
     if repo.bare:
         return Project(repo.cwd, list_tree(repo, "HEAD") if repo.find_commit("HEAD") else {}, Blobs(repo))
-    records = (record.split("\t", 1) for record in split_nul(repo.run("ls-files", "-z", "--stage")))
-    return Project(repo.cwd, {path: Entry(*details.split()[:2]) for details, path in records}, Blobs(repo))
+    return Project(repo.cwd, list_index(repo), Blobs(repo))

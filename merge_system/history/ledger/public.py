@@ -21,25 +21,17 @@ class Published:
 
     def __init__(self, repo: Repo, tips: Collection[str]) -> None:
         self._repo = repo
-        self._tips = "".join(f"{tip}\n" for tip in tips).encode()
-        self._commits: set[str] = set()
-        self.trees: set[str] = set()
-        for line in self._list("--format=%H %T").splitlines():
-            commit, tree = line.split()
-            self._commits.add(commit)
-            self.trees.add(tree)
+        self._tips = tips
+        self._commits = history.trees_of_history(repo, tips)
+        self.trees = set(self._commits.values())
 
     def __contains__(self, commit: str) -> bool:
         return commit in self._commits
 
-    def _list(self, *options: str) -> str:
-        return self._repo.text(
-            "rev-list", "--no-commit-header", "--encoding=UTF-8", *options, "--stdin", stdin=self._tips
-        )
-
     def decisions_since(self, commit: str) -> str:
         """The messages of later commits that waive or undo something."""
-        return self._list("--format=%B", *trailers.having(trailers.WAIVER, trailers.UNDO), f"^{commit}")
+        deciding = trailers.having(trailers.WAIVER, trailers.UNDO)
+        return history.messages_of_history(self._repo, self._tips, *deciding, f"^{commit}")
 
 
 def public_records(repo: Repo, run: RunHistory, published: Published) -> Iterator[Record]:
@@ -104,7 +96,7 @@ class _PublicRun:
         return replace(item, before=before, after=after, reason=reason, saw=())
 
     def _version(self, path: str, entry: Entry | None) -> Entry | None:
-        """Even the id of an uncommitted file gives a short password away to one who tries them all."""
+        """The entry, if a published commit has it. From a blob's id, a short password in it can be guessed."""
         return entry if any(tree.get(path) == entry for tree in self._trees) else None
 
     def _is_reason_public(self, item: Operation) -> bool:

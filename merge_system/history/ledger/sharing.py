@@ -8,13 +8,13 @@ import secrets
 from typing import NamedTuple
 
 from merge_system.errors import GitError, MergeError
-from merge_system.git.repo import Repo, decode, encode
+from merge_system.git import refs, remotes
+from merge_system.git.objects import present_objects
+from merge_system.git.repo import Repo
 from merge_system.history.ledger.public import Published, public_records
 from merge_system.history.ledger.store import LEDGER_REF, commit_record, join, read_ledger, read_records, record_tree
 
 _TRIES = 3
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
-_PUSH = ("push", "--quiet", "--no-follow-tags", "--recurse-submodules=no")
 
 
 class Pushed(NamedTuple):
@@ -26,15 +26,15 @@ class Pushed(NamedTuple):
 
 def fetch_ledger(repo: Repo, remote: str) -> str | None:
     """The tip of the remote's ledger, if it has one."""
-    if not repo.run("ls-remote", "--end-of-options", remote, LEDGER_REF, as_user=True):
+    if not remotes.has_ref(repo, remote, LEDGER_REF):
         return None
     fetched = f"refs/merge-system/fetched/{secrets.token_hex(4)}"
     try:
-        repo.run(*_FETCH, "--end-of-options", remote, f"{LEDGER_REF}:{fetched}", as_user=True)
+        remotes.fetch_ref(repo, remote, LEDGER_REF, fetched)
         tip = repo.commit(fetched)
         join(repo, tip)
     finally:
-        repo.call("update-ref", "-d", fetched)
+        refs.delete_ref(repo, fetched)
     return tip
 
 
@@ -42,18 +42,12 @@ def push_ledger(repo: Repo, remote: str) -> Pushed:
     if not repo.find_commit(LEDGER_REF):
         raise MergeError("this clone has no ledger yet. It begins with the first `merge REF`.")
     total = Pushed(set(), set())
-    for destination in _destinations(repo, remote):
+    # Each repository that the remote pushes to has its own commits, and so its own public records.
+    for destination in remotes.push_destinations(repo, remote):
         pushed = _push_to(repo, destination)
         total.sent.update(pushed.sent)
         total.kept_back.update(pushed.kept_back)
     return total
-
-
-def _destinations(repo: Repo, remote: str) -> list[str]:
-    """A remote may push to other repositories than it fetches from, and those have other commits."""
-    fetch_url = repo.call("remote", "get-url", "--", remote).stdout
-    push_urls = repo.call("remote", "get-url", "--push", "--all", "--", remote).stdout
-    return [remote] if push_urls == fetch_url else decode(push_urls).splitlines()
 
 
 def _push_to(repo: Repo, remote: str) -> Pushed:
@@ -61,12 +55,12 @@ def _push_to(repo: Repo, remote: str) -> Pushed:
     published = Published(repo, _fetch_tips(repo, remote))
     for _ in range(_TRIES):
         tip, pushed = _add_records(repo, fetch_ledger(repo, remote), published)
-        if not pushed.sent:
+        if tip is None or not pushed.sent:
             return pushed
-        done = repo.call(*_PUSH, "--end-of-options", remote, f"{tip}:{LEDGER_REF}", as_user=True)
-        if not done.returncode:
+        refusal = remotes.try_push(repo, remote, tip, LEDGER_REF)
+        if refusal is None:
             return pushed
-    raise GitError(f"the ledger could not be pushed: {decode(done.stderr).strip()}")
+    raise GitError(f"the ledger could not be pushed: {refusal}")
 
 
 def _add_records(repo: Repo, tip: str | None, published: Published) -> tuple[str | None, Pushed]:
@@ -88,21 +82,10 @@ def _add_records(repo: Repo, tip: str | None, published: Published) -> tuple[str
 
 def _fetch_tips(repo: Repo, remote: str) -> list[str]:
     """Where the remote's branches and tags are now. Remote-tracking branches may be stale, so they are not asked."""
-    listed = repo.run("ls-remote", "--heads", "--tags", "--refs", "--end-of-options", remote, as_user=True)
-    tips = {}
-    for line in decode(listed).splitlines():
-        oid, _, ref = line.partition("\t")
-        tips[ref] = oid
-    present = _present(repo, set(tips.values()))
+    tips = remotes.branches_and_tags(repo, remote)
+    present = present_objects(repo, set(tips.values()))
     if moved := [ref for ref, oid in tips.items() if oid not in present]:
-        # Without its objects, there is no telling which of our commits a branch holds. No local ref moves.
-        names = encode("".join(f"{ref}\n" for ref in moved))
-        repo.run(*_FETCH, "--stdin", "--end-of-options", remote, stdin=names, as_user=True)
-        present = _present(repo, set(tips.values()))
+        # Without its objects, there is no telling which of our commits a branch holds.
+        remotes.fetch_objects(repo, remote, moved)
+        present = present_objects(repo, set(tips.values()))
     return sorted(present)
-
-
-def _present(repo: Repo, oids: set[str]) -> set[str]:
-    request = "".join(f"{oid}\n" for oid in oids).encode()
-    answers = repo.text("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=request)
-    return oids.intersection(answers.splitlines())

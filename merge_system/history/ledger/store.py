@@ -14,9 +14,10 @@ import msgspec
 from msgspec.structs import replace
 
 from merge_system.errors import GitError
-from merge_system.git import history, trailers, worktree
-from merge_system.git.objects import FILE, Blobs, Entry, look_up, throwaway_commit
-from merge_system.git.repo import Repo, decode, join_nul
+from merge_system.git import history, refs, trailers, worktree
+from merge_system.git.installation import committer
+from merge_system.git.objects import FILE, FOLDER, Blobs, Entry, look_up, make_tree, throwaway_commit, tree_ids
+from merge_system.git.repo import Repo
 from merge_system.history.ledger.entries import LEDGER_VERSION, REVERT_BEGUN, Operation, Record, RunHistory, RunId
 
 LEDGER_REF = "refs/merge-system/ledger"
@@ -48,10 +49,10 @@ def append(
     attachments: Mapping[str, bytes] = {},
 ) -> None:
     """`snapshots` are the trees, or commits, before and after."""
-    before, after = repo.text("rev-parse", *(f"{name}^{{tree}}" for name in snapshots)).split()
-    user = decode(repo.call("var", "GIT_COMMITTER_IDENT").stdout).rpartition("> ")[0]
+    before, after = tree_ids(repo, *snapshots)
+    user = committer(repo) or "unknown"
     now = datetime.now(UTC).isoformat(timespec="microseconds")
-    record = Record(run, now, f"{user}>" if user else "unknown", before, after, tuple(operations), commit)
+    record = Record(run, now, user, before, after, tuple(operations), commit)
     tree = record_tree(repo, record, attachments)
     _advance(repo, lambda tip: commit_record(repo, record, tree, tip))
 
@@ -60,14 +61,13 @@ def record_tree(repo: Repo, record: Record, attachments: Mapping[str, bytes] = {
     """A shared copy has no snapshots: they would keep files on the remote after their commits are removed."""
     stored = {name: value for name, value in msgspec.to_builtins(record).items() if name != "oid"}
     blobs = Blobs(repo)
-    files = {
-        name: blobs.add(content) for name, content in {**attachments, _RECORD: json.dumps(stored).encode()}.items()
-    }
-    blobs.save(files.values())
-    rows = [f"{FILE} blob {entry.oid}\t{name}" for name, entry in files.items()]
+    entries = {name: blobs.add(content) for name, content in attachments.items()}
+    entries[_RECORD] = blobs.add(json.dumps(stored).encode())
+    blobs.save(entries.values())
     if not record.shared:
-        rows += [f"040000 tree {record.before}\tbefore", f"040000 tree {record.after}\tafter"]
-    return repo.text("mktree", "-z", stdin=join_nul(rows))
+        entries["before"] = Entry(FOLDER, record.before)
+        entries["after"] = Entry(FOLDER, record.after)
+    return make_tree(repo, entries)
 
 
 def commit_record(repo: Repo, record: Record, tree: str, parent: str | None) -> str:
@@ -84,7 +84,7 @@ def join(repo: Repo, other: str) -> None:
             return other
         if history.is_ancestor(repo, other, tip):
             return tip
-        return throwaway_commit(repo, repo.text("mktree"), *sorted((tip, other)), message="Join two ledgers")
+        return throwaway_commit(repo, make_tree(repo, {}), *sorted((tip, other)), message="Join two ledgers")
 
     _advance(repo, joined)
 
@@ -97,12 +97,12 @@ def _advance(repo: Repo, successor: Callable[[str], str]) -> None:
     with filelock.FileLock(repo.common_dir / "merge-system" / "ledger-lock"):
         for _ in range(_TRIES):
             tip = repo.find_commit(LEDGER_REF) or ""
-            done = repo.call("update-ref", LEDGER_REF, successor(tip), tip)
-            if not done.returncode:
+            refusal = refs.try_move_ref(repo, LEDGER_REF, successor(tip), tip)
+            if refusal is None:
                 return
             # We hold our own lock, so git's was left by a writer that was killed.
             worktree.break_locks(repo, [LEDGER_REF])
-    raise GitError(f"the ledger could not be written: {decode(done.stderr).strip()}")
+    raise GitError(f"the ledger could not be written: {refusal}")
 
 
 def read_ledger(repo: Repo) -> Ledger:
@@ -122,7 +122,7 @@ def read_ledger(repo: Repo) -> Ledger:
 
 def read_records(repo: Repo, tip: str) -> tuple[list[Record], list[str]]:
     """Those that `tip` reaches, and a line for each that could not be read."""
-    commits = repo.text("rev-list", "--no-merges", tip, "--").split()
+    commits = history.non_merge_commits(repo, tip)
     oids = look_up(repo, [(commit, _RECORD) for commit in commits])
     contents = dict(Blobs(repo).stream(Entry(FILE, oid) for oid in oids if oid))
     records, skipped = [], []
@@ -145,7 +145,6 @@ def _run_history(repo: Repo, records: Sequence[Record]) -> RunHistory:
     run = RunHistory(records[0].run, tuple(sorted(records, key=lambda record: record.time)))
     if not any(item.kind == "undo" and item.choice == REVERT_BEGUN for item in run.operations):
         return run
-    # Plain git ends such a revert, so no record says how. A clone that lacks the merge finds nothing.
-    naming = ("--fixed-strings", f"--grep={trailers.UNDO}: {run.commit}")
-    found = repo.call("rev-list", "--max-count=1", *naming, "--branches", "--remotes", "HEAD", f"^{run.commit}", "--")
-    return replace(run, is_revert_committed=bool(found.stdout))
+    # A person ends such a revert with plain git, so only the history says whether it was committed.
+    is_committed = history.is_mentioned_since(repo, f"{trailers.UNDO}: {run.commit}", run.commit)
+    return replace(run, is_revert_committed=is_committed)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from merge_system.git.blame import name_in
-from merge_system.git.objects import FILE, Blobs, Entry, look_up
+from merge_system.git.objects import FILE, Blobs, Entry, look_up, read_file
 from merge_system.git.repo import Repo
 from merge_system.history.why.line_tracking import as_text
 
@@ -77,4 +77,4 @@ class FileTexts:
 
     def blob_at(self, commit: str, path: str) -> bytes:
         [oid] = look_up(self._repo, [(commit, path)])
-        return self.blob(oid) if oid else as_text(self._repo.run("cat-file", "blob", f"{commit}:{path}"))
+        return self.blob(oid) if oid else as_text(read_file(self._repo, commit, path))

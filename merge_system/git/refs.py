@@ -1,0 +1,35 @@
+"""Listing, moving and deleting local refs."""
+
+from merge_system.git.repo import Repo, decode
+
+
+def branch_name(repo: Repo) -> str:
+    """The short name of the current branch. Empty where HEAD is detached."""
+    return repo.text("branch", "--show-current")
+
+
+def list_branches(repo: Repo, *patterns: str, containing: str | None = None) -> dict[str, bool]:
+    """Short names, newest first, each with whether it is its remote's default branch."""
+    options = ["--sort=-committerdate", "--format=%(refname:short) %(symref:short)"]
+    if containing:
+        options.append(f"--contains={containing}")
+    names = []
+    defaults = set()
+    for line in repo.text("for-each-ref", *options, *patterns).split("\n"):
+        name, _, target = line.partition(" ")
+        if target:
+            defaults.add(target)
+        elif name:
+            names.append(name)
+    return {name: name in defaults for name in names}
+
+
+def try_move_ref(repo: Repo, ref: str, new: str, old: str) -> str | None:
+    """Move `ref` only if it is at `old`, which is empty for a new ref. Returns what git said if it did not move."""
+    done = repo.call("update-ref", ref, new, old)
+    return decode(done.stderr).strip() if done.returncode else None
+
+
+def delete_ref(repo: Repo, ref: str) -> None:
+    """It need not exist."""
+    repo.call("update-ref", "-d", ref)
