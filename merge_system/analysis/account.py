@@ -6,17 +6,21 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from merge_system.analysis.changes import Change, Kind, Side, all_tokens, callee_of, definition_of, noun_of, owners_of
-from merge_system.analysis.compare import KEPT, Comparison, Verdict, due
+from merge_system.analysis.compare import Comparison
+from merge_system.analysis.dead_code import disabled_units
 from merge_system.analysis.matching import Matching
+from merge_system.analysis.order import misordered, past_replacements
+from merge_system.analysis.owners import judge_moved_deletion, judge_owner
+from merge_system.analysis.pairings import Pairings
 from merge_system.analysis.passages import Passages
-from merge_system.analysis.placement import Placement, disabled_units
 from merge_system.analysis.reading import read_versions
 from merge_system.analysis.tokens import PUNCTUATION, Tokens
 from merge_system.analysis.units import Unit
+from merge_system.analysis.verdicts import KEPT, Verdict, due
 from merge_system.syntax.languages import language_of
 
 _TRANSLATION = re.compile(r"(?i)(?:\b|_)(?:locali[sz]ation|locales?|i18n|l10n|langs?|translations?|strings|po)\b")
-_VERSIONED = re.compile(r"requirements|constraints|package\.json$|composer\.json$|\.(?:toml|mod|gradle|kts)$|Gemfile")
+_MANIFEST = re.compile(r"requirements|constraints|package\.json$|composer\.json$|\.(?:toml|mod|gradle|kts)$|Gemfile")
 
 
 def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False) -> list[Change]:
@@ -28,9 +32,9 @@ def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False
     found: dict[object, Change] = {}
     sides: tuple[tuple[Side, Side, Unit], ...] = (("fork", "upstream", fork), ("upstream", "fork", upstream))
     for side, other, root in sides:
-        placement = Placement(made[side], kept[side], made[other], kept[other])
+        pairs = Pairings(made[side], kept[side], made[other], kept[other])
         seen: Counter[object] = Counter()
-        for change in _Walk(path, side, placement, Passages(path, root.file.source), in_result).visit(root):
+        for change in _Walk(path, side, pairs, Passages(path, root.file.source), in_result).visit(root):
             # What both sides did alike, and what the result changed by itself, is seen from both sides.
             is_missing = change.status in ("lost", "overruled")
             identity = (change.line, change.tokens if is_missing else change.standing)
@@ -44,15 +48,15 @@ def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False
 class _Walk:
     """Goes through one side's units, and follows each into the base, the other side and the result."""
 
-    def __init__(self, path: str, side: Side, placement: Placement, in_side: Passages, in_result: Passages) -> None:
-        self._side, self._placement = side, placement
+    def __init__(self, path: str, side: Side, pairs: Pairings, in_side: Passages, in_result: Passages) -> None:
+        self._side, self._pairs = side, pairs
         self._in_side, self._in_result = in_side, in_result
-        self._made, self._kept = placement.made, placement.kept
-        self._other_made, self._other_kept = placement.other_made, placement.other_kept
+        self._made, self._kept = pairs.made, pairs.kept
+        self._other_made, self._other_kept = pairs.other_made, pairs.other_kept
         language = language_of(path)
         self._is_data = language is not None and language.data
         self._is_translation = bool(_TRANSLATION.search(path))
-        self._has_versions = bool(_VERSIONED.search(path))
+        self._is_manifest = bool(_MANIFEST.search(path))
 
     def visit(self, own: Unit) -> Iterator[Change]:
         if self._is_plainly_merged(own):
@@ -65,23 +69,26 @@ class _Walk:
                 yield from self._absent(own, base, other)
             return
         verdict = self._compare(own, base, other, result) if own.parent else KEPT
-        if verdict.status in ("kept", "reworded") and (misplaced := self._placement.of_owner(own, result)):
-            verdict = misplaced
+        if verdict.status in ("kept", "reworded"):
+            verdict = judge_owner(self._pairs, own, result) or verdict
         if verdict.status != "kept" and (verdict.detail == "disabled" or not self._is_untouched(own, result)):
             yield self._change(own, base, verdict, result)
         for child in own.children:
             yield from self.visit(child)
         if own.text != result.text:
-            for child, standing, verdict in self._placement.of_order(own, result):
-                if not self._is_untouched(child):
-                    yield self._change(child, self._made.old(child), verdict, standing)
-            for child, standing, verdict in self._placement.past_replacements(own):
-                yield self._change(child, None, verdict, standing)
-            for child, standing, verdict in disabled_units(own, result, self._kept):
-                yield self._change(child, self._made.old(child), verdict, standing)
+            yield from self._misplaced_children(own, result)
             yield from self._additions(result, base)
         if base and base.text != own.text:
             yield from self._deletions(base, own)
+
+    def _misplaced_children(self, own: Unit, result: Unit) -> Iterator[Change]:
+        for child, standing, verdict in misordered(self._pairs, own, result):
+            if not self._is_untouched(child):
+                yield self._change(child, self._made.old(child), verdict, standing)
+        for child, standing, verdict in past_replacements(self._pairs, own):
+            yield self._change(child, None, verdict, standing)
+        for child, standing, verdict in disabled_units(own, result, self._kept):
+            yield self._change(child, self._made.old(child), verdict, standing)
 
     def _is_untouched(self, own: Unit, result: Unit | None = None) -> bool:
         """Whether the result has its lines in their place. One neighbour tells that of a unit that both sides added."""
@@ -137,7 +144,7 @@ class _Walk:
             other.tokens if other else old,
             result.tokens,
             one_value=one_value,
-            has_versions=self._has_versions,
+            is_manifest=self._is_manifest,
             is_prose=own.file.is_prose,
             is_translation=self._is_translation,
         )
@@ -147,7 +154,7 @@ class _Walk:
         if self._has_enough_copies(own):
             return
         if base is None:
-            is_in_deleted_code = self._placement.is_in_deleted_code(own)
+            is_in_deleted_code = self._pairs.is_in_deleted_code(own)
             yield self._change(own, None, Verdict("overruled" if is_in_deleted_code else "lost"), None)
         elif other is None:
             # What the side only took out of the unit is gone with the rest.
@@ -155,16 +162,16 @@ class _Walk:
                 yield self._change(own, base, Verdict("overruled", words=added), None)
             for child in own.children if own.text != base.text else ():
                 yield from self.visit(child)
-        elif not own.is_like(base) or self._placement.is_moved(own, base):
+        elif not own.is_like(base) or self._pairs.is_moved(own, base):
             yield self._change(own, base, Verdict("lost"), None)
-        elif other.is_like(base) and not self._placement.is_moved_by_other(base, other):
+        elif other.is_like(base) and not self._pairs.is_moved_by_other(base, other):
             yield self._change(own, base, Verdict("lost", is_shared=True), None)
 
     def _copies(self, unit: Unit, parent: Unit) -> tuple[int, int, int]:
         """How many like `unit` the result has under the side's `parent`, and the fewest and most that are due."""
         base = self._made.old(parent)
         owners = (base, parent, self._other_made.new(base), self._kept.new(parent))
-        old, own, other, result = (self._placement.copies(unit, owner) for owner in owners)
+        old, own, other, result = (self._pairs.copies(unit, owner) for owner in owners)
         return result, *due(old, own, other)
 
     def _has_enough_copies(self, own: Unit) -> bool:
@@ -205,8 +212,8 @@ class _Walk:
 
     def _judge_deletion(self, old: Unit, own: Unit, other: Unit) -> Verdict | None:
         """The side took `old` out of `own`, and the result has the `other` side's version of it."""
-        if self._placement.is_moved_by_other(old, other):
-            return self._placement.of_moved_deletion(old, other)
+        if self._pairs.is_moved_by_other(old, other):
+            return judge_moved_deletion(self._pairs, old, other)
         if not other.is_like(old):
             return Verdict("overruled", "removal")
         present, _, most = self._copies(old, own)
@@ -235,7 +242,7 @@ class _Walk:
             verdict.status,
             verdict.detail,
             unit.lines if is_whole else _own_lines(unit),
-            result.lines.start if result else self._placement.line_near(unit),
+            result.lines.start if result else self._pairs.line_near(unit),
             noun_of(unit),
             unit.name,
             owners_of(unit),
@@ -261,7 +268,7 @@ class _Walk:
             return "insertion"
         if own.tokens != base.tokens or (is_whole and not own.is_like(base)):
             return "update"
-        return "move" if self._placement.is_moved(own, base) else "none"
+        return "move" if self._pairs.is_moved(own, base) else "none"
 
 
 def _added(own: Tokens, base: Tokens) -> Tokens:

@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from merge_system.analysis.compare import Detail, Status
 from merge_system.analysis.tokens import IN_STRING, Tokens, is_word
 from merge_system.analysis.units import Unit
+from merge_system.analysis.verdicts import Detail, Status
 
 Side = Literal["fork", "upstream"]
 Kind = Literal["insertion", "deletion", "update", "move", "none"]

@@ -13,6 +13,8 @@ INTERPOLATED = IN_STRING + b"{}"
 _RAW = IN_STRING + b"\\\\"
 BRACKETS = frozenset((b"(", b")", b"[", b"]"))
 PUNCTUATION = BRACKETS | {b","}
+# Each of these joins a further argument or condition to the ones before it.
+JOINERS = frozenset((b",", b"&&", b"||", b"and", b"or"))
 
 # A version, a date or a decimal is one value.
 _NUMBER = rb"v?\d++(?:[.-]\d\w*+)++"
@@ -75,3 +77,8 @@ def without_spare_commas(tokens: Iterable[bytes]) -> Tokens:
 def is_word(token: bytes) -> bool:
     """A name, a number or a word of a string, as against an operator or a bracket."""
     return bool(_WORD.match(token)) and token not in _SIGN_WORDS
+
+
+def is_subsequence(part: Iterable[bytes], whole: Iterable[bytes]) -> bool:
+    rest = iter(whole)
+    return all(token in rest for token in part)

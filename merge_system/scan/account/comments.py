@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from merge_system.analysis.compare import due
+from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.plugin import Finding, ResultFile, ScanContext
 from merge_system.scan.account.versions import Versions

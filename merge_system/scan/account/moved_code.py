@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from merge_system.analysis.changes import Change
-from merge_system.analysis.compare import due
 from merge_system.analysis.tokens import is_word, line_tokens
+from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import Side, other
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines

@@ -7,7 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from merge_system.analysis.changes import Change
-from merge_system.analysis.compare import due
+from merge_system.analysis.verdicts import due
 from merge_system.git.objects import Blobs, Entry
 from merge_system.plan.sides import Side
 from merge_system.plugin import ResultFile
