@@ -32,11 +32,14 @@ def judge_owner(pairs: Pairings, own: Unit, result: Unit) -> Verdict | None:
     other = pairs.other_kept.old(result)
     if base and other and pairs.other_made.old(other) is base:
         return _judge_inherited(pairs, own, base, other, result) if home else None
-    if home is None or own.is_import:
-        return None
+    return _judge_added(pairs, own, result) if home and not own.is_import else None
+
+
+def _judge_added(pairs: Pairings, own: Unit, result: Unit) -> Verdict | None:
+    """The side added the unit, or the other side no longer has it."""
     if pairs.has_lost_its_place(own) or _follows_its_siblings(pairs, own, result):
         return None
-    if other and base is None:
+    if pairs.other_kept.old(result) and not pairs.made.old(own):
         return Verdict("lost")  # The result's unit is the other side's own.
     return Verdict("damaged", "owner")
 

@@ -324,6 +324,15 @@ def test_arguments_may_change_places_with_upstreams_parameters(fork, parameters,
     assert any(veto["scanner"] == "three_way_diff" for veto in fork.json("verify").vetoes) == is_vetoed
 
 
+@pytest.mark.parametrize(("reader", "is_vetoed"), [("read_cached", False), ("read_twice", True)])
+def test_an_edit_may_follow_code_that_upstream_rewrote_in_another_file(fork, reader, is_vetoed):
+    disk = "class Disk:\n    def fetch(self):\n        self.data = %s(self.place)\n"
+    own = {"app.py": LOAD.replace("read(", "read_cached(") + STAYS}
+    fork.build({"app.py": LOAD + STAYS}, own, {"app.py": STAYS, "disk.py": disk % "read"})
+    fork.merge_by_hand({"app.py": STAYS, "disk.py": disk % reader})
+    assert ("app.py" in [veto["path"] for veto in fork.json("verify").vetoes]) == is_vetoed
+
+
 def test_one_long_line_does_not_make_a_short_file_generated(fork):
     base = f"KEY = '{'k' * 6000}'\n" + LOAD
     fork.one_file("app.py", base, base.replace("read(path)", "read(safe(path))"), base + STAYS)

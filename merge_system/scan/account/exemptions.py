@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from merge_system.analysis.changes import Change
 from merge_system.analysis.line_units import IMPORT
 from merge_system.analysis.tokens import is_word
+from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDES, other
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.adaptations import Adaptations, code_above
@@ -45,6 +46,8 @@ class Exemptions:
         lines = self._versions(file).lines_of(change)
         if self._is_superseded(file, change, lines) or self._has_moved_between_files(file, change, lines):
             return True
+        if self._was_never_removed(file, change, lines):
+            return True
         if self._is_unneeded(file, change) or self._is_needed_again(file, change):
             return True
         if file.made_by == "rule":
@@ -60,6 +63,19 @@ class Exemptions:
         if all(line.text in self._versions(file).base.counts for line in lines):
             return False
         return all(self._history.is_superseded(file, change.side, line.text) for line in lines)
+
+    def _was_never_removed(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
+        """The side still has the lines, in another block, and the result has no more of them than is due."""
+        if change.kind != "deletion" or change.side is None or not lines:
+            return False
+        versions = self._versions(file)
+        own, base = versions.of(change.side).counts, versions.base.counts
+        theirs = versions.of(other(change.side)).counts
+        for line in lines:
+            _, most = due(base[line.text], own[line.text], theirs[line.text])
+            if own[line.text] < base[line.text] or versions.result.counts[line.text] > most:
+                return False
+        return True
 
     def _has_moved_between_files(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         ports = self._ports

@@ -119,6 +119,20 @@ class MovedCode:
             # An edit to a like line that the other file had already is no new home.
             if _can_hold(piece.file, file) and 2 * len(self._gained(piece.file, names & piece.tokens)) >= count:
                 return piece.file
+        if change.status == "overruled" and change.kind == "update" and not change.standing:
+            return self._home_of_edit(file, change, names)
+        return None
+
+    def _home_of_edit(self, file: ResultFile, change: Change, names: Collection[bytes]) -> ResultFile | None:
+        """The other side moved the edited line, and another file has gained the names that the edit brought."""
+        if not names:
+            return None
+        wanted = {*names, *_CONDITIONS.intersection(change.tokens)}
+        for piece in self._pieces.get(max(sorted(names), key=len), ()):
+            if piece.file is file or not _can_hold(piece.file, file) or not wanted <= piece.tokens:
+                continue
+            if len(self._gained(piece.file, names)) == len(names):
+                return piece.file
         return None
 
     def _gained(self, file: ResultFile, names: Collection[bytes]) -> list[bytes]:
