@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from merge_system.analysis.compare import due
+from merge_system.analysis.verdicts import due
 from merge_system.scan.account.comments import SUPPRESSION
-from merge_system.scan.account.versions import Versions
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import word_set
 
@@ -25,7 +25,7 @@ class Fault(NamedTuple):
     problem: str
 
 
-def check_comments(path: str, versions: Versions) -> Iterator[Fault]:
+def check_comments(path: str, versions: LiveVersions) -> Iterator[Fault]:
     *inputs, result = texts = (versions.base, versions.fork, versions.upstream, versions.result)
     base, fork, upstream, merged = comments = [_comment_lines(path, text.content) for text in texts]
     yield from _suppressions(versions, comments)
@@ -51,7 +51,7 @@ def _most(item: Item, base: Counter[Item], fork: Counter[Item], upstream: Counte
     return max(fork[item], upstream[item], fork[item] + upstream[item] - base[item])
 
 
-def _suppressions(versions: Versions, comments: Sequence[Counter[bytes]]) -> Iterator[Fault]:
+def _suppressions(versions: LiveVersions, comments: Sequence[Counter[bytes]]) -> Iterator[Fault]:
     found = [
         [((match[1], bool(match[2])), line) for line in lines.elements() for match in SUPPRESSION.finditer(line)]
         for lines in comments

@@ -7,7 +7,7 @@ from merge_system.analysis.changes import Change
 from merge_system.analysis.tokens import is_word
 from merge_system.plugin import ResultFile
 from merge_system.scan.account.lines import plain_lines
-from merge_system.scan.account.versions import Versions
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
 from merge_system.text.draft import merge_lines
@@ -16,7 +16,7 @@ _SMALL = 4
 
 
 class Signs:
-    def __init__(self, file: ResultFile, versions: Versions) -> None:
+    def __init__(self, file: ResultFile, versions: LiveVersions) -> None:
         self._file, self._versions = file, versions
 
     def of(self, changes: Sequence[Change]) -> tuple[str, ...]:

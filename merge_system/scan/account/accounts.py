@@ -1,4 +1,4 @@
-"""The account of every reworked text file: the changes that are not kept, once history and other files are heard."""
+"""The account of every reworked text file: the changes that are not kept, after a look at history and other files."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, partial
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from merge_system.analysis.account import take_account
 from merge_system.analysis.changes import Change
 from merge_system.git.objects import Entry
+from merge_system.git.versions import file_versions
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.carried_removals import carried_removals
 from merge_system.scan.account.commit_diffs import CommitDiffs
@@ -15,9 +16,9 @@ from merge_system.scan.account.exemptions import Exemptions
 from merge_system.scan.account.generated import is_machine_made
 from merge_system.scan.account.history import History
 from merge_system.scan.account.lines import bare_lines, overlong_lines, shortened
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.scan.account.memo import once_each
 from merge_system.scan.account.moved_code import MovedCode
-from merge_system.scan.account.versions import Versions
 from merge_system.text.diff import is_binary, word_set
 from merge_system.text.limits import MAX_LINES
 
@@ -28,7 +29,7 @@ class Accounts:
     def __init__(self, context: ScanContext) -> None:
         self._context = context
         self.deltas: CommitDiffs = context.memo.setdefault(CommitDiffs, CommitDiffs(context.blobs))
-        self.versions = cache(partial(Versions, context.blobs))
+        self.versions = cache(partial(LiveVersions, context.blobs))
         self.history = History(context, self.deltas)
         context.blobs.prefetch(
             entry
@@ -43,11 +44,11 @@ class Accounts:
         return accounts
 
     def is_text(self, file: ResultFile) -> bool:
+        versions = file_versions(self._context.blobs, file.change.versions, file.result)
+        if file.nature == "binary" or versions.unreadable:
+            return False
         entries = (*file.change.versions, file.result)
-        readable = all(
-            (text := self._context.blobs.read(entry)) is not None and _is_comparable(text) for entry in entries
-        )
-        return readable and file.nature != "binary" and all(entry.is_file for entry in entries if entry)
+        return all(entry.is_file for entry in entries if entry) and all(map(_is_comparable, versions.contents()))
 
     @cached_property
     def by_file(self) -> Mapping[ResultFile, Sequence[Change]]:
@@ -59,12 +60,12 @@ class Accounts:
         taken = once_each(context, "account", lambda item: self._take(*item), files)
         found = {file: changes for (file, _, _), changes in taken.items()}
         written = [file for file in reworked if not is_machine_made(file)]
-        ports = MovedCode(context, written, self.versions)
+        moved_code = MovedCode(context, written, self.versions)
         for file in written:
-            found[file] = [*found[file], *carried_removals(file, self.versions(file), ports)]
+            found[file] = [*found[file], *carried_removals(file, self.versions(file), moved_code)]
         suspects = [file for file, changes in found.items() if changes]
         self.history.prepare([file for file in suspects if any(change.side for change in found[file])])
-        exemptions = Exemptions(context, self.history, ports, self.versions)
+        exemptions = Exemptions(context, self.history, moved_code, self.versions)
         return found | {file: exemptions.apply(file, found[file]) for file in suspects}
 
     def _take(self, file: ResultFile, older: Entry | None, is_clean: bool) -> list[Change]:
@@ -75,7 +76,7 @@ class Accounts:
         if is_machine_made(file):
             return _fallen_versions(file, (base, fork, upstream, result))
         changes = take_account(file.path, (base, fork, upstream, result))
-        if any(overlong_lines(self._context.blobs.read(entry) or b"") for entry in file.change.versions):
+        if any(overlong_lines(self._context.blobs.content(entry)) for entry in file.change.versions):
             # Such a line is compared as a whole, which cannot show that two edits to it contradict each other.
             changes = [replace(item, status="lost") if item.status == "overruled" else item for item in changes]
         if is_clean:
@@ -85,7 +86,7 @@ class Accounts:
         return changes
 
     def _read(self, entry: Entry | None) -> bytes:
-        return shortened(self._context.blobs.read(entry) or b"")
+        return shortened(self._context.blobs.content(entry))
 
     def _may_undo_a_removal(self) -> list[ResultFile]:
         """git takes a move for an addition, and so brings back a line that the other side removed."""
@@ -101,8 +102,8 @@ class Accounts:
         return [file for file in files if self.is_text(file) and self._has_a_removed_line(file)]
 
     def _has_a_removed_line(self, file: ResultFile) -> bool:
-        entries = (*file.change.versions, file.result)
-        base, fork, upstream, result = (bare_lines(self._context.blobs.read(entry) or b"") for entry in entries)
+        versions = file_versions(self._context.blobs, file.change.versions, file.result)
+        base, fork, upstream, result = map(bare_lines, versions.contents())
         return any(map(word_set, base & result & (fork ^ upstream)))
 
 

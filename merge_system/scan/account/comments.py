@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.plugin import Finding, ResultFile, ScanContext
-from merge_system.scan.account.versions import Versions
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import word_set
 from merge_system.text.secrets import excerpt
@@ -22,7 +22,7 @@ _PRAGMA = re.compile(rb"\+build |frozen_string_literal|coding[:=]|<reference |@j
 
 
 def check_comments(
-    context: ScanContext, file: ResultFile, versions: Versions, *, has_losses: bool
+    context: ScanContext, file: ResultFile, versions: LiveVersions, *, has_losses: bool
 ) -> Iterator[Finding]:
     base, fork, upstream, result = (
         split_comments(file.path, version.content)[1]
@@ -55,7 +55,7 @@ def _directive(comment: bytes, markers: Sequence[bytes]) -> bytes | None:
     return found[0] if (found := _PRAGMA.search(comment)) else None
 
 
-def _has_its_code(own: bytes, comment: bytes, versions: Versions) -> bool:
+def _has_its_code(own: bytes, comment: bytes, versions: LiveVersions) -> bool:
     """A directive goes rightly with the line that it was about."""
     above, _, below = own.partition(comment)
     subject = above.rpartition(b"\n")[2].strip() or below.lstrip().partition(b"\n")[0].strip()

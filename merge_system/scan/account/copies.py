@@ -8,7 +8,7 @@ from merge_system.git.objects import Entry
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, other
 from merge_system.plugin import Finding, ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines
-from merge_system.scan.account.versions import Versions
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.secrets import excerpt
 
@@ -45,7 +45,7 @@ def carried_lines(context: ScanContext, file: ResultFile) -> Carried:
     return carried
 
 
-def check_stale_copies(file: ResultFile, versions: Versions) -> Iterator[Finding]:
+def check_stale_copies(file: ResultFile, versions: LiveVersions) -> Iterator[Finding]:
     """One side edited a line, and the result has both that edit and the other side's new copy of the old line."""
     if file.result in file.change.versions:
         return
@@ -56,7 +56,7 @@ def check_stale_copies(file: ResultFile, versions: Versions) -> Iterator[Finding
             yield Finding(file.path, message, "warning", line.number, f"{side} stale {line.text!r}", side)
 
 
-def _stale_lines(versions: Versions, side: Side) -> Iterator[Line]:
+def _stale_lines(versions: LiveVersions, side: Side) -> Iterator[Line]:
     base, result = versions.base.counts, versions.result.counts
     own, theirs = versions.of(side).counts, versions.of(other(side)).counts
     for text in sorted((base.keys() - own.keys()) & result.keys())[:_MAX_COMPARED]:
@@ -71,4 +71,4 @@ def _has_like(old: list[bytes], lines: set[bytes]) -> bool:
 
 
 def _lines(context: ScanContext, entry: Entry | None) -> set[bytes]:
-    return set(map(bytes.strip, (context.blobs.read(entry) or b"").split(b"\n"))) - {b""}
+    return set(map(bytes.strip, context.blobs.content(entry).split(b"\n"))) - {b""}

@@ -2,24 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import zip_longest
 
 from msgspec.structs import replace
 
 from merge_system.analysis.changes import Change
-from merge_system.analysis.line_units import IMPORT
 from merge_system.analysis.tokens import is_word
 from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDES, other
 from merge_system.plugin import ResultFile, ScanContext
-from merge_system.scan.account.adaptations import Adaptations, code_above
+from merge_system.scan.account.adaptations import Adaptations
+from merge_system.scan.account.calls import code_above
 from merge_system.scan.account.copies import carried_lines
 from merge_system.scan.account.history import History
+from merge_system.scan.account.imports import imported_names, words_by_place
 from merge_system.scan.account.lines import Line
+from merge_system.scan.account.live_text import LiveText, LiveVersions
 from merge_system.scan.account.markers import scaffold_lines
 from merge_system.scan.account.moved_code import SHORT_LINE, MovedCode
 from merge_system.scan.account.rewrites import RewrittenChange
-from merge_system.scan.account.versions import Version, Versions
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
 
@@ -31,11 +31,15 @@ _MAX_LINES_ABOVE = 400
 
 class Exemptions:
     def __init__(
-        self, context: ScanContext, history: History, ports: MovedCode, versions: Callable[[ResultFile], Versions]
+        self,
+        context: ScanContext,
+        history: History,
+        moved_code: MovedCode,
+        versions: Callable[[ResultFile], LiveVersions],
     ) -> None:
-        self._context, self._history, self._ports, self._versions = context, history, ports, versions
+        self._context, self._history, self._moved_code, self._versions = context, history, moved_code, versions
         self._carried = cache(partial(carried_lines, context))
-        self._words = cache(_words_by_place)
+        self._words = cache(words_by_place)
 
     def apply(self, file: ResultFile, changes: Sequence[Change]) -> list[Change]:
         return [self._revised(file, change) for change in changes if not self._is_kept(file, change)]
@@ -53,7 +57,7 @@ class Exemptions:
         if file.made_by == "rule":
             return False
         is_adapted = self._is_adapted(file, change) or self._fits_a_new_signature(file, change)
-        return is_adapted or (file.made_by == "person" and self._is_upkeep(file, change, lines))
+        return is_adapted or (file.made_by == "person" and self._is_copied_or_settled(file, change, lines))
 
     def _is_superseded(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         """The other side took the change, and went on from it."""
@@ -78,18 +82,18 @@ class Exemptions:
         return True
 
     def _has_moved_between_files(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
-        ports = self._ports
-        if ports.came_from_another_file(file, change):
+        moved_code = self._moved_code
+        if moved_code.came_from_another_file(file, change):
             return True
         if change.status not in ("lost", "overruled") or change.kind == "deletion":
             return False
-        if ports.went_to_another_file(file, lines):
+        if moved_code.went_to_another_file(file, lines):
             return True
         if file.made_by != "person":
             return False
-        if ports.rewritten_in(file, change) not in (None, file):
+        if moved_code.rewritten_in(file, change) not in (None, file):
             return True
-        return change.side is not None and ports.is_in_other_sides_file(file, change.side, lines)
+        return change.side is not None and moved_code.is_in_other_sides_file(file, change.side, lines)
 
     def _is_unneeded(self, file: ResultFile, change: Change) -> bool:
         """An import that the result does not use, or has elsewhere. Or shared code that nothing calls now."""
@@ -97,22 +101,17 @@ class Exemptions:
             return False
         versions = self._versions(file)
         imported, used = self._words(versions.result)
-        _, used_before = self._words(versions.source_of(change))
         if not change.is_import:
+            if change.side or change.standing or not change.name:
+                return False
             was_called = versions.base.live.count(change.name) > 1
-            return (
-                change.side is None
-                and not change.standing
-                and bool(change.name)
-                and was_called
-                and used.isdisjoint(word_set(change.name))
-            )
-        names = _imported_names(change)
+            return was_called and used.isdisjoint(word_set(change.name))
+        names = imported_names(change)
+        _, used_before = self._words(versions.source_of(change))
         # An import that its own side never used is there for its effect.
-        was_needed = change.side is None or not names.isdisjoint(used_before)
-        return (
-            bool(names) and was_needed and (names.isdisjoint(used) or (bool(names & used) and names & used <= imported))
-        )
+        if not names or (change.side and names.isdisjoint(used_before)):
+            return False
+        return names & used <= imported
 
     def _is_needed_again(self, file: ResultFile, change: Change) -> bool:
         """A side removed an import with its last use, and the result has a use for it. That use is judged by itself."""
@@ -121,7 +120,7 @@ class Exemptions:
         versions = self._versions(file)
         _, used = self._words(versions.result)
         imported_by_side, used_by_side = self._words(versions.of(change.side))
-        return not used.isdisjoint(_imported_names(change) - used_by_side - imported_by_side)
+        return not used.isdisjoint(imported_names(change) - used_by_side - imported_by_side)
 
     def _is_adapted(self, file: ResultFile, change: Change) -> bool:
         """The unit is there, changed to fit a name, a signature or a type that the other side changed."""
@@ -161,7 +160,7 @@ class Exemptions:
             return False
         return any(Adaptations.of(self._context, side).gained(change.callee, change.name) for side in SIDES)
 
-    def _is_upkeep(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
+    def _is_copied_or_settled(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         """A person made upstream's change in the fork's copy of a file, or settled a conflict that was committed."""
         versions = self._versions(file)
         carried = self._carried(file)
@@ -182,21 +181,25 @@ class Exemptions:
             return change
         if change.standing and not change.words and not change.novel:
             return change  # Only signs are lost, and the words that are left do not make up for them.
-        if change.detail not in _BEYOND_EXEMPTION and self._is_rewritten(file, change):
+        if self._is_rewritten(file, change) or self._lacks_only_retired_names(file, change):
             return replace(change, status="reworded")
-        if change.standing and change.status == "lost" and self._are_retired(file, change):
-            return replace(change, status="reworded")
-        if change.status == "overruled" and change.side == "upstream" and not change.standing:
-            # The fork has not deleted the code that upstream edits, if it has that in another file.
-            versions = self._versions(file)
-            around = versions.upstream.within(range(change.lines.start - _AROUND, change.lines.stop + _AROUND))
-            inherited = [line.text for line in around if line.text in versions.base.counts]
-            if self._ports.moved_to(file, "fork", inherited, shortest=SHORT_LINE):
-                return replace(change, status="lost", detail="left behind")
+        if self._is_left_behind(file, change):
+            return replace(change, status="lost", detail="left behind")
         return change
 
+    def _is_left_behind(self, file: ResultFile, change: Change) -> bool:
+        """The fork has not deleted the code that upstream edits, if it has that in another file."""
+        if change.status != "overruled" or change.side != "upstream" or change.standing:
+            return False
+        versions = self._versions(file)
+        around = versions.upstream.within(range(change.lines.start - _AROUND, change.lines.stop + _AROUND))
+        inherited = [line.text for line in around if line.text in versions.base.counts]
+        return self._moved_code.moved_to(file, "fork", inherited, shortest=SHORT_LINE) is not None
+
     def _is_rewritten(self, file: ResultFile, change: Change) -> bool:
-        if self._ports.rewritten_in(file, change) is file:
+        if change.detail in _BEYOND_EXEMPTION:
+            return False
+        if self._moved_code.rewritten_in(file, change) is file:
             return True
         rewrite = RewrittenChange(self._context, self._versions(file), change)
         return rewrite.is_by_hand() or rewrite.is_by_other_side() or rewrite.is_beside_a_copy()
@@ -210,9 +213,9 @@ class Exemptions:
         alike = [line for line in rewritten if b"?" not in signs or b"?" in line]
         return not (word_set(b"\n".join(alike)) - KEYWORDS).isdisjoint(change.tokens)
 
-    def _are_retired(self, file: ResultFile, change: Change) -> bool:
+    def _lacks_only_retired_names(self, file: ResultFile, change: Change) -> bool:
         """The unit lacks only names that the other side has taken out of the whole file, and not renamed."""
-        if change.side is None or not change.words:
+        if change.side is None or change.status != "lost" or not (change.standing and change.words):
             return False
         versions = self._versions(file)
         base, theirs = (
@@ -221,7 +224,7 @@ class Exemptions:
         if not all(word in base and word not in theirs for word in change.words):
             return False
         evidence = Adaptations.of(self._context, other(change.side))
-        return not any(evidence.renamed(word, new) for word in change.words for new in evidence.successors(word))
+        return not any(map(evidence.was_renamed, change.words))
 
     def _may_be_meant(self, file: ResultFile, change: Change) -> bool:
         """The side that moved a removed line has new uses for it, or once removed it too and has added it anew."""
@@ -232,39 +235,12 @@ class Exemptions:
             return True
         names = word_set(b"\n".join(lines)) - KEYWORDS
         needed = word_set(b"\n".join(versions.of(mover).counts - versions.base.counts))
-        return not names.isdisjoint(needed) and {name for name in names - needed if not name.isdigit()} <= word_set(
-            versions.of(change.side).live
-        )
+        if names.isdisjoint(needed):
+            return False
+        others = {name for name in names - needed if not name.isdigit()}
+        return others <= word_set(versions.of(change.side).live)
 
 
-def _code_above(version: Version, number: int) -> bytes:
+def _code_above(version: LiveText, number: int) -> bytes:
     lines = list(enumerate(version.live.split(b"\n"), 1))
     return code_above(lines[max(0, number - _MAX_LINES_ABOVE) : number], number)
-
-
-def _words_by_place(version: Version) -> tuple[set[bytes], set[bytes]]:
-    """The words of a file's imports, and those of the rest of it."""
-    imports: list[bytes] = []
-    rest: list[bytes] = []
-    is_in_list = False
-    for line in version.live.split(b"\n"):
-        is_import = is_in_list or IMPORT.match(line, 0, 300)
-        (imports if is_import else rest).append(line)
-        if is_import:
-            is_in_list = line.rstrip().endswith((b"(", b"{")) or (is_in_list and b")" not in line and b"}" not in line)
-    return word_set(b"\n".join(imports)), word_set(b"\n".join(rest))
-
-
-def _imported_names(change: Change) -> set[bytes]:
-    """The last word of each item of an import, or of its path where it names nothing."""
-    tokens = change.tokens
-    if b"include" in tokens[:2]:
-        return set()
-    if tokens[:1] == (b"from",) and b"import" in tokens:
-        tokens = tokens[tokens.index(b"import") :]
-    code = [token for token in tokens if not token.startswith(b"\0")]
-    ends = [token for token, following in zip_longest(code, code[1:]) if following not in (b".", b"::", b"as")]
-    names = {token for token in ends if is_word(token) and token not in KEYWORDS}
-    if not names:
-        names = {token.lstrip(b"\0") for token in tokens[-1:] if is_word(token)}
-    return names.intersection(change.words) or names

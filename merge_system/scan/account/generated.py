@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.plugin import Finding, ResultFile
-from merge_system.scan.account.versions import Versions
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.text.display import count
 
 
@@ -12,7 +12,7 @@ def is_machine_made(file: ResultFile) -> bool:
     return file.nature in ("lock", "generated")
 
 
-def check_generated(file: ResultFile, versions: Versions) -> Iterator[Finding]:
+def check_generated(file: ResultFile, versions: LiveVersions) -> Iterator[Finding]:
     """By lines alone, since such files are long and their lines much alike."""
     base, result = (_lines(version.content) for version in (versions.base, versions.result))
     for side in SIDES:

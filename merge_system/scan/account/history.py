@@ -73,7 +73,7 @@ class History:
         return self._squeezed(entry).count(_spaced(line))
 
     def _squeeze(self, entry: Entry | None) -> bytes:
-        return _spaced(self._context.blobs.read(entry) or b"")
+        return _spaced(self._context.blobs.content(entry))
 
 
 def _spaced(text: bytes) -> bytes:

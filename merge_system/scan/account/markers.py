@@ -26,7 +26,7 @@ def _marker_size(context: ScanContext, path: str) -> int:
     size = _DEFAULT_SIZE
     parts = path.split("/")
     for depth in range(len(parts)):
-        attributes = context.blobs.read(context.fork.get("/".join([*parts[:depth], ".gitattributes"]))) or b""
+        attributes = context.blobs.content(context.fork.get("/".join([*parts[:depth], ".gitattributes"])))
         if b"conflict-marker-size" not in attributes:
             continue
         for pattern, number in _SIZE_RULE.findall(attributes):
@@ -62,7 +62,7 @@ def committed_markers(context: ScanContext, deltas: CommitDiffs) -> Iterator[Fin
     suspects = [change for change in changes if has_marker[change]]
     context.history["fork"].touches({change.fork_path or change.path for change in suspects})
     for change in suspects:
-        result = context.blobs.read(context.result.get(change.path)) or b""
+        result = context.blobs.content(context.result.get(change.path))
         line = find_marker(context, change.path, result, _upstream_texts(context, change))
         if line is None:
             continue
@@ -74,11 +74,11 @@ def committed_markers(context: ScanContext, deltas: CommitDiffs) -> Iterator[Fin
 
 
 def _upstream_texts(context: ScanContext, change: FileChange) -> list[bytes]:
-    return [context.blobs.read(entry) or b"" for entry in (change.base, change.upstream)]
+    return [context.blobs.content(entry) for entry in (change.base, change.upstream)]
 
 
 def _fork_marker(context: ScanContext, change: FileChange) -> bool:
-    content = context.blobs.read(change.fork) or b""
+    content = context.blobs.content(change.fork)
     # Nearly every file ends here, before upstream's versions are read.
     if is_binary(content) or not find_marker(context, change.path, content, ()):
         return False
@@ -91,7 +91,7 @@ def _sync_that_left(context: ScanContext, deltas: CommitDiffs, change: FileChang
     origin = None
     # The merge of a pull request repeats its branch's change, so the oldest commit that adds the marker counts.
     for touch in context.history["fork"].touches([name])[name][:_MAX_VERSIONS]:
-        old, new = (context.blobs.read(entry) or b"" for entry in (touch.old, touch.new))
+        old, new = (context.blobs.content(entry) for entry in (touch.old, touch.new))
         if new.count(marker) < old.count(marker):
             break
         if new.count(marker) > old.count(marker) and find_marker(context, name, new, [old]):

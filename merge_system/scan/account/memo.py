@@ -19,6 +19,6 @@ def once_each(
     """An item must name all that `function` depends on. Its entry tells how much work it is."""
     known: dict[Item, Result] = context.memo.setdefault((__name__, job), {})
     new = [item for item in items if item not in known]
-    size = sum(len(context.blobs.read(items[item]) or b"") for item in new)
+    size = sum(len(context.blobs.content(items[item])) for item in new)
     known.update(zip(new, spread(function, new, worthwhile=size > _PARALLEL_BYTES), strict=True))
     return {item: known[item] for item in items}

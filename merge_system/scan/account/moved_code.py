@@ -11,7 +11,7 @@ from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import Side, other
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines
-from merge_system.scan.account.versions import Versions
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.syntax.keywords import KEYWORDS
 
 # New lines that are no further apart than this are one piece of work.
@@ -37,7 +37,7 @@ class _Piece(NamedTuple):
 
 class MovedCode:
     def __init__(
-        self, context: ScanContext, files: Sequence[ResultFile], versions: Callable[[ResultFile], Versions]
+        self, context: ScanContext, files: Sequence[ResultFile], versions: Callable[[ResultFile], LiveVersions]
     ) -> None:
         self._context, self._versions = context, versions
         self._files = files
@@ -168,7 +168,7 @@ class MovedCode:
         return line in self._added_by(side, _ending(path))[path] and line in self._lines_in(path)
 
     def _read_lines(self, path: str) -> set[bytes]:
-        return plain_lines([self._context.blobs.read(self._context.result.get(path)) or b""])
+        return plain_lines([self._context.blobs.content(self._context.result.get(path))])
 
     def _find_added(self, side: Side, ending: str) -> dict[str, set[bytes]]:
         """For each file of that type, the long lines that the side added to it."""
@@ -182,7 +182,7 @@ class MovedCode:
         context.blobs.prefetch(entry for change in changes for entry in (change.base, change.entry(side)))
         added = {}
         for change in changes:
-            old, new = (set((context.blobs.read(e) or b"").split(b"\n")) for e in (change.base, change.entry(side)))
+            old, new = (set(context.blobs.content(e).split(b"\n")) for e in (change.base, change.entry(side)))
             added[change.path] = plain_lines(line for line in new - old if len(line) >= SHORT_LINE)
         return added
 

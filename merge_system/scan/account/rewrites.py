@@ -14,7 +14,7 @@ from merge_system.plan.sides import SIDES, other
 from merge_system.plugin import ScanContext
 from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.lines import Line
-from merge_system.scan.account.versions import Versions
+from merge_system.scan.account.live_text import LiveVersions
 from merge_system.syntax.keywords import KEYWORDS
 
 # How many lines around a change's place are taken to stand in it, beyond its own length.
@@ -32,7 +32,7 @@ _BINDING = rb"\b(?:auto|const|for|let|val|var) %(name)b\b|\b%(name)b(?: :=|\)? =
 
 
 class RewrittenChange:
-    def __init__(self, context: ScanContext, versions: Versions, change: Change) -> None:
+    def __init__(self, context: ScanContext, versions: LiveVersions, change: Change) -> None:
         self._context, self._versions, self._change = context, versions, change
         self._old = versions.lines_of(change)
         reach = _BESIDE + len(self._old)

@@ -56,7 +56,7 @@ def absent_file(context: ScanContext, file: ResultFile) -> Finding:
         loss = _loss(
             file, side, "file", message, of_overruling(file, side, is_removal=False) if is_contested else "veto"
         )
-        return replace(loss, fix=partial(bytes, context.blobs.read(change.entry(side)) or b""))
+        return replace(loss, fix=partial(bytes, context.blobs.content(change.entry(side))))
     message = "both sides have this file, and the result does not"
     return _loss(file, "fork", "file", message, cause="Files that both sides have are gone")
 

@@ -8,14 +8,17 @@ from operator import attrgetter
 
 from merge_system.analysis.changes import Change
 from merge_system.analysis.verdicts import due
-from merge_system.git.objects import Blobs, Entry
+from merge_system.git.objects import Blobs
+from merge_system.git.versions import file_versions
 from merge_system.plan.sides import Side
 from merge_system.plugin import ResultFile
 from merge_system.scan.account.lines import Line, shortened, significant_lines
 from merge_system.syntax.comments import split_comments
 
 
-class Version:
+class LiveText:
+    """One version of a file. Its `live` text is without comments."""
+
     def __init__(self, path: str, content: bytes) -> None:
         self._path, self.content = path, content
 
@@ -36,19 +39,16 @@ class Version:
         return self.lines[start:stop]
 
 
-class Versions:
+class LiveVersions:
     def __init__(self, blobs: Blobs, file: ResultFile) -> None:
-        def read(entry: Entry | None) -> Version:
-            return Version(file.path, blobs.read(entry) or b"")
+        contents = file_versions(blobs, file.change.versions, file.result).contents()
+        self.base, self.fork, self.upstream, self.result = (LiveText(file.path, content) for content in contents)
 
-        self.base, self.fork, self.upstream = map(read, file.change.versions)
-        self.result = read(file.result)
-
-    def of(self, side: Side | None) -> Version:
+    def of(self, side: Side | None) -> LiveText:
         """Text that both sides have is told by the fork's lines."""
         return self.upstream if side == "upstream" else self.fork
 
-    def source_of(self, change: Change) -> Version:
+    def source_of(self, change: Change) -> LiveText:
         if change.status == "new" or change.detail == "revived":
             return self.result
         return self.base if change.kind == "deletion" else self.of(change.seen_from)
