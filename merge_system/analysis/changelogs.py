@@ -12,7 +12,7 @@ def slid_entries(path: str, versions: Iterable[bytes | None]) -> list[bytes]:
     `versions` are the base, the fork, upstream and the result. They are read only if the file is a changelog.
     """
     language = language_of(path)
-    if language is None or language.name != "changelog":
+    if language is None or not language.traits.changelog:
         return []
     base, fork, upstream, result = (set(_entries(Document(language, text or b"").root)) for text in versions)
     own = {text for text, _ in fork} - {text for text, _ in base}

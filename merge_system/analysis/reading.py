@@ -75,5 +75,5 @@ def _by_lines(path: str, source: bytes) -> Unit:
 def _is_prose(path: str) -> bool:
     """Paragraphs are joined and split too freely to be units, so prose is read line by line."""
     if language := language_of(path):
-        return language.name in ("markdown", "changelog")
+        return language.traits.prose
     return suffix(path) in _PROSE and not path.endswith("CMakeLists.txt")

@@ -30,7 +30,6 @@ _NUMBERS = frozenset("number integer float number_literal float_literal float_va
 _ELEMENTS = ("element", "template_element", "jsx_element", "jsx_self_closing_element")
 _YAML_LISTS = ("block_sequence_item", "flow_sequence")
 _DIVIDER = re.compile(rb"\.\.\.\w|\*\*\w|_ *=>|case _:|(?:public|protected|private)\Z")
-_SORTED_BY_NAME = ("css", "toml", "json")
 
 
 class SyntaxUnit(Unit):
@@ -66,7 +65,7 @@ class SyntaxUnit(Unit):
     def is_markup(self) -> bool:
         if self.kind.endswith("attribute"):
             return self.parent is not None and self.parent.is_markup
-        return self.kind in _ELEMENTS and self._language.name != "xml"
+        return self.kind in _ELEMENTS and not self._language.traits.data_elements
 
     @property
     def is_list_item(self) -> bool:
@@ -85,11 +84,11 @@ class SyntaxUnit(Unit):
             return not self.name or self.kind == "block_sequence_item"
         if kind_of(self.kind).is_unordered or kind_of(self._holder).is_collection or self.is_import:
             return False
-        if self.is_definition or self._language.name in _SORTED_BY_NAME:
+        if self.is_definition or self._language.traits.unordered_keys:
             return False
         # The constants of a file or a class may stand anywhere. A function's variables may not.
         is_member = self.depth == 1 or "class" in self._holder or self._is_in_class
-        return not (is_member and self.name and self._language.name != "bash")
+        return not (is_member and self.name and not self._language.traits.script)
 
     @property
     def _is_in_class(self) -> bool:
@@ -196,11 +195,11 @@ class _Reader:
         text = self._text(node)
         self._skip(node.start_byte, node.end_byte)
         is_key = above == "pair" and node.start_byte == self._unit.start
-        is_plain_key = is_key and language.name in ("javascript", "typescript", "tsx") and _PLAIN_KEY.fullmatch(text)
-        if is_plain_key or (language.name == "yaml" and not _NO_STRING.fullmatch(text)):
+        is_plain_key = is_key and language.traits.optional_key_quotes and _PLAIN_KEY.fullmatch(text)
+        if is_plain_key or (language.traits.optional_quotes and not _NO_STRING.fullmatch(text)):
             self.tokens += code_tokens(text[1:-1])
             return
-        if language.name in ("bash", "php") and text.startswith(b"'") and b"$" in text:
+        if language.traits.raw_single_quotes and text.startswith(b"'") and b"$" in text:
             self.tokens.append(IN_STRING + b"'")
         self.tokens += string_tokens(text)
 
@@ -240,7 +239,7 @@ class _Reader:
         return word.start_byte != self._unit.start and not holder.startswith(("conditional", "ternary"))
 
     def _is_docstring(self, language: Language, node: Node, name: str) -> bool:
-        if name != "expression_statement" or language.name != "python":
+        if name != "expression_statement" or not language.traits.docstrings:
             return False
         return node.named_children[0].type == "string" and self._source[node.end_byte - 3] in b"\"'"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from merge_system.syntax.comments import STRING
+from merge_system.syntax.comment_styles import STRING
 
 Tokens = tuple[bytes, ...]
 

@@ -5,7 +5,8 @@ from collections import Counter
 
 from merge_system.plan.file_kinds import file_type
 from merge_system.resolve.regions import indentation
-from merge_system.syntax.comments import STRING, split_comments
+from merge_system.syntax.comment_styles import STRING
+from merge_system.syntax.comments import split_comments
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import matches, similarity, tokens, word_set
 from merge_system.text.display import excerpt

@@ -8,14 +8,6 @@ from merge_system.text.limits import MAX_INDENT, MAX_PARSED_BYTES, MAX_TOKENS
 
 # YAML's `- `, `? ` and `: ` open a level, as indentation does.
 _FAR_INDENTED = re.compile(rb"\n(?=[ \t?:-]{%d})(?:[ \t]|[?:-](?=[ \t])){%d}[ \t]*+\S" % (MAX_INDENT, MAX_INDENT))
-# Forms on which a grammar is known to overrun its memory.
-_FATAL = {
-    "bash": (re.compile(rb"\|(?:[^|\n]*+\|\s*+){500}"), "a pipeline of 500 commands"),
-    "ruby": (
-        re.compile(rb"<<[-~]?+(?:[\w\x80-\xff]{200}|(['\"`])(?:(?!\1).){200})"),
-        "a heredoc's name of 200 characters",
-    ),
-}
 _CLASSES = b"".join(
     b"w" if byte > 127 or byte == 95 or chr(byte).isalnum() else b" " if byte <= 32 else b"." for byte in range(256)
 )
@@ -30,8 +22,11 @@ def why_unparsed(language: Language, content: bytes) -> str:
         return f"the file is too large to parse (over {MAX_TOKENS:,} words and marks)"
     if language.grammar and language.indented and _FAR_INDENTED.search(b"\n" + content.replace(b"\r", b"\n")):
         return f"the file is nested too deeply to parse (a line is indented by {MAX_INDENT} columns)"
-    form, what = _FATAL.get(language.name, (None, ""))
-    return f"the file has {what}, which is too long to parse" if form and form.search(content) else ""
+    if language.traits.crashes_grammar:
+        form, what = language.traits.crashes_grammar
+        if re.search(form, content):
+            return f"the file has {what}, which is too long to parse"
+    return ""
 
 
 def _count_tokens(content: bytes) -> int:

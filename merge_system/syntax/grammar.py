@@ -99,7 +99,7 @@ class Grammar:
         name = key = _squeezed(captures.get("name") or captures[kind], content).strip(b"\"'")
         if "signature" in captures:
             key = b"%b %b" % (name, self._signature(captures["signature"], content))
-        elif kind == "definition" and self._language.name == "php":
+        elif kind == "definition" and self._language.traits.ignores_case:
             key = name.lower()
         value = captures.get("number") or captures.get("value")
         number = (
@@ -109,7 +109,7 @@ class Grammar:
         return Role(kind, name, key, "repeats" in settings, number, "number" in captures, "ordered" in settings)
 
     def _signature(self, nodes: Nodes, content: bytes) -> bytes:
-        typed = self._language.name != "python"
+        typed = not self._language.traits.untyped_signatures
         return b"".join(
             _types(node) if typed and "parameter" in node.type else _squeezed([node], content).lstrip(b"*")
             for node in sorted(nodes, key=_START)

@@ -1,10 +1,13 @@
-"""What the engine needs to know about a language."""
+"""The record of a language. No other code knows a language by its name."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+
+from merge_system.syntax.comment_styles import CommentStyle
+from merge_system.syntax.symbol_rules import Symbols
 
 RoleKind = Literal["import", "definition", "member", "element", "entry", "listed"]
 FileType = Literal["source", "config", "prose"]
@@ -37,6 +40,55 @@ class Part(NamedTuple):
     children: Sequence["Part"] = ()
 
 
+class Traits(Struct, frozen=True, kw_only=True):
+    """Where a language differs from most, for the resolvers and the account of changes."""
+
+    prose: bool = False
+    """It is text for people, in paragraphs under headings."""
+    changelog: bool = False
+    """Its sections are releases, and an entry belongs to the release that it stands under."""
+    script: bool = False
+    """Its commands run in order and share the folder and the environment, so any may affect any other."""
+    style_sheet: bool = False
+    """A later rule overrides an earlier one."""
+    template: bool = False
+    """Its elements lay out a page, and may have conditions such as `v-if`."""
+    data_elements: bool = False
+    """Its elements are data, and neither statements nor the layout of a page."""
+    declarations_only: bool = False
+    """Its compiler rejects a statement outside any function, though its grammar accepts one."""
+
+    unordered_keys: bool = False
+    """The order of the entries in a table has no meaning."""
+    condition_keys: bool = False
+    """Keys such as `import` and `default` are conditions that are tried in order, as in `package.json`."""
+    literal_keys: bool = False
+    """A key is never a pattern, such as a route, of which the first that matches wins."""
+    ignores_case: bool = False
+    """Two definitions whose names differ only in case are the same."""
+    untyped_signatures: bool = False
+    """A `@signature` counts with its whole text. Otherwise only the types of its parameters count."""
+
+    imported_names: Callable[[bytes], bytes] | None = None
+    """From an import statement, the part that lists what it binds: each name ends an item between commas."""
+    strict_imports: bool = False
+    """To import a name twice is an error."""
+
+    docstrings: bool = False
+    """A string that is a statement of its own is a comment."""
+    optional_key_quotes: bool = False
+    """The keys `a` and `"a"` are the same."""
+    optional_quotes: bool = False
+    """Quotes matter only around what would otherwise be no string, such as a number."""
+    raw_single_quotes: bool = False
+    """`"$a"` has the value of a variable, and `'$a'` does not."""
+
+    labels: tuple[bytes, bytes] | None = None
+    """For a format with no other names: the patterns that declare and that use one, such as a YAML anchor."""
+    crashes_grammar: tuple[bytes, str] | None = None
+    """A pattern for text on which the grammar overruns its memory, and what to call that text."""
+
+
 class Language(Struct, frozen=True, eq=False):
     """Either `grammar` (`module:function` of a tree-sitter wheel) with `queries`, or an `outline` function.
 
@@ -49,6 +101,9 @@ class Language(Struct, frozen=True, eq=False):
     check: the real parser, which raises on text that the grammar may let pass.
     file_type: what its files are for. Source gets the strictest checks, and its findings rank first.
     argument_lists: endings of the node kinds that hold a call's arguments.
+    comments: how comments are written. Without it, the file's suffix decides.
+    traits: where it differs from most languages.
+    symbols: how its files use each other's names. Without it, no scanner follows a name from one file to another.
     """
 
     name: str
@@ -64,3 +119,10 @@ class Language(Struct, frozen=True, eq=False):
     check: Callable[[bytes], object] | None = None
     file_type: FileType | None = None
     argument_lists: tuple[str, ...] = ("arguments", "argument_list")
+    comments: CommentStyle | None = None
+    traits: Traits = Traits()
+    symbols: Symbols | None = None
+
+
+def built_in_queries(*names: str) -> list[Path]:
+    return [Path(__file__).with_name("queries") / f"{name}.scm" for name in names]

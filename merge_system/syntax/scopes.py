@@ -5,7 +5,8 @@ from bisect import bisect_right
 from functools import lru_cache
 from itertools import pairwise
 
-from merge_system.syntax.comments import STRING, split_comments
+from merge_system.syntax.comment_styles import STRING
+from merge_system.syntax.comments import split_comments
 from merge_system.syntax.tree import Node
 from merge_system.text.diff import word_set
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from merge_system.syntax.comments import STRING
+from merge_system.syntax.comment_styles import STRING
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.tree import Node
 from merge_system.text.diff import word_set
@@ -77,7 +77,7 @@ def is_statement(node: Node, parent: Node) -> bool:
         return False
     if node.kind.endswith(_STATEMENTS) or parent.kind.endswith(_BLOCKS) or parent.kind in _BRANCHES:
         return True
-    return node.is_inlined and node.language.name != "xml"
+    return node.is_inlined and not node.language.traits.data_elements
 
 
 def has_call(node: Node) -> bool:

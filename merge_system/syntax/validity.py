@@ -15,7 +15,6 @@ from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import equal_runs, split_lines
 from merge_system.text.limits import BeyondLimits
 
-_STRICT_IMPORTS = ("go", "rust", "javascript", "typescript", "tsx", "php")
 # A search for each of very many changed nodes takes quadratic time. After this much, one diff takes over.
 _SEARCH_BYTES = 50_000_000
 _FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
@@ -62,7 +61,7 @@ class Duplicate(NamedTuple):
         if self.number is not None:
             return True
         if roles[0].kind == "import":
-            return self.nodes[0].language.name in _STRICT_IMPORTS or len({role.key for role in roles}) > 1
+            return self.nodes[0].language.traits.strict_imports or len({role.key for role in roles}) > 1
         return not any(role.repeats for role in roles) or (
             self.is_copy and roles[0].kind == "definition" and self.nodes[0].is_multiline
         )

@@ -1,0 +1,112 @@
+"""The built-in languages, each a record in a module here, and those that plug-ins add."""
+
+import re
+from collections.abc import Mapping, Sequence
+from fnmatch import translate
+from functools import cache
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from merge_system.errors import MergeError
+from merge_system.syntax.language import Language, Traits
+from merge_system.syntax.languages.bash import BASH
+from merge_system.syntax.languages.c import CPP, C
+from merge_system.syntax.languages.c_sharp import C_SHARP
+from merge_system.syntax.languages.formats import FORMATS
+from merge_system.syntax.languages.go import GO
+from merge_system.syntax.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT, VUE
+from merge_system.syntax.languages.jvm import JAVA, KOTLIN
+from merge_system.syntax.languages.php import PHP
+from merge_system.syntax.languages.python import PYTHON
+from merge_system.syntax.languages.ruby import RUBY
+from merge_system.syntax.languages.rust import RUST
+from merge_system.syntax.languages.swift import SWIFT
+from merge_system.syntax.symbol_rules import Symbols
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+_CODE = (PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, VUE, GO, RUST, JAVA, KOTLIN, C, CPP, C_SHARP, RUBY, PHP, SWIFT, BASH)
+BUILT_IN = (*_CODE, *FORMATS)
+
+
+@cache
+def load_languages() -> Sequence[tuple["EntryPoint", Language | Exception]]:
+    """What each plug-in gives, or why it failed to load."""
+    from merge_system.system.entry_points import LANGUAGES, plugged_in  # importlib.metadata is slow to import
+
+    return [(point, _load(point)) for point in plugged_in(LANGUAGES)]
+
+
+def _load(point: "EntryPoint") -> Language | Exception:
+    try:
+        loaded = point.load()
+    except Exception as error:
+        return error
+    return loaded if isinstance(loaded, Language) else TypeError("its entry point must name a Language")
+
+
+@cache
+def languages() -> Mapping[str, Language]:
+    """By name. A later one outranks an earlier one for the same file."""
+    found = {language.name: language for language in BUILT_IN}
+    for point, loaded in load_languages():
+        if isinstance(loaded, Exception):
+            raise MergeError(
+                f"the language plug-in {point.name} failed to load: {loaded!r}. Fix or remove it."
+            ) from loaded
+        found[loaded.name] = _completed(loaded, found.get(loaded.name))
+    return found
+
+
+def _completed(language: Language, namesake: Language | None) -> Language:
+    """A plug-in that only gives Python another grammar must not switch off the checks of Python code."""
+    if namesake is None:
+        return language
+    return replace(
+        language,
+        file_type=language.file_type or namesake.file_type,
+        comments=language.comments or namesake.comments,
+        traits=namesake.traits if language.traits == Traits() else language.traits,
+        symbols=language.symbols or namesake.symbols,
+    )
+
+
+@cache
+def _chooser() -> tuple[re.Pattern[str], list[Language]]:
+    ranked = list(languages().values())[::-1]
+    choices = (f"(?P<n{rank}>{'|'.join(map(translate, language.files))})" for rank, language in enumerate(ranked))
+    return re.compile("|".join(choices), re.IGNORECASE), ranked
+
+
+def language_of(path: str) -> Language | None:
+    expression, ranked = _chooser()
+    *folders, name = path.split("/")
+    found = expression.match(name)
+    if not found and folders and name.endswith(".txt"):
+        # As in `requirements/dev.txt`.
+        found = expression.match(f"{folders[-1]}/{name}")
+    if not found or not found.lastgroup:
+        return None
+    return ranked[int(found.lastgroup[1:])]
+
+
+def symbols_of(path: str) -> Symbols | None:
+    """None for a file whose names are not followed."""
+    name = path[path.rfind("/") + 1 :]
+    # This is asked of every file in a tree, and they have few endings.
+    language = _language_of_name(f"file.{name.rpartition('.')[2]}") if "." in name else None
+    language = language or _language_of_name(name)
+    if language is None or language.symbols is None or name in language.symbols.standalone_files:
+        return None
+    return language.symbols
+
+
+_language_of_name = cache(language_of)
+
+
+def family_of(path: str) -> str | None:
+    """Languages of one family can call each other."""
+    symbols = symbols_of(path)
+    return symbols.family if symbols else None

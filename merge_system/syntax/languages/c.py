@@ -1,0 +1,46 @@
+"""C and C++."""
+
+from merge_system.syntax.comment_styles import C_STYLE
+from merge_system.syntax.imports import file_imports
+from merge_system.syntax.language import Language, Traits, built_in_queries
+from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, is_outside_private_section
+
+_MODULES = Modules(
+    read_imports=file_imports(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"'),
+    scope="global",
+    named_by_path=True,
+    headers=(".h", ".hpp", ".hh", ".cuh"),
+)
+
+C = Language(
+    "c",
+    ["*.c"],
+    "tree_sitter_c:language",
+    built_in_queries("c"),
+    file_type="source",
+    comments=C_STYLE,
+    traits=Traits(declarations_only=True),
+    symbols=Symbols(
+        "cpp",
+        _MODULES,
+        Classes(arrow_access=True),
+        Calls(type_position="before", unnamed_parameters=True),
+        is_public=is_outside_private_section,
+    ),
+)
+CPP = Language(
+    "cpp",
+    ["*.cc", "*.cpp", "*.cxx", "*.h", "*.hh", "*.hpp", "*.cu", "*.cuh"],
+    "tree_sitter_cpp:language",
+    built_in_queries("c", "cpp"),
+    file_type="source",
+    comments=C_STYLE,
+    traits=Traits(declarations_only=True),
+    symbols=Symbols(
+        "cpp",
+        _MODULES,
+        Classes(implicit_this=True, spread_over_files=True, arrow_access=True),
+        Calls(typed=True, type_position="before", unnamed_parameters=True),
+        is_public=is_outside_private_section,
+    ),
+)

@@ -1,0 +1,79 @@
+"""Go."""
+
+import re
+from collections.abc import Iterator
+
+from merge_system.syntax.comment_styles import SLASH_STAR, SLASHES, STRING, CommentStyle
+from merge_system.syntax.imports import ALL, Import
+from merge_system.syntax.language import Language, Traits, built_in_queries
+from merge_system.syntax.project_files import ProjectFiles, folder_of
+from merge_system.syntax.symbol_rules import Calls, Classes, Declaration, Modules, Symbols
+
+_TESTS = ("_test.go",)
+
+
+def _imported_names(statement: bytes) -> bytes:
+    """Each line of an `import (...)` block is an import of its own."""
+    if statement.startswith(b"import ("):
+        return b""
+    alias, _, path = statement.removeprefix(b"import").partition(b'"')
+    return alias.strip() or re.sub(rb'(?:/v\d+)?"$', b"", path)
+
+
+def _read_imports(live: bytes) -> Iterator[Import]:
+    one_import = re.compile(rb'(?:([\w.]+)[ \t]+)?"([^"]+)"')
+    for block in re.finditer(rb"(?m)^import\s*(?:\([^)]*\)|[^\n]*)", live):
+        for found in one_import.finditer(live, block.start() + len(b"import"), block.end()):
+            alias, path = found.groups()
+            local = alias or re.sub(rb"/v\d+$", b"", path).rpartition(b"/")[2]
+            yield Import(local, path, ALL if local == b"." else None, *found.span())
+
+
+def _module_folders(files: ProjectFiles) -> list[tuple[str, str]]:
+    """The name and the folder of each `go.mod`, the longest name first."""
+    manifests = files.ending_in("go.mod")
+    files.prefetch(manifests)
+    modules = []
+    for manifest in manifests:
+        if found := re.search(r'(?m)^module\s+"?([^\s"]+)', files.read(manifest)):
+            modules.append((found[1], folder_of(manifest)))
+    return sorted(modules, key=lambda module: -len(module[0]))
+
+
+def _find_package(files: ProjectFiles, _importer: str, package: str) -> list[str]:
+    for name, root in files.once(_module_folders):
+        if f"{package}/".startswith(f"{name}/"):
+            folder = f"{root}{package.removeprefix(name)}".strip("/")
+            paths = files.by_folder.get(folder, ())
+            return [path for path in paths if path.endswith(".go") and not path.endswith(_TESTS)]
+    return []
+
+
+def _is_capitalised(declaration: Declaration) -> bool:
+    return all(name[:1].isupper() for name in (declaration.name, declaration.owner) if name)
+
+
+GO = Language(
+    "go",
+    ["*.go"],
+    "tree_sitter_go:language",
+    built_in_queries("go"),
+    inlined=["statement_list"],
+    file_type="source",
+    comments=CommentStyle((SLASHES, SLASH_STAR), STRING + rb"|`[^`]*+`"),
+    traits=Traits(declarations_only=True, imported_names=_imported_names, strict_imports=True),
+    symbols=Symbols(
+        "go",
+        Modules(
+            read_imports=_read_imports,
+            find=_find_package,
+            scope="folder",
+            folder_is_unit=True,
+            manifest="go.mod",
+            tests=_TESTS,
+        ),
+        Classes(receivers=True, implicit_interfaces=True),
+        Calls(typed=True, type_position="after", grouped_parameters=True, multiple_results=True),
+        is_public=_is_capitalised,
+    ),
+)

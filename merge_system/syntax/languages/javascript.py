@@ -1,0 +1,164 @@
+"""JavaScript, TypeScript and Vue."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from merge_system.syntax.comment_styles import C_STYLE, COMPONENT_STYLE, SLASH_STAR, SLASHES, STRING, CommentStyle
+from merge_system.syntax.imports import ALL, Import, listed_items, split_alias, without_module
+from merge_system.syntax.language import Language, Traits, built_in_queries
+from merge_system.syntax.project_files import ProjectFiles, folder_of, joined, outward
+from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols
+
+# A pattern that starts with its word is searched for many times faster than one that starts with `\b`.
+_FROM = rb"""(import|export)(?<!\w.{6})\s+(?:type\s+)?([\w$\s,*]*(?:\{[^}]*\})?)\s*from\s*['"]([^'"\n]+)['"]"""
+_REQUIRE = rb"""\b(const|let|var)\s+([\w$]+|\{[^}]*\})\s*=\s*require\(['"]([^'"\n]+)['"]\)(?![.(])"""
+_LOADED = rb"""(?:import(?<!\w.{6})\s*\(?|require(?<!\w.{7})\()\s*['"]([^'"\n]+)['"]"""
+_OWN_EXPORT = (
+    rb"export(?<!\w.{6})(?:\s*\{([^}]*)\}(?!\s*from)"
+    rb"|\s+default\s+(?:async\s+)?(?:function\*?\s+|class\s+)?([\w$]+))"
+)
+_ENDINGS = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".json")
+
+
+def _imported_names(statement: bytes) -> bytes:
+    """A re-export binds nothing."""
+    return b"" if statement.startswith(b"export") else without_module(statement)
+
+
+def _read_imports(live: bytes) -> Iterator[Import]:
+    for found in re.finditer(_FROM, live):
+        yield from _read_clause(found)
+    if b"require(" in live:
+        for found in re.finditer(_REQUIRE, live):
+            yield from _read_clause(found)
+    for found in re.finditer(_LOADED, live):
+        yield Import(b"", found[1], None, *found.span())
+    yield from _renamed_exports(live)
+
+
+def _read_clause(found: re.Match[bytes]) -> Iterator[Import]:
+    """The names of one statement, such as `import a, {b as c} from "d"`."""
+    keyword, clause, module = found.groups()
+    is_shared = keyword == b"export"
+    outside, _, inside = clause.rstrip(b"} \t\n").partition(b"{")
+    for item in listed_items(outside):
+        name, local = split_alias(item)
+        if local == ALL:
+            yield Import(local, module, ALL, *found.span(), is_shared)
+        elif name == ALL or keyword not in (b"import", b"export"):
+            yield Import(local, module, None, *found.span(), is_shared)
+        else:
+            yield Import(local, module, b"default", *found.span(), is_shared)
+    for item in listed_items(inside):
+        name, local = split_alias(item.strip().removeprefix(b"type "), rb"\s+as\s+|\s*:\s*")
+        yield Import(local, module, name, *found.span(), is_shared)
+
+
+def _renamed_exports(live: bytes) -> Iterator[Import]:
+    """A name that the file exports under another name counts as an import from the file itself."""
+    for found in re.finditer(_OWN_EXPORT, live):
+        listed, default = found.groups()
+        pairs = [(default, b"default")] if default else map(split_alias, listed.split(b","))
+        for name, local in pairs:
+            if name != local:
+                yield Import(local, b"", name, *found.span(), shared=True)
+
+
+def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
+    module = module.partition("?")[0]
+    targets = [joined(folder_of(importer), module)] if module.startswith(".") else _by_alias(files, importer, module)
+    stems = []
+    for target in targets:
+        # TypeScript imports `a.ts` as `a.js`.
+        stems += [target, re.sub(r"\.[mc]?jsx?$", "", target), f"{target}/index"]
+    return files.first_present(stem + ending for stem in stems for ending in _ENDINGS)
+
+
+def _by_alias(files: ProjectFiles, importer: str, module: str) -> list[str]:
+    """The paths that the nearest tsconfig gives for a module's name."""
+    configs = (joined(folder, name) for folder in outward(importer) for name in ("tsconfig.json", "jsconfig.json"))
+    targets = []
+    for config in files.first_present(configs):
+        for alias, target in files.once(_path_aliases, config):
+            if matched := re.fullmatch(re.escape(alias).replace(r"\*", "(.*)"), module):
+                targets.append(joined(target.replace("*", matched[1] if "*" in alias else "")))
+    return targets
+
+
+def _path_aliases(files: ProjectFiles, config: str) -> list[tuple[str, str]]:
+    """`paths` and `baseUrl` of a tsconfig, and of those that it extends, as far as they can be read."""
+    aliases: list[tuple[str, str]] = []
+    pending = [config]
+    seen = set()
+    with suppress(ValueError, AttributeError, TypeError):
+        while pending and pending[0] not in seen:
+            [config] = pending
+            seen.add(config)
+            live, _ = C_STYLE.split(files.read(config).encode())
+            settings = json.loads(re.sub(rb",(?=\s*[\]}])", b"", live))
+            options = settings.get("compilerOptions", {})
+            root = joined(folder_of(config), options.get("baseUrl", "."))
+            aliases += [
+                (alias, joined(root, path)) for alias, paths in options.get("paths", {}).items() for path in paths
+            ]
+            if "baseUrl" in options:
+                aliases.append(("*", joined(root, "*")))
+            parent = joined(folder_of(config), settings.get("extends", ""))
+            pending = files.first_present((parent, f"{parent}.json"))
+    return aliases
+
+
+_COMMENTS = CommentStyle((SLASHES, SLASH_STAR), STRING + rb"|`(?<!\\`)(?:[^`\\]|\\.)*+`")
+_TRAITS = Traits(imported_names=_imported_names, strict_imports=True, optional_key_quotes=True)
+_MODULES = Modules(
+    read_imports=_read_imports,
+    find=_find_module,
+    named_by_path=True,
+    explicit_exports=True,
+    folder_files=("index.ts", "index.js"),
+)
+_SYMBOLS = Symbols("typescript", _MODULES, Classes(super_calls=True))
+
+JAVASCRIPT = Language(
+    "javascript",
+    ["*.js", "*.jsx", "*.mjs", "*.cjs"],
+    "tree_sitter_javascript:language",
+    built_in_queries("ecmascript", "javascript", "jsx"),
+    file_type="source",
+    comments=_COMMENTS,
+    traits=_TRAITS,
+    symbols=replace(_SYMBOLS, calls=Calls(bare_parameters=True)),
+)
+TYPESCRIPT = Language(
+    "typescript",
+    ["*.ts", "*.mts", "*.cts"],
+    "tree_sitter_typescript:language_typescript",
+    built_in_queries("ecmascript", "typescript"),
+    notes=["decorator"],
+    file_type="source",
+    comments=_COMMENTS,
+    traits=_TRAITS,
+    symbols=_SYMBOLS,
+)
+TSX = replace(
+    TYPESCRIPT,
+    name="tsx",
+    files=["*.tsx"],
+    grammar="tree_sitter_typescript:language_tsx",
+    queries=built_in_queries("ecmascript", "typescript", "jsx"),
+)
+VUE = Language(
+    "vue",
+    ["*.vue"],
+    "tree_sitter_html:language",
+    built_in_queries("html"),
+    embedded={"script_element": "typescript", "style_element": "css"},
+    file_type="source",
+    comments=COMPONENT_STYLE,
+    traits=Traits(template=True),
+    symbols=replace(_SYMBOLS, modules=replace(_MODULES, implicit_default=True)),
+)

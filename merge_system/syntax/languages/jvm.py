@@ -1,0 +1,69 @@
+"""Java and Kotlin."""
+
+from merge_system.syntax.comment_styles import C_STYLE
+from merge_system.syntax.imports import path_imports, without_module
+from merge_system.syntax.language import Language, Traits, built_in_queries
+from merge_system.syntax.project_files import ProjectFiles
+from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, has_modifier
+
+
+def _imported_names(statement: bytes) -> bytes:
+    """Static imports of one name overload each other."""
+    return b"" if statement.startswith(b"import static") else without_module(statement)
+
+
+def _find_package(files: ProjectFiles, _importer: str, package: str) -> list[str]:
+    return files.once(_files_at, package.replace(".", "/"))
+
+
+def _files_at(files: ProjectFiles, package: str) -> list[str]:
+    """A package's files in every source set, or the file of a class whose member is imported."""
+    found = []
+    for folder, paths in files.by_folder.items():
+        if f"/{folder}".endswith(f"/{package}"):
+            found += [path for path in paths if path.endswith((".java", ".kt"))]
+    return found or [*files.ending_in(f"{package}.java"), *files.ending_in(f"{package}.kt")]
+
+
+_MODULES = Modules(
+    read_imports=path_imports(rb"^import\s+(?:static\s+)?([\w.*]+(?: as \w+)?)", b"."),
+    find=_find_package,
+    scope="package",
+    folder_is_unit=True,
+)
+
+JAVA = Language(
+    "java",
+    ["*.java"],
+    "tree_sitter_java:language",
+    built_in_queries("java"),
+    file_type="source",
+    comments=C_STYLE,
+    traits=Traits(declarations_only=True, imported_names=_imported_names),
+    symbols=Symbols(
+        "java",
+        _MODULES,
+        Classes(
+            implicit_this=True,
+            fixed_members=True,
+            universal_members=(b"clone", b"equals", b"finalize", b"hashCode", b"toString"),
+            super_calls=True,
+        ),
+        Calls(typed=True, type_position="before"),
+        is_public=has_modifier(b"public", b"protected"),
+    ),
+)
+KOTLIN = Language(
+    "kotlin",
+    ["*.kt", "*.kts"],
+    "tree_sitter_kotlin:language",
+    built_in_queries("kotlin"),
+    file_type="source",
+    comments=C_STYLE,
+    symbols=Symbols(
+        "java",
+        _MODULES,
+        Classes(implicit_this=True, extensions=True),
+        Calls(typed=True, by_name=True, trailing_lambda=True, awaiting="implicit"),
+    ),
+)

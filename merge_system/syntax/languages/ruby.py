@@ -1,0 +1,36 @@
+"""Ruby."""
+
+from merge_system.syntax.imports import file_imports
+from merge_system.syntax.language import Language, Traits, built_in_queries
+from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined
+from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, is_outside_private_section
+
+_LONG_HEREDOC_NAME = rb"<<[-~]?+(?:[\w\x80-\xff]{200}|(['\"`])(?:(?!\1).){200})"
+
+
+def _find_file(files: ProjectFiles, importer: str, module: str) -> list[str]:
+    nearby = joined(folder_of(importer), module)
+    return files.first_present((nearby, f"{nearby}.rb")) or closest(files.ending_in(module), importer)
+
+
+RUBY = Language(
+    "ruby",
+    ["*.rb", "*.rake", "*.gemspec", "Gemfile", "Rakefile"],
+    "tree_sitter_ruby:language",
+    built_in_queries("ruby"),
+    inlined=["body_statement"],
+    traits=Traits(crashes_grammar=(_LONG_HEREDOC_NAME, "a heredoc's name of 200 characters")),
+    symbols=Symbols(
+        "ruby",
+        Modules(
+            read_imports=file_imports(rb"""^[ \t]*require_relative[ \t(]+['"]([^'"\n]+)['"]"""),
+            find=_find_file,
+            scope="global",
+            named_by_path=True,
+        ),
+        Classes(implicit_this=True, spread_over_files=True, extensions=True),
+        Calls(by_name=True, bare_parameters=True, star_collects=True),
+        is_public=is_outside_private_section,
+        standalone_files=("Gemfile", "Rakefile"),
+    ),
+)

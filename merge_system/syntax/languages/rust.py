@@ -1,0 +1,126 @@
+"""Rust."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from merge_system.syntax.comment_styles import C_STYLE
+from merge_system.syntax.imports import ALL, Import, path_imports, without_module
+from merge_system.syntax.language import Language, Traits, built_in_queries
+from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined, outward
+from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, has_modifier
+
+_DEPENDENCY_TABLES = (("dependencies",), ("dev-dependencies",), ("build-dependencies",), ("workspace", "dependencies"))
+_MODULE_ENDINGS = (".rs", "/mod.rs", "/lib.rs", "/main.rs")
+_read_uses = path_imports(rb"^[ \t]*(?:pub(?:\([\w ]+\))?\s+)?use\s+([^;]+);", b"::")
+
+
+def _read_imports(live: bytes) -> Iterator[Import]:
+    for item in _read_uses(live):
+        # A child module sees its parent's private imports too. An indented one belongs to an inner module.
+        reaches_children = live.startswith(b"use", item.start) and (item.name or item.module) != ALL
+        yield item._replace(shared=reaches_children or live.startswith(b"pub", item.start))
+
+
+def _child_folder(path: str) -> str:
+    return re.sub(r"(?:(?:^|/)(?:mod|lib|main))?\.rs$", "", path)
+
+
+def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
+    first, *rest = module.split("::")
+    own = _child_folder(importer)
+    if first == "crate":
+        roots = (joined(folder, name) for folder in outward(importer) for name in ("lib.rs", "main.rs"))
+        starts = [folder_of(root) for root in files.first_present(roots)]
+    elif first == "self":
+        starts = [own]
+    elif first == "super":
+        starts = [folder_of(own)]
+    elif joined(own, f"{first}.rs") in files or joined(own, first, "mod.rs") in files:
+        starts = [joined(own, first)]
+    else:
+        crates = _crate_roots(files, importer, first)
+        if not rest and (root := files.first_present(crates)):
+            return root
+        starts = [folder_of(path) for path in crates]
+    steps = [".." if part == "super" else part for part in rest]
+    stems = [joined(folder or ".", *steps) for folder in starts]
+    return files.first_present(joined(stem + ending) for stem in stems for ending in _MODULE_ENDINGS)
+
+
+def _crate_roots(files: ProjectFiles, importer: str, name: str) -> list[str]:
+    """A dependency may rename a crate, and its `path` tells two crates of one name apart."""
+    namesakes = files.once(_manifests_by_crate).get(name, [])
+    roots = []
+    for path in files.first_present(_manifests_by_path(files, importer, name)) or closest(namesakes, importer):
+        library = _table(files.once(_manifest, path), "lib")
+        roots.append(joined(folder_of(path), str(library.get("path", "src/lib.rs"))))
+    return roots
+
+
+def _manifests_by_path(files: ProjectFiles, importer: str, name: str) -> Iterator[str]:
+    """Where the manifests around the importer say that the dependency `name` is."""
+    for folder in outward(importer):
+        manifest = files.once(_manifest, joined(folder, "Cargo.toml"))
+        for keys in _DEPENDENCY_TABLES:
+            for spelling in (name, name.replace("_", "-")):
+                dependency = _table(manifest, *keys, spelling)
+                if "path" in dependency:
+                    yield joined(folder, str(dependency["path"]), "Cargo.toml")
+
+
+def _manifests_by_crate(files: ProjectFiles) -> dict[str, list[str]]:
+    paths = files.ending_in("Cargo.toml")
+    files.prefetch(paths)
+    found = defaultdict(list)
+    for path in paths:
+        manifest = files.once(_manifest, path)
+        name = _table(manifest, "lib").get("name") or _table(manifest, "package").get("name", "")
+        found[str(name).replace("-", "_")].append(path)
+    return found
+
+
+def _manifest(files: ProjectFiles, path: str) -> dict[str, Any]:
+    import tomllib  # slow to import
+
+    try:
+        return tomllib.loads(files.read(path))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _table(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+    """The table under these keys, or an empty one."""
+    for key in keys:
+        inner = table.get(key)
+        if not isinstance(inner, dict):
+            return {}
+        table = inner
+    return table
+
+
+RUST = Language(
+    "rust",
+    ["*.rs"],
+    "tree_sitter_rust:language",
+    built_in_queries("rust"),
+    notes=["attribute_item"],
+    file_type="source",
+    comments=C_STYLE,
+    traits=Traits(declarations_only=True, imported_names=without_module, strict_imports=True),
+    symbols=Symbols(
+        "rust",
+        Modules(
+            read_imports=_read_imports,
+            find=_find_module,
+            separator=b"::",
+            child_folder=_child_folder,
+            paths_in_code=True,
+            named_by_path=True,
+        ),
+        Classes(spread_over_files=True, extensions=True),
+        Calls(typed=True, awaiting="strict"),
+        is_public=has_modifier(b"pub"),
+    ),
+)

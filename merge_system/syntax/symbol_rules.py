@@ -1,0 +1,153 @@
+"""The part of a language's record that says how its files use each other's names. `analysis/symbols` applies it."""
+
+from collections.abc import Callable, Sequence, Set
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from merge_system.syntax.imports import ImportReader
+from merge_system.syntax.project_files import ProjectFiles, find_by_path
+
+CONSTRUCTORS = (b"__init__", b"constructor", b"initialize", b"__construct", b"init")
+
+
+class Modules(Struct, frozen=True, kw_only=True):
+    """How a file reaches the names of another."""
+
+    read_imports: ImportReader | None = None
+    find: Callable[[ProjectFiles, str, str], Sequence[str]] = find_by_path
+    """The files of a module, given the importer's path and the module's name. Empty for one outside the repository."""
+    scope: Literal["file", "folder", "package", "global"] = "file"
+    """Where a top-level name is seen without an import. A package is what a file's `package` line names."""
+    separator: bytes = b""
+    """What stands between a module's name and that of a module within it, if the inner can be imported as a name."""
+    child_folder: Callable[[str], str] | None = None
+    """Where modules form a tree: the folder with a file's child modules, which see even its private imports."""
+    paths_in_code: bool = False
+    """Code may name a module by its path with no import, and any part of a path may be an imported name."""
+    by_namespace: bool = False
+    """An import names a `namespace`, which any file may declare."""
+    named_by_path: bool = False
+    """A file's path is part of the name by which it is imported."""
+    explicit_exports: bool = False
+    """A module hides what it does not `export`, and importers name its default export after the file."""
+    implicit_default: bool = False
+    """Every file has a default export."""
+    folder_is_unit: bool = False
+    """The files of a folder are as a rule built together, and use each other without an import."""
+    manifest: str = ""
+    """The name of a file that gives its folder a name, by which the files below may import that folder."""
+    folder_files: Sequence[str] = ()
+    """The names of the files that are loaded with their folder, such as `__init__.py`."""
+    headers: tuple[str, ...] = ()
+    """The endings of files that are pasted into others, so that even their `static` names are seen there."""
+    tests: tuple[str, ...] = ()
+    """The endings of files that cannot be imported, because they hold tests."""
+
+
+class Classes(Struct, frozen=True, kw_only=True):
+    """Where a class gets its members, and how they are reached."""
+
+    constructors: tuple[bytes, ...] = CONSTRUCTORS
+    """The names that a constructor may have, beside that of its class."""
+    implicit_this: bool = False
+    """A method may name a member of its class without `this`."""
+    explicit_self: bool = False
+    """A method's first parameter is the object, for which a call passes no argument."""
+    receivers: bool = False
+    """A method is declared outside its type, anywhere in the package, and gives the object a name of its choice."""
+    spread_over_files: bool = False
+    """Other files may declare more members of a class."""
+    extensions: bool = False
+    """A function of the same name elsewhere may serve as a method, by a trait or as an extension."""
+    fixed_members: bool = False
+    """No code can add a member while it runs."""
+    universal_members: tuple[bytes, ...] = ()
+    """The members that every object has."""
+    implicit_interfaces: bool = False
+    """A type implements every interface whose methods it has, without naming it."""
+    super_calls: bool = False
+    """`super(...)` or `: base(...)` calls the constructor of the base class."""
+    arrow_access: bool = False
+    """`a->b` is a member of `a`."""
+
+
+class Calls(Struct, frozen=True, kw_only=True):
+    """How parameters are declared, and what a call must fit."""
+
+    typed: bool = False
+    """An override must repeat the types of the parameters, and not only their number."""
+    type_position: Literal["before", "after"] | None = None
+    """Where a variable's type stands, if not behind a colon: `Mail mail`, or `mail Mail`."""
+    by_name: bool = False
+    """A caller may pass any argument by its parameter's name."""
+    bare_parameters: bool = False
+    """The grammar gives a plain parameter as a mere identifier."""
+    inline_parameters: bool = False
+    """The grammar has no node for the list, so the parameters are children of the function."""
+    grouped_parameters: bool = False
+    """Several parameters may share one type, as in `a, b int`."""
+    unnamed_parameters: bool = False
+    """A parameter may be a type alone."""
+    star_collects: bool = False
+    """`*rest` takes the remaining arguments."""
+    keywords_after_rest: bool = False
+    """The parameters after `*rest` can be passed only by name."""
+    trailing_lambda: bool = False
+    """A block after the brackets is the last argument."""
+    multiple_results: bool = False
+    """A function may have several results, of which an assignment must take all."""
+    awaiting: Literal["lenient", "strict", "implicit"] = "lenient"
+    """`strict`: to await a plain result is an error. `implicit`: a call waits without any `await`."""
+
+
+class Declaration(NamedTuple):
+    """What may decide whether a declaration is public. `owner` is the class of a member."""
+
+    name: bytes
+    owner: bytes | None
+    modifiers: Set[bytes]
+    """The words before its name."""
+    is_exported: bool
+    in_class: bool
+    in_interface: bool
+    """It stands in an interface, a trait or an enum, and is not marked `private`."""
+    in_private_section: bool
+    """It stands below a `private` line, or at the top of a C++ class."""
+
+
+def is_not_private(declaration: Declaration) -> bool:
+    return declaration.is_exported and declaration.modifiers.isdisjoint((b"private", b"internal"))
+
+
+def has_no_underscore(declaration: Declaration) -> bool:
+    """A special method such as `__eq__` is public too."""
+    if declaration.name.endswith(b"__") and declaration.owner is not None:
+        return True
+    return not declaration.name.startswith(b"_")
+
+
+def is_outside_private_section(declaration: Declaration) -> bool:
+    """Outside a class, `static` keeps a name to its file."""
+    if declaration.in_private_section:
+        return False
+    return declaration.in_class or b"static" not in declaration.modifiers
+
+
+def has_modifier(*words: bytes) -> Callable[[Declaration], bool]:
+    """For a language in which a name is private unless one of these words stands before it."""
+    return lambda declaration: declaration.in_interface or not declaration.modifiers.isdisjoint(words)
+
+
+class Symbols(Struct, frozen=True):
+    """Languages of one `family` can call each other. `is_public` serves the policy's `public_api`.
+
+    `standalone_files` names the files that a tool runs with names of its own, such as `Gemfile`. They are not followed.
+    """
+
+    family: str
+    modules: Modules = Modules()
+    classes: Classes = Classes()
+    calls: Calls = Calls()
+    is_public: Callable[[Declaration], bool] = is_not_private
+    standalone_files: tuple[str, ...] = ()
