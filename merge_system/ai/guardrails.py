@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -11,17 +11,19 @@ from merge_system.config.settings import CONFIG_PATH, trust_level
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.git.objects import Edits, Tree
 from merge_system.git.trailers import Answer
+from merge_system.git.versions import Version, file_versions
 from merge_system.pipeline import review_plan
 from merge_system.plan.file_kinds import Classifier
 from merge_system.plan.survey import FileChange
-from merge_system.report.quotes import quote_of
 from merge_system.scan.runner import Reported
 from merge_system.text.patterns import matcher
+from merge_system.text.quotes import quote_lines
 from merge_system.text.secrets import find_secrets
 
 _KEY_FILES = tuple(
     ".env .env.* *.env *.pem *.key id_rsa* id_dsa* id_ecdsa* id_ed25519* .npmrc .pypirc .netrc *.tfvars".split()
 )
+# The text of these scanners' findings is always from the finding's own file.
 _QUOTING_OWN_FILE = ("three_way_diff", "scar_list", "config_retention", "model_output")
 
 
@@ -42,15 +44,17 @@ def why_withheld(plan: Plan, path: str) -> str | None:
         return "it is security-sensitive"
     if nature != "text":
         return f"it is a {nature} file"
-    contents = [survey.blobs.read(entry) for entry in change.versions]
-    if None in contents or not all(entry.is_file for entry in change.versions if entry):
+    versions = file_versions(survey.blobs, change.versions)
+    if versions.unreadable or not all(entry.is_file for entry in change.versions if entry):
         return "it is a link, a submodule or too large"
-    return _why_secret(filter(None, contents))
+    return _why_secret(versions.inputs())
 
 
 def _why_secret(contents: Iterable[bytes]) -> str | None:
-    kinds = (kind for content in contents for kind, _ in find_secrets(content))
-    return f"it holds what looks like a secret ({kind})" if (kind := next(kinds, None)) else None
+    for content in contents:
+        for kind, _ in find_secrets(content):
+            return f"it holds what looks like a secret ({kind})"
+    return None
 
 
 class Secrecy:
@@ -63,9 +67,12 @@ class Secrecy:
     @cached_property
     def _paths(self) -> dict[str, str]:
         """Every name that a file has had, with its path in the plan."""
-        files = self._plan.files
-        renamed = {name: path for path, file in files.items() for name in file.change.names}
-        return {path: path for path in (*self._plan.survey.fork, *self._result)} | renamed | {p: p for p in files}
+        paths = {path: path for path in (*self._plan.survey.fork, *self._result)}
+        for path, file in self._plan.files.items():
+            paths.update(dict.fromkeys(file.change.names, path))
+        # One file's old name may be another's path.
+        paths.update({path: path for path in self._plan.files})
+        return paths
 
     def prefetch(self, paths: Iterable[str]) -> None:
         survey = self._plan.survey
@@ -74,11 +81,15 @@ class Secrecy:
 
     def withheld(self, path: str) -> str | None:
         if path not in self._reasons:
-            reasons = (why_withheld(self._plan, name) for name in (self._paths.get(path, path), path))
-            # A hand edit may hold more than the three versions do.
-            current = self._plan.survey.blobs.read(self._result.get(path)) or b""
-            self._reasons[path] = next(filter(None, reasons), None) or _why_secret([current])
+            self._reasons[path] = self._why_withheld(path)
         return self._reasons[path]
+
+    def _why_withheld(self, path: str) -> str | None:
+        for name in (self._paths.get(path, path), path):
+            if reason := why_withheld(self._plan, name):
+                return reason
+        # A hand edit may hold more than the three versions do.
+        return _why_secret([Version(self._plan.survey.blobs, self._result.get(path)).content])
 
     def withheld_source(self, scanner: str, path: str) -> str | None:
         """Why nothing that `scanner` says of `path` may be passed on. A command or a crash names no source."""
@@ -88,14 +99,13 @@ class Secrecy:
             return "its text could quote any file; a person reads it with `merge status`"
         return None
 
-    def lines_of(self, reported: Reported) -> list[str]:
-        """What may be shown of a finding's text. A plug-in's lines may come from another file, which it then names."""
-        finding = reported.finding
-        if not finding.text or self.withheld_source(reported.scanner, finding.path):
+    def shown_lines(self, lines: Sequence[str], *, scanner: str, path: str, message: str, cause: str) -> list[str]:
+        """What may be shown of a finding's lines. A plug-in's may come from another file, which it then names."""
+        if not lines or self.withheld_source(scanner, path):
             return []
-        if reported.scanner not in _QUOTING_OWN_FILE and self.withheld_message(f"{finding.message}; {finding.cause}"):
+        if scanner not in _QUOTING_OWN_FILE and self.withheld_message(f"{message}; {cause}"):
             return []
-        return quote_of(reported, is_beside_message=False).shortened()
+        return quote_lines(lines).shortened()
 
     def withheld_message(self, text: str) -> str | None:
         """A scanner names the file that it quotes, so a text that names a withheld one is held back whole."""

@@ -151,7 +151,7 @@ class Invocation:
         from merge_system.report import build, folder, github_actions, json_report, terminal
 
         self.progress("")
-        view = functools.cache(lambda: build.outcome_view(outcome, detailed=False))
+        view = functools.cache(lambda: build.merge_outline(outcome, detailed=False))
         if self.as_json:
             text = json_report.report_json(outcome)
         else:

@@ -43,7 +43,7 @@ def audit(
     invocation: Invocation, revision: str, upstream: str | None, limit: int, diff: bool, output: Path | None
 ) -> int:
     """List the customisations that past syncs lost, and that are still missing."""
-    from merge_system.report.audit import audit_json, audit_view, render_audit, write_audit
+    from merge_system.report.audit import audit_json, audit_outline, render_audit, write_audit
     from merge_system.report.github_actions import publish
 
     with invocation.session(read_only=True) as session:
@@ -56,7 +56,7 @@ def audit(
         if invocation.as_json
         else render_audit(found, everything=invocation.everything, patches=diff, folder=output)
     )
-    publish(text, lambda: audit_view(found), as_json=invocation.as_json)
+    publish(text, lambda: audit_outline(found), as_json=invocation.as_json)
     return int(bool(found.missing or found.unchecked))
 
 

@@ -14,8 +14,8 @@ from merge_system.decide.questions import Question, grouped
 from merge_system.errors import MergeError
 from merge_system.git.objects import show_diff
 from merge_system.plan.sides import SIDES
-from merge_system.report.quotes import quote_of
 from merge_system.report.terminal_layout import dim
+from merge_system.report.view_model import finding_view
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Region
 from merge_system.text.editing import shown_lines
@@ -117,7 +117,7 @@ def _act(open_merge: OpenMerge, group: Sequence[Question], choice: str) -> None:
     for label, colour, items in (("drops", "yellow", open_merge.dropped_in(paths)), ("veto", "red", new)):
         for item in items[:_ITEMS]:
             click.echo(f"  {style(label, fg=colour)} {one_line(f'{item.finding.path}: {item.finding.message}')}")
-            for line in quote_of(item).shortened(_QUOTED):
+            for line in finding_view(item).quote.shortened(_QUOTED):
                 click.echo(dim(f"    │ {line}"))
         if len(items) > _ITEMS:
             click.echo(f"  {style(label, fg=colour)} … and {len(items) - _ITEMS:,} more")

@@ -1,6 +1,7 @@
 """An audit, for a terminal, as JSON and as a folder of patches."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from click import style
@@ -9,10 +10,11 @@ from merge_system.git.repo import decode
 from merge_system.history.audit import Audit, Missing
 from merge_system.report.build import gaps_of
 from merge_system.report.folder import remove_earlier_output
+from merge_system.report.outline import Cause, FindingItem, Outline, Place, Tone
 from merge_system.report.schema import to_json
 from merge_system.report.snippets import Budget, patch_snippet
 from merge_system.report.terminal_layout import COLOURS, dim
-from merge_system.report.view_model import Cause, FindingItem, Place, Tone, View
+from merge_system.report.view_model import UncheckedView
 from merge_system.text.display import block, count, one_line
 
 _SHOWN = 10
@@ -58,7 +60,7 @@ def write_audit(audit: Audit, folder: Path) -> None:
         if item.patch:
             (folder / "patches" / f"{item.id}.patch").write_bytes(item.patch)
     (folder / "report.json").write_text(audit_json(audit) + "\n", encoding="ascii")
-    write_formats(audit_view(audit), folder)
+    write_formats(audit_outline(audit), folder)
 
 
 def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path | None) -> str:
@@ -66,38 +68,44 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
         return (
             "No past sync was found, so nothing was checked. If there are some, name upstream's branch: --upstream REF"
         )
-    older = f"; --limit reaches {audit.skipped:,} older ones" * bool(audit.skipped)
-    lines = [
-        f"{style('Audit', bold=True)} of {count(audit.scanned, 'sync')} with upstream at {audit.upstream[:10]}{older}"
-    ]
-    # One bad merge of one file must not crowd out the rest, so only its worst loss is in the short list.
-    places = Counter((item.path, item.merge.oid) for item in audit.missing)
-    worst: dict[tuple[str, str], Missing] = {}
-    for item in audit.missing:
-        worst.setdefault((item.path, item.merge.oid), item)
-    shown = audit.missing if everything else list(worst.values())[:_SHOWN]
-    for item in shown:
-        more = 0 if everything else places[item.path, item.merge.oid] - 1
-        lines += [
-            "",
-            f"{style(item.id, bold=True)}  {one_line(item.path)}" + f" (and {more} more there)" * bool(more),
-            f"  {one_line(item.message)}",
-            dim(f"  {_where_lost(item)}"),
-        ]
-        if patches and item.patch:
-            lines.append(block(decode(item.patch)))
-    if left_out := len(audit.missing) - len(shown):
+    heading = f"{style('Audit', bold=True)} of {count(audit.scanned, 'sync')} with upstream at {audit.upstream[:10]}"
+    if audit.skipped:
+        heading += f"; --limit reaches {audit.skipped:,} older ones"
+    lines = [heading]
+    groups = [[item] for item in audit.missing] if everything else _by_file_and_merge(audit)[:_SHOWN]
+    for first, *others in groups:
+        lines += _loss_lines(first, len(others), with_patch=patches)
+    if left_out := len(audit.missing) - len(groups):
         lines.append(f"\n… and {left_out:,} more (--all lists them)")
     lines += [f"\nUnchecked: {merge[:10]}: {one_line(reason)}" for merge, reason in audit.unchecked]
     tone, verdict = _verdict(audit)
-    order = ", the most serious first" * bool(audit.missing)
-    lines += ["", style(f"{verdict}{order}.", fg=COLOURS[tone], bold=True)]
+    if audit.missing:
+        verdict += ", the most serious first"
+    lines += ["", style(f"{verdict}.", fg=COLOURS[tone], bold=True)]
     has_patches = any(item.patch for item in audit.missing)
     if has_patches and folder:
         lines.append(f"To restore one: git apply {one_line(str(folder))}/patches/ID.patch")
     elif has_patches:
         lines.append("Next: merge audit --diff, or --output DIR for the patches")
     return "\n".join(lines)
+
+
+def _by_file_and_merge(audit: Audit) -> list[list[Missing]]:
+    """The short list shows only the worst of each group, so that one bad merge of one file does not fill it."""
+    groups: dict[tuple[str, str], list[Missing]] = defaultdict(list)
+    for item in audit.missing:
+        groups[item.path, item.merge.oid].append(item)
+    return list(groups.values())
+
+
+def _loss_lines(item: Missing, others: int, *, with_patch: bool) -> Iterator[str]:
+    title = f"{style(item.id, bold=True)}  {one_line(item.path)}"
+    yield ""
+    yield f"{title} (and {others} more there)" if others else title
+    yield f"  {one_line(item.message)}"
+    yield dim(f"  {_where_lost(item)}")
+    if with_patch and item.patch:
+        yield block(decode(item.patch))
 
 
 def _where_lost(item: Missing) -> str:
@@ -117,33 +125,26 @@ def _verdict(audit: Audit) -> tuple[Tone, str]:
     return "good", "Nothing that those syncs lost is still missing"
 
 
-def audit_view(audit: Audit) -> View:
+def audit_outline(audit: Audit) -> Outline:
     budget = Budget()
-    items = [
-        FindingItem(
-            item.id,
-            _SCANNER,
-            "veto",
-            Place(item.path, item.line),
-            one_line(item.message),
-            one_line(item.message),
-            note=_where_lost(item),
-            snippets=budget.take(patch_snippet(f"patches/{item.id}.patch restores it", item.patch))
-            if item.patch
-            else (),
-        )
-        for item in audit.missing
-    ]
     tone, verdict = _verdict(audit)
     summary = f"{count(audit.scanned, 'sync')} scanned." if audit.scanned else "No past sync was found."
-    summary += f" --limit reaches {audit.skipped:,} older ones." * bool(audit.skipped)
-    return View(
+    if audit.skipped:
+        summary += f" --limit reaches {audit.skipped:,} older ones."
+    return Outline(
         title="Audit",
         commits={name: oid[:10] for name, oid in (("fork", audit.tip), ("upstream", audit.upstream)) if oid},
         tone=tone,
         verdict=verdict,
         summary=summary,
         vetoes_title="Still missing",
-        vetoes=[Cause("", [item]) for item in items],
-        unchecked=gaps_of((_SCANNER, merge[:10], reason) for merge, reason in audit.unchecked),
+        vetoes=[Cause("", [_item(loss, budget)]) for loss in audit.missing],
+        unchecked=gaps_of(UncheckedView(_SCANNER, merge[:10], reason) for merge, reason in audit.unchecked),
     )
+
+
+def _item(loss: Missing, budget: Budget) -> FindingItem:
+    message = one_line(loss.message)
+    snippets = budget.take(patch_snippet(f"patches/{loss.id}.patch restores it", loss.patch)) if loss.patch else []
+    place = Place(loss.path, loss.line)
+    return FindingItem(loss.id, _SCANNER, "veto", place, message, message, note=_where_lost(loss), snippets=snippets)

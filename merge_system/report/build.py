@@ -1,41 +1,23 @@
-"""Making the view of a merge."""
+"""Arranging the view model of a merge into the outline that the written reports share."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from merge_system.decide.question_details import commits_behind, describe_drops, read_histories
-from merge_system.decide.questions import Question, grouped
 from merge_system.decide.route import LANES, RoutedFile
+from merge_system.git.history import Commit
 from merge_system.pipeline import Review
-from merge_system.plan.sides import SIDES
 from merge_system.report.outcome import Outcome
-from merge_system.report.quotes import quote_of
+from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet
-from merge_system.report.terminal_layout import ACTORS
-from merge_system.report.view_model import (
-    Cause,
-    Check,
-    File,
-    FindingItem,
-    Folder,
-    Gap,
-    Group,
-    Place,
-    Snippet,
-    Tone,
-    View,
-)
+from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView, choice_view, finding_view
 from merge_system.scan.fixes.offers import patches_for
 from merge_system.scan.runner import Reported, Scan, by_cause
 from merge_system.text.display import block, count, one_line
 
 _MAX_COMMITS = 3
 _MAX_IDS = 8
-# Up to the first semicolon outside quoted code.
-_FIRST_CLAUSE = re.compile(r"(?:[^`;]|`[^`]*`)*+(?=; )")
 _MAX_PATCHES = 200
 _CATEGORIES = {"A": "same", "B": "upstream only", "C": "both changed", "D": "one side lacks", "E": "fork only"}
 _TITLES = {"planned": "Dry run", "verified": "Verify"}
@@ -49,50 +31,32 @@ _STAGES = {
 }
 
 
-def outcome_view(outcome: Outcome, *, detailed: bool = True) -> View:
+def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
     """Unless `detailed`, no file and no history is read."""
-    review = outcome.review
-    scan, sides = review.scan, review.plan.survey.sides
-    files = review.plan.files.values()
-    risky = sorted(
-        (
-            file
-            for file in files
-            if file.lane in ("auto_risky", "human_required")
-            or file.change.path in review.questions
-            or file.change.path in review.plan.survey.git_conflicts
-        ),
-        key=lambda file: -file.risk,
-    )
-    builder = _Builder(review, risky if detailed else None)
-    tone, verdict, summary = _verdict(outcome)
-    commits = {"fork": sides.fork, "upstream": sides.upstream, "base": sides.base, "commit": outcome.commit}
-    remarks = [f"Offers again what {oid[:10]} brought, which was undone." for oid in sides.redoes]
-    if sides.true_base:
-        remarks.append(
-            f"The fork already holds upstream up to {sides.base[:10]}, from a squashed sync or picked commits. "
-            f"That is the true base; git's is {sides.bases[0][:10]}."
-        )
-    return View(
+    review, scan = outcome.review, outcome.review.scan
+    view = ReviewView(review)
+    risky = _risky_files(review)
+    builder = _Builder(review, view, risky, detailed=detailed)
+    tone, verdict = _verdict(outcome)
+    # The builder has limited room for text, so the sections are built with the most important first.
+    return Outline(
         title=_TITLES.get(outcome.stage, "Merge"),
         ref=one_line(outcome.ref),
-        commits={name: oid[:10] for name, oid in commits.items() if oid},
+        commits=_commit_ids(outcome),
         tone=tone,
         verdict=verdict,
-        summary=summary,
-        remarks=[*remarks, *map(block, outcome.all_remarks)],
+        summary=_summary(outcome),
+        remarks=_remarks(outcome),
         vetoes=builder.causes(scan.vetoes),
-        questions=[builder.group(group) for group in grouped(review.questions.values())],
-        unchecked=gaps_of((scanner, item.path, item.reason) for scanner, item in scan.unchecked),
-        warnings=builder.causes(f for f in scan.findings if f.finding.severity == "warning" and f.waiver is None),
-        waived=builder.causes(f for f in scan.findings if f.waiver is not None),
+        questions=[builder.group(files) for files in view.question_groups()],
+        unchecked=gaps_of(view.unchecked()),
+        warnings=builder.causes(filter(_is_open_warning, scan.findings)),
+        waived=builder.causes(reported for reported in scan.findings if reported.waiver is not None),
         choices=[_choices(group) for group in by_cause(scan.all_choices)],
-        merged=[builder.file(file) for file in risky if file.change.path not in review.questions],
-        sensitive=[
-            one_line(f.change.path) for f in files if f.sensitive and not f.ask and f.change.changed_by("upstream")
-        ],
+        merged=[builder.file(view.file(path)) for path in risky if path not in review.questions],
+        sensitive=_sensitive_from_upstream(review),
         reach=list(_reach(scan)),
-        folders=_folders(review, risky),
+        folders=_folders(review, risky.values()),
         checks=list(_checks(scan)),
         logs={one_line(log.label): f"logs/{log.path.name}" for log in scan.logs},
         counts={} if outcome.stage == "up_to_date" else _counts(review),
@@ -100,114 +64,124 @@ def outcome_view(outcome: Outcome, *, detailed: bool = True) -> View:
 
 
 class _Builder:
-    """With `files`, the view gets their text, drops and commits, which are read in bulk first."""
+    """If `detailed`, it adds patches, the text of conflicts, drops and commits, and reads those in bulk first."""
 
-    def __init__(self, review: Review, files: Sequence[RoutedFile] | None) -> None:
-        self._review, self._survey = review, review.plan.survey
-        self._detailed = files is not None
-        self._budget, self._snippet_maker = Budget(), SnippetMaker(review)
-        self._patches = patches_for(review, review.scan.findings) if self._detailed else {}
+    def __init__(self, review: Review, view: ReviewView, risky: dict[str, RoutedFile], *, detailed: bool) -> None:
+        self._view = view
+        self._files = risky
+        self._detailed = detailed
+        self._budget = Budget()
+        self._snippet_maker = SnippetMaker(review)
+        self._patches = patches_for(review, review.scan.findings) if detailed else {}
         self._patches_shown = 0
-        if files:
-            self._snippet_maker.prefetch(files)
-            read_histories(self._survey, [question.file.change for question in review.questions.values()])
+        if detailed and risky:
+            self._snippet_maker.prefetch(risky.values())
+            view.prefetch_questions()
 
     def causes(self, findings: Iterable[Reported]) -> list[Cause]:
         causes = []
         for group in by_cause(findings):
-            items = _without_repeats([self._item(reported) for reported in group])
+            items = [self._with_patch(_item(finding)) for finding in _without_repeats(map(finding_view, group))]
             cause = Cause(one_line(group[0].finding.cause), items)
-            causes.append(_with_command(cause, group))
+            causes.append(_with_waive_command(cause, group))
         return causes
 
-    def _item(self, reported: Reported) -> FindingItem:
-        item = _item(reported)
-        if reported.id not in self._patches or self._patches_shown >= _MAX_PATCHES:
+    def _with_patch(self, item: FindingItem) -> FindingItem:
+        if item.id not in self._patches or self._patches_shown >= _MAX_PATCHES:
             return item
         self._patches_shown += 1
-        return replace(item, snippets=self._budget.take(self._fix(reported)))
+        snippets = patch_snippet(f"patches/{item.id}.patch fixes it", self._patches[item.id])
+        return replace(item, snippets=self._budget.take(snippets))
 
-    def _fix(self, reported: Reported) -> Iterator[Snippet]:
-        yield from patch_snippet(f"patches/{reported.id}.patch fixes it", self._patches[reported.id])
+    def group(self, views: Sequence[FileView]) -> Group:
+        files = [self.file(view) for view in views]
+        name = ""
+        if len(views) > 1 and views[0].question:
+            name = one_line(views[0].question.group or "")
+        is_agreed = all(file.recommended == files[0].recommended for file in files)
+        return Group(name, files, max(file.risk for file in files), files[0].recommended if is_agreed else "")
 
-    def group(self, questions: Sequence[Question]) -> Group:
-        files = [self._question(question) for question in questions]
-        agreed = all(file.recommended == files[0].recommended for file in files)
-        name = one_line(questions[0].group or "") if len(files) > 1 else ""
-        return Group(name, files, max(file.risk for file in files), files[0].recommended * agreed)
+    def file(self, view: FileView) -> File:
+        resolver = view.resolver or ""
+        if view.answer:
+            resolver += f": {view.answer.choice}"
+        factors = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in view.factors.items())
+        file = File(Place(view.path), view.risk, factors, one_line(view.reason), one_line(resolver))
+        if question := view.open_question:
+            place = Place(view.path, question.line)
+            recommended = question.recommended or ""
+            file = replace(file, place=place, recommended=recommended, evidence=one_line(question.evidence))
+        return self._with_details(file, view) if self._detailed else file
 
-    def file(self, file: RoutedFile) -> File:
-        path = file.change.path
-        resolver = self._review.resolver(path) or ""
-        if answer := self._review.answers.get(path):
-            resolver += f": {answer.choice}"
-        return File(
-            Place(path),
-            file.risk,
-            ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in asdict(file.factors).items()),
-            one_line(file.reason),
-            one_line(resolver),
-            snippets=self._budget.take(self._snippet_maker.of(file)) if self._detailed else (),
-        )
-
-    def _question(self, question: Question) -> File:
-        file = replace(
-            self.file(question.file),
-            place=Place(question.path, next(question.draft.located())[0] if question.draft else None),
-            recommended=question.recommended or "",
-            evidence=one_line(question.evidence),
-        )
-        if not self._detailed:
+    def _with_details(self, file: File, view: FileView) -> File:
+        file = replace(file, snippets=self._budget.take(self._snippet_maker.of(self._files[view.path])))
+        if not view.is_open:
             return file
-        drops = {choice: one_line(describe_drops(self._survey.blobs, question, choice)) for choice in question.offered}
-        return replace(file, drops=drops, commits=dict(self._commits(question)))
-
-    def _commits(self, question: Question) -> Iterator[tuple[str, list[str]]]:
-        for side in SIDES:
-            if commits := commits_behind(self._survey, question.file.change, side):
-                more = [f"… and {len(commits) - _MAX_COMMITS:,} more"] * (len(commits) > _MAX_COMMITS)
-                yield side, [*(one_line(commit.describe()) for commit in commits[:_MAX_COMMITS]), *more]
+        drops = {choice: one_line(text) for choice, text in self._view.drops(view.path).items()}
+        commits = {side: _commit_rows(made) for side, made in self._view.commits(view.path).items() if made}
+        return replace(file, drops=drops, commits=commits)
 
 
-def _item(reported: Reported) -> FindingItem:
-    finding = reported.finding
+def _commit_rows(commits: Sequence[Commit]) -> list[str]:
+    rows = [one_line(commit.describe()) for commit in commits[:_MAX_COMMITS]]
+    if len(commits) > _MAX_COMMITS:
+        rows.append(f"… and {len(commits) - _MAX_COMMITS:,} more")
+    return rows
+
+
+def _risky_files(review: Review) -> dict[str, RoutedFile]:
+    """The files that deserve a look, the riskiest first."""
+    conflicted = review.plan.survey.git_conflicts
+    risky = []
+    for path, file in review.plan.files.items():
+        if file.lane in ("auto_risky", "human_required") or path in review.questions or path in conflicted:
+            risky.append(file)
+    risky.sort(key=lambda file: -file.risk)
+    return {file.change.path: file for file in risky}
+
+
+def _sensitive_from_upstream(review: Review) -> list[str]:
+    return [
+        one_line(path)
+        for path, file in review.plan.files.items()
+        if file.sensitive and not file.ask and file.change.changed_by("upstream")
+    ]
+
+
+def _is_open_warning(reported: Reported) -> bool:
+    return reported.finding.severity == "warning" and reported.waiver is None
+
+
+def _item(finding: FindingView) -> FindingItem:
     return FindingItem(
-        reported.id,
-        one_line(reported.scanner),
-        finding.severity,
+        finding.id,
+        one_line(finding.scanner),
+        "choice" if finding.choice else finding.severity,
         Place(finding.path, finding.line),
         one_line(finding.message),
-        one_line(reported.brief),
-        None if reported.waiver is None else one_line(reported.waiver),
-        quote=quote_of(reported),
+        one_line(finding.brief),
+        waiver=None if finding.waiver is None else one_line(finding.waiver),
+        note=one_line(finding.choice.describe()) if finding.choice else "",
+        quote=finding.quote,
     )
 
 
-def chosen_by(choice: Reported) -> str:
-    actor = ACTORS.get(choice.decided_by, choice.decided_by)
-    return f"Chosen by {actor}: {one_line(choice.reason)}" if choice.reason else f"Chosen by {actor}"
-
-
 def _choices(group: Sequence[Reported]) -> Cause:
-    items = [replace(_item(reported), severity="choice", note=chosen_by(reported)) for reported in group]
-    return Cause(one_line(group[0].finding.cause), items)
+    return Cause(one_line(group[0].finding.cause), [_item(choice_view(reported)) for reported in group])
 
 
-def _without_repeats(items: Sequence[FindingItem]) -> list[FindingItem]:
-    """Where messages in a row end in the same clause, such as how a signature changed, only the first shows it."""
-    shown = []
+def _without_repeats(findings: Iterable[FindingView]) -> Iterator[FindingView]:
+    """Where findings in a row have the same detail, such as how a signature changed, only the first shows it."""
     previous = ""
-    for item in items:
-        start = _FIRST_CLAUSE.match(item.brief)
-        rest = item.brief[start.end() :] if start else ""
-        if rest and rest == previous:
-            item = replace(item, brief=item.brief.removesuffix(rest))
-        shown.append(item)
-        previous = rest
-    return shown
+    for finding in findings:
+        if finding.detail and finding.detail == previous:
+            yield replace(finding, brief=finding.brief.removesuffix(f"; {finding.detail}"))
+        else:
+            yield finding
+        previous = finding.detail
 
 
-def _with_command(cause: Cause, group: Sequence[Reported]) -> Cause:
+def _with_waive_command(cause: Cause, group: Sequence[Reported]) -> Cause:
     together = [reported for reported in group if reported.blocks and reported.goes_with_cause]
     if len(together) < 2:
         return cause
@@ -220,72 +194,110 @@ def _with_command(cause: Cause, group: Sequence[Reported]) -> Cause:
     return replace(cause, command=f'merge waive {names} --reason "…"', waives=waives)
 
 
-def _verdict(outcome: Outcome) -> tuple[Tone, str, str]:
-    review = outcome.review
-    if outcome.stage == "up_to_date" and review.scan.vetoes:
-        vetoed = count(len(review.scan.vetoes), "veto", "vetoes")
-        return "bad", "Vetoed", f"There is nothing new to merge, but the branch has {vetoed}."
-    if outcome.stage == "up_to_date":
-        return "good", "Already up to date", "There was nothing to merge."
-    groups, vetoes = len(grouped(review.questions.values())), len(review.scan.vetoes)
-    open_items = [
-        count(vetoes, "veto", "vetoes") * bool(vetoes),
-        f"{count(groups, 'question')} about {count(len(review.questions), 'file')}" * bool(groups),
-    ]
-    sentences = [
-        f"{' and '.join(filter(None, open_items)) or 'No veto and no open question'}.",
-        "Not everything could be checked." * bool(review.scan.unchecked),
-        _STAGES.get(outcome.stage, ""),
-    ]
-    summary = " ".join(filter(None, sentences))
+def _commit_ids(outcome: Outcome) -> dict[str, str]:
+    sides = outcome.review.plan.survey.sides
+    commits = {"fork": sides.fork, "upstream": sides.upstream, "base": sides.base, "commit": outcome.commit}
+    return {name: oid[:10] for name, oid in commits.items() if oid}
+
+
+def _remarks(outcome: Outcome) -> list[str]:
+    sides = outcome.review.plan.survey.sides
+    remarks = [f"Offers again what {oid[:10]} brought, which was undone." for oid in sides.redoes]
+    if sides.true_base:
+        remarks.append(
+            f"The fork already holds upstream up to {sides.base[:10]}, from a squashed sync or picked commits. "
+            f"That is the true base; git's is {sides.bases[0][:10]}."
+        )
+    return remarks + [block(remark) for remark in outcome.all_remarks]
+
+
+def _verdict(outcome: Outcome) -> tuple[Tone, str]:
     if outcome.stage == "rolled_back":
-        return "bad", "Rolled back", summary
-    if vetoes:
-        return "bad", "Vetoed", summary
-    if groups:
-        return "warn", "Needs a decision", summary
-    return ("warn", "Commit refused", summary) if outcome.stage == "refused" else ("good", "All clear", summary)
+        return "bad", "Rolled back"
+    if outcome.review.scan.vetoes:
+        return "bad", "Vetoed"
+    if outcome.stage == "up_to_date":
+        return "good", "Already up to date"
+    if outcome.review.questions:
+        return "warn", "Needs a decision"
+    if outcome.stage == "refused":
+        return "warn", "Commit refused"
+    return "good", "All clear"
 
 
-def gaps_of(unchecked: Iterable[tuple[str, str, str]]) -> list[Gap]:
-    by_reason: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for scanner, name, reason in unchecked:
-        by_reason[reason].append((scanner, name))
-    return [
-        Gap(one_line(reason), *([one_line(x) for x in dict.fromkeys(row) if x] for row in zip(*items, strict=True)))
-        for reason, items in by_reason.items()
-    ]
+def _summary(outcome: Outcome) -> str:
+    review = outcome.review
+    vetoes = count(len(review.scan.vetoes), "veto", "vetoes")
+    if outcome.stage == "up_to_date":
+        if review.scan.vetoes:
+            return f"There is nothing new to merge, but the branch has {vetoes}."
+        return "There was nothing to merge."
+    open_items = []
+    if review.scan.vetoes:
+        open_items.append(vetoes)
+    if review.questions:
+        open_items.append(outcome.describe_questions())
+    sentences = [f"{' and '.join(open_items)}." if open_items else "No veto and no open question."]
+    if review.scan.unchecked:
+        sentences.append("Not everything could be checked.")
+    if outcome.stage in _STAGES:
+        sentences.append(_STAGES[outcome.stage])
+    return " ".join(sentences)
+
+
+def gaps_of(unchecked: Iterable[UncheckedView]) -> list[Gap]:
+    by_reason: dict[str, list[UncheckedView]] = defaultdict(list)
+    for item in unchecked:
+        by_reason[item.reason].append(item)
+    gaps = []
+    for reason, items in by_reason.items():
+        scanners = _distinct(item.scanner for item in items)
+        paths = _distinct(item.path for item in items)
+        gaps.append(Gap(one_line(reason), scanners, paths))
+    return gaps
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return [one_line(name) for name in dict.fromkeys(names) if name]
 
 
 def _checks(scan: Scan) -> Iterator[Check]:
     for name, note in scan.notes.items():
-        own = [reported for reported in scan.findings if reported.scanner == name]
-        tallies: list[tuple[Tone, int, str, str]] = [
-            ("bad", sum(item.blocks for item in own), "veto", "vetoes"),
-            ("warn", sum(item.finding.severity == "warning" and item.waiver is None for item in own), "warning", ""),
-            ("plain", sum(item.waiver is not None for item in own), "waived", "waived"),
-            ("warn", sum(scanner == name for scanner, _ in scan.unchecked), "unchecked", "unchecked"),
-        ]
-        results = [(tone, count(number, one, many)) for tone, number, one, many in tallies if number]
-        yield Check(one_line(name), results or [("good", "passed")], one_line(note))
+        yield Check(one_line(name), _results(scan, name), one_line(note))
+
+
+def _results(scan: Scan, scanner: str) -> list[tuple[Tone, str]]:
+    findings = [reported for reported in scan.findings if reported.scanner == scanner]
+    results: list[tuple[Tone, str]] = []
+    if vetoes := [reported for reported in findings if reported.blocks]:
+        results.append(("bad", count(len(vetoes), "veto", "vetoes")))
+    if warnings := [reported for reported in findings if _is_open_warning(reported)]:
+        results.append(("warn", count(len(warnings), "warning")))
+    if waived := [reported for reported in findings if reported.waiver is not None]:
+        results.append(("plain", f"{len(waived):,} waived"))
+    if unchecked := [item for name, item in scan.unchecked if name == scanner]:
+        results.append(("warn", f"{len(unchecked):,} unchecked"))
+    return results or [("good", "passed")]
 
 
 def _reach(scan: Scan) -> Iterator[tuple[str, str, str]]:
     for item in sorted(scan.reach, key=lambda item: -len(item.users) - len(item.further)):
         users = one_line(item.users[0]) if len(item.users) == 1 else count(len(item.users), "file")
-        further = f", and through them {len(item.further):,} more" * bool(item.further)
-        yield one_line(item.name), one_line(item.path), users + further
+        if item.further:
+            users += f", and through them {len(item.further):,} more"
+        yield one_line(item.name), one_line(item.path), users
 
 
-def _folders(review: Review, risky: Sequence[RoutedFile]) -> list[Folder]:
+def _folders(review: Review, risky: Iterable[RoutedFile]) -> list[Folder]:
     """`risky` has the riskiest first, and so has the result."""
-    folders: dict[str, list[RoutedFile]] = defaultdict(list)
+    by_folder: dict[str, list[RoutedFile]] = defaultdict(list)
     for file in risky:
-        folders[file.change.path.rpartition("/")[0] or "."].append(file)
-    return [
-        Folder(f"{one_line(name)}/", files[0].risk, len(files), sum(f.change.path in review.questions for f in files))
-        for name, files in sorted(folders.items(), key=lambda item: (-round(item[1][0].risk, 2), -len(item[1])))
-    ]
+        by_folder[file.change.path.rpartition("/")[0] or "."].append(file)
+    folders = []
+    for name, files in by_folder.items():
+        questions = [file for file in files if file.change.path in review.questions]
+        folders.append(Folder(f"{one_line(name)}/", files[0].risk, len(files), len(questions)))
+    return sorted(folders, key=lambda folder: (-round(folder.risk, 2), -folder.files))
 
 
 def _counts(review: Review) -> dict[str, dict[str, int]]:

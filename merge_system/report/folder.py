@@ -35,7 +35,7 @@ def review_diff(review: Review) -> str:
 
 
 def write_folder(outcome: Outcome, folder: Path) -> Outcome:
-    from merge_system.report.build import outcome_view
+    from merge_system.report.build import merge_outline
     from merge_system.report.formats import write_formats
 
     review = outcome.review
@@ -65,7 +65,7 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         (folder / "patches" / f"{name}.patch").write_bytes(patch)
     (folder / "review.diff").write_bytes(encode(review_diff(review)))
     (folder / "report.json").write_text(report_json(outcome) + "\n", encoding="ascii")
-    write_formats(outcome_view(outcome), folder)
+    write_formats(merge_outline(outcome), folder)
     return outcome
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from merge_system.report.view_model import FindingItem, Place, View, clip, items_of, question_text
+from merge_system.report.outline import FindingItem, Outline, Place, clip, items_of, question_text
 from merge_system.text.display import count, inert, is_under_actions, one_line
 
 MAX_ANNOTATIONS = 50
@@ -12,32 +12,32 @@ _MAX_MESSAGE = 2_000
 _MAX_QUOTED = 3
 
 
-def publish(text: str, view: Callable[[], View], *, as_json: bool) -> None:
+def publish(text: str, outline: Callable[[], Outline], *, as_json: bool) -> None:
     """Print a report. Under Actions nothing in it can be a command, and annotations follow on stderr."""
     click.echo(inert(text, as_json=as_json))
-    for line in annotations(view()) if is_under_actions() else ():
+    for line in annotations(outline()) if is_under_actions() else ():
         click.echo(line, err=True)
 
 
-def annotations(view: View) -> list[str]:
-    found = list(_annotations(view))
+def annotations(outline: Outline) -> list[str]:
+    found = list(_annotations(outline))
     notices = [f"{len(found) - MAX_ANNOTATIONS:,} more findings and questions are in the report."] * (
         len(found) > MAX_ANNOTATIONS
     )
     notices += [
         f"Unchecked: {gap.reason}" + f" ({count(len(gap.names), 'place')})" * bool(gap.names)
-        for gap in view.unchecked[:5]
+        for gap in outline.unchecked[:5]
     ]
     return found[:MAX_ANNOTATIONS] + [_command("notice", Place(""), "merge", text) for text in notices]
 
 
-def _annotations(view: View) -> Iterator[str]:
-    yield from (_finding("error", item) for item in items_of(view.vetoes))
-    for group in view.questions:
+def _annotations(outline: Outline) -> Iterator[str]:
+    yield from (_finding("error", item) for item in items_of(outline.vetoes))
+    for group in outline.questions:
         file, others = group.files[0], len(group.files) - 1
         more = f" The group {group.name} has {count(others, 'more file')}." * bool(others)
         yield _command("warning", file.place, "merge: question", question_text(file) + more)
-    yield from (_finding("warning", item) for item in items_of(view.warnings))
+    yield from (_finding("warning", item) for item in items_of(outline.warnings))
 
 
 def _finding(level: str, item: FindingItem) -> str:

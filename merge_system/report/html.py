@@ -6,7 +6,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from merge_system.report.view_model import View, items_of
+from merge_system.report.outline import Outline, items_of
 from merge_system.text.display import count
 
 
@@ -24,8 +24,8 @@ def render_page(template: str, **values: object) -> str:
     return environment.get_template(template).render(common_css=Markup(common), **values)
 
 
-def render_html(view: View) -> str:
-    return render_page("report.html", view=view)
+def render_html(outline: Outline) -> str:
+    return render_page("report.html", outline=outline)
 
 
 def _prose(text: str) -> Markup:

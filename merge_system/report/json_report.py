@@ -2,14 +2,14 @@
 
 from msgspec.structs import asdict
 
-from merge_system.decide.route import RoutedFile
+from merge_system.decide.model_advice import Advice
 from merge_system.git.repo import decode
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
 from merge_system.report.outcome import Outcome
 from merge_system.report.schema import to_json
+from merge_system.report.view_model import FileView, FindingView, ReviewView
 from merge_system.scan.fixes.offers import patches_for
-from merge_system.scan.runner import Reported
 
 
 def suggested_patches(review: Review) -> dict[str, bytes]:
@@ -19,8 +19,8 @@ def suggested_patches(review: Review) -> dict[str, bytes]:
 
 def report_json(outcome: Outcome) -> str:
     review = outcome.review
+    view = ReviewView(review)
     sides = review.plan.survey.sides
-    answers = review.answers
     patches = suggested_patches(review)
     return to_json(
         {
@@ -30,15 +30,11 @@ def report_json(outcome: Outcome) -> str:
             "verdict": review.verdict,
             "stage": outcome.stage,
             "commit": outcome.commit,
-            "files": [
-                _file(review, file, answer.choice if (answer := answers.get(path)) else None)
-                for path, file in review.plan.files.items()
-            ],
-            "findings": [_finding(reported, patches.get(reported.id)) for reported in review.scan.findings],
-            "choices": [_choice(reported) for reported in review.scan.all_choices],
+            "files": [_file(file) for file in view.files()],
+            "findings": [_finding(finding, patches.get(finding.id)) for finding in view.findings()],
+            "choices": [_finding(choice) for choice in view.choices()],
             "unchecked": [
-                {"path": item.path, "scanner": scanner, "reason": item.reason}
-                for scanner, item in review.scan.unchecked
+                {"path": item.path, "scanner": item.scanner, "reason": item.reason} for item in view.unchecked()
             ],
             "reach": [asdict(item) for item in review.scan.reach],
             "logs": [{"label": log.label, "path": str(log.path)} for log in review.scan.logs],
@@ -49,65 +45,58 @@ def report_json(outcome: Outcome) -> str:
     )
 
 
-def _change(reported: Reported) -> dict[str, object]:
-    finding = reported.finding
-    return {
-        "id": reported.id,
+def _finding(finding: FindingView, patch: bytes | None = None) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "id": finding.id,
         "path": finding.path,
         "line": finding.line,
-        "side": finding.loss,
+        "side": finding.side,
         "message": finding.message,
         "cause": finding.cause or None,
-        "text": reported.lines,
+        "text": finding.lines,
         "back": finding.is_back,
         "signs": finding.signs,
     }
-
-
-def _finding(reported: Reported, patch: bytes | None) -> dict[str, object]:
-    return _change(reported) | {
-        "scanner": reported.scanner,
-        "severity": reported.finding.severity,
-        "waived": reported.waiver is not None,
+    if finding.choice:
+        return fields | {"by": finding.choice.by, "reason": finding.choice.reason}
+    return fields | {
+        "scanner": finding.scanner,
+        "severity": finding.severity,
+        "waived": finding.waiver is not None,
         "patch": None if patch is None else decode(patch),
     }
 
 
-def _choice(reported: Reported) -> dict[str, object]:
-    return _change(reported) | {"by": reported.decided_by, "reason": reported.reason}
-
-
-def _file(review: Review, file: RoutedFile, answer: str | None) -> dict[str, object]:
-    change = file.change
-    question = review.questions.get(change.path)
-    known = question is None or question.recommended
+def _file(file: FileView) -> dict[str, object]:
+    question = file.open_question
     return {
-        "path": change.path,
-        "fork_path": change.fork_path,
-        "upstream_path": change.upstream_path,
-        "category": change.category,
-        "sub_kind": change.sub_kind,
+        "path": file.path,
+        "fork_path": file.change.fork_path,
+        "upstream_path": file.change.upstream_path,
+        "category": file.change.category,
+        "sub_kind": file.change.sub_kind,
         "risk": file.risk,
-        "factors": asdict(file.factors),
-        "sensitive": file.sensitive,
+        "factors": file.factors,
+        "sensitive": file.is_sensitive,
         "lane": file.lane,
         "reason": file.reason,
-        "git_conflict": change.path in review.plan.survey.git_conflicts,
+        "git_conflict": file.is_git_conflict,
         "status": "question" if question else "settled",
-        "outcome": ("content" if change.path in review.proposed else "deleted") if known else None,
-        "resolver": review.resolver(change.path),
-        "rules": [
-            {"rule": step.rule, "line": step.line, "why": step.why} for step in dict.fromkeys(file.resolution.steps)
-        ],
-        "answer": answer,
+        "outcome": file.outcome,
+        "resolver": file.resolver,
+        "rules": [{"rule": step.rule, "line": step.line, "why": step.why} for step in file.rules],
+        "answer": file.answer.choice if file.answer else None,
         "recommended": question.recommended if question else None,
-        "model": (advice := review.plan.counsel.get(change.path))
-        and {
-            "name": advice.model or None,
-            "proposed": advice.texts is not None and not advice.held,
-            "held": advice.held or None,
-            "intents": advice.intents and dict(zip(SIDES, advice.intents, strict=True)),
-            "attempts": list(map(asdict, advice.attempts)),
-        },
+        "model": _advice(file.advice) if file.advice else None,
         "group": question.group if question else None,
+    }
+
+
+def _advice(advice: Advice) -> dict[str, object]:
+    return {
+        "name": advice.model or None,
+        "proposed": advice.texts is not None and not advice.held,
+        "held": advice.held or None,
+        "intents": dict(zip(SIDES, advice.intents, strict=True)) if advice.intents else None,
+        "attempts": [asdict(attempt) for attempt in advice.attempts],
     }

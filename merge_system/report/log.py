@@ -7,7 +7,8 @@ import msgspec
 from click import style
 
 from merge_system.history.ledger.entries import Operation, Record, RunHistory
-from merge_system.report.terminal_layout import ACTORS, dim
+from merge_system.report.actors import describe_actor
+from merge_system.report.terminal_layout import dim
 from merge_system.text.display import count, one_line
 
 _COLOURS = {"committed": "green", "open": "yellow", "undone": "red", "aborted": None}
@@ -15,38 +16,43 @@ _SHOWN = 30
 
 
 def summary(history: RunHistory) -> str:
-    """Files are counted once, by the last word on each."""
+    """Each file counts once. Where it was answered several times, the last answer counts."""
     operations = history.operations
-    paths = {
-        kind: {item.path for item in operations if item.kind == kind and item.path}
-        for kind in ("resolve", "edit", "undo")
-    }
-    answerers = Counter({item.path: item.actor for item in operations if item.kind == "answer"}.values())
-    vetoes, waived = ({item.choice for item in operations if item.kind == kind} for kind in ("veto", "waive"))
-    parts = [
-        f"{count(len(paths['resolve']), 'file')} settled by rules" * bool(paths["resolve"]),
-        *(f"{number:,} answered by {ACTORS.get(actor, actor)}" for actor, number in answerers.most_common()),
-        f"{len(paths['edit']):,} edited" * bool(paths["edit"]),
-        count(len(vetoes), "veto", "vetoes") * bool(vetoes),
-        f"{len(waived):,} waived" * bool(waived),
-        f"{count(len(paths['undo']), 'file')} partly undone" * bool(paths["undo"]),
-    ]
-    return ", ".join(filter(None, parts)) or "nothing to settle"
+    parts = []
+    if settled := _paths(operations, "resolve"):
+        parts.append(f"{count(len(settled), 'file')} settled by rules")
+    answered_by = {item.path: item.actor for item in operations if item.kind == "answer"}
+    for actor, number in Counter(answered_by.values()).most_common():
+        parts.append(f"{number:,} answered by {describe_actor(actor)}")
+    if edited := _paths(operations, "edit"):
+        parts.append(f"{len(edited):,} edited")
+    if vetoes := {item.choice for item in operations if item.kind == "veto"}:
+        parts.append(count(len(vetoes), "veto", "vetoes"))
+    if waived := {item.choice for item in operations if item.kind == "waive"}:
+        parts.append(f"{len(waived):,} waived")
+    if undone := _paths(operations, "undo"):
+        parts.append(f"{count(len(undone), 'file')} partly undone")
+    return ", ".join(parts) or "nothing to settle"
+
+
+def _paths(operations: Sequence[Operation], kind: str) -> set[str]:
+    return {item.path for item in operations if item.kind == kind and item.path}
 
 
 def run_fields(history: RunHistory, *, detailed: bool) -> dict[str, object]:
     first = history.records[0]
     fields: dict[str, object] = msgspec.to_builtins(history.run)
     fields |= {"time": first.time, "user": first.user, "state": history.state, "commit": history.commit or None}
-    return (
-        fields | {"summary": summary(history)} | ({"records": msgspec.to_builtins(history.records)} if detailed else {})
-    )
+    fields["summary"] = summary(history)
+    if detailed:
+        fields["records"] = msgspec.to_builtins(history.records)
+    return fields
 
 
 def render_runs(runs: Sequence[RunHistory]) -> Iterator[str]:
     for history in runs:
         first, state = history.records[0], style(history.state, fg=_COLOURS[history.state])
-        commit = f" ({one_line(history.commit[:10])})" * bool(history.commit)
+        commit = f" ({one_line(history.commit[:10])})" if history.commit else ""
         who = one_line(first.user.partition(" <")[0])
         name, ref = style(one_line(history.run.id), bold=True), one_line(history.run.ref)
         yield f"{name}  {_when(first)}  {ref}, by {who}: {state}{commit}"
@@ -70,7 +76,15 @@ def _when(record: Record) -> str:
 
 
 def _describe(item: Operation) -> str:
-    place = item.path + (":{}-{}".format(*item.lines) if item.kind == "undo" and len(item.lines) == 2 else "")
+    place, choice = item.path, item.choice
+    if item.kind == "undo":
+        choice = choice[:10]  # the id of the merge
+        if len(item.lines) == 2:
+            place += f":{item.lines[0]}-{item.lines[1]}"
     actor = "" if item.actor == "person" else f"by {item.actor} {item.name}".strip()
-    what = ", ".join(filter(None, (item.choice[:10] if item.kind == "undo" else item.choice, actor)))
-    return "  ".join(filter(None, (place, what + f": {item.reason}" * bool(item.reason) if what else item.reason)))
+    what = _join(", ", choice, actor)
+    return _join("  ", place, _join(": ", what, item.reason))
+
+
+def _join(separator: str, *parts: str) -> str:
+    return separator.join(part for part in parts if part)

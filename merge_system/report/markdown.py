@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from merge_system.report.view_model import Cause, File, FindingItem, Gap, Group, Place, View, clip
+from merge_system.report.outline import Cause, File, FindingItem, Gap, Group, Outline, Place, clip
 from merge_system.text.display import count
 
 # GitHub takes 65,536 characters. Bytes are never fewer, and the rest is for a workflow's own words.
@@ -33,11 +33,11 @@ class _Section(NamedTuple):
     folded: bool = False
 
 
-def render_markdown(view: View) -> str:
-    commits = ", ".join(f"{name} {code(oid)}" for name, oid in view.commits.items())
-    title = f"{view.title} {code(view.ref)}" if view.ref else view.title
-    head = f"## {_SIGNS[view.tone]} {view.verdict}\n\n{view.summary}\n\n{title}: {commits}\n"
-    sections = [section for section in _sections(view) if section.rows]
+def render_markdown(outline: Outline) -> str:
+    commits = ", ".join(f"{name} {code(oid)}" for name, oid in outline.commits.items())
+    title = f"{outline.title} {code(outline.ref)}" if outline.ref else outline.title
+    head = f"## {_SIGNS[outline.tone]} {outline.verdict}\n\n{outline.summary}\n\n{title}: {commits}\n"
+    sections = [section for section in _sections(outline) if section.rows]
     # Each section is sure of a little room, so that a thousand vetoes hide neither a question nor what is unchecked.
     kept = [_fitting(section, _RESERVED) for section in sections]
     spare = MAX_BYTES - _size(head) - sum(map(_size, map(_written, sections, kept)))
@@ -105,35 +105,35 @@ def _listed(rows: Sequence[str], total: int) -> str:
     return "".join(f"\n  - {row}" for row in (*rows, *more))
 
 
-def _sections(view: View) -> Iterator[_Section]:
-    yield _Section(view.vetoes_title, [*map(_cause, view.vetoes)])
-    yield _Section("Questions", [_question(group, len(view.questions) > _FEW) for group in view.questions])
-    yield _Section("Unchecked", [*map(_gap, view.unchecked)])
-    yield _Section("Remarks", [*map(_fenced, view.remarks)])
-    yield _Section("Waived", [*map(_cause, view.waived)])
-    yield _Section("Warnings", [*map(_cause, view.warnings)], 30)
-    yield _Section("Choices", [*map(_cause, view.choices)], 30)
+def _sections(outline: Outline) -> Iterator[_Section]:
+    yield _Section(outline.vetoes_title, [*map(_cause, outline.vetoes)])
+    yield _Section("Questions", [_question(group, len(outline.questions) > _FEW) for group in outline.questions])
+    yield _Section("Unchecked", [*map(_gap, outline.unchecked)])
+    yield _Section("Remarks", [*map(_fenced, outline.remarks)])
+    yield _Section("Waived", [*map(_cause, outline.waived)])
+    yield _Section("Warnings", [*map(_cause, outline.warnings)], 30)
+    yield _Section("Choices", [*map(_cause, outline.choices)], 30)
     checks = [
         f"- {code(check.scanner)}: {', '.join(text for _, text in check.results)}"
         + f"; {prose(check.note)}" * bool(check.note)
-        for check in view.checks
+        for check in outline.checks
     ]
     yield _Section("Scanners", checks)
-    yield _Section("Security-sensitive, taken from upstream", [f"- {code(path)}" for path in view.sensitive], 30)
-    asked = (file for group in view.questions for file in group.files)
+    yield _Section("Security-sensitive, taken from upstream", [f"- {code(path)}" for path in outline.sensitive], 30)
+    asked = (file for group in outline.questions for file in group.files)
     yield _Section("The text of the open conflicts", [row for file in asked for row in _conflicts(file)], 20, True)
-    merged = [f"- {_file(file)} ({prose(file.resolver)})" for file in view.merged]
+    merged = [f"- {_file(file)} ({prose(file.resolver)})" for file in outline.merged]
     yield _Section(f"Merged, worth a look ({len(merged):,})", merged, 50, True)
     folders = [
         f"- {code(folder.name)} risk {folder.risk:.2f}: {count(folder.files, 'file')}, "
         + count(folder.questions, "question")
-        for folder in view.folders
+        for folder in outline.folders
     ]
     yield _Section("Risk by folder", folders, 15, True)
-    yield _Section("Logs", [f"- {code(path)}: {prose(label)}" for label, path in view.logs.items()], 20, True)
+    yield _Section("Logs", [f"- {code(path)}: {prose(label)}" for label, path in outline.logs.items()], 20, True)
     tables = [
         f"| {title} | |\n|---|--:|\n" + "".join(f"| {name} | {number:,} |\n" for name, number in rows.items())
-        for title, rows in view.counts.items()
+        for title, rows in outline.counts.items()
     ]
     yield _Section("Files", tables, folded=True)
 

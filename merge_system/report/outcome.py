@@ -6,7 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from merge_system.decide.lock_files.regenerate import raised_pins
+from merge_system.decide.questions import grouped
 from merge_system.pipeline import Review
+from merge_system.text.display import count
 
 Stage = Literal[
     "planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "recovered", "verified"
@@ -14,7 +16,7 @@ Stage = Literal[
 
 
 class Outcome(Struct, frozen=True):
-    """`refused` means that all was clear, and a hook or signer stopped the commit, saying `remarks`."""
+    """`refused` means that all was clear, and a hook or signer stopped the commit. `remarks` has its output."""
 
     review: Review
     stage: Stage
@@ -31,4 +33,10 @@ class Outcome(Struct, frozen=True):
 
     @property
     def exit_status(self) -> int:
-        return int(self.review.verdict != "clear" or self.stage in ("refused", "rolled_back"))
+        if self.review.verdict != "clear" or self.stage in ("refused", "rolled_back"):
+            return 1
+        return 0
+
+    def describe_questions(self) -> str:
+        questions = self.review.questions.values()
+        return f"{count(len(grouped(questions)), 'question')} about {count(len(questions), 'file')}"

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from merge_system.config.settings import CONFIG_PATH
 from merge_system.git.repo import encode
-from merge_system.report.view_model import FindingItem, Place, View, clip, items_of, question_text
+from merge_system.report.outline import FindingItem, Outline, Place, clip, items_of, question_text
 
 # GitHub keeps 5,000 results of a run, and refuses a file with over 25,000 or over 10 MB when compressed.
 MAX_RESULTS = 5_000
@@ -31,11 +31,11 @@ _RULES = {
 }
 
 
-def render_sarif(view: View) -> str:
-    results = list(_results(view))
+def render_sarif(outline: Outline) -> str:
+    results = list(_results(outline))
     notices = [
         f"Unchecked by {', '.join(gap.scanners)}: {gap.reason}" + f" ({', '.join(gap.names)})" * bool(gap.names)
-        for gap in view.unchecked
+        for gap in outline.unchecked
     ]
     cuts = [
         f"{len(items) - limit:,} more {name} are in report.json."
@@ -43,7 +43,7 @@ def render_sarif(view: View) -> str:
         if len(items) > limit
     ]
     results = results[:MAX_RESULTS]
-    rules = dict.fromkeys([*(check.scanner for check in view.checks), *(result["ruleId"] for result in results)])
+    rules = dict.fromkeys([*(check.scanner for check in outline.checks), *(result["ruleId"] for result in results)])
     notifications = [{"level": "warning", "message": _message(text)} for text in cuts + notices[:_MAX_NOTICES]]
     run = {
         "tool": {"driver": {"name": "merge", "version": version("merge-system"), "rules": [*map(_rule, rules)]}},
@@ -68,12 +68,12 @@ def _rule(name: str) -> dict[str, object]:
     }
 
 
-def _results(view: View) -> Iterator[dict[str, Any]]:
-    yield from map(_finding, items_of(view.vetoes))
-    for file in (file for group in view.questions for file in group.files):
+def _results(outline: Outline) -> Iterator[dict[str, Any]]:
+    yield from map(_finding, items_of(outline.vetoes))
+    for file in (file for group in outline.questions for file in group.files):
         identifier = hashlib.sha256(encode(file.place.path)).hexdigest()[:10]
         yield _result(_QUESTION, "warning", file.place, question_text(file), identifier)
-    yield from map(_finding, items_of([*view.warnings, *view.waived, *view.choices]))
+    yield from map(_finding, items_of([*outline.warnings, *outline.waived, *outline.choices]))
 
 
 def _finding(item: FindingItem) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from merge_system.git.objects import Entry, Tree, list_tree
 from merge_system.git.repo import decode
 from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDE_NAMES, SIDES
-from merge_system.report.view_model import Mark, Pane, Passage, Snippet
+from merge_system.report.outline import Mark, Pane, Passage, Snippet
 from merge_system.text.diff import hunks, is_binary, matches, split_lines
 from merge_system.text.display import block, count
 from merge_system.text.draft import Chunk, Draft, Region, merge_lines

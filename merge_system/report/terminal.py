@@ -7,48 +7,48 @@ from itertools import zip_longest
 from click import style
 
 from merge_system.report.outcome import Outcome
-from merge_system.report.quotes import MAX_LINES
+from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, items_of
 from merge_system.report.terminal_layout import COLOURS, Page, dim
-from merge_system.report.view_model import Cause, Check, File, FindingItem, Folder, Gap, Group, View, items_of
 from merge_system.text.display import count, one_line
+from merge_system.text.quotes import MAX_LINES
 
 _MAX_ITEMS = 3
 _MAX_LINES = 3
 
 
-def render(outcome: Outcome, view: View, *, everything: bool = False, overview: bool = True) -> str:
+def render(outcome: Outcome, outline: Outline, *, everything: bool = False, overview: bool = True) -> str:
     """`everything` lifts the limit on each list. Without `overview`, only what is open is shown."""
     if outcome.stage == "up_to_date" and not outcome.exit_status:
-        return f"Already up to date with {view.ref}."
+        return f"Already up to date with {outline.ref}."
     if outcome.stage == "recovered":
-        return "\n".join(view.remarks)
+        return "\n".join(outline.remarks)
     page, scan = Page(everything), outcome.review.scan
-    commits = ", ".join(f"{name} {oid}" for name, oid in view.commits.items() if name != "commit")
-    page.lines.append(f"{style(view.title, bold=True)} {view.ref}  {dim(commits)}")
+    commits = ", ".join(f"{name} {oid}" for name, oid in outline.commits.items() if name != "commit")
+    page.lines.append(f"{style(outline.title, bold=True)} {outline.ref}  {dim(commits)}")
     if outcome.stage == "up_to_date":
-        page.section("Vetoes", _causes(view.vetoes, everything), 12)
-        page.lines += ["", style(view.summary, fg="red", bold=True), "Fix the files, and commit them."]
+        page.section("Vetoes", _causes(outline.vetoes, everything), 12)
+        page.lines += ["", style(outline.summary, fg="red", bold=True), "Fix the files, and commit them."]
         return "\n".join(page.lines)
     if overview:
-        page.section("", _counts(view), 9)
+        page.section("", _counts(outline), 9)
     if overview and outcome.stage != "verified":
-        if sum(folder.files for folder in view.folders) > 8:
-            page.section("Riskiest folders", map(_folder, view.folders), 4)
-        page.section("Merged, worth a look (--diff shows the changes)", map(_file, view.merged), 5)
-        page.section("Security-sensitive, taken from upstream", view.sensitive, 4)
+        if sum(folder.files for folder in outline.folders) > 8:
+            page.section("Riskiest folders", map(_folder, outline.folders), 4)
+        page.section("Merged, worth a look (--diff shows the changes)", map(_file, outline.merged), 5)
+        page.section("Security-sensitive, taken from upstream", outline.sensitive, 4)
     # A group is one question for many files, so it must not fall off the end of the list.
-    page.section("Questions", map(_question, sorted(view.questions, key=lambda group: len(group.files) == 1)), 10)
-    reach = (f"{name} in {path}  {dim(f'reaches {users}')}" for name, path, users in view.reach)
+    page.section("Questions", map(_question, sorted(outline.questions, key=lambda group: len(group.files) == 1)), 10)
+    reach = (f"{name} in {path}  {dim(f'reaches {users}')}" for name, path, users in outline.reach)
     page.section("Changed interfaces that the other side uses", reach if overview else (), 4)
-    page.section("Scanners", map(_check, view.checks), 20)
-    page.section("Vetoes", _causes(view.vetoes, everything), 12)
-    page.section("Warnings", _causes(view.warnings, everything, most_lines=1), 4)
-    page.section("Choices (these do not block)", _causes(view.choices, everything, most_lines=1), 4)
-    page.section("Waived", (f"{item.id}  {item.place}  {item.waiver}" for item in items_of(view.waived)), 4)
-    page.section("Unchecked", (_gap(gap, everything) for gap in view.unchecked), 5)
+    page.section("Scanners", map(_check, outline.checks), 20)
+    page.section("Vetoes", _causes(outline.vetoes, everything), 12)
+    page.section("Warnings", _causes(outline.warnings, everything, most_lines=1), 4)
+    page.section("Choices (these do not block)", _causes(outline.choices, everything, most_lines=1), 4)
+    page.section("Waived", (f"{item.id}  {item.place}  {item.waiver}" for item in items_of(outline.waived)), 4)
+    page.section("Unchecked", (_gap(gap, everything) for gap in outline.unchecked), 5)
     if everything or any(reported.scanner == "gates" for reported in scan.findings):
         page.section("Logs", (one_line(f"{log.label}: {log.path}") for log in reversed(scan.logs)), 4)
-    page.lines += ["", *view.remarks, *_ending(outcome, view)]
+    page.lines += ["", *outline.remarks, *_ending(outcome, outline)]
     return "\n".join(page.lines)
 
 
@@ -56,8 +56,8 @@ def _risk(score: float) -> str:
     return style(f"{score:.2f}", fg="red" if score >= 0.6 else "yellow" if score >= 0.3 else "green")
 
 
-def _counts(view: View) -> Iterator[str]:
-    columns = ([f"{name:<18}{number:>7,}" for name, number in table.items()] for table in view.counts.values())
+def _counts(outline: Outline) -> Iterator[str]:
+    columns = ([f"{name:<18}{number:>7,}" for name, number in table.items()] for table in outline.counts.values())
     return ("      ".join(row) for row in zip_longest(*columns, fillvalue=""))
 
 
@@ -112,9 +112,9 @@ def _gap(gap: Gap, everything: bool) -> str:
     return f"{where}: " * bool(where) + f"{gap.reason} ({', '.join(gap.scanners)})"
 
 
-def _ending(outcome: Outcome, view: View) -> Iterator[str]:
+def _ending(outcome: Outcome, outline: Outline) -> Iterator[str]:
     review, stage = outcome.review, outcome.stage
-    groups = view.questions
+    groups = outline.questions
     vetoes = review.scan.vetoes
     if stage == "rolled_back":
         yield style("Rolled back.", fg="red", bold=True) + " The branch is as it was before the merge."

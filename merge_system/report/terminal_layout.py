@@ -1,4 +1,4 @@
-"""What terminal output shares: colours, names, and sections whose length does not grow with what they list."""
+"""What terminal output shares: colours, and sections whose length does not grow with what they list."""
 
 from collections.abc import Iterable
 from textwrap import indent
@@ -6,7 +6,6 @@ from textwrap import indent
 from click import style
 
 COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "plain": None}
-ACTORS = {"person": "a person", "config": "the config", "model": "a model", "agent": "an agent"}
 
 
 class Page:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from click import style
 
 from merge_system.history.why.facts import Decision, Made, Story, SyncEffect
-from merge_system.report.terminal_layout import ACTORS
+from merge_system.report.actors import describe_actor
 from merge_system.text.display import one_line
 
 _WIDTH = 140
@@ -25,7 +25,8 @@ _TAKEN = {
 
 
 def render(story: Story) -> str:
-    heading = f"{style(one_line(f'{story.path}:{story.line}'), bold=True)}  {one_line(_cut(story.text.strip()))}"
+    place = style(one_line(f"{story.path}:{story.line}"), bold=True)
+    heading = f"{place}  {one_line(_cut(story.text.strip()))}"
     rows = (f"  {style(f'{label:<9}', dim=True)}{one_line(text)}" for label, text in _rows(story))
     return "\n".join((heading, *rows))
 
@@ -34,12 +35,12 @@ def _rows(story: Story) -> Iterator[tuple[str, str]]:
     if story.written is None:
         yield "Written", "in the working file, and not committed yet"
     else:
-        moved = f" (as {story.written_path})" * (story.written_path != story.path)
+        moved = f" (as {story.written_path})" if story.written_path != story.path else ""
         yield "Written", f"{_SIDES[story.side]}{moved}, {_commit(story.written)}"
     if story.arrived and story.arrived != story.settled:
-        yield from _passage("Arrived", story.arrived, story)
+        yield from _sync_rows("Arrived", story.arrived, story)
     if story.settled:
-        yield from _passage("Arrived" if story.arrived == story.settled else "At stake", story.settled, story)
+        yield from _sync_rows("Arrived" if story.arrived == story.settled else "At stake", story.settled, story)
     elif story.side in ("fork", "base"):
         yield "Syncs", "none was found in which it was at stake"
     if undoing := story.restored:
@@ -51,49 +52,63 @@ def _rows(story: Story) -> Iterator[tuple[str, str]]:
     yield from (("Note", note) for note in story.notes)
 
 
-def _passage(label: str, passage: SyncEffect, story: Story) -> Iterator[tuple[str, str]]:
-    kind, run = "squashed sync" if passage.squash else "sync", f" (run {passage.run})" if passage.run else ""
-    yield (
-        label,
-        f"in that {kind}{run}" if passage.merge == story.written else f"in a {kind}{run}, {_commit(passage.merge)}",
-    )
-    if passage.landed:
-        yield "", f"which reached this branch {_commit(passage.landed)}"
-    taken = _TAKEN[passage.taken] if passage.taken else ""
+def _sync_rows(label: str, sync: SyncEffect, story: Story) -> Iterator[tuple[str, str]]:
+    kind = "squashed sync" if sync.squash else "sync"
+    if sync.run:
+        kind += f" (run {sync.run})"
+    if sync.merge == story.written:
+        yield label, f"in that {kind}"
+    else:
+        yield label, f"in a {kind}, {_commit(sync.merge)}"
+    if sync.landed:
+        yield "", f"which reached this branch {_commit(sync.landed)}"
+    yield "Settled", _how_settled(sync)
+    yield from (("", _decision(decision)) for decision in sync.decisions)
+    if sync.taken:
+        yield from (("In file", f"{_decision(item)}; it may concern other lines") for item in sync.in_file[:3])
+
+
+def _how_settled(sync: SyncEffect) -> str:
+    taken = _TAKEN[sync.taken] if sync.taken else ""
     by_git = {
         "clean": "git merged this place cleanly",
         "conflict": f"this place conflicted, and {taken}",
         "overridden": f"git would not have left this line here, but {taken}",
         "unknown": "the merge cannot be replayed in this clone",
     }
-    is_unexplained = passage.taken and not passage.decisions
-    yield "Settled", by_git[passage.git] + "; no recorded decision is tied to it" * bool(is_unexplained)
-    yield from (("", _decision(decision)) for decision in passage.decisions)
-    if passage.taken:
-        yield from (("In file", f"{_decision(item)}; it may concern other lines") for item in passage.in_file[:3])
+    if sync.taken and not sync.decisions:
+        return f"{by_git[sync.git]}; no recorded decision is tied to it"
+    return by_git[sync.git]
 
 
 def _decision(item: Decision) -> str:
-    actor = ACTORS.get(item.actor, item.actor)
-    who = item.name if item.actor == "person" and item.name else actor + f" ({item.name})" * bool(item.name)
-    said = {
-        "resolve": f"by one of the rules that settled the file ({item.name})"
-        if item.shared
-        else f"by rule {item.name}",
+    who = _who(item)
+    rule = f"one of the rules that settled the file ({item.name})" if item.shared else f"rule {item.name}"
+    by_kind = {
+        "resolve": f"by {rule}",
         "answer": f"{who} answered `{item.choice}`",
         "propose": f"{who} proposed it",
         "edit": f"{who} edited it by hand",
         "waive": f"{who} waived a veto of {item.choice or 'a scanner'}",
     }
-    return f"{said[item.kind]}{_because(item.reason)} [{item.source}]"
+    return f"{by_kind[item.kind]}{_because(item.reason)} [{item.source}]"
+
+
+def _who(item: Decision) -> str:
+    if not item.name:
+        return describe_actor(item.actor)
+    if item.actor == "person":
+        return item.name
+    return f"{describe_actor(item.actor)} ({item.name})"
 
 
 def _commit(made: Made, *, subject: bool = True) -> str:
-    return f"on {made.date} by {made.author}: {made.commit[:10]}" + f" {_cut(made.subject, 72)}" * subject
+    text = f"on {made.date} by {made.author}: {made.commit[:10]}"
+    return f"{text} {_cut(made.subject, 72)}" if subject else text
 
 
 def _because(reason: str) -> str:
-    return f": {_cut(reason, 2 * _WIDTH)}" * bool(reason)
+    return f": {_cut(reason, 2 * _WIDTH)}" if reason else ""
 
 
 def _cut(text: str, width: int = _WIDTH) -> str:

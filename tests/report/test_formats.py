@@ -11,7 +11,7 @@ from support import clean, conflicted, gated, lines
 from merge_system.history.audit import Audit
 from merge_system.report import github_actions, markdown, sarif, snippets
 from merge_system.report.audit import render_audit
-from merge_system.report.view_model import Cause, File, FindingItem, Gap, Group, Place, View
+from merge_system.report.outline import Cause, File, FindingItem, Gap, Group, Outline, Place
 from merge_system.text.display import one_line
 from merge_system.text.draft import Region
 
@@ -80,7 +80,7 @@ def marked_up(fork):
 
 
 def view_of(**fields):
-    return View(title="Merge", commits={}, tone="bad", verdict="Vetoed", summary="", **fields)
+    return Outline(title="Merge", commits={}, tone="bad", verdict="Vetoed", summary="", **fields)
 
 
 def veto(path, message, number=0):

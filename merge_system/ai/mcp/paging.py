@@ -41,4 +41,7 @@ def page(items: Sequence[Item], show: Callable[[Item], Data], cursor: str, ident
             break
         shown.append(item)
     end = start + len(shown)
-    return {"total": len(items), "items": shown} | present(cursor=f"{end}.{stamp}" * (end < len(items)))
+    listed: Data = {"total": len(items), "items": shown}
+    if end < len(items):
+        listed["cursor"] = f"{end}.{stamp}"
+    return listed

@@ -10,7 +10,7 @@ from merge_system.ai.mcp.paging import Data, present
 from merge_system.ai.mcp.permissions import needing_a_person
 from merge_system.ai.mcp.proposals import NothingPassed, ProposalStep
 from merge_system.ai.mcp.redaction import shown_text
-from merge_system.ai.mcp.views import AgentView, some
+from merge_system.ai.mcp.views import AgentView, shown_paths
 from merge_system.apply.run import Request
 from merge_system.commands.open_merge import OpenMerge
 from merge_system.commands.session import Session
@@ -20,7 +20,7 @@ from merge_system.report.outcome import Outcome
 
 # Whatever the repository's authors may have written stands under this key, and nowhere else.
 DATA = "untrusted_data"
-_MAX_ASIDES = 10
+_MAX_LISTED = 10
 
 
 class _NotTrusted(Exception):
@@ -54,7 +54,9 @@ class Tools:
         return OpenMerge.of_open_run(self._session)
 
     def _current(self) -> Outcome:
-        return self._planned if self._planned and not self._session.open_state() else self._open_merge().outcome
+        if self._planned and not self._session.open_state():
+            return self._planned
+        return self._open_merge().outcome
 
     def plan(self, call: schemas.PlanMerge) -> Data:
         if not (call.cursor and self._planned and self._planned.ref == call.ref):
@@ -93,14 +95,16 @@ class Tools:
         trial = ProposalStep(call, open_merge.review)
         with suppress(NothingPassed):
             open_merge.decide([trial])
-        view, findings, accepted = AgentView(open_merge.review), open_merge.review.scan.findings, set(trial.accepted)
+        view = AgentView(open_merge.review)
+        findings = open_merge.review.scan.findings
+        accepted = set(trial.accepted)
         new = [item for item in findings if item.blocks and item.id not in known]
         warnings = [item for item in findings if item.finding.severity == "warning" and item.finding.path in accepted]
-        barred = list(trial.barred.items())[:_MAX_ASIDES]
+        barred = list(trial.barred.items())[:_MAX_LISTED]
         data = present(
             objections=trial.vetoes and view.findings(list(trial.vetoes.values())),
             new_vetoes=new and view.findings(new),
-            warnings=warnings and view.findings(warnings[:_MAX_ASIDES]),
+            warnings=warnings and view.findings(warnings[:_MAX_LISTED]),
             refused={shown_text(path): shown_text(reason) for path, reason in barred},
         )
         return _result(open_merge.outcome, data, accepted=len(accepted), **present(refused=len(trial.barred)))
@@ -122,20 +126,22 @@ class Tools:
             except _NotTrusted:
                 open_merge.outcome = self._session.resume([], commit=False)
         outcome, review = open_merge.outcome, open_merge.review
+        if outcome.stage == "committed" and review.verdict == "clear":
+            return _result(outcome, {}, commit=outcome.commit)
         if outcome.stage == "committed":
-            vetoed = "A commit hook changed the result, and a veto is open. A person runs `merge status`."
-            return _result(outcome, {}, commit=outcome.commit, **present(next=vetoed * (review.verdict != "clear")))
+            advice = "A commit hook changed the result, and a veto is open. A person runs `merge status`."
+            return _result(outcome, {}, commit=outcome.commit, next=advice)
         if outcome.stage == "refused":
             return _result(outcome, {}, next="A hook or the signer refused the commit. A person runs `merge resume`.")
         if review.verdict != "clear":
             advice = "Not committed. Settle what is yours; a person settles the rest, and runs `merge resume`."
             return _result(outcome, AgentView(review).open_items(""), next=advice)
-        waiting = some(list(needing_a_person(review.plan, review.decisions)))
+        waiting = shown_paths(list(needing_a_person(review.plan, review.decisions)))
         advice = "The merge is staged. A person reviews your changes, and runs `merge resume`."
         return _result(outcome, {"to_review": waiting}, next=advice)
 
     def _require_trust(self, plan: Plan, decisions: Decisions) -> Decisions:
-        """A step, so that it holds for the very decisions that are committed."""
+        """It runs as a step, under the run's lock, so that it checks the same decisions that are committed."""
         if not self._may_commit and needing_a_person(plan, decisions):
             raise _NotTrusted
         return Decisions()

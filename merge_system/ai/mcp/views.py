@@ -1,18 +1,18 @@
-"""What an agent is shown of a review. Every text passes the screen, and every list is paged or cut."""
+"""The view model under the MCP server's keys. Every text is redacted, and every list is paged or cut."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from merge_system.ai.mcp.paging import PAGE_CHARACTERS, Data, compact, cut, page, present
 from merge_system.ai.mcp.permissions import find_open, open_paths, why_barred
 from merge_system.ai.mcp.redaction import Redactor, shown_text
 from merge_system.ai.mcp.schemas import Impact, ReadLines, ReadQuestion
-from merge_system.decide.question_details import commits_behind, describe_drops
-from merge_system.decide.questions import Question
 from merge_system.errors import MergeError
+from merge_system.git.versions import Version, file_versions
 from merge_system.pipeline import Review
-from merge_system.plan.sides import SIDES
-from merge_system.plugin import Reach, Unchecked
+from merge_system.plugin import Reach
+from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView, choice_view, finding_view
 from merge_system.scan.runner import Reported, in_reading_order
 from merge_system.text.diff import split_lines
 from merge_system.text.draft import Draft, Region
@@ -22,132 +22,150 @@ _CONTEXT_LINES = 4
 _MAX_CONTEXT = 600
 _MAX_SIDE = 3500
 _MAX_LINE = 4000
+_MAX_PATH = 4096
 _MAX_COMMITS = 5
 _MAX_NAMES = 20
 _MAX_CHOICES = 3
 
 
-def some(paths: Sequence[str]) -> list[str]:
-    more = len(paths) - _MAX_NAMES
-    return [shown_text(path, 200) for path in paths[:_MAX_NAMES]] + [f"… and {more} more"] * (more > 0)
+class _ConflictInContext(NamedTuple):
+    """`before` and `after` are the settled text up to the neighbouring conflicts."""
+
+    number: int
+    line: int
+    before: bytes
+    region: Region
+    after: bytes
+
+
+def shown_paths(paths: Sequence[str]) -> list[str]:
+    shown = [shown_text(path, 200) for path in paths[:_MAX_NAMES]]
+    if len(paths) > _MAX_NAMES:
+        shown.append(f"… and {len(paths) - _MAX_NAMES} more")
+    return shown
 
 
 class AgentView:
     def __init__(self, review: Review) -> None:
-        self._review, self._plan, self._blobs = review, review.plan, review.plan.survey.blobs
-        self.redactor = Redactor(review.plan, review.result)
+        self._review = review
+        self._plan = review.plan
+        self._view = ReviewView(review)
+        self._redactor = Redactor(review.plan, review.result)
+
+    def _show(self, item: FindingView | FileView | UncheckedView | _ConflictInContext) -> Data:
+        if isinstance(item, FindingView):
+            return self._redactor.finding(item)
+        if isinstance(item, FileView):
+            return self._question(item)
+        if isinstance(item, UncheckedView):
+            return {"kind": "unchecked"} | self._redactor.report(item.scanner, item.path, item.reason)
+        return _conflict(item)
 
     def _barred(self, path: str) -> str | None:
         if not path:
             return "it is about no one file"
-        return why_barred(self._plan, self._review.decisions, self.redactor, path)
+        return why_barred(self._plan, self._review.decisions, self._redactor, path)
 
     def overview(self) -> Data:
-        sides, files = self._plan.survey.sides, self._plan.files.values()
-        lanes, choices = Counter(file.lane for file in files), self._review.scan.all_choices
+        sides = self._plan.survey.sides
+        lanes = Counter(file.lane for file in self._plan.files.values())
         overview: Data = {"fork": sides.fork, "upstream": sides.upstream, "lanes": lanes}
-        if choices:
-            overview["choices"] = {"total": len(choices), "items": list(map(self._choice, choices[:_MAX_CHOICES]))}
+        if choices := self._view.choices():
+            items = [self._show(choice) for choice in choices[:_MAX_CHOICES]]
+            # The page of open items that follows leaves no room for their text.
+            for item in items:
+                item.pop("text", None)
+            overview["choices"] = {"total": len(choices), "items": items}
         return overview
 
-    def _choice(self, reported: Reported) -> Data:
-        """Without its text, for which a page of open items leaves no room."""
-        return {name: value for name, value in self.redactor.choice(reported).items() if name != "text"}
-
     def open_items(self, cursor: str) -> Data:
+        """The vetoes and questions, with those that the agent may settle first."""
         review = self._review
-        self.redactor.prefetch(open_paths(review))
-        items: list[tuple[str, Question | Reported]] = [
-            (veto.finding.path, veto) for veto in in_reading_order(review.scan.vetoes)
-        ]
-        items += sorted(review.questions.items())
-        barred = {path: self._barred(path) for path, _ in items}
-        items.sort(key=lambda item: bool(barred[item[0]]))
+        self._redactor.prefetch(open_paths(review))
+        items: list[FindingView | FileView] = [finding_view(veto) for veto in in_reading_order(review.scan.vetoes)]
+        items += [self._view.file(path) for path in sorted(review.questions)]
+        barred = {item.path: self._barred(item.path) for item in items}
+        for_agent = [item for item in items if not barred[item.path]]
+        items = for_agent + [item for item in items if barred[item.path]]
 
-        def show(entry: tuple[str, Question | Reported]) -> Data:
-            path, item = entry
-            shown = self.redactor.finding(item) if isinstance(item, Reported) else self._question(item)
-            return shown | present(for_person=barred[path])
+        def show(item: FindingView | FileView) -> Data:
+            return self._show(item) | present(for_person=barred[item.path])
 
-        listed = page(items, show, cursor, [(path, isinstance(item, Reported) and item.id) for path, item in items])
-        return {"yours": sum(not barred[path] for path, _ in items)} | listed
+        identity = [item.id if isinstance(item, FindingView) else item.path for item in items]
+        return {"yours": len(for_agent)} | page(items, show, cursor, identity)
 
-    def _question(self, question: Question) -> Data:
-        named: Data = {"kind": "question", "path": shown_text(question.path, 4096)}
-        if reason := self.redactor.withheld(question.path):
-            return named | {"withheld": reason}
-        return named | present(
-            why=self.redactor.message(question.file.reason),
-            risk=round(question.file.risk, 2),
-            conflicts=question.file.resolution.open_regions,
-            recommended=question.recommended,
-            group=shown_text(question.group or ""),
-        )
+    def _question(self, file: FileView) -> Data:
+        shown: Data = {"kind": "question", "path": shown_text(file.path, _MAX_PATH)}
+        if reason := self._redactor.withheld(file.path):
+            return shown | {"withheld": reason}
+        shown |= present(why=self._redactor.message(file.reason), risk=round(file.risk, 2))
+        if question := file.question:
+            group = shown_text(question.group or "")
+            shown |= present(conflicts=question.conflicts, recommended=question.recommended, group=group)
+        return shown
 
     def question(self, asked: ReadQuestion) -> Data:
         review = self._review
-        path = find_open(review, self.redactor, asked.path)
+        path = find_open(review, self._redactor, asked.path)
         question = review.questions.get(path)
-        conflicts = _located(question.draft) if question and question.draft else []
-        findings = [item for item in review.scan.findings if item.finding.path == path]
-        items: list[Reported | tuple[int, int, bytes, Region, bytes]] = [*conflicts, *findings]
-        listed = page(
-            items,
-            lambda item: self.redactor.finding(item) if isinstance(item, Reported) else _conflict(*item),
-            asked.cursor,
-            (path, len(conflicts), [item.id for item in findings]),
-        )
-        return listed if asked.cursor else self._about(path, question) | listed
+        conflicts = _in_context(question.draft) if question and question.draft else []
+        findings = [finding_view(item) for item in review.scan.findings if item.finding.path == path]
+        items: list[_ConflictInContext | FindingView] = [*conflicts, *findings]
+        listed = page(items, self._show, asked.cursor, (path, len(conflicts), [item.id for item in findings]))
+        return listed if asked.cursor else self._about(path) | listed
 
-    def _about(self, path: str, question: Question | None) -> Data:
-        about: Data = self._question(question) if question else {"path": shown_text(path, 4096)}
-        if question:
-            drops = {choice: describe_drops(self._blobs, question, choice) for choice in question.offered}
-            about["options"] = {choice: {"drops": self.redactor.message(text)} for choice, text in drops.items()}
-            about |= present(evidence=self.redactor.message(question.evidence))
-        if file := self._plan.files.get(path):
-            for side in SIDES:
-                commits = commits_behind(self._plan.survey, file.change, side)[:_MAX_COMMITS]
-                about[f"{side}_commits"] = [shown_text(f"{item.oid[:10]} {item.subject}", 200) for item in commits]
+    def _about(self, path: str) -> Data:
+        about: Data = {"path": shown_text(path, _MAX_PATH)}
+        if path in self._review.questions:
+            about = self._question(self._view.file(path))
+            drops = self._view.drops(path)
+            about["options"] = {choice: {"drops": self._redactor.message(text)} for choice, text in drops.items()}
+            about |= present(evidence=self._redactor.message(self._review.questions[path].evidence))
+        if path in self._plan.files:
+            for side, commits in self._view.commits(path).items():
+                rows = [f"{commit.oid[:10]} {commit.subject}" for commit in commits[:_MAX_COMMITS]]
+                about[f"{side}_commits"] = [shown_text(row, 200) for row in rows]
         return about | present(for_person=self._barred(path))
 
     def lines(self, asked: ReadLines) -> Data:
-        path, survey = find_open(self._review, self.redactor, asked.path), self._plan.survey
-        trees = (survey.base, survey.fork, survey.upstream)
-        versions = survey.files[path].versions if path in survey.files else [tree.get(path) for tree in trees]
-        entries = dict(zip(("base", *SIDES), versions, strict=True)) | {"result": self._review.result.get(path)}
-        if (entry := entries[asked.version]) is None or (content := self._blobs.read(entry)) is None:
+        path = find_open(self._review, self._redactor, asked.path)
+        versions = file_versions(self._plan.survey.blobs, self._view.inputs(path), self._review.result.get(path))
+        version: Version = getattr(versions, asked.version)
+        if version.absent or version.unreadable:
             raise MergeError(f"there is no {asked.version} version of {path} to read.")
-        lines, room = split_lines(content), PAGE_CHARACTERS
+        lines = split_lines(version.content)
+        wanted = lines[asked.start - 1 : asked.start - 1 + asked.count]
+        room = PAGE_CHARACTERS
         shown: list[str] = []
-        for line in shown_lines(b"".join(lines[asked.start - 1 : asked.start - 1 + asked.count])):
+        for line in shown_lines(b"".join(wanted)):
             text = cut(line, _MAX_LINE) + "\n"
-            if (room := room - len(compact(text))) < 0:
+            room -= len(compact(text))
+            if room < 0:
                 break
             shown.append(text)
-        end = asked.start + len(shown)
         found: Data = {"start": asked.start, "total_lines": len(lines), "text": "".join(shown)}
-        return found | present(next_start=end if end <= len(lines) else None)
+        next_start = asked.start + len(shown)
+        if next_start <= len(lines):
+            found["next_start"] = next_start
+        return found
 
     def findings(self, findings: Sequence[Reported]) -> Data:
-        """The first of them; `verify` and `read_question` page through those that stand."""
-        listed = page(findings, self.redactor.finding, "", None)
-        return {name: listed[name] for name in ("total", "items")}
+        """Only the first page. `verify` and `read_question` page through those that stand."""
+        listed = page([finding_view(item) for item in findings], self._show, "", None)
+        listed.pop("cursor", None)
+        return listed
 
     def scan(self, cursor: str) -> Data:
         scan = self._review.scan
-        findings = in_reading_order(scan.vetoes) + in_reading_order(item for item in scan.findings if not item.blocks)
-        choices = {item.id: item for item in in_reading_order(scan.all_choices)}
+        others = [item for item in scan.findings if not item.blocks]
+        findings = [finding_view(item) for item in in_reading_order(scan.vetoes) + in_reading_order(others)]
+        choices = {item.id: choice_view(item) for item in in_reading_order(scan.all_choices)}
         findings += choices.values()
-        unchecked = [(name, item) for name, item in scan.unchecked if not item.blocks]
-
-        def show(item: Reported | tuple[str, Unchecked]) -> Data:
-            if isinstance(item, Reported):
-                return self.redactor.choice(item) if item.id in choices else self.redactor.finding(item)
-            return {"kind": "unchecked"} | self.redactor.report(item[0], item[1].path, item[1].reason)
-
-        items: list[Reported | tuple[str, Unchecked]] = [*findings, *unchecked]
-        return {"scanners": list(scan.notes)} | page(items, show, cursor, ([item.id for item in findings], unchecked))
+        # What blocks is among the vetoes already.
+        unchecked = [UncheckedView(name, item.path, item.reason) for name, item in scan.unchecked if not item.blocks]
+        items: list[FindingView | UncheckedView] = [*findings, *unchecked]
+        identity = ([item.id for item in findings], unchecked)
+        return {"scanners": list(scan.notes)} | page(items, self._show, cursor, identity)
 
     def impact(self, asked: Impact) -> Data:
         reaches = [
@@ -155,27 +173,27 @@ class AgentView:
             for reach in self._review.scan.reach
             if asked.name in ("", reach.name) and asked.path in ("", reach.path, *reach.users, *reach.further)
         ]
-        if reaches and asked.path and (reason := self.redactor.withheld(asked.path)):
+        if reaches and asked.path and (reason := self._redactor.withheld(asked.path)):
             raise MergeError(f"{asked.path} is withheld: {reason}.")
-        self.redactor.prefetch({reach.path for reach in reaches})
+        self._redactor.prefetch({reach.path for reach in reaches})
         # A name that a withheld file defines is part of its content.
-        reaches = [reach for reach in reaches if not self.redactor.withheld(reach.path)]
+        reaches = [reach for reach in reaches if not self._redactor.withheld(reach.path)]
         return page(reaches, self._reach, asked.cursor, reaches)
 
     def _reach(self, reach: Reach) -> Data:
-        self.redactor.prefetch((*reach.users, *reach.further))
-        users, further = ([p for p in paths if not self.redactor.withheld(p)] for paths in (reach.users, reach.further))
+        self._redactor.prefetch((*reach.users, *reach.further))
+        users = [path for path in reach.users if not self._redactor.withheld(path)]
+        further = [path for path in reach.further if not self._redactor.withheld(path)]
         return present(
             path=shown_text(reach.path),
             name=shown_text(reach.name),
-            users=some(users),
-            further=some(further),
+            users=shown_paths(users),
+            further=shown_paths(further),
             withheld_users=len(reach.users) + len(reach.further) - len(users) - len(further),
         )
 
 
-def _located(draft: Draft) -> list[tuple[int, int, bytes, Region, bytes]]:
-    """Each conflict with its number, its line, and the settled text on both sides of it."""
+def _in_context(draft: Draft) -> list[_ConflictInContext]:
     settled = [b""]
     for chunk in draft.chunks:
         if isinstance(chunk, Region):
@@ -183,21 +201,26 @@ def _located(draft: Draft) -> list[tuple[int, int, bytes, Region, bytes]]:
         else:
             settled[-1] += chunk
     return [
-        (index + 1, line, settled[index], region, settled[index + 1])
+        _ConflictInContext(index + 1, line, settled[index], region, settled[index + 1])
         for index, (line, region) in enumerate(draft.located())
     ]
 
 
-def _conflict(number: int, line: int, before: bytes, region: Region, after: bytes) -> Data:
-    texts = {name: editable(getattr(region, name)) for name in ("base", *SIDES)}
+def _conflict(conflict: _ConflictInContext) -> Data:
+    region = conflict.region
+    texts = {"base": editable(region.base), "fork": editable(region.fork), "upstream": editable(region.upstream)}
     if region.guess is not None:
         texts["guess"] = editable(region.guess)
-    is_cut = any(len(text) > _MAX_SIDE for text in texts.values())
-    return {
+    before = b"".join(split_lines(conflict.before)[-_CONTEXT_LINES:])
+    after = b"".join(split_lines(conflict.after)[:_CONTEXT_LINES])
+    shown: Data = {
         "kind": "conflict",
-        "number": number,
-        "line": line,
-        "before": editable(b"".join(split_lines(before)[-_CONTEXT_LINES:]))[-_MAX_CONTEXT:],
+        "number": conflict.number,
+        "line": conflict.line,
+        "before": editable(before)[-_MAX_CONTEXT:],
         **{name: cut(text, _MAX_SIDE) for name, text in texts.items()},
-        "after": editable(b"".join(split_lines(after)[:_CONTEXT_LINES]))[:_MAX_CONTEXT],
-    } | present(cut="`read_lines` has all of it, in the result from `line` on" * is_cut)
+        "after": editable(after)[:_MAX_CONTEXT],
+    }
+    if any(len(text) > _MAX_SIDE for text in texts.values()):
+        shown["cut"] = "`read_lines` has all of it, in the result from `line` on"
+    return shown

@@ -74,11 +74,14 @@ class Case:
 
     def veto(self, vetoes: Sequence[Reported], secrecy: Secrecy) -> None:
         for veto in vetoes:
-            finding, fault = veto.finding, f"{veto.scanner}: {veto.finding.message}"
+            finding = veto.finding
+            fault = f"{veto.scanner}: {finding.message}"
             is_withheld = secrecy.withheld_source(veto.scanner, finding.path) or secrecy.withheld_message(fault)
+            lines = secrecy.shown_lines(
+                veto.lines, scanner=veto.scanner, path=finding.path, message=finding.message, cause=finding.cause
+            )
             number = self._nearest(finding.line) if finding.line else None
-            told = [_WITHHELD if is_withheld else fault, *secrecy.lines_of(veto)]
-            self.refuse(fault, number, for_model="\n".join(told))
+            self.refuse(fault, number, for_model="\n".join([_WITHHELD if is_withheld else fault, *lines]))
 
     def refuse(self, fault: str, number: int | None = None, *, for_model: str = "") -> None:
         """Without a conflict's `number`, the fault counts against all."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from merge_system.scan.runner import Reported
 from merge_system.text.display import count, one_line
 
 MAX_LINES = 20
@@ -18,18 +17,14 @@ class Quote(Struct, frozen=True):
     total: int = 0
 
     def shortened(self, most: int = MAX_LINES) -> list[str]:
-        """A few lines, then a count. The count never stands for one line that is at hand."""
+        """A few lines, then a count of the rest. A single further line is shown instead of being counted."""
         shown = list(self.lines if self.total <= most + 1 else self.lines[:most])
         if len(shown) < self.total:
             shown.append(f"… and {count(self.total - len(shown), 'more line')}")
         return shown
 
 
-def quote_of(reported: Reported, *, is_beside_message: bool = True) -> Quote:
-    """Beside the message, it is empty where that has quoted all there is."""
-    lines = reported.lines
-    if is_beside_message and len(lines) == 1 and f"`{lines[0]}`" in reported.finding.message:
-        return Quote()
+def quote_lines(lines: Sequence[str]) -> Quote:
     return Quote([one_line(_cut(line)) for line in lines[:MAX_LINES]], len(lines))
 
 
