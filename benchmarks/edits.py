@@ -16,7 +16,7 @@ from itertools import permutations
 import corpus
 import yaml
 
-from merge_system.commands.merge_file import merge_single_file
+from merge_system.commands.file import merge_single_file
 from merge_system.git.merge import merge_file
 
 WORDS = "order user cart stock price label token cache draft audit queue theme route limit batch owner quota".split()

@@ -8,7 +8,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from merge_system.commands.merge_file import merge_single_file
+from merge_system.commands.file import merge_single_file
 from merge_system.git.merge import merge_file
 from merge_system.syntax.languages import language_of
 from merge_system.text.diff import tokens

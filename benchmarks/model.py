@@ -16,7 +16,7 @@ from merge_system.config.settings import Model, Roles
 from merge_system.decide.decisions import Decisions
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import open_repo, split_nul
-from merge_system.pipeline import quiet
+from merge_system.system.progress import quiet
 
 
 def score_merge(row, settings, options):

@@ -15,9 +15,11 @@ from collections import Counter
 import corpus
 
 from merge_system.commands.session import Session
+from merge_system.commands.sync import dry_run
+from merge_system.commands.verify import verify
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import open_repo, split_nul
-from merge_system.pipeline import quiet
+from merge_system.system.progress import quiet
 
 
 def replay(row):
@@ -25,9 +27,9 @@ def replay(row):
         with open_repo(row["clone"]).scratch() as repo:
             session = Session(repo, None, quiet)
             started = time.perf_counter()
-            review = session.dry_run(row["upstream"], row["fork"], []).review
+            review = dry_run(session, row["upstream"], row["fork"], []).review
             seconds = time.perf_counter() - started
-            verified = session.verify(row["merge"], row["fork"], row["upstream"]).review
+            verified = verify(session, row["merge"], row["fork"], row["upstream"]).review
             verify_seconds = time.perf_counter() - started - seconds
             return {
                 "seconds": seconds,

@@ -18,12 +18,13 @@ import corpus
 from scoring import agrees
 
 from merge_system.commands.session import Session
+from merge_system.commands.sync import dry_run
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import open_repo, split_nul
-from merge_system.pipeline import quiet
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import parses_as_well
+from merge_system.system.progress import quiet
 
 # Each overwrites the file `fork`, and exits with 0 if no conflict is left.
 PEERS = {
@@ -46,7 +47,7 @@ def run_peer(name, path, contents):
 def score_merge(peers, row):
     with open_repo(row["clone"]).scratch() as repo:
         started = time.perf_counter()
-        review = Session(repo, None, quiet).dry_run(row["upstream"], row["fork"], []).review
+        review = dry_run(Session(repo, None, quiet), row["upstream"], row["fork"], []).review
         seconds = time.perf_counter() - started
         tree, *records = split_nul(
             repo.call("merge-tree", "--write-tree", "-z", "--no-messages", row["fork"], row["upstream"]).stdout

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from merge_system.config.settings import CONFIG_PATH, trust_level
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.review import review_plan
 from merge_system.git.objects import Edits, Tree
 from merge_system.git.trailers import Answer
 from merge_system.git.versions import Version, file_versions
-from merge_system.pipeline import review_plan
 from merge_system.plan.file_kinds import Classifier
 from merge_system.plan.survey import FileChange
 from merge_system.scan.runner import Reported

@@ -8,8 +8,10 @@ from merge_system.apply.user_edits import carried
 from merge_system.config.settings import ConfigSource
 from merge_system.errors import GitError, MergeError
 from merge_system.git import history, worktree
+from merge_system.git.commit import move_head, start_revert
+from merge_system.git.index import refresh_index
 from merge_system.git.objects import Edits, diff_trees, edited, list_tree, throwaway_commit, write_tree
-from merge_system.git.repo import Repo, decode, encode
+from merge_system.git.repo import Repo, encode
 from merge_system.history.ledger.entries import REVERT_BEGUN, Operation, RunId
 from merge_system.history.ledger.store import append, read_ledger
 
@@ -108,21 +110,19 @@ def _switch(repo: Repo, move: Move, dirty: Edits, staying: Edits) -> str | None:
         worktree.switch_around(repo, files_now, files_after, move.target)
     else:
         worktree.switch(repo, move.before, move.target)
-    repo.call("update-index", "-q", "--refresh")
+    refresh_index(repo)
     if move.message:
         return worktree.commit(repo, encode(move.message))
-    repo.run("update-ref", "ORIG_HEAD", move.before)
-    repo.run("update-ref", "-m", move.name, "HEAD", move.target, move.before, as_user=True)
+    move_head(repo, move.before, move.target, move.name)
     return None
 
 
 def _revert(repo: Repo, move: Move) -> str | None:
-    done = repo.call("revert", "--no-commit", "--mainline=1", move.reverts, as_user=True)
-    conflicted = bool(worktree.unmerged_paths(repo))
-    if done.returncode and not conflicted:
-        raise GitError(f"git could not revert {move.reverts[:10]}: {decode(done.stderr).strip()}")
+    is_clean = start_revert(repo, move.reverts)
     worktree.write_atomically(repo.git_dir / "MERGE_MSG", encode(move.message))
-    return "later work overlaps" if conflicted else worktree.commit(repo, encode(move.message), "--allow-empty")
+    if not is_clean:
+        return "later work overlaps"
+    return worktree.commit(repo, encode(move.message), "--allow-empty")
 
 
 def close_move(repo: Repo, move: Move, tip: str, *, again: bool = False) -> None:
@@ -168,7 +168,7 @@ def take_back(repo: Repo, move: Move) -> list[str]:
     worktree.require_way_clear(repo, edited(before, found), before)
     worktree.switch(repo, write_tree(repo, move.before, found), move.before)
     worktree.remove_empty_folders(repo, edits)
-    repo.call("update-index", "-q", "--refresh")
+    refresh_index(repo)
     if move.reverts:
         worktree.end_merge(repo)
     return saved

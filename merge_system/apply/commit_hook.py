@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from merge_system.errors import MergeError
+from merge_system.git.hooks import hook_path
 from merge_system.git.repo import Repo
 
 # Of git's hooks, only this one sees MERGE_HEAD and the trailers for clean and conflicted merges alike.
@@ -13,15 +14,15 @@ _SIGNATURE = "# Written by `merge hook install`."
 _COMMAND = '-P -m merge_system hook run "$1"'
 
 
-def _hook_path(repo: Repo) -> Path:
-    path = repo.cwd / repo.text("rev-parse", "--git-path", f"hooks/{_HOOK}")
+def _own_hook_path(repo: Repo) -> Path:
+    path = hook_path(repo, _HOOK)
     if path.exists() and _SIGNATURE.encode() not in path.read_bytes():
         raise MergeError(f'{path} is your own hook. To use both, add this line to it: merge hook run "$1"')
     return path
 
 
 def install_hook(repo: Repo) -> Path:
-    path = _hook_path(repo)
+    path = _own_hook_path(repo)
     path.parent.mkdir(parents=True, exist_ok=True)
     script = [
         "#!/bin/sh",
@@ -36,6 +37,6 @@ def install_hook(repo: Repo) -> Path:
 
 
 def remove_hook(repo: Repo) -> Path:
-    path = _hook_path(repo)
+    path = _own_hook_path(repo)
     path.unlink(missing_ok=True)
     return path

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from merge_system.decide.conflict_answers import BY_HAND
 from merge_system.decide.decisions import Decisions, Plan, chosen
-from merge_system.pipeline import review_plan
+from merge_system.decide.review import review_plan
 
 
 def without_hand_losses(plan: Plan, so_far: Decisions, made: Decisions) -> Decisions:

@@ -11,13 +11,13 @@ from merge_system.apply.branch_move import LedgerNote
 from merge_system.apply.state import RunState, load_state
 from merge_system.decide.decisions import Plan
 from merge_system.decide.model_advice import Advice
+from merge_system.decide.review import Review
 from merge_system.git.history import Commit
 from merge_system.git.objects import Tree
 from merge_system.git.repo import Repo
 from merge_system.git.trailers import Waiver
 from merge_system.history.ledger.entries import Operation, RunId
 from merge_system.history.ledger.store import append, read_ledger
-from merge_system.pipeline import Review
 from merge_system.plan.sides import Sides, merged_commits
 
 

@@ -1,4 +1,4 @@
-"""What runs in the user's own checkout once a merge is in it: git's hook, and the configured check."""
+"""What runs in the user's own checkout once a merge is in it: the config's `after_merge` check."""
 
 import tempfile
 
@@ -19,13 +19,8 @@ from merge_system.system.processes import minimal_environment, run_command
 _SHOWN_BYTES = 3000
 
 
-def run_post_merge_hook(repo: Repo, *, squash: bool) -> None:
-    """As in git, its status changes nothing."""
-    repo.call("hook", "run", "--ignore-missing", "post-merge", "--", str(int(squash)), as_user=True)
-
-
 def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -> str:
-    """If the check fails, the branch goes back to `before`, and this says why. A sandbox is checked when adopted."""
+    """If the check fails, the branch goes back to `before`, and this says why. A worktree is checked when adopted."""
     check = config.after_merge
     if check is None or origin_of(repo):
         return ""
@@ -46,7 +41,7 @@ def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -
         make_move(repo, Move("the rollback of the merge", tip, before, notes=notes, ends_run=True, is_rollback=True))
     except MergeError as error:
         raise MergeError(
-            f"{said}{reason}, but the merge is not rolled back: {error}\nMend that; then `merge resume` checks again."
+            f"{said}{reason}, but the merge is not rolled back: {error}\nFix that; then `merge resume` checks again."
         ) from error
     return f"{said}{reason}, so the merge was rolled back. With all its answers, it is kept as {kept}"
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.hand_resolved import without_hand_losses
 from merge_system.apply.ledger_records import record_commit, record_review
-from merge_system.apply.post_merge import check_after_merge, run_post_merge_hook
-from merge_system.apply.reviewer import Reviewer, advised
+from merge_system.apply.post_merge import check_after_merge
 from merge_system.apply.state import (
     RUN_REF,
     RunState,
@@ -24,23 +24,24 @@ from merge_system.apply.state import (
 )
 from merge_system.apply.unsaved import unsaved_remarks
 from merge_system.apply.user_edits import Checkout, asked_after, asked_so_far, half_written, read_checkout
-from merge_system.config.settings import ConfigSource
+from merge_system.decide.advised import with_advice
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
+from merge_system.decide.gating import gate_review
+from merge_system.decide.review import Review, review_plan
 from merge_system.decide.sheet import read_sheet
 from merge_system.decide.steps import Step, decide
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
-from merge_system.gates.stage import gate_review
 from merge_system.git import history, trailers, worktree
+from merge_system.git.commit import knows_committer, set_ref
+from merge_system.git.hooks import run_post_merge_hook
 from merge_system.git.merge import Stages
 from merge_system.git.objects import Edits, diff_trees, difference, list_tree, throwaway_commit
 from merge_system.git.repo import Repo, encode
-from merge_system.pipeline import Progress, Review, review_plan
+from merge_system.pipeline import Job, Result, Resumed, plan_merge, run_pipeline
 from merge_system.plan.sides import Sides, find_sides, squashed_in
 from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
-
-Planner = Callable[[Sides, ConfigSource], Plan]
 
 
 class Request(Struct, frozen=True):
@@ -53,49 +54,50 @@ class Request(Struct, frozen=True):
     upstream: str = ""
 
 
-def start(
-    repo: Repo,
-    request: Request,
-    config: ConfigSource,
-    steps: list[Step],
-    planner: Planner,
-    progress: Progress,
-    runner: Runner,
-) -> Outcome:
-    ref, commit = request.ref, request.commit
+def require_ready(repo: Repo, request: Request) -> Sides:
+    """Check that a run can begin in this checkout, and return what it would merge."""
     worktree.require_no_operation(repo)
     worktree.require_index_unlocked(repo)
-    sides = find_sides(repo, repo.commit("HEAD"), repo.commit(request.upstream or ref))
+    sides = find_sides(repo, repo.commit("HEAD"), repo.commit(request.upstream or request.ref))
     worktree.require_nothing_staged(repo)
-    if commit and repo.call("var", "GIT_COMMITTER_IDENT").returncode:
+    if request.commit and not knows_committer(repo):
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
-    plan = planner(sides, config)
-    reviewer = Reviewer(plan, {}, runner, progress)
+    return sides
+
+
+def start(job: Job, request: Request, steps: list[Step]) -> Outcome:
+    """Begin a run: compute the result, write it to the checkout, and commit it if all is clear."""
+    repo, sides = job.repo, job.sides
     if sides.up_to_date:
-        return Outcome(reviewer.review(reviewer.begin(steps)), "up_to_date", ref)
-    dirty = diff_trees(repo, sides.fork, worktree.capture(repo, plan.survey.fork)).edits
-    # Before the model and the gates, which take long, and again once the result is known.
+        return Outcome(run_pipeline(job, steps).review, "up_to_date", request.ref)
+    plan = plan_merge(job)
+    fork = plan.survey.fork
+    dirty = diff_trees(repo, sides.fork, worktree.capture(repo, fork)).edits
+
+    def require_writable(decisions: Decisions) -> None:
+        result = plan.result(decisions)
+        _require_untouched(dirty, difference(fork, result))
+        worktree.require_way_clear(repo, fork, result)
+
+    # The model and the gates take long, so uncommitted changes are checked before each, as well as at the end.
     _require_untouched(dirty, plan.open_questions(Decisions()))
-    decisions = reviewer.begin(steps)
-    _require_untouched(dirty, difference(plan.survey.fork, plan.result(decisions)))
-    worktree.require_way_clear(repo, plan.survey.fork, plan.result(decisions))
     state = RunState(
         secrets.token_hex(5),
-        ref,
+        request.ref,
         worktree.current_branch(repo),
         sides,
-        config,
+        job.config,
         tuple(dirty),
         sides.fork,
         message=request.message,
         squash=request.squash,
-        gates=runner.has_gates,
-        model=runner.may_consult,
+        gates=job.runner.has_gates,
+        model=job.runner.may_consult,
     )
-    run = Run(repo, state, plan, Checkout(sides.fork, plan.survey.fork, {}, dirty), runner)
-    review = run.reviewed(reviewer, decisions)
+    run = Run(job, state, Checkout(sides.fork, fork, {}, dirty))
+    review = run.first_review(steps, require_writable)
     _require_untouched(dirty, _open_paths(review))
-    return run.apply(review, progress, commit=commit)
+    return run.apply(review, commit=request.commit)
 
 
 def _require_untouched(dirty: Edits, needed: Collection[str]) -> None:
@@ -116,10 +118,13 @@ def merge_commit_of(repo: Repo, state: RunState) -> str | None:
     sides = state.sides
     since = history.parents_of(repo, tip_of(repo, state), f"^{sides.fork}", f"^{sides.upstream}")
     parents = [sides.fork] if state.squash else [sides.fork, sides.upstream]
-    made = [oid for oid in since if since[oid] == parents]
-    # A squash has no second parent to tell it from other work, but its message says what it is.
-    marked = (oid for oid in made if not state.squash or squashed_in(history.read_commit(repo, oid)) == sides.upstream)
-    return next(marked, None)
+    for oid in since:
+        if since[oid] != parents:
+            continue
+        # A squash has no second parent to tell it from other work, but its message says what it is.
+        if not state.squash or squashed_in(history.read_commit(repo, oid)) == sides.upstream:
+            return oid
+    return None
 
 
 def in_progress(repo: Repo, state: RunState) -> bool:
@@ -148,33 +153,36 @@ def recover_locks(repo: Repo, state: RunState) -> None:
 def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
     """Keep what the user staged and then changed again in the working file, which a write would drop."""
     staged = worktree.capture(repo, list_tree(repo, state.written), index_only=True)
-    by_user, since = (diff_trees(repo, tree, staged).edits for tree in (state.written, current_id))
-    hidden = not state.writing and any(entry and path in since for path, entry in by_user.items())
-    return save_edits(repo, state, staged) if hidden else None
+    by_user = diff_trees(repo, state.written, staged).edits
+    changed_since = diff_trees(repo, current_id, staged).edits
+    if not state.writing and any(entry and path in changed_since for path, entry in by_user.items()):
+        return save_edits(repo, state, staged)
+    return None
 
 
 class Run:
     """The scanners and gates judge the checkout's tree, without what is left out, and that is what gets committed."""
 
-    def __init__(self, repo: Repo, state: RunState, plan: Plan, checkout: Checkout, runner: Runner) -> None:
-        self._repo, self._state, self._plan = repo, state, plan
-        self._checkout = checkout
-        self._runner = state.limited(runner)
-        self._review_remarks: tuple[str, ...] = ()
+    def __init__(self, job: Job, state: RunState, checkout: Checkout) -> None:
+        self._job = replace(job, runner=state.limited(job.runner))
+        self._repo, self._plan = job.repo, plan_merge(job)
+        self._state, self._checkout = state, checkout
+        self._model_remarks: tuple[str, ...] = ()
 
     @classmethod
-    def reopen(cls, repo: Repo, state: RunState, plan: Plan, runner: Runner) -> "Run":
+    def reopen(cls, job: Job, state: RunState) -> "Run":
         """Take up a run, with what the user has staged since it last wrote, or edited where it asked."""
-        checkout = read_checkout(repo, state)
-        unsure = half_written(repo, state)
+        plan = with_advice(plan_merge(job), state.counsel)
+        checkout = read_checkout(job.repo, state)
+        unsure = half_written(job.repo, state)
         edits = {path: entry for path, entry in checkout.changes.items() if path not in unsure}
-        staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(repo)
-        decisions = state.decisions.then(hand_edits(advised(plan, state.counsel), state.decisions, edits, staged))
-        return cls(repo, replace(state, decisions=decisions), plan, checkout, runner)
+        staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(job.repo)
+        decisions = state.decisions.then(hand_edits(plan, state.decisions, edits, staged))
+        return cls(job, replace(state, decisions=decisions), checkout)
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        remarks = (*self._review_remarks, *unsaved_remarks(self._repo, self._state.sides))
+        remarks = (*self._model_remarks, *unsaved_remarks(self._repo, self._state.sides))
         if not self._checkout.left_out:
             return remarks
         left_out = (
@@ -183,10 +191,14 @@ class Run:
         )
         return (*remarks, left_out)
 
-    def review(self, steps: list[Step], progress: Progress, sheet: Path | None = None) -> Review:
-        reviewer = Reviewer(self._plan, self._state.counsel, self._runner, progress)
+    def first_review(self, steps: list[Step], before_scan: Callable[[Decisions], None]) -> Review:
+        return self._take_result(run_pipeline(self._job, steps, before_scan=before_scan))
+
+    def review(self, steps: list[Step], sheet: Path | None = None) -> Review:
+        """The run with its sheets and `steps` applied."""
         steps = [partial(self._take_step, step) for step in (*self._sheets(sheet), *steps)]
-        return self.reviewed(reviewer, reviewer.decide(self._state.decisions, steps))
+        resumed = Resumed(self._state.decisions, self._state.counsel)
+        return self._take_result(run_pipeline(self._job, steps, resumed))
 
     def _take_step(self, step: Step, plan: Plan, so_far: Decisions) -> Decisions:
         """The answer `edited` means the working file, also one that the run did not ask about."""
@@ -201,25 +213,30 @@ class Run:
         self._checkout = self._checkout.taking(self._repo, taken)
         return made.then(Decisions(edits=taken))
 
-    def scan(self, progress: Progress) -> Review:
+    def scan(self) -> Review:
         """The run as it stands. No model is asked, and no command is run."""
-        plan = advised(self._plan, self._state.counsel)
-        return review_plan(plan, decide(plan, self._state.decisions, self._sheets(None), None), progress)
+        plan = with_advice(self._plan, self._state.counsel)
+        return review_plan(plan, decide(plan, self._state.decisions, self._sheets(None), None), self._job.progress)
 
     def _sheets(self, named: Path | None) -> list[Step]:
         """The run's own sheet is always read, so that rewriting it loses no answer."""
-        paths = dict.fromkeys(filter(None, (sheet_path(self._repo), named)))
-        return [read_sheet(path) for path in paths if path == named or path.exists()]
+        own = sheet_path(self._repo)
+        steps = []
+        if own != named and own.exists():
+            steps.append(read_sheet(own))
+        if named:
+            steps.append(read_sheet(named))
+        return steps
 
-    def reviewed(self, reviewer: Reviewer, decisions: Decisions) -> Review:
+    def _take_result(self, result: Result) -> Review:
         """Scans, gates and models take long, and what the user edits meanwhile must not be overwritten."""
-        review = reviewer.review(decisions)
-        # What is displaced is not kept as a decision, so that another answer brings it back.
+        review, decisions, self._model_remarks = result
+        # The review drops a file whose name clashes with a folder's. That is not stored, so that another answer
+        # brings the file back.
         review = replace(review, decisions=replace(review.decisions, edits=decisions.edits))
-        self._review_remarks = tuple(reviewer.remarks)
-        took_long = bool(review.scan.logs or reviewer.remarks)
+        took_long = bool(review.scan.logs or self._model_remarks)
         is_reopened = self._state.written != self._state.sides.fork
-        if (took_long or is_reopened) and self._runner.mode != "recall":
+        if (took_long or is_reopened) and self._job.runner.mode != "recall":
             self._require_unchanged(review)
         return review
 
@@ -232,7 +249,9 @@ class Run:
             raise MergeError("the checkout changed meanwhile. Give the command again; what has run is cached.")
         self._checkout = now
 
-    def apply(self, review: Review, progress: Progress, *, commit: bool) -> Outcome:
+    def apply(self, review: Review, *, commit: bool) -> Outcome:
+        """Write the result to the checkout. Commit it if `commit` is set and all is clear."""
+        progress = self._job.progress
         progress("Updating the working files")
         remarks = (*self.remarks, *self._write(review))
         if review.verdict != "clear":
@@ -265,7 +284,7 @@ class Run:
         # A new run has checked that nothing is staged.
         if state.written != state.sides.fork and (staged := save_staged(repo, state, current_id)):
             saved.append(staged)
-        plan = advised(self._plan, self._state.counsel)
+        plan = with_advice(self._plan, self._state.counsel)
         if any(self._is_handmade(plan, path) for path in overwritten):
             saved.append(save_edits(repo, state, current_id))
         opened = _open_paths(review)
@@ -273,8 +292,8 @@ class Run:
         asked = asked_after(state, review, left_out)
         state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
         with writing():
-            repo.run("update-ref", RUN_REF, throwaway_commit(repo, target, state.sides.fork))
-            repo.run("update-ref", "ORIG_HEAD", state.sides.fork)
+            set_ref(repo, RUN_REF, throwaway_commit(repo, target, state.sides.fork))
+            set_ref(repo, "ORIG_HEAD", state.sides.fork)
             worktree.switch(repo, current_id, target)
             worktree.mark_unmerged(repo, review.result, opened)
             worktree.begin_merge(repo, None if state.squash else state.sides.upstream, self._message(review))
@@ -307,15 +326,14 @@ class Run:
         # A hook may have changed what was committed, and that must not get past the scanners.
         if changes := diff_trees(repo, state.written, "HEAD").edits:
             review = review_plan(review.plan, review.decisions.then(Decisions(edits=dict(changes))))
-            review = gate_review(review, self._runner)
+            review = gate_review(review, self._job.runner)
             remarks = (*remarks, f"A commit hook changed {worktree.name_some(changes)}.")
         commit = repo.commit("HEAD")
         with writing():
             state = save_state(repo, record_commit(repo, state, commit))
         run_post_merge_hook(repo, squash=state.squash)
-        outcome = checked_after(
-            repo, state, Outcome(review, "committed", state.ref, commit, remarks=remarks), self._runner
-        )
+        outcome = Outcome(review, "committed", state.ref, commit, remarks=remarks)
+        outcome = checked_after(repo, state, outcome, self._job.runner)
         if review.verdict == "clear" or outcome.stage == "rolled_back":
             clear_state(repo)
         else:
@@ -324,18 +342,28 @@ class Run:
 
 
 def checked_after(repo: Repo, state: RunState, outcome: Outcome, runner: Runner) -> Outcome:
-    """Only a merge that is still the tip can be rolled back."""
-    if outcome.commit == repo.commit("HEAD") and (
-        failure := check_after_merge(repo, outcome.review.plan.config, state.sides.fork, runner)
-    ):
+    """Run the config's `after_merge` check. Only a merge that is still the tip can be rolled back."""
+    if outcome.commit != repo.commit("HEAD"):
+        return outcome
+    if failure := check_after_merge(repo, outcome.review.plan.config, state.sides.fork, runner):
         return replace(outcome, stage="rolled_back", commit=None, remarks=(*outcome.remarks, failure))
     return outcome
+
+
+def require_no_run(repo: Repo) -> None:
+    """Check that the branch is free to be moved."""
+    require_no_move(repo)
+    if open_state(repo):
+        raise MergeError("a run is not committed yet. Finish it, or take it back with `merge abort`.")
+    worktree.require_no_operation(repo)
+    worktree.require_nothing_staged(repo)
 
 
 def run_trailers(state: RunState, review: Review) -> str:
     waivers = [reported.waived_for(reported.waiver) for reported in review.scan.findings if reported.waiver]
     others = [(trailers.REDO, oid) for oid in state.sides.redoes]
-    others += [(trailers.UPSTREAM, state.sides.upstream)] * state.squash
+    if state.squash:
+        others.append((trailers.UPSTREAM, state.sides.upstream))
     return trailers.write(review.answers, waivers, others)
 
 

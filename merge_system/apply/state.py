@@ -17,7 +17,9 @@ from merge_system.decide.model_advice import Advice
 from merge_system.decide.sheet import SHEET_NAME
 from merge_system.errors import GitError, InvalidDocument, MergeError
 from merge_system.gates.run_mode import Runner
+from merge_system.git.commit import set_ref
 from merge_system.git.objects import throwaway_commit
+from merge_system.git.refs import delete_ref
 from merge_system.git.repo import Repo
 from merge_system.git.temporary import sweep
 from merge_system.git.worktree import require_checkout, write_atomically
@@ -108,7 +110,7 @@ def save_state(repo: Repo, state: RunState) -> RunState:
 
 
 def clear_state(repo: Repo) -> None:
-    repo.call("update-ref", "-d", RUN_REF)
+    delete_ref(repo, RUN_REF)
     for path in (sheet_path(repo), resolutions_path(repo), record_path(repo, _STATE_NAME)):
         path.unlink(missing_ok=True)
 
@@ -122,7 +124,7 @@ def save_edits(repo: Repo, state: RunState, tree: str) -> str:
 
 def keep_commit(repo: Repo, saved: str) -> str:
     ref = f"{SAVED_REFS}/{time.strftime('%Y%m%d-%H%M%S')}-{saved[:7]}"
-    repo.run("update-ref", ref, saved)
+    set_ref(repo, ref, saved)
     return ref
 
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from merge_system.apply.state import RunState
 from merge_system.apply.transplant import transplanted
+from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git import worktree
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, diff_trees, edited, list_tree, write_tree
 from merge_system.git.repo import Repo
-from merge_system.pipeline import Review
 
 
 class Checkout(NamedTuple):

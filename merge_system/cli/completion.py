@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from merge_system.cli.app import DEFAULT_COMMAND, program
+from merge_system.cli import COMMAND_NAMES, DEFAULT_COMMAND, load_command
 
 _SCRIPTS = {
     "bash": r"""
@@ -74,7 +74,7 @@ class _CommandLine:
         # The letter keeps an empty last word.
         *words, last = split_arg_string(f"{text}x")
         self.typed, self.lead = last[:-1], ""
-        self.command = program.commands[DEFAULT_COMMAND]
+        self.command = load_command(DEFAULT_COMMAND)
         self.arguments: list[str] = []
         self.folder = Path()
         self.takes_options = self.takes_command = True
@@ -103,8 +103,8 @@ class _CommandLine:
         elif self.takes_options and word.startswith("-"):
             self.wanted = self._valued(word)
         else:
-            if self.takes_command and word in program.commands:
-                self.command = program.commands[word]
+            if self.takes_command and word in COMMAND_NAMES:
+                self.command = load_command(word)
             else:
                 self.arguments.append(word)
             self.takes_command = False
@@ -202,7 +202,7 @@ def _words(line: _CommandLine) -> Iterator[tuple[str, str]]:
     if not (param := line.wanted):
         return
     if line.takes_command and isinstance(param, click.Argument):
-        commands = program.commands.items()
+        commands = [(name, load_command(name)) for name in COMMAND_NAMES]
         yield from ((name, command.get_short_help_str(80)) for name, command in commands if not command.hidden)
     if isinstance(param.type, click.Choice):
         yield from ((choice, "") for choice in param.type.choices)
@@ -260,6 +260,3 @@ def completion(shell: str, line: str | None, tail: str) -> None:
     """
     text = _SCRIPTS[shell].strip() if line is None else "\n".join(_reply(shell, line, tail))
     click.echo(os.fsencode(text))
-
-
-COMMANDS = (completion,)

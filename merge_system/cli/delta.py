@@ -1,11 +1,11 @@
-"""The command that lists what the fork changes."""
+"""`merge delta`."""
 
 from pathlib import Path
 from posixpath import normpath
 
 import click
 
-from merge_system.cli.app import Invocation, command
+from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import output_option
 from merge_system.cli.printing import print_json, print_text
 from merge_system.errors import MergeError
@@ -78,6 +78,3 @@ def _known_path(invocation: Invocation, typed: str, commits: tuple[str, ...]) ->
         if path := _find_path(invocation, commit, typed):
             return path
     raise MergeError(f"neither the fork nor upstream has '{typed}'. Name a file or a folder.")
-
-
-COMMANDS = (delta,)

@@ -1,16 +1,55 @@
-"""The commands that set a fork up, and check that set-up."""
-
-from pathlib import Path
+"""`merge init`."""
 
 import click
 
-from merge_system.cli.app import Invocation, command
+from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.printing import print_fields, print_text
 from merge_system.errors import MergeError
 
 
-def _named_config(invocation: Invocation) -> Path | None:
-    return invocation.locate(click.get_current_context().params["config"])
+@command("init")
+@click.option("--force", is_flag=True, help="Replace the config that is there, and keep a copy of it.")
+@click.option("--stdout", "only_print", is_flag=True, help="Print the config, and write nothing.")
+@click.option("--web", is_flag=True, help="Review the suggestions on a local page first.")
+@click.option("--no-browser", is_flag=True, help="With --web: only print the page's address.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="With --web: serve on this port.")
+def init(invocation: Invocation, force: bool, only_print: bool, web: bool, no_browser: bool, port: int) -> int:
+    """Detect the project's tools, and write a commented config."""
+    if not web:
+        if no_browser or port:
+            raise MergeError("--no-browser and --port go with --web.")
+        return _write_suggestions(invocation, force, only_print)
+    if only_print or invocation.as_json:
+        raise MergeError("--web goes with neither --stdout nor --json. Leave one out.")
+    from merge_system.web.setup import SetupPage
+
+    SetupPage(invocation.repo, invocation.config, force=force, port=port).serve(open_browser=not no_browser)
+    return 0
+
+
+def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) -> int:
+    from msgspec import to_builtins
+
+    from merge_system.onboard.detect import detect
+    from merge_system.onboard.render import render_config
+    from merge_system.onboard.terminal import describe_init, next_command
+    from merge_system.onboard.write import write_config
+
+    named = invocation.config
+    suggestions = detect(invocation.repo)
+    text = render_config(suggestions)
+    path = backup = None
+    if not only_print:
+        path, backup = write_config(invocation.repo, text, named, force=force)
+    if invocation.as_json:
+        fields = {"path": path and str(path), "config": text, "next": next_command(suggestions, named)}
+        fields["backup"] = backup and str(backup)
+        print_fields(fields | to_builtins(suggestions))
+    elif only_print:
+        click.echo(text.encode(), nl=False)
+    else:
+        print_text(describe_init(suggestions, named, backup))
+    return 0
 
 
 def offer_setup(invocation: Invocation) -> None:
@@ -32,80 +71,3 @@ def offer_setup(invocation: Invocation) -> None:
         invocation.say(f"Cannot set up, so the defaults hold: {error}")
         return
     page.serve(open_browser=True)
-
-
-@command("init")
-@click.option("--force", is_flag=True, help="Replace the config that is there, and keep a copy of it.")
-@click.option("--stdout", "only_print", is_flag=True, help="Print the config, and write nothing.")
-@click.option("--web", is_flag=True, help="Review the suggestions on a local page first.")
-@click.option("--no-browser", is_flag=True, help="With --web: only print the page's address.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="With --web: serve on this port.")
-def init(invocation: Invocation, force: bool, only_print: bool, web: bool, no_browser: bool, port: int) -> int:
-    """Detect the project's tools, and write a commented config."""
-    if not web:
-        if no_browser or port:
-            raise MergeError("--no-browser and --port go with --web.")
-        return _write_suggestions(invocation, force, only_print)
-    if only_print or invocation.as_json:
-        raise MergeError("--web goes with neither --stdout nor --json. Leave one out.")
-    from merge_system.web.setup import SetupPage
-
-    SetupPage(invocation.repo, _named_config(invocation), force=force, port=port).serve(open_browser=not no_browser)
-    return 0
-
-
-def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) -> int:
-    from msgspec import to_builtins
-
-    from merge_system.onboard.detect import detect
-    from merge_system.onboard.render import render_config
-    from merge_system.onboard.terminal import describe_init, next_command
-    from merge_system.onboard.write import write_config
-
-    named = _named_config(invocation)
-    suggestions = detect(invocation.repo)
-    text = render_config(suggestions)
-    path = backup = None
-    if not only_print:
-        path, backup = write_config(invocation.repo, text, named, force=force)
-    if invocation.as_json:
-        fields = {"path": path and str(path), "config": text, "next": next_command(suggestions, named)}
-        fields["backup"] = backup and str(backup)
-        print_fields(fields | to_builtins(suggestions))
-    elif only_print:
-        click.echo(text.encode(), nl=False)
-    else:
-        print_text(describe_init(suggestions, named, backup))
-    return 0
-
-
-@command("doctor")
-def doctor(invocation: Invocation) -> int:
-    """Check git, the remote, the config, the plug-ins and each gate. Runs no gate."""
-    from merge_system.onboard.doctor import examine
-    from merge_system.onboard.terminal import describe_checks
-
-    checks = examine(invocation.folder, _named_config(invocation))
-    ok = all(check.status != "problem" for check in checks)
-    if invocation.as_json:
-        print_fields({"ok": ok, "checks": checks})
-    else:
-        print_text(describe_checks(checks))
-    return int(not ok)
-
-
-@command("plugins")
-def plugins(invocation: Invocation) -> int:
-    """List the parsers, scanners and languages, with their origin and any load error."""
-    from merge_system.onboard.plugins import list_plugins
-    from merge_system.onboard.terminal import describe_plugins
-
-    found = list_plugins()
-    if invocation.as_json:
-        print_fields(found)
-    else:
-        print_text(describe_plugins(found))
-    return int(any(plugin.error for group in found.values() for plugin in group))
-
-
-COMMANDS = (init, doctor, plugins)

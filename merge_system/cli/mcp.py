@@ -1,11 +1,11 @@
-"""The command that serves a coding agent."""
+"""`merge mcp`."""
 
 from contextlib import closing
 from importlib.util import find_spec
 
 import click
 
-from merge_system.cli.app import Invocation, command
+from merge_system.cli.invocation import Invocation, command
 from merge_system.errors import MergeError
 
 
@@ -27,6 +27,3 @@ def mcp(invocation: Invocation, may_commit: bool) -> int:
     ):
         serve(tools)
     return 0
-
-
-COMMANDS = (mcp,)

@@ -6,6 +6,8 @@ import click
 
 from merge_system.text.display import inert, one_line
 
+EMPTY_LEDGER = "The ledger is empty. `merge ledger fetch` gets another clone's."
+
 
 def print_text(text: str) -> None:
     click.echo(inert(text))
@@ -27,3 +29,7 @@ def print_fields(fields: object) -> None:
 def print_remarks(remarks: Iterable[str]) -> None:
     for remark in remarks:
         click.echo(inert(one_line(remark)), err=True)
+
+
+def saved_hints(refs: Iterable[str]) -> str:
+    return "".join(f"\nYour edits are saved. To get a file back: git show {ref}:PATH" for ref in refs)

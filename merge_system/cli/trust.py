@@ -1,13 +1,12 @@
-"""The command that reads the ledger for advice on trust levels."""
+"""`merge trust`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from merge_system.cli.app import Invocation, command
-from merge_system.cli.ledger import EMPTY_LEDGER
-from merge_system.cli.printing import print_fields, print_remarks, print_text
+from merge_system.cli.invocation import Invocation, command
+from merge_system.cli.printing import EMPTY_LEDGER, print_fields, print_remarks, print_text
 from merge_system.text.display import one_line
 
 if TYPE_CHECKING:
@@ -66,6 +65,3 @@ def _advice(item: Standing, everything: bool) -> Iterator[str]:
     yield f"  Under policy.trust, {'in place of its rule' if item.is_configured else 'as the first rule'}:"
     yield f"    {item.line}"
     yield ""
-
-
-COMMANDS = (trust,)

@@ -1,10 +1,10 @@
-"""The command that opens a merge in the browser."""
+"""`merge ui`."""
 
 from contextlib import ExitStack
 
 import click
 
-from merge_system.cli.app import Invocation, command
+from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import no_gates_option
 
 
@@ -23,6 +23,7 @@ from merge_system.cli.options import no_gates_option
 def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_browser: bool, no_gates: bool) -> int:
     """Review the run in progress in a browser. With REF and no run, look at its plan, and begin it from there."""
     from merge_system.commands.open_merge import OpenMerge
+    from merge_system.commands.sync import dry_run
     from merge_system.decide.question_details import read_histories
     from merge_system.web.review import ReviewPage
     from merge_system.web.server import LocalServer
@@ -35,7 +36,7 @@ def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_
             open_merge = OpenMerge.of_open_run(session)
         else:
             looking = stack.enter_context(invocation.session(read_only=True, no_gates=no_gates, may_consult=True))
-            open_merge = OpenMerge(session, looking.dry_run(ref, fork, []))
+            open_merge = OpenMerge(session, dry_run(looking, ref, fork, []))
             if open_merge.outcome.stage == "up_to_date":
                 return invocation.show(open_merge.outcome)
         plan = open_merge.review.plan
@@ -54,11 +55,6 @@ def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_
         for path in page.unsaved_paths():
             invocation.announce(f"The unsaved text for {path} is kept, and `merge ui` shows it again.")
             invocation.progress("")
-        return (
-            open_merge.outcome.exit_status
-            if invocation.as_json
-            else invocation.show(open_merge.outcome, overview=False)
-        )
-
-
-COMMANDS = (ui,)
+        if invocation.as_json:
+            return open_merge.outcome.exit_status
+        return invocation.show(open_merge.outcome, overview=False)

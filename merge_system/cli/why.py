@@ -1,8 +1,8 @@
-"""The command that explains one line."""
+"""`merge why`."""
 
 import click
 
-from merge_system.cli.app import Invocation, command
+from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.printing import print_fields, print_text
 
 
@@ -23,6 +23,3 @@ def why(invocation: Invocation, place: str, upstream: str | None, revision: str 
     else:
         print_text(render(story))
     return 0
-
-
-COMMANDS = (why,)

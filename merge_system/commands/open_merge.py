@@ -3,12 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from merge_system.apply.run import Request
+from merge_system.commands.answer import take_steps
+from merge_system.commands.resume import resume
 from merge_system.commands.session import Session
+from merge_system.commands.status import status
+from merge_system.commands.sync import sync
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.review import Review
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.git.trailers import fingerprint
-from merge_system.pipeline import Review
 from merge_system.report.outcome import Outcome
 from merge_system.scan.runner import Reported
 
@@ -39,7 +43,7 @@ class OpenMerge:
 
     @classmethod
     def of_open_run(cls, session: Session) -> "OpenMerge":
-        if not session.open_state() or (outcome := session.status()) is None:
+        if not session.open_state() or (outcome := status(session)) is None:
             raise MergeError("no run of merge is in progress. Begin with: merge REF")
         return cls(session, outcome)
 
@@ -52,7 +56,7 @@ class OpenMerge:
         return self.outcome.stage in ("open", "staged", "refused")
 
     def begin(self, ref: str) -> None:
-        self.outcome = self.session.merge(Request(ref, commit=False), [])
+        self.outcome = sync(self.session, Request(ref, commit=False), [])
 
     def refresh(self) -> None:
         if self.is_open:
@@ -61,10 +65,10 @@ class OpenMerge:
             self.outcome = outcome
 
     def decide(self, steps: Sequence[Step]) -> None:
-        self.outcome = self.session.decide(self._guard, *steps)
+        self.outcome = take_steps(self.session, self._guard, *steps)
 
     def finish(self) -> None:
-        self.outcome = self.session.resume([self._guard], commit=True)
+        self.outcome = resume(self.session, [self._guard], commit=True)
 
     def dropped_in(self, paths: Sequence[str]) -> list[Reported]:
         """The losses that the answers for `paths` cover."""

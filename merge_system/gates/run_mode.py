@@ -14,14 +14,17 @@ class NotRun(Exception):
 
 
 class Runner(Struct, frozen=True):
-    """`retry` runs a gate that failed before once more; `continue` runs only what has not run; `recall` nothing.
+    """What a command may run.
 
+    `mode` is `retry` to run again a gate that failed before, `continue` to run only what has not run yet, and
+    `recall` to run nothing and use stored results.
     `has_gates` is unset by --no-gates and in a plain dry run; `why_no_gates` is what the report then says.
-    `may_consult` lets a configured model be called.
+    `may_consult` lets a configured model be called, and `may_regenerate` lets lock-file commands run.
     """
 
     announce: Callable[[str], object]
     mode: Mode = "retry"
     has_gates: bool = True
     may_consult: bool = False
+    may_regenerate: bool = True
     why_no_gates: str = "skipped, with --no-gates"

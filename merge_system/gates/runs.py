@@ -19,6 +19,7 @@ from merge_system.gates.paths import Places
 from merge_system.gates.records import Ending, GateRecord, find_record
 from merge_system.gates.run_mode import NotRun, Runner, Version
 from merge_system.gates.workspace import NotReady, Workspace
+from merge_system.git.commit import tree_of
 from merge_system.git.linked_worktrees import origin_of
 from merge_system.git.objects import Tree
 from merge_system.git.temporary_checkout import checked_out
@@ -108,7 +109,7 @@ class GateRuns(ExitStack):
     def _tree_id(self, version: Version) -> str:
         if version not in self._ids:
             survey = self._survey
-            self._ids[version] = survey.repo.text("rev-parse", f"{survey.write_tree(self._trees[version])}^{{tree}}")
+            self._ids[version] = tree_of(survey.repo, survey.write_tree(self._trees[version]))
         return self._ids[version]
 
     def _workspace_key(self, gate: Gate, version: Version) -> _WorkspaceKey:

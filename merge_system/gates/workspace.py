@@ -9,6 +9,7 @@ from typing import IO
 
 from merge_system.config.settings import Gate
 from merge_system.gates import links
+from merge_system.git.index import unstaged_diff
 from merge_system.git.repo import Repo
 from merge_system.system.processes import minimal_environment, run_command
 
@@ -42,7 +43,7 @@ class Workspace:
             except OSError as error:
                 raise NotReady(f"its folders could not be linked ({error}); use `setup` instead") from error
             self.is_set_up = True
-            self._changes_by_setup = self._changes()
+            self._changes_by_setup = unstaged_diff(self._checkout)
         env = self._environment(gate, linked=True)
         env |= {name: f"{value} {env.get(name, '')}".strip() for name, value in hints.items()}
         with self._own_build_folders(gate):
@@ -50,10 +51,7 @@ class Workspace:
 
     def is_as_checked_out(self) -> bool:
         """A command such as `ruff --fix` changes the files, and the next must not judge those."""
-        return self._changes() == self._changes_by_setup
-
-    def _changes(self) -> bytes:
-        return self._checkout.call("diff", "--no-ext-diff", "--no-textconv", "--ignore-submodules").stdout
+        return unstaged_diff(self._checkout) == self._changes_by_setup
 
     def _inside(self, path: Path) -> Path:
         """The tree may have a symbolic link where the config expects a folder."""

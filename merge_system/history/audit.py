@@ -8,6 +8,7 @@ from msgspec import Struct
 from merge_system.analysis.changes import Change
 from merge_system.analysis.queries import unkept_by
 from merge_system.config.settings import ConfigSource
+from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git import history
@@ -15,13 +16,13 @@ from merge_system.git.history import Commit
 from merge_system.git.objects import Blobs, Entry, diff_trees, list_tree
 from merge_system.git.repo import Repo
 from merge_system.history.verify import commit_subject, verify
-from merge_system.pipeline import Progress, Review, quiet
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream
 from merge_system.scan.fixes.check import Target, checked_repair
 from merge_system.scan.importance import importance
 from merge_system.scan.runner import Reported
 from merge_system.syntax.comments import split_comments
 from merge_system.system.parallel import spread
+from merge_system.system.progress import Progress, quiet
 from merge_system.text.diff import hunks, is_binary, split_lines
 from merge_system.text.draft import Region, merge_lines
 from merge_system.text.patch import make_patch

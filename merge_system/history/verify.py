@@ -9,31 +9,23 @@ from msgspec.structs import replace
 
 from merge_system.config.settings import ConfigSource, find_config
 from merge_system.decide.decisions import Decisions, combined
+from merge_system.decide.gating import with_gates
+from merge_system.decide.planning import plan_without_resolvers
+from merge_system.decide.review import Review, cover_losses, judge, scan_tree, with_old_covers_redone, with_waivers
 from merge_system.decide.upgrade import upgraded
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
-from merge_system.gates.stage import with_gates
 from merge_system.git import history, trailers
 from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees, edited
 from merge_system.git.repo import Repo
-from merge_system.pipeline import (
-    Progress,
-    Review,
-    cover_losses,
-    judge,
-    plan_merge,
-    quiet,
-    scan_tree,
-    with_old_covers_redone,
-    with_waivers,
-)
 from merge_system.plan.ranges import HOST_MERGE, Range, read_range
 from merge_system.plan.sides import find_sides, merged_commits
 from merge_system.plan.unmarked_syncs import unmarked_syncs
 from merge_system.plugin import Unchecked
 from merge_system.scan.range_markers import new_markers
 from merge_system.scan.runner import Scan, identify, joined
+from merge_system.system.progress import Progress, quiet
 
 # The tag of a finding that the fork had before the merge. A sync stops for it, but it is no fault of that merge.
 EARLIER_SYNC = "earlier-sync"
@@ -54,11 +46,22 @@ def recorded(*messages: str) -> Decisions:
     return combined(Decisions(*trailers.read(message)) for message in messages)
 
 
+def with_earlier_waivers(review: Review) -> Review:
+    """A finding that an earlier sync left behind stays waived, if one of the fork's commits has waived it."""
+    inherited = {veto.id for veto in review.scan.vetoes if EARLIER_SYNC in veto.finding.tags}
+    if not inherited:
+        return review
+    commits = review.plan.survey.history["fork"].commits
+    waivers = recorded(*(commit.message for commit in commits)).waivers
+    standing = Decisions(waivers={name: waivers[name] for name in inherited if name in waivers})
+    return replace(review, scan=with_waivers(review.scan, standing))
+
+
 def verify(
     repo: Repo, subject: Subject, config: ConfigSource, progress: Progress, runner: Runner, only: Collection[str] = ()
 ) -> Review:
     """With later trees, a finding counts only if every one of them still has it."""
-    plan = plan_merge(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress, settle=False)
+    plan = plan_without_resolvers(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress)
     plan = replace(plan, only_scanners=only)
     progress("Scanning the result")
     survey, decisions = plan.survey, subject.decisions

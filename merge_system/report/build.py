@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from merge_system.decide.review import Review
 from merge_system.decide.route import LANES, RoutedFile
 from merge_system.git.history import Commit
-from merge_system.pipeline import Review
 from merge_system.report.outcome import Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet

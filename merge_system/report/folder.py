@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from merge_system.decide.review import Review
 from merge_system.decide.sheet import SHEET_NAME, load_sheet
 from merge_system.errors import InvalidDocument
 from merge_system.git.objects import show_diff
 from merge_system.git.repo import decode, encode
-from merge_system.pipeline import Review
 from merge_system.report.json_report import report_json, suggested_patches
 from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet

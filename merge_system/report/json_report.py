@@ -3,8 +3,8 @@
 from msgspec.structs import asdict
 
 from merge_system.decide.model_advice import Advice
+from merge_system.decide.review import Review
 from merge_system.git.repo import decode
-from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES
 from merge_system.report.outcome import Outcome
 from merge_system.report.schema import to_json

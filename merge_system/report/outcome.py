@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from merge_system.decide.lock_files.regenerate import raised_pins
 from merge_system.decide.questions import grouped
-from merge_system.pipeline import Review
+from merge_system.decide.review import Review
 from merge_system.text.display import count
 
 Stage = Literal[

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.questions import Question, grouped
+from merge_system.decide.review import Review
 from merge_system.decide.sheet import SHEET_VERSION, proposal_id
-from merge_system.pipeline import Review
 from merge_system.report.view_model import ReviewView, finding_view
 from merge_system.scan.runner import Reported, in_reading_order
 from merge_system.text.display import block, count, one_line

@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import groupby, islice
 from os.path import commonprefix
 
+from merge_system.decide.review import Review
 from merge_system.decide.route import RoutedFile
 from merge_system.git.objects import Entry, Tree, list_tree
 from merge_system.git.repo import decode
-from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.report.outline import Mark, Pane, Passage, Snippet
 from merge_system.text.diff import hunks, is_binary, matches, split_lines

@@ -13,11 +13,11 @@ from msgspec.structs import asdict
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.question_details import commits_behind, describe_drops, describe_losses, read_histories
 from merge_system.decide.questions import grouped
+from merge_system.decide.review import Review
 from merge_system.git.history import Commit
 from merge_system.git.objects import Blobs
 from merge_system.git.trailers import Answer
 from merge_system.git.versions import Inputs
-from merge_system.pipeline import Review
 from merge_system.plan.sides import SIDES, Side
 from merge_system.plan.survey import FileChange
 from merge_system.report.actors import describe_actor

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from merge_system.apply.unsaved import Unsaved, UnsavedTexts
 from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
+from merge_system.commands.waive import waiving
 from merge_system.decide.decisions import Decisions, Plan, accept_recommended, answer, combined, reset
 from merge_system.decide.steps import Step, editing
 from merge_system.text.editing import combine, editable
@@ -133,7 +134,7 @@ class ReviewPage:
 
     def _step(self, action: _Action) -> Step:
         if isinstance(action, _Waive):
-            return self._open_merge.session.waiving([[identifier] for identifier in action.ids], action.reason)
+            return waiving(self._open_merge.session, [[identifier] for identifier in action.ids], action.reason)
         if isinstance(action, _EditRequest):
             return as_seen({action.unsaved.path: action.unsaved.seen}, partial(_save, action.unsaved))
         self._unsaved.require_none(action.seen)

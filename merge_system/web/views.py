@@ -14,12 +14,12 @@ from merge_system.decide.decisions import (
     with_hand_edits,
 )
 from merge_system.decide.questions import store
+from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.history import Commit
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry
 from merge_system.git.trailers import Answer
 from merge_system.git.versions import Version, Versions, file_versions
-from merge_system.pipeline import Review
 from merge_system.report.outcome import Outcome
 from merge_system.report.view_model import FileView, FindingView, ReviewView
 from merge_system.text.diff import is_binary

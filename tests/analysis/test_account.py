@@ -11,10 +11,11 @@ from support import ROOT
 
 from merge_system.analysis.account import take_account
 from merge_system.commands.session import Session
+from merge_system.decide.review import context_for
 from merge_system.git.objects import edited
 from merge_system.git.repo import open_repo
-from merge_system.pipeline import context_for, quiet
 from merge_system.scan.runner import run_scanners
+from merge_system.system.progress import quiet
 
 CASE = re.compile(
     r"### (\S+): ([^\n]*)\n--- base\n(.*?)--- fork\n(.*?)--- upstream\n(.*?)"

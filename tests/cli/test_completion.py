@@ -10,7 +10,7 @@ import pexpect
 import pytest
 from support import conflicted, lines, require
 
-from merge_system.cli import program
+from merge_system.cli import COMMAND_NAMES, load_command
 from merge_system.cli.completion import _COMPLETERS
 
 ODD = "odd name: a,b $(x) it's.txt"
@@ -107,5 +107,5 @@ def test_it_is_silent_without_a_repository_or_a_sound_sheet(stopped, tmp_path):
 
 
 def test_each_completer_names_a_parameter():
-    names = {(name, param.name) for name, command in program.commands.items() for param in command.params}
+    names = {(name, param.name) for name in COMMAND_NAMES for param in load_command(name).params}
     assert _COMPLETERS.keys() <= {key for name, param in names for key in (param, f"{name} {param}")}

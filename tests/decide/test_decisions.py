@@ -4,6 +4,7 @@ import pytest
 import yaml
 from support import Executable, Fork, clean, conflicted, lines, resolved
 
+from merge_system.commands.answer import take_steps
 from merge_system.commands.session import Session
 from merge_system.config.settings import CONFIG_PATH
 from merge_system.decide.steps import answering
@@ -218,7 +219,7 @@ def test_an_edit_saved_while_an_answer_is_scanned_is_not_overwritten(fork):
             fork.write({"app.py": "saved meanwhile\n"})
 
     with pytest.raises(MergeError, match="changed meanwhile"):
-        Session(open_repo(fork.path), None, save_in_editor).decide(answering(["app.py"], "fork", ""))
+        take_steps(Session(open_repo(fork.path), None, save_in_editor), answering(["app.py"], "fork", ""))
     assert fork.read("app.py") == "saved meanwhile\n"
 
 

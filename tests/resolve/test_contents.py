@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import ROOT, Fork
 from tree_sitter import QueryCursor
 
-from merge_system.commands.merge_file import merge_single_file
+from merge_system.commands.file import merge_single_file
 from merge_system.resolve.contents import ContentMerge
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.grammar import grammar_of

@@ -10,7 +10,7 @@ from merge_system.ai.guardrails import objections
 from merge_system.commands.session import Session
 from merge_system.decide.decisions import Decisions
 from merge_system.git.repo import open_repo
-from merge_system.pipeline import quiet
+from merge_system.system.progress import quiet
 
 VERSIONS = ("base", "fork", "upstream", "result", "model")
 SWAPPED = "also with the sides swapped"

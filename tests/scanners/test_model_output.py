@@ -10,8 +10,8 @@ from merge_system.commands.session import Session
 from merge_system.decide.decisions import Decisions
 from merge_system.git.objects import edited
 from merge_system.git.repo import open_repo
-from merge_system.pipeline import quiet
 from merge_system.plugin import Finding
+from merge_system.system.progress import quiet
 
 
 @contextmanager

@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 from support import clean, conflicted, gated, lines, resolved
 
-from merge_system.apply.reviewer import advised
 from merge_system.commands.open_merge import OpenMerge, file_state
 from merge_system.commands.session import Session
+from merge_system.decide.advised import with_advice
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.model_advice import Advice
+from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
 from merge_system.git.repo import open_repo
-from merge_system.pipeline import quiet, review_plan
+from merge_system.system.progress import quiet
 from merge_system.text.editing import combine, editable, shown_lines
 from merge_system.text.splice import splice_file
 from merge_system.web.columns import Columns
@@ -576,7 +577,7 @@ def test_the_rules_guess_is_not_offered_where_it_would_take_a_models_text(fork):
     plan = Session(open_repo(fork.path), None, quiet).plan("upstream", None)
 
     def picks(counsel):
-        review = review_plan(advised(plan, counsel), Decisions())
+        review = review_plan(with_advice(plan, counsel), Decisions())
         return file_view(review, plan.survey.blobs, "a.py", "conflicts", ())["conflicts"][0]
 
     assert "proposal" in picks({})

@@ -12,7 +12,7 @@ from merge_system.config.settings import CONFIG_PATH, Config, ConfigSource, Gate
 QUESTION = r"\[y/N\] "
 OFFERING = """
 import click
-from merge_system.cli.app import command
+from merge_system.cli.invocation import command
 from merge_system.cli.init import offer_setup
 
 @command("try")

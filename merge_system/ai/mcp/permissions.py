@@ -6,10 +6,10 @@ from merge_system.ai import guardrails
 from merge_system.ai.mcp.redaction import Redactor
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.questions import Question
+from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.objects import Entry
 from merge_system.git.trailers import Answer, fingerprint
-from merge_system.pipeline import Review
 from merge_system.text.display import one_line
 
 EDITED = "edited"

@@ -6,9 +6,9 @@ from merge_system.ai.mcp.redaction import Redactor
 from merge_system.ai.mcp.schemas import Propose
 from merge_system.decide.decisions import Decisions, Plan, combined
 from merge_system.decide.questions import store
+from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.objects import Edits
-from merge_system.pipeline import Review
 from merge_system.scan.runner import Reported
 from merge_system.text.splice import splice_conflicts, splice_replacements
 

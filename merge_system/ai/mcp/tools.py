@@ -13,7 +13,11 @@ from merge_system.ai.mcp.redaction import shown_text
 from merge_system.ai.mcp.views import AgentView, shown_paths
 from merge_system.apply.run import Request
 from merge_system.commands.open_merge import OpenMerge
+from merge_system.commands.resume import resume
 from merge_system.commands.session import Session
+from merge_system.commands.status import status
+from merge_system.commands.sync import dry_run, sync
+from merge_system.commands.verify import verify
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.errors import MergeError
 from merge_system.report.outcome import Outcome
@@ -61,7 +65,7 @@ class Tools:
     def plan(self, call: schemas.PlanMerge) -> Data:
         if not (call.cursor and self._planned and self._planned.ref == call.ref):
             self.close()
-            self._planned = self._objects.enter_context(self._scratch()).dry_run(call.ref, None, [])
+            self._planned = dry_run(self._objects.enter_context(self._scratch()), call.ref, None, [])
         view = AgentView(self._planned.review)
         return _result(self._planned, view.overview() | view.open_items(call.cursor))
 
@@ -69,10 +73,10 @@ class Tools:
         if state := self._session.open_state():
             raise MergeError(f"the merge of {state.ref} is in progress. Call `list_open`.")
         # Concluding a run that was committed with plain git can add a commit.
-        if self._session.status():
+        if status(self._session):
             raise MergeError("the last merge was committed outside merge. A person runs `merge resume` first.")
         self.close()
-        outcome = self._session.merge(Request(call.ref, commit=False), [])
+        outcome = sync(self._session, Request(call.ref, commit=False), [])
         view = AgentView(outcome.review)
         return _result(outcome, view.overview() | view.open_items(""))
 
@@ -116,15 +120,15 @@ class Tools:
     def _verified(self) -> Outcome:
         # With a config file of its own the session would judge the tree alone, and forget the open questions.
         self._open_merge()
-        return replace(self._session, config=None).verify(None, None, None)
+        return verify(replace(self._session, config=None))
 
     def finish(self, _call: schemas.Finish) -> Data:
         open_merge = self._open_merge()
         if open_merge.review.verdict == "clear":
             try:
-                open_merge.outcome = self._session.resume([self._require_trust], commit=True)
+                open_merge.outcome = resume(self._session, [self._require_trust], commit=True)
             except _NotTrusted:
-                open_merge.outcome = self._session.resume([], commit=False)
+                open_merge.outcome = resume(self._session, [], commit=False)
         outcome, review = open_merge.outcome, open_merge.review
         if outcome.stage == "committed" and review.verdict == "clear":
             return _result(outcome, {}, commit=outcome.commit)

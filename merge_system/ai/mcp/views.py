@@ -8,9 +8,9 @@ from merge_system.ai.mcp.paging import PAGE_CHARACTERS, Data, compact, cut, page
 from merge_system.ai.mcp.permissions import find_open, open_paths, why_barred
 from merge_system.ai.mcp.redaction import Redactor, shown_text
 from merge_system.ai.mcp.schemas import Impact, ReadLines, ReadQuestion
+from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.versions import Version, file_versions
-from merge_system.pipeline import Review
 from merge_system.plugin import Reach
 from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView, choice_view, finding_view
 from merge_system.scan.runner import Reported, in_reading_order

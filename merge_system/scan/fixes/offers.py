@@ -5,8 +5,8 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
+from merge_system.decide.review import Review, context_for, scan_tree
 from merge_system.git.objects import FILE, difference, edited
-from merge_system.pipeline import Review, context_for, scan_tree
 from merge_system.plugin import ScanContext
 from merge_system.scan.fixes.check import Target, checked_repair
 from merge_system.scan.runner import Reported, run_scanners

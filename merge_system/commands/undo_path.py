@@ -1,14 +1,16 @@
-"""Taking back one file of a merge, or some of its lines."""
+"""`merge undo --path`: take back one file of a merge, or some of its lines."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from merge_system.apply.branch_move import Move, make_move, tree_with
 from merge_system.apply.ledger_records import note_on
+from merge_system.apply.run import require_no_run
 from merge_system.apply.transplant import transplanted
 from merge_system.commands.session import Session
-from merge_system.commands.undo.whole import finished_runs, require_no_run
+from merge_system.commands.undo import finished_runs
 from merge_system.config.settings import find_config
+from merge_system.decide.review import LOSS_SCANNER
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git import trailers
@@ -17,9 +19,9 @@ from merge_system.git.objects import Blobs, Entry, diff_trees, find_entry
 from merge_system.git.repo import Repo
 from merge_system.history.ledger.entries import Operation
 from merge_system.history.verify import Subject, verify
-from merge_system.pipeline import quiet
 from merge_system.plan.sides import merged_commits
 from merge_system.scan.runner import Reported
+from merge_system.system.progress import quiet
 from merge_system.text.display import one_line
 
 
@@ -32,7 +34,7 @@ class PartialUndo(NamedTuple):
     broken: Sequence[Reported]
 
 
-def undo_part(
+def undo_path(
     session: Session, revision: str | None, names: list[str], lines: range | None, reason: str
 ) -> PartialUndo:
     """From the named merge, else from the newest run that changed the file. `names` are readings of its path."""
@@ -49,18 +51,16 @@ def undo_part(
     fork, upstream = merged_commits(merge)
     new_vetoes = vetoes_added_by(session, fork, upstream, target)
     # The loss is meant, and `merge verify` must learn that from the commit.
-    meant = [veto for veto in new_vetoes if veto.finding.loss and veto.scanner == "three_way_diff"]
+    meant = [veto for veto in new_vetoes if veto.finding.loss and veto.scanner == LOSS_SCANNER]
     waivers = [veto.waived_for(reason or "undone on purpose") for veto in meant]
-    paragraphs = [
-        f"Undo {one_line(place)} of {merge.oid[:10]}",
-        f"{trailers.REASON}: {one_line(reason)}" * bool(reason),
-    ]
-    message = "\n\n".join([*filter(None, paragraphs), trailers.write({}, waivers, ())])
+    paragraphs = [f"Undo {one_line(place)} of {merge.oid[:10]}"]
+    if reason:
+        paragraphs.append(f"{trailers.REASON}: {one_line(reason)}")
+    paragraphs.append(trailers.write({}, waivers, ()))
+    message = "\n\n".join(paragraphs)
     span = (lines.start, lines.stop - 1) if lines else ()
-    note = note_on(
-        repo, merge, Operation("undo", "person", path=path, reason=reason, before=now, after=entry, lines=span)
-    )
-    make_move(repo, Move("`merge undo`", before, target, message, notes=(note,)))
+    undone = Operation("undo", "person", path=path, reason=reason, before=now, after=entry, lines=span)
+    make_move(repo, Move("`merge undo`", before, target, message, notes=(note_on(repo, merge, undone),)))
     return PartialUndo(repo.commit("HEAD"), merge, path, [veto for veto in new_vetoes if veto not in meant])
 
 
@@ -92,12 +92,12 @@ def _earlier_name(repo: Repo, older: str, newer: str, path: str) -> str:
 
 
 def vetoes_added_by(session: Session, fork: str, upstream: str, target: str) -> list[Reported]:
-    """Those that HEAD, as a merge of the two, does not have, and the tree `target` would."""
-    repo = session.repo
-    config = find_config(repo, session.config)
-    without, with_edits = (
-        verify(repo, Subject(fork, upstream, (tree,)), config, session.progress, Runner(quiet, has_gates=False))
-        for tree in ("HEAD", target)
-    )
-    known = {part for veto in without.scan.vetoes for part in veto.part_ids}
-    return [veto for veto in with_edits.scan.vetoes if not known.issuperset(veto.part_ids)]
+    """The vetoes that the tree `target` would have and HEAD has not, each judged as a merge of the two sides."""
+    config = find_config(session.repo, session.config)
+
+    def vetoes_of(tree: str) -> Sequence[Reported]:
+        subject = Subject(fork, upstream, (tree,))
+        return verify(session.repo, subject, config, session.progress, Runner(quiet, has_gates=False)).scan.vetoes
+
+    known = {part for veto in vetoes_of("HEAD") for part in veto.part_ids}
+    return [veto for veto in vetoes_of(target) if not known.issuperset(veto.part_ids)]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.review import Review, context_for, with_waivers
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git.objects import Tree
-from merge_system.pipeline import Review, context_for, with_waivers
 from merge_system.plugin import Finding, GateContext, Reach, Unchecked
 from merge_system.scan.runner import Scan, identify, joined, run_hook
 from merge_system.scan.scanners import load_scanners, scanners_with
@@ -17,14 +17,21 @@ _GATES = "gates"
 
 
 def gate_review(review: Review, runner: Runner) -> Review:
-    """Recommendations stand in for answers, except between one answer and the next, when gates would be wasted."""
-    plan, questions = review.plan, review.questions.values()
-    unsettled = any(
-        question.file.change.conflicted and (not question.recommended or question.path in review.decisions.edits)
-        for question in questions
-    )
-    waiting = unsettled or (bool(questions) and runner.mode == "continue")
-    return replace(review, scan=with_gates(plan, review.proposed, review.decisions, review.scan, runner, waiting))
+    """Run the gates on the proposed result, in which recommendations stand in for the missing answers."""
+    waiting = _waits_for_answers(review, runner)
+    scan = with_gates(review.plan, review.proposed, review.decisions, review.scan, runner, waiting)
+    return replace(review, scan=scan)
+
+
+def _waits_for_answers(review: Review, runner: Runner) -> bool:
+    if review.questions and runner.mode == "continue":
+        # More answers will follow, and each would change the result.
+        return True
+    for question in review.questions.values():
+        has_stand_in = question.recommended and question.path not in review.decisions.edits
+        if question.file.change.conflicted and not has_stand_in:
+            return True
+    return False
 
 
 def with_gates(plan: Plan, tree: Tree, decisions: Decisions, scan: Scan, runner: Runner, waiting: bool = False) -> Scan:
@@ -46,13 +53,13 @@ def with_gates(plan: Plan, tree: Tree, decisions: Decisions, scan: Scan, runner:
 
     found: list[Finding | Reach] = [*(reported.finding for reported in scan.findings), *scan.reach]
     context = context_for(plan, tree, [])
-    with GateRuns(plan.survey, plan.config.gates, tree, runner, why_idle) as bench:
+    with GateRuns(plan.survey, plan.config.gates, tree, runner, why_idle) as runs:
 
         def gate_context(scanner: str) -> GateContext:
             def blocks(findings: Sequence[Finding]) -> bool:
                 return bool(with_waivers(Scan(tuple(identify(scanner, findings))), decisions).vetoes)
 
-            return GateContext(context, bench, found, blocks, may_run=runner.mode != "recall")
+            return GateContext(context, runs, found, blocks, may_run=runner.mode != "recall")
 
         return joined([scan, with_waivers(run_hook("exercise", context, gate_context, names), decisions)])
 

@@ -1,13 +1,13 @@
 import pytest
 from support import clean, configured, conflicted
 
-from merge_system.cli import program
+from merge_system.cli import COMMAND_NAMES
 
 
 def test_the_help_lists_every_command(fork):
     fork.path.mkdir()
     listed = {line.split()[0] for line in fork.spawn("--help").out.splitlines() if line.startswith("  ")}
-    assert set(program.commands) <= listed
+    assert set(COMMAND_NAMES) <= listed
 
 
 def test_a_mistyped_command_is_named(fork):

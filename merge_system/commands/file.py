@@ -1,4 +1,4 @@
-"""One file, merged from its three versions alone, as a git merge driver is asked to."""
+"""`merge file`: one file, merged from its three versions alone, as a git merge driver is asked to."""
 
 from merge_system.git.merge import merge_file
 from merge_system.git.objects import MAX_BLOB_BYTES, Blobs

@@ -1,4 +1,4 @@
-"""What all commands share: options, progress, errors and exit statuses."""
+"""What every command gets: the common options, progress, output, errors and exit statuses."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from unicodedata import normalize
 import click
 
 from merge_system.cli.interactive import has_person
+from merge_system.cli.printing import print_json, print_text
 from merge_system.errors import MergeError
 from merge_system.text.display import block, inert, one_line
 
@@ -25,63 +26,17 @@ if TYPE_CHECKING:
     from merge_system.commands.session import Session
     from merge_system.git.repo import Repo
     from merge_system.report.outcome import Outcome
-
-DEFAULT_COMMAND = "sync"
-_SECTIONS = {
-    "Carrying out a sync": ("sync", "ui", "status", "answer", "waive", "resume", "abort", "undo", "adopt", "discard"),
-    "Checking and looking back": ("verify", "audit", "delta", "why", "log", "ledger", "trust"),
-    "Setting up": ("init", "doctor", "plugins", "completion", "hook", "driver", "file", "mcp"),
-}
-
-
-class _Program(click.Group):
-    """`merge REF` is short for `merge sync REF`, and options may stand before the command."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = {
-            name
-            for command in self.commands.values()
-            for option in command.params
-            if isinstance(option, click.Option) and not option.is_flag
-            for name in option.opts
-        }
-        index = 0
-        while index < len(args) and args[index].startswith("-") and args[index] != "--":
-            index += 1 + (args[index] in valued)
-        if index < len(args) and args[index] in self.commands:
-            args = (
-                [*args[index:], *args[:index]] if "--" not in args else [args[index], *args[:index], *args[index + 1 :]]
-            )
-        elif args and args[0] not in ("-h", "--help", "--version"):
-            args = [DEFAULT_COMMAND, *args]
-        return super().parse_args(ctx, args)
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in _SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in names])
-
-
-@click.group(
-    cls=_Program,
-    subcommand_metavar="REF | COMMAND [ARGS]...",
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-@click.version_option(package_name="merge-system")
-def program() -> None:
-    """Sync a long-lived fork with its upstream, and lose nothing from either side.
-
-    \b
-      merge upstream/main --dry-run   map the risk; change nothing
-      merge upstream/main             merge, or stop with a decision sheet
-
-    Exit status: 0 all clear, 1 a person is needed, 2 it could not run.
-    """
+    from merge_system.scan.runner import Reported
 
 
 class Invocation:
+    """One call of a command. `folder` is -C, and `everything` is --all."""
+
     def __init__(self, folder: Path, config: Path | None, as_json: bool, everything: bool) -> None:
-        self.folder, self._config, self.as_json, self.everything = folder, config, as_json, everything
+        self.folder = folder
+        self.config = self.locate(config)
+        self.as_json = as_json
+        self.everything = everything
         self._spinner: Status | None = None
         self.stage = ""
         self.is_watched = sys.stderr.isatty()
@@ -107,10 +62,11 @@ class Invocation:
         if not typed:
             raise MergeError("a path is empty. For the current folder, write a dot.")
         from_here = Path(os.path.normpath(self.folder.resolve() / typed))
-        inside = from_here.relative_to(self.repo.cwd) if from_here.is_relative_to(self.repo.cwd) else from_here
+        if from_here.is_relative_to(self.repo.cwd):
+            from_here = from_here.relative_to(self.repo.cwd)
+        name = from_here.as_posix()
         # An accent may be typed as one character and stored as two, or the reverse.
-        spellings = (normalize(form, inside.as_posix()) for form in ("NFC", "NFD"))
-        return [inside.as_posix(), *spellings, typed.rstrip("/")]
+        return [name, normalize("NFC", name), normalize("NFD", name), typed.rstrip("/")]
 
     @contextmanager
     def session(
@@ -121,12 +77,8 @@ class Invocation:
 
         with ExitStack() as stack:
             repo = stack.enter_context(self.repo.scratch()) if read_only else self.repo
-            yield Session(
-                repo,
-                self.locate(self._config),
-                self.progress,
-                Runner(self.announce, "retry", not no_gates, may_consult),
-            )
+            runner = Runner(self.announce, has_gates=not no_gates, may_consult=may_consult)
+            yield Session(repo, self.config, self.progress, runner)
 
     def announce(self, text: str) -> None:
         """Name a configured command before it starts, in a script's log as on a terminal."""
@@ -163,7 +115,31 @@ class Invocation:
     def say(self, text: str, **fields: object) -> None:
         from merge_system.report.schema import to_json
 
-        click.echo(inert(to_json(fields | {"message": text}), as_json=True) if self.as_json else inert(block(text)))
+        if self.as_json:
+            print_json(to_json(fields | {"message": text}))
+        else:
+            print_text(block(text))
+
+    def say_committed(self, said: str, commit: str, broken: Sequence[Reported]) -> int:
+        """For a commit that takes part of a merge, which may have `broken` the rest. Returns the exit status."""
+        faults = [one_line(f"{item.finding.path}: {item.finding.message}") for item in broken]
+        lines = [f"{said} Committed as {commit[:10]}."]
+        lines += [f"That may have broken {fault}" for fault in faults]
+        self.progress("")
+        self.say("\n".join(lines), stage="committed", commit=commit, broken=faults)
+        return 1 if broken else 0
+
+    def offer_walk(self, session: Session, outcome: Outcome, *, commit: bool) -> int:
+        """Let a person at a terminal answer the open questions. Returns the exit status."""
+        if outcome.stage != "open" or not outcome.review.questions or not self.is_interactive:
+            return outcome.exit_status
+        from merge_system.cli.walk import offer_walk
+        from merge_system.commands.open_merge import OpenMerge
+
+        open_merge = OpenMerge(session, outcome)
+        if offer_walk(open_merge, commit=commit):
+            return self.show(open_merge.outcome, overview=False)
+        return outcome.exit_status
 
 
 def command(name: str) -> Callable[[Callable[..., int]], click.Command]:

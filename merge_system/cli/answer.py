@@ -1,0 +1,30 @@
+"""`merge answer`."""
+
+import click
+
+from merge_system.cli.invocation import Invocation, command
+
+
+@command("answer")
+@click.argument("path")
+@click.argument("choice", metavar="ANSWER")
+@click.option("--reason", default="", help="Why; it is kept in the merge commit.")
+def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
+    """Answer the question about a file, a folder or a group.
+
+    \b
+    fork, upstream             that side in each conflict; both sides' other changes stay
+    fork-file, upstream-file   that side's whole file
+    both, both-reversed        the fork's lines and then upstream's, or the other way round
+    fork,upstream,both         one word for each conflict, in order
+    keep, delete               for a file that one side lacks
+    proposal                   what is recommended
+    edited                     the file as you have edited it
+    reset                      take back one file's answer and edits; a copy of the edits is saved
+    """
+    from merge_system.commands.answer import answer as run_answer
+
+    with invocation.session() as session:
+        outcome = run_answer(session, invocation.readings(path), choice.lower(), reason)
+        invocation.show(outcome, overview=False)
+    return 0

@@ -1,0 +1,12 @@
+"""`merge audit`: find what past syncs lost."""
+
+from merge_system.commands.session import Session
+from merge_system.config.settings import find_config
+from merge_system.history.audit import Audit
+from merge_system.history.audit import audit as audit_history
+
+
+def audit(session: Session, revision: str, upstream: str | None, limit: int) -> Audit:
+    repo = session.repo
+    config = find_config(repo, session.config, repo.commit(revision))
+    return audit_history(repo, revision, upstream, limit, config, session.progress)

@@ -1,0 +1,26 @@
+"""`merge status`: the run as it stands. It runs no gate and changes nothing."""
+
+from merge_system.apply.branch_move import require_no_move
+from merge_system.apply.run import in_progress
+from merge_system.apply.state import load_state, sheet_path
+from merge_system.commands.ended_runs import judge_ended_run
+from merge_system.commands.session import Session
+from merge_system.report.outcome import Outcome, Stage
+
+
+def status(session: Session) -> Outcome | None:
+    require_no_move(session.repo)
+    session = session.with_gates("recall")
+    state = load_state(session.repo)
+    if state is None:
+        return None
+    if not in_progress(session.repo, state):
+        return judge_ended_run(session, state)
+    run = session.reopen(state)
+    review = run.review([])
+    remarks = run.remarks
+    if state.writing:
+        remarks += ("The last command was interrupted; `merge resume` or `merge abort` recovers.",)
+    stage: Stage = "staged" if review.verdict == "clear" else "open"
+    sheet = sheet_path(session.repo)
+    return Outcome(review, stage, state.ref, None, sheet if sheet.exists() else None, remarks)

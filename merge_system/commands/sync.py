@@ -1,0 +1,93 @@
+"""`merge REF`: as a dry run, in the user's checkout, or in a new worktree."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from merge_system.apply import run
+from merge_system.apply.branch_move import require_no_move
+from merge_system.apply.run import Request
+from merge_system.apply.state import exclusive, load_state, resolutions_path
+from merge_system.commands.discard import discard
+from merge_system.commands.ended_runs import close_ended_run
+from merge_system.commands.session import Session
+from merge_system.config.settings import ConfigSource, find_config
+from merge_system.decide.lock_files.regenerate import lock_commands
+from merge_system.decide.steps import Step
+from merge_system.errors import MergeError
+from merge_system.git.index import is_clean
+from merge_system.git.linked_worktrees import add_worktree, remove_worktree
+from merge_system.git.worktree import current_branch, require_checkout
+from merge_system.pipeline import plan_merge, run_pipeline
+from merge_system.plugin import Unchecked
+from merge_system.report.outcome import Outcome, Stage
+
+_NOT_IN_DRY_RUN = "not run in a dry run without --gates"
+
+
+def dry_run(session: Session, ref: str, fork: str | None, steps: list[Step], *, gates: bool = False) -> Outcome:
+    """Call this on a scratch view of the repository, so that no object is written.
+
+    Gates and lock-file commands execute upstream's code, so without `gates` they are only listed as unchecked.
+    """
+    job = session.preview_job(ref, fork)
+    skipped = []
+    if not gates:
+        runner = replace(job.runner, has_gates=False, may_regenerate=False, why_no_gates=_NOT_IN_DRY_RUN)
+        job = replace(job, runner=runner)
+        for path, rule in lock_commands(plan_merge(job)).items():
+            skipped.append(("gates", Unchecked(path, f"`{rule.command}`: {_NOT_IN_DRY_RUN}")))
+    review, _, remarks = run_pipeline(job, steps)
+    scan = replace(review.scan, unchecked=(*review.scan.unchecked, *skipped))
+    stage: Stage = "up_to_date" if job.sides.up_to_date else "planned"
+    return Outcome(replace(review, scan=scan), stage, ref, remarks=remarks)
+
+
+def sync(session: Session, request: Request, steps: list[Step], config: ConfigSource | None = None) -> Outcome:
+    repo = session.repo
+    with exclusive(repo):
+        require_no_move(repo)
+        if state := load_state(repo):
+            if run.in_progress(repo, state):
+                raise MergeError(
+                    f"the merge of {state.ref} is still in progress. "
+                    "Run `merge status`, then `merge resume` or `merge abort`."
+                )
+            earlier = close_ended_run(session, state)
+            if earlier and earlier.exit_status:
+                return earlier
+        resolutions_path(repo).unlink(missing_ok=True)
+        config = config or find_config(repo, session.config)
+        sides = run.require_ready(repo, request)
+        return run.start(session.run_job(sides, config), request, steps)
+
+
+def sync_in_worktree(session: Session, folder: Path, request: Request, steps: list[Step]) -> Outcome:
+    """The config is that of the user's checkout, which is only read."""
+    repo = session.repo
+    require_checkout(repo)
+    # HEAD, FETCH_HEAD and `@{upstream}` mean something else in another worktree.
+    upstream = repo.commit(request.ref)
+    config = find_config(repo, session.config)
+    config.parse()  # A bad config must fail before there is a worktree to clean up.
+    branch = current_branch(repo).removeprefix("refs/heads/")
+    request = replace(request, message=request.message or f"Merge {request.ref} into {branch}", upstream=upstream)
+    linked = add_worktree(repo, folder.absolute())
+    try:
+        outcome = sync(session.in_checkout(linked), request, steps, config)
+    except BaseException:
+        # Gates take long, and the user may have begun to work there.
+        with suppress(MergeError, OSError):
+            if load_state(linked) or is_clean(linked):
+                discard(repo, folder, force=False)
+        raise
+    if outcome.stage == "up_to_date":
+        remove_worktree(repo, linked)
+        return outcome
+    name = shlex.quote(str(folder))
+    hint = (
+        f"This is a worktree: work on it with `merge -C {name} …`, then `merge adopt {name}` or `merge discard {name}`."
+    )
+    return replace(outcome, remarks=(*outcome.remarks, hint))

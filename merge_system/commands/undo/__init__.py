@@ -1,1 +1,0 @@
-"""Taking a merge back: all of it, one file, or some lines."""

@@ -1,0 +1,227 @@
+"""Reviewing a plan under some decisions: scan the result, and set aside the findings that those decisions settle."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.questions import Question
+from merge_system.decide.upgrade import has_old_covers, upgraded
+from merge_system.git.objects import Edits, Entry, Tree, edited
+from merge_system.git.trailers import Answer, fingerprint
+from merge_system.plugin import ScanContext
+from merge_system.scan.cache import ScanInputs, cached_scan
+from merge_system.scan.context import build_context
+from merge_system.scan.runner import Reported, Scan
+from merge_system.system.progress import Progress, quiet
+
+Verdict = Literal["clear", "needs_decision", "vetoed"]
+
+# The scanner that reports each side's lost and damaged changes.
+LOSS_SCANNER = "three_way_diff"
+
+
+class Review(Struct, frozen=True):
+    """`result` has markers in files with an open question; `proposed` has the recommendation instead."""
+
+    plan: Plan
+    decisions: Decisions
+    questions: Mapping[str, Question]
+    result: Tree
+    proposed: Tree
+    scan: Scan
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.scan.vetoes:
+            return "vetoed"
+        if self.questions:
+            return "needs_decision"
+        return "clear"
+
+    @property
+    def answers(self) -> dict[str, Answer]:
+        return self.plan.standing.answers | self.decisions.answers
+
+    def resolver(self, path: str) -> str | None:
+        """Who or what settled a file."""
+        if path in self.questions:
+            return None
+        if answer := self.decisions.answers.get(path) or self.plan.standing.answers.get(path):
+            return answer.source
+        if self.result.get(path) != self.plan.tree.get(path):
+            return "person"
+        return self.plan.files[path].resolution.resolver
+
+
+class Proposal(NamedTuple):
+    """`tree` is the result with every recommendation taken. The `undecided` questions have none."""
+
+    tree: Tree
+    undecided: list[str]
+    recommended: Edits
+
+
+def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
+    progress("Scanning the result")
+    decisions = _without_name_clashes(plan, decisions)
+    questions, result = plan.open_questions(decisions), plan.result(decisions)
+    proposed, undecided, recommended = propose(plan, decisions)
+    decisions = _note_covered_losses(plan, decisions, proposed, undecided)
+    decisions = upgraded(plan, proposed, scan_tree(plan, proposed, undecided), decisions)
+    scan = judge(plan, proposed, decisions, undecided, recommended)
+    return Review(plan, decisions, questions, result, proposed, scan)
+
+
+def propose(plan: Plan, decisions: Decisions) -> Proposal:
+    recommended: dict[str, Entry | None] = {}
+    by_git = {}
+    undecided = []
+    for path, question in plan.open_questions(decisions).items():
+        is_edited = path in decisions.edits
+        if question.recommended and not is_edited:
+            recommended |= question.options[question.recommended]
+            continue
+        undecided.append(path)
+        if not is_edited and not plan.files[path].change.conflicted:
+            # git's clean result stands in for the answer, so that the scanners show what it would break.
+            by_git[path] = plan.survey.merged.get(path)
+    return Proposal(edited(plan.result(decisions), by_git | recommended), undecided, recommended)
+
+
+def _without_name_clashes(plan: Plan, decisions: Decisions) -> Decisions:
+    """A kept file may have a folder's name, or the reverse. Only one fits, and the scanners must see the loss."""
+    if plan.open_questions(decisions) or not (decisions.edits or plan.standing.edits):
+        return decisions
+    result, by_git = plan.result(decisions), plan.survey.merged
+    displaced: dict[str, Entry | None] = {}
+    for path in result:
+        folder = path
+        while folder := folder.rpartition("/")[0]:
+            if folder in result:
+                displaced[path if path in by_git else folder] = None
+    return decisions.then(Decisions(edits=displaced))
+
+
+def context_for(plan: Plan, tree: Tree, undecided: list[str]) -> ScanContext:
+    natures = {path: file.nature for path, file in plan.files.items()}
+    return build_context(
+        plan.survey, plan.config, natures, tree, by_rule=plan.tree, by_model=plan.by_model, undecided=undecided
+    )
+
+
+def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str] = ()) -> Scan:
+    inputs = ScanInputs(tree, frozenset(undecided), plan.tree, frozenset(plan.by_model), plan.config)
+    return cached_scan(plan.survey, inputs, lambda: context_for(plan, tree, undecided), only or plan.only_scanners)
+
+
+def with_waivers(scan: Scan, decisions: Decisions) -> Scan:
+    """A finding is waived if each of its changes was, so a waiver still holds after some of them are repaired."""
+    reasons: dict[str, str] = {}
+    for waiver in decisions.waivers.values():
+        reasons |= dict.fromkeys(waiver.parts or (), waiver.reason)
+    findings = []
+    for reported in scan.findings:
+        if reported.id in decisions.waivers:
+            findings.append(replace(reported, waiver=decisions.waivers[reported.id].reason))
+        elif all(part in reasons for part in reported.part_ids):
+            distinct = dict.fromkeys(reasons[part] for part in reported.part_ids)
+            findings.append(replace(reported, waiver="; ".join(distinct)))
+        else:
+            findings.append(reported)
+    return replace(scan, findings=tuple(findings))
+
+
+def judge(
+    plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str], recommended: Collection[str] = ()
+) -> Scan:
+    """Scan `tree`, drop the losses that an answer covers, and mark what is waived."""
+    scan = scan_tree(plan, tree, undecided)
+    covered = _covered_losses(plan, tree, decisions, scan, recommended)
+    findings = _without_repeats([reported for reported in scan.findings if reported.id not in covered])
+    answers = plan.standing.answers | decisions.answers
+    choices = []
+    for reported in scan.choices:
+        if reported.id not in covered:
+            choices.append(replace(reported, answer=answers.get(reported.finding.path)))
+    scan = replace(scan, findings=findings, covered=tuple(covered.values()), choices=tuple(choices))
+    return with_waivers(scan, decisions)
+
+
+def _covered_losses(
+    plan: Plan, tree: Tree, decisions: Decisions, scan: Scan, recommended: Collection[str]
+) -> dict[str, Reported]:
+    """The losses that an answer accepts, by id, each with that answer."""
+    unedited: dict[str, Answer] = {}
+    by_part: dict[str, Answer] = {}
+    for path, answer in (*plan.standing.answers.items(), *decisions.answers.items()):
+        if answer.result == fingerprint(tree.get(path)):
+            unedited[path] = answer
+        by_part |= dict.fromkeys(answer.covers, answer)
+    covered = {}
+    for reported in (*scan.findings, *scan.choices):
+        path = reported.finding.path
+        if not reported.finding.loss or reported.finding.is_firm:
+            continue
+        if path in unedited:
+            covered[reported.id] = replace(reported, answer=unedited[path])
+        elif all(part in by_part for part in reported.part_ids):
+            covered[reported.id] = replace(reported, answer=by_part[reported.part_ids[0]])
+        elif path in recommended and path not in decisions.answers:
+            # The open question shows this loss, and accepting its recommendation will cover it.
+            covered[reported.id] = reported
+    return covered
+
+
+def _without_repeats(findings: Sequence[Reported]) -> tuple[Reported, ...]:
+    """Drop a plain loss if another scanner vetoes all of its lines with more detail, for example as a scar."""
+    vetoed_lines: dict[str, set[bytes]] = defaultdict(set)
+    for reported in findings:
+        if reported.scanner != LOSS_SCANNER and reported.finding.severity == "veto":
+            vetoed_lines[reported.finding.path].update(reported.finding.text)
+    kept = []
+    for reported in findings:
+        finding = reported.finding
+        is_repeat = finding.text and vetoed_lines[finding.path].issuperset(finding.text)
+        if reported.scanner != LOSS_SCANNER or not is_repeat:
+            kept.append(reported)
+    return tuple(kept)
+
+
+def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided: list[str]) -> Decisions:
+    """Where a file was edited after its answer, the answer still covers what it had dropped, and no more."""
+    answers, as_answered = {}, {}
+    for path, answer in (plan.standing.answers | decisions.answers).items():
+        if answer.result in ("", fingerprint(tree.get(path))):
+            continue
+        edits = plan.edits_for(path, answer.choice)
+        if edits is not None:
+            answers[path], as_answered[path] = answer, edits.get(path)
+    if not answers:
+        return decisions
+    return cover_losses(scan_tree(plan, edited(tree, as_answered), undecided), answers, decisions)
+
+
+def with_old_covers_redone(plan: Plan, decisions: Decisions, tree: Tree) -> Decisions:
+    """For answers stored by release 0.1.0: make the answered file again, and scan it to learn what it dropped."""
+    answers, as_answered = {}, {}
+    for path, answer in decisions.answers.items():
+        edits = plan.edits_for(path, answer.choice) if has_old_covers(answer) else None
+        if edits is not None and fingerprint(edits.get(path)) == answer.result:
+            answers[path], as_answered[path] = answer, edits.get(path)
+    if not answers:
+        return decisions
+    return cover_losses(scan_tree(plan, edited(tree, as_answered), []), answers, decisions)
+
+
+def cover_losses(scan: Scan, answers: Mapping[str, Answer], decisions: Decisions) -> Decisions:
+    """`decisions`, with each of `answers` naming the losses that `scan` found in its file."""
+    lost_parts: dict[str, list[str]] = defaultdict(list)
+    for reported in (*scan.findings, *scan.choices):
+        if reported.finding.loss:
+            lost_parts[reported.finding.path] += reported.part_ids
+    noted = {path: replace(answer, covers=tuple(lost_parts[path])) for path, answer in answers.items()}
+    return decisions.then(Decisions(noted))
