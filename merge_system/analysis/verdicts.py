@@ -56,8 +56,8 @@ KEPT = Verdict("kept")
 def due(base: int, own: int, other: int) -> tuple[int, int]:
     """The fewest and the most that a merge has of something: what both sides did may be one change, or two."""
     total = max(0, own + other - base)
-    if own > base < other:
+    if min(own, other) > base:
         return max(own, other), total
-    if own < base > other:
+    if max(own, other) < base:
         return total, min(own, other)
     return total, total

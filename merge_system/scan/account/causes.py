@@ -21,7 +21,7 @@ class Origin(NamedTuple):
         return f"{SIDE_NAMES[self.side]}'s {self.commit.describe()}"
 
 
-class Told(NamedTuple):
+class TracedChange(NamedTuple):
     """A change with the lines that show it, the commit that made it, and the other side's that overruled it."""
 
     change: Change
@@ -30,13 +30,13 @@ class Told(NamedTuple):
     rival: Origin | None = None
 
 
-def group_in_file(told: Sequence[Told]) -> list[list[Told]]:
+def group_in_file(traced: Sequence[TracedChange]) -> list[list[TracedChange]]:
     """Those of one commit, and with them those that stand in the same function or right beside them."""
-    groups: list[list[Told]] = []
-    by_key: dict[object, list[Told]] = {}
+    groups: list[list[TracedChange]] = []
+    by_key: dict[object, list[TracedChange]] = {}
     line = None
-    group: list[Told] = []
-    for item in sorted(told, key=lambda item: item.change.line):
+    group: list[TracedChange] = []
+    for item in sorted(traced, key=lambda item: item.change.line):
         keys = [key for key in (item.origin, item.change.definition) if key]
         if known := [by_key[key] for key in keys if key in by_key]:
             group = known[0]
@@ -49,13 +49,13 @@ def group_in_file(told: Sequence[Told]) -> list[list[Told]]:
     return groups
 
 
-def origins_of(group: Sequence[Told]) -> list[Origin]:
+def origins_of(group: Sequence[TracedChange]) -> list[Origin]:
     """The commits behind a group: its authors, the one with the most lines first, and then its rivals."""
     sizes: Counter[Origin] = Counter()
-    for told in group:
-        if told.origin:
-            sizes[told.origin] += len(told.lines)
-    rivals = (told.rival for told in group if told.rival)
+    for traced in group:
+        if traced.origin:
+            sizes[traced.origin] += len(traced.lines)
+    rivals = (traced.rival for traced in group if traced.rival)
     return list(dict.fromkeys([*(origin for origin, _ in sizes.most_common()), *rivals]))
 
 

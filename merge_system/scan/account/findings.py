@@ -14,7 +14,7 @@ from merge_system.plan.sides import SIDE_NAMES, Side, other
 from merge_system.plugin import Finding, ResultFile, ScanContext, Severity
 from merge_system.scan.account.accident_signs import Signs
 from merge_system.scan.account.accounts import Accounts
-from merge_system.scan.account.causes import Origin, Told, group_in_file, main_causes, origins_of
+from merge_system.scan.account.causes import Origin, TracedChange, group_in_file, main_causes, origins_of
 from merge_system.scan.account.fixes import restored
 from merge_system.scan.account.messages import describe
 from merge_system.scan.account.severity import severity_of
@@ -29,17 +29,17 @@ class Report(NamedTuple):
     """`source` is the commit that the message ends by naming, and `without_source` the message up to there."""
 
     finding: Finding
-    told: Sequence[Told] = ()
+    traced: Sequence[TracedChange] = ()
     source: str = ""
     without_source: str = ""
 
 
 def report_changes(context: ScanContext) -> Mapping[ResultFile, Sequence[Report]]:
-    """For each file that has an account. Two scanners tell of these, so they are worked out once."""
+    """For each file that has an account. Two scanners report these, so they are worked out once."""
     if report_changes not in context.shared:
         by_file = {file: list(_Reporter(context, file).reports()) for file in Accounts.of(context).by_file}
         vetoes = [report for reports in by_file.values() for report in reports if report.finding.severity == "veto"]
-        causes = main_causes([origins_of(report.told) for report in vetoes])
+        causes = main_causes([origins_of(report.traced) for report in vetoes])
         by_report = {id(report): cause for report, cause in zip(vetoes, causes, strict=True)}
         context.shared[report_changes] = {
             file: [_with_cause(report, by_report.get(id(report))) for report in reports]
@@ -56,7 +56,7 @@ def _with_cause(report: Report, origin: Origin | None) -> Report:
     finding = replace(report.finding, cause=origin.describe(), commit=commit, tags=(commit,))
     if report.source == commit:
         finding = replace(finding, brief=report.without_source)
-    return Report(finding, report.told)
+    return Report(finding, report.traced)
 
 
 class _Reporter:
@@ -73,30 +73,33 @@ class _Reporter:
         if self._file.result is None:
             yield self._of_absent_file(changes)
             return
-        classes: dict[tuple[Side | None, Severity, bool], list[Told]] = {}
+        classes: dict[tuple[Side | None, Severity, bool], list[TracedChange]] = {}
         for change in changes:
             severity = severity_of(self._file, change)
             is_rewording = change.status in ("new", "reworded") and severity == "warning"
             side = None if is_rewording else change.side
-            classes.setdefault((side, severity, self._signs.was_in_question(change)), []).append(self._told(change))
-        for (side, severity, was_in_question), told in classes.items():
+            classes.setdefault((side, severity, self._signs.was_in_question(change)), []).append(self._trace(change))
+        for (side, severity, was_in_question), traced in classes.items():
             is_whole = side is not None and was_in_question and self._is_taken_whole(other(side))
-            for group in [told] if is_whole or severity == "warning" else group_in_file(told):
+            groups = [traced] if is_whole or severity == "warning" else group_in_file(traced)
+            for group in groups:
                 yield self._report(group, side, severity, is_whole=is_whole)
         yield from map(Report, self._held_back(changes))
 
     def _of_absent_file(self, changes: Sequence[Change]) -> Report:
         finding = absent_file(self._context, self._file)
-        told = [self._told(change) for change in changes if change.side in (None, finding.loss)]
+        traced = [self._trace(change) for change in changes if change.side in (None, finding.loss)]
         if any(change.detail == "left behind" for change in changes):
             message = f"{finding.message}, though the fork has its code in another file"
             finding = replace(finding, message=message, severity="veto")
-        text = tuple(line.text for item in told for line in item.lines)
-        return Report(replace(finding, text=text, signs=self._signs.of(changes)), told)
+        text = tuple(line.text for item in traced for line in item.lines)
+        return Report(replace(finding, text=text, signs=self._signs.of(changes)), traced)
 
     def _held_back(self, changes: Sequence[Change]) -> Iterator[Finding]:
         """A fork may keep its own version number. A dependency that stays behind may miss a fix."""
-        for change in changes if is_manifest(self._file.path) and self._file.made_by == "person" else ():
+        if self._file.made_by != "person" or not is_manifest(self._file.path):
+            return
+        for change in changes:
             is_own = _OWN_VERSION.fullmatch(change.name) and not any(b"ependenc" in name for name in change.owners)
             if change.side == "upstream" and change.detail == "lower" and not is_own:
                 lines = self._versions.lines_of(change)
@@ -106,18 +109,18 @@ class _Reporter:
     def _is_taken_whole(self, side: Side) -> bool:
         return self._versions.result.counts == self._versions.of(side).counts
 
-    def _told(self, change: Change) -> Told:
+    def _trace(self, change: Change) -> TracedChange:
         file, history, side = self._file, self._accounts.history, change.side
         lines = self._versions.lines_of(change)
         if side is None or change.status == "reworded":
-            return Told(change, lines)
+            return TracedChange(change, lines)
         author = history.author(file, side, [line.text for line in lines], removed=change.kind == "deletion")
         theirs = self._versions.of(other(side)).counts
         replaced = [line.text for line in self._versions.base.within(change.base_lines) if line.text not in theirs]
         rival = history.author(file, other(side), replaced, removed=True)
         if rival is None and change.status in ("lost", "overruled") and self._signs.was_in_question(change):
             rival = history.author(file, other(side), self._in_its_place(change, other(side)), removed=False)
-        return Told(change, lines, author and Origin(side, author), rival and Origin(other(side), rival))
+        return TracedChange(change, lines, author and Origin(side, author), rival and Origin(other(side), rival))
 
     def _in_its_place(self, change: Change, side: Side) -> list[bytes]:
         """The lines by `side` that the result has where the change would stand."""
@@ -126,15 +129,17 @@ class _Reporter:
         theirs = versions.of(side).counts
         return [line.text for line in around if line.text in theirs and line.text not in versions.base.counts]
 
-    def _prominence(self, told: Told) -> tuple[bool, ...]:
+    def _prominence(self, traced: TracedChange) -> tuple[bool, ...]:
         """A message names the surest loss before what is misplaced, and a definition before its import."""
-        change = told.change
+        change = traced.change
         return change.status != "lost", change.is_import, not self._signs.is_gone(change), not change.is_definition
 
-    def _report(self, group: Sequence[Told], side: Side | None, severity: Severity, *, is_whole: bool) -> Report:
+    def _report(
+        self, group: Sequence[TracedChange], side: Side | None, severity: Severity, *, is_whole: bool
+    ) -> Report:
         ranked = sorted(group, key=self._prominence)
         first = ranked[0]
-        said = describe([told.change for told in ranked], first.lines)
+        said = describe([traced.change for traced in ranked], first.lines)
         if side and is_whole and len(group) > 1:
             said = f"the file is {SIDE_NAMES[other(side)]}'s: {said}"
         if not first.origin:
@@ -143,14 +148,14 @@ class _Reporter:
         message = f"{said} (from {source} {_shortened(first.origin.commit.subject)})"
         return Report(self._finding(ranked, message, side, severity), group, source, said)
 
-    def _finding(self, group: Sequence[Told], message: str, side: Side | None, severity: Severity) -> Finding:
+    def _finding(self, group: Sequence[TracedChange], message: str, side: Side | None, severity: Severity) -> Finding:
         """`group` starts with the change that `message` names."""
         file, first = self._file, group[0]
-        in_order = sorted(group, key=lambda told: told.change.lines.start)
+        in_order = sorted(group, key=lambda traced: traced.change.lines.start)
         parts = tuple(map(_part, in_order))
-        numbers = {line.number for told in group if _is_restorable(told.change) for line in told.lines}
+        numbers = {line.number for traced in group if _is_restorable(traced.change) for line in traced.lines}
         texts = (self._versions.base.content, self._versions.of(side).content, self._versions.result.content)
-        is_loss = any(told.change.status in ("lost", "overruled") for told in group)
+        is_loss = any(traced.change.status in ("lost", "overruled") for traced in group)
         return Finding(
             file.path,
             message,
@@ -160,12 +165,12 @@ class _Reporter:
             loss=side,
             cause=_fallback_cause(file, side) if severity == "veto" else "",
             fix=partial(restored, *texts, numbers) if numbers and side and is_loss else None,
-            text=tuple(dict.fromkeys(line.text for told in in_order for line in told.lines)),
-            is_back=all(told.change.kind == "deletion" for told in group),
-            signs=self._signs.of([told.change for told in group]),
+            text=tuple(dict.fromkeys(line.text for traced in in_order for line in traced.lines)),
+            is_back=all(traced.change.kind == "deletion" for traced in group),
+            signs=self._signs.of([traced.change for traced in group]),
             parts=parts,
             related=(first.change.other_path,) if first.change.detail == "carried" else (),
-            is_firm=not all(self._signs.was_in_question(told.change) for told in group),
+            is_firm=not all(self._signs.was_in_question(traced.change) for traced in group),
         )
 
 
@@ -176,9 +181,9 @@ def _fallback_cause(file: ResultFile, side: Side | None) -> str:
     return f"{SIDE_NAMES[side]}'s changes to {file.path}"
 
 
-def _part(told: Told) -> str:
+def _part(traced: TracedChange) -> str:
     """Names a change without its place or its fate, so that a decision on it outlives edits nearby."""
-    change = told.change
+    change = traced.change
     tokens = change.standing if change.status in ("reworded", "damaged") else change.tokens
     return f"{change.side} {change.kind} {b' '.join((*change.owners, *tokens))!r}"
 

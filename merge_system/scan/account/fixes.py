@@ -12,13 +12,12 @@ def restored(base: bytes, own: bytes, result: bytes, numbers: set[int]) -> bytes
             continue
         start = next((place[index] + 1 for index in range(hunk.new_start - 1, -1, -1) if index in place), 0)
         end = next((place[index] for index in range(hunk.new_end, len(mine)) if index in place), len(merged))
-        # What the other side has put there stays; what this side had replaced or written goes.
-        superseded = {*old[hunk.old_start : hunk.old_end], *mine[hunk.new_start : hunk.new_end]}
-        others = [line for line in merged[start:end] if line not in superseded]
-        rest = (
-            merged[start:end]
-            if hunk.old_start == hunk.old_end and not any(i in place for i in range(hunk.new_start, hunk.new_end))
-            else others
-        )
-        merged[start:end] = [*mine[hunk.new_start : hunk.new_end], *rest]
+        there = merged[start:end]
+        is_insertion = hunk.old_start == hunk.old_end
+        is_partly_there = any(index in place for index in range(hunk.new_start, hunk.new_end))
+        if is_partly_there or not is_insertion:
+            # What the other side has put there stays; what this side had replaced or written goes.
+            superseded = {*old[hunk.old_start : hunk.old_end], *mine[hunk.new_start : hunk.new_end]}
+            there = [line for line in there if line not in superseded]
+        merged[start:end] = [*mine[hunk.new_start : hunk.new_end], *there]
     return b"".join(merged)

@@ -21,7 +21,7 @@ _SHARE = 0.75
 _NEAR = 40
 # A shorter line is in another file by chance.
 _TELLING_LINE = 25
-# Several such lines together are enough to suspect a move, though not to excuse a loss.
+# Several such lines together are enough to suspect a move, though not to pass a loss.
 SHORT_LINE = 10
 _NOTES = frozenset("adoc md mdx rst patch diff orig rej bak".split())
 _CONDITIONS = frozenset(b"== != === !== <= >= ! not true false True False".split())
@@ -80,7 +80,7 @@ class MovedCode:
             for text in (fork.keys() | upstream.keys()) - base.keys() - versions.result.counts.keys():
                 added[text].append(file)
             for text, number in base.items() - fork.items():
-                if fork[text] < number > upstream[text]:
+                if max(fork[text], upstream[text]) < number:
                     removed[text].append(file)
         return added, removed
 

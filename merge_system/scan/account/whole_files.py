@@ -39,9 +39,8 @@ def kept_file(file: ResultFile) -> Finding:
 def is_missing(context: ScanContext, file: ResultFile) -> bool:
     """Whether a file that the result lacks had a change to lose, or was due to stay."""
     change = file.change
-    is_wanted = any(change.entry(side) not in (None, change.base) for side in SIDES) or bool(
-        change.fork and change.upstream
-    )
+    is_changed = any(change.entry(side) not in (None, change.base) for side in SIDES)
+    is_wanted = is_changed or bool(change.fork and change.upstream)
     return is_wanted and not _renamed(context, file)
 
 
@@ -53,9 +52,8 @@ def absent_file(context: ScanContext, file: ResultFile) -> Finding:
         did = "changed" if change.base else "added"
         message = f"{SIDE_NAMES[side]} {did} this file, and the result does not have it"
         is_contested = change.base is not None and change.entry(other(side)) is None
-        loss = _loss(
-            file, side, "file", message, of_overruling(file, side, is_removal=False) if is_contested else "veto"
-        )
+        severity = of_overruling(file, side, is_removal=False) if is_contested else "veto"
+        loss = _loss(file, side, "file", message, severity)
         return replace(loss, fix=partial(bytes, context.blobs.content(change.entry(side))))
     message = "both sides have this file, and the result does not"
     return _loss(file, "fork", "file", message, cause="Files that both sides have are gone")
