@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from merge_system.config.settings import Gate
 from merge_system.git.repo import Repo
-from merge_system.onboard import compiled_gates, node_gates, python_gates
+from merge_system.onboard import suggest_compiled, suggest_node, suggest_python
 from merge_system.onboard.locks import suggest_locks
-from merge_system.onboard.needs import describe_lacks, gate_lacks
+from merge_system.onboard.missing_tools import describe_lacks, gate_lacks
 from merge_system.onboard.project import Project, open_project
 from merge_system.onboard.sensitive import suggest_sensitive
 from merge_system.onboard.suggestions import SuggestedGate, Suggestions
@@ -31,13 +31,13 @@ class _Toolchain(NamedTuple):
 
 
 _TOOLCHAINS = (
-    _Toolchain(python_gates.MANIFESTS, python_gates.gates, ("uv.lock", "poetry.lock", "pdm.lock")),
-    _Toolchain(node_gates.MANIFESTS, node_gates.gates, node_gates.LOCKS),
-    _Toolchain(("go.mod",), compiled_gates.go, ("go.mod",)),
-    _Toolchain(("Cargo.toml",), compiled_gates.rust, ("Cargo.lock",)),
-    _Toolchain(("pom.xml",), compiled_gates.maven),
-    _Toolchain(compiled_gates.GRADLE_MANIFESTS, compiled_gates.gradle),
-    _Toolchain(("CMakeLists.txt",), compiled_gates.cmake),
+    _Toolchain(suggest_python.MANIFESTS, suggest_python.gates, ("uv.lock", "poetry.lock", "pdm.lock")),
+    _Toolchain(suggest_node.MANIFESTS, suggest_node.gates, suggest_node.LOCKS),
+    _Toolchain(("go.mod",), suggest_compiled.go, ("go.mod",)),
+    _Toolchain(("Cargo.toml",), suggest_compiled.rust, ("Cargo.lock",)),
+    _Toolchain(("pom.xml",), suggest_compiled.maven),
+    _Toolchain(suggest_compiled.GRADLE_MANIFESTS, suggest_compiled.gradle),
+    _Toolchain(("CMakeLists.txt",), suggest_compiled.cmake),
 )
 
 

@@ -16,7 +16,7 @@ from merge_system.git.installation import committer, git_version
 from merge_system.git.objects import find_entry
 from merge_system.git.remotes import remote_names
 from merge_system.git.repo import Repo, open_repo
-from merge_system.onboard.needs import Lack, gate_lacks, lock_lacks, parser_lacks
+from merge_system.onboard.missing_tools import Lack, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.plugins import list_plugins
 from merge_system.onboard.project import Project, open_project
 from merge_system.onboard.upstream import likely_upstream

@@ -14,7 +14,7 @@ from merge_system.ai.model.endpoint import Endpoint
 from merge_system.config.settings import Gate, LockFile, Model, Retention
 from merge_system.onboard.detect import off_if_lacking
 from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow
-from merge_system.onboard.needs import describe_lacks, gate_lacks, lock_lacks, parser_lacks
+from merge_system.onboard.missing_tools import describe_lacks, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.project import Project
 from merge_system.onboard.suggestions import SensitivePath, SuggestedGate, SuggestedLock, Suggestions
 from merge_system.text.display import count
@@ -89,7 +89,9 @@ class Drafter:
             return None
         if names[name] > 1:
             raise ValueError("Another gate has this name.")
-        origin = dict(enumerate(self._found.gates)).get(-1 if row.origin is None else row.origin)
+        origin = None
+        if row.origin is not None and 0 <= row.origin < len(self._found.gates):
+            origin = self._found.gates[row.origin]
         edits = {"name": name, "command": command, "parser": row.parser, "folder": row.folder.strip() or "."}
         edits |= {"setup": row.setup.strip(), "pattern": row.pattern if row.parser == "regex" else ""}
         link = tuple(filter(None, map(str.strip, row.link.split(","))))
@@ -111,8 +113,10 @@ class Drafter:
         lacking = describe_lacks(lock_lacks(self._project, rule))
         if not row.on:
             return SuggestedLock(rule, lacking or _SWITCHED_OFF, note), Remark("plain", lacking and f"Off: {lacking}")
-        remark = Remark("warn", lacking) if lacking else Remark("plain", note) if note else _READY
-        return SuggestedLock(rule, "", note), remark
+        lock = SuggestedLock(rule, "", note)
+        if lacking:
+            return lock, Remark("warn", lacking)
+        return lock, Remark("plain", note) if note else _READY
 
     def _sensitive(self, row: PathRow) -> tuple[SensitivePath, Remark] | None:
         if not row.pattern.strip():
@@ -121,8 +125,10 @@ class Drafter:
         path = next((path for path in self._found.sensitive if path.pattern == pattern), SensitivePath(pattern))
         if not (files := self._matches(pattern.removeprefix("!"))):
             return path, Remark("warn", "Matches no tracked file today.")
-        said = count(len(files), "file") + " taken out" * pattern.startswith("!")
-        return path, Remark("plain", f"{said}: {path.note}" if path.note else said)
+        text = count(len(files), "file")
+        if pattern.startswith("!"):
+            text += " taken out"
+        return path, Remark("plain", f"{text}: {path.note}" if path.note else text)
 
     def _line(self, row: LineRow) -> tuple[LineRow, Remark] | None:
         row = LineRow(row.path.strip().removeprefix("./"), row.line.strip())

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from merge_system.onboard.suggestions import Suggestions
+from merge_system.onboard.suggestions import SuggestedGate, Suggestions
 
 
 class GateRow(Struct, frozen=True):
@@ -52,10 +52,21 @@ class Form(Struct, frozen=True):
 
 
 def prefill(found: Suggestions) -> Form:
-    gates = (
-        GateRow(not item.off, g.name, g.command, g.parser, g.folder, ", ".join(g.link), g.setup, g.pattern, index)
-        for index, item in enumerate(found.gates)
-        for g in [item.gate]
-    )
+    gates = (_gate_row(item, index) for index, item in enumerate(found.gates))
     locks = (LockRow(not lock.off, lock.rule.match, lock.rule.command) for lock in found.lock_files)
     return Form(found.upstream, tuple(gates), tuple(locks), tuple(PathRow(path.pattern) for path in found.sensitive))
+
+
+def _gate_row(suggested: SuggestedGate, origin: int) -> GateRow:
+    gate = suggested.gate
+    return GateRow(
+        on=not suggested.off,
+        name=gate.name,
+        command=gate.command,
+        parser=gate.parser,
+        folder=gate.folder,
+        link=", ".join(gate.link),
+        setup=gate.setup,
+        pattern=gate.pattern,
+        origin=origin,
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from merge_system.config.settings import LockFile
-from merge_system.onboard.needs import describe_lacks, lock_lacks
+from merge_system.onboard.missing_tools import describe_lacks, lock_lacks
 from merge_system.onboard.project import Project, literal_pattern
 from merge_system.onboard.suggestions import SuggestedLock
 

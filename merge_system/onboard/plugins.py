@@ -66,7 +66,8 @@ def _grammar_error(language: Language, *, queries: bool) -> Exception | None:
     try:
         if language.grammar:
             grammar = grammar_of(language)
-            _ = queries and grammar.query
+            if queries:
+                _ = grammar.query
     except Exception as error:
         return error
     return None

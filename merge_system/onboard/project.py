@@ -14,15 +14,15 @@ from merge_system.git.repo import Repo
 from merge_system.git.worktree import list_index
 
 # The manifests and folders in these say nothing about the project itself.
-_ASIDE = re.compile(
+_AUXILIARY_FOLDER = re.compile(
     r"(?:^|/)(?:vendor(?:ed)?|node_modules|(?:third|3rd)[_-]?party|external|deps|_*(?:test|spec|fixture|mock)s?_*"
     r"|testdata|e2e|(?:example|sample|demo|doc|template|bench|benchmark)s?|benches|\.?venv)/",
     re.IGNORECASE,
 )
 
 
-def is_aside(path: str) -> bool:
-    return bool(_ASIDE.search(path))
+def is_auxiliary(path: str) -> bool:
+    return bool(_AUXILIARY_FOLDER.search(path))
 
 
 def literal_pattern(path: str) -> str:
@@ -65,7 +65,7 @@ class Project:
 
     def named(self, *names: str) -> list[str]:
         """The project's own files with one of these names, shallowest first."""
-        found = (path for path in self.files if basename(path) in names and not is_aside(path))
+        found = (path for path in self.files if basename(path) in names and not is_auxiliary(path))
         return sorted(found, key=lambda path: (path.count("/"), path))
 
     def text(self, name: str) -> str:

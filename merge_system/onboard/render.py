@@ -2,14 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import fields
 
 from merge_system.config.settings import ConfigSource, Retention
 from merge_system.errors import InvalidDocument
-from merge_system.onboard.suggestions import Suggestions
+from merge_system.onboard.suggestions import SensitivePath, SuggestedGate, Suggestions
 from merge_system.text.display import one_line
 
 _HEADER = """\
@@ -51,33 +51,49 @@ def _lines(suggestions: Suggestions) -> Iterator[str]:
     if suggestions.upstream:
         yield f"# To sync: merge {one_line(shlex.quote(suggestions.upstream))}"
     yield "version: 1"
-    yield _GATES
-    for gate in suggestions.gates:
-        yield from _entry(gate.gate, gate.off)
-    if not suggestions.gates:
-        yield '  # - {name: check, command: "make check", parser: exit_code}'
+    yield from _gate_lines(suggestions.gates)
     if suggestions.lock_files:
         yield _LOCKS
     for lock in suggestions.lock_files:
         yield from _entry(lock.rule, lock.off, lock.note)
-    yield _SENSITIVE
-    for path in suggestions.sensitive:
-        yield f"    - {_value(path.pattern)}" + (f"  # {one_line(path.note)}" if path.note else "")
-    if not suggestions.sensitive:
-        yield '    # - "/billing/"'
-    yield _RETENTION
-    for rule in suggestions.retention:
-        yield from _entry(rule)
-    if not suggestions.retention:
-        yield from _indented(_fields(Retention("Dockerfile", ("ENV CORP_MODE=1",))), commented=True)
+    yield from _sensitive_lines(suggestions.sensitive)
+    yield from _retention_lines(suggestions.retention)
     if suggestions.model:
         yield _MODEL
         yield from (f"  {line}" for line in _fields(suggestions.model))
 
 
+def _gate_lines(gates: Sequence[SuggestedGate]) -> Iterator[str]:
+    yield _GATES
+    for gate in gates:
+        yield from _entry(gate.gate, gate.off)
+    if not gates:
+        yield '  # - {name: check, command: "make check", parser: exit_code}'
+
+
+def _sensitive_lines(paths: Sequence[SensitivePath]) -> Iterator[str]:
+    yield _SENSITIVE
+    for path in paths:
+        comment = f"  # {one_line(path.note)}" if path.note else ""
+        yield f"    - {_value(path.pattern)}{comment}"
+    if not paths:
+        yield '    # - "/billing/"'
+
+
+def _retention_lines(rules: Sequence[Retention]) -> Iterator[str]:
+    yield _RETENTION
+    for rule in rules:
+        yield from _entry(rule)
+    if not rules:
+        yield from _indented(_fields(Retention("Dockerfile", ("ENV CORP_MODE=1",))), commented=True)
+
+
 def _entry(item: Struct, off: str = "", note: str = "") -> Iterator[str]:
     # Two marks, so that the remark stays a comment when an editor uncomments the whole block.
-    yield from (f"  ## {one_line(remark)}" for remark in (off and f"Off: {off}", note) if remark)
+    if off:
+        yield f"  ## {one_line(f'Off: {off}')}"
+    if note:
+        yield f"  ## {one_line(note)}"
     yield from _indented(_fields(item), commented=bool(off))
 
 
@@ -88,8 +104,10 @@ def _fields(item: Struct) -> Iterator[str]:
 
 
 def _indented(lines: Iterable[str], *, commented: bool) -> Iterator[str]:
+    """The lines as one item of a YAML list."""
+    margin = "  # " if commented else "  "
     for index, line in enumerate(lines):
-        yield f"  {'# ' if commented else ''}{'  ' if index else '- '}{line}"
+        yield f"{margin}- {line}" if index == 0 else f"{margin}  {line}"
 
 
 def _value(value: object) -> str:

@@ -49,8 +49,8 @@ def calls(command: str, folder: str) -> Iterator[ProgramCall]:
     unsure = False
     optional = bool(re.search(r"\|\||\bif\s", command))
     for words, end in _simple_commands(_OPAQUE.split(command)[0]):
-        moves_path = any(word.startswith("PATH=") for word in words)
-        unsure |= moves_path
+        if any(word.startswith("PATH=") for word in words):
+            unsure = True
         while words and (words[0] in _PREFIXES or _ASSIGNMENT.match(words[0])):
             words = words[1:]
         match words:

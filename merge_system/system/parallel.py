@@ -47,7 +47,8 @@ def stop_forking() -> None:
 def batches(sizes: Mapping[Item, int], count: int) -> list[list[Item]]:
     """At most `count` groups of like size, for work that reads its input in bulk. The largest items start first."""
     found: list[list[Item]] = []
-    room, limit = 0, sum(sizes.values()) // count + 1
+    limit = sum(sizes.values()) // count + 1
+    room = 0
     for item in sorted(sizes, key=sizes.__getitem__, reverse=True):
         if room <= 0:
             found.append([])

@@ -24,9 +24,12 @@ _PASSED = (
 def minimal_environment(extra: Iterable[str]) -> dict[str, str]:
     """`extra` has more names to pass on, or NAME=VALUE."""
     env = {}
-    for name, is_set, value in (item.partition("=") for item in (*_PASSED, *extra)):
-        if is_set or name in os.environ:
-            env[name] = value if is_set else os.environ[name]
+    for item in (*_PASSED, *extra):
+        name, equals, value = item.partition("=")
+        if equals:
+            env[name] = value
+        elif name in os.environ:
+            env[name] = os.environ[name]
     return env
 
 
@@ -34,9 +37,12 @@ def find_shell() -> str:
     """The one that git runs hooks with, so that a committed command means the same on every system."""
     if sys.platform != "win32":
         return "/bin/sh"
-    git = shutil.which("git")
-    beside = (top / name for top in (Path(git).parents if git else ()) for name in ("bin/sh.exe", "usr/bin/sh.exe"))
-    if shell := next((str(path) for path in beside if path.is_file()), shutil.which("sh")):
+    if git := shutil.which("git"):
+        for folder in Path(git).parents:
+            for name in ("bin/sh.exe", "usr/bin/sh.exe"):
+                if (folder / name).is_file():
+                    return str(folder / name)
+    if shell := shutil.which("sh"):
         return shell
     raise MergeError("configured commands need the sh of Git for Windows. Install that, or put its sh.exe on PATH.")
 

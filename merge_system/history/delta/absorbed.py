@@ -1,4 +1,4 @@
-"""Whether upstream has made the fork's change too. In doubt it has not: a false yes costs a customisation."""
+"""Whether upstream has made the fork's change too. If unsure, no: a false yes costs a customisation."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from merge_system.analysis.queries import lacking_in
 from merge_system.git.objects import Entry
+from merge_system.git.versions import file_versions
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.diff import Hunk, hunks, is_binary, split_lines
 from merge_system.text.diff3 import align_hunks
@@ -66,43 +67,50 @@ class UptakeCheck:
             taken.append(fork.mode == upstream.mode)
         lines = 0
         if not base or fork.oid != base.oid:
-            theirs = self._lines(upstream)
-            lines, is_all = self._shared(change.path, edit, theirs) if edit and theirs is not None else (0, False)
+            lines, is_all = self._shared(change, edit)
             taken.append(is_all or fork.oid == upstream.oid)
-        # git must agree: its merge is clean, and leaves upstream's file.
-        if taken and all(taken) and not change.conflicted and change.merged == upstream:
+        git_agrees = not change.conflicted and change.merged == upstream
+        if taken and all(taken) and git_agrees:
             return Uptake("wholly", edit.added + edit.removed if edit else 0)
-        return Uptake("partly", lines) if lines or any(taken) else Uptake()
+        if lines or any(taken):
+            return Uptake("partly", lines)
+        return Uptake()
 
-    def _shared(self, path: str, edit: TextEdit, upstream: list[bytes]) -> tuple[int, bool]:
+    def _shared(self, change: FileChange, edit: TextEdit | None) -> tuple[int, bool]:
         """How many of the fork's changed lines upstream changed alike at the same place, and whether that is all."""
-        came, gone = _changed_alike(edit, upstream)
-        changed = sum(len(old) + len(new) for old, new in (_telling_in(hunk, edit) for hunk in edit.hunks))
-        if changed and not came and not gone:
+        upstream = self._lines(change.upstream)
+        if edit is None or upstream is None:
+            return 0, False
+        both_added, both_removed = _changed_alike(edit, upstream)
+        changed = 0
+        for hunk in edit.hunks:
+            old, new = _significant_in(hunk, edit)
+            changed += len(old) + len(new)
+        if changed and not both_added and not both_removed:
             return 0, False
         base, fork, theirs = map(b"".join, (edit.base, edit.fork, upstream))
         is_contained = merge_lines(base, fork, theirs).render() == theirs
-        if not is_contained and self._count(edit, came, gone):
-            for change in lacking_in(theirs, path, base, fork):
-                if change.detail == "owner":
+        if not is_contained and self._count(edit, both_added, both_removed):
+            for lacking in lacking_in(theirs, change.path, base, fork):
+                if lacking.detail == "owner":
                     continue  # Upstream has the line at this place, inside a block of its own.
-                lines = gone if change.kind == "deletion" else came
-                lines.difference_update(number - 1 for number in change.lines)
-        shared = self._count(edit, came, gone)
+                lines = both_removed if lacking.kind == "deletion" else both_added
+                lines.difference_update(number - 1 for number in lacking.lines)
+        shared = self._count(edit, both_added, both_removed)
         return shared, is_contained and shared == changed
 
-    def _count(self, edit: TextEdit, came: set[int], gone: set[int]) -> int:
-        return sum(self._taken_of(hunk, edit, came, gone) for hunk in edit.hunks)
+    def _count(self, edit: TextEdit, both_added: set[int], both_removed: set[int]) -> int:
+        return sum(self._taken_of(hunk, edit, both_added, both_removed) for hunk in edit.hunks)
 
-    def _taken_of(self, hunk: Hunk, edit: TextEdit, came: set[int], gone: set[int]) -> int:
-        old, new = _telling_in(hunk, edit)
+    def _taken_of(self, hunk: Hunk, edit: TextEdit, both_added: set[int], both_removed: set[int]) -> int:
+        old, new = _significant_in(hunk, edit)
         if not new:
             # A line that the fork removed, and upstream moved to another file, would come back.
-            return len([index for index in old & gone if not self._moved(edit.base[index].strip())])
-        if new <= came:
-            return len(new) + len(old & gone)
+            return len([index for index in old & both_removed if not self._moved(edit.base[index].strip())])
+        if new <= both_added:
+            return len(new) + len(old & both_removed)
         # Two rewrites of one line both remove it, which is no sign that they agree.
-        return len(new & came)
+        return len(new & both_added)
 
     def _moved(self, line: bytes) -> bool:
         return len(line) >= _MIN_MOVED and line in self._new_in_upstream
@@ -112,36 +120,40 @@ class UptakeCheck:
         changes = [c for c in self._survey.files.values() if c.upstream and c.upstream != c.base]
         blobs = self._survey.blobs
         blobs.prefetch(entry for change in changes for entry in (change.base, change.upstream))
-        versions = ([set((blobs.read(entry) or b"").split(b"\n")) for entry in (c.base, c.upstream)] for c in changes)
-        return {line.strip() for old, new in versions for line in new - old}
+        found: set[bytes] = set()
+        for change in changes:
+            versions = file_versions(blobs, change.versions)
+            added = set(versions.upstream.content.split(b"\n")).difference(versions.base.content.split(b"\n"))
+            found.update(map(bytes.strip, added))
+        return found
 
 
 def _changed_alike(edit: TextEdit, upstream: list[bytes]) -> tuple[set[int], set[int]]:
     """By index, the fork's lines that upstream wrote at the same place, and the base's that both took out."""
-    came: set[int] = set()
-    gone: set[int] = set()
+    both_added: set[int] = set()
+    both_removed: set[int] = set()
     in_fork, in_upstream = (Counter(map(bytes.strip, lines)) for lines in (edit.fork, upstream))
     for part in align_hunks(len(edit.base), edit.hunks, hunks(edit.base, upstream)):
         old, ours, theirs = edit.base[part.base], edit.fork[part.fork], upstream[part.upstream]
         if old in (ours, theirs):
             continue
-        standing = set(map(bytes.strip, theirs))
+        upstream_lines = set(map(bytes.strip, theirs))
         for index, line in enumerate(map(bytes.strip, ours), part.fork.start):
-            if line in standing:
-                came.add(index)
+            if line in upstream_lines:
+                both_added.add(index)
         for index, line in enumerate(map(bytes.strip, old), part.base.start):
             if in_upstream[line] <= in_fork[line]:
-                gone.add(index)
+                both_removed.add(index)
     written = {index for hunk in edit.hunks for index in range(hunk.new_start, hunk.new_end)}
     removed = {index for hunk in edit.hunks for index in range(hunk.old_start, hunk.old_end)}
-    return _telling(edit.fork, came & written), _telling(edit.base, gone & removed)
+    return _significant(edit.fork, both_added & written), _significant(edit.base, both_removed & removed)
 
 
-def _telling_in(hunk: Hunk, edit: TextEdit) -> tuple[set[int], set[int]]:
+def _significant_in(hunk: Hunk, edit: TextEdit) -> tuple[set[int], set[int]]:
     old, new = range(hunk.old_start, hunk.old_end), range(hunk.new_start, hunk.new_end)
-    return _telling(edit.base, old), _telling(edit.fork, new)
+    return _significant(edit.base, old), _significant(edit.fork, new)
 
 
-def _telling(lines: list[bytes], indexes: Iterable[int]) -> set[int]:
+def _significant(lines: list[bytes], indexes: Iterable[int]) -> set[int]:
     """Without blank lines and lone brackets, which any two edits share."""
     return {index for index in indexes if lines[index].strip(b" \t\r\n(){}[],;")}

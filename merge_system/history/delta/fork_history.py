@@ -59,7 +59,12 @@ class ForkHistory(SideHistory):
 
     @cached_property
     def _own(self) -> Mapping[str, tuple[int, Commit]]:
-        return {c.oid: (n, c) for n, c in enumerate(self.commits) if len(c.parents) == 1 and not squashed_in(c)}
+        """The fork's own commits by id, each with its place in the history."""
+        found = {}
+        for position, commit in enumerate(self.commits):
+            if len(commit.parents) == 1 and not squashed_in(commit):
+                found[commit.oid] = (position, commit)
+        return found
 
 
 def conflicts_of(repo: Repo, sync: Sync, *, squashed: bool) -> frozenset[str] | None:

@@ -11,7 +11,8 @@ from merge_system.text.patterns import matcher
 TOP = "(top level)"
 _MAX_FOLDERS = 30
 # A folder is split while it holds more than this many files, and more than this share of all.
-_FEW, _SHARE = 12, 1 / 8
+_FEW = 12
+_SHARE = 1 / 8
 
 
 class Heading(NamedTuple):
@@ -30,9 +31,16 @@ def group_paths(names: Mapping[str, Sequence[str]], features: Sequence[Feature])
             rest.append(path)
     folders = _folders(rest)
     for name, paths in folders.items():
-        is_split = any(other.startswith(f"{name}/") for other in folders)
-        groups[Heading(f"{name}/{' (the rest)' * is_split}" if name else TOP, False)] = paths
+        groups[Heading(_folder_title(name, folders), False)] = paths
     return groups
+
+
+def _folder_title(name: str, folders: Collection[str]) -> str:
+    if not name:
+        return TOP
+    if any(other.startswith(f"{name}/") for other in folders):
+        return f"{name}/ (the rest)"
+    return f"{name}/"
 
 
 def _folders(paths: Collection[str]) -> dict[str, list[str]]:
@@ -47,7 +55,8 @@ def _folders(paths: Collection[str]) -> dict[str, list[str]]:
             break
         parts = _below(name, folders[name])
         by_size = sorted(parts.keys() - {name}, key=lambda part: (-len(parts[part]), part))
-        leaving = [part for part in by_size if len(parts[part]) >= large / 4][: max(3, _MAX_FOLDERS - len(folders))]
+        room = max(3, _MAX_FOLDERS - len(folders))
+        leaving = [part for part in by_size if len(parts[part]) >= large / 4][:room]
         del folders[name]
         if staying := [path for part in parts if part not in leaving for path in parts[part]]:
             folders[name] = staying

@@ -54,7 +54,7 @@ class DeltaItem(Struct, frozen=True):
 
     @property
     def conflicts(self) -> int:
-        return self.past_conflicts + self.change.conflicted
+        return self.past_conflicts + 1 if self.change.conflicted else self.past_conflicts
 
 
 class DeltaGroup(Struct, frozen=True):
@@ -78,7 +78,7 @@ class DeltaGroup(Struct, frozen=True):
 
     @property
     def conflicts_now(self) -> int:
-        return sum(item.change.conflicted for item in self.items)
+        return sum(1 for item in self.items if item.change.conflicted)
 
     @property
     def past_conflicts(self) -> int:
@@ -111,10 +111,8 @@ def authors_of(commits: Iterable[Commit]) -> list[tuple[str, int]]:
 def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], syncs: int, *, trace: bool) -> Delta:
     """Give it a scratch view of the repository. With `trace`, every file's history is searched for scars."""
     with ThreadPoolExecutor(4) as pool:
-        finding, reading = (
-            pool.submit(find_syncs, repo, sides.fork, sides.upstream),
-            pool.submit(ForkHistory, repo, sides),
-        )
+        finding = pool.submit(find_syncs, repo, sides.fork, sides.upstream)
+        reading = pool.submit(ForkHistory, repo, sides)
         # Rewrites put the fork's words into upstream's files, which would then seem to have absorbed them.
         survey = survey_merge(repo, sides, replace(config, rewrites=()))
         changes = [c for c in survey.files.values() if _is_customised(c) and _within(paths, c.names)]
@@ -132,7 +130,7 @@ def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], s
         items[index] = replace(
             item,
             commits=history.own_commits(names),
-            past_conflicts=sum(not found.isdisjoint(names) for found in conflicts),
+            past_conflicts=sum(1 for conflicted in conflicts if conflicted.intersection(names)),
             scars=scars.get(item.change.path, ()),
             is_traced=item.change.path in traced or not item.added,
         )
@@ -151,7 +149,10 @@ def _is_customised(change: FileChange) -> bool:
 
 
 def _within(paths: Sequence[str], names: Sequence[str]) -> bool:
-    return not paths or any(path in (".", name) or name.startswith(f"{path}/") for path in paths for name in names)
+    """Whether one of a file's `names` is at or below one of `paths`. No paths means all."""
+    if not paths:
+        return True
+    return any(path in (".", name) or name.startswith(f"{path}/") for path in paths for name in names)
 
 
 def _measure(survey: Survey, changes: Sequence[FileChange]) -> list[DeltaItem]:

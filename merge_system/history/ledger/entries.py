@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from merge_system.git.objects import Entry
+from merge_system.git.trailers import AS_RECOMMENDED
 
 LEDGER_VERSION = 1
 # The `choice` of an undo whose revert was left to a person, who may commit it or give it up.
@@ -33,6 +34,11 @@ class Operation(Struct, frozen=True, omit_defaults=True):
     after: Entry | None = None
     lines: tuple[int, ...] = ()
     saw: tuple[str, ...] = ()
+
+    @property
+    def is_recommended(self) -> bool:
+        """Whether an answer took the recommendation. The stored form says so only in `reason`."""
+        return self.choice == "proposal" or self.reason.startswith(AS_RECOMMENDED)
 
 
 class RunId(Struct, frozen=True):
@@ -86,7 +92,8 @@ class RunHistory(Struct, frozen=True):
         if self.is_revert_committed:
             return "undone"
         ends: dict[Kind, State] = {"apply": "committed", "undo": "undone", "abort": "aborted"}
-        last = next((item for item in reversed(self.operations) if item.kind in ends and not item.path), None)
-        if last is None:
-            return "open"
-        return "committed" if last.choice == REVERT_BEGUN else ends[last.kind]
+        for item in reversed(self.operations):
+            # An undo with a path takes back one file, and leaves the run as it was.
+            if item.kind in ends and not item.path:
+                return "committed" if item.choice == REVERT_BEGUN else ends[item.kind]
+        return "open"

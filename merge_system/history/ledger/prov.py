@@ -67,12 +67,15 @@ def _add_operation(document: _Document, record: Record, name: str, operation: Op
     document.relate("wasAssociatedWith", activity=activity, agent=agent)
     if agent != user:
         document.relate("actedOnBehalfOf", delegate=agent, responsible=user, activity=activity)
-    before, after = (entry and document.version(operation.path, entry) for entry in (operation.before, operation.after))
+    before = document.version(operation.path, operation.before) if operation.before else None
+    after = document.version(operation.path, operation.after) if operation.after else None
     if operation.kind in ("apply", "undo", "abort") and not operation.path:
         before, after = document.tree(record.before), document.tree(record.after)
-    seen = (document.add("entity", f"exchange/{own}", {"merge:object": f"{record.oid}:{own}"}) for own in operation.saw)
-    for entity in (*filter(None, [before]), *seen):
-        document.relate("used", activity=activity, entity=entity)
+    if before:
+        document.relate("used", activity=activity, entity=before)
+    for file_name in operation.saw:
+        exchange = document.add("entity", f"exchange/{file_name}", {"merge:object": f"{record.oid}:{file_name}"})
+        document.relate("used", activity=activity, entity=exchange)
     if after and after != before:
         document.relate("wasGeneratedBy", entity=after, activity=activity)
         if before:

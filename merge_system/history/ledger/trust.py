@@ -3,13 +3,13 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
 from merge_system.config.policy import Level, Policy
-from merge_system.history.ledger.entries import Operation, RunHistory
+from merge_system.history.ledger.entries import Kind, Operation, RunHistory
 
 RUNS_TO_RAISE = 5
 VETOED_RUNS_TO_LOWER = 2
@@ -31,7 +31,8 @@ class FileOutcome(NamedTuple):
     detail: str = ""
 
     @property
-    def is_strike(self) -> bool:
+    def is_automatic_fault(self) -> bool:
+        """Whether it was vetoed or undone after being settled without a person."""
         return self.fate in ("vetoed", "undone") and self.by not in ("person", "config")
 
 
@@ -54,107 +55,149 @@ def standings(runs: Sequence[RunHistory], policy: Policy) -> list[Standing]:
     levels = {rule.match: rule.level for rule in policy.trust}
     areas: dict[str, dict[str, list[FileOutcome]]] = {match: {} for match in levels}
     for run in reversed(runs):
-        for event in _events(run):
-            rule = policy.trust_rule(event.path)
-            area = areas.setdefault(rule.match if rule else _top_folder(event.path), {})
+        for outcome in _outcomes(run):
+            rule = policy.trust_rule(outcome.path)
+            area = areas.setdefault(rule.match if rule else _top_folder(outcome.path), {})
             # A merge that was aborted or undone, and then made again, is one piece of evidence.
-            area.setdefault(run.run.upstream, []).append(event)
+            area.setdefault(run.run.upstream, []).append(outcome)
     found = [_standing(match, levels.get(match), list(area.values())) for match, area in areas.items()]
     return sorted(found, key=lambda standing: (not standing.suggested, not standing.is_configured, standing.match))
 
 
 def _top_folder(path: str) -> str:
+    """A pattern for the path's top folder, or for the file itself if it is at the top."""
     name, slash, _ = path.partition("/")
-    return "/" + re.sub(r"[*?\[\\]", r"[\g<0>]", name) + "/**" * bool(slash)
+    escaped = re.sub(r"[*?\[\\]", r"[\g<0>]", name)
+    return f"/{escaped}/**" if slash else f"/{escaped}"
 
 
-def _events(run: RunHistory) -> Iterator[FileOutcome]:
+def _outcomes(run: RunHistory) -> Iterator[FileOutcome]:
     by_path: dict[str, list[Operation]] = defaultdict(list)
     for operation in run.operations:
         by_path[operation.path].append(operation)
     undos = [operation for operation in by_path.pop("", []) if operation.kind == "undo"]
-    whole = undos[-1] if undos and run.state == "undone" else None
+    whole_undo = undos[-1] if undos and run.state == "undone" else None
     for path, operations in by_path.items():
-        if event := _event(run, path, operations, whole):
-            yield event
+        if outcome := _outcome(run, path, operations, whole_undo):
+            yield outcome
 
 
-def _event(run: RunHistory, path: str, operations: Sequence[Operation], whole: Operation | None) -> FileOutcome | None:
+def _outcome(
+    run: RunHistory, path: str, operations: Sequence[Operation], whole_undo: Operation | None
+) -> FileOutcome | None:
     last = {operation.kind: operation for operation in operations}
-    answer = last.get("answer")
     settlers = [operation.actor for operation in operations if operation.kind in ("resolve", "answer")]
-    # A fault counts against whoever settled the file first. An undo counts against whoever did last.
+    # A veto counts against whoever settled the file first. An undo counts against whoever did last.
     first, final = (settlers[0], settlers[-1]) if settlers else ("git", "git")
-    final = "person" if "edit" in last else final
+    if "edit" in last:
+        final = "person"
     by_model = final in _MODELS or any(item.kind == "propose" and item.choice == "passed" for item in operations)
-    waived = {operation.choice for operation in operations if operation.kind == "waive"}
-    # The policy's vetoes say what the config forbids, not that the file was merged wrongly.
-    vetoes = [
-        item for item in operations if item.kind == "veto" and item.choice not in waived and item.name != "policy"
-    ]
-
-    def event(fate: Fate, by: str = final, detail: str = "") -> FileOutcome:
-        return FileOutcome(run, path, fate, by, by_model, detail)
 
     if undo := last.get("undo"):
-        return event("undone", detail="undone" + f": {undo.reason}" * bool(undo.reason))
-    if whole and settlers:
-        return event("undone", detail="the whole run was undone" + f": {whole.reason}" * bool(whole.reason))
-    if vetoes and (settlers or run.state != "open"):
-        return event("vetoed", first, f"vetoed by {vetoes[0].name}")
-    if run.state != "committed":
-        return None
-    if "edit" in last or (answer and answer.actor == "person" and answer.choice == "edited"):
-        return event("edited")
-    if waived:
-        return event("waived")
-    if answer and answer.actor == "person":
-        return event(
-            "accepted" if answer.choice == "proposal" or answer.reason.startswith("as recommended") else "answered"
-        )
-    return event("automatic") if settlers else None
+        return FileOutcome(run, path, "undone", final, by_model, _with_reason("undone", undo))
+    if whole_undo and settlers:
+        return FileOutcome(run, path, "undone", final, by_model, _with_reason("the whole run was undone", whole_undo))
+    veto = _unwaived_veto(operations)
+    if veto and (settlers or run.state != "open"):
+        return FileOutcome(run, path, "vetoed", first, by_model, f"vetoed by {veto.name}")
+    if run.state == "committed" and (fate := _committed_fate(last)):
+        return FileOutcome(run, path, fate, final, by_model)
+    return None
+
+
+def _with_reason(what: str, undo: Operation) -> str:
+    return f"{what}: {undo.reason}" if undo.reason else what
+
+
+def _unwaived_veto(operations: Sequence[Operation]) -> Operation | None:
+    waived = {item.choice for item in operations if item.kind == "waive"}
+    for item in operations:
+        # The policy's vetoes say what the config forbids, not that the file was merged wrongly.
+        if item.kind == "veto" and item.choice not in waived and item.name != "policy":
+            return item
+    return None
+
+
+def _committed_fate(last: Mapping[Kind, Operation]) -> Fate | None:
+    """`last` has the file's last operation of each kind."""
+    answer = last.get("answer")
+    persons_answer = answer if answer and answer.actor == "person" else None
+    if "edit" in last or (persons_answer and persons_answer.choice == "edited"):
+        return "edited"
+    if "waive" in last:
+        return "waived"
+    if persons_answer:
+        return "accepted" if persons_answer.is_recommended else "answered"
+    if answer or "resolve" in last:
+        return "automatic"
+    return None
 
 
 def _standing(match: str, configured: Level | None, syncs: Sequence[Sequence[FileOutcome]]) -> Standing:
     level = configured or "L2"
-    suggested, why, events = _suggest(level, syncs)
-    fates = Counter(event.fate for sync in syncs for event in sync)
+    suggested, why, outcomes = _suggest(level, syncs)
+    fates = Counter(outcome.fate for sync in syncs for outcome in sync)
     line = f"- {{match: {json.dumps(match, ensure_ascii=False)}, level: {suggested}}}" if suggested else None
     files = {fate: fates[fate] for fate in FATES}
-    return Standing(match, bool(configured), level, len(syncs), files, suggested, why, list(map(_told, events)), line)
+    evidence = [_describe(outcome) for outcome in reversed(outcomes)]
+    return Standing(match, bool(configured), level, len(syncs), files, suggested, why, evidence, line)
 
 
 def _suggest(level: Level, syncs: Sequence[Sequence[FileOutcome]]) -> tuple[Level | None, str, list[FileOutcome]]:
-    """`syncs` has the oldest first."""
-    strikes: list[FileOutcome] = []
+    """The level to move to, why, and the evidence. `syncs` and the evidence have the oldest first."""
+    faults, streak = _faults_and_streak(level, syncs)
+    if lower := _lowered(level, faults):
+        return lower, "what was settled without a person was undone or vetoed", faults
+    if level == "L3" or not streak:
+        return None, "", []
+    if len(streak) < RUNS_TO_RAISE:
+        return None, f"{len(streak)} of the {RUNS_TO_RAISE} runs needed to raise it", []
+    taken = "the recommendation" if level == "L1" else "a model's recommendation"
+    why = f"people took {taken} unchanged in {len(streak)} runs in a row, and nothing was undone"
+    return "L2" if level == "L1" else "L3", why, streak
+
+
+def _faults_and_streak(
+    level: Level, syncs: Sequence[Sequence[FileOutcome]]
+) -> tuple[list[FileOutcome], list[FileOutcome]]:
+    """The recent faults, and one accepted recommendation from each sync of the latest unbroken series."""
+    faults: list[FileOutcome] = []
     streak: list[FileOutcome] = []
     accepted_runs = 0
-    for age, sync in zip(range(len(syncs), 0, -1), syncs, strict=True):
-        strikes += (event for event in sync if event.is_strike and age <= RECENT_RUNS)
-        accepted = [event for event in sync if event.fate == "accepted"]
+    for index, sync in enumerate(syncs):
+        if index >= len(syncs) - RECENT_RUNS:
+            faults += [outcome for outcome in sync if outcome.is_automatic_fault]
         # L3 is trust in a model, of which a rule's recommendation says nothing.
-        judged = [event for event in sync if level == "L1" or event.by_model]
-        if any(e.fate in ("vetoed", "undone") for e in sync) or any(e.fate in ("answered", "edited") for e in judged):
-            streak, accepted_runs = [], 0
+        relevant = [outcome for outcome in sync if level == "L1" or outcome.by_model]
+        if _first_with(sync, "vetoed", "undone") or _first_with(relevant, "answered", "edited"):
+            streak = []
+            accepted_runs = 0
             continue
-        streak += [event for event in accepted if event in judged][:1]
-        accepted_runs += bool(accepted)
-        # Otherwise a level that was just raised again would be lowered for the same old faults.
+        if accepted := _first_with(relevant, "accepted"):
+            streak.append(accepted)
+        if _first_with(sync, "accepted"):
+            accepted_runs += 1
         if accepted_runs >= RUNS_TO_RAISE:
-            strikes = []
-    vetoed = {event.run.run.upstream for event in strikes}
-    if level != "L1" and (len(vetoed) >= VETOED_RUNS_TO_LOWER or any(event.fate == "undone" for event in strikes)):
-        lower: Level = "L2" if level == "L3" and all(event.by in _MODELS for event in strikes) else "L1"
-        return lower, "what was settled without a person was undone or vetoed", strikes[::-1]
-    if level == "L3":
-        return None, "", []
-    taken = "the recommendation" if level == "L1" else "a model's recommendation"
-    if len(streak) >= RUNS_TO_RAISE:
-        why = f"people took {taken} unchanged in {len(streak)} runs in a row, and nothing was undone"
-        return "L2" if level == "L1" else "L3", why, streak[::-1]
-    return None, f"{len(streak)} of the {RUNS_TO_RAISE} runs needed to raise it" * bool(streak), []
+            # Otherwise a level that was just raised again would be lowered for the same old faults.
+            faults = []
+    return faults, streak
 
 
-def _told(event: FileOutcome) -> str:
-    what = f"settled by {event.by}; {event.detail}" if event.detail else "the recommendation was taken"
-    return f"{event.run.records[0].time[:10]} run {event.run.run.id}: {event.path}, {what}"
+def _first_with(outcomes: Sequence[FileOutcome], *fates: Fate) -> FileOutcome | None:
+    return next((outcome for outcome in outcomes if outcome.fate in fates), None)
+
+
+def _lowered(level: Level, faults: Sequence[FileOutcome]) -> Level | None:
+    if level == "L1":
+        return None
+    faulty_syncs = {fault.run.run.upstream for fault in faults}
+    if len(faulty_syncs) < VETOED_RUNS_TO_LOWER and not _first_with(faults, "undone"):
+        return None
+    if level == "L3" and all(fault.by in _MODELS for fault in faults):
+        return "L2"
+    return "L1"
+
+
+def _describe(outcome: FileOutcome) -> str:
+    what = f"settled by {outcome.by}; {outcome.detail}" if outcome.detail else "the recommendation was taken"
+    return f"{outcome.run.records[0].time[:10]} run {outcome.run.run.id}: {outcome.path}, {what}"

@@ -1,7 +1,7 @@
 """Which of a sync's recorded decisions are about one line. They name files, so each must be tied to the line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from merge_system.git import trailers
@@ -9,35 +9,60 @@ from merge_system.git.history import Commit
 from merge_system.git.repo import decode
 from merge_system.history.ledger.entries import Operation, RunHistory
 from merge_system.history.why.facts import Decision
+from merge_system.history.why.file_texts import FileTexts
 from merge_system.history.why.line_conflicts import LineConflict
-from merge_system.history.why.versions import FileTexts
 
 _QUOTE = re.compile("`([^`]+)`")
 
 
 class Decided(NamedTuple):
+    """`here` has the decisions about the line, and `in_file` the waivers that cannot be tied to it."""
+
     here: tuple[Decision, ...] = ()
     in_file: tuple[Decision, ...] = ()
 
 
+class _Step(NamedTuple):
+    operation: Operation
+    user: str
+
+
 def from_ledger(run: RunHistory, line_conflict: LineConflict, versions: FileTexts) -> Decided:
-    own = [(item, record.user) for record in run.records for item in record.operations if item.path in versions.names]
-    # Later words replace earlier ones.
-    last = {item.kind: (item, user) for item, user in own}
-    here = []
-    if line_conflict.git in ("conflict", "overridden"):
-        for item, user in (last[kind] for kind in ("answer", "resolve", "edit") if kind in last):
-            gave_line = item.after and line_conflict.tracked.find_in(versions.blob(item.after.oid))
-            if gave_line and (item.kind != "answer" or _explains(item.choice, line_conflict)):
-                here.append(_decision(item, user))
-                break
-        if here and here[0].choice == "proposal" and here[0].actor != "model" and "propose" in last:
-            here += [_decision(*last["propose"])] * (last["propose"][0].choice in ("passed", "held"))
-    vetoes = {item.choice: item.reason for item, _ in own if item.kind == "veto"}
-    in_file: list[Decision] = []
-    for name, (item, user) in {item.choice: (item, user) for item, user in own if item.kind == "waive"}.items():
-        (here if _quotes_place(vetoes.get(name, ""), line_conflict) else in_file).append(_decision(item, user))
+    steps = []
+    for record in run.records:
+        steps += [_Step(item, record.user) for item in record.operations if item.path in versions.names]
+    here = _settling_decisions(steps, line_conflict, versions) if line_conflict.was_contested else []
+    in_file = []
+    vetoes = {item.choice: item.reason for item, _ in steps if item.kind == "veto"}
+    waivers = {step.operation.choice: step for step in steps if step.operation.kind == "waive"}
+    for finding_id, step in waivers.items():
+        if _quotes_place(vetoes.get(finding_id, ""), line_conflict):
+            here.append(_decision(*step))
+        else:
+            in_file.append(_decision(*step))
     return Decided(tuple(here), tuple(in_file))
+
+
+def _settling_decisions(steps: Sequence[_Step], line_conflict: LineConflict, versions: FileTexts) -> list[Decision]:
+    """The decision that gave the line, and the model's proposal if that decision took it."""
+    # Of several operations of one kind, the last counts.
+    last = {step.operation.kind: step for step in steps}
+    for kind in ("answer", "resolve", "edit"):
+        if kind not in last or not _gave_line(last[kind].operation, line_conflict, versions):
+            continue
+        decision = _decision(*last[kind])
+        proposal = last.get("propose")
+        took_proposal = decision.choice == "proposal" and decision.actor != "model"
+        if took_proposal and proposal and proposal.operation.choice in ("passed", "held"):
+            return [decision, _decision(*proposal)]
+        return [decision]
+    return []
+
+
+def _gave_line(operation: Operation, line_conflict: LineConflict, versions: FileTexts) -> bool:
+    if not operation.after or not line_conflict.tracked.find_in(versions.blob(operation.after.oid)):
+        return False
+    return operation.kind != "answer" or _explains(operation.choice, line_conflict)
 
 
 def lacks_versions(run: RunHistory, versions: FileTexts) -> bool:
@@ -51,13 +76,11 @@ def lacks_versions(run: RunHistory, versions: FileTexts) -> bool:
 
 def from_trailers(merge: Commit, line_conflict: LineConflict, versions: FileTexts) -> Decided:
     answers, waivers = trailers.read(merge.message)
-    path, here = versions.path(merge.oid), []
-    if (
-        (answer := answers.get(path))
-        and line_conflict.git in ("conflict", "overridden")
-        and _explains(answer.choice, line_conflict)
-    ):
-        is_intact = (versions.oid(merge.oid) or "").startswith(answer.result.partition(":")[2] or "-")
+    answer = answers.get(versions.path(merge.oid))
+    here = []
+    if answer and line_conflict.was_contested and _explains(answer.choice, line_conflict):
+        answered_oid = answer.result.partition(":")[2]
+        is_intact = bool(answered_oid) and (versions.oid(merge.oid) or "").startswith(answered_oid)
         # In a file that was edited after the answer, only a side that was plainly taken can be put down to it.
         if is_intact or answer.choice in ("edited", line_conflict.taken, f"{line_conflict.taken}-file"):
             here.append(Decision("answer", answer.source, "", answer.choice, answer.reason, "trailers"))
@@ -70,7 +93,7 @@ def from_trailers(merge: Commit, line_conflict: LineConflict, versions: FileText
 
 
 def _explains(choice: str, line_conflict: LineConflict) -> bool:
-    """`fork` and `upstream` choose only in the conflicts that rules left open."""
+    """Whether an answer can have given the line. `fork`, `upstream`, `both` and lists apply only to git's conflicts."""
     if choice in ("fork", "upstream"):
         return line_conflict.git == "conflict" and line_conflict.taken == choice
     return line_conflict.git == "conflict" or not ("," in choice or choice.startswith("both"))
@@ -86,13 +109,15 @@ def _decision(item: Operation, user: str) -> Decision:
 def _quotes_place(message: str, line_conflict: LineConflict) -> bool:
     """Whether a veto quotes the line, or one that the line displaced."""
     lines = [" ".join(decode(line).split()) for line in (line_conflict.tracked.line, *line_conflict.rivals)]
-    return any(
-        line == quote or (quote.endswith("…") and line.startswith(quote[:-1]))
-        for quote in _quotes(message)
-        for line in lines
-    )
+    for quote in _quotes(message):
+        if quote in lines:
+            return True
+        if quote.endswith("…") and any(line.startswith(quote[:-1]) for line in lines):
+            return True
+    return False
 
 
 def _quotes(message: str) -> Iterator[str]:
+    """The lines between backquotes. The ledger stores a veto's message, and none of its other fields."""
     for quoted in _QUOTE.findall(message):
         yield from (part for part in quoted.split(" ⏎ ") if re.search(r"\w\w", part))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from merge_system.git import history, trailers
 from merge_system.git.repo import Repo
 from merge_system.history.why.facts import Drift
+from merge_system.history.why.file_texts import FileTexts
 from merge_system.history.why.line_tracking import TrackedLine
 from merge_system.history.why.past import Past
-from merge_system.history.why.versions import FileTexts
 from merge_system.text.display import excerpt
 
 
@@ -35,14 +35,14 @@ def undone(past: Past, merge: str) -> Iterator[Drift]:
 def upstream_drift(repo: Repo, past: Past, versions: FileTexts, tracked: TrackedLine) -> Iterator[Drift]:
     """What upstream has done at this place that the fork has not merged yet."""
     if past.syncs and past.syncs[0].result in past.squashes:
-        level = past.syncs[0].upstream
+        last_merged = past.syncs[0].upstream
     else:
-        level = next(iter(history.merge_bases(repo, past.tip, past.upstream)), past.upstream)
-    if level == past.upstream:
+        last_merged = next(iter(history.merge_bases(repo, past.tip, past.upstream)), past.upstream)
+    if last_merged == past.upstream:
         return
-    versions.load([level, past.upstream])
-    before, now = versions.text(level, like=past.tip), versions.text(past.upstream, like=level)
-    if before == now or not versions.can_read([level, past.upstream]):
+    versions.load([last_merged, past.upstream])
+    before, now = versions.text(last_merged, like=past.tip), versions.text(past.upstream, like=last_merged)
+    if before == now or not versions.can_read([last_merged, past.upstream]):
         return
     if shared := tracked.find_in(before):
         if shared.find_in(now):

@@ -10,18 +10,18 @@ from merge_system.git.repo import Repo, decode
 from merge_system.history.why.decisions import Decided, from_ledger, from_trailers, lacks_versions
 from merge_system.history.why.drift import local_drift, undone, upstream_drift
 from merge_system.history.why.facts import Drift, Made, Side, Story, SyncEffect
+from merge_system.history.why.file_texts import FileTexts
 from merge_system.history.why.line_conflicts import LineConflict, LineConflictFinder
 from merge_system.history.why.line_tracking import TrackedLine
 from merge_system.history.why.location import LineLocation, find_place
 from merge_system.history.why.origin import LineOrigin, find_origin
 from merge_system.history.why.past import Past, read_past
-from merge_system.history.why.versions import FileTexts
 from merge_system.plan.syncs import Sync
 from merge_system.text.display import count
 
 
 def explain(repo: Repo, names: Sequence[str], line: int, upstream: str | None, revision: str | None) -> Story:
-    """`names` are readings of the path. Without `revision`, `line` counts in the working file."""
+    """`names` are the files that the path may mean. Without `revision`, `line` counts in the working file."""
     tip = repo.commit("HEAD" if revision is None else revision)
     with ThreadPoolExecutor() as pool:
         reading = pool.submit(read_past, repo, tip, upstream)
@@ -31,17 +31,18 @@ def explain(repo: Repo, names: Sequence[str], line: int, upstream: str | None, r
         versions = FileTexts(repo, place.stored_path)
         origin = find_origin(repo, versions, tip, place.stored_path, place.stored)
         past = reading.result()
+        # The other thread gets its own texts.
         ahead = FileTexts(repo, place.stored_path)
         for name in versions.names:
             ahead.add_name(name)
         unmerged = pool.submit(list, upstream_drift(repo, past, ahead, place.stored))
-        inquiry = _Inquiry(repo, past, versions, origin, place.stored)
-        arrived, settled = inquiry.arrival(), inquiry.last_line_conflict()
-        if arrived and not settled and arrived.git in ("conflict", "overridden"):
+        line_history = _LineHistory(repo, past, versions, origin, place.stored)
+        arrived, settled = line_history.arrival(), line_history.last_line_conflict()
+        if arrived and not settled and arrived.was_contested:
             settled = arrived
-        drift = (*inquiry.drift(settled or arrived, place.seen), *unmerged.result())
-    passages = {
-        line_conflict.sync.result: inquiry.passage(line_conflict)
+        drift = (*line_history.drift(settled or arrived, place.seen), *unmerged.result())
+    effects = {
+        line_conflict.sync.result: line_history.effect_of(line_conflict)
         for line_conflict in (arrived, settled)
         if line_conflict
     }
@@ -49,17 +50,17 @@ def explain(repo: Repo, names: Sequence[str], line: int, upstream: str | None, r
         place.path,
         line,
         decode(place.seen.line),
-        inquiry.side,
+        line_history.side,
         upstream=past.upstream,
         written=Made.by(origin.commit),
         written_path=origin.place.path,
         written_line=origin.place.line,
-        arrived=passages[arrived.sync.result] if arrived else None,
-        settled=passages[settled.sync.result] if settled else None,
+        arrived=effects[arrived.sync.result] if arrived else None,
+        settled=effects[settled.sync.result] if settled else None,
         restored=origin.restored,
         holds=not drift,
         drift=drift,
-        notes=inquiry.caveats(),
+        notes=line_history.caveats(),
     )
 
 
@@ -72,29 +73,32 @@ def _uncommitted(repo: Repo, place: LineLocation) -> Story:
     return Story(place.path, place.seen.number, decode(place.seen.line), "uncommitted", notes=tuple(notes))
 
 
-class _Inquiry:
+class _LineHistory:
     """One committed line, whose writer is known, against the fork's syncs."""
 
     def __init__(self, repo: Repo, past: Past, versions: FileTexts, origin: LineOrigin, tracked: TrackedLine) -> None:
         self._repo, self._past, self._versions, self._origin, self._tracked = repo, past, versions, origin, tracked
-        self._judge = LineConflictFinder(repo, versions, trusts_git_base=not past.marked)
+        self._conflicts = LineConflictFinder(repo, versions, trusts_git_base=not past.marked)
         self._notes: list[str] = []
         written = origin.commit.oid
         if written in past.own:
-            self._holders, self._bringer = past.holders_of(written), None
+            self._commits_with_line, self._bringing_sync = past.descendants_of(written), None
         else:
             squashed = (sync.upstream for sync in past.syncs if sync.result in past.squashes)
-            self._holders = descendants(repo, written, past.tip, *squashed)
-            self._bringer = self._find_bringer(self._holders)
+            self._commits_with_line = descendants(repo, written, past.tip, *squashed)
+            self._bringing_sync = self._find_bringing_sync(self._commits_with_line)
 
-    def _find_bringer(self, holders: Collection[str]) -> Sync | None:
+    def _find_bringing_sync(self, commits_with_line: Collection[str]) -> Sync | None:
         past, squashes = self._past, self._past.squashes
         for sync in reversed(past.syncs):
-            if sync.upstream in holders and (sync.base if sync.result in squashes else sync.fork) not in holders:
+            before = sync.base if sync.result in squashes else sync.fork
+            if sync.upstream in commits_with_line and before not in commits_with_line:
                 return past.redoing(sync)
         # A branch that was cut from upstream brings upstream's commits when it is merged.
-        if (entry := past.entry(holders)) and (first := past.own[entry][0]) not in holders:
-            second = next(parent for parent in past.own[entry] if parent in holders)
+        if (entry := past.first_on_main_line(commits_with_line)) and (
+            first := past.own[entry][0]
+        ) not in commits_with_line:
+            second = next(parent for parent in past.own[entry] if parent in commits_with_line)
             return Sync(next(iter(history.merge_bases(self._repo, first, second)), first), first, second, entry)
         return None
 
@@ -105,7 +109,7 @@ class _Inquiry:
             return "unknown"
         if written in self._past.own:
             return "merge" if any(sync.result == written for sync in self._past.syncs) else "fork"
-        return "upstream" if self._bringer else "base"
+        return "upstream" if self._bringing_sync else "base"
 
     def _as_written(self) -> TrackedLine:
         commit, path, line = self._origin.place
@@ -113,25 +117,25 @@ class _Inquiry:
 
     def arrival(self) -> LineConflict | None:
         written = self._origin.commit.oid
-        sync = self._bringer or next((sync for sync in self._past.syncs if sync.result == written), None)
+        sync = self._bringing_sync or next((sync for sync in self._past.syncs if sync.result == written), None)
         if sync is None:
             return None
         text = self._versions.text(sync.result, like=self._past.tip)
         if found := self._tracked.find_in(text) or self._as_written().find_in(text):
-            return self._judge.judge(sync, found)
+            return self._conflicts.judge(sync, found)
         self._notes.append(f"The sync {sync.result[:10]} merged the line's commit, but left the line out.")
         return None
 
     def last_line_conflict(self) -> LineConflict | None:
-        past, holders = self._past, self._holders
-        since = [sync for sync in past.syncs if sync.result in holders or sync.upstream in holders]
-        found = self._judge.last_line_conflict(since, self._tracked, past.tip)
+        past, commits_with_line = self._past, self._commits_with_line
+        since = [sync for sync in past.syncs if sync.result in commits_with_line or sync.upstream in commits_with_line]
+        found = self._conflicts.last_line_conflict(since, self._tracked, past.tip)
         if not any(found) and self.side == "fork" and self._origin.commit.parents:
             # The fork may have reworded a line that a sync had settled.
             written, parent = self._as_written(), self._origin.commit.parents[0]
             if earlier := written.edited_in(self._versions.text(parent)):
-                older = [sync for sync in past.syncs if sync.result not in holders]
-                found = self._judge.last_line_conflict(older, earlier, parent, through_edits=True)
+                older = [sync for sync in past.syncs if sync.result not in commits_with_line]
+                found = self._conflicts.last_line_conflict(older, earlier, parent, through_edits=True)
         if found.unexamined:
             self._notes.append(f"The file's history is large: {count(found.unexamined, 'older sync')} not examined.")
         return found.line_conflict
@@ -150,31 +154,34 @@ class _Inquiry:
             then = line_conflict.tracked
         else:
             then = self._tracked.find_in(self._versions.text(since)) or self._tracked
-        return [
-            *local_drift(then, since, self._tracked, seen),
-            *(undone(self._past, line_conflict.sync.result) if line_conflict else ()),
-        ]
+        found = list(local_drift(then, since, self._tracked, seen))
+        if line_conflict:
+            found += undone(self._past, line_conflict.sync.result)
+        return found
 
     def _fork_point(self) -> str:
-        oldest = self._past.entry(self._past.own) or self._past.tip
+        oldest = self._past.first_on_main_line(self._past.own) or self._past.tip
         return next(iter(self._past.own[oldest]), oldest)
 
-    def passage(self, line_conflict: LineConflict) -> SyncEffect:
+    def effect_of(self, line_conflict: LineConflict) -> SyncEffect:
         past, sync = self._past, line_conflict.sync
         merge = history.read_commit(self._repo, sync.result)
         run = past.ledger.run_of(sync.result) or past.ledger.run_between(sync.fork, sync.upstream)
         decided = from_ledger(run, line_conflict, self._versions) if run else Decided()
         # A run that the ledger knows only from its undo has its decisions in the trailers.
-        is_bare = not run or all(item.kind in ("undo", "waive") for item in run.operations)
-        if is_bare or (run and lacks_versions(run, self._versions)):
+        lacks_answers = not run or all(item.kind in ("undo", "waive") for item in run.operations)
+        if lacks_answers or (run and lacks_versions(run, self._versions)):
             try:
-                told = from_trailers(merge, line_conflict, self._versions)
-                decided = Decided(told.here + decided.here, decided.in_file if any(decided) else told.in_file)
+                in_trailers = from_trailers(merge, line_conflict, self._versions)
+                decided = Decided(
+                    in_trailers.here + decided.here, decided.in_file if any(decided) else in_trailers.in_file
+                )
             except InvalidDocument as error:
                 self._notes.append(f"In {merge.oid[:10]}, {error}")
-        entry = past.entry(past.holders_of(sync.result))
+        entry = past.first_on_main_line(past.descendants_of(sync.result))
         landed = Made.by(history.read_commit(self._repo, entry)) if entry and entry != sync.result else None
-        run_id, is_squash = run.run.id if run else None, sync.result in past.squashes
+        run_id = run.run.id if run else None
+        is_squash = sync.result in past.squashes
         return SyncEffect(
             Made.by(merge), sync.upstream, is_squash, landed, run_id, line_conflict.git, line_conflict.taken, *decided
         )

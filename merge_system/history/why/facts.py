@@ -66,7 +66,7 @@ class Drift(Struct, frozen=True):
 
 
 class Story(Struct, frozen=True):
-    """`settled` is the last sync in which the line was at stake, and may be the one in which it `arrived`."""
+    """`settled` is the last sync in which the line was contested, and may be the one in which it `arrived`."""
 
     path: str
     line: int

@@ -1,4 +1,4 @@
-"""What git alone can tell of a sync: whether a line was at stake in it, and which side was taken."""
+"""What git alone can tell of a sync: whether a line was contested in it, and which side was taken."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -7,8 +7,8 @@ from merge_system.git import history
 from merge_system.git.blame import replay
 from merge_system.git.repo import Repo
 from merge_system.history.why.facts import Taken
+from merge_system.history.why.file_texts import FileTexts
 from merge_system.history.why.line_tracking import TrackedLine, as_text, lines_of
-from merge_system.history.why.versions import FileTexts
 from merge_system.plan.syncs import Sync
 from merge_system.text.diff import Hunk, hunks, is_binary
 from merge_system.text.draft import Draft, Region
@@ -26,6 +26,11 @@ class LineConflict(NamedTuple):
     git: Literal["clean", "conflict", "overridden", "unknown"]
     taken: Taken | None = None
     rivals: Sequence[bytes] = ()
+
+    @property
+    def was_contested(self) -> bool:
+        """Whether git left a conflict at the line, or would have merged the place to something else."""
+        return self.git in ("conflict", "overridden")
 
 
 class Search(NamedTuple):
@@ -58,19 +63,22 @@ class LineConflictFinder:
                     break
                 continue
             tracked, known = found, sync.result
-            if self._may_conflict(sync, tracked) and (line_conflict := self.judge(sync, tracked)).git in (
-                "conflict",
-                "overridden",
-            ):
+            if not self._may_conflict(sync, tracked):
+                continue
+            line_conflict = self.judge(sync, tracked)
+            if line_conflict.was_contested:
                 return Search(line_conflict)
         return Search(None)
 
     def _may_matter(self, sync: Sync) -> bool:
-        """Not where one side left the file alone and the other's was taken."""
+        """False where one side left the file alone and the other's was taken."""
         base, fork, upstream, result = map(self._versions.oid, sync)
-        return not result or not (
-            (result == fork and upstream in (base, fork)) or (result == upstream and fork == base)
-        )
+        if not result:
+            # The file may be there under another name.
+            return True
+        if result == fork and upstream in (base, fork):
+            return False
+        return not (result == upstream and fork == base)
 
     def _sides(self, sync: Sync) -> tuple[bytes, bytes, bytes]:
         versions = self._versions
@@ -87,7 +95,10 @@ class LineConflictFinder:
         if ours and theirs:
             return False
         own = ours or theirs
-        return own is None or bool(own.find_in(base)) or own.is_contested(base, upstream if ours else fork)
+        if own is None or own.find_in(base):
+            # The merge wrote the line itself, or kept one that a side had removed.
+            return True
+        return own.is_contested(base, upstream if ours else fork)
 
     def judge(self, sync: Sync, tracked: TrackedLine) -> LineConflict:
         if (key := (sync.result, tracked.at)) not in self._judged:
@@ -105,15 +116,23 @@ class LineConflictFinder:
         if not self._versions.can_read(sync) or any(map(is_binary, (base, fork, upstream))):
             return LineConflict(sync, tracked, "unknown")
         rivals = [rival.line for text in (fork, upstream) for rival in tracked.rivals_in(text)]
-        if base in (fork, upstream) or fork == upstream:
-            draft = Draft(((upstream if base == fork else fork)[1:],))
+        # `[1:]` takes off the line feed that `as_text` put first.
+        if base == fork:
+            draft = Draft((upstream[1:],))
+        elif upstream in (base, fork):
+            draft = Draft((fork[1:],))
         else:
             draft = replay(self._repo, base[1:], fork[1:], upstream[1:])
         if (taken := _side_taken(draft, tracked)) is not None:
             return LineConflict(sync, tracked, "conflict", taken, rivals)
         if tracked.find_in(as_text(draft.render(lambda region: region.fork))):
             return LineConflict(sync, tracked, "clean", None, rivals)
-        taken = "fork" if tracked.find_in(fork) else "upstream" if tracked.find_in(upstream) else "new"
+        if tracked.find_in(fork):
+            taken = "fork"
+        elif tracked.find_in(upstream):
+            taken = "upstream"
+        else:
+            taken = "new"
         return LineConflict(sync, tracked, "overridden", taken, rivals)
 
 
@@ -132,8 +151,10 @@ def _side_taken(draft: Draft, tracked: TrackedLine) -> Taken | None:
             if (span := next((span for span in spans if number in span), None)) is None:
                 return None
             verdicts.append("mixed" if any(_touches(change, span) for change in changes) else side)
-        elif any(c.new_start <= index < c.new_end and _touches(c, span) for c in changes for span in spans):
-            verdicts.append("new")
+        else:
+            writing_line = [change for change in changes if change.new_start <= index < change.new_end]
+            if any(_touches(change, span) for change in writing_line for span in spans):
+                verdicts.append("new")
     ranked: tuple[Taken, ...] = (*sides, "mixed", "new")
     return next((taken for taken in ranked if taken in verdicts), None)
 
@@ -142,9 +163,11 @@ def _spans(draft: Draft, side: str) -> Iterator[range]:
     """Where the conflicts are, once each is filled with one side's lines."""
     at = 0
     for chunk in draft.chunks:
-        size = (getattr(chunk, side) if isinstance(chunk, Region) else chunk).count(b"\n")
         if isinstance(chunk, Region):
+            size = getattr(chunk, side).count(b"\n")
             yield range(at, at + size)
+        else:
+            size = chunk.count(b"\n")
         at += size
 
 

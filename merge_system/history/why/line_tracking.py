@@ -20,14 +20,16 @@ _ALIKE = 0.6
 def as_text(content: bytes) -> bytes:
     """Every line between two line feeds, so that a search for bytes finds whole lines."""
     text = content.replace(b"\r\n", b"\n") if b"\r" in content else content
-    return b"\n" + text + b"\n" * (bool(text) and not text.endswith(b"\n"))
+    if text and not text.endswith(b"\n"):
+        text += b"\n"
+    return b"\n" + text
 
 
 def lines_of(text: bytes) -> list[bytes]:
     return text.split(b"\n")[1:-1]
 
 
-def _only(text: bytes, piece: bytes) -> int | None:
+def _find_unique(text: bytes, piece: bytes) -> int | None:
     at = text.find(piece)
     return at if at >= 0 and text.find(piece, at + 1) < 0 else None
 
@@ -68,7 +70,8 @@ class TrackedLine(NamedTuple):
     def _span(self) -> tuple[int, int]:
         start, end = self.at, self.text.index(b"\n", self.at + 1)
         for _ in range(_NEIGHBOURS):
-            start, end = max(self.text.rfind(b"\n", 0, start), 0), max(self.text.find(b"\n", end + 1), end)
+            start = max(self.text.rfind(b"\n", 0, start), 0)
+            end = max(self.text.find(b"\n", end + 1), end)
         return start, end + 1
 
     def find_in(self, text: bytes) -> "TrackedLine | None":
@@ -79,31 +82,34 @@ class TrackedLine(NamedTuple):
         if whole not in text:
             return None
         around = self.surroundings
-        if (at := _only(text, around)) is not None and _only(self.text, around) is not None:
+        if (at := _find_unique(text, around)) is not None and _find_unique(self.text, around) is not None:
             return TrackedLine(text, at + self.at - self._span()[0])
         index, (own, other) = self._excerpts([text])
         if (found := matches(own.lines, other.lines).get(index)) is not None:
             return TrackedLine(text, other.offset(found))
-        if len(self.line.strip()) >= _DISTINCTIVE and _only(self.text, whole) is not None:
-            return None if (at := _only(text, whole)) is None else TrackedLine(text, at)
+        if len(self.line.strip()) >= _DISTINCTIVE and _find_unique(self.text, whole) is not None:
+            return None if (at := _find_unique(text, whole)) is None else TrackedLine(text, at)
         return None
 
     def rivals_in(self, text: bytes) -> list["TrackedLine"]:
         """The lines that `text` has in place of the run of changed lines that holds this one."""
         index, (own, other) = self._excerpts([text])
-        found, at = [], None
+        found = []
         for hunk in hunks(own.lines, other.lines):
-            for place in range(hunk.new_start, hunk.new_end) if hunk.old_start <= index < hunk.old_end else ():
-                at = other.offset(place) if at is None else at + len(other.lines[place - 1]) + 1
-                found.append(TrackedLine(text, at))
+            if hunk.old_start <= index < hunk.old_end:
+                at = other.offset(hunk.new_start)
+                for line in other.lines[hunk.new_start : hunk.new_end]:
+                    found.append(TrackedLine(text, at))
+                    at += len(line) + 1
         return found
 
     def edited_in(self, text: bytes) -> "TrackedLine | None":
         """Another wording of this line, in the same place."""
         own = self.line.strip()
-        scored = [(similarity(own, rival.line.strip()), -rival.at) for rival in self.rivals_in(text)]
-        score, at = max(scored, default=(0, 0))
-        return TrackedLine(text, -at) if score >= _ALIKE else None
+        closest = max(self.rivals_in(text), key=lambda rival: similarity(own, rival.line.strip()), default=None)
+        if closest and similarity(own, closest.line.strip()) >= _ALIKE:
+            return closest
+        return None
 
     def is_contested(self, base: bytes, other: bytes) -> bool:
         """Whether `other` changed `base` at this place too, and in another way."""
@@ -111,10 +117,12 @@ class TrackedLine(NamedTuple):
             return False
         index, excerpts = self._excerpts([base, other])
         own, old, theirs = (excerpt.lines for excerpt in excerpts)
-        return old != theirs and any(
-            part.fork.start <= index < part.fork.stop and theirs[part.upstream] not in (old[part.base], own[part.fork])
-            for part in align(old, own, theirs)
-        )
+        if old == theirs:
+            return False
+        for part in align(old, own, theirs):
+            if part.fork.start <= index < part.fork.stop:
+                return theirs[part.upstream] not in (old[part.base], own[part.fork])
+        return False
 
     def _excerpts(self, others: Sequence[bytes]) -> tuple[int, list[Excerpt]]:
         """Each text, this one first, between the nearest lines that all have once; and the line's index there."""
@@ -127,16 +135,20 @@ class TrackedLine(NamedTuple):
         return self.text.count(b"\n", starts[0], self.at), found
 
     def _anchor(self, texts: Sequence[bytes], *, upward: bool) -> list[int] | None:
+        """Where each text has the nearest line, above or below this one's surroundings, that all have just once."""
         start, end = self._span()
         edge = start if upward else end - 1
         for _ in range(_ANCHOR_TRIES):
             beyond = self.text.rfind(b"\n", 0, edge) if upward else self.text.find(b"\n", edge + 1)
             if beyond < 0:
                 break
-            piece, edge = self.text[min(edge, beyond) : max(edge, beyond) + 1], beyond
+            piece = self.text[min(edge, beyond) : max(edge, beyond) + 1]
+            edge = beyond
+            if len(piece.strip()) < _SHORTEST_ANCHOR:
+                continue
             places: list[int] = []
-            for text in texts if len(piece.strip()) >= _SHORTEST_ANCHOR else ():
-                if (at := _only(text, piece)) is None:
+            for text in texts:
+                if (at := _find_unique(text, piece)) is None:
                     break
                 places.append(at)
             if len(places) == len(texts):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from merge_system.errors import MergeError
 from merge_system.git.blame import name_before_staging
-from merge_system.git.objects import MAX_BLOB_BYTES, SUBMODULE, Blobs, find_entry
+from merge_system.git.objects import FOLDER, MAX_BLOB_BYTES, SUBMODULE, Blobs, find_entry
 from merge_system.git.repo import Repo
 from merge_system.history.why.line_tracking import TrackedLine, as_text
 from merge_system.text.diff import is_binary
@@ -32,7 +32,7 @@ def split_place(typed: str) -> tuple[str, int]:
 
 
 def find_place(repo: Repo, tip: str, names: Sequence[str], number: int, *, working: bool) -> LineLocation:
-    """`names` are the readings of the typed path, the likeliest first."""
+    """`names` are the files that the typed path may mean, the likeliest first."""
     inside = [name for name in names if name and not name.startswith("/") and ".." not in PurePosixPath(name).parts]
     if not inside:
         raise MergeError(f"{one_line(names[-1])} is outside the repository.")
@@ -41,7 +41,8 @@ def find_place(repo: Repo, tip: str, names: Sequence[str], number: int, *, worki
         stored_path, stored = path, _stored_file(repo, tip, path)
         if stored is None and on_disk is not None and (earlier := name_before_staging(repo, path)):
             stored_path, stored = earlier, _stored_file(repo, tip, earlier)
-        if (content := stored if on_disk is None else on_disk) is None:
+        content = stored if on_disk is None else on_disk
+        if content is None:
             continue
         if is_binary(content):
             raise MergeError(f"{one_line(path)} is binary, so it has no lines.")
@@ -50,7 +51,7 @@ def find_place(repo: Repo, tip: str, names: Sequence[str], number: int, *, worki
             raise MergeError(f"{one_line(path)} has {count(length, 'line')}, so there is no line {number}.")
         seen = TrackedLine.of(text, number)
         return LineLocation(path, seen, stored_path, committed, seen.find_in(committed))
-    where = f"{'the working files or ' * working}{tip[:10]}"
+    where = f"the working files or {tip[:10]}" if working else tip[:10]
     raise MergeError(
         f"there is no {one_line(names[-1])} in {where}. For a file that is gone, name a commit with --rev."
     )
@@ -72,7 +73,7 @@ def _working_file(repo: Repo, path: str) -> bytes | None:
 def _stored_file(repo: Repo, commit: str, path: str) -> bytes | None:
     if (entry := find_entry(repo, commit, path)) is None:
         return None
-    if path == "." or entry.mode in (SUBMODULE, "040000"):
+    if path == "." or entry.mode in (SUBMODULE, FOLDER):
         raise MergeError(f"{one_line(path)} is a folder. Name a file.")
     if (content := Blobs(repo).read(entry)) is None:
         raise MergeError(f"{one_line(path)} is too large to follow, or its content is not in this clone.")

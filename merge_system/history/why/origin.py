@@ -8,8 +8,8 @@ from merge_system.git.blame import Blamed, blame_line
 from merge_system.git.history import Commit
 from merge_system.git.repo import Repo
 from merge_system.history.why.facts import Made, Undoing
+from merge_system.history.why.file_texts import FileTexts
 from merge_system.history.why.line_tracking import TrackedLine
-from merge_system.history.why.versions import FileTexts
 from merge_system.plan.sides import squashed_in
 
 _PARTIAL_UNDO = re.compile(r"Undo .+ of ([0-9a-f]{10})")
@@ -32,7 +32,8 @@ def find_origin(repo: Repo, versions: FileTexts, tip: str, path: str, tracked: T
         versions.add_name(place.path)
         commit = history.read_commit(repo, place.commit)
         if undoing := _undoing_in(repo, commit):
-            restored, source = restored or undoing, repo.find_commit(f"{undoing.merge}^")
+            restored = restored or undoing
+            source = repo.find_commit(f"{undoing.merge}^")
         elif (squashed := squashed_in(commit)) and re.fullmatch("[0-9a-f]{40,64}", squashed):
             if not (source := repo.find_commit(squashed)):
                 return LineOrigin(commit, place, restored, squashed)

@@ -32,14 +32,17 @@ class Past(NamedTuple):
         again = {c.oid for c in self.marked if sync.result in trailers.values(c.message, trailers.REDO)}
         return next((later for later in self.syncs if later.result in again), sync)
 
-    def entry(self, holders: Collection[str]) -> str | None:
-        """The oldest of the fork's commits on the main line that is among `holders`."""
-        found, oid = None, self.tip
-        while oid in self.own and oid in holders:
-            found, oid = oid, next(iter(self.own[oid]), "")
+    def first_on_main_line(self, commits: Collection[str]) -> str | None:
+        """The oldest of the fork's first-parent commits that is among `commits`."""
+        found = None
+        oid = self.tip
+        while oid in self.own and oid in commits:
+            found = oid
+            oid = next(iter(self.own[oid]), "")
         return found
 
-    def holders_of(self, commit: str) -> set[str]:
+    def descendants_of(self, commit: str) -> set[str]:
+        """`commit`, and the fork's commits that have it in their history."""
         found = {commit}
         for oid, parents in reversed(list(self.own.items())):
             if not found.isdisjoint(parents):
@@ -64,14 +67,16 @@ def _with_true_bases(syncs: Sequence[Sync], marked: Sequence[Commit]) -> list[Sy
     redone = {commit.oid: trailers.values(commit.message, trailers.REDO) for commit in marked}
     found: dict[str, Sync] = {}
     for sync in reversed(syncs):
-        undone = redone.get(sync.result)
-        bases = (earlier.base for earlier in found.values() if undone and earlier.result in undone)
-        found[sync.result] = sync._replace(base=next(bases, sync.base)) if undone else sync
+        if undone := redone.get(sync.result):
+            bases = (earlier.base for earlier in found.values() if earlier.result in undone)
+            found[sync.result] = sync._replace(base=next(bases, sync.base))
+        else:
+            found[sync.result] = sync
     return list(found.values())[::-1]
 
 
 def _known_upstream(repo: Repo, ledger: Ledger) -> str | None:
-    """The newest thing known to continue what was last merged."""
+    """Upstream's branch, or else the ref of the last run, if it has what that run merged. Else that merged commit."""
     remote = named_upstream(repo) or repo.find_commit("refs/heads/upstream")
     if not (run := next((own.run for own in ledger.runs if own.commit), None)):
         return remote
@@ -83,7 +88,9 @@ def _known_upstream(repo: Repo, ledger: Ledger) -> str | None:
 
 def _last_squashed(repo: Repo, tip: str) -> str | None:
     marked = history.list_commits(repo, "--first-parent", *trailers.having(trailers.UPSTREAM), tip)
-    found = next((oid for name in map(squashed_in, marked) if name and (oid := repo.find_commit(name))), None)
-    if marked and not found:
+    for name in map(squashed_in, marked):
+        if name and (oid := repo.find_commit(name)):
+            return oid
+    if marked:
         raise MergeError("this clone lacks the upstream commits that were squashed. Fetch upstream first.")
-    return found
+    return None

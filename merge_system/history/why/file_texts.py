@@ -1,6 +1,6 @@
 """One file's text in any commit, under whatever name it has there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from merge_system.git.blame import name_in
 from merge_system.git.objects import FILE, Blobs, Entry, look_up, read_file
@@ -9,11 +9,13 @@ from merge_system.history.why.line_tracking import as_text
 
 
 class FileTexts:
-    """`unreadable` has the blobs that were too large, or are not in the clone."""
+    """Each text is as `as_text` makes it. `unreadable` has the blobs that are too large, or not in the clone."""
 
     def __init__(self, repo: Repo, path: str) -> None:
-        self._repo, self._blobs = repo, Blobs(repo)
+        self._repo = repo
+        self._blobs = Blobs(repo)
         self.names = [path]
+        # For each commit, the file's path and blob id there.
         self._found: dict[str, tuple[str, str] | None] = {}
         self._texts: dict[str, bytes] = {}
         self._searched: set[str] = set()
@@ -23,17 +25,21 @@ class FileTexts:
     def add_name(self, path: str) -> None:
         if path not in self.names:
             self.names.append(path)
-            absent = [commit for commit, found in self._found.items() if not found]
-            oids = look_up(self._repo, [(commit, path) for commit in absent])
-            self._found |= {commit: (path, oid) for commit, oid in zip(absent, oids, strict=True) if oid}
+            self._look_under(path, [commit for commit, found in self._found.items() if not found])
 
     def locate(self, commits: Iterable[str]) -> None:
-        commits = list(commits)
+        """Find the file in each commit, without reading it."""
+        commits = list(dict.fromkeys(commits))
         for name in self.names:
-            wanted = [commit for commit in dict.fromkeys(commits) if commit not in self._found]
-            oids = look_up(self._repo, [(commit, name) for commit in wanted])
-            self._found |= {commit: (name, oid) for commit, oid in zip(wanted, oids, strict=True) if oid}
-        self._found |= {commit: None for commit in commits if commit not in self._found}
+            self._look_under(name, [commit for commit in commits if commit not in self._found])
+        for commit in commits:
+            self._found.setdefault(commit, None)
+
+    def _look_under(self, name: str, commits: Sequence[str]) -> None:
+        oids = look_up(self._repo, [(commit, name) for commit in commits])
+        for commit, oid in zip(commits, oids, strict=True):
+            if oid:
+                self._found[commit] = (name, oid)
 
     def load(self, commits: Iterable[str]) -> None:
         """Read in bulk what the coming `text` calls need."""
@@ -43,10 +49,12 @@ class FileTexts:
 
     def _read(self, oids: Iterable[str]) -> None:
         for oid, content in self._blobs.stream(Entry(FILE, oid) for oid in oids if oid not in self._texts):
-            self._texts[oid] = as_text(content or b"")
-            self.bytes_read += len(content or b"")
             if content is None:
                 self.unreadable.add(oid)
+                self._texts[oid] = as_text(b"")
+            else:
+                self.bytes_read += len(content)
+                self._texts[oid] = as_text(content)
 
     def _where(self, commit: str) -> tuple[str, str] | None:
         if commit not in self._found:

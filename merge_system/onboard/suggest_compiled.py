@@ -1,4 +1,4 @@
-"""Gates for Go, Rust, Maven, Gradle and CMake projects."""
+"""Gates to suggest for Go, Rust, Maven, Gradle and CMake projects."""
 
 import os
 import re

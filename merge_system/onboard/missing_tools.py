@@ -22,6 +22,8 @@ from merge_system.text.patterns import matcher
 
 
 class Lack(NamedTuple):
+    """Something that is missing. It is not `certain` if an earlier step may provide it, or it may not be needed."""
+
     what: str
     remedy: str
     certain: bool = True
@@ -86,7 +88,8 @@ def _command_lacks(
     for call in calls(command, folder):
         if lack := finder.lack(call, prepared):
             yield lack._replace(certain=False) if call.unsure or prepared else lack
-        prepared |= call.words[0] != "cd" and _may_make_programs(call.words)
+        if call.words[0] != "cd" and _may_make_programs(call.words):
+            prepared = True
     if is_opaque(command):
         yield Lack(f"only a shell can tell what `{command}` starts", "Try it with --dry-run --gates.", certain=False)
 
@@ -110,8 +113,10 @@ class _Finder:
             return None if known else Lack(f"git tracks no folder {target}", "Correct the `cd`.")
         if "/" in program and not program.startswith(("/", "~")):
             place = posixpath.normpath(posixpath.join(call.folder, program))
-            if prepared or not self._is_linked(place):
-                return None if prepared else self._script_lack(place)
+            if prepared:
+                return None
+            if not self._is_linked(place):
+                return self._script_lack(place)
             program = str(self._project.root / place)
         found = shutil.which(os.path.expanduser(program), path=self._path)  # noqa: PTH111
         if not found:

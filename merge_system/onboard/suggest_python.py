@@ -1,4 +1,4 @@
-"""Gates for a Python project."""
+"""Gates to suggest for a Python project."""
 
 import re
 import shlex
@@ -25,32 +25,32 @@ _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test)\.py$")
 
 
 def gates(project: Project) -> Iterator[SuggestedGate]:
-    said = "\n".join(map(project.text, _MENTIONS))
-    used = {tool for tool, own in _OWN_FILES.items() if project.has(*own) or re.search(rf"\b{tool}\b", said)}
+    manifests = "\n".join(map(project.text, _MENTIONS))
+    used = {tool for tool, own in _OWN_FILES.items() if project.has(*own) or re.search(rf"\b{tool}\b", manifests)}
     link = tuple(name for name in (".venv", "venv") if (project.path / name / "pyvenv.cfg").is_file())[:1]
     path = search_path((project.path / name for name in link), ())
     python = "python" if shutil.which("python", path=path) else "python3"
-    bare = _missing_dependency(project, shutil.which(python, path=path))
+    off = _missing_dependency(project, shutil.which(python, path=path))
     if "ruff" in used:
         # A project may set `fix = true`, which would fix the errors and not report them.
         yield SuggestedGate(Gate("ruff", "ruff check --no-fix .", "ruff", link=link))
     if "mypy" in used:
-        yield SuggestedGate(Gate("mypy", f"mypy {_mypy_targets(project)}".strip(), "mypy", link=link), bare)
+        yield SuggestedGate(Gate("mypy", f"mypy {_mypy_targets(project)}".strip(), "mypy", link=link), off)
     if "pyright" in used:
-        yield SuggestedGate(Gate("pyright", "pyright", "pyright", link=link), bare)
+        yield SuggestedGate(Gate("pyright", "pyright", "pyright", link=link), off)
     if any(map(_TEST_FILE.search, project.files)):
         # Else the tests of a src layout import an installed copy, or nothing.
-        source = " -o pythonpath=src" if "src" in project.folders and "pythonpath" not in said else ""
+        source = " -o pythonpath=src" if "src" in project.folders and "pythonpath" not in manifests else ""
         command = f"{python} -m pytest{source} {{tests}}"
-        yield SuggestedGate(Gate("pytest", command, "pytest", link=link, tests=("test_*.py", "*_test.py")), bare)
+        yield SuggestedGate(Gate("pytest", command, "pytest", link=link, tests=("test_*.py", "*_test.py")), off)
 
 
 def _mypy_targets(project: Project) -> str:
     """`mypy .` overrides the project's own choice, and stops at the second `conftest.py` or `setup.py`."""
     ini = "\n".join(map(project.text, ("mypy.ini", ".mypy.ini", "setup.cfg")))
-    if {"files", "packages", "modules"} & table(project.toml("pyproject.toml"), "tool", "mypy").keys() or re.search(
-        r"^\[mypy\]\s*\n(?:(?!\[).*\n)*?(?:files|packages|modules)\s*=", ini, re.MULTILINE
-    ):
+    if re.search(r"^\[mypy\]\s*\n(?:(?!\[).*\n)*?(?:files|packages|modules)\s*=", ini, re.MULTILINE):
+        return ""
+    if {"files", "packages", "modules"} & table(project.toml("pyproject.toml"), "tool", "mypy").keys():
         return ""
     if any(name.startswith("src/") and name.endswith(".py") for name in project.files):
         return "src"
@@ -71,7 +71,7 @@ def _missing_dependency(project: Project, python: str | None) -> str:
     # One with a marker, after `;`, may not be meant for this machine.
     names = [found[1] for line in lines if (found := re.fullmatch(r"(\w[\w.-]*)(?:[\s\[<>=!~][^;]*)?", str(line)))]
     installed = installed_names(Path(python), project.root) if python and names else None
-    missing = [name for name in names if not is_installed(name, installed)]
-    return (
-        f"{missing[0]} is not installed. Install the project's dependencies in .venv, and link it." if missing else ""
-    )
+    for name in names:
+        if not is_installed(name, installed):
+            return f"{name} is not installed. Install the project's dependencies in .venv, and link it."
+    return ""
