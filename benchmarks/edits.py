@@ -101,7 +101,7 @@ def apply(root, verb, identifier, *details):
 def program(part, forms, indent="", is_first=True):
     """`forms` has each kind's text before and after its parts. `else` is a branch that is not the first."""
     before, after = forms["else" if part.kind == "branch" and not is_first else part.kind]
-    inner = indent + "    " * (part.kind in ("function", "branch"))
+    inner = indent + "    " if part.kind in ("function", "branch") else indent
     body = "".join(program(child, forms, inner, not index) for index, child in enumerate(part.parts))
     return before.format(i=indent, **part.fields) + body + after.format(i=indent)
 
@@ -159,10 +159,14 @@ def trial(case):
     if (draft := merge_single_file(name, *inputs)).regions:
         return "asked"
     ours, theirs = ({edit[:3] for edit in made if edit[0] == "set"} for made in edits)
-    for side, own, others in zip(sides, edits, edits[::-1], strict=True) if not ours & theirs else ():
+    if ours & theirs:
+        # Both sides set the same field, so no merge is right.
+        return "wrong"
+    for side, own, others in zip(sides, edits, edits[::-1], strict=True):
         with suppress(LookupError):
-            for edit in (edit for edit in others if edit not in own):
-                apply(side, *edit)
+            for edit in others:
+                if edit not in own:
+                    apply(side, *edit)
             if read(write(side)) == read(draft.render().decode()):
                 return "right"
     return "wrong"

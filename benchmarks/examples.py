@@ -31,8 +31,10 @@ def grade(folder):
         return "git's clean merge, kept"
     if b"<<<<<<<" in wanted:
         return "settled where a conflict is expected"
+    if draft.render() == wanted:
+        return "equal"
     words = [Counter(token for token in tokens(text) if token not in b",;") for text in (draft.render(), wanted)]
-    return "equal" if draft.render() == wanted else "equivalent" if words[0] == words[1] else "wrong"
+    return "equivalent" if words[0] == words[1] else "wrong"
 
 
 def main():

@@ -54,11 +54,13 @@ def changes(files):
     upstream = {number: [(12, "factor", 99)] for number in order[:both] + order[both + fork_only :][:upstream_only]}
     for position, number in enumerate(order[:conflicts]):
         # In turn: one value changed twice, neighbouring lines, and a function added by each side.
-        if position % 3 == 2:
+        if position % 3 == 0:
+            upstream[number].append((2, "limit", 55))
+        elif position % 3 == 1:
+            upstream[number].append((2, "factor", 55))
+        else:
             fork[number].append((FUNCTIONS, "limit", 1))
             upstream[number].append((FUNCTIONS + 1, "limit", 2))
-        else:
-            upstream[number].append((2, ("limit", "factor")[position % 3], 55))
     return ({path_of(number): source(number, edits) for number, edits in side.items()} for side in (fork, upstream))
 
 
@@ -71,9 +73,9 @@ def commit(branch, message, contents, start="", time=1_800_000_000):
 def broken_callers(files, count, taken):
     """For `count` modules that nobody else changes, a caller on the fork and a new parameter upstream."""
     fork, upstream = {}, {}
-    for number in [number for number in range(files) if path_of(number) not in taken][
-        :: max(1, files // (count * 3 + 1))
-    ][:count]:
+    unchanged = [number for number in range(files) if path_of(number) not in taken]
+    spacing = max(1, files // (count * 3 + 1))
+    for number in unchanged[::spacing][:count]:
         path, name = Path(path_of(number)), f"Compute{number}x5"
         caller, parameter = CALLERS[path.suffix[1:]]
         fork[f"{path.with_suffix('')}_caller{path.suffix}"] = caller.format(name=name, module=path.stem, number=number)
@@ -83,11 +85,10 @@ def broken_callers(files, count, taken):
 
 def history(branch, commits, start):
     """Small commits, to a few hundred notes that only this branch has."""
+    first_time = 1_700_000_000 - commits if branch == "base" else 1_700_000_000
     for step in range(commits):
         note = [(f"notes/{branch}/{step % 20}/{step % 400}.txt", f"{step}\n")]
-        yield commit(
-            branch, f"Note {step}", note, "" if step else start, 1_700_000_000 - commits * (branch == "base") + step
-        )
+        yield commit(branch, f"Note {step}", note, "" if step else start, first_time + step)
 
 
 def generate(folder, files=10_000, broken=0, commits=0):

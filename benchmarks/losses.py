@@ -19,24 +19,31 @@ TWINS = {
 
 
 def code_hunks(old, new, tag):
-    """The passages that `new` inserts or deletes, where they are plainly code and the other version lacks them."""
-    source, other = (new, old) if tag == "insert" else (old, new)
-    flat = b"".join(b"".join(other).split())
-    for kind, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
-        passage = new[k:m] if kind == "insert" else old[i:j]
-        code = [line for line in passage if not NOT_CODE.match(line)]
-        before = b"".join(source[: k if kind == "insert" else i])
-        in_comment = (
-            before.count(b'"""') % 2
-            or before.rfind(b"/*") > before.rfind(b"*/")
-            or re.search(rb'/\*|"""', b"".join(passage))
-        )
-        if (
-            kind == tag
-            and not in_comment
-            and any(STATEMENT.search(line) and b"".join(line.split()).rstrip(b",") not in flat for line in code)
-        ):
-            yield b"".join(passage), b"".join(new[max(0, k - 3) : k])
+    """The passages that `new` inserts or deletes, where they are plainly code and the other version lacks them.
+
+    Each comes with the three lines that precede its place in `new`.
+    """
+    other = old if tag == "insert" else new
+    squeezed = b"".join(b"".join(other).split())
+    for kind, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if kind != tag:
+            continue
+        if kind == "insert":
+            before, passage = new[:new_start], new[new_start:new_end]
+        else:
+            before, passage = old[:old_start], old[old_start:old_end]
+        if touches_comment(b"".join(before), b"".join(passage)):
+            continue
+        statements = [line for line in passage if not NOT_CODE.match(line) and STATEMENT.search(line)]
+        if any(b"".join(line.split()).rstrip(b",") not in squeezed for line in statements):
+            yield b"".join(passage), b"".join(new[max(0, new_start - 3) : new_start])
+
+
+def touches_comment(before, passage):
+    """Whether a block comment or a docstring is open at the end of `before`, or opens in `passage`."""
+    if before.count(b'"""') % 2 == 1 or before.rfind(b"/*") > before.rfind(b"*/"):
+        return True
+    return b"/*" in passage or b'"""' in passage
 
 
 def hunk_of(planter, side, tag):
@@ -83,14 +90,8 @@ def plant_scar_and_declared_line(planter):
 
 
 def plant_twin(planter):
-    added = [
-        path
-        for path in planter.fork
-        if path not in planter.base
-        and path not in planter.upstream
-        and path in planter.merged
-        and path not in planter.used
-    ]
+    unsuitable = {*planter.base, *planter.upstream, *planter.used}
+    added = [path for path in planter.fork if path in planter.merged and path not in unsuitable]
     for path in planter.random.sample(added, min(1, len(added))):
         name = PurePosixPath(path)
         competes = name.suffix in TWINS and name.stem not in ("index", "mod", "__init__") and "." not in name.stem

@@ -51,7 +51,7 @@ class Planter:
         self.config, self.scars, self.planted = [], {}, []
 
     def read(self, tree, path):
-        return self.blobs.read(tree.get(path)) or b""
+        return self.blobs.content(tree.get(path))
 
     def other(self, side):
         return self.upstream if side == "fork" else self.fork

@@ -14,8 +14,10 @@ def squeezed(content):
 
 
 def same(ours, theirs):
-    joined = (re.sub(rb",(?=[\])}])", b"", b"".join(lines)).replace(b",", b"") for lines in (ours, theirs))
-    return Counter(ours) == Counter(theirs) or next(joined) == next(joined)
+    """The same lines in any order, or the same text apart from line breaks and commas."""
+    if Counter(ours) == Counter(theirs):
+        return True
+    return b"".join(ours).replace(b",", b"") == b"".join(theirs).replace(b",", b"")
 
 
 def conflicted_lines(git_lines, lines):

@@ -25,32 +25,35 @@ PARAMETER = {
     "php": b"$planted",
 }
 PARAMETER |= dict.fromkeys(("cpp", "java", "cs"), b"int planted")
+STATIC_CALL = rb"\b[A-Z]\w+(?:::|\.)(\w{6,})\("
+PLAIN_CALL = rb"(?<![\w.:>])(?<!\) )(?<!def )(?<!fn )(?<!func )(?<!fun )(?<!function )(\w{6,})\("
 
 
 def plant_stale_calls(planter):
     """Change a function that has one definition in the tree, and that one side's own lines call by its name."""
     files_with = index_files(planter)
-    for side in ("fork", "upstream"):
-        calls = defaultdict(list)
+    for side, changer in (("fork", "upstream"), ("upstream", "fork")):
+        callers = defaultdict(list)
         for path in planter.candidates(side, 80, with_added=True):
-            own = set(planter.read(planter.merged, path).split(b"\n")) - set(
-                planter.read(planter.other(side), path).split(b"\n")
-            )
-            text = re.sub(rb'"[^"\n]*"', b"", b"\n".join(line for line in own if not NOT_CODE.match(line)))
-            call = (
-                rb"\b[A-Z]\w+(?:::|\.)(\w{6,})\("
-                if ending(path) in ("php", "java", "cs")
-                else rb"(?<![\w.:>])(?<!\) )(?<!def )(?<!fn )(?<!func )(?<!fun )(?<!function )(\w{6,})\("
-            )
-            for name in set(re.findall(call, text)) if ending(path) in FUNCTION else ():
-                # Where names must be imported, only an imported one surely means the repository's function.
-                imported = rb"(?:import|use (?!std))[\w\s,:{(]*\b%b\b" % name
-                if ending(path) not in ("py", "ts", "js", "rs") or re.search(
-                    imported, planter.read(planter.merged, path)
-                ):
-                    calls[name].append(path)
-        for name in planter.random.sample(sorted(calls), min(40, len(calls))):
-            break_function(planter, files_with, name, calls[name][0], "upstream" if side == "fork" else "fork")
+            for name in called_names(planter, side, path):
+                callers[name].append(path)
+        for name in planter.random.sample(sorted(callers), min(40, len(callers))):
+            break_function(planter, files_with, name, callers[name][0], changer)
+
+
+def called_names(planter, side, path):
+    """The functions that the lines which only `side` has in this file call."""
+    language = ending(path)
+    if language not in FUNCTION:
+        return set()
+    merged = planter.read(planter.merged, path)
+    own = set(merged.split(b"\n")) - set(planter.read(planter.other(side), path).split(b"\n"))
+    code = re.sub(rb'"[^"\n]*"', b"", b"\n".join(line for line in own if not NOT_CODE.match(line)))
+    names = set(re.findall(STATIC_CALL if language in ("php", "java", "cs") else PLAIN_CALL, code))
+    if language not in ("py", "ts", "js", "rs"):
+        return names
+    # Where names must be imported, only an imported one surely means the repository's function.
+    return {name for name in names if re.search(rb"(?:import|use (?!std))[\w\s,:{(]*\b%b\b" % name, merged)}
 
 
 def break_function(planter, files_with, name, caller, changer):
@@ -78,13 +81,12 @@ def break_function(planter, files_with, name, caller, changer):
         return
     end = found[0].end(1)
     if planter.random.random() < 0.5:
-        kind, changed = "stale call: renamed", text[:end] + b"Planted" + text[end:]
+        kind = "stale call: renamed"
+        changed = text[:end] + b"Planted" + text[end:]
     else:
         comma = b"" if text[end + 1 :].lstrip().startswith(b")") else b", "
-        kind, changed = (
-            "stale call: new parameter",
-            text[: end + 1] + PARAMETER.get(language, b"planted") + comma + text[end + 1 :],
-        )
+        kind = "stale call: new parameter"
+        changed = text[: end + 1] + PARAMETER.get(language, b"planted") + comma + text[end + 1 :]
     planter.used.add(home)
     planter.edits[changer][home] = planter.edits["result"][home] = planter.blobs.add(changed)
     planter.put(
@@ -103,6 +105,8 @@ def index_files(planter):
     index = defaultdict(lambda: defaultdict(list))
     paths = {entry.oid: path for path, entry in planter.merged.items() if ending(path) in (*FUNCTION, "h", "hpp")}
     for oid, text in planter.blobs.stream(planter.merged[path] for path in paths.values()):
+        path = paths[oid]
+        language = "cpp" if ending(path) in ("h", "hpp") else ending(path)
         for word in set(re.findall(rb"\b\w{6,}(?=\()", text or b"")):
-            index[{"h": "cpp", "hpp": "cpp"}.get(ending(paths[oid]), ending(paths[oid]))][word].append(paths[oid])
+            index[language][word].append(path)
     return index
