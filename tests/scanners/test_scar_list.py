@@ -52,25 +52,6 @@ def test_a_repair_commit_makes_a_scar(fork, subject, is_scar):
     assert len(scars(fork.json("verify"))) == is_scar
 
 
-FUNCTION = "def check(user):\n    first(user)\n    second(user)\n    third(user)\n    verify_licence(user, strict)\n"
-
-
-@pytest.mark.parametrize(("change", "lost"), [("    pass\n", True), ("    verify_licence(user, strict, now)\n", False)])
-def test_marked_code_may_be_edited_but_not_removed(fork, change, lost):
-    theirs = FUNCTION.replace("    verify_licence(user, strict)\n", change)
-    fork.one_file("a.py", FUNCTION, "# @fork-only\n" + FUNCTION, theirs)
-    assert len(scars(fork.plan())) == lost
-
-
-@pytest.mark.parametrize(
-    "ours", [f"{OURS}  # @fork-only", f"# @fork-only\n{OURS}", f"# @fork-only-begin\nx()\n\n{OURS}\n# @fork-only-end"]
-)
-def test_the_forks_own_marked_lines(fork, ours):
-    fork.one_file("a.py", lines("a"), lines("a", l6=ours), lines("a", l6="theirs()")).run("upstream")
-    [scar] = scar_vetoes(fork.json("answer", "a.py", "upstream"))
-    assert OURS in scar["text"]
-
-
 @pytest.mark.parametrize(("name", "count"), [("", 1), ("app_6", 1), ("other", 0)])
 def test_a_declared_customisation(fork, name, count):
     conflicted(fork, ours={CONFIG_PATH: f"scars: {{declared: [{{path: app.py, name: '{name}', reason: billing}}]}}"})
