@@ -34,9 +34,7 @@ LAYERS = [
     "cli",
     "__main__",
 ]
-OPEN_TO_SCANNERS = [*LAYERS[: LAYERS.index("plugin") + 1], "scan.account", "scan.changed_names", "scan.runner"]
-# It runs the other built-in scanners, to learn which edits they ask for.
-RUNS_OTHER_SCANNERS = "scanners.policy.extra_edits"
+OPEN_TO_SCANNERS = [*LAYERS[: LAYERS.index("plugin") + 1], "scan.account", "scan.runner"]
 
 
 def imported_names(path, package):
@@ -83,5 +81,5 @@ def test_parsers_need_only_the_public_api_and_text_helpers():
 
 def test_no_scanner_imports_another():
     for module, name in imports("scanners"):
-        own = "scanners" if module == RUNS_OTHER_SCANNERS else ".".join(module.split(".")[:2])
+        own = ".".join(module.split(".")[:2])
         assert any(is_within(name, package) for package in [own, *OPEN_TO_SCANNERS]), f"{module} imports {name}"

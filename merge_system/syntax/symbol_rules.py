@@ -1,14 +1,17 @@
 """The part of a language's record that says how its files use each other's names. `analysis/symbols` applies it."""
 
 from collections.abc import Callable, Sequence, Set
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
 from merge_system.syntax.imports import ImportReader
 from merge_system.syntax.project_files import ProjectFiles, find_by_path
 
-CONSTRUCTORS = (b"__init__", b"constructor", b"initialize", b"__construct", b"init")
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_CONSTRUCTORS = (b"__init__", b"constructor", b"initialize", b"__construct", b"init")
 
 
 class Modules(Struct, frozen=True, kw_only=True):
@@ -48,7 +51,7 @@ class Modules(Struct, frozen=True, kw_only=True):
 class Classes(Struct, frozen=True, kw_only=True):
     """Where a class gets its members, and how they are reached."""
 
-    constructors: tuple[bytes, ...] = CONSTRUCTORS
+    constructors: tuple[bytes, ...] = _CONSTRUCTORS
     """The names that a constructor may have, beside that of its class."""
     implicit_this: bool = False
     """A method may name a member of its class without `this`."""
@@ -112,8 +115,7 @@ class Declaration(NamedTuple):
     in_class: bool
     in_interface: bool
     """It stands in an interface, a trait or an enum, and is not marked `private`."""
-    in_private_section: bool
-    """It stands below a `private` line, or at the top of a C++ class."""
+    node: "Node"
 
 
 def is_not_private(declaration: Declaration) -> bool:
@@ -129,9 +131,19 @@ def has_no_underscore(declaration: Declaration) -> bool:
 
 def is_outside_private_section(declaration: Declaration) -> bool:
     """Outside a class, `static` keeps a name to its file."""
-    if declaration.in_private_section:
+    if _is_in_private_section(declaration.node):
         return False
     return declaration.in_class or b"static" not in declaration.modifiers
+
+
+def _is_in_private_section(node: "Node") -> bool:
+    """Whether it stands below a `private` line, or at the top of a C++ class."""
+    while earlier := node.prev_named_sibling:
+        node = earlier
+        if node.type in ("access_specifier", "identifier") and node.text in (b"public", b"protected", b"private"):
+            return node.text == b"private"
+    body = node.parent
+    return bool(body and body.parent and body.parent.type == "class_specifier")
 
 
 def has_modifier(*words: bytes) -> Callable[[Declaration], bool]:

@@ -3,10 +3,11 @@
 from collections import Counter
 from functools import cache, cached_property
 
+from merge_system.analysis.symbols.declared_names import declared_names
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
 from merge_system.plugin import Entry, Finding, GateContext, Problem, Side
-from merge_system.scan.changed_names import declared_names, family_of
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.syntax.languages import family_of
 from merge_system.text.diff import word_set
 
 from .baseline import VersionLines

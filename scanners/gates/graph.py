@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from merge_system.analysis.symbols.modules import outward
 from merge_system.plugin import GateContext, Reach
-from merge_system.scan.changed_names import family_of
+from merge_system.syntax.languages import family_of
+from merge_system.syntax.project_files import outward
 
 if TYPE_CHECKING:
     import networkx

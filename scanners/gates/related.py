@@ -7,7 +7,7 @@ from collections.abc import Collection
 from merge_system.config.settings import Gate
 from merge_system.gates.run_mode import Version
 from merge_system.plugin import ScanContext
-from merge_system.scan.changed_names import family_of
+from merge_system.syntax.languages import family_of
 from merge_system.text.patterns import matcher
 
 from .baseline import renames

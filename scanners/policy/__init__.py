@@ -11,7 +11,9 @@ from .rules import check_rules, configured_rules
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     policy = context.config.policy
-    names = configured_rules(context) + ["extra_edits"] * (policy.extra_edits != "allow")
+    names = configured_rules(context)
+    if policy.extra_edits != "allow":
+        names.append("extra_edits")
     yield from check_rules(context)
     yield from check_extra_edits(context)
     if names or policy.secrets == "all":

@@ -22,9 +22,17 @@ class PathChange(NamedTuple):
         return tuple(dict.fromkeys((self.path, self.old_path)))
 
     @property
-    def deed(self) -> str:
-        if not (self.old and self.new):
-            return "the merge adds it" if self.new else "the merge deletes it"
+    def has_new_content(self) -> bool:
+        if self.new is None:
+            return False
+        return self.old is None or self.old.oid != self.new.oid
+
+    @property
+    def effect(self) -> str:
+        if self.new is None:
+            return "the merge deletes it"
+        if self.old is None:
+            return "the merge adds it"
         if self.path != self.old_path:
             return f"the merge renames it from {self.old_path}"
         return "the merge changes its mode" if self.old.oid == self.new.oid else "the merge changes it"

@@ -19,14 +19,14 @@ def check_content(context: ScanContext, changes: Sequence[PathChange]) -> Iterat
         demand = denied.reason or f"the policy denies new lines that match {excerpt(denied.pattern.encode())}"
         rule, covers = Rule("deny_content", demand, number), matcher(denied.paths)
         pattern = Expression(denied.pattern)
-        for change, old, new in with_contents(context, [c for c in changes if c.new and covers(c.path)]):
+        covered = [change for change in changes if change.new and covers(change.path)]
+        for change, old, new in with_contents(context, covered):
             if new is None and context.natures.get(change.path) != "binary":
                 yield unreadable(change.path, "deny_content")
-            # One NUL byte from upstream must not hide source code from the rule.
-            if new is None or (is_binary(new) and not (language_of(change.path) or (old and not is_binary(old)))):
+            if new is None or not _is_text(change.path, old, new):
                 continue
             # What was allowed under the old name is new to this rule.
-            known = (old or b"") if covers(change.old_path) else b""
+            known = old if old and covers(change.old_path) else b""
             try:
                 lines = list(_new_matches(pattern, known, new))
             except RunawayPattern as error:
@@ -35,8 +35,15 @@ def check_content(context: ScanContext, changes: Sequence[PathChange]) -> Iterat
             if lines:
                 texts = [text for _, text in lines]
                 # A pattern is often for the fork's own kind of secret, so the line is never quoted.
-                deed = f"the merge brings {count(len(lines), 'such line')}"
-                yield rule.broken(change.path, deed, f"{denied.pattern} {digest(sorted(texts))}", lines[0][0])
+                effect = f"the merge brings {count(len(lines), 'such line')}"
+                yield rule.broken(change.path, effect, f"{denied.pattern} {digest(sorted(texts))}", lines[0][0])
+
+
+def _is_text(path: str, old: bytes | None, new: bytes) -> bool:
+    """One NUL byte from upstream must not hide source code, or a file that was text, from the rule."""
+    if not is_binary(new) or language_of(path):
+        return True
+    return bool(old and not is_binary(old))
 
 
 def _new_matches(pattern: Expression[str], old: bytes, new: bytes) -> Iterator[tuple[int, bytes]]:

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from merge_system.analysis.symbols.nodes import ancestors, is_class
-from merge_system.analysis.symbols.signatures import Parameter, text_of
+from merge_system.analysis.symbols.nodes import class_around
+from merge_system.analysis.symbols.signatures import Parameter, plain_parameters, text_of
 from merge_system.analysis.symbols.source import Definition, Source
+from merge_system.syntax.symbol_rules import Declaration
 
-_CALLS_BY_NAME = ("python", "ruby", "kotlin", "swift", "c_sharp", "php")
-_OPEN_BODIES = re.compile(r"^(?:interface|trait|protocol|enum)_")
+_INTERFACE = re.compile(r"^(?:interface|trait|protocol|enum)_")
 
 
 class Shape(NamedTuple):
-    """What a user of a declaration depends on."""
+    """What a user of a declaration depends on. Its `repr` is part of a finding's id."""
 
     is_class: bool
     is_async: bool
@@ -27,8 +27,10 @@ class Shape(NamedTuple):
             return False
         added = [parameter for parameter in self.parameters if parameter not in old.parameters]
         kept = tuple(parameter for parameter in self.parameters if parameter in old.parameters)
-        before, after = ([p for p in shape.parameters or () if p.kind == "plain"] for shape in (old, self))
-        return kept == old.parameters and after[: len(before)] == before and not any(p.required for p in added)
+        if kept != old.parameters or any(parameter.required for parameter in added):
+            return False
+        by_position = plain_parameters(old.parameters)
+        return plain_parameters(self.parameters)[: len(by_position)] == by_position
 
 
 Declarations = dict[str, dict[Shape, Definition]]
@@ -46,7 +48,7 @@ def public_declarations(source: Source, names: Iterable[bytes]) -> Declarations:
 
 def _shape(definition: Definition) -> Shape:
     node, parameters = definition.node, definition.parameters
-    if parameters and definition.source.language not in _CALLS_BY_NAME:
+    if parameters and not definition.source.calls.by_name:
         parameters = tuple(parameter._replace(name=b"") for parameter in parameters)
     stated = definition.returns
     if parameters is None and not definition.is_class:
@@ -56,40 +58,33 @@ def _shape(definition: Definition) -> Shape:
 
 
 def _is_public(definition: Definition) -> bool:
+    """A member of a private class is private too."""
     owners = definition.source.definitions(definition.owner) if definition.owner else []
     classes = [owner for owner in owners if owner.is_class]
     return _is_visible(definition) and (not classes or any(map(_is_visible, classes)))
 
 
 def _is_visible(definition: Definition) -> bool:
-    name, node, source = definition.name, definition.node, definition.source
-    # A field's modifiers stand before its declarator.
-    holder = node.parent if node.type == "variable_declarator" and node.parent else node
-    holder = holder.parent if holder.type == "variable_declaration" and holder.parent else holder
-    words = set(re.split(rb"\b%b\b" % re.escape(name), text_of(holder)[:2000], maxsplit=1)[0].split())
-    around = next(filter(is_class, ancestors(node)), None)
-    inherits = around is not None and bool(_OPEN_BODIES.match(around.type)) and b"private" not in words
-    match source.language:
-        case "python" | "bash":
-            return not name.startswith(b"_") or (name.endswith(b"__") and definition.owner is not None)
-        case "go":
-            return all(part[:1].isupper() for part in (name, definition.owner) if part)
-        case "rust":
-            return b"pub" in words or inherits
-        case "java" | "c_sharp":
-            return bool(words & {b"public", b"protected"}) or inherits
-        case "swift":
-            return bool(words & {b"public", b"open"}) or inherits
-        case "c" | "cpp" | "ruby":
-            return not _is_in_private_section(definition) and (around is not None or b"static" not in words)
-    return source.exports(definition) and not words & {b"private", b"internal"}
+    modifiers = _modifiers(definition)
+    around = class_around(definition.node)
+    in_interface = around is not None and bool(_INTERFACE.match(around.type))
+    declaration = Declaration(
+        name=definition.name,
+        owner=definition.owner,
+        modifiers=modifiers,
+        is_exported=definition.source.exports(definition),
+        in_class=around is not None,
+        in_interface=in_interface and b"private" not in modifiers,
+        node=definition.node,
+    )
+    return definition.source.symbols.is_public(declaration)
 
 
-def _is_in_private_section(definition: Definition) -> bool:
-    node = definition.node
-    while earlier := node.prev_named_sibling:
-        node = earlier
-        if node.type in ("access_specifier", "identifier") and text_of(node) in (b"public", b"protected", b"private"):
-            return text_of(node) == b"private"
-    body = node.parent
-    return bool(body and body.parent and body.parent.type == "class_specifier")
+def _modifiers(definition: Definition) -> set[bytes]:
+    """The words before its name. Those of a field stand outside its declarator."""
+    holder = definition.node
+    for kind in ("variable_declarator", "variable_declaration"):
+        if holder.type == kind and holder.parent:
+            holder = holder.parent
+    before, *_ = re.split(rb"\b%b\b" % re.escape(definition.name), text_of(holder)[:2000], maxsplit=1)
+    return set(before.split())

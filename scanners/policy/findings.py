@@ -15,14 +15,32 @@ class Rule(NamedTuple):
     number: int = 0
 
     def broken(
-        self, path: str, deed: str, key: str = "", line: int | None = None, severity: Severity = "veto"
+        self,
+        path: str,
+        effect: str,
+        key: str = "",
+        line: int | None = None,
+        severity: Severity = "veto",
+        *,
+        related: tuple[str, ...] = (),
     ) -> Finding:
-        """It names no `loss`, so no answer covers it; and no `fix`, because a patch could quote a secret."""
+        """`effect` says what the merge does, and `related` has the paths that it names.
+
+        The finding has no `loss`, so that no answer covers it; and no `fix`, because a patch could quote a secret.
+        """
         tag = f"policy:{self.name}"
-        own = f"{tag}:{self.number}" if self.number else tag
-        cause = f"{self.demand} ({own})"
+        numbered_tag = f"{tag}:{self.number}" if self.number else tag
+        cause = f"{self.demand} ({numbered_tag})"
         return Finding(
-            path, f"{deed}; {cause}", severity, line, f"{self.name} {key}", cause=cause, tags=(tag, own), brief=deed
+            path,
+            f"{effect}; {cause}",
+            severity,
+            line,
+            f"{self.name} {key}",
+            cause=cause,
+            tags=(tag, numbered_tag),
+            brief=effect,
+            related=tuple(name for name in related if name != path),
         )
 
 

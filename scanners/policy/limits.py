@@ -29,20 +29,24 @@ def _check_lines(context: ScanContext, changes: Sequence[PathChange], limit: int
             if context.natures.get(change.path) != "binary":
                 yield unreadable(change.path, "limits.lines")
         elif not (is_binary(old) or is_binary(new)):
-            found = hunks(split_lines(old), split_lines(new))
-            sizes[change.path] = sum(h.old_end - h.old_start + h.new_end - h.new_start for h in found)
+            for hunk in hunks(split_lines(old), split_lines(new)):
+                sizes[change.path] += (hunk.old_end - hunk.old_start) + (hunk.new_end - hunk.new_start)
     if sizes.total() > limit:
         [(path, most)] = sizes.most_common(1)
-        deed = f"the merge adds and removes {count(sizes.total(), 'line')}, {most:,} of them in {path}"
-        yield Rule("limits.lines", f"the policy allows {limit:,}").broken("", deed)
+        effect = f"the merge adds and removes {count(sizes.total(), 'line')}, {most:,} of them in {path}"
+        yield Rule("limits.lines", f"the policy allows {limit:,}").broken("", effect, related=(path,))
 
 
 def _check_bytes(context: ScanContext, changes: Sequence[PathChange], limit: int) -> Iterator[Finding]:
     """A file that the fork already has over the limit may change, as long as it does not grow."""
     rule = Rule("limits.file_bytes", f"the policy allows {count(limit, 'byte')} in one file")
-    written = [c for c in changes if c.new and not (c.old and c.old.oid == c.new.oid)]
+    written = [change for change in changes if change.has_new_content]
     for change, old, new in with_contents(context, written):
         if new is None:
-            yield rule.broken(change.path, f"{change.deed}, and it is too large to read, or not in this clone")
+            yield rule.broken(
+                change.path, f"{change.effect}, and it is too large to read, or not in this clone", related=change.names
+            )
         elif old is not None and len(new) > max(limit, len(old)):
-            yield rule.broken(change.path, f"{change.deed}, and it has {count(len(new), 'byte')}")
+            yield rule.broken(
+                change.path, f"{change.effect}, and it has {count(len(new), 'byte')}", related=change.names
+            )

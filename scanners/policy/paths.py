@@ -14,19 +14,31 @@ from .findings import Rule
 def check_denied(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     rule = Rule("deny_paths", "the policy denies any change to this path")
     denied = matcher(context.config.policy.deny_paths)
-    return (rule.broken(change.path, change.deed) for change in changes if any(map(denied, change.names)))
+    return (
+        rule.broken(change.path, change.effect, related=change.names)
+        for change in changes
+        if any(map(denied, change.names))
+    )
 
 
 def check_allowed(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     rule = Rule("allow_paths", "the policy allows changes to other paths only")
     allowed = matcher(context.config.policy.allow_paths)
-    return (rule.broken(change.path, change.deed) for change in changes if not all(map(allowed, change.names)))
+    return (
+        rule.broken(change.path, change.effect, related=change.names)
+        for change in changes
+        if not all(map(allowed, change.names))
+    )
 
 
 def check_immutable(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     rule = Rule("immutable_paths", "the policy lets files be added here, but never changed")
     fixed = matcher(context.config.policy.immutable_paths)
-    return (rule.broken(change.path, change.deed) for change in changes if change.old and fixed(change.old_path))
+    return (
+        rule.broken(change.path, change.effect, related=change.names)
+        for change in changes
+        if change.old and fixed(change.old_path)
+    )
 
 
 def check_kinds(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
@@ -36,9 +48,11 @@ def check_kinds(context: ScanContext, changes: Sequence[PathChange]) -> Iterator
         covered = [change for change in changes if any(map(covers, change.names))]
         binary = set(_binary(context, covered)) if "binary" in denied.kinds else set()
         for change in covered:
-            kinds = _kinds(change, covers) | ({"binary"} if change in binary else set())
+            kinds = _kinds(change, covers)
+            if change in binary:
+                kinds.add("binary")
             if found := ", ".join(sorted(kinds.intersection(denied.kinds))):
-                yield rule.broken(change.path, f"{change.deed} ({found})", found)
+                yield rule.broken(change.path, f"{change.effect} ({found})", found, related=change.names)
 
 
 def _kinds(change: PathChange, covers: Callable[[str], object]) -> set[str]:

@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from merge_system.analysis.symbols.declared_names import declared_names
+from merge_system.analysis.symbols.signatures import Parameter
 from merge_system.analysis.symbols.source import Source
-from merge_system.plugin import BeyondLimits, Finding, ScanContext, Severity, Unchecked
-from merge_system.scan.changed_names import declared_names, family_of
-from merge_system.syntax.languages import language_of
+from merge_system.plugin import BeyondLimits, Finding, ScanContext, Unchecked
+from merge_system.syntax.languages import language_of, symbols_of
+from merge_system.syntax.project_files import folder_of
+from merge_system.syntax.symbol_rules import Modules
 from merge_system.text.diff import is_binary, word_set
 from merge_system.text.display import count
 from merge_system.text.limits import MAX_PARSED_BYTES
@@ -19,106 +22,155 @@ from .declarations import Declarations, Shape, public_declarations
 from .findings import Rule, unreadable
 
 _RULE = Rule("public_api", "the policy keeps this public API as it is")
-# Here a file's path is part of the name by which its declarations are imported.
-_IMPORTED_BY_PATH = ("python", "typescript", "rust", "ruby", "cpp")
 _PASSES_ON = rb"(?m)^(?:from \S+ import|export (?:type )?(?=\{)|pub use) *(?:\([^)]*|[^\n{]*\{[^}]*|.*)"
 
 
 def check_public_api(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
     covers = matcher(context.config.policy.public_api)
-    # A Go package is a folder, within which declarations move freely.
-    packages: dict[str, list[PathChange]] = defaultdict(list)
-    for change in changes:
-        if change.new and change.path.endswith(".go") and not change.path.endswith("_test.go"):
-            packages[_folder(change.path)].append(change)
-    for change, old, new in with_contents(context, [c for c in changes if c.old and covers(c.old_path)]):
-        family = family_of(change.old_path)
-        if family is None:
-            if language_of(change.old_path) is None and not is_binary(old or b""):
+    covered = [change for change in changes if change.old and covers(change.old_path)]
+    packages = _folder_packages(changes)
+    for change, old, new in with_contents(context, covered):
+        symbols = symbols_of(change.old_path)
+        if symbols is None:
+            is_text = old is None or not is_binary(old)
+            if is_text and language_of(change.old_path) is None:
                 yield Unchecked(change.path, "public_api cannot read declarations in this kind of file")
-        elif old is None or new is None or max(len(old), len(new)) > MAX_PARSED_BYTES:
+            continue
+        if old is None or new is None or max(len(old), len(new)) > MAX_PARSED_BYTES:
             yield unreadable(change.path, "public_api")
-        elif not change.old_path.endswith("_test.go"):
-            homes = [(change.path, new)]
-            if family == "go":
-                package = with_contents(context, packages[_folder(change.old_path)])
-                homes = [(file.path, text or b"") for file, _, text in package]
-            try:
-                yield from _check_file(change, old, new, homes)
-            except BeyondLimits:
-                yield unreadable(change.path, "public_api")
+            continue
+        if change.old_path.endswith(symbols.modules.tests):
+            continue
+        homes = {change.path: new}
+        if symbols.modules.scope == "folder":
+            package = with_contents(context, packages[symbols.family, folder_of(change.old_path)])
+            homes = {file.path: text for file, _, text in package if text}
+        try:
+            yield from _check_file(change, symbols.modules, old, new, homes)
+        except BeyondLimits:
+            yield unreadable(change.path, "public_api")
 
 
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]
+def _folder_packages(changes: Sequence[PathChange]) -> dict[tuple[str, str], list[PathChange]]:
+    """By family and folder. A Go package is a folder, within which declarations move freely."""
+    packages = defaultdict(list)
+    for change in changes:
+        symbols = symbols_of(change.path)
+        if symbols is None or change.new is None:
+            continue
+        if symbols.modules.scope == "folder" and not change.path.endswith(symbols.modules.tests):
+            packages[symbols.family, folder_of(change.path)].append(change)
+    return packages
 
 
 def _read(path: str, content: bytes, names: set[bytes]) -> Declarations:
     language = language_of(path)
-    return public_declarations(Source(path, content, language), names) if language and content and names else {}
+    if language is None or not content or not names:
+        return {}
+    return public_declarations(Source(path, content, language), names)
 
 
-def _check_file(change: PathChange, old: bytes, new: bytes, homes: Sequence[tuple[str, bytes]]) -> Iterator[Finding]:
+def _loses_its_name(change: PathChange, modules: Modules) -> bool:
+    """Whether the file can no longer be imported as it was."""
+    if change.new is None:
+        return True
+    if modules.named_by_path:
+        return _module_path(change.path) != _module_path(change.old_path)
+    return folder_of(change.path) != folder_of(change.old_path)
+
+
+def _module_path(path: str) -> str:
+    return path.rpartition(".")[0].removesuffix("/__init__").removesuffix("/index")
+
+
+def _check_file(
+    change: PathChange, modules: Modules, old: bytes, new: bytes, homes: Mapping[str, bytes]
+) -> Iterator[Finding]:
     """`homes` has the files of the result in which this one's declarations may now stand."""
-    family = family_of(change.old_path)
-    stems = {name.rpartition(".")[0].removesuffix("/__init__").removesuffix("/index") for name in change.names}
-    left = len(stems) > 1 if family in _IMPORTED_BY_PATH else _folder(change.path) != _folder(change.old_path)
-    left = left or change.new is None
-    kept = set() if left else set(new.split(b"\n"))
+    is_gone = _loses_its_name(change, modules)
+    kept = set() if is_gone else set(new.split(b"\n"))
     # A declaration can change, or stop being exported, though the line with its name stays.
     names = declared_names(old) | word_set(b"\n".join(set(old.split(b"\n")) - kept))
     before = _read(change.old_path, old, names)
-    if left and family != "go":
+    if is_gone and modules.scope != "folder":
         if before:
-            yield _RULE.broken(change.path, f"{change.deed}, with {count(len(before), 'public declaration')}")
+            effect = f"{change.effect}, with {count(len(before), 'public declaration')}"
+            yield _RULE.broken(change.path, effect, related=change.names)
         return
-    after: Declarations = {}
-    for path, content in sorted(homes, key=lambda home: home[0] != change.path):
-        missing = {d.name for name, shapes in before.items() if name not in after for d in shapes.values()}
-        after = _read(path, content, {name for name in missing if name in content}) | after
+    after = _find_again(before, change.path, homes)
     passed_on = word_set(b" ".join(re.findall(_PASSES_ON, new)))
     for name in before:
-        owner = name.rpartition(".")[0]
         if name in after:
             yield from _compare(change.path, name, before, after)
         elif name.encode() in passed_on:
             yield _RULE.broken(change.path, f"`{name}` is now imported, and was not compared", name, None, "warning")
-        elif owner not in before or _is_class(after, owner) or (owner in after and not _is_class(before, owner)):
+        elif not _goes_with_owner(name, before, after):
             yield _RULE.broken(change.path, f"the merge removes `{name}`, or makes it private", f"{name} removed")
 
 
-def _is_class(declarations: Declarations, name: str) -> bool:
+def _find_again(before: Declarations, own_path: str, homes: Mapping[str, bytes]) -> Declarations:
+    """What the result declares under the names of `before`. The file itself is read first."""
+    after: Declarations = {}
+    for path in sorted(homes, key=lambda home: home != own_path):
+        missing: set[bytes] = set()
+        for full_name in before.keys() - after.keys():
+            missing.update(definition.name for definition in before[full_name].values())
+        content = homes[path]
+        after = _read(path, content, {name for name in missing if name in content}) | after
+    return after
+
+
+def _goes_with_owner(name: str, before: Declarations, after: Declarations) -> bool:
     """A class that is gone, or is now an alias, is one finding, and its members are none."""
+    owner = name.rpartition(".")[0]
+    if owner not in before or _is_class(after, owner):
+        return False
+    return owner not in after or _is_class(before, owner)
+
+
+def _is_class(declarations: Declarations, name: str) -> bool:
     return any(shape.is_class for shape in declarations.get(name, ()))
 
 
 def _compare(path: str, name: str, before: Declarations, after: Declarations) -> Iterator[Finding]:
-    for shape in (shape for shape in before[name] if shape not in after[name]):
-        news = [other for other in after[name] if other not in before[name]]
-        was = excerpt(before[name][shape].header)
-        if not news:
-            yield _RULE.broken(path, f"the merge removes the overload {was}", f"{name} {shape}")
+    """A finding for each overload of `name` that the result lacks."""
+    added = [shape for shape in after[name] if shape not in before[name]]
+    for old, definition in before[name].items():
+        if old in after[name]:
             continue
-        wider = next((other for other in news if other.extends(shape)), None)
-        now = after[name][wider or news[0]]
-        severity: Severity = "warning" if wider else "veto"
-        deed = f"`{name}` gains optional parameters" if wider else f"the merge changes `{name}`{_how(shape, news[0])}"
+        if not added:
+            yield _RULE.broken(path, f"the merge removes the overload {excerpt(definition.header)}", f"{name} {old}")
+            continue
+        new = next((shape for shape in added if shape.extends(old)), added[0])
+        now = after[name][new]
         line = now.line if now.source.path == path else None
-        yield _RULE.broken(path, deed, f"{name} {shape} {wider or news[0]}", line, severity)
+        key = f"{name} {old} {new}"
+        if new.extends(old):
+            yield _RULE.broken(path, f"`{name}` gains optional parameters", key, line, "warning")
+        elif how := _difference(old, new):
+            yield _RULE.broken(path, f"the merge changes `{name}`: {how}", key, line)
+        else:
+            yield _RULE.broken(path, f"the merge changes `{name}`", key, line)
 
 
-def _how(old: Shape, new: Shape) -> str:
+def _difference(old: Shape, new: Shape) -> str:
     """Only the part that differs, since a long signature would be cut before it."""
     if old.is_class != new.is_class:
-        return ": it is another kind of declaration"
+        return "it is another kind of declaration"
     if old.parameters is not None and new.parameters is not None and old.parameters != new.parameters:
-        before, after = Counter(old.parameters), Counter(new.parameters)
-        # Where callers never use a parameter's name, it is known by its type.
-        gone, come = (Counter(p.name or p.type for p in own.elements()) for own in (before - after, after - before))
-        kinds = {"loses": gone - come, "gains": come - gone, "has another type or form of": gone & come}
-        parts = [f"{verb} {excerpt(b', '.join(names.elements()))}" for verb, names in kinds.items() if names]
-        return f": it {' and '.join(parts)}" if parts else ": its parameters are in another order"
+        return _parameter_difference(Counter(old.parameters), Counter(new.parameters))
     if old.type != new.type:
         was, now = (excerpt(shape.type) if shape.type else "not stated" for shape in (old, new))
-        return f": its type was {was}, and is {now}"
-    return f": it is {'now' if new.is_async else 'no longer'} async" if old.is_async != new.is_async else ""
+        return f"its type was {was}, and is {now}"
+    if old.is_async != new.is_async:
+        return "it is now async" if new.is_async else "it is no longer async"
+    return ""
+
+
+def _parameter_difference(before: Counter[Parameter], after: Counter[Parameter]) -> str:
+    # Where callers never use a parameter's name, it is known by its type.
+    gone = Counter(parameter.name or parameter.type for parameter in (before - after).elements())
+    new = Counter(parameter.name or parameter.type for parameter in (after - before).elements())
+    kinds = {"loses": gone - new, "gains": new - gone, "has another type or form of": gone & new}
+    parts = [f"{verb} {excerpt(b', '.join(names.elements()))}" for verb, names in kinds.items() if names]
+    return f"it {' and '.join(parts)}" if parts else "its parameters are in another order"

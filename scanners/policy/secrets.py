@@ -32,18 +32,29 @@ def check_secrets(context: ScanContext) -> Iterator[Finding | Unchecked]:
         files = [*context.changes.values(), *(file.change for file in context.reworked)]
         return _secrets_in(context, (entry for file in files for entry in (file.fork, file.upstream)))
 
-    for change, old, new in with_contents(context, [c for c in changes if c.new and not ignored(c.path)]):
+    rule = _NEW if strict else _PASTED
+    covered = [change for change in changes if change.new and not ignored(change.path)]
+    for change, old, new in with_contents(context, covered):
         if new is None:
             yield unreadable(change.path, "secrets", blocks=strict)
             continue
-        found = list(find_secrets(new))
-        seen = {_bare(match) for _, match in find_secrets(old or b"")} if found else set()
-        for kind, match in found:
-            if (secret := _bare(match)) not in seen and secret not in in_other_files():
-                seen.add(secret)
-                line = new.count(b"\n", 0, match.start()) + 1
-                deed = f"the merge brings what looks like a secret ({kind})"
-                yield (_NEW if strict else _PASTED).broken(change.path, deed, digest([secret]), line)
+        for secret, kind, line in _new_secrets(old, new):
+            if secret not in in_other_files():
+                effect = f"the merge brings what looks like a secret ({kind})"
+                yield rule.broken(change.path, effect, digest([secret]), line)
+
+
+def _new_secrets(old: bytes | None, new: bytes) -> Iterator[tuple[bytes, str, int]]:
+    """Each secret that `old` lacks, with its kind and its first line."""
+    found = list(find_secrets(new))
+    if not found:
+        return
+    seen = _secrets_of(old)
+    for kind, match in found:
+        secret = _bare(match)
+        if secret not in seen:
+            seen.add(secret)
+            yield secret, kind, new.count(b"\n", 0, match.start()) + 1
 
 
 def _reworked(context: ScanContext) -> Iterator[PathChange]:
@@ -53,8 +64,14 @@ def _reworked(context: ScanContext) -> Iterator[PathChange]:
 
 
 def _secrets_in(context: ScanContext, entries: Iterable[Entry | None]) -> set[bytes]:
-    contents = context.blobs.stream(filter(None, entries))
-    return {_bare(match) for _, content in contents for _, match in find_secrets(content or b"")}
+    secrets = set()
+    for _, content in context.blobs.stream(filter(None, entries)):
+        secrets |= _secrets_of(content)
+    return secrets
+
+
+def _secrets_of(content: bytes | None) -> set[bytes]:
+    return {_bare(match) for _, match in find_secrets(content)} if content else set()
 
 
 def _bare(match: re.Match[bytes]) -> bytes:

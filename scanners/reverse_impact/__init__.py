@@ -5,14 +5,19 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from merge_system.git.history import Commit
+from merge_system.analysis.symbols.index import Index
+from merge_system.analysis.symbols.library import Library
+from merge_system.git.history import Commit, Touch
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
 from merge_system.plugin import Finding, Reach, ScanContext, ScanItem, Side, Unchecked, hookimpl
-from merge_system.scan.changed_names import compare_lines, family_of
+from merge_system.syntax.languages import family_of
 from merge_system.text.diff import word_set
 
-from .affected_uses import Direction, Edge, Stale
-from .index import Index, Library
+from .affected_uses import Edge, SideCheck
+from .changed_lines import compare_lines
+from .misfit import StaleUse
+
+_SEARCHED_COMMITS = 30
 
 
 @hookimpl
@@ -23,39 +28,32 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     after = Index(context.result, library)
     waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
     yield from (Unchecked(path, "waits for an answer") for path in waiting)
-    undecided = word_set(b" ".join(context.blobs.read(context.result.get(path)) or b"" for path in waiting))
+    undecided = word_set(b" ".join(context.blobs.content(context.result.get(path)) for path in waiting))
     edges: list[Edge] = []
     for side in SIDES:
-        direction = Direction(context, side, lines[side], Index(getattr(context, side), library), after)
-        stale, reached = direction.run()
+        check = SideCheck(context, side, lines[side], Index(getattr(context, side), library), after)
+        stale, reached = check.run()
         edges += reached
         # What seems gone may be in a file that still holds both sides' text.
         yield from _findings(context, side, [item for item in stale if not (item.is_gone and item.name in undecided)])
         yield from (
-            Unchecked(path, "the file, or one that it uses, is too large or too deep to parse")
-            for path in direction.unread
+            Unchecked(path, "the file, or one that it uses, is too large or too deep to parse") for path in check.unread
         )
     yield from _reach(edges)
 
 
-def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Iterator[Finding]:
+def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> Iterator[Finding]:
     changer = other(side)
-    touches = context.history[changer].touches({item.home for item in stale})
-    context.blobs.prefetch(entry for made in touches.values() for touch in made[:30] for entry in touch[1:])
-    renamed = {
-        change.name(side): path for path, change in context.changes.items() if change.name(side) not in (path, None)
-    }
-
-    def blame(item: Stale) -> Commit | None:
-        for commit, old, new in touches[item.home][:30]:
-            had, has = ((context.blobs.read(entry) or b"").count(item.marker) for entry in (old, new))
-            if len(commit.parents) == 1 and (had > has or new is None):
-                return commit
-        return None
-
+    history = context.history[changer].touches({item.home for item in stale})
+    touches = {path: made[:_SEARCHED_COMMITS] for path, made in history.items()}
+    context.blobs.prefetch(entry for made in touches.values() for _, old, new in made for entry in (old, new))
+    renamed = {}
+    for path, file in context.changes.items():
+        if file.name(side) not in (path, None):
+            renamed[file.name(side)] = path
     for item in dict.fromkeys(stale):
-        commit = blame(item)
-        where = f"in {item.home}" + (f" (now {renamed[item.home]})" if item.home in renamed else "")
+        commit = _blame(context, touches[item.home], item.marker)
+        where = f"in {item.home} (now {renamed[item.home]})" if item.home in renamed else f"in {item.home}"
         home = context.changes.get(renamed.get(item.home, item.home))
         who = SIDE_NAMES[changer] if home and home.changed_by(changer) else "the merge"
         change = f"{who} changed {where}: {item.change}"
@@ -65,7 +63,7 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
         finding = Finding(
             item.path,
             message,
-            "veto" if item.is_veto else "warning",
+            item.severity,
             item.line,
             key,
             cause=change,
@@ -84,6 +82,16 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[Stale]) -> Itera
                 commit=commit.oid[:10],
             )
         yield finding
+
+
+def _blame(context: ScanContext, touches: Sequence[Touch], marker: bytes) -> Commit | None:
+    """The newest of these commits, apart from merges, that removed `marker` or the whole file."""
+    for commit, old, new in touches:
+        if len(commit.parents) != 1:
+            continue
+        if new is None or context.blobs.content(old).count(marker) > context.blobs.content(new).count(marker):
+            return commit
+    return None
 
 
 def _reach(edges: Sequence[Edge]) -> Iterator[Reach]:

@@ -2,21 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from merge_system.analysis.symbols.declared_names import may_declare
+from merge_system.analysis.symbols.index import Index, callables
 from merge_system.analysis.symbols.nodes import last_word
-from merge_system.analysis.symbols.source import Definition, Source
+from merge_system.analysis.symbols.source import Definition, Source, Use
 from merge_system.plan.sides import other
 from merge_system.plugin import BeyondLimits, ScanContext, Side
-from merge_system.scan.changed_names import Lines, family_of, may_declare
+from merge_system.syntax.imports import Import
+from merge_system.syntax.languages import family_of, symbols_of
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
 
-from .compatibility import CompatibilityCheck, Misfit, describe
-from .index import Index
+from .changed_lines import Lines
+from .compatibility import CompatibilityCheck
+from .misfit import Misfit, StaleUse, as_stale_use
 
 Result = TypeVar("Result")
 Edge = tuple[str, str, bytes]
@@ -27,27 +31,14 @@ _PARALLEL_FILES = 40
 _PARALLEL_USERS = 400
 
 
-class Stale(NamedTuple):
-    """A misfit as plain data, which a worker can hand back."""
-
-    path: str
-    line: int
-    name: bytes
-    problem: str
-    change: str
-    home: str
-    marker: bytes
-    is_veto: bool
-    is_gone: bool
-
-
-class Direction:
+class SideCheck:
     """The lines that `side` wrote, against the interfaces that the merge takes from the other side."""
 
     def __init__(
         self, context: ScanContext, side: Side, lines: Mapping[str, Lines], before: Index, after: Index
     ) -> None:
-        self._context, self._side, self._lines, self._before, self._after = context, side, lines, before, after
+        self._context, self._side, self._lines = context, side, lines
+        self._before, self._after = before, after
         self._homes: dict[tuple[str | None, bytes], list[str]] = defaultdict(list)
         self.unread: dict[str, None] = {}
 
@@ -58,40 +49,47 @@ class Direction:
     def _own(self, path: str) -> Source | None:
         return self._before.source(self._own_path(path))
 
-    def run(self) -> tuple[list[Stale], list[Edge]]:
+    def run(self) -> tuple[list[StaleUse], list[Edge]]:
         changed: dict[str | None, set[bytes]] = defaultdict(set)
         for path, confirmed in self._confirmed(self._suspects()).items():
             changed[family_of(path)].update(confirmed)
             for name in confirmed:
                 self._homes[family_of(path), name].append(path)
+        # An import of a file that is gone has the name of that file, or of its folder.
         for path in self._before.tree.keys() - self._after.tree.keys():
             folder = PurePosixPath(path).parent.name
             changed[family_of(path)] |= {_stem(path), *word_set(folder.encode(errors="replace"))}
-        users = {
-            path: names
-            for path, lines in self._lines.items()
-            if path in self._context.result
-            if (names := (lines.used & changed[family_of(path)]) | (lines.used & lines.gone))
-        }
-        results = self._each(self._check, users, _PARALLEL_USERS).values()
-        return [item for stale, _ in results for item in stale], [edge for _, edges in results for edge in edges]
+        users = {}
+        for path, lines in self._lines.items():
+            names = (lines.used & changed[family_of(path)]) | (lines.used & lines.gone)
+            if names and path in self._context.result:
+                users[path] = names
+        stale: list[StaleUse] = []
+        edges: list[Edge] = []
+        for file_stale, file_edges in self._each(self._check, users, _PARALLEL_USERS).values():
+            stale += file_stale
+            edges += file_edges
+        return stale, edges
 
     def _suspects(self) -> dict[str, frozenset[bytes]]:
         """By file, the names whose declarations may have changed, and that the side's lines have."""
-        used: dict[str | None, set[bytes]] = defaultdict(set)
+        used_in_family: dict[str | None, set[bytes]] = defaultdict(set)
         for path, lines in self._lines.items():
-            used[family_of(path)] |= lines.used
+            used_in_family[family_of(path)] |= lines.used
         suspects = {}
         for path, lines in self._lines.items():
+            used = used_in_family[family_of(path)]
+            symbols = symbols_of(path)
             # A default export goes by the name of its file.
-            by_file = family_of(path) == "typescript" and _stem(path) in used["typescript"]
-            if names := lines.redeclared if by_file else lines.redeclared & used[family_of(path)]:
+            is_used_by_file = symbols and symbols.modules.explicit_exports and _stem(path) in used
+            names = lines.redeclared if is_used_by_file else lines.redeclared & used
+            if names:
                 suspects[path] = names
         return suspects
 
     def _confirmed(self, suspects: Mapping[str, frozenset[bytes]]) -> dict[str, list[bytes]]:
         """By file, the names that did change. That depends on the file alone, so the next scan need not parse it."""
-        known: dict[object, list[bytes]] = self._context.memo.setdefault(Direction, {})
+        known: dict[object, list[bytes]] = self._context.memo.setdefault(SideCheck, {})
         keys = {}
         for path, names in suspects.items():
             own_path = self._own_path(path)
@@ -104,14 +102,15 @@ class Direction:
     def _each(
         self, examine: Callable[[str, frozenset[bytes]], Result], names: Mapping[str, frozenset[bytes]], many: int
     ) -> dict[str, Result]:
-        """Without the files that go to `unread`, because they or what they use cannot be parsed.
+        """Examines each file with its names. Workers share the files where there are more than `many`.
 
-        Workers share the files where there are more than `many`.
+        A file goes to `unread` instead if it, or one that it uses, cannot be parsed.
         """
         changes, result = self._context.changes, self._context.result
-        self._context.blobs.prefetch(
-            e for p in names for e in (result.get(p), *(changes[p].versions[1:] if p in changes else ()))
-        )
+        entries = [result.get(path) for path in names]
+        for path in changes.keys() & names.keys():
+            entries += (changes[path].fork, changes[path].upstream)
+        self._context.blobs.prefetch(entries)
 
         def attempt(path: str) -> Result | None:
             with suppress(BeyondLimits):
@@ -133,55 +132,85 @@ class Direction:
         return changed
 
     def _has_changed(self, old: Source, new: Source | None, name: bytes) -> bool:
-        """Parsing is the cost, so each version is parsed only if the answer still hangs on it."""
+        """Parsing is the cost, so each version is parsed only if the answer still depends on it."""
         imported = [item for item in self._before.imports(old) if item.local == name]
-        passed_on = {item[:3] for item in imported if item.shared}
-        if passed_on and not (new and passed_on <= {item[:3] for item in self._after.imports(new) if item.shared}):
+        passed_on = {_meaning(item) for item in imported if item.shared}
+        if passed_on and not passed_on <= self._passed_on_by(new):
             return True
         if imported and not may_declare(old.content, name):
             return False
-        had = _interfaces(self._before, old, name)
-        return bool(had) and (new is None or not had <= _interfaces(self._after, new, name))
+        had = _interfaces(old, name)
+        if not had:
+            return False
+        return new is None or not had <= _interfaces(new, name)
 
-    def _check(self, path: str, names: frozenset[bytes]) -> tuple[list[Stale], list[Edge]]:
+    def _passed_on_by(self, source: Source | None) -> set[object]:
+        """The imports of a file of the result that its own importers get too."""
+        if source is None:
+            return set()
+        return {_meaning(item) for item in self._after.imports(source) if item.shared}
+
+    def _check(self, path: str, names: frozenset[bytes]) -> tuple[list[StaleUse], list[Edge]]:
+        """Judges the side's lines in one file, as far as they have one of `names`."""
         own, source = self._own(path), self._after.source(path)
         if own is None or source is None:
             return [], []
-        change = self._context.changes.get(path)
-        other_version = self._context.blobs.read(change.entry(other(self._side))) if change else None
-        theirs = set(other_version.split(b"\n")) if other_version else {b""}
-        own_rows = {row for row, line in enumerate(source.lines, 1) if line not in theirs}
-        judge = CompatibilityCheck(self._before, self._after, own, source)
-        found: list[Misfit | None] = []
-        local_names = {name for name in names if self._homes.get((family_of(path), name))}
+        own_rows = self._written_rows(source)
+        check = CompatibilityCheck(self._before, self._after, own, source)
+        own_imports = {_meaning(item) for item in self._before.imports(own)}
+        local_names = {name for name in names if self._homes_of(path, name)}
         local_names |= names & source.unbound_since(own)
+        found: list[Misfit] = []
         import_rows: set[int] = set()
         for item in self._after.imports(source):
-            rows = range(source.live.count(b"\n", 0, item.start) + 1, source.live.count(b"\n", 0, item.end) + 2)
+            rows = _rows(source, item)
             import_rows.update(rows)
-            mentioned = word_set(b"%b %b" % (item.module, item.name or b""))
-            if mentioned & names:
-                local_names |= {item.local} if item.name in names or item.name == b"default" else set()
-                written = not own_rows.isdisjoint(rows) and item[:3] in (mine[:3] for mine in self._before.imports(own))
-                if written and (stale := judge.of_import(item)):
-                    # The import is the finding, and not each use of its name.
-                    found.append(stale)
-                    local_names.discard(item.local)
+            if names.isdisjoint(word_set(b"%b %b" % (item.module, item.name or b""))):
+                continue
+            if item.name in names or item.name == b"default":
+                local_names.add(item.local)
+            is_own = not own_rows.isdisjoint(rows) and _meaning(item) in own_imports
+            if is_own and (misfit := check.of_import(item)):
+                # The import is the finding, and not each use of its name.
+                found.append(misfit)
+                local_names.discard(item.local)
         for name in sorted(local_names):
             changed = self._changed_definitions(path, name)
-            found += (
-                judge.of_use(use) or judge.by_name_alone(use, changed)
-                for use in source.uses(name, own_rows - import_rows)
-            )
-            for method in source.definitions(name) if changed else ():
-                if method.owner and method.parameters is not None and method.line in own_rows:
-                    found += judge.of_implementation(method, changed)
-        edges = [(path, home, name) for home, name in judge.reached if self._homes.get((family_of(path), name))]
-        return [_as_data(path, item) for item in found if item], edges
+            found += _stale_uses(check, source.uses(name, own_rows - import_rows), changed)
+            if changed:
+                found += _stale_methods(check, source.definitions(name), own_rows, changed)
+        edges = [(path, home, name) for home, name in check.reached if self._homes_of(path, name)]
+        return [as_stale_use(path, misfit) for misfit in found], edges
+
+    def _written_rows(self, source: Source) -> set[int]:
+        """The numbers of the result's lines that the other side lacks."""
+        change = self._context.changes.get(source.path)
+        their_entry = change.entry(other(self._side)) if change else None
+        theirs = set(self._context.blobs.content(their_entry).split(b"\n"))
+        return {row for row, line in enumerate(source.lines, 1) if line not in theirs}
+
+    def _homes_of(self, user: str, name: bytes) -> list[str]:
+        """The files in which the name changed, among those that the file `user` can call."""
+        return self._homes.get((family_of(user), name), [])
 
     def _changed_definitions(self, user: str, name: bytes) -> list[Definition]:
-        homes = filter(None, map(self._own, self._homes.get((family_of(user), name), [])[:20]))
+        homes = filter(None, map(self._own, self._homes_of(user, name)[:20]))
         return [definition for home in homes for definition in home.definitions(name)]
+
+
+def _stale_uses(check: CompatibilityCheck, uses: Iterable[Use], changed: Sequence[Definition]) -> Iterator[Misfit]:
+    for use in uses:
+        if misfit := check.of_use(use) or check.by_name_alone(use, changed):
+            yield misfit
+
+
+def _stale_methods(
+    check: CompatibilityCheck, definitions: Iterable[Definition], rows: set[int], changed: Sequence[Definition]
+) -> Iterator[Misfit]:
+    for definition in definitions:
+        is_method = definition.owner and definition.parameters is not None
+        if is_method and definition.line in rows:
+            yield from check.of_implementation(definition, changed)
 
 
 def _stem(path: str) -> bytes:
@@ -189,22 +218,15 @@ def _stem(path: str) -> bytes:
     return last_word(path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
 
 
-def _interfaces(index: Index, source: Source, name: bytes) -> set[object]:
+def _interfaces(source: Source, name: bytes) -> set[object]:
     definitions = source.definitions(name)
-    return {definition.interface for definition in (*definitions, *index.callable(definitions))}
+    return {definition.interface for definition in (*definitions, *callables(definitions))}
 
 
-def _as_data(path: str, found: Misfit) -> Stale:
-    home = found.old.source.path if found.old else found.home
-    marker = found.old.header if found.old else found.name
-    return Stale(
-        path,
-        found.line,
-        found.name,
-        found.problem,
-        describe(found),
-        home,
-        marker,
-        found.severity == "veto",
-        found.new is None,
-    )
+def _meaning(item: Import) -> tuple[bytes, bytes, bytes | None]:
+    """An import apart from its place in the file."""
+    return item.local, item.module, item.name
+
+
+def _rows(source: Source, item: Import) -> range:
+    return range(source.line_at(item.start), source.line_at(item.end) + 1)

@@ -13,12 +13,14 @@ from merge_system.analysis.symbols.nodes import (
     ancestors,
     binds,
     callable_part,
+    class_around,
     class_name,
     declared_by,
     field_of,
     field_parameters,
     is_class,
     is_function,
+    is_in_macro,
     is_label,
     last_word,
 )
@@ -33,6 +35,8 @@ from merge_system.analysis.symbols.signatures import (
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.language import Language
+from merge_system.syntax.languages import languages
+from merge_system.syntax.symbol_rules import Symbols
 from merge_system.syntax.tree import parse
 from merge_system.text.diff import word_set
 
@@ -44,7 +48,7 @@ _ANNOTATED = re.compile(rb"[?!]?\s*:\s*(?:&|mut |dyn |Optional\[|(?:Arc|Rc|Box)<
 _ASSIGNED = re.compile(
     rb"(?:, \w+)?\s*:?=\s*(?:new |&|await )?([A-Za-z_][\w.:]*)\s*(?:\([^()]*\)(?![.?])|[{;\n]|\([^()\n]*\n)"
 )
-_GO_TYPED = re.compile(rb"[ \t]+\*?([A-Za-z_][\w.]*)")
+_TYPE_LAST = re.compile(rb"[ \t]+\*?([A-Za-z_][\w.]*)")
 _TYPE_FIRST = re.compile(rb"([A-Z][\w.:]*)(?:<[^<>]*>)?[ *&?]+\Z")
 _MAY_BIND = re.compile(
     rb"\n[ \t]*+(?:((?:import|from|use|pub use|using)\b.*|"
@@ -55,6 +59,8 @@ _MAY_BIND = re.compile(
 )
 _DECLARING_TOKENS = (b"fn", b"function", b"struct", b"$", b"#")
 _SUPER_CALL = re.compile(rb"(?:\bsuper|: *base) *\(")
+_BASE_LIST = re.compile(r"super|base_|heritage|extends|interface|inherit|delegation|^argument_list$|bounds")
+_MIXIN = re.compile(rb"(?m)^\s*(?:include|extend|use) ([A-Z][\w:]*);?\s*$")
 _NOT_BASES = set(b"class extends implements public private protected virtual final metaclass where by for impl".split())
 
 
@@ -75,10 +81,11 @@ class Definition(NamedTuple):
 
     @property
     def header(self) -> bytes:
-        body = self.node.child_by_field_name("body") or next(
-            (c for c in self.node.children if c.type.endswith("body")), None
-        )
-        return self.source.content[self.node.start_byte : body.start_byte if body else self.node.end_byte].strip()
+        """Its text without the body."""
+        bodies = (child for child in self.node.children if child.type.endswith("body"))
+        body = self.node.child_by_field_name("body") or next(bodies, None)
+        end = body.start_byte if body else self.node.end_byte
+        return self.source.content[self.node.start_byte : end].strip()
 
     @property
     def is_async(self) -> bool:
@@ -86,6 +93,7 @@ class Definition(NamedTuple):
 
     @property
     def interface(self) -> object:
+        """Equal for two definitions that every use fits alike."""
         return self.owner, self.is_class, self.parameters, self.returns, self.is_async, self.source.exports(self)
 
     @property
@@ -98,13 +106,10 @@ class Definition(NamedTuple):
         elif node.type == "impl_item":
             listed = text_of(node.child_by_field_name("trait"))
         else:
-            kinds = re.compile(r"super|base_|heritage|extends|interface|inherit|delegation|^argument_list$|bounds")
-            listed = b" ".join(
-                text_of(c) for c in node.named_children if kinds.search(c.type) and not c.type.endswith("body")
-            )
-            listed += b" " + b" ".join(
-                re.findall(rb"(?m)^\s*(?:include|extend|use) ([A-Z][\w:]*);?\s*$", text_of(node))
-            )
+            lists = [child for child in node.named_children if _BASE_LIST.search(child.type)]
+            names = [text_of(child) for child in lists if not child.type.endswith("body")]
+            listed = b" ".join(names + _MIXIN.findall(text_of(node)))
+        # Without type arguments, and without the arguments for the base's constructor.
         plain = re.sub(rb"(?<=\w)(?:<[^<>]*>|\[[^\]]*\]|\([^()]*\))", b"", listed)
         return [re.findall(rb"\w+", name) for name in re.findall(rb"\w[\w.:\\]*", plain) if name not in _NOT_BASES]
 
@@ -127,7 +132,8 @@ class Source:
     def __init__(self, path: str, content: bytes, language: Language) -> None:
         self.path, self.content = path, content
         self._language = language
-        self.language = {"tsx": "typescript", "vue": "typescript"}.get(language.name, language.name)
+        self.symbols = language.symbols or Symbols(language.name)
+        self.modules, self.classes, self.calls = self.symbols.modules, self.symbols.classes, self.symbols.calls
         self._occurrences: dict[bytes, list[Node]] = {}
         self._definitions: dict[bytes, list[Definition]] = {}
         self._bindings: dict[tuple[Node, bytes], Node | None] = {}
@@ -138,29 +144,32 @@ class Source:
 
     @cached_property
     def _roots(self) -> list[Node]:
+        """The file's tree, or the trees of the scripts that it embeds."""
         root = parse(self._language, self.content)
-        scripts = (
-            [node for child in root.children if child.kind == "script_element" for node in child.children]
-            if self._language.embedded
-            else [root]
-        )
-        return [node.raw for node in scripts if isinstance(node.raw, Node) and node.language.name != "vue"]
+        trees = [root]
+        if embedded := self._language.embedded:
+            kinds = [kind for kind, name in embedded.items() if languages()[name].symbols]
+            scripts = [child for child in root.children if child.kind in kinds]
+            trees = [node for script in scripts for node in script.children if node.language is not self._language]
+        return [tree.raw for tree in trees if isinstance(tree.raw, Node)]
 
     def occurrences(self, name: bytes) -> list[Node]:
         """The name as code, not in a comment or a string. May raise `BeyondLimits`."""
         if name not in self._occurrences:
-            found: list[Node] = []
-            end = 0
-            while name and (start := self.content.find(name, end)) >= 0:
-                end = start + len(name)
-                if not _NAME_BYTES.isdisjoint(self.content[max(0, start - 1) : start] + self.content[end : end + 1]):
-                    continue
-                nodes = (root.descendant_for_byte_range(start, end) for root in self._roots)
-                found += (
-                    node for node in nodes if node and node.byte_range == (start, end) and _NAME_NODE.search(node.type)
-                )
-            self._occurrences[name] = found
+            self._occurrences[name] = list(self._find(name))
         return self._occurrences[name]
+
+    def _find(self, name: bytes) -> Iterator[Node]:
+        end = 0
+        while name and (start := self.content.find(name, end)) >= 0:
+            end = start + len(name)
+            neighbours = self.content[max(0, start - 1) : start] + self.content[end : end + 1]
+            if not _NAME_BYTES.isdisjoint(neighbours):
+                continue
+            for root in self._roots:
+                node = root.descendant_for_byte_range(start, end)
+                if node and node.byte_range == (start, end) and _NAME_NODE.search(node.type):
+                    yield node
 
     def definitions(self, name: bytes) -> list[Definition]:
         """Those at the top level and in classes. Local ones concern no other file."""
@@ -180,128 +189,136 @@ class Source:
                 owner = owner or class_name(outer)
                 break
         receiver = declaration.child_by_field_name("receiver")
-        if receiver and self.language == "go":
+        if receiver and self.classes.receivers:
             owner = last_word(text_of(receiver).partition(b"[")[0])
         callable_node = callable_part(declaration)
         parameters = self._parameters(callable_node, owner) if callable_node else field_parameters(declaration)
-        fields = ("return_type", "result", "returns", "type")
-        holders = (callable_node, declaration) if callable_node else ()
-        returned = next((n for field in fields for holder in holders if (n := holder.child_by_field_name(field))), None)
-        returns = b" ".join(text_of(returned).lstrip(b": ").split())
+        returns = _return_type(callable_node, declaration) if callable_node else b""
         return Definition(self, declaration, name, owner, is_class(declaration), parameters, returns)
 
-    def _parameters(self, node: Node, owner: bytes | None) -> tuple[Parameter, ...]:
-        lists = (c for c in node.children if c.type in ("function_value_parameters", "class_parameters"))
-        listed = (
-            node.child_by_field_name("parameters") or next(lists, None) or (node if self.language == "swift" else None)
+    def _parameters(self, function: Node, owner: bytes | None) -> tuple[Parameter, ...]:
+        lists = (
+            child for child in function.children if child.type in ("function_value_parameters", "class_parameters")
         )
+        listed = function.child_by_field_name("parameters") or next(lists, None)
+        if listed is None and self.calls.inline_parameters:
+            listed = function
         if listed is None:
-            return (Parameter(b"", True, "plain", b""),) if node.child_by_field_name("parameter") else ()
-        parameters = read_parameters(listed, self.language)
-        bound = (
-            self.language == "python" and owner and not text_of(node.prev_named_sibling).startswith(b"@staticmethod")
-        )
-        return parameters[1:] if bound and parameters and parameters[0].kind == "plain" else parameters
+            # `x => x` has one parameter, and no list.
+            return (Parameter(b"", True, "plain", b""),) if function.child_by_field_name("parameter") else ()
+        parameters = read_parameters(listed, self.calls)
+        if not (self.classes.explicit_self and owner and parameters):
+            return parameters
+        is_static = text_of(function.prev_named_sibling).startswith(b"@staticmethod")
+        return parameters if is_static or parameters[0].kind != "plain" else parameters[1:]
 
     def exports(self, definition: Definition) -> bool:
-        """Whether another module may import it. Only JavaScript hides what it does not export."""
-        if self.language not in ("javascript", "typescript") or definition.owner:
+        """Whether another module may import it."""
+        if not self.modules.explicit_exports or definition.owner:
             return True
-        listed = rb"(?:export\s+(?:type\s*)?\{|exports\s*=\s*\{?|exports\.\w+\s*=)[^}]*?\b%b\b" % re.escape(
-            definition.name
-        )
-        return any(outer.type == "export_statement" for outer in ancestors(definition.node)) or bool(
-            re.search(listed, self.live)
-        )
+        if any(outer.type == "export_statement" for outer in ancestors(definition.node)):
+            return True
+        listed = rb"(?:export\s+(?:type\s*)?\{|exports\s*=\s*\{?|exports\.\w+\s*=)[^}]*?\b%b\b"
+        return bool(re.search(listed % re.escape(definition.name), self.live))
 
     def uses(self, name: bytes, rows: set[int]) -> Iterator[Use]:
+        """Those on the lines `rows`, counted from 1."""
         for node in self.occurrences(name):
-            if node.start_point.row + 1 in rows and not binds(node) and field_of(node) != "key" and not is_label(node):
-                yield Use(node, name, self._qualifier(node), *self._call(node))
-                yield from self._constructions(node, name)
+            if node.start_point.row + 1 not in rows:
+                continue
+            if binds(node) or field_of(node) == "key" or is_label(node):
+                continue
+            qualifier = self._qualifier(node)
+            yield Use(node, name, qualifier, *self._call(node))
+            # A constructor is also called without the class's name before the bracket: by `Name.new` or `super(...)`.
+            call = node.parent
+            if call and call.type == "call" and text_of(call.child_by_field_name("method")) == b"new":
+                yield Use(node, name, qualifier, read_arguments(call.child_by_field_name("arguments")), call)
+            for arguments in self._super_calls(node):
+                yield Use(node, name, qualifier, arguments, None)
 
-    def _constructions(self, node: Node, name: bytes) -> Iterator[Use]:
-        """Calls of a class's constructor that do not put its name before the bracket: `Name.new`, and `super(...)`."""
-        parent = node.parent
-        if parent and parent.type == "call" and text_of(parent.child_by_field_name("method")) == b"new":
-            yield Use(
-                node, name, self._qualifier(node), read_arguments(parent.child_by_field_name("arguments")), parent
-            )
-        heir = next(filter(is_class, islice(ancestors(node), 4)), None)
-        body = (
-            heir.child_by_field_name("body")
-            if heir and self.language in ("java", "javascript", "typescript", "c_sharp")
-            else None
-        )
-        if (
-            body
-            and node.end_byte <= body.start_byte
-            and not re.search(rb"implements|,", self.content[heir.start_byte : node.start_byte] if heir else b"")
-        ):
-            for found in _SUPER_CALL.finditer(self.content, *body.byte_range):
-                bracket = body.descendant_for_byte_range(found.end() - 1, found.end())
-                if bracket and bracket.parent and next(filter(is_class, ancestors(bracket))) == heir:
-                    yield Use(node, name, self._qualifier(node), read_arguments(bracket.parent), None)
+    def _super_calls(self, base: Node) -> Iterator[Arguments]:
+        """If `base` names what a class extends, that class's calls of the base's constructor."""
+        if not self.classes.super_calls:
+            return
+        subclass = next(filter(is_class, islice(ancestors(base), 4)), None)
+        if subclass is None:
+            return
+        body = subclass.child_by_field_name("body")
+        if body is None or base.end_byte > body.start_byte:
+            return
+        # Only the first name in the list is a class, and the others are interfaces.
+        if re.search(rb"implements|,", self.content[subclass.start_byte : base.start_byte]):
+            return
+        for found in _SUPER_CALL.finditer(self.content, *body.byte_range):
+            bracket = body.descendant_for_byte_range(found.end() - 1, found.end())
+            if bracket and bracket.parent and class_around(bracket) == subclass:
+                yield read_arguments(bracket.parent)
 
     def _qualifier(self, node: Node) -> tuple[bytes, ...] | None:
         before = self.content[max(0, node.start_byte - 120) : node.start_byte]
-        line = before.rpartition(b"\n")[2].rstrip()
-        if (
-            not line.endswith((b".", b"::", b"->", b"\\"))
-            or line.endswith(b"..")
-            or (line.endswith(b"->") and self.language not in ("c", "cpp", "php"))
-        ):
+        if not self._ends_in_access(before.rpartition(b"\n")[2].rstrip()):
             return None if node.type in ("property_identifier", "field_identifier") else ()
         chain = _QUALIFIER.search(before)
         if chain is None or before[: chain.start()].rstrip().endswith((b".", b"->", b"::")):
             return None
         return tuple(re.findall(rb"\w+(?:\(\))?", chain[1]))
 
+    def _ends_in_access(self, text: bytes) -> bool:
+        """Whether a name after `text` is a member of what stands before it."""
+        if text.endswith(b"->"):
+            return self.classes.arrow_access
+        return text.endswith((b".", b"::", b"\\")) and not text.endswith(b"..")
+
     def _call(self, node: Node) -> tuple[Arguments | None, Node | None]:
+        """If the name is called: the arguments, and the node of the whole call."""
         parent = node.parent
         if parent and parent.type == "call" and field_of(node) == "method":
             return read_arguments(parent.child_by_field_name("arguments")), parent
         opening = _OPENS_CALL.match(self.content, node.end_byte)
+        if opening is None:
+            return None, None
         root = [node, *ancestors(node)][-1]
-        bracket = root.descendant_for_byte_range(opening.end() - 1, opening.end()) if opening else None
+        bracket = root.descendant_for_byte_range(opening.end() - 1, opening.end())
         listed = bracket.parent if bracket else None
         if listed and listed.type == "token_tree":
             return self._arguments_in_macro(node, listed), None
         if listed is None or "argument" not in listed.type:
             return None, None
-        block = self.language in ("kotlin", "swift") and self.content[listed.end_byte : listed.end_byte + 2] == b" {"
+        block = self.calls.trailing_lambda and self.content[listed.end_byte : listed.end_byte + 2] == b" {"
         return read_arguments(listed, block=block), listed.parent
 
     def _arguments_in_macro(self, name: Node, listed: Node) -> Arguments | None:
         """A Rust macro's input is bare tokens, so it counts as a call only if no such input may declare the name."""
-        in_macros = (n for n in self.occurrences(text_of(name)) if n.parent and n.parent.type == "token_tree")
-        declared = any(
-            text_of(node.prev_sibling) in _DECLARING_TOKENS
-            or not (_OPENS_CALL.match(self.content, node.end_byte) or text_of(node.prev_sibling) in (b".", b"::"))
-            for node in in_macros
-        )
-        invoked = any(outer.type == "macro_invocation" for outer in ancestors(listed))
-        return read_token_arguments(listed) if invoked and not declared else None
+        if not any(outer.type == "macro_invocation" for outer in ancestors(listed)):
+            return None
+        for node in filter(is_in_macro, self.occurrences(text_of(name))):
+            before = text_of(node.prev_sibling)
+            looks_used = before in (b".", b"::") or _OPENS_CALL.match(self.content, node.end_byte)
+            if before in _DECLARING_TOKENS or not looks_used:
+                return None
+        return read_token_arguments(listed)
 
     def stated_types(self, variable: Node) -> Iterator[list[bytes]]:
         """The names that the text around a variable gives as its type, or as what makes its value."""
         after = self.content[variable.end_byte : variable.end_byte + 160]
         before = self.content[max(0, variable.start_byte - 120) : variable.start_byte]
         stated = [_ANNOTATED.match(after), _ASSIGNED.match(after)]
-        if self.language == "go":
-            stated.append(_GO_TYPED.match(after))
-        elif self.language in ("java", "c_sharp", "c", "cpp", "php"):
+        if self.calls.type_position == "after":
+            stated.append(_TYPE_LAST.match(after))
+        elif self.calls.type_position == "before":
             stated.append(_TYPE_FIRST.search(before))
         return (re.findall(rb"\w+", found[1].removesuffix(b".new")) for found in stated if found)
 
     def unbound_since(self, earlier: "Source") -> set[bytes]:
         """A quick test: names that lines of `earlier` may have bound or imported, and no line in their place does."""
-        gone, new = (
-            b"\n".join(line[:500] for line in lines)
-            for lines in (earlier._line_set - self._line_set, self._line_set - earlier._line_set)
-        )
-        bound = [word_set(b" ".join(map(b"".join, _MAY_BIND.findall(b"\n" + text)))) for text in (gone, new)]
-        return bound[0] - bound[1] - KEYWORDS
+        gone = _maybe_bound(earlier._line_set - self._line_set)
+        new = _maybe_bound(self._line_set - earlier._line_set)
+        return gone - new - KEYWORDS
+
+    def line_at(self, offset: int) -> int:
+        """The number of the line that has this offset in `live`."""
+        return self.live.count(b"\n", 0, offset) + 1
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -325,3 +342,16 @@ class Source:
             variables = (node for node in inside if node.type != "property_identifier")
             self._bindings[scope, name] = next(filter(binds, variables), None)
         return self._bindings[scope, name]
+
+
+def _return_type(function: Node, declaration: Node) -> bytes:
+    for field in ("return_type", "result", "returns", "type"):
+        if stated := function.child_by_field_name(field) or declaration.child_by_field_name(field):
+            return b" ".join(text_of(stated).lstrip(b": ").split())
+    return b""
+
+
+def _maybe_bound(lines: set[bytes]) -> set[bytes]:
+    """The words of those parts of the lines that may bind or import a name."""
+    text = b"\n" + b"\n".join(line[:500] for line in lines)
+    return word_set(b" ".join(map(b"".join, _MAY_BIND.findall(text))))

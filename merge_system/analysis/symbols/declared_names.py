@@ -1,0 +1,42 @@
+"""Which names a text may declare, as far as its lines show without parsing."""
+
+import re
+from collections.abc import Iterator
+
+_KEYWORD = (
+    rb"(?:def|class|func|fn|function|fun|interface|struct|enum|trait|type|object|record|module|mod|\#define|protocol)"
+)
+# Generous: a false hit costs a parse, and a miss hides a fault.
+_DECLARED = re.compile(
+    rb"\n(?:(?:(?:export|pub|public|const|let|var|val|static|final|internal) +)*+(\w++) *+(?:=|:[^=])"
+    rb"|\t([A-Z]\w*+)(?:\(| ++[=\w*\[])"
+    rb"|[ \t]*+(?:(?:[\w@#()]++ ){0,5}?%b[ *]++(?:\([^()\n]*+\) *+|<[^>\n]*+> *+|\w++\.)?(\w+)"
+    rb"|(?:export |pub )?(?:const|let|var|val|static) (\w++)[^\n]*(?:=>|function|\($)"
+    rb"|(?!(?:return|await|new|if|else|elif|for|while|with|raise|throw|yield|assert|go|defer) )"
+    rb"(?:[\w:<>\[\],.?@]++[ *&]++){1,8}(?:\w++::)?(\w++) *+(?:<[^\n(]*>)?\("
+    rb"|(\w++)\??(?:<[^\n(]*>)?(?:: *\(|\((?:[ \t\r]*$|[^\n]*\)(?: *[:{]| [\w(*\[])))))" % _KEYWORD,
+    re.MULTILINE,
+)
+
+
+def declared_names(text: bytes) -> set[bytes]:
+    return {name for groups in _DECLARED.findall(b"\n" + text) for name in groups if name}
+
+
+def may_declare(content: bytes, name: bytes) -> bool:
+    lines = list(lines_with(content, name, before=200, after=300))
+    if name in declared_names(b"\n".join(lines)):
+        return True
+    return any(line.lstrip().startswith(name + b" =") for line in lines)
+
+
+def lines_with(content: bytes, word: bytes, before: int = 20_000, after: int = 20_000) -> Iterator[bytes]:
+    """The lines that have `word`, each cut that far from it. To split all lines would be many times slower."""
+    position = content.find(word)
+    while position >= 0:
+        start = content.rfind(b"\n", 0, position) + 1
+        end = content.find(b"\n", position)
+        if end < 0:
+            end = len(content)
+        yield content[max(start, position - before) : min(end, position + after)]
+        position = content.find(word, end)

@@ -1,0 +1,356 @@
+"""Resolving a name, as used in a file, to its definitions in one tree.
+
+`depth` counts the imports and bases that a search has gone through. Beyond `_MAX_DEPTH`, the answer is unknown.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from tree_sitter import Node
+
+from merge_system.analysis.symbols.declared_names import may_declare
+from merge_system.analysis.symbols.library import File, Library
+from merge_system.analysis.symbols.lookup import Absent, Found, Module, definitions_in, first_found
+from merge_system.analysis.symbols.nodes import ancestors, class_around, class_name, is_class
+from merge_system.analysis.symbols.source import Definition, Source, Use
+from merge_system.analysis.symbols.unread_names import may_make_member, may_make_name
+from merge_system.git.objects import Tree
+from merge_system.syntax.imports import ALL, Import
+from merge_system.syntax.languages import family_of
+from merge_system.syntax.project_files import ProjectFiles, folder_of
+
+# Bases from outside the repository that are known to give a class no members of its own.
+_EMPTY_BASES = (b"object", b"ABC", b"Protocol", b"Generic", b"Enum", b"IntEnum", b"Flag", b"IntFlag")
+_OWN_CLASS = (b"self", b"this", b"cls", b"Self", b"static")
+_BASE_CLASS = (b"super", b"super()", b"parent", b"base")
+_MAX_DEPTH = 8
+_MAX_FILES = 60
+
+
+class Index:
+    def __init__(self, tree: Tree, library: Library) -> None:
+        self.tree = tree
+        self._library = library
+        self._files = ProjectFiles(tree, library.blobs)
+        self._members: dict[object, Found] = {}
+        self._families: dict[str, dict[File, int]] = {}
+        self._everywhere: dict[tuple[str, bytes], list[Definition]] = {}
+
+    def source(self, path: str) -> Source | None:
+        return self._library.source(self.tree, path)
+
+    def imports(self, source: Source) -> list[Import]:
+        return self._library.imports(source)
+
+    def _holding(self, family: str, name: bytes) -> Iterator[Source]:
+        """The files of a family that may have the name, in the order of the tree."""
+        if family not in self._families:
+            files = [(path, entry) for path, entry in self.tree.items() if family_of(path) == family]
+            self._families[family] = {file: position for position, file in enumerate(files)}
+            self._library.add_to_search(family, files)
+        positions = self._families[family]
+        found = [file for file in self._library.holding(family, name) if file in positions]
+        found.sort(key=positions.__getitem__)
+        return filter(None, (self.source(path) for path, _ in found))
+
+    def _defined_in(self, paths: Sequence[str], name: bytes) -> list[Definition]:
+        self._files.prefetch(paths)
+        holding = [path for path in paths if name in self._library.blobs.content(self.tree[path])]
+        return _definitions(filter(None, map(self.source, holding)), name)
+
+    def everywhere(self, user: Source, name: bytes) -> list[Definition]:
+        """Every definition of the name in the user's family of languages."""
+        family = family_of(user.path) or ""
+        if (family, name) not in self._everywhere:
+            holding = [source for source in self._holding(family, name) if may_declare(source.content, name)]
+            self._everywhere[family, name] = _definitions(holding[:_MAX_FILES], name)
+        return self._everywhere[family, name]
+
+    def module(self, source: Source, name: bytes) -> Module | Absent:
+        """The module that `source` calls `name`. An empty name is the file itself."""
+        if not name:
+            return Module([source.path], name, source)
+        files = source.modules.find(self._files, source.path, name.decode(errors="replace"))
+        return Module(files, name, source) if files else Absent.UNKNOWN
+
+    def _followed_module(self, source: Source, name: bytes, depth: int) -> Module | Absent:
+        """In Rust, any part of a module's path may be a name that `use` gave to another module or crate."""
+        found: Found = self.module(source, name)
+        if found is Absent.UNKNOWN and source.modules.paths_in_code and depth <= _MAX_DEPTH:
+            parent, _, last = name.rpartition(source.modules.separator)
+            aliases = (item for item in self.imports(source) if item.local == last and item.module != last)
+            if parent:
+                found = self.member(self._followed_module(source, parent, depth), last, depth + 1)
+            elif alias := next(aliases, None):
+                found = self.imported(source, alias, depth + 1)
+        return found if isinstance(found, Module) else Absent.UNKNOWN
+
+    def imported(self, source: Source, item: Import, depth: int = 0) -> Found:
+        """What an import of `source` brings."""
+        if item.name and source.modules.by_namespace:
+            return self._in_namespace(source, item.module, item.name)
+        if item.name and not item.module:
+            return self.unqualified(source, None, item.name, depth + 1)
+        module = self._followed_module(source, item.module, depth)
+        if item.name is None or item.name == ALL:
+            return module
+        if isinstance(module, Absent):
+            # A folder without a file of its own can still be a package.
+            return self._submodule(Module((), item.module, source), item.name) or module
+        return self.member(module, item.name, depth + 1)
+
+    def _in_namespace(self, user: Source, namespace: bytes, name: bytes) -> Found:
+        declaration = re.compile(rb"namespace\s+%b\s*[;{]" % re.escape(namespace))
+        namesakes = _top_level(self.everywhere(user, name))
+        return [found for found in namesakes if declaration.search(found.source.content)] or Absent.MISSING
+
+    def _submodule(self, module: Module, name: bytes) -> Module | None:
+        separator = module.importer.modules.separator
+        if not separator:
+            return None
+        # The name in Python's `from . import a` has its separator already.
+        prefix = module.name if module.name.endswith(separator) else module.name + separator
+        found = self.module(module.importer, prefix + name)
+        return found if isinstance(found, Module) else None
+
+    def member(self, scope: Found, name: bytes, depth: int = 0) -> Found:
+        """The name within a module or a class."""
+        if isinstance(scope, Absent) or depth > _MAX_DEPTH:
+            return Absent.UNKNOWN
+        key: object
+        if isinstance(scope, Module):
+            key = (*scope.files, scope.name, scope.holds_importer, name)
+            attempts = self._in_module(scope, name, depth)
+        elif owner := next((found for found in scope if found.is_class), None):
+            key = (owner.source.path, owner.node.start_byte, name)
+            attempts = self._in_class(owner, name, depth)
+        else:
+            return Absent.UNKNOWN
+        if key not in self._members:
+            # Bases and imports can lead in a circle. A search that comes back here finds this, and stops.
+            self._members[key] = Absent.UNKNOWN
+            self._members[key] = first_found(attempts)
+        return self._members[key]
+
+    def _in_module(self, module: Module, name: bytes, depth: int) -> Iterator[Found]:
+        yield self._submodule(module, name) or ()
+        yield [found for found in self._defined_in(module.files, name) if _is_offered(found, module)]
+        if len(module.files) != 1:
+            return
+        source = self.source(module.files[0])
+        if source:
+            yield from self._passed_on(module, source, name, depth)
+        if source is None or may_make_name(source, name):
+            yield Absent.UNKNOWN
+
+    def _passed_on(self, module: Module, source: Source, name: bytes, depth: int) -> Iterator[Found]:
+        """What the module, whose file is `source`, has under this name from its own imports."""
+        export_list = rb"export\s*(?:type\s*)?\{[^}]*\b%b\b" % re.escape(name)
+        for item in self.imports(source):
+            if item.local == name and (item.shared or re.search(export_list, source.live)):
+                yield self.imported(source, item, depth)
+            elif item.name == ALL and item.shared:
+                yield self.member(self.imported(source, item, depth), name, depth + 1)
+            elif item.name == ALL and module.holds_importer and source.live.startswith(b"use", item.start):
+                # Nearly every crate has such an import from outside, which must not make all its names unknown.
+                found = self.member(self.imported(source, item, depth), name, depth + 1)
+                yield () if isinstance(found, Absent) else found
+
+    def _own_members(self, owner: Definition, name: bytes) -> list[Definition]:
+        """Those that the class has itself, not from a base."""
+        source = owner.source
+        found = _owned_by(owner, source.definitions(name))
+        if source.classes.receivers:
+            return _owned_by(owner, self._defined_in(self._package(source), name))
+        if not found and source.classes.spread_over_files:
+            return _owned_by(owner, self.everywhere(source, name))
+        return found
+
+    def _in_class(self, owner: Definition, name: bytes, depth: int) -> Iterator[Found]:
+        yield self._own_members(owner, name)
+        for base in owner.bases:
+            if base[-1] not in _EMPTY_BASES:
+                yield self.member(self.path(owner.source, None, base, depth + 1), name, depth + 1)
+        # In Rust a trait or `Deref` may supply it, and in Kotlin an extension.
+        if may_make_member(owner, name) or (owner.source.classes.extensions and self.everywhere(owner.source, name)):
+            yield Absent.UNKNOWN
+
+    def _package(self, source: Source) -> list[str]:
+        """The files of the package that it declares, or else of its folder."""
+        if source.modules.scope == "package":
+            declared = re.search(rb"(?m)^package\s+([\w.]+)", source.live)
+            if declared and isinstance(module := self.module(source, declared[1]), Module):
+                return list(module.files)
+        siblings = self._files.by_folder.get(folder_of(source.path), ())
+        return [path for path in siblings if family_of(path) == family_of(source.path)]
+
+    def _enclosing_class(self, source: Source, node: Node) -> Found:
+        outer = class_around(node)
+        return self.unqualified(source, None, class_name(outer), 1) if outer else Absent.UNKNOWN
+
+    def unqualified(self, source: Source, node: Node | None, name: bytes, depth: int = 0) -> Found:
+        """A bare name at `node`, or at the top of the file. The caller looks for local variables."""
+        if depth > _MAX_DEPTH:
+            return Absent.UNKNOWN
+        return first_found(self._in_scopes(source, node, name, depth))
+
+    def _in_scopes(self, source: Source, node: Node | None, name: bytes, depth: int) -> Iterator[Found]:
+        """From the innermost scope outward."""
+        own = source.definitions(name)
+        classes = set()
+        if node and source.classes.implicit_this:
+            classes = {class_name(outer) for outer in ancestors(node) if is_class(outer)}
+        yield _without_constructors(definition for definition in own if definition.owner in classes)
+        for item in self.imports(source):
+            if item.local == name and item.module:
+                yield self.imported(source, item, depth)
+                return
+        yield from self._at_top_level(source, name, depth, with_inner_classes=node is None)
+        if node and classes:
+            inherited = self.member(self._enclosing_class(source, node), name, depth + 1)
+            yield inherited if isinstance(inherited, Absent) else _without_constructors(definitions_in(inherited))
+
+    def _at_top_level(self, source: Source, name: bytes, depth: int, *, with_inner_classes: bool) -> Iterator[Found]:
+        """In the file, in the files that it sees without an import, and in the modules that it imports whole."""
+        own = [
+            found for found in source.definitions(name) if not found.owner or (found.is_class and with_inner_classes)
+        ]
+        if source.modules.scope == "global":
+            own += [
+                found for found in self.everywhere(source, name) if found.source is not source and _is_global(found)
+            ]
+        yield own
+        if source.modules.scope in ("folder", "package"):
+            yield _top_level(self._defined_in(self._package(source), name))
+        for item in self.imports(source):
+            if item.name == ALL:
+                yield self.member(self._followed_module(source, item.module, depth), name, depth + 1)
+
+    def path(self, source: Source, node: Node | None, parts: Sequence[bytes], depth: int = 0) -> Found:
+        """`a.b.c`, where `a` is a module, a class or any top-level name."""
+        found: Found
+        if leading := self._leading_module(source, parts):
+            found, rest = leading
+        else:
+            found, rest = self.unqualified(source, node, parts[0], depth), parts[1:]
+        if rest and found is Absent.MISSING and source.modules.scope == "global":
+            # The first part is a namespace, which has no definition of its own.
+            namesakes = filter(_is_global, self.everywhere(source, parts[-1]))
+            namespace = b"namespace " + parts[-2]
+            return [namesake for namesake in namesakes if namespace in namesake.source.content] or Absent.MISSING
+        for part in rest:
+            found = self.member(found, part, depth)
+        return found
+
+    def _leading_module(self, source: Source, parts: Sequence[bytes]) -> tuple[Module, Sequence[bytes]] | None:
+        """The module that the first parts name, as after Python's `import a.b` or in `crate::a::b`, and the rest."""
+        for size in range(len(parts) - 1, 0, -1):
+            if source.modules.paths_in_code:
+                name = source.modules.separator.join(parts[:size])
+            else:
+                name = b".".join(parts[:size])
+                if size == 1 or not any(item.local == name for item in self.imports(source)):
+                    continue
+            module = self.module(source, name)
+            if isinstance(module, Module):
+                return module, parts[size:]
+        return None
+
+    def resolve(self, source: Source, use: Use, node: Node) -> Found:
+        """`node` is the use itself, or a place like it in this tree's version of the file."""
+        if use.qualifier is None:
+            return Absent.UNKNOWN
+        if not use.qualifier:
+            return self.unqualified(source, node, use.name)
+        first, *rest = use.qualifier
+        if not rest and first in _OWN_CLASS:
+            return self.member(self._enclosing_class(source, node), use.name)
+        if not rest and first in _BASE_CLASS:
+            return self._in_bases(source, node, use.name)
+        if not source.local_binding(node, first):
+            found = self.path(source, node, [*use.qualifier, use.name])
+            if not isinstance(found, Absent):
+                return found
+            if found is Absent.MISSING and self._is_scope(source, node, use.qualifier):
+                return found
+        owner = self._type_of(source, node, use.qualifier)
+        return self.member(owner, use.name) if owner else Absent.UNKNOWN
+
+    def _in_bases(self, source: Source, node: Node, name: bytes) -> Found:
+        owners = definitions_in(self._enclosing_class(source, node))
+        inherited = [self.member(self.path(source, None, base), name) for owner in owners for base in owner.bases]
+        return first_found(inherited) if inherited else Absent.UNKNOWN
+
+    def _is_scope(self, source: Source, node: Node, qualifier: Sequence[bytes]) -> bool:
+        """Whether the names before a use are a module, a class or a namespace, and not a variable."""
+        if not isinstance(self.path(source, node, qualifier), Absent):
+            return True
+        return source.modules.scope == "global" and not self._type_of(source, node, qualifier)
+
+    def _type_of(self, source: Source, node: Node, qualifier: Sequence[bytes]) -> Sequence[Definition]:
+        """The class of the receiver, from the nearest declaration that names one."""
+        *before, variable = qualifier
+        is_own_field = len(before) == 1 and (before[0] in (b"self", b"this") or source.classes.receivers)
+        if before and not is_own_field:
+            return ()
+        if variable.endswith(b"()"):
+            return self._class_of(self.path(source, None, [variable.removesuffix(b"()")]))
+        local = None if before else source.local_binding(node, variable)
+        places = [local] if local else source.occurrences(variable)[:_MAX_FILES]
+        for place in places:
+            for name in source.stated_types(place):
+                if owner := self._class_of(self.path(source, None, name)):
+                    return owner
+        return ()
+
+    def _class_of(self, found: Found) -> Sequence[Definition]:
+        """A class itself, or the one that a function returns."""
+        for definition in definitions_in(found):
+            if definition.is_class:
+                return [definition]
+            if returned := re.match(rb"[(*&\s\"]*([\w.]+)(?![\w<\[])", definition.returns):
+                name = [definition.owner] if returned[1] == b"Self" and definition.owner else returned[1].split(b".")
+                named = definitions_in(self.path(definition.source, None, name))
+                return [candidate for candidate in named if candidate.is_class]
+        return ()
+
+
+def callables(found: Sequence[Definition]) -> list[Definition]:
+    """The definitions that a call would run: for a class, its constructors."""
+    candidates = list(found)
+    for owner in found:
+        if owner.is_class:
+            for name in (*owner.source.classes.constructors, owner.name):
+                candidates += _owned_by(owner, owner.source.definitions(name))
+    return [definition for definition in candidates if definition.parameters is not None]
+
+
+def _definitions(sources: Iterable[Source], name: bytes) -> list[Definition]:
+    return [definition for source in sources for definition in source.definitions(name)]
+
+
+def _top_level(definitions: Iterable[Definition]) -> list[Definition]:
+    return [definition for definition in definitions if not definition.owner]
+
+
+def _owned_by(owner: Definition, definitions: Iterable[Definition]) -> list[Definition]:
+    return [definition for definition in definitions if definition.owner == owner.name]
+
+
+def _without_constructors(definitions: Iterable[Definition]) -> list[Definition]:
+    """Within a class, its name means the class and not a constructor of that name."""
+    return [definition for definition in definitions if definition.name != definition.owner]
+
+
+def _is_offered(definition: Definition, module: Module) -> bool:
+    """A member counts if the module's name ends in its class, as in Java's static imports."""
+    if not definition.source.exports(definition):
+        return False
+    return not definition.owner or (b"." + module.name).endswith(b"." + definition.owner)
+
+
+def _is_global(definition: Definition) -> bool:
+    if definition.owner and not definition.is_class:
+        return False
+    in_header = definition.source.path.endswith(definition.source.modules.headers)
+    return in_header or not definition.header.startswith(b"static ")
