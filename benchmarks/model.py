@@ -19,25 +19,30 @@ from merge_system.git.repo import open_repo, split_nul
 from merge_system.system.progress import quiet
 
 
+def short_conflicts(plan, questions, max_bytes):
+    for path, question in questions.items():
+        if question.file.ask != "conflict" or not question.draft or why_withheld(plan, path):
+            continue
+        if sum(len(region.marked()) for region in question.draft.regions) <= max_bytes:
+            yield path
+
+
 def score_merge(row, settings, options):
     with open_repo(row["clone"]).scratch() as repo:
         plan = Session(repo, None, quiet).plan(row["upstream"], row["fork"])
         questions = plan.open_questions(Decisions())
-        chosen = [
-            path
-            for path, question in questions.items()
-            if question.file.ask == "conflict" and question.draft and not why_withheld(plan, path)
-            if sum(len(region.marked()) for region in question.draft.regions) <= options.max_bytes
-        ][: options.per_merge]
-        counsel, _ = Lane(plan, settings, Decisions(), plan.files.keys() - chosen).run(quiet)
+        chosen = list(short_conflicts(plan, questions, options.max_bytes))[: options.per_merge]
+        advice_by_path, _ = Lane(plan, settings, Decisions(), plan.files.keys() - chosen).run(quiet)
         by_git = split_nul(repo.call("merge-tree", "--write-tree", "-z", row["fork"], row["upstream"]).stdout)[0]
         trees = list_tree(repo, row["merge"]), list_tree(repo, by_git)
-        for path, advice in counsel.items():
+        for path, advice in advice_by_path.items():
             maintainers, marked = (plan.survey.blobs.read(tree[path]) if path in tree else None for tree in trees)
             faults = {fault.partition(":")[0] for attempt in advice.attempts for fault in attempt.faults}
             if advice.texts is not None:
                 right = agrees(questions[path].draft.filled(advice.texts), maintainers, marked)
-                outcome = ("right" if right else "differs") + ", with no verdict from the judge" * bool(advice.held)
+                outcome = "right" if right else "differs"
+                if advice.held:
+                    outcome += ", with no verdict from the judge"
             elif not advice.is_complete:
                 outcome = "no answer from the server"
             elif "the judge" in faults:

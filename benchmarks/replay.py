@@ -54,12 +54,8 @@ def faults(repo, row, review):
     tree, *conflicted = split_nul(merged.stdout)
     if missing := set(differing + conflicted) - names:
         yield f"not in the plan: {sorted(missing)[:5]}"
-    if (
-        merged.returncode == 0
-        and not review.questions
-        and not review.answers
-        and review.result != list_tree(repo, tree)
-    ):
+    is_left_to_git = merged.returncode == 0 and not review.questions and not review.answers
+    if is_left_to_git and review.result != list_tree(repo, tree):
         yield "the result is not git's tree"
 
 
@@ -74,7 +70,7 @@ def main():
             print(json.dumps({"repo": row["repo"], "merge": row["merge"], **result}), file=options.details)
         for fault in result["faults"]:
             print(row["repo"], row["merge"][:10], fault, flush=True)
-    failed = sum(bool(result["faults"]) for result in results)
+    failed = sum(1 for result in results if result["faults"])
     finished = [result for result in results if "seconds" in result]
     seconds = [result["seconds"] for result in finished]
     print(f"{len(results)} merges, {failed} with a fault")

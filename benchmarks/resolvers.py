@@ -44,18 +44,24 @@ def run_peer(name, path, contents):
         return None if done.returncode else Path(folder, "fork").read_bytes()
 
 
+def merge_with_git(repo, row):
+    """git's tree, and the blob ids of each conflicted path, by stage: "1" is the base, "2" the fork, "3" upstream."""
+    merged = repo.call("merge-tree", "--write-tree", "-z", "--no-messages", row["fork"], row["upstream"])
+    tree, *records = split_nul(merged.stdout)
+    stages = defaultdict(dict)
+    for record in records:
+        details, _, path = record.partition("\t")
+        _, oid, stage = details.split()
+        stages[path][stage] = oid
+    return tree, stages
+
+
 def score_merge(peers, row):
     with open_repo(row["clone"]).scratch() as repo:
         started = time.perf_counter()
         review = dry_run(Session(repo, None, quiet), row["upstream"], row["fork"], []).review
         seconds = time.perf_counter() - started
-        tree, *records = split_nul(
-            repo.call("merge-tree", "--write-tree", "-z", "--no-messages", row["fork"], row["upstream"]).stdout
-        )
-        stages = defaultdict(dict)
-        for record in records:
-            details, _, path = record.partition("\t")
-            stages[path][details[-1]] = details.split()[1]
+        tree, stages = merge_with_git(repo, row)
         trees = review.proposed, list_tree(repo, row["merge"]), list_tree(repo, tree)
         blobs = review.plan.survey.blobs
         blobs.prefetch(tree.get(path) for tree in trees for path in stages)
@@ -73,9 +79,10 @@ def score_merge(peers, row):
                 if "2" in oids and "3" in oids:
                     inputs = [repo.call("cat-file", "blob", oids[n]).stdout if n in oids else b"" for n in "123"]
                     merged = run_peer(peer, path, inputs)
-                grades[peer] = (
-                    "asked" if merged is None else "right" if agrees(merged, maintainers, by_git) else "differs"
-                )
+                if merged is None:
+                    grades[peer] = "asked"
+                else:
+                    grades[peer] = "right" if agrees(merged, maintainers, by_git) else "differs"
             file = review.plan.files[path]
             answer = review.answers.get(path)
             rules = {f"precedent: {answer.choice}"} if answer else {step.rule for step in file.resolution.steps}
@@ -97,7 +104,7 @@ def score_merge(peers, row):
 
 def parses_like_inputs(blobs, change, result):
     language = language_of(change.path)
-    inputs = [blobs.read(entry) or b"" for entry in (change.fork, change.upstream)]
+    inputs = [blobs.content(entry) for entry in (change.fork, change.upstream)]
     if language is None or not result or result in inputs:
         return True
     return parses_as_well(Document(language, result), [Document(language, text) for text in inputs])
@@ -107,7 +114,9 @@ def grade(review, path, equal):
     question = review.questions.get(path)
     if question is None:
         return "right" if equal else "differs"
-    return ("advised right" if equal else "advised otherwise") if question.recommended else "asked"
+    if not question.recommended:
+        return "asked"
+    return "advised right" if equal else "advised otherwise"
 
 
 def share(files, tool, *grades):
@@ -155,7 +164,8 @@ def main():
         print(f"{repo:<32}{len(own):5}  {summary(own, 'merge')}")
     tally("rule", by_rule)
     tally("risk", by_risk)
-    print(f"\n{len(files)} conflicted files; {sum(not file['parses'] for file in files)} settled files fail to parse")
+    broken = [file for file in files if not file["parses"]]
+    print(f"\n{len(files)} conflicted files; {len(broken)} settled files fail to parse")
     for tool in ("merge", *peers):
         print(f"{tool:<10}{summary(files, tool)}")
 

@@ -13,8 +13,9 @@ from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git import history
 from merge_system.git.history import Commit
-from merge_system.git.objects import Blobs, Entry, diff_trees, list_tree
+from merge_system.git.objects import Blobs, diff_trees, list_tree
 from merge_system.git.repo import Repo
+from merge_system.git.versions import Versions, file_versions
 from merge_system.history.verify import commit_subject, verify
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream
 from merge_system.scan.fixes.check import Target, checked_repair
@@ -72,7 +73,7 @@ def audit(
     progress(f"Scanning {min(len(syncs), limit)} syncs")
     today = _Today(repo, tip, theirs)
     results = spread(lambda sync: _audit_sync(repo, sync, config, today), syncs[:limit], worthwhile=True)
-    # A customisation that was lost, put back and lost again is told once, for the newest sync.
+    # A customisation that was lost, put back and lost again is reported once, for the newest sync.
     missing = {item.id: item for found, _ in reversed(results) for item in found}
     unchecked = [(sync.result, error) for sync, (_, error) in zip(syncs, results, strict=False) if error]
     ranked = sorted(missing.values(), key=lambda item: (-item.importance, item.path, item.line or 0))
@@ -90,43 +91,46 @@ def _audit_sync(repo: Repo, sync: Sync, config: ConfigSource, today: "_Today") -
     return list(today.still_missing(review, merge)), "; ".join(failures)
 
 
-def _telling(content: bytes) -> set[bytes]:
+def _significant_lines(content: bytes) -> set[bytes]:
     """Its lines without white space or a last comma, apart from those that hold only brackets."""
     lines = (b"".join(line.split()).rstrip(b",") for line in content.split(b"\n"))
     return {line for line in lines if line.strip(b"(){}[],;")}
 
 
 class _Losses:
-    """The fork's changes to one file that a sync lost. Upstream's part in later accounts is the sync's result."""
+    """The fork's changes to one file that a sync lost."""
 
-    def __init__(self, path: str, versions: Sequence[bytes]) -> None:
+    def __init__(self, path: str, versions: Versions) -> None:
         self._path = path
-        self.base, self.fork, _, self.result = versions
-        self._changes = [change for change in unkept_by("fork", path, versions) if change.kind != "deletion"]
+        self.base, self.fork, _, self.result = versions.contents()
+        self._changes = [change for change in unkept_by("fork", path, versions.contents()) if change.kind != "deletion"]
         self._live = split_comments(path, self.fork)[0].split(b"\n")
-        self._unkept_in = cache(self._take_account)
+        self._unkept_in = cache(self._find_unkept)
 
     @cached_property
-    def _not_lost(self) -> tuple[set[bytes], set[bytes]]:
-        base, result = (_telling(split_comments(self._path, text)[0]) for text in (self.base, self.result))
+    def _base_and_result_lines(self) -> tuple[set[bytes], set[bytes]]:
+        base, result = (_significant_lines(split_comments(self._path, text)[0]) for text in (self.base, self.result))
         return base, result
 
     def _all_lines(self, change: Change) -> set[bytes]:
-        return _telling(b"\n".join(self._live[change.lines.start - 1 : change.lines.stop - 1]))
+        return _significant_lines(b"\n".join(self._live[change.lines.start - 1 : change.lines.stop - 1]))
 
     def lines_of(self, change: Change) -> set[bytes]:
-        """Where it has any, those that the fork wrote and the sync's result lacks."""
+        """The lines to look for: those that the fork wrote and the result lacks; else all that it lacks; else all."""
         lines = self._all_lines(change)
-        inherited, standing = self._not_lost
-        return (lines - standing - inherited) or (lines - standing) or lines
+        in_base, in_result = self._base_and_result_lines
+        return (lines - in_result - in_base) or (lines - in_result) or lines
 
-    def told_by(self, findings: Sequence[Reported]) -> list[Change]:
-        told = _telling(b"\n".join(line for item in findings for line in item.finding.text))
-        # A common line, such as `else:`, points to a change only if nothing more telling accounts for it.
-        common = told.difference(*map(self.lines_of, self._changes))
-        return [change for change in self._changes if told & self.lines_of(change) or common & self._all_lines(change)]
+    def reported_by(self, findings: Sequence[Reported]) -> list[Change]:
+        reported = _significant_lines(b"\n".join(line for item in findings for line in item.finding.text))
+        # A common line, such as `else:`, points to a change only if it is in no change's `lines_of`.
+        common = reported.difference(*map(self.lines_of, self._changes))
+        return [
+            change for change in self._changes if reported & self.lines_of(change) or common & self._all_lines(change)
+        ]
 
-    def _take_account(self, content: bytes) -> list[Change]:
+    def _find_unkept(self, content: bytes) -> list[Change]:
+        """What a later `content` lacks. It is judged as if it merged the old fork with the sync's result."""
         changes = unkept_by("fork", self._path, (self.base, self.fork, self.result, content))
         return [change for change in changes if change.kind != "deletion"]
 
@@ -149,7 +153,7 @@ def _fixed_for(then: bytes, fixed: bytes, absent: set[bytes]) -> bytes:
     lines, new = split_lines(then), split_lines(fixed)
     for hunk in reversed(hunks(lines, new)):
         passage = new[hunk.new_start : hunk.new_end]
-        if not _telling(b"".join(passage)) or _has_one_of(absent, passage):
+        if not _significant_lines(b"".join(passage)) or _has_one_of(absent, passage):
             lines[hunk.old_start : hunk.old_end] = passage
     return b"".join(lines)
 
@@ -157,18 +161,18 @@ def _fixed_for(then: bytes, fixed: bytes, absent: set[bytes]) -> bytes:
 def _has_one_of(absent: set[bytes], passage: Sequence[bytes]) -> bool:
     """`absent` has lines of code, which a comment may follow in the file."""
     starts = tuple(absent)
-    return any(line.startswith(starts) for line in _telling(b"".join(passage)))
+    return any(line.startswith(starts) for line in _significant_lines(b"".join(passage)))
 
 
 def _lines_to_restore(region: Region, absent: set[bytes]) -> bytes:
     """The passages that the repair adds in `region`, whole, so that their brackets close."""
     before, after = split_lines(region.base), split_lines(region.upstream)
-    there = _telling(region.fork)
+    there = _significant_lines(region.fork)
     lines = []
     for hunk in hunks(before, after):
         passage = after[hunk.new_start : hunk.new_end]
         if _has_one_of(absent, passage):
-            lines += [line for line in passage if there.isdisjoint(_telling(line))]
+            lines += [line for line in passage if there.isdisjoint(_significant_lines(line))]
     return b"".join(lines)
 
 
@@ -179,26 +183,24 @@ class _Today:
         self._blobs = Blobs(repo)
 
     @cached_property
-    def _homes(self) -> dict[bytes, set[str]]:
+    def _files_by_line(self) -> dict[bytes, set[str]]:
         """Every line that the fork has beyond upstream, with the files that have it."""
         base = history.merge_bases(self._repo, self._tip, self._upstream)[0]
         before = list_tree(self._repo, base)
         changed = {path: entry for path, entry in self._tree.items() if entry != before.get(path)}
         self._blobs.prefetch([*changed.values(), *map(before.get, changed)])
-        homes: dict[bytes, set[str]] = {}
+        files_by_line: dict[bytes, set[str]] = {}
         for path, entry in changed.items():
-            for line in _telling(self._read(entry)) - _telling(self._read(before.get(path))):
-                homes.setdefault(line, set()).add(path)
-        return homes
+            inherited = _significant_lines(self._blobs.content(before.get(path)))
+            for line in _significant_lines(self._blobs.content(entry)) - inherited:
+                files_by_line.setdefault(line, set()).add(path)
+        return files_by_line
 
     def _lives_in_another_file(self, lines: set[bytes], path: str) -> bool:
         """Code is edited on its way, so most of its lines will do."""
         distinctive = [line for line in lines if len(line) >= _MIN_MOVED]
-        moved = [line for line in distinctive if self._homes.get(line, set()) - {path}]
+        moved = [line for line in distinctive if self._files_by_line.get(line, set()) - {path}]
         return 2 * len(moved) > len(distinctive)
-
-    def _read(self, entry: Entry | None) -> bytes:
-        return self._blobs.read(entry) or b""
 
     def still_missing(self, review: Review, merge: Commit) -> Iterator[Missing]:
         by_file = _losses_by_file(review)
@@ -209,23 +211,28 @@ class _Today:
             change = review.plan.survey.files.get(old_path)
             if change is None:
                 continue
-            versions = [self._read(entry) for entry in (*change.versions, review.result.get(old_path))]
-            # With its file deleted since, or by upstream in that sync, a change has nowhere to go back to.
-            if (path not in self._tree and (versions[-1] or change.base)) or any(map(is_binary, versions)):
+            versions = file_versions(self._blobs, change.versions, review.result.get(old_path))
+            if path not in self._tree and (versions.result.content or not versions.base.absent):
+                # With its file deleted since, or by upstream in that sync, a change has nowhere to go back to.
+                continue
+            if any(map(is_binary, versions.contents())):
                 continue
             losses = _Losses(old_path, versions)
-            yield from filter(None, (self._missing(losses, group, path, merge) for group in groups))
+            for group in groups:
+                if missing := self._missing(losses, group, path, merge):
+                    yield missing
 
     def _missing(self, losses: _Losses, group: Sequence[Reported], path: str, merge: Commit) -> Missing | None:
-        then, now = losses.result, self._read(self._tree.get(path))
+        then = losses.result
+        now = self._blobs.content(self._tree.get(path))
         changes = [
             change
-            for change in losses.told_by(group)
+            for change in losses.reported_by(group)
             if not self._lives_in_another_file(losses.lines_of(change), path) and losses.is_missing(change, now)
         ]
         if not changes:
             return None
-        item = next(item for item in group if any(change in changes for change in losses.told_by([item])))
+        item = next(item for item in group if any(change in changes for change in losses.reported_by([item])))
         finding = item.finding
         assert finding.fix is not None
         absent = set().union(*map(losses.lines_of, changes))
@@ -244,15 +251,15 @@ class _Today:
 
 
 def _losses_by_file(review: Review) -> dict[str, list[list[Reported]]]:
-    """For each loss of the fork's, the findings that tell of it, the most important first.
+    """For each loss of the fork's, the findings that report it, the most important first.
 
-    A scar is told of a loss, or of a part of one, and has that loss's repair.
+    A scar's finding is about a loss, or a part of one. The two have the same `fix`, by which they are grouped.
     """
-    by_repair: dict[object, list[Reported]] = {}
+    by_fix: dict[object, list[Reported]] = {}
     for item in sorted(review.scan.vetoes, key=lambda item: -importance(item.finding)):
         if item.finding.loss == "fork" and item.finding.fix:
-            by_repair.setdefault(item.finding.fix, []).append(item)
+            by_fix.setdefault(item.finding.fix, []).append(item)
     by_file: dict[str, list[list[Reported]]] = {}
-    for group in by_repair.values():
+    for group in by_fix.values():
         by_file.setdefault(group[0].finding.path, []).append(group)
     return by_file

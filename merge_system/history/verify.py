@@ -1,7 +1,7 @@
 """Judging a merge that anyone made."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,7 +17,7 @@ from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git import history, trailers
 from merge_system.git.history import Commit
-from merge_system.git.objects import diff_trees, edited
+from merge_system.git.objects import Tree, diff_trees, edited
 from merge_system.git.repo import Repo
 from merge_system.plan.ranges import HOST_MERGE, Range, read_range
 from merge_system.plan.sides import find_sides, merged_commits
@@ -64,30 +64,35 @@ def verify(
     plan = plan_without_resolvers(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), progress)
     plan = replace(plan, only_scanners=only)
     progress("Scanning the result")
-    survey, decisions = plan.survey, subject.decisions
-    own, *later = (
-        edited(survey.merged, diff_trees(repo, survey.merged_id, tree).edits)
-        for tree in (subject.trees[0], *dict.fromkeys(subject.trees[1:]))
-    )
-    decisions = with_old_covers_redone(plan, decisions, own)
+
+    def read_tree(revision: str) -> Tree:
+        return edited(plan.survey.merged, diff_trees(repo, plan.survey.merged_id, revision).edits)
+
+    own = read_tree(subject.trees[0])
+    later = [read_tree(revision) for revision in dict.fromkeys(subject.trees[1:])]
+    decisions = with_old_covers_redone(plan, subject.decisions, own)
     answers = plan.standing.answers | decisions.answers
     if later and answers:
-        exact = {p: answer for p, answer in answers.items() if answer.result == trailers.fingerprint(own.get(p))}
+        # What an answer dropped from the merge's own result stays covered when a later commit edits the file.
+        exact = {path: item for path, item in answers.items() if item.result == trailers.fingerprint(own.get(path))}
         decisions = cover_losses(scan_tree(plan, own, []), exact, decisions)
     *earlier, final = later or [own]
     decisions = upgraded(plan, final, scan_tree(plan, final, []), decisions)
     scan = with_gates(plan, final, decisions, judge(plan, final, decisions, []), runner)
     scan = replace(scan, findings=tuple(item for item in scan.findings if EARLIER_SYNC not in item.finding.tags))
-    for tree in earlier if scan.findings else ():
-        before = with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner)
-        seen = {part for reported in before.findings for part in reported.part_ids}
-        if any(scanner == "gates" for scanner, _ in before.unchecked):
-            # A gate that did not run there cannot show that its finding came later.
-            seen |= {part for item in scan.findings if item.scanner == "gates" for part in item.part_ids}
-        scan = replace(
-            scan, findings=tuple(reported for reported in scan.findings if seen.intersection(reported.part_ids))
-        )
+    if scan.findings:
+        for tree in earlier:
+            scan = _also_found_in(scan, with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner))
     return Review(plan, decisions, {}, final, final, scan)
+
+
+def _also_found_in(scan: Scan, earlier: Scan) -> Scan:
+    """`scan` without the findings that are wholly new since the tree of the `earlier` scan."""
+    seen = {part for item in earlier.findings for part in item.part_ids}
+    if any(scanner == "gates" for scanner, _ in earlier.unchecked):
+        # A gate that did not run there cannot show that its finding came later.
+        seen |= {part for item in scan.findings if item.scanner == "gates" for part in item.part_ids}
+    return replace(scan, findings=tuple(item for item in scan.findings if seen.intersection(item.part_ids)))
 
 
 def verify_revision(
@@ -175,6 +180,21 @@ def _verify_range(
     upstream_tip = repo.commit(upstream) if upstream else None
     found = read_range(repo, start, end, upstream_tip)
     waivers = _own_waivers(repo, found)
+    syncs = _syncs_in_range(repo, found, start, end, upstream_tip, waivers)
+    subjects = syncs or [Subject(found.base, end, (end,), waivers)]
+    reviews = [verify(repo, subject, config, progress, runner) for subject in subjects]
+    scan = joined([review.scan for review in reviews])
+    scan = joined([scan, _check_any_range(repo, found, scan, waivers, config)])
+    if not syncs and not found.upstream_tips:
+        reason = "the range holds no merge; to have a squashed or rebased sync judged, fetch the remote `upstream`"
+        scan = replace(scan, unchecked=(*scan.unchecked, ("three_way_diff", Unchecked("", reason))))
+    return replace(_newest_sync(repo, subjects, reviews), scan=scan)
+
+
+def _syncs_in_range(
+    repo: Repo, found: Range, start: str, end: str, upstream_tip: str | None, waivers: Decisions
+) -> list[Subject]:
+    """Its merges, and the syncs that were squashed or rebased. What those brought is added to `found.brought`."""
     subjects = []
     for merge, fork, theirs, last in found.merges:
         decisions = _later_waivers(repo, merge.oid, end).then(recorded(merge.message))
@@ -189,19 +209,17 @@ def _verify_range(
         for fork, theirs, trees in unmarked_syncs(repo, found):
             found.brought.append(theirs)
             subjects.append(Subject(fork, theirs, trees, waivers.then(_answers_in(repo, trees[0]))))
-    is_plain = not subjects
-    if is_plain:
-        subjects.append(Subject(found.base, end, (end,), waivers))
-    reviews = [verify(repo, subject, config, progress, runner) for subject in subjects]
-    scan = joined([review.scan for review in reviews])
-    scan = joined([scan, _check_any_range(repo, found, scan, waivers, config)])
-    if is_plain and not found.upstream_tips:
-        reason = "the range holds no merge; to have a squashed or rebased sync judged, fetch the remote `upstream`"
-        scan = replace(scan, unchecked=(*scan.unchecked, ("three_way_diff", Unchecked("", reason))))
-    # The report's files are those of the newest sync, not of a merge that only wraps the branch.
-    wrapped = {subject.trees[0] for subject in subjects}
-    syncs = (r for r in reviews if not any(history.is_ancestor(repo, m, r.plan.survey.sides.upstream) for m in wrapped))
-    return replace(next(syncs, reviews[0]), scan=scan)
+    return subjects
+
+
+def _newest_sync(repo: Repo, subjects: Sequence[Subject], reviews: Sequence[Review]) -> Review:
+    """The review whose files the report lists. A merge that only brings in a branch with a sync is passed over."""
+    merges = {subject.trees[0] for subject in subjects}
+    for review in reviews:
+        merged_in = review.plan.survey.sides.upstream
+        if not any(history.is_ancestor(repo, merge, merged_in) for merge in merges):
+            return review
+    return reviews[0]
 
 
 def _answers_in(repo: Repo, commit: str) -> Decisions:
@@ -222,9 +240,11 @@ def _check_any_range(repo: Repo, found: Range, known: Scan, waivers: Decisions, 
     """What no range may do, sync or not: leave a conflict marker, or drop a marked or required line."""
     unchanged = Subject(found.base, found.base, (found.end,), waivers)
     review = verify(repo, unchanged, config, quiet, Runner(quiet), only=("scar_list", "config_retention"))
-    # A sync in the range has told of the same loss in its own words, and may hold a waiver for that.
-    told = {item.finding.path for item in known.findings if item.scanner == "scar_list"}
-    losses = [item for item in review.scan.findings if item.scanner != "scar_list" or item.finding.path not in told]
+    # A sync in the range may have reported the same loss under another id, and may hold a waiver for that one.
+    reported_paths = {item.finding.path for item in known.findings if item.scanner == "scar_list"}
+    losses = [
+        item for item in review.scan.findings if item.scanner != "scar_list" or item.finding.path not in reported_paths
+    ]
     markers = identify("three_way_diff", new_markers(review.plan.survey, review.result, found))
     scan = Scan((*losses, *markers), review.scan.unchecked)
     return with_waivers(scan, waivers)
