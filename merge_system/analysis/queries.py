@@ -15,7 +15,7 @@ def unkept_by(side: Side, path: str, versions: Sequence[bytes], *, by_lines: boo
 def lacking_in(other: bytes, path: str, base: bytes, changed: bytes) -> list[Change]:
     """The changes from `base` to `changed` that the version `other` does not have.
 
-    `other` is read as a result and not as a side, so nothing that it did makes up for a change in another place or order.
+    `other` is read as a result and not as a side, so a change in another place or order does not count.
     """
     if changed in (base, other):
         return []

@@ -63,8 +63,8 @@ def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
             own = {
                 text: story for text, story in mined.items() if text not in inherited and copies[text] <= _MAX_COPIES
             }
-            for story, traced in _by_story(context, change, change.path, lines, own).items():
-                yield Scar(change.path, story.removeprefix(AGAIN), tuple(line.number for line in traced))
+            for story, told in _by_story(context, change, change.path, lines, own).items():
+                yield Scar(change.path, story.removeprefix(AGAIN), tuple(line.number for line in told))
 
 
 def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding, list[Line]]]:
@@ -74,9 +74,7 @@ def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding,
     found = []
     for report in report_changes(context).get(file, ()):
         finding = report.finding
-        lines = [
-            line for traced in report.traced if traced.change.kind in ("insertion", "update") for line in traced.lines
-        ]
+        lines = [line for told in report.traced if told.change.kind in ("insertion", "update") for line in told.lines]
         if lines and finding.loss == "fork" and finding.severity == "veto":
             found.append((finding, lines))
     return found
@@ -119,7 +117,7 @@ def _by_story(
     content = context.blobs.read(change.fork) or b""
     marked = marked_lines(context.config, path, content)
     declared = _declared(context, change)
-    traced: dict[str, list[Line]] = {}
+    told: dict[str, list[Line]] = {}
     for line in lines:
         inside = enclosing_names(path, content, line.number) if any(item.name for item in declared) else []
         if rule := next((item for item in declared if not item.name or item.name in inside), None):
@@ -130,7 +128,7 @@ def _by_story(
             story = stories[line.text].tell()
         else:
             continue
-        traced.setdefault(story, []).append(line)
+        told.setdefault(story, []).append(line)
     return told
 
 
