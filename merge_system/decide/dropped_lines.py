@@ -12,7 +12,7 @@ from typing import NamedTuple
 from merge_system.analysis.account import take_account
 from merge_system.analysis.changes import Change, Side
 from merge_system.analysis.queries import lost_comments, unkept_by
-from merge_system.plan.containment import solid_lines
+from merge_system.plan.containment import nonblank_lines
 from merge_system.text.diff import hunks, matches, word_set
 from merge_system.text.diff3 import align
 
@@ -29,7 +29,7 @@ def dropped_lines(path: str, versions: tuple[bytes, ...], side: Side, *, by_line
     base, fork, upstream, result = versions
     own = fork if side == "fork" else upstream
     if not _has_new_line(result, fork, upstream):
-        dropped = _by_passage(path, *map(solid_lines, (base, own, result)))
+        dropped = _by_passage(path, *map(nonblank_lines, (base, own, result)))
         if dropped is not None:
             return dropped
     changes = [change for change in _account(path, versions, by_lines=by_lines) if change.side == side]
@@ -95,7 +95,7 @@ def _lines_of(changes: Iterable[Change], path: str, base: bytes, own: bytes, res
         else:
             missing |= (lines & absent) or (lines & written) or {change.lines.start - 1}
     comments = b"\n".join(lost_comments(path, base, own, result))
-    endings = tuple(map(bytes.strip, solid_lines(comments)))
+    endings = tuple(map(bytes.strip, nonblank_lines(comments)))
     missing.update(index for index in absent if new[index].endswith(endings))
     for hunk in edits:
         before, after = range(hunk.old_start, hunk.old_end), range(hunk.new_start, hunk.new_end)

@@ -35,7 +35,7 @@ class TextInFile(NamedTuple):
     text: bytes
 
 
-def solid_lines(text: bytes) -> list[bytes]:
+def nonblank_lines(text: bytes) -> list[bytes]:
     return [line for line in map(bytes.rstrip, text.split(b"\n")) if line]
 
 
@@ -108,13 +108,13 @@ class Containment:
         if language is None or any(why_unparsed(language, file) for file in files):
             # Any line of the other's could be a heading, so only lines that follow the change leave it as it was.
             return _only_goes_on(after, theirs)
-        if language.name in ("markdown", "changelog"):
+        if language.traits.prose:
             return _under_headings(after) <= _under_headings(theirs)
         return True
 
 
 def plain_lines(text: bytes) -> list[bytes]:
-    return [line.rstrip(b",") for line in solid_lines(text)]
+    return [line.rstrip(b",") for line in nonblank_lines(text)]
 
 
 def _line_offsets(text: bytes, start: int) -> list[int]:

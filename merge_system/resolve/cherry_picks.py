@@ -1,7 +1,11 @@
-"""A better base for one file, where the sides have taken changes from each other."""
+"""A better base for one file, where the sides have taken changes from each other.
+
+`plan/base_claims.py` confirms each change that goes into that base.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from typing import NamedTuple
 
 from merge_system.git.history import Touch
@@ -12,7 +16,8 @@ from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Step
 from merge_system.text.diff import line_hunks, split_lines
-from merge_system.text.diff3 import changed_stretches
+from merge_system.text.diff3 import Stretch, changed_stretches
+from merge_system.text.draft import Region, pick
 
 _MAX_TRIED = 8
 
@@ -25,7 +30,8 @@ class BetterBase(NamedTuple):
 def read_touches(survey: Survey, changes: Sequence[FileChange]) -> Mapping[Side, Mapping[str, list[Touch]]]:
     names = {name for change in changes for name in change.names}
     with ThreadPoolExecutor() as pool:
-        return dict(zip(SIDES, pool.map(lambda side: survey.history[side].touches(names), SIDES), strict=True))
+        reading = {side: pool.submit(survey.history[side].touches, names) for side in SIDES}
+    return {side: future.result() for side, future in reading.items()}
 
 
 class FileHistories:
@@ -34,18 +40,25 @@ class FileHistories:
     def __init__(
         self, blobs: Blobs, touches: Mapping[Side, Mapping[str, list[Touch]]], changes: Sequence[FileChange]
     ) -> None:
-        self._blobs, self._touches = blobs, touches
+        self._blobs = blobs
+        self._touches = touches
         self._versions: dict[tuple[str, Side], list[Entry]] = {}
-        for side in SIDES:
-            for change in changes:
-                made = (touch.new for name in change.names for touch in touches[side][name] if touch.new)
-                self._versions[change.path, side] = list(dict.fromkeys(made))
+        wanted: list[Entry] = []
+        for side, change in product(SIDES, changes):
+            made = (touch.new for name in change.names for touch in touches[side][name] if touch.new)
+            distinct = list(dict.fromkeys(made))
+            self._versions[change.path, side] = distinct
+            wanted += distinct[:MAX_VERSIONS]
         # Old versions are many and are needed once, so they stay out of the cache of blobs.
-        self._texts = dict(blobs.stream(e for made in self._versions.values() for e in made[:MAX_VERSIONS]))
+        self._texts = dict(blobs.stream(wanted))
 
-    def _contents(self, change: FileChange, side: Side) -> list[bytes]:
-        earlier = (entry for entry in self._versions[change.path, side][:MAX_VERSIONS] if entry != change.entry(side))
-        return [content for entry in earlier if (content := self._texts.get(entry.oid))]
+    def _earlier_contents(self, change: FileChange, side: Side) -> list[bytes]:
+        contents = []
+        for entry in self._versions[change.path, side][:MAX_VERSIONS]:
+            content = self._texts.get(entry.oid)
+            if content and entry != change.entry(side):
+                contents.append(content)
+        return contents
 
     def shared_version(self, change: FileChange) -> Entry | None:
         """The newest version that both sides have had. Going back to the base's does not count."""
@@ -57,85 +70,136 @@ class FileHistories:
 
     def _timeline(self, change: FileChange, side: Side, tip: bytes, base: bytes) -> Timeline:
         def text(entry: Entry | None) -> bytes:
-            return base if entry == change.base else (entry and self._texts.get(entry.oid)) or b""
+            if entry == change.base:
+                return base
+            if entry is None:
+                return b""
+            return self._texts.get(entry.oid) or b""
 
         made = (touch for name in change.names for touch in self._touches[side][name][:MAX_VERSIONS])
         return Timeline(tip, [(text(touch.old), text(touch.new)) for touch in made])
 
     def better_base(self, change: FileChange, texts: Mapping[Side, bytes], base: bytes) -> BetterBase | None:
+        """`base`, moved on to a version that both sides had, and then by each change that one took from the other."""
         steps = []
         timelines = {side: self._timeline(change, side, texts[side], base) for side in SIDES}
-        shared = self.shared_version(change)
-        if shared and (content := self._texts.get(shared.oid) or self._blobs.read(shared)) is not None:
-            claim = Claim(base, content)
-            standing = set(claim.changes)
-            for timeline in timelines.values():
-                standing -= claim.withdrawn_by(timeline, standing)
-            if standing:
-                base = claim.base_with(standing)
-                steps.append(Step("shared-version"))
+        shared = self._base_with_shared_changes(change, base, timelines.values())
+        if shared is not None:
+            base = shared
+            steps.append(Step("shared-version"))
         containment = Containment(change.path)
-        for side in SIDES[::-1]:
-            if versions := self._contents(change, side):
-                base = _advance(containment, base, timelines[side], texts[other(side)], reversed(versions), steps)
+        for giver in reversed(SIDES):
+            versions = self._earlier_contents(change, giver)
+            if not versions:
+                continue
+            picks = _Picks(containment, base, timelines[giver], taker=texts[other(giver)])
+            picks.search(reversed(versions))
+            base = picks.advanced_base()
+            steps += picks.steps
         return BetterBase(base, tuple(steps)) if steps else None
+
+    def _base_with_shared_changes(self, change: FileChange, base: bytes, timelines: Iterable[Timeline]) -> bytes | None:
+        """`base` with those changes of the shared version that neither side has taken back. None without any."""
+        shared = self.shared_version(change)
+        if shared is None:
+            return None
+        content = self._texts.get(shared.oid) or self._blobs.read(shared)
+        if content is None:
+            return None
+        claim = Claim(base, content)
+        standing = set(claim.changes)
+        for timeline in timelines:
+            standing -= claim.withdrawn_by(timeline, standing)
+        return claim.base_with(standing) if standing else None
 
     def closest_version(self, change: FileChange, fork: bytes, base: bytes) -> bytes | None:
         """The earlier upstream version that the fork's file differs from least, if less than from the base."""
         own = set(fork.split(b"\n"))
 
         def distance(text: bytes) -> int:
-            lines = set(text.split(b"\n"))
-            return len(lines) - 2 * len(own & lines)
+            return len(own.symmetric_difference(text.split(b"\n")))
 
-        earlier = self._contents(change, "upstream")
-        closest = min((base, *earlier), key=distance) if earlier else base
+        earlier = self._earlier_contents(change, "upstream")
+        if not earlier:
+            return None
+        closest = min((base, *earlier), key=distance)
         return None if closest == base else closest
 
 
-def _conflicts(base: bytes, one: bytes, another: bytes) -> list[tuple[slice, list[bytes]]]:
-    """Each conflict's place in the base, and the lines that `another` alone has there."""
-    found = []
-    base_lines, own_lines, other_lines = map(split_lines, (base, one, another))
-    for part in changed_stretches(line_hunks(base, one), line_hunks(base, another)):
-        old, ours, theirs = base_lines[part.base], own_lines[part.fork], other_lines[part.upstream]
-        if old != ours != theirs != old:
-            found.append((part.base, [line for line in set(theirs).difference(old) if len(line.strip()) > 3]))
-    return found
+class _Picks:
+    """Within conflicts, the changes from the giver's earlier versions that the taker has too.
+
+    In each `Stretch` here, `fork` is the giver's part and `upstream` the taker's, whichever sides they are.
+    """
+
+    def __init__(self, containment: Containment, base: bytes, giver: Timeline, taker: bytes) -> None:
+        self._containment = containment
+        self._base, self._base_lines = base, split_lines(base)
+        self._taker, self._taker_lines = taker, split_lines(taker)
+        self._giver = giver
+        self._taker_changes = line_hunks(base, taker)
+        self._contested, self._wanted_lines = self._read_conflicts()
+        self._covered: set[int] = set()
+        self._found: list[tuple[slice, list[bytes]]] = []
+        self.steps: list[Step] = []
+
+    def _read_conflicts(self) -> tuple[set[int], set[bytes]]:
+        """The base's line numbers that are in conflict, and the lines that the taker added there."""
+        contested: set[int] = set()
+        added: set[bytes] = set()
+        giver_lines = split_lines(self._giver.tip)
+        for part in changed_stretches(line_hunks(self._base, self._giver.tip), self._taker_changes):
+            if isinstance(pick(*self._texts(part, giver_lines)), Region):
+                contested.update(_place(part))
+                added |= set(self._taker_lines[part.upstream]) - set(self._base_lines[part.base])
+        # A very short line, such as a bracket, is in any version by chance.
+        return contested, {line for line in added if len(line.strip()) > 3}
+
+    def _texts(self, part: Stretch, giver_lines: list[bytes]) -> tuple[bytes, bytes, bytes]:
+        """The stretch in the base, in the giver's version and in the taker."""
+        base = b"".join(self._base_lines[part.base])
+        return base, b"".join(giver_lines[part.fork]), b"".join(self._taker_lines[part.upstream])
+
+    def search(self, versions: Iterable[bytes]) -> None:
+        """`versions` has the oldest first."""
+        for version in _candidates(versions, self._wanted_lines):
+            if self._contested <= self._covered:
+                break
+            self._take_from(version)
+
+    def _take_from(self, version: bytes) -> None:
+        claim, lines = Claim(self._base, version), split_lines(version)
+        parts = changed_stretches(claim.changes, self._taker_changes)
+        held = [part for part in parts if self._is_open(part) and self._taker_holds(part, version, lines)]
+        held_places = {index for part in held for index in _place(part)}
+        changes = {change for change in claim.changes if change.old_start in held_places}
+        withdrawn = {change.old_start for change in claim.withdrawn_by(self._giver, changes)}
+        for part in held:
+            if withdrawn.isdisjoint(_place(part)) and self._is_open(part):
+                self.steps.append(Step("picked", part.upstream.start + 1))
+                self._found.append((part.base, lines[part.fork]))
+                self._covered.update(_place(part))
+
+    def _is_open(self, part: Stretch) -> bool:
+        """Whether it touches a conflict, and no place for which a pick has been found."""
+        return not self._contested.isdisjoint(_place(part)) and self._covered.isdisjoint(_place(part))
+
+    def _taker_holds(self, part: Stretch, version: bytes, lines: list[bytes]) -> bool:
+        base, given, taken = self._texts(part, lines)
+        return self._containment.holds(
+            TextInFile(self._base, base), TextInFile(version, given), TextInFile(self._taker, taken)
+        )
+
+    def advanced_base(self) -> bytes:
+        lines = list(self._base_lines)
+        for place, new in sorted(self._found, key=lambda found: found[0].start, reverse=True):
+            lines[place] = new
+        return b"".join(lines)
 
 
-def _advance(
-    containment: Containment, base: bytes, giver: Timeline, taker: bytes, versions: Iterable[bytes], steps: list[Step]
-) -> bytes:
-    """Within conflicts, move the base on by each change in the giver's `versions` that the taker has too."""
-    old, theirs = split_lines(base), split_lines(taker)
-    taken = line_hunks(base, taker)
-    conflicts = _conflicts(base, giver.tip, taker)
-    contested = {index for place, _ in conflicts for index in range(place.start, place.stop + 1)}
-    moved_on: set[int] = set()
-    adopted: dict[int, tuple[int, list[bytes]]] = {}
-    for version in _candidates(versions, {line for _, added in conflicts for line in added}):
-        if contested <= moved_on:
-            break
-        claim, lines = Claim(base, version), split_lines(version)
-        held = []
-        for part in changed_stretches(claim.changes, taken):
-            place = range(part.base.start, part.base.stop + 1)
-            if contested.isdisjoint(place) or not moved_on.isdisjoint(place):
-                continue
-            texts = map(b"".join, (old[part.base], lines[part.fork], theirs[part.upstream]))
-            if containment.holds(*map(TextInFile, (base, version, taker), texts)):
-                held.append((part, place))
-        changes = {change for change in claim.changes if any(change.old_start in place for _, place in held)}
-        withdrawn = {change.old_start for change in claim.withdrawn_by(giver, changes)}
-        for part, place in held:
-            if withdrawn.isdisjoint(place) and moved_on.isdisjoint(place):
-                steps.append(Step("picked", part.upstream.start + 1))
-                adopted[part.base.start] = part.base.stop, lines[part.fork]
-                moved_on.update(place)
-    for start, (stop, lines) in sorted(adopted.items(), reverse=True):
-        old[start:stop] = lines
-    return b"".join(old)
+def _place(part: Stretch) -> range:
+    """Its line numbers in the base, and the next one, so that an insertion has a place too."""
+    return range(part.base.start, part.base.stop + 1)
 
 
 def _candidates(versions: Iterable[bytes], wanted: set[bytes]) -> list[bytes]:
@@ -147,4 +211,5 @@ def _candidates(versions: Iterable[bytes], wanted: set[bytes]) -> list[bytes]:
     for version in versions:
         by_lines.setdefault(frozenset(wanted.intersection(split_lines(version))), version)
     by_lines.pop(frozenset(), None)
-    return list(by_lines.values())[::-1][:_MAX_TRIED]
+    newest_first = list(reversed(by_lines.values()))
+    return newest_first[:_MAX_TRIED]

@@ -1,9 +1,8 @@
-"""The rungs that need only a file's three versions. `merge file` uses these alone."""
+"""The resolvers that need only a file's three versions. `merge file` uses these alone."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -14,6 +13,7 @@ from merge_system.resolve.resolution import SURE, Resolution, Step
 from merge_system.resolve.semantic_conflicts import find_semantic_conflict
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.bounds import why_unparsed
+from merge_system.syntax.language import Language
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import new_duplicates, parses_as_well
@@ -21,30 +21,42 @@ from merge_system.text.diff import split_lines
 from merge_system.text.draft import Chunk, Draft, Region, enclose_changes, merge_lines
 from merge_system.text.limits import BeyondLimits
 
-Inputs = tuple[bytes, bytes, bytes]
+Contents = tuple[bytes, bytes, bytes]
+"""A file in the base, the fork and upstream."""
 
 
 def apply_fixes(draft: Draft, find: Callable[[Region], Fix | None], steps: list[Step]) -> Draft:
-    """A sure fix settles its region. A likely one becomes the guess of a region that has none."""
+    """A sure fix settles its region. A likely one becomes the guess of a region that has none. Adds to `steps`."""
     chunks: list[Chunk] = []
     line = 1
     for chunk in draft.chunks:
-        if isinstance(chunk, Region) and (fix := find(chunk)) and (fix.rule in SURE or chunk.guess is None):
+        if not isinstance(chunk, Region):
+            chunks.append(chunk)
+            line += chunk.count(b"\n")
+            continue
+        fix = find(chunk)
+        if fix and fix.rule in SURE:
             steps.append(Step(fix.rule, line))
-            chunks.append(fix.text if fix.rule in SURE else replace(chunk, guess=fix.text))
+            chunks.append(fix.text)
+        elif fix and chunk.guess is None:
+            steps.append(Step(fix.rule, line))
+            chunks.append(replace(chunk, guess=fix.text))
         else:
             chunks.append(chunk)
-        line += (chunk.fork if isinstance(chunk, Region) else chunk).count(b"\n")
+        line += chunk.fork.count(b"\n")
     return Draft(tuple(chunks))
 
 
 class ContentMerge:
-    def __init__(self, path: str, inputs: Inputs, nature: Nature = "text") -> None:
-        self._path, self._inputs = path, inputs
+    """Merges one file by its lines and by its syntax, and takes the sound result that leaves less open."""
+
+    def __init__(self, path: str, inputs: Contents, nature: Nature = "text") -> None:
+        self._path = path
+        self._inputs = inputs
+        self._parents = inputs[1:]
         # A list of checksums is the one machine-made file that is safe to merge by its lines.
         self._nature = "text" if path.endswith(("go.sum", "go.work.sum")) else nature
-        language = language_of(path) if self._nature == "text" else None
-        self._language = None if language and any(why_unparsed(language, text) for text in inputs) else language
+        self._language = _parsable_language(path, inputs) if self._nature == "text" else None
         self._containment = Containment(path)
         self._trees: dict[bytes, Document] = {}
 
@@ -63,94 +75,139 @@ class ContentMerge:
             self._language = None
             return self._resolve(by_git, base, steps)
 
-    def _resolve(self, by_git: Draft, base: bytes | None, steps: tuple[Step, ...]) -> Resolution:
-        inputs = self._inputs if base is None else (base, *self._inputs[1:])
-        taken = list(steps)
-        if (aligned := _align_line_ends(inputs)) != inputs:
-            taken.append(Step("line-ends"))
-        start = by_git if aligned == self._inputs else merge_lines(*aligned)
-        by_lines = self._with_sure_fixes(aligned, start, taken, by_git)
-        candidates = [by_lines] if self._is_sound(by_lines) else []
-        if self._language and not (candidates and by_lines.is_settled):
-            # Lines that merge cleanly may hold one name twice, which only a look inside can fix.
-            attempts = (self._by_syntax(aligned, taken, by_git, trusted) for trusted in (start, None))
-            with suppress(RecursionError):
-                candidates[:0] = islice(filter(self._is_sound, attempts), 1)
-        # git's clean merge is no way out if it is the very thing that holds a name twice.
-        fallback = Resolution(by_git if by_git.regions else enclose_changes(*self._inputs), by_git=by_git)
-        return self._finish(min(candidates, key=_size, default=fallback), aligned)
+    def _resolve(self, by_git: Draft, base: bytes | None, earlier: tuple[Step, ...]) -> Resolution:
+        given = self._inputs if base is None else (base, *self._parents)
+        steps = list(earlier)
+        inputs = _align_line_ends(given)
+        if inputs != given:
+            steps.append(Step("line-ends"))
+        start = by_git if inputs == self._inputs else merge_lines(*inputs)
+        by_lines = self._with_sure_fixes(inputs, start, steps, by_git)
+        best = by_lines if self._is_sound(by_lines) else None
+        # Lines that merge cleanly may hold one name twice, which only a merge by syntax can fix.
+        if best is None or not best.is_settled:
+            by_syntax = self._by_syntax(inputs, start, steps, by_git)
+            if by_syntax and (best is None or _open_lines(by_syntax) <= _open_lines(best)):
+                best = by_syntax
+        return self._finish(best or self._unresolved(by_git), inputs)
 
-    def _with_sure_fixes(self, inputs: Inputs, draft: Draft, taken: Sequence[Step], by_git: Draft) -> Resolution:
-        steps = list(taken)
+    def _unresolved(self, by_git: Draft) -> Resolution:
+        if by_git.regions:
+            return Resolution(by_git, by_git=by_git)
+        # git's clean merge is the very thing that is unsound, so the changes become a conflict.
+        return Resolution(enclose_changes(*self._inputs), by_git=by_git)
+
+    def _with_sure_fixes(self, inputs: Contents, draft: Draft, earlier: Sequence[Step], by_git: Draft) -> Resolution:
+        steps = list(earlier)
         fixed = apply_fixes(draft, partial(sure_fix, self._containment, inputs), steps)
         return Resolution(fixed, tuple(steps), by_git=by_git)
 
-    def _by_syntax(self, inputs: Inputs, taken: Sequence[Step], by_git: Draft, trusted: Draft | None) -> Resolution:
+    def _by_syntax(
+        self, inputs: Contents, by_lines: Draft, earlier: Sequence[Step], by_git: Draft
+    ) -> Resolution | None:
+        """First with the nodes that merge cleanly by lines left as they are. If that is unsound, with all opened."""
+        if self._language is None:
+            return None
         base, fork, upstream = inputs
-        trees = (self._tree(base).root if base.strip() else None, self._tree(fork).root, self._tree(upstream).root)
-        draft, steps = merge_trees(self._path, *trees, trusted)
-        return self._with_sure_fixes(inputs, draft, [*taken, *steps], by_git)
+        with suppress(RecursionError):
+            base_root = self._tree(base).root if base.strip() else None
+            fork_root, upstream_root = self._tree(fork).root, self._tree(upstream).root
+            for trusted in (by_lines, None):
+                draft, steps = merge_trees(self._path, base_root, fork_root, upstream_root, trusted)
+                resolution = self._with_sure_fixes(inputs, draft, [*earlier, *steps], by_git)
+                if self._is_sound(resolution):
+                    return resolution
+        return None
 
-    def _finish(self, resolution: Resolution, inputs: Inputs) -> Resolution:
-        """Recommend something for what is open, and doubt what is settled."""
+    def _finish(self, resolution: Resolution, inputs: Contents) -> Resolution:
+        """Check what is settled, and recommend something for what is open."""
         draft, by_git = resolution.draft, resolution.by_git
         assert draft is not None and by_git is not None
         if not draft.regions:
-            doubt = find_semantic_conflict(self._path, inputs, by_git, draft.render())
-            resolution = replace(resolution, steps=tuple(step for step in resolution.steps if step.is_sure))
-            if self._nature != "text" and draft.render() not in self._inputs:
-                doubt = f"a {self._nature} file should be made again, not merged"
-            return resolution.demoted(doubt) if doubt and resolution.steps else resolution
-        # An answer for the open regions keeps the rest as it is, so what is doubtful there must be open too.
-        if draft != by_git and by_git.regions and self._doubts_the_rest(draft, inputs, by_git):
-            resolution, draft = Resolution(by_git, by_git=by_git), by_git
-        steps = list(resolution.steps)
-        draft = apply_fixes(draft, likely_fix, steps)
-        proposal = None
-        if all(region.guess is not None for region in draft.regions):
-            proposal = draft.render(lambda region: region.guess or b"")
-        sound = proposal is not None and self.is_well_formed(proposal)
-        return replace(resolution, draft=draft, steps=tuple(steps), proposal=proposal if sound else None)
+            sure_steps = tuple(step for step in resolution.steps if step.is_sure)
+            settled = replace(resolution, steps=sure_steps)
+            reason = self._review_reason(draft.render(), inputs, by_git)
+            return settled.demoted(reason) if reason and sure_steps else settled
+        # An answer for the open regions keeps the rest as it is. So if the rest needs review, it must be open too.
+        if draft != by_git and self._settled_part_needs_review(draft, inputs, by_git):
+            return self._with_proposal(Resolution(by_git, by_git=by_git))
+        return self._with_proposal(resolution)
 
-    def _doubts_the_rest(self, draft: Draft, inputs: Inputs, by_git: Draft) -> bool:
+    def _review_reason(self, result: bytes, inputs: Contents, by_git: Draft) -> str:
+        reason = find_semantic_conflict(self._path, inputs, by_git, result)
+        if self._nature != "text" and result not in self._inputs:
+            return f"a {self._nature} file should be made again, not merged"
+        return reason
+
+    def _settled_part_needs_review(self, draft: Draft, inputs: Contents, by_git: Draft) -> bool:
         still_open = {line for region in draft.regions for line in split_lines(region.base + region.fork)}
         settled = [region for region in by_git.regions if still_open.isdisjoint(split_lines(region.base + region.fork))]
         if not settled:
             return False
-        return bool(
-            find_semantic_conflict(self._path, inputs, Draft(tuple(settled)), draft.render(lambda _region: b""))
-        )
+        settled_text = draft.render(lambda _region: b"")
+        return bool(find_semantic_conflict(self._path, inputs, Draft(tuple(settled)), settled_text))
+
+    def _with_proposal(self, resolution: Resolution) -> Resolution:
+        """There is one only if every open region has a guess, and the whole is well formed."""
+        assert resolution.draft is not None
+        steps = list(resolution.steps)
+        draft = apply_fixes(resolution.draft, likely_fix, steps)
+        guesses = [region.guess for region in draft.regions if region.guess is not None]
+        proposal = None
+        if len(guesses) == len(draft.regions):
+            filled = draft.filled(guesses)
+            if self.is_well_formed(filled):
+                proposal = filled
+        return replace(resolution, draft=draft, steps=tuple(steps), proposal=proposal)
 
     def _is_sound(self, resolution: Resolution) -> bool:
         draft = resolution.draft
         assert draft is not None
-        if draft == resolution.by_git and draft.regions:
+        if not draft.regions:
+            return self.is_well_formed(draft.render())
+        if draft == resolution.by_git:
             return True
         # With regions open, what is settled is sound if it is so with either side filled in.
-        return self.is_well_formed(draft.render(lambda region: region.fork)) or (
-            bool(draft.regions) and self.is_well_formed(draft.render(lambda region: region.upstream))
-        )
+        if self.is_well_formed(draft.render(lambda region: region.fork)):
+            return True
+        return self.is_well_formed(draft.render(lambda region: region.upstream))
 
     def is_well_formed(self, content: bytes) -> bool:
-        """May raise `BeyondLimits`."""
-        if self._language is None or content in self._inputs[1:]:
+        """Whether it parses as well as the two sides do, and repeats no name. May raise `BeyondLimits`."""
+        if self._language is None or content in self._parents:
             return True
-        result, parents = self._tree(content), [self._tree(text) for text in self._inputs[1:]]
+        result = self._tree(content)
+        parents = [self._tree(text) for text in self._parents]
         return parses_as_well(result, parents) and not any(new_duplicates(result, parents))
 
 
-def _size(resolution: Resolution) -> int:
-    """Of what is left open. A syntax merge is preferred until it leaves more."""
+def _parsable_language(path: str, inputs: Contents) -> Language | None:
+    language = language_of(path)
+    if language is None or any(why_unparsed(language, text) for text in inputs):
+        return None
+    return language
+
+
+def _open_lines(resolution: Resolution) -> int:
     return resolution.draft.open_lines if resolution.draft else 0
 
 
-def _align_line_ends(inputs: Inputs) -> Inputs:
+def _align_line_ends(inputs: Contents) -> Contents:
     """Where one side converted the whole file, the other two versions follow."""
-    styles = [
-        {0: b"\n", text.count(b"\n"): b"\r\n"}.get(text.count(b"\r\n")) if b"\n" in text else None for text in inputs
-    ]
-    if None in styles or len(set(styles)) == 1:
+    base_end, fork_end, upstream_end = map(_line_end, inputs)
+    if base_end is None or fork_end is None or upstream_end is None:
         return inputs
-    wanted = next(style for style in styles[1:] if style != styles[0]) or b"\n"
-    base, fork, upstream = (text.replace(style or wanted, wanted) for text, style in zip(inputs, styles, strict=True))
-    return base, fork, upstream
+    wanted = upstream_end if fork_end == base_end else fork_end
+    if wanted == base_end:
+        return inputs
+    base, fork, upstream = inputs
+    return base.replace(base_end, wanted), fork.replace(fork_end, wanted), upstream.replace(upstream_end, wanted)
+
+
+def _line_end(text: bytes) -> bytes | None:
+    """None if the text has both kinds, or none."""
+    if b"\n" not in text:
+        return None
+    if b"\r\n" not in text:
+        return b"\n"
+    return b"\r\n" if text.count(b"\r\n") == text.count(b"\n") else None

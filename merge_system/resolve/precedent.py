@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from itertools import chain
 from typing import NamedTuple
 
 from merge_system.analysis.changes import Change
@@ -11,7 +11,8 @@ from merge_system.analysis.queries import lost_comments, unkept_by
 from merge_system.git import history
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import FILE, Entry, look_up
-from merge_system.plan.containment import solid_lines
+from merge_system.git.versions import Versions, file_versions
+from merge_system.plan.containment import nonblank_lines
 from merge_system.plan.file_kinds import is_lock_file
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
@@ -21,9 +22,12 @@ from merge_system.text.draft import Region, merge_lines
 from merge_system.text.names import folders, suffix
 
 _MAX_SYNCS = 40
+_MAX_MERGES_OF_FILE = 6
+# A habit, which holds for files that have no precedent of their own, is read from this many recent syncs.
 _HABIT_SYNCS = 8
-_HABIT_FILES = 4
-_MAX_EVENTS = 6
+# The habit of keeping files deleted needs this many files and syncs.
+_MIN_HABIT_FILES = 4
+_MIN_HABIT_SYNCS = 3
 
 
 class EarlierMerge(NamedTuple):
@@ -38,7 +42,11 @@ class EarlierMerge(NamedTuple):
     @property
     def declined(self) -> bool:
         """Whether the fork's file, or its lack of one, stayed as it was."""
-        return self.result == self.fork != self.upstream
+        return self.result == self.fork and self.fork != self.upstream
+
+    @property
+    def entries(self) -> tuple[Entry | None, ...]:
+        return self.base, self.fork, self.upstream, self.result
 
 
 class _Conflict(NamedTuple):
@@ -47,6 +55,12 @@ class _Conflict(NamedTuple):
     fork: set[bytes]
     upstream: set[bytes]
     kept: bool
+
+    def is_at(self, base: set[bytes], fork: set[bytes]) -> bool:
+        """Whether a conflict with these lines is at the same place. What upstream had then is now in the base."""
+        if fork and fork == self.fork:
+            return True
+        return not base.isdisjoint(self.upstream)
 
 
 class Precedent:
@@ -63,52 +77,60 @@ class Precedent:
         syncs = find_syncs(self._survey.repo, sides.fork, sides.upstream)
         return [sync for sync in syncs if sync.result not in sides.redoes][:_MAX_SYNCS]
 
-    def _events(
+    def _read_merges(
         self,
         syncs: Sequence[Sync],
         paths: Collection[str] | None,
         wanted: Callable[[str, Sync, Touch], bool] = lambda *_: True,
     ) -> dict[str, list[EarlierMerge]]:
+        """For each path, the newest of the `syncs` in which upstream changed it. None stands for all paths."""
         repo = self._survey.repo
-        spans = {Commit(sync.upstream, (sync.base,), "", "", ""): sync for sync in syncs}
-        touches = [
-            (path, spans[touch.commit], touch)
-            for path, made in history.touches(repo, list(spans), paths).items()
-            for touch in [touch for touch in made if wanted(path, spans[touch.commit], touch)][:_MAX_EVENTS]
-        ]
-        oids = iter(look_up(repo, [(commit, path) for path, sync, _ in touches for commit in (sync.fork, sync.result)]))
-        events = defaultdict(list)
-        for path, sync, touch in touches:
-            versions = (touch.old and touch.old.oid, next(oids), touch.new and touch.new.oid, next(oids))
-            events[path].append(EarlierMerge(sync, *(Entry(FILE, oid) if oid else None for oid in versions)))
-        return events
+        sync_of = {_span(sync.base, sync.upstream): sync for sync in syncs}
+        found: list[tuple[str, Sync, Touch]] = []
+        for path, touches in history.touches(repo, list(sync_of), paths).items():
+            chosen = [touch for touch in touches if wanted(path, sync_of[touch.commit], touch)]
+            found += [(path, sync_of[touch.commit], touch) for touch in chosen[:_MAX_MERGES_OF_FILE]]
+        oids = iter(look_up(repo, [(commit, path) for path, sync, _ in found for commit in (sync.fork, sync.result)]))
+        merges = defaultdict(list)
+        for path, sync, touch in found:
+            fork, result = _as_file(next(oids)), _as_file(next(oids))
+            base = _as_file(touch.old.oid) if touch.old else None
+            upstream = _as_file(touch.new.oid) if touch.new else None
+            merges[path].append(EarlierMerge(sync, base, fork, upstream, result))
+        return merges
 
     @cached_property
     def _by_path(self) -> dict[str, list[EarlierMerge]]:
-        return self._events(self._syncs, self._paths)
+        return self._read_merges(self._syncs, self._paths)
 
     def times_kept_deleted(self, path: str) -> int:
         """In how many syncs running, up to the last, upstream's change did not bring the file back."""
-        return len(list(takewhile(lambda event: event.declined and not event.fork, self._by_path.get(path, []))))
+        times = 0
+        for earlier in self._by_path.get(path, []):
+            if earlier.fork or not earlier.declined:
+                break
+            times += 1
+        return times
 
     def times_declined(self, change: FileChange) -> int:
         """In how many syncs running the fork kept its whole file against a change like upstream's present one.
 
         Keeping its own line against an edit of that line says nothing of the rest of the file.
         """
-        dropped = []
-        for event in self._by_path.get(change.path, []):
-            base, fork, upstream, _ = self._texts(event)
-            if not (event.fork and event.declined and _lacks_change(change.path, base, fork, upstream)):
+        declined = []
+        for earlier in self._by_path.get(change.path, []):
+            if not earlier.fork or not earlier.declined:
                 break
-            dropped.append((base, fork, upstream))
-        now = (self._survey.blobs.read(entry) or b"" for entry in change.versions)
-        if dropped and _only_edits_replaced(change.path, *now):
-            return len(dropped)
-        return sum(not _only_edits_replaced(change.path, *texts) for texts in dropped)
+            texts = self._versions(earlier).inputs()
+            if not _lacks_change(change.path, *texts):
+                break
+            declined.append(texts)
+        if declined and _only_edits_replaced(change.path, *file_versions(self._survey.blobs, change.versions).inputs()):
+            return len(declined)
+        return len([texts for texts in declined if not _only_edits_replaced(change.path, *texts)])
 
-    def _texts(self, event: EarlierMerge) -> list[bytes]:
-        return [self._survey.blobs.read(entry) or b"" for entry in event[1:]]
+    def _versions(self, earlier: EarlierMerge) -> Versions:
+        return file_versions(self._survey.blobs, (earlier.base, earlier.fork, earlier.upstream), earlier.result)
 
     def keeps_out(self, folder: str) -> bool:
         """Whether upstream has changed this folder before, and none of it came back."""
@@ -116,57 +138,74 @@ class Precedent:
 
     @cached_property
     def _kept_out(self) -> set[str]:
-        met = {folder for path, events in self._lacked.items() if events for folder in folders(path)}
-        taken = (path for path, events in self._lacked.items() if not all(event.declined for event in events))
-        return met.difference(*map(folders, taken))
+        changed: set[str] = set()
+        taken: set[str] = set()
+        for path, merges in self._lacked.items():
+            if merges:
+                changed.update(folders(path))
+            if not all(earlier.declined for earlier in merges):
+                taken.update(folders(path))
+        return changed - taken
 
     @cached_property
     def _lacked(self) -> dict[str, list[EarlierMerge]]:
         """Upstream's recent changes to files that the fork did not have."""
         syncs = self._syncs[:_HABIT_SYNCS]
-        pairs = [Commit(sync.fork, (sync.upstream,), "", "", "") for sync in syncs]
-        absent = history.touches(self._survey.repo, pairs, kinds="D")
-        lacked = {(path, touch.commit.oid) for path, made in absent.items() for touch in made}
-        return self._events(syncs, absent.keys(), lambda path, sync, _: (path, sync.fork) in lacked)
+        spans = [_span(sync.upstream, sync.fork) for sync in syncs]
+        absent = history.touches(self._survey.repo, spans, kinds="D")
+        lacked = {(path, touch.commit.oid) for path, touches in absent.items() for touch in touches}
+        return self._read_merges(syncs, absent.keys(), lambda path, sync, _: (path, sync.fork) in lacked)
 
     @cached_property
     def accepts_deletions(self) -> bool:
         """Whether the fork has let upstream delete the files that it never changed, without exception."""
-        events = self._events(self._syncs[:_HABIT_SYNCS], None, lambda _path, _sync, touch: not touch.new).values()
-        outcomes = [event.result is None for made in events for event in made if event.fork == event.base]
-        return bool(outcomes) and all(outcomes)
+        deletions = self._read_merges(self._syncs[:_HABIT_SYNCS], None, lambda _path, _sync, touch: not touch.new)
+        unchanged = [earlier for earlier in chain.from_iterable(deletions.values()) if earlier.fork == earlier.base]
+        return bool(unchanged) and all(earlier.result is None for earlier in unchanged)
 
     @cached_property
     def keeps_deletions(self) -> bool:
         """Whether the fork has often met upstream's edit to a file that it had deleted, and never took it."""
-        events = {path: [event for event in made if event.base] for path, made in self._lacked.items()}
-        met = [event for made in events.values() for event in made]
-        often = sum(map(bool, events.values())) >= _HABIT_FILES and len({event.sync for event in met}) >= 3
-        return often and all(event.declined for event in met)
+        paths: set[str] = set()
+        syncs: set[Sync] = set()
+        for path, merges in self._lacked.items():
+            for earlier in merges:
+                if earlier.base is None:
+                    continue  # Upstream added the file, so the fork had not deleted it.
+                if not earlier.declined:
+                    return False
+                paths.add(path)
+                syncs.add(earlier.sync)
+        return len(paths) >= _MIN_HABIT_FILES and len(syncs) >= _MIN_HABIT_SYNCS
 
     def lives_on(self, change: FileChange) -> bool:
         """Whether much of a deleted file's text is in another file of the fork's, which upstream's edit may concern."""
-        lines = {line for line in _solid(self._survey.blobs.read(change.base) or b"") if len(line) > 30}
+        lines = {line for line in _line_set(self._survey.blobs.content(change.base)) if len(line) > 30}
         return len(lines & self._new_in_fork) * 2 > len(lines)
 
     @cached_property
     def _new_in_fork(self) -> set[bytes]:
-        survey = self._survey
-        wanted = {suffix(path) for path in self._paths if survey.files[path].fork is None}
-        own = [c for c in survey.files.values() if c.fork and c.fork != c.base and suffix(c.path) in wanted]
-        survey.blobs.prefetch(entry for change in own for entry in (change.base, change.fork))
-        versions = ([_solid(survey.blobs.read(entry) or b"") for entry in (change.base, change.fork)] for change in own)
-        return set().union(*(new - old for old, new in versions))
+        """The lines that the fork added to files with the same suffix as one that it deleted."""
+        files, blobs = self._survey.files, self._survey.blobs
+        suffixes = {suffix(path) for path in self._paths if files[path].fork is None}
+        edited = [change for change in files.values() if change.fork and change.fork != change.base]
+        edited = [change for change in edited if suffix(change.path) in suffixes]
+        blobs.prefetch(entry for change in edited for entry in (change.base, change.fork))
+        added: set[bytes] = set()
+        for change in edited:
+            versions = file_versions(blobs, change.versions)
+            added |= _line_set(versions.fork.content) - _line_set(versions.base.content)
+        return added
 
     def times_kept(self, path: str, region: Region) -> int:
         """In how many syncs running a conflict like this one, at this place, ended with the fork's text."""
         texts = region.base, region.fork, region.upstream
         if not _is_word_for_word(*texts):
             return 0
-        own, before = _solid(region.fork), _solid(region.base)
+        own, before = _line_set(region.fork), _line_set(region.base)
         times = 0
-        for event in self._by_path.get(path, ()):
-            here = [c for c in self._conflicts(event) if (own and own == c.fork) or not before.isdisjoint(c.upstream)]
+        for earlier in self._by_path.get(path, ()):
+            here = [conflict for conflict in self._conflicts(earlier) if conflict.is_at(before, own)]
             if not all(conflict.kept for conflict in here):
                 break
             if here:
@@ -178,21 +217,37 @@ class Precedent:
 
     def prefetch(self, paths: Collection[str]) -> None:
         self._survey.blobs.prefetch(
-            entry for path in paths for event in self._by_path.get(path, ()) for entry in event[1:]
+            entry for path in paths for earlier in self._by_path.get(path, ()) for entry in earlier.entries
         )
 
-    def _conflicts(self, event: EarlierMerge) -> list[_Conflict]:
-        if event not in self._replayed:
-            base, fork, upstream, result = self._texts(event)
-            regions = merge_lines(base, fork, upstream).regions
-            final = _solid(result) if regions else set()
-            self._replayed[event] = []
-            for region in regions:
-                ours, theirs = _solid(region.fork), _solid(region.upstream)
-                offered = theirs - ours - _solid(region.base)
-                kept = bool(offered) and ours <= final and final.isdisjoint(offered)
-                self._replayed[event].append(_Conflict(ours, theirs - ours, kept))
-        return self._replayed[event]
+    def _conflicts(self, earlier: EarlierMerge) -> list[_Conflict]:
+        if earlier not in self._replayed:
+            self._replayed[earlier] = _replay(self._versions(earlier))
+        return self._replayed[earlier]
+
+
+def _span(old: str, new: str) -> Commit:
+    """A made-up commit that leads from `old` to `new`, so that `history.touches` compares the two."""
+    return Commit(new, parents=(old,), author="", date="", message="")
+
+
+def _as_file(oid: str | None) -> Entry | None:
+    """Only contents are compared here, so every entry gets the same mode."""
+    return Entry(FILE, oid) if oid else None
+
+
+def _replay(versions: Versions) -> list[_Conflict]:
+    regions = merge_lines(*versions.inputs()).regions
+    if not regions:
+        return []
+    result = _line_set(versions.result.content)
+    conflicts = []
+    for region in regions:
+        ours, theirs = _line_set(region.fork), _line_set(region.upstream)
+        offered = theirs - ours - _line_set(region.base)
+        kept = bool(offered) and ours <= result and result.isdisjoint(offered)
+        conflicts.append(_Conflict(ours, theirs - ours, kept))
+    return conflicts
 
 
 def _lacks_change(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
@@ -201,15 +256,16 @@ def _lacks_change(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
         return True
     if is_lock_file(path):
         # Such a file is long, and its lines are too much alike for an account.
-        old, own, theirs = (set(solid_lines(text)) for text in (base, fork, upstream))
-        return bool(theirs - old - own or (old - theirs) & own)
+        old, own, theirs = (set(nonblank_lines(text)) for text in (base, fork, upstream))
+        added, removed = theirs - old, old - theirs
+        return not added <= own or not removed.isdisjoint(own)
     # A name that only upstream's code has answers this without an account.
     new_words = word_set(split_comments(path, upstream)[0]) - word_set(base) - word_set(fork)
     has_new_name = any(not word.removeprefix(b"v").isdigit() for word in new_words)
     return has_new_name or bool(_dropped_by_fork(path, base, fork, upstream))
 
 
-@lru_cache(maxsize=4 * _MAX_EVENTS)
+@lru_cache(maxsize=4 * _MAX_MERGES_OF_FILE)
 def _dropped_by_fork(path: str, base: bytes, fork: bytes, upstream: bytes) -> list[Change]:
     """By lines, since the texts may be those of one conflict, which no grammar reads."""
     return unkept_by("upstream", path, (base, fork, upstream, fork), by_lines=True)
@@ -223,14 +279,20 @@ def _only_edits_replaced(path: str, base: bytes, fork: bytes, upstream: bytes) -
 
 
 def _is_word_for_word(base: bytes, fork: bytes, upstream: bytes) -> bool:
-    """The account has `FROM a AS build` contradict `FROM b`, though the added words may be needed with either."""
-    old, new = solid_lines(base), solid_lines(upstream)
-    own = set(solid_lines(fork))
+    """Whether upstream only replaced words one for one, in lines that the fork has changed too.
+
+    The account alone is too lenient: it has `FROM a AS build` contradict `FROM b`, though `AS build` may be needed
+    with either.
+    """
+    old, new = nonblank_lines(base), nonblank_lines(upstream)
+    own = set(nonblank_lines(fork))
     for hunk in hunks(old, new):
         if hunk.old_end - hunk.old_start != hunk.new_end - hunk.new_start:
             return False
         for before, after in zip(old[hunk.old_start : hunk.old_end], new[hunk.new_start : hunk.new_end], strict=True):
-            if after not in own and (before in own or len(before.split()) != len(after.split())):
+            if after in own:
+                continue
+            if before in own or len(before.split()) != len(after.split()):
                 return False
     return True
 
@@ -240,5 +302,6 @@ def _is_overruled_value(change: Change) -> bool:
     return change.kind == "update" and change.status == "overruled" and not change.novel
 
 
-def _solid(text: bytes) -> set[bytes]:
+def _line_set(text: bytes) -> set[bytes]:
+    """Without indentation, and without lines so short that any text has them."""
     return {line for line in map(bytes.strip, text.split(b"\n")) if len(line) > 3}

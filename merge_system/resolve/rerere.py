@@ -13,16 +13,24 @@ def recorded_resolution(repo: Repo, inputs: tuple[bytes, bytes, bytes], by_git: 
         return None
     # The conflict was recorded in the user's style, and git's default style cuts regions finer.
     for draft in (by_git, merge_file(*inputs, with_base=False)):
-        # A conflict's name is the hash of its sides, which are sorted so that the direction does not matter.
-        sides = (side + b"\0" for region in draft.regions for side in sorted((region.fork, region.upstream)))
-        folder = cache / hashlib.new(repo.hash_name, b"".join(sides)).hexdigest()
+        folder = cache / _conflict_id(repo, draft)
         for after in sorted(folder.glob("postimage*")):
             before = after.with_name(after.name.replace("post", "pre"))
-            if before.exists():
-                replayed = merge_lines(before.read_bytes(), draft.render(_as_recorded), after.read_bytes())
-                if not replayed.regions:
-                    return replayed.render()
+            if not before.exists():
+                continue
+            replayed = merge_lines(before.read_bytes(), draft.render(_as_recorded), after.read_bytes())
+            if not replayed.regions:
+                return replayed.render()
     return None
+
+
+def _conflict_id(repo: Repo, draft: Draft) -> str:
+    """The hash of each region's sides, which rerere sorts so that the direction of the merge does not matter."""
+    digest = hashlib.new(repo.hash_name)
+    for region in draft.regions:
+        for side in sorted((region.fork, region.upstream)):
+            digest.update(side + b"\0")
+    return digest.hexdigest()
 
 
 def _as_recorded(region: Region) -> bytes:

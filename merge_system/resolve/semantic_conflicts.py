@@ -4,27 +4,26 @@ import re
 from collections import Counter
 
 from merge_system.plan.file_kinds import file_type
-from merge_system.resolve.regions import indentation
+from merge_system.resolve.reindent import indentation
 from merge_system.syntax.comment_styles import STRING
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.syntax.languages import language_of
 from merge_system.text.diff import matches, similarity, tokens, word_set
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft
 from merge_system.text.names import suffix
 
 _MAX_LINE = 500
+_MAX_COMPARED = 50
 _STRING = re.compile(STRING)
 _NAME = re.compile(rb"(?<![\w.])[A-Za-z_]\w{2,}")
 _FIELD = re.compile(rb"""(?:- )?["']?([\w.-]+)["']?(?:: | => | = ["'])""")
 _CALL = re.compile(rb"(\w+)\(")
-_STYLE_LABELS = (re.compile(rb"((?:--|\$)[\w-]+)\s*:"), re.compile(rb"((?:--|\$)[\w-]++)(?!\s*:)"))
-_YAML_LABELS = (re.compile(rb"[:-] +&([\w-]+)"), re.compile(rb"(?<![\w*])\*([\w-]+)"))
-# How a format that has no other names declares one, and how it refers to one.
-_LABELS = {"css": _STYLE_LABELS, "scss": _STYLE_LABELS, "yaml": _YAML_LABELS, "yml": _YAML_LABELS}
 
 
 def find_semantic_conflict(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft, result: bytes) -> str:
+    """Why `result` needs a person's review. Empty if there is no such sign."""
     if line := _moved_field(inputs, by_git):
         return f"one side moved the record with {excerpt(line)}, and the other changed the records there"
     if label := _dropped_label(path, inputs, result):
@@ -34,7 +33,8 @@ def find_semantic_conflict(path: str, inputs: tuple[bytes, bytes, bytes], by_git
     base, fork, upstream, merged = (_lines(split_comments(path, text)[0]) for text in (*inputs, result))
     contested = _lines(b"".join(region.base for region in by_git.regions))
     for line in contested:
-        if merged[line] > 1 == base[line] == fork[line] == upstream[line] and word_set(line):
+        is_once_in_each = base[line] == fork[line] == upstream[line] == 1
+        if is_once_in_each and merged[line] > 1 and word_set(line):
             return f"each side moved {excerpt(line)} to another place"
     for changer, other in ((fork, upstream), (upstream, fork)):
         added = [line for line in other - base - changer if line in merged]
@@ -47,11 +47,17 @@ def find_semantic_conflict(path: str, inputs: tuple[bytes, bytes, bytes], by_git
 
 def _dropped_label(path: str, inputs: tuple[bytes, bytes, bytes], result: bytes) -> bytes | None:
     """A YAML anchor or a style sheet's variable that is used and undeclared in the result, but on neither side."""
-    if suffix(path) not in _LABELS:
+    # By the suffix alone, since `.env.yaml` has anchors though it is merged as a list of settings.
+    language = language_of(f"name.{suffix(path)}")
+    if language is None or language.traits.labels is None:
         return None
-    declaration, use = _LABELS[suffix(path)]
-    fork, upstream, merged = (set(use.findall(text)) - set(declaration.findall(text)) for text in (*inputs[1:], result))
-    return min(merged - fork - upstream, default=None)
+    declaration, use = language.traits.labels
+
+    def undeclared(text: bytes) -> set[bytes]:
+        return set(re.findall(use, text)) - set(re.findall(declaration, text))
+
+    _, fork, upstream = inputs
+    return min(undeclared(result) - undeclared(fork) - undeclared(upstream), default=None)
 
 
 def _lines(text: bytes) -> Counter[bytes]:
@@ -63,19 +69,36 @@ def _moved_field(inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> bytes | N
     contested = _lines(b"".join(region.base + region.fork + region.upstream for region in by_git.regions))
     if not any(map(_FIELD.match, contested)):
         return None
-    base, *sides = map(_lines, inputs)
-    fields = {line: found[1] for line in base if (found := _FIELD.match(line))}
-    uses = Counter(fields.values())
-    telling = {line for line, name in fields.items() if uses[name] > 1 and base[line] == 1}
-    for side, text in zip(sides, inputs[1:], strict=True):
-        before, after = ([line for line in lines if line in telling and side[line] == 1] for lines in (base, side))
-        stayed = matches(before, after)
-        if moved := [line for index, line in enumerate(before) if index not in stayed and line in contested]:
-            old_keys, keys = _keys_above(inputs[0], base), _keys_above(text, side)
-            for line in moved:
-                if line not in old_keys or old_keys[line] != keys.get(line):
-                    return line
+    base_text, *side_texts = inputs
+    base = _lines(base_text)
+    identifying = _identifying_fields(base)
+    for text in side_texts:
+        side = _lines(text)
+        moved = [line for line in _reordered(base, side, identifying) if line in contested]
+        if not moved:
+            continue
+        old_keys, new_keys = _keys_above(base_text, base), _keys_above(text, side)
+        for line in moved:
+            # Under the same key as before, the field has moved with its record, and the merge can follow it.
+            if line not in old_keys or old_keys[line] != new_keys.get(line):
+                return line
     return None
+
+
+def _identifying_fields(lines: Counter[bytes]) -> set[bytes]:
+    """The lines that tell records apart, such as `name: a`: each is unique, and other lines have the same key."""
+    keys = {line: found[1] for line in lines if (found := _FIELD.match(line))}
+    uses = Counter(keys.values())
+    return {line for line, key in keys.items() if uses[key] > 1 and lines[line] == 1}
+
+
+def _reordered(base: Counter[bytes], side: Counter[bytes], among: set[bytes]) -> list[bytes]:
+    """Those lines `among` that the side has once, and out of the base's order."""
+    kept = {line for line in among if side[line] == 1}
+    before = [line for line in base if line in kept]
+    after = [line for line in side if line in kept]
+    stayed = matches(before, after)
+    return [line for index, line in enumerate(before) if index not in stayed]
 
 
 def _keys_above(text: bytes, counts: Counter[bytes]) -> dict[bytes, bytes]:
@@ -85,8 +108,10 @@ def _keys_above(text: bytes, counts: Counter[bytes]) -> dict[bytes, bytes]:
     for line in filter(bytes.strip, text.split(b"\n")):
         while above and len(indentation(above[-1])) >= len(indentation(line)):
             above.pop()
-        if above and counts[key := above[-1].strip()] == 1 and not line.lstrip().startswith(b"- "):
-            found[line.strip()] = key
+        if above and not line.lstrip().startswith(b"- "):
+            key = above[-1].strip()
+            if counts[key] == 1:
+                found[line.strip()] = key
         above.append(line)
     return found
 
@@ -95,16 +120,22 @@ def _stale_copy(
     base: Counter[bytes], changer: Counter[bytes], other: Counter[bytes], contested: Counter[bytes]
 ) -> bytes | None:
     """A call that `changer` edited, and of which `other` has more near copies than the base had."""
-    added, removed, edits = (_by_callee(lines) for lines in (other - base, base - other, changer - base))
+    added, removed = _by_callee(other - base), _by_callee(base - other)
+    edited = _by_callee(changer - base)
     for callee, lines in _by_callee((base - changer) & contested).items():
-        for line in lines[:50] if callee in added else ():
-            edited, copies, gone = (
-                sum(similarity(tokens(line), tokens(text)) >= bar for text in texts.get(callee, [])[:50])
-                for texts, bar in ((edits, 0.5), (added, 0.7), (removed, 0.7))
-            )
-            if edited and copies > gone:
+        if callee not in added:
+            continue
+        for line in lines[:_MAX_COMPARED]:
+            if not _count_alike(line, edited.get(callee, []), 0.5):
+                continue
+            if _count_alike(line, added[callee], 0.7) > _count_alike(line, removed.get(callee, []), 0.7):
                 return line
     return None
+
+
+def _count_alike(line: bytes, others: list[bytes], least: float) -> int:
+    own = tokens(line)
+    return len([other for other in others[:_MAX_COMPARED] if similarity(own, tokens(other)) >= least])
 
 
 def _by_callee(lines: Counter[bytes]) -> dict[bytes, list[bytes]]:
@@ -120,5 +151,8 @@ def _names(lines: list[bytes]) -> set[bytes]:
 
 
 def _dropped_name(base: Counter[bytes], changer: Counter[bytes], added: list[bytes]) -> bytes | None:
-    suspects = _names(added) & _names(list(base - changer)) - KEYWORDS
-    return min(suspects - _names(list(changer)), default=None) if suspects else None
+    """A name that the other side's `added` lines use, and that `changer` has removed everywhere."""
+    suspects = (_names(added) & _names(list(base - changer))) - KEYWORDS
+    if not suspects:
+        return None
+    return min(suspects - _names(list(changer)), default=None)

@@ -4,12 +4,10 @@ import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.items import Item, Items
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.usage import Usage, usage_of
 from merge_system.text.diff import common_ends, differing_lines
-
-Items = Sequence[Item]
 
 _QUOTES = bytes.maketrans(b"'`", b'""')
 _LAYOUT = b" \t\r\n,;\\"
@@ -24,7 +22,10 @@ class Edit:
 
     def __init__(self, path: str, old: Item | None, new: Item | None, span: tuple[int, int], stretch: int) -> None:
         self._path = path
-        self.old, self.new, self.span, self.stretch = old, new, span, stretch
+        self.old = old
+        self.new = new
+        self.span = span
+        self.stretch = stretch
 
     @property
     def item(self) -> Item:
@@ -33,15 +34,22 @@ class Edit:
         return item
 
     @property
+    def items(self) -> list[Item]:
+        """The old one and the new one, as far as they exist."""
+        return [item for item in (self.old, self.new) if item]
+
+    @property
     def is_update(self) -> bool:
         return self.old is not None and self.new is not None
 
     @cached_property
     def code(self) -> tuple[bytes, bytes]:
         """The lines that differ, before and after, without comments."""
-        old, new = (split_comments(self._path, item.node.text)[0] if item else b"" for item in (self.old, self.new))
-        before, after = differing_lines(old, new)
+        before, after = differing_lines(self._code_of(self.old), self._code_of(self.new))
         return b"\n".join(before), b"\n".join(after)
+
+    def _code_of(self, item: Item | None) -> bytes:
+        return split_comments(self._path, item.node.text)[0] if item else b""
 
     @property
     def is_cosmetic(self) -> bool:
@@ -56,8 +64,9 @@ class Edit:
     @cached_property
     def usage(self) -> Usage:
         if self.old and self.new and "parameter" in self.item.node.kind:
-            # The other parameters mean what they did, whatever the body does with them.
-            before, after = ({node.text for node in item.node.children} for item in (self.old, self.new))
+            # Only the parameters that changed count. The others on the line mean what they did.
+            before = {node.text for node in self.old.node.children}
+            after = {node.text for node in self.new.node.children}
             return usage_of(b" ".join(before ^ after))
         # The first line has the target of an assignment that goes on for several.
         first_line = split_comments(self._path, self.item.node.text.partition(b"\n")[0])[0]
@@ -65,15 +74,18 @@ class Edit:
 
 
 def edits_in(
-    path: str, stretches: Sequence[tuple[Items, Items]], versions: tuple[Mapping[Hashable, Item], ...]
+    path: str,
+    stretches: Sequence[tuple[Items, Items]],
+    base_by_id: Mapping[Hashable, Item],
+    side_by_id: Mapping[Hashable, Item],
 ) -> list[Edit]:
-    """`stretches` pairs the base's items with a side's, and `versions` has the two lists by id."""
-    base_by_id, side_by_id = versions
+    """`stretches` pairs the base's items with a side's. An ordered item that moved counts as inserted."""
     edits = []
     previous = None
     for index, (olds, news) in enumerate(stretches):
         place = _place(olds, previous, base_by_id)
-        previous = olds[-1] if olds else previous
+        if olds:
+            previous = olds[-1]
         for old in olds:
             if old.id not in side_by_id:
                 edits.append(Edit(path, old, None, (old.node.start, old.node.end), index))
@@ -100,17 +112,23 @@ def _changed_span(old: Item, new: Item) -> tuple[int, int]:
     return old.node.start + head.size, old.node.start + tail.old
 
 
-def neighbourhoods(base: bytes, fork: Sequence[Edit], upstream: Sequence[Edit]) -> Iterator[tuple[list[Edit], ...]]:
+def neighbourhoods(
+    base: bytes, fork: Sequence[Edit], upstream: Sequence[Edit]
+) -> Iterator[tuple[list[Edit], list[Edit]]]:
     """The fork's and upstream's edits in each run that no untouched line interrupts, where both have some."""
-    sided = [(edit, side) for side, edits in enumerate((fork, upstream)) for edit in edits]
-    run: tuple[list[Edit], ...] = ([], [])
+    of_fork = set(fork)
+    ours: list[Edit] = []
+    theirs: list[Edit] = []
     end = 0
-    for edit, side in sorted(sided, key=lambda pair: pair[0].span):
+    for edit in sorted((*fork, *upstream), key=lambda edit: edit.span):
         if _WHOLE_LINE.search(base, end, edit.span[0]):
-            if all(run):
-                yield run
-            run = ([], [])
-        run[side].append(edit)
+            if ours and theirs:
+                yield ours, theirs
+            ours, theirs = [], []
+        if edit in of_fork:
+            ours.append(edit)
+        else:
+            theirs.append(edit)
         end = max(end, edit.span[1])
-    if all(run):
-        yield run
+    if ours and theirs:
+        yield ours, theirs

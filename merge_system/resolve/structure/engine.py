@@ -1,62 +1,58 @@
 """Merging three versions of a node, from the root down to where the sides part ways."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 from math import nextafter
 from typing import NamedTuple
 
 from merge_system.plan.file_kinds import is_manifest
 from merge_system.resolve.resolution import Step
-from merge_system.resolve.structure.items import Item, identify, items_of, words
+from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Items, items_of, words
 from merge_system.resolve.structure.layout import Layout, Unprintable, newest
-from merge_system.resolve.structure.sequence import Clash, SequenceMerge, Slot, free_sorted_lists
+from merge_system.resolve.structure.matching import identify
+from merge_system.resolve.structure.sequence import Clash, Row, SequenceMerge, Slot, free_sorted_lists
+from merge_system.resolve.structure.views import NO_GUESS, Views, agreed, merge_comment, merge_text
 from merge_system.syntax.tree import Node
 from merge_system.text.diff import similarity
-from merge_system.text.draft import merge_lines, pick
+from merge_system.text.draft import pick
 from merge_system.text.versions import higher_version
 
-NO_GUESS = b"\0?"
 _QUOTES = (b'"', b"'")
+# A string with one of these may mean something else between the other kind of quotes.
+_SPECIAL_IN_STRING = frozenset(b"\"'\\$#")
+# Longer nodes are not searched for a wrapping, which takes quadratic time.
+_MAX_WRAPPED_BYTES = 4000
 
 
-class Views(NamedTuple):
-    """Merged text, with each side in turn filled in wherever they disagree.
-
-    `guess` fills in the likeliest text, or NO_GUESS.
-    """
-
-    base: bytes
-    fork: bytes
-    upstream: bytes
-    guess: bytes
+class _MergedItem(NamedTuple):
+    slot: Slot
+    text: bytes
+    tail: bytes
 
     @property
-    def settled(self) -> bool:
-        return self.base == self.fork == self.upstream
+    def ends_in_line_comment(self) -> bool:
+        if self.tail:
+            comment = self.tail
+        elif self.slot.item.node.is_comment and self.text:
+            comment = self.text
+        else:
+            return False
+        return not comment.endswith((b"*/", b"-->"))
 
 
-def _agreed(text: bytes) -> Views:
-    return Views(text, text, text, text)
+class _MergedRow(NamedTuple):
+    """A row's items in each of the four `Views`."""
+
+    base: list[_MergedItem]
+    fork: list[_MergedItem]
+    upstream: list[_MergedItem]
+    guess: list[_MergedItem]
+    is_agreed: bool = False
 
 
-def _merge_text(base: bytes, fork: bytes, upstream: bytes) -> Views:
-    """By whole lines, as git would."""
-    if isinstance(chosen := pick(base, fork, upstream), bytes):
-        return _agreed(chosen)
-    if b"\n" in base:
-        draft = merge_lines(base + b"\n", fork + b"\n", upstream + b"\n")
-        if not draft.regions:
-            return _agreed(draft.render()[:-1])
-    return Views(base, fork, upstream, NO_GUESS)
-
-
-def _merge_comment(base: bytes, fork: bytes, upstream: bytes) -> Views:
-    if fork.split() == upstream.split():
-        return _agreed(newest(base, fork, upstream))
-    if base.split() in (fork.split(), upstream.split()):
-        return _agreed(upstream if fork.split() == base.split() else fork)
-    merged = _merge_text(base, fork, upstream)
-    # Two wordings of a comment on one new item: upstream took the fork's patch.
-    return merged if base or merged.settled else merged._replace(guess=upstream)
+def _agreed_row(slot: Slot, text: bytes, tail: bytes) -> _MergedRow:
+    items = [_MergedItem(slot, text, tail)]
+    return _MergedRow(items, items, items, items, is_agreed=True)
 
 
 class Engine:
@@ -71,220 +67,285 @@ class Engine:
         self.steps.append(Step(rule, node.line))
 
     def merge(self, base: Node | None, fork: Node, upstream: Node, *, is_root: bool = False) -> Views:
-        texts = (base.text if base else b"", fork.text, upstream.text)
-        if base is None and fork.text != upstream.text:
+        if base is None:
             return self._merge_additions(fork, upstream)
-        clash = Views(*texts, NO_GUESS)
-        if isinstance(chosen := pick(*texts), bytes):
-            return _agreed(chosen)
-        assert base is not None
-        if not is_root and self._is_uncontested(texts) and (merged := _merge_text(*texts)).settled:
-            return merged
-        if not (base.children and fork.children and upstream.children and base.kind == fork.kind == upstream.kind):
-            return self._merge_leaves(base, fork, upstream) or self._wrapped(base, fork, upstream) or clash
-        if not is_root and (_changes_depth(base, fork) or _changes_depth(base, upstream)):
-            return self._wrapped(base, fork, upstream) or clash
-        return self._merge_children(base, fork, upstream) or clash
+        texts = (base.text, fork.text, upstream.text)
+        chosen = pick(*texts)
+        if isinstance(chosen, bytes):
+            return agreed(chosen)
+        if not is_root and not self._is_contested(fork, upstream):
+            by_lines = merge_text(*texts)
+            if by_lines.settled:
+                return by_lines
 
-    def _is_uncontested(self, texts: Sequence[bytes]) -> bool:
-        """Another alignment than git's may hide a real conflict."""
-        lines = (map(bytes.strip, text.split(b"\n")) for text in texts[1:])
-        return self._contested is not None and all(map(self._contested.isdisjoint, lines))
+        if not _have_comparable_children(base, fork, upstream):
+            merged = self._merge_leaves(base, fork, upstream) or self._merge_wrapped(base, fork, upstream)
+        elif not is_root and (_changes_depth(base, fork) or _changes_depth(base, upstream)):
+            merged = self._merge_wrapped(base, fork, upstream)
+        else:
+            merged = self._merge_children(base, fork, upstream)
+        return merged or Views(*texts, NO_GUESS)
+
+    def _is_contested(self, fork: Node, upstream: Node) -> bool:
+        """Such a node is never merged by its lines: aligned otherwise than by git, they may hide a real conflict."""
+        if self._contested is None:
+            return True
+        lines = chain(fork.text.split(b"\n"), upstream.text.split(b"\n"))
+        return not self._contested.isdisjoint(map(bytes.strip, lines))
 
     def _merge_additions(self, fork: Node, upstream: Node) -> Views:
         """Both sides added a node of one name."""
+        if fork.text == upstream.text:
+            return agreed(upstream.text)
         if fork.is_like(upstream):
             self._note("same-addition-once", fork)
-            return _agreed(upstream.text)
-        joinable = (
-            fork.language.data
-            or fork.kind == "section"
-            or (fork.role and fork.role.kind == "import")
-            or self._in_import
-        )
-        if joinable and fork.kind == upstream.kind and fork.children and upstream.children:
-            outer, self._in_import = self._in_import, not fork.language.data
-            merged = self._merge_children(None, fork, upstream)
-            self._in_import = outer
-            if merged:
-                return merged
+            return agreed(upstream.text)
+        if joined := self._join_additions(fork, upstream):
+            return joined
         if higher := self._higher_version(None, fork.text, upstream.text):
             self._note("same-addition", fork)
             return Views(b"", fork.text, upstream.text, higher)
-        if alike := similarity(words(fork.text), words(upstream.text)) >= 0.8:
+        if similarity(words(fork.text), words(upstream.text)) >= 0.8:
             self._note("same-addition", fork)
-        return Views(b"", fork.text, upstream.text, upstream.text if alike else NO_GUESS)
+            return Views(b"", fork.text, upstream.text, upstream.text)
+        return Views(b"", fork.text, upstream.text, NO_GUESS)
+
+    def _join_additions(self, fork: Node, upstream: Node) -> Views | None:
+        """Two new tables, sections or imports of one name become one with the items of both. Code does not."""
+        is_import = self._in_import or (fork.role is not None and fork.role.kind == "import")
+        is_joinable = fork.language.data or fork.kind == "section" or is_import
+        if not is_joinable or not _have_comparable_children(fork, upstream):
+            return None
+        was_in_import = self._in_import
+        self._in_import = not fork.language.data
+        joined = self._merge_children(None, fork, upstream)
+        self._in_import = was_in_import
+        return joined
 
     def _higher_version(self, base: bytes | None, fork: bytes, upstream: bytes) -> bytes | None:
         return higher_version(base, fork, upstream) if is_manifest(self._path) else None
 
     def _merge_leaves(self, base: Node, fork: Node, upstream: Node) -> Views | None:
-        texts = (base.text, fork.text, upstream.text)
-        if higher := self._higher_version(*texts):
+        if higher := self._higher_version(base.text, fork.text, upstream.text):
             self._note("higher-version", fork)
-            return _agreed(higher)
-        if all(text[:1] == text[-1:] in _QUOTES and not set(text[1:-1]) & set(b"\"'\\$#") for text in texts):
-            quote, content = (pick(*(text[part] for text in texts)) for part in (slice(1), slice(1, -1)))
-            if isinstance(quote, bytes) and isinstance(content, bytes):
-                self._note("reformat", fork)
-                return _agreed(quote + content + quote)
+            return agreed(higher)
+        if string := _merge_requoted(base.text, fork.text, upstream.text):
+            self._note("reformat", fork)
+            return agreed(string)
         for restyled, edited in ((fork, upstream), (upstream, fork)):
             if not edited.is_multiline and restyled.is_like(base):
                 self._note("reformat", fork)
-                return _agreed(edited.text)
+                return agreed(edited.text)
         return None
 
-    def _wrapped(self, base: Node, fork: Node, upstream: Node) -> Views | None:
+    def _merge_wrapped(self, base: Node, fork: Node, upstream: Node) -> Views | None:
         """One side put the node inside another, and the other side edited it."""
         for wrapper, edited in ((fork, upstream), (upstream, fork)):
-            if edited.kind != base.kind or wrapper.text.count(base.text) != 1 or base.text in edited.text:
-                continue
-            if base.children and any(
-                node.text == base.text and node.kind == base.kind for node in wrapper.descendants()
-            ):
+            if edited.kind == base.kind and base.text not in edited.text and _wraps(wrapper, base):
                 self._note("wrapped", fork)
-                return Views(base.text, fork.text, upstream.text, wrapper.text.replace(base.text, edited.text))
+                guess = wrapper.text.replace(base.text, edited.text)
+                return Views(base.text, fork.text, upstream.text, guess)
         return None
 
     def _merge_children(self, base: Node | None, fork: Node, upstream: Node) -> Views | None:
-        nodes = (base, fork, upstream)
-        versions = [items_of(node) if node else [] for node in nodes]
+        old = items_of(base) if base else []
+        ours, theirs = items_of(fork), items_of(upstream)
+        versions = (old, ours, theirs)
         free_sorted_lists(versions)
-        for side in versions[1:]:
-            identify(versions[0], side)
-        if base is None and not _pair_frames(*versions[1:]):
+        identify(old, ours)
+        identify(old, theirs)
+        if base is None and not _pair_ordered_items(ours, theirs):
             return None
-        known_steps = len(self.steps)
-        before, ours, theirs = versions
-        rows = SequenceMerge(self._path, before, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge()
-        ending = newest(
-            *(
-                node.source[_end(items) : node.end] if node else None
-                for node, items in zip(nodes, versions, strict=True)
-            )
-        )
+
+        steps_before = len(self.steps)
+        rows = SequenceMerge(self._path, old, ours, theirs, lambda rule, item: self._note(rule, item.node)).merge()
+        ending = newest(_ending(old), _ending(ours), _ending(theirs))
+        layout = Layout(versions)
         try:
-            layout = Layout(versions)
-            printed = [self._print_row(row, layout) for row in rows]
-            agreed = all(views[0] is views[1] for views in printed)
-            texts = [
-                _join([piece for views in printed for piece in views[view]], layout) + ending
-                for view in range(1 if agreed else 4)
-            ]
+            merged = [self._merge_row(row, layout) for row in rows]
+            views = _print_rows(merged, layout, ending)
         except Unprintable:
-            del self.steps[known_steps:]
+            del self.steps[steps_before:]
             return None
-        if agreed and len(self.steps) == known_steps:
-            self._note_neighbours(versions, fork)
-        return _agreed(texts[0]) if agreed else Views(*texts)
-
-    def _note_neighbours(self, versions: Sequence[Sequence[Item]], fork: Node) -> None:
-        squeezed = [[(item.notes.split(), item.squeezed, item.tail.split()) for item in items] for items in versions]
-        if squeezed[0] in squeezed[1:]:
-            self._note("reformat", fork)
-            return
-        known = {item.squeezed for item in versions[0]}
-        changed = [item for items in versions[1:] for item in items if item.squeezed not in known]
-        rule = "neighbours" if all(item.on_own_line for item in changed) else "one-statement"
-        self._note(rule, changed[0].node if changed else fork)
-
-    def _print_row(self, row: Slot | Clash, layout: Layout) -> Sequence[list["_MergedItem"]]:
-        """The row's pieces in each of the four views."""
-        if isinstance(row, Slot):
-            return self._print_slot(row, layout)
-        slots = (
-            [Slot(item, None, None) for item in row.base],
-            [Slot(None, item, None) for item in row.fork],
-            [Slot(None, None, item) for item in row.upstream],
-            row.guess or (),
-        )
-        views = [[piece for slot in view for piece in self._print_slot(slot, layout)[3]] for view in slots]
-        if row.guess is None:
-            views[3] = [piece._replace(text=NO_GUESS) for piece in views[1] or views[2]]
+        if len(self.steps) == steps_before and all(row.is_agreed for row in merged):
+            self._note_neighbours(old, ours, theirs)
         return views
 
-    def _print_slot(self, slot: Slot, layout: Layout) -> Sequence[list["_MergedItem"]]:
+    def _note_neighbours(self, base: Items, fork: Items, upstream: Items) -> None:
+        """Name the rule for a list that merged without needing any."""
+        parent = fork[0].parent
+        if _without_layout(base) in (_without_layout(fork), _without_layout(upstream)):
+            self._note("reformat", parent)
+            return
+        known = {item.squeezed for item in base}
+        changed = [item for item in (*fork, *upstream) if item.squeezed not in known]
+        rule = "neighbours" if all(item.on_own_line for item in changed) else "one-statement"
+        self._note(rule, changed[0].node if changed else parent)
+
+    def _merge_row(self, row: Row, layout: Layout) -> _MergedRow:
+        if not isinstance(row, Clash):
+            return self._merge_slot(row, layout)
+        base = [_alone(Slot(item, None, None), layout) for item in row.base]
+        fork = [_alone(Slot(None, item, None), layout) for item in row.fork]
+        upstream = [_alone(Slot(None, None, item), layout) for item in row.upstream]
+        if row.guess is None:
+            guess = [item._replace(text=NO_GUESS) for item in fork or upstream]
+        else:
+            guess = [item for slot in row.guess for item in self._merge_slot(slot, layout).guess]
+        return _MergedRow(base, fork, upstream, guess)
+
+    def _merge_slot(self, slot: Slot, layout: Layout) -> _MergedRow:
+        """Merge an item's three parts: the notes above it, its node, and the comment after it."""
         base, fork, upstream = slot
-        if not (fork and upstream):
-            side = next(index for index in (2, 1, 0) if slot[index])
-            item = slot.item
-            return [[_MergedItem(slot, layout.shifted(item.text, side, item.node), item.tail)]] * 4
+        if fork is None or upstream is None:
+            return _agreed_row(*_alone(slot, layout))
         if fork.text == upstream.text and fork.tail == upstream.tail:
-            return [[_MergedItem(slot, fork.text, fork.tail)]] * 4
-        notes = _merge_comment(*(layout.shifted(item.notes, side) if item else b"" for side, item in enumerate(slot)))
-        tail = _merge_comment(base.tail if base else b"", fork.tail, upstream.tail)
+            return _agreed_row(slot, fork.text, fork.tail)
+
+        base_tail = base.tail if base else b""
+        base_notes = layout.shifted(base.notes, BASE) if base else b""
+        notes = merge_comment(base_notes, layout.shifted(fork.notes, FORK), layout.shifted(upstream.notes, UPSTREAM))
+        tail = merge_comment(base_tail, fork.tail, upstream.tail)
         node = self.merge(base.node if base else None, fork.node, upstream.node)
-        if base and not base.node.is_multiline and node.settled:
-            # One side made it longer while the other moved the line that it starts on.
-            for side, item in ((1, fork), (2, upstream)):
-                if node.base == item.node.text != base.node.text:
-                    node = _agreed(layout.shifted(node.base, side, item.node))
-                    break
+        if base and node.settled:
+            node = _shift_new_lines(node, base.node, (fork.node, upstream.node), layout)
         if notes.settled and node.settled and tail.settled:
-            return [[_MergedItem(slot, notes.base + node.base, tail.base)]] * 4
-        if not node.settled and not any(item and item.node.is_multiline for item in slot):
+            return _agreed_row(slot, notes.base + node.base, tail.base)
+
+        if not node.settled and not _is_multiline(slot):
             # A comment on a contested line is about its own side's text.
-            tail = Views(base.tail if base else b"", fork.tail, upstream.tail, tail.guess)
-        return [
-            [_MergedItem(slot, above + text, after)] if text else []
-            for above, text, after in zip(notes, node, tail, strict=True)
-        ]
+            tail = Views(base_tail, fork.tail, upstream.tail, tail.guess)
+        return _open_row(slot, notes, node, tail)
 
 
-class _MergedItem(NamedTuple):
-    slot: Slot
-    text: bytes
-    tail: bytes
-
-    @property
-    def ends_in_line_comment(self) -> bool:
-        comment = self.tail or self.text * self.slot.item.node.is_comment
-        return bool(comment) and not comment.endswith((b"*/", b"-->"))
+def _have_comparable_children(*nodes: Node) -> bool:
+    return all(node.children and node.kind == nodes[0].kind for node in nodes)
 
 
-def _end(items: Sequence[Item]) -> int:
-    last = items[-1]
-    return last.node.end + len(last.separator) + len(last.tail)
+def _merge_requoted(base: bytes, fork: bytes, upstream: bytes) -> bytes | None:
+    """A string of which one side changed the quotes, and the other the content."""
+    if not all(map(_is_plain_string, (base, fork, upstream))):
+        return None
+    quote = pick(base[:1], fork[:1], upstream[:1])
+    content = pick(base[1:-1], fork[1:-1], upstream[1:-1])
+    if isinstance(quote, bytes) and isinstance(content, bytes):
+        return quote + content + quote
+    return None
 
 
-def _join(pieces: Sequence[_MergedItem], layout: Layout) -> bytes:
-    parts = []
-    for before, after in zip([None, *pieces], [*pieces, None], strict=True):
-        if before or after:
-            separator, gap = layout.link(before and before.slot, after and after.slot)
-            if before and after and before.ends_in_line_comment and b"\n" not in gap:
-                raise Unprintable
-            parts += [separator, before.tail if before else b"", gap, after.text if after else b""]
-    return b"".join(parts)
+def _is_plain_string(text: bytes) -> bool:
+    quote = text[:1]
+    return quote in _QUOTES and text.endswith(quote) and _SPECIAL_IN_STRING.isdisjoint(text[1:-1])
 
 
-def _pair_frames(fork: Sequence[Item], upstream: Sequence[Item]) -> bool:
-    """With no base, keyed items may differ between the sides; all others must correspond one to one."""
-    frames = [[item for item in items if not item.commutes and not item.node.is_comment] for items in (fork, upstream)]
-    if [item.node.kind for item in frames[0]] != [item.node.kind for item in frames[1]]:
+def _wraps(wrapper: Node, inner: Node) -> bool:
+    """Whether `wrapper` has exactly one copy of `inner`, which is more than a single token."""
+    if not inner.children or wrapper.text.count(inner.text) != 1:
         return False
-    for index, pair in enumerate(zip(*frames, strict=True)):
-        for item in pair:
-            item.id = ("frame", index)
-    return True
+    return any(node.text == inner.text and node.kind == inner.kind for node in wrapper.descendants())
 
 
 def _changes_depth(base: Node, side: Node) -> bool:
     """Whether one is more like something inside the other: a call wrapped in a call, or a longer `a && b`."""
-    if max(len(base.text), len(side.text)) > 4000 or base.role:
+    if base.role or max(len(base.text), len(side.text)) > _MAX_WRAPPED_BYTES:
         return False
-    keys = [{node.role.key for node in parent.children if node.role} for parent in (base, side)]
     inner, outer = sorted((base, side), key=lambda node: len(node.text))
     wanted = words(inner.text)
-    bar = similarity(wanted, words(outer.text))
-    if keys[0] and keys[0] <= keys[1]:
+    to_beat = similarity(wanted, words(outer.text))
+    if not wanted or to_beat >= 1:
+        return False
+    base_keys = _keys_of(base)
+    if base_keys and base_keys <= _keys_of(side):
         # With all its keys still there, only a copy of the whole shows a wrapping.
-        bar = max(bar, nextafter(1, 0))
-    pending = list(outer.children) if wanted and bar < 1 else []
+        to_beat = nextafter(1, 0)
+    pending = list(outer.children)
     while pending:
         node = pending.pop()
-        if len(node.text) * 2 > len(inner.text):
-            if node.kind == inner.kind and similarity(wanted, words(node.text)) > bar:
-                return True
-            pending += node.children
+        if len(node.text) * 2 <= len(inner.text):
+            continue
+        if node.kind == inner.kind and similarity(wanted, words(node.text)) > to_beat:
+            return True
+        pending += node.children
     return False
+
+
+def _keys_of(parent: Node) -> set[bytes]:
+    return {node.role.key for node in parent.children if node.role}
+
+
+def _pair_ordered_items(fork: Items, upstream: Items) -> bool:
+    """With no base, keyed items may differ between the sides; all others must correspond one to one."""
+    ours = [item for item in fork if item.is_ordered_code]
+    theirs = [item for item in upstream if item.is_ordered_code]
+    if [item.node.kind for item in ours] != [item.node.kind for item in theirs]:
+        return False
+    for index, (one, other) in enumerate(zip(ours, theirs, strict=True)):
+        one.id = other.id = ("place", index)
+    return True
+
+
+def _ending(items: Items) -> bytes | None:
+    """The parent's text after its last item."""
+    if not items:
+        return None
+    last = items[-1]
+    end = last.node.end + len(last.separator) + len(last.tail)
+    return last.parent.source[end : last.parent.end]
+
+
+def _without_layout(items: Items) -> list[tuple[list[bytes], bytes, list[bytes]]]:
+    return [(item.notes.split(), item.squeezed, item.tail.split()) for item in items]
+
+
+def _is_multiline(slot: Slot) -> bool:
+    return any(item and item.node.is_multiline for item in slot)
+
+
+def _alone(slot: Slot, layout: Layout) -> _MergedItem:
+    """An item that is taken from one version as it is."""
+    item = slot.item
+    return _MergedItem(slot, layout.shifted(item.text, slot.index(item), item.node), item.tail)
+
+
+def _shift_new_lines(merged: Views, base: Node, sides: tuple[Node, Node], layout: Layout) -> Views:
+    """One side spread a node of one line over several, while the other moved the line that it starts on."""
+    if base.is_multiline or merged.base == base.text:
+        return merged
+    for side, node in zip((FORK, UPSTREAM), sides, strict=True):
+        if merged.base == node.text:
+            return agreed(layout.shifted(node.text, side, node))
+    return merged
+
+
+def _open_row(slot: Slot, notes: Views, node: Views, tail: Views) -> _MergedRow:
+    base, fork, upstream, guess = (
+        [_MergedItem(slot, above + text, after)] if text else []
+        for above, text, after in zip(notes, node, tail, strict=True)
+    )
+    return _MergedRow(base, fork, upstream, guess)
+
+
+def _print_rows(rows: Sequence[_MergedRow], layout: Layout, ending: bytes) -> Views:
+    def printed(view: Iterable[list[_MergedItem]]) -> bytes:
+        return _print_items(list(chain.from_iterable(view)), layout) + ending
+
+    base = printed(row.base for row in rows)
+    if all(row.is_agreed for row in rows):
+        return agreed(base)
+    fork = printed(row.fork for row in rows)
+    upstream = printed(row.upstream for row in rows)
+    return Views(base, fork, upstream, printed(row.guess for row in rows))
+
+
+def _print_items(items: Sequence[_MergedItem], layout: Layout) -> bytes:
+    if not items:
+        return b""
+    first, last = items[0], items[-1]
+    parts = [*layout.link(None, first.slot), first.text]
+    for before, after in pairwise(items):
+        separator, gap = layout.link(before.slot, after.slot)
+        if before.ends_in_line_comment and b"\n" not in gap:
+            raise Unprintable  # The comment would swallow the next item.
+        parts += [separator, before.tail, gap, after.text]
+    separator, _ = layout.link(last.slot, None)
+    return b"".join((*parts, separator, last.tail))

@@ -1,6 +1,6 @@
 """Whether two sides' edits to neighbouring items can be shown not to bear on each other.
 
-Only then does a rule make both without asking. In doubt the answer is no.
+Only then does a rule make both without asking. Where it cannot be shown, the answer is no.
 """
 
 import re
@@ -10,7 +10,7 @@ from itertools import product
 from merge_system.plan.file_kinds import is_manifest
 from merge_system.resolve.structure import settings
 from merge_system.resolve.structure.edits import Edit, neighbourhoods
-from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item
 from merge_system.resolve.structure.scoping import governs
 from merge_system.resolve.structure.styles import enables, may_interact
 from merge_system.syntax.tree import Node
@@ -28,12 +28,9 @@ def related_stretches(
 ) -> Iterator[range]:
     """The stretches of a list in which the sides' edits may bear on each other. `parents` are its three versions."""
     ours, theirs = _real_edits(fork, upstream), _real_edits(upstream, fork)
-    judge = _IndependenceCheck(path, parents)
-    for near_ours, near_theirs in neighbourhoods(parents[0].source, ours, theirs):
-        related = {edit.stretch for edit in (*near_ours, *near_theirs)}
-        if len(near_ours) * len(near_theirs) <= _MAX_PAIRS:
-            pairs = (pair for pair in product(near_ours, near_theirs) if not judge.are_independent(*pair))
-            related = {edit.stretch for pair in pairs for edit in pair}
+    check = _IndependenceCheck(path, parents)
+    for near_ours, near_theirs in neighbourhoods(parents[BASE].source, ours, theirs):
+        related = check.related_stretches(near_ours, near_theirs)
         if related:
             yield range(min(related), max(related) + 1)
 
@@ -51,79 +48,83 @@ def _outcome(edit: Edit) -> tuple[object, bytes | None]:
 class _IndependenceCheck:
     def __init__(self, path: str, parents: Sequence[Node]) -> None:
         self._parents = parents
-        self._language = parents[0].language
+        self._language = parents[BASE].language
         self._in_manifest = is_manifest(path)
-        self._is_small = sum(node.named and not node.is_comment for node in parents[0].children) <= _SMALL_RECORD
+        self._is_small = sum(node.named and not node.is_comment for node in parents[BASE].children) <= _SMALL_RECORD
 
-    def are_independent(self, fork: Edit, upstream: Edit) -> bool:
+    def related_stretches(self, fork: Sequence[Edit], upstream: Sequence[Edit]) -> set[int]:
+        if len(fork) * len(upstream) > _MAX_PAIRS:
+            return {edit.stretch for edit in (*fork, *upstream)}
+        related: set[int] = set()
+        for ours, theirs in product(fork, upstream):
+            if not self._are_independent(ours, theirs):
+                related.update((ours.stretch, theirs.stretch))
+        return related
+
+    def _are_independent(self, fork: Edit, upstream: Edit) -> bool:
         if fork.item.id == upstream.item.id:
             return True  # The item's own parts are compared when it is merged.
-        pair = (fork, upstream)
-        kinds = {edit.item.kind for edit in pair}
-        if self._language.name in ("markdown", "changelog"):
+        if self._language.traits.prose:
             return not _are_rows_of_two_widths(fork, upstream)
         if governs(fork, upstream) or governs(upstream, fork):
             return False
-        if all(map(self._is_markup, pair)):
+        if self._is_markup(fork) and self._is_markup(upstream):
             return True
-        if self._language.name == "css" and all(edit.item.role for edit in pair):
+        if self._language.traits.style_sheet and fork.item.role and upstream.item.role:
             return _styles_are_independent(fork, upstream)
-        if "definition" in kinds:
-            if fork.is_update and upstream.is_update:
-                return not _one_names_the_other(fork, upstream)
-            return not (_redeclares(fork, upstream) or _redeclares(upstream, fork))
+        return self._items_are_independent(fork, upstream)
+
+    def _items_are_independent(self, fork: Edit, upstream: Edit) -> bool:
+        """For code and data, by the kinds of the two items."""
+        pair = (fork, upstream)
+        if "definition" in (fork.item.kind, upstream.item.kind):
+            return _definition_is_independent(fork, upstream)
         if any(map(_is_import, pair)) and all(edit.item.role or edit.item.is_statement for edit in pair):
             # An import may need the statement beside it, such as one that extends the search path.
-            return all(edit.new or edit.item.role for edit in pair)
-        if all(map(self._is_keyed, pair)):
+            return not any(map(_deletes_plain_item, pair))
+        if all(map(_is_keyed, pair)):
             return self._keys_are_independent(fork, upstream)
-        if any(edit.item.is_statement for edit in pair):
+        if _either_is_statement(fork, upstream):
             return self._statements_are_independent(fork, upstream)
         return _parts_are_independent(fork, upstream)
 
     def _is_markup(self, edit: Edit) -> bool:
         node = edit.item.node
-        is_tag = node.kind.startswith("jsx_") or (self._language.name == "vue" and node.kind in _MARKUP)
+        is_tag = node.kind.startswith("jsx_") or (self._language.traits.template and node.kind in _MARKUP)
         return is_tag and edit.item.role is None
-
-    def _is_keyed(self, edit: Edit) -> bool:
-        item = edit.item
-        return item.commutes or (item.kind == "entry" and not item.is_statement) or item.node.kind == "element"
 
     def _statements_are_independent(self, fork: Edit, upstream: Edit) -> bool:
         pair = (fork, upstream)
         # All commands of a script share the folder and the environment, whatever they name.
-        if self._language.name == "bash":
+        if self._language.traits.script:
             return False
         # What a removed statement did for its neighbours, such as a check or a lock, does not show in their text.
-        if any(edit.new is None and edit.item.role is None for edit in pair):
+        if any(map(_deletes_plain_item, pair)):
             return False
-        if any(edit.is_update and jumps_in(edit.code[0]) != jumps_in(edit.code[1]) for edit in pair):
+        if any(map(_changes_jumps, pair)) or _share_a_variable(fork, upstream):
             return False
-        if _share_a_variable(fork, upstream):
-            return False
-        if all(edit.is_update and edit.item.is_statement and not edit.item.node.is_multiline for edit in pair):
+        if all(map(_updates_one_line_statement, pair)):
             return not _are_related_settings(fork, upstream)
         return True
 
     def _keys_are_independent(self, fork: Edit, upstream: Edit) -> bool:
-        pair = (fork, upstream)
         if fork.old is None and upstream.old is None:
-            # Whether their order matters is asked apart.
+            # Whether the order of two new items matters is for `order.commute` to say.
             return fork.item.is_statement or not settings.are_alternatives(fork.item, upstream.item)
-        if any(edit.item.is_statement for edit in pair):
-            if _one_names_the_other(fork, upstream):
-                return False
-            if any(has_call(edit.item.node) for edit in pair) and _share_a_variable(fork, upstream):
-                return False
+        if _either_is_statement(fork, upstream) and _declarations_interact(fork, upstream):
+            return False
         if fork.new is None or upstream.new is None:
             return self._deletion_is_independent(fork, upstream)
-        if self._in_manifest and all(settings.versions_in(edit.item) for edit in pair):
+        return self._values_are_independent(fork, upstream)
+
+    def _values_are_independent(self, fork: Edit, upstream: Edit) -> bool:
+        """One side changed a key's value, and the other changed or added another key."""
+        if self._in_manifest and settings.versions_in(fork.item) and settings.versions_in(upstream.item):
             return not _are_related_dependencies(fork, upstream)
         both_updated = fork.is_update and upstream.is_update
-        if both_updated and self._is_small and not any(edit.item.is_statement for edit in pair):
+        if both_updated and self._is_small and not _either_is_statement(fork, upstream):
             return False
-        if not fork.item.is_statement and all(settings.is_prose(edit.item) for edit in pair):
+        if not fork.item.is_statement and _both_are_prose(fork, upstream):
             return True
         if both_updated:
             return not _are_related_settings(fork, upstream)
@@ -133,17 +134,63 @@ class _IndependenceCheck:
         if fork.new is None and upstream.new is None:
             # Each side may have kept one of two that do the same job.
             return not self._is_small and not _are_related_settings(fork, upstream)
-        deleted, other, parent = (fork, upstream, self._parents[1])
-        if upstream.new is None:
-            deleted, other, parent = (upstream, fork, self._parents[2])
+        if fork.new is None:
+            deleted, other, parent = fork, upstream, self._parents[FORK]
+        else:
+            deleted, other, parent = upstream, fork, self._parents[UPSTREAM]
         text = deleted.item.node.text
-        if parent.source.count(text) >= self._parents[0].source.count(text):
+        if parent.source.count(text) >= self._parents[BASE].source.count(text):
             return False  # It has moved, perhaps to where its neighbours now belong.
         if _one_names_the_other(deleted, other):
             return False
-        if settings.is_prose(deleted.item) and settings.is_prose(other.item) and not other.item.is_statement:
+        if not other.item.is_statement and _both_are_prose(deleted, other):
             return True
         return not _are_related_settings(deleted, other)
+
+
+def _is_keyed(edit: Edit) -> bool:
+    item = edit.item
+    if item.commutes or item.node.kind == "element":
+        return True
+    return item.kind == "entry" and not item.is_statement
+
+
+def _either_is_statement(one: Edit, other: Edit) -> bool:
+    return one.item.is_statement or other.item.is_statement
+
+
+def _both_are_prose(one: Edit, other: Edit) -> bool:
+    return settings.is_prose(one.item) and settings.is_prose(other.item)
+
+
+def _deletes_plain_item(edit: Edit) -> bool:
+    """Whether it removes an item that declares nothing, such as a call."""
+    return edit.new is None and edit.item.role is None
+
+
+def _changes_jumps(edit: Edit) -> bool:
+    """Whether a statement gains or loses a `return`, a `break` or the like."""
+    if not edit.is_update:
+        return False
+    before, after = edit.code
+    return jumps_in(before) != jumps_in(after)
+
+
+def _updates_one_line_statement(edit: Edit) -> bool:
+    return edit.is_update and edit.item.is_statement and not edit.item.node.is_multiline
+
+
+def _declarations_interact(one: Edit, other: Edit) -> bool:
+    if _one_names_the_other(one, other):
+        return True
+    runs_code = has_call(one.item.node) or has_call(other.item.node)
+    return runs_code and _share_a_variable(one, other)
+
+
+def _definition_is_independent(fork: Edit, upstream: Edit) -> bool:
+    if fork.is_update and upstream.is_update:
+        return not _one_names_the_other(fork, upstream)
+    return not _redeclares(fork, upstream) and not _redeclares(upstream, fork)
 
 
 def _are_rows_of_two_widths(one: Edit, other: Edit) -> bool:
@@ -155,10 +202,12 @@ def _are_rows_of_two_widths(one: Edit, other: Edit) -> bool:
 def _styles_are_independent(fork: Edit, upstream: Edit) -> bool:
     if fork.old and upstream.old:
         return not may_interact(fork.item.node, upstream.item.node)
-    # Whether an added declaration overrides another is a matter of order, which is asked apart.
-    return not any(
-        one.old and enables(one.item.node, other.item.node) for one, other in ((fork, upstream), (upstream, fork))
-    )
+    # Whether an added declaration overrides another is a matter of order, and for `order.commute` to say.
+    if fork.old:
+        return not enables(fork.item.node, upstream.item.node)
+    if upstream.old:
+        return not enables(upstream.item.node, fork.item.node)
+    return True
 
 
 def _redeclares(edit: Edit, user: Edit) -> bool:
@@ -187,15 +236,17 @@ def _share_a_variable(one: Edit, other: Edit) -> bool:
 
 def _one_names_the_other(one: Edit, other: Edit) -> bool:
     for named, user in ((one, other), (other, one)):
-        names = {item.role.name for item in (named.old, named.new) if item and item.role}
+        names = {item.role.name for item in named.items if item.role}
         if not names.isdisjoint(word_set(user.code[1])):
             return True
     return False
 
 
 def _are_related_settings(one: Edit, other: Edit) -> bool:
-    items = [[item for item in (edit.old, edit.new) if item] for edit in (one, other)]
-    return any(settings.qualify_each_other(*pair) or settings.share_a_word(*pair) for pair in product(*items))
+    for ours, theirs in product(one.items, other.items):
+        if settings.qualify_each_other(ours, theirs) or settings.share_a_word(ours, theirs):
+            return True
+    return False
 
 
 def _are_related_dependencies(one: Edit, other: Edit) -> bool:

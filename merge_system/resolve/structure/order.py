@@ -2,15 +2,13 @@
 
 import heapq
 import re
-from collections.abc import Sequence
+from enum import IntEnum, auto
 from itertools import product
 
-from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.items import Item, Items
 from merge_system.resolve.structure.styles import may_override
 from merge_system.syntax.bindings import bound_names
 from merge_system.syntax.usage import has_call, usage_of
-
-Items = Sequence[Item]
 
 # These have no end of their own, so whatever follows one is inside it.
 _SECTIONS = ("section", "table", "table_array_element")
@@ -29,8 +27,19 @@ _FIELD_TAG = re.compile(rb'\b(?:json|yaml|toml):"\w[^",]*')
 # Node takes the first of these keys that applies, under `exports` and `imports`.
 _CONDITIONS = frozenset((b"default", b"import", b"node", b"require"))
 _WILDCARD = re.compile(rb"\*|\\[dwsbDWS]|\[[^\]]+\][+*?]|\.\+|(?:^|/)[:{<]\w|\(\?")
+_REQUIRE = re.compile(rb"= require\([^()]*\);?$")
 _QUOTED = re.compile(rb"""r?(["'/])(\S+)\1""")
 _SIGN = re.compile(rb"[^\w.@\x80-\xff-]")
+
+
+class _Rank(IntEnum):
+    """Runs of new items go in this order."""
+
+    SETUP_FOR_IMPORTS = auto()
+    IMPORTS = auto()
+    DECLARATIONS = auto()
+    OTHER_CODE = auto()
+    SECTIONS = auto()
 
 
 def commute(ours: Items, theirs: Items) -> bool:
@@ -43,16 +52,22 @@ def commute(ours: Items, theirs: Items) -> bool:
     if _share_a_number(ours, theirs) or _share_a_name(ours, theirs) or _are_conditions(ours, theirs):
         return False
     # Items that are alike in all that matters here are compared once, so that long runs stay quick.
-    samples = (_samples(ours), _samples(theirs))
-    return not any(_precedence_matters(a, b) or _precedence_matters(b, a) for a, b in product(*samples))
+    for one, other in product(_samples(ours), _samples(theirs)):
+        if _precedence_matters(one, other) or _precedence_matters(other, one):
+            return False
+    return True
 
 
 def in_order(fork: Items, upstream: Items) -> Items:
+    """Two runs of new items as one. The fork's come first, unless their ranks or a sorted list say otherwise."""
     if not fork or not upstream:
         return [*fork, *upstream]
-    if _rank(fork) == _rank(upstream) and _in_sorted_run(fork) and _in_sorted_run(upstream):
+    our_rank, their_rank = _rank(fork), _rank(upstream)
+    if our_rank == their_rank and _in_sorted_run(fork) and _in_sorted_run(upstream):
         return list(heapq.merge(fork, upstream, key=_sort_key))
-    return [*upstream, *fork] if _rank(upstream) < _rank(fork) else [*fork, *upstream]
+    if their_rank < our_rank:
+        return [*upstream, *fork]
+    return [*fork, *upstream]
 
 
 def is_sorted(items: Items) -> bool:
@@ -66,38 +81,54 @@ def _only_declare(items: Items) -> bool:
 
 
 def _share_a_number(ours: Items, theirs: Items) -> bool:
-    numbers = [set().union(*map(_numbers, items)) for items in (ours, theirs)]
-    among_numbers = any(item.before and item.before.role and item.before.role.number is not None for item in ours)
-    return among_numbers and not numbers[0].isdisjoint(numbers[1])
+    """Whether both sides took the same next number in a numbered list, such as an enum."""
+    follows_a_number = any(item.before and item.before.role and item.before.role.number is not None for item in ours)
+    return follows_a_number and not _numbers(ours).isdisjoint(_numbers(theirs))
 
 
-def _numbers(item: Item) -> set[int]:
-    # The fields of a protobuf `oneof` are numbered with those of its message.
-    nodes = item.node.children if item.node.text.startswith(b"oneof ") else [item.node]
-    return {node.role.number for node in nodes if node.role and node.role.number is not None}
+def _numbers(items: Items) -> set[int]:
+    numbers = set()
+    for item in items:
+        # The fields of a protobuf `oneof` are numbered with those of its message.
+        nodes = item.node.children if item.node.text.startswith(b"oneof ") else [item.node]
+        for node in nodes:
+            if node.role and node.role.number is not None:
+                numbers.add(node.role.number)
+    return numbers
 
 
 def _share_a_name(ours: Items, theirs: Items) -> bool:
     """Whether one side imports a name that the other defines, or two fields are encoded under one name."""
-    for one, other in ((ours, theirs), (theirs, ours)):
-        imported = {name for item in one if item.kind == "import" for name in bound_names(item.node)}
-        if any(item.role and item.kind != "import" and item.role.name in imported for item in other):
-            return True
-    fields = ([item.node.text for item in items if item.node.kind == "field_declaration"] for items in (ours, theirs))
-    our_tags, their_tags = (set(_FIELD_TAG.findall(b"\n".join(texts))) for texts in fields)
-    return not our_tags.isdisjoint(their_tags)
+    if _defines_imported_name(ours, theirs) or _defines_imported_name(theirs, ours):
+        return True
+    return not _field_tags(ours).isdisjoint(_field_tags(theirs))
+
+
+def _defines_imported_name(items: Items, others: Items) -> bool:
+    imported = {name for item in others if item.kind == "import" for name in bound_names(item.node)}
+    return any(item.role and item.kind != "import" and item.role.name in imported for item in items)
+
+
+def _field_tags(items: Items) -> set[bytes]:
+    fields = [item.node.text for item in items if item.node.kind == "field_declaration"]
+    return set(_FIELD_TAG.findall(b"\n".join(fields)))
 
 
 def _are_conditions(ours: Items, theirs: Items) -> bool:
-    if ours[0].node.language.name != "json":
+    if not ours[0].node.language.traits.condition_keys:
         return False
-    return all(any(item.role and item.role.name in _CONDITIONS for item in items) for items in (ours, theirs))
+    return any(map(_is_condition, ours)) and any(map(_is_condition, theirs))
+
+
+def _is_condition(item: Item) -> bool:
+    return item.role is not None and item.role.name in _CONDITIONS
 
 
 def _samples(items: Items) -> Items:
     """Every item, except that one stands for all the plain keys of a table."""
     plain = [item for item in items if _is_plain_key(item)]
-    return [*(item for item in items if not _is_plain_key(item)), *plain[:1]]
+    others = [item for item in items if not _is_plain_key(item)]
+    return others + plain[:1]
 
 
 def _is_plain_key(item: Item) -> bool:
@@ -107,8 +138,8 @@ def _is_plain_key(item: Item) -> bool:
 
 
 def _precedence_matters(item: Item, other: Item) -> bool:
-    """Whether `item` does something that `other` would notice from one side of it only."""
-    if item.node.language.name == "css" and may_override(item.node, other.node):
+    """Whether `other` may behave differently above `item` than below it."""
+    if item.node.language.traits.style_sheet and may_override(item.node, other.node):
         return True
     if _is_positional(item) and other.node.kind == item.node.kind:
         return True
@@ -140,14 +171,12 @@ def _sets_up(item: Item) -> bool:
         return item.is_statement
     if item.kind == "import" or item.node.kind.startswith("preproc"):
         return item.role.ordered
-    if item.kind == "definition" or not item.is_statement or item.node.language.name == "css":
+    if item.kind == "definition" or not item.is_statement or item.node.language.traits.style_sheet:
         return False
     # A call with a role, such as Ruby's `has_many`, is a declaration. So is CommonJS's `require`.
-    return (
-        "call" not in item.node.kind
-        and not re.search(rb"= require\([^()]*\);?$", item.node.text)
-        and has_call(item.node)
-    )
+    if "call" in item.node.kind or _REQUIRE.search(item.node.text):
+        return False
+    return has_call(item.node)
 
 
 def _registers_with(item: Item, other: Item) -> bool:
@@ -176,7 +205,10 @@ def _decorators(item: Item) -> list[tuple[bytes, bytes]]:
 def _may_shadow(item: Item, other: Item) -> bool:
     """In a table that is searched from the top, whether `item` may match what is meant for `other`."""
     for ours, theirs in zip(_patterns(item), _patterns(other), strict=False):
-        if _WILDCARD.search(ours) or (_SIGN.search(ours) and theirs.startswith(ours) and theirs != ours):
+        if _WILDCARD.search(ours):
+            return True
+        is_prefix = theirs.startswith(ours) and theirs != ours
+        if is_prefix and _SIGN.search(ours):
             return True
     return False
 
@@ -186,24 +218,27 @@ def _patterns(item: Item) -> list[bytes]:
     language = item.node.language
     if item.role is None or item.kind == "import" or item.is_statement:
         return []
-    if language.name in ("css", "ignore", "markdown", "changelog", "requirements", "go.mod"):
+    if language.traits.literal_keys:
         return []
     key = item.role.name.strip(b"[]")
-    quoted = None if language.data or not item.node.children else _QUOTED.fullmatch(item.node.children[-1].text)
-    return [b"" if b" " in key or key.startswith(b"@") else key, quoted[2] if quoted else b""]
+    if b" " in key or key.startswith(b"@"):
+        key = b""
+    if language.data or not item.node.children:
+        return [key, b""]
+    quoted = _QUOTED.fullmatch(item.node.children[-1].text)
+    return [key, quoted[2] if quoted else b""]
 
 
-def _rank(items: Items) -> int:
-    """Runs of a lower rank go first."""
+def _rank(items: Items) -> _Rank:
     if _is_among_imports(items) and any(_sets_up(item) and not _is_variable(item) for item in items):
-        return -1
+        return _Rank.SETUP_FOR_IMPORTS
     if all(item.kind == "import" for item in items):
-        return 0
+        return _Rank.IMPORTS
     if any(item.node.kind in _SECTIONS for item in items):
-        return 3
+        return _Rank.SECTIONS
     # What only declares must not come under the other side's `private:`, nor after code that may need it.
     is_inert = not any(map(_sets_up, items)) and all(item.commutes for item in items if not item.node.is_comment)
-    return 1 if is_inert else 2
+    return _Rank.DECLARATIONS if is_inert else _Rank.OTHER_CODE
 
 
 def _is_variable(item: Item) -> bool:
@@ -225,9 +260,16 @@ def _in_sorted_run(items: Items) -> bool:
         return False
     run = list(items)
     for _ in range(2):
-        if (before := run[0].before) and before.node.kind == run[0].node.kind and run[0].gap.count(b"\n") < 2:
-            run.insert(0, before)
-        if (after := run[-1].after) and after.node.kind == run[-1].node.kind and after.gap.count(b"\n") < 2:
-            run.append(after)
-    by_custom = items[0].node.kind.startswith(("import", "use", "dotted_name")) or _rank(items) == 0
-    return len(run) >= len(items) + (1 if by_custom else 2) and is_sorted(run)
+        first, last = run[0], run[-1]
+        if first.before and _are_in_one_group(first.before, first):
+            run.insert(0, first.before)
+        if last.after and _are_in_one_group(last, last.after):
+            run.append(last.after)
+    are_imports = items[0].node.kind.startswith(("import", "use", "dotted_name")) or _rank(items) == _Rank.IMPORTS
+    neighbours_needed = 1 if are_imports else 2
+    return len(run) - len(items) >= neighbours_needed and is_sorted(run)
+
+
+def _are_in_one_group(before: Item, after: Item) -> bool:
+    """Whether two neighbours are of one kind, with no blank line between them."""
+    return before.node.kind == after.node.kind and after.gap.count(b"\n") < 2

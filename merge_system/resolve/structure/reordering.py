@@ -2,9 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 
-from merge_system.resolve.structure.items import Item
-
-Items = Sequence[Item]
+from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item, Items, ids_of
 
 # Each search reads the whole list, so a very long one with many edits is left to a person.
 _MAX_COMPARED = 500_000
@@ -12,10 +10,13 @@ _MAX_COMPARED = 500_000
 
 def moved_items(base: Items, side: Items) -> set[Hashable]:
     """The ordered items that left one place and came to another, by their ids at both."""
-    kept = {item.id for item in side}
+    kept = set(ids_of(side))
     gone = {item.squeezed: item.id for item in base if item.id not in kept and item.node.named}
-    came = (item for item in side if not (isinstance(item.id, int) or item.commutes or item.node.is_comment))
-    return {identity for item in came if item.squeezed in gone for identity in (item.id, gone[item.squeezed])}
+    moved: set[Hashable] = set()
+    for item in side:
+        if item.is_new and item.is_ordered_code and item.squeezed in gone:
+            moved.update((item.id, gone[item.squeezed]))
+    return moved
 
 
 def any_mispaired(versions: Sequence[Items], slots: Iterable[Sequence[Item | None]]) -> bool:
@@ -23,27 +24,43 @@ def any_mispaired(versions: Sequence[Items], slots: Iterable[Sequence[Item | Non
 
     The other side's edit, to it or to the statement that it is part of, would then land in the wrong code.
     """
-    edited = [
-        (base, fork, upstream)
-        for base, fork, upstream in slots
-        if base and fork and upstream and not base.role and fork.squeezed != upstream.squeezed
-        if not base.on_own_line or base.squeezed not in (fork.squeezed, upstream.squeezed)
-    ]
-    before = versions[0]
-    return len(edited) * len(before) > _MAX_COMPARED or any(
-        _lives_elsewhere(base, before, item, items) or _lives_elsewhere(item, items, base, before)
-        for base, *sides in edited
-        for item, items in zip(sides, versions[1:], strict=True)
-    )
+    edited = []
+    for base, fork, upstream in slots:
+        if base and fork and upstream and _edits_would_meet(base, fork, upstream):
+            edited.append((base, fork, upstream))
+    base_items = versions[BASE]
+    if len(edited) * len(base_items) > _MAX_COMPARED:
+        return True
+    for base, fork, upstream in edited:
+        for item, siblings in ((fork, versions[FORK]), (upstream, versions[UPSTREAM])):
+            if _lives_elsewhere(base, base_items, item, siblings) or _lives_elsewhere(item, siblings, base, base_items):
+                return True
+    return False
+
+
+def _edits_would_meet(base: Item, fork: Item, upstream: Item) -> bool:
+    """Whether a wrong pairing of an item without a key would matter: both changed it, or it is part of a line."""
+    if base.role or fork.squeezed == upstream.squeezed:
+        return False
+    both_changed = base.squeezed not in (fork.squeezed, upstream.squeezed)
+    return both_changed or not base.on_own_line
 
 
 def _lives_elsewhere(item: Item, siblings: Items, counterpart: Item, others: Items) -> bool:
     """Whether another version has `item` unchanged, though not in its seeming `counterpart`."""
-    return not _copies(item, [counterpart]) and _copies(item, others) >= _copies(item, siblings) > 0
+    if _copies(item, [counterpart]):
+        return False
+    return 0 < _copies(item, siblings) <= _copies(item, others)
 
 
 def _copies(item: Item, among: Items) -> int:
     """How often the item's words stand in a row."""
-    run = b"  ".join(item.words)
-    holders = (other for other in among if item.words and item.words[-1] in other.squeezed)
-    return sum((b" %b " % b"  ".join(other.words)).count(b" %b " % run) for other in holders)
+    if not item.words:
+        return 0
+    wanted = _spaced(item)
+    return sum(_spaced(other).count(wanted) for other in among if item.words[-1] in other.squeezed)
+
+
+def _spaced(item: Item) -> bytes:
+    """Each word between spaces of its own, so that a search finds whole words only."""
+    return b" %b " % b"  ".join(item.words)

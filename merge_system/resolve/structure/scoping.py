@@ -30,7 +30,7 @@ def governs(edit: Edit, other: Edit) -> bool:
         return True
     if edit.old and _is_guard(edit.old):
         return other.new.is_statement and other.new.kind not in ("definition", "import")
-    if other.new.node.language.name == "vue" and b" v-else" in other.new.node.text:
+    if other.new.node.language.traits.template and b" v-else" in other.new.node.text:
         return _changes_template_condition(edit)
     if not _is_head(edit.item) or _is_head(other.item):
         return False
@@ -45,6 +45,7 @@ def governs(edit: Edit, other: Edit) -> bool:
 
 
 def _is_head(item: Item) -> bool:
+    """Whether it is part of the header of a block, such as a condition or a signature."""
     return item.role is None and (not item.is_statement or item.node.kind in _HEAD_CLAUSES)
 
 
@@ -54,15 +55,24 @@ def _is_guard(item: Item) -> bool:
 
 
 def _changes_template_condition(edit: Edit) -> bool:
-    old, new = (code.partition(b"-if=")[2].partition(b'" ')[0].partition(b'">')[0] for code in edit.code)
-    return old != new
+    before, after = edit.code
+    return _template_condition(before) != _template_condition(after)
+
+
+def _template_condition(code: bytes) -> bytes:
+    """The value of a Vue tag's `v-if` or `v-else-if`."""
+    rest = code.partition(b"-if=")[2]
+    return rest.partition(b'" ')[0].partition(b'">')[0]
 
 
 def _changes_contract(head: Edit, body: Edit) -> bool:
+    """Whether a function gets another modifier, or another result type while its body gains a `return`."""
+    if "parameter" in head.item.node.kind:
+        return False
     old, new = map(word_set, head.code)
-    if not _MODIFIERS.isdisjoint(old ^ new) and "parameter" not in head.item.node.kind:
+    if not _MODIFIERS.isdisjoint(old ^ new):
         return True
-    is_result_type = head.is_update and "type" in head.item.node.kind and "parameter" not in head.item.node.kind
+    is_result_type = head.is_update and "type" in head.item.node.kind
     before, after = (set(map(bytes.strip, code.split(b"\n"))) for code in body.code)
     return is_result_type and any(b"return" in jumps_in(line) for line in after - before)
 

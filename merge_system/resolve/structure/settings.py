@@ -1,6 +1,7 @@
 """Whether the names of two settings suggest that one qualifies the other."""
 
 import re
+from itertools import product
 
 from merge_system.resolve.structure.items import Item
 from merge_system.text.versions import split_versions
@@ -19,7 +20,7 @@ _QUALIFIERS = frozenset(
 )
 # In a data file, such a key names the program that reads the keys beside it.
 _READERS = frozenset((b"adapter", b"backend", b"dialect", b"driver", b"engine", b"provider", b"uses"))
-# Settings with words of one line are parts of one thing.
+# Two settings that each have a word of one of these groups are parts of one thing.
 _GROUPS = [
     frozenset(line.split())
     for line in (
@@ -31,7 +32,7 @@ _GROUPS = [
         b"height lat latitude lng lon longitude width",
     )
 ]
-# A record has at most one of the keys of a line.
+# A record has at most one key of each of these groups.
 _ALTERNATIVES = [
     frozenset(line.split()) for line in (b"branch commit digest rev tag", b"git path workspace", b"run uses")
 ]
@@ -67,13 +68,24 @@ def are_alternatives(one: Item, other: Item) -> bool:
     if any({one.role.name, other.role.name} <= keys for keys in _ALTERNATIVES):
         return True
     ours, theirs = name_words(one), name_words(other)
-    return ours != theirs and bool(ours & theirs) and ours ^ theirs <= _SOURCES and not is_prose(one)
+    if ours == theirs or ours.isdisjoint(theirs):
+        return False
+    return ours ^ theirs <= _SOURCES and not is_prose(one)
 
 
 def share_a_word(one: Item, other: Item) -> bool:
     """As `react` and `react-dom` do, or `volumes` and `volumeMounts`."""
-    ours, theirs = ({word[:5] for word in name_words(item) - _COMMON if len(word) > 1} for item in (one, other))
-    return any(a.startswith(b) or b.startswith(a) if min(len(a), len(b)) > 3 else a == b for a in ours for b in theirs)
+    return any(_are_one_word(ours, theirs) for ours, theirs in product(_stems(one), _stems(other)))
+
+
+def _stems(item: Item) -> set[bytes]:
+    return {word[:5] for word in name_words(item) - _COMMON if len(word) > 1}
+
+
+def _are_one_word(one: bytes, other: bytes) -> bool:
+    if min(len(one), len(other)) <= 3:
+        return one == other
+    return one.startswith(other) or other.startswith(one)
 
 
 def is_prose(item: Item) -> bool:

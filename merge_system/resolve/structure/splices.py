@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from merge_system.resolve.structure.items import Item
+from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item, Items, ids_of
 from merge_system.syntax.tree import Node
 
-Versions = Sequence[Sequence[Item]]
+ItemVersions = Sequence[Items]
 """A node's items in the base, the fork and upstream."""
 
 
@@ -17,51 +17,66 @@ class _Call(NamedTuple):
     size: int
 
 
-def splice_rule(versions: Versions) -> str | None:
+def splice_rule(versions: ItemVersions) -> str | None:
     if _empty_it_together(versions) or _both_fill_positions(versions) or changes_operator(versions):
         return "spliced"
     return "other-callee" if _arguments_meet_another_callee(versions) else None
 
 
-def _both_fill_positions(versions: Versions) -> bool:
-    def fills(own: Sequence[Item], others: Sequence[Item]) -> bool:
-        known = {item.id for item in others}
-        new = (item for item in own if not (item.id in known or isinstance(item.id, int)))
-        ordered = (item for item in new if not (item.commutes or item.node.is_comment))
-        return any(item.separator == b"," or (item.before and item.before.separator == b",") for item in ordered)
-
+def _both_fill_positions(versions: ItemVersions) -> bool:
+    """Two new positional arguments, say, cannot both have the position that they were written for."""
     _, fork, upstream = versions
-    return fills(fork, upstream) and fills(upstream, fork)
+    return _fills_position(fork, upstream) and _fills_position(upstream, fork)
 
 
-def _empty_it_together(versions: Versions) -> bool:
+def _fills_position(own: Items, others: Items) -> bool:
+    known = set(ids_of(others))
+    added = [item for item in own if item.is_new and item.id not in known]
+    return any(item.is_ordered_code and _is_beside_comma(item) for item in added)
+
+
+def _is_beside_comma(item: Item) -> bool:
+    return item.separator == b"," or (item.before is not None and item.before.separator == b",")
+
+
+def _empty_it_together(versions: ItemVersions) -> bool:
     """Each side kept something, and nothing is left. An empty list or block may mean something else altogether."""
-    in_both = {item.id for item in versions[1]} & {item.id for item in versions[2]}
+    in_both = set(ids_of(versions[FORK])) & set(ids_of(versions[UPSTREAM]))
     # In YAML the key stands among its list's items, so only the kind of item that went is counted.
-    kinds = {item.node.kind for item in versions[0] if item.node.named and item.id not in in_both}
+    kinds = {item.node.kind for item in versions[BASE] if item.node.named and item.id not in in_both}
+    if len(kinds) != 1:
+        return False
     base, fork, upstream = ({item.id for item in items if item.node.kind in kinds} for items in versions)
-    return len(kinds) == 1 and bool(fork and upstream) and fork | upstream <= base and fork.isdisjoint(upstream)
+    if not fork or not upstream:
+        return False
+    nothing_is_new = fork | upstream <= base
+    return nothing_is_new and fork.isdisjoint(upstream)
 
 
-def changes_operator(versions: Versions) -> bool:
+def changes_operator(versions: ItemVersions) -> bool:
     """Whether the node is `a OP b`, and a side has another operator, which gives the operands another meaning."""
-    infix = (items for items in versions if [item.node.named for item in items] == [True, False, True])
-    operators = [items[1].squeezed for items in infix]
-    return len(operators) == 3 and operators[1] != operators[2]
+    if not all(map(_is_infix, versions)):
+        return False
+    return versions[FORK][1].squeezed != versions[UPSTREAM][1].squeezed
 
 
-def _arguments_meet_another_callee(versions: Versions) -> bool:
-    """The other side's new or dropped argument was meant for the old callee, which need not be a former name."""
+def _is_infix(items: Items) -> bool:
+    return [item.node.named for item in items] == [True, False, True]
+
+
+def _arguments_meet_another_callee(versions: ItemVersions) -> bool:
+    """Whether one side calls something else, while the other added or dropped an argument for the old callee."""
     base, fork, upstream = map(_as_call, versions)
     if not (base and fork and upstream):
         return False
-    return any(
-        one.name != base.name == other.name and other.size not in (base.size, one.size)
-        for one, other in ((fork, upstream), (upstream, fork))
-    )
+    for renamed, other in ((fork, upstream), (upstream, fork)):
+        only_one_renamed = renamed.name != base.name and other.name == base.name
+        if only_one_renamed and other.size not in (base.size, renamed.size):
+            return True
+    return False
 
 
-def _as_call(items: Sequence[Item]) -> _Call | None:
+def _as_call(items: Items) -> _Call | None:
     if len(items) > 1 and _is_argument_list(items[-1].node):
         arguments = items[-1].node.children
         # Swift wraps the list once more.

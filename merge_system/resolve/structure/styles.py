@@ -36,7 +36,7 @@ def may_interact(one: Node, other: Node) -> bool:
 
 def enables(one: Node, other: Node) -> bool:
     """Whether the declaration `other` has an effect only for some values of `one`."""
-    if not one.kind == other.kind == "declaration":
+    if one.kind != "declaration" or other.kind != "declaration":
         return False
     return any(not _families(other).isdisjoint(_ENABLERS.get(family, ())) for family in _families(one))
 
@@ -48,11 +48,13 @@ def may_override(one: Node, other: Node) -> bool:
 
 
 def _families(node: Node) -> set[bytes]:
+    """A property's family is the first word of its name: `margin-top` is of `margin`."""
     found: set[bytes] = set()
     for part in node.descendants():
         if part.kind != "property_name":
             continue
         name = _PREFIX.sub(b"", part.text.lower())
         stem = name if name.startswith((b"--", b"$")) else name.partition(b"-")[0]
-        found.update(_FAMILIES.get(name, _FAMILIES.get(stem, stem)).split())
+        families = _FAMILIES.get(name) or _FAMILIES.get(stem) or stem
+        found.update(families.split())
     return found
