@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.state import clear_state, keep_commit, load_record, record_path, save_record, writing
-from merge_system.apply.user_edits import carried
+from merge_system.apply.user_edits import reapply_edits
 from merge_system.config.settings import ConfigSource
 from merge_system.errors import GitError, MergeError
 from merge_system.git import history, worktree
@@ -77,7 +77,7 @@ def make_move(repo: Repo, move: Move) -> bool:
     unstaged = diff_trees(repo, move.before, worktree.capture(repo, head)).edits
     dirty = {path: entry for path, entry in unstaged.items() if path in edits}
     # The user did not ask for a rollback, so it works around their edits where another move refuses, as git does.
-    staying = carried(repo, dirty, head, edited(head, edits)) if move.is_rollback else {}
+    staying = reapply_edits(repo, dirty, head, edited(head, edits)) if move.is_rollback else {}
     if clashing := dirty.keys() - staying.keys():
         raise MergeError(f"{worktree.name_some(clashing)} has uncommitted changes. Commit or stash them first.")
     worktree.require_way_clear(repo, head, edited(head, edits))
@@ -85,9 +85,12 @@ def make_move(repo: Repo, move: Move) -> bool:
     save_record(repo, _NAME, move)
     with writing():
         refusal = _revert(repo, move) if move.reverts else _switch(repo, move, dirty, staying)
-        if refusal is None or move.reverts:
-            close_move(repo, move if refusal is None else _left_open(move), repo.commit("HEAD"))
-            return refusal is None
+        if refusal is None:
+            close_move(repo, move, repo.commit("HEAD"))
+            return True
+        if move.reverts:
+            close_move(repo, _left_open(move), repo.commit("HEAD"))
+            return False
         saved = "".join(f"\nWhat had changed meanwhile is saved: git show {ref}" for ref in take_back(repo, move))
         forget_move(repo)
     raise GitError(f"the commit was refused, so nothing was changed: {refusal}{saved}")
@@ -95,14 +98,15 @@ def make_move(repo: Repo, move: Move) -> bool:
 
 def _left_open(move: Move) -> Move:
     """The revert may yet be given up, so the merge does not count as undone, and any veto on it stands."""
-    notes = (
-        replace(note, operations=tuple(replace(item, choice=REVERT_BEGUN) for item in note.operations))
-        for note in move.notes
-    )
+    notes = []
+    for note in move.notes:
+        operations = tuple(replace(operation, choice=REVERT_BEGUN) for operation in note.operations)
+        notes.append(replace(note, operations=operations))
     return replace(move, notes=tuple(notes), ends_run=False)
 
 
 def _switch(repo: Repo, move: Move, dirty: Edits, staying: Edits) -> str | None:
+    """Returns why the commit was refused, if it was. `staying` is what the `dirty` files hold afterwards."""
     if dirty:
         files_now, files_after = write_tree(repo, move.before, dirty), write_tree(repo, move.target, staying)
         # Only the working files have these edits, and a kill may come while one is being rewritten.
@@ -126,7 +130,7 @@ def _revert(repo: Repo, move: Move) -> str | None:
 
 
 def close_move(repo: Repo, move: Move, tip: str, *, again: bool = False) -> None:
-    """`again` is after a kill, which may have come after the ledger was written."""
+    """Record a move that was made. `again` is for recovery, when the ledger may have the record already."""
     for note in move.notes:
         # A partial undo names its own commit, which was not known beforehand.
         operations = tuple(replace(op, choice=tip) if op.kind == "undo" and op.path else op for op in note.operations)
@@ -146,12 +150,19 @@ def landed(repo: Repo, move: Move) -> str | None:
     if tip is None or tip == move.before:
         return None
     if not move.message:
-        went_back = history.is_ancestor(repo, move.target, move.before)
-        arrived = history.is_ancestor(repo, move.target, tip)
-        return move.target if arrived and not (went_back and history.is_ancestor(repo, move.before, tip)) else None
-    subject = move.message.partition("\n")[0]
+        if not history.is_ancestor(repo, move.target, tip):
+            return None
+        # A reset's target was an ancestor all along, so the reset happened only if `before` has left the branch.
+        is_reset = history.is_ancestor(repo, move.target, move.before)
+        if is_reset and history.is_ancestor(repo, move.before, tip):
+            return None
+        return move.target
+    # The new commit's id was never recorded, and hooks may have changed its tree or added to its message.
     since = history.list_commits(repo, "--first-parent", tip, f"^{move.before}")
-    return next((made.oid for made in since[-1:] if subject in made.message), None)
+    subject = move.message.partition("\n")[0]
+    if since and subject in since[-1].message:
+        return since[-1].oid
+    return None
 
 
 def take_back(repo: Repo, move: Move) -> list[str]:
@@ -160,11 +171,12 @@ def take_back(repo: Repo, move: Move) -> list[str]:
     staged = worktree.capture(repo, before, index_only=True)
     files = worktree.capture(repo, before, also=edits)
     found = {path: entry for path, entry in diff_trees(repo, move.before, files).edits.items() if path in edits}
-    saved = [
-        keep_commit(repo, throwaway_commit(repo, tree, move.before, message=f"Found after {move.name}"))
-        for tree, changes in {files: found, staged: diff_trees(repo, move.before, staged).edits}.items()
-        if any(entry and entry != edits.get(path) for path, entry in changes.items())
-    ]
+    changes_by_tree = {files: found, staged: diff_trees(repo, move.before, staged).edits}
+    saved = []
+    for tree, changes in changes_by_tree.items():
+        if any(entry and entry != edits.get(path) for path, entry in changes.items()):
+            commit = throwaway_commit(repo, tree, move.before, message=f"Found after {move.name}")
+            saved.append(keep_commit(repo, commit))
     worktree.require_way_clear(repo, edited(before, found), before)
     worktree.switch(repo, write_tree(repo, move.before, found), move.before)
     worktree.remove_empty_folders(repo, edits)

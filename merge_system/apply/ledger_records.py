@@ -1,4 +1,4 @@
-"""Telling the ledger what a run has done since it last did."""
+"""The ledger's records of what a run has done."""
 
 import hashlib
 import json
@@ -26,26 +26,31 @@ def run_id(state: RunState) -> RunId:
 
 
 def record_review(repo: Repo, state: RunState, review: Review, before: Tree, snapshots: tuple[str, str]) -> RunState:
-    """`state.logged` has a digest of the last word on each subject, so that only changes are appended."""
+    """Append what has changed. `state.logged` has a digest of the last operation on each file and each finding."""
     logged, new = dict(state.logged), []
     decided = (*_decisions(review), *_taken_back(review, logged))
     for operation in (*_resolutions(review.plan), *_proposals(review.plan), *decided, *_vetoes(review)):
-        subject = f"{operation.kind} {operation.choice if operation.kind in ('veto', 'waive') else operation.path}"
+        # For a veto or a waiver, `choice` is the finding's id.
+        about = operation.choice if operation.kind in ("veto", "waive") else operation.path
+        subject = f"{operation.kind} {about}"
         digest = hashlib.sha256(ascii(operation).encode()).hexdigest()[:12]
         if logged.get(subject) != digest:
             logged[subject] = digest
             new.append(replace(operation, before=before.get(operation.path)))
     if new:
-        advised = (review.plan.counsel[operation.path] for operation in new if operation.saw)
-        seen = {name: content for advice in advised for name, content in _attachments(advice).items()}
-        append(repo, run_id(state), new, snapshots, attachments=seen)
+        attachments: dict[str, bytes] = {}
+        for operation in new:
+            if operation.saw:
+                attachments |= _attachments(review.plan.counsel[operation.path])
+        append(repo, run_id(state), new, snapshots, attachments=attachments)
     return replace(state, logged=logged)
 
 
 def _resolutions(plan: Plan) -> Iterator[Operation]:
     for path, file in plan.files.items():
         if (steps := file.resolution.steps) and not file.ask:
-            rules, lines = ", ".join(dict.fromkeys(step.rule for step in steps)), sorted({step.line for step in steps})
+            rules = ", ".join(dict.fromkeys(step.rule for step in steps))
+            lines = sorted({step.line for step in steps})
             reason, after = file.resolution.reasons, plan.tree.get(path)
             yield Operation("resolve", "rule", rules, path, reason=reason, after=after, lines=tuple(lines))
 
@@ -87,7 +92,7 @@ def _decisions(review: Review) -> Iterator[Operation]:
 
 
 def _taken_back(review: Review, logged: dict[str, str]) -> Iterator[Operation]:
-    """A question gets a later answer. A merged file that was overruled and then reset gets none."""
+    """Record the reset of a file that was never a question. For a question, the next answer is the record."""
     answers = review.answers
     for subject in logged:
         kind, _, path = subject.partition(" ")

@@ -12,7 +12,7 @@ from merge_system.git.repo import Repo
 def resume_move(repo: Repo, move: Move, runner: Runner) -> tuple[list[str], str]:
     """Returns the refs of what was saved, and why the branch was rolled back, if it was."""
     saved = []
-    if not _settle(repo, move):
+    if not _close_if_landed(repo, move):
         saved = take_back(repo, move)
         if not make_move(repo, move):
             raise MergeError(f"{move.name} needs you. See `git status`, then run `git commit` and keep its message.")
@@ -20,7 +20,7 @@ def resume_move(repo: Repo, move: Move, runner: Runner) -> tuple[list[str], str]
 
 
 def abort_move(repo: Repo, move: Move) -> list[str]:
-    if not _settle(repo, move):
+    if not _close_if_landed(repo, move):
         saved = take_back(repo, move)
         if move.is_rollback:
             make_move(repo, move)
@@ -32,8 +32,8 @@ def abort_move(repo: Repo, move: Move) -> list[str]:
     raise MergeError(f"{move.name} had already moved the branch. {advice}")
 
 
-def _settle(repo: Repo, move: Move) -> bool:
-    """Whether the branch had moved, so that only the records were left to write."""
+def _close_if_landed(repo: Repo, move: Move) -> bool:
+    """If the branch had moved, write the records that were left to write, and return True."""
     worktree.break_stale_locks(repo, [move.branch, RUN_REF])
     if tip := landed(repo, move):
         if move.reverts and repo.find_commit("REVERT_HEAD") == move.reverts:

@@ -37,11 +37,12 @@ _Stored = TypeVar("_Stored", bound=Struct)
 class RunState(Struct, frozen=True):
     """`written` is the tree last put in the working files, with `unmerged` open in the index.
 
-    `writing` is set before each write and cleared after it, so a kill leaves word of what was under way.
+    `writing` is set before each write and cleared after it, so that recovery knows what was under way.
     `dirty` names the files that had uncommitted changes before the run, which it never touches.
     `asked` names the files that a question or finding was about. Only there do unstaged edits go into the merge.
     `saved` has the refs of hand edits that an interrupted command did not get to name.
-    `id` and `logged` are for the ledger.
+    `counsel` is the model's advice so far, by path. `id` and `logged` are for the ledger.
+    The fields' names are stored, so they must not change.
     """
 
     id: str

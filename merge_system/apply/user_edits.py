@@ -78,7 +78,7 @@ def asked_after(state: RunState, review: Review, left_out: Collection[str]) -> t
     return tuple(sorted(asked_so_far(state) | named.difference([""], left_out, state.dirty)))
 
 
-def carried(repo: Repo, unstaged: Edits, old: Tree, new: Tree) -> Edits:
+def reapply_edits(repo: Repo, unstaged: Edits, old: Tree, new: Tree) -> Edits:
     """Edits to the files of `old`, made to those of `new` instead. A file in which the two overlap is omitted."""
     blobs = Blobs(repo)
     result: dict[str, Entry | None] = {}

@@ -37,14 +37,12 @@ def _takes_value(option: str) -> bool:
     return False
 
 
-def find_command(args: list[str]) -> int | None:
-    """The index of the command's name, which options may stand before."""
+def skip_options(args: list[str]) -> int:
+    """The index of the first argument that is neither an option nor an option's value."""
     index = 0
     while index < len(args) and args[index].startswith("-") and args[index] != "--":
         index += 2 if _takes_value(args[index]) else 1
-    if index < len(args) and args[index] in COMMAND_NAMES:
-        return index
-    return None
+    return index
 
 
 class _Program(click.Group):
@@ -57,11 +55,12 @@ class _Program(click.Group):
         return load_command(cmd_name) if cmd_name in COMMAND_NAMES else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        index = find_command(args)
-        if index is not None:
+        index = skip_options(args)
+        if index < len(args) and args[index] in COMMAND_NAMES:
             name, before, after = args[index], args[:index], args[index + 1 :]
-            # After `--`, an option would be taken for an argument.
-            args = [name, *before, *after] if "--" in args else [name, *after, *before]
+            # At the end, the options would be taken for arguments, or for the value that is being completed.
+            options_first = "--" in args or ctx.resilient_parsing
+            args = [name, *before, *after] if options_first else [name, *after, *before]
         elif args and args[0] not in ("-h", "--help", "--version"):
             args = [DEFAULT_COMMAND, *args]
         return super().parse_args(ctx, args)

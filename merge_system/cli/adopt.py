@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import PATH, no_gates_option
 
 
 @command("adopt")
-@click.argument("worktree", metavar="DIR", type=PATH)
-@click.argument("paths", metavar="[PATH...]", nargs=-1)
+@click.argument("worktree", metavar="DIR", type=PATH, shell_complete=completers.folders)
+@click.argument("paths", metavar="[PATH...]", nargs=-1, shell_complete=completers.files)
 @no_gates_option
 def adopt(invocation: Invocation, worktree: Path, paths: tuple[str, ...], no_gates: bool) -> int:
     """Take over a sync that was made with --worktree, or only some of its files."""

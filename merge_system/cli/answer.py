@@ -2,12 +2,13 @@
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 
 
 @command("answer")
-@click.argument("path")
-@click.argument("choice", metavar="ANSWER")
+@click.argument("path", shell_complete=completers.questions)
+@click.argument("choice", metavar="ANSWER", shell_complete=completers.answers)
 @click.option("--reason", default="", help="Why; it is kept in the merge commit.")
 def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
     """Answer the question about a file, a folder or a group.

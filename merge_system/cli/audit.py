@@ -4,13 +4,16 @@ from pathlib import Path
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import output_option
 
 
 @command("audit")
-@click.argument("revision", metavar="[REV]", default="HEAD")
-@click.option("--upstream", metavar="REF", help="Upstream's branch, where the guess is wrong.")
+@click.argument("revision", metavar="[REV]", default="HEAD", shell_complete=completers.refs)
+@click.option(
+    "--upstream", metavar="REF", help="Upstream's branch, where the guess is wrong.", shell_complete=completers.refs
+)
 @click.option(
     "--limit", type=click.IntRange(1), metavar="N", default=100, show_default=True, help="How many syncs, newest first."
 )

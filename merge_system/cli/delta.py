@@ -5,6 +5,7 @@ from posixpath import normpath
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import output_option
 from merge_system.cli.printing import print_json, print_text
@@ -12,8 +13,8 @@ from merge_system.errors import MergeError
 
 
 @command("delta")
-@click.argument("words", metavar="[REF] [PATH]...", nargs=-1)
-@click.option("--fork", metavar="REV", help="The fork's side, in place of HEAD.")
+@click.argument("words", metavar="[REF] [PATH]...", nargs=-1, shell_complete=completers.ref_then_files)
+@click.option("--fork", metavar="REV", help="The fork's side, in place of HEAD.", shell_complete=completers.refs)
 @click.option(
     "--syncs",
     type=click.IntRange(0),
@@ -44,7 +45,9 @@ def delta(
         invocation.progress("Taking the inventory")
         found = take_delta(repo, sides, config, paths, syncs, trace=scars or bool(paths))
     invocation.progress("")
-    label = (ref[:10] if ref == sides.upstream else ref) + ("" if names_ref else " (a guess)")
+    label = ref[:10] if ref == sides.upstream else ref
+    if not names_ref:
+        label += " (a guess)"
     if output:
         write_delta(found, label, output)
     if invocation.as_json:
@@ -66,10 +69,12 @@ def _guess(invocation: Invocation, tip: str) -> str:
 def _find_path(invocation: Invocation, commit: str, typed: str) -> str | None:
     from merge_system.git.objects import find_entry
 
-    inside = (
-        path for path in map(normpath, filter(None, invocation.readings(typed))) if path.split("/")[0] not in ("", "..")
-    )
-    return next((path for path in inside if path == "." or find_entry(invocation.repo, commit, path)), None)
+    for reading in invocation.readings(typed):
+        path = normpath(reading)
+        is_outside = path.split("/")[0] in ("", "..")
+        if reading and not is_outside and (path == "." or find_entry(invocation.repo, commit, path)):
+            return path
+    return None
 
 
 def _known_path(invocation: Invocation, typed: str, commits: tuple[str, ...]) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import PATH
 
@@ -14,7 +15,9 @@ from merge_system.cli.options import PATH
 @click.argument("upstream", type=PATH)
 @click.argument("name", required=False)
 @click.argument("size", type=click.IntRange(1, 1000), required=False)
-@click.option("--path", metavar="NAME", help="The file's real name, which tells its language.")
+@click.option(
+    "--path", metavar="NAME", help="The file's real name, which tells its language.", shell_complete=completers.files
+)
 @click.option(
     "--marker-size", type=click.IntRange(1, 1000), metavar="N", default=7, help="The length of conflict markers."
 )

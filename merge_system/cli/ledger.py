@@ -2,12 +2,13 @@
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 
 
 @command("ledger")
 @click.argument("action", type=click.Choice(["push", "fetch"]))
-@click.argument("remote", default="origin")
+@click.argument("remote", default="origin", shell_complete=completers.remotes)
 def ledger(invocation: Invocation, action: str, remote: str) -> int:
     """Push or fetch the ledger. The default remote is origin.
 

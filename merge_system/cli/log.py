@@ -2,6 +2,7 @@
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.printing import EMPTY_LEDGER, print_fields, print_json, print_remarks, print_text
 from merge_system.errors import MergeError
@@ -10,7 +11,7 @@ _SHOWN = 20
 
 
 @command("log")
-@click.argument("run", metavar="[RUN | COMMIT]", required=False)
+@click.argument("run", metavar="[RUN | COMMIT]", required=False, shell_complete=completers.refs)
 @click.option("--prov", is_flag=True, help="Print W3C PROV-JSON.")
 def log(invocation: Invocation, run: str | None, prov: bool) -> int:
     """List the runs in the ledger, or every operation of one."""

@@ -4,10 +4,14 @@ from pathlib import Path
 
 import click
 
+from merge_system.cli import completers
+
 PATH = click.Path(path_type=Path)
 
 no_gates_option = click.option("--no-gates", is_flag=True, help="Run no gate; they are listed as unchecked.")
-output_option = click.option("--output", type=PATH, metavar="DIR", help="Write the reports to DIR.")
+output_option = click.option(
+    "--output", type=PATH, metavar="DIR", help="Write the reports to DIR.", shell_complete=completers.folders
+)
 decisions_option = click.option("--decisions", type=PATH, help="Take answers and waivers from this sheet.")
 accept_option = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
 no_commit_option = click.option("--no-commit", is_flag=True, help="When all is clear, leave the merge staged.")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from merge_system.cli import COMMAND_NAMES, DEFAULT_COMMAND
+from merge_system.cli import COMMAND_NAMES, DEFAULT_COMMAND, completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import (
     PATH,
@@ -21,13 +21,24 @@ from merge_system.errors import MergeError
 
 
 @command(DEFAULT_COMMAND)
-@click.argument("ref")
+@click.argument("ref", shell_complete=completers.refs)
 @click.option("--dry-run", is_flag=True, help="Plan and scan; change nothing, and run none of upstream's code.")
 @click.option("--gates", is_flag=True, help="With --dry-run: also run gates and lock-file commands.")
-@click.option("--fork", metavar="REV", help="With --dry-run: plan for REV, which needs no checkout.")
+@click.option(
+    "--fork",
+    metavar="REV",
+    help="With --dry-run: plan for REV, which needs no checkout.",
+    shell_complete=completers.refs,
+)
 @click.option("-m", "--message", default="", help="The merge commit's message.")
 @click.option("--squash", is_flag=True, help="Commit with one parent, and record REF's commit for next time.")
-@click.option("--worktree", type=PATH, metavar="DIR", help="Merge in a new checkout at DIR, to adopt or discard.")
+@click.option(
+    "--worktree",
+    type=PATH,
+    metavar="DIR",
+    help="Merge in a new checkout at DIR, to adopt or discard.",
+    shell_complete=completers.folders,
+)
 @click.option("--show-prompts", is_flag=True, help="Print what a model would be sent; send and change nothing.")
 @output_option
 @no_commit_option

@@ -4,13 +4,14 @@ from contextlib import ExitStack
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import no_gates_option
 
 
 @command("ui")
-@click.argument("ref", required=False)
-@click.option("--fork", metavar="REV", help="With REF: only look at the plan for REV.")
+@click.argument("ref", required=False, shell_complete=completers.refs)
+@click.option("--fork", metavar="REV", help="With REF: only look at the plan for REV.", shell_complete=completers.refs)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),

@@ -4,13 +4,14 @@ import re
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.errors import MergeError
 
 
 @command("undo")
-@click.argument("commit", required=False)
-@click.option("--path", help="Take back only what the run did to this file.")
+@click.argument("commit", required=False, shell_complete=completers.refs)
+@click.option("--path", help="Take back only what the run did to this file.", shell_complete=completers.files)
 @click.option("--lines", metavar="FIRST[-LAST]", help="With --path: only in these lines, as the file is now.")
 @click.option("--reason", default="", help="Why; it is kept in the ledger.")
 def undo(invocation: Invocation, commit: str | None, path: str | None, lines: str | None, reason: str) -> int:

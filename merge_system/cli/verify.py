@@ -4,14 +4,22 @@ from pathlib import Path
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import no_gates_option, output_option
 
 
 @command("verify")
-@click.argument("target", metavar="[COMMIT | BASE..HEAD]", required=False)
-@click.option("--fork", metavar="REV", help="The fork's side, where it is not the first parent.")
-@click.option("--upstream", metavar="REV", help="Upstream's side, where it is not the second parent.")
+@click.argument("target", metavar="[COMMIT | BASE..HEAD]", required=False, shell_complete=completers.refs)
+@click.option(
+    "--fork", metavar="REV", help="The fork's side, where it is not the first parent.", shell_complete=completers.refs
+)
+@click.option(
+    "--upstream",
+    metavar="REV",
+    help="Upstream's side, where it is not the second parent.",
+    shell_complete=completers.refs,
+)
 @output_option
 @no_gates_option
 def verify(

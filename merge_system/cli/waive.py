@@ -2,11 +2,12 @@
 
 import click
 
+from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 
 
 @command("waive")
-@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=completers.vetoes)
 @click.option("--reason", required=True, help="Why the veto may go; it is kept in the merge commit.")
 def waive(invocation: Invocation, ids: tuple[str, ...], reason: str) -> int:
     """Waive a veto by its id, or all vetoes of a file, of a commit, or of gate:NAME."""

@@ -16,6 +16,7 @@ from merge_system.git.objects import show_diff
 from merge_system.plan.sides import SIDES
 from merge_system.report.terminal_layout import dim
 from merge_system.report.view_model import finding_view
+from merge_system.scan.runner import Reported
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Region
 from merge_system.text.editing import shown_lines
@@ -69,19 +70,7 @@ def offer_walk(open_merge: OpenMerge, *, commit: bool) -> bool:
 
 def _ask(open_merge: OpenMerge, group: Sequence[Question], place: str) -> None:
     while group := [question for question in group if question.path in open_merge.review.questions]:
-        first = group[0]
-        choices = [choice for choice in first.offered if all(choice in question.options for question in group)]
-        agreed = first.recommended if all(question.recommended == first.recommended for question in group) else None
-        click.echo("\n".join(_describe(open_merge, group, choices, agreed, place)))
-        actions = {"x": "one file at a time"} if len(group) > 1 else {"e": "edit"}
-        if len(group) == 1 and first.draft:
-            actions |= {"c": "one conflict at a time"}
-        actions |= {"v": "view all", "s": "skip"}
-        click.echo(
-            style("  " + "   ".join(f"{key} {what}" for key, what in (actions | {"q": "quit"}).items()), dim=True)
-        )
-        keys = {_KEYS[choice]: choice for choice in choices} | ({"\r": agreed} if agreed else {})
-        choice = _key(style(">", bold=True), keys | actions)
+        choice = _prompt(open_merge, group, place)
         if choice == "one file at a time":
             for question in group:
                 _ask(open_merge, [question], place)
@@ -92,6 +81,27 @@ def _ask(open_merge: OpenMerge, group: Sequence[Question], place: str) -> None:
         except (MergeError, click.ClickException) as error:
             click.echo(style(one_line(str(error)), fg="red"))
             open_merge.refresh()
+
+
+def _prompt(open_merge: OpenMerge, group: Sequence[Question], place: str) -> str:
+    """Show the question, and return the answer or the action whose key is pressed."""
+    first = group[0]
+    choices = [choice for choice in first.offered if all(choice in question.options for question in group)]
+    agreed = first.recommended if all(question.recommended == first.recommended for question in group) else None
+    click.echo("\n".join(_describe(open_merge, group, choices, agreed, place)))
+    if len(group) > 1:
+        actions = {"x": "one file at a time"}
+    elif first.draft:
+        actions = {"e": "edit", "c": "one conflict at a time"}
+    else:
+        actions = {"e": "edit"}
+    actions |= {"v": "view all", "s": "skip"}
+    legend = "   ".join(f"{key} {action}" for key, action in actions.items())
+    click.echo(style(f"  {legend}   q quit", dim=True))
+    keys = {_KEYS[choice]: choice for choice in choices}
+    if agreed:
+        keys["\r"] = agreed
+    return _key(style(">", bold=True), keys | actions)
 
 
 def _act(open_merge: OpenMerge, group: Sequence[Question], choice: str) -> None:
@@ -113,14 +123,17 @@ def _act(open_merge: OpenMerge, group: Sequence[Question], choice: str) -> None:
             [as_seen(seen, lambda plan, so_far: combined(answer(plan, so_far, path, choice) for path in paths))]
         )
     open_merge.session.progress("")
-    new = [veto for veto in open_merge.review.scan.vetoes if veto.id not in before]
-    for label, colour, items in (("drops", "yellow", open_merge.dropped_in(paths)), ("veto", "red", new)):
-        for item in items[:_ITEMS]:
-            click.echo(f"  {style(label, fg=colour)} {one_line(f'{item.finding.path}: {item.finding.message}')}")
-            for line in finding_view(item).quote.shortened(_QUOTED):
-                click.echo(dim(f"    │ {line}"))
-        if len(items) > _ITEMS:
-            click.echo(f"  {style(label, fg=colour)} … and {len(items) - _ITEMS:,} more")
+    _show_findings(style("drops", fg="yellow"), open_merge.dropped_in(paths))
+    _show_findings(style("veto", fg="red"), [veto for veto in open_merge.review.scan.vetoes if veto.id not in before])
+
+
+def _show_findings(label: str, items: Sequence[Reported]) -> None:
+    for item in items[:_ITEMS]:
+        click.echo(f"  {label} {one_line(f'{item.finding.path}: {item.finding.message}')}")
+        for line in finding_view(item).quote.shortened(_QUOTED):
+            click.echo(dim(f"    │ {line}"))
+    if len(items) > _ITEMS:
+        click.echo(f"  {label} … and {len(items) - _ITEMS:,} more")
 
 
 def _open_conflicts(open_merge: OpenMerge, question: Question) -> OpenConflicts | None:
@@ -154,11 +167,11 @@ def _region(region: Region, line: int, limit: int | None = None) -> Iterator[str
     yield style(f"  at line {line}", dim=True)
     for name, colour in _COLOURS.items():
         lines = shown_lines(getattr(region, name)) or ["(nothing)"]
-        shown = (
-            [*lines[:limit], f"… {count(len(lines) - limit, 'more line')}"] if limit and len(lines) > limit else lines
-        )
-        for number, text in enumerate(shown):
-            yield style(f"  {name * (not number):>8} │ {text[:300]}", fg=colour, dim=colour is None)
+        if limit and len(lines) > limit:
+            lines = [*lines[:limit], f"… {count(len(lines) - limit, 'more line')}"]
+        for number, text in enumerate(lines):
+            label = name if number == 0 else ""
+            yield style(f"  {label:>8} │ {text[:300]}", fg=colour, dim=colour is None)
 
 
 def _everything(open_merge: OpenMerge, group: Sequence[Question]) -> Iterator[str]:
@@ -172,21 +185,24 @@ def _everything(open_merge: OpenMerge, group: Sequence[Question]) -> Iterator[st
     yield block(show_diff(survey.repo, survey.sides.fork, survey.write_tree(open_merge.review.proposed), names))
 
 
+def _intents(open_merge: OpenMerge, question: Question) -> Iterator[str]:
+    advice = open_merge.review.plan.counsel.get(question.path)
+    if advice and advice.intents:
+        for side, text in zip(SIDES, advice.intents, strict=True):
+            yield f"  {side:>8} wants, says the model: {one_line(text)}"
+
+
 def _describe(
     open_merge: OpenMerge, group: Sequence[Question], choices: list[str], agreed: str | None, place: str
 ) -> Iterator[str]:
     first, survey = group[0], open_merge.review.plan.survey
-    more = f" and {count(len(group) - 1, 'more file')} like it" * (len(group) > 1)
+    more = f" and {count(len(group) - 1, 'more file')} like it" if len(group) > 1 else ""
     yield f"\n{style(f'[{place}] {one_line(first.path)}{more}', bold=True)}  {one_line(first.file.reason)}"
     yield from (f"  {one_line(question.path)}" for question in group[1:_ITEMS])
     for side in SIDES:
         for commit in commits_behind(survey, first.file.change, side)[:2]:
             yield style(f"  {side:>8}: {one_line(commit.describe())}", dim=True)
-    if (advice := open_merge.review.plan.counsel.get(first.path)) and advice.intents:
-        yield from (
-            f"  {side:>8} wants, says the model: {one_line(text)}"
-            for side, text in zip(SIDES, advice.intents, strict=True)
-        )
+    yield from _intents(open_merge, first)
     for question in group:
         if is_hand_edited(open_merge.review.plan, open_merge.review.decisions, survey.blobs, question.path):
             yield style(f"  {one_line(question.path)} has hand edits, which no answer replaces", fg="yellow")

@@ -8,7 +8,7 @@ from merge_system.apply.recover import abort_move
 from merge_system.apply.run import merge_commit_of, open_state, recover_locks, save_staged
 from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state, writing
 from merge_system.apply.unsaved import UnsavedTexts, save_unsaved
-from merge_system.apply.user_edits import Checkout, carried, half_written, read_checkout
+from merge_system.apply.user_edits import Checkout, half_written, read_checkout, reapply_edits
 from merge_system.decide.decisions import Decisions
 from merge_system.errors import MergeError
 from merge_system.git import worktree
@@ -84,7 +84,7 @@ def _edits_that_stay(repo: Repo, state: RunState, left_out: Edits, written: Tree
     if not left_out:
         return {}
     by_upstream = diff_trees(repo, state.sides.bases[0], state.sides.upstream).edits
-    staying = dict(carried(repo, left_out, written, before))
+    staying = dict(reapply_edits(repo, left_out, written, before))
     for path, entry in left_out.items():
         is_only_staged = path in state.decisions.edits and path not in by_upstream
         if is_only_staged or path in state.dirty:

@@ -14,11 +14,13 @@ def merge_single_file(path: str, base: bytes, fork: bytes, upstream: bytes) -> D
     if max(map(len, (base, fork, upstream))) > MAX_BLOB_BYTES:
         return by_git
     # Most files merge cleanly with no name in common, and then nothing more needs to be imported.
-    doubtful = by_git.regions or may_repeat(base, fork, upstream)
-    return _resolved(path, (base, fork, upstream), by_git) if doubtful else by_git
+    if not by_git.regions and not may_repeat(base, fork, upstream):
+        return by_git
+    return _resolved(path, (base, fork, upstream), by_git)
 
 
 def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> Draft:
+    """What the resolvers make of the file, unless a scanner vetoes it."""
     from merge_system.config.settings import Config
     from merge_system.plan.file_kinds import Classifier
     from merge_system.plan.sides import SIDES, SideHistory
@@ -28,22 +30,25 @@ def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> D
     from merge_system.scan.runner import run_scanners
 
     blobs = Blobs(None)
-    base, fork, upstream = entries = [blobs.add(text) for text in inputs]
+    base, fork, upstream = (blobs.add(text) for text in inputs)
     change = FileChange(path, path, path, path, base, fork, upstream, None, stages=(base, fork, upstream))
     nature = Classifier(Config(), {}).natures([change], blobs)[path]
-    draft = ContentMerge(path, inputs, nature).resolve(by_git).draft if nature != "binary" else None
-    if draft is None or draft.regions or draft == by_git:
-        return draft or by_git
+    if nature == "binary":
+        return by_git
+    draft = ContentMerge(path, inputs, nature).resolve(by_git).draft
+    if draft is None:
+        return by_git
+    if draft.regions or draft == by_git:
+        return draft
     result = blobs.add(draft.render())
-    trees = [{path: entry} for entry in (*entries, result)]
     reworked = [ResultFile(change, path, result, nature, "rule")]
     history = {side: SideHistory() for side in SIDES}
     context = ScanContext(
         Config(),
-        trees[0],
-        trees[1],
-        trees[2],
-        trees[3],
+        {path: base},
+        {path: fork},
+        {path: upstream},
+        {path: result},
         {path: change},
         reworked,
         frozenset(),

@@ -14,7 +14,7 @@ _FATAL = {"SIGILL", "SIGABRT", "SIGBUS", "SIGFPE", "SIGKILL", "SIGSEGV", "SIGTER
 _CRASHES = {status: item.name for item in signal.Signals if item.name in _FATAL for status in (-item, 128 + item)}
 
 
-def _last_words(text: str) -> str:
+def _last_lines(text: str) -> str:
     lines = [line for line in text[-2000:].splitlines() if line.strip()]
     return excerpt(*(line.encode() for line in lines[-2:]), width=200) if lines else "nothing"
 
@@ -22,7 +22,7 @@ def _last_words(text: str) -> str:
 def read_output(parse: Parse, output: Output) -> Reading:
     status = output.status
     if status in _NOT_STARTED:
-        return Reading(broken=f"{_NOT_STARTED[status]}: {_last_words(output.text)}")
+        return Reading(broken=f"{_NOT_STARTED[status]}: {_last_lines(output.text)}")
     if status in _CRASHES:
         return Reading(broken=f"it crashed, with {_CRASHES[status]}")
     try:
@@ -30,14 +30,14 @@ def read_output(parse: Parse, output: Output) -> Reading:
         if not isinstance(reading, Reading):
             raise TypeError(f"it gave {reading!r}, not a Reading")
         reading = replace(reading, problems=tuple(reading.problems), passed=tuple(reading.passed))
-        if strays := [item for item in reading.problems if not isinstance(item, Problem)]:
-            raise TypeError(f"it gave {strays[0]!r}, not a Problem")
+        if others := [item for item in reading.problems if not isinstance(item, Problem)]:
+            raise TypeError(f"it gave {others[0]!r}, not a Problem")
     except (Exception, SystemExit) as error:
         return Reading(broken=f"its parser crashed: {error!r}")
     if reading.broken:
         return reading
     if status and not reading.problems:
-        said = _last_words(output.text)
+        said = _last_lines(output.text)
         return replace(reading, broken=f"it failed with status {status}, and the parser can read no error in {said}")
     if reading.tests_run == 0:
         return replace(reading, broken="it stopped before any test ran" if reading.problems else "it ran no test")

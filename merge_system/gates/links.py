@@ -30,7 +30,7 @@ def search_path(linked: Iterable[Path], extra_variables: Iterable[str]) -> str:
     return os.pathsep.join([*folders, minimal_environment(extra_variables).get("PATH", os.defpath)])
 
 
-def mirror(source: Path, target: Path, users: Path, checkout: Path) -> None:
+def mirror(source: Path, target: Path, user_root: Path, checkout: Path) -> None:
     """A real folder of links, so that what a tool adds stays in the checkout.
 
     A package manager links a workspace's own packages into the folder; those lead to the checkout's instead.
@@ -40,17 +40,17 @@ def mirror(source: Path, target: Path, users: Path, checkout: Path) -> None:
         if child.name in _CACHES:
             continue
         if child.is_symlink():
-            (target / child.name).symlink_to(_moved(child, users, checkout), child.is_dir())
+            (target / child.name).symlink_to(_moved(child, user_root, checkout), child.is_dir())
         elif child.is_dir() and (child.name.startswith("@") or child.name == ".bin"):
-            mirror(child, target / child.name, users, checkout)
+            mirror(child, target / child.name, user_root, checkout)
         else:
             (target / child.name).symlink_to(child, child.is_dir())
 
 
-def _moved(link: Path, users: Path, checkout: Path) -> Path:
+def _moved(link: Path, user_root: Path, checkout: Path) -> Path:
     real = Path(os.path.realpath(link))
-    if not real.is_relative_to(users):
+    if not real.is_relative_to(user_root):
         return link
-    moved = checkout / real.relative_to(users)
-    installed = "node_modules" in real.relative_to(users).parts or any(map(is_virtual_environment, real.parents))
+    moved = checkout / real.relative_to(user_root)
+    installed = "node_modules" in real.relative_to(user_root).parts or any(map(is_virtual_environment, real.parents))
     return link if installed else moved

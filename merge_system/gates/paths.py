@@ -13,13 +13,13 @@ from merge_system.gates.output import Reading
 from merge_system.git.objects import Tree
 
 
-class Places:
+class PathMapper:
     """For one run: of `tree`, checked out at `root`, in its `folder`."""
 
     def __init__(self, tree: Tree, root: str, folder: str) -> None:
         self._tree, self._root, self._folder = tree, root.replace("\\", "/"), folder
 
-    def localise(self, reading: Reading) -> Reading:
+    def to_repository(self, reading: Reading) -> Reading:
         problems = [
             replace(
                 problem,
@@ -53,5 +53,7 @@ class Places:
         # make and go print paths from a folder of their own, which a test's name may tell.
         tail = "/" + "/".join(part for part in name.split("/") if part not in (".", ".."))
         found = [path for path in self._by_name.get(posixpath.basename(name), ()) if f"/{path}".endswith(tail)]
-        named = [path for path in found if posixpath.dirname(path) in test]
-        return found[0] if len(found) == 1 else max(named, key=len, default=name)
+        if len(found) == 1:
+            return found[0]
+        named_by_test = [path for path in found if posixpath.dirname(path) in test]
+        return max(named_by_test, key=len, default=name)

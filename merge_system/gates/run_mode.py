@@ -1,4 +1,4 @@
-"""Whether a command of merge's may start the fork's configured commands and call its model, and how it names them."""
+"""Whether a command may run the fork's configured commands, and call its model."""
 
 from collections.abc import Callable
 from typing import Literal

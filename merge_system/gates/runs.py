@@ -1,4 +1,4 @@
-"""The bench on which a gate is tried against one tree after another."""
+"""Running gates on the result and on the versions it is compared with, or reading their stored runs."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from merge_system.config.settings import Gate, Stage
 from merge_system.gates.broken_runs import read_output
 from merge_system.gates.output import Output, Reading, plain_text
 from merge_system.gates.parsers import load_parser
-from merge_system.gates.paths import Places
+from merge_system.gates.paths import PathMapper
 from merge_system.gates.records import Ending, GateRecord, find_record
 from merge_system.gates.run_mode import NotRun, Runner, Version
 from merge_system.gates.workspace import NotReady, Workspace
@@ -50,22 +50,23 @@ class GateResult(Struct, frozen=True):
 
 
 class GateRuns(ExitStack):
-    """Checkouts are made on first use, and removed when the bench closes. With `why_idle`, no gate runs."""
+    """Checkouts are made on first use, and removed on exit. With `why_idle`, no gate runs."""
 
     def __init__(self, survey: Survey, gates: Sequence[Gate], result: Tree, runner: Runner, why_idle: str) -> None:
         super().__init__()
         self._survey, self._runner, self._why_idle = survey, runner, why_idle
         self._trees = {"result": result, "fork": survey.fork, "upstream": survey.upstream, "base": survey.base}
-        # A sandbox has no dependency folders of its own.
+        # A worktree that merge made has no dependency folders of its own.
         origin = origin_of(survey.repo)
-        self._users = replace(survey.repo, cwd=origin) if origin else survey.repo
+        self._user_repo = replace(survey.repo, cwd=origin) if origin else survey.repo
         self._ids: dict[Version, str] = {}
         self._parsers = {gate: load_parser(gate.parser) for gate in gates}
         self.gates = sorted(gates, key=lambda gate: get_args(Stage).index(self.stage(gate)))
-        self._sites: dict[_WorkspaceKey, Workspace] = {}
+        self._workspaces: dict[_WorkspaceKey, Workspace] = {}
         self._ran: set[tuple[Workspace, Gate]] = set()
         self._made: set[GateRecord] = set()
-        self._doubtful: dict[GateRecord, Gate] = {}
+        # Records of earlier commands that `forget_failure` may drop.
+        self._reused: dict[GateRecord, Gate] = {}
 
     def stage(self, gate: Gate) -> Stage:
         return gate.stage or self._parsers[gate].stage
@@ -73,36 +74,46 @@ class GateRuns(ExitStack):
     def run(
         self, gate: Gate, version: Version, command: str = "", *, attempt: int = 1, fresh: bool = False
     ) -> GateResult:
-        """Run `command`, by default the gate's, or recall that run. `fresh` doubts what an earlier command found."""
+        """Run `command`, by default the gate's, or recall that run. `fresh` ignores an earlier command's record."""
         if self._why_idle:
             raise NotRun(self._why_idle)
         command = command or gate.command
-        record = find_record(self._users, gate, self._tree_id(version), command, attempt)
-        is_doubted = fresh and self._runner.mode == "retry" and record not in self._made
-        ending = None if is_doubted else record.ending()
+        record = find_record(self._user_repo, gate, self._tree_id(version), command, attempt)
+        must_rerun = fresh and self._runner.mode == "retry" and record not in self._made
+        ending = None if must_rerun else record.ending()
         if ending is None:
             if self._runner.mode == "recall":
                 raise NotRun("has not run on this result; `merge resume` runs it")
             if attempt > 1:
                 # What the first try left in its checkout could make a test pass that fails in every fresh one.
-                self._sites.pop(self._workspace_key(gate, version), None)
+                self._workspaces.pop(self._workspace_key(gate, version), None)
             ending = self._record(gate, version, command, record)
-        reading = Places(self._trees[version], ending.root, gate.folder).localise(self._read(gate, record, ending))
+        reading = PathMapper(self._trees[version], ending.root, gate.folder).to_repository(
+            self._read(gate, record, ending)
+        )
         if record not in self._made and (version == "result" or reading.broken):
-            self._doubtful[record] = gate
-        gaps = [f"it ran without {name_some(ending.absent)}, which this clone lacks"] if ending.absent else []
-        for name, needs in _DEPENDENCIES.items() if not (gate.link or gate.setup) else ():
-            is_missing = (self._users.cwd / gate.folder / name).is_dir() and needs.search(gate.command)
-            gaps += [f"it ran without your {name}; give it `link: [{name}]` or a `setup`"] * bool(is_missing)
+            self._reused[record] = gate
+        return GateResult(reading, record.log, self._gaps(gate, ending, reading))
+
+    def _gaps(self, gate: Gate, ending: Ending, reading: Reading) -> list[str]:
+        gaps = []
+        if ending.absent:
+            gaps.append(f"it ran without {name_some(ending.absent)}, which this clone lacks")
+        if not gate.link and not gate.setup:
+            for name, needed_by in _DEPENDENCIES.items():
+                if (self._user_repo.cwd / gate.folder / name).is_dir() and needed_by.search(gate.command):
+                    gaps.append(f"it ran without your {name}; give it `link: [{name}]` or a `setup`")
         if ending.status and not reading.broken and self._parsers[gate].stops_at_errors:
             gaps.append("what depends on code that does not compile was not compiled")
-        return GateResult(reading, record.log, gaps)
+        return gaps
 
     def forget_failure(self, gate: Gate) -> bool:
         """Drop what earlier commands found of a gate that fails, since its cause may lie outside the tree."""
-        stale = [record for record, own in self._doubtful.items() if own == gate and self._runner.mode == "retry"]
+        if self._runner.mode != "retry":
+            return False
+        stale = [record for record, own in self._reused.items() if own == gate]
         for record in stale:
-            del self._doubtful[record]
+            del self._reused[record]
             record.remove()
         return bool(stale)
 
@@ -117,28 +128,29 @@ class GateRuns(ExitStack):
 
     def _workspace(self, gate: Gate, version: Version) -> tuple[_WorkspaceKey, Workspace]:
         key = self._workspace_key(gate, version)
-        if key not in self._sites:
+        if key not in self._workspaces:
             sides = self._survey.sides
             parents = {"result": (sides.fork, sides.upstream), "fork": (sides.fork,), "upstream": (sides.upstream,)}
             checkout = checked_out(self._survey.repo, key[0], *parents.get(version, (sides.base,)))
-            self._sites[key] = Workspace(self._users, self.enter_context(checkout), cache_folder("builds"))
-        return key, self._sites[key]
+            self._workspaces[key] = Workspace(self._user_repo, self.enter_context(checkout), cache_folder("builds"))
+        return key, self._workspaces[key]
 
     def _record(self, gate: Gate, version: Version, command: str, record: GateRecord) -> Ending:
         if not self._made:
             remove_old("gates")
         key, workspace = self._workspace(gate, version)
-        # A smoke test runs what the build made, even where the build's own verdict was recalled.
-        builds = [other for other in self.gates if self.stage(other) == "build" and self.stage(gate) == "smoke"]
-        for build in builds:
-            if (workspace, build) not in self._ran and (build.folder, build.setup, build.link) == key[1:]:
-                with record.writing() as ignored:
-                    self._execute(workspace, build, version, build.command, ignored)
+        if self.stage(gate) == "smoke":
+            # A smoke test runs what the build made, even where the build's own verdict was a stored one.
+            for build in self.gates:
+                is_needed = self.stage(build) == "build" and self._workspace_key(build, version) == key
+                if is_needed and (workspace, build) not in self._ran:
+                    with record.writing() as ignored:
+                        self._execute(workspace, build, version, build.command, ignored)
         with record.writing() as partial:
             ending = self._execute(workspace, gate, version, command, partial)
             partial.end(ending)
         if ending.failure or not workspace.is_as_checked_out():
-            del self._sites[key]
+            del self._workspaces[key]
         self._made.add(record)
         return ending
 
@@ -178,9 +190,13 @@ class GateRuns(ExitStack):
 def _report_files(root: Path, gate: Gate) -> Iterator[tuple[Path, int]]:
     """With the time of each. Without `report`, they are the files that the command line names."""
     folder = root / gate.folder
-    named = (folder / name for name in _REPORT_NAME.findall(gate.command))
-    # Brackets also match themselves, as in app/[id]/junit.xml.
-    patterns = {*gate.report, *(pattern.replace("[", "[[]") for pattern in gate.report)}
-    for path in sorted({path for pattern in patterns for path in folder.glob(pattern)} if gate.report else {*named}):
+    paths: set[Path] = set()
+    if not gate.report:
+        paths.update(folder / name for name in _REPORT_NAME.findall(gate.command))
+    for pattern in gate.report:
+        paths.update(folder.glob(pattern))
+        # Brackets also match themselves, as in app/[id]/junit.xml.
+        paths.update(folder.glob(pattern.replace("[", "[[]")))
+    for path in sorted(paths):
         if path.is_file():
             yield path, path.stat().st_mtime_ns

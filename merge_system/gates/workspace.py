@@ -26,8 +26,8 @@ def linked_folders(repo: Repo, gate: Gate) -> dict[Path, Path]:
 
 
 class Workspace:
-    def __init__(self, users: Repo, checkout: Repo, builds: Path) -> None:
-        self._users, self._checkout, self._builds = users, checkout, builds
+    def __init__(self, user_repo: Repo, checkout: Repo, builds: Path) -> None:
+        self._user_repo, self._checkout, self._builds = user_repo, checkout, builds
         self.root = checkout.cwd
         self.is_set_up = False
         self._changes_by_setup = b""
@@ -46,7 +46,7 @@ class Workspace:
             self._changes_by_setup = unstaged_diff(self._checkout)
         env = self._environment(gate, linked=True)
         env |= {name: f"{value} {env.get(name, '')}".strip() for name, value in hints.items()}
-        with self._own_build_folders(gate):
+        with self._lock_build_folders(gate):
             return run_command(command, folder, gate.timeout, env, log)
 
     def is_as_checked_out(self) -> bool:
@@ -73,7 +73,7 @@ class Workspace:
         log.truncate()
 
     def _link(self, gate: Gate) -> None:
-        for place, source in linked_folders(self._users, gate).items():
+        for place, source in linked_folders(self._user_repo, gate).items():
             target = self.root / place
             self._inside(target.parent)
             if os.path.lexists(target):
@@ -84,16 +84,19 @@ class Workspace:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.symlink_to(kept, target_is_directory=True)
             elif source.is_dir():
-                links.mirror(source, target, self._users.cwd, self.root)
+                links.mirror(source, target, self._user_repo.cwd, self.root)
             else:
                 raise NotReady(f"the folder {place}, which it links, is not in your checkout")
 
     @contextmanager
-    def _own_build_folders(self, gate: Gate) -> Iterator[None]:
-        """Another tree was built there, and cargo trusts what is newer than the sources."""
+    def _lock_build_folders(self, gate: Gate) -> Iterator[None]:
+        """Lock the build folders that checkouts share.
+
+        If another checkout was built there last, the sources are touched: cargo trusts output that is newer than they.
+        """
         import filelock
 
-        targets = (self.root / place for place in linked_folders(self._users, gate))
+        targets = (self.root / place for place in linked_folders(self._user_repo, gate))
         kept = sorted(target.resolve() for target in targets if target.resolve().parent == self._builds.resolve())
         with ExitStack() as stack:
             for folder in kept:
@@ -111,20 +114,24 @@ class Workspace:
                     os.utime(path)
 
     def _environment(self, gate: Gate, *, linked: bool) -> dict[str, str]:
-        env, users = minimal_environment(gate.env), self._users.cwd
+        env = minimal_environment(gate.env)
+        user_root = self._user_repo.cwd
         # What set-up makes is found first, even where the config does not list it.
         made = (self.root / gate.folder / name for name in dict.fromkeys((*gate.link, ".venv", "node_modules")))
         path = [str(folder) for place in made for folder in links.program_folders(place)]
         for folder in map(Path, env.get("PATH", os.defpath).split(os.pathsep)):
             real = folder.resolve()
-            if self._users.bare or not folder.is_absolute() or not real.is_relative_to(users):
+            if self._user_repo.bare or not folder.is_absolute() or not real.is_relative_to(user_root):
                 path.append(str(folder))
             else:
-                path += [str(self.root / real.relative_to(users)), *[str(folder)] * linked]
+                # A folder within the user's checkout is looked for in this one first. Set-up must not reach the user's.
+                path.append(str(self.root / real.relative_to(user_root)))
+                if linked:
+                    path.append(str(folder))
         env["PATH"] = os.pathsep.join(path)
-        if linked and not self._users.bare:
+        if linked and not self._user_repo.bare:
             python_path = os.pathsep.join(filter(None, (str(_STARTUP), env.get("PYTHONPATH"))))
-            env |= {"PYTHONPATH": python_path, "MERGE_USER_TREE": str(users), "MERGE_CHECKOUT": str(self.root)}
-        if linked and any(map(links.is_virtual_environment, linked_folders(self._users, gate).values())):
+            env |= {"PYTHONPATH": python_path, "MERGE_USER_TREE": str(user_root), "MERGE_CHECKOUT": str(self.root)}
+        if linked and any(map(links.is_virtual_environment, linked_folders(self._user_repo, gate).values())):
             env["UV_NO_SYNC"] = "1"  # else `uv run` would install the checkout into the user's environment
         return env

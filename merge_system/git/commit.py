@@ -31,3 +31,9 @@ def start_revert(repo: Repo, merge: str) -> bool:
     if done.returncode:
         raise GitError(f"git could not revert {merge[:10]}: {decode(done.stderr).strip()}")
     return True
+
+
+def ref_names(repo: Repo) -> list[str]:
+    """The short names of all branches, remote-tracking branches and tags."""
+    names = repo.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes", "refs/tags")
+    return names.splitlines()

@@ -12,7 +12,7 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
     # Every run loads this module, and few have gates.
     from .causes import Causes
     from .graph import ImportGraph
-    from .verdict import GateVerdict
+    from .verdict import GateJudge
 
     graph = ImportGraph(context)
     causes = Causes(context, graph)
@@ -20,23 +20,27 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
     passed = []
     found: list[Finding] = []
     for gate in context.runs.gates:
+        if stopped:
+            yield Unchecked("", f"gate {gate.name}: {stopped}")
+            continue
         try:
-            if stopped:
-                raise NotRun(stopped)
+            # If a stored run fails, it is forgotten and the gate is run once more: the cause may have passed.
             for _ in range(2):
-                verdict = GateVerdict(context, gate, graph, causes)
-                items = verdict.items()
-                own = [item for item in items if isinstance(item, Finding)]
-                if not (blocked := context.blocks([*found, *own])) or not context.runs.forget_failure(gate):
+                verdict = GateJudge(context, gate, graph, causes).verdict()
+                blocked = context.blocks([*found, *verdict.findings])
+                if not blocked or not context.runs.forget_failure(gate):
                     break
         except NotRun as reason:
             yield Unchecked("", f"gate {gate.name}: {reason}")
             continue
-        yield from items
-        found += own
+        yield from verdict.findings
+        yield from verdict.remarks
+        found += verdict.findings
         if blocked:
             stopped = f"waits for the gate {gate.name}"
+        elif verdict.old_problems:
+            passed.append(f"{gate.name} ({count(verdict.old_problems, 'old problem')})")
         else:
-            passed.append(gate.name + f" ({count(verdict.old, 'old problem')})" * bool(verdict.old))
+            passed.append(gate.name)
     if passed:
         yield Note(f"nothing new in {', '.join(passed)}")

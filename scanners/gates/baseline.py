@@ -12,6 +12,8 @@ from merge_system.plugin import Problem, ScanContext
 from merge_system.text.diff import hunks, matches, similarity, word_set
 
 Earlier = Literal["fork", "upstream", "base"]
+# The places where a problem may be. Two problems match if they have the same wording and share a place.
+_Places = Callable[[Problem], Iterable[object]]
 
 # What differs from run to run, or with a line's place.
 _INCIDENTAL = re.compile(
@@ -26,9 +28,13 @@ _CONTROL = re.compile(rb"(?:if|elif|else|for|while|do|loop|try|except|catch|fina
 
 def renames(context: ScanContext, version: Earlier) -> dict[str, str]:
     """From each name that `version` has for a file to the result's."""
-    named = ((getattr(change, f"{version}_path"), change) for change in context.changes.values())
-    moved = ((old, next(filter(context.result.__contains__, change.names), old)) for old, change in named if old)
-    return {old: new for old, new in moved if old != new}
+    found = {}
+    for change in context.changes.values():
+        old = getattr(change, f"{version}_path")
+        new = next((name for name in change.names if name in context.result), old)
+        if old and old != new:
+            found[old] = new
+    return found
 
 
 def in_new_names(text: str, renamed: Mapping[str, str], folder: str = ".") -> str:
@@ -44,6 +50,7 @@ def in_new_names(text: str, renamed: Mapping[str, str], folder: str = ".") -> st
 
 
 def wording(problem: Problem) -> str:
+    """What identifies a problem wherever it stands. It goes into the finding's id."""
     return problem.test or f"{problem.is_warning:d} {problem.code} {_INCIDENTAL.sub('', problem.message)}"
 
 
@@ -51,7 +58,7 @@ class VersionLines:
     """The lines of one version's files, without regard to spacing."""
 
     def __init__(self, context: ScanContext, tree: Tree) -> None:
-        self._read = cache(lambda path: (context.blobs.read(tree.get(path)) or b"").split(b"\n"))
+        self._read = cache(lambda path: context.blobs.content(tree.get(path)).split(b"\n"))
         self.lines = cache(lambda path: [b"".join(line.split()) for line in self._read(path)])
         self.line_set = cache(lambda path: Counter(self.lines(path)))
 
@@ -70,15 +77,21 @@ class VersionLines:
                 break
             if line.strip()[:1].isalpha() and _depth(line) < depth:
                 depth = _depth(line)
-                found += [] if _CONTROL.match(line.lstrip()) else [b"".join(line.split())]
+                if not _CONTROL.match(line.lstrip()):
+                    found.append(b"".join(line.split()))
         return tuple(found)
 
     def neighbours(self, problem: Problem) -> tuple[bytes, ...]:
         """The first line of its body, or else the lines on either side."""
         lines, number = self._read(problem.path), problem.line or 1
-        above, below = (next(filter(bytes.strip, part), b"") for part in (lines[: number - 1][::-1], lines[number:]))
+        above = next((line for line in reversed(lines[: number - 1]) if line.strip()), b"")
+        below = next((line for line in lines[number:] if line.strip()), b"")
         near = (below,) if _depth(below) > _depth(self.raw(problem)) else (above, below)
         return tuple(b"".join(line.split()) for line in near)
+
+
+def _test_or_line(problem: Problem) -> list[object]:
+    return [problem.test or (problem.path, problem.line)]
 
 
 def _depth(line: bytes) -> int:
@@ -86,6 +99,8 @@ def _depth(line: bytes) -> int:
 
 
 class Baseline:
+    """Matches the problems of one earlier version with the result's."""
+
     def __init__(self, context: ScanContext, version: Earlier, folder: str) -> None:
         self._context, self._tree = context, getattr(context, version)
         self._before, self._after = VersionLines(context, self._tree), VersionLines(context, context.result)
@@ -101,27 +116,33 @@ class Baseline:
         trees = (self._tree, self._context.result)
         self._context.blobs.prefetch(tree.get(item.path) for tree in trees for item in (*earlier, *problems))
         old, new = list(earlier), list(problems)
-        # From the surest sign that two problems are one, to the least sure.
-        ways: list[tuple[Callable[[Problem], Iterable[object]], Callable[[Problem], Iterable[object]]]] = [
-            (lambda item: [self._where_the_line_went(item)], lambda item: [item.test or (item.path, item.line)]),
-            (self._old_looks, self._new_looks),
-            (self._where_it_was_edited, lambda item: [(item.path, item.line)]),
-        ]
-        for old_places, new_places in ways:
-            waiting = defaultdict(list)
-            for number, item in enumerate(new):
-                for place in new_places(item):
-                    waiting[wording(item), place].append(number)
-            matched, left = set[int](), []
-            for item in old if new else ():
-                words = self.renamed(wording(item))
-                twins = (number for place in old_places(item) for number in waiting.get((words, place), ()))
-                if (twin := next((number for number in twins if number not in matched), None)) is None:
-                    left.append(item)
-                else:
-                    matched.add(twin)
-            old, new = left, [item for number, item in enumerate(new) if number not in matched]
+        # From the surest sign that two problems are the same, to the least sure.
+        old, new = self._unmatched(old, new, lambda item: [self._where_the_line_went(item)], _test_or_line)
+        old, new = self._unmatched(old, new, self._old_contexts, self._new_contexts)
+        old, new = self._unmatched(old, new, self._where_it_was_edited, lambda item: [(item.path, item.line)])
         return new
+
+    def _unmatched(
+        self, old: list[Problem], new: list[Problem], old_places: _Places, new_places: _Places
+    ) -> tuple[list[Problem], list[Problem]]:
+        """Pair old problems with new ones, and return those of each that are left."""
+        if not new:
+            return [], []
+        by_place = defaultdict(list)
+        for index, problem in enumerate(new):
+            for place in new_places(problem):
+                by_place[wording(problem), place].append(index)
+        matched: set[int] = set()
+        left = []
+        for problem in old:
+            words = self.renamed(wording(problem))
+            candidates = (index for place in old_places(problem) for index in by_place.get((words, place), ()))
+            match = next((index for index in candidates if index not in matched), None)
+            if match is None:
+                left.append(problem)
+            else:
+                matched.add(match)
+        return left, [problem for index, problem in enumerate(new) if index not in matched]
 
     def _path(self, old: Problem) -> str:
         return self._renamed.get(old.path, old.path)
@@ -133,19 +154,19 @@ class Baseline:
             return self._path(old), old.line
         return self._in_its_block(old, self._kept(old.path, self._path(old)).get(old.line - 1))
 
-    def _old_looks(self, old: Problem) -> Iterator[object]:
+    def _old_contexts(self, old: Problem) -> Iterator[object]:
         """Code may move within its file, or to another. A generated file, which the tree lacks, has no text."""
         path = self._path(old)
-        yield from _looks(self._before, old, path)
+        yield from _contexts(self._before, old, path)
         if path not in self._context.result and (text := self._before.text(old)):
             yield "anywhere", text, self._before.headings(old)
 
-    def _new_looks(self, new: Problem) -> Iterator[object]:
-        yield from _looks(self._after, new, new.path)
+    def _new_contexts(self, new: Problem) -> Iterator[object]:
+        yield from _contexts(self._after, new, new.path)
         yield "anywhere", self._after.text(new), self._after.headings(new)
 
     def _where_it_was_edited(self, old: Problem) -> Iterator[object]:
-        """The likest line, then those that a formatter may have split it into or joined it with."""
+        """The most similar line, then those that a formatter may have split it into or joined it with."""
         path, line = self._path(old), (old.line or 0) - 1
         lines, text, words = self._after.lines(path), self._before.text(old), word_set(self._before.raw(old))
         for hunk in self._hunks(old.path, path):
@@ -158,17 +179,26 @@ class Baseline:
                         yield self._in_its_block(old, place)
 
     def _in_its_block(self, old: Problem, index: int | None) -> object:
-        """A diff may pair a line that was fixed with its twin in another function. A heading may have been edited."""
+        """The place of the result's line `index`, unless that is in another block than `old` was.
+
+        A diff may pair a line that was fixed with an equal one in another function. If the old block's heading is
+        gone from the file, it was only edited, and the block counts as the same.
+        """
         if index is None:
             return None
         path = self._path(old)
         left = set(self._before.headings(old)) - set(self._after.headings(Problem("", path, index + 1)))
         before, after = self._before.line_set(old.path), self._after.line_set(path)
-        return (path, index + 1) if all(after[heading] < before[heading] for heading in left) else None
+        if all(after[heading] < before[heading] for heading in left):
+            return path, index + 1
+        return None
 
 
-def _looks(source: VersionLines, item: Problem, path: str) -> Iterator[object]:
-    """A line at the top level, such as an import, has twins in many files: there its neighbours must vouch for it."""
+def _contexts(source: VersionLines, item: Problem, path: str) -> Iterator[object]:
+    """Keys that find a problem's line again after a move.
+
+    A line at the top level, such as an import, occurs in many files. In another file its neighbours must match too.
+    """
     if not (text := source.text(item)):
         yield path
     elif headings := source.headings(item):

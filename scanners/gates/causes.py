@@ -1,4 +1,4 @@
-"""The change that probably caused a problem: the one that touched the names in it, in a file that it rests on."""
+"""The change that probably caused a problem: the one that touched the names in it, in a file that it depends on."""
 
 from collections import Counter
 from functools import cache, cached_property
@@ -29,20 +29,20 @@ class Causes:
             return known
         result = self._sources["result"]
         change = self._scan.changes.get(problem.path)
-        authors = [
-            side
-            for side in SIDES
-            if result.text(problem) in self._sources[side].line_set((change and change.name(side)) or problem.path)
-        ]
+        authors = []
+        for side in SIDES:
+            name = change.name(side) if change else None
+            if result.text(problem) in self._sources[side].line_set(name or problem.path):
+                authors.append(side)
         if not authors and problem.path in self._scan.result and not is_upstreams:
             return f"probably caused by how {problem.path} was merged, since neither side has this line"
-        # A line that held on its own side was broken by the other.
+        # A line that worked on its own side was broken by the other.
         suspect = "upstream" if is_upstreams or len(authors) != 1 else other(authors[0])
         clues = word_set(problem.message.encode(errors="replace") + b" " + result.raw(problem)) - KEYWORDS
         return self._blame(suspect, problem.path, clues)
 
     def _diff(self, old: Entry | None, new: Entry | None) -> bytes:
-        before, after = (set((self._scan.blobs.read(entry) or b"").split(b"\n")) for entry in (old, new))
+        before, after = (set(self._scan.blobs.content(entry).split(b"\n")) for entry in (old, new))
         return b"\n".join(sorted(before ^ after))
 
     @cached_property
@@ -53,26 +53,29 @@ class Causes:
         scan.blobs.prefetch(entry for change in changes for entry in change.versions)
         found: dict[Side, dict[str, tuple[set[bytes], set[bytes]]]] = {side: {} for side in SIDES}
         for side in SIDES:
-            for change in (change for change in changes if change.changed_by(side)):
-                text = self._diff(change.base, change.entry(side))
-                found[side][change.path] = word_set(text), declared_names(text) if family_of(change.path) else set()
+            for change in changes:
+                if change.changed_by(side):
+                    text = self._diff(change.base, change.entry(side))
+                    declared = declared_names(text) if family_of(change.path) else set()
+                    found[side][change.path] = word_set(text), declared
         return found
 
     def _blame(self, side: Side, path: str, clues: set[bytes]) -> str:
+        """The file of `side` that is nearest to `path` and has the rarest of the words `clues`, and its commit."""
         changes, distances = self._changes[side], self._distances(path)
-        spread = Counter(word for words, _ in changes.values() for word in words & clues)
+        files_with = Counter(word for words, _ in changes.values() for word in words & clues)
 
         def score(name: str) -> float:
             words, declared = changes[name]
             nearness = 1 / (2 + distances[name]) if name in distances else 0
-            shared = sum((5 if word in declared else 0.5) / spread[word] for word in words & clues)
+            shared = sum((5 if word in declared else 0.5) / files_with[word] for word in words & clues)
             return nearness + shared * (0.1 + nearness)
 
         culprit = max(changes, key=score, default=None)
         if culprit is None or (score(culprit) < 0.1 and culprit not in distances and len(changes) > 1):
             return ""
         words, declared = changes[culprit]
-        telling = declared & clues or words & clues
+        names_in_common = declared & clues or words & clues
         names = self._scan.changes[culprit].names
         touches = [touch for made in self._scan.history[side].touches(names).values() for touch in made]
         touches = [touch for touch in touches if len(touch.commit.parents) == 1][:_COMMITS_READ]
@@ -80,7 +83,7 @@ class Causes:
 
         def relevance(old: Entry | None, new: Entry | None) -> tuple[int, int]:
             text = self._changed_text(old, new)
-            return len(declared_names(text) & telling), len(word_set(text) & telling)
+            return len(declared_names(text) & names_in_common), len(word_set(text) & names_in_common)
 
         best = max(touches, key=lambda touch: relevance(touch.old, touch.new), default=None)
         by = f", in {best.commit.describe()}" if best else ""

@@ -1,4 +1,4 @@
-"""Which files rest on which. Modules are matched by name alone, so the graph errs towards too many edges."""
+"""Which files depend on which. Modules are matched by name alone, so the graph errs towards too many edges."""
 
 import posixpath
 import re
@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from merge_system.git.objects import Tree
 from merge_system.plugin import GateContext, Reach
-from merge_system.syntax.languages import family_of
+from merge_system.syntax.languages import family_of, symbols_of
 from merge_system.syntax.project_files import outward
+from merge_system.syntax.symbol_rules import Symbols
 
 if TYPE_CHECKING:
     import networkx
@@ -19,9 +21,7 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _NAME = re.compile(rb"[\w\x80-\xff-]+")
-_STAND_FOR_THEIR_FOLDER = ("__init__", "index", "mod", "lib", "main")
-# Files of one folder see each other without an import.
-_PACKAGE_PER_FOLDER = ("go", "java", "c_sharp", "swift")
+_NAMED_AFTER_FOLDER = ("__init__", "index", "mod", "lib", "main")
 
 Node = str | tuple[str, str]
 
@@ -38,31 +38,24 @@ class ImportGraph:
 
         tree = {**self._scan.fork, **self._scan.result}
         sources = {path: entry for path, entry in tree.items() if family_of(path)}
-        imported = {
-            oid: set(_NAME.findall(b" ".join(_IMPORT.findall(content or b""))))
-            for oid, content in self._scan.blobs.stream(sources.values())
-        }
+        imported = {}
+        for oid, content in self._scan.blobs.stream(sources.values()):
+            imports = b" ".join(_IMPORT.findall(content)) if content else b""
+            imported[oid] = {name.decode(errors="replace") for name in _NAME.findall(imports)}
         graph: networkx.DiGraph[Node] = networkx.DiGraph()
         graph.add_nodes_from(sources)
         for path, entry in sources.items():
-            family, folder = family_of(path) or "", posixpath.dirname(path)
-            names = (name.decode(errors="replace") for name in imported.get(entry.oid, ()))
-            graph.add_edges_from((path, (family, name)) for name in names)
-            graph.add_edges_from(((family, name), path) for name in _module_names(path))
-            graph.add_edges_from((path, other) for other in _implied(path) if other in sources)
-            if family in _PACKAGE_PER_FOLDER:
-                graph.add_edge(path, (family, f"{folder}/"))
-                graph.add_edge((family, f"{folder}/"), path)
-            # A Go module's own path is not its folder's name, so any of its files may use its top package.
-            for top in outward(path) if family == "go" else ():
-                if posixpath.join(top, "go.mod") in tree:
-                    graph.add_edge(path, (family, f"{top}/"))
+            symbols = symbols_of(path)
+            assert symbols is not None
+            graph.add_edges_from((path, (symbols.family, name)) for name in imported.get(entry.oid, ()))
+            graph.add_edges_from(((symbols.family, name), path) for name in _module_names(path, symbols))
+            graph.add_edges_from(_edges_without_import(path, symbols, tree))
         reaches = (item for item in self._found if isinstance(item, Reach))
         graph.add_edges_from((user, item.path) for item in reaches for user in item.users)
         return graph
 
     def users_of(self, paths: Iterable[str]) -> set[str]:
-        """`paths`, and every file that rests on one of them."""
+        """`paths`, and every file that depends on one of them."""
         import networkx
 
         layers = networkx.bfs_layers(self._graph.reverse(copy=False), [path for path in paths if path in self._graph])
@@ -71,20 +64,30 @@ class ImportGraph:
     def distances_from(self, path: str) -> dict[Node, int]:
         import networkx
 
-        return (
-            dict(networkx.single_source_shortest_path_length(self._graph, path)) if path in self._graph else {path: 0}
-        )
+        if path not in self._graph:
+            return {path: 0}
+        return dict(networkx.single_source_shortest_path_length(self._graph, path))
 
 
-def _module_names(path: str) -> list[str]:
+def _module_names(path: str, symbols: Symbols) -> list[str]:
+    """The names by which an import may mean this file."""
     *folders, name = path.split("/")
     stem = name.partition(".")[0]
-    if stem == "__init__" or path.endswith(".go"):
+    if stem == "__init__" or symbols.modules.scope == "folder":
         return folders[-1:]
-    return [stem, *folders] if stem in _STAND_FOR_THEIR_FOLDER else [stem]
+    return [stem, *folders] if stem in _NAMED_AFTER_FOLDER else [stem]
 
 
-def _implied(path: str) -> Iterator[str]:
-    """What is loaded with a file, or may be imported by it without a name."""
-    names = {"python": ("__init__.py", "conftest.py"), "typescript": ("index.ts", "index.js")}
-    return (posixpath.join(folder, name) for folder in outward(path) for name in names.get(family_of(path) or "", ()))
+def _edges_without_import(path: str, symbols: Symbols, tree: Tree) -> Iterator[tuple[Node, Node]]:
+    modules = symbols.modules
+    if modules.folder_is_unit:
+        own_folder = (symbols.family, f"{posixpath.dirname(path)}/")
+        yield path, own_folder
+        yield own_folder, path
+    for folder in outward(path):
+        for name in modules.folder_files:
+            if (loaded_too := posixpath.join(folder, name)) in tree:
+                yield path, loaded_too
+        # A manifest such as go.mod gives its folder another name, so any file below may be importing that folder.
+        if modules.manifest and posixpath.join(folder, modules.manifest) in tree:
+            yield path, (symbols.family, f"{folder}/")

@@ -1,6 +1,7 @@
 """Filling in `{tests}` and `{packages}` with the tests that the merge can affect."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Collection
 
@@ -28,7 +29,9 @@ def related_tests(context: ScanContext, gate: Gate, graph: ImportGraph) -> Colle
         return ()
     inside = (path for path in graph.users_of(changed) if not posixpath.relpath(path, gate.folder).startswith("../"))
     tests = sorted(filter(matcher(gate.tests), inside))
-    return tests if sum(map(len, tests)) < _MAX_CHARACTERS and any(test in context.result for test in tests) else ()
+    if sum(map(len, tests)) >= _MAX_CHARACTERS or not any(test in context.result for test in tests):
+        return ()
+    return tests
 
 
 def command_for(context: ScanContext, gate: Gate, version: Version, tests: Collection[str]) -> str | None:
@@ -37,8 +40,10 @@ def command_for(context: ScanContext, gate: Gate, version: Version, tests: Colle
         return gate.command.replace("{tests}", "").replace("{packages}", "./...")
     old_names = {} if version == "result" else {new: old for old, new in renames(context, version).items()}
     own = sorted({old_names.get(test, test) for test in tests} & getattr(context, version).keys())
+    if not own:
+        return None
     files = [f"./{posixpath.relpath(test, gate.folder)}" for test in own]
-    filled = {"{tests}": files, "{packages}": list(dict.fromkeys(map(posixpath.dirname, files)))}
+    packages = dict.fromkeys(posixpath.dirname(file) for file in files)
+    values = {"{tests}": shlex.join(files), "{packages}": shlex.join(packages)}
     # In one pass, because a file's name may hold a placeholder.
-    parts = (part.replace("{tests}", shlex.join(filled["{tests}"])) for part in gate.command.split("{packages}"))
-    return shlex.join(filled["{packages}"]).join(parts) if own else None
+    return re.sub(r"\{tests\}|\{packages\}", lambda found: values[found[0]], gate.command)

@@ -171,7 +171,7 @@ def test_work_may_go_on_elsewhere_while_a_gate_runs(fork):
     assert (committed(fork, "env.yaml"), fork.read("env.yaml")) == ("key: none\n", "mine\n")
 
 
-def test_they_stay_in_a_sandbox_that_is_adopted(fork, tmp_path):
+def test_they_stay_in_a_worktree_that_is_adopted(fork, tmp_path):
     box = Fork(tmp_path / "box")
     conflicted(fork, BASE, theirs=THEIRS).run("upstream", "--worktree", box.path)
     box.write({"env.yaml": "key: box\n", "lib.toml": "box = 1\n"})

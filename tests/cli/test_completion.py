@@ -10,9 +10,6 @@ import pexpect
 import pytest
 from support import conflicted, lines, require
 
-from merge_system.cli import COMMAND_NAMES, load_command
-from merge_system.cli.completion import _COMPLETERS
-
 ODD = "odd name: a,b $(x) it's.txt"
 SHELLS = {
     "bash": (["--norc"], 'eval "$(merge completion bash)"'),
@@ -106,6 +103,15 @@ def test_it_is_silent_without_a_repository_or_a_sound_sheet(stopped, tmp_path):
     assert offered(stopped.path, "merge answer ") == set()
 
 
-def test_each_completer_names_a_parameter():
-    names = {(name, param.name) for name in COMMAND_NAMES for param in load_command(name).params}
-    assert _COMPLETERS.keys() <= {key for name, param in names for key in (param, f"{name} {param}")}
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [("merge adopt ", "dir"), ("merge verify --output ", "dir"), ("merge why ", "file"), ("merge delta main ", "file")],
+)
+def test_paths_are_left_to_the_shell(tmp_path, line, kind):
+    assert complete(tmp_path, line).stdout.split() == [kind]
+
+
+def test_the_repository_may_be_named_before_the_command(stopped, tmp_path):
+    assert offered(tmp_path, f"merge -C {stopped.path} verify --fork up") == {"upstream"}
+    assert offered(tmp_path, f"merge -C {stopped.path} delta up") == {"upstream"}
+    assert offered(tmp_path, f"merge -C {stopped.path} u") == {"ui", "undo", "upstream"}

@@ -1,4 +1,4 @@
-"""Partial undo, the sandbox, and the check after a merge."""
+"""Partial undo, the worktree, and the check after a merge."""
 
 import pytest
 from hypothesis import assume, given
@@ -103,7 +103,7 @@ def box(tmp_path):
     return Fork(tmp_path / "box")
 
 
-def test_a_sandbox_leaves_the_checkout_alone_until_it_is_adopted(fork, box):
+def test_a_worktree_leaves_the_checkout_alone_until_it_is_adopted(fork, box):
     gate = {"name": "g", "command": "test -f node_modules/dep", "link": ["node_modules"]}
     start = conflicted(fork, {".gitignore": "node_modules\n"}, gated(gate), {"new.txt": "new\n"}).head
     fork.write({"node_modules/dep": "", "notes.txt": "mine\n"})
@@ -127,7 +127,7 @@ def test_it_is_adopted_though_the_branch_has_moved_on(fork, box):
     assert (fork.has("later.txt"), "upstream_clean" in fork.read("app.py")) == (True, True)
 
 
-def test_a_loss_that_was_committed_in_the_sandbox_is_not_adopted(fork, box):
+def test_a_loss_that_was_committed_in_the_worktree_is_not_adopted(fork, box):
     start = conflicted(fork).head
     fork.run("upstream", "--worktree", box.path)
     box.commit({"app.py": lines("app")})
@@ -149,18 +149,18 @@ def test_files_are_adopted_one_by_one_and_the_rest_is_saved_when_thrown_away(for
     assert fork.json("upstream").questions == {"app.py"}
 
 
-def test_only_a_sandbox_is_discarded(fork, box):
+def test_only_a_worktree_is_discarded(fork, box):
     clean(fork).git("worktree", "add", "--detach", str(box.path))
     assert [fork.run("discard", folder).status for folder in (box.path, ".", "nothing")] == [2, 2, 2]
     assert box.has("app.py")
 
 
-@pytest.mark.parametrize("through_sandbox", [False, True])
-def test_a_failed_check_rolls_the_merge_back_and_keeps_it(fork, box, through_sandbox):
+@pytest.mark.parametrize("through_worktree", [False, True])
+def test_a_failed_check_rolls_the_merge_back_and_keeps_it(fork, box, through_worktree):
     start = clean(fork, ours=configured(after_merge={"command": "! grep upstream_clean app.py"})).head
-    if through_sandbox:
+    if through_worktree:
         assert fork.run("upstream", "--worktree", box.path).status == 0
-    result = fork.json("adopt", box.path) if through_sandbox else fork.json("upstream")
+    result = fork.json("adopt", box.path) if through_worktree else fork.json("upstream")
     assert (result.status, result.report["stage"], fork.head) == (1, "rolled_back", start)
     assert (fork.git("status", "--porcelain"), fork.json("status").report["stage"]) == ("", None)
     assert "upstream_clean" in fork.git("show", f"{result.report['remarks'][-1].split()[-1]}:app.py")
@@ -190,13 +190,13 @@ def test_what_is_edited_while_a_hook_refuses_a_partial_undo_is_saved(synced):
     assert synced.git("show", f"{result.err.split()[-1]}:app.py") == "mine"
 
 
-def test_what_is_edited_in_a_sandbox_that_fails_to_start_stays(fork, box):
+def test_what_is_edited_in_a_worktree_that_fails_to_start_stays(fork, box):
     clean(fork, ours=gated({"name": "g", "command": f"echo mine > {box.path}/app.py"}))
     assert "changed meanwhile" in fork.run("upstream", "--worktree", box.path).err
     assert box.read("app.py") == "mine\n"
 
 
-def test_a_sandbox_with_a_submodules_repository_needs_force(fork, box):
+def test_a_worktree_with_a_submodules_repository_needs_force(fork, box):
     clean(fork).run("upstream", "--worktree", box.path)
     Fork(box.path / "sub").build({"a": "only here"}, {}, {})
     box.commit({})
