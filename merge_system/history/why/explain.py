@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from merge_system.errors import InvalidDocument
 from merge_system.git import history
 from merge_system.git.blame import descendants
+from merge_system.git.history import Commit
 from merge_system.git.repo import Repo, decode
+from merge_system.history.ledger.entries import RunHistory
 from merge_system.history.why.decisions import Decided, from_ledger, from_trailers, lacks_versions
 from merge_system.history.why.drift import local_drift, undone, upstream_drift
 from merge_system.history.why.facts import Drift, Made, Side, Story, SyncEffect
@@ -77,12 +79,17 @@ class _LineHistory:
     """One committed line, whose writer is known, against the fork's syncs."""
 
     def __init__(self, repo: Repo, past: Past, versions: FileTexts, origin: LineOrigin, tracked: TrackedLine) -> None:
-        self._repo, self._past, self._versions, self._origin, self._tracked = repo, past, versions, origin, tracked
+        self._repo = repo
+        self._past = past
+        self._versions = versions
+        self._origin = origin
+        self._tracked = tracked
         self._conflicts = LineConflictFinder(repo, versions, trusts_git_base=not past.marked)
         self._notes: list[str] = []
         written = origin.commit.oid
         if written in past.own:
-            self._commits_with_line, self._bringing_sync = past.descendants_of(written), None
+            self._commits_with_line = past.descendants_of(written)
+            self._bringing_sync: Sync | None = None
         else:
             squashed = (sync.upstream for sync in past.syncs if sync.result in past.squashes)
             self._commits_with_line = descendants(repo, written, past.tip, *squashed)
@@ -95,12 +102,15 @@ class _LineHistory:
             if sync.upstream in commits_with_line and before not in commits_with_line:
                 return past.redoing(sync)
         # A branch that was cut from upstream brings upstream's commits when it is merged.
-        if (entry := past.first_on_main_line(commits_with_line)) and (
-            first := past.own[entry][0]
-        ) not in commits_with_line:
-            second = next(parent for parent in past.own[entry] if parent in commits_with_line)
-            return Sync(next(iter(history.merge_bases(self._repo, first, second)), first), first, second, entry)
-        return None
+        merge = past.first_on_main_line(commits_with_line)
+        if merge is None:
+            return None
+        fork = past.own[merge][0]
+        if fork in commits_with_line:
+            return None
+        branch = next(parent for parent in past.own[merge] if parent in commits_with_line)
+        bases = history.merge_bases(self._repo, fork, branch)
+        return Sync(bases[0] if bases else fork, fork, branch, merge)
 
     @property
     def side(self) -> Side:
@@ -116,6 +126,7 @@ class _LineHistory:
         return TrackedLine.of(self._versions.blob_at(commit, path), line)
 
     def arrival(self) -> LineConflict | None:
+        """What happened to the line in the sync that brought or wrote it."""
         written = self._origin.commit.oid
         sync = self._bringing_sync or next((sync for sync in self._past.syncs if sync.result == written), None)
         if sync is None:
@@ -130,7 +141,8 @@ class _LineHistory:
         past, commits_with_line = self._past, self._commits_with_line
         since = [sync for sync in past.syncs if sync.result in commits_with_line or sync.upstream in commits_with_line]
         found = self._conflicts.last_line_conflict(since, self._tracked, past.tip)
-        if not any(found) and self.side == "fork" and self._origin.commit.parents:
+        is_exhausted = found.line_conflict is None and not found.unexamined
+        if is_exhausted and self.side == "fork" and self._origin.commit.parents:
             # The fork may have reworded a line that a sync had settled.
             written, parent = self._as_written(), self._origin.commit.parents[0]
             if earlier := written.edited_in(self._versions.text(parent)):
@@ -167,17 +179,7 @@ class _LineHistory:
         past, sync = self._past, line_conflict.sync
         merge = history.read_commit(self._repo, sync.result)
         run = past.ledger.run_of(sync.result) or past.ledger.run_between(sync.fork, sync.upstream)
-        decided = from_ledger(run, line_conflict, self._versions) if run else Decided()
-        # A run that the ledger knows only from its undo has its decisions in the trailers.
-        lacks_answers = not run or all(item.kind in ("undo", "waive") for item in run.operations)
-        if lacks_answers or (run and lacks_versions(run, self._versions)):
-            try:
-                in_trailers = from_trailers(merge, line_conflict, self._versions)
-                decided = Decided(
-                    in_trailers.here + decided.here, decided.in_file if any(decided) else in_trailers.in_file
-                )
-            except InvalidDocument as error:
-                self._notes.append(f"In {merge.oid[:10]}, {error}")
+        decided = self._decisions(run, merge, line_conflict)
         entry = past.first_on_main_line(past.descendants_of(sync.result))
         landed = Made.by(history.read_commit(self._repo, entry)) if entry and entry != sync.result else None
         run_id = run.run.id if run else None
@@ -185,6 +187,24 @@ class _LineHistory:
         return SyncEffect(
             Made.by(merge), sync.upstream, is_squash, landed, run_id, line_conflict.git, line_conflict.taken, *decided
         )
+
+    def _decisions(self, run: RunHistory | None, merge: Commit, line_conflict: LineConflict) -> Decided:
+        """From the ledger, and from the merge's trailers where the ledger does not have the answers."""
+        in_ledger = Decided()
+        if run:
+            in_ledger = from_ledger(run, line_conflict, self._versions)
+            # The ledger may know a run only from a later undo or waiver.
+            has_answers = any(item.kind not in ("undo", "waive") for item in run.operations)
+            if has_answers and not lacks_versions(run, self._versions):
+                return in_ledger
+        try:
+            in_trailers = from_trailers(merge, line_conflict, self._versions)
+        except InvalidDocument as error:
+            self._notes.append(f"In {merge.oid[:10]}, {error}")
+            return in_ledger
+        if in_ledger.here or in_ledger.in_file:
+            return Decided(in_trailers.here + in_ledger.here, in_ledger.in_file)
+        return in_trailers
 
     def caveats(self) -> tuple[str, ...]:
         notes = [*self._notes, *self._past.ledger.skipped]
