@@ -8,9 +8,16 @@ from merge_system.text.limits import MAX_INDENT, MAX_PARSED_BYTES, MAX_TOKENS
 
 # YAML's `- `, `? ` and `: ` open a level, as indentation does.
 _FAR_INDENTED = re.compile(rb"\n(?=[ \t?:-]{%d})(?:[ \t]|[?:-](?=[ \t])){%d}[ \t]*+\S" % (MAX_INDENT, MAX_INDENT))
-_CLASSES = b"".join(
-    b"w" if byte > 127 or byte == 95 or chr(byte).isalnum() else b" " if byte <= 32 else b"." for byte in range(256)
-)
+
+
+def _byte_class(byte: int) -> bytes:
+    """`w` for a part of a word, a space for white space, and `.` for a mark."""
+    if byte > 127 or chr(byte) == "_" or chr(byte).isalnum():
+        return b"w"
+    return b" " if byte <= ord(" ") else b"."
+
+
+_CLASSES = b"".join(map(_byte_class, range(256)))
 
 
 @lru_cache(maxsize=8)

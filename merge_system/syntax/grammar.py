@@ -102,18 +102,20 @@ class Grammar:
         elif kind == "definition" and self._language.traits.ignores_case:
             key = name.lower()
         value = captures.get("number") or captures.get("value")
-        number = (
-            _integer(_squeezed(value, content)) if value and value[0].end_byte - value[0].start_byte < 200 else None
-        )
+        number = None
+        if value and value[0].end_byte - value[0].start_byte < 200:
+            number = _integer(_squeezed(value, content))
         settings = self.query.pattern_settings(pattern)
         return Role(kind, name, key, "repeats" in settings, number, "number" in captures, "ordered" in settings)
 
     def _signature(self, nodes: Nodes, content: bytes) -> bytes:
-        typed = not self._language.traits.untyped_signatures
-        return b"".join(
-            _types(node) if typed and "parameter" in node.type else _squeezed([node], content).lstrip(b"*")
-            for node in sorted(nodes, key=_START)
-        )
+        parts = []
+        for node in sorted(nodes, key=_START):
+            if "parameter" in node.type and not self._language.traits.untyped_signatures:
+                parts.append(_types(node))
+            else:
+                parts.append(_squeezed([node], content).lstrip(b"*"))
+        return b"".join(parts)
 
 
 @cache
@@ -132,7 +134,9 @@ def _rank(match: tuple[int, Mapping[str, Nodes]]) -> tuple[int, int]:
 
 
 def _squeezed(nodes: Nodes, content: bytes) -> bytes:
-    return b"".join(b"".join([content[node.start_byte : node.end_byte] for node in sorted(nodes, key=_START)]).split())
+    """Their text without white space."""
+    text = b"".join([content[node.start_byte : node.end_byte] for node in sorted(nodes, key=_START)])
+    return b"".join(text.split())
 
 
 def _types(parameters: tree_sitter.Node) -> bytes:

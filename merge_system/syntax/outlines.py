@@ -34,42 +34,43 @@ def _nest(parts: list[Part], level: Callable[[Part], int]) -> list[Part]:
     top: list[Part] = []
     open_sections: list[tuple[int, list[Part]]] = []
 
+    def innermost() -> list[Part]:
+        return open_sections[-1][1] if open_sections else top
+
     def close(down_to: int) -> None:
         while open_sections and open_sections[-1][0] >= down_to:
             _, (heading, *body) = open_sections.pop()
+            # The comments at a section's end are about the next one.
             trailing: list[Part] = []
             while body and body[-1].kind == "comment":
                 trailing.append(body.pop())
             children = [heading._replace(role=None), *body]
             section = Part("section", heading.start, children[-1].end, heading.role, children)
-            (open_sections[-1][1] if open_sections else top).extend([section, *reversed(trailing)])
+            innermost().extend([section, *reversed(trailing)])
 
     for part in parts:
         if depth := level(part):
             close(depth)
             open_sections.append((depth, [part]))
         else:
-            (open_sections[-1][1] if open_sections else top).append(part)
+            innermost().append(part)
     close(1)
     return top
 
 
-def _setting(text: bytes, fold: bool = False) -> Role:
+def _setting(text: bytes, ignore_case: bool = False) -> Role:
+    if text.startswith(b"["):
+        return _role("definition", text)
     key = re.split(rb"[=:]", text, maxsplit=1)[0]
-    return (
-        _role("definition", text)
-        if text.startswith(b"[")
-        else _role("member", key.lower() if fold else key, key.strip().endswith(b"[]"))
-    )
+    return _role("member", key.lower() if ignore_case else key, repeats=key.strip().endswith(b"[]"))
 
 
 def ini(content: bytes) -> list[Part]:
     # An indented line with no `=` of its own goes on with the value above it.
     value = rb"[^\s\[]%b(?:\n[ \t]+(?![\w.-]+[ \t]*=[^=])\S%b)*" % (_REST, _REST)
-    parts = _keyed(
-        _scan(content, comment=rb"[#;]" + _REST, heading=rb"\[" + _REST, setting=value), partial(_setting, fold=True)
-    )
-    return _nest(parts, lambda part: part.kind == "heading")
+    lines = _scan(content, comment=rb"[#;]" + _REST, heading=rb"\[" + _REST, setting=value)
+    parts = _keyed(lines, partial(_setting, ignore_case=True))
+    return _nest(parts, lambda part: 1 if part.kind == "heading" else 0)
 
 
 def properties(content: bytes) -> list[Part]:
@@ -79,14 +80,14 @@ def properties(content: bytes) -> list[Part]:
 def ignore(content: bytes) -> list[Part]:
     """An exception undoes the patterns above it, so its place matters."""
     parts = _scan(content, comment=b"#" + _REST)
-    return _keyed(parts, lambda text: _role("entry" if text.startswith(b"!") else "member", text, True))
+    return _keyed(parts, lambda text: _role("entry" if text.startswith(b"!") else "member", text, repeats=True))
 
 
 def _requirement(text: bytes) -> Role:
     name = re.match(rb"\w[\w.-]*+(?!\+|:)", text)
     marker = re.search(rb";[^#\\]*", text)
     if not name:
-        return _role("member", text, True)
+        return _role("member", text, repeats=True)
     return _role("member", re.sub(rb"[._]", b"-", name[0].lower()) + (marker[0] if marker else b""))
 
 
@@ -103,7 +104,7 @@ def _directive(text: bytes) -> Role:
     if b"=>" in words:
         return _role("member", b" ".join(words[: words.index(b"=>")]))
     if words[0] in (b"exclude", b"retract", b"tool"):
-        return _role("member", text, True)
+        return _role("member", text, repeats=True)
     name = b" ".join(words[:2] if words[0] in (b"require", b"godebug") else words[:1])
     return _role("member", name.partition(b"=")[0], text.endswith(b"("))
 
@@ -111,9 +112,8 @@ def _directive(text: bytes) -> Role:
 def go_mod(content: bytes) -> list[Part]:
     top: list[Part] = []
     block: list[Part] | None = None
-    for part in _keyed(
-        _scan(content, comment=b"//" + _REST, opening=rb"\w+ *\([ \t\r]*$", closing=rb"\)" + _REST), _directive
-    ):
+    lines = _scan(content, comment=b"//" + _REST, opening=rb"\w+ *\([ \t\r]*$", closing=rb"\)" + _REST)
+    for part in _keyed(lines, _directive):
         if part.kind == "opening":
             block = []
             top.append(part)
@@ -122,8 +122,10 @@ def go_mod(content: bytes) -> list[Part]:
             children = [opening._replace(kind="(", role=None), *block, part._replace(kind=")", role=None)]
             top.append(Part("block", opening.start, part.end, opening.role, children))
             block = None
+        elif block is None:
+            top.append(part)
         else:
-            (top if block is None else block).append(part)
+            block.append(part)
     return [*top, *(block or ())]
 
 
@@ -136,24 +138,26 @@ def protobuf(content: bytes) -> list[Part]:
         opening=rb"\w[^\n{}=]*\{[ \t\r]*(?://%b)?$" % _REST,
         closing=rb"\}[ \t\r;]*$",
     ):
-        field = (
-            re.search(rb"\b(\w++)\s*=\s*(\d{1,9})\b", text)
-            if part.kind == "line" and not text.startswith(b"option")
-            else None
-        )
         if part.kind == "opening":
-            stack.append(
-                [part._replace(kind="(", role=_role("definition", text.partition(b"{")[0], text.startswith(b"extend")))]
-            )
+            role = _role("definition", text.partition(b"{")[0], repeats=text.startswith(b"extend"))
+            stack.append([part._replace(kind="(", role=role)])
         elif part.kind == "closing" and len(stack) > 1:
             opening, *body = stack.pop()
             children = [opening._replace(role=None), *body, part._replace(kind=")")]
             stack[-1].append(Part("block", opening.start, part.end, opening.role, children))
-        elif field:
-            stack[-1].append(part._replace(role=Role("member", field[1], field[1], False, int(field[2]), True)))
+        elif part.kind == "line":
+            stack[-1].append(part._replace(role=_protobuf_role(text)))
         else:
-            stack[-1].append(part._replace(role=_role("import", text) if text.startswith(b"import") else None))
+            stack[-1].append(part)
     return [part for parts in stack for part in parts]
+
+
+def _protobuf_role(line: bytes) -> Role | None:
+    field = re.search(rb"\b(\w++)\s*=\s*(\d{1,9})\b", line)
+    if field and not line.startswith(b"option"):
+        name, number = field.groups()
+        return Role("member", name, name, number=int(number), unique_number=True)
+    return _role("import", line) if line.startswith(b"import") else None
 
 
 def markdown(content: bytes) -> list[Part]:
@@ -169,12 +173,19 @@ def markdown(content: bytes) -> list[Part]:
     ):
         role = None
         if part.kind == "heading":
-            levels[part.start] = len(text) - len(text.lstrip(b"#")) or 1 + text.endswith(b"-")
-            role = _role("definition", text.partition(b"\n")[0].strip(b"#"), True)
+            levels[part.start] = _heading_level(text)
+            role = _role("definition", text.partition(b"\n")[0].strip(b"#"), repeats=True)
         elif part.kind == "item":
-            role = _role("member", text, True)
+            role = _role("member", text, repeats=True)
         parts.append(part._replace(role=role))
     return _nest(parts, lambda part: levels.get(part.start, 0))
+
+
+def _heading_level(text: bytes) -> int:
+    if text.startswith(b"#"):
+        return len(text) - len(text.lstrip(b"#"))
+    # It is underlined, with `=` or with `-`.
+    return 2 if text.endswith(b"-") else 1
 
 
 def changelog(content: bytes) -> list[Part]:

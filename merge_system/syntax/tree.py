@@ -15,6 +15,7 @@ from merge_system.text.limits import LARGE_PART_BYTES, MAX_CHILDREN, MAX_DEPTH, 
 _SPACE = b" \t\r\n\f"
 _UNPARSED = "unparsed file"
 _INDENT = re.compile(rb"[ \t]+")
+_LITERALS = ("string", "string_literal", "heredoc", "heredoc_body", "_scalar", "text_block", "fence")
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -64,12 +65,7 @@ class Node:
     @property
     def is_literal(self) -> bool:
         """Whether white space inside it is content."""
-        return (
-            self.kind.endswith(
-                ("string", "string_literal", "heredoc", "heredoc_body", "_scalar", "text_block", "fence")
-            )
-            and self.kind != "concatenated_string"
-        )
+        return self.kind.endswith(_LITERALS) and self.kind != "concatenated_string"
 
     @property
     def beyond_limits(self) -> str:
@@ -100,12 +96,16 @@ class Node:
                 before.end = node.end
             else:
                 found.append(node)
+        return found if self._is_covered_by(found) else ()
+
+    def _is_covered_by(self, children: Sequence["Node"]) -> bool:
+        """Whether they stand in order, with only layout between them."""
         position = self.start
-        for node in found:
+        for node in children:
             if node.start < position or self.source[position : node.start].strip(_SPACE + b"\\" + _BOM):
-                return ()
+                return False
             position = node.end
-        return found if position <= self.end and not self.source[position : self.end].strip() else ()
+        return position <= self.end and not self.source[position : self.end].strip()
 
     def _made_children(self, raw: tree_sitter.Node | Part) -> Iterator["Node"]:
         if isinstance(raw, Part):
@@ -120,16 +120,11 @@ class Node:
                 pending += [(inner, True) for inner in reversed(child.children)]
             elif child.type == "raw_text" and self.kind in self.language.embedded:
                 inner = languages()[self.language.embedded[self.kind]]
-                yield Node(
-                    self.source,
-                    inner,
-                    grammar_of(inner).parse(self.source, child.range)
-                    or Part(_UNPARSED, child.start_byte, child.end_byte),
-                )
+                root = grammar_of(inner).parse(self.source, child.range)
+                yield Node(self.source, inner, root or Part(_UNPARSED, child.start_byte, child.end_byte))
             else:
-                node = Node(
-                    self.source, self.language, child, self._roles_from_above.get(child.id) or roles.get(child.id)
-                )
+                role = self._roles_from_above.get(child.id) or roles.get(child.id)
+                node = Node(self.source, self.language, child, role)
                 node._roles_from_above, node.is_inlined = roles, is_inlined
                 released = node._release_comments(child)
                 yield node
@@ -162,7 +157,7 @@ class Node:
         return same_line and self.language.indented and self.is_multiline and not self.is_comment
 
     def is_like(self, other: "Node") -> bool:
-        """Equal apart from layout, which takes in a list's last comma."""
+        """Equal apart from layout, which includes a list's last comma."""
         if self.text == other.text:
             return True
         if self.text.translate(None, _SPACE + b",\\") != other.text.translate(None, _SPACE + b",\\"):
@@ -181,7 +176,8 @@ class Node:
     def descendants(self) -> Iterator["Node"]:
         pending = list(reversed(self.children))
         while pending:
-            yield (node := pending.pop())
+            node = pending.pop()
+            yield node
             pending += reversed(node.children)
 
     @property
@@ -212,7 +208,8 @@ def _count_errors(root: tree_sitter.Node) -> int:
     while pending:
         node = pending.pop()
         faulty = [child for child in node.children if child.has_error]
-        total += node.is_error or not faulty
+        if node.is_error or not faulty:
+            total += 1
         pending += faulty
     return total
 

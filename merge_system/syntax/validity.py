@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from merge_system.syntax.bindings import bound_names
 from merge_system.syntax.bounds import why_unparsed
-from merge_system.syntax.language import Language
+from merge_system.syntax.language import Language, Role
 from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import equal_runs, split_lines
 from merge_system.text.limits import BeyondLimits
@@ -62,45 +62,69 @@ class Duplicate(NamedTuple):
             return True
         if roles[0].kind == "import":
             return self.nodes[0].language.traits.strict_imports or len({role.key for role in roles}) > 1
-        return not any(role.repeats for role in roles) or (
-            self.is_copy and roles[0].kind == "definition" and self.nodes[0].is_multiline
-        )
+        if not any(role.repeats for role in roles):
+            return True
+        return self.is_copy and roles[0].kind == "definition" and self.nodes[0].is_multiline
 
     @property
     def name(self) -> bytes:
         role = self.nodes[0].role
-        shared = set.intersection(*map(bound_names, self.nodes)) if role and role.kind == "import" else None
-        return min(shared) if shared else role.name if role else b""
+        if role is None:
+            return b""
+        if role.kind == "import" and (shared := set.intersection(*map(bound_names, self.nodes))):
+            return min(shared)
+        return role.name
 
 
-def _identities(parent: Node) -> dict[tuple[bytes, int | None], list[Node]]:
+_Identity = tuple[bytes, int | None]
+"""What two siblings should not share: a key, or a number within a family of constants."""
+
+
+def _identities(parent: Node) -> dict[_Identity, list[Node]]:
     """Children by key, and again by number within an enum or a family of constants such as `FLAG_*`."""
     if reason := parent.beyond_limits:
         raise BeyondLimits(reason)
-    found: dict[tuple[bytes, int | None], list[Node]] = defaultdict(list)
-    families: Counter[bytes] = Counter()
+    found: dict[_Identity, list[Node]] = defaultdict(list)
+    for node, role, conditions in _named_children(parent):
+        for key in _keys(node, role):
+            found[conditions + key, None].append(node)
+        if role.number is not None and (named := _FAMILY.match(role.name)):
+            family = b"" if role.unique_number else named[0]
+            found[family, role.number].append(node)
+    return _without_settings(found)
+
+
+def _named_children(parent: Node) -> Iterator[tuple[Node, Role, bytes]]:
+    """Each with the conditions above it, such as Rust's `#[cfg(unix)]`, which tell two namesakes apart."""
     conditions = b""
     for node in parent.children:
         if node.kind in parent.language.notes:
-            conditions += node.text if b"cfg" in node.text else b""
+            if b"cfg" in node.text:
+                conditions += node.text
         elif not node.is_comment:
-            if (role := node.role) and role.kind != "listed" and role.name != b"_":
-                key = b"".join(node.text.split()) if role.kind == "import" else role.key
-                bound = bound_names(node) if role.kind == "import" else ()
-                for identity in [b"import " + name for name in bound] or [key]:
-                    found[conditions + identity, None].append(node)
-                if role.number is not None and (named := _FAMILY.match(role.name)):
-                    family = b"" if role.unique_number else named[0]
-                    found[family, role.number].append(node)
-                    families[family] += 1
+            role = node.role
+            if role and role.kind != "listed" and role.name != b"_":
+                yield node, role, conditions
             conditions = b""
-    distinct = Counter(family for family, number in found if number is not None)
-    # Constants that often share a value are settings, not numbers that name something.
-    return {
-        (key, number): nodes
-        for (key, number), nodes in found.items()
-        if number is None or not key or (families[key] >= 4 and families[key] - distinct[key] <= 1)
-    }
+
+
+def _keys(node: Node, role: Role) -> list[bytes]:
+    """An import has a key for each name that it binds, or else its text."""
+    if role.kind != "import":
+        return [role.key]
+    return [b"import " + name for name in bound_names(node)] or [b"".join(node.text.split())]
+
+
+def _without_settings(found: dict[_Identity, list[Node]]) -> dict[_Identity, list[Node]]:
+    """Constants that are few, or that often share a value, are settings and not numbers that name something."""
+    constants: Counter[bytes] = Counter()
+    values: Counter[bytes] = Counter()
+    for (family, number), nodes in found.items():
+        if family and number is not None:
+            constants[family] += len(nodes)
+            values[family] += 1
+    settings = {family for family, size in constants.items() if size < 4 or size - values[family] > 1}
+    return {(key, number): nodes for (key, number), nodes in found.items() if number is None or key not in settings}
 
 
 def new_duplicates(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
@@ -146,7 +170,7 @@ class _Parent:
         return [0, *(offsets[run.old] for run in runs)], [0, *(offsets[run.old + run.size] for run in runs)]
 
 
-def _most(root: Node, identity: tuple[bytes, int | None], like: Sequence[Node]) -> int:
+def _most(root: Node, identity: _Identity, like: Sequence[Node]) -> int:
     """The most siblings with that identity anywhere under `root`."""
     names = [
         identity[0].rpartition(b"import ")[2] if node.role.kind == "import" else node.role.name
