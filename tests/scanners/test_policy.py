@@ -1,3 +1,5 @@
+"""What needs modes, links, answers or history. The other cases are in fixtures/scanners/policy."""
+
 import pytest
 from support import Executable, Link, clean, configured, conflicted, lines, resolved
 
@@ -115,45 +117,9 @@ def test_a_pasted_secret_is_vetoed_and_never_printed(fork, tmp_path, files):
     assert "a1B2a1B2" not in result.out + fork.run("verify", "--all").out
 
 
-@pytest.mark.parametrize(
-    ("name", "before", "after", "said"),
-    [
-        ("a.py", "def f(a): pass\ndef _g(): pass\n", "def f(a):\n    return 1\n", None),
-        ("a.py", "def f(a): pass\ndef g(): pass\n", "def f(a): pass\n", "removes `g`"),
-        ("a.py", "def f(\n    a,\n): pass\n", "def f(\n    a,\n    b,\n): pass\n", "gains `b`"),
-        ("a.py", "def f(a): pass\n", "def f(a, b=1): pass\n", None),
-        ("a.py", "class A:\n    def f(self): pass\n", "x = 1\n", "removes `A`"),
-        ("a.py", "def f(a): pass\n", None, "1 public declaration"),
-        ("a.go", "package a\nfunc F(a int) {}\nfunc g() {}\n", "package a\nfunc F(b int) {}\n", None),
-        ("a.go", "package a\nfunc F(a int) {}\n", "package a\nfunc F(a string) {}\n", "gains `string`"),
-        ("a.go", "package a\ntype T struct {\n\tX int\n}\n", "package a\ntype T = b.T\n", "another kind"),
-        ("a.py", "def f(a: int): pass\n", "def f(a: str): pass\n", "another type or form of `a`"),
-        ("a.ts", "export function f() {}\nfunction g() {}\n", "function f() {}\n", "removes `f`"),
-        ("a.rs", "pub fn f() -> u8 {1}\nfn g() {}\n", "pub fn f() -> u16 {1}\n", "`u16`"),
-        ("A.java", "public class A { public int x; private int y; }\n", "public class A { }\n", "removes `A.x`"),
-        ("a.hpp", "class A {\nint y();\npublic:\nint x();\n};\n", "class A {\n};\n", "removes `A.x`"),
-    ],
-)
-def test_public_declarations_must_stay(fork, name, before, after, said):
-    vetoes = own(build(fork, {name: before}, {name: after}, public_api=["?.*"]).plan().vetoes)
-    assert [said in veto["message"] for veto in vetoes] == [True] * bool(said)
-
-
-def test_a_go_declaration_may_move_within_its_package(fork):
-    base = {"p/a.go": "package p\nfunc F() {}\nfunc G() {}\n"}
-    theirs = {"p/a.go": "package p\nfunc G() {}\n", "p/b.go": "package p\nfunc F() {}\n"}
-    assert not build(fork, base, theirs, public_api=["p/"]).plan().vetoes
-
-
-def test_edits_away_from_the_conflict_are_extra(fork):
-    conflicted(fork, {"other.txt": "a\n"}, configured(policy={"extra_edits": "veto"}))
-    text = resolved("app_6 = 'fork' + 'upstream'")
-    fork.merge_by_hand({"app.py": text})
-    assert not vetoed(fork.json("verify"))
-    fork.git("reset", "-q", "--hard", "HEAD^")
-    fork.merge_by_hand({"app.py": text.replace("= 10", "= 0"), "other.txt": "b\n", "new.txt": "c\n"})
-    found = {(veto["path"], veto["line"]) for veto in own(fork.json("verify").vetoes)}
-    assert found == {("app.py", 10), ("other.txt", 1), ("new.txt", None)}
+def test_a_deleted_file_takes_its_public_declarations_with_it(fork):
+    [veto] = own(build(fork, {"a.py": "def f(a): pass\n"}, {"a.py": None}, public_api=["a.py"]).plan().vetoes)
+    assert "1 public declaration" in veto["message"]
 
 
 @pytest.mark.parametrize("more", ["", "smuggled = True\n"])
