@@ -17,7 +17,10 @@ from merge_system.git.objects import Blobs, Entry, Tree
 from merge_system.plan.file_kinds import Nature
 from merge_system.plan.sides import Side, SideHistory
 from merge_system.plan.survey import FileChange
-from merge_system.syntax.language import Language, Part, Role
+from merge_system.syntax.comment_styles import CommentStyle
+from merge_system.syntax.imports import Import
+from merge_system.syntax.language import Language, Part, Role, Traits
+from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols
 from merge_system.syntax.tree import parse
 from merge_system.text.limits import BeyondLimits
 
@@ -27,13 +30,18 @@ if TYPE_CHECKING:
 __all__ = [
     "API_VERSION",
     "BeyondLimits",
+    "Calls",
     "Change",
+    "Classes",
+    "CommentStyle",
     "Entry",
     "FileChange",
     "Finding",
     "GateContext",
+    "Import",
     "Language",
     "Log",
+    "Modules",
     "NotRun",
     "Note",
     "Output",
@@ -48,6 +56,8 @@ __all__ = [
     "Scar",
     "Severity",
     "Side",
+    "Symbols",
+    "Traits",
     "Unchecked",
     "hookimpl",
     "parse",
