@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import Literal
 
 from merge_system.plugin import Finding, Note, ScanContext, ScanItem, Unchecked, hookimpl
 from merge_system.scan.account.lines import significant_lines
@@ -17,33 +18,37 @@ class _Text:
 
 
 Test = Callable[[_Text], bool]
+_Outcome = Finding | Unchecked | Literal["kept"]
 
 
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
-    kept = declared = 0
+    outcomes: list[_Outcome] = []
     for rule in context.config.config_retention:
         exact = rule.path.removeprefix("./")
         paths = [exact] if exact in context.fork else sorted(filter(matcher((exact,)), context.fork))
         context.blobs.prefetch(tree.get(path) for path in paths for tree in (context.fork, context.result))
         wanted = [(line, _line_tests(line)) for line in rule.lines]
         wanted += [(pattern, _pattern_tests(pattern)) for pattern in rule.patterns]
-        for text, tests in wanted or [(rule.path, [lambda _: True])]:
-            outcomes = [_check(context, path, text, tests) for path in paths]
-            if all(outcome is None for outcome in outcomes):
+        if not wanted:
+            # A rule with only a path requires that the file stays.
+            wanted = [(rule.path, [lambda _: True])]
+        for text, tests in wanted:
+            found = [outcome for path in paths if (outcome := _check(context, path, text, tests))]
+            if not found:
                 message = f"the config declares {excerpt(text.encode())}, which the fork itself does not have"
                 yield Finding(rule.path, message, "warning")
-            declared += sum(outcome is not None for outcome in outcomes)
-            kept += sum(outcome is True for outcome in outcomes)
-            yield from (outcome for outcome in outcomes if isinstance(outcome, Finding | Unchecked))
-    if declared:
-        yield Note(f"{kept} of {declared} declared lines kept ({kept / declared:.0%})")
+            yield from (outcome for outcome in found if outcome != "kept")
+            outcomes += found
+    if outcomes:
+        kept = outcomes.count("kept")
+        yield Note(f"{kept} of {len(outcomes)} declared lines kept ({kept / len(outcomes):.0%})")
     elif not context.config.config_retention:
         yield Note("nothing declared")
 
 
-def _check(context: ScanContext, path: str, text: str, tests: list[Test]) -> Finding | Unchecked | bool | None:
-    """True where it is kept, and None where the fork's file does not have it."""
+def _check(context: ScanContext, path: str, text: str, tests: list[Test]) -> _Outcome | None:
+    """None where the fork's own file does not have `text`."""
     before, after = (context.blobs.read(tree.get(path)) for tree in (context.fork, context.result))
     if before is None or after is None:
         changed = context.fork[path] != context.result.get(path)
@@ -56,7 +61,7 @@ def _check(context: ScanContext, path: str, text: str, tests: list[Test]) -> Fin
 
 def _compare(
     context: ScanContext, path: str, text: str, tests: list[Test], fork: _Text, result: _Text
-) -> Finding | Unchecked | bool | None:
+) -> _Outcome | None:
     # The strictest test that the fork passes is the one that the result must pass.
     test = next((test for test in tests if test(fork)), None)
     if test is None:
@@ -68,9 +73,10 @@ def _compare(
         if new_name in context.result:
             fate, related = f"its file is renamed to {new_name}", (new_name,)
     elif test(result):
-        return Unchecked(path, "waits for an answer") if path in context.undecided else True
+        return Unchecked(path, "waits for an answer") if path in context.undecided else "kept"
     else:
-        fate = "it is commented out" if tests[-1](result) and not tests[-2](result) else "it is gone"
+        *_, in_live_code, anywhere = tests
+        fate = "it is commented out" if anywhere(result) and not in_live_code(result) else "it is gone"
     message = f"the config requires {excerpt(text.encode())}, and {fate}"
     return Finding(path, message, key=text, text=_lost_lines(path, text, test, fork, result), related=related)
 
@@ -92,6 +98,7 @@ def _squeezed(text: bytes) -> bytes:
 
 
 def _line_tests(line: str) -> list[Test]:
+    """The strictest first. As with a pattern, the last two look in live code and anywhere."""
     wanted = _squeezed(line.encode())
     whole = b"\n%b\n" % wanted
     return [

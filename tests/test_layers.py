@@ -21,7 +21,6 @@ LAYERS = [
     "resolve",
     "scan",
     "decide",
-    "scan.fixes",
     "history",
     "ai",
     "report",

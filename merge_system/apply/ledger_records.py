@@ -41,7 +41,7 @@ def record_review(repo: Repo, state: RunState, review: Review, before: Tree, sna
         attachments: dict[str, bytes] = {}
         for operation in new:
             if operation.saw:
-                attachments |= _attachments(review.plan.counsel[operation.path])
+                attachments |= _attachments(review.plan.advice[operation.path])
         append(repo, run_id(state), new, snapshots, attachments=attachments)
     return replace(state, logged=logged)
 
@@ -56,7 +56,7 @@ def _resolutions(plan: Plan) -> Iterator[Operation]:
 
 
 def _proposals(plan: Plan) -> Iterator[Operation]:
-    for path, advice in plan.counsel.items():
+    for path, advice in plan.advice.items():
         if not advice.exchanges:
             continue
         if advice.texts is None:
@@ -82,7 +82,7 @@ def _decisions(review: Review) -> Iterator[Operation]:
     for path, answer in answers.items():
         given = plan.edits_for(path, answer.choice)
         after = given.get(path) if given is not None else review.result.get(path)
-        name = plan.counsel[path].model if answer.source == "model" and path in plan.counsel else ""
+        name = plan.advice[path].model if answer.source == "model" and path in plan.advice else ""
         yield Operation("answer", answer.source, name, path, answer.choice, answer.reason, after=after)
     for path, entry in review.decisions.edits.items():
         given = plan.edits_for(path, answers[path].choice) if path in answers else {path: plan.tree.get(path)}

@@ -288,7 +288,7 @@ class Run:
         if any(self._is_handmade(plan, path) for path in overwritten):
             saved.append(save_edits(repo, state, current_id))
         opened = _open_paths(review)
-        state = replace(state, written=current_id, decisions=review.decisions, counsel=dict(review.plan.counsel))
+        state = replace(state, written=current_id, decisions=review.decisions, counsel=dict(review.plan.advice))
         asked = asked_after(state, review, left_out)
         state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
         with writing():

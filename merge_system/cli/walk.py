@@ -186,7 +186,7 @@ def _everything(open_merge: OpenMerge, group: Sequence[Question]) -> Iterator[st
 
 
 def _intents(open_merge: OpenMerge, question: Question) -> Iterator[str]:
-    advice = open_merge.review.plan.counsel.get(question.path)
+    advice = open_merge.review.plan.advice.get(question.path)
     if advice and advice.intents:
         for side, text in zip(SIDES, advice.intents, strict=True):
             yield f"  {side:>8} wants, says the model: {one_line(text)}"

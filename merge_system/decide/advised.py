@@ -29,7 +29,7 @@ def with_advice(plan: Plan, advice_by_path: Mapping[str, Advice]) -> Plan:
             answer = Answer("proposal", "", f"by {advice.model}", "model")
             standing.append(Decisions({path: answer}, edits=dict(questions[path].options["proposal"])))
             files[path] = as_answered(plan.files[path], plan.config)
-    return replace(plan, files=files, questions=questions, standing=combined(standing), counsel=advice_by_path)
+    return replace(plan, files=files, questions=questions, standing=combined(standing), advice=advice_by_path)
 
 
 def hold_rejected_results(review: Review, runner: Runner) -> dict[str, Advice]:
@@ -43,7 +43,7 @@ def hold_rejected_results(review: Review, runner: Runner) -> dict[str, Advice]:
     held = {}
     for path, answer in review.answers.items():
         if answer.source == "model":
-            held[path] = replace(review.plan.counsel[path], is_applied=False, held=reason)
+            held[path] = replace(review.plan.advice[path], is_applied=False, held=reason)
     return held
 
 
@@ -59,7 +59,7 @@ def _why_rejected(review: Review, runner: Runner) -> str:
 def with_concerns(review: Review, decisions: Decisions) -> Review:
     """Add a warning for each concern of the model's, unless `decisions` have replaced that file since."""
     concerns = []
-    for path, advice in review.plan.counsel.items():
+    for path, advice in review.plan.advice.items():
         if advice.concern.strip() and path not in decisions.edits:
             concerns.append(Finding(path, f"the model's concern: {advice.concern}", "warning", key="concern"))
     return replace(review, scan=joined([review.scan, Scan(tuple(identify("analyst", concerns)))]))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from merge_system.config.settings import Config, standing_rule
 from merge_system.decide.conflict_answers import BY_HAND, OpenConflicts, find_conflicts, picked, words_of
-from merge_system.decide.model_advice import Counsel
+from merge_system.decide.model_advice import Advice
 from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.decide.route import RoutedFile
 from merge_system.errors import MergeError
@@ -50,7 +50,7 @@ class Decisions(Struct, frozen=True):
 class Plan(Struct, frozen=True):
     """`tree` is the result before any decision; `standing` is what was decided before this merge.
 
-    `by_model` names the files whose result is on trial as a model's.
+    `by_model` names the files to scan as a model's work, and `advice` has what a model said of each file.
     """
 
     survey: Survey
@@ -61,7 +61,7 @@ class Plan(Struct, frozen=True):
     standing: Decisions
     only_scanners: Collection[str] = ()
     by_model: Collection[str] = ()
-    counsel: Counsel = {}
+    advice: Mapping[str, Advice] = {}
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:
         answered = self.standing.answers.keys() | decisions.answers.keys()
@@ -78,12 +78,12 @@ class Plan(Struct, frozen=True):
         if choice in (options := self.options(path)):
             return options[choice]
         question = self.questions.get(path)
-        content = picked(question.draft, choice) if question and question.draft else None
-        return (
-            {path: store(self.survey.blobs, question.file.change, content)}
-            if question and content is not None
-            else None
-        )
+        if question is None or question.draft is None:
+            return None
+        content = picked(question.draft, choice)
+        if content is None:
+            return None
+        return {path: store(self.survey.blobs, question.file.change, content)}
 
     def result(self, decisions: Decisions) -> Tree:
         return edited(self.tree, self.standing.edits | decisions.edits)
@@ -115,8 +115,11 @@ def combined(parts: Iterable[Decisions]) -> Decisions:
 
 
 def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions: Mapping[str, Question]) -> Decisions:
+    """The answers that `paths` in the config gives."""
+    if not config.paths:
+        return Decisions()
     parts = []
-    for path, file in files.items() if config.paths else ():
+    for path, file in files.items():
         if path in questions:
             options = questions[path].options
         elif file.change.category == "C":
@@ -131,9 +134,9 @@ def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions:
 
 
 def has_markers(plan: Plan, path: str, entry: Entry | None, blobs: Blobs | None = None) -> bool:
-    read = (blobs or plan.survey.blobs).read
-    parents = (read(version) or b"" for version in plan.files[path].change.versions[1:])
-    return new_marker_line(read(entry) or b"", parents, path) is not None
+    blobs, change = blobs or plan.survey.blobs, plan.files[path].change
+    parents = map(blobs.content, (change.fork, change.upstream))
+    return new_marker_line(blobs.content(entry), parents, path) is not None
 
 
 def is_hand_edited(plan: Plan, decisions: Decisions, blobs: Blobs, path: str) -> bool:
@@ -145,7 +148,8 @@ def is_hand_edited(plan: Plan, decisions: Decisions, blobs: Blobs, path: str) ->
         return False
     if earlier := decisions.answers.get(path):
         return fingerprint(current) not in (earlier.result, earlier.wrote)
-    # A lock command's doubtful result leaves the question open. A person's finished edit would have answered it.
+    # A lock command whose result lacks a pin writes the file and leaves the question open. That is no hand edit,
+    # since a person's finished edit would have answered the question.
     return path not in decisions.problems or has_markers(plan, path, current, blobs)
 
 
@@ -155,7 +159,7 @@ def open_conflicts(plan: Plan, decisions: Decisions, blobs: Blobs, path: str) ->
     if question is None or question.draft is None:
         return None
     if is_hand_edited(plan, decisions, blobs, path):
-        left = find_conflicts(question.draft, blobs.read(decisions.edits[path]) or b"")
+        left = find_conflicts(question.draft, blobs.content(decisions.edits[path]))
         if left.numbers:
             return left
     total = len(question.draft.regions)

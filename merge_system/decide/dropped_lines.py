@@ -1,7 +1,7 @@
 """The lines of one side's changes that an answer would drop.
 
-A sheet lists this for every answer to every question, and the account of each whole file would double the time of
-the run. So equal lines answer where they can, and the account is taken of the passages that both sides changed.
+A sheet lists this for every answer to every question, and taking the account of each whole file would double the time
+of the run. So lines are compared first, and the account is taken only of the passages that both sides changed.
 """
 
 from collections import Counter
@@ -70,7 +70,7 @@ def _by_passage(path: str, base: list[bytes], own: list[bytes], result: list[byt
 
 
 def _undone(old: list[bytes], new: list[bytes]) -> Dropped:
-    """Where a rewritten line is missing, it goes without saying that its old form is back."""
+    """For a passage that is back to the base's. A rewritten line counts as missing, and its old form is not listed."""
     found = Dropped([], [])
     for hunk in hunks(old, new):
         came, gone = new[hunk.new_start : hunk.new_end], old[hunk.old_start : hunk.old_end]
@@ -81,7 +81,7 @@ def _undone(old: list[bytes], new: list[bytes]) -> Dropped:
 
 
 def _lines_of(changes: Iterable[Change], path: str, base: bytes, own: bytes, result: bytes) -> Dropped:
-    """The lines that tell the changes, and the lost comments."""
+    """The lines that show the changes, and the lost comments."""
     old, new, standing = (list(map(bytes.rstrip, text.split(b"\n"))) for text in (base, own, result))
     edits = hunks(old, new)
     written = {index for hunk in edits for index in range(hunk.new_start, hunk.new_end)}

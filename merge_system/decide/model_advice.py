@@ -1,7 +1,5 @@
 """What a model said of a file, and how that changes the file's question."""
 
-from collections.abc import Mapping
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -60,13 +58,9 @@ def with_proposal(blobs: Blobs, question: Question, advice: Advice) -> Question:
     entry = store(blobs, question.file.change, question.draft.filled(advice.texts))
     said = f"not recommended, because {advice.held}" if advice.held else "the scanners and the judge passed it"
     return replace(
-        question,
-        options={**question.options, "proposal": {question.path: entry}},
+        question.with_option("proposal", {question.path: entry}),
         offered=tuple(dict.fromkeys(("proposal", *question.offered))),
         recommended=None if advice.held else "proposal",
         evidence=f"the model {advice.model} proposed this; {said}",
         by_model=advice.model,
     )
-
-
-Counsel = Mapping[str, Advice]

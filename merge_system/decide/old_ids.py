@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from merge_system.git.repo import encode
 from merge_system.plan.sides import SIDES, Side
+from merge_system.plugin import Finding
 from merge_system.scan.runner import Reported
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import word_set
@@ -47,6 +48,10 @@ class _Zone(NamedTuple):
     nowhere: _Lines
     removed: _Lines
     back: _Lines
+
+    @property
+    def changed(self) -> set[bytes]:
+        return {*self.added, *self.removed}
 
     @property
     def lost(self) -> set[bytes]:
@@ -177,49 +182,52 @@ def _read_losses(ids: Collection[str], path: str, zones: Sequence[_Zone], findin
 
 
 def _id_accepting(reported: Reported, accepted: dict[str, _Loss], zones: Sequence[_Zone]) -> str | None:
-    """One of the ids of the losses that the finding tells of, unless it tells of another loss too."""
-    finding, text = reported.finding, set(reported.finding.text)
-    own = {}
-    for name, loss in accepted.items():
-        is_told = text.intersection((*loss.zone.added, *loss.zone.removed)) or finding.line in loss.zone.rows
-        if loss.zone.side == finding.loss and is_told:
-            own[name] = loss
-        elif finding.loss is None and finding.parts and text and text.issubset(loss.lines):
-            # What was put down to one side may now be told as damage to text that both have.
-            return name
-    if not own or not finding.parts:
+    """One of the ids of the losses that the finding is about, unless it is about another loss too."""
+    finding = reported.finding
+    if not finding.parts:
         return None
-    shown = {line for loss in own.values() for line in loss.lines}
-    own_zones = [loss.zone for loss in own.values()]
-    changed = {line for zone in own_zones for line in (*zone.added, *zone.removed)}
+    if finding.loss is None:
+        # What was put down to one side may now be reported as damage to text that both have.
+        text = set(finding.text)
+        return next((name for name, loss in accepted.items() if text and text.issubset(loss.lines)), None)
+    own = {name: loss for name, loss in accepted.items() if _is_about(finding, loss.zone)}
+    if not own or _goes_beyond(finding, own.values(), zones):
+        return None
+    return next(iter(own))
+
+
+def _is_about(finding: Finding, zone: _Zone) -> bool:
+    if zone.side != finding.loss:
+        return False
+    return not zone.changed.isdisjoint(finding.text) or finding.line in zone.rows
+
+
+def _goes_beyond(finding: Finding, losses: Collection[_Loss], zones: Sequence[_Zone]) -> bool:
+    """Whether the finding shows a lost line that these accepted losses do not account for."""
+    text = set(finding.text)
+    shown = {line for loss in losses for line in loss.lines}
+    own_zones = [loss.zone for loss in losses]
+    changed = {line for zone in own_zones for line in zone.changed}
     if text and text.isdisjoint(changed):
-        return None
-    is_in_one_place = len(finding.parts) == 1 and any(finding.line in zone.rows for zone in own_zones)
+        return True
+    # A line that seemed to live on was left out of the id. Any other has been lost since.
+    if any(text.intersection(zone.nowhere) - shown for zone in own_zones):
+        return True
+    if len(finding.parts) == 1 and any(finding.line in zone.rows for zone in own_zones):
+        return False
     for zone in zones:
-        if zone in own_zones:
-            # A line that seemed to live on was left out of the id. Any other has been lost since.
-            if text.intersection(zone.nowhere) - shown:
-                return None
-        elif zone.side == finding.loss and not is_in_one_place:
+        if zone.side == finding.loss and zone not in own_zones:
             is_twin = zone.lost and zone.lost <= text
             if is_twin or (text & zone.lost) - changed:
-                return None
-    return next(iter(own))
+                return True
+    return False
 
 
 def _read_scars(ids: Collection[str], path: str, zones: Sequence[_Zone], findings: Sequence[Reported]) -> IdMatches:
     """One id named all the lost lines of the file that were scars for one reason."""
     own = [zone for zone in zones if zone.side == "fork"]
-    added = tuple(line for zone in own for line in zone.added)
-    missing = tuple(line for zone in own for line in zone.missing)
     gone = tuple(line for zone in own for line in zone.gone)
-    by_reason: dict[str, set[bytes]] = defaultdict(set)
-    for reported in findings:
-        by_reason[reported.finding.detail].update(reported.finding.text)
-    lists = [added, missing, gone]
-    for told in by_reason.values():
-        lists += [tuple(line for line in lines if line in told) for lines in (missing, gone)]
-    possible = {_old_id(SCARS, path, _key(lines)): lines for lines in _selections(*lists)}
+    possible = {_old_id(SCARS, path, _key(lines)): lines for lines in _possible_scars(own, findings)}
     accepted = {name: set(possible[name]) for name in ids if name in possible}
     unnamed = set(gone).difference(*accepted.values())
     named = []
@@ -228,3 +236,21 @@ def _read_scars(ids: Collection[str], path: str, zones: Sequence[_Zone], finding
         if names and unnamed.isdisjoint(reported.finding.text):
             named.append((reported, names[0]))
     return IdMatches(named, [name for name in ids if name not in accepted])
+
+
+def _possible_scars(zones: Sequence[_Zone], findings: Sequence[Reported]) -> set[_Lines]:
+    added: _Lines = ()
+    missing: _Lines = ()
+    gone: _Lines = ()
+    for zone in zones:
+        added += zone.added
+        missing += zone.missing
+        gone += zone.gone
+    by_reason: dict[str, set[bytes]] = defaultdict(set)
+    for reported in findings:
+        by_reason[reported.finding.detail].update(reported.finding.text)
+    lists = [added, missing, gone]
+    for scars in by_reason.values():
+        lists.append(tuple(line for line in missing if line in scars))
+        lists.append(tuple(line for line in gone if line in scars))
+    return _selections(*lists)

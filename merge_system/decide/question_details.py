@@ -8,6 +8,7 @@ from merge_system.decide.questions import Question
 from merge_system.decide.route import RoutedFile
 from merge_system.git.history import Commit
 from merge_system.git.objects import Blobs, Entry
+from merge_system.git.versions import file_versions
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.text.display import count
@@ -35,20 +36,24 @@ def describe_drops(blobs: Blobs, question: Question, choice: str) -> str:
     if question.file.ask == "placement":
         kept = [path for path, entry in edits.items() if entry]
         gone = [path for path, entry in edits.items() if entry is None]
-        return "; ".join(
-            f"{verb} {', '.join(paths[:5])}" for verb, paths in (("keeps", kept), ("removes", gone)) if paths
-        )
+        parts = []
+        if kept:
+            parts.append(f"keeps {', '.join(kept[:5])}")
+        if gone:
+            parts.append(f"removes {', '.join(gone[:5])}")
+        return "; ".join(parts)
     return describe_losses(blobs, question.file, edits[question.path])
 
 
 def describe_losses(blobs: Blobs, file: RoutedFile, result: Entry | None) -> str:
     """What each side changed in the file, and `result` lacks."""
-    dropped = [
-        f"{SIDE_NAMES[side]}'s {what}"
-        for side in SIDES
-        if file.change.changed_by(side) and (what := _dropped(blobs, file, side, result))
-    ]
-    return "; ".join(dropped) or ("the file" if result is None else "nothing")
+    dropped = []
+    for side in SIDES:
+        if file.change.changed_by(side) and (what := _dropped(blobs, file, side, result)):
+            dropped.append(f"{SIDE_NAMES[side]}'s {what}")
+    if dropped:
+        return "; ".join(dropped)
+    return "the file" if result is None else "nothing"
 
 
 def _dropped(blobs: Blobs, file: RoutedFile, side: Side, result: Entry | None) -> str:
@@ -59,7 +64,7 @@ def _dropped(blobs: Blobs, file: RoutedFile, side: Side, result: Entry | None) -
     if own is None:
         return "deletion of the file" if change.base else ""
     as_text = file.nature != "binary" and all(entry.is_file for entry in change.versions if entry)
-    if not as_text or change.base is None is result:
+    if not as_text or (change.base is None and result is None):
         return "version of the file"
     missing, restored = _dropped_lines(blobs, file, side, result)
     parts = []
@@ -76,6 +81,6 @@ def _dropped_lines(blobs: Blobs, file: RoutedFile, side: Side, result: Entry | N
     path, entries = file.change.path, (*file.change.versions, result)
     known = _KNOWN.setdefault(blobs, {})
     if (path, entries, side) not in known:
-        versions = tuple(blobs.read(entry) or b"" for entry in entries)
+        versions = file_versions(blobs, file.change.versions, result).contents()
         known[path, entries, side] = dropped_lines(path, versions, side, by_lines=file.nature in ("lock", "generated"))
     return known[path, entries, side]

@@ -3,18 +3,19 @@
 import hashlib
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.decide.route import PLACEMENT_CONFLICTS, UNTRUSTED, RoutedFile, removed_folders
+from merge_system.decide.route import PLACEMENT_CONFLICTS, RoutedFile, removed_folders
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.plan.deleted_but_used import fork_references
-from merge_system.plan.sides import SIDES, Side
+from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
-from merge_system.text.draft import Draft, Region
+from merge_system.text.draft import Draft
 from merge_system.text.names import folders
 
 
@@ -38,6 +39,9 @@ class Question(Struct, frozen=True):
     def path(self) -> str:
         return self.file.change.path
 
+    def with_option(self, name: str, edits: Edits) -> "Question":
+        return replace(self, options={**self.options, name: edits})
+
     @property
     def draft(self) -> Draft | None:
         return self.file.resolution.draft if self.file.resolution.open_regions else None
@@ -45,9 +49,10 @@ class Question(Struct, frozen=True):
 
 def grouped(questions: Iterable[Question]) -> list[list[Question]]:
     """Like questions together, the riskiest first."""
-    groups: dict[tuple[str | None, str], list[Question]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[Question]] = defaultdict(list)
     for question in questions:
-        groups[question.group, "" if question.group else question.path].append(question)
+        key = ("group", question.group) if question.group else ("file", question.path)
+        groups[key].append(question)
     return sorted(groups.values(), key=lambda group: -max(question.file.risk for question in group))
 
 
@@ -76,30 +81,79 @@ def whole_file_options(change: FileChange) -> dict[str, Edits]:
 
 
 def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, Question]:
-    asked = [file for file in files.values() if file.ask]
-    deleted = [file.change.path for file in asked if file.change.sub_kind == "deleted_by_upstream"]
-    references = fork_references(survey, deleted)
-    removed = removed_folders(survey) if any(file.ask == "removed-folder" for file in asked) else set()
-    sources = {path: file for file in files.values() for path in file.resolution.elsewhere}
-    in_order = sorted(survey.merged) if any(file.ask == "placement" for file in asked) else []
+    asker = _Asker(survey, files)
     questions = {}
-    for file in asked:
-        path = file.change.path
-        if file.ask == "deletion":
-            question = _deletion(file, references.get(path), carried_edits(survey, file))
-        elif file.ask == "removed-folder":
-            question = _removed_folder(file, next(folder for folder in folders(path) if folder in removed))
-        elif file.ask == "placement":
-            question = _placement(survey, files, file, in_order)
-        else:
-            question = _untrusted(survey, file) if file.reason == UNTRUSTED else _content(survey, file)
-            if path in sources and file.ask == "review" and "proposal" in question.options:
-                question = _with_carried(survey, question, sources[path])
+    for file in files.values():
+        if not file.ask:
+            continue
+        question = asker.question(file)
         if question.recommended and "proposal" not in question.options:
-            options = {**question.options, "proposal": question.options[question.recommended]}
-            question = replace(question, options=options)
-        questions[path] = _held_back(survey, question) if file.steering else question
+            question = question.with_option("proposal", question.options[question.recommended])
+        if file.steering:
+            question = _held_back(survey, question)
+        questions[file.change.path] = question
     return questions
+
+
+class _Asker:
+    """Holds what is worked out once for all the questions of a kind."""
+
+    def __init__(self, survey: Survey, files: Mapping[str, RoutedFile]) -> None:
+        self._survey, self._files = survey, files
+        deleted = [path for path, file in files.items() if file.ask and file.change.sub_kind == "deleted_by_upstream"]
+        self._references = fork_references(survey, deleted)
+        # For a file into which code has moved, the file that it came from.
+        self._sources = {path: file for file in files.values() for path in file.resolution.elsewhere}
+
+    @cached_property
+    def _removed_folders(self) -> set[str]:
+        return removed_folders(self._survey)
+
+    @cached_property
+    def _merged_paths(self) -> list[str]:
+        return sorted(self._survey.merged)
+
+    def question(self, file: RoutedFile) -> Question:
+        survey, path = self._survey, file.change.path
+        if file.ask == "deletion":
+            return _deletion(file, self._references.get(path), carried_edits(survey, file))
+        if file.ask == "removed-folder":
+            return _removed_folder(file, next(folder for folder in folders(path) if folder in self._removed_folders))
+        if file.ask == "placement":
+            return self._placement(file)
+        question = _untrusted(survey, file) if file.is_asked_for_trust else _content(survey, file)
+        if path in self._sources and file.ask == "review" and "proposal" in question.options:
+            return _with_carried(survey, question, self._sources[path])
+        return question
+
+    def _placement(self, file: RoutedFile) -> Question:
+        """A conflict over where a file is. One answer decides every path that takes part."""
+        survey, files = self._survey, self._files
+        notice = next(notice for notice in file.change.notices if notice.kind in PLACEMENT_CONFLICTS)
+        pending = {}
+        for path in notice.paths:
+            if path in files and files[path].change.conflicted:
+                pending[path] = working_entry(survey.blobs, files[path])
+        cleared: dict[str, Entry | None] = dict.fromkeys(notice.paths)
+        if notice.kind == "directory rename suggested":
+            return _in_renamed_folder(survey, file, notice.paths, pending)
+        options: dict[str, Edits] = {}
+        for side in SIDES:
+            own = {path: survey.tree(side).get(path) for path in notice.paths}
+            if notice.kind == "file/directory" and own[notice.paths[1]]:
+                # This side's file takes the place of the other's folder.
+                own |= dict.fromkeys(self._merged_under(notice.paths[1]))
+            options[side] = options[f"{side}-file"] = cleared | own
+            name = file.change.name(side)
+            if notice.kind == "rename/rename" and name is not None and name in pending:
+                options[side] = cleared | {name: _by_side(survey.blobs, files[name], side)}
+        return Question(file, options, SIDES, pending, group=f"paths-of:{min(notice.paths)}")
+
+    def _merged_under(self, folder: str) -> list[str]:
+        # "0" is the character after "/", so every path in the folder sorts between these two.
+        start = bisect_left(self._merged_paths, folder + "/")
+        end = bisect_left(self._merged_paths, folder + "0")
+        return self._merged_paths[start:end]
 
 
 def _held_back(survey: Survey, question: Question) -> Question:
@@ -137,31 +191,33 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
     pending = {path: working_entry(blobs, file)}
     options = whole_file_options(change) | {"delete": {path: None}}
     options |= {side: {path: _by_side(blobs, file, side)} for side in SIDES}
-    whole = ("fork-file", "upstream-file")
-    offered: tuple[str, ...]
-    if file.steering and file.ask == "review" and not resolution.review_reason:
+    is_merged = file.ask == "review" and not resolution.review_reason
+    if is_merged and file.steering:
         # With no conflict to choose in, `fork` would otherwise take the very change that it seems to refuse.
         options |= {side: options[f"{side}-file"] for side in SIDES}
     if resolution.proposal is not None:
         options["proposal"] = {path: store(blobs, change, resolution.proposal)} | carried_edits(survey, file)
-    elif file.ask == "review" and not resolution.review_reason:
+    elif is_merged:
         options["proposal"] = pending
-    if file.ask == "review":
-        offered, group = whole, None if resolution.review_reason else "review"
-    elif resolution.draft and resolution.draft.regions:
-        digest = hashlib.sha256(b"".join(dict.fromkeys(map(Region.marked, resolution.draft.regions)))).hexdigest()
-        offered, group = (
-            (*SIDES, *whole),
-            f"same-conflict:{digest[:6]}" if file.nature == "text" else f"{file.nature}-files",
-        )
-    else:
-        offered, group = SIDES, "binary-files" if file.nature == "binary" else None
+    offered, group = _offered_and_group(file)
     if "proposal" not in options:
         return Question(file, options, offered, pending, group=group)
+    recommended = None if resolution.vetoed else "proposal"
     evidence = resolution.reasons or "no conflict is left, and the scanners check the result"
-    return Question(
-        file, options, ("proposal", *offered), pending, None if resolution.vetoed else "proposal", evidence, group
-    )
+    return Question(file, options, ("proposal", *offered), pending, recommended, evidence, group)
+
+
+def _offered_and_group(file: RoutedFile) -> tuple[tuple[str, ...], str | None]:
+    whole, draft = ("fork-file", "upstream-file"), file.resolution.draft
+    if file.ask == "review":
+        return whole, None if file.resolution.review_reason else "review"
+    if not draft or not draft.regions:
+        return SIDES, "binary-files" if file.nature == "binary" else None
+    if file.nature != "text":
+        return (*SIDES, *whole), f"{file.nature}-files"
+    conflicts = dict.fromkeys(region.marked() for region in draft.regions)
+    digest = hashlib.sha256(b"".join(conflicts)).hexdigest()
+    return (*SIDES, *whole), f"same-conflict:{digest[:6]}"
 
 
 def _untrusted(survey: Survey, file: RoutedFile) -> Question:
@@ -174,11 +230,12 @@ def _untrusted(survey: Survey, file: RoutedFile) -> Question:
     if by_git and by_git.regions:
         for side in SIDES:
             options[side] = {path: store(survey.blobs, change, by_git.render(attrgetter(side)))}
-        offered = ("proposal", *SIDES, *offered[1:])
+        offered = ("proposal", *SIDES, "fork-file", "upstream-file")
     else:
         # With no conflict to choose in, `fork` would take the very change that it seems to refuse. It is no answer.
         options["upstream"] = pending
-        offered = offered if change.category == "C" else offered[:2]
+        if change.category != "C":
+            offered = ("proposal", "fork-file")
     if change.fork is None:
         options["keep"], offered = pending, ("proposal", "delete")
     elif change.fork_path and change.fork_path not in survey.merged:
@@ -191,8 +248,7 @@ def _with_carried(survey: Survey, question: Question, source: RoutedFile) -> Que
     """git's version of this file lacks the edits that follow moved code into it, so accepting it would drop them."""
     carried = {question.path: carried_edits(survey, source)[question.path]}
     return replace(
-        question,
-        options={**question.options, "proposal": carried},
+        question.with_option("proposal", carried),
         pending=carried if source.resolution.is_settled else question.pending,
         evidence=f"it has the edits that follow moved code from {source.change.path}",
     )
@@ -229,33 +285,18 @@ def _removed_folder(file: RoutedFile, folder: str) -> Question:
     return Question(file, options, ("keep", "delete"), options["keep"], "delete", evidence, f"added-under:{folder}")
 
 
-def _placement(survey: Survey, files: Mapping[str, RoutedFile], file: RoutedFile, in_order: list[str]) -> Question:
-    """Conflicts over where a file is. One answer decides every path that takes part. `in_order` has git's result."""
-    change, blobs = file.change, survey.blobs
-    notice = next(notice for notice in change.notices if notice.kind in PLACEMENT_CONFLICTS)
-    involved = [files[path] for path in notice.paths if path in files and files[path].change.conflicted]
-    pending = {part.change.path: working_entry(blobs, part) for part in involved}
-    cleared: dict[str, Entry | None] = dict.fromkeys((*notice.paths, *pending))
+def _in_renamed_folder(survey: Survey, file: RoutedFile, paths: Sequence[str], pending: Edits) -> Question:
+    """One side added the file to a folder that the other renamed. It can follow the folder, or stay."""
+    moved, stayed = paths
+    cleared: dict[str, Entry | None] = dict.fromkeys(paths)
+    adder: Side = "fork" if stayed in survey.fork else "upstream"
+    mover = other(adder)
     options: dict[str, Edits] = {}
-    if notice.kind == "directory rename suggested":
-        moved, stayed = notice.paths
-        adder: Side = "fork" if stayed in survey.fork else "upstream"
-        for side in SIDES:
-            options[side] = cleared | {stayed if side == adder else moved: _by_side(blobs, file, side)}
-        options |= {"keep": options[adder], "delete": cleared}
-        mover = "upstream" if adder == "fork" else "fork"
-        group = f"moved-to:{moved.rpartition('/')[0]}"
-        evidence = f"it follows its neighbours, which the {mover} side moved"
-        recommended = None if file.resolution.open_regions else mover
-        return Question(file, options, (*SIDES, "delete"), pending, recommended, evidence, group)
     for side in SIDES:
-        own = {path: survey.tree(side).get(path) for path in notice.paths}
-        name = change.name(side)
-        if notice.kind == "file/directory" and own[notice.paths[1]]:
-            # A zero sorts right after a slash.
-            start, end = (bisect_left(in_order, notice.paths[1] + mark) for mark in "/0")
-            own |= dict.fromkeys(in_order[start:end])
-        options[side] = options[f"{side}-file"] = cleared | own
-        if notice.kind == "rename/rename" and name in pending and name is not None:
-            options[side] = cleared | {name: _by_side(blobs, files[name], side)}
-    return Question(file, options, SIDES, pending, group=f"paths-of:{min(notice.paths)}")
+        place = stayed if side == adder else moved
+        options[side] = cleared | {place: _by_side(survey.blobs, file, side)}
+    options |= {"keep": options[adder], "delete": cleared}
+    group = f"moved-to:{moved.rpartition('/')[0]}"
+    evidence = f"it follows its neighbours, which the {mover} side moved"
+    recommended = None if file.resolution.open_regions else mover
+    return Question(file, options, (*SIDES, "delete"), pending, recommended, evidence, group)

@@ -22,7 +22,8 @@ class Factors(Struct, frozen=True):
     security: float = 0
 
     def score(self, weights: Weights) -> float:
-        return round(sum(map(float.__mul__, map(float, astuple(self)), astuple(weights))), 3)
+        pairs = zip(astuple(self), astuple(weights), strict=True)
+        return round(sum(float(factor * weight) for factor, weight in pairs), 3)
 
 
 class Churn(Struct, frozen=True):

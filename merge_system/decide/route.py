@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from merge_system.config.settings import Config, trust_level
 from merge_system.decide.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
+from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import EXCLUDED, Classifier, Nature, attribute_leniency, is_contested, name_in_fork
 from merge_system.plan.steering import Steering, steering_files
 from merge_system.plan.survey import FileChange, Survey
@@ -20,7 +21,7 @@ LANES: tuple[Lane, ...] = ("auto_safe", "auto_risky", "human_required", "deleted
 
 Ask = Literal["conflict", "review", "deletion", "placement", "removed-folder"]
 
-UNTRUSTED = "the trust level here is L1, so every change is asked"
+_UNTRUSTED = "the trust level here is L1, so every change is asked"
 
 _STEERING_REASONS: dict[Steering, str] = {
     "config": "the merge changes merge's own config",
@@ -37,7 +38,9 @@ PLACEMENT_CONFLICTS = {
 
 
 class RoutedFile(Struct, frozen=True):
-    """`ask` says which kind of question the file is, if it is one. `is_untrusted` marks trust level L1.
+    """`ask` says which kind of question the file is, if it is one.
+
+    `is_untrusted` marks trust level L1, and `is_asked_for_trust` a file that is a question only because of that.
 
     `steering` is set where the change would let upstream steer a merge, so that only a person may accept it.
     """
@@ -53,13 +56,14 @@ class RoutedFile(Struct, frozen=True):
     resolution: Resolution
     is_untrusted: bool = False
     steering: Steering | None = None
+    is_asked_for_trust: bool = False
 
 
 def route(
     survey: Survey, config: Config, natures: Mapping[str, Nature], resolutions: Mapping[str, Resolution]
 ) -> dict[str, RoutedFile]:
     router = _Router(survey, config, {path for found in resolutions.values() for path in found.elsewhere})
-    contested = (c for c in survey.files.values() if is_contested(c) and natures[c.path] == "text")
+    contested = [change for change in survey.files.values() if is_contested(change) and natures[change.path] == "text"]
     survey.blobs.prefetch(entry for change in contested for entry in change.versions)
     nothing = Resolution()
     by_base = {path: Resolution(steps=(Step(rule),)) for path, rule in survey.settled_by.items()}
@@ -71,10 +75,11 @@ def route(
 
 
 def as_answered(file: RoutedFile, config: Config) -> RoutedFile:
-    """A standing answer or a precedent leaves nothing of a conflict open."""
+    """The file, scored again now that a standing answer or a precedent has settled its conflicts."""
     measured = replace(file.factors, conflict_density=min(file.factors.conflict_density, ANSWERED_DENSITY))
     risk = file.risk if file.sensitive else measured.score(config.risk.weights)
-    return replace(file, factors=measured, risk=risk, lane="auto_risky" if file.lane == "human_required" else file.lane)
+    lane = "auto_risky" if file.lane == "human_required" else file.lane
+    return replace(file, factors=measured, risk=risk, lane=lane)
 
 
 def removed_folders(survey: Survey) -> set[str]:
@@ -97,30 +102,38 @@ class _Router:
         self._steering = steering_files(survey, config)
 
     def route(self, change: FileChange, nature: Nature, resolution: Resolution) -> RoutedFile:
-        contested = is_contested(change)
         steering = self._steering_of(change)
         sensitive = steering is not None or self._classifier.is_sensitive(change)
-        churn = Churn()
-        if contested and nature == "text" and change.fork and change.upstream:
-            base, fork, upstream = (self._survey.blobs.read(entry) or b"" for entry in change.versions)
-            churn = measure_churn(base, fork, upstream)
-        draft = resolution.draft
-        open_lines = draft.open_lines if draft else churn.length * change.conflicted
-        settled_lines = resolution.by_git.open_lines if resolution.by_git else 0
-        measured = (
-            Factors() if nature in EXCLUDED else factors(change.path, churn, settled_lines, open_lines, sensitive)
-        )
+        churn = self._churn(change, nature)
+        measured = _measure(change, nature, resolution, churn, sensitive)
         risk = measured.score(self._config.risk.weights)
-        if sensitive and contested and nature not in EXCLUDED:
+        if sensitive and is_contested(change) and nature not in EXCLUDED:
             risk = max(risk, self._config.sensitive.floor)
 
         ask, reason = self._question(change, nature, resolution) or self._review(change, steering, sensitive, risk)
         untrusted = bool(self._config.policy.trust) and trust_level(self._config, change.names) == "L1"
-        if untrusted and not ask and self._is_changed(change):
-            ask, reason = "review", UNTRUSTED
-        lane = self._lane(change, nature, ask, risk)
-        reason = reason or resolution.reasons or _describe(change, churn)
-        return RoutedFile(change, nature, sensitive, measured, risk, lane, reason, ask, resolution, untrusted, steering)
+        is_asked_for_trust = untrusted and not ask and self._is_changed(change)
+        if is_asked_for_trust:
+            ask, reason = "review", _UNTRUSTED
+        return RoutedFile(
+            change=change,
+            nature=nature,
+            sensitive=sensitive,
+            factors=measured,
+            risk=risk,
+            lane=self._lane(change, nature, ask, risk),
+            reason=reason or resolution.reasons or _describe(change, churn),
+            ask=ask,
+            resolution=resolution,
+            is_untrusted=untrusted,
+            steering=steering,
+            is_asked_for_trust=is_asked_for_trust,
+        )
+
+    def _churn(self, change: FileChange, nature: Nature) -> Churn:
+        if is_contested(change) and nature == "text" and change.fork and change.upstream:
+            return measure_churn(*file_versions(self._survey.blobs, change.versions).inputs())
+        return Churn()
 
     def _steering_of(self, change: FileChange) -> Steering | None:
         if change.path not in self._steering or not self._is_changed(change):
@@ -133,7 +146,7 @@ class _Router:
         return by_rule or change.merged != self._survey.fork.get(change.path)
 
     def _question(self, change: FileChange, nature: Nature, resolution: Resolution) -> tuple[Ask, str] | None:
-        """A question that the file is, whatever its score."""
+        """The kind of question and the reason, if the file must be asked about whatever its risk."""
         for notice in change.notices:
             if notice.kind in PLACEMENT_CONFLICTS:
                 return "placement", PLACEMENT_CONFLICTS[notice.kind]
@@ -146,27 +159,17 @@ class _Router:
             return "deletion", f"upstream deleted it, and the fork {did} it"
         if resolution.review_reason:
             return "conflict" if resolution.open_regions else "review", resolution.review_reason
-        if not change.conflicted:
-            if sub_kind == "added_by_upstream" and self._removed_folders.intersection(folders(change.path)):
-                return "removed-folder", "upstream added it to a folder that the fork has removed"
-            return None
-        if resolution.draft is None:
-            what = "binary file" if nature == "binary" else "link, submodule or very large file"
-            return "conflict", f"both sides changed this {what}"
-        if regions := resolution.draft.regions:
-            what = f" in this {nature} file" if nature in EXCLUDED else ""
-            return (
-                "conflict",
-                f"{count(len(regions), 'conflict')} over {count(resolution.draft.open_lines, 'line')}{what}",
-            )
-        if change.base is None and change.fork and change.upstream and change.fork.mode != change.upstream.mode:
-            return "conflict", "both sides added it, and only one made it executable"
+        if change.conflicted:
+            reason = _open_conflict(change, nature, resolution)
+            return ("conflict", reason) if reason else None
+        if sub_kind == "added_by_upstream" and self._removed_folders.intersection(folders(change.path)):
+            return "removed-folder", "upstream added it to a folder that the fork has removed"
         return None
 
     def _review(
         self, change: FileChange, steering: Steering | None, sensitive: bool, risk: float
     ) -> tuple[Ask | None, str]:
-        """A question about a file that has a result."""
+        """Whether a person must confirm a file that is merged, and why."""
         if steering:
             return "review", _STEERING_REASONS[steering]
         if change.category == "C" and (driver := self._driver_gained(change)):
@@ -200,6 +203,32 @@ class _Router:
             or risk >= self._config.risk.thresholds.auto_risky
         )
         return "auto_risky" if risky else "auto_safe"
+
+
+def _measure(change: FileChange, nature: Nature, resolution: Resolution, churn: Churn, sensitive: bool) -> Factors:
+    if nature in EXCLUDED:
+        return Factors()
+    open_lines = 0
+    if resolution.draft:
+        open_lines = resolution.draft.open_lines
+    elif change.conflicted:
+        open_lines = churn.length
+    settled_lines = resolution.by_git.open_lines if resolution.by_git else 0
+    return factors(change.path, churn, settled_lines, open_lines, sensitive)
+
+
+def _open_conflict(change: FileChange, nature: Nature, resolution: Resolution) -> str | None:
+    """What the resolvers have left of git's conflict, if anything."""
+    draft = resolution.draft
+    if draft is None:
+        what = "binary file" if nature == "binary" else "link, submodule or very large file"
+        return f"both sides changed this {what}"
+    if draft.regions:
+        where = f" in this {nature} file" if nature in EXCLUDED else ""
+        return f"{count(len(draft.regions), 'conflict')} over {count(draft.open_lines, 'line')}{where}"
+    if change.base is None and change.fork and change.upstream and change.fork.mode != change.upstream.mode:
+        return "both sides added it, and only one made it executable"
+    return None
 
 
 def _describe(change: FileChange, churn: Churn) -> str:

@@ -22,28 +22,36 @@ def decide(
 
 
 def answering(names: list[str], choice: str, reason: str) -> Step:
-    """`names` are the readings of what the user typed: a path, a folder or a group."""
+    """`names` are what the user's argument may mean, the likeliest first: a path, a folder or a group."""
 
     def step(plan: Plan, decisions: Decisions) -> Decisions:
-        still_open = plan.open_questions(decisions)
         for name in names:
-            named = [
-                path
-                for path, question in plan.questions.items()
-                if name in (".", question.group, *question.file.change.names) or path.startswith(f"{name}/")
-            ]
-            # Earlier answers in a folder or group are replaced only where nothing in it is open.
-            paths = [path for path in named if path in still_open] or named * (name != ".")
-            paths = [name] if name in plan.files else paths
-            if choice == "reset" and name not in plan.files and len(named) > 1:
-                raise MergeError(f"`reset` takes one file, and '{name}' names {len(named):,}.")
-            if choice == "reset" and paths:
+            paths = _paths_to_answer(plan, decisions, name, choice)
+            if not paths:
+                continue
+            if choice == "reset":
                 return reset(plan, decisions, paths)
-            if paths:
-                return combined(answer(plan, decisions, path, choice, reason) for path in paths)
+            return combined(answer(plan, decisions, path, choice, reason) for path in paths)
         raise MergeError(f"no question is open about '{names[-1]}'. `merge status` lists them.")
 
     return step
+
+
+def _paths_to_answer(plan: Plan, decisions: Decisions, name: str, choice: str) -> list[str]:
+    if name in plan.files:
+        return [name]
+    named = []
+    for path, question in plan.questions.items():
+        if name in (".", question.group, *question.file.change.names) or path.startswith(f"{name}/"):
+            named.append(path)
+    if choice == "reset" and len(named) > 1:
+        raise MergeError(f"`reset` takes one file, and '{name}' names {len(named):,}.")
+    open_questions = plan.open_questions(decisions)
+    still_open = [path for path in named if path in open_questions]
+    # Earlier answers in a folder or group are replaced only where nothing in it is open, and never by ".".
+    if still_open or name == ".":
+        return still_open
+    return named
 
 
 def editing(path: str, content: bytes) -> Step:
@@ -59,7 +67,7 @@ def editing(path: str, content: bytes) -> Step:
 
 
 def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decisions:
-    """Each entry of `names` has the readings of one argument: a finding's id, or a file, commit or tag."""
+    """Each entry of `names` has what one argument may mean: a finding's id, or a file, commit or tag."""
     if not reason.strip():
         raise MergeError("a waiver needs a reason. Say why the change may go, with --reason.")
     waivers: dict[str, Waiver] = {}

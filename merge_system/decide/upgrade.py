@@ -9,6 +9,7 @@ from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.old_ids import LOSSES, SCARS, read_ids
 from merge_system.git.objects import Tree
 from merge_system.git.trailers import Answer, Waiver
+from merge_system.git.versions import file_versions
 from merge_system.scan.runner import ID_LENGTH, Reported, Scan
 
 
@@ -43,7 +44,7 @@ def upgraded(plan: Plan, tree: Tree, scan: Scan, decisions: Decisions) -> Decisi
 def _accepted(
     plan: Plan, tree: Tree, scan: Scan, scanner: str, path: str, ids: Collection[str], surely_old: Collection[str]
 ) -> list[tuple[Reported, str]]:
-    """Each finding with an id that accepts it. An old id whose loss cannot be told holds for the file's losses."""
+    """Each finding with an id that accepts it. An old id that fits no known loss accepts all the file's losses."""
     findings = [
         reported
         for reported in (*scan.findings, *scan.choices)
@@ -54,10 +55,10 @@ def _accepted(
     if not findings or not changed_ids:
         return accepted
     survey = plan.survey
-    entries = [survey.base.get(path), survey.fork.get(path), survey.upstream.get(path)]
+    entries = (survey.base.get(path), survey.fork.get(path), survey.upstream.get(path))
     if path in survey.files:
-        entries = list(survey.files[path].versions)
-    versions = [survey.blobs.read(entry) or b"" for entry in (*entries, tree.get(path))]
+        entries = survey.files[path].versions
+    versions = file_versions(survey.blobs, entries, tree.get(path)).contents()
     reading = read_ids(sorted(changed_ids), scanner, path, versions, findings)
     accepted += reading.named
     if unknown := next((name for name in reading.unknown if name in surely_old), None):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from merge_system.decide.patches import patches_for
 from merge_system.decide.review import Review
 from merge_system.decide.route import LANES, RoutedFile
 from merge_system.git.history import Commit
@@ -12,7 +13,6 @@ from merge_system.report.outcome import Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet
 from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView, choice_view, finding_view
-from merge_system.scan.fixes.offers import patches_for
 from merge_system.scan.runner import Reported, Scan, by_cause
 from merge_system.text.display import block, count, one_line
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from merge_system.decide.patches import patches_for
 from merge_system.decide.review import Review
 from merge_system.decide.sheet import SHEET_NAME, load_sheet
 from merge_system.errors import InvalidDocument
@@ -15,7 +16,6 @@ from merge_system.git.repo import decode, encode
 from merge_system.report.json_report import report_json, suggested_patches
 from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
-from merge_system.scan.fixes.offers import patches_for
 from merge_system.scan.runner import Scan
 
 

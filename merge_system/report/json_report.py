@@ -3,13 +3,13 @@
 from msgspec.structs import asdict
 
 from merge_system.decide.model_advice import Advice
+from merge_system.decide.patches import patches_for
 from merge_system.decide.review import Review
 from merge_system.git.repo import decode
 from merge_system.plan.sides import SIDES
 from merge_system.report.outcome import Outcome
 from merge_system.report.schema import to_json
 from merge_system.report.view_model import FileView, FindingView, ReviewView
-from merge_system.scan.fixes.offers import patches_for
 
 
 def suggested_patches(review: Review) -> dict[str, bytes]:

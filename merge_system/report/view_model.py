@@ -203,7 +203,7 @@ class ReviewView:
             outcome=self._outcome(path),
             resolver=self._review.resolver(path),
             rules=list(dict.fromkeys(file.resolution.steps)),
-            advice=self._plan.counsel.get(path),
+            advice=self._plan.advice.get(path),
         )
 
     def _question(self, path: str) -> QuestionView | None:

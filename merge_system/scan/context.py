@@ -1,6 +1,7 @@
 """Building the scanners' view of a result."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal
 
 from merge_system.config.settings import Config
 from merge_system.git.merge import DRIVER_NAME, default_driver
@@ -23,14 +24,9 @@ def build_context(
     undecided: Collection[str] = (),
 ) -> ScanContext:
     """`by_rule` is the result as the resolvers left it; where `result` differs, a person was at work."""
-    owners = {name: change for change in survey.files.values() for name in change.names} | dict(survey.files)
-    fallback = default_driver(survey.repo)
-    changes = {path: change for path, change in survey.files.items() if _not_gits_own(survey, change, fallback)}
     # Rules take text only from the three versions, so nothing older can come back without a person.
     older = _before_true_base(survey) if result != by_rule else {}
-    for path, entry in difference(survey.merged, result).items():
-        change = owners.get(path) or _shared_file(survey, path, entry, older.get(path))
-        changes[change.path] = change
+    changes = _reworked_changes(survey, result, older)
     classifier = Classifier(config, survey.attributes)
     natures = {**natures, **classifier.natures(changes.values(), survey.blobs)}
     reworked = {}
@@ -42,33 +38,54 @@ def build_context(
         if survey.attributes.get(change.path, {}).get("merge") == "ours" and entry == change.fork:
             kept_by_attribute.add(change.path)
         elif change.path not in undecided:
-            file = ResultFile(
-                change,
-                path,
-                entry,
-                natures[change.path],
-                "model" if path in by_model else "rule" if by_rule.get(path) == entry else "person",
-                classifier.is_sensitive(change),
-            )
+            made_by = _author(path, entry, by_rule, by_model)
+            file = ResultFile(change, path, entry, natures[change.path], made_by, classifier.is_sensitive(change))
             reworked[path, change.versions] = file
-    trees = (survey.base, survey.fork, survey.upstream, result)
     return ScanContext(
-        config,
-        *trees,
-        survey.files,
-        list(reworked.values()),
-        frozenset(undecided),
-        natures,
-        survey.blobs,
-        survey.history,
+        config=config,
+        base=survey.base,
+        fork=survey.fork,
+        upstream=survey.upstream,
+        result=result,
+        changes=survey.files,
+        reworked=list(reworked.values()),
+        undecided=frozenset(undecided),
+        natures=natures,
+        blobs=survey.blobs,
+        history=survey.history,
+        git_base=_older_versions(reworked.values(), older),
         memo=survey.scan_memo,
         kept_by_attribute=frozenset(kept_by_attribute),
-        git_base={
-            file.path: old
-            for file in reworked.values()
-            if (old := older.get(file.change.base_path or file.path)) and old != file.change.base
-        },
     )
+
+
+def _reworked_changes(survey: Survey, result: Tree, older: Tree) -> dict[str, FileChange]:
+    """The files that conflicted, that a merge driver made, or that differ from git's result."""
+    fallback = default_driver(survey.repo)
+    changes = {path: change for path, change in survey.files.items() if _not_gits_own(survey, change, fallback)}
+    by_name = {name: change for change in survey.files.values() for name in change.names} | dict(survey.files)
+    for path, entry in difference(survey.merged, result).items():
+        change = by_name.get(path) or _shared_file(survey, path, entry, older.get(path))
+        changes[change.path] = change
+    return changes
+
+
+def _author(
+    path: str, entry: Entry | None, by_rule: Tree, by_model: Collection[str]
+) -> Literal["rule", "model", "person"]:
+    if path in by_model:
+        return "model"
+    return "rule" if by_rule.get(path) == entry else "person"
+
+
+def _older_versions(files: Iterable[ResultFile], older: Tree) -> Tree:
+    """By each file's path in the result, its version in `older`, where that is not its base."""
+    found = {}
+    for file in files:
+        entry = older.get(file.change.base_path or file.path)
+        if entry and entry != file.change.base:
+            found[file.path] = entry
+    return found
 
 
 def _before_true_base(survey: Survey) -> Tree:

@@ -15,7 +15,7 @@ _SIGNS = {
     "file taken whole": -1,
 }
 _FORKS_OWN = 3
-# What will not build or load is no one's choice.
+# For a fault that is no lost change, such as a syntax error. Nobody chooses one.
 _BREAKAGE = 9
 _VETO = 100
 _NOT_SHIPPED = frozenset("test tests spec specs example examples doc docs testdata fixtures".split())

@@ -1,7 +1,7 @@
 """Conflict markers that a range of commits adds, with or without a merge."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from merge_system.git.attributes import read_attributes, with_attributes_of
 from merge_system.git.objects import Tree, diff_trees, difference, find_entry
@@ -26,30 +26,44 @@ def new_markers(survey: Survey, result: Tree, found: Range) -> Iterator[Finding]
     with with_attributes_of(repo, found.base, survey.fork, blobs) as view:
         attributes = read_attributes(view, changed)
     blobs.prefetch(changed.values())
-    old_names = None
+    marked = {}
     for path, entry in changed.items():
-        setting = attributes.get(path, {}).get("conflict-marker-size", "")
-        size = int(setting) if re.fullmatch(r"[1-9][0-9]{0,2}", setting) else DEFAULT_SIZE
-        content = blobs.read(entry) or b""
-        if is_binary(content) or not new_marker_line(content, [], path, size):
-            continue
-        if old_names is None:
-            old_names = {new: old for old, new in diff_trees(repo, found.base, found.end, renames=True).renames.items()}
+        content, size = blobs.content(entry), _marker_size(attributes.get(path, {}))
+        if not is_binary(content) and new_marker_line(content, [], path, size):
+            marked[path] = content, size
+    if not marked:
+        return
+    renames = diff_trees(repo, found.base, found.end, renames=True).renames
+    old_names = {new: old for old, new in renames.items()}
+    for path, (content, size) in marked.items():
         old = survey.fork.get(old_names.get(path, path))
-        versions = [old, *(find_entry(repo, commit, path) for commit in found.brought)]
-        parents = [blobs.read(version) or b"" for version in versions]
-        if file_type(path) == "prose":
-            parents += _quoted_examples(content, parents[0])
-        if not (first := new_marker_line(content, parents, path, size)):
-            continue
-        if line := new_marker_line(_without_quoted_rules(path, content), parents, path, size):
-            # git leaves no conflict in a file that only one side has, so in a new test that is more likely input.
-            is_sample = old is None and not _SAMPLE_WORDS.isdisjoint(path_words(path))
-            message = "a conflict marker is left in the file"
-            yield Finding(path, message, "warning" if is_sample else "veto", line, "marker")
-        elif old is not None:
-            message = "a new row of `=` in a string or comment may be left from a conflict"
-            yield Finding(path, message, "warning", first, "quoted rule")
+        parents = [blobs.content(old)]
+        parents += [blobs.content(find_entry(repo, commit, path)) for commit in found.brought]
+        if finding := _marker_finding(path, content, parents, size, is_new_file=old is None):
+            yield finding
+
+
+def _marker_size(attributes: Mapping[str, str]) -> int:
+    setting = attributes.get("conflict-marker-size", "")
+    return int(setting) if re.fullmatch(r"[1-9][0-9]{0,2}", setting) else DEFAULT_SIZE
+
+
+def _marker_finding(path: str, content: bytes, parents: list[bytes], size: int, *, is_new_file: bool) -> Finding | None:
+    """`parents` starts with the file as it was before the range."""
+    if file_type(path) == "prose":
+        parents = parents + _quoted_examples(content, parents[0])
+    first = new_marker_line(content, parents, path, size)
+    if not first:
+        return None
+    if line := new_marker_line(_without_quoted_rules(path, content), parents, path, size):
+        # git leaves no conflict in a file that only one side has, so in a new test that is more likely input.
+        is_sample = is_new_file and not _SAMPLE_WORDS.isdisjoint(path_words(path))
+        message = "a conflict marker is left in the file"
+        return Finding(path, message, "warning" if is_sample else "veto", line, "marker")
+    if is_new_file:
+        return None
+    message = "a new row of `=` in a string or comment may be left from a conflict"
+    return Finding(path, message, "warning", first, "quoted rule")
 
 
 def _without_quoted_rules(path: str, content: bytes) -> bytes:

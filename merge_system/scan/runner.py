@@ -22,8 +22,9 @@ _Item = TypeVar("_Item")
 
 
 class Reported(Struct, frozen=True):
-    """`part_ids` has an id for each change that it tells of. These hold when the changes are grouped in another way.
+    """A finding with its id.
 
+    `part_ids` has an id for each change that it is about. These stay the same when the changes are grouped anew.
     `waiver` is the reason for which it is waived, and `answer` the one that was given for the file of a choice.
     """
 
@@ -171,20 +172,32 @@ def find_scars(context: ScanContext, traced: Collection[str]) -> tuple[list[Scar
 
 
 def joined(scans: Sequence[Scan]) -> Scan:
-    """Where they differ on a finding or a note, the first holds."""
+    """One scan of all, the most important finding first. Of two versions of a finding or a note, the first is kept."""
     findings: dict[str, Reported] = {}
     notes: dict[str, str] = {}
+    unchecked: list[tuple[str, Unchecked]] = []
+    reach: list[Reach] = []
+    logs: list[Log] = []
+    covered: dict[str, Reported] = {}
+    choices: dict[str, Reported] = {}
     for scan in scans:
-        findings |= {reported.id: reported for reported in scan.findings if reported.id not in findings}
-        notes |= {name: note for name, note in scan.notes.items() if not notes.get(name)}
+        for reported in scan.findings:
+            findings.setdefault(reported.id, reported)
+        for name, note in scan.notes.items():
+            notes[name] = notes.get(name) or note
+        unchecked += scan.unchecked
+        reach += scan.reach
+        logs += scan.logs
+        covered |= {reported.id: reported for reported in scan.covered}
+        choices |= {reported.id: reported for reported in scan.choices}
     return Scan(
-        tuple(sorted(findings.values(), key=lambda item: -importance(item.finding))),
-        tuple(dict.fromkeys(item for scan in scans for item in scan.unchecked)),
-        notes,
-        tuple(dict.fromkeys(item for scan in scans for item in scan.reach)),
-        tuple(dict.fromkeys(item for scan in scans for item in scan.logs)),
-        tuple({item.id: item for scan in scans for item in scan.covered}.values()),
-        tuple({item.id: item for scan in scans for item in scan.choices}.values()),
+        findings=tuple(sorted(findings.values(), key=lambda reported: -importance(reported.finding))),
+        unchecked=tuple(dict.fromkeys(unchecked)),
+        notes=notes,
+        reach=tuple(dict.fromkeys(reach)),
+        logs=tuple(dict.fromkeys(logs)),
+        covered=tuple(covered.values()),
+        choices=tuple(choices.values()),
     )
 
 

@@ -26,3 +26,8 @@ def may_repeat(base: bytes, fork: bytes, upstream: bytes) -> bool:
     before = Counter(base.split(b"\n"))
     shared = _declared(before, fork) & _declared(before, upstream)
     return any(re.search(rb"\w", word) for word in shared - _COMMON)
+
+
+def bracket_balance(content: bytes) -> list[int]:
+    """How many more `(`, `[` and `{` it opens than it closes."""
+    return [content.count(pair[:1]) - content.count(pair[1:]) for pair in (b"()", b"[]", b"{}")]

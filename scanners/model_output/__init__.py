@@ -1,4 +1,4 @@
-"""What only a model does: it leaves code out, makes code up, and makes checks pass by blunting them."""
+"""What only a model does: it leaves code out, makes code up, and makes checks pass by weakening them."""
 
 from collections.abc import Iterator
 from itertools import chain, islice

@@ -26,24 +26,34 @@ class Fault(NamedTuple):
 
 
 def check_comments(path: str, versions: LiveVersions) -> Iterator[Fault]:
-    *inputs, result = texts = (versions.base, versions.fork, versions.upstream, versions.result)
-    base, fork, upstream, merged = comments = [_comment_lines(path, text.content) for text in texts]
+    inputs = (versions.base, versions.fork, versions.upstream)
+    comments = [_comment_lines(path, text.content) for text in (*inputs, versions.result)]
     yield from _suppressions(versions, comments)
-    # A new comment may combine or rewrap the ones that it replaces.
-    replaced = word_set(b" ".join((fork | upstream) - merged))
-    for comment in merged:
-        if comment in base or comment in fork or comment in upstream:
-            if not _ELISION.search(comment) or merged[comment] <= max(1, _most(comment, base, fork, upstream)):
-                continue
-        elif word_set(comment) <= replaced and (word_set(comment) or not _ELISION.search(comment)):
-            continue
+    for comment in _invented(*comments):
         if _ELISION.search(comment):
             problem = "is a placeholder comment; write the code out in full"
         elif any(comment.lstrip(b"#/*- ") in text.counts for text in inputs):
             problem = "is code that was commented out; keep it live"
         else:
             problem = "is a comment that neither side wrote; add no comments or explanations"
-        yield Fault(_line_of(result.content, comment), comment, problem)
+        yield Fault(_line_of(versions.result.content, comment), comment, problem)
+
+
+def _invented(
+    base: Counter[bytes], fork: Counter[bytes], upstream: Counter[bytes], merged: Counter[bytes]
+) -> Iterator[bytes]:
+    # A new comment may combine or rewrap the ones that it replaces.
+    replaced = word_set(b" ".join((fork | upstream) - merged))
+    for comment, copies in merged.items():
+        if comment in base or comment in fork or comment in upstream:
+            # One more copy of a placeholder that the file has, such as `# ...`, may stand for code too.
+            is_invented = bool(_ELISION.search(comment)) and copies > max(1, _most(comment, base, fork, upstream))
+        elif words := word_set(comment):
+            is_invented = not words <= replaced
+        else:
+            is_invented = bool(_ELISION.search(comment))
+        if is_invented:
+            yield comment
 
 
 def _most(item: Item, base: Counter[Item], fork: Counter[Item], upstream: Counter[Item]) -> int:
@@ -52,17 +62,26 @@ def _most(item: Item, base: Counter[Item], fork: Counter[Item], upstream: Counte
 
 
 def _suppressions(versions: LiveVersions, comments: Sequence[Counter[bytes]]) -> Iterator[Fault]:
-    found = [
-        [((match[1], bool(match[2])), line) for line in lines.elements() for match in SUPPRESSION.finditer(line)]
-        for lines in comments
-    ]
+    """A suppression is new if the result has too many of its kind, and too many of that very comment."""
+    found = [_suppressing(lines) for lines in comments]
     base, fork, upstream, merged = (Counter(kind for kind, _ in version) for version in found)
-    for kind, comment in dict.fromkeys(found[3]):
-        if merged[kind] > _most(kind, base, fork, upstream):
-            had = [version.count((kind, comment)) for version in found]
-            if had[3] > due(*had[:3])[1]:
-                line = _line_of(versions.result.content, comment, versions.fork.content + versions.upstream.content)
-                yield Fault(line, comment, "suppresses a check, which neither side does")
+    for kind, comment in dict.fromkeys(found[-1]):
+        if merged[kind] <= _most(kind, base, fork, upstream):
+            continue
+        in_base, in_fork, in_upstream, in_result = (version.count((kind, comment)) for version in found)
+        _, most = due(in_base, in_fork, in_upstream)
+        if in_result > most:
+            line = _line_of(versions.result.content, comment, versions.fork.content + versions.upstream.content)
+            yield Fault(line, comment, "suppresses a check, which neither side does")
+
+
+def _suppressing(comments: Counter[bytes]) -> list[tuple[tuple[bytes, bool], bytes]]:
+    """Each suppression, as its kind and its comment. The kind is the directive, and whether it names a rule."""
+    found = []
+    for comment in comments.elements():
+        for match in SUPPRESSION.finditer(comment):
+            found.append(((match[1], bool(match[2])), comment))
+    return found
 
 
 def _comment_lines(path: str, content: bytes) -> Counter[bytes]:
@@ -71,5 +90,6 @@ def _comment_lines(path: str, content: bytes) -> Counter[bytes]:
 
 
 def _line_of(content: bytes, comment: bytes, known: bytes = b"") -> int:
+    """The first line that has the comment, and if possible one that `known` lacks."""
     places = [(line in known, n) for n, line in enumerate(content.split(b"\n"), 1) if comment in line]
     return min(places, default=(False, 1))[1]

@@ -18,7 +18,7 @@ from merge_system.text.patterns import RunawayPattern, matcher
 from merge_system.text.secrets import excerpt
 
 from .markers import lost_under_markers, marked_lines, removed_with_markers
-from .mining import AGAIN, ScarHistory, mine_scars
+from .mining import ScarHistory, mine_scars
 
 _MAX_COPIES = 3
 _WIDTH = 56
@@ -27,6 +27,13 @@ _WIDTH = 56
 class _Declared(NamedTuple):
     name: str
     reason: str
+
+
+class _Story(NamedTuple):
+    """Why some lines are a scar. `is_repeat` is set if they were lost before."""
+
+    text: str
+    is_repeat: bool = False
 
 
 @hookimpl
@@ -51,20 +58,24 @@ def scars(context: ScanContext, traced: Collection[str]) -> Iterator[Scar]:
     stories = mine_scars(context, CommitDiffs(context.blobs), [change for change in changes if change.path in traced])
     context.blobs.prefetch(change.fork for change in changes)
     for change in changes:
-        content, mined = context.blobs.read(change.fork) or b"", stories.get(change.path, {})
-        declared = _declared(context, change)
-        if whole := next((item for item in declared if not item.name), None):
-            yield Scar(change.path, _declaration(whole.reason))
-        elif not is_binary(content) and (mined or declared or marked_lines(context.config, change.path, content)):
-            inherited = {line.text for line in significant_lines(context.blobs.read(change.base) or b"")}
-            lines = significant_lines(split_comments(change.path, content)[0])
-            copies = Counter(line.text for line in lines)
-            # Upstream's own line is no customisation, and one that is all over the file points nowhere.
-            own = {
-                text: story for text, story in mined.items() if text not in inherited and copies[text] <= _MAX_COPIES
-            }
-            for story, told in _by_story(context, change, change.path, lines, own).items():
-                yield Scar(change.path, story.removeprefix(AGAIN), tuple(line.number for line in told))
+        yield from _scars_of_file(context, change, stories.get(change.path, {}))
+
+
+def _scars_of_file(context: ScanContext, change: FileChange, mined: Mapping[bytes, ScarHistory]) -> Iterator[Scar]:
+    declared = _declared(context, change)
+    if whole := next((item for item in declared if not item.name), None):
+        yield Scar(change.path, _declaration(whole.reason))
+        return
+    content = context.blobs.content(change.fork)
+    if is_binary(content) or not (mined or declared or marked_lines(context.config, change.path, content)):
+        return
+    inherited = {line.text for line in significant_lines(context.blobs.content(change.base))}
+    lines = significant_lines(split_comments(change.path, content)[0])
+    copies = Counter(line.text for line in lines)
+    # Upstream's own line is no customisation, and one that is all over the file points nowhere.
+    own = {text: story for text, story in mined.items() if text not in inherited and copies[text] <= _MAX_COPIES}
+    for story, scarred in _by_story(context, change, change.path, lines, own).items():
+        yield Scar(change.path, story.text, tuple(line.number for line in scarred))
 
 
 def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding, list[Line]]]:
@@ -83,22 +94,23 @@ def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding,
 def _scars_among(
     context: ScanContext, file: ResultFile, loss: Finding, lost: list[Line], stories: Mapping[bytes, ScarHistory]
 ) -> Iterator[Finding]:
-    content = context.blobs.read(file.change.fork) or b""
+    content = context.blobs.content(file.change.fork)
     for story, lines in _by_story(context, file.change, file.path, lost, stories).items():
         texts = tuple(line.text for line in lines)
         shown = excerpt(texts[0], width=_WIDTH)
         if len(texts) > 1:
             shown = f"code that starts with {shown}"
+        reason = f"not for the first time: {story.text}" if story.is_repeat else story.text
         yield replace(
             loss,
-            message=f"the fork's {shown} is lost, and {story}",
+            message=f"the fork's {shown} is lost, and {reason}",
             key=b"\n".join(texts).decode(errors="replace"),
             text=texts,
             signs=("scar", *loss.signs),
             parts=tuple(_part(file.path, content, line) for line in lines),
             tags=(),
             brief="",
-            detail=story,
+            detail=reason,
             commit="",
             related=(),
             is_firm=True,
@@ -112,24 +124,25 @@ def _part(path: str, content: bytes, line: Line) -> str:
 
 def _by_story(
     context: ScanContext, change: FileChange, path: str, lines: list[Line], stories: Mapping[bytes, ScarHistory]
-) -> dict[str, list[Line]]:
+) -> dict[_Story, list[Line]]:
     """Those of the fork's `lines` that are scars, under what makes them so."""
-    content = context.blobs.read(change.fork) or b""
+    content = context.blobs.content(change.fork)
     marked = marked_lines(context.config, path, content)
     declared = _declared(context, change)
-    told: dict[str, list[Line]] = {}
+    by_story: dict[_Story, list[Line]] = {}
     for line in lines:
         inside = enclosing_names(path, content, line.number) if any(item.name for item in declared) else []
         if rule := next((item for item in declared if not item.name or item.name in inside), None):
-            story = _declaration(rule.reason)
+            story = _Story(_declaration(rule.reason))
         elif line.number in marked:
-            story = f"the fork marked it {excerpt(marked[line.number])}"
+            story = _Story(f"the fork marked it {excerpt(marked[line.number])}")
         elif line.text in stories:
-            story = stories[line.text].tell()
+            history = stories[line.text]
+            story = _Story(history.describe(), is_repeat=history.lost_in is not None)
         else:
             continue
-        told.setdefault(story, []).append(line)
-    return told
+        by_story.setdefault(story, []).append(line)
+    return by_story
 
 
 def _declared(context: ScanContext, change: FileChange) -> list[_Declared]:
@@ -138,4 +151,5 @@ def _declared(context: ScanContext, change: FileChange) -> list[_Declared]:
 
 
 def _declaration(reason: str) -> str:
-    return f"the config declares it a customisation{': ' + reason if reason else ''}"
+    said = "the config declares it a customisation"
+    return f"{said}: {reason}" if reason else said

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from merge_system.config.settings import Config
-from merge_system.plugin import Finding, ResultFile, ScanContext
+from merge_system.git.versions import Versions, file_versions
+from merge_system.plugin import FileChange, Finding, ResultFile, ScanContext
 from merge_system.scan.account.enclosing import last_line_of_item
-from merge_system.scan.account.lines import significant_lines
+from merge_system.scan.account.lines import Line, significant_lines
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.secrets import excerpt
+
+_ALIKE = 0.6
 
 
 def marked_lines(config: Config, path: str, content: bytes) -> dict[int, bytes]:
@@ -28,7 +31,8 @@ def marked_lines(config: Config, path: str, content: bytes) -> dict[int, bytes]:
             continue
         if found[2]:
             ends = found[2].lower() == b"end"
-            marked |= dict.fromkeys(range(opened, number) if ends and opened else (), found[1])
+            if ends and opened:
+                marked |= dict.fromkeys(range(opened, number), found[1])
             opened = None if ends else number
         elif live[number - 1].strip():
             marked[number] = found[1]
@@ -39,30 +43,39 @@ def marked_lines(config: Config, path: str, content: bytes) -> dict[int, bytes]:
 
 def lost_under_markers(context: ScanContext) -> Iterator[Finding]:
     """Marked lines that the fork did not write itself, which upstream can delete without any conflict."""
-    changes = [
-        c for c in context.changes.values() if c.fork and c.base not in (None, c.fork) and c.changed_by("upstream")
-    ]
-    changes = [c for c in changes if c.path not in context.undecided and context.result.get(c.path) != c.fork]
+    changes = [change for change in context.changes.values() if _may_lose_marked_lines(context, change)]
     context.blobs.prefetch(change.fork for change in changes)
     for change in changes:
-        fork = context.blobs.read(change.fork) or b""
-        if not (marked := marked_lines(context.config, change.path, fork)):
+        versions = file_versions(context.blobs, change.versions, context.result.get(change.path))
+        marked = marked_lines(context.config, change.path, versions.fork.content)
+        if marked and (lost := _lost_inherited_lines(change.path, versions, marked)):
+            yield _loss(change.path, lost, marked)
+
+
+def _may_lose_marked_lines(context: ScanContext, change: FileChange) -> bool:
+    if not change.fork or change.base in (None, change.fork) or not change.changed_by("upstream"):
+        return False
+    return change.path not in context.undecided and context.result.get(change.path) != change.fork
+
+
+def _lost_inherited_lines(path: str, versions: Versions, marked: Mapping[int, bytes]) -> list[Line]:
+    """The marked lines from the base that the result lacks, and has no edited form of."""
+    own = _code_lines(path, versions.fork.content)
+    kept = _live_lines(path, versions.result.content).keys()
+    gone = _live_lines(path, versions.base.content).keys() - kept
+    edits = [tokens(text) for text in kept - {line.text for line in own}]
+    lost = []
+    for line in own:
+        if line.number not in marked or line.text not in gone:
             continue
-        base, own, result = (
-            significant_lines(split_comments(change.path, context.blobs.read(entry) or b"")[0])
-            for entry in (change.base, change.fork, context.result.get(change.path))
-        )
-        inherited, kept = {line.text for line in base}, {line.text for line in result}
-        edits = [tokens(text) for text in kept.difference(line.text for line in own)]
-        lost = [
-            line
-            for line in own
-            if line.number in marked and line.text in inherited and line.text not in kept
-            if not any(similarity(tokens(line.text), edit) >= 0.6 for edit in edits)
-        ]
-        if lost:
-            shown, marker = excerpt(*(line.text for line in lost)), excerpt(marked[lost[0].number])
-            yield Finding(change.path, f"{shown} is lost, and the fork marked it {marker}")
+        if not any(similarity(tokens(line.text), edit) >= _ALIKE for edit in edits):
+            lost.append(line)
+    return lost
+
+
+def _loss(path: str, lost: Sequence[Line], marked: Mapping[int, bytes]) -> Finding:
+    shown, marker = excerpt(*(line.text for line in lost)), excerpt(marked[lost[0].number])
+    return Finding(path, f"{shown} is lost, and the fork marked it {marker}")
 
 
 def removed_with_markers(context: ScanContext) -> Iterator[Finding]:
@@ -73,32 +86,36 @@ def removed_with_markers(context: ScanContext) -> Iterator[Finding]:
     for file in context.reworked:
         if file.change.fork != file.change.base or file.change.category != "A":
             continue
-        before, after = (context.blobs.read(entry) or b"" for entry in (file.change.fork, file.result))
+        before, after = (context.blobs.content(entry) for entry in (file.change.fork, file.result))
         if _count_markers(context.config, after) >= _count_markers(context.config, before):
             continue
         marked = marked_lines(context.config, file.path, before)
         gone = _live_lines(file.path, before) - _live_lines(file.path, after)
-        lines = significant_lines(split_comments(file.path, before)[0])
-        lost = [line for line in lines if line.number in marked and line.text in gone]
-        for another in context.reworked if lost else ():
+        lost = [line for line in _code_lines(file.path, before) if line.number in marked and line.text in gone]
+        if not lost:
+            continue
+        for another in context.reworked:
             gained = _gained(context, another)
             lost = [line for line in lost if line.text not in gained]
         if lost:
-            shown, marker = excerpt(*(line.text for line in lost)), excerpt(marked[lost[0].number])
-            yield Finding(file.path, f"{shown} is lost, and the fork marked it {marker}")
+            yield _loss(file.path, lost, marked)
 
 
 def _count_markers(config: Config, content: bytes) -> int:
     return sum(content.count(marker.encode()) for marker in config.scars.markers)
 
 
+def _code_lines(path: str, content: bytes) -> list[Line]:
+    return significant_lines(split_comments(path, content)[0])
+
+
 def _live_lines(path: str, content: bytes) -> Counter[bytes]:
-    return Counter(line.text for line in significant_lines(split_comments(path, content)[0]))
+    return Counter(line.text for line in _code_lines(path, content))
 
 
 def _gained(context: ScanContext, file: ResultFile) -> Counter[bytes]:
     """The new lines of a file into which marked code may have moved."""
-    before, after = (context.blobs.read(entry) or b"" for entry in (file.change.fork, file.result))
+    before, after = (context.blobs.content(entry) for entry in (file.change.fork, file.result))
     if _count_markers(context.config, after) <= _count_markers(context.config, before):
         return Counter()
     return _live_lines(file.path, after) - _live_lines(file.path, before)

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from merge_system.config.settings import ModuleRule
@@ -38,15 +39,9 @@ def _claims(path: str, rules: Sequence[ModuleRule]) -> Iterator[_Claim]:
     yield _Claim(folded, "are one file on macOS and Windows", path)
     for rule in rules:
         if path.endswith(rule.extensions) and not path.endswith(".d.ts"):
-            stem = path.removesuffix(max((ending for ending in rule.extensions if path.endswith(ending)), key=len))
-            if path.endswith((".java", ".kt")):
-                stem = re.sub(r"(src/\w+)/(?:java|kotlin)/", r"\1/", stem)
-            if path.endswith((".scss", ".sass")) and not stem.endswith("/_index"):
-                stem = re.sub(r"(^|/)_([^/]*)$", r"\1\2", stem)
-            module = stem.removesuffix(f"/{rule.index}") if rule.index else stem
-            yield _Claim(
-                f"{module} {rule.extensions[0]}", f"both answer to the module name {module.rpartition('/')[2]}", path
-            )
+            module = _module_of(path, rule)
+            why = f"both answer to the module name {module.rpartition('/')[2]}"
+            yield _Claim(f"{module} {rule.extensions[0]}", why, path)
     if "res/" in path and (found := _ANDROID_RESOURCE.fullmatch(path)):
         yield _Claim(found[1], "are one Android resource", path)
     if found := _MIGRATION.match(path):
@@ -54,26 +49,43 @@ def _claims(path: str, rules: Sequence[ModuleRule]) -> Iterator[_Claim]:
         yield _Claim(f"{found[1]} {number}", f"are both migration number {number or 0}", found[4])
 
 
+def _module_of(path: str, rule: ModuleRule) -> str:
+    """The name by which the file is imported, with its folder."""
+    extension = max((ending for ending in rule.extensions if path.endswith(ending)), key=len)
+    stem = path.removesuffix(extension)
+    if path.endswith((".java", ".kt")):
+        # src/main/java and src/main/kotlin are compiled together.
+        stem = re.sub(r"(src/\w+)/(?:java|kotlin)/", r"\1/", stem)
+    if path.endswith((".scss", ".sass")) and not stem.endswith("/_index"):
+        # The partial `_a.scss` is imported as `a`.
+        stem = re.sub(r"(^|/)_([^/]*)$", r"\1\2", stem)
+    return stem.removesuffix(f"/{rule.index}") if rule.index else stem
+
+
 def competing_names(context: ScanContext) -> Iterator[Finding]:
     """A pair is new only if each parent lacks one of the two."""
-    not_in_fork, not_in_upstream = (context.result.keys() - tree.keys() for tree in (context.fork, context.upstream))
-    candidates = context.result.keys() if not_in_fork & not_in_upstream else not_in_fork | not_in_upstream
+    not_in_fork = context.result.keys() - context.fork.keys()
+    not_in_upstream = context.result.keys() - context.upstream.keys()
+    if not not_in_fork or not not_in_upstream:
+        return
     rules = (*_BUILT_IN, *context.config.shadow.modules)
+    # A file that neither parent has can compete with any other.
+    candidates = context.result.keys() if not_in_fork & not_in_upstream else not_in_fork | not_in_upstream
+    for group in _shared_claims(candidates, rules):
+        for (own, claim), (theirs, rival) in product(group, group):
+            is_new_pair = own in not_in_upstream and theirs in not_in_fork and claim.variant != rival.variant
+            if is_new_pair and not _competed_before(context, rules, own, theirs):
+                yield Finding(own, f"{own} and {theirs} {claim.why}", key=theirs, related=(theirs,))
+                break
+
+
+def _shared_claims(paths: Iterable[str], rules: Sequence[ModuleRule]) -> list[list[tuple[str, _Claim]]]:
+    """For each name that several paths claim, those paths with their claims."""
     claimants: dict[str, list[tuple[str, _Claim]]] = defaultdict(list)
-    for path in sorted(candidates) if not_in_fork and not_in_upstream else ():
+    for path in sorted(paths):
         for claim in _claims(path, rules):
             claimants[claim.name].append((path, claim))
-    for group in (group for group in claimants.values() if len(group) > 1):
-        pairs = (
-            (own, theirs, claim)
-            for own, claim in group
-            for theirs, rival in group
-            if own in not_in_upstream and theirs in not_in_fork and claim.variant != rival.variant
-            if not _competed_before(context, rules, own, theirs)
-        )
-        if pair := next(pairs, None):
-            own, theirs, claim = pair
-            yield Finding(own, f"{own} and {theirs} {claim.why}", key=theirs, related=(theirs,))
+    return [group for group in claimants.values() if len(group) > 1]
 
 
 def _competed_before(context: ScanContext, rules: Sequence[ModuleRule], *paths: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from merge_system.git.versions import file_versions
 from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
 from merge_system.scan.account.accounts import Accounts
 from merge_system.scan.account.comments import check_comments
@@ -26,7 +27,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     with_markers = set()
     for file in context.reworked:
         yield from check_mode(file)
-        fork, upstream, result = (context.blobs.read(e) or b"" for e in (*file.change.versions[1:], file.result))
+        _, fork, upstream, result = file_versions(context.blobs, file.change.versions, file.result).contents()
         if accounts.is_text(file) and (line := find_marker(context, file.path, result, (fork, upstream))):
             with_markers.add(file.path)
             yield Finding(file.path, "a conflict marker is left in the file", line=line, key="marker")
@@ -91,7 +92,9 @@ def _check_unread(file: ResultFile) -> Iterator[ScanItem]:
 
 
 def _has_new_overlong_line(context: ScanContext, file: ResultFile) -> bool:
-    lines = overlong_lines(context.blobs.read(file.result) or b"")
-    versions = (context.blobs.read(entry) or b"" for entry in file.change.versions)
-    known = {line.strip() for text in versions for line in overlong_lines(text)} if lines else set()
+    versions = file_versions(context.blobs, file.change.versions, file.result)
+    lines = overlong_lines(versions.result.content)
+    if not lines:
+        return False
+    known = {line.strip() for text in versions.inputs() for line in overlong_lines(text)}
     return any(line.strip() not in known for line in lines)

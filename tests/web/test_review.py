@@ -576,8 +576,8 @@ def test_the_rules_guess_is_not_offered_where_it_would_take_a_models_text(fork):
     fork.one_file("a.py", *(f"def f():\n    a()\n{more}" for more in ("", "    b()\n", "    c()\n")))
     plan = Session(open_repo(fork.path), None, quiet).plan("upstream", None)
 
-    def picks(counsel):
-        review = review_plan(with_advice(plan, counsel), Decisions())
+    def picks(advice):
+        review = review_plan(with_advice(plan, advice), Decisions())
         return file_view(review, plan.survey.blobs, "a.py", "conflicts", ())["conflicts"][0]
 
     assert "proposal" in picks({})

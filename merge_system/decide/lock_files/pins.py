@@ -77,11 +77,14 @@ def differences(base: Pins, own: Pins, other: Pins, result: Pins, *, is_fork: bo
             elif may_rise and (newer := _successor(pin, rivals)):
                 yield Difference("raised" if newer in theirs else "floated", name, f"{said} (now {newer.version})")
             elif is_fork or not _is_mirrored(pin, before, now):
-                is_lost, is_there = True, any(found.version == pin.version for found in now)
-                yield Difference("lost", name, said + " from that source" * is_there)
-        # Of several versions of one package, a side may have moved every user of one to another.
-        for pin in () if is_lost else sorted(dropped & now):
-            yield Difference("lost", name, f"removal of {name} {pin.version}")
+                is_lost = True
+                if any(found.version == pin.version for found in now):
+                    said += " from that source"
+                yield Difference("lost", name, said)
+        if not is_lost:
+            # Of several versions of one package, a side may have moved every user of one to another.
+            for pin in sorted(dropped & now):
+                yield Difference("lost", name, f"removal of {name} {pin.version}")
 
 
 def _successor(pin: Pin, candidates: set[Pin]) -> Pin | None:
@@ -98,7 +101,7 @@ def _is_held_back(pin: Pin, added: set[Pin], dropped: set[Pin]) -> bool:
 
 def _is_mirrored(pin: Pin, before: set[Pin], now: set[Pin]) -> bool:
     """A version that is new to the lock is looked up in the fork's registry, whose address may differ."""
+    if any(old.version == pin.version for old in before):
+        return False
     commits = _COMMIT.findall(pin.source)
-    return all(old.version != pin.version for old in before) and any(
-        new.version == pin.version and _COMMIT.findall(new.source) == commits for new in now
-    )
+    return any(new.version == pin.version and _COMMIT.findall(new.source) == commits for new in now)

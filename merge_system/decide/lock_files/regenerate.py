@@ -1,7 +1,7 @@
 """Making a conflicted lock file again with the fork's own command, once its manifests are merged.
 
 The command never gets a merge of the lines, because a tool trusts a file that looks up to date. It starts from one
-side's whole file, or from one that it must resolve anew. So its result is consistent, and only the pins are in doubt.
+side's whole file, or from one that it must resolve anew. So its result is consistent, and only its pins need checking.
 """
 
 import hashlib
@@ -17,7 +17,8 @@ from merge_system.decide.decisions import Decisions, Plan, chosen, has_markers
 from merge_system.decide.lock_files.pins import Pins, differences, lines_as_pins, read_pins, unused_patches
 from merge_system.decide.lock_files.starts import from_both
 from merge_system.git.objects import Entry, Tree, edited
-from merge_system.git.repo import decode, encode, split_nul
+from merge_system.git.repo import decode, encode
+from merge_system.git.staging import store_file, unstaged_paths
 from merge_system.git.temporary_checkout import checked_out
 from merge_system.git.trailers import fingerprint
 from merge_system.git.worktree import name_some
@@ -33,6 +34,25 @@ _STARTS = {"fork": "the fork's file", "upstream": "upstream's file", "both": "bo
 
 class _Failed(Exception):
     """The command gave no lock file, for the reason given."""
+
+
+class _RunRecord(NamedTuple):
+    """How a lock file was made. It is stored as the reason of the answer, so its text is a format.
+
+    `stamp` names the command and a digest of the manifests. `raised` names the pins that got a newer version.
+    """
+
+    stamp: str
+    raised: str
+
+    @classmethod
+    def read(cls, reason: str) -> "_RunRecord":
+        stamp, _, raised = reason.partition(_RAISED)
+        return cls(stamp, raised)
+
+    @property
+    def text(self) -> str:
+        return self.stamp + _RAISED + self.raised if self.raised else self.stamp
 
 
 class _Made(NamedTuple):
@@ -68,7 +88,7 @@ def lock_commands(plan: Plan) -> dict[str, LockFile]:
 def raised_pins(decisions: Decisions) -> Iterator[str]:
     """A line for each settled lock file that has a newer version than a side pinned."""
     for path, answer in decisions.answers.items():
-        if answer.choice == REGENERATED and (pins := answer.reason.partition(_RAISED)[2]):
+        if answer.choice == REGENERATED and (pins := _RunRecord.read(answer.reason).raised):
             yield f"Making {path} again raised {pins}."
 
 
@@ -76,39 +96,44 @@ def _with_lock(
     plan: Plan, decisions: Decisions, path: str, rule: LockFile, announce: Callable[[str], object]
 ) -> Decisions:
     tree, folder = plan.result(decisions), path[: path.rfind("/") + 1]
-    manifests = sorted(item for item in tree.items() if item[0].startswith(folder) and is_manifest(item[0]))
-    manifests = [item for item in manifests if item[0] != path]
+    names = sorted(name for name in tree if name != path and name.startswith(folder) and is_manifest(name))
+    manifests = [(name, tree[name]) for name in names]
     # The digest tells a later command whether the manifests have changed since.
     stamp = f"`{rule.command}`, on manifests {hashlib.sha256(encode(repr(manifests))).hexdigest()[:8]}"
-    earlier, was_tried = decisions.answers.get(path), stamp in decisions.problems.get(path, "")
-    if earlier is None:
-        is_due = not (was_tried and path in decisions.edits)
-    elif earlier.result != fingerprint(decisions.edits.get(path)):
-        # A person has edited the file since, as a tool does along with the manifest.
-        is_due = False
-    elif earlier.choice == REGENERATED:
-        is_due = not earlier.reason.startswith(stamp)
-    else:
-        # --accept-recommended may have taken a merge of the lines, which must not stand.
-        is_due = earlier.is_recommended
-    if not is_due:
+    if not _is_due(decisions, path, stamp):
         return decisions
     decisions = _withdrawn(plan, decisions, path)
     still_open = plan.open_questions(decisions)
-    if waiting := [name for name, _ in manifests if name in still_open]:
+    if waiting := [name for name in names if name in still_open]:
         return decisions.then(Decisions(problems={path: f"{path} is made again once {waiting[0]} is answered."}))
     try:
         entry, faults, raised = _best(plan, tree, path, rule, announce)
     except _Failed as failure:
         return decisions.then(Decisions(problems={path: f"{path} stays a question: {stamp}, {failure}"}))
-    note = _RAISED + name_some(raised) if raised else ""
+    record = _RunRecord(stamp, name_some(raised) if raised else "")
     if not faults:
-        return decisions.then(chosen(REGENERATED, {path: entry}, stamp + note, "config"))
+        return decisions.then(chosen(REGENERATED, {path: entry}, record.text, "config"))
     problem = (
-        f"{path} was made again ({stamp}{note}), but without {name_some(faults)}. "
+        f"{path} was made again ({record.text}), but without {name_some(faults)}. "
         "The working file has that result. Fix it with the tool, or accept it with the answer `edited`."
     )
     return decisions.then(Decisions(edits={path: entry}, problems={path: problem}))
+
+
+def _is_due(decisions: Decisions, path: str, stamp: str) -> bool:
+    """Whether the command must run, for the first time or again."""
+    earlier = decisions.answers.get(path)
+    if earlier is None:
+        # A result with faults is stored as an edit, beside a problem that has the stamp.
+        was_tried = path in decisions.edits and stamp in decisions.problems.get(path, "")
+        return not was_tried
+    if earlier.result != fingerprint(decisions.edits.get(path)):
+        # A person has edited the file since, as a tool does along with the manifest.
+        return False
+    if earlier.choice == REGENERATED:
+        return _RunRecord.read(earlier.reason).stamp != stamp
+    # --accept-recommended may have taken a merge of the lines, which must not stand.
+    return earlier.is_recommended
 
 
 def _withdrawn(plan: Plan, decisions: Decisions, path: str) -> Decisions:
@@ -124,7 +149,7 @@ def _withdrawn(plan: Plan, decisions: Decisions, path: str) -> Decisions:
 
 def _best(plan: Plan, tree: Tree, path: str, rule: LockFile, announce: Callable[[str], object]) -> _CheckedLock:
     """Of the results from each start, the one that departs least from the sides."""
-    judge, failures = _LockChecker(plan, path), []
+    checker, failures = _LockChecker(plan, path), []
     made: list[tuple[str, _Made]] = []
     verdicts: list[_CheckedLock] = []
     for name, start in _starts(plan, path):
@@ -133,10 +158,11 @@ def _best(plan: Plan, tree: Tree, path: str, rule: LockFile, announce: Callable[
             made.append((name, _run(plan, edited(tree, {path: start}), path, rule)))
         except _Failed as failure:
             failures.append(failure)
-        verdicts = [judge.verdict(result, dict(made)) for _, result in made]
-        if (not made and len(failures) == len(SIDES)) or any(
-            not verdict.faults and not verdict.raised for verdict in verdicts
-        ):
+        verdicts = [checker.verdict(result, dict(made)) for _, result in made]
+        if not made and len(failures) == len(SIDES):
+            # The command fails on each side's own file, so a mix of the two will fare no better.
+            break
+        if any(not verdict.faults and not verdict.raised for verdict in verdicts):
             break
     if not verdicts:
         raise failures[0]
@@ -160,37 +186,46 @@ def _run(plan: Plan, tree: Tree, path: str, rule: LockFile) -> _Made:
         file = checkout.cwd / path
         status = run_command(rule.command, file.parent, rule.timeout, minimal_environment(rule.env), log)
         if status == 0 and file.is_file():
-            entry = Entry(tree[path].mode, survey.repo.text("hash-object", "-w", f"--path={path}", "--", str(file)))
+            entry = Entry(tree[path].mode, store_file(survey.repo, file, path))
             # Only a side's own file may come back as it went in.
-            is_whole = entry != tree[path] or any(
-                side and side.oid == entry.oid for side in plan.files[path].change.versions
-            )
+            own_ids = [version.oid for version in plan.files[path].change.versions if version]
+            is_whole = entry != tree[path] or entry.oid in own_ids
             if is_whole and not has_markers(plan, path, entry):
-                changed = split_nul(checkout.run("diff", "--name-only", "-z", "--ignore-submodules"))
-                return _Made(entry, [name for name in changed if name != path and is_manifest(name)])
+                return _Made(entry, [name for name in unstaged_paths(checkout) if name != path and is_manifest(name)])
         log.seek(0)
-        how = {None: f"took more than {rule.timeout} s", 0: "left no lock file"}
-        raise _Failed(f"{how.get(status, f'failed with status {status}')}.\n{decode(log.read()[-1500:])}")
+        raise _Failed(f"{_failure(status, rule)}.\n{decode(log.read()[-1500:])}")
+
+
+def _failure(status: int | None, rule: LockFile) -> str:
+    if status is None:
+        return f"took more than {rule.timeout} s"
+    if status == 0:
+        return "left no lock file"
+    return f"failed with status {status}"
 
 
 class _LockChecker:
     def __init__(self, plan: Plan, path: str) -> None:
         self._change, self._blobs = plan.files[path].change, plan.survey.blobs
-        self._pins = cache(lambda entry: read_pins(path, self._blobs.read(entry) or b""))
+        self._pins = cache(lambda entry: read_pins(path, self._blobs.content(entry)))
 
     def _lines(self, entry: Entry | None) -> Pins:
-        return lines_as_pins(self._blobs.read(entry) or b"")
+        return lines_as_pins(self._blobs.content(entry))
+
+    def _newly_unused_patches(self, result: Entry) -> set[str]:
+        unused = unused_patches(self._blobs.content(result))
+        for side in SIDES:
+            unused -= unused_patches(self._blobs.content(self._change.entry(side)))
+        return unused
 
     def verdict(self, result: _Made, made: dict[str, _Made]) -> _CheckedLock:
         """`made` has the results so far, by their start."""
         change = self._change
         is_known = all(map(self._pins, (change.fork, change.upstream, result.entry)))
         read: Callable[[Entry | None], Pins] = self._pins if is_known else self._lines
-        faults, raised = [f"the command's own change to {name}" for name in result.rewritten], []
-        unused, *before = (
-            unused_patches(self._blobs.read(entry) or b"") for entry in (result.entry, change.fork, change.upstream)
-        )
-        faults += (f"the patch of {name}" for name in sorted(unused.difference(*before)))
+        faults = [f"the command's own change to {name}" for name in result.rewritten]
+        faults += (f"the patch of {name}" for name in sorted(self._newly_unused_patches(result.entry)))
+        raised = []
         for side in SIDES:
             versions = (change.base, change.entry(side), change.entry(other(side)), result.entry)
             for kind, name, said in differences(*map(read, versions), is_fork=side == "fork"):

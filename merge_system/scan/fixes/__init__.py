@@ -1,1 +1,1 @@
-"""Patches for findings, and the check that each must pass before it is offered."""
+"""Fitting a finding's fix into its file, and checking it. `decide/patches.py` tries the fixes on a whole result."""

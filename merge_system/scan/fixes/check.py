@@ -12,9 +12,7 @@ from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.diff import is_binary
 from merge_system.text.limits import BeyondLimits
 from merge_system.text.markers import new_marker_line
-
-# Their grammars accept a statement outside any function, and their compilers do not.
-_DECLARATIONS_ONLY = ("go", "java", "rust", "c", "cpp")
+from merge_system.text.repeats import bracket_balance
 
 
 class Target(Struct, frozen=True):
@@ -51,22 +49,19 @@ def _is_well_formed(target: Target, content: bytes) -> bool:
     language = language_of(target.path)
     if language is None:
         is_prose = file_type(target.path) == "prose"
-        return is_prose or _balance(content) in map(_balance, target.parents)
+        return is_prose or bracket_balance(content) in map(bracket_balance, target.parents)
     document = Document(language, content)
     parents = [Document(language, parent) for parent in target.parents if parent]
     try:
         if not parses_as_well(document, parents):
             return False
-        if language.name in _DECLARATIONS_ONLY and _statements(document) > max(map(_statements, parents), default=0):
+        if language.traits.declarations_only and _statements(document) > max(map(_statements, parents), default=0):
+            # The grammar accepts a statement outside any function, and the compiler does not.
             return False
         duplicates = new_duplicates(document, [Document(language, target.content), *parents])
         return not any(duplicate.is_fault for duplicate in duplicates)
     except BeyondLimits:
         return False
-
-
-def _balance(content: bytes) -> list[int]:
-    return [content.count(pair[:1]) - content.count(pair[1:]) for pair in (b"()", b"[]", b"{}")]
 
 
 def _statements(document: Document) -> int:

@@ -25,14 +25,15 @@ def without_rivals(before: bytes, after: bytes, base: bytes, own: bytes) -> byte
     `own` is the version from which the lines come. What stood beside them there is no rival.
     """
     lines = split_lines(after)
-    restored = {index for hunk in hunks(split_lines(before), lines) for index in range(hunk.new_start, hunk.new_end)}
+    restored = _added_indexes(split_lines(before), lines)
     own_lines = set(map(bytes.strip, split_lines(own)))
-    standing = set(map(bytes.strip, lines))
-    replaced = [line for line in split_lines(base) if line.strip() not in own_lines and line.strip() not in standing]
+    kept = own_lines | set(map(bytes.strip, lines))
+    # The base's lines that both the restored side and the result have edited or removed.
+    replaced = [line for line in split_lines(base) if line.strip() not in kept]
+    foreign = {index for index, line in enumerate(lines) if line.strip() not in own_lines} - restored
     settled: dict[int, bytes] = {}
     for index in sorted(restored):
-        others = [other for other in _siblings(lines, index) if other not in restored]
-        others = [other for other in others if lines[other].strip() not in own_lines]
+        others = [other for other in _siblings(lines, index) if other in foreign]
         namesakes = [other for other in others if _overrides(lines, index, other)]
         if len(namesakes) > 1:
             return None
@@ -44,12 +45,23 @@ def without_rivals(before: bytes, after: bytes, base: bytes, own: bytes) -> byte
             rival, text = namesakes[0], None
         else:
             continue
-        if text is None and namesakes and _is_whole(lines, index) and _is_whole(lines, rival):
-            text = _ending_as(lines[index], lines[rival])
+        if text is None and namesakes:
+            text = _in_place_of(lines, index, rival)
         if text is None or rival in settled:
             return None
         settled[index], settled[rival] = b"", text
     return b"".join(settled.get(index, line) for index, line in enumerate(lines))
+
+
+def _added_indexes(old: Sequence[bytes], new: Sequence[bytes]) -> set[int]:
+    return {index for hunk in hunks(old, new) for index in range(hunk.new_start, hunk.new_end)}
+
+
+def _in_place_of(lines: Sequence[bytes], index: int, rival: int) -> bytes | None:
+    """The restored line, fitted to replace its rival. None if either is part of a longer statement."""
+    if _is_whole(lines, index) and _is_whole(lines, rival):
+        return _ending_as(lines[index], lines[rival])
+    return None
 
 
 def _indent(line: bytes) -> int:

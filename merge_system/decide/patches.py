@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from merge_system.decide.review import Review, context_for, scan_tree
 from merge_system.git.objects import FILE, difference, edited
+from merge_system.git.versions import file_versions
 from merge_system.plugin import ScanContext
 from merge_system.scan.fixes.check import Target, checked_repair
 from merge_system.scan.runner import Reported, run_scanners
@@ -39,6 +40,8 @@ def patches_for(review: Review, findings: Iterable[Reported]) -> dict[str, bytes
 
 
 class _Trial:
+    """Tries patches on a review's result: first each file alone, then the whole tree with many patches at once."""
+
     def __init__(self, review: Review) -> None:
         self._plan, self._tree = review.plan, review.proposed
         self._blobs = review.plan.survey.blobs
@@ -63,7 +66,7 @@ class _Trial:
         return patches
 
     def _read(self, path: str) -> bytes:
-        return self._blobs.read(self._tree.get(path)) or b""
+        return self._blobs.content(self._tree.get(path))
 
     def _repair(self, reported: Reported) -> bytes | None:
         finding = reported.finding
@@ -77,17 +80,17 @@ class _Trial:
         survey = self._plan.survey
         change = survey.files.get(path)
         versions = change.versions if change else (survey.base.get(path), survey.fork.get(path), None)
-        base, fork, upstream = (self._blobs.read(entry) or b"" for entry in versions)
+        base, fork, upstream = file_versions(self._blobs, versions).inputs()
         own = upstream if finding.loss == "upstream" else fork
         parents = [text for text in (fork, upstream) if text] or [content]
         return checked_repair(Target(path, content, base, own, parents, findings), faults, finding.fix())
 
     def _faults(self, path: str, wanted: Set[str], content: bytes) -> set[str]:
-        """Each change by itself, since those that a patch leaves are grouped anew, under other ids."""
+        """The ids of the faulty changes in `content`. Those of findings would not do: a patch regroups the rest."""
         faults = set()
         for reported in self._local_findings(path, content):
             parts = set(reported.part_ids)
-            # A patch only puts lines back, so a removal that the same finding tells of may stay undone.
+            # A patch only puts lines back, so a removal that the same finding is about may stay undone.
             faults |= parts - wanted if reported.finding.is_back else parts
         return faults
 
@@ -99,7 +102,7 @@ class _Trial:
         return context_for(self._plan, edited(self._tree, edits), self._undecided)
 
     def _scan_file(self, path: str, content: bytes) -> list[Reported]:
-        """With the choices: a patch must not overrule upstream for the user."""
+        """Choices count too: a patch must not overrule upstream for the user."""
         context = self._context({path: content})
         reworked = [file for file in context.reworked if file.path == path]
         changes = {name: change for name, change in context.changes.items() if path in change.names}
@@ -131,7 +134,7 @@ class _Trial:
         return contents
 
     def _harmless(self, repairs: _Repairs) -> list[str]:
-        """Those with which the scanners that read other files too have nothing new to say."""
+        """The repairs that cause no new finding of the scanners that read the whole tree."""
         contents = self._together(repairs)
         if not contents:
             return []
