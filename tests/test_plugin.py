@@ -3,6 +3,8 @@ import re
 import pytest
 from support import ROOT, Fork, clean
 
+from merge_system import plugin
+
 HEADER = "from merge_system.plugin import Finding, hookimpl\n@hookimpl\ndef scan(context):\n"
 
 
@@ -16,6 +18,14 @@ def run_with_scanner(fork, source, *args):
         }
     )
     return fork.spawn("upstream", "--json", *args, PYTHONPATH=str(site.path))
+
+
+def test_the_guide_has_every_public_name_and_field():
+    guide = (ROOT / "docs/plugins.md").read_text()
+    code = " ".join(re.findall(r"`+([^`]+)`+", guide))
+    names = {*plugin.__all__, *plugin.Finding.__struct_fields__, *plugin.Language.__struct_fields__}
+    assert names - set(re.findall(r"\w+", code)) == set()
+    assert f"`API_VERSION` is {plugin.API_VERSION}" in guide
 
 
 def test_the_guides_scanner_vetoes(fork):
