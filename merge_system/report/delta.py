@@ -9,7 +9,7 @@ from click import style
 from merge_system.history.delta.inventory import Delta, DeltaGroup, DeltaItem, authors_of
 from merge_system.plugin import Scar
 from merge_system.report.schema import to_json
-from merge_system.report.terminal_layout import Page
+from merge_system.report.terminal_layout import Page, dim
 from merge_system.text.display import count, one_line
 
 _DETAILED = 3
@@ -68,10 +68,22 @@ def _item_fields(item: DeltaItem) -> dict[str, object]:
 def write_delta(delta: Delta, ref: str, folder: Path) -> None:
     from merge_system.report.html import render_page
 
-    words = {"safe": one_line, "size": _size, "uptake": _uptake, "scar_text": _scar, "people": _people, "kind": _kind}
-    lists = {"wholly": _absorbed(delta, "wholly"), "partly": _absorbed(delta, "partly"), "costly": _costly(delta)}
     page = render_page(
-        "delta.html", delta=delta, ref=ref, summary=_summary(delta), notes=_notes(delta), **words, **lists
+        "delta.html",
+        delta=delta,
+        ref=ref,
+        summary=_summary(delta),
+        notes=_notes(delta),
+        wholly=_absorbed(delta, "wholly"),
+        partly=_absorbed(delta, "partly"),
+        costly=_costly(delta),
+        # The functions that the template calls.
+        safe=one_line,
+        size=_size,
+        upstreams_share=_upstreams_share,
+        scar_text=_scar,
+        people=_people,
+        kind=_kind,
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "delta.json").write_text(delta_json(delta) + "\n", encoding="ascii")
@@ -81,31 +93,38 @@ def write_delta(delta: Delta, ref: str, folder: Path) -> None:
 def render_delta(delta: Delta, ref: str, *, everything: bool, folder: Path | None) -> str:
     page, sides, items = Page(everything), delta.sides, delta.whole.items
     commits = f"fork {sides.fork[:10]}, upstream {sides.upstream[:10]}, base {sides.base[:10]}"
-    page.lines += [f"{style('Delta', bold=True)} against {one_line(ref)}  {style(commits, dim=True)}", *_summary(delta)]
-    for title, absorbed in (("Absorbed: upstream has the whole change", "wholly"), ("Partly absorbed", "partly")):
-        rows = [f"{one_line(item.path)}  {style(_uptake(item), dim=True)}" for item in _absorbed(delta, absorbed)]
-        page.section(title, rows, 8 if absorbed == "wholly" else 3)
-    if 0 < len(items) <= _DETAILED:
+    page.lines += [f"{style('Delta', bold=True)} against {one_line(ref)}  {dim(commits)}", *_summary(delta)]
+    page.section("Absorbed: upstream has the whole change", _absorbed_rows(delta, "wholly"), 8)
+    page.section("Partly absorbed", _absorbed_rows(delta, "partly"), 3)
+    if len(items) > _DETAILED:
+        _add_tables(page, delta, everything)
+    else:
         for item in items:
             page.section(one_line(item.path), _details(delta, item), 14)
-    elif items:
-        if not (everything or delta.paths):
-            page.section("Conflicts most", _files(delta, _costly(delta)), 9)
-        if len(delta.groups) > 1:
-            has_features = delta.groups[0].is_feature
-            page.section("By feature, then folder" if has_features else "By folder", _groups(delta.groups), 13)
-        if everything:
-            for group in delta.groups:
-                page.section(one_line(group.name), _files(delta, group.items), 0)
-        elif delta.paths or len(delta.groups) == 1:
-            page.section("Files", _files(delta, items), 21)
     page.section("Fork and upstream now agree", map(one_line, delta.agreed), 3)
-    page.lines += ["", *(style(note, dim=True) for note in _notes(delta))]
+    page.lines += ["", *(dim(note) for note in _notes(delta))]
     if folder:
         page.lines.append(f"The page: {one_line(str(folder / 'delta.html'))}")
     elif len(items) > _DETAILED:
         page.lines.append("Next: add a PATH for its files, commits and scars, or --output DIR for a page")
     return "\n".join(page.lines).rstrip()
+
+
+def _absorbed_rows(delta: Delta, how: str) -> list[str]:
+    return [f"{one_line(item.path)}  {dim(_upstreams_share(item))}" for item in _absorbed(delta, how)]
+
+
+def _add_tables(page: Page, delta: Delta, everything: bool) -> None:
+    if not everything and not delta.paths:
+        page.section("Conflicts most", _files(delta, _costly(delta)), 9)
+    if len(delta.groups) > 1:
+        title = "By feature, then folder" if delta.groups[0].is_feature else "By folder"
+        page.section(title, _groups(delta.groups), 13)
+    if everything:
+        for group in delta.groups:
+            page.section(one_line(group.name), _files(delta, group.items), 0)
+    elif delta.paths or len(delta.groups) == 1:
+        page.section("Files", _files(delta, delta.whole.items), 21)
 
 
 def _summary(delta: Delta) -> list[str]:
@@ -133,7 +152,9 @@ def _notes(delta: Delta) -> list[str]:
     if delta.sides.up_to_date:
         notes.append("The fork holds all of this upstream, so nothing can conflict or be newly absorbed.")
     if delta.replayed:
-        among = f"the last {delta.replayed:,} of " * (delta.replayed < delta.syncs) + count(delta.syncs, "past sync")
+        among = count(delta.syncs, "past sync")
+        if delta.replayed < delta.syncs:
+            among = f"the last {delta.replayed:,} of {among}"
         notes.append(f"Conflicts are git's: 'now' in this sync, 'past' on merging {among} again.")
     elif not delta.syncs:
         notes.append("No past sync was found to count conflicts in.")
@@ -159,7 +180,7 @@ def _kind(item: DeltaItem) -> str:
     return f"renamed from {one_line(item.change.base_path or '')}" if item.kind == "renamed" else item.kind
 
 
-def _uptake(item: DeltaItem) -> str:
+def _upstreams_share(item: DeltaItem) -> str:
     if item.absorbed == "wholly":
         return f"{_size(item)}; the sync leaves upstream's file"
     if item.absorbed_lines:
@@ -170,19 +191,23 @@ def _uptake(item: DeltaItem) -> str:
 def _scar(scar: Scar) -> str:
     if not scar.lines:
         return one_line(scar.story)
-    more = f" and {len(scar.lines) - 1:,} more" * (len(scar.lines) > 1)
+    more = f" and {len(scar.lines) - 1:,} more" if len(scar.lines) > 1 else ""
     return f"line {scar.lines[0]}{more}: {one_line(scar.story)}"
 
 
 def _people(owner: DeltaItem | DeltaGroup, most: int = 3) -> str:
     names = [one_line(name) for name, _ in authors_of(owner.commits)]
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def _details(delta: Delta, item: DeltaItem) -> Iterator[str]:
-    yield f"{_kind(item)}, {_size(item)}" + (f", by {_people(item)}" if item.commits else "")
-    past = f"; conflicted in {item.past_conflicts} of {count(delta.replayed, 'past sync')}" * bool(delta.replayed)
-    yield ("conflicts" if item.change.conflicted else "no conflict") + f" in this sync{past}"
+    authors = f", by {_people(item)}" if item.commits else ""
+    yield f"{_kind(item)}, {_size(item)}{authors}"
+    conflicts = "conflicts in this sync" if item.change.conflicted else "no conflict in this sync"
+    if delta.replayed:
+        conflicts += f"; conflicted in {item.past_conflicts} of {count(delta.replayed, 'past sync')}"
+    yield conflicts
     yield from (f"{style('scar', fg='yellow')} {_scar(scar)}" for scar in item.scars)
     yield from (one_line(commit.describe()) for commit in item.commits)
 
@@ -190,12 +215,12 @@ def _details(delta: Delta, item: DeltaItem) -> Iterator[str]:
 def _files(delta: Delta, items: Sequence[DeltaItem]) -> list[str]:
     rows = [
         (
-            "yes" * item.change.conflicted,
-            f"{item.past_conflicts}/{delta.replayed}" * bool(item.past_conflicts),
+            "yes" if item.change.conflicted else "",
+            f"{item.past_conflicts}/{delta.replayed}" if item.past_conflicts else "",
             _figure(len(item.scars)),
             _figure(len(item.commits)),
             _size(item),
-            one_line(item.path) + style(f"  {_kind(item)}", dim=True) * (item.kind != "changed"),
+            one_line(item.path) if item.kind == "changed" else one_line(item.path) + dim(f"  {_kind(item)}"),
         )
         for item in items
     ]
@@ -207,7 +232,7 @@ def _groups(groups: Sequence[DeltaGroup]) -> list[str]:
         (
             *map(_figure, (group.conflicts_now, group.past_conflicts, len(group.items), len(group.commits))),
             f"+{group.added:,} -{group.removed:,}",
-            f"{one_line(group.name)}  {style(_people(group, 1), dim=True)}",
+            f"{one_line(group.name)}  {dim(_people(group, 1))}",
         )
         for group in groups
     ]
@@ -220,6 +245,12 @@ def _figure(number: int) -> str:
 
 def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     """Names come last, so that a long one pushes no column aside."""
-    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)][:-1]
-    head, *body = ("  ".join([*map(str.rjust, row, widths), row[-1]]) for row in (heads, *rows))
-    return [style(head, dim=True), *body] if rows else []
+    if not rows:
+        return []
+    widths = [max(map(len, column)) for column in zip(heads, *rows, strict=True)]
+
+    def aligned(row: Sequence[str]) -> str:
+        *figures, name = row
+        return "  ".join([*map(str.rjust, figures, widths), name])
+
+    return [dim(aligned(heads)), *map(aligned, rows)]

@@ -22,12 +22,11 @@ from merge_system.scan.runner import Scan
 def review_diff(review: Review) -> str:
     """What the merge does to the fork, in the files that have a result and deserve a look."""
     survey = review.plan.survey
-    shown = [
-        name
-        for path, file in review.plan.files.items()
-        if file.lane == "auto_risky" or (path in review.questions and review.questions[path].recommended == "proposal")
-        for name in file.change.names
-    ]
+    shown = []
+    for path, file in review.plan.files.items():
+        question = review.questions.get(path)
+        if file.lane == "auto_risky" or (question and question.recommended == "proposal"):
+            shown += file.change.names
     diff = show_diff(survey.repo, survey.sides.fork, survey.write_tree(review.proposed), shown) if shown else ""
     for name, patch in suggested_patches(review).items():
         diff += f"\nNot applied; suggested by {name}:\n{decode(patch)}"
@@ -48,18 +47,7 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         outcome = replace(outcome, sheet=folder / SHEET_NAME)
     if review.scan.logs:
         outcome = replace(outcome, review=replace(review, scan=_with_copied_logs(review.scan, folder / "logs")))
-    entries = {
-        path: review.proposed[path]
-        for path in review.plan.survey.git_conflicts
-        if path in review.proposed and (path not in review.questions or review.questions[path].recommended)
-    }
-    blobs = review.plan.survey.blobs
-    blobs.prefetch(entries.values())
-    for path, entry in entries.items():
-        # A link is written as its text, so that nothing here leads out of the folder.
-        if (content := blobs.read(entry)) is not None and (target := _inside(folder / "files", path)):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(content)
+    _write_conflicted_files(review, folder / "files")
     for name, patch in patches_for(review, review.scan.findings).items():
         (folder / "patches").mkdir(exist_ok=True)
         (folder / "patches" / f"{name}.patch").write_bytes(patch)
@@ -69,11 +57,30 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
     return outcome
 
 
+def _write_conflicted_files(review: Review, folder: Path) -> None:
+    """Those that are settled, or have a recommended result."""
+    entries = {}
+    for path in review.plan.survey.git_conflicts:
+        question = review.questions.get(path)
+        if path in review.proposed and (question is None or question.recommended):
+            entries[path] = review.proposed[path]
+    blobs = review.plan.survey.blobs
+    blobs.prefetch(entries.values())
+    for path, entry in entries.items():
+        content, target = blobs.read(entry), _inside(folder, path)
+        if content is not None and target:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            # A link is written as its text, so that nothing here leads out of the folder.
+            target.write_bytes(content)
+
+
 def _with_copied_logs(scan: Scan, folder: Path) -> Scan:
     """So that a CI job can keep them with the report."""
     folder.mkdir(exist_ok=True)
-    copies = (folder / f"{log.path.parent.name}.log" for log in scan.logs)
-    logs = (replace(log, path=shutil.copyfile(log.path, copy)) for log, copy in zip(scan.logs, copies, strict=True))
+    logs = []
+    for log in scan.logs:
+        copy = shutil.copyfile(log.path, folder / f"{log.path.parent.name}.log")
+        logs.append(replace(log, path=copy))
     return replace(scan, logs=tuple(logs))
 
 
@@ -94,6 +101,7 @@ def remove_earlier_output(folder: Path) -> None:
 
 
 def _keep_filled_sheet(path: Path) -> None:
+    """Renames a sheet that has answers, or cannot be read, so that the new one does not replace it."""
     if not path.exists():
         return
     with suppress(InvalidDocument):

@@ -15,28 +15,30 @@ _MAX_QUOTED = 3
 def publish(text: str, outline: Callable[[], Outline], *, as_json: bool) -> None:
     """Print a report. Under Actions nothing in it can be a command, and annotations follow on stderr."""
     click.echo(inert(text, as_json=as_json))
-    for line in annotations(outline()) if is_under_actions() else ():
-        click.echo(line, err=True)
+    if is_under_actions():
+        for line in annotations(outline()):
+            click.echo(line, err=True)
 
 
 def annotations(outline: Outline) -> list[str]:
     found = list(_annotations(outline))
-    notices = [f"{len(found) - MAX_ANNOTATIONS:,} more findings and questions are in the report."] * (
-        len(found) > MAX_ANNOTATIONS
-    )
-    notices += [
-        f"Unchecked: {gap.reason}" + f" ({count(len(gap.names), 'place')})" * bool(gap.names)
-        for gap in outline.unchecked[:5]
-    ]
+    notices = []
+    if len(found) > MAX_ANNOTATIONS:
+        notices.append(f"{len(found) - MAX_ANNOTATIONS:,} more findings and questions are in the report.")
+    for gap in outline.unchecked[:5]:
+        places = f" ({count(len(gap.names), 'place')})" if gap.names else ""
+        notices.append(f"Unchecked: {gap.reason}{places}")
     return found[:MAX_ANNOTATIONS] + [_command("notice", Place(""), "merge", text) for text in notices]
 
 
 def _annotations(outline: Outline) -> Iterator[str]:
     yield from (_finding("error", item) for item in items_of(outline.vetoes))
     for group in outline.questions:
-        file, others = group.files[0], len(group.files) - 1
-        more = f" The group {group.name} has {count(others, 'more file')}." * bool(others)
-        yield _command("warning", file.place, "merge: question", question_text(file) + more)
+        file, *others = group.files
+        text = question_text(file)
+        if others:
+            text += f" The group {group.name} has {count(len(others), 'more file')}."
+        yield _command("warning", file.place, "merge: question", text)
     yield from (_finding("warning", item) for item in items_of(outline.warnings))
 
 
@@ -46,12 +48,18 @@ def _finding(level: str, item: FindingItem) -> str:
 
 
 def _command(level: str, place: Place, title: str, message: str) -> str:
-    fields = {"file": one_line(place.path), "line": place.path and place.line, "title": title}
-    properties = ",".join(
-        f"{name}={_data(str(value)).replace(':', '%3A').replace(',', '%2C')}" for name, value in fields.items() if value
-    )
-    return f"::{level} {properties}::{_data(clip(message, _MAX_MESSAGE))}"
+    properties = []
+    if place.path:
+        properties.append(f"file={_escape_property(one_line(place.path))}")
+        if place.line:
+            properties.append(f"line={place.line}")
+    properties.append(f"title={_escape_property(title)}")
+    return f"::{level} {','.join(properties)}::{_escape_data(clip(message, _MAX_MESSAGE))}"
 
 
-def _data(text: str) -> str:
+def _escape_property(text: str) -> str:
+    return _escape_data(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def _escape_data(text: str) -> str:
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

@@ -31,4 +31,6 @@ def render_html(outline: Outline) -> str:
 def _prose(text: str) -> Markup:
     """Messages quote code in backticks, and the code may hold some of its own."""
     parts = re.split(r"(?<![^\s(])`(.{1,400}?)`(?![^\s,.;:)'])", text)
-    return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in enumerate(parts))
+    # `re.split` puts the quoted parts at the odd places.
+    parts[1::2] = [Markup("<code>%s</code>") % part for part in parts[1::2]]
+    return Markup().join(parts)

@@ -5,11 +5,11 @@ repository's text but plain words goes in one. None goes in a table, whose cells
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from merge_system.report.outline import Cause, File, FindingItem, Gap, Group, Outline, Place, clip
-from merge_system.text.display import count
+from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Pane, clip
+from merge_system.text.display import count, one_line
 
 # GitHub takes 65,536 characters. Bytes are never fewer, and the rest is for a workflow's own words.
 MAX_BYTES = 60_000
@@ -39,39 +39,43 @@ def render_markdown(outline: Outline) -> str:
     head = f"## {_SIGNS[outline.tone]} {outline.verdict}\n\n{outline.summary}\n\n{title}: {commits}\n"
     sections = [section for section in _sections(outline) if section.rows]
     # Each section is sure of a little room, so that a thousand vetoes hide neither a question nor what is unchecked.
-    kept = [_fitting(section, _RESERVED) for section in sections]
+    kept = [_rows_that_fit(section, _RESERVED) for section in sections]
+    # What is left goes to the sections in order.
     spare = MAX_BYTES - _size(head) - sum(map(_size, map(_written, sections, kept)))
     for index, section in enumerate(sections):
         before = _size(_written(section, kept[index]))
-        kept[index] = max(kept[index], _fitting(section, before + spare))
+        kept[index] = max(kept[index], _rows_that_fit(section, before + spare))
         spare -= _size(_written(section, kept[index])) - before
     return head + "".join(map(_written, sections, kept))
 
 
 def _size(text: str) -> int:
-    return len(_unclosing(text).encode())
+    return len(_without_closing_keywords(text).encode())
 
 
-def _unclosing(text: str) -> str:
+def _without_closing_keywords(text: str) -> str:
+    """Puts an invisible character into words such as `fixes #12`, with which GitHub would close an issue."""
     return _CLOSING.sub("\\g<0>\N{WORD JOINER}", text)
 
 
-def _fitting(section: _Section, room: int) -> int:
+def _rows_that_fit(section: _Section, room: int) -> int:
     room -= _size(_written(section, 0))
     rows = section.rows[: section.most]
     for index, row in enumerate(rows):
-        if (room := room - _size(row) - 1) < 0:
+        room -= _size(row) + 1
+        if room < 0:
             return index
     return len(rows)
 
 
 def _written(section: _Section, kept: int) -> str:
-    rows = "".join(f"{_unclosing(row)}\n" for row in section.rows[:kept])
+    rows = "".join(f"{_without_closing_keywords(row)}\n" for row in section.rows[:kept])
     cut = len(section.rows) - kept
-    more = f"\n_{cut:,} of {len(section.rows):,} left out here; see `report.html` or `report.json`._\n" * bool(cut)
+    if cut:
+        rows += f"\n_{cut:,} of {len(section.rows):,} left out here; see `report.html` or `report.json`._\n"
     if section.folded:
-        return f"\n<details><summary>{section.title}</summary>\n\n{rows}{more}\n</details>\n"
-    return f"\n### {section.title}\n\n{rows}{more}"
+        return f"\n<details><summary>{section.title}</summary>\n\n{rows}\n</details>\n"
+    return f"\n### {section.title}\n\n{rows}"
 
 
 def _ticks(text: str, least: int) -> str:
@@ -80,8 +84,11 @@ def _ticks(text: str, least: int) -> str:
 
 def code(text: str) -> str:
     text = clip(text, 240) or " "
-    ticks, pad = _ticks(text, 1), " " * (text[0] in "` " or text[-1] in "` ")
-    return f"{ticks}{pad}{text}{pad}{ticks}"
+    # A backtick at either end would join the delimiter. Markdown strips one space from each end.
+    if text[0] in "` " or text[-1] in "` ":
+        text = f" {text} "
+    ticks = _ticks(text, 1)
+    return f"{ticks}{text}{ticks}"
 
 
 def prose(text: str) -> str:
@@ -101,8 +108,9 @@ def _fenced(text: str) -> str:
 
 
 def _listed(rows: Sequence[str], total: int) -> str:
-    more = [f"… and {total - len(rows):,} more"] * (total > len(rows))
-    return "".join(f"\n  - {row}" for row in (*rows, *more))
+    if total > len(rows):
+        rows = [*rows, f"… and {total - len(rows):,} more"]
+    return "".join(f"\n  - {row}" for row in rows)
 
 
 def _sections(outline: Outline) -> Iterator[_Section]:
@@ -111,31 +119,34 @@ def _sections(outline: Outline) -> Iterator[_Section]:
     yield _Section("Unchecked", [*map(_gap, outline.unchecked)])
     yield _Section("Remarks", [*map(_fenced, outline.remarks)])
     yield _Section("Waived", [*map(_cause, outline.waived)])
-    yield _Section("Warnings", [*map(_cause, outline.warnings)], 30)
-    yield _Section("Choices", [*map(_cause, outline.choices)], 30)
-    checks = [
-        f"- {code(check.scanner)}: {', '.join(text for _, text in check.results)}"
-        + f"; {prose(check.note)}" * bool(check.note)
-        for check in outline.checks
-    ]
-    yield _Section("Scanners", checks)
-    yield _Section("Security-sensitive, taken from upstream", [f"- {code(path)}" for path in outline.sensitive], 30)
-    asked = (file for group in outline.questions for file in group.files)
-    yield _Section("The text of the open conflicts", [row for file in asked for row in _conflicts(file)], 20, True)
+    yield _Section("Warnings", [*map(_cause, outline.warnings)], most=30)
+    yield _Section("Choices", [*map(_cause, outline.choices)], most=30)
+    yield _Section("Scanners", [*map(_check, outline.checks)])
+    sensitive = [f"- {code(path)}" for path in outline.sensitive]
+    yield _Section("Security-sensitive, taken from upstream", sensitive, most=30)
+    conflicts = [row for group in outline.questions for row in _conflicts(group)]
+    yield _Section("The text of the open conflicts", conflicts, most=20, folded=True)
     merged = [f"- {_file(file)} ({prose(file.resolver)})" for file in outline.merged]
-    yield _Section(f"Merged, worth a look ({len(merged):,})", merged, 50, True)
-    folders = [
-        f"- {code(folder.name)} risk {folder.risk:.2f}: {count(folder.files, 'file')}, "
-        + count(folder.questions, "question")
-        for folder in outline.folders
-    ]
-    yield _Section("Risk by folder", folders, 15, True)
-    yield _Section("Logs", [f"- {code(path)}: {prose(label)}" for label, path in outline.logs.items()], 20, True)
-    tables = [
-        f"| {title} | |\n|---|--:|\n" + "".join(f"| {name} | {number:,} |\n" for name, number in rows.items())
-        for title, rows in outline.counts.items()
-    ]
-    yield _Section("Files", tables, folded=True)
+    yield _Section(f"Merged, worth a look ({len(merged):,})", merged, most=50, folded=True)
+    yield _Section("Risk by folder", [*map(_folder, outline.folders)], most=15, folded=True)
+    logs = [f"- {code(path)}: {prose(label)}" for label, path in outline.logs.items()]
+    yield _Section("Logs", logs, most=20, folded=True)
+    yield _Section("Files", [_table(title, rows) for title, rows in outline.counts.items()], folded=True)
+
+
+def _check(check: Check) -> str:
+    row = f"- {code(check.scanner)}: {', '.join(text for _, text in check.results)}"
+    return f"{row}; {prose(check.note)}" if check.note else row
+
+
+def _folder(folder: Folder) -> str:
+    counts = f"{count(folder.files, 'file')}, {count(folder.questions, 'question')}"
+    return f"- {code(folder.name)} risk {folder.risk:.2f}: {counts}"
+
+
+def _table(title: str, rows: Mapping[str, int]) -> str:
+    body = "".join(f"| {name} | {number:,} |\n" for name, number in rows.items())
+    return f"| {title} | |\n|---|--:|\n{body}"
 
 
 def _item(item: FindingItem, indent: str) -> str:
@@ -166,14 +177,17 @@ def _file(file: File) -> str:
 
 def _question(group: Group, brief: bool) -> str:
     """Among many questions, naming them all matters more than the evidence for some."""
-    advice = f". **Recommended: {group.recommended}**" * bool(group.recommended)
+    advice = f". **Recommended: {group.recommended}**" if group.recommended else ""
     if group.name:
         rows = [*map(_file, group.files[:_MAX_LISTED])]
         return f"- {code(group.name)}, {count(len(group.files), 'file')}{advice}" + _listed(rows, len(group.files))
     file = group.files[0]
-    rows = [f"Evidence: {prose(file.evidence)}"] * bool(file.evidence)
+    head = f"- {_file(file)}{advice}"
+    if brief:
+        return head
+    rows = [f"Evidence: {prose(file.evidence)}"] if file.evidence else []
     rows += [f"Latest in {side}: {code(commits[0])}" for side, commits in file.commits.items()]
-    return f"- {_file(file)}{advice}" + _listed(rows, len(rows)) * (not brief)
+    return head + _listed(rows, len(rows))
 
 
 def _gap(gap: Gap) -> str:
@@ -181,7 +195,15 @@ def _gap(gap: Gap) -> str:
     return f"- {scanners}: {prose(gap.reason)}" + _listed([*map(code, gap.names[:_MAX_LISTED])], len(gap.names))
 
 
-def _conflicts(file: File) -> Iterator[str]:
-    for snippet in (snippet for snippet in file.snippets if len(snippet.panes) > 1):
-        texts = (f"──── {pane.name}\n" + clip("".join(p.text for p in pane.passages), 450) for pane in snippet.panes)
-        yield f"In {code(str(Place(file.place.path)))}: {snippet.title.lower()}\n\n{_fenced(''.join(texts))}\n"
+def _conflicts(group: Group) -> Iterator[str]:
+    for file in group.files:
+        for snippet in file.snippets:
+            # A snippet with one pane is a diff.
+            if len(snippet.panes) > 1:
+                text = "".join(map(_pane, snippet.panes))
+                yield f"In {code(one_line(file.place.path))}: {snippet.title.lower()}\n\n{_fenced(text)}\n"
+
+
+def _pane(pane: Pane) -> str:
+    text = "".join(passage.text for passage in pane.passages)
+    return f"──── {pane.name}\n{clip(text, 450)}"

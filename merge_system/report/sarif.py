@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from merge_system.config.settings import CONFIG_PATH
 from merge_system.git.repo import encode
-from merge_system.report.outline import FindingItem, Outline, Place, clip, items_of, question_text
+from merge_system.report.outline import FindingItem, Gap, Outline, Place, clip, items_of, question_text
 
 # GitHub keeps 5,000 results of a run, and refuses a file with over 25,000 or over 10 MB when compressed.
 MAX_RESULTS = 5_000
@@ -33,15 +33,12 @@ _RULES = {
 
 def render_sarif(outline: Outline) -> str:
     results = list(_results(outline))
-    notices = [
-        f"Unchecked by {', '.join(gap.scanners)}: {gap.reason}" + f" ({', '.join(gap.names)})" * bool(gap.names)
-        for gap in outline.unchecked
-    ]
-    cuts = [
-        f"{len(items) - limit:,} more {name} are in report.json."
-        for name, items, limit in (("results", results, MAX_RESULTS), ("notices", notices, _MAX_NOTICES))
-        if len(items) > limit
-    ]
+    notices = [_unchecked(gap) for gap in outline.unchecked]
+    cuts = []
+    if len(results) > MAX_RESULTS:
+        cuts.append(f"{len(results) - MAX_RESULTS:,} more results are in report.json.")
+    if len(notices) > _MAX_NOTICES:
+        cuts.append(f"{len(notices) - _MAX_NOTICES:,} more notices are in report.json.")
     results = results[:MAX_RESULTS]
     rules = dict.fromkeys([*(check.scanner for check in outline.checks), *(result["ruleId"] for result in results)])
     notifications = [{"level": "warning", "message": _message(text)} for text in cuts + notices[:_MAX_NOTICES]]
@@ -51,6 +48,11 @@ def render_sarif(outline: Outline) -> str:
         "results": results,
     }
     return json.dumps({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+
+
+def _unchecked(gap: Gap) -> str:
+    text = f"Unchecked by {', '.join(gap.scanners)}: {gap.reason}"
+    return f"{text} ({', '.join(gap.names)})" if gap.names else text
 
 
 def _rule(name: str) -> dict[str, object]:
@@ -70,14 +72,17 @@ def _rule(name: str) -> dict[str, object]:
 
 def _results(outline: Outline) -> Iterator[dict[str, Any]]:
     yield from map(_finding, items_of(outline.vetoes))
-    for file in (file for group in outline.questions for file in group.files):
-        identifier = hashlib.sha256(encode(file.place.path)).hexdigest()[:10]
-        yield _result(_QUESTION, "warning", file.place, question_text(file), identifier)
+    for group in outline.questions:
+        for file in group.files:
+            identifier = hashlib.sha256(encode(file.place.path)).hexdigest()[:10]
+            yield _result(_QUESTION, "warning", file.place, question_text(file), identifier)
     yield from map(_finding, items_of([*outline.warnings, *outline.waived, *outline.choices]))
 
 
 def _finding(item: FindingItem) -> dict[str, Any]:
-    text = f"{item.message} (id {item.id})" + f". {item.note}" * bool(item.note)
+    text = f"{item.message} (id {item.id})"
+    if item.note:
+        text += f". {item.note}"
     lines = "".join(f"\n{line}" for line in item.quote.shortened(_MAX_QUOTED))
     if item.waiver is None:
         return _result(item.scanner, _LEVELS[item.severity], item.place, text + lines, item.id)

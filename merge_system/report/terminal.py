@@ -32,33 +32,52 @@ def render(outcome: Outcome, outline: Outline, *, everything: bool = False, over
     if overview:
         page.section("", _counts(outline), 9)
     if overview and outcome.stage != "verified":
-        if sum(folder.files for folder in outline.folders) > 8:
-            page.section("Riskiest folders", map(_folder, outline.folders), 4)
-        page.section("Merged, worth a look (--diff shows the changes)", map(_file, outline.merged), 5)
-        page.section("Security-sensitive, taken from upstream", outline.sensitive, 4)
+        _add_files_to_review(page, outline)
     # A group is one question for many files, so it must not fall off the end of the list.
-    page.section("Questions", map(_question, sorted(outline.questions, key=lambda group: len(group.files) == 1)), 10)
-    reach = (f"{name} in {path}  {dim(f'reaches {users}')}" for name, path, users in outline.reach)
-    page.section("Changed interfaces that the other side uses", reach if overview else (), 4)
+    groups_first = sorted(outline.questions, key=lambda group: len(group.files) == 1)
+    page.section("Questions", map(_question, groups_first), 10)
+    if overview:
+        reach = (f"{name} in {path}  {dim(f'reaches {users}')}" for name, path, users in outline.reach)
+        page.section("Changed interfaces that the other side uses", reach, 4)
+    _add_scan(page, outline, everything)
+    if everything or any(reported.scanner == "gates" for reported in scan.findings):
+        page.section("Logs", (one_line(f"{log.label}: {log.path}") for log in reversed(scan.logs)), 4)
+    page.lines += ["", *outline.remarks, *_ending(outcome)]
+    return "\n".join(page.lines)
+
+
+def _add_files_to_review(page: Page, outline: Outline) -> None:
+    if sum(folder.files for folder in outline.folders) > 8:
+        page.section("Riskiest folders", map(_folder, outline.folders), 4)
+    page.section("Merged, worth a look (--diff shows the changes)", map(_file, outline.merged), 5)
+    page.section("Security-sensitive, taken from upstream", outline.sensitive, 4)
+
+
+def _add_scan(page: Page, outline: Outline, everything: bool) -> None:
     page.section("Scanners", map(_check, outline.checks), 20)
     page.section("Vetoes", _causes(outline.vetoes, everything), 12)
     page.section("Warnings", _causes(outline.warnings, everything, most_lines=1), 4)
     page.section("Choices (these do not block)", _causes(outline.choices, everything, most_lines=1), 4)
     page.section("Waived", (f"{item.id}  {item.place}  {item.waiver}" for item in items_of(outline.waived)), 4)
     page.section("Unchecked", (_gap(gap, everything) for gap in outline.unchecked), 5)
-    if everything or any(reported.scanner == "gates" for reported in scan.findings):
-        page.section("Logs", (one_line(f"{log.label}: {log.path}") for log in reversed(scan.logs)), 4)
-    page.lines += ["", *outline.remarks, *_ending(outcome, outline)]
-    return "\n".join(page.lines)
 
 
 def _risk(score: float) -> str:
-    return style(f"{score:.2f}", fg="red" if score >= 0.6 else "yellow" if score >= 0.3 else "green")
+    colour = "green"
+    if score >= 0.6:
+        colour = "red"
+    elif score >= 0.3:
+        colour = "yellow"
+    return style(f"{score:.2f}", fg=colour)
 
 
 def _counts(outline: Outline) -> Iterator[str]:
-    columns = ([f"{name:<18}{number:>7,}" for name, number in table.items()] for table in outline.counts.values())
-    return ("      ".join(row) for row in zip_longest(*columns, fillvalue=""))
+    """The tables side by side."""
+    columns = []
+    for table in outline.counts.values():
+        columns.append([f"{name:<18}{number:>7,}" for name, number in table.items()])
+    for row in zip_longest(*columns, fillvalue=""):
+        yield "      ".join(row)
 
 
 def _folder(folder: Folder) -> str:
@@ -71,79 +90,108 @@ def _file(file: File) -> str:
 
 
 def _question(group: Group) -> str:
-    first, others = group.files[0], len(group.files) - 1
-    name = f"{group.name}: {one_line(first.place.path)} and {others:,} more"
-    row = f"{_risk(group.risk)}  {name}  {dim(first.reason)}" if others else _file(first)
-    return row + style(f"  → {group.recommended}", fg="cyan") * bool(group.recommended)
+    first, *others = group.files
+    row = _file(first)
+    if others:
+        name = f"{group.name}: {one_line(first.place.path)} and {len(others):,} more"
+        row = f"{_risk(group.risk)}  {name}  {dim(first.reason)}"
+    if group.recommended:
+        row += style(f"  → {group.recommended}", fg="cyan")
+    return row
 
 
 def _check(check: Check) -> str:
     results = ", ".join(style(text, fg=COLOURS[tone]) for tone, text in check.results)
-    return f"{check.scanner:<18}{results}" + f"  {dim(check.note)}" * bool(check.note)
+    row = f"{check.scanner:<18}{results}"
+    return f"{row}  {dim(check.note)}" if check.note else row
 
 
 def _causes(causes: Sequence[Cause], everything: bool, most_lines: int = _MAX_LINES) -> Iterator[str]:
     was_long = False
-    for cause in causes:
-        items = cause.items if everything or len(cause.items) <= _MAX_ITEMS + 1 else cause.items[:_MAX_ITEMS]
-        rows = [row for item in items for row in _item(item, MAX_LINES if everything else most_lines)]
-        if len(items) < len(cause.items):
-            rows.append(dim(f"… and {len(cause.items) - len(items):,} more with this cause"))
-        if cause.command:
-            rows.append(dim(f"{cause.waives}: {cause.command}"))
-        if cause.text:
-            rows = [style(f"Cause: {cause.text}", fg="cyan"), *(f"  {row}" for row in rows)]
-        # An empty line sets off what has several, or the next finding would seem to belong to it.
+    for index, cause in enumerate(causes):
+        rows = _cause_rows(cause, everything, MAX_LINES if everything else most_lines)
+        # An empty line sets off a cause of several rows, or the next finding would seem to belong to it.
         is_long = len(rows) > 1
-        gap = "\n" if cause is not causes[0] and (is_long or was_long) else ""
+        if index > 0 and (is_long or was_long):
+            rows.insert(0, "")
         was_long = is_long
-        yield gap + "\n".join(rows)
+        yield "\n".join(rows)
+
+
+def _cause_rows(cause: Cause, everything: bool, most_lines: int) -> list[str]:
+    items = cause.items
+    if not everything and len(items) > _MAX_ITEMS + 1:
+        items = items[:_MAX_ITEMS]
+    rows = [row for item in items for row in _item(item, most_lines)]
+    if len(items) < len(cause.items):
+        rows.append(dim(f"… and {len(cause.items) - len(items):,} more with this cause"))
+    if cause.command:
+        rows.append(dim(f"{cause.waives}: {cause.command}"))
+    if not cause.text:
+        return rows
+    return [style(f"Cause: {cause.text}", fg="cyan"), *(f"  {row}" for row in rows)]
 
 
 def _item(item: FindingItem, most_lines: int) -> Iterator[str]:
     row = "  ".join(filter(None, (item.id, str(item.place), item.brief)))
     yield f"{row}  {dim(f'({item.note})')}" if item.note else row
-    if most_lines:
-        yield from (dim(f"  │ {line}") for line in item.quote.shortened(most_lines))
+    yield from (dim(f"  │ {line}") for line in item.quote.shortened(most_lines))
 
 
 def _gap(gap: Gap, everything: bool) -> str:
-    where = ", ".join(gap.names) if everything or len(gap.names) < 3 else count(len(gap.names), "file")
-    return f"{where}: " * bool(where) + f"{gap.reason} ({', '.join(gap.scanners)})"
+    row = f"{gap.reason} ({', '.join(gap.scanners)})"
+    if not gap.names:
+        return row
+    if everything or len(gap.names) < 3:
+        return f"{', '.join(gap.names)}: {row}"
+    return f"{count(len(gap.names), 'file')}: {row}"
 
 
-def _ending(outcome: Outcome, outline: Outline) -> Iterator[str]:
-    review, stage = outcome.review, outcome.stage
-    groups = outline.questions
-    vetoes = review.scan.vetoes
-    if stage == "rolled_back":
+def _ending(outcome: Outcome) -> Iterator[str]:
+    """The verdict, and what to do next."""
+    if outcome.stage == "rolled_back":
         yield style("Rolled back.", fg="red", bold=True) + " The branch is as it was before the merge."
         return
-    if review.verdict == "clear":
-        yield style("All clear.", fg="green", bold=True) + {
-            "planned": f" Nothing was changed. Next: merge {one_line(shlex.quote(outcome.ref))}",
+    after_dry_run = f"Nothing was changed. Next: merge {one_line(shlex.quote(outcome.ref))}"
+    if outcome.review.verdict == "clear":
+        next_steps = {
+            "planned": f" {after_dry_run}",
             "staged": " The merge is not committed yet. Next: merge resume",
             "refused": " But the commit was refused, as above. Fix that, then: merge resume",
             "committed": f" Committed as {(outcome.commit or '')[:10]}; `merge undo` takes it back.",
-        }.get(stage, "")
+        }
+        yield style("All clear.", fg="green", bold=True) + next_steps.get(outcome.stage, "")
         return
-    asked = f"{count(len(groups), 'question')} about {count(len(review.questions), 'file')}"
-    open_items = [asked * bool(groups), count(len(vetoes), "veto", "vetoes") * bool(vetoes)]
-    yield style(" and ".join(filter(None, open_items)) + ".", fg="red" if vetoes else "yellow", bold=True)
+    yield _open_items(outcome)
     if outcome.sheet:
         yield f"Sheet: {one_line(str(outcome.sheet))}"
-    if stage == "planned":
-        yield f"Nothing was changed. Next: merge {one_line(shlex.quote(outcome.ref))}"
-        return
-    if stage == "committed":
+    if outcome.stage == "planned":
+        yield after_dry_run
+    else:
+        yield from _how_to_settle(outcome)
+
+
+def _open_items(outcome: Outcome) -> str:
+    vetoes = outcome.review.scan.vetoes
+    items = []
+    if outcome.review.questions:
+        items.append(outcome.describe_questions())
+    if vetoes:
+        items.append(count(len(vetoes), "veto", "vetoes"))
+    return style(" and ".join(items) + ".", fg="red" if vetoes else "yellow", bold=True)
+
+
+def _how_to_settle(outcome: Outcome) -> Iterator[str]:
+    questions, vetoes = outcome.review.questions.values(), outcome.review.scan.vetoes
+    if outcome.stage == "committed":
         yield "The merge was committed with a veto open. Commit a fix or waive it, or run `merge undo`."
-    if groups:
+    if questions:
         yield "Answer in a browser with `merge ui`, in the sheet, in the file, or with: merge answer PATH ANSWER"
     if vetoes:
         yield f'Fix the file, or: merge waive {vetoes[0].id} --reason "…"'
         commit = next((veto.commit for veto in vetoes if veto.commit), "")
         if commit and len(vetoes) > 1:
             yield f"In place of an id, a cause's commit (such as {commit}) or a path waives all of its vetoes."
-    if stage == "open":
-        advised = any(question.recommended for question in review.questions.values())
-        yield "Next: merge resume" + " [--accept-recommended]" * advised + "   (or: merge abort)"
+    if outcome.stage == "open":
+        option = " [--accept-recommended]" if any(question.recommended for question in questions) else ""
+        yield f"Next: merge resume{option}   (or: merge abort)"

@@ -15,9 +15,13 @@ class Page:
 
     def section(self, title: str, rows: Iterable[str], limit: int) -> None:
         items = list(rows)
+        if not items:
+            return
+        # Saying that one row is left out would take as much room as that row.
         shown = items if self._everything or len(items) <= limit + 1 else items[:limit]
-        if shown:
-            self.lines += ["", style(title, bold=True)] if title else [""]
+        self.lines.append("")
+        if title:
+            self.lines.append(style(title, bold=True))
         self.lines += [indent(row, "  ") for row in shown]
         if len(shown) < len(items):
             self.lines.append(dim(f"  … and {len(items) - len(shown):,} more (--all lists them)"))

@@ -18,6 +18,8 @@ _PAGE_LINES = 1500
 # No shown line holds this, since `shown_lines` escapes it.
 _CONFLICT = "\0"
 _NAMES = ("base", "fork", "upstream")
+_BASE = 0
+_RESULT = 3
 
 
 class ColumnLine(Struct, array_like=True):
@@ -42,12 +44,40 @@ class Row(Struct, omit_defaults=True):
 
 
 class _Stretch(NamedTuple):
+    """Lines that stand side by side. `parts` has a slice for each of the four columns."""
+
     parts: Sequence[slice]
     changed: bool
 
     @property
     def height(self) -> int:
         return int(max(part.stop - part.start for part in self.parts))
+
+
+class _Origins:
+    """Tells where the lines of a stretch come from, and which of them the result drops."""
+
+    def __init__(self, texts: Sequence[Sequence[str]]) -> None:
+        self._base, self._fork, self._upstream, self._result = map(set, texts)
+        # Where the result has lines of its own, a missing line may live on in them.
+        self._is_rewritten = not self._result <= self._base | self._fork | self._upstream
+
+    def kinds(self, column: int, line: str) -> list[str]:
+        in_both_sides = line in self._fork and line in self._upstream
+        if column == _BASE:
+            return [] if in_both_sides else ["removed"]
+        if line in self._base:
+            return []
+        if column == _RESULT:
+            return [] if in_both_sides else [self._author(line)]
+        if line.strip() and line not in self._result and not self._is_rewritten:
+            return [_NAMES[column], "dropped"]
+        return [_NAMES[column]]
+
+    def _author(self, line: str) -> str:
+        if line in self._fork:
+            return "fork"
+        return "upstream" if line in self._upstream else "new"
 
 
 class Columns:
@@ -60,84 +90,114 @@ class Columns:
     def rows(self, wanted_lines: Collection[int], opened: Collection[int]) -> list[Row]:
         """`wanted_lines` of the result are never folded."""
         pieces = [piece for stretch in self._stretches for piece in _split(stretch, wanted_lines)]
+        shown = self._which_to_show(pieces, wanted_lines)
+        rows: list[Row] = []
+        for is_shown, group in groupby(range(len(pieces)), key=lambda index: shown[index]):
+            indexes = list(group)
+            run = [pieces[index] for index in indexes]
+            # A fold's id is negative, to tell it from that of its first row.
+            fold_id = -1 - indexes[0]
+            if is_shown:
+                rows += (self._row(index, pieces[index], is_whole=index in opened) for index in indexes)
+            elif fold_id in opened or sum(piece.height for piece in run) <= 1:
+                rows += (self._row(index, pieces[index], is_whole=True) for index in indexes)
+            else:
+                rows.append(Row(fold_id, fold=_describe_fold(run)))
+        return rows
+
+    def _which_to_show(self, pieces: Sequence[_Stretch], wanted_lines: Collection[int]) -> list[bool]:
+        """What needs attention, or else every change, with its context. A full page takes only conflicts."""
         focus = [self._needs_attention(piece, wanted_lines) for piece in pieces]
         if not any(focus):
             focus = [piece.changed for piece in pieces]
-        shown = [
-            focus[index]
-            or (not piece.changed and piece.height <= _CONTEXT and any(focus[max(index - 1, 0) : index + 2]))
-            for index, piece in enumerate(pieces)
-        ]
+        shown = []
         room = _PAGE_LINES
         for index, piece in enumerate(pieces):
-            room -= min(piece.height, _CELL_LINES) * shown[index]
-            shown[index] &= room > 0 or bool(self._conflicts(piece))
-        rows: list[Row] = []
-        for is_shown, group in groupby(range(len(pieces)), shown.__getitem__):
-            indexes = list(group)
-            height, changes = sum(pieces[i].height for i in indexes), sum(pieces[i].changed for i in indexes)
-            if is_shown or -1 - indexes[0] in opened or height <= 1:
-                rows += (self._row(index, pieces[index], index in opened or not is_shown) for index in indexes)
+            is_beside_focus = any(focus[max(index - 1, 0) : index + 2])
+            is_context = is_beside_focus and not piece.changed and piece.height <= _CONTEXT
+            if focus[index] or is_context:
+                room -= min(piece.height, _CELL_LINES)
+                shown.append(room > 0 or bool(self._conflicts(piece)))
             else:
-                what = f", with {count(changes, 'other change')}" if changes else " on which all agree"
-                rows.append(Row(-1 - indexes[0], fold=count(height, "line") + what))
-        return rows
+                shown.append(False)
+        return shown
 
     def _texts(self, stretch: _Stretch) -> list[Sequence[str]]:
         return [code.lines[part] for code, part in zip(self._code, stretch.parts, strict=True)]
 
     def _conflicts(self, stretch: _Stretch) -> list[int]:
-        return [int(line[1:]) for line in self._texts(stretch)[3] if line.startswith(_CONFLICT)]
+        return [int(line[1:]) for line in self._texts(stretch)[_RESULT] if line.startswith(_CONFLICT)]
 
     def _needs_attention(self, stretch: _Stretch, wanted_lines: Collection[int]) -> bool:
+        """Whether it has a wanted line, or is anything other than a clean merge."""
+        part = stretch.parts[_RESULT]
+        if any(part.start < line <= part.stop for line in wanted_lines):
+            return True
         base, fork, upstream, result = self._texts(stretch)
-        plain = upstream if fork in (base, upstream) else fork if upstream == base else None
-        part = stretch.parts[3]
-        return result != plain or any(part.start < line <= part.stop for line in wanted_lines)
+        if fork in (base, upstream):
+            return result != upstream
+        if upstream == base:
+            return result != fork
+        return True
 
-    def _row(self, index: int, stretch: _Stretch, whole: bool) -> Row:
+    def _row(self, index: int, stretch: _Stretch, *, is_whole: bool) -> Row:
         texts = self._texts(stretch)
-        conflicts = self._conflicts(stretch)
         # A conflict is always shown whole, since that is what the person chooses between.
-        limit = stretch.height if whole or conflicts else _CELL_LINES
-        base, fork, upstream, result = map(set, texts)
-        # Where the result has lines of its own, a missing line may live on in them.
-        only_chosen = result <= base | fork | upstream
-        cells = []
-        for column, (code, part) in enumerate(zip(self._code, stretch.parts, strict=True)):
-            if not stretch.changed and (not texts[column] or any(texts[column + 1 :])):
-                continue
-            in_conflict = self._in_conflict(column, texts[column], conflicts)
-            runs = code.runs(slice(part.start, min(part.stop, part.start + limit)), texts[0] if column else ())
-            cell: list[ColumnLine | Conflict] = []
-            for offset, (text, own) in enumerate(zip(texts[column], runs, strict=False)):
-                if text.startswith(_CONFLICT):
-                    cell.append(Conflict(int(text[1:])))
-                    continue
-                if column == 3:
-                    sides = [name for name, lines in (("fork", fork), ("upstream", upstream)) if text in lines]
-                    kinds = [] if text in base or len(sides) == 2 else sides or ["new"]
-                else:
-                    kinds = [] if text in base else [_NAMES[column]]
-                    kinds += ["dropped"] * bool(kinds and only_chosen and text not in result and text.strip())
-                    kinds += ["removed"] * (column == 0 and not (text in fork and text in upstream))
-                kinds += [f"in-conflict.of-{in_conflict[offset]}"] if offset in in_conflict else []
-                cell.append(ColumnLine(part.start + offset + 1, ".".join(kinds), own))
-            cells.append(cell)
+        limit = stretch.height if is_whole or self._conflicts(stretch) else _CELL_LINES
+        columns = list(range(len(texts)))
+        if not stretch.changed:
+            # All versions agree, so the last one that has the lines stands for all.
+            columns = [column for column in columns if texts[column]][-1:]
+        origins = _Origins(texts)
+        cells = [self._cell(stretch, column, limit, origins) for column in columns]
         hidden = stretch.height - limit
         return Row(index, cells, stretch.changed, count(hidden, "more line") if hidden > 0 else "")
 
+    def _cell(self, stretch: _Stretch, column: int, limit: int, origins: _Origins) -> list[ColumnLine | Conflict]:
+        texts, part = self._texts(stretch), stretch.parts[column]
+        in_conflict = self._in_conflict(column, texts[column], self._conflicts(stretch))
+        before = () if column == _BASE else texts[_BASE]
+        highlighted = self._code[column].runs(slice(part.start, min(part.stop, part.start + limit)), before)
+        cell: list[ColumnLine | Conflict] = []
+        for offset, (line, runs) in enumerate(zip(texts[column], highlighted, strict=False)):
+            if line.startswith(_CONFLICT):
+                cell.append(Conflict(int(line[1:])))
+                continue
+            kinds = origins.kinds(column, line)
+            if offset in in_conflict:
+                kinds.append(f"in-conflict.of-{in_conflict[offset]}")
+            cell.append(ColumnLine(part.start + offset + 1, ".".join(kinds), runs))
+        return cell
+
     def _in_conflict(self, column: int, lines: Sequence[str], conflicts: Sequence[int]) -> dict[int, int]:
-        """Which conflict each line belongs to."""
+        """By its index, the conflict to which each line belongs."""
+        if column == _RESULT:
+            return {}
         found: dict[int, int] = {}
-        start = 0
-        for number in conflicts if column < 3 else ():
+        end = 0
+        for number in conflicts:
             own = shown_lines(getattr(self._regions[number], _NAMES[column]))
-            starts = (at for at in range(start, len(lines)) if own and lines[at] == own[0])
-            if (at := next((at for at in starts if lines[at : at + len(own)] == own), None)) is not None:
-                start = at + len(own)
-                found |= dict.fromkeys(range(at, start), number)
+            start = _find_lines(own, lines, end)
+            if start is not None:
+                end = start + len(own)
+                found |= dict.fromkeys(range(start, end), number)
         return found
+
+
+def _find_lines(wanted: Sequence[str], lines: Sequence[str], start: int) -> int | None:
+    if not wanted:
+        return None
+    for index in range(start, len(lines)):
+        if lines[index] == wanted[0] and lines[index : index + len(wanted)] == wanted:
+            return index
+    return None
+
+
+def _describe_fold(pieces: Sequence[_Stretch]) -> str:
+    lines = count(sum(piece.height for piece in pieces), "line")
+    if changes := [piece for piece in pieces if piece.changed]:
+        return f"{lines}, with {count(len(changes), 'other change')}"
+    return f"{lines} on which all agree"
 
 
 def _result_lines(result: bytes | Draft) -> list[str]:
@@ -155,24 +215,33 @@ def _result_lines(result: bytes | Draft) -> list[str]:
 def _stretches(versions: Sequence[Sequence[str]]) -> Iterator[_Stretch]:
     """A version that is absent takes no part in the alignment, or nothing would align."""
     present = [index for index, lines in enumerate(versions) if lines]
+    if not present:
+        return
+    zones = list(differing_zones([versions[index] for index in present]))
+    # An empty zone at the end gives the lines after the last difference their stretch.
+    last_zone = [slice(len(versions[index]), len(versions[index])) for index in present]
     ends = [0] * len(versions)
-    zones = list(differing_zones([versions[index] for index in present])) if present else []
-    for zone in (*zones, [slice(len(versions[index]), len(versions[index])) for index in present]):
-        own = dict(zip(present, zone, strict=True))
-        parts = [own.get(index, slice(0, 0)) for index in range(len(versions))]
-        between = _Stretch([slice(end, part.start) for end, part in zip(ends, parts, strict=True)], not zones)
-        yield from (stretch for stretch in (between, _Stretch(parts, True)) if stretch.height)
+    for zone in (*zones, last_zone):
+        by_column = dict(zip(present, zone, strict=True))
+        parts = [by_column.get(index, slice(0, 0)) for index in range(len(versions))]
+        between = [slice(end, part.start) for end, part in zip(ends, parts, strict=True)]
+        # Without any difference, as in a new file, the whole file counts as the change.
+        for stretch in (_Stretch(between, changed=not zones), _Stretch(parts, changed=True)):
+            if stretch.height:
+                yield stretch
         ends = [part.stop for part in parts]
 
 
 def _split(stretch: _Stretch, wanted_lines: Collection[int]) -> Iterator[_Stretch]:
     """An unchanged stretch is cut so that its ends, and the lines around those wanted, can be shown alone."""
-    first = stretch.parts[3].start
-    around = (line - first + shift for line in wanted_lines for shift in (-1 - _CONTEXT, -1, 0, _CONTEXT))
-    inner = () if stretch.changed else (_CONTEXT, stretch.height - _CONTEXT, *around)
-    cuts = sorted({0, stretch.height, *(cut for cut in inner if 0 < cut < stretch.height)})
-    if len(cuts) == 2:
+    if stretch.changed:
         yield stretch
         return
-    for start, stop in pairwise(cuts):
-        yield _Stretch([slice(min(p.start + start, p.stop), min(p.start + stop, p.stop)) for p in stretch.parts], False)
+    cuts = {0, _CONTEXT, stretch.height - _CONTEXT, stretch.height}
+    for line in wanted_lines:
+        offset = line - 1 - stretch.parts[_RESULT].start
+        cuts.update((offset - _CONTEXT, offset, offset + 1, offset + 1 + _CONTEXT))
+    inside = sorted(cut for cut in cuts if 0 <= cut <= stretch.height)
+    for start, stop in pairwise(inside):
+        parts = [slice(min(part.start + start, part.stop), min(part.start + stop, part.stop)) for part in stretch.parts]
+        yield _Stretch(parts, changed=False)

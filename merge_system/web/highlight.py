@@ -45,8 +45,12 @@ def _class_of(kind: _TokenType) -> str:
 def _classes(name: str, lines: tuple[str, ...]) -> list[list[str]]:
     """A class for each character of each line."""
     text = "\n".join(lines) + "\n"
-    flat = [kind for token, piece in _lexer(name).get_tokens(text) for kind in [_class_of(token)] * len(piece)]
-    flat = flat if len(flat) == len(text) else [""] * len(text)
+    flat: list[str] = []
+    for token, piece in _lexer(name).get_tokens(text):
+        flat += [_class_of(token)] * len(piece)
+    if len(flat) != len(text):
+        # The lexer added or dropped characters, so its classes would not line up.
+        flat = [""] * len(text)
     starts = accumulate((len(line) + 1 for line in lines), initial=0)
     return [flat[start : start + len(line)] for start, line in zip(starts, lines, strict=False)]
 
@@ -65,10 +69,10 @@ class Code:
         changed = set(_changed_characters("\n".join(before), "\n".join(lines)))
         found, start = [], 0
         for line, kinds in zip(lines, classes, strict=True):
-            marked = [place in changed for place in range(start, start + len(line))]
+            marked = {offset for offset in range(len(line)) if start + offset in changed}
             # In a line that is new as a whole, marks say nothing.
-            if sum(marked) < 0.6 * len(line.strip()):
-                kinds = [kind + ".w" * mark for kind, mark in zip(kinds, marked, strict=True)]
+            if len(marked) < 0.6 * len(line.strip()):
+                kinds = [f"{kind}.w" if offset in marked else kind for offset, kind in enumerate(kinds)]
             letters = groupby(zip(kinds, line, strict=True), lambda pair: pair[0])
             found.append([("".join(letter for _, letter in run), kind) for kind, run in letters])
             start += len(line) + 1

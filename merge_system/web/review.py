@@ -25,7 +25,7 @@ class _FileRequest(Struct):
 
 
 class _Keep(Struct):
-    """Without `unsaved`, the text `replaces` is only discarded."""
+    """`replaces` is the id of a kept text, which is discarded. `unsaved`, if given, is kept in its place."""
 
     replaces: str
     unsaved: Unsaved | None = None

@@ -25,6 +25,7 @@ from merge_system.system.parallel import stop_forking
 from merge_system.text.display import block
 
 Body = TypeVar("Body")
+_Job = tuple[Callable[[], object], Future[object]]
 
 _MAX_REQUEST_BYTES = 64 * 2**20
 _HEADERS = {
@@ -45,7 +46,7 @@ class LocalServer:
     def __init__(self, page: str, port: int = 0) -> None:
         self._token = secrets.token_urlsafe(24)
         self._launch_codes: set[str] = set()
-        self._jobs: queue.SimpleQueue[tuple[Callable[[], object], Future[object]] | None] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self.is_finished = False
         self._app = app = Flask(__name__)
         app.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
@@ -89,19 +90,21 @@ class LocalServer:
         # Without a display, a text browser would take over the terminal.
         if open_browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}):
             # Other users can read a browser's command line, so it gets a code that works once.
-            self._launch_codes.add(code := secrets.token_urlsafe(24))
+            code = secrets.token_urlsafe(24)
+            self._launch_codes.add(code)
             threading.Thread(target=webbrowser.open, args=(f"{self._origin}/?launch={code}",), daemon=True).start()
         try:
             while job := self._next_job():
+                function, result = job
                 try:
-                    job[1].set_result(job[0]())
+                    result.set_result(function())
                 except Exception as error:
-                    job[1].set_exception(error)
+                    result.set_exception(error)
         finally:
             self._server.shutdown()
             self._server.socket.close()
 
-    def _next_job(self) -> tuple[Callable[[], object], Future[object]] | None:
+    def _next_job(self) -> _Job | None:
         with suppress(KeyboardInterrupt):
             # On Windows, Ctrl-C does not end a wait that has no time-out.
             while True:

@@ -63,7 +63,7 @@ class SetupPage:
         if ending := self._ending:
             click.echo("\n".join([f"\n{ending.title}. {ending.text}", *(f"  {line}" for line in ending.commands), ""]))
         elif self._merging:
-            raise KeyboardInterrupt  # who presses Ctrl-C does not expect a merge to start
+            raise KeyboardInterrupt  # After Ctrl-C, the merge that waits must not start.
         else:
             click.echo("\nNothing was written.")
 
@@ -102,25 +102,34 @@ class SetupPage:
         kept = f"{describe_backup(written.backup)}. " if written.backup else ""
         if self._merging:
             text = "The merge goes on in the terminal, with this config. When it is done, commit the config:"
-            return self._end(f"Saved {self._name}", kept + text, self._commit())
-        return self._end(f"Saved {self._name}", f"{kept}Run next:", self._commit() + self._trial(draft.suggestions))
+            return self._end(f"Saved {self._name}", kept + text, self._commands_to_commit())
+        return self._end(
+            f"Saved {self._name}",
+            f"{kept}Run next:",
+            self._commands_to_commit() + self._commands_to_try(draft.suggestions),
+        )
 
-    def _commit(self) -> list[str]:
+    def _commands_to_commit(self) -> list[str]:
         if self._named:
             return []
         path = shlex.quote(os.path.relpath(self._path) if Path.cwd().is_relative_to(self._repo.cwd) else CONFIG_PATH)
         return [f"git add {path}", f'git commit -m "Set up merge" {path}']
 
-    def _trial(self, suggestions: Suggestions) -> list[str]:
-        doctor = shlex.join(["merge", "doctor", *(["--config", str(self._named)] if self._named else [])])
+    def _commands_to_try(self, suggestions: Suggestions) -> list[str]:
+        doctor = shlex.join(["merge", "doctor", *self._config_option()])
         steps = [] if suggestions.upstream else missing_steps(self._repo)
         return [*steps, doctor, next_command(suggestions, self._named)]
+
+    def _config_option(self) -> list[str]:
+        return ["--config", str(self._named)] if self._named else []
 
     def _skip(self, _: NoBody) -> _Ending:
         holds = "Your config stays as it was." if os.path.lexists(self._path) else "The defaults hold."
         goes_on = " The merge goes on in the terminal." if self._merging else ""
-        again = ["merge", "init", "--web", *["--force"] * self._force]
-        again += ["--config", str(self._named)] if self._named else []
+        again = ["merge", "init", "--web"]
+        if self._force:
+            again.append("--force")
+        again += self._config_option()
         return self._ending or self._end("Nothing was written", f"{holds}{goes_on} To come back:", [shlex.join(again)])
 
     def _end(self, title: str, text: str, commands: list[str]) -> _Ending:

@@ -18,7 +18,7 @@ class NothingPassed(Exception):
 
 
 class ProposalStep:
-    """A step, so that it judges under the run's lock, and after whatever a person has just decided."""
+    """It runs as a step, under the run's lock, so that it sees whatever a person has just decided."""
 
     def __init__(self, proposal: Propose, review: Review) -> None:
         if bool(proposal.path) == bool(proposal.group):
@@ -56,7 +56,7 @@ class ProposalStep:
         if not proposal.group:
             path = find_open(review, redactor, proposal.path)
             try:
-                return {path: self._permitted(plan, decisions, redactor, path)}
+                return {path: self._permitted_edits(plan, decisions, redactor, path)}
             except MergeError as error:
                 raise MergeError(f"{path}: {error}") from error
         paths = [path for path, question in review.questions.items() if question.group == proposal.group]
@@ -66,25 +66,28 @@ class ProposalStep:
         candidates = {}
         for path in paths:
             try:
-                candidates[path] = self._permitted(plan, decisions, redactor, path)
+                candidates[path] = self._permitted_edits(plan, decisions, redactor, path)
             except MergeError as error:
                 self.barred[path] = str(error)
         return candidates
 
-    def _permitted(self, plan: Plan, decisions: Decisions, redactor: Redactor, path: str) -> Edits:
+    def _permitted_edits(self, plan: Plan, decisions: Decisions, redactor: Redactor, path: str) -> Edits:
         if reason := why_barred(plan, decisions, redactor, path):
             raise MergeError(f"it is left for a person: {reason}.")
-        edits = self._offered(path) if self._proposal.answer else self._written(plan, decisions, path)
+        edits = self._edits_of_answer(path) if self._proposal.answer else self._edits_of_text(plan, decisions, path)
         others = sorted(edits.keys() - {path})
         allowed = open_paths(self._review).union(plan.files[path].change.names) if others else set()
         for other in others:
             # A path that stays absent is only named, as the old name of a renamed file is.
-            is_open = other in allowed or edits[other] is self._review.result.get(other) is None
-            if reason := why_barred(plan, decisions, redactor, other) or (None if is_open else "it is not open"):
+            stays_absent = edits[other] is None and other not in self._review.result
+            reason = why_barred(plan, decisions, redactor, other)
+            if not reason and other not in allowed and not stays_absent:
+                reason = "it is not open"
+            if reason:
                 raise MergeError(f"that answer also changes {other}, which is left for a person: {reason}.")
         return edits
 
-    def _offered(self, path: str) -> Edits:
+    def _edits_of_answer(self, path: str) -> Edits:
         question = self._review.questions.get(path)
         if question is None:
             raise MergeError("it has a veto and no question. Fix it with replacements.")
@@ -94,7 +97,7 @@ class ProposalStep:
             raise MergeError("keeping it drops upstream's deletion, so that is left for a person.")
         return question.options[self._proposal.answer]
 
-    def _written(self, plan: Plan, decisions: Decisions, path: str) -> Edits:
+    def _edits_of_text(self, plan: Plan, decisions: Decisions, path: str) -> Edits:
         proposal, blobs, question = self._proposal, plan.survey.blobs, self._review.questions.get(path)
         if proposal.replacements and all(veto.finding.path != path for veto in self._review.scan.vetoes):
             raise MergeError("replacements are only for a file with an open veto.")

@@ -14,7 +14,7 @@ from merge_system.text.draft import Draft
 from merge_system.text.editing import editable
 from merge_system.text.splice import newline_of
 
-STRIKES = 3
+MAX_ATTEMPTS = 3
 _MAX_FAULTS = 5
 _MAX_REMEMBERED = 4000
 _WITHHELD = "the result does not fit something that may not be shown to a model"
@@ -29,12 +29,16 @@ class Case:
     """`texts` has the conflicts' current texts. Those that a fault points to are asked for again; the rest stay."""
 
     def __init__(self, question: Question, draft: Draft, briefs: Briefs) -> None:
-        self.question, self.path, self._draft, self._regions = question, question.path, draft, draft.regions
+        self.question = question
+        self.path = question.path
+        self._draft = draft
+        self._regions = draft.regions
         self.briefs = [briefs.conflict(question.file.change, draft, number) for number in range(len(self._regions))]
         self._newline = newline_of(draft)
+        # For each conflict, its earlier texts and what was wrong with each.
         self._refused: list[list[tuple[str, Sequence[str]]]] = [[] for _ in self._regions]
         self._faults: dict[int, list[_Fault]] = {}
-        self._said: dict[int, str] = {}
+        self._replies: dict[int, str] = {}
         self.texts: dict[int, bytes] = {}
         self.attempts: list[Attempt] = []
         self.is_over = False
@@ -42,14 +46,15 @@ class Case:
     def prompts(self) -> dict[int, Prompt]:
         wanted = (number for number in range(len(self._regions)) if number not in self.texts)
         return {
-            number: roles.executor_prompt(self.briefs[number], self._refused[number][-STRIKES:]) for number in wanted
+            number: roles.executor_prompt(self.briefs[number], self._refused[number][-MAX_ATTEMPTS:])
+            for number in wanted
         }
 
-    def hear(self, number: int, reply: Reply) -> None:
-        self._said[number] = reply.text
+    def read_reply(self, number: int, reply: Reply) -> None:
+        self._replies[number] = reply.text
         try:
             self.texts[number] = roles.read_resolution(reply, self._regions[number], self._newline)
-            self._said[number] = editable(self.texts[number])
+            self._replies[number] = editable(self.texts[number])
         except roles.Malformed as error:
             self.refuse(str(error), number)
         except roles.Unsure:
@@ -57,7 +62,7 @@ class Case:
             self.is_over = True
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         return len(self.texts) == len(self._regions)
 
     @property
@@ -72,7 +77,7 @@ class Case:
             brief + quoted("RESULT", text) for brief, text in zip(self.briefs, self.ordered_texts, strict=True)
         )
 
-    def veto(self, vetoes: Sequence[Reported], secrecy: Secrecy) -> None:
+    def refuse_for_vetoes(self, vetoes: Sequence[Reported], secrecy: Secrecy) -> None:
         for veto in vetoes:
             finding = veto.finding
             fault = f"{veto.scanner}: {finding.message}"
@@ -85,27 +90,35 @@ class Case:
 
     def refuse(self, fault: str, number: int | None = None, *, for_model: str = "") -> None:
         """Without a conflict's `number`, the fault counts against all."""
-        for own in range(len(self._regions)) if number is None else [number]:
+        numbers = range(len(self._regions)) if number is None else [number]
+        for own in numbers:
             self._faults.setdefault(own, []).append(_Fault(fault, for_model or fault))
 
     def _nearest(self, line: int) -> int:
-        distances, at, texts = [], 1, iter(self.ordered_texts)
+        """The number of the conflict that is nearest to a line of the result."""
+        texts = iter(self.ordered_texts)
+        distances = []
+        start = 1
         for chunk in self._draft.chunks:
-            start, at = at, at + (chunk if isinstance(chunk, bytes) else next(texts)).count(b"\n")
-            if not isinstance(chunk, bytes):
-                distances.append(max(start - line, line - at + 1, 0))
+            if isinstance(chunk, bytes):
+                start += chunk.count(b"\n")
+                continue
+            end = start + next(texts).count(b"\n")
+            distances.append(max(start - line, line - end + 1, 0))
+            start = end
         return distances.index(min(distances))
 
     def end_round(self) -> bool:
-        """Whether it was a strike."""
+        """Records the round as a failed attempt if anything was refused, and says whether it was."""
         if not self._faults:
             return False
-        said = {number: self._said[number][:_MAX_REMEMBERED] for number in sorted(self._faults)}
+        replies = {number: self._replies[number][:_MAX_REMEMBERED] for number in sorted(self._faults)}
         for number, faults in self._faults.items():
-            self._refused[number].append((said[number], [fault.for_model for fault in faults[:_MAX_FAULTS]]))
+            self._refused[number].append((replies[number], [fault.for_model for fault in faults[:_MAX_FAULTS]]))
             self.texts.pop(number, None)
         distinct = list(dict.fromkeys(fault.for_person for own in self._faults.values() for fault in own))
-        self.attempts.append(Attempt(tuple(said.values()), tuple(distinct[:_MAX_FAULTS])))
+        self.attempts.append(Attempt(tuple(replies.values()), tuple(distinct[:_MAX_FAULTS])))
         self._faults = {}
-        self.is_over |= len(self.attempts) >= STRIKES
+        if len(self.attempts) >= MAX_ATTEMPTS:
+            self.is_over = True
         return True

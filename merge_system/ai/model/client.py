@@ -88,7 +88,8 @@ class Client:
             raise
         finally:
             with self._budget:
-                self._reserved, self.spent = self._reserved - most, self.spent + used
+                self._reserved -= most
+                self.spent += used
                 self._budget.notify_all()
         with suppress(OSError):
             write_atomically(kept, json.dumps(reply).encode())
@@ -132,15 +133,24 @@ class Client:
             try:
                 return send(model, prompt)
             except Exception as error:
-                status = getattr(error, "status_code", None)
-                said = f"{type(error).__name__}: {(str(error).replace(key, '…') if key else str(error))[:300]}"
-                if status in range(300, 400):
-                    said = "the server redirects it. If you trust the new address, put that in model.base_url"
-                # A server may answer 200 with a body of any shape, which the SDKs do not check.
-                is_outage = status not in (400, 413, 422) and type(error).__module__.startswith(settings.provider)
-                raise (Unavailable if is_outage else _Refused)(f"the call failed ({said})") from error
+                raise _failure(error, settings.provider, key) from error
 
         return guarded
+
+
+def _failure(error: Exception, provider: str, key: str) -> Unavailable | _Refused:
+    """Tells an outage from the failure of one prompt, and keeps the key out of the message."""
+    status = getattr(error, "status_code", None)
+    text = str(error).replace(key, "…") if key else str(error)
+    detail = f"{type(error).__name__}: {text[:300]}"
+    if status in range(300, 400):
+        detail = "the server redirects it. If you trust the new address, put that in model.base_url"
+    message = f"the call failed ({detail})"
+    # A server may answer 200 with a body of any shape. The SDKs do not check it, so that error is not one of theirs.
+    is_from_sdk = type(error).__module__.startswith(provider)
+    if is_from_sdk and status not in (400, 413, 422):
+        return Unavailable(message)
+    return _Refused(message)
 
 
 def _http_client(endpoint: Endpoint) -> "httpx2.Client":
@@ -206,7 +216,8 @@ def _openai(settings: Model, endpoint: Endpoint, key: str) -> _Send:
             max_tokens=settings.max_reply_tokens if is_local else openai.omit,
             max_completion_tokens=openai.omit if is_local else settings.max_reply_tokens,
         )
-        choice, used = completion.choices[0], completion.usage.total_tokens if completion.usage else 0
+        choice = completion.choices[0]
+        used = completion.usage.total_tokens if completion.usage else 0
         return Reply(str(choice.message.content or ""), _fault(choice.finish_reason, "stop"), int(used or 0))
 
     return send

@@ -1,7 +1,7 @@
 """The model lane: the executor proposes, the scanners and the judge may refuse, and the analyst explains."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from queue import SimpleQueue
 from threading import Thread
 
@@ -17,6 +17,7 @@ from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.model_advice import Advice, Exchange
 from merge_system.decide.question_details import read_histories
 from merge_system.decide.questions import store
+from merge_system.decide.route import RoutedFile
 from merge_system.system.cache import remove_old
 from merge_system.system.parallel import batches
 from merge_system.text.display import count
@@ -26,55 +27,59 @@ _MAX_CONFLICTS = 20
 
 
 class Lane:
-    """For the files outside `settled`, on which the model has had its say."""
+    """Works on the open and the risky files, except those in `settled`, which the model has seen before."""
 
     def __init__(self, plan: Plan, settings: Model, decisions: Decisions, settled: Collection[str] = ()) -> None:
-        self._plan, self._settings, self._decisions = plan, settings, decisions
-        self._client, self._briefs = Client(settings), Briefs(plan)
+        self._plan = plan
+        self._settings = settings
+        self._decisions = decisions
+        self._client = Client(settings)
+        self._briefs = Briefs(plan)
         self._secrecy = Secrecy(plan, plan.result(decisions))
         self._advice: dict[str, Advice] = defaultdict(Advice)
         self._failures: list[str] = []
-        still_open = plan.open_questions(decisions)
-        self.withheld: dict[str, str] = {}
-        risky = (path for path, file in plan.files.items() if file.lane == "auto_risky" and not file.ask)
-        wanted = [path for path in (*still_open, *risky) if path not in settled and path not in decisions.edits]
-        files = [
-            plan.files[path] for path in wanted if plan.files[path].change.fork and plan.files[path].change.upstream
-        ]
-        self._secrecy.prefetch(name for file in files for name in file.change.names)
-        read_histories(plan.survey, [file.change for file in files])
         self._cases: list[Case] = []
         self._to_analyse: dict[str, Prompt] = {}
-        for file in sorted(files, key=lambda file: -file.risk):
-            path = file.change.path
-            if reason := self._secrecy.withheld(path):
-                self.withheld[path] = reason
-                continue
-            draft = still_open[path].draft if file.ask == "conflict" else None
-            if draft and (case := self._case(path, draft)):
-                self._cases.append(case)
-            if settings.roles.analyst != "off":
-                brief = self._analysts_brief(path, draft)
-                if len(brief) <= MAX_CHARACTERS:
-                    self._to_analyse[path] = roles.analyst_prompt(brief)
+        self.withheld: dict[str, str] = {}
 
-    def _case(self, path: str, draft: Draft) -> Case | None:
+        files = _files_for_the_model(plan, decisions, settled)
+        self._secrecy.prefetch(name for file in files for name in file.change.names)
+        read_histories(plan.survey, [file.change for file in files])
+        for file in files:
+            self._prepare(file)
+
+    def _prepare(self, file: RoutedFile) -> None:
+        path = file.change.path
+        if reason := self._secrecy.withheld(path):
+            self.withheld[path] = reason
+            return
+        draft = self._plan.questions[path].draft if file.ask == "conflict" else None
+        if draft:
+            self._add_case(path, draft)
+        if self._settings.roles.analyst != "off":
+            brief = self._analysts_brief(path, draft)
+            if len(brief) <= MAX_CHARACTERS:
+                self._to_analyse[path] = roles.analyst_prompt(brief)
+
+    def _add_case(self, path: str, draft: Draft) -> None:
         marked = b"".join(region.marked() for region in draft.regions)
         if marked.decode(errors="replace").encode() != marked:
             self.withheld[path] = "its conflicts are not UTF-8"
-        elif len(draft.regions) > _MAX_CONFLICTS:
+            return
+        if len(draft.regions) > _MAX_CONFLICTS:
             self.withheld[path] = f"it has more than {_MAX_CONFLICTS} conflicts"
-        elif max(map(len, (case := Case(self._plan.questions[path], draft, self._briefs)).briefs)) > MAX_CHARACTERS:
+            return
+        case = Case(self._plan.questions[path], draft, self._briefs)
+        if max(map(len, case.briefs)) > MAX_CHARACTERS:
             self.withheld[path] = f"a conflict takes more than {MAX_CHARACTERS:,} characters"
-        else:
-            return case
-        return None
+            return
+        self._cases.append(case)
 
     def _analysts_brief(self, path: str, draft: Draft | None) -> str:
         change = self._plan.files[path].change
-        return (
-            self._briefs.conflicts(change, draft) if draft else self._briefs.changes(change, self._plan.tree.get(path))
-        )
+        if draft:
+            return self._briefs.conflicts(change, draft)
+        return self._briefs.changes(change, self._plan.tree.get(path))
 
     def first_prompts(self) -> list[tuple[str, Prompt]]:
         """Later prompts add only the model's own answers, and the scanners' words on them."""
@@ -90,13 +95,14 @@ class Lane:
         announce(f"Model {settings.name}, at {self._client.endpoint.url}: parts of {count(len(paths), 'file')}")
         remove_old("replies")
         cases = self._cases
-        while cases := [case for case in cases if not case.is_over]:
+        while cases:
             self._judge(self._scan(self._propose(cases)))
-            cases = [case for case in cases if case.end_round()]
+            refused = [case for case in cases if case.end_round()]
+            cases = [case for case in refused if not case.is_over]
         for case in self._cases:
             self._update(case.path, attempts=tuple(case.attempts))
         self._analyse()
-        proposed = sum(advice.texts is not None and not advice.held for advice in self._advice.values())
+        proposed = len([advice for advice in self._advice.values() if advice.texts is not None and not advice.held])
         remarks = [
             f"The model resolved {proposed} of {count(len(self._cases), 'file')}, for {self._client.spent:,} tokens."
         ]
@@ -129,15 +135,15 @@ class Lane:
             if reply is None:
                 case.is_over = True
             else:
-                case.hear(number, reply)
-        return [case for case in cases if case.is_whole]
+                case.read_reply(number, reply)
+        return [case for case in cases if case.is_complete]
 
     def _scan(self, cases: Sequence[Case]) -> list[Case]:
         blobs = self._plan.survey.blobs
         edits = {case.path: store(blobs, case.question.file.change, case.content()) for case in cases}
         vetoes = objections(self._plan, self._decisions, edits) if cases else {}
         for case in cases:
-            case.veto(vetoes.get(case.path, ()), self._secrecy)
+            case.refuse_for_vetoes(vetoes.get(case.path, ()), self._secrecy)
         return [case for case in cases if case.path not in vetoes]
 
     def _judge(self, cases: Sequence[Case]) -> None:
@@ -149,12 +155,7 @@ class Lane:
             ([case.path for case in group], roles.judge_prompt([items[case] for case in group])) for group in groups
         ]
         for group, reply in zip(groups, self._ask(asked), strict=True):
-            blocked, held = {}, ""
-            try:
-                blocked = dict(roles.read_verdicts(reply, len(group))) if reply else {}
-                held = "" if reply else "the judge could not be asked"
-            except roles.Malformed as error:
-                held = f"the judge gave no verdict: {error}"
+            blocked, held = _read_verdicts(reply, len(group))
             for place, case in enumerate(group):
                 if place in blocked:
                     case.refuse(f"the judge: {blocked[place]}")
@@ -173,6 +174,27 @@ class Lane:
                 self._failures.append("some of the analyst's replies could not be read")
 
 
+def _files_for_the_model(plan: Plan, decisions: Decisions, settled: Collection[str]) -> list[RoutedFile]:
+    """The open and the risky files that both sides have and nobody has edited, the riskiest first."""
+    risky = [path for path, file in plan.files.items() if file.lane == "auto_risky" and not file.ask]
+    files = []
+    for path in (*plan.open_questions(decisions), *risky):
+        file = plan.files[path]
+        if path not in settled and path not in decisions.edits and file.change.fork and file.change.upstream:
+            files.append(file)
+    return sorted(files, key=lambda file: -file.risk)
+
+
+def _read_verdicts(reply: Reply | None, size: int) -> tuple[Mapping[int, str], str]:
+    """Why each blocked item is blocked. Without a verdict, none is, and the text says why all are held back."""
+    if reply is None:
+        return {}, "the judge could not be asked"
+    try:
+        return roles.read_verdicts(reply, size), ""
+    except roles.Malformed as error:
+        return {}, f"the judge gave no verdict: {error}"
+
+
 def _in_threads(ask: Callable[[Prompt], Reply], prompts: Sequence[Prompt], limit: int) -> list[Reply | Exception]:
     """With daemon threads, because a pool would make Ctrl-C wait for every call under way."""
     waiting: SimpleQueue[Prompt | None] = SimpleQueue()
@@ -186,9 +208,10 @@ def _in_threads(ask: Callable[[Prompt], Reply], prompts: Sequence[Prompt], limit
                 answers[prompt] = error
 
     threads = [Thread(target=work, daemon=True) for _ in range(min(limit, len(prompts)))]
-    for item in (*dict.fromkeys(prompts), *[None] * len(threads)):
-        waiting.put(item)
+    for prompt in dict.fromkeys(prompts):
+        waiting.put(prompt)
     for thread in threads:
+        waiting.put(None)  # Each thread ends at one of these.
         thread.start()
     for thread in threads:
         thread.join()

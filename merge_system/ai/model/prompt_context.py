@@ -11,6 +11,7 @@ from merge_system.decide.question_details import commits_behind
 from merge_system.errors import InvalidDocument
 from merge_system.git import trailers
 from merge_system.git.objects import Entry
+from merge_system.git.versions import Version, file_versions
 from merge_system.plan.sides import SIDES
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.keywords import KEYWORDS
@@ -41,18 +42,30 @@ def quoted(title: str, text: str | bytes) -> str:
     return f"{title}:\n{fence}\n{body}{fence}\n\n"
 
 
+def _quoted_region(region: Region) -> str:
+    return quoted("BASE", region.base) + quoted("FORK", region.fork) + quoted("UPSTREAM", region.upstream)
+
+
+def _quoted_patch(title: str, old: Version, new: Version) -> str:
+    _header, marker, hunks = make_patch("file", old.content, new.content).partition(b"@@")
+    return quoted(title, marker + hunks)
+
+
 def _definitions(path: str, content: bytes, holding: range) -> Iterator[Node]:
-    """Those around these bytes, outermost first."""
+    """The definitions that enclose a range of bytes, outermost first."""
     language = language_of(path)
     node = Document(language, content).root if language else None
-    while node and (
-        node := next((c for c in node.children if c.start <= holding.start and holding.stop <= c.end), None)
-    ):
-        if node.role and node.role.kind in ("definition", "member", "entry"):
+    while node:
+        node = next(
+            (child for child in node.children if child.start <= holding.start and holding.stop <= child.end), None
+        )
+        if node and node.role and node.role.kind in ("definition", "member", "entry"):
             yield node
 
 
 class Briefs:
+    """Writes the part of a prompt that describes a file."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan, self._survey = plan, plan.survey
 
@@ -72,22 +85,22 @@ class Briefs:
                 self._listed("Related signatures, as they are after the merge", self._signatures(change.path, region)),
                 quoted("Code before the conflict", before),
                 quoted("Code after the conflict", after),
-                *(quoted(name.upper(), getattr(region, name)) for name in ("base", *SIDES)),
+                _quoted_region(region),
             )
         )
 
     def conflicts(self, change: FileChange, draft: Draft) -> str:
-        texts = (quoted(name.upper(), getattr(region, name)) for region in draft.regions for name in ("base", *SIDES))
-        return self.background(change) + "".join(texts)
+        return self.background(change) + "".join(map(_quoted_region, draft.regions))
 
     def changes(self, change: FileChange, result: Entry | None) -> str:
         """Each side's patch, and the result's if there is one."""
-        base, *others = (self._survey.blobs.read(entry) or b"" for entry in (*change.versions, result))
-        titles = ("What the fork changed", "What upstream changed", "What the merge changes, from the same base")
-        patches = zip(titles, others[: 3 if result else 2], strict=False)
-        return self.background(change) + "".join(
-            quoted(title, b"".join(make_patch("file", base, text).partition(b"@@")[1:])) for title, text in patches
-        )
+        versions = file_versions(self._survey.blobs, change.versions, result)
+        text = self.background(change)
+        text += _quoted_patch("What the fork changed", versions.base, versions.fork)
+        text += _quoted_patch("What upstream changed", versions.base, versions.upstream)
+        if result:
+            text += _quoted_patch("What the merge changes, from the same base", versions.base, versions.result)
+        return text
 
     @staticmethod
     def _listed(title: str, items: Sequence[str]) -> str:
@@ -108,62 +121,70 @@ class Briefs:
     def _surroundings(path: str, draft: Draft, region: Region) -> tuple[bytes, bytes]:
         """The rest of the definition that holds the conflict. Other conflicts are shown as the fork has them."""
         place = next(index for index, chunk in enumerate(draft.chunks) if chunk is region)
-        head, tail = (
-            Draft(part).render(lambda own: own.fork) for part in (draft.chunks[:place], draft.chunks[place + 1 :])
-        )
-        text = head + region.fork + tail
-        indent = len(region.fork) - len(region.fork.lstrip())
-        inside = range(len(head) + indent, len(head) + max(indent, len(region.fork.rstrip())))
-        spans = [
-            (text.count(b"\n", node.start, len(head)), text.count(b"\n", len(head + region.fork), node.end + 1))
-            for node in _definitions(path, text, inside)
-        ]
-        above, below = next((span for span in reversed(spans) if span[0] > 0), (0, 0))
+        head = Draft(draft.chunks[:place]).render(lambda other: other.fork)
+        tail = Draft(draft.chunks[place + 1 :]).render(lambda other: other.fork)
+        above, below = _lines_of_definition(path, head, region.fork, tail)
         earlier, later = split_lines(head), split_lines(tail)
+        # Of a long definition, the first line is shown too.
         heading = [earlier[-above], b"[...]\n"] if above > _MOST_CONTEXT else []
-        above, below = (min(max(number, _LEAST_CONTEXT), _MOST_CONTEXT) for number in (above, below))
-        return b"".join((*heading, *earlier[-above:])), b"".join(later[:below])
+        above = min(max(above, _LEAST_CONTEXT), _MOST_CONTEXT)
+        below = min(max(below, _LEAST_CONTEXT), _MOST_CONTEXT)
+        return b"".join(heading + earlier[-above:]), b"".join(later[:below])
 
     @cached_property
     def _changed_lines(self) -> dict[bytes, list[tuple[str, bytes]]]:
         """For each name, the files and lines in which a side has written it before a bracket."""
-        survey, found = self._survey, dict[bytes, list[tuple[str, bytes]]]()
+        blobs, tree = self._survey.blobs, self._plan.tree
         changes = [file.change for file in self._plan.files.values() if file.nature == "text" and not file.sensitive]
         changes = [change for change in changes if language_of(change.path) and change.base and change.merged]
-        survey.blobs.prefetch(entry for change in changes for entry in (change.base, self._plan.tree.get(change.path)))
+        blobs.prefetch(entry for change in changes for entry in (change.base, tree.get(change.path)))
+        found: dict[bytes, list[tuple[str, bytes]]] = {}
         for change in changes:
-            old, new = (
-                split_lines(survey.blobs.read(e) or b"") for e in (change.base, self._plan.tree.get(change.path))
-            )
-            for line in sorted(set(new) - set(old)):
+            versions = file_versions(blobs, change.versions, tree.get(change.path))
+            added = set(split_lines(versions.result.content)) - set(split_lines(versions.base.content))
+            for line in sorted(added):
                 for name in _CALLED.findall(line[:_MESSAGE_CHARACTERS])[:2]:
                     found.setdefault(name, []).append((change.path, line))
         return found
 
     def _signatures(self, path: str, region: Region) -> list[str]:
-        """Of what the conflict calls, where the merge changes them."""
+        """The signatures of what the conflict calls, where the merge changes them."""
+        sides = region.fork + region.upstream
         found = []
-        for name in sorted(set(_CALLED.findall(region.fork + region.upstream)) - KEYWORDS):
-            likeliest = sorted(self._changed_lines.get(name, ()), key=lambda item: len(item[1]) - len(item[1].lstrip()))
+        for name in sorted(set(_CALLED.findall(sides)) - KEYWORDS):
+            # A definition is usually indented less than a call.
+            likeliest = sorted(self._changed_lines.get(name, ()), key=lambda item: _indentation(item[1]))
             for home, line in likeliest[:_SIGNATURES]:
-                content = self._survey.blobs.read(self._plan.tree.get(home)) or b""
-                at = content.find(line) + line.find(name)
-                around = _definitions(home, content, range(at, at + len(name)))
-                is_own = home == path and line in region.fork + region.upstream
-                if (
-                    not is_own
-                    and any(_declares(node, name, at) for node in around)
-                    and not why_withheld(self._plan, home)
-                ):
+                if home == path and line in sides:
+                    continue
+                if self._is_definition(home, line, name) and not why_withheld(self._plan, home):
                     found.append(f"{home}: {line.decode(errors='replace').strip()}")
                     break
         return found[:_SIGNATURES]
 
+    def _is_definition(self, path: str, line: bytes, name: bytes) -> bool:
+        content = Version(self._survey.blobs, self._plan.tree.get(path)).content
+        start = content.find(line) + line.find(name)
+        for node in _definitions(path, content, range(start, start + len(name))):
+            # A later use of the name in its own definition is a recursive call.
+            if node.role and name in word_set(node.role.name) and start <= node.source.find(name + b"(", node.start):
+                return True
+        return False
 
-def _declares(node: Node, name: bytes, at: int) -> bool:
-    return (
-        node.role is not None and name in word_set(node.role.name) and at <= node.source.find(name + b"(", node.start)
-    )
+
+def _indentation(text: bytes) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def _lines_of_definition(path: str, head: bytes, middle: bytes, tail: bytes) -> tuple[int, int]:
+    """How many lines above and below `middle` belong to the innermost definition that starts above it."""
+    text = head + middle + tail
+    indent = _indentation(middle)
+    inside = range(len(head) + indent, len(head) + max(indent, len(middle.rstrip())))
+    for node in reversed(list(_definitions(path, text, inside))):
+        if above := text.count(b"\n", node.start, len(head)):
+            return above, text.count(b"\n", len(head) + len(middle), node.end + 1)
+    return 0, 0
 
 
 def _without_trailers(message: str) -> str:

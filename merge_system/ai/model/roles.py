@@ -64,7 +64,7 @@ class _Verdicts(Struct, frozen=True):
     verdicts: list[_JudgeReply]
 
 
-def _said(reply: Reply) -> str:
+def _reply_text(reply: Reply) -> str:
     if reply.fault:
         raise Malformed(reply.fault)
     return _THOUGHT.sub("", reply.text).replace("\r\n", "\n").strip()
@@ -74,13 +74,17 @@ def _only_block(text: str) -> str | None:
     """The text between the first fence and the last, if no other could close it."""
     fences = list(_FENCE.finditer(text))
     closing = [fence for fence in fences[1:] if len(fence[1]) >= len(fences[0][1])]
-    if len(closing) != 1 or closing[0] is not fences[-1] or closing[0][0].strip() != closing[0][1]:
+    if len(closing) != 1 or closing[0] is not fences[-1]:
         return None
-    return text[fences[0].end() + 1 : closing[0].start()]
+    last = fences[-1]
+    # A fence with a language's name after it opens a block.
+    if last[0].strip() != last[1]:
+        return None
+    return text[fences[0].end() + 1 : last.start()]
 
 
-def _as(shape: type[Shape], reply: Reply) -> Shape:
-    text = _said(reply)
+def _decode(shape: type[Shape], reply: Reply) -> Shape:
+    text = _reply_text(reply)
     try:
         return msgspec.json.decode((_only_block(text) or text).encode(errors="replace"), type=shape)
     except (msgspec.MsgspecError, RecursionError) as error:
@@ -95,7 +99,7 @@ def executor_prompt(brief: str, refused: Sequence[tuple[str, Sequence[str]]]) ->
 
 
 def read_resolution(reply: Reply, region: Region, newline: bytes) -> bytes:
-    text = _said(reply)
+    text = _reply_text(reply)
     if (block := _only_block(text)) is None:
         if text.upper().startswith("UNSURE"):
             raise Unsure
@@ -114,7 +118,7 @@ def analyst_prompt(brief: str) -> Prompt:
 
 
 def read_analysis(reply: Reply) -> Analysis:
-    return Analysis(*(text[:_MAX_SENTENCE] for text in msgspec.structs.astuple(_as(Analysis, reply))))
+    return Analysis(*(text[:_MAX_SENTENCE] for text in msgspec.structs.astuple(_decode(Analysis, reply))))
 
 
 def judge_prompt(items: Sequence[str]) -> Prompt:
@@ -123,8 +127,8 @@ def judge_prompt(items: Sequence[str]) -> Prompt:
 
 
 def read_verdicts(reply: Reply, size: int) -> Mapping[int, str]:
-    """Why each blocked item is, by its place from 0. An item without exactly one verdict spoils the whole reply."""
-    verdicts = _as(_Verdicts, reply).verdicts
+    """The reason for each blocked item, by its index. Every item must have exactly one verdict."""
+    verdicts = _decode(_Verdicts, reply).verdicts
     if sorted(verdict.item for verdict in verdicts) != list(range(1, size + 1)):
         raise Malformed("the reply does not have one verdict for each item")
     return {v.item - 1: v.reason[:_MAX_SENTENCE] or "no reason given" for v in verdicts if v.verdict == "block"}
