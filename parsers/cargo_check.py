@@ -21,31 +21,43 @@ _FATAL = re.compile(
 def parse(output: Output) -> Reading:
     # A file that is built for several targets is reported for each. The column tells true repeats apart.
     problems = [problem for problem, _ in dict.fromkeys([*_from_json(output), *_from_text(output.text)])]
-    errors = sum(not problem.is_warning for problem in problems)
+    errors = len([problem for problem in problems if not problem.is_warning])
     failures = _FAILED.findall(output.text)
-    counts = [int(found[1]) if (found := re.search(r"due to (\d+) previous", line)) else 1 for line in failures]
     broken = ""
     if fatal := _FATAL.search(output.text):
         broken = f"cargo stopped early: {fatal[1] or fatal[2]}"
     elif output.status and not failures:
         broken = "cargo failed before the compiler finished"
-    elif errors < max(counts, default=0):
+    elif errors < max(map(_counted_errors, failures), default=0):
         broken = "cargo counts more errors than it names"
     return Reading(problems, broken=broken or output.damaged_json("reason"))
+
+
+def _counted_errors(failure: str) -> int:
+    """Older versions say `due to previous error` for one."""
+    found = re.search(r"due to (\d+) previous", failure)
+    return int(found[1]) if found else 1
+
+
+def _find_place(following: list[str]) -> re.Match[str] | None:
+    """A message may go on for some indented lines before its place."""
+    for line in following:
+        if place := _PLACE.fullmatch(line):
+            return place
+        if not line.startswith(" "):
+            break
+    return None
 
 
 def _from_text(text: str) -> Iterator[tuple[Problem, int]]:
     lines = text.split("\n")
     for index, line in enumerate(lines):
-        if not (found := _HEADING.fullmatch(line)) or _TALLY.match(found[6]):
+        found = _HEADING.fullmatch(line)
+        if not found or _TALLY.match(found[6]):
             continue
         path, number, column, level, code, message = found.groups("")
-        # A message may go on for some indented lines before its place.
-        for following in () if path else lines[index + 1 : index + 8]:
-            if place := _PLACE.fullmatch(following):
-                path, number, column = place.groups()
-            if place or not following.startswith(" "):
-                break
+        if not path and (place := _find_place(lines[index + 1 : index + 8])):
+            path, number, column = place.groups()
         # Warnings with no place are cargo's own remarks and tallies.
         if path or level == "error":
             problem = Problem(message, path, int(number) if path else None, code, is_warning=level == "warning")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from merge_system.plugin import Output, Problem, Reading
 from merge_system.text.display import count
@@ -16,18 +17,7 @@ def parse(output: Output) -> Reading:
     logs = [value for value in output.json() if isinstance(value, list)]
     files = [item for log in logs for item in log if isinstance(item, dict) and "filePath" in item]
     rows = list(_from_text(output.text))
-    problems = rows + [
-        Problem(
-            # Stylish drops the full stop.
-            " ".join(item["message"].split()).removesuffix("."),
-            file["filePath"],
-            item.get("line") or None,
-            item.get("ruleId") or "",
-            is_warning=item["severity"] == 1,
-        )
-        for file in files
-        for item in file["messages"]
-    ]
+    problems = rows + [_from_json(file["filePath"], item) for file in files for item in file["messages"]]
     stated = sum(map(int, _SUMMARY.findall(output.text)))
     if "Oops! Something went wrong!" in output.text:
         return Reading(problems, broken="ESLint crashed, or cannot use its config or find its files")
@@ -36,6 +26,12 @@ def parse(output: Output) -> Reading:
     if logs and not any(logs) and not rows:
         return Reading(broken="ESLint checked no file")
     return Reading(problems, broken=output.damaged_json("filePath"))
+
+
+def _from_json(path: str, item: dict[str, Any]) -> Problem:
+    # Stylish drops the full stop.
+    message = " ".join(item["message"].split()).removesuffix(".")
+    return Problem(message, path, item.get("line") or None, item.get("ruleId") or "", is_warning=item["severity"] == 1)
 
 
 def _from_text(text: str) -> Iterator[Problem]:

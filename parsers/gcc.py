@@ -47,7 +47,9 @@ def _from_line(line: str) -> Problem | None:
         if found["level"] == "note":
             return None
         message = _TEMPORARY.sub("", found["message"])
-        message, code = (message[: option.start()], option[1]) if (option := _OPTION.search(message)) else (message, "")
+        code = ""
+        if option := _OPTION.search(message):
+            message, code = message[: option.start()], option[1]
         # Without a line, what stands in front is a program's name.
         path, number = (found["where"], int(found["line"])) if found["line"] else ("", None)
         return Problem(message, path, number, code, is_warning=found["level"] == "warning")
@@ -83,6 +85,7 @@ def _why_broken(output: Output, problems: list[Problem]) -> str:
 def _unread_step(lines: list[str], read: list[Problem | None]) -> str:
     """A step that failed without a compiler's or linker's error, such as a code generator."""
     has_error, depth, ninja_step = False, -1, ""
+    # The added line closes ninja's last step.
     for line, problem in zip([*lines, "FAILED: "], [*read, None], strict=True):
         if problem and not problem.is_warning:
             has_error = True

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from merge_system.plugin import Output, Problem, Reading, parser
 
-_DIAGNOSTIC = re.compile(r"(vet: )?((?:[A-Z]:)?[^\s:][^:]*\.\w+):(\d+)(?::\d+)?: (.+)")
+_DIAGNOSTIC = re.compile(
+    r"(?P<vet>vet: )?(?P<path>(?:[A-Z]:)?[^\s:][^:]*\.\w+):(?P<line>\d+)(?::\d+)?: (?P<message>.+)"
+)
 _POSITION = re.compile(r"(.*?):(\d+)(?::\d+)?")
 # After these, Go checks no further: in that package, or at all.
 _FATAL = re.compile(
@@ -22,31 +24,51 @@ def parse(output: Output) -> Reading:
     events = [item for item in output.json() if isinstance(item, dict)]
     built = "".join(event["Output"] for event in events if event.get("Action") == "build-output")
     lines = [line for line in f"{output.text}\n{built}".split("\n") if line and line[0] not in "{} \t"]
-    problems: list[Problem] = []
-    broken = unexplained = ""
+    compiled, silent_failure = _read_text(lines, has_failed=output.status != 0)
+    vetted = _read_vet_events(events)
+    broken = compiled.broken or vetted.broken or silent_failure or output.damaged_json("ImportPath")
+    return Reading([*compiled.problems, *vetted.problems], broken=broken)
+
+
+def _read_text(lines: list[str], *, has_failed: bool) -> tuple[Reading, str]:
+    """Also says so if the last package failed without a diagnostic. vet's JSON may yet explain that."""
+    problems = []
+    broken = silent_failure = ""
     for line in lines:
         if found := _DIAGNOSTIC.fullmatch(line):
-            unexplained, message = "", found[4]
+            silent_failure = ""
+            message = found["message"]
             # vet names only the first type error of a package.
-            if found[1] or _FATAL.match(message):
+            if found["vet"] or _FATAL.match(message):
                 broken = broken or f"Go stopped checking at: {message}"
             if message != "too many errors" and not message.startswith("note: "):
-                problems.append(Problem(message, found[2], int(found[3]), is_warning=message.startswith("warning: ")))
-        elif line.startswith("# ") and not line.startswith("# ["):
-            broken = broken or unexplained
-            unexplained = f"{line[2:]} failed with no error in a source file" if output.status else ""
-        elif output.status and _FAILED_TO_LOAD.match(line):
+                is_warning = message.startswith("warning: ")
+                problems.append(Problem(message, found["path"], int(found["line"]), is_warning=is_warning))
+        elif has_failed and line.startswith("# ") and not line.startswith("# ["):
+            # A package's heading. It counts as a silent failure until a diagnostic follows.
+            broken = broken or silent_failure
+            silent_failure = f"{line[2:]} failed with no error in a source file"
+        elif has_failed and _FAILED_TO_LOAD.match(line):
             broken = broken or f"Go could not load the packages: {line}"
+    return Reading(problems, broken=broken), silent_failure
+
+
+def _read_vet_events(events: list[dict[str, object]]) -> Reading:
+    problems: list[Problem] = []
+    broken = ""
     for event in events:
         for analyzer, findings in _analyses(event):
             if isinstance(findings, dict):
                 broken = broken or f"vet's {analyzer} check failed: {findings.get('error')}"
-                continue
-            for finding in findings:
-                place = _POSITION.fullmatch(finding["posn"])
-                path, number = (place[1], int(place[2])) if place else ("", None)
-                problems.append(Problem(finding["message"], path, number, analyzer))
-    return Reading(problems, broken=broken or unexplained or output.damaged_json("ImportPath"))
+            else:
+                problems += (_vet_problem(analyzer, finding) for finding in findings)
+    return Reading(problems, broken=broken)
+
+
+def _vet_problem(analyzer: str, finding: dict[str, str]) -> Problem:
+    if place := _POSITION.fullmatch(finding["posn"]):
+        return Problem(finding["message"], place[1], int(place[2]), analyzer)
+    return Problem(finding["message"], code=analyzer)
 
 
 def _analyses(event: dict[str, object]) -> Iterator[tuple[str, list[dict[str, str]] | dict[str, str]]]:

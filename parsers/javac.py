@@ -48,9 +48,12 @@ def _problems(lines: list[str]) -> Iterator[Problem]:
         message, code = head["message"].strip(), ""
         if lint := _LINT.match(message):
             message, code = message[lint.end() :], lint[1]
-        if symbol := next(filter(None, map(_SYMBOL.match, lines[index + 1 : min(end, index + 4)])), None):
-            message += f": {symbol[1]}"
-        line, is_warning = int(head["line"]) if head["line"] else None, head["level"].lower() == "warning"
+        for following in lines[index + 1 : min(end, index + 4)]:
+            if symbol := _SYMBOL.match(following):
+                message += f": {symbol[1]}"
+                break
+        line = int(head["line"]) if head["line"] else None
+        is_warning = head["level"].lower() == "warning"
         yield Problem(message, head["path"] or "", line, code, is_warning=is_warning)
 
 

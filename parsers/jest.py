@@ -30,7 +30,7 @@ def parse(output: Output) -> Reading:
         problems.append(Problem("test coverage is below the required level"))
     count = sum(reading.tests_run or 0 for reading in readings)
     passed = [name for reading in readings for name in reading.passed]
-    is_named = len(passed) + sum(bool(problem.test) for problem in problems) >= count
+    is_named = len(passed) + _count_failed_tests(problems) >= count
     broken = next((reading.broken for reading in readings if reading.broken), "")
     return Reading(problems, count, passed if is_named else [], broken)
 
@@ -39,28 +39,40 @@ def _read_text(text: str) -> Iterator[Reading]:
     """One reading for each summary, since a script may run the tests of several packages."""
     start = 0
     for totals in sorted([*_JEST_TOTALS.finditer(text), *_VITEST_TOTALS.finditer(text)], key=re.Match.start):
-        body, start = text[start : totals.start()], totals.end()
-        is_jest = totals.re is _JEST_TOTALS
-        problems, passed = _jest(body) if is_jest else _vitest(body)
-        (files, all_files), (tests, all_tests) = _counts(totals[1]), _counts(totals[2])
-        # A test with several errors is listed for each, but tests may also share a name.
-        failures = [problem for problem in problems if problem.test]
-        firsts = {problem.test: problem for problem in reversed(failures)}
-        if len(firsts) >= tests["failed"]:
-            failures = [*reversed(firsts.values())]
-        others = [problem for problem in problems if not problem.test]
-        unhandled = 0 if is_jest else int(totals[3] or 0)
-        broken = ""
-        if len(failures) < tests["failed"] or len(others) < unhandled or len(problems) < files["failed"]:
-            broken = _UNNAMED
-        elif files.total() < all_files or tests.total() < all_tests:
-            broken = _STOPPED
-        passed = passed if len(passed) == tests["passed"] else []
-        yield Reading(failures + others, tests["passed"] + tests["failed"], passed, broken)
+        yield _read_run(text[start : totals.start()], totals)
+        start = totals.end()
     if not start and re.search(r"^No test(?:s| files) found", text, re.MULTILINE):
         yield Reading(broken="it found no test")
     elif not start or _RUN.search(text, start):
         yield Reading(broken="the output ends before the tests' summary")
+
+
+def _read_run(body: str, totals: re.Match[str]) -> Reading:
+    if totals.re is _JEST_TOTALS:
+        problems, passed = _jest(body)
+        unhandled = 0
+    else:
+        problems, passed = _vitest(body)
+        unhandled = int(totals[3] or 0)
+    files, all_files = _counts(totals[1])
+    tests, all_tests = _counts(totals[2])
+    failures = _failed_tests(problems, tests["failed"])
+    others = [problem for problem in problems if not problem.test]
+    broken = ""
+    if len(failures) < tests["failed"] or len(others) < unhandled or len(problems) < files["failed"]:
+        broken = _UNNAMED
+    elif files.total() < all_files or tests.total() < all_tests:
+        broken = _STOPPED
+    if len(passed) != tests["passed"]:
+        passed = []
+    return Reading(failures + others, tests["passed"] + tests["failed"], passed, broken)
+
+
+def _failed_tests(problems: list[Problem], counted: int) -> list[Problem]:
+    """A test with several errors is listed for each. Tests may also share a name, so the count decides."""
+    failures = [problem for problem in problems if problem.test]
+    firsts = {problem.test: problem for problem in reversed(failures)}
+    return list(reversed(firsts.values())) if len(firsts) >= counted else failures
 
 
 def _counts(text: str) -> tuple[Counter[str], int]:
@@ -72,11 +84,13 @@ def _counts(text: str) -> tuple[Counter[str], int]:
 
 def _problem(file: str, test: str, detail: list[str]) -> Problem:
     message = next((line.strip() for line in detail if line.strip()), "failed")
-    # `file` may start with a project's label, which a frame of the stack lacks.
-    frames = (frame for line in detail if len(line) < 1000 and (frame := _FRAME.fullmatch(line)))
-    own = next((frame for frame in frames if file.endswith(frame[1])), None)
     name = f"{file} > {test}" if test else ""
-    return Problem(message, own[1] if own else file, int(own[2]) if own else None, test=name)
+    for line in detail:
+        frame = _FRAME.fullmatch(line) if len(line) < 1000 else None
+        # `file` may start with a project's label, which a frame of the stack lacks.
+        if frame and file.endswith(frame[1]):
+            return Problem(message, frame[1], int(frame[2]), test=name)
+    return Problem(message, file, test=name)
 
 
 def _jest(text: str) -> tuple[list[Problem], list[str]]:
@@ -88,7 +102,9 @@ def _jest(text: str) -> tuple[list[Problem], list[str]]:
     # After many files, Jest repeats the failures.
     for line in text.partition("\nSummary of all failing tests\n")[0].split("\n"):
         if heading := _FILE.fullmatch(line):
-            file, has_failed, detail, groups = heading[2], heading[1] == "FAIL", None, []
+            file = heading[2]
+            has_failed = heading[1] == "FAIL"
+            detail, groups = None, []
         elif line.startswith("  ● "):
             detail, title = [], line[4:].replace(" \u203a ", " > ")
             if has_failed and title != "Console" and not title.lstrip().startswith("Cannot log after tests"):
@@ -117,7 +133,8 @@ def _vitest(text: str) -> tuple[list[Problem], list[str]]:
                 found.append(("", "", detail))
         elif part and line.startswith(" FAIL  "):
             # Tests that fail alike are listed together, above one error.
-            detail = [] if detail else detail
+            if detail:
+                detail = []
             file, _, test = line[7:].strip().partition(" > ")
             found.append((file.partition(" [ ")[0], test if part == "Failed Tests" else "", detail))
         elif part:
@@ -131,26 +148,51 @@ def _origin(detail: list[str]) -> str:
     return next((line.split('"')[1] for line in detail if line.startswith('This error originated in "')), "")
 
 
+def _count_failed_tests(problems: list[Problem]) -> int:
+    return len([problem for problem in problems if problem.test])
+
+
 def _read_report(report: dict[str, Any]) -> Reading:
+    is_jest = "numRuntimeErrorTestSuites" in report
     problems: list[Problem] = []
     passed: list[str] = []
-    is_jest = "numRuntimeErrorTestSuites" in report
-    # Vitest counts each `describe` as a suite, and its pending tests are those that it never reached.
-    is_cut = report.get("wasInterrupted") or (is_jest and len(report["testResults"]) < report["numTotalTestSuites"])
     for file in report["testResults"]:
-        before = len(problems)
-        for test in file["assertionResults"]:
-            title = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
-            if test["status"] == "passed":
-                passed.append(f"{file['name']} > {title}")
-            elif test["status"] == "failed":
-                detail = "\n".join(test["failureMessages"] or ()).split("\n")
-                problems.append(_problem(file["name"], title or "(unnamed)", detail))
-            is_cut = is_cut or (test["status"] == "pending" and not is_jest)
-        # Jest's message repeats the failed tests; Vitest's has only the file's own error.
-        _, heading, rest = (message := file.get("message") or "").partition("● Test suite failed to run")
-        if file["status"] == "failed" and (len(problems) == before or heading or (message and not is_jest)):
-            problems.append(_problem(file["name"], "", (rest or message).split("\n")))
-    failed = sum(bool(problem.test) for problem in problems)
-    broken = _UNNAMED if failed < report["numFailedTests"] else _STOPPED if is_cut else ""
+        reading = _read_file_result(file, is_jest=is_jest)
+        problems += reading.problems
+        passed += reading.passed
+    failed = _count_failed_tests(problems)
+    broken = ""
+    if failed < report["numFailedTests"]:
+        broken = _UNNAMED
+    elif _was_stopped(report, is_jest=is_jest):
+        broken = _STOPPED
     return Reading(problems, len(passed) + failed, passed, broken)
+
+
+def _read_file_result(file: dict[str, Any], *, is_jest: bool) -> Reading:
+    problems = []
+    passed = []
+    for test in file["assertionResults"]:
+        title = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
+        if test["status"] == "passed":
+            passed.append(f"{file['name']} > {title}")
+        elif test["status"] == "failed":
+            detail = "\n".join(test["failureMessages"] or ()).split("\n")
+            problems.append(_problem(file["name"], title or "(unnamed)", detail))
+    # Jest's message repeats the failed tests; Vitest's has only the file's own error.
+    message = file.get("message") or ""
+    _, heading, rest = message.partition("● Test suite failed to run")
+    has_own_error = heading or (message and not is_jest)
+    if file["status"] == "failed" and (has_own_error or not problems):
+        problems.append(_problem(file["name"], "", (rest or message).split("\n")))
+    return Reading(problems, passed=passed)
+
+
+def _was_stopped(report: dict[str, Any], *, is_jest: bool) -> bool:
+    if report.get("wasInterrupted"):
+        return True
+    files = report["testResults"]
+    if is_jest:
+        return len(files) < int(report["numTotalTestSuites"])
+    # Vitest counts each `describe` as a suite, and its pending tests are those that it never reached.
+    return any(test["status"] == "pending" for file in files for test in file["assertionResults"])

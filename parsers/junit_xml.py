@@ -34,11 +34,12 @@ def parse(output: Output) -> Reading:
                 # pytest reports a file that it cannot import as a test case.
                 is_test = faults[0].get("message") != "collection failure"
                 problems += [_problem(case, fault, name if is_test else "") for fault in faults]
-                failed += is_test
+                if is_test:
+                    failed += 1
             elif case.find("skipped") is None and case.get("status") not in ("notrun", "disabled", "skipped"):
                 passed.append(name)
         counted = sum(_number(suite.get(key)) or 0 for key in ("failures", "errors"))
-        if counted > sum(item.tag in _FAULTS for item in suite.iter()):
+        if counted > len([item for item in suite.iter() if item.tag in _FAULTS]):
             broken = "a JUnit report counts more failures than it names"
     return Reading(problems, len(passed) + failed, passed, broken)
 

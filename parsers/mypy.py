@@ -19,7 +19,7 @@ _STOPS = {
 
 def parse(output: Output) -> Reading:
     problems = [*_from_text(output.text.split("\n")), *_from_json(output)]
-    errors = sum(not problem.is_warning for problem in problems)
+    errors = len([problem for problem in problems if not problem.is_warning])
     return Reading(problems, broken=_why_broken(output, errors) or output.damaged_json("file"))
 
 
@@ -41,9 +41,11 @@ def _from_text(lines: list[str]) -> Iterator[Problem]:
             message = " ".join([message, *_wrapped(lines, index + 1)])
         # Where --pretty breaks a line depends on the width of the line number, so spacing must not count.
         message = " ".join(message.split())
-        text, code = (message[: found.start()], found[1]) if (found := _CODE.search(message)) else (message, "")
+        code = ""
+        if found := _CODE.search(message):
+            message, code = message[: found.start()], found[1]
         number = int(head["line"]) if head["line"] else None
-        yield Problem(text, head["path"], number, code, is_warning=head["level"] == "warning")
+        yield Problem(message, head["path"], number, code, is_warning=head["level"] == "warning")
 
 
 def _wrapped(lines: list[str], start: int) -> list[str]:
@@ -69,7 +71,7 @@ def _why_broken(output: Output, errors: int) -> str:
         return ""
     stated = sum(int(total or 0) for total in totals)
     # mypy counts each line that holds these words, even a note or quoted source.
-    quoted = sum(": error:" in line and (line[0] == " " or ": note:" in line) for line in output.text.split("\n"))
-    if errors <= stated <= errors + quoted:
+    quoted = [line for line in output.text.split("\n") if ": error:" in line and (line[0] == " " or ": note:" in line)]
+    if errors <= stated <= errors + len(quoted):
         return ""
     return f"mypy counted {count(stated, 'error')}, and the parser read {errors}"

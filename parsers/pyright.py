@@ -33,7 +33,9 @@ def _from_text(text: str) -> Iterator[Problem]:
     for entry in _ENTRY.finditer(text):
         if entry["level"] != "information":
             message = " ".join(entry["message"].split())
-            message, code = (message[: rule.start()], rule[1]) if (rule := _RULE.search(message)) else (message, "")
+            code = ""
+            if rule := _RULE.search(message):
+                message, code = message[: rule.start()], rule[1]
             line = int(entry["line"]) if entry["line"] else None
             yield Problem(message, entry["path"] or "", line, code, is_warning=entry["level"] == "warning")
 
@@ -41,8 +43,10 @@ def _from_text(text: str) -> Iterator[Problem]:
 def _from_json(log: dict[str, Any]) -> Iterator[Problem]:
     for item in log["generalDiagnostics"]:
         if item["severity"] in ("error", "warning"):
-            message, line = " ".join(item["message"].split()), item.get("range", {}).get("start", {}).get("line")
-            line = None if line is None else line + 1
+            message = " ".join(item["message"].split())
+            line = item.get("range", {}).get("start", {}).get("line")
+            if line is not None:
+                line += 1  # The JSON counts from zero.
             yield Problem(message, item["file"], line, item.get("rule", ""), is_warning=item["severity"] == "warning")
 
 

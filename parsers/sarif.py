@@ -30,12 +30,8 @@ def _is_log(value: object) -> bool:
 def _problems(run: Object) -> Iterator[Problem]:
     driver, extensions = run["tool"]["driver"], run["tool"].get("extensions", [])
     rules = {rule["id"]: rule for part in (*extensions, driver) for rule in part.get("rules", ())}
-    for result in filter(_counts, run.get("results") or ()):
-        reference = result.get("rule", {})
-        code = result.get("ruleId") or reference.get("id", "")
-        if not code and (index := result.get("ruleIndex", reference.get("index", -1))) >= 0:
-            owner = reference.get("toolComponent", {}).get("index")
-            code = (driver if owner is None else extensions[owner])["rules"][index]["id"]
+    for result in filter(_is_active, run.get("results") or ()):
+        code = _rule_id(result, driver, extensions)
         rule = rules.get(code, {})
         level = result.get("level") or rule.get("defaultConfiguration", {}).get("level", "warning")
         if level in ("error", "warning"):
@@ -44,7 +40,20 @@ def _problems(run: Object) -> Iterator[Problem]:
             yield Problem(_text(result["message"], rule), path, line, code, is_warning=level == "warning")
 
 
-def _counts(result: Object) -> bool:
+def _rule_id(result: Object, driver: Object, extensions: list[Object]) -> str:
+    """A result names its rule, or gives its index among those of the driver or of an extension."""
+    reference = result.get("rule", {})
+    code: str = result.get("ruleId") or reference.get("id", "")
+    index = result.get("ruleIndex", reference.get("index", -1))
+    if code or index < 0:
+        return code
+    extension = reference.get("toolComponent", {}).get("index")
+    component = driver if extension is None else extensions[extension]
+    return str(component["rules"][index]["id"])
+
+
+def _is_active(result: Object) -> bool:
+    """Whether it is a failure that is neither fixed nor suppressed."""
     states = {item.get("status", "accepted") for item in result.get("suppressions") or ()}
     return result.get("kind", "fail") == "fail" and result.get("baselineState") != "absent" and states != {"accepted"}
 
@@ -60,7 +69,7 @@ def _path(run: Object, location: Object) -> str:
     if "uri" not in location and location.get("index", -1) >= 0:
         location = run["artifacts"][location["index"]].get("location", {})
     uri: str = location.get("uri", "")
-    # Each base may have a base of its own. Taking them out as they are used ends a circle.
+    # Each base may have a base of its own. Each is used once at most, so that a cycle ends.
     bases = dict(run.get("originalUriBaseIds", {}))
     while not uri.startswith(("file:", "/")) and (location := bases.pop(location.get("uriBaseId"), {})):
         if base := location.get("uri"):
