@@ -25,7 +25,7 @@ def parse(output: Output) -> Reading:
         return Reading(broken="it wrote no JUnit report")
     problems: list[Problem] = []
     passed: list[str] = []
-    failed, broken = 0, ""
+    failed = 0
     for suite in suites:
         problems += [_problem(suite, fault, "") for fault in _faults(suite)]
         for case in suite.findall("testcase"):
@@ -36,12 +36,20 @@ def parse(output: Output) -> Reading:
                 problems += [_problem(case, fault, name if is_test else "") for fault in faults]
                 if is_test:
                     failed += 1
-            elif case.find("skipped") is None and case.get("status") not in ("notrun", "disabled", "skipped"):
+            elif not _is_skipped(case):
                 passed.append(name)
-        counted = sum(_number(suite.get(key)) or 0 for key in ("failures", "errors"))
-        if counted > len([item for item in suite.iter() if item.tag in _FAULTS]):
-            broken = "a JUnit report counts more failures than it names"
+    broken = "a JUnit report counts more failures than it names" if any(map(_has_unnamed_faults, suites)) else ""
     return Reading(problems, len(passed) + failed, passed, broken)
+
+
+def _is_skipped(case: Element) -> bool:
+    return case.find("skipped") is not None or case.get("status") in ("notrun", "disabled", "skipped")
+
+
+def _has_unnamed_faults(suite: Element) -> bool:
+    counted = sum(_number(suite.get(key)) or 0 for key in ("failures", "errors"))
+    named = [item for item in suite.iter() if item.tag in _FAULTS]
+    return counted > len(named)
 
 
 def _documents(output: Output) -> Iterator[bytes]:

@@ -11,10 +11,6 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from support import clean, configured, gated, lines
 
-from merge_system.errors import MergeError
-from merge_system.text.draft import Draft, Region
-from merge_system.text.splice import splice_conflicts, splice_replacements
-
 DATA = "untrusted_data"
 BOTH = "app_6 = run(1, fork_flag, upstream_flag)\n"
 HIDDEN = "quux_hidden"
@@ -306,29 +302,6 @@ def test_results_are_paged_and_bounded_and_calls_take_turns(fork):
         assert [item["number"] for item in agent.items("read_question", path="wide.txt")] == list(range(1, 10))
         assert agent.call("read_lines", path="wide.txt")[DATA]["next_start"] > 1
         assert max(map(len, agent.heard)) < 20_000
-
-
-@pytest.mark.parametrize(
-    ("region", "text", "expected"),
-    [
-        (Region(b"a\r\n", b"b\r\n", b"c\r\n"), "b\nnew", b"b\r\nnew\r\n"),
-        (Region(b"a\n", b"b\n", b"c\n"), "b\r\nc\r\n", b"b\nc\n"),
-        (Region(b"a", b"b", b"c"), "b\nc", b"b\nc"),
-        (Region(b"a\n", b"caf\xe9\n", b"c\n"), "caf\\udce9\nc\n", b"caf\xe9\nc\n"),
-        (Region(*(b"\xef\xbb\xbf%c\n" % letter for letter in b"abc")), "c\nb\n", b"\xef\xbb\xbfc\nb\n"),
-    ],
-)
-def test_text_takes_the_files_form(region, text, expected):
-    assert splice_conflicts(Draft((region,)), [text]) == expected
-
-
-def test_other_bytes_stay():
-    draft = Draft((b"\xff\r\n", Region(b"a\n", b"caf\xe9\n", b"c\n"), b"end"))
-    assert splice_conflicts(draft, ["c"]) == b"\xff\r\nc\nend"
-    assert splice_conflicts(Draft((b"x\r\n", Region(b"a", b"b", b"c"))), ["b\nc"]) == b"x\r\nb\r\nc"
-    assert splice_replacements(b"\xff\nold\r\nlast\r\n", [("old", "new")]) == b"\xff\nnew\r\nlast\r\n"
-    with pytest.raises(MergeError, match="escapes"):
-        splice_conflicts(draft, ["caf\\udce9 c"])
 
 
 def test_a_missing_extra_is_named(fork, monkeypatch):

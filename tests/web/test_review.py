@@ -20,8 +20,7 @@ from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
 from merge_system.git.repo import open_repo
 from merge_system.system.progress import quiet
-from merge_system.text.editing import combine, editable, shown_lines
-from merge_system.text.splice import splice_file
+from merge_system.text.editing import combine, shown_lines
 from merge_system.web.columns import Columns
 from merge_system.web.views import file_view
 
@@ -491,12 +490,6 @@ def test_overruling_a_merged_file_lists_its_drops_and_can_be_taken_back(fork, vi
     assert (fork.read("app.py"), "upstream-file" in fork.git("log", "-1")) == (merged, False)
 
 
-def test_a_letter_that_the_files_encoding_may_lack_is_refused():
-    with pytest.raises(MergeError, match="not in UTF-8"):
-        splice_file(b"caf\xe9\n", editable(b"caf\xe9\n") + "thé\n")
-    assert splice_file("café\r\n".encode(), "café\nthé\n") == "café\r\nthé\r\n".encode()
-
-
 def test_a_gates_veto_holds_the_commit(fork, visit):
     conflicted(fork, ours=gated({"name": "g", "command": "! grep \"'upstream'\" app.py"})).run("upstream")
     page, process = visit(fork, "ui")
@@ -594,16 +587,6 @@ def test_the_command_line_chooses_for_each_conflict_too(fork, choice, status):
     fork.one_file("two.py", lines("two", 30), twice("fork", "fork"), twice("up", "up")).run("upstream")
     assert fork.run("answer", "two.py", choice).status == status
     assert ("two_25 = 'fork'\ntwo_25 = 'up'\n" in fork.read("two.py")) == (status == 0)
-
-
-CONTENT = st.lists(st.sampled_from([b"a", b"b", b"\n", b"\n", b"\r\n", b"\r", b"\xff", b"\xef\xbb\xbf"])).map(b"".join)
-
-
-@given(CONTENT)
-def test_text_that_is_not_edited_keeps_its_bytes(content):
-    assert splice_file(content, editable(content)) == content
-    if content.endswith(b"\n"):
-        assert splice_file(content, editable(content) + "new") == content + b"new"
 
 
 @given(
