@@ -8,9 +8,9 @@ from merge_system.apply.user_edits import reapply_edits
 from merge_system.config.settings import ConfigSource
 from merge_system.errors import GitError, MergeError
 from merge_system.git import history, worktree
-from merge_system.git.commit import move_head, start_revert
 from merge_system.git.index import refresh_index
 from merge_system.git.objects import Edits, diff_trees, edited, list_tree, throwaway_commit, write_tree
+from merge_system.git.refs import move_head
 from merge_system.git.repo import Repo, encode
 from merge_system.history.ledger.entries import REVERT_BEGUN, Operation, RunId
 from merge_system.history.ledger.store import append, read_ledger
@@ -122,7 +122,7 @@ def _switch(repo: Repo, move: Move, dirty: Edits, staying: Edits) -> str | None:
 
 
 def _revert(repo: Repo, move: Move) -> str | None:
-    is_clean = start_revert(repo, move.reverts)
+    is_clean = worktree.start_revert(repo, move.reverts)
     worktree.write_atomically(repo.git_dir / "MERGE_MSG", encode(move.message))
     if not is_clean:
         return "later work overlaps"

@@ -33,10 +33,11 @@ from merge_system.decide.steps import Step, decide
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git import history, trailers, worktree
-from merge_system.git.commit import knows_committer, set_ref
 from merge_system.git.hooks import run_post_merge_hook
+from merge_system.git.installation import committer
 from merge_system.git.merge import Stages
 from merge_system.git.objects import Edits, diff_trees, difference, list_tree, throwaway_commit
+from merge_system.git.refs import set_ref
 from merge_system.git.repo import Repo, encode
 from merge_system.pipeline import Job, Result, Resumed, plan_merge, run_pipeline
 from merge_system.plan.sides import Sides, find_sides, squashed_in
@@ -60,7 +61,7 @@ def require_ready(repo: Repo, request: Request) -> Sides:
     worktree.require_index_unlocked(repo)
     sides = find_sides(repo, repo.commit("HEAD"), repo.commit(request.upstream or request.ref))
     worktree.require_nothing_staged(repo)
-    if request.commit and not knows_committer(repo):
+    if request.commit and committer(repo) is None:
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
     return sides
 

@@ -17,9 +17,8 @@ from merge_system.decide.model_advice import Advice
 from merge_system.decide.sheet import SHEET_NAME
 from merge_system.errors import GitError, InvalidDocument, MergeError
 from merge_system.gates.run_mode import Runner
-from merge_system.git.commit import set_ref
 from merge_system.git.objects import throwaway_commit
-from merge_system.git.refs import delete_ref
+from merge_system.git.refs import delete_ref, set_ref
 from merge_system.git.repo import Repo
 from merge_system.git.temporary import sweep
 from merge_system.git.worktree import require_checkout, write_atomically

@@ -32,7 +32,7 @@ def folders(ctx: Context, param: Parameter, typed: str) -> list[CompletionItem]:
 
 def refs(ctx: Context, param: Parameter, typed: str) -> list[CompletionItem]:
     """Also the end of a range, after `..`."""
-    from merge_system.git.commit import ref_names
+    from merge_system.git.refs import ref_names
 
     start, dots, _ = typed.rpartition("..")
     return _matching(typed, {start + dots + name: "" for name in (*ref_names(_repo(ctx)), "HEAD")})

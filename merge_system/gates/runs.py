@@ -19,9 +19,8 @@ from merge_system.gates.paths import PathMapper
 from merge_system.gates.records import Ending, GateRecord, find_record
 from merge_system.gates.run_mode import NotRun, Runner, Version
 from merge_system.gates.workspace import NotReady, Workspace
-from merge_system.git.commit import tree_of
 from merge_system.git.linked_worktrees import origin_of
-from merge_system.git.objects import Tree
+from merge_system.git.objects import Tree, tree_of
 from merge_system.git.temporary_checkout import checked_out
 from merge_system.git.worktree import name_some
 from merge_system.plan.survey import Survey

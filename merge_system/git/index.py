@@ -1,6 +1,7 @@
 """Small questions about the index and the working files."""
 
 import os
+from pathlib import Path
 
 from merge_system.git.repo import Repo, split_nul
 
@@ -27,3 +28,13 @@ def untracked_files(repo: Repo) -> list[str]:
 
 def unstaged_diff(repo: Repo) -> bytes:
     return repo.call("diff", "--no-ext-diff", "--no-textconv", "--ignore-submodules").stdout
+
+
+def store_file(repo: Repo, file: Path, path: str) -> str:
+    """Store `file` as `git add` would store it at `path`, filters and line ends included. Returns the blob's id."""
+    return repo.text("hash-object", "-w", f"--path={path}", "--", str(file))
+
+
+def unstaged_paths(repo: Repo) -> list[str]:
+    """The tracked files that differ from the index."""
+    return split_nul(repo.run("diff", "--name-only", "-z", "--ignore-submodules"))

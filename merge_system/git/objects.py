@@ -94,6 +94,10 @@ def tree_ids(repo: Repo, *revisions: str) -> list[str]:
     return repo.text("rev-parse", *(f"{revision}^{{tree}}" for revision in revisions)).split()
 
 
+def tree_of(repo: Repo, revision: str) -> str:
+    return tree_ids(repo, revision)[0]
+
+
 def read_file(repo: Repo, commit: str, path: str) -> bytes:
     """With a process of its own. For many files, use `Blobs`."""
     return repo.run("cat-file", "blob", f"{commit}:{path}")

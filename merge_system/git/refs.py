@@ -33,3 +33,19 @@ def try_move_ref(repo: Repo, ref: str, new: str, old: str) -> str | None:
 def delete_ref(repo: Repo, ref: str) -> None:
     """It need not exist."""
     repo.call("update-ref", "-d", ref)
+
+
+def set_ref(repo: Repo, ref: str, oid: str) -> None:
+    repo.run("update-ref", ref, oid)
+
+
+def move_head(repo: Repo, old: str, new: str, reason: str) -> None:
+    """Move the current branch as `git reset --soft` would. It fails unless the branch is still at `old`."""
+    set_ref(repo, "ORIG_HEAD", old)
+    repo.run("update-ref", "-m", reason, "HEAD", new, old, as_user=True)
+
+
+def ref_names(repo: Repo) -> list[str]:
+    """The short names of all branches, remote-tracking branches and tags."""
+    names = repo.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes", "refs/tags")
+    return names.splitlines()

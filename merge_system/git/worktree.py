@@ -268,6 +268,16 @@ def reverted_tree(repo: Repo, merge: str) -> str:
     return split_nul(done.stdout)[0]
 
 
+def start_revert(repo: Repo, merge: str) -> bool:
+    """Revert `merge` in the index and the working files, and commit nothing. False if there are conflicts."""
+    done = repo.call("revert", "--no-commit", "--mainline=1", merge, as_user=True)
+    if unmerged_paths(repo):
+        return False
+    if done.returncode:
+        raise GitError(f"git could not revert {merge[:10]}: {decode(done.stderr).strip()}")
+    return True
+
+
 def mark_unmerged(repo: Repo, tree: Tree, stages: Mapping[str, Stages]) -> None:
     # A sparse checkout leaves files out, and a person must be able to edit these.
     if hidden := [path for path in stages if path in tree and not os.path.lexists(repo.cwd / path)]:

@@ -21,7 +21,7 @@ _MAX_MEMBERS = 4
 
 
 def gates(project: Project) -> Iterator[SuggestedGate]:
-    package = _Package(project)
+    package = _NodePackage(project)
     yield from _type_checks(project, package)
     yield from _lint(project, package)
     yield from _tests(project, package)
@@ -30,7 +30,7 @@ def gates(project: Project) -> Iterator[SuggestedGate]:
         yield SuggestedGate(gate, "a full build is slow.")
 
 
-class _Package:
+class _NodePackage:
     """What `package.json` says. `link` has the folders that a gate needs, and `run` starts a script."""
 
     def __init__(self, project: Project) -> None:
@@ -54,7 +54,7 @@ class _Package:
         return ""
 
 
-def _type_checks(project: Project, package: _Package) -> Iterator[SuggestedGate]:
+def _type_checks(project: Project, package: _NodePackage) -> Iterator[SuggestedGate]:
     command = package.script_command("(?:vue-)?tsc", *_TYPE_CHECK_SCRIPTS)
     if command or (project.has("tsconfig.json") and "typescript" in package.dependencies):
         yield SuggestedGate(Gate("tsc", command or _tsc(project, ""), "tsc", link=package.link))
@@ -66,14 +66,14 @@ def _type_checks(project: Project, package: _Package) -> Iterator[SuggestedGate]
         yield SuggestedGate(Gate(f"tsc-{member}", _tsc(project, member), "tsc", link=package.link), off)
 
 
-def _lint(project: Project, package: _Package) -> Iterator[SuggestedGate]:
+def _lint(project: Project, package: _NodePackage) -> Iterator[SuggestedGate]:
     has_config_file = any(name.startswith(("eslint.config.", ".eslintrc")) for name in project.files)
     if "eslint" in package.dependencies and (has_config_file or "eslintConfig" in package.manifest):
         command = package.script_command("eslint", "lint", "lint:js", "eslint") or "eslint ."
         yield SuggestedGate(Gate("eslint", command, "eslint", link=package.link))
 
 
-def _tests(project: Project, package: _Package) -> Iterator[SuggestedGate]:
+def _tests(project: Project, package: _NodePackage) -> Iterator[SuggestedGate]:
     # A gate that runs no test is a veto, so without test files it is suggested off.
     off = "" if any(map(matcher(_TESTS), project.files)) else "no file is named like a test."
     if "vitest" in package.dependencies:

@@ -16,9 +16,9 @@ from merge_system.config.settings import LockFile
 from merge_system.decide.decisions import Decisions, Plan, chosen, has_markers
 from merge_system.decide.lock_files.pins import Pins, differences, lines_as_pins, read_pins, unused_patches
 from merge_system.decide.lock_files.starts import from_both
+from merge_system.git.index import store_file, unstaged_paths
 from merge_system.git.objects import Entry, Tree, edited
 from merge_system.git.repo import decode, encode
-from merge_system.git.staging import store_file, unstaged_paths
 from merge_system.git.temporary_checkout import checked_out
 from merge_system.git.trailers import fingerprint
 from merge_system.git.worktree import name_some
