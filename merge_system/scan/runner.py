@@ -12,7 +12,7 @@ from merge_system.git.repo import decode, encode
 from merge_system.git.trailers import Answer, Source, Waiver
 from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Severity, Unchecked
 from merge_system.scan.importance import importance
-from merge_system.scan.scanners import call_hook, load_scanners, scanners_with
+from merge_system.scan.scanners import built_in_scanners, call_hook, load_scanners, scanners_with
 from merge_system.text.secrets import mask_secrets
 
 ID_LENGTH = 10
@@ -118,10 +118,10 @@ def run_scanners(context: ScanContext, only: Collection[str] = ()) -> Scan:
     return joined([run_hook(hook, context, lambda _name: context, only) for hook in hooks])
 
 
-def findings_of_others(context: ScanContext, scanner: str) -> list[Finding]:
-    """What every scanner but `scanner` finds in a result. A scanner calls this to learn what the others ask for."""
+def findings_of_built_ins(context: ScanContext, scanner: str) -> list[Finding]:
+    """What the built-in scanners other than `scanner` find in a result. It calls this to learn what they ask for."""
     findings = []
-    for name, error in scanners_with("scan").items():
+    for name, error in scanners_with("scan", built_in_scanners()).items():
         if name != scanner and not error:
             findings += [item for item in _call(name, "scan", context) if isinstance(item, Finding)]
     return findings

@@ -29,6 +29,11 @@ def load_scanners(only: Collection[str] = ()) -> dict[str, Exception | None]:
         return {name: _register(point) for name, point in points.items() if name in only or not only}
 
 
+def built_in_scanners() -> list[str]:
+    points = {point.name: point for point in plugged_in(SCANNERS)}
+    return [name for name, point in points.items() if point.module.startswith("merge_system.")]
+
+
 @cache
 def _register(point: EntryPoint) -> Exception | None:
     try:

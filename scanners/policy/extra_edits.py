@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from merge_system.git.versions import file_versions
 from merge_system.plugin import Entry, Finding, ResultFile, ScanContext, Severity
-from merge_system.scan.runner import findings_of_others
+from merge_system.scan.runner import findings_of_built_ins
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import hunks, is_binary, split_lines, word_set
 from merge_system.text.display import count
@@ -186,9 +186,9 @@ def _without(context: ScanContext, file: ResultFile, edits: Edits) -> Entry | No
 
 
 def _findings(context: ScanContext) -> list[Finding]:
-    """Those of every scanner, but not of this rule."""
+    """Those of the built-in scanners, but not of this rule. An edit that only a plug-in asks for needs a waiver."""
     by_other_rules = [item for item in check_rules(context) if isinstance(item, Finding)]
-    return findings_of_others(context, "policy") + by_other_rules
+    return findings_of_built_ins(context, "policy") + by_other_rules
 
 
 def _unasked(path: str, edits: Sequence[ExtraEdit], asked: Sequence[Finding]) -> list[ExtraEdit]:

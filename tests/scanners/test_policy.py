@@ -1,7 +1,9 @@
 """What needs modes, links, answers or history. The other cases are in fixtures/scanners/policy."""
 
+import json
+
 import pytest
-from support import Executable, Link, clean, configured, conflicted, lines, resolved
+from support import Executable, Fork, Link, clean, configured, conflicted, lines, resolved
 
 from merge_system.config.policy import Policy, Trust
 from merge_system.config.settings import CONFIG_PATH, ConfigSource
@@ -118,7 +120,7 @@ def test_a_pasted_secret_is_vetoed_and_never_printed(fork, tmp_path, files):
 
 
 def test_a_deleted_file_takes_its_public_declarations_with_it(fork):
-    [veto] = own(build(fork, {"a.py": "def f(a): pass\n"}, {"a.py": None}, public_api=["a.py"]).plan().vetoes)
+    [veto] = own(build(fork, {"a.py": "def f(a): pass\n"}, {"a.py": None}, public_api=["?.py"]).plan().vetoes)
     assert "1 public declaration" in veto["message"]
 
 
@@ -130,6 +132,24 @@ def test_an_edit_that_a_scanner_asked_for_is_needed(fork, more):
     assert fork.json("upstream").vetoes
     fork.write({"use.py": use.replace("old", "new") + more})
     assert len(fork.json("resume").vetoes) == bool(more)
+
+
+def test_an_edit_that_only_a_plug_in_asked_for_is_extra(fork):
+    site = Fork(fork.path.parent / "site")
+    site.write(
+        {
+            "extra.py": "from merge_system.plugin import Finding, hookimpl\n"
+            "@hookimpl\ndef scan(context):\n"
+            "    if 'NOTICE' not in context.result:\n"
+            "        yield Finding('NOTICE', 'it is missing')\n",
+            "extra-1.dist-info/METADATA": "Name: extra\nVersion: 1\n",
+            "extra-1.dist-info/entry_points.txt": "[merge_system.scanners]\nextra = extra\n",
+        }
+    )
+    build(fork, {}, {}, extra_edits="veto").merge_by_hand({"NOTICE": "text\n"})
+    report = json.loads(fork.spawn("verify", "--json", PYTHONPATH=str(site.path)).out)
+    assert "extra" in report["scanners"]
+    assert [finding["path"] for finding in own(report["findings"])] == ["NOTICE"]
 
 
 def test_at_l1_every_change_is_asked(fork):
