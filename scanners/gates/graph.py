@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from merge_system.git.objects import Tree
+from merge_system.git.objects import Entry, Tree
 from merge_system.plugin import GateContext, Reach
-from merge_system.syntax.languages import family_of, symbols_of
+from merge_system.syntax.comments import split_comments
+from merge_system.syntax.languages import BUILT_IN, family_of, language_of, symbols_of
 from merge_system.syntax.project_files import outward
 from merge_system.syntax.symbol_rules import Symbols
 
@@ -48,11 +49,22 @@ class ImportGraph:
             symbols = symbols_of(path)
             assert symbols is not None
             graph.add_edges_from((path, (symbols.family, name)) for name in imported.get(entry.oid, ()))
+            graph.add_edges_from((path, (symbols.family, name)) for name in self._plug_in_imports(path, entry, symbols))
             graph.add_edges_from(((symbols.family, name), path) for name in _module_names(path, symbols))
             graph.add_edges_from(_edges_without_import(path, symbols, tree))
         reaches = (item for item in self._found if isinstance(item, Reach))
         graph.add_edges_from((user, item.path) for item in reaches for user in item.users)
         return graph
+
+    def _plug_in_imports(self, path: str, entry: Entry, symbols: Symbols) -> Iterator[str]:
+        """The quick pattern knows only the imports of the built-in languages, so a plug-in's own reader is asked."""
+        read_imports = symbols.modules.read_imports
+        if read_imports is None or language_of(path) in BUILT_IN:
+            return
+        live, _ = split_comments(path, self._scan.blobs.content(entry))
+        for item in read_imports(live):
+            for name in _NAME.findall(b"%b %b" % (item.module, item.name or b"")):
+                yield name.decode(errors="replace")
 
     def users_of(self, paths: Iterable[str]) -> set[str]:
         """`paths`, and every file that depends on one of them."""
