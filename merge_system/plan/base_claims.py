@@ -2,10 +2,14 @@
 
 The claim is confirmed change by change. A change that a side has since taken back does not count: had the
 other side's copy of it gone into the base, the merge would drop it without a word.
+
+This module finds no base itself. `squash.py` makes such claims for a whole tree, and `resolve/cherry_picks.py` for
+one conflicted file.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import product
 
 from merge_system.plan.containment import MAX_BYTES, Containment, TextInFile, plain_lines
 from merge_system.text.diff import Hunk, line_hunks, similarity, split_lines, tokens, word_set
@@ -25,7 +29,7 @@ class Timeline:
         self.tip, self.commits = tip, commits
 
     @cached_property
-    def turnover(self) -> list[tuple[set[bytes], set[bytes]]]:
+    def line_changes(self) -> list[tuple[set[bytes], set[bytes]]]:
         """For each commit that edited the file, the lines that it no longer has and those that are new to it."""
         # What one commit leaves is what the next one finds.
         lines = cache(lambda text: set(split_lines(text)))
@@ -58,7 +62,7 @@ class Claim:
 
     @cached_property
     def _new_line_of(self) -> dict[Hunk, bytes]:
-        """A line without which no version has the change, and which spares most of them a diff. It may be empty."""
+        """For each change, the longest line that it adds, if any. A version without that line needs no diff."""
         inherited = set(plain_lines(self._base))
         found = {}
         for change in self.changes:
@@ -104,22 +108,28 @@ class Claim:
         """Whether one commit put the base's lines back, or one of them in exchange for one of the change's."""
         removed = set(self._old[change.old_start : change.old_end])
         added = set(self._new[change.new_start : change.new_end])
-        for went, came in side.turnover:
+        for went, came in side.line_changes:
             if _has_edited_line(came & removed, went & added):
                 return True
         old = _with_neighbours(self._old, change.old_start, change.old_end)
         new = _with_neighbours(self._new, change.new_start, change.new_end)
         for commit in side.commits:
             before, after = (_EDGE + text + _EDGE for text in commit)
-            if new in before and old in after and (new not in after or old not in before):
+            if new not in before or old not in after:
+                continue
+            # A file that has both texts before and after the commit only repeats itself.
+            if new not in after or old not in before:
                 return True
         return False
 
 
 def _has_edited_line(lines: set[bytes], others: set[bytes]) -> bool:
     """Whether one of `lines` is a version of one of the `others`."""
-    ours, theirs = ([tokens(line[:MAX_BYTES]) for line in sorted(own)[:_MAX_PAIRED]] for own in (lines, others))
-    return any(similarity(one, other) >= 0.5 for one in ours for other in theirs)
+    return any(similarity(one, other) >= 0.5 for one, other in product(_tokenised(lines), _tokenised(others)))
+
+
+def _tokenised(lines: set[bytes]) -> list[list[bytes]]:
+    return [tokens(line[:MAX_BYTES]) for line in sorted(lines)[:_MAX_PAIRED]]
 
 
 def _with_neighbours(lines: Sequence[bytes], start: int, end: int) -> bytes:

@@ -63,7 +63,8 @@ class Containment:
             return False
         if not self._keeps_records(before, changed, other):
             return False
-        if _only_goes_on(after, theirs) and not Counter(before) - Counter(after):
+        removes_nothing = Counter(before) <= Counter(after)
+        if removes_nothing and _only_appends(after, theirs):
             return True
         # With the rest of the file alike in all three, the account has only this place to look at.
         above, found, below = other.file.partition(other.text)
@@ -107,18 +108,19 @@ class Containment:
         language = self._language
         if language is None or any(why_unparsed(language, file) for file in files):
             # Any line of the other's could be a heading, so only lines that follow the change leave it as it was.
-            return _only_goes_on(after, theirs)
+            return _only_appends(after, theirs)
         if language.traits.prose:
             return _under_headings(after) <= _under_headings(theirs)
         return True
 
 
 def plain_lines(text: bytes) -> list[bytes]:
+    """Without a final comma, which a line gains when an item is added below it."""
     return [line.rstrip(b",") for line in nonblank_lines(text)]
 
 
 def _line_offsets(text: bytes, start: int) -> list[int]:
-    """Where the first character of each solid line is, in a file that has `text` at `start`."""
+    """Where each non-blank line's first character is, in a file that has `text` at `start`."""
     return [start + found.start() for found in re.finditer(rb"\S[^\n]*", text)]
 
 
@@ -148,8 +150,8 @@ def _has_lines_of_change(before: list[bytes], after: list[bytes], theirs: list[b
     return len(in_order) == (own & other).total()
 
 
-def _only_goes_on(after: list[bytes], theirs: list[bytes]) -> bool:
-    """Whether `theirs` is the same lines and then more, of which the last of the same says nothing."""
+def _only_appends(after: list[bytes], theirs: list[bytes]) -> bool:
+    """Whether `theirs` starts with the lines `after`, and their last is no comment or label for what follows."""
     return theirs[: len(after)] == after and not _NOTE.match(after[-1]) and not after[-1].endswith(b":")
 
 

@@ -122,17 +122,19 @@ class Classifier:
         self._attributes = attributes
         self._binary = matcher(config.binary.paths)
         self._excluded = matcher(config.excluded.paths)
-        self._not_excluded = matcher(_taken_out(config.excluded.paths))
+        self._not_excluded = matcher(_negated(config.excluded.paths))
         self._sensitive = matcher(config.sensitive.paths)
-        self._not_sensitive = matcher(_taken_out(config.sensitive.paths))
+        self._not_sensitive = matcher(_negated(config.sensitive.paths))
         words = {word.lower() for word in config.sensitive.words}
         self._words = words | {f"{word}s" for word in words}
 
     def is_sensitive(self, change: FileChange) -> bool:
-        return any(
-            self._sensitive(name) or (self._words & path_words(name) and not self._not_sensitive(name))
-            for name in change.names
-        )
+        return any(map(self._is_sensitive_name, change.names))
+
+    def _is_sensitive_name(self, name: str) -> bool:
+        if self._sensitive(name):
+            return True
+        return not self._words.isdisjoint(path_words(name)) and not self._not_sensitive(name)
 
     def natures(self, changes: Iterable[FileChange], blobs: Blobs) -> dict[str, Nature]:
         """Contents are read only where they can matter: both sides changed, or the name says nothing."""
@@ -143,24 +145,24 @@ class Classifier:
             needs_reading = is_contested(change) or not is_named_as_text
             if needs_reading and self._by_name(name_in_fork(change)) != "binary":
                 entries += filter(None, (_known_version(change), change.upstream))
-        looks = {oid: _look(content) for oid, content in blobs.stream(entries) if content}
-        return {change.path: self._nature(change, looks) for change in changes}
+        by_blob = {oid: _nature_by_content(content) for oid, content in blobs.stream(entries) if content}
+        return {change.path: self._nature(change, by_blob) for change in changes}
 
-    def _nature(self, change: FileChange, looks: Mapping[str, Nature]) -> Nature:
+    def _nature(self, change: FileChange, by_blob: Mapping[str, Nature]) -> Nature:
         """Any nature but text spares a file some checks, so upstream's header or new name cannot confer one."""
         name, known = name_in_fork(change), _known_version(change)
         by_name, by_new_name = self._by_name(name), self._by_name(change.path)
-        look = looks.get(known.oid) if known else None
-        if "binary" in (by_name, look):
+        by_content = by_blob.get(known.oid) if known else None
+        if "binary" in (by_name, by_content):
             return "binary"
-        new_look = looks.get(change.upstream.oid) if change.upstream else None
+        by_new_content = by_blob.get(change.upstream.oid) if change.upstream else None
         # Such a file is taken whole or asked about. What git has merged by lines is checked as lines.
         is_merged_by_lines = change.category == "C" and not change.conflicted
-        if "binary" in (by_new_name, new_look) and not is_merged_by_lines:
+        if "binary" in (by_new_name, by_new_content) and not is_merged_by_lines:
             return "binary"
         if by_name != "text" and by_new_name != "text":
             return by_name
-        return "generated" if look == "generated" and not self._not_excluded(name) else "text"
+        return "generated" if by_content == "generated" and not self._not_excluded(name) else "text"
 
     def _by_name(self, path: str) -> Nature:
         attributes = self._attributes.get(path, {})
@@ -178,8 +180,8 @@ class Classifier:
         return "vendored" if self._excluded(path) else "text"
 
 
-def _look(content: bytes) -> Nature:
-    """Machine-made by a header that says so, or by being minified. One long line in written code is not that."""
+def _nature_by_content(content: bytes) -> Nature:
+    """A file is generated if its header says so, or if it is minified."""
     if is_binary(content) or content.startswith(_LFS_POINTER):
         return "binary"
     return "generated" if _is_minified(content) or _GENERATED_HEADER.search(content, 0, 600) else "text"
@@ -195,5 +197,5 @@ def _is_minified(content: bytes) -> bool:
     return len(_CODE_LINE.findall(content)) <= max(spare_lines, len(content) // _MINIFIED_LINE)
 
 
-def _taken_out(patterns: tuple[str, ...]) -> tuple[str, ...]:
+def _negated(patterns: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(pattern[1:] for pattern in patterns if pattern.startswith("!"))

@@ -10,6 +10,7 @@ from merge_system.errors import MergeError
 from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.repo import Repo
+from merge_system.git.search import first_parent_line
 from merge_system.plan.sides import find_sides, merged_commits
 from merge_system.plan.syncs import upstream_branches
 
@@ -18,6 +19,8 @@ HOST_MERGE = re.compile(r"Merge [0-9a-f]{40,64} into [0-9a-f]{40,64}")
 
 
 class Merge(NamedTuple):
+    """`last_before_next` is the last of the plain commits that follow the merge, or else the merge itself."""
+
     commit: Commit
     fork: str
     upstream: str
@@ -45,75 +48,108 @@ class Range(Struct, frozen=True):
 
 def read_range(repo: Repo, start: str, end: str, upstream: str | None) -> Range:
     commits = {commit.oid: commit for commit in history.list_commits(repo, end, f"^{start}")}
-    if not (bases := history.merge_bases(repo, start, end)):
+    bases = history.merge_bases(repo, start, end)
+    if not bases:
         find_sides(repo, start, end)  # raises, naming the cause
     if not commits:
         raise MergeError(
             f"the range is empty, because its start already holds {end[:10]}. "
             "Start it at the commit before the sync, or name the merge itself."
         )
-    # Some people call the fork's shared repository `upstream`. Its branches hold the range's start.
-    tips = (
-        [upstream]
-        if upstream
-        else [tip for tip in upstream_branches(repo) if not history.is_ancestor(repo, start, tip)]
-    )
+    if upstream:
+        tips = [upstream]
+    else:
+        # Some people call the fork's shared repository `upstream`. Its branches hold the range's start.
+        tips = [tip for tip in upstream_branches(repo) if not history.is_ancestor(repo, start, tip)]
     found = Range(start, end, bases[0], tips)
-    _walk(repo, found, commits, upstream)
+    _RangeWalk(repo, found, commits, upstream).fill()
     return found
 
 
-def _walk(repo: Repo, found: Range, commits: Mapping[str, Commit], upstream: str | None) -> None:
-    """Fill `found`, along the fork's own lines of history. Upstream's own merges are left out."""
-    mainline = set(repo.text("rev-list", "--first-parent", found.start).split())
-    own = history.parents_of(repo, found.end, *(f"^{oid}" for oid in (found.start, *found.upstream_tips)))
-    waiting, seen = [(found.end, True)], set()
-    while waiting:
-        last, is_own_line = waiting.pop()
-        oid = last
+class _Line(NamedTuple):
+    """A line of history to walk, from `tip` down. One that is not `surely_own` may be upstream's after all."""
+
+    tip: str
+    surely_own: bool
+
+
+class _RangeWalk:
+    """Fills the lists of a `Range`, along the fork's own lines of history. Upstream's own merges are left out."""
+
+    def __init__(self, repo: Repo, found: Range, commits: Mapping[str, Commit], upstream: str | None) -> None:
+        self._repo = repo
+        self._found = found
+        self._commits = commits
+        self._upstream = upstream
+        self._main_line = set(first_parent_line(repo, found.start))
+        # The commits of the range that no known branch of upstream's has.
+        self._own = history.parents_of(repo, found.end, *(f"^{oid}" for oid in (found.start, *found.upstream_tips)))
+        self._seen: set[str] = set()
+
+    def fill(self) -> None:
+        waiting = [_Line(self._found.end, surely_own=True)]
+        while waiting:
+            line = waiting.pop()
+            oid = self._read_run(line)
+            commit = self._commits.get(oid)
+            if oid in self._seen or commit is None or not commit.parents:
+                continue
+            self._seen.add(oid)
+            if oid in self._own:
+                waiting += self._read_merge(commit, line)
+            else:
+                self._found.rebased_on.append(oid)
+                self._found.brought.append(oid)
+
+    def _read_run(self, line: _Line) -> str:
+        """Note the fork's plain commits at the tip of a line. Returns the commit below them."""
+        oid = line.tip
         run = []
-        while oid in own and oid not in seen and len(merged_commits(commits[oid])) == 1:
-            seen.add(oid)
-            run.append(commits[oid])
-            oid = commits[oid].parents[0]
+        while oid in self._own and oid not in self._seen and len(merged_commits(self._commits[oid])) == 1:
+            self._seen.add(oid)
+            run.append(self._commits[oid])
+            oid = self._commits[oid].parents[0]
         if run:
-            found.runs.append(run)
-        if is_own_line:
-            found.own_commits.extend(run)
-        if oid in seen or oid not in commits or not commits[oid].parents:
-            continue
-        seen.add(oid)
-        if oid not in own:
-            found.rebased_on.append(oid)
-            found.brought.append(oid)
-            continue
-        parents = merged_commits(commits[oid])
+            self._found.runs.append(run)
+        if line.surely_own:
+            self._found.own_commits.extend(run)
+        return oid
+
+    def _read_merge(self, commit: Commit, line: _Line) -> list[_Line]:
+        """Note a merge. Returns the lines below it that are the fork's."""
+        parents = merged_commits(commit)
         if len(parents) > 2:
-            raise MergeError(f"{oid[:10]} merges more than two commits, which cannot be verified.")
-        fork, theirs = parents
-        takes_main_line = theirs in mainline and fork in commits
+            raise MergeError(f"{commit.oid[:10]} merges more than two commits, which cannot be verified.")
+        fork, merged = parents
+        # A branch that merged the fork's main line has the fork as its second parent.
+        takes_main_line = merged in self._main_line and fork in self._commits
         if takes_main_line:
-            fork, theirs = theirs, fork
-        found.merges.append(Merge(commits[oid], fork, repo.commit(theirs), last))
-        if is_own_line:
-            found.own_commits.append(commits[oid])
-        is_wrapper = takes_main_line or bool(HOST_MERGE.fullmatch(commits[oid].subject))
-        is_branch = theirs in own and _is_fork_branch(repo, theirs, found.start, mainline, upstream)
-        # A branch that was rebased on upstream no longer grows from the main line.
-        if theirs in own and is_wrapper and found.upstream_tips:
-            is_branch = True
-        is_certain = is_wrapper or bool(found.upstream_tips)
-        if not (is_branch and is_certain):
-            found.brought.append(repo.commit(theirs))
-        if is_branch:
-            waiting.append((theirs, is_own_line and is_certain))
-        waiting.append((fork, is_own_line))
+            fork, merged = merged, fork
+        merged_id = self._repo.commit(merged)
+        self._found.merges.append(Merge(commit, fork, merged_id, line.tip))
+        if line.surely_own:
+            self._found.own_commits.append(commit)
 
+        below = [_Line(fork, line.surely_own)]
+        is_pull_request = takes_main_line or bool(HOST_MERGE.fullmatch(commit.subject))
+        if not self._is_fork_branch(merged, is_pull_request):
+            self._found.brought.append(merged_id)
+            return below
+        # Where upstream's branches are unknown, what looks like a branch of the fork's may be upstream's.
+        is_certain = is_pull_request or bool(self._found.upstream_tips)
+        if not is_certain:
+            self._found.brought.append(merged_id)
+        return [_Line(merged, line.surely_own and is_certain), *below]
 
-def _is_fork_branch(repo: Repo, tip: str, start: str, mainline: set[str], upstream: str | None) -> bool:
-    """A pull request's branch grows from the fork's main line. In doubt it counts as one, and is checked."""
-    if upstream:
-        return not history.is_ancestor(repo, tip, upstream)
-    if any(branch.startswith("upstream/") for branch in history.remote_branches_with(repo, tip)):
-        return False
-    return not mainline.isdisjoint(history.merge_bases(repo, start, tip))
+    def _is_fork_branch(self, tip: str, is_pull_request: bool) -> bool:
+        """A branch of the fork's grows from its main line. An unclear one counts as such, and so is checked."""
+        if tip not in self._own:
+            return False
+        # A pull request that was rebased on upstream no longer grows from the main line.
+        if is_pull_request and self._found.upstream_tips:
+            return True
+        if self._upstream:
+            return not history.is_ancestor(self._repo, tip, self._upstream)
+        if any(branch.startswith("upstream/") for branch in history.remote_branches_with(self._repo, tip)):
+            return False
+        return not self._main_line.isdisjoint(history.merge_bases(self._repo, self._found.start, tip))

@@ -51,13 +51,17 @@ class Sides(Struct, frozen=True):
 
 def squashed_in(commit: Commit) -> str | None:
     """The upstream commit that `--squash` recorded in this one."""
-    recorded = trailers.values(commit.message, trailers.UPSTREAM) if len(commit.parents) == 1 else []
+    if len(commit.parents) != 1:
+        return None
+    recorded = trailers.values(commit.message, trailers.UPSTREAM)
     return recorded[-1] if recorded and recorded[-1].isalnum() else None
 
 
 def merged_commits(commit: Commit) -> tuple[str, ...]:
     """Its parents, with a squashed upstream counted as the second."""
-    return (*commit.parents, recorded) if (recorded := squashed_in(commit)) else commit.parents
+    if recorded := squashed_in(commit):
+        return (*commit.parents, recorded)
+    return commit.parents
 
 
 def marked_among(commits: Iterable[Commit]) -> list[Commit]:
@@ -83,21 +87,28 @@ def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
     undone = _undone(marked)
     standing = [commit for commit in marked if commit.oid not in undone]
     redoes = []
-    for oid in (oid for oid in undone if repo.find_commit(oid)):
-        if (earlier := _still_undone(repo, history.read_commit(repo, oid), standing, upstream)) is None:
+    for oid in undone:
+        if not repo.find_commit(oid):
+            continue
+        earlier_bases = _still_undone(repo, history.read_commit(repo, oid), standing, upstream)
+        if earlier_bases is None:
             continue
         redoes.append(oid)
-        if earlier and history.is_ancestor(repo, earlier[0], bases[0]):
-            bases = earlier
-        # A squash made since does not hold what was undone, unless it was made to offer that again.
-        standing = [
-            c
-            for c in standing
-            if oid in trailers.values(c.message, trailers.REDO)
-            or not squashed_in(c)
-            or history.is_ancestor(repo, c.oid, oid)
-        ]
+        if earlier_bases and history.is_ancestor(repo, earlier_bases[0], bases[0]):
+            bases = earlier_bases
+        standing = [commit for commit in standing if not _squashes_past(repo, commit, oid)]
     return Sides(fork, upstream, tuple(bases), tuple(redoes), _last_squashed(repo, standing, upstream, bases))
+
+
+def _squashes_past(repo: Repo, commit: Commit, undone: str) -> bool:
+    """Whether it is a squash made after an undone merge, which lacks that merge's changes and so gives no base."""
+    if not squashed_in(commit) or _redoes(commit, undone):
+        return False
+    return not history.is_ancestor(repo, commit.oid, undone)
+
+
+def _redoes(commit: Commit, undone: str) -> bool:
+    return undone in trailers.values(commit.message, trailers.REDO)
 
 
 def _undone(commits: list[Commit]) -> list[str]:
@@ -106,9 +117,12 @@ def _undone(commits: list[Commit]) -> list[str]:
 
 def _still_undone(repo: Repo, merge: Commit, standing: list[Commit], upstream: str) -> list[str] | None:
     """The bases from which to offer an undone merge's changes again; None if none of them is outstanding."""
-    redone = (c for c in standing if merge.oid in trailers.values(c.message, trailers.REDO))
-    level = next((merged_commits(commit)[-1] for commit in redone), merge.parents[0] if merge.parents else merge.oid)
-    brought = history.merge_bases(repo, merged_commits(merge)[-1], upstream) if merge.parents else []
+    if not merge.parents:
+        return None
+    redos = [commit for commit in standing if _redoes(commit, merge.oid)]
+    # The commit whose history the fork really holds: what the last redo took, or else the fork before the merge.
+    level = merged_commits(redos[0])[-1] if redos else merge.parents[0]
+    brought = history.merge_bases(repo, merged_commits(merge)[-1], upstream)
     if all(history.is_ancestor(repo, oid, level) for oid in brought):
         return None
     return history.merge_bases(repo, level, upstream)
@@ -134,9 +148,13 @@ class SideHistory:
     @cached_property
     def commits(self) -> list[Commit]:
         """A sync that was undone says nothing of what the fork wants, so it is left out, with its undoing."""
-        commits = history.commits_between(self._repo, *self._range, limit=MAX_COMMITS) if self._repo else []
+        if self._repo is None:
+            return []
+        commits = history.commits_between(self._repo, *self._range, limit=MAX_COMMITS)
         undone = _undone(commits)
-        return [c for c in commits if c.oid not in undone and not _undone([c])] if undone else commits
+        if not undone:
+            return commits
+        return [commit for commit in commits if commit.oid not in undone and not _undone([commit])]
 
     def reverts(self) -> Mapping[str, list[Touch]]:
         """For each path, what the commits made by `git revert` did to it."""

@@ -1,17 +1,26 @@
-"""The true base, where an earlier sync was squashed and git therefore sees a stale one."""
+"""Finding the true base, where an earlier sync was squashed without a record and git therefore sees a stale one.
+
+This module guesses which commit of upstream's the fork took. `base_claims.py` confirms each change within a file,
+and `starting_point.py` surveys again from the result.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from itertools import chain
+from typing import Literal, NamedTuple
 
 from merge_system.git import history
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import Edits, Entry
+from merge_system.git.versions import Inputs, file_versions
 from merge_system.plan.base_claims import MAX_VERSIONS, Claim, Timeline
 from merge_system.plan.containment import Containment
 from merge_system.plan.sides import MAX_COMMITS
 from merge_system.plan.survey import Survey
-from merge_system.text.diff import is_binary
+from merge_system.text.diff import Hunk, is_binary
+
+_State = Literal["taken", "lacking", "unclear", "silent"]
+"""Of a version of upstream's: the fork has it, has the base's, or has a third. A silent one is no evidence."""
 
 
 class TrueBase(NamedTuple):
@@ -47,23 +56,27 @@ def find_true_base(survey: Survey) -> TrueBase | None:
 
 def _newest_held(survey: Survey, by_commit: Mapping[Commit, Edits]) -> Commit | None:
     edits: dict[str, Entry | None] = {}
-    tally: Counter[str] = Counter()
+    tally: Counter[_State] = Counter()
     best = None
     for commit, changes in by_commit.items():
         tally.subtract(_state(survey, path, edits[path]) for path in changes if path in edits)
         states = [_state(survey, path, entry) for path, entry in changes.items()]
         tally.update(states)
         edits |= changes
-        if "taken" in states and tally["taken"] >= max(4 * tally["lacking"], tally["unclear"] / 2):
+        is_mostly_taken = tally["taken"] >= 4 * tally["lacking"] and 2 * tally["taken"] >= tally["unclear"]
+        if is_mostly_taken and "taken" in states:
             best = commit
     return best
 
 
-def _state(survey: Survey, path: str, entry: Entry | None) -> str:
+def _state(survey: Survey, path: str, entry: Entry | None) -> _State:
     own, old = survey.fork.get(path), survey.base.get(path)
-    if entry == old or (entry is None is own):
+    if entry == old:
         return "silent"
-    return "taken" if own == entry else "lacking" if own == old else "unclear"
+    if own == entry:
+        # That both lack a file is no sign of a sync: the fork may have deleted it by itself.
+        return "taken" if entry else "silent"
+    return "lacking" if own == old else "unclear"
 
 
 class _Evidence:
@@ -77,7 +90,9 @@ class _Evidence:
         self._by_name = {name: change for change in survey.files.values() for name in change.names}
 
     def confirmed(self) -> Edits:
-        survey, syncs = self._survey, self._find_syncs()
+        """The edits to the base for which there is evidence."""
+        survey = self._survey
+        syncs = self._find_syncs()
         edits: dict[str, Entry | None] = {}
         unsure: dict[str, list[Touch]] = {}
         for path, entry in self._claimed.items():
@@ -87,9 +102,12 @@ class _Evidence:
                 edits[path] = entry
             elif self._fork_touches[path]:
                 unsure[path] = synced
-        survey.blobs.prefetch(entry for path in unsure for entry in self._entries(path))
-        advanced = {path: self._advanced(path, synced) for path, synced in unsure.items()}
-        return edits | {path: entry for path, entry in advanced.items() if entry != survey.base.get(path)}
+        survey.blobs.prefetch(entry for path in unsure for entry in self._entries_to_read(path))
+        for path, synced in unsure.items():
+            advanced = self._advanced(path, synced)
+            if advanced != survey.base.get(path):
+                edits[path] = advanced
+        return edits
 
     def _find_syncs(self) -> set[Commit]:
         """The fork's commits that took files from upstream, as against patches that went either way.
@@ -97,23 +115,25 @@ class _Evidence:
         After a sync, upstream's revert holds as any other change does. Its revert of the fork's patch does not.
         """
         subjects = {touch.commit.subject for made in self._upstream_touches.values() for touch in made}
-        copies = [
-            (path, touch.commit, self._upstream_touches[path][self._origin(path)].commit)
-            for path, entry in self._claimed.items()
-            for touch in self._fork_touches[path]
-            if touch.new == entry and touch.commit.subject not in subjects
-        ]
-        times = history.commit_times(self._survey.repo, {commit.oid for copy in copies for commit in copy[1:]})
+        copies = []
+        oids: set[str] = set()
+        for path, entry in self._claimed.items():
+            for touch in self._fork_touches[path]:
+                if touch.new == entry and touch.commit.subject not in subjects:
+                    original = self._upstream_touches[path][self._origin(path)].commit
+                    copies.append((path, touch.commit, original))
+                    oids.update((touch.commit.oid, original.oid))
+        times = history.commit_times(self._survey.repo, oids)
         taken = defaultdict(list)
         for path, copy, original in copies:
             if times[copy.oid] >= times[original.oid]:
                 taken[copy].append(path)
         # A commit of which upstream has taken back everything is a patch, whatever the clock says.
-        return {
-            commit
-            for commit, paths in taken.items()
-            if any(self._advanced(path, []) == self._claimed[path] for path in paths)
-        }
+        return {commit for commit, paths in taken.items() if any(map(self._stands_whole, paths))}
+
+    def _stands_whole(self, path: str) -> bool:
+        """Whether both sides have had every claimed change to the file, and taken none back."""
+        return self._advanced(path, []) == self._claimed[path]
 
     def _origin(self, path: str) -> int:
         """Which of upstream's commits to the file, oldest first, made the claimed version."""
@@ -123,35 +143,60 @@ class _Evidence:
         """The fork's commits to the file, and upstream's since the claimed version."""
         later = list(self._upstream_touches[path][self._origin(path) + 1 :])
         if path not in self._survey.upstream and (change := self._by_name.get(path)):
-            later += (touch for name in change.names if name != path for touch in self._upstream_touches.get(name, ()))
+            for name in change.names:
+                if name != path:
+                    later += self._upstream_touches.get(name, ())
         return self._fork_touches[path][:MAX_VERSIONS], later[:MAX_VERSIONS]
 
-    def _entries(self, path: str) -> list[Entry | None]:
+    def _inputs(self, path: str) -> Inputs:
         survey = self._survey
         fork, upstream = survey.fork.get(path), survey.upstream.get(path)
         if change := self._by_name.get(path):
             # A side that renamed the file has it still, and may have taken a change back there.
             fork, upstream = fork or change.fork, upstream or change.upstream
-        entries = [survey.base.get(path), self._claimed[path], fork, upstream]
-        return entries + [entry for made in self._touches(path) for touch in made for entry in (touch.old, touch.new)]
+        return survey.base.get(path), fork, upstream
+
+    def _entries_to_read(self, path: str) -> list[Entry | None]:
+        entries = [*self._inputs(path), self._claimed[path]]
+        for touch in chain(*self._touches(path)):
+            entries += (touch.old, touch.new)
+        return entries
 
     def _advanced(self, path: str, synced: Sequence[Touch]) -> Entry | None:
         """The file's base with the claimed changes that a sync brought, or that both sides have had and stood by."""
-        read = self._survey.blobs.read
-        base, claimed, fork, upstream = entries = self._entries(path)[:4]
-        old, new, ours, theirs = texts = [read(entry) or b"" for entry in entries]
-        if not (new and ours and theirs) or any(map(is_binary, texts)):
-            had_it = claimed in (touch.new for touch in self._fork_touches[path])
-            return claimed if had_it and base not in (fork, upstream) else base
-        claim, containment = Claim(old, new), Containment(path)
-        timelines = [
-            Timeline(tip, [(read(touch.old) or b"", read(touch.new) or b"") for touch in made])
-            for tip, made in zip((ours, theirs), self._touches(path), strict=True)
-        ]
-        held = claim.held_by(containment, dict.fromkeys([ours, *(after for _, after in timelines[0].commits)]))
-        for timeline in timelines:
-            held -= claim.withdrawn_by(timeline, held)
-        held |= claim.held_by(containment, (read(touch.new) or b"" for touch in synced))
+        blobs = self._survey.blobs
+        base, fork, upstream = self._inputs(path)
+        claimed = self._claimed[path]
+        old, ours, theirs = file_versions(blobs, (base, fork, upstream)).inputs()
+        new = blobs.content(claimed)
+        if not all((new, ours, theirs)) or any(map(is_binary, (old, new, ours, theirs))):
+            return self._advanced_whole(path)
+        claim = Claim(old, new)
+        held = self._held_changes(path, claim, ours, theirs, synced)
         if len(held) == len(claim.changes) and claimed and fork and claimed.mode == fork.mode:
             return claimed
-        return self._survey.blobs.add(claim.base_with(held), base.mode) if base and held else base
+        if base and held:
+            return blobs.add(claim.base_with(held), base.mode)
+        return base
+
+    def _advanced_whole(self, path: str) -> Entry | None:
+        """For a file without lines to compare: the claimed version if the fork had it, and no side has gone back."""
+        base, fork, upstream = self._inputs(path)
+        claimed = self._claimed[path]
+        had_it = any(touch.new == claimed for touch in self._fork_touches[path])
+        return claimed if had_it and base not in (fork, upstream) else base
+
+    def _held_changes(self, path: str, claim: Claim, ours: bytes, theirs: bytes, synced: Sequence[Touch]) -> set[Hunk]:
+        containment = Containment(path)
+        fork_touches, upstream_touches = self._touches(path)
+        fork, upstream = self._timeline(ours, fork_touches), self._timeline(theirs, upstream_touches)
+        versions_in_fork = dict.fromkeys([ours, *(after for _, after in fork.commits)])
+        held = claim.held_by(containment, versions_in_fork)
+        held -= claim.withdrawn_by(fork, held)
+        held -= claim.withdrawn_by(upstream, held)
+        # What a sync brought counts even if a side took it back since: that is then a change like any other.
+        return held | claim.held_by(containment, (self._survey.blobs.content(touch.new) for touch in synced))
+
+    def _timeline(self, tip: bytes, touches: Sequence[Touch]) -> Timeline:
+        blobs = self._survey.blobs
+        return Timeline(tip, [(blobs.content(touch.old), blobs.content(touch.new)) for touch in touches])

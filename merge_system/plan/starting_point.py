@@ -1,4 +1,9 @@
-"""Surveying again from a truer starting point than git's: a squashed sync's base, a subtree, or rewritten text."""
+"""The survey from which a merge starts: git's, or one from a truer starting point.
+
+This module only applies such starting points, in turn. `sides.py` reads the base that `--squash` recorded,
+`subtree.py` finds the folder that holds upstream, `squash.py` finds the base of a squash that recorded none,
+and `rewrites.py` applies the config's rewrites.
+"""
 
 from collections.abc import Iterable, Mapping
 
@@ -24,16 +29,16 @@ def survey_merge(repo: Repo, sides: Sides, config: Config) -> Survey:
         settled = _settled(survey, conflicts, settled, "true-base")
     if prefix := find_prefix(survey):
         base_edits, upstream_edits = moved_under(survey, prefix)
-        upstream_id = _stored(survey, upstream_id, upstream_edits)
-        survey = _resurvey(survey, survey.sides, _stored(survey, survey.base_id, base_edits), upstream_id)
+        upstream_id = _edited_tree(survey, upstream_id, upstream_edits)
+        survey = _resurvey(survey, survey.sides, _edited_tree(survey, survey.base_id, base_edits), upstream_id)
         settled = _settled(survey, conflicts, settled, "subtree")
-    if survey is plain and conflicts and not sides.redoes and (found := find_true_base(plain)):
-        base = _stored(plain, plain.base_id, found.edits)
+    may_hide_a_squash = survey is plain and bool(conflicts) and not sides.redoes
+    if may_hide_a_squash and (found := find_true_base(plain)):
+        base = _edited_tree(plain, plain.base_id, found.edits)
         survey = _resurvey(survey, replace(sides, true_base=found.commit), base, upstream_id)
         settled = _settled(survey, conflicts, settled, "true-base")
-    if config.rewrites and any(edits := rewritten(survey, config.rewrites)):
-        base, upstream = _stored(survey, survey.base_id, edits[0]), _stored(survey, upstream_id, edits[1])
-        survey = _resurvey(survey, survey.sides, base, upstream)
+    if config.rewrites and (with_rewrites := _with_rewrites(survey, config, upstream_id)):
+        survey = with_rewrites
         settled = _settled(survey, conflicts, settled, "rewrite")
     if survey is plain:
         return plain
@@ -50,6 +55,14 @@ def survey_merge(repo: Repo, sides: Sides, config: Config) -> Survey:
     )
 
 
+def _with_rewrites(survey: Survey, config: Config, upstream_id: str) -> Survey | None:
+    base_edits, upstream_edits = rewritten(survey, config.rewrites)
+    if not base_edits and not upstream_edits:
+        return None
+    base = _edited_tree(survey, survey.base_id, base_edits)
+    return _resurvey(survey, survey.sides, base, _edited_tree(survey, upstream_id, upstream_edits))
+
+
 def _settled(survey: Survey, conflicts: Iterable[str], earlier: Mapping[str, str], rule: str) -> dict[str, str]:
     """For each of git's conflicts that `survey` no longer has, the rule that removed it."""
     gone = (path for path in conflicts if path not in survey.files or not survey.files[path].conflicted)
@@ -63,7 +76,7 @@ def _as_settled(survey: Survey, change: FileChange) -> FileChange:
     return FileChange(change.path, name, name, name, entry, entry, entry, entry)
 
 
-def _stored(survey: Survey, start: str, edits: Edits) -> str:
+def _edited_tree(survey: Survey, start: str, edits: Edits) -> str:
     survey.blobs.save(edits.values())
     return write_tree(survey.repo, start, edits)
 

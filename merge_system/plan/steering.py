@@ -1,8 +1,9 @@
 """The files through which upstream could steer its own merge, or the next one. A change to one needs a person."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -38,12 +39,12 @@ def steering_files(survey: Survey, config: Config) -> dict[str, Steering]:
     configs.add(survey.repo.cwd / CONFIG_PATH)
     if isinstance(config, NamedConfig):
         configs.add(Path(config.path))
-    is_program = _program_test(survey)
+    programs = _Programs(survey)
     found: dict[str, Steering] = dict.fromkeys(_laxer_attribute_files(survey), "attributes")
     for path, change in survey.files.items():
         if any(map(configs.has, change.names)):
             found[path] = "config"
-        elif change.merged and is_program(change):
+        elif programs.includes(change):
             found[path] = "program"
     return found
 
@@ -56,7 +57,7 @@ class _Places:
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        # A sandbox shares its hooks with the checkout that will adopt it.
+        # The worktree of a `--worktree` sync shares its hooks with the checkout that will adopt it.
         self._roots = [root for root in (survey.repo.cwd, origin_of(survey.repo)) if root]
         self._names: set[str] = set()
 
@@ -65,13 +66,17 @@ class _Places:
 
     def add(self, path: Path) -> Path:
         """Returns where `path` leads."""
-        place, rest, links = Path(path.anchor), list(path.parts[1:]), 0
+        place = Path(path.anchor)
+        rest = list(path.parts[1:])
+        links = 0
         while rest and links <= _MAX_LINKS:
             place = Path(os.path.normpath(place / rest.pop(0)))
             if name := self.name_of(place):
                 self._names.add(folded(name))
             if target := self._link_target(place):
-                place, rest, links = place.parent, [*Path(target).parts, *rest], links + 1
+                place = place.parent
+                rest = [*Path(target).parts, *rest]
+                links += 1
         return place
 
     def name_of(self, place: Path) -> str | None:
@@ -85,7 +90,7 @@ class _Places:
         """The fork's version, if the file is tracked."""
         name = self.name_of(place) or ""
         if self._is_tracked(name):
-            return self._survey.blobs.read(self._survey.fork.get(name)) or b""
+            return self._survey.blobs.content(self._survey.fork.get(name))
         with suppress(OSError):
             if place.is_file():
                 with place.open("rb") as file:
@@ -106,70 +111,85 @@ class _Places:
         return ""
 
 
-def _program_test(survey: Survey) -> Callable[[FileChange], bool]:
-    """Whether a file is a hook, lies among the hooks, is part of git's config, or is a script that these lead to."""
-    repo = survey.repo
-    if repo.bare:
-        return lambda _change: False
-    hooks, mentioned = _Places(survey), _Places(survey)
-    hook_homes = set()
-    scripts = []
-    for folder in hook_folders(repo):
-        if home := hooks.name_of(hooks.add(folder)):
-            hook_homes.add(folded(home))
-        for name in HOOK_NAMES:
-            scripts.append(hooks.add(folder / name))
-    for command in configured_commands(repo).values():
-        for word in command.split():
-            if (place := repo.cwd / word.strip("'\"")).suffix or "/" in word:
-                scripts.append(hooks.add(place))
-    for place in included_configs(repo):
-        hooks.add(place)
-    _follow_scripts(survey, scripts, hooks, mentioned)
+class _Programs:
+    """The files that are a hook, lie among the hooks, are part of git's config, or are scripts that these lead to."""
 
-    def is_program(change: FileChange) -> bool:
-        assert change.merged is not None
-        if any(map(hooks.has, change.names)):
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._used = _Places(survey)
+        self._mentioned = _Places(survey)
+        self._hook_folders: set[str] = set()
+        if survey.repo.bare:
+            return
+        scripts = self._add_hooks() + self._add_configured_commands()
+        for place in included_configs(survey.repo):
+            self._used.add(place)
+        self._follow(scripts)
+
+    def includes(self, change: FileChange) -> bool:
+        if change.merged is None:
+            return False
+        if any(map(self._used.has, change.names)):
             return True
-        if hook_homes.intersection(folders(folded(change.path))):
+        if self._hook_folders.intersection(folders(folded(change.path))):
             return file_type(change.path) != "prose" and suffix(change.path) not in _NEVER_RUN
         # A hook also names files that it only reads, such as package.json.
-        return _is_script(change.path, change.merged) and mentioned.has(change.path)
+        return _is_script(change.path, change.merged) and self._mentioned.has(change.path)
 
-    return is_program
+    def _add_hooks(self) -> list[Path]:
+        scripts = []
+        for folder in hook_folders(self._survey.repo):
+            if name := self._used.name_of(self._used.add(folder)):
+                self._hook_folders.add(folded(name))
+            for hook in HOOK_NAMES:
+                scripts.append(self._used.add(folder / hook))
+        return scripts
+
+    def _add_configured_commands(self) -> list[Path]:
+        """Each word that looks like a path, in the commands that git's config has it run."""
+        repo = self._survey.repo
+        scripts = []
+        for command in configured_commands(repo).values():
+            for word in command.split():
+                place = repo.cwd / word.strip("'\"")
+                if place.suffix or "/" in word:
+                    scripts.append(self._used.add(place))
+        return scripts
+
+    def _follow(self, scripts: list[Path]) -> None:
+        """Note the files that `scripts` run or mention, and those that these run or mention in turn."""
+        waiting = list(scripts)
+        seen = set()
+        while waiting:
+            script = waiting.pop()
+            if script not in seen:
+                seen.add(script)
+                waiting += self._add_files_named_in(script)
+
+    def _add_files_named_in(self, script: Path) -> list[Path]:
+        """Returns those that may name further files."""
+        text = self._used.read(script)[:_MAX_SCRIPT_BYTES]
+        if is_binary(text):
+            return []
+        root, fork = self._survey.repo.cwd, self._survey.fork
+        started = started_files(text)
+        further = [self._used.add(root / config) for config in manager_configs(text)]
+        # A word may be relative to the root, follow `$(dirname "$0")`, or have been an absolute path.
+        for word, start in product(named_files(text), (root, script.parent, Path(root.anchor))):
+            name = self._used.name_of(Path(os.path.normpath(start / word)))
+            if name is None:
+                continue
+            if word in started:
+                further.append(self._used.add(start / word))
+                continue
+            place = self._mentioned.add(start / word)
+            if name in fork and _is_script(name, fork[name]):
+                further.append(place)
+        return further
 
 
 def _is_script(path: str, entry: Entry) -> bool:
     return entry.mode in (EXECUTABLE, SYMLINK) or suffix(path) in ("sh", "bash")
-
-
-def _follow_scripts(survey: Survey, scripts: list[Path], run: _Places, mentioned: _Places) -> None:
-    """Note the files that `scripts` run or mention, and those that these run or mention in turn."""
-    root = survey.repo.cwd
-    waiting, seen = list(scripts), set()
-    while waiting:
-        script = waiting.pop()
-        if script in seen:
-            continue
-        seen.add(script)
-        text = run.read(script)[:_MAX_SCRIPT_BYTES]
-        if is_binary(text):
-            continue
-        started = started_files(text)
-        for config in manager_configs(text):
-            waiting.append(run.add(root / config))
-        for word in named_files(text):
-            # A word may be relative to the root, follow `$(dirname "$0")`, or have been an absolute path.
-            for start in (root, script.parent, Path(root.anchor)):
-                name = run.name_of(Path(os.path.normpath(start / word)))
-                if name is None:
-                    continue
-                if word in started:
-                    waiting.append(run.add(start / word))
-                    continue
-                place = mentioned.add(start / word)
-                if name in survey.fork and _is_script(name, survey.fork[name]):
-                    waiting.append(place)
 
 
 def _laxer_attribute_files(survey: Survey) -> Iterator[str]:

@@ -19,16 +19,12 @@ def find_prefix(survey: Survey) -> str:
     It must have most of them, unless the fork is a project of its own, which may keep only a part of a library.
     """
     base, fork = survey.base, survey.fork
-    holders: Counter[str] = Counter()
-    for path in fork.keys() - base.keys():
-        slash = 0
-        while slash := path.find("/", slash) + 1:
-            if path[slash:] in base:
-                holders[path[:slash]] += 1
+    holders = _count_holders(base, fork)
     if not holders:
         return ""
     held = max(holders.values())
-    if held <= len(base.items() & fork.items()):
+    unchanged_at_root = len(base.items() & fork.items())
+    if held <= unchanged_at_root:
         return ""
     has_most = held * 2 > len(base)
     if not has_most and not _has_own_start(survey):
@@ -37,6 +33,18 @@ def find_prefix(survey: Survey) -> str:
     if not has_most:
         held = len(_copies(survey, prefix))
     return prefix if held > len(_copies(survey, "")) else ""
+
+
+def _count_holders(base: Tree, fork: Tree) -> Counter[str]:
+    """For each folder of the fork's, with its slash, how many of the base's paths are new below it."""
+    holders: Counter[str] = Counter()
+    for path in fork.keys() - base.keys():
+        slash = path.find("/")
+        while slash >= 0:
+            if path[slash + 1 :] in base:
+                holders[path[: slash + 1]] += 1
+            slash = path.find("/", slash + 1)
+    return holders
 
 
 def moved_under(survey: Survey, prefix: str) -> tuple[Edits, Edits]:
@@ -61,7 +69,10 @@ def _oldest(survey: Survey, folders: list[str]) -> str:
     """Of folders that hold as much of upstream, the one that the fork made first. The others are copies."""
     if len(folders) == 1:
         return folders[0]
-    samples = {min(folder + path for path in survey.base if folder + path in survey.fork): folder for folder in folders}
+    samples = {}
+    for folder in folders:
+        one_file = min(folder + path for path in survey.base if folder + path in survey.fork)
+        samples[one_file] = folder
     commits = history.commits_between(survey.repo, survey.sides.fork, *survey.sides.bases)[::-1]
     # The paths come in the order in which they were first added.
     added = history.touches(survey.repo, commits, samples, kinds="A")
@@ -101,7 +112,7 @@ def _copies(survey: Survey, prefix: str) -> set[str]:
     differing = pairs.keys() - same
     survey.blobs.prefetch(entry for path in differing for entry in pairs[path])
     for path in differing:
-        old_lines, new_lines = (split_lines(survey.blobs.read(entry) or b"") for entry in pairs[path])
+        old_lines, new_lines = (split_lines(survey.blobs.content(entry)) for entry in pairs[path])
         if similarity(old_lines, new_lines) >= 0.5:
             same.add(path)
     return same

@@ -74,6 +74,7 @@ class FileChange(Struct, frozen=True):
 
     @property
     def category(self) -> Category:
+        """A: alike on both sides. B: changed by upstream alone. C: by both. D: missing on one. E: by the fork alone."""
         if self.fork == self.upstream and self.fork_path == self.upstream_path:
             return "A"
         if self.fork is None or self.upstream is None:
@@ -155,8 +156,21 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
             tracker.follow("upstream", upstream_diff.renames, blobs)
             files = tracker.changes(differing)
             attributes = reading.result()
-    trees = (base, fork, upstream, merged, base_id, git_merge.tree)
-    return Survey(repo, blobs, sides, *trees, files, attributes, histories, frozenset(git_merge.stages))
+    return Survey(
+        repo=repo,
+        blobs=blobs,
+        sides=sides,
+        base=base,
+        fork=fork,
+        upstream=upstream,
+        merged=merged,
+        base_id=base_id,
+        merged_id=git_merge.tree,
+        files=files,
+        attributes=attributes,
+        history=histories,
+        git_conflicts=frozenset(git_merge.stages),
+    )
 
 
 def _virtual_base(repo: Repo, sides: Sides, blobs: Blobs) -> str:
@@ -187,22 +201,33 @@ class _Tracker:
 
     def follow(self, side: Side, renames: Mapping[str, str], blobs: Blobs) -> None:
         """git's merge reports no clean rename, and may pair files otherwise than its diff does."""
-        own, theirs = self._trees[1:] if side == "fork" else self._trees[:0:-1]
+        _, fork, upstream = self._trees
+        own, theirs = (fork, upstream) if side == "fork" else (upstream, fork)
         followed = {old: new for old, new in renames.items() if old not in self._merged}
-        absorbed = [
-            old
-            for old in self._base.keys() - own.keys()
-            if old in theirs and theirs[old].oid != self._base[old].oid and old not in self._merged
-        ]
-        if strays := [old for old in absorbed if old not in self._notices and old not in followed]:
-            targets = [new for new in own.keys() - self._base.keys() if self._merged.get(new) != own[new]]
-            blobs.prefetch([*(self._base[old] for old in strays), *(own[new] for new in targets)])
-            for old in strays if targets else ():
-                lines = split_lines(blobs.read(self._base[old]) or b"")
-                scores = {new: similarity(lines, split_lines(blobs.read(own[new]) or b"")) for new in targets}
-                followed[old] = max(sorted(scores), key=scores.__getitem__)
+        gone = self._base.keys() - own.keys()
+        unreported = [old for old in gone if old not in followed and self._was_merged_elsewhere(old, theirs)]
+        if unreported:
+            followed |= self._find_new_names(unreported, own, blobs)
         self._renames[side] = followed
         self._origins |= {new: old for old, new in followed.items()}
+
+    def _was_merged_elsewhere(self, path: str, theirs: Tree) -> bool:
+        """The other side edited the file, and it is gone without a conflict. So git took it for renamed."""
+        is_edited = path in theirs and theirs[path].oid != self._base[path].oid
+        return is_edited and path not in self._merged and path not in self._notices
+
+    def _find_new_names(self, old_names: list[str], own: Tree, blobs: Blobs) -> dict[str, str]:
+        """For each, the most similar of the side's new files that the merge changed."""
+        targets = sorted(new for new in own.keys() - self._base.keys() if self._merged.get(new) != own[new])
+        if not targets:
+            return {}
+        blobs.prefetch([*(self._base[old] for old in old_names), *(own[new] for new in targets)])
+        found = {}
+        for old in old_names:
+            lines = split_lines(blobs.content(self._base[old]))
+            scores = {new: similarity(lines, split_lines(blobs.content(own[new]))) for new in targets}
+            found[old] = max(targets, key=scores.__getitem__)
+        return found
 
     def changes(self, differing: list[str]) -> dict[str, FileChange]:
         files = {path: self._conflict(path, stages) for path, stages in self._stages.items()}
@@ -210,7 +235,8 @@ class _Tracker:
         for path in sorted(differing):
             if path in named:
                 continue
-            base_path, fork_path, upstream_path = names = self._names(path)
+            names = self._names(path)
+            base_path, fork_path, upstream_path = names
             new_name = next((name for name in (fork_path, upstream_path) if name and name != base_path), path)
             if new_name in files or path not in names:
                 new_name, names = path, self._unrenamed(path)
@@ -236,22 +262,36 @@ class _Tracker:
 
     def _conflict(self, path: str, stages: Stages) -> FileChange:
         notices = tuple(self._notices[path])
+        source = self._name_before_git_moved(path, notices)
+        names = self._names(source)
+        base_path, fork_path, upstream_path = names
+        base, fork, upstream = stages
+        if fork and upstream:
+            _, fork_tree, upstream_tree = self._trees
+            names = (
+                base_path if base else None,
+                _name_in(fork_tree, source, fork_path),
+                _name_in(upstream_tree, source, upstream_path),
+            )
+        elif any(notice.kind == "rename/delete" for notice in notices):
+            names = (base_path, source if fork else None, source if upstream else None)
+        else:
+            base, fork, upstream = self._entries(names)
+        return FileChange(path, *names, base, fork, upstream, self._merged.get(path), notices, stages)
+
+    def _name_before_git_moved(self, path: str, notices: tuple[Notice, ...]) -> str:
+        """git may put a conflicted file at a path that neither side has, such as `a~HEAD`."""
         source = path
         for kind, paths in notices:
             if kind == "distinct modes":
                 source = paths[0]
             elif kind in (*_RELOCATIONS, "rename/delete") and paths[0] == path and path not in self._origins:
                 source = paths[1]
-        names = self._names(source)
-        base, fork, upstream = self._entries(names)
-        if stages[1] and stages[2]:
-            base, fork, upstream = stages
-            fork_path, upstream_path = (
-                source if source in tree else name or source
-                for tree, name in zip(self._trees[1:], names[1:], strict=True)
-            )
-            names = (names[0] if base else None, fork_path, upstream_path)
-        elif any(notice.kind == "rename/delete" for notice in notices):
-            base, fork, upstream = stages
-            names = (names[0], source if fork else None, source if upstream else None)
-        return FileChange(path, *names, base, fork, upstream, self._merged.get(path), notices, stages)
+        return source
+
+
+def _name_in(tree: Tree, source: str, followed: str | None) -> str:
+    """A side's name for the file at `source`, which is the `followed` one only if the side has nothing there."""
+    if source in tree or not followed:
+        return source
+    return followed

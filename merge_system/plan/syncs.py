@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from merge_system.git import history
 from merge_system.git.repo import Repo
+from merge_system.git.search import newest_tips
 from merge_system.plan.sides import marked_among, squashed_in
 
 _CANDIDATES = 80
@@ -20,6 +21,13 @@ class Sync(NamedTuple):
     result: str
 
 
+class _LastSync(NamedTuple):
+    """The upstream commit that a commit of the fork's is level with. A later sync has a higher `number`."""
+
+    number: int
+    upstream: str
+
+
 def find_syncs(repo: Repo, fork: str, upstream: str) -> list[Sync]:
     """Newest first. A sync is a commit of the fork's that takes in a commit of upstream's."""
     commits = history.commits_between(repo, fork, upstream)
@@ -30,29 +38,35 @@ def syncs_among(repo: Repo, parents: Mapping[str, Sequence[str]], marked: Sequen
     """As `find_syncs`, from the fork's own commits. `marked` includes those of them that record a squash."""
     squashed = {commit.oid: oid for commit in marked if (oid := squashed_in(commit)) and repo.find_commit(oid)}
     syncs: list[Sync] = []
-    # For each commit, the upstream commit that it is level with, ranked by the sync that brought it.
-    level: dict[str, tuple[int, str]] = {}
-    for oid, own in reversed(list(parents.items())):
-        inside = [parent for parent in own if parent in parents]
-        outside = [squashed[oid]] if oid in squashed else [parent for parent in own if parent not in parents]
-        level[oid] = max((level[parent] for parent in inside), default=(-1, outside[0] if outside else ""))
-        if len(inside) == len(outside) == 1:
-            if level[oid][1]:
-                syncs.append(Sync(level[oid][1], inside[0], outside[0], oid))
-            level[oid] = (len(syncs), outside[0])
+    last_sync: dict[str, _LastSync] = {}
+    for oid, own_parents in reversed(list(parents.items())):
+        in_fork = [parent for parent in own_parents if parent in parents]
+        in_upstream = [parent for parent in own_parents if parent not in parents]
+        if oid in squashed:
+            in_upstream = [squashed[oid]]
+        if in_fork:
+            last_sync[oid] = max(last_sync[parent] for parent in in_fork)
+        else:
+            # The fork starts here. A root commit is level with nothing.
+            last_sync[oid] = _LastSync(-1, in_upstream[0] if in_upstream else "")
+        if len(in_fork) == 1 and len(in_upstream) == 1:
+            if base := last_sync[oid].upstream:
+                syncs.append(Sync(base, in_fork[0], in_upstream[0], oid))
+            last_sync[oid] = _LastSync(len(syncs), in_upstream[0])
     return syncs[::-1]
 
 
 def named_upstream(repo: Repo) -> str | None:
     """The branch of a remote called upstream."""
-    names = (f"refs/remotes/upstream/{name}" for name in ("HEAD", "main", "master"))
-    return next(filter(None, map(repo.find_commit, names)), None)
+    for name in ("HEAD", "main", "master"):
+        if oid := repo.find_commit(f"refs/remotes/upstream/{name}"):
+            return oid
+    return None
 
 
 def upstream_branches(repo: Repo) -> list[str]:
     """The tips of the remote called upstream: its main branch, then those that changed last."""
-    options = ("--sort=-committerdate", f"--count={_BRANCHES}", "--format=%(objectname)")
-    tips = repo.text("for-each-ref", *options, "refs/remotes/upstream").split()
+    tips = newest_tips(repo, "upstream", _BRANCHES)
     if tips and (main := named_upstream(repo)):
         tips.insert(0, main)
     return list(dict.fromkeys(tips))
@@ -64,10 +78,8 @@ def guess_upstream(repo: Repo, tip: str) -> str | None:
         return found
     graph = history.parents_of(repo, tip)
     candidates = _merged_lately(graph, tip)
-    named = {
-        commit.parents[1]
-        for commit in history.list_commits(repo, "--merges", "--max-count=500", "-i", "--grep=upstream", tip)
-    }
+    saying_upstream = history.list_commits(repo, "--merges", "--max-count=500", "-i", "--grep=upstream", tip)
+    named = {commit.parents[1] for commit in saying_upstream}
     scores = _times_merged(graph, candidates, named)
     return max(candidates, key=scores.__getitem__, default=None)
 
@@ -98,10 +110,16 @@ def _times_merged(graph: Mapping[str, Sequence[str]], candidates: Sequence[str],
         if bits := reach.get(oid):
             for parent in parents:
                 reach[parent] = reach.get(parent, 0) | bits
-    merges = (parents for parents in graph.values() if len(parents) == 2)
-    taken = [(second, bits) for first, second in merges if (bits := reach.get(second, 0) & ~reach.get(first, 0))]
+    # Each merge's second parent, with the candidates that reach it and do not reach the first.
+    taken = []
+    for parents in graph.values():
+        if len(parents) != 2:
+            continue
+        first, second = parents
+        if bits := reach.get(second, 0) & ~reach.get(first, 0):
+            taken.append((second, bits))
     scores = {}
     for bit, oid in enumerate(candidates):
-        own = [second for second, bits in taken if bits >> bit & 1]
+        own = [second for second, bits in taken if bits & (1 << bit)]
         scores[oid] = len(own) + 4 * len(named.intersection(own))
     return scores

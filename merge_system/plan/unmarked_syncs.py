@@ -59,14 +59,14 @@ def _find_sync(repo: Repo, run: Sequence[Commit], tip: str, end: str) -> Unmarke
     sides = find_sides(repo, before, tip)
     level_with = (f"^{oid}" for oid in (before, sides.squashed) if oid)
     theirs = history.list_commits(repo, "--first-parent", tip, *level_with)[::-1][:MAX_COMMITS]
-    reader = _ChangeMatcher(repo, run, sides.squashed or sides.base)
+    matcher = _ChangeMatcher(repo, run, sides.squashed or sides.base)
     # Most pull requests end with this first look, which leaves out the files that they do not change.
-    if not reader.level(theirs, reader.changed):
+    if not matcher.level(theirs, matcher.changed):
         return None
-    level = reader.level(theirs, None)
+    level = matcher.level(theirs, None)
     if level is None:
         return None
-    own = reader.carriers()
+    own = matcher.commits_with_upstream_changes()
     if not own:
         return None
     upstream = _listed_in(own, theirs)
@@ -111,8 +111,9 @@ class _ChangeMatcher:
         self._upstream_changes: set[tuple[str, bytes, bool]] = set()
 
     def _read_lines(self, entry: Entry | None) -> frozenset[bytes]:
-        content = self._blobs.read(entry) or b""
-        return frozenset(line.strip() for line in content.split(b"\n") if line.strip(b" \t\r(){}[],;"))
+        """Without those that are only punctuation."""
+        lines = self._blobs.content(entry).split(b"\n")
+        return frozenset(line.strip() for line in lines if line.strip(b" \t\r(){}[],;"))
 
     def _changes(self, path: str, touch: Touch) -> set[tuple[str, bytes, bool]]:
         """Each line that came or went, and whether it is there afterwards."""
@@ -152,9 +153,10 @@ class _ChangeMatcher:
         for commit in theirs:
             for path, touch in by_commit[commit.oid]:
                 for line, state in self._states(path, touch).items():
-                    if earlier := latest.get((path, line)):
-                        tallies[earlier[0]][earlier[1]] -= 1
-                        total[earlier[1]] -= 1
+                    if (path, line) in latest:
+                        earlier_commit, earlier_state = latest[path, line]
+                        tallies[earlier_commit][earlier_state] -= 1
+                        total[earlier_state] -= 1
                     latest[path, line] = commit.oid, state
                     tallies[commit.oid][state] += 1
                     total[state] += 1
@@ -164,7 +166,7 @@ class _ChangeMatcher:
                 best, best_score = _level_at(commit, tallies.values()), score
         return best if best and best.taken else None
 
-    def carriers(self) -> list[Commit]:
+    def commits_with_upstream_changes(self) -> list[Commit]:
         """The commits of the run that consist mostly of upstream's changes, as far as `level` has read them."""
         changes: dict[str, set[tuple[str, bytes, bool]]] = defaultdict(set)
         for path, touches in self._own_touches.items():

@@ -11,7 +11,8 @@ from typing import NamedTuple
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
 _LONG_RUN = 8
-_SEPARATORS = bytes(byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256))
+# For `bytes.translate`: every byte that is no part of a word becomes a space.
+_SEPARATORS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w]")
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
@@ -94,14 +95,15 @@ def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
 
 
 def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[EqualRun]:
-    """Long runs come from the quick method. Between them, the careful one decides."""
+    """Long runs come from a plain diff, which is quick. Between them, unique items align first, as in patience diff."""
     quick: Iterable[EqualRun] = ()
     if len(old) * len(new) > _MAX_TABLE:
         quick = common_ends(old, new)
     elif len(old) > _LONG_RUN:
         quick = _common_runs(old, new, 0, 0)
+    long_runs = [run for run in quick if run.size >= _LONG_RUN]
     old_at = new_at = 0
-    for run in (*(run for run in quick if run.size >= _LONG_RUN), EqualRun(len(old), len(new), 0)):
+    for run in (*long_runs, EqualRun(len(old), len(new), 0)):
         if run.old > old_at and run.new > new_at:
             for found in _anchored_runs(old[old_at : run.old], new[new_at : run.new]):
                 yield EqualRun(old_at + found.old, new_at + found.new, found.size)
@@ -148,11 +150,11 @@ def _anchored_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator
 def _common_runs(
     old: Sequence[Hashable], new: Sequence[Hashable], old_offset: int, new_offset: int
 ) -> Iterator[EqualRun]:
-    # With a hint, the lean method's time grows with the number of edits, and not with the square of the length.
-    is_small = len(old) * len(new) <= _MAX_TABLE
-    edits = (
-        _distance().Indel.editops(old, new) if is_small else _distance().Levenshtein.editops(old, new, score_hint=64)
-    )
+    if len(old) * len(new) <= _MAX_TABLE:
+        edits = _distance().Indel.editops(old, new)
+    else:
+        # With a hint, the time grows with the number of edits, and not with the square of the length.
+        edits = _distance().Levenshtein.editops(old, new, score_hint=64)
     for block in edits.as_matching_blocks():
         if block.size:
             yield EqualRun(old_offset + block.a, new_offset + block.b, block.size)
@@ -161,8 +163,9 @@ def _common_runs(
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The longest series of unique items that has one order on both sides."""
     old_counts, new_counts = Counter(old), Counter(new)
-    places = {item: index for index, item in enumerate(new) if new_counts[item] == 1 == old_counts.get(item)}
+    places = {item: index for index, item in enumerate(new) if new_counts[item] == 1 and old_counts.get(item) == 1}
     pairs = [(index, places[item]) for index, item in enumerate(old) if item in places]
+    # Patience sorting: `ends[n]` is the lowest place at which a rising series of n + 1 pairs ends.
     ends: list[int] = []
     lengths = []
     for _, place in pairs:

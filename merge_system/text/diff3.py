@@ -51,6 +51,7 @@ def differing_zones(versions: Sequence[Sequence[Hashable]]) -> Iterator[list[sli
 def _zones(sides: Sequence[Sequence[Hunk]]) -> Iterator[list[slice]]:
     """Each group of hunks that touch, as its place in the base and then in every side."""
     changes = sorted((hunk, side) for side, found in enumerate(sides, 1) for hunk in found)
+    # For each version, how far its items lie from the base's after the hunks so far.
     shifts = [0] * (len(sides) + 1)
     index = 0
     while index < len(changes):

@@ -24,12 +24,19 @@ class Region(Struct, frozen=True):
     def marked(self, size: int = 7, names: tuple[bytes, bytes] = (b"fork", b"upstream")) -> bytes:
         """The region between git's conflict markers."""
         newline = b"\r\n" if (self.fork or self.upstream or self.base).endswith(b"\r\n") else b"\n"
-        fork, base, upstream = (
-            text + newline if text and not text.endswith(b"\n") else text
-            for text in (self.fork, self.base, self.upstream)
+        fork_name, upstream_name = names
+        sections = (
+            (b"<" * size + b" " + fork_name, self.fork),
+            (b"|" * size + b" base", self.base),
+            (b"=" * size, self.upstream),
+            (b">" * size + b" " + upstream_name, b""),
         )
-        parts = (b"<" * size, b" ", names[0], newline, fork, b"|" * size, b" base", newline, base)
-        return b"".join((*parts, b"=" * size, newline, upstream, b">" * size, b" ", names[1], newline))
+        parts = []
+        for marker, text in sections:
+            parts += [marker, newline, text]
+            if text and not text.endswith(b"\n"):
+                parts.append(newline)
+        return b"".join(parts)
 
 
 Chunk = bytes | Region
@@ -60,61 +67,75 @@ class Draft(Struct, frozen=True):
         for chunk in self.chunks:
             if isinstance(chunk, Region):
                 yield line, chunk
-            line += (chunk if isinstance(chunk, bytes) else chunk.marked()).count(b"\n")
+                line += chunk.marked().count(b"\n")
+            else:
+                line += chunk.count(b"\n")
 
 
 def pick(base: bytes, fork: bytes, upstream: bytes) -> Chunk:
     """The side that changed, or a region where both did, differently."""
     if fork in (base, upstream):
         return upstream
-    return fork if upstream == base else Region(base, fork, upstream)
+    if upstream == base:
+        return fork
+    return Region(base, fork, upstream)
 
 
 def merge_lines(base: bytes, fork: bytes, upstream: bytes) -> Draft:
     base_lines, fork_lines, upstream_lines = map(split_lines, (base, fork, upstream))
-    parts = align_hunks(len(base_lines), line_hunks(base, fork), line_hunks(base, upstream))
-    return Draft(
-        tuple(
-            pick(*map(b"".join, (base_lines[part.base], fork_lines[part.fork], upstream_lines[part.upstream])))
-            for part in parts
-        )
-    )
+    chunks = []
+    for part in align_hunks(len(base_lines), line_hunks(base, fork), line_hunks(base, upstream)):
+        old = b"".join(base_lines[part.base])
+        ours = b"".join(fork_lines[part.fork])
+        theirs = b"".join(upstream_lines[part.upstream])
+        chunks.append(pick(old, ours, theirs))
+    return Draft(tuple(chunks))
 
 
 def enclose_changes(base: bytes, fork: bytes, upstream: bytes) -> Draft:
     """One region from the first change of either side to the last."""
-    versions = [split_lines(text) for text in (base, fork, upstream)]
-    changed = [part for part in align(*versions) if part.changed]
+    base_lines, fork_lines, upstream_lines = map(split_lines, (base, fork, upstream))
+    changed = [part for part in align(base_lines, fork_lines, upstream_lines) if part.changed]
     if not changed:
         return Draft((base,))
-    spans = [slice(first.start, last.stop) for first, last in zip(changed[0][:3], changed[-1][:3], strict=True)]
-    old, ours, theirs = (b"".join(lines[span]) for lines, span in zip(versions, spans, strict=True))
-    before, after = versions[0][: spans[0].start], versions[0][spans[0].stop :]
-    return Draft((b"".join(before), Region(old, ours, theirs), b"".join(after)))
+    first, last = changed[0], changed[-1]
+    region = Region(
+        b"".join(base_lines[first.base.start : last.base.stop]),
+        b"".join(fork_lines[first.fork.start : last.fork.stop]),
+        b"".join(upstream_lines[first.upstream.start : last.upstream.stop]),
+    )
+    return Draft((b"".join(base_lines[: first.base.start]), region, b"".join(base_lines[last.base.stop :])))
 
 
 def parse_marked(text: bytes, size: int, inputs: tuple[bytes, bytes, bytes]) -> Draft:
     """Read what git wrote, with markers of `size`, for the three `inputs`."""
-    start, middle, end = (rb"%b{%d} [^\n]*+\n" % (mark, size) for mark in (b"<", rb"\|", b">"))
-    divider = rb"={%d}\r?\n" % size
-    # No part runs over another start, or markers without an end would take cubic time.
-    first, second, third = (
-        rb"((?:(?!%b|%b)[^\n]*+\n)*+)" % (start, stop) for stop in (middle + b"|" + divider, divider, end)
-    )
-    pattern = rb"^%b%b(?:%b%b)?={%d}(\r?\n)%b%b" % (start, first, middle, second, size, third, end)
     chunks: list[Chunk] = []
     position = 0
-    for found in re.finditer(pattern, text, re.MULTILINE):
+    for found in _conflict_pattern(size).finditer(text):
         fork, base, newline, upstream = found.groups(b"")
-        sides: Iterable[bytes] = (base, fork, upstream)
         if found.end() == len(text):
             # git ends an unterminated last line, so that the next marker starts a line.
-            sides = (
+            base, fork, upstream = (
                 side if whole.endswith(b"\n") else side.removesuffix(newline)
-                for side, whole in zip(sides, inputs, strict=True)
+                for side, whole in zip((base, fork, upstream), inputs, strict=True)
             )
-        base, fork, upstream = sides
-        # Outside the diff3 style git counts this as clean.
-        chunks += [text[position : found.start()], fork if fork == upstream else Region(base, fork, upstream)]
+        chunks.append(text[position : found.start()])
+        # Outside the diff3 style, git counts equal sides as clean.
+        chunks.append(fork if fork == upstream else Region(base, fork, upstream))
         position = found.end()
     return Draft((*chunks, text[position:]))
+
+
+def _conflict_pattern(size: int) -> re.Pattern[bytes]:
+    """Its groups are the fork's text, the base's if it is shown, the divider's line end, and upstream's text."""
+    start, middle, end = (rb"%b{%d} [^\n]*+\n" % (mark, size) for mark in (b"<", rb"\|", b">"))
+    divider = rb"={%d}\r?\n" % size
+
+    def lines_until(stop: bytes) -> bytes:
+        # No part runs over another start, or markers without an end would take cubic time.
+        return rb"((?:(?!%b|%b)[^\n]*+\n)*+)" % (start, stop)
+
+    fork = start + lines_until(middle + b"|" + divider)
+    base = middle + lines_until(divider)
+    upstream = rb"={%d}(\r?\n)" % size + lines_until(end)
+    return re.compile(rb"^%b(?:%b)?%b%b" % (fork, base, upstream, end), re.MULTILINE)

@@ -29,22 +29,30 @@ def new_marker_line(result: bytes, parents: Iterable[bytes], path: str = "", siz
     known = [_ParentMarkers(parent, starts) for parent in parents]
     is_prose = not path or suffix(path) in _PROSE
     for number, line in enumerate(lines):
-        found = _MARKER.fullmatch(line) if line.startswith(starts) else None
-        if not found or any(parent.has_in_place(lines, number) for parent in known):
-            continue
-        if found[2] and _is_between_sides(lines, number, known):
-            # Both readings fit here, so only an underline of the title's own length is believed.
-            if len(line) == len(lines[number - 1]) and _is_heading(lines, number, known, is_prose):
-                continue
-            return number
-        if found[2] and (len(line) not in (size, DEFAULT_SIZE) or _is_heading(lines, number, known, is_prose)):
-            continue
-        if found[1] and len(found[1]) < DEFAULT_SIZE and len(found[1]) != size:
-            continue
-        # The lines around an inherited one may have been edited.
-        if all(parent.lines.count(line) < lines.count(line) for parent in known):
+        if line.startswith(starts) and _is_new_marker(lines, number, known, size, is_prose):
             return number
     return None
+
+
+def _is_new_marker(
+    lines: list[bytes], number: int, parents: Sequence["_ParentMarkers"], size: int, is_prose: bool
+) -> bool:
+    line = lines[number]
+    found = _MARKER.fullmatch(line)
+    if not found or any(parent.has_in_place(lines, number) for parent in parents):
+        return False
+    signs, divider = found.groups()
+    if divider:
+        is_heading = _is_heading(lines, number, parents, is_prose)
+        if _is_between_sides(lines, number, parents):
+            # Both readings fit here, so only an underline of the title's own length is believed.
+            return not (is_heading and len(line) == len(lines[number - 1]))
+        if is_heading or len(divider) not in (size, DEFAULT_SIZE):
+            return False
+    elif len(signs) < DEFAULT_SIZE and len(signs) != size:
+        return False
+    # A parent's own marker may have new neighbours, so only one more than each parent has is new.
+    return all(parent.lines.count(line) < lines.count(line) for parent in parents)
 
 
 def _padded_lines(text: bytes) -> list[bytes]:

@@ -150,7 +150,8 @@ def check_expressions(expressions: tuple[str, ...], *, on_bytes: bool = True) ->
         except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"'{expression}' is not a regular expression: {error}.") from error
         # The library that searches writes out each repeat that a count demands.
-        of_groups, of_others = (map(int, re.findall(rf"{before}\{{(\d+)", expression)) for before in (r"\)", r"[^)]"))
+        of_groups = map(int, re.findall(r"\)\{(\d+)", expression))
+        of_others = map(int, re.findall(r"[^)]\{(\d+)", expression))
         if math.prod(filter(None, of_groups)) * max((1, *of_others)) > _MAX_REPEATS:
             raise ValueError(f"'{expression}' demands too many repeats: over {_MAX_REPEATS:,}.")
 
@@ -171,7 +172,8 @@ class Expression(Generic[AnyStr]):
         source = pattern.decode("latin-1") if isinstance(pattern, bytes) else pattern
         source = _PLAIN_BRACE.sub(lambda found: found[1] or r"\{", source)
         # The two libraries give this one flag different numbers.
-        flags = flags & ~re.ASCII | (regex.ASCII if flags & re.ASCII else 0)
+        if flags & re.ASCII:
+            flags = (flags & ~re.ASCII) | regex.ASCII
         self._compiled: Any = regex.compile(source.encode("latin-1") if isinstance(pattern, bytes) else source, flags)
         self._shown = pattern.decode(errors="replace") if isinstance(pattern, bytes) else pattern
         self._seconds = _SECONDS

@@ -21,8 +21,12 @@ def split_versions(line: bytes) -> tuple[bytes, list[Version]]:
 
 def higher_version(base: bytes | None, fork: bytes, upstream: bytes) -> bytes | None:
     """The text with the higher version, where each side did nothing but raise the base's."""
-    (shape, ours), (their_shape, theirs) = split_versions(fork), split_versions(upstream)
-    base_shape, before = split_versions(fork if base is None else base)
-    if not shape == their_shape == base_shape or len(ours) != 1 or (base is not None and before >= min(ours, theirs)):
+    shape, ours = split_versions(fork)
+    their_shape, theirs = split_versions(upstream)
+    if shape != their_shape or len(ours) != 1:
         return None
+    if base is not None:
+        base_shape, before = split_versions(base)
+        if base_shape != shape or before >= min(ours, theirs):
+            return None
     return fork if ours > theirs else upstream
