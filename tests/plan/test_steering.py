@@ -293,10 +293,10 @@ def test_looking_at_a_plain_git_merge_fires_no_hook(fork, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_sandbox_asks_about_the_hooks_of_its_checkout(fork, tmp_path):
+def test_a_worktree_sync_asks_about_the_hooks_of_its_checkout(fork, tmp_path):
     clean(fork, {"tools/after": QUIET}, theirs={"tools/after": tripwire(tmp_path)})
     fork.write({".git/hooks/post-merge": Link("../../tools/after")})
-    assert fork.json("upstream", "--worktree", tmp_path / "sandbox").questions == {"tools/after"}
+    assert fork.json("upstream", "--worktree", tmp_path / "worktree").questions == {"tools/after"}
 
 
 def test_hooks_that_this_clone_does_not_use_are_ordinary_files(fork, tmp_path):

@@ -1,5 +1,7 @@
 """Resolvers that need the repository: its history, its other files and its config."""
 
+import json
+
 import pytest
 from support import Fork, clean, conflicted, lines, resolved
 
@@ -190,21 +192,37 @@ def test_a_clean_merge_that_slides_an_entry_into_a_release_is_a_question(fork):
     assert fork.read("CHANGELOG.md") == "## Unreleased\n\n- ours\n\n## 1.1\n\n- a\n- b\n- c\n"
 
 
-def test_a_plug_in_adds_a_language(fork):
+def starlark_plug_in(fork, arguments=""):
+    """The folder in which it is installed. `arguments` are further ones for its `Language`."""
     site = Fork(fork.path.parent / "site")
     site.write(
         {
             "extra.py": "from pathlib import Path\nfrom merge_system.plugin import Language\n"
             "queries = [Path(__file__).with_suffix('.scm')]\n"
-            "starlark = Language('starlark', ['*.bzl'], 'tree_sitter_python:language', queries)",
+            f"starlark = Language('starlark', ['*.bzl'], 'tree_sitter_python:language', queries, {arguments})",
             "extra.scm": "(argument_list (keyword_argument name: (_) @name) @element)",
             "extra-1.dist-info/METADATA": "Name: extra\nVersion: 1\n",
             "extra-1.dist-info/entry_points.txt": "[merge_system.languages]\nstarlark = extra:starlark\n",
         }
     )
+    return str(site.path)
+
+
+def test_a_plug_in_adds_a_language(fork):
     fork.one_file("a.bzl", "rule(a=1)\n", "rule(a=1, b=2)\n", "rule(a=1, c=3)\n")
-    assert fork.spawn("upstream", PYTHONPATH=str(site.path)).status == 0
+    assert fork.spawn("upstream", PYTHONPATH=starlark_plug_in(fork)).status == 0
     assert fork.read("a.bzl") == "rule(a=1, b=2, c=3)\n"
+
+
+def test_a_plug_in_language_gives_its_files_their_type(fork):
+    fork.one_file("a.bzl", "rule(a=1)\n", "rule(a=2)\n", "rule(a=3)\n")
+
+    def risk_as(file_type):
+        site = starlark_plug_in(fork, f"file_type={file_type!r}")
+        report = fork.spawn("upstream", "--dry-run", "--json", PYTHONPATH=site, PYTHONDONTWRITEBYTECODE="1").out
+        return json.loads(report)["files"][0]["risk"]
+
+    assert risk_as("source") > risk_as("prose")
 
 
 def test_a_picked_commit_that_upstream_reverted_is_a_warning(fork):
