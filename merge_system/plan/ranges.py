@@ -66,7 +66,7 @@ def read_range(repo: Repo, start: str, end: str, upstream: str | None) -> Range:
     return found
 
 
-class _Line(NamedTuple):
+class _HistoryLine(NamedTuple):
     """A line of history to walk, from `tip` down. One that is not `surely_own` may be upstream's after all."""
 
     tip: str
@@ -87,7 +87,7 @@ class _RangeWalk:
         self._seen: set[str] = set()
 
     def fill(self) -> None:
-        waiting = [_Line(self._found.end, surely_own=True)]
+        waiting = [_HistoryLine(self._found.end, surely_own=True)]
         while waiting:
             line = waiting.pop()
             oid = self._read_run(line)
@@ -101,7 +101,7 @@ class _RangeWalk:
                 self._found.rebased_on.append(oid)
                 self._found.brought.append(oid)
 
-    def _read_run(self, line: _Line) -> str:
+    def _read_run(self, line: _HistoryLine) -> str:
         """Note the fork's plain commits at the tip of a line. Returns the commit below them."""
         oid = line.tip
         run = []
@@ -115,7 +115,7 @@ class _RangeWalk:
             self._found.own_commits.extend(run)
         return oid
 
-    def _read_merge(self, commit: Commit, line: _Line) -> list[_Line]:
+    def _read_merge(self, commit: Commit, line: _HistoryLine) -> list[_HistoryLine]:
         """Note a merge. Returns the lines below it that are the fork's."""
         parents = merged_commits(commit)
         if len(parents) > 2:
@@ -130,7 +130,7 @@ class _RangeWalk:
         if line.surely_own:
             self._found.own_commits.append(commit)
 
-        below = [_Line(fork, line.surely_own)]
+        below = [_HistoryLine(fork, line.surely_own)]
         is_pull_request = takes_main_line or bool(HOST_MERGE.fullmatch(commit.subject))
         if not self._is_fork_branch(merged, is_pull_request):
             self._found.brought.append(merged_id)
@@ -139,7 +139,7 @@ class _RangeWalk:
         is_certain = is_pull_request or bool(self._found.upstream_tips)
         if not is_certain:
             self._found.brought.append(merged_id)
-        return [_Line(merged, line.surely_own and is_certain), *below]
+        return [_HistoryLine(merged, line.surely_own and is_certain), *below]
 
     def _is_fork_branch(self, tip: str, is_pull_request: bool) -> bool:
         """A branch of the fork's grows from its main line. An unclear one counts as such, and so is checked."""

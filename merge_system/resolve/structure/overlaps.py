@@ -13,7 +13,7 @@ NO_RULE = "none"
 _MIN_WORDS = 9
 
 
-class Replacement(NamedTuple):
+class ListChange(NamedTuple):
     """One side has the `new` items in place of the base's from `start` to `end`. Either may be none."""
 
     start: int
@@ -24,18 +24,18 @@ class Replacement(NamedTuple):
     def is_insertion(self) -> bool:
         return self.start == self.end
 
-    def touches(self, other: "Replacement") -> bool:
+    def touches(self, other: "ListChange") -> bool:
         return self.start <= other.end and other.start <= self.end
 
 
-def replacements(base: Items, side: Items) -> list[Replacement]:
+def list_changes(base: Items, side: Items) -> list[ListChange]:
     found = []
     for hunk in hunks(ids_of(base), ids_of(side)):
-        found.append(Replacement(hunk.old_start, hunk.old_end, side[hunk.new_start : hunk.new_end]))
+        found.append(ListChange(hunk.old_start, hunk.old_end, side[hunk.new_start : hunk.new_end]))
     return found
 
 
-def overlap_rule(base: Items, ours: Replacement, theirs: Replacement) -> str:
+def overlap_rule(base: Items, ours: ListChange, theirs: ListChange) -> str:
     """The rule for a change of the fork's and one of upstream's that touch or overlap."""
     if not ours.new and not theirs.new:
         return "deletions"
@@ -78,7 +78,7 @@ def _is_unrelated_addition(removed: Items, added: Items) -> bool:
     return all(similarity(old.words, new.words) < 0.4 for old, new in product(removed[:50], added[:50]))
 
 
-def _rule_where_order_matters(ours: Replacement, theirs: Replacement) -> str:
+def _rule_where_order_matters(ours: ListChange, theirs: ListChange) -> str:
     if ours.is_insertion and theirs.is_insertion:
         return "both-in-order"
     if _inserts_inside(ours, theirs) or _inserts_inside(theirs, ours):
@@ -90,7 +90,7 @@ def _rule_where_order_matters(ours: Replacement, theirs: Replacement) -> str:
     return "beside-deletion"
 
 
-def _inserts_inside(one: Replacement, other: Replacement) -> bool:
+def _inserts_inside(one: ListChange, other: ListChange) -> bool:
     """Whether `one` adds items in the midst of those that `other` removes."""
     return one.is_insertion and other.start < one.start < other.end
 

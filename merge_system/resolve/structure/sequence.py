@@ -9,7 +9,7 @@ from merge_system.resolve.structure.edits import Edit, edits_in
 from merge_system.resolve.structure.independence import related_stretches
 from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item, Items, ids_of
 from merge_system.resolve.structure.order import in_order, is_sorted
-from merge_system.resolve.structure.overlaps import NO_RULE, Replacement, overlap_rule, replacements
+from merge_system.resolve.structure.overlaps import NO_RULE, ListChange, list_changes, overlap_rule
 from merge_system.resolve.structure.reordering import any_mispaired, moved_items
 from merge_system.resolve.structure.splices import changes_operator, splice_rule
 from merge_system.text.diff import matches
@@ -161,7 +161,7 @@ class SequenceMerge:
 
     def _merge_overlap(self, base: Items, fork: Items, upstream: Items) -> Sequence[Slot] | Clash:
         """Both sides added or removed items at one place."""
-        ours, theirs = replacements(base, fork), replacements(base, upstream)
+        ours, theirs = list_changes(base, fork), list_changes(base, upstream)
         everything = (*base, *fork, *upstream)
         rules = {overlap_rule(base, one, other) for one, other in product(ours, theirs) if one.touches(other)}
         if rules and any(map(self._has_moved, everything)):
@@ -181,7 +181,7 @@ class SequenceMerge:
     def _has_moved(self, item: Item) -> bool:
         return item.id in self._moved_by_fork or item.id in self._moved_by_upstream
 
-    def _apply_both(self, base: Items, fork: Sequence[Replacement], upstream: Sequence[Replacement]) -> list[Slot]:
+    def _apply_both(self, base: Items, fork: Sequence[ListChange], upstream: Sequence[ListChange]) -> list[Slot]:
         """The base's items without those that either side removed, and with all that either side added."""
         removed = {index for change in (*fork, *upstream) for index in range(change.start, change.end)}
         fork_at = {change.start: change for change in fork}
@@ -191,7 +191,7 @@ class SequenceMerge:
         our_run: list[Item] = []
         their_run: list[Item] = []
         for index in range(len(base) + 1):
-            no_change = Replacement(index, index, [])
+            no_change = ListChange(index, index, [])
             ours, theirs = fork_at.get(index, no_change), upstream_at.get(index, no_change)
             their_new = theirs.new
             if not _all_float(*our_run, *their_run, *ours.new, *their_new):
