@@ -1,6 +1,8 @@
-"""Imports run one way, and no built-in plug-in imports another."""
+"""Imports run one way, no built-in plug-in imports another, and only `git/` composes git commands."""
 
 import ast
+import re
+import subprocess
 from importlib.util import resolve_name
 
 from support import ROOT
@@ -82,3 +84,50 @@ def test_no_scanner_imports_another():
     for module, name in imports("scanners"):
         own = ".".join(module.split(".")[:2])
         assert any(is_within(name, package) for package in [own, *OPEN_TO_SCANNERS]), f"{module} imports {name}"
+
+
+def code_outside_git():
+    """Each syntax node of the product that is not in `git/`, with its file."""
+    for folder in ("merge_system", "scanners", "parsers"):
+        for path in sorted((ROOT / folder).rglob("*.py")):
+            if not path.is_relative_to(ROOT / "merge_system" / "git"):
+                for node in ast.walk(ast.parse(path.read_bytes())):
+                    yield path.relative_to(ROOT), node
+
+
+def called_method(node):
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        return node.func.attr
+    return None
+
+
+def first_constant(nodes):
+    if nodes and isinstance(nodes[0], ast.Constant):
+        return nodes[0].value
+    return None
+
+
+def runs_git(node, git_commands):
+    """There are no types here, so a call of `Repo`'s is known by its first argument or by its object's name."""
+    if isinstance(node, ast.List):
+        return first_constant(node.elts) == "git"
+    if called_method(node) not in ("start", "call", "run", "text"):
+        return False
+    if first_constant(node.args) in ("-c", *git_commands):
+        return True
+    return bool(re.search(r"repo\b", ast.unparse(node.func.value)))
+
+
+def test_only_the_git_package_composes_git_commands():
+    commands = subprocess.run(["git", "--list-cmds=builtins"], capture_output=True, text=True).stdout.split()
+    assert "rev-list" in commands
+    assert [f"{path}:{node.lineno}" for path, node in code_outside_git() if runs_git(node, commands)] == []
+
+
+def reads_or_empty(node):
+    return isinstance(node, ast.BoolOp) and bool(re.search(r"\bread\(.*\) or b''$", ast.unparse(node)))
+
+
+def test_only_the_git_package_takes_an_unreadable_file_for_an_empty_one():
+    """Others use `git.versions`, or `Blobs.content` for a search."""
+    assert [f"{path}:{node.lineno}" for path, node in code_outside_git() if reads_or_empty(node)] == []
