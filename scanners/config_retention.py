@@ -11,13 +11,13 @@ from merge_system.text.patterns import Expression, RunawayPattern, matcher
 from merge_system.text.secrets import excerpt
 
 
-class _Text:
+class _FileText:
     def __init__(self, path: str, content: bytes) -> None:
         self.raw = content.replace(b"\r\n", b"\n")
         self.live = split_comments(path, self.raw)[0]
 
 
-Test = Callable[[_Text], bool]
+Test = Callable[[_FileText], bool]
 _Outcome = Finding | Unchecked | Literal["kept"]
 
 
@@ -54,13 +54,13 @@ def _check(context: ScanContext, path: str, text: str, tests: list[Test]) -> _Ou
         changed = context.fork[path] != context.result.get(path)
         return Unchecked(path, "the file is too large or cannot be read", blocks=changed)
     try:
-        return _compare(context, path, text, tests, _Text(path, before), _Text(path, after))
+        return _compare(context, path, text, tests, _FileText(path, before), _FileText(path, after))
     except RunawayPattern as error:
         return Unchecked(path, str(error), blocks=True)
 
 
 def _compare(
-    context: ScanContext, path: str, text: str, tests: list[Test], fork: _Text, result: _Text
+    context: ScanContext, path: str, text: str, tests: list[Test], fork: _FileText, result: _FileText
 ) -> _Outcome | None:
     # The strictest test that the fork passes is the one that the result must pass.
     test = next((test for test in tests if test(fork)), None)
@@ -81,14 +81,14 @@ def _compare(
     return Finding(path, message, key=text, text=_lost_lines(path, text, test, fork, result), related=related)
 
 
-def _lost_lines(path: str, text: str, test: Test, fork: _Text, result: _Text) -> tuple[bytes, ...]:
+def _lost_lines(path: str, text: str, test: Test, fork: _FileText, result: _FileText) -> tuple[bytes, ...]:
     """The fork's lines that have what is required, and that the result lacks."""
     kept = {line.text for line in significant_lines(result.live)}
     declared = {line.text for line in significant_lines(text.encode())}
     raw = fork.raw.split(b"\n")
     lost = []
     for line in significant_lines(fork.live):
-        if line.text not in kept and (line.text in declared or test(_Text(path, raw[line.number - 1]))):
+        if line.text not in kept and (line.text in declared or test(_FileText(path, raw[line.number - 1]))):
             lost.append(line.text)
     return tuple(dict.fromkeys(lost))
 
@@ -110,17 +110,17 @@ def _line_tests(line: str) -> list[Test]:
     ]
 
 
-def _starts_live(text: _Text, wanted: bytes) -> bool:
+def _starts_live(text: _FileText, wanted: bytes) -> bool:
     return any(line and wanted.startswith(line) for line in _squeezed(text.live).split(b"\n"))
 
 
 def _pattern_tests(pattern: str) -> list[Test]:
     search = Expression(pattern.encode(), re.MULTILINE).search
 
-    def live(text: _Text) -> bool:
+    def live(text: _FileText) -> bool:
         return bool(search(b"\n".join(line.rstrip() for line in text.live.split(b"\n"))))
 
-    def anywhere(text: _Text) -> bool:
+    def anywhere(text: _FileText) -> bool:
         uncommented = re.sub(rb"(?m)^[ \t]*(?:#+|//+|;+|--)[ \t]*", b"", text.raw)
         return bool(search(text.raw) or search(uncommented))
 

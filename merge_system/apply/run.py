@@ -173,7 +173,7 @@ class Run:
     @classmethod
     def reopen(cls, job: Job, state: RunState) -> "Run":
         """Take up a run, with what the user has staged since it last wrote, or edited where it asked."""
-        plan = with_advice(plan_merge(job), state.counsel)
+        plan = with_advice(plan_merge(job), state.advice)
         checkout = read_checkout(job.repo, state)
         unsure = half_written(job.repo, state)
         edits = {path: entry for path, entry in checkout.changes.items() if path not in unsure}
@@ -198,7 +198,7 @@ class Run:
     def review(self, steps: list[Step], sheet: Path | None = None) -> Review:
         """The run with its sheets and `steps` applied."""
         steps = [partial(self._take_step, step) for step in (*self._sheets(sheet), *steps)]
-        resumed = Resumed(self._state.decisions, self._state.counsel)
+        resumed = Resumed(self._state.decisions, self._state.advice)
         return self._take_result(run_pipeline(self._job, steps, resumed))
 
     def _take_step(self, step: Step, plan: Plan, so_far: Decisions) -> Decisions:
@@ -216,7 +216,7 @@ class Run:
 
     def scan(self) -> Review:
         """The run as it stands. No model is asked, and no command is run."""
-        plan = with_advice(self._plan, self._state.counsel)
+        plan = with_advice(self._plan, self._state.advice)
         return review_plan(plan, decide(plan, self._state.decisions, self._sheets(None), None), self._job.progress)
 
     def _sheets(self, named: Path | None) -> list[Step]:
@@ -285,11 +285,11 @@ class Run:
         # A new run has checked that nothing is staged.
         if state.written != state.sides.fork and (staged := save_staged(repo, state, current_id)):
             saved.append(staged)
-        plan = with_advice(self._plan, self._state.counsel)
+        plan = with_advice(self._plan, self._state.advice)
         if any(self._is_handmade(plan, path) for path in overwritten):
             saved.append(save_edits(repo, state, current_id))
         opened = _open_paths(review)
-        state = replace(state, written=current_id, decisions=review.decisions, counsel=dict(review.plan.advice))
+        state = replace(state, written=current_id, decisions=review.decisions, advice=dict(review.plan.advice))
         asked = asked_after(state, review, left_out)
         state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
         with writing():

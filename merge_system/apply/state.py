@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from merge_system.config.settings import ConfigSource
@@ -40,7 +40,7 @@ class RunState(Struct, frozen=True):
     `dirty` names the files that had uncommitted changes before the run, which it never touches.
     `asked` names the files that a question or finding was about. Only there do unstaged edits go into the merge.
     `saved` has the refs of hand edits that an interrupted command did not get to name.
-    `counsel` is the model's advice so far, by path. `id` and `logged` are for the ledger.
+    `advice` is the model's so far, by path, stored under its first name. `id` and `logged` are for the ledger.
     The fields' names are stored, so they must not change.
     """
 
@@ -60,7 +60,7 @@ class RunState(Struct, frozen=True):
     squash: bool = False
     gates: bool = True
     model: bool = True
-    counsel: dict[str, Advice] = {}
+    advice: dict[str, Advice] = field(default_factory=dict, name="counsel")
     saved: tuple[str, ...] = ()
     logged: dict[str, str] = {}
     version: int = STATE_VERSION

@@ -53,7 +53,7 @@ def _without_numbers(text: str) -> str:
     return re.sub(r"\d+", "", text)
 
 
-class Verdict(NamedTuple):
+class GateVerdict(NamedTuple):
     """`old_problems` counts those that the fork had before the merge."""
 
     findings: list[Finding]
@@ -72,7 +72,7 @@ class GateJudge:
         self._run = cache(self._reading)
         self._baseline = cache(lambda version: Baseline(self._scan, version, gate.folder))
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> GateVerdict:
         result = self._run("result")
         if self._fails_differently_on_fork(result):
             # The fork's run may be a stored one whose cause has passed, such as a database that was down.
@@ -97,7 +97,7 @@ class GateJudge:
             findings.append(self._broken(result.broken))
         elif result.tests_run is not None or result.passed:
             findings += self._lost_tests(result)
-        return Verdict(findings, list(dict.fromkeys(self._remarks)), old_problems)
+        return GateVerdict(findings, list(dict.fromkeys(self._remarks)), old_problems)
 
     def _reading(self, version: Version, attempt: int = 1, *, fresh: bool = False) -> Reading:
         command = command_for(self._scan, self._gate, version, self._tests)
