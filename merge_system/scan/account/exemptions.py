@@ -102,9 +102,9 @@ class Exemptions:
         versions = self._versions(file)
         imported, used = self._words(versions.result)
         if not change.is_import:
-            if change.side or change.standing or not change.name:
+            if change.side or change.standing or change.callee or not change.name:
                 return False
-            was_called = versions.base.live.count(change.name) > 1
+            was_called = versions.base.live.count(change.name) > max(1, change.tokens.count(change.name))
             return was_called and used.isdisjoint(word_set(change.name))
         names = imported_names(change)
         _, used_before = self._words(versions.source_of(change))

@@ -13,6 +13,7 @@ from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines
 from merge_system.scan.account.live_text import LiveVersions
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.text.diff import word_set
 
 # New lines that are no further apart than this are one piece of work.
 _GAP = 4
@@ -85,7 +86,9 @@ class MovedCode:
         return added, removed
 
     def went_to_another_file(self, file: ResultFile, lines: Sequence[Line]) -> bool:
-        return bool(lines) and all(_has_another(self._new_homes.get(line.text), file) for line in lines)
+        if not word_set(b" ".join(line.text for line in lines)) - KEYWORDS:
+            return False  # Any file may gain a bare `return`.
+        return all(_has_another(self._new_homes.get(line.text), file) for line in lines)
 
     def came_from_another_file(self, file: ResultFile, change: Change) -> bool:
         """One side moved code here, and this is the other side's edit to it, which has followed."""
