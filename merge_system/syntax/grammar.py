@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from importlib import import_module
 from operator import attrgetter
+from pathlib import Path
 from typing import get_args
 
 import tree_sitter
@@ -77,10 +78,14 @@ class Grammar:
 
     @cached_property
     def query(self) -> tree_sitter.Query:
-        source = "\n".join(path.read_text(encoding="utf-8") for path in self._language.queries)
         # With a depth limit, tree-sitter tries `(_ (child))` only while another pattern keeps it among the children.
+        return self.compile(self._language.queries, preamble="(_ _ .)")
+
+    def compile(self, paths: Sequence[Path], preamble: str = "") -> tree_sitter.Query:
+        """One query from several files. That can take a tenth of a second, so keep the result."""
+        source = "\n".join(path.read_text(encoding="utf-8") for path in paths)
         try:
-            return tree_sitter.Query(self._grammar, f"(_ _ .)\n{source}")
+            return tree_sitter.Query(self._grammar, f"{preamble}\n{source}")
         except tree_sitter.QueryError as error:
             raise MergeError(f"a query of the language {self._language.name} is faulty: {error}") from error
 

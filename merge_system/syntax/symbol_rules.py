@@ -1,6 +1,7 @@
 """The part of a language's record that says how its files use each other's names. `analysis/symbols` applies it."""
 
 from collections.abc import Callable, Sequence, Set
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
@@ -155,6 +156,7 @@ class Symbols(Struct, frozen=True):
     """Languages of one `family` can call each other. `is_public` serves the policy's `public_api`.
 
     `standalone_files` names the files that a tool runs with names of its own, such as `Gemfile`. They are not followed.
+    `queries` find what a file declares and refers to. `analysis/symbols/captures.py` lists their captures.
     """
 
     family: str
@@ -163,3 +165,4 @@ class Symbols(Struct, frozen=True):
     calls: Calls = Calls()
     is_public: Callable[[Declaration], bool] = is_not_private
     standalone_files: tuple[str, ...] = ()
+    queries: Sequence[Path] = ()

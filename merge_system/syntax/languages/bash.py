@@ -16,5 +16,10 @@ BASH = Language(
     file_type="source",
     comments=SHELL_STYLE,
     traits=Traits(script=True, raw_single_quotes=True, crashes_grammar=(_LONG_PIPELINE, "a pipeline of 500 commands")),
-    symbols=Symbols("bash", Modules(read_imports=file_imports(_SOURCE), scope="global"), is_public=has_no_underscore),
+    symbols=Symbols(
+        "bash",
+        Modules(read_imports=file_imports(_SOURCE), scope="global"),
+        is_public=has_no_underscore,
+        queries=built_in_queries("symbols/bash"),
+    ),
 )

@@ -26,6 +26,7 @@ C = Language(
         Classes(arrow_access=True),
         Calls(type_position="before", unnamed_parameters=True),
         is_public=is_outside_private_section,
+        queries=built_in_queries("symbols/c"),
     ),
 )
 CPP = Language(
@@ -42,5 +43,6 @@ CPP = Language(
         Classes(implicit_this=True, spread_over_files=True, arrow_access=True),
         Calls(typed=True, type_position="before", unnamed_parameters=True),
         is_public=is_outside_private_section,
+        queries=built_in_queries("symbols/c", "symbols/cpp"),
     ),
 )

@@ -17,5 +17,6 @@ C_SHARP = Language(
         Classes(implicit_this=True, spread_over_files=True, extensions=True, super_calls=True),
         Calls(typed=True, type_position="before", by_name=True),
         is_public=has_modifier(b"public", b"protected"),
+        queries=built_in_queries("symbols/c_sharp"),
     ),
 )

@@ -75,5 +75,6 @@ GO = Language(
         Classes(receivers=True, implicit_interfaces=True),
         Calls(typed=True, type_position="after", grouped_parameters=True, multiple_results=True),
         is_public=_is_capitalised,
+        queries=built_in_queries("symbols/go"),
     ),
 )

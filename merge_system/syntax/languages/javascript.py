@@ -121,7 +121,12 @@ _MODULES = Modules(
     explicit_exports=True,
     folder_files=("index.ts", "index.js"),
 )
-_SYMBOLS = Symbols("typescript", _MODULES, Classes(super_calls=True))
+_SYMBOLS = Symbols(
+    "typescript",
+    _MODULES,
+    Classes(super_calls=True),
+    queries=built_in_queries("symbols/ecmascript", "symbols/typescript"),
+)
 
 JAVASCRIPT = Language(
     "javascript",
@@ -131,7 +136,11 @@ JAVASCRIPT = Language(
     file_type="source",
     comments=_COMMENTS,
     traits=_TRAITS,
-    symbols=replace(_SYMBOLS, calls=Calls(bare_parameters=True)),
+    symbols=replace(
+        _SYMBOLS,
+        calls=Calls(bare_parameters=True),
+        queries=built_in_queries("symbols/ecmascript", "symbols/javascript", "symbols/jsx"),
+    ),
 )
 TYPESCRIPT = Language(
     "typescript",
@@ -150,6 +159,7 @@ TSX = replace(
     files=["*.tsx"],
     grammar="tree_sitter_typescript:language_tsx",
     queries=built_in_queries("ecmascript", "typescript", "jsx"),
+    symbols=replace(_SYMBOLS, queries=built_in_queries("symbols/ecmascript", "symbols/typescript", "symbols/jsx")),
 )
 VUE = Language(
     "vue",

@@ -51,6 +51,7 @@ JAVA = Language(
         ),
         Calls(typed=True, type_position="before"),
         is_public=has_modifier(b"public", b"protected"),
+        queries=built_in_queries("symbols/java"),
     ),
 )
 KOTLIN = Language(
@@ -65,5 +66,6 @@ KOTLIN = Language(
         _MODULES,
         Classes(implicit_this=True, extensions=True),
         Calls(typed=True, by_name=True, trailing_lambda=True, awaiting="implicit"),
+        queries=built_in_queries("symbols/kotlin"),
     ),
 )

@@ -23,5 +23,6 @@ PHP = Language(
         ),
         Classes(arrow_access=True),
         Calls(type_position="before", by_name=True),
+        queries=built_in_queries("symbols/php"),
     ),
 )

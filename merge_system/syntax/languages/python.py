@@ -76,5 +76,6 @@ PYTHON = Language(
         Classes(explicit_self=True),
         Calls(by_name=True, bare_parameters=True, star_collects=True, keywords_after_rest=True, awaiting="strict"),
         is_public=has_no_underscore,
+        queries=built_in_queries("symbols/python"),
     ),
 )

@@ -32,5 +32,6 @@ RUBY = Language(
         Calls(by_name=True, bare_parameters=True, star_collects=True),
         is_public=is_outside_private_section,
         standalone_files=("Gemfile", "Rakefile"),
+        queries=built_in_queries("symbols/ruby"),
     ),
 )

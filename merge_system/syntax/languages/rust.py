@@ -122,5 +122,6 @@ RUST = Language(
         Classes(spread_over_files=True, extensions=True),
         Calls(typed=True, awaiting="strict"),
         is_public=has_modifier(b"pub"),
+        queries=built_in_queries("symbols/rust"),
     ),
 )

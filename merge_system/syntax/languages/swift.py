@@ -19,5 +19,6 @@ SWIFT = Language(
         Classes(implicit_this=True, spread_over_files=True),
         Calls(typed=True, by_name=True, inline_parameters=True, trailing_lambda=True),
         is_public=has_modifier(b"public", b"open"),
+        queries=built_in_queries("symbols/swift"),
     ),
 )
