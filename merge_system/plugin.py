@@ -18,7 +18,6 @@ from merge_system.plan.file_kinds import Nature
 from merge_system.plan.sides import Side, SideHistory
 from merge_system.plan.survey import FileChange
 from merge_system.syntax.comment_styles import CommentStyle
-from merge_system.syntax.imports import Import
 from merge_system.syntax.language import Language, Part, Role, Traits
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols
 from merge_system.syntax.tree import parse
@@ -38,7 +37,6 @@ __all__ = [
     "FileChange",
     "Finding",
     "GateContext",
-    "Import",
     "Language",
     "Log",
     "Modules",

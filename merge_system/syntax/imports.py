@@ -1,7 +1,5 @@
-"""Import statements, in one form for every language, and the pieces from which a language builds its reader."""
+"""Imports, in one form for every language. `import_reader.py` finds them."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 ALL = b"*"
@@ -10,76 +8,24 @@ ALL = b"*"
 class Import(NamedTuple):
     """`local` stands for `name` in `module`, or with no `name` for the module itself.
 
-    `ALL` as the name brings every name. `start` and `end` are the statement's offsets in the text that was read.
-    `shared` means that importers of this file get the name too.
+    `ALL` as the name brings every name. An empty `module` is the file itself, which exports `name` as `local`.
+    `local` is empty where a file is loaded and nothing is bound. The lines are the statement's, counted from 1.
     """
 
     local: bytes
     module: bytes
     name: bytes | None
-    start: int
-    end: int
+    first_line: int
+    last_line: int
     shared: bool = False
+    """Importers of this file get the name too."""
+    inherited: bool = False
+    """The file's child modules get it, even if it is not shared."""
+    optional: bool = False
+    """The file may work though the project lacks the module, as with an import within `try`."""
+    repeats: bool = False
+    """Another import may lawfully have the same `local`."""
 
-
-ImportReader = Callable[[bytes], Iterable[Import]]
-"""It is given a file's text without its comments."""
-
-
-def split_alias(item: bytes, separator: bytes = rb"\s+as\s+") -> tuple[bytes, bytes]:
-    """The name, and what the importing file calls it."""
-    name, *alias = re.split(separator, item.strip())
-    return name, alias[0] if alias else name
-
-
-def listed_items(text: bytes) -> list[bytes]:
-    return [item for item in text.split(b",") if item.strip()]
-
-
-def without_module(statement: bytes) -> bytes:
-    """An import statement up to the quoted name of its module, if it has one."""
-    return re.sub(rb"""(?s)\bfrom\s*['"].*|['"].*""", b"", statement)
-
-
-def file_imports(statement: bytes) -> ImportReader:
-    """For a language that names a file, and binds nothing by it. The pattern's first group is the file."""
-
-    def read(live: bytes) -> Iterator[Import]:
-        for found in re.finditer(statement, live, re.MULTILINE):
-            yield Import(b"", found[1], None, *found.span())
-
-    return read
-
-
-def path_imports(statement: bytes, separator: bytes) -> ImportReader:
-    """For a language that imports `a.b.Name`, with or without an alias. The pattern's first group is that path."""
-
-    def read(live: bytes) -> Iterator[Import]:
-        for found in re.finditer(statement, live, re.MULTILINE):
-            for item in _expand_braces(found[1], separator):
-                path, alias = split_alias(item)
-                module, _, name = path.rpartition(separator)
-                local = name if alias == path else alias
-                if module:
-                    yield Import(local, module, name, *found.span())
-                else:
-                    yield Import(local, name, None, *found.span())
-
-    return read
-
-
-def _expand_braces(tree: bytes, separator: bytes) -> Iterator[bytes]:
-    """`a::{b, c::{d}}` gives `a::b` and `a::c::d`."""
-    prefixes = [b""]
-    current = b""
-    for token in re.findall(rb"[{},]|[^{},]+", tree + b","):
-        if token not in (b"{", b"}", b","):
-            current = token.strip()
-            continue
-        if token == b"{":
-            prefixes.append(prefixes[-1] + current)
-        elif current:
-            yield (prefixes[-1] + current).removesuffix(separator + b"self")
-        if token == b"}" and len(prefixes) > 1:
-            prefixes.pop()
-        current = b""
+    @property
+    def lines(self) -> range:
+        return range(self.first_line, self.last_line + 1)

@@ -69,8 +69,6 @@ class Traits(Struct, frozen=True, kw_only=True):
     untyped_signatures: bool = False
     """A `@signature` counts with its whole text. Otherwise only the types of its parameters count."""
 
-    imported_names: Callable[[bytes], bytes] | None = None
-    """From an import statement, the part that lists what it binds: each name ends an item between commas."""
     strict_imports: bool = False
     """To import a name twice is an error."""
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
-from merge_system.syntax.imports import ImportReader
 from merge_system.syntax.project_files import ProjectFiles, find_by_path
 
 if TYPE_CHECKING:
@@ -18,7 +17,12 @@ _CONSTRUCTORS = (b"__init__", b"constructor", b"initialize", b"__construct", b"i
 class Modules(Struct, frozen=True, kw_only=True):
     """How a file reaches the names of another."""
 
-    read_imports: ImportReader | None = None
+    import_queries: Sequence[Path] = ()
+    """They find a file's imports. `docs/plugins.md` explains the captures."""
+    import_hints: Sequence[bytes] = ()
+    """Patterns of which every import matches one. A file is parsed only as far as the last match."""
+    local_name: Callable[[bytes], bytes] = bytes
+    """What a file calls a module that it imports whole and without an alias. By default, the module's full name."""
     find: Callable[[ProjectFiles, str, str], Sequence[str]] = find_by_path
     """The files of a module, given the importer's path and the module's name. Empty for one outside the repository."""
     scope: Literal["file", "folder", "package", "global"] = "file"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from merge_system.git.objects import Entry, Tree
 from merge_system.plugin import GateContext, Reach
-from merge_system.syntax.comments import split_comments
+from merge_system.syntax.import_reader import read_imports
 from merge_system.syntax.languages import BUILT_IN, family_of, language_of, symbols_of
 from merge_system.syntax.project_files import outward
 from merge_system.syntax.symbol_rules import Symbols
@@ -58,11 +58,10 @@ class ImportGraph:
 
     def _plug_in_imports(self, path: str, entry: Entry, symbols: Symbols) -> Iterator[str]:
         """The quick pattern knows only the imports of the built-in languages, so a plug-in's own reader is asked."""
-        read_imports = symbols.modules.read_imports
-        if read_imports is None or language_of(path) in BUILT_IN:
+        language = language_of(path)
+        if language is None or language in BUILT_IN:
             return
-        live, _ = split_comments(path, self._scan.blobs.content(entry))
-        for item in read_imports(live):
+        for item in read_imports(language, self._scan.blobs.content(entry)):
             for name in _NAME.findall(b"%b %b" % (item.module, item.name or b"")):
                 yield name.decode(errors="replace")
 

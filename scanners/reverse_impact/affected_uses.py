@@ -163,13 +163,13 @@ class SideCheck:
         found: list[Misfit] = []
         import_rows: set[int] = set()
         for item in self._after.imports(source):
-            rows = _rows(source, item)
-            import_rows.update(rows)
+            if item.local:
+                import_rows.update(item.lines)
             if names.isdisjoint(word_set(b"%b %b" % (item.module, item.name or b""))):
                 continue
             if item.name in names or item.name == b"default":
                 local_names.add(item.local)
-            is_own = not own_rows.isdisjoint(rows) and _meaning(item) in own_imports
+            is_own = not own_rows.isdisjoint(item.lines) and _meaning(item) in own_imports
             if is_own and (misfit := check.of_import(item)):
                 # The import is the finding, and not each use of its name.
                 found.append(misfit)
@@ -226,7 +226,3 @@ def _interfaces(source: Source, name: bytes) -> set[object]:
 def _meaning(item: Import) -> tuple[bytes, bytes, bytes | None]:
     """An import apart from its place in the file."""
     return item.local, item.module, item.name
-
-
-def _rows(source: Source, item: Import) -> range:
-    return range(source.line_at(item.start), source.line_at(item.end) + 1)

@@ -44,10 +44,9 @@ class CompatibilityCheck:
     def of_import(self, item: Import) -> Misfit | None:
         old = self._before.imported(self._own, item)
         new = self._after.imported(self._source, item)
-        has_fallback = self._source.live[: item.start].rstrip().endswith(b"try:")
-        if isinstance(old, Absent) or not isinstance(new, Absent) or has_fallback:
+        if isinstance(old, Absent) or not isinstance(new, Absent) or item.optional:
             return None
-        line = self._source.line_at(item.start)
+        line = item.first_line
         module = self._before.module(self._own, item.module)
         if isinstance(module, Module) and isinstance(self._after.module(self._source, item.module), Absent):
             # If the file is still there, only an alias for it went, and a bundler may still know that.

@@ -145,13 +145,12 @@ class Index:
 
     def _passed_on(self, module: Module, source: Source, name: bytes, depth: int) -> Iterator[Found]:
         """What the module, whose file is `source`, has under this name from its own imports."""
-        export_list = rb"export\s*(?:type\s*)?\{[^}]*\b%b\b" % re.escape(name)
         for item in self.imports(source):
-            if item.local == name and (item.shared or re.search(export_list, source.live)):
+            if item.local == name and item.shared:
                 yield self.imported(source, item, depth)
             elif item.name == ALL and item.shared:
                 yield self.member(self.imported(source, item, depth), name, depth + 1)
-            elif item.name == ALL and module.holds_importer and source.live.startswith(b"use", item.start):
+            elif item.name == ALL and module.holds_importer and item.inherited:
                 # Nearly every crate has such an import from outside, which must not make all its names unknown.
                 found = self.member(self.imported(source, item, depth), name, depth + 1)
                 yield () if isinstance(found, Absent) else found

@@ -7,6 +7,7 @@ from functools import cache
 from merge_system.analysis.symbols.source import Source
 from merge_system.git.objects import Blobs, Entry, Tree
 from merge_system.syntax.bounds import why_unparsed
+from merge_system.syntax.import_reader import read_imports
 from merge_system.syntax.imports import Import
 from merge_system.syntax.languages import family_of, language_of
 from merge_system.text.search import WordSearch
@@ -58,7 +59,7 @@ class Library:
         return Source(path, content, language)
 
     def imports(self, source: Source) -> list[Import]:
+        """May raise `BeyondLimits`."""
         if source not in self._imports:
-            read = source.modules.read_imports
-            self._imports[source] = list(read(source.live)) if read else []
+            self._imports[source] = read_imports(source.language, source.content)
         return self._imports[source]

@@ -131,7 +131,7 @@ class Use(NamedTuple):
 class Source:
     def __init__(self, path: str, content: bytes, language: Language) -> None:
         self.path, self.content = path, content
-        self._language = language
+        self.language = language
         self.symbols = language.symbols or Symbols(language.name)
         self.modules, self.classes, self.calls = self.symbols.modules, self.symbols.classes, self.symbols.calls
         self._occurrences: dict[bytes, list[Node]] = {}
@@ -145,12 +145,12 @@ class Source:
     @cached_property
     def _roots(self) -> list[Node]:
         """The file's tree, or the trees of the scripts that it embeds."""
-        root = parse(self._language, self.content)
+        root = parse(self.language, self.content)
         trees = [root]
-        if embedded := self._language.embedded:
+        if embedded := self.language.embedded:
             kinds = [kind for kind, name in embedded.items() if languages()[name].symbols]
             scripts = [child for child in root.children if child.kind in kinds]
-            trees = [node for script in scripts for node in script.children if node.language is not self._language]
+            trees = [node for script in scripts for node in script.children if node.language is not self.language]
         return [tree.raw for tree in trees if isinstance(tree.raw, Node)]
 
     def occurrences(self, name: bytes) -> list[Node]:
@@ -315,10 +315,6 @@ class Source:
         gone = _maybe_bound(earlier._line_set - self._line_set)
         new = _maybe_bound(self._line_set - earlier._line_set)
         return gone - new - KEYWORDS
-
-    def line_at(self, offset: int) -> int:
-        """The number of the line that has this offset in `live`."""
-        return self.live.count(b"\n", 0, offset) + 1
 
     @cached_property
     def lines(self) -> list[bytes]:

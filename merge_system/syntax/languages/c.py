@@ -1,12 +1,12 @@
 """C and C++."""
 
 from merge_system.syntax.comment_styles import C_STYLE
-from merge_system.syntax.imports import file_imports
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, is_outside_private_section
 
 _MODULES = Modules(
-    read_imports=file_imports(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"'),
+    import_queries=built_in_queries("imports/c"),
+    import_hints=(rb"#[ \t]*include",),
     scope="global",
     named_by_path=True,
     headers=(".h", ".hpp", ".hh", ".cuh"),

@@ -1,10 +1,8 @@
 """Go."""
 
 import re
-from collections.abc import Iterator
 
 from merge_system.syntax.comment_styles import SLASH_STAR, SLASHES, STRING, CommentStyle
-from merge_system.syntax.imports import ALL, Import
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, folder_of
 from merge_system.syntax.symbol_rules import Calls, Classes, Declaration, Modules, Symbols
@@ -12,21 +10,10 @@ from merge_system.syntax.symbol_rules import Calls, Classes, Declaration, Module
 _TESTS = ("_test.go",)
 
 
-def _imported_names(statement: bytes) -> bytes:
-    """Each line of an `import (...)` block is an import of its own."""
-    if statement.startswith(b"import ("):
-        return b""
-    alias, _, path = statement.removeprefix(b"import").partition(b'"')
-    return alias.strip() or re.sub(rb'(?:/v\d+)?"$', b"", path)
-
-
-def _read_imports(live: bytes) -> Iterator[Import]:
-    one_import = re.compile(rb'(?:([\w.]+)[ \t]+)?"([^"]+)"')
-    for block in re.finditer(rb"(?m)^import\s*(?:\([^)]*\)|[^\n]*)", live):
-        for found in one_import.finditer(live, block.start() + len(b"import"), block.end()):
-            alias, path = found.groups()
-            local = alias or re.sub(rb"/v\d+$", b"", path).rpartition(b"/")[2]
-            yield Import(local, path, ALL if local == b"." else None, *found.span())
+def _package_name(path: bytes) -> bytes:
+    """As `goimports` guesses it: `yaml` for `yaml.v3`, `yaml/v3` and `go-yaml`."""
+    last = re.sub(rb"/v\d+$", b"", path).rpartition(b"/")[2]
+    return re.split(rb"[.-]", last.removeprefix(b"go-"))[0]
 
 
 def _module_folders(files: ProjectFiles) -> list[tuple[str, str]]:
@@ -61,11 +48,13 @@ GO = Language(
     inlined=["statement_list"],
     file_type="source",
     comments=CommentStyle((SLASHES, SLASH_STAR), STRING + rb"|`[^`]*+`"),
-    traits=Traits(declarations_only=True, imported_names=_imported_names, strict_imports=True),
+    traits=Traits(declarations_only=True, strict_imports=True),
     symbols=Symbols(
         "go",
         Modules(
-            read_imports=_read_imports,
+            import_queries=built_in_queries("imports/go"),
+            import_hints=(rb"\nimport\b",),
+            local_name=_package_name,
             find=_find_package,
             scope="folder",
             folder_is_unit=True,

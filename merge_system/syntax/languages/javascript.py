@@ -2,70 +2,23 @@
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from merge_system.syntax.comment_styles import C_STYLE, COMPONENT_STYLE, SLASH_STAR, SLASHES, STRING, CommentStyle
-from merge_system.syntax.imports import ALL, Import, listed_items, split_alias, without_module
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, folder_of, joined, outward
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols
 
-# A pattern that starts with its word is searched for many times faster than one that starts with `\b`.
-_FROM = rb"""(import|export)(?<!\w.{6})\s+(?:type\s+)?([\w$\s,*]*(?:\{[^}]*\})?)\s*from\s*['"]([^'"\n]+)['"]"""
-_REQUIRE = rb"""\b(const|let|var)\s+([\w$]+|\{[^}]*\})\s*=\s*require\(['"]([^'"\n]+)['"]\)(?![.(])"""
-_LOADED = rb"""(?:import(?<!\w.{6})\s*\(?|require(?<!\w.{7})\()\s*['"]([^'"\n]+)['"]"""
-_OWN_EXPORT = (
-    rb"export(?<!\w.{6})(?:\s*\{([^}]*)\}(?!\s*from)"
-    rb"|\s+default\s+(?:async\s+)?(?:function\*?\s+|class\s+)?([\w$]+))"
+# Each starts with a fixed word, which is searched for many times faster than a choice of words.
+_IMPORT_HINTS = (
+    rb"import(?:Actual)?\b",
+    rb"require(?:Actual|\.resolve)?\s*\(",
+    rb"export\s*(?:type\s*)?(?:[{*]|default\b)",
+    rb"\.(?:mock|doMock)\(",
 )
 _ENDINGS = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".json")
-
-
-def _imported_names(statement: bytes) -> bytes:
-    """A re-export binds nothing."""
-    return b"" if statement.startswith(b"export") else without_module(statement)
-
-
-def _read_imports(live: bytes) -> Iterator[Import]:
-    for found in re.finditer(_FROM, live):
-        yield from _read_clause(found)
-    if b"require(" in live:
-        for found in re.finditer(_REQUIRE, live):
-            yield from _read_clause(found)
-    for found in re.finditer(_LOADED, live):
-        yield Import(b"", found[1], None, *found.span())
-    yield from _renamed_exports(live)
-
-
-def _read_clause(found: re.Match[bytes]) -> Iterator[Import]:
-    """The names of one statement, such as `import a, {b as c} from "d"`."""
-    keyword, clause, module = found.groups()
-    is_shared = keyword == b"export"
-    outside, _, inside = clause.rstrip(b"} \t\n").partition(b"{")
-    for item in listed_items(outside):
-        name, local = split_alias(item)
-        if local == ALL:
-            yield Import(local, module, ALL, *found.span(), is_shared)
-        elif name == ALL or keyword not in (b"import", b"export"):
-            yield Import(local, module, None, *found.span(), is_shared)
-        else:
-            yield Import(local, module, b"default", *found.span(), is_shared)
-    for item in listed_items(inside):
-        name, local = split_alias(item.strip().removeprefix(b"type "), rb"\s+as\s+|\s*:\s*")
-        yield Import(local, module, name, *found.span(), is_shared)
-
-
-def _renamed_exports(live: bytes) -> Iterator[Import]:
-    """A name that the file exports under another name counts as an import from the file itself."""
-    for found in re.finditer(_OWN_EXPORT, live):
-        listed, default = found.groups()
-        pairs = [(default, b"default")] if default else map(split_alias, listed.split(b","))
-        for name, local in pairs:
-            if name != local:
-                yield Import(local, b"", name, *found.span(), shared=True)
 
 
 def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
@@ -113,9 +66,10 @@ def _path_aliases(files: ProjectFiles, config: str) -> list[tuple[str, str]]:
 
 
 _COMMENTS = CommentStyle((SLASHES, SLASH_STAR), STRING + rb"|`(?<!\\`)(?:[^`\\]|\\.)*+`")
-_TRAITS = Traits(imported_names=_imported_names, strict_imports=True, optional_key_quotes=True)
+_TRAITS = Traits(strict_imports=True, optional_key_quotes=True)
 _MODULES = Modules(
-    read_imports=_read_imports,
+    import_queries=built_in_queries("imports/ecmascript", "imports/typescript"),
+    import_hints=_IMPORT_HINTS,
     find=_find_module,
     named_by_path=True,
     explicit_exports=True,
@@ -138,6 +92,7 @@ JAVASCRIPT = Language(
     traits=_TRAITS,
     symbols=replace(
         _SYMBOLS,
+        modules=replace(_MODULES, import_queries=built_in_queries("imports/ecmascript")),
         calls=Calls(bare_parameters=True),
         queries=built_in_queries("symbols/ecmascript", "symbols/javascript", "symbols/jsx"),
     ),

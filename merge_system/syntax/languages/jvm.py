@@ -1,15 +1,11 @@
 """Java and Kotlin."""
 
+from msgspec.structs import replace
+
 from merge_system.syntax.comment_styles import C_STYLE
-from merge_system.syntax.imports import path_imports, without_module
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, has_modifier
-
-
-def _imported_names(statement: bytes) -> bytes:
-    """Static imports of one name overload each other."""
-    return b"" if statement.startswith(b"import static") else without_module(statement)
 
 
 def _find_package(files: ProjectFiles, _importer: str, package: str) -> list[str]:
@@ -26,7 +22,8 @@ def _files_at(files: ProjectFiles, package: str) -> list[str]:
 
 
 _MODULES = Modules(
-    read_imports=path_imports(rb"^import\s+(?:static\s+)?([\w.*]+(?: as \w+)?)", b"."),
+    import_queries=built_in_queries("imports/java"),
+    import_hints=(rb"import\s",),
     find=_find_package,
     scope="package",
     folder_is_unit=True,
@@ -39,7 +36,7 @@ JAVA = Language(
     built_in_queries("java"),
     file_type="source",
     comments=C_STYLE,
-    traits=Traits(declarations_only=True, imported_names=_imported_names),
+    traits=Traits(declarations_only=True),
     symbols=Symbols(
         "java",
         _MODULES,
@@ -63,7 +60,7 @@ KOTLIN = Language(
     comments=C_STYLE,
     symbols=Symbols(
         "java",
-        _MODULES,
+        replace(_MODULES, import_queries=built_in_queries("imports/kotlin")),
         Classes(implicit_this=True, extensions=True),
         Calls(typed=True, by_name=True, trailing_lambda=True, awaiting="implicit"),
         queries=built_in_queries("symbols/kotlin"),

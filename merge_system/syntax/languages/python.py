@@ -1,11 +1,7 @@
 """Python."""
 
-import re
-from collections.abc import Iterator
-
 from merge_system.syntax import parsers
 from merge_system.syntax.comment_styles import STRING, CommentStyle
-from merge_system.syntax.imports import Import, listed_items, split_alias
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, has_no_underscore
@@ -13,25 +9,6 @@ from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, h
 _LONG_STRING = rb'""".*?"""|' + rb"'''.*?'''"
 # A long string that is a statement of its own: a docstring, or code that was switched off.
 _DOCSTRING = rb"^(?<![(,=\[+\\{%%\"']\n)(?<![(,=\[+\\{%%\"']\r\n)[ \t]*r?(?>%b)(?=[ \t\r]*$)" % _LONG_STRING
-_IMPORT = rb"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;])+)"
-
-
-def _imported_names(statement: bytes) -> bytes:
-    if statement.startswith(b"from"):
-        return statement.partition(b" import")[2]
-    # `import a.b` and `import a.c` may both bind `a`, so only an alias counts.
-    return statement if b" as " in statement else b""
-
-
-def _read_imports(live: bytes) -> Iterator[Import]:
-    for found in re.finditer(_IMPORT, live):
-        module, listed = found.groups()
-        for item in listed_items(re.sub(rb"[()\\]", b" ", listed)):
-            name, local = split_alias(item)
-            if module:
-                yield Import(local, module, name, *found.span(), shared=True)
-            else:
-                yield Import(local, name, None, *found.span(), shared=True)
 
 
 def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
@@ -63,11 +40,12 @@ PYTHON = Language(
     check=parsers.python,
     file_type="source",
     comments=CommentStyle((rb"\#(?!!)[^\n]*", _DOCSTRING), _LONG_STRING + b"|" + STRING),
-    traits=Traits(untyped_signatures=True, imported_names=_imported_names, docstrings=True),
+    traits=Traits(untyped_signatures=True, docstrings=True),
     symbols=Symbols(
         "python",
         Modules(
-            read_imports=_read_imports,
+            import_queries=built_in_queries("imports/python"),
+            import_hints=(b"import", rb"patch\(", rb"setattr\(\s*['\"]"),
             find=_find_module,
             separator=b".",
             named_by_path=True,

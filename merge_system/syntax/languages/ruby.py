@@ -1,6 +1,5 @@
 """Ruby."""
 
-from merge_system.syntax.imports import file_imports
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, is_outside_private_section
@@ -23,7 +22,8 @@ RUBY = Language(
     symbols=Symbols(
         "ruby",
         Modules(
-            read_imports=file_imports(rb"""^[ \t]*require_relative[ \t(]+['"]([^'"\n]+)['"]"""),
+            import_queries=built_in_queries("imports/ruby"),
+            import_hints=(b"require", rb"load[ (]"),
             find=_find_file,
             scope="global",
             named_by_path=True,

@@ -6,21 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from merge_system.syntax.comment_styles import C_STYLE
-from merge_system.syntax.imports import ALL, Import, path_imports, without_module
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined, outward
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, has_modifier
 
 _DEPENDENCY_TABLES = (("dependencies",), ("dev-dependencies",), ("build-dependencies",), ("workspace", "dependencies"))
 _MODULE_ENDINGS = (".rs", "/mod.rs", "/lib.rs", "/main.rs")
-_read_uses = path_imports(rb"^[ \t]*(?:pub(?:\([\w ]+\))?\s+)?use\s+([^;]+);", b"::")
-
-
-def _read_imports(live: bytes) -> Iterator[Import]:
-    for item in _read_uses(live):
-        # A child module sees its parent's private imports too. An indented one belongs to an inner module.
-        reaches_children = live.startswith(b"use", item.start) and (item.name or item.module) != ALL
-        yield item._replace(shared=reaches_children or live.startswith(b"pub", item.start))
 
 
 def _child_folder(path: str) -> str:
@@ -108,11 +99,12 @@ RUST = Language(
     notes=["attribute_item"],
     file_type="source",
     comments=C_STYLE,
-    traits=Traits(declarations_only=True, imported_names=without_module, strict_imports=True),
+    traits=Traits(declarations_only=True, strict_imports=True),
     symbols=Symbols(
         "rust",
         Modules(
-            read_imports=_read_imports,
+            import_queries=built_in_queries("imports/rust"),
+            import_hints=(rb"use\s",),
             find=_find_module,
             separator=b"::",
             child_folder=_child_folder,

@@ -1,0 +1,180 @@
+"""Reading a file's imports with its language's queries. `docs/plugins.md` explains the captures.
+
+A query marks statements and their items in separate patterns, because tree-sitter is slow to match a long list within
+one pattern. An item belongs to the innermost statement around it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import tree_sitter
+
+from merge_system.syntax.grammar import grammar_of
+from merge_system.syntax.imports import ALL, Import
+from merge_system.syntax.language import Language
+from merge_system.syntax.symbol_rules import Modules
+from merge_system.syntax.tree import parse
+
+_FLAGS = ("shared", "inherited", "optional", "repeats")
+_ITEMS = ("name", "path", "whole", "alias")
+# Among marks of one node, a flag holds for the statement, and the statement holds the item.
+_NESTING = (*_FLAGS, "import", "group", "item")
+_QUOTES = b"\"'`<>"
+_UNINDENTED_WORD = re.compile(rb"\n(?=[A-Za-z@])")
+
+
+class _Mark(NamedTuple):
+    """A captured node, with the texts of the other captures and the settings of its pattern."""
+
+    kind: str
+    node: tree_sitter.Node
+    texts: Mapping[str, bytes]
+
+
+def read_imports(language: Language, content: bytes) -> list[Import]:
+    """In the order of the file. May raise `BeyondLimits`."""
+    if language.embedded:
+        return _in_scripts(language, content)
+    modules = _modules(language)
+    if not modules.import_queries:
+        return []
+    end = _end_of_imports(modules, content)
+    if end == 0:
+        return []
+    root = _parse_head(language, content, end) or parse(language, content).raw
+    if not isinstance(root, tree_sitter.Node):
+        return []
+    return imports_within(language, root, content)
+
+
+def imports_within(language: Language, node: tree_sitter.Node, content: bytes) -> list[Import]:
+    """Those of one node of the file `content`."""
+    modules = _modules(language)
+    if not modules.import_queries:
+        return []
+    marks = list(_marks(language, node, content))
+    found = list(_imports(marks, modules))
+    for code in {mark.node for mark in marks if mark.kind == "code"}:
+        if root := grammar_of(language).parse(content, code.range):
+            found += _imports(_marks(language, root, content), modules)
+    found.sort(key=lambda item: item.first_line)
+    return _with_export_lists(list(dict.fromkeys(found)))
+
+
+def _modules(language: Language) -> Modules:
+    return language.symbols.modules if language.symbols else Modules()
+
+
+def _in_scripts(language: Language, content: bytes) -> list[Import]:
+    found = []
+    for element in parse(language, content).children:
+        if element.kind not in language.embedded:
+            continue
+        for script in element.children:
+            if script.language is not language and isinstance(script.raw, tree_sitter.Node):
+                found += imports_within(script.language, script.raw, content)
+    return found
+
+
+def _end_of_imports(modules: Modules, content: bytes) -> int:
+    """An offset after which no import starts: that of the next unindented line after the last hint of one."""
+    if not modules.import_hints:
+        return len(content)
+    last = max((hint.end() for pattern in modules.import_hints for hint in re.finditer(pattern, content)), default=0)
+    if last == 0:
+        return 0
+    following = _UNINDENTED_WORD.search(content, last)
+    return following.end() if following else len(content)
+
+
+def _parse_head(language: Language, content: bytes, end: int) -> tree_sitter.Node | None:
+    """Most files have their imports at the top, and the rest need not be parsed. None if the cut split a statement."""
+    if end > len(content) // 2:
+        return None
+    root = parse(language, content[:end]).raw
+    if isinstance(root, tree_sitter.Node) and not root.has_error:
+        return root
+    return None
+
+
+@cache
+def _query(language: Language) -> tree_sitter.Query:
+    return grammar_of(language).compile(_modules(language).import_queries)
+
+
+def _marks(language: Language, root: tree_sitter.Node, content: bytes) -> Iterator[_Mark]:
+    query = _query(language)
+    for pattern, captures in tree_sitter.QueryCursor(query).matches(root):
+        settings = {key: (value or "").encode() for key, value in query.pattern_settings(pattern).items()}
+        texts = {}
+        for key in captures.keys() & {"module", *_ITEMS}:
+            parts = [content[node.start_byte : node.end_byte].strip(_QUOTES) for node in captures[key]]
+            texts[key] = settings.get("separator", b"").join(parts)
+        texts |= settings
+        for kind in captures.keys() & {*_NESTING, "code"}:
+            yield _Mark(kind, captures[kind][0], texts)
+        if item := next((key for key in _ITEMS if key in captures), None):
+            yield _Mark("item", captures[item][0], texts)
+
+
+def _imports(marks: Iterable[_Mark], modules: Modules) -> Iterator[Import]:
+    nested = [mark for mark in marks if mark.kind in _NESTING]
+    nested.sort(key=lambda mark: (mark.node.start_byte, -mark.node.end_byte, _NESTING.index(mark.kind)))
+    around: list[_Mark] = []
+    without_items: dict[tree_sitter.Node, Import] = {}
+    for mark in nested:
+        while around and around[-1].node.end_byte < mark.node.end_byte:
+            around.pop()
+        around.append(mark)
+        statement = next((outer for outer in reversed(around) if outer.kind == "import"), None)
+        if statement is None:
+            continue
+        if mark is statement:
+            without_items[mark.node] = _import(mark, statement, around, modules)
+        elif mark.kind == "item":
+            without_items.pop(statement.node, None)
+            yield _import(mark, statement, around, modules)
+    yield from (item for item in without_items.values() if item.module)
+
+
+def _import(mark: _Mark, statement: _Mark, around: Sequence[_Mark], modules: Modules) -> Import:
+    """What an item brings, or a statement that has none. `around` has the marks that enclose it."""
+    module = statement.texts.get("module", b"")
+    name = mark.texts.get("name")
+    local = name or b""
+    if "whole" in mark.texts:
+        module = mark.texts["whole"]
+        local = modules.local_name(module)
+    elif "path" in mark.texts:
+        separator = mark.texts["separator"]
+        groups = [outer.texts["module"] for outer in around if outer.kind == "group"]
+        path = separator.join(filter(None, [module, *groups, mark.texts["path"]])).removeprefix(separator)
+        parent, _, local = path.rpartition(separator)
+        module, name = (parent, local) if parent else (local, None)
+    flags = {outer.kind for outer in around}
+    return Import(
+        mark.texts.get("alias", local),
+        module,
+        name,
+        statement.node.start_point.row + 1,
+        statement.node.end_point.row + 1,
+        # A child module may import a name from its parent as any other file would.
+        shared="shared" in flags or ("inherited" in flags and name != ALL),
+        inherited="inherited" in flags,
+        optional="optional" in flags,
+        repeats="repeats" in flags,
+    )
+
+
+def _with_export_lists(imports: Sequence[Import]) -> list[Import]:
+    """`export {a}` brings nothing, but shares the import that binds `a`."""
+    listed = {item.local for item in imports if not item.module and item.local == item.name}
+    found = []
+    for item in imports:
+        if item.local not in listed:
+            found.append(item)
+        elif item.module:
+            found.append(item._replace(shared=True))
+    return found

@@ -1,0 +1,1 @@
+(import_require_clause (identifier) @alias source: (_) @module) @import
