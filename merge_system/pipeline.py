@@ -119,7 +119,9 @@ def _make_plan(job: Job) -> Plan:
         cache = ResolutionCache(job.resolutions_file, job.sides, config, survey.merged_id)
     cached = cache.load() if cache else None
     resolutions = cached or resolve(survey, config, natures)
-    precedent = Precedent(survey, resolutions.keys() - {CONFIG_PATH})
+    # The cache also marks vetoed deletions, which no resolver looked at.
+    contested = {path for path, found in resolutions.items() if found.steps or survey.files[path].conflicted}
+    precedent = Precedent(survey, contested - {CONFIG_PATH})
 
     job.progress("Scoring risk")
     plan = build_plan(survey, config, natures, resolutions, precedent)

@@ -261,9 +261,13 @@ def reset(plan: Plan, decisions: Decisions, paths: Iterable[str]) -> Decisions:
 
 
 def accept_recommended(plan: Plan, decisions: Decisions, only: Collection[str] | None = None) -> Decisions:
-    """Files that a person has begun to edit are left to that person."""
+    """Takes none that would be vetoed. Files that a person has begun to edit are left to that person."""
+    from merge_system.decide.review import review_plan  # it imports this module
+
+    if not any(question.recommended for question in plan.open_questions(decisions).values()):
+        return Decisions()
     parts = []
-    for path, question in plan.open_questions(decisions).items():
+    for path, question in review_plan(plan, decisions).questions.items():
         if not question.recommended or path in decisions.edits or (only is not None and path not in only):
             continue
         edits = question.options[question.recommended]

@@ -1,14 +1,17 @@
 """Building a `Plan` from git's merge and from what the resolvers made of its conflicts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
 
 from merge_system.config.settings import Config
+from merge_system.decide.blame import blame, describe
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.questions import ask_questions, carried_edits, working_entry
 from merge_system.decide.remembered import recall
 from merge_system.decide.review import LOSS_SCANNER, propose, scan_tree
 from merge_system.decide.route import as_answered, route
-from merge_system.git.objects import edited
+from merge_system.git.objects import Edits, edited
 from merge_system.git.repo import Repo
 from merge_system.plan.file_kinds import Classifier, Nature
 from merge_system.plan.sides import Sides
@@ -17,6 +20,7 @@ from merge_system.plan.survey import Survey
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
 from merge_system.resolve.resolvers import read_conflicts
+from merge_system.scan.runner import Reported
 from merge_system.system.progress import Progress
 
 
@@ -57,20 +61,52 @@ def plan_without_resolvers(repo: Repo, sides: Sides, config: Config, progress: P
 
 
 def vetoed_resolutions(plan: Plan, resolutions: Mapping[str, Resolution]) -> dict[str, Resolution]:
-    """The resolutions that lose a change, each turned back into a question. No resolver is exempt from the scan."""
-    if not any(resolution.must_lose_nothing for resolution in resolutions.values()):
+    """What rules or precedent settled and a scanner vetoes, each turned back into a question."""
+    by_rule = _settled_by_rule(plan, resolutions)
+    by_precedent = _settled_by_precedent(plan)
+    if not by_rule and not by_precedent:
         return {}
-    # A resolver that follows moved code also writes to other files, and answers for those too.
-    written_by = {path: path for path in resolutions}
-    for path, resolution in resolutions.items():
-        written_by |= dict.fromkeys(resolution.elsewhere, path)
-
     proposal = propose(plan, Decisions())
+    vetoes = scan_tree(plan, proposal.tree, proposal.undecided).vetoes
+
     vetoed = {}
-    # Backwards, so that the reason given is the file's most important veto.
-    for veto in reversed(scan_tree(plan, proposal.tree, proposal.undecided, (LOSS_SCANNER,)).vetoes):
-        source = written_by.get(veto.finding.path)
-        if source and resolutions[source].must_lose_nothing and source not in plan.standing.answers:
-            reason = f"in what the rules made of it, {veto.finding.message}"
-            vetoed[source] = resolutions[source].demoted(reason, vetoed=True)
+    for path, veto in (blame(plan, by_rule, vetoes) | _first_losses(by_rule, vetoes)).items():
+        reason = f"in what the rules made of it, {describe(veto, path)}"
+        vetoed[path] = resolutions[path].demoted(reason, vetoed=True)
+    # An answer accepts what it drops. Precedent now only recommends it, and the review says why it does not.
+    faults = [veto for veto in vetoes if not veto.finding.loss or veto.finding.is_firm]
+    for path in blame(plan, by_precedent, faults):
+        vetoed[path] = replace(resolutions.get(path, Resolution()), vetoed=True)
     return vetoed
+
+
+def _settled_by_rule(plan: Plan, resolutions: Mapping[str, Resolution]) -> dict[str, Edits]:
+    """A resolver that follows moved code also writes to other files, and answers for those too."""
+    settled: dict[str, Edits] = {}
+    for path, resolution in resolutions.items():
+        if not resolution.must_lose_nothing or path in plan.standing.answers:
+            continue
+        if resolution.is_settled:
+            settled[path] = {name: plan.tree.get(name) for name in (path, *resolution.elsewhere)}
+        else:
+            settled[path] = plan.options(path).get("proposal", {})
+    return settled
+
+
+def _settled_by_precedent(plan: Plan) -> dict[str, Edits]:
+    settled = {}
+    for path, question in plan.questions.items():
+        answer = plan.standing.answers.get(path)
+        if answer and answer.source == "precedent":
+            settled[path] = question.options[answer.choice]
+    return settled
+
+
+def _first_losses(settled: Mapping[str, Edits], vetoes: Sequence[Reported]) -> dict[str, Reported]:
+    """A rule must keep its files whole and sound, also outside the conflicts."""
+    written_by = {name: path for path, edits in settled.items() for name in edits}
+    losses: dict[str, Reported] = {}
+    for veto in vetoes:
+        if veto.scanner == LOSS_SCANNER and veto.finding.path in written_by:
+            losses.setdefault(written_by[veto.finding.path], veto)
+    return losses

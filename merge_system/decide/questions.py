@@ -42,6 +42,12 @@ class Question(Struct, frozen=True):
     def with_option(self, name: str, edits: Edits) -> "Question":
         return replace(self, options={**self.options, name: edits})
 
+    def withdrawn(self, veto: str) -> "Question":
+        """Without its recommendation, which can still be chosen. It leaves its group, so that the reason is seen."""
+        file = replace(self.file, reason=f"{self.file.reason}; `{self.recommended}` would be vetoed: {veto}")
+        group = self.group if file.ask == "placement" else None
+        return replace(self, file=file, recommended=None, evidence="", group=group)
+
     @property
     def draft(self) -> Draft | None:
         return self.file.resolution.draft if self.file.resolution.open_regions else None

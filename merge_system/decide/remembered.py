@@ -23,7 +23,7 @@ def recall(
 ) -> tuple[dict[str, Question], Decisions]:
     """The questions, with recommendations from precedent, and the answers where the precedent is firm.
 
-    At trust level L1, even a firm precedent is only a recommendation.
+    At trust level L1, and where a scanner has objected, even a firm precedent is only a recommendation.
     """
     asked = [question for question in questions.values() if _looks_at_history(question)]
     precedent.prefetch([question.path for question in asked if question.draft])
@@ -35,7 +35,7 @@ def recall(
     for path, question in questions.items():
         if found := _firm_answer(precedent, question, removed):
             choice, reason = found
-            if question.file.is_untrusted:
+            if question.file.is_untrusted or question.file.resolution.vetoed:
                 advised[path] = _recommending(question, choice, reason)
             else:
                 answers.append(chosen(choice, question.options[choice], reason, "precedent"))

@@ -1,12 +1,14 @@
 """Reviewing a plan under some decisions: scan the result, and set aside the findings that those decisions settle."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from merge_system.decide.blame import blame, describe
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.questions import Question
 from merge_system.decide.upgrade import has_old_covers, upgraded
@@ -66,7 +68,57 @@ class Proposal(NamedTuple):
 
 
 def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
+    """No recommendation in the review would bring a veto. `Review.plan` has the questions without those that would."""
     progress("Scanning the result")
+    review = _review_as_recommended(plan, decisions)
+    if plan.by_model:
+        # A model's result is on trial, and an open question must not hide a veto against it.
+        return review
+    vetoed = _vetoed_recommendations(review)
+    # git's clean result goes on standing in for its answer, so that its vetoes stay in the report. Other vetoed
+    # recommendations are taken out, and a second scan confirms the rest.
+    while taken_out := {path: veto for path, veto in vetoed.items() if not _recommends_gits_result(review, path)}:
+        review = _review_as_recommended(_withdraw(review.plan, taken_out), decisions)
+        vetoed = _vetoed_recommendations(review)
+    plan = _with_earlier_withdrawals(_withdraw(review.plan, vetoed), review.decisions)
+    return replace(review, plan=plan, questions=plan.open_questions(review.decisions))
+
+
+def _recommends_gits_result(review: Review, path: str) -> bool:
+    change = review.plan.files[path].change
+    return not change.conflicted and review.proposed.get(path) == change.merged
+
+
+def _vetoed_recommendations(review: Review) -> dict[str, Reported]:
+    recommended = {}
+    for path, question in review.questions.items():
+        if question.recommended and path not in review.decisions.edits:
+            recommended[path] = question.options[question.recommended]
+    return blame(review.plan, recommended, review.scan.vetoes)
+
+
+def _withdraw(plan: Plan, vetoed: Mapping[str, Reported]) -> Plan:
+    if not vetoed:
+        return plan
+    files, questions = dict(plan.files), dict(plan.questions)
+    for path, veto in vetoed.items():
+        questions[path] = questions[path].withdrawn(describe(veto, path))
+        files[path] = replace(files[path], reason=questions[path].file.reason)
+    return replace(plan, files=files, questions=questions)
+
+
+def _with_earlier_withdrawals(plan: Plan, decisions: Decisions) -> Plan:
+    """The page shows an answered question too, and must not go back to recommending what it had withdrawn."""
+    last_shown = cast(dict[str, Question], plan.survey.scan_memo.setdefault(Question, {}))
+    last_shown.update(plan.open_questions(decisions))
+    questions = dict(plan.questions)
+    for path in decisions.answers.keys() & last_shown.keys():
+        if not last_shown[path].recommended:
+            questions[path] = replace(questions[path], recommended=None)
+    return replace(plan, questions=questions)
+
+
+def _review_as_recommended(plan: Plan, decisions: Decisions) -> Review:
     decisions = _without_name_clashes(plan, decisions)
     questions, result = plan.open_questions(decisions), plan.result(decisions)
     proposed, undecided, recommended = propose(plan, decisions)
@@ -115,7 +167,17 @@ def context_for(plan: Plan, tree: Tree, undecided: list[str]) -> ScanContext:
 
 def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str] = ()) -> Scan:
     inputs = ScanInputs(tree, frozenset(undecided), plan.tree, frozenset(plan.by_model), plan.config)
-    return cached_scan(plan.survey, inputs, lambda: context_for(plan, tree, undecided), only or plan.only_scanners)
+    make_context = partial(context_for, plan, tree, undecided)
+    if only or plan.only_scanners:
+        return cached_scan(plan.survey, inputs, make_context, only or plan.only_scanners)
+    # Reviews go back and forth between two results: with every recommendation, and without the vetoed ones.
+    recent = cast(deque[tuple[ScanInputs, Scan]], plan.survey.scan_memo.setdefault(ScanInputs, deque(maxlen=2)))
+    for known, scan in recent:
+        if known == inputs:
+            return scan
+    scan = cached_scan(plan.survey, inputs, make_context)
+    recent.append((inputs._replace(result=dict(tree)), scan))
+    return scan
 
 
 def with_waivers(scan: Scan, decisions: Decisions) -> Scan:

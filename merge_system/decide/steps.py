@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits, reset
 from merge_system.decide.lock_files.regenerate import with_locks
+from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
 from merge_system.git.trailers import Waiver
 from merge_system.scan.runner import Reported, Scan
@@ -40,6 +41,9 @@ def answering(names: list[str], choice: str, reason: str) -> Step:
 def _paths_to_answer(plan: Plan, decisions: Decisions, name: str, choice: str) -> list[str]:
     if name in plan.files:
         return [name]
+    if any(question.group == name and question.recommended for question in plan.open_questions(decisions).values()):
+        # A group is what the report showed, where a question whose recommendation is vetoed stands alone.
+        plan = review_plan(plan, decisions).plan
     named = []
     for path, question in plan.questions.items():
         if name in (".", question.group, *question.file.change.names) or path.startswith(f"{name}/"):
