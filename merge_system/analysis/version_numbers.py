@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from merge_system.analysis.tokens import Tokens, is_word
+from merge_system.analysis.tokens import IN_STRING, Tokens, is_word
 from merge_system.text.diff import hunks
 
 _VERSION = re.compile(rb"\0?(v?)(\d{1,20}(?:[._-]\d{1,20})*)")
@@ -14,6 +14,8 @@ _STAGES = (b"dev", b"alpha", b"beta", b"rc")
 _VERSION_PART = re.compile(rb"\0?(?:v?\d[\w.-]*|[.-]|%b)" % b"|".join(_STAGES))
 _ADDRESS = re.compile(rb"(?:\d{1,3}\.){3}\d{1,3}")
 _DATE = re.compile(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
+_PARENT_KEYS = (b"down_revision", IN_STRING + b"prevId")
+_DJANGO_MIGRATION = re.compile(rb"\x000\d{3}_[A-Za-z]\w*")
 
 
 class VersionNumbers:
@@ -42,7 +44,13 @@ class VersionNumbers:
         return 1
 
     def is_raised_further(self, base: Tokens, result: Tokens, differing: Iterable[bytes]) -> bool:
-        """Whether the side set or raised a version, and the result differs only by a higher one."""
+        """Whether the side set or raised a version, and the result differs only by a higher one.
+
+        A migration's parent is the version of the schema that it starts from, so another parent counts too.
+        """
+        differing = list(differing)
+        if _is_other_parent(self._own, result, differing):
+            return True
         if not all(map(_VERSION_PART.fullmatch, differing)):
             return False
         if b"<" in b"".join(self._own):
@@ -73,6 +81,15 @@ class VersionNumbers:
         if prefix or digits.count(b".") > 1 or _DATE.match(digits):
             return numbers
         return None
+
+
+def _is_other_parent(own: Tokens, result: Tokens, differing: Collection[bytes]) -> bool:
+    """Whether only the name of a migration's parent differs. The graph of migrations tells if the new one is right."""
+    if not differing or not all(token.startswith(IN_STRING) for token in differing):
+        return False
+    if own[:1] == result[:1] and own[0] in _PARENT_KEYS:
+        return True
+    return len(own) == len(result) and all(map(_DJANGO_MIGRATION.fullmatch, differing))
 
 
 def _stage(suffix: bytes) -> int:

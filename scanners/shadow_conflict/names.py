@@ -1,4 +1,4 @@
-"""Paths that compete for one module name, one name on disk, or one migration number."""
+"""Paths that compete for one module name, or one name on disk."""
 
 import re
 import unicodedata
@@ -21,32 +21,23 @@ _BUILT_IN = (
     ModuleRule((".scss", ".sass"), "_index"),
 )
 _ANDROID_RESOURCE = re.compile(r"(.*(?:^|/)res/(?:drawable|mipmap|raw|font)[^/]*/[^/.]+)\.[^/]+")
-_MIGRATION = re.compile(
-    r"(.*?\b(?:migrations?|migrate|changelog|evolutions)/(?:[^\d/][^/]*/)*?)(?:V(\d[\d._]*?)__|(\d+)[_-](?!\d\d?[_-]))([^/.]*)"
-)
 
 
 class _Claim(NamedTuple):
-    """`variant` tells the claimants apart: the up and down halves of one migration are the same one."""
-
     name: str
     why: str
-    variant: str
 
 
 def _claims(path: str, rules: Sequence[ModuleRule]) -> Iterator[_Claim]:
     folded = unicodedata.normalize("NFC", path).casefold()
-    yield _Claim(folded, "are one file on macOS and Windows", path)
+    yield _Claim(folded, "are one file on macOS and Windows")
     for rule in rules:
         if path.endswith(rule.extensions) and not path.endswith(".d.ts"):
             module = _module_of(path, rule)
             why = f"both answer to the module name {module.rpartition('/')[2]}"
-            yield _Claim(f"{module} {rule.extensions[0]}", why, path)
+            yield _Claim(f"{module} {rule.extensions[0]}", why)
     if "res/" in path and (found := _ANDROID_RESOURCE.fullmatch(path)):
-        yield _Claim(found[1], "are one Android resource", path)
-    if found := _MIGRATION.match(path):
-        number = (found[2] or found[3]).lstrip("0")
-        yield _Claim(f"{found[1]} {number}", f"are both migration number {number or 0}", found[4])
+        yield _Claim(found[1], "are one Android resource")
 
 
 def _module_of(path: str, rule: ModuleRule) -> str:
@@ -72,8 +63,8 @@ def competing_names(context: ScanContext) -> Iterator[Finding]:
     # A file that neither parent has can compete with any other.
     candidates = context.result.keys() if not_in_fork & not_in_upstream else not_in_fork | not_in_upstream
     for group in _shared_claims(candidates, rules):
-        for (own, claim), (theirs, rival) in product(group, group):
-            is_new_pair = own in not_in_upstream and theirs in not_in_fork and claim.variant != rival.variant
+        for (own, claim), (theirs, _) in product(group, group):
+            is_new_pair = own in not_in_upstream and theirs in not_in_fork and own != theirs
             if is_new_pair and not _competed_before(context, rules, own, theirs):
                 yield Finding(own, f"{own} and {theirs} {claim.why}", key=theirs, related=(theirs,))
                 break
