@@ -16,6 +16,15 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def stem_of(path: str) -> str:
+    """A file's name up to its first dot."""
+    return name_of(path).lstrip(".").partition(".")[0]
+
+
 def outward(path: str) -> Iterator[str]:
     """The folders around a path, from the innermost to the root, which is empty."""
     while path:
@@ -57,6 +66,12 @@ class ProjectFiles:
         result: Result = self._results[key]
         return result
 
+    def named(self, *names: str) -> list[str]:
+        """The files with one of these names, which are then ready to be read."""
+        paths = [path for name in names for path in self.ending_in(name)]
+        self.prefetch(paths)
+        return paths
+
     def first_present(self, candidates: Iterable[str]) -> list[str]:
         """The first candidate that is a file, if there is any."""
         for path in candidates:
@@ -76,7 +91,7 @@ class ProjectFiles:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        return self._grouped(lambda path: path.rpartition("/")[2])
+        return self._grouped(name_of)
 
     @cached_property
     def _by_last_two(self) -> dict[str, list[str]]:

@@ -1,11 +1,13 @@
 """The part of a language's record that says how its files use each other's names. `analysis/symbols` applies it."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
+from merge_system.git.repo import decode
+from merge_system.syntax.imports import Import
 from merge_system.syntax.project_files import ProjectFiles, find_by_path
 
 if TYPE_CHECKING:
@@ -43,14 +45,29 @@ class Modules(Struct, frozen=True, kw_only=True):
     """Every file has a default export."""
     folder_is_unit: bool = False
     """The files of a folder are as a rule built together, and use each other without an import."""
-    manifest: str = ""
-    """The name of a file that gives its folder a name, by which the files below may import that folder."""
+    settings_files: Sequence[str] = ()
+    """Patterns for the names of the files that `find` reads, such as `go.mod`."""
+    other_names: Callable[[ProjectFiles, str], Iterable[str]] | None = None
+    """The names that such files give to the file at a path, or to its package, and that an import may use instead."""
+    folder_stems: Sequence[str] = ()
+    """A file with such a name, apart from its ending, is imported by the name of its folder."""
     folder_files: Sequence[str] = ()
     """The names of the files that are loaded with their folder, such as `__init__.py`."""
     headers: tuple[str, ...] = ()
     """The endings of files that are pasted into others, so that even their `static` names are seen there."""
     tests: tuple[str, ...] = ()
     """The endings of files that cannot be imported, because they hold tests."""
+
+    def files_of(self, files: ProjectFiles, importer: str, item: Import) -> list[str]:
+        """The files that an import loads: those of its module, and of the imported name if that is a module too."""
+        if not item.module:
+            return []
+        found = list(self.find(files, importer, decode(item.module)))
+        if self.separator and item.name:
+            # The name in Python's `from . import a` has its separator already.
+            inner = item.module.removesuffix(self.separator) + self.separator + item.name
+            found += self.find(files, importer, decode(inner))
+        return found
 
 
 class Classes(Struct, frozen=True, kw_only=True):

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from merge_system.plugin import Finding, GateContext, Note, NotRun, ScanItem, Unchecked, hookimpl
+from merge_system.analysis.symbols.graph import ImportGraph
+from merge_system.analysis.symbols.library import Library
+from merge_system.plugin import Finding, GateContext, Note, NotRun, Reach, ScanItem, Unchecked, hookimpl
 from merge_system.text.display import count
 
 
@@ -11,10 +13,9 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
     """The cheapest gate first, and none after one that fails."""
     # Every run loads this module, and few have gates.
     from .causes import Causes
-    from .graph import ImportGraph
     from .verdict import GateJudge
 
-    graph = ImportGraph(context)
+    graph = _import_graph(context)
     causes = Causes(context, graph)
     stopped = ""
     passed = []
@@ -44,3 +45,11 @@ def exercise(context: GateContext) -> Iterator[ScanItem]:
             passed.append(gate.name)
     if passed:
         yield Note(f"nothing new in {', '.join(passed)}")
+
+
+def _import_graph(context: GateContext) -> ImportGraph:
+    """Of the result, with the fork's files that it lacks: a test that imports a deleted file is related to it."""
+    scan = context.scan
+    library = scan.memo.setdefault(Library, Library(scan.blobs))
+    uses = [(user, item.path) for item in context.found if isinstance(item, Reach) for user in item.users]
+    return ImportGraph({**scan.fork, **scan.result}, library, guesses=True, uses=uses)

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cache, cached_property
 
 from merge_system.analysis.symbols.declared_names import declared_names
+from merge_system.analysis.symbols.graph import ImportGraph
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
 from merge_system.plugin import Entry, Finding, GateContext, Problem, Side
 from merge_system.syntax.keywords import KEYWORDS
@@ -11,7 +12,6 @@ from merge_system.syntax.languages import family_of
 from merge_system.text.diff import word_set
 
 from .baseline import VersionLines
-from .graph import ImportGraph
 
 _COMMITS_READ = 30
 
@@ -67,7 +67,7 @@ class Causes:
 
         def score(name: str) -> float:
             words, declared = changes[name]
-            nearness = 1 / (2 + distances[name]) if name in distances else 0
+            nearness = 1 / (2 + 2 * distances[name]) if name in distances else 0
             shared = sum((5 if word in declared else 0.5) / files_with[word] for word in words & clues)
             return nearness + shared * (0.1 + nearness)
 

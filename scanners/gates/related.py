@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Collection
 
+from merge_system.analysis.symbols.graph import ImportGraph
 from merge_system.config.settings import Gate
 from merge_system.gates.run_mode import Version
 from merge_system.plugin import ScanContext
@@ -12,7 +13,6 @@ from merge_system.syntax.languages import family_of
 from merge_system.text.patterns import matcher
 
 from .baseline import renames
-from .graph import ImportGraph
 
 _PROSE = (".md", ".rst", ".adoc")
 # Linux takes no single argument, such as a shell's command, above 128 KiB.

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from merge_system.analysis.symbols.graph import ImportGraph
 from merge_system.config.settings import Gate
 from merge_system.gates.run_mode import Version
 from merge_system.plugin import Finding, GateContext, Log, Problem, Reading, Severity, Unchecked
@@ -14,7 +15,6 @@ from merge_system.text.display import count
 
 from .baseline import Baseline, Earlier, wording
 from .causes import Causes
-from .graph import ImportGraph
 from .related import command_for, related_tests
 
 # Past this many, looking for each problem's cause takes longer than it helps.

@@ -1,6 +1,5 @@
 """One side changed an interface, and the other side's uses of it no longer fit."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -9,13 +8,15 @@ from merge_system.analysis.symbols.index import Index
 from merge_system.analysis.symbols.library import Library
 from merge_system.git.history import Commit, Touch
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
-from merge_system.plugin import Finding, Reach, ScanContext, ScanItem, Side, Unchecked, hookimpl
+from merge_system.plugin import Finding, ScanContext, ScanItem, Side, Unchecked, hookimpl
 from merge_system.syntax.languages import family_of
 from merge_system.text.diff import word_set
 
 from .affected_uses import Edge, SideCheck
 from .changed_lines import compare_lines
 from .misfit import StaleUse
+from .open_settings import OpenSettings
+from .reach import reach
 
 _SEARCHED_COMMITS = 30
 
@@ -25,7 +26,9 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     lines = compare_lines(context)
     # The next scan of this merge, of an answer or a patch, reads mostly the same files.
     library: Library = context.memo.setdefault(Library, Library(context.blobs))
-    after = Index(context.result, library)
+    settings = OpenSettings(context, library)
+    yield from settings.unchecked()
+    after = Index(settings.tree, library)
     waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
     yield from (Unchecked(path, "waits for an answer") for path in waiting)
     undecided = word_set(b" ".join(context.blobs.content(context.result.get(path)) for path in waiting))
@@ -33,13 +36,14 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     for side in SIDES:
         check = SideCheck(context, side, lines[side], Index(getattr(context, side), library), after)
         stale, reached = check.run()
+        stale = settings.settled(stale)
         edges += reached
         # What seems gone may be in a file that still holds both sides' text.
         yield from _findings(context, side, [item for item in stale if not (item.is_gone and item.name in undecided)])
         yield from (
             Unchecked(path, "the file, or one that it uses, is too large or too deep to parse") for path in check.unread
         )
-    yield from _reach(edges)
+    yield from reach(settings.tree, library, edges)
 
 
 def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> Iterator[Finding]:
@@ -92,18 +96,3 @@ def _blame(context: ScanContext, touches: Sequence[Touch], marker: bytes) -> Com
         if new is None or context.blobs.content(old).count(marker) > context.blobs.content(new).count(marker):
             return commit
     return None
-
-
-def _reach(edges: Sequence[Edge]) -> Iterator[Reach]:
-    """For each changed interface, the files that use it, and those that use them in turn."""
-    users, importers = defaultdict(set), defaultdict(set)
-    for user, home, name in edges:
-        users[home, name].add(user)
-        importers[home].add(user)
-    for (home, name), direct in sorted(users.items()):
-        # Walked here, because importing networkx takes a sixth of a small sync's time.
-        reached, newest = set(direct), direct
-        while newest := {user for path in newest for user in importers[path]} - reached:
-            reached |= newest
-        further = reached - direct - {home}
-        yield Reach(home, name.decode(errors="replace"), tuple(sorted(direct)), tuple(sorted(further)))

@@ -18,10 +18,8 @@ def _package_name(path: bytes) -> bytes:
 
 def _module_folders(files: ProjectFiles) -> list[tuple[str, str]]:
     """The name and the folder of each `go.mod`, the longest name first."""
-    manifests = files.ending_in("go.mod")
-    files.prefetch(manifests)
     modules = []
-    for manifest in manifests:
+    for manifest in files.named("go.mod"):
         if found := re.search(r'(?m)^module\s+"?([^\s"]+)', files.read(manifest)):
             modules.append((found[1], folder_of(manifest)))
     return sorted(modules, key=lambda module: -len(module[0]))
@@ -34,6 +32,11 @@ def _find_package(files: ProjectFiles, _importer: str, package: str) -> list[str
             paths = files.by_folder.get(folder, ())
             return [path for path in paths if path.endswith(".go") and not path.endswith(_TESTS)]
     return []
+
+
+def _module_names(files: ProjectFiles, path: str) -> list[str]:
+    """The package beside a `go.mod` is imported by the module's name, whatever its folder is called."""
+    return [name for name, root in files.once(_module_folders) if root == folder_of(path)]
 
 
 def _is_capitalised(declaration: Declaration) -> bool:
@@ -58,7 +61,8 @@ GO = Language(
             find=_find_package,
             scope="folder",
             folder_is_unit=True,
-            manifest="go.mod",
+            settings_files=("go.mod",),
+            other_names=_module_names,
             tests=_TESTS,
         ),
         Classes(receivers=True, implicit_interfaces=True),

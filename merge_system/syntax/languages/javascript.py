@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -18,6 +20,7 @@ _IMPORT_HINTS = (
     rb"export\s*(?:type\s*)?(?:[{*]|default\b)",
     rb"\.(?:mock|doMock)\(",
 )
+_CONFIGS = ("tsconfig.json", "jsconfig.json")
 _ENDINGS = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".json")
 
 
@@ -33,7 +36,7 @@ def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
 
 def _by_alias(files: ProjectFiles, importer: str, module: str) -> list[str]:
     """The paths that the nearest tsconfig gives for a module's name."""
-    configs = (joined(folder, name) for folder in outward(importer) for name in ("tsconfig.json", "jsconfig.json"))
+    configs = (joined(folder, name) for folder in outward(importer) for name in _CONFIGS)
     targets = []
     for config in files.first_present(configs):
         for alias, target in files.once(_path_aliases, config):
@@ -65,6 +68,29 @@ def _path_aliases(files: ProjectFiles, config: str) -> list[tuple[str, str]]:
     return aliases
 
 
+def _other_names(files: ProjectFiles, path: str) -> Iterator[str]:
+    """The name of its package, by which others in a workspace import it, and the aliases that stand for it alone."""
+    for manifest in files.first_present(joined(folder, "package.json") for folder in outward(path)):
+        yield files.once(_package_name, manifest)
+    yield from files.once(_aliases_by_file).get(path, ())
+
+
+def _package_name(files: ProjectFiles, manifest: str) -> str:
+    try:
+        return str(json.loads(files.read(manifest))["name"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""
+
+
+def _aliases_by_file(files: ProjectFiles) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for config in files.named(*_CONFIGS):
+        for alias, _ in files.once(_path_aliases, config):
+            for path in _find_module(files, config, alias):
+                found[path].append(alias)
+    return found
+
+
 _COMMENTS = CommentStyle((SLASHES, SLASH_STAR), STRING + rb"|`(?<!\\`)(?:[^`\\]|\\.)*+`")
 _TRAITS = Traits(strict_imports=True, optional_key_quotes=True)
 _MODULES = Modules(
@@ -73,7 +99,9 @@ _MODULES = Modules(
     find=_find_module,
     named_by_path=True,
     explicit_exports=True,
-    folder_files=("index.ts", "index.js"),
+    settings_files=("tsconfig*.json", "jsconfig*.json"),
+    other_names=_other_names,
+    folder_stems=("index",),
 )
 _SYMBOLS = Symbols(
     "typescript",

@@ -49,6 +49,7 @@ PYTHON = Language(
             find=_find_module,
             separator=b".",
             named_by_path=True,
+            folder_stems=("__init__",),
             folder_files=("__init__.py", "conftest.py"),
         ),
         Classes(explicit_self=True),

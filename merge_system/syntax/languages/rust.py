@@ -43,11 +43,8 @@ def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
 def _crate_roots(files: ProjectFiles, importer: str, name: str) -> list[str]:
     """A dependency may rename a crate, and its `path` tells two crates of one name apart."""
     namesakes = files.once(_manifests_by_crate).get(name, [])
-    roots = []
-    for path in files.first_present(_manifests_by_path(files, importer, name)) or closest(namesakes, importer):
-        library = _table(files.once(_manifest, path), "lib")
-        roots.append(joined(folder_of(path), str(library.get("path", "src/lib.rs"))))
-    return roots
+    manifests = files.first_present(_manifests_by_path(files, importer, name)) or closest(namesakes, importer)
+    return [_library_root(files, manifest) for manifest in manifests]
 
 
 def _manifests_by_path(files: ProjectFiles, importer: str, name: str) -> Iterator[str]:
@@ -62,14 +59,30 @@ def _manifests_by_path(files: ProjectFiles, importer: str, name: str) -> Iterato
 
 
 def _manifests_by_crate(files: ProjectFiles) -> dict[str, list[str]]:
-    paths = files.ending_in("Cargo.toml")
-    files.prefetch(paths)
     found = defaultdict(list)
-    for path in paths:
-        manifest = files.once(_manifest, path)
-        name = _table(manifest, "lib").get("name") or _table(manifest, "package").get("name", "")
-        found[str(name).replace("-", "_")].append(path)
+    for path in files.named("Cargo.toml"):
+        found[_crate_name(files, path)].append(path)
     return found
+
+
+def _crate_names(files: ProjectFiles, path: str) -> list[str]:
+    """The name of the crate whose root the file is."""
+    names = []
+    for manifest in files.first_present(joined(folder, "Cargo.toml") for folder in outward(path)):
+        if _library_root(files, manifest) == path:
+            names.append(_crate_name(files, manifest))
+    return names
+
+
+def _crate_name(files: ProjectFiles, path: str) -> str:
+    manifest = files.once(_manifest, path)
+    name = _table(manifest, "lib").get("name") or _table(manifest, "package").get("name", "")
+    return str(name).replace("-", "_")
+
+
+def _library_root(files: ProjectFiles, manifest: str) -> str:
+    library = _table(files.once(_manifest, manifest), "lib")
+    return joined(folder_of(manifest), str(library.get("path", "src/lib.rs")))
 
 
 def _manifest(files: ProjectFiles, path: str) -> dict[str, Any]:
@@ -109,6 +122,9 @@ RUST = Language(
             separator=b"::",
             child_folder=_child_folder,
             paths_in_code=True,
+            settings_files=("Cargo.toml",),
+            other_names=_crate_names,
+            folder_stems=("mod", "lib", "main"),
             named_by_path=True,
         ),
         Classes(spread_over_files=True, extensions=True),
