@@ -14,7 +14,8 @@ from merge_system.resolve.semantic_conflicts import find_semantic_conflict
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.language import Language
-from merge_system.syntax.languages import language_of
+from merge_system.syntax.languages import checked_as, language_of
+from merge_system.syntax.translations import stale_translations
 from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.diff import split_lines
@@ -56,15 +57,13 @@ class ContentMerge:
         self._parents = inputs[1:]
         # A list of checksums is the one machine-made file that is safe to merge by its lines.
         self._nature = "text" if path.endswith(("go.sum", "go.work.sum")) else nature
-        self._language = _parsable_language(path, inputs) if self._nature == "text" else None
+        self._language = _if_parsable(language_of(path), inputs) if self._nature == "text" else None
+        self._checked_as = _if_parsable(checked_as(path), inputs)
         self._containment = Containment(path)
-        self._trees: dict[bytes, Document] = {}
+        self._trees: dict[tuple[Language, bytes], Document] = {}
 
-    def _tree(self, content: bytes) -> Document:
-        assert self._language is not None
-        if content not in self._trees:
-            self._trees[content] = Document(self._language, content)
-        return self._trees[content]
+    def _tree(self, language: Language, content: bytes) -> Document:
+        return self._trees.setdefault((language, content), Document(language, content))
 
     def resolve(self, by_git: Draft, base: bytes | None = None, steps: tuple[Step, ...] = ()) -> Resolution:
         """`base` is a better one than git's, which `steps` found."""
@@ -72,7 +71,7 @@ class ContentMerge:
             return self._resolve(by_git, base, steps)
         except BeyondLimits:
             # What syntax gave could not be checked, so only the line rules apply.
-            self._language = None
+            self._language = self._checked_as = None
             return self._resolve(by_git, base, steps)
 
     def _resolve(self, by_git: Draft, base: bytes | None, earlier: tuple[Step, ...]) -> Resolution:
@@ -106,12 +105,13 @@ class ContentMerge:
         self, inputs: Contents, by_lines: Draft, earlier: Sequence[Step], by_git: Draft
     ) -> Resolution | None:
         """First with the nodes that merge cleanly by lines left as they are. If that is unsound, with all opened."""
-        if self._language is None:
+        language = self._language
+        if language is None:
             return None
         base, fork, upstream = inputs
         with suppress(RecursionError):
-            base_root = self._tree(base).root if base.strip() else None
-            fork_root, upstream_root = self._tree(fork).root, self._tree(upstream).root
+            base_root = self._tree(language, base).root if base.strip() else None
+            fork_root, upstream_root = self._tree(language, fork).root, self._tree(language, upstream).root
             for trusted in (by_lines, None):
                 draft, steps = merge_trees(self._path, base_root, fork_root, upstream_root, trusted)
                 resolution = self._with_sure_fixes(inputs, draft, [*earlier, *steps], by_git)
@@ -173,16 +173,18 @@ class ContentMerge:
         return self.is_well_formed(draft.render(lambda region: region.upstream))
 
     def is_well_formed(self, content: bytes) -> bool:
-        """Whether it parses as well as the two sides do, and repeats no name. May raise `BeyondLimits`."""
-        if self._language is None or content in self._parents:
+        """Whether it has none of the faults for which a merged file is vetoed. May raise `BeyondLimits`."""
+        language = self._checked_as
+        if language is None or content in self._parents:
             return True
-        result = self._tree(content)
-        parents = [self._tree(text) for text in self._parents]
-        return parses_as_well(result, parents) and not any(new_duplicates(result, parents))
+        result = self._tree(language, content)
+        parents = [self._tree(language, text) for text in self._parents]
+        if not parses_as_well(result, parents) or any(new_duplicates(result, parents)):
+            return False
+        return not any(stale_translations(language, content, self._parents))
 
 
-def _parsable_language(path: str, inputs: Contents) -> Language | None:
-    language = language_of(path)
+def _if_parsable(language: Language | None, inputs: Contents) -> Language | None:
     if language is None or any(why_unparsed(language, text) for text in inputs):
         return None
     return language

@@ -8,6 +8,7 @@ from merge_system.resolve.reindent import indentation
 from merge_system.syntax.comment_styles import STRING
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.syntax.labels import dropped_labels
 from merge_system.syntax.languages import language_of
 from merge_system.text.diff import matches, similarity, tokens, word_set
 from merge_system.text.display import excerpt
@@ -49,15 +50,9 @@ def _dropped_label(path: str, inputs: tuple[bytes, bytes, bytes], result: bytes)
     """A YAML anchor or a style sheet's variable that is used and undeclared in the result, but on neither side."""
     # By the suffix alone, since `.env.yaml` has anchors though it is merged as a list of settings.
     language = language_of(f"name.{suffix(path)}")
-    if language is None or language.traits.labels is None:
+    if language is None:
         return None
-    declaration, use = language.traits.labels
-
-    def undeclared(text: bytes) -> set[bytes]:
-        return set(re.findall(use, text)) - set(re.findall(declaration, text))
-
-    _, fork, upstream = inputs
-    return min(undeclared(result) - undeclared(fork) - undeclared(upstream), default=None)
+    return min(dropped_labels(language, result, inputs[1:]), default=None)
 
 
 def _lines(text: bytes) -> Counter[bytes]:

@@ -14,6 +14,7 @@ import tree_sitter
 from merge_system.errors import MergeError
 from merge_system.syntax.language import Language, Role, RoleKind
 from merge_system.syntax.reuse import RecentTrees
+from merge_system.text.integers import integer
 from merge_system.text.limits import PARSE_SECONDS, PARSE_SECONDS_PER_MIB
 
 Nodes = Sequence[tree_sitter.Node]
@@ -21,7 +22,6 @@ Nodes = Sequence[tree_sitter.Node]
 _START = attrgetter("start_byte")
 _KINDS = get_args(RoleKind)
 _CHUNK = 8192
-_INTEGER = re.compile(rb"\(?-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|[1-9]\d{0,18}|0)(?:<<\d{1,2})?\)?")
 
 
 class Grammar:
@@ -89,31 +89,34 @@ class Grammar:
         except tree_sitter.QueryError as error:
             raise MergeError(f"a query of the language {self._language.name} is faulty: {error}") from error
 
-    def roles(self, parent: tree_sitter.Node, content: bytes) -> Mapping[int, Role]:
-        """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""
+    def matches(self, parent: tree_sitter.Node) -> list[tuple[int, Mapping[str, Nodes]]]:
+        """Those of the patterns that start at `parent`, in the patterns' order."""
         cursor = tree_sitter.QueryCursor(self.query)
         cursor.set_max_start_depth(0)
-        matches = sorted((match for match in cursor.matches(parent) if match[1]), key=_rank)
+        return sorted((match for match in cursor.matches(parent) if match[1]), key=_rank)
+
+    def roles(self, parent: tree_sitter.Node, content: bytes) -> Mapping[int, Role]:
+        """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""
         found = {}
-        for pattern, captures in matches:
-            kind = next(filter(captures.__contains__, _KINDS))
-            found[captures[kind][0].id] = self._role(kind, pattern, captures, content)
+        for pattern, captures in self.matches(parent):
+            if kind := next(filter(captures.__contains__, _KINDS), None):
+                found[captures[kind][0].id] = self._role(kind, pattern, captures, content)
         return found
 
     def _role(self, kind: RoleKind, pattern: int, captures: Mapping[str, Nodes], content: bytes) -> Role:
         name = key = _squeezed(captures.get("name") or captures[kind], content).strip(b"\"'")
         if "signature" in captures:
-            key = b"%b %b" % (name, self._signature(captures["signature"], content))
+            key = b"%b %b" % (name, self.signature(captures["signature"], content))
         elif kind == "definition" and self._language.traits.ignores_case:
             key = name.lower()
         value = captures.get("number") or captures.get("value")
         number = None
         if value and value[0].end_byte - value[0].start_byte < 200:
-            number = _integer(_squeezed(value, content))
+            number = integer(_squeezed(value, content))
         settings = self.query.pattern_settings(pattern)
         return Role(kind, name, key, "repeats" in settings, number, "number" in captures, "ordered" in settings)
 
-    def _signature(self, nodes: Nodes, content: bytes) -> bytes:
+    def signature(self, nodes: Nodes, content: bytes) -> bytes:
         parts = []
         for node in sorted(nodes, key=_START):
             if "parameter" in node.type and not self._language.traits.untyped_signatures:
@@ -155,14 +158,3 @@ def _types(parameters: tree_sitter.Node) -> bytes:
         else:
             types.append(re.sub(rb"\w+$", b"", text) if is_named else text)
     return b"(%b)" % b"".join(b",".join(types).split())
-
-
-def _integer(text: bytes) -> int | None:
-    """The value of `16`, `0x10` or `1u << 4`."""
-    if not 0 < len(text) < 80 or text[0] not in b"(-0123456789":
-        return None
-    text = re.sub(rb"(?<=\d)[ul]+|_", b"", text.lower())
-    if not _INTEGER.fullmatch(text):
-        return None
-    value, _, shift = text.strip(b"()").decode().partition("<<")
-    return int(value, 0) << int(shift or 0)

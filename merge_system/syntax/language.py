@@ -1,6 +1,6 @@
 """The record of a language. No other code knows a language by its name."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,6 +38,29 @@ class Part(NamedTuple):
     end: int
     role: Role | None = None
     children: Sequence["Part"] = ()
+
+
+class Key(NamedTuple):
+    """A name that its `scope` may have only once. `noun` says what it is, such as "target" or "case label".
+
+    `conditions` are those of the branches around it. `may_copy` means that an exact copy of it does no harm.
+    """
+
+    noun: str
+    name: bytes
+    start: int
+    end: int
+    scope: Hashable = b""
+    conditions: frozenset[bytes] = frozenset()
+    may_copy: bool = False
+
+
+class Translation(NamedTuple):
+    """An entry of a message catalog. `text` is empty if the entry is untranslated, or marked for review."""
+
+    source: bytes
+    text: bytes
+    start: int
 
 
 class Traits(Struct, frozen=True, kw_only=True):
@@ -83,6 +106,8 @@ class Traits(Struct, frozen=True, kw_only=True):
 
     labels: tuple[bytes, bytes] | None = None
     """For a format with no other names: the patterns that declare and that use one, such as a YAML anchor."""
+    labels_come_first: bool = False
+    """A label must be declared in the same file, above its first use."""
     crashes_grammar: tuple[bytes, str] | None = None
     """A pattern for text on which the grammar overruns its memory, and what to call that text."""
 
@@ -102,6 +127,8 @@ class Language(Struct, frozen=True, eq=False):
     comments: how comments are written. Without it, the file's suffix decides.
     traits: where it differs from most languages.
     symbols: how its files use each other's names. Without it, no scanner follows a name from one file to another.
+    keys: lists the names that must not be there twice, where the tree does not show them.
+    translations: lists the entries of a message catalog.
     """
 
     name: str
@@ -120,6 +147,12 @@ class Language(Struct, frozen=True, eq=False):
     comments: CommentStyle | None = None
     traits: Traits = Traits()
     symbols: Symbols | None = None
+    keys: Callable[[bytes], Iterable[Key]] | None = None
+    translations: Callable[[bytes], Iterable[Translation]] | None = None
+
+    @property
+    def has_tree(self) -> bool:
+        return bool(self.grammar or self.outline)
 
 
 def built_in_queries(*names: str) -> list[Path]:

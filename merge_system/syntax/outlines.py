@@ -61,7 +61,7 @@ def _nest(parts: list[Part], level: Callable[[Part], int]) -> list[Part]:
 def _setting(text: bytes, ignore_case: bool = False) -> Role:
     if text.startswith(b"["):
         return _role("definition", text)
-    key = re.split(rb"[=:]", text, maxsplit=1)[0]
+    key = re.split(rb"[=:]", re.sub(rb"^export +(?=\w+=)", b"", text), maxsplit=1)[0]
     return _role("member", key.lower() if ignore_case else key, repeats=key.strip().endswith(b"[]"))
 
 

@@ -16,10 +16,18 @@ def json(content: bytes) -> object:
 
 
 def yaml(content: bytes) -> object:
-    from yaml import CSafeLoader, parse
+    from yaml import AliasEvent, CSafeLoader, DocumentStartEvent, NodeEvent, YAMLError, parse
 
     # Events only: building nodes would recurse, and constructing them would expand aliases.
-    return sum(1 for _ in parse(content, Loader=CSafeLoader))
+    anchors: set[str] = set()
+    for event in parse(content, Loader=CSafeLoader):
+        if isinstance(event, DocumentStartEvent):
+            anchors.clear()
+        elif isinstance(event, AliasEvent) and event.anchor not in anchors:
+            raise YAMLError(f"undefined alias {event.anchor}")
+        elif isinstance(event, NodeEvent) and event.anchor:
+            anchors.add(event.anchor)
+    return anchors
 
 
 def toml(content: bytes) -> object:

@@ -243,8 +243,10 @@ class Document:
             raw = None
         elif language.outline:
             raw = _outline(language.outline, source)
-        else:
+        elif language.grammar:
             raw = grammar_of(language).parse(source)
+        else:
+            raw = Part("file", 0, len(source))
         root = Node(source, language, raw or Part(_UNPARSED, 0, len(source)))
         root.start, root.end = 0, len(source)
         return root

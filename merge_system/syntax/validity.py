@@ -3,24 +3,27 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from merge_system.syntax.bindings import bound_names
 from merge_system.syntax.bounds import why_unparsed
-from merge_system.syntax.language import Language, Role
+from merge_system.syntax.constants import family_of_constant, is_table
+from merge_system.syntax.keys.collisions import collisions
+from merge_system.syntax.keys.queried import queried_keys
+from merge_system.syntax.language import Key, Language, Role
 from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import equal_runs, split_lines
 from merge_system.text.limits import BeyondLimits
 
 # A search for each of very many changed nodes takes quadratic time. After this much, one diff takes over.
 _SEARCH_BYTES = 50_000_000
-_FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
 
 
-def _accepts(language: Language, content: bytes) -> bool:
+def accepts(language: Language, content: bytes) -> bool:
+    """Whether the real parser does. True where there is none."""
     try:
         if language.check:
             language.check(content)
@@ -35,8 +38,8 @@ def parses_as_well(result: Document, parents: Sequence[Document]) -> bool:
     for document in (result, *parents):
         if reason := why_unparsed(language, document.source):
             raise BeyondLimits(reason)
-    if not _accepts(language, result.source):
-        if parents and all(_accepts(language, parent.source) for parent in parents):
+    if not accepts(language, result.source):
+        if parents and all(accepts(language, parent.source) for parent in parents):
             return False
     elif language.check:
         return True
@@ -45,98 +48,202 @@ def parses_as_well(result: Document, parents: Sequence[Document]) -> bool:
 
 
 class Duplicate(NamedTuple):
-    """`nodes` share a name, or the `number`."""
+    """Items that have one name, or else the `number`. Each span has where one starts and ends.
 
-    nodes: Sequence[Node]
-    number: int | None
+    noun: what the name is, such as "import" or "case label".
+    names: the name. For a number, that of each item.
+    is_fault: false where the language allows it, as with overloads, or it does no harm, as with most imports.
+    """
 
-    @property
-    def is_copy(self) -> bool:
-        return len({b"".join(node.text.split()) for node in self.nodes}) < len(self.nodes)
-
-    @property
-    def is_fault(self) -> bool:
-        """False where the language allows it, as with overloads, or it does no harm, as with most imports."""
-        roles = [node.role for node in self.nodes if node.role]
-        if self.number is not None:
-            return True
-        if roles[0].kind == "import":
-            return self.nodes[0].language.traits.strict_imports or len({role.key for role in roles}) > 1
-        if not any(role.repeats for role in roles):
-            return True
-        return self.is_copy and roles[0].kind == "definition" and self.nodes[0].is_multiline
+    noun: str
+    names: Sequence[bytes]
+    spans: Sequence[tuple[int, int]]
+    is_fault: bool
+    is_copy: bool
+    number: int | None = None
 
     @property
     def name(self) -> bytes:
-        role = self.nodes[0].role
-        if role is None:
-            return b""
-        if role.kind == "import" and (shared := set.intersection(*map(bound_names, self.nodes))):
-            return min(shared)
-        return role.name
+        return self.names[0]
 
 
-_Identity = tuple[bytes, int | None]
-"""What two siblings should not share: a key, or a number within a family of constants."""
+def new_duplicates(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
+    """What the result has more often in one scope than any parent has. May raise `BeyondLimits`."""
+    reported = set()
+    for duplicate in _new_in_keys(result, parents):
+        reported.add(_last_line_start(result.source, duplicate))
+        yield duplicate
+    if result.language.has_tree:
+        for duplicate in _new_in_tree(result, parents):
+            if _last_line_start(result.source, duplicate) not in reported:
+                yield duplicate
 
 
-def _identities(parent: Node) -> dict[_Identity, list[Node]]:
-    """Children by key, and again by number within an enum or a family of constants such as `FLAG_*`."""
-    if reason := parent.beyond_limits:
+def _last_line_start(source: bytes, duplicate: Duplicate) -> int:
+    return source.rfind(b"\n", 0, duplicate.spans[-1][0])
+
+
+def _new_in_keys(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
+    """By the record's `keys` function."""
+    read = result.language.keys
+    groups = list(collisions(read(result.source))) if read else []
+    if not read or not groups:
+        return
+    # A scope may have another name in a parent, so only the keys' own names are compared.
+    known: Counter[tuple[str, bytes, int]] = Counter()
+    for parent in parents:
+        known |= _excess(collisions(read(parent.source)))
+    new = _excess(groups) - known
+    for keys in groups:
+        if (keys[0].noun, keys[0].name, len(keys)) in new:
+            yield _duplicate_of_keys(result.source, keys)
+
+
+def _excess(groups: Iterable[Sequence[Key]]) -> Counter[tuple[str, bytes, int]]:
+    """How many scopes have each name at least twice, at least three times, and so on."""
+    found: Counter[tuple[str, bytes, int]] = Counter()
+    for keys in groups:
+        found.update((keys[0].noun, keys[0].name, copies) for copies in range(2, len(keys) + 1))
+    return found
+
+
+def _new_in_tree(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
+    """Only nodes that neither parent has byte for byte are opened."""
+    if result.root.errors and result.language.keys and result.language.indented:
+        return  # It is a template. The tree of its text shows neither its branches nor its nesting.
+    pending = [result.root]
+    known = [_Parent(parent.source, result.source) for parent in parents]
+    while pending:
+        node = pending.pop()
+        for duplicate in _duplicates_in(node):
+            if all(_most(parent.root, duplicate, result.source) < len(duplicate.spans) for parent in parents):
+                yield duplicate
+        pending += (child for child in node.children if not any(parent.has(child) for parent in known))
+
+
+def _duplicates_in(scope: Node) -> list[Duplicate]:
+    """Among its children, by their roles and by the `@unique` captures."""
+    if reason := scope.beyond_limits:
         raise BeyondLimits(reason)
-    found: dict[_Identity, list[Node]] = defaultdict(list)
-    for node, role, conditions in _named_children(parent):
-        for key in _keys(node, role):
-            found[conditions + key, None].append(node)
-        if role.number is not None and (named := _FAMILY.match(role.name)):
-            family = b"" if role.unique_number else named[0]
-            found[family, role.number].append(node)
-    return _without_settings(found)
+    by_roles = list(_same_keys(scope))
+    by_captures = []
+    for keys in collisions(_unique_keys(scope)):
+        duplicate = _duplicate_of_keys(scope.source, keys)
+        if not any(other.is_fault and _covers(other, duplicate) for other in by_roles):
+            by_captures.append(duplicate)
+    by_roles = [one for one in by_roles if not any(_covers(one, other) for other in by_captures)]
+    return [*by_roles, *by_captures, *_same_numbers(scope)]
 
 
-def _named_children(parent: Node) -> Iterator[tuple[Node, Role, bytes]]:
-    """Each with the conditions above it, such as Rust's `#[cfg(unix)]`, which tell two namesakes apart."""
+def _covers(outer: Duplicate, inner: Duplicate) -> bool:
+    """Whether each item of `inner` lies in an item of `outer`."""
+    return all(any(start <= offset < end for start, end in outer.spans) for offset, _ in inner.spans)
+
+
+def _is_copy(source: bytes, spans: Sequence[tuple[int, int]]) -> bool:
+    return len({b"".join(source[start:end].split()) for start, end in spans}) < len(spans)
+
+
+def _duplicate_of_keys(source: bytes, keys: Sequence[Key]) -> Duplicate:
+    spans = sorted((key.start, key.end) for key in keys)
+    texts = {b"".join(source[start:end].replace(b"'", b'"').split()) for start, end in spans}
+    is_harmless = keys[0].may_copy and len(texts) == 1
+    return Duplicate(keys[0].noun, [keys[0].name], spans, not is_harmless, is_harmless or _is_copy(source, spans))
+
+
+def _unique_keys(scope: Node) -> list[Key]:
+    """The `@unique` captures, and the imports that bind one of their names."""
+    keys = queried_keys(scope)
+    if not keys:
+        return []
+    children = list(_with_conditions(scope))
+    starts = [node.start for node, _ in children]
+    found = []
+    for key in keys:
+        index = bisect_right(starts, key.start) - 1
+        conditions = children[index][1] if index >= 0 else b""
+        found.append(key._replace(scope=(key.scope, conditions)))
+    declared = {key.name for key in keys if key.noun == "name"}
+    for node, conditions in children:
+        if node.role and node.role.kind == "import":
+            for name, statement in _imported(node):
+                if name in declared:
+                    found.append(Key("name", name, statement.start, statement.end, (b"", conditions)))
+    return found
+
+
+def _imported(node: Node) -> Iterator[tuple[bytes, Node]]:
+    """The names that an import binds. A block of imports, as in Go, binds those of its lines."""
+    lines = [inner for inner in node.descendants() if inner.role and inner.role.kind == "import"]
+    for statement in lines or [node]:
+        for name in sorted(bound_names(statement)):
+            yield name, statement
+
+
+def _with_conditions(parent: Node) -> Iterator[tuple[Node, bytes]]:
+    """Each child with the conditions above it, such as Rust's `#[cfg(unix)]`, which tell two namesakes apart."""
     conditions = b""
     for node in parent.children:
         if node.kind in parent.language.notes:
             if b"cfg" in node.text:
                 conditions += node.text
         elif not node.is_comment:
-            role = node.role
-            if role and role.kind != "listed" and role.name != b"_":
-                yield node, role, conditions
+            yield node, conditions
             conditions = b""
 
 
-def _keys(node: Node, role: Role) -> list[bytes]:
-    """An import has a key for each name that it binds, or else its text."""
-    if role.kind != "import":
-        return [role.key]
-    return [b"import " + name for name in bound_names(node)] or [b"".join(node.text.split())]
+def _named_children(parent: Node) -> Iterator[tuple[Node, Role, bytes]]:
+    for node, conditions in _with_conditions(parent):
+        role = node.role
+        if role and role.kind != "listed" and role.name != b"_":
+            yield node, role, conditions
 
 
-def _without_settings(found: dict[_Identity, list[Node]]) -> dict[_Identity, list[Node]]:
-    """Constants that are few, or that often share a value, are settings and not numbers that name something."""
-    constants: Counter[bytes] = Counter()
-    values: Counter[bytes] = Counter()
-    for (family, number), nodes in found.items():
-        if family and number is not None:
-            constants[family] += len(nodes)
-            values[family] += 1
-    settings = {family for family, size in constants.items() if size < 4 or size - values[family] > 1}
-    return {(key, number): nodes for (key, number), nodes in found.items() if number is None or key not in settings}
+def _same_keys(parent: Node) -> Iterator[Duplicate]:
+    namesakes: dict[tuple[bytes, bool, bytes], list[tuple[Node, Role]]] = defaultdict(list)
+    for node, role, conditions in _named_children(parent):
+        is_import = role.kind == "import"
+        # An import has a key for each name that it binds, or else its text.
+        keys = (sorted(bound_names(node)) or [b"".join(node.text.split())]) if is_import else [role.key]
+        for key in keys:
+            namesakes[conditions, is_import, key].append((node, role))
+    for (_, is_import, key), items in namesakes.items():
+        if len(items) < 2:
+            continue
+        first, role = items[0]
+        spans = [(node.start, node.end) for node, _ in items]
+        is_copy = _is_copy(parent.source, spans)
+        name = key if is_import and bound_names(first) else role.name
+        yield Duplicate("import" if is_import else "name", [name], spans, _is_fault(items, is_copy), is_copy)
 
 
-def new_duplicates(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
-    """Only nodes that neither parent has byte for byte are opened. May raise `BeyondLimits`."""
-    pending = [result.root]
-    known = [_Parent(parent.source, result.source) for parent in parents]
-    while pending:
-        node = pending.pop()
-        for identity, nodes in _identities(node).items():
-            if len(nodes) > 1 and all(_most(parent.root, identity, nodes) < len(nodes) for parent in parents):
-                yield Duplicate(nodes, identity[1])
-        pending += (child for child in node.children if not any(parent.has(child) for parent in known))
+def _is_fault(namesakes: Sequence[tuple[Node, Role]], is_copy: bool) -> bool:
+    first, first_role = namesakes[0]
+    roles = [role for _, role in namesakes]
+    if first_role.kind == "import":
+        return first.language.traits.strict_imports or len({role.key for role in roles}) > 1
+    if not any(role.repeats for role in roles):
+        return True
+    return is_copy and first_role.kind == "definition" and first.is_multiline
+
+
+def _same_numbers(parent: Node) -> Iterator[Duplicate]:
+    """Within an enum, or within a table of constants such as `FLAG_*`."""
+    families: dict[tuple[bytes, bytes], list[Role]] = defaultdict(list)
+    sharing: dict[tuple[tuple[bytes, bytes], int], list[tuple[Node, Role]]] = defaultdict(list)
+    for node, role, conditions in _named_children(parent):
+        if role.number is not None:
+            family = (conditions, b"" if role.unique_number else family_of_constant(role.name))
+            families[family].append(role)
+            sharing[family, role.number].append((node, role))
+    for (family, number), items in sharing.items():
+        roles = [role for _, role in items]
+        # One name twice is a duplicate already.
+        if len({role.name for role in roles}) < 2:
+            continue
+        if roles[0].unique_number or is_table(families[family], roles):
+            spans = [(node.start, node.end) for node, _ in items]
+            yield Duplicate("number", [role.name for role in roles], spans, True, False, number)
 
 
 class _Parent:
@@ -170,22 +277,28 @@ class _Parent:
         return [0, *(offsets[run.old] for run in runs)], [0, *(offsets[run.old + run.size] for run in runs)]
 
 
-def _most(root: Node, identity: _Identity, like: Sequence[Node]) -> int:
-    """The most siblings with that identity anywhere under `root`."""
-    names = [
-        identity[0].rpartition(b"import ")[2] if node.role.kind == "import" else node.role.name
-        for node in like
-        if node.role
-    ]
-    words = [max(re.split(rb"\W", name), key=len) for name in names]
-    # A key has lost its spaces and maybe its case, so only a word that is really there can narrow the search.
-    words = [word for word, node in zip(words, like, strict=True) if word in node.text]
-    needed = Counter(words)
+def _most(root: Node, like: Duplicate, source: bytes) -> int:
+    """The most items that any scope under `root` has with the name or number of a duplicate in `source`."""
+    names = like.names if like.number is not None else [like.name] * len(like.spans)
+    needed: Counter[bytes] = Counter()
+    for name, (start, end) in zip(names, like.spans, strict=True):
+        word = max(re.split(rb"\W", name), key=len)
+        # A key has lost its spaces and maybe its case, so only a word that is really there can narrow the search.
+        if word in source[start:end]:
+            needed[word] += 1
     most = 0
     pending = [root]
     while pending:
         node = pending.pop()
         if all(node.source.count(word, node.start, node.end) >= number for word, number in needed.items()):
-            most = max(most, len(_identities(node).get(identity, ())))
+            most = max(most, _count(node, like))
             pending += node.children
     return most
+
+
+def _count(scope: Node, like: Duplicate) -> int:
+    if like.number is not None:
+        roles = [role for _, role, _ in _named_children(scope)]
+        return len([role for role in roles if role.number == like.number and role.name in like.names])
+    alike = [other for other in _duplicates_in(scope) if other.number is None and other.name == like.name]
+    return max((len(other.spans) for other in alike), default=0)

@@ -3,29 +3,71 @@
 import re
 from collections import Counter
 
+from merge_system.text.diff import word_set
+from merge_system.text.integers import integer
 from merge_system.text.limits import MAX_LINE_BYTES
 
-_WORD = rb"[\w\x80-\xff$-]+"
-# The word before a bracket, `=`, `:` or the end of a line is where declarations have their name.
-_DECLARED = re.compile(rb"(?<![\w.\x80-\xff$-])(%b)[\"'\]]?[ \t]*(?:[(=:{<?]|;?\r?$)" % _WORD, re.MULTILINE)
-_INTRODUCED = re.compile(
-    rb"^\W*(?:(?:class|def|type|var|const|struct|enum|define|godebug|replace|require|import) )?(%b)" % _WORD,
-    re.MULTILINE,
+_WORD = rb"[\w\x80-\xff$-]++"
+_KEYWORDS = rb"class|const|def|define|enum|fun|gem|godebug|interface|let|object|replace|struct|type|val|var"
+# Where declarations have their name: before a bracket, `=`, `:` or a line's end, after a keyword, or first on a line.
+_DECLARED = rb"(?m)(?<![\w.\x80-\xff$-])(%b)[\"'\]]?[ \t]*+(?:[(=:{<?\[]|;?\r?$)" % _WORD
+_INTRODUCED = rb"\b(?:%b) [ \"'(]*+(%b)" % (_KEYWORDS, _WORD)
+_FIRST = rb"(?m)^[^\w\x80-\xff\n]*+(%b)" % _WORD
+# These lines may declare any of their words: imports, case labels, lists of variables and lists of requirements.
+_LIST = (
+    rb"(?m)^[ \t]*+(?:(?:import|from|(?:pub )?use|require|case|when) |(?:const|let|var|export(?: const)?) [{\[]"
+    rb"|[\w-]++ ?= ?\[)(.*)"
 )
-_COMMON = frozenset(b"if else elif for while switch case return try catch except end func self this err nil".split())
-
-
-def _declared(base: Counter[bytes], side: bytes) -> set[bytes]:
-    added = b"\n".join(line[:MAX_LINE_BYTES] for line in Counter(side.split(b"\n")) - base)
-    last_words = (line.rstrip(b";, \r").rpartition(b".")[2] for line in added.split(b"\n"))
-    numbers = re.findall(rb"=\s*(\d\w*(?: ?<< ?\d+)?)", added)
-    return {*_DECLARED.findall(added), *_INTRODUCED.findall(added), *last_words, *numbers}
+_LABELS = rb"(?m)^[ \t]*+([^\n(){}=>]+?)[ \t]*+(?:[=-]>|\)\r?$)"
+# A key counts even if it is a common word, or no word at all.
+_KEY = rb"""(?m)^[ \t]*+("[^"\n]*+"|'[^'\n]*+'|[\w.]++)[ \t]*+(?::=|:|=)"""
+_TAG = rb'\b(\w++:"[^",\n]++)'
+_NUMBER = rb"(?:=|\bcase)[ (]*+(-?\d\w*(?: ?<< ?\d+)?)"
+_BLOCKS = frozenset(b"else except finally try".split())
+_COMMON = _BLOCKS | frozenset(
+    b"case catch class const def define elif end enum err for from func if import nil require return self struct "
+    b"switch this type var while".split()
+)
+_LIST_WORDS = frozenset(b"as com const crate from import org require std type".split())
 
 
 def may_repeat(base: bytes, fork: bytes, upstream: bytes) -> bool:
-    before = Counter(base.split(b"\n"))
-    shared = _declared(before, fork) & _declared(before, upstream)
-    return any(re.search(rb"\w", word) for word in shared - _COMMON)
+    base_lines = base.split(b"\n")
+    ours, theirs = _new_lines(base_lines, fork), _new_lines(base_lines, upstream)
+    return not _declared(ours).isdisjoint(_declared(theirs))
+
+
+def _new_lines(base: list[bytes], side: bytes) -> bytes:
+    """Those that the side added, edited or moved."""
+    lines = side.split(b"\n")
+    before, after = Counter(base), Counter(lines)
+    new = set(after - before)
+    changed = new | set(before - after)
+    kept_before = [line for line in base if line not in changed]
+    kept_after = [line for line in lines if line not in changed]
+    if kept_before != kept_after:
+        new.update(line for line, old in zip(kept_after, kept_before, strict=True) if line != old)
+    return b"\n".join(line[:MAX_LINE_BYTES] for line in new)
+
+
+def _declared(lines: bytes) -> set[bytes | int]:
+    """All that these lines may declare. Some formats ignore case, and take `-` for `_`."""
+    text = lines.lower()
+    words: set[bytes] = set()
+    for pattern in (_DECLARED, _INTRODUCED, _FIRST, _TAG):
+        words.update(re.findall(pattern, text))
+    words.update(line.rstrip(b";, \r").rpartition(b".")[2] for line in text.split(b"\n"))
+    listed = [*re.findall(_LIST, text), *re.findall(_LABELS, text)]
+    words |= word_set(b" ".join(listed)) - _LIST_WORDS
+    names = {word for word in words - _COMMON if re.search(rb"[\w\x80-\xff]", word)}
+    names.update(key.strip(b"\"'") for key in re.findall(_KEY, text) if key not in _BLOCKS)
+    names.update(re.findall(rb"\bcase ('.+?'|\".*?\")", text))
+
+    found: set[bytes | int] = {name.replace(b"-", b"_") for name in names}
+    for number in re.findall(_NUMBER, text):
+        value = integer(number.replace(b" ", b""))
+        found.add(number if value is None else value)
+    return found
 
 
 def bracket_balance(content: bytes) -> list[int]:

@@ -15,8 +15,8 @@ from merge_system.scan.account.whole_files import absent_file, check_mode, check
 from merge_system.text.limits import MAX_LINE_BYTES
 
 from .changelogs import check_releases
-from .go_packages import check_packages
 from .reverts import check_reverts
+from .shared_scopes import check_shared_scopes
 from .validity import check_soundness
 
 
@@ -40,7 +40,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     for file in sorted(accounts.by_file.keys() - set(context.reworked), key=lambda file: file.path):
         yield from (report.finding for report in report_changes(context)[file] if file.path not in with_markers)
     yield from check_releases(context)
-    yield from check_packages(context)
+    yield from check_shared_scopes(context)
     yield from check_reverts(context, accounts.deltas)
     yield from (item for item in check_soundness(context) if item.path not in with_markers)
 

@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from merge_system.git.objects import Blobs
-from merge_system.plugin import BeyondLimits, Entry, FileChange, Finding, ScanContext, Unchecked
+from merge_system.plan.file_kinds import Nature
+from merge_system.plugin import BeyondLimits, Entry, FileChange, Finding, Language, ScanContext, Severity, Unchecked
 from merge_system.scan.account.memo import once_each
-from merge_system.syntax.languages import language_of
+from merge_system.syntax.languages import checked_as
 from merge_system.syntax.tree import Document
-from merge_system.syntax.validity import new_duplicates, parses_as_well
+from merge_system.syntax.validity import Duplicate, accepts, new_duplicates, parses_as_well
 from merge_system.text.diff import is_binary
 from merge_system.text.limits import MAX_PARSED_BYTES
 from merge_system.text.repeats import bracket_balance, may_repeat
 from merge_system.text.secrets import excerpt
 
 from .doubled_blocks import doubled_blocks
+from .meanings import has_moved, outdated_translations, undeclared_labels
 
 
 def check_soundness(context: ScanContext) -> Iterator[Finding | Unchecked]:
@@ -26,22 +28,24 @@ def check_soundness(context: ScanContext) -> Iterator[Finding | Unchecked]:
     for path, change in changes.items():
         result = context.result.get(path)
         if result and path not in context.undecided and _is_new_text(context, change, result):
-            files[path, change, result] = result
-    context.blobs.prefetch(entry for _, change, result in files for entry in (*change.versions, result))
+            files[path, change, result, context.natures[change.path]] = result
+    context.blobs.prefetch(entry for (_, change, _, _), result in files.items() for entry in (*change.versions, result))
     checked = once_each(context, "soundness", lambda file: list(_MergedFile(context.blobs, *file).check()), files)
     for items in checked.values():
-        yield from _with_common_cause(items)
+        standing = [item for item in items if isinstance(item, Unchecked) or not has_moved(context, item)]
+        yield from _with_common_cause(standing)
 
 
 def _is_new_text(context: ScanContext, change: FileChange, result: Entry) -> bool:
     if not result.is_file or result in (change.fork, change.upstream) or not (change.fork or change.upstream):
         return False
-    return context.natures[change.path] == "text"
+    nature = context.natures[change.path]
+    return nature == "text" or (nature != "binary" and checked_as(change.path) is not None)
 
 
 def _with_common_cause(items: Sequence[Finding | Unchecked]) -> Iterator[Finding | Unchecked]:
     """Several repeats in one file are shown together."""
-    repeats = [item for item in items if isinstance(item, Finding) and item.key != "syntax"]
+    repeats = [item for item in items if isinstance(item, Finding) and item.key.startswith(("twice ", "block "))]
     for item in items:
         if isinstance(item, Finding) and item in repeats and len(repeats) > 1:
             yield replace(item, cause=f"{item.path} has code twice")
@@ -50,10 +54,11 @@ def _with_common_cause(items: Sequence[Finding | Unchecked]) -> Iterator[Finding
 
 
 class _MergedFile:
-    def __init__(self, blobs: Blobs, path: str, change: FileChange, result: Entry) -> None:
-        self._path = path
+    def __init__(self, blobs: Blobs, path: str, change: FileChange, result: Entry, nature: Nature) -> None:
+        self._path, self._nature = path, nature
         self._texts = [blobs.read(entry) for entry in (*change.versions, result)]
         self._by_git = not change.conflicted and change.merged == result
+        self._covered: list[range] = []
 
     def check(self) -> Iterator[Finding | Unchecked]:
         base, fork, upstream, result = self._texts
@@ -62,42 +67,80 @@ class _MergedFile:
             return
         if is_binary(result):
             return
-        language = language_of(self._path)
-        may_have_repeats = not self._by_git or may_repeat(base, fork, upstream)
-        covered: list[range] = []
-        # Parsing is slow. A clean merge of whole lines breaks a grammar only by upsetting its brackets, except in
-        # data formats and indented languages, which have a `check` of their own.
-        if language and (may_have_repeats or language.check or _unbalanced(result, fork, upstream)):
-            tree = Document(language, result)
-            parents = [Document(language, text) for text in (fork, upstream) if text]
+        if language := checked_as(self._path):
             try:
-                if _is_newly_invalid(tree, parents):
-                    message = f"the file is no longer valid {language.name}"
-                    yield Finding(self._path, message, line=tree.root.first_error_line, key="syntax")
-                elif may_have_repeats:
-                    yield from self._duplicates(tree, parents, covered)
+                yield from self._check_as(language, base, fork, upstream, result)
             except BeyondLimits as reason:
                 # It does not block: the account of its lines still holds.
                 yield Unchecked(self._path, str(reason))
-        yield from doubled_blocks(self._path, (base, fork, upstream, result), covered, is_clean_merge=self._by_git)
+        # A machine-made file rightly has many like passages.
+        if self._nature == "text":
+            texts = (base, fork, upstream, result)
+            yield from doubled_blocks(self._path, texts, self._covered, is_clean_merge=self._by_git)
 
-    def _duplicates(self, tree: Document, parents: Sequence[Document], covered: list[range]) -> Iterator[Finding]:
-        """Definitions that are there twice. Their lines are added to `covered`."""
+    def _check_as(
+        self, language: Language, base: bytes, fork: bytes, upstream: bytes, result: bytes
+    ) -> Iterator[Finding]:
+        sides = [text for text in (fork, upstream) if text]
+        tree = Document(language, result)
+        parents = [Document(language, text) for text in sides]
+        # To list a file's keys takes no longer than to guess whether it may repeat one.
+        may_have_repeats = not self._by_git or not language.has_tree or may_repeat(base, fork, upstream)
+        # Parsing is slow. A clean merge of whole lines breaks a grammar only by upsetting its brackets, except in
+        # data formats and indented languages, which have a `check` of their own.
+        needs_parsing = may_have_repeats or language.check or _unbalanced(result, fork, upstream)
+        is_broken = needs_parsing and _is_newly_invalid(tree, parents)
+
+        # Where the real parser accepts the file, what looked like a label is part of a string.
+        checks_labels = language.check and language.traits.labels_come_first
+        labels = list(undeclared_labels(self._path, language, result, sides))
+        if labels and not (checks_labels and accepts(language, result)):
+            yield from labels
+        elif is_broken:
+            yield self._syntax_error(tree, parents)
+        if may_have_repeats and not is_broken:
+            yield from self._duplicates(tree, parents)
+        # Whoever settled a conflict has seen both texts, and may have found that the translation still fits.
+        yield from outdated_translations(self._path, language, result, sides, "veto" if self._by_git else "warning")
+
+    def _syntax_error(self, tree: Document, parents: Sequence[Document]) -> Finding:
+        message = f"the file is no longer valid {tree.language.name}"
+        line = tree.root.first_error_line
+        # Where only the real parser objects, it may be to a duplicate, which the tree can name.
+        if line is None and (duplicate := next(self._duplicates(tree, parents), None)):
+            message, line = f"{message}: {duplicate.message}", duplicate.line
+        return Finding(self._path, message, line=line, key="syntax")
+
+    def _duplicates(self, tree: Document, parents: Sequence[Document]) -> Iterator[Finding]:
+        """Names that are there twice. Their lines are added to `_covered`."""
         for duplicate in new_duplicates(tree, parents):
-            nodes = duplicate.nodes
-            covered += [range(node.line, node.line + node.text.count(b"\n") + 1) for node in nodes]
-            lines = " and ".join(str(node.line) for node in nodes[:4])
-            if duplicate.number is None:
-                what = excerpt(duplicate.name)
-                verb = "imported" if nodes[0].role and nodes[0].role.kind == "import" else "defined"
-                message = f"{what} is now {verb} {len(nodes)} times, on lines {lines}"
-            else:
-                what = " and ".join(excerpt(node.role.name) for node in nodes if node.role)
-                message = f"{what} now share the number {duplicate.number}, on lines {lines}"
-            if duplicate.is_fault or duplicate.is_copy:
-                yield Finding(
-                    self._path, message, "veto" if duplicate.is_fault else "warning", nodes[-1].line, f"twice {what}"
-                )
+            spans = [_lines_of(tree.source, *span) for span in duplicate.spans]
+            self._covered += spans
+            if not duplicate.is_fault and not duplicate.is_copy:
+                continue
+            what = " and ".join(map(excerpt, duplicate.names))
+            lines = " and ".join(str(span.start) for span in spans[:4])
+            message = f"{_describe(duplicate, what)}, on lines {lines}"
+            if self._nature in ("lock", "generated"):
+                message += f"; make this {self._nature} file again"
+            severity: Severity = "veto" if duplicate.is_fault else "warning"
+            yield Finding(self._path, message, severity, spans[-1].start, f"twice {what}")
+
+
+def _lines_of(source: bytes, start: int, end: int) -> range:
+    first = source.count(b"\n", 0, start) + 1
+    return range(first, first + source.count(b"\n", start, end) + 1)
+
+
+def _describe(duplicate: Duplicate, what: str) -> str:
+    times = len(duplicate.spans)
+    if duplicate.number is not None:
+        return f"{what} now share the number {duplicate.number}"
+    if duplicate.noun == "import":
+        return f"{what} is now imported {times} times"
+    if duplicate.noun == "name":
+        return f"{what} is now defined {times} times"
+    return f"the {duplicate.noun} {what} is now there {times} times"
 
 
 def _is_newly_invalid(tree: Document, parents: Sequence[Document]) -> bool:

@@ -13,6 +13,7 @@ from merge_system.syntax.language import Language, Traits
 from merge_system.syntax.languages.bash import BASH
 from merge_system.syntax.languages.c import CPP, C
 from merge_system.syntax.languages.c_sharp import C_SHARP
+from merge_system.syntax.languages.checked import CHECKED
 from merge_system.syntax.languages.formats import FORMATS
 from merge_system.syntax.languages.go import GO
 from merge_system.syntax.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT, VUE
@@ -70,18 +71,31 @@ def _completed(language: Language, namesake: Language | None) -> Language:
         comments=language.comments or namesake.comments,
         traits=namesake.traits if language.traits == Traits() else language.traits,
         symbols=language.symbols or namesake.symbols,
+        keys=language.keys or namesake.keys,
     )
 
 
 @cache
-def _chooser() -> tuple[re.Pattern[str], list[Language]]:
-    ranked = list(languages().values())[::-1]
+def _chooser(for_checks: bool) -> tuple[re.Pattern[str], list[Language]]:
+    ranked = [language for language in reversed(list(languages().values())) if for_checks or language.has_tree]
+    if for_checks:
+        ranked = [*(language for language in ranked if language not in BUILT_IN), *CHECKED, *reversed(BUILT_IN)]
     choices = (f"(?P<n{rank}>{'|'.join(map(translate, language.files))})" for rank, language in enumerate(ranked))
     return re.compile("|".join(choices), re.IGNORECASE), ranked
 
 
 def language_of(path: str) -> Language | None:
-    expression, ranked = _chooser()
+    """The language whose syntax tree the resolvers and the account work on."""
+    return _choose(path, for_checks=False)
+
+
+def checked_as(path: str) -> Language | None:
+    """The record by which a merged file is checked for syntax and duplicates. It may have no tree."""
+    return _choose(path, for_checks=True)
+
+
+def _choose(path: str, *, for_checks: bool) -> Language | None:
+    expression, ranked = _chooser(for_checks)
     *folders, name = path.split("/")
     found = expression.match(name)
     if not found and folders and name.endswith(".txt"):

@@ -2,10 +2,11 @@
 
 from merge_system.syntax import outlines, parsers
 from merge_system.syntax.comment_styles import C_STYLE, MARKUP_STYLE, SHELL_STYLE
+from merge_system.syntax.keys import dependencies, markup, nested
 from merge_system.syntax.language import Language, Traits, built_in_queries
 
 _CSS_VARIABLES = (rb"((?:--|\$)[\w-]+)\s*:", rb"((?:--|\$)[\w-]++)(?!\s*:)")
-_YAML_ANCHORS = (rb"[:-] +&([\w-]+)", rb"(?<![\w*])\*([\w-]+)")
+_YAML_ANCHORS = (rb"&(?<![^\s\[{,]&)([\w.-]+)", rb"\*(?<![^\s\[{,]\*)(\w[\w.-]*)")
 _CHANGELOG_STEMS = ("CHANGELOG", "CHANGES", "HISTORY", "NEWS")
 
 FORMATS = (
@@ -38,7 +39,8 @@ FORMATS = (
         check=parsers.yaml,
         file_type="config",
         comments=SHELL_STYLE,
-        traits=Traits(optional_quotes=True, labels=_YAML_ANCHORS),
+        traits=Traits(optional_quotes=True, labels=_YAML_ANCHORS, labels_come_first=True),
+        keys=nested.yaml_keys,
     ),
     Language(
         "toml",
@@ -60,6 +62,7 @@ FORMATS = (
         check=parsers.xml,
         comments=MARKUP_STYLE,
         traits=Traits(data_elements=True),
+        keys=markup.xml_keys,
     ),
     Language(
         "ini", ["*.ini", "*.cfg", ".editorconfig"], outline=outlines.ini, data=True, indented=True, file_type="config"
@@ -81,7 +84,9 @@ FORMATS = (
         data=True,
         traits=Traits(literal_keys=True),
     ),
-    Language("go.mod", ["go.mod"], outline=outlines.go_mod, traits=Traits(literal_keys=True)),
+    Language(
+        "go.mod", ["go.mod"], outline=outlines.go_mod, traits=Traits(literal_keys=True), keys=dependencies.go_modules
+    ),
     Language("go.sum", ["go.sum", "go.work.sum"], outline=outlines.go_sum, data=True),
     Language("protobuf", ["*.proto"], outline=outlines.protobuf, file_type="source", comments=C_STYLE),
     Language(

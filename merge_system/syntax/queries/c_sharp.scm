@@ -14,3 +14,10 @@
 (_ "struct" body: (declaration_list
   (field_declaration (variable_declaration type: (_) . (variable_declarator name: (_) @name (integer_literal)? @value))) @member)
   (#set! ordered))
+
+; Names that a scope may have only once.
+(block (local_declaration_statement (variable_declaration (variable_declarator name: (_) @unique))) (#set! noun "variable"))
+(switch_body (switch_section [(constant_pattern) (or_pattern) "default"] @unique) (#set! noun "case label") (#set! unwrap "or_pattern"))
+(switch_expression (switch_expression_arm . [(constant_pattern) (or_pattern)] @unique) (#set! noun "case label") (#set! unwrap "or_pattern"))
+(switch_body (switch_section [(constant_pattern) (or_pattern)] @unique . (when_clause)) (#set! noun "case label") (#set! repeats))
+(switch_expression (switch_expression_arm . [(constant_pattern) (or_pattern)] @unique . (when_clause)) (#set! noun "case label") (#set! repeats))

@@ -7,3 +7,11 @@
 (field_declaration_list (field_declaration type: (_) . declarator: [
    (function_declarator declarator: [(field_identifier) (operator_name)]) @name (pointer_declarator declarator: (function_declarator) @name)]) @member
   (#not-match? @member "^virtual"))
+
+; Unlike C, it has overloads, and enums that are scopes.
+(_ (function_definition type: (_) declarator: [
+     (function_declarator declarator: (identifier) @unique)
+     (pointer_declarator declarator: (function_declarator declarator: (identifier) @unique))])
+   (#set! noun "function") (#set! repeats))
+(translation_unit (enum_specifier ["class" "struct"] body: (enumerator_list (enumerator name: (_) @unique)))
+  (#set! noun "enumerator") (#set! repeats))

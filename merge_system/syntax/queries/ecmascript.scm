@@ -18,3 +18,22 @@
 (program (variable_declaration . (variable_declarator name: (_) @name) .) @member (#set! repeats))
 ; An import without names is there for what it does.
 (program (import_statement . source: (_) @name) @import (#set! ordered))
+
+; Names that a scope may have only once.
+(program [
+   (function_declaration name: (_) @unique) (class_declaration name: (_) @unique)
+   (lexical_declaration (variable_declarator name: [
+     (identifier) @unique (array_pattern (identifier) @unique)
+     (object_pattern [(shorthand_property_identifier_pattern) @unique (pair_pattern value: (identifier) @unique)])]))])
+(program (export_statement declaration: [
+   (function_declaration name: (_) @unique) (class_declaration name: (_) @unique)
+   (lexical_declaration (variable_declarator name: [
+     (identifier) @unique (array_pattern (identifier) @unique)
+     (object_pattern [(shorthand_property_identifier_pattern) @unique (pair_pattern value: (identifier) @unique)])]))]))
+(statement_block [
+   (function_declaration name: (_) @unique) (class_declaration name: (_) @unique)
+   (lexical_declaration (variable_declarator name: [
+     (identifier) @unique (array_pattern (identifier) @unique)
+     (object_pattern [(shorthand_property_identifier_pattern) @unique (pair_pattern value: (identifier) @unique)])]))])
+(program (export_statement (export_clause (export_specifier (identifier) @unique .))) (#set! noun "export"))
+(switch_body (switch_default "default" @unique) (#set! noun "case label"))

@@ -11,3 +11,9 @@
 (throws (_) @element)
 (enum_body (enum_constant name: (_) @name) @entry)
 (block (local_variable_declaration type: (_) . declarator: (_ name: (_) @name)) @entry)
+
+; Names that a scope may have only once.
+(program [(class_declaration name: (_) @unique) (interface_declaration name: (_) @unique) (enum_declaration name: (_) @unique)
+          (record_declaration name: (_) @unique)] (#set! shared))
+(formal_parameters (formal_parameter name: (_) @unique) (#set! noun "parameter"))
+(switch_block (_ (switch_label [(expression) "default"] @unique)) (#set! noun "case label"))

@@ -11,3 +11,12 @@
 ; Gradle's dependencies.
 (_ (call_expression . (identifier) @signature (value_arguments) @name .) @member
    (#match? @signature "^(api|kapt|ksp|compileOnly|runtimeOnly|[a-zA-Z]*[iI]mplementation)$") (#set! repeats))
+
+; Names that a scope may have only once.
+(source_file [(class_declaration name: (_) @unique) (object_declaration name: (_) @unique)] @_item
+  (#not-match? @_item "^([^{(]*\\s)?(expect|actual)\\s") (#set! shared))
+(source_file [(function_declaration (type_parameters)? @signature [(user_type) (nullable_type)]? @signature name: (_) @unique (function_value_parameters) @signature)
+              (property_declaration [(user_type) (nullable_type)]? @signature (variable_declaration . (identifier) @unique))] @_item
+  (#not-match? @_item "^([^{=]*\\s)?(private|expect|actual)\\s") (#set! noun "declaration") (#set! shared))
+(block (property_declaration (variable_declaration . (identifier) @unique)) (#set! noun "variable"))
+(when_expression (when_entry condition: (_) @unique) (#set! noun "case label"))

@@ -8,3 +8,9 @@
 (arguments (argument name: (_) @name) @element)
 (class_interface_clause (_) @element)
 (enum_declaration_list (enum_case name: (_) @name value: (_)? @number) @member)
+
+; Names that a scope may have only once.
+(program [(class_declaration name: (_) @unique) (interface_declaration name: (_) @unique) (trait_declaration name: (_) @unique)])
+(formal_parameters (_ name: (variable_name) @unique) (#set! noun "parameter"))
+(switch_block [(case_statement value: (_) @unique) (default_statement "default" @unique)] (#set! noun "case label"))
+(match_block (match_conditional_expression (match_condition_list (_) @unique)) (#set! noun "case label"))

@@ -25,3 +25,12 @@
 (assignment left: (identifier) @_target right: (_ (string) @element) (#eq? @_target "__all__"))
 ; A field without a default must come before those with one, and is passed by position.
 (class_definition body: (block (expression_statement (assignment left: (identifier) @name type: (_) !right)) @entry))
+
+; Names that a scope may have only once.
+(module [(function_definition name: (_) @unique) (class_definition name: (_) @unique)])
+(module (decorated_definition definition: (_ name: (_) @unique)) @_item
+  (#not-match? @_item "^(@.*\\n)*@.*(overload|register|dispatch)"))
+(module (expression_statement (assignment left: (identifier) @unique right: [(string) (integer) (float) (true) (false) (dictionary) (list)])))
+(block (case_clause . (case_pattern) @unique . consequence: (_)) (#set! noun "case label") (#set! unwrap "case_pattern union_pattern"))
+(keyword_argument name: (_) @_key value: (list (string) @unique) (#eq? @_key "install_requires")
+  (#set! noun "dependency") (#set! fold) (#set! part "^.(?P<name>[\\w.-]+(?:\\[[^]]*])?)[^;]*(?P<scope>;.*)?"))

@@ -12,3 +12,10 @@
 (array [(string) (simple_symbol)] @listed)
 (string_array (_) @listed)
 (symbol_array (_) @listed)
+
+; Names that a scope may have only once.
+(case (when (pattern) @unique) (#set! noun "case label"))
+(program (call method: (_) @_gem arguments: (argument_list . (string) @unique))
+  (#eq? @_gem "gem") (#set! noun "gem") (#set! may-copy))
+(program (call method: (_) @_group block: (do_block body: (_ (call method: (_) @_gem arguments: (argument_list . (string) @unique)))))
+  (#eq? @_group "group") (#eq? @_gem "gem") (#set! noun "gem") (#set! may-copy))

@@ -12,3 +12,10 @@
 (enum_variant_list (enum_variant name: (_) @name) @entry)
 (enum_variant_list (enum_variant name: (_) @name value: (_) @number) @element)
 (match_block (match_arm pattern: (_) @name) @entry (#set! repeats))
+
+; Names that a scope may have only once.
+; A function may have the name of an imported module or macro, so only types and constants meet the imports.
+(_ [(struct_item name: (_) @unique) (enum_item name: (_) @unique) (trait_item name: (_) @unique) (type_item name: (_) @unique)
+    (const_item name: (_) @unique)])
+(parameters (parameter pattern: (identifier) @unique) (#set! noun "parameter"))
+(match_block (match_arm . pattern: (match_pattern . (_) @unique !condition)) (#set! noun "case label") (#set! unwrap "or_pattern"))

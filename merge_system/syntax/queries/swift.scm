@@ -7,3 +7,9 @@
 (enum_class_body (enum_entry "case" . name: (_) @name raw_value: (_) @number) @member)
 ; A struct's initialiser takes its properties in order.
 (_ declaration_kind: "struct" body: (class_body (property_declaration name: (pattern) @name) @member) (#set! ordered))
+
+; Names that a scope may have only once.
+(source_file (class_declaration declaration_kind: ["class" "struct" "enum" "actor"] name: (_) @unique) @_item
+  (#not-match? @_item "^[^{]*(private|fileprivate)\\s") (#set! noun "type") (#set! shared))
+(switch_statement (switch_entry (switch_pattern) @unique) (#set! noun "case label"))
+(switch_statement (switch_entry (switch_pattern) @unique . (where_keyword)) (#set! noun "case label") (#set! repeats))

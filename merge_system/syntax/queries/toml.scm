@@ -6,3 +6,11 @@
 (document (table_array_element "[[" . (_) @name) @entry (#set! repeats))
 (array (string) @listed)
 (pair (bare_key) @_key (array (string) @element) (#match? @_key "^(dependencies|features|members|classifiers|keywords)$"))
+
+; Names that a scope may have only once.
+(table . (_) @_table (pair (bare_key) @signature (array (string) @unique))
+  (#any-of? @_table "project" "build-system") (#any-of? @signature "dependencies" "requires")
+  (#set! noun "dependency") (#set! fold) (#set! part "^.(?P<name>[\\w.-]+(?:\\[[^]]*])?)[^;]*(?P<scope>;.*)?"))
+(table . (_) @_table (pair (bare_key) @signature (array (string) @unique))
+  (#any-of? @_table "project.optional-dependencies" "dependency-groups")
+  (#set! noun "dependency") (#set! fold) (#set! part "^.(?P<name>[\\w.-]+(?:\\[[^]]*])?)[^;]*(?P<scope>;.*)?"))

@@ -8,3 +8,6 @@
 (object_type [(property_signature name: (_) @name) (method_signature name: (_) @name type_parameters: (_)? @signature parameters: (_) @signature)] @member)
 (enum_body (property_identifier) @name @entry)
 (enum_body (enum_assignment name: (_) @name value: (_) @number) @element)
+
+; Names that a scope may have only once.
+(formal_parameters (_ pattern: (identifier) @unique) (#set! noun "parameter"))

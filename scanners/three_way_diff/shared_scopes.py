@@ -1,0 +1,132 @@
+"""Where several files share one scope, two sides can declare a name twice without touching the same file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from merge_system.plan.sides import SIDES
+from merge_system.plugin import BeyondLimits, FileChange, Finding, ScanContext, Unchecked
+from merge_system.syntax.keys.collisions import collisions
+from merge_system.syntax.language import Key
+from merge_system.syntax.languages.shared_scopes import SHARED_SCOPES, SharedScope
+from merge_system.text.secrets import excerpt
+
+_Files = Mapping[str, bytes]
+"""The contents of a scope's changed files in one version, by path."""
+
+
+class _Home(NamedTuple):
+    path: str
+    key: Key
+
+
+def check_shared_scopes(context: ScanContext) -> Iterator[Finding | Unchecked]:
+    """Only changed files are read: a name in any other file is there on both sides too."""
+    scopes = list(_contested_scopes(context))
+    context.blobs.prefetch(context.result.get(path) for _, changes in scopes for path in changes)
+    for scope, changes in scopes:
+        result = {path: context.blobs.content(context.result[path]) for path in changes if path in context.result}
+        try:
+            yield from _check_scope(context, scope, changes, result)
+        except BeyondLimits as reason:
+            yield Unchecked(min(result), f"its {scope.what} was not searched for duplicates: {reason}")
+
+
+def _contested_scopes(context: ScanContext) -> Iterator[tuple[SharedScope, dict[str, FileChange]]]:
+    """Those in which several files changed, by the hands of both sides or of whoever merged."""
+    reworked = {file.path: file.change for file in context.reworked}
+    changes = {**context.changes, **reworked}
+    paths = sorted(changes.keys() - context.undecided)
+    for scope in SHARED_SCOPES:
+        groups: dict[Hashable, dict[str, FileChange]] = defaultdict(dict)
+        for found in filter(None, map(re.compile(scope.paths).fullmatch, paths)):
+            groups[found.groups()][found.string] = changes[found.string]
+        for group in groups.values():
+            by_both = all(any(change.changed_by(side) for change in group.values()) for side in SIDES)
+            if len(group) > 1 and (by_both or not reworked.keys().isdisjoint(group)):
+                yield scope, group
+
+
+def _check_scope(
+    context: ScanContext, scope: SharedScope, changes: Mapping[str, FileChange], result: _Files
+) -> Iterator[Finding]:
+    hinted = _repeated_hints(scope, result)
+    if not hinted:
+        return
+    parents = _in_parents(context, scope, changes)
+    for parent in parents:
+        known = _repeated_hints(scope, parent)
+        hinted = {hint: paths for hint, paths in hinted.items() if len(paths) > len(known.get(hint, ()))}
+    suspects = {path: result[path] for paths in hinted.values() for path in paths}
+    found = []
+    for identity, homes in _collisions(scope, suspects).items():
+        name = homes[0].key.name
+        in_parents = (_collisions(scope, _having(name, parent)).get(identity, ()) for parent in parents)
+        if all(len(known_homes) < len(homes) for known_homes in in_parents):
+            found.append(homes)
+    yield from _findings(scope, found, result)
+
+
+def _in_parents(context: ScanContext, scope: SharedScope, changes: Mapping[str, FileChange]) -> list[_Files]:
+    """Without the files that a side has in another scope."""
+    context.blobs.prefetch(change.entry(side) for change in changes.values() for side in SIDES)
+    parents: list[_Files] = []
+    for side in SIDES:
+        files = {}
+        for path, change in changes.items():
+            name = change.name(side)
+            if name and _scope_name(scope, name) == _scope_name(scope, path):
+                files[name] = context.blobs.content(change.entry(side))
+        parents.append(files)
+    return parents
+
+
+def _scope_name(scope: SharedScope, path: str) -> Hashable:
+    found = re.fullmatch(scope.paths, path)
+    return found.groups() if found else None
+
+
+def _repeated_hints(scope: SharedScope, files: _Files) -> dict[Hashable, list[str]]:
+    """The files that have each hint, where there are several."""
+    paths: dict[Hashable, list[str]] = defaultdict(list)
+    for path, content in files.items():
+        for hint in scope.hints(content):
+            paths[hint].append(path)
+    return {hint: holders for hint, holders in paths.items() if len(holders) > 1}
+
+
+def _having(name: bytes, files: _Files) -> _Files:
+    """A name such as `aws_s3_bucket.logs` is written in parts."""
+    having = {path: content for path, content in files.items() if name.rpartition(b".")[2] in content}
+    return having if len(having) > 1 else {}
+
+
+@lru_cache(maxsize=64)
+def _keys(scope: SharedScope, path: str, content: bytes) -> Sequence[Key]:
+    """One for each name. A name that one file has twice is that file's own fault."""
+    return list({(key.noun, key.scope, key.name): key for key in scope.keys(path, content)}.values())
+
+
+def _collisions(scope: SharedScope, files: _Files) -> dict[Hashable, list[_Home]]:
+    homes = [_Home(path, key) for path in sorted(files) for key in _keys(scope, path, files[path])]
+    # Two files may have equal keys, down to their offsets.
+    by_identity = {id(home.key): home for home in homes}
+    found: dict[Hashable, list[_Home]] = {}
+    for keys in collisions(home.key for home in homes):
+        found[keys[0].noun, keys[0].scope, keys[0].name] = [by_identity[id(key)] for key in keys]
+    return found
+
+
+def _findings(scope: SharedScope, found: Sequence[Sequence[_Home]], result: _Files) -> Iterator[Finding]:
+    """Several names in one pair of files are shown together."""
+    by_files: dict[tuple[str, str], list[Key]] = defaultdict(list)
+    for first, second, *_ in found:
+        by_files[first.path, second.path].append(second.key)
+    for (other, path), keys in by_files.items():
+        cause = f"{path} and {other} define the same names" if len(keys) > 1 else ""
+        for key in keys:
+            message = f"{excerpt(key.name)} is now defined here and in {other}, in one {scope.what}"
+            line = result[path].count(b"\n", 0, key.start) + 1
+            yield Finding(path, message, line=line, cause=cause, related=(other,))
