@@ -22,7 +22,7 @@ _LABELS = rb"(?m)^[ \t]*+([^\n(){}=>]+?)[ \t]*+(?:[=-]>|\)\r?$)"
 # A key counts even if it is a common word, or no word at all.
 _KEY = rb"""(?m)^[ \t]*+("[^"\n]*+"|'[^'\n]*+'|[\w.]++)[ \t]*+(?::=|:|=)"""
 _TAG = rb'\b(\w++:"[^",\n]++)'
-_NUMBER = rb"(?:=|\bcase)[ (]*+(-?\d\w*(?: ?<< ?\d+)?)"
+_NUMBER = rb"(?:=|\bcase|#define \w++)[ \t(]*+(-?\d\w*(?: ?<< ?\d+)?)"
 _BLOCKS = frozenset(b"else except finally try".split())
 _COMMON = _BLOCKS | frozenset(
     b"case catch class const def define elif end enum err for from func if import nil require return self struct "
