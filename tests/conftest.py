@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
@@ -12,19 +13,42 @@ settings.load_profile("seeded")
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Containers often set this. Each command that a test starts would then compile merge anew, which takes over a second.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+# With automatic maintenance, each commit would start a second git process.
+GIT_CONFIG = """\
+[user]
+name = Tester
+email = tester@example.com
+[maintenance]
+auto = false
+"""
+
+
+@pytest.fixture(scope="session")
+def git_template(tmp_path_factory):
+    """The folders of git's own template, without the sample hooks that it would copy to each repository."""
+    template = tmp_path_factory.mktemp("template")
+    (template / "hooks").mkdir()
+    (template / "info").mkdir()
+    return template
+
 
 @pytest.fixture(autouse=True)
-def isolated_git(tmp_path, monkeypatch):
+def isolated_git(tmp_path, monkeypatch, git_template):
     for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "ANTHROPIC_", "OPENAI_"))]:
         monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()
-    (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / ".state"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_TEMPLATE_DIR", str(git_template))
     monkeypatch.setenv("GIT_EDITOR", "true")
     # With the clock's time, commit ids and the order of git's walks would differ from one run to the next.
     monkeypatch.setenv("GIT_AUTHOR_DATE", "2024-01-01T12:00:00Z")

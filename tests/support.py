@@ -73,11 +73,12 @@ class Fork:
     def build(self, base, fork, upstream, init=()):
         """Each side is a dict of the files that it writes; None deletes one."""
         self.path.mkdir()
-        self.git("init", "-q", "-b", "main", *init)
-        self.commit(base, "Base")
-        self.git("branch", "upstream")
-        self.commit_upstream(upstream)
-        self.commit(fork, "Fork work")
+        # Most tests start here, so it runs as few git commands as it can.
+        self.git("init", "-q", "-b", "upstream", *init)
+        self._commit(base, "Base")
+        self._commit(upstream, "Upstream work")
+        self.git("checkout", "-q", "-b", "main", "upstream^")
+        self._commit(fork, "Fork work")
         return self
 
     def one_file(self, name, base, fork, upstream):
@@ -114,10 +115,13 @@ class Fork:
     def has(self, name):
         return os.path.lexists(self.path / name)
 
-    def commit(self, files, message="Work"):
+    def _commit(self, files, message):
         self.write(files)
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
+
+    def commit(self, files, message="Work"):
+        self._commit(files, message)
         return self.head
 
     def commit_upstream(self, files, message="Upstream work"):

@@ -55,8 +55,6 @@ def scene(name, fork):
     is_open = name in ("stop", "answer", "resume", "abort")
     check = configured(after_merge={"command": "false"}) if "rollback" in name else {}
     (conflicted if is_open else clean)(fork, BASE, check, THEIRS)
-    for sample in (fork.path / ".git/hooks").iterdir():
-        sample.unlink()
     if "adopt" in name:
         fork.run("upstream", "--worktree", box)
     elif name not in ("merge", "squash", "stop", "rollback"):

@@ -157,7 +157,7 @@ class Host:
         for bare in self.origin, self.upstream:
             bare.path.mkdir(parents=True)
             bare.git("init", "-q", "--bare", "-b", "main")
-        (folder / "gh").write_text(f"#!{sys.executable}{GH}")
+        (folder / "gh").write_text(f"#!{sys.executable} -S{GH}")
         (folder / "gh").chmod(0o755)
         (folder / "state.json").write_text("{}")
         self.set(calls=[], pr=[], issue=[], repo={"hasIssuesEnabled": True})

@@ -11,7 +11,13 @@ import pytest
 from support import ROOT, clean, gated, lines, require
 
 REAL_HOME = Path.home()
-PYTEST = {"name": "tests", "command": "python -m pytest", "parser": "pytest"}
+# Loading the plug-ins that are installed here, such as Hypothesis, would take most of each run's time.
+PYTEST = {
+    "name": "tests",
+    "command": "python -m pytest",
+    "parser": "pytest",
+    "env": ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -31,6 +37,8 @@ def case(name, body):
     return f"def test_{name}():\n    {body}\n\n\n"
 
 
+# By default tsc would check the declarations of the whole DOM in each run.
+TSCONFIG = '{"compilerOptions": {"types": [], "lib": ["es5"], "skipLibCheck": true}}'
 # Upstream changes what `price` returns. The fork has a caller, and the project one old fault.
 PROJECTS = {
     "mypy": (
@@ -47,7 +55,7 @@ PROJECTS = {
     ),
     "tsc": (
         {"command": "tsc --noEmit", "parser": "tsc"},
-        {"old.ts": "export const x: number = 'old';\n", "tsconfig.json": '{"compilerOptions": {"types": []}}'},
+        {"old.ts": "export const x: number = 'old';\n", "tsconfig.json": TSCONFIG},
         ("shop.ts", "export function price() { return 1; }\n", "export function price() { return '1'; }\n"),
         ("corp.ts", "import { price } from './shop';\n\nexport const total: number = price();\n"),
     ),

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, product
 
 import pytest
 from model_server import Cut, ModelServer, Raw, fenced, passing
@@ -10,6 +11,7 @@ from support import configured, lines
 from merge_system.ai.model.client import Client, Prompt
 from merge_system.config.settings import Model
 
+PROVIDERS = ("anthropic", "openai")
 TRUSTED = {"trust": [{"match": "*", "level": "L3"}]}
 CODE = """\
 import os
@@ -35,7 +37,7 @@ def code(middle):
     return CODE.format(middle, filler=lines("filler", 200))
 
 
-@pytest.fixture(params=["anthropic", "openai"])
+@pytest.fixture(params=PROVIDERS)
 def either(request):
     with ModelServer(request.param) as server:
         yield server
@@ -98,8 +100,19 @@ LIES = {
     "sends no JSON": Raw(200, "<html>"),
 }
 
+# Each SDK reports these in its own way. The other lies are plain text from either, so the SDKs take turns at them.
+PROTOCOL_LIES = ("is cut off", "sends no message", "sends no JSON")
 
-@pytest.mark.parametrize("lie", LIES)
+
+def providers_and_lies():
+    for provider, lie in zip(cycle(PROVIDERS), LIES):
+        if lie in PROTOCOL_LIES:
+            yield from product(PROVIDERS, [lie])
+        else:
+            yield provider, lie
+
+
+@pytest.mark.parametrize(("either", "lie"), list(providers_and_lies()), indirect=["either"])
 def test_no_lie_reaches_a_commit(fork, either, lie):
     either.executor = LIES[lie]
     before = build(fork, either, policy=TRUSTED).head
