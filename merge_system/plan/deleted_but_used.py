@@ -1,82 +1,146 @@
-"""Which of the files that upstream deleted the fork's own lines still name."""
+"""Which of the files that upstream deleted the fork's own lines still refer to."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from pathlib import PurePosixPath
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 
+from merge_system.analysis.line_units import IMPORT
+from merge_system.analysis.symbols.library import Library
+from merge_system.analysis.symbols.references import Reference, References
 from merge_system.git.repo import decode, encode
-from merge_system.git.versions import Versions, file_versions
-from merge_system.plan.survey import Survey
-from merge_system.text.diff import is_binary
+from merge_system.plan.survey import FileChange, Survey
+from merge_system.syntax.imports import Import
+from merge_system.syntax.languages import symbols_of
+from merge_system.syntax.project_files import folder_of, joined, name_of, stem_of
+from merge_system.text.diff import is_binary, word_set
+from merge_system.text.limits import BeyondLimits
 
 # These files are imported by their folder's name.
-_FOLDER_FILES = {"__init__", "index", "mod"}
-_NAME = re.compile(r"[\w-]+")
-# For `bytes.translate`: every byte that is no part of an ASCII name becomes a space.
-_NAMES_ONLY = bytes(byte if byte < 128 and _NAME.match(chr(byte)) else 32 for byte in range(256))
-_IMPORT = re.compile(r"\b(?:import|from|include|require|require_relative|use|using|mod|source)\b")
+_FOLDER_STEMS = ("__init__", "index", "_index", "mod")
+_PATH = re.compile(r"[\w@~.+/-]+")
 
 
 def fork_references(survey: Survey, deleted: Collection[str]) -> dict[str, str]:
     """For each deleted path that a line of the fork's refers to, the file with that line."""
-    by_stem: dict[str, list[PurePosixPath]] = defaultdict(list)
-    for path in map(PurePosixPath, deleted):
-        by_stem[_imported_as(path).name].append(path)
-    if not by_stem:
+    if not deleted:
         return {}
-    stems = _Stems(by_stem)
-    surviving = {path.rpartition("/")[2] for path in survey.merged}
+    search = _Search(survey, set(deleted))
     edited = [file for file in survey.files.values() if file.fork and file.fork != file.base and file.merged]
     survey.blobs.prefetch(entry for file in edited for entry in (file.base, file.fork))
     found: dict[str, str] = {}
     for file in edited:
-        text = _added_by_fork(file_versions(survey.blobs, file.versions))
-        for stem in stems.mentioned_in(text):
-            lines = [line for line in decode(text).split("\n") if stem in line]
-            for path in by_stem[stem]:
-                if any(_refers(line, path, file.path, has_namesake=path.name in surviving) for line in lines):
-                    found.setdefault(str(path), file.path)
+        for path in search.referred_to_by(file):
+            found.setdefault(path, file.path)
     return found
 
 
-def _imported_as(path: PurePosixPath) -> PurePosixPath:
+class _Search:
+    """A reference that resolves means its target alone. Any other text counts if it may be the file's path."""
+
+    def __init__(self, survey: Survey, deleted: set[str]) -> None:
+        self._survey, self._deleted = survey, deleted
+        self._references = References(survey.fork, Library(survey.blobs))
+        self._surviving = {name_of(path) for path in survey.merged}
+        self._by_word = defaultdict(list)
+        for path in deleted:
+            for name in _names_for(path):
+                self._by_word[max(word_set(encode(name)), key=len, default=b"")].append(path)
+
+    def referred_to_by(self, file: FileChange) -> Iterator[str]:
+        user = file.fork_path or file.path
+        lines = self._own_lines(file)
+        words = word_set(b"\n".join(lines.values())) & self._by_word.keys()
+        if not words:
+            return
+        resolved: set[tuple[int, str]] = set()
+        unresolved = []
+        for reference in self._read(user):
+            rows = reference.item.lines if reference.item else [reference.line]
+            if lines.keys().isdisjoint(rows):
+                continue
+            if reference.targets:
+                resolved.update((row, reference.text) for row in rows)
+                yield from self._deleted_targets(reference)
+            elif reference.item:
+                unresolved += _as_paths(reference.item, user)
+        for text in (*unresolved, *_path_like_words(user, lines, words, resolved)):
+            suspects = (path for word in word_set(encode(text)) & words for path in self._by_word[word])
+            yield from (path for path in suspects if self._may_mean(text, path, user))
+
+    def _own_lines(self, file: FileChange) -> dict[int, bytes]:
+        """By number, the fork's lines that the base lacks."""
+        content = self._survey.blobs.content(file.fork)
+        if is_binary(content):
+            return {}
+        inherited = set(self._survey.blobs.content(file.base).split(b"\n"))
+        return {row: line for row, line in enumerate(content.split(b"\n"), 1) if line not in inherited}
+
+    def _read(self, user: str) -> list[Reference]:
+        with suppress(BeyondLimits):
+            return [*self._references.imports(user), *self._references.paths(user)]
+        return []
+
+    def _deleted_targets(self, reference: Reference) -> Iterator[str]:
+        """An import of a package needs one of its files only if it names that file, or if all of them go."""
+        name = decode(reference.item.name or b"") if reference.item else ""
+        for path in self._deleted.intersection(reference.targets):
+            symbols = symbols_of(path)
+            is_in_package = reference.item and symbols and symbols.modules.scope in ("folder", "package")
+            if not is_in_package or stem_of(path) == name or self._deleted.issuperset(reference.targets):
+                yield path
+
+    def _may_mean(self, text: str, path: str, user: str) -> bool:
+        """Whether a word in the file `user` may be `path`, with its ending or without."""
+        is_named = name_of(text) == name_of(path) or ("/" in text and name_of(text) == name_of(_imported_as(path)))
+        if not is_named:
+            return False
+        meant = path if name_of(text) == name_of(path) else _imported_as(path)
+        if folder := name_of(folder_of(text)).strip("@~."):
+            return folder == name_of(folder_of(meant)) or name_of(path) not in self._surviving
+        return name_of(path) not in self._surviving or meant in (joined(folder_of(user), text.lstrip("/")), text)
+
+
+def _path_like_words(
+    user: str, lines: Mapping[int, bytes], wanted: set[bytes], resolved: Collection[tuple[int, str]]
+) -> Iterator[str]:
+    """Those of the lines that have a `wanted` word, apart from what is `resolved` on each line."""
+    symbols = symbols_of(user)
+    are_imports_read = symbols is not None and bool(symbols.modules.import_queries)
+    for row, line in lines.items():
+        if wanted.isdisjoint(word_set(line)):
+            continue
+        for text in _PATH.findall(decode(line)):
+            if (row, text) not in resolved:
+                yield text.rstrip(".")
+            if not are_imports_read and IMPORT.match(line, 0, 300):
+                yield _dotted_as_path(text)
+
+
+def _as_paths(item: Import, user: str) -> list[str]:
+    """The paths that an import which leads nowhere may stand for."""
+    module = _dotted_as_path(decode(item.module))
+    symbols = symbols_of(user)
+    if item.name is None or (symbols and symbols.modules.explicit_exports):
+        return [module]
+    return [module, f"{module}/{decode(item.name)}"]
+
+
+def _dotted_as_path(module: str) -> str:
+    return module if "/" in module else "/" + re.sub(r"\.|::|\\", "/", module)
+
+
+def _imported_as(path: str) -> str:
     """`a/b.py` and `a/b/__init__.py` are both imported as `a/b`."""
-    if path.stem in _FOLDER_FILES:
-        return path.parent
-    return path.parent / path.stem
+    if stem_of(path) in _FOLDER_STEMS:
+        return folder_of(path)
+    return joined(folder_of(path), name_of(path).rpartition(".")[0] or name_of(path))
 
 
-def _added_by_fork(versions: Versions) -> bytes:
-    """In no particular order."""
-    if is_binary(versions.fork.content):
-        return b""
-    return b"\n".join(set(versions.fork.content.split(b"\n")) - set(versions.base.content.split(b"\n")))
-
-
-class _Stems:
-    """A quick first search for many names at once."""
-
-    def __init__(self, stems: Collection[str]) -> None:
-        self._all = set(map(encode, stems))
-        self._beyond_ascii = [stem for stem in self._all if not stem.isascii()]
-
-    def mentioned_in(self, text: bytes) -> list[str]:
-        mentioned = self._all.intersection(text.translate(_NAMES_ONLY).split())
-        # The table cannot tell a letter from a quotation mark beyond ASCII, so it splits at both.
-        mentioned.update(stem for stem in self._beyond_ascii if stem in text)
-        return [decode(stem) for stem in mentioned]
-
-
-def _refers(line: str, path: PurePosixPath, user: str, *, has_namesake: bool) -> bool:
-    """Whether a line of the file `user` means `path`. `has_namesake` says that another file has the same name."""
-    module = _imported_as(path)
-    names = _NAME.findall(line)
-    if module.name not in names:
-        return False
-    means_a_file = path.name in line or f"/{module.name}" in line or _IMPORT.search(line)
-    if not means_a_file:
-        return False
-    if not has_namesake:
-        return True
-    return module.parent.name in names or PurePosixPath(user).parent == module.parent
+def _names_for(path: str) -> set[str]:
+    """A reference to the file has one of these."""
+    names = {name_of(_imported_as(path)), stem_of(path), stem_of(path).lstrip("_")}
+    symbols = symbols_of(path)
+    if symbols and symbols.modules.scope == "folder":
+        names.add(name_of(folder_of(path)))
+    return names

@@ -14,8 +14,10 @@ from merge_system.text.diff import word_set
 
 from .affected_uses import Edge, SideCheck
 from .changed_lines import compare_lines
+from .gone_files import check_gone_files
 from .misfit import StaleUse
 from .open_settings import OpenSettings
+from .patch_series import check_patch_series
 from .reach import reach
 
 _SEARCHED_COMMITS = 30
@@ -28,6 +30,8 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     library: Library = context.memo.setdefault(Library, Library(context.blobs))
     settings = OpenSettings(context, library)
     yield from settings.unchecked()
+    yield from check_gone_files(context, settings.tree, library)
+    yield from check_patch_series(context)
     after = Index(settings.tree, library)
     waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
     yield from (Unchecked(path, "waits for an answer") for path in waiting)

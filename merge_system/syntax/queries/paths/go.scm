@@ -1,0 +1,1 @@
+((comment) @names (#match? @names "^//go:embed\\s"))
