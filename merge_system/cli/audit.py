@@ -22,7 +22,7 @@ from merge_system.cli.options import output_option
 def audit(
     invocation: Invocation, revision: str, upstream: str | None, limit: int, diff: bool, output: Path | None
 ) -> int:
-    """List the customisations that past syncs lost, and that are still missing."""
+    """List what past syncs lost, and is still missing."""
     from merge_system.commands.audit import audit as run_audit
     from merge_system.report.audit import audit_json, audit_outline, render_audit, write_audit
     from merge_system.report.github_actions import publish

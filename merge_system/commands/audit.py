@@ -2,8 +2,8 @@
 
 from merge_system.commands.session import Session
 from merge_system.config.settings import find_config
-from merge_system.history.audit import Audit
-from merge_system.history.audit import audit as audit_history
+from merge_system.history.audit.findings import Audit
+from merge_system.history.audit.run import audit as audit_history
 
 
 def audit(session: Session, revision: str, upstream: str | None, limit: int) -> Audit:

@@ -1,13 +1,14 @@
 """An audit, for a terminal, as JSON and as a folder of patches."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from click import style
 
 from merge_system.git.repo import decode
-from merge_system.history.audit import Audit, Missing
+from merge_system.history.audit.fates import Fate
+from merge_system.history.audit.findings import Audit, Missing, NotChecked, Settled
 from merge_system.report.build import gaps_of
 from merge_system.report.folder import remove_earlier_output
 from merge_system.report.outline import Cause, FindingItem, Outline, Place, Tone
@@ -16,9 +17,20 @@ from merge_system.report.snippets import Budget, patch_snippet
 from merge_system.report.terminal_layout import COLOURS, dim
 from merge_system.report.view_model import UncheckedView
 from merge_system.text.display import block, count, one_line
+from merge_system.text.secrets import mask_secrets
 
 _SHOWN = 10
 _SCANNER = "three_way_diff"
+_FATES: Mapping[Fate, str] = {
+    "restored": "restored",
+    "moved": "moved to another file",
+    "rewritten": "rewritten",
+    "replaced": "long replaced by other code",
+    "removed": "removed with the code around it",
+    "unneeded": "no longer needed",
+    "withdrawn": "taken back by upstream",
+    "declined": "always declined by the fork",
+}
 
 
 def audit_json(audit: Audit) -> str:
@@ -34,10 +46,16 @@ def audit_json(audit: Audit) -> str:
             "merge": item.merge.oid,
             "patch": decode(item.patch),
             "exact": item.is_exact,
+            "side": item.side,
+            "signs": item.signs,
+            "text": decode(mask_secrets(b"\n".join(item.text))).splitlines(),
         }
         for item in audit.missing
     ]
-    unchecked = [{"path": "", "scanner": _SCANNER, "reason": f"{merge}: {reason}"} for merge, reason in audit.unchecked]
+    unchecked = [
+        {"path": gap.path, "scanner": _SCANNER, "reason": f"{gap.merge or audit.tip}: {gap.reason}"}
+        for gap in audit.unchecked
+    ]
     return to_json(
         {
             "fork": audit.tip,
@@ -46,9 +64,23 @@ def audit_json(audit: Audit) -> str:
             "syncs": audit.scanned,
             "older_syncs": audit.skipped,
             "findings": findings,
+            "settled": [_settled_json(item) for item in audit.settled],
             "unchecked": unchecked,
         }
     )
+
+
+def _settled_json(item: Settled) -> dict[str, object]:
+    fate, path, line = item.successor
+    return {
+        "id": item.id,
+        "path": item.path,
+        "side": item.side,
+        "message": item.message,
+        "merge": item.merge,
+        "fate": fate,
+        "successor": {"path": path, "line": line} if path else None,
+    }
 
 
 def write_audit(audit: Audit, folder: Path) -> None:
@@ -77,10 +109,12 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
         lines += _loss_lines(first, len(others), with_patch=patches)
     if left_out := len(audit.missing) - len(groups):
         lines.append(f"\n… and {left_out:,} more (--all lists them)")
-    lines += [f"\nUnchecked: {merge[:10]}: {one_line(reason)}" for merge, reason in audit.unchecked]
+    if audit.settled:
+        lines += ["", dim(_left_out(audit))]
+    lines += _gap_lines(audit, everything=everything)
     tone, verdict = _verdict(audit)
     if audit.missing:
-        verdict += ", the most serious first"
+        verdict += ", the likeliest accidents first"
     lines += ["", style(f"{verdict}.", fg=COLOURS[tone], bold=True)]
     has_patches = any(item.patch for item in audit.missing)
     if has_patches and folder:
@@ -88,6 +122,23 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
     elif has_patches:
         lines.append("Next: merge audit --diff, or --output DIR for the patches")
     return "\n".join(lines)
+
+
+def _left_out(audit: Audit) -> str:
+    fates = Counter(item.successor.fate for item in audit.settled)
+    return "Left out: " + ", ".join(f"{number:,} {_FATES[fate]}" for fate, number in fates.most_common()) + "."
+
+
+def _gap_lines(audit: Audit, *, everything: bool) -> Iterator[str]:
+    shown = audit.unchecked if everything else audit.unchecked[:_SHOWN]
+    for gap in shown:
+        yield f"\nUnchecked: {one_line(_place_of(gap))}: {one_line(gap.reason)}"
+    if left_out := len(audit.unchecked) - len(shown):
+        yield f"\n… and {left_out:,} more unchecked (--all lists them)"
+
+
+def _place_of(gap: NotChecked) -> str:
+    return f"{gap.merge[:10]} {gap.path}".strip()
 
 
 def _by_file_and_merge(audit: Audit) -> list[list[Missing]]:
@@ -100,6 +151,8 @@ def _by_file_and_merge(audit: Audit) -> list[list[Missing]]:
 
 def _loss_lines(item: Missing, others: int, *, with_patch: bool) -> Iterator[str]:
     title = f"{style(item.id, bold=True)}  {one_line(item.path)}"
+    if item.line:
+        title += f":{item.line}"
     yield ""
     yield f"{title} (and {others} more there)" if others else title
     yield f"  {one_line(item.message)}"
@@ -117,12 +170,24 @@ def _where_lost(item: Missing) -> str:
 
 def _verdict(audit: Audit) -> tuple[Tone, str]:
     if audit.missing:
-        return "bad", f"{count(len(audit.missing), 'customisation')} lost and still missing"
+        return "bad", f"{_counts(audit)} lost and still missing"
     if not audit.scanned:
         return "warn", "Nothing was checked"
     if audit.unchecked:
-        return "warn", f"{count(len(audit.unchecked), 'sync')} could not be checked"
+        syncs = {gap.merge for gap in audit.unchecked}
+        extent = " in full" if any(gap.path for gap in audit.unchecked) else ""
+        return "warn", f"{count(len(syncs), 'sync')} could not be checked{extent}"
     return "good", "Nothing that those syncs lost is still missing"
+
+
+def _counts(audit: Audit) -> str:
+    sides = Counter(item.side for item in audit.missing)
+    parts = []
+    if sides["fork"]:
+        parts.append(count(sides["fork"], "customisation"))
+    if sides["upstream"]:
+        parts.append(count(sides["upstream"], "upstream change"))
+    return " and ".join(parts)
 
 
 def audit_outline(audit: Audit) -> Outline:
@@ -131,6 +196,8 @@ def audit_outline(audit: Audit) -> Outline:
     summary = f"{count(audit.scanned, 'sync')} scanned." if audit.scanned else "No past sync was found."
     if audit.skipped:
         summary += f" --limit reaches {audit.skipped:,} older ones."
+    if audit.settled:
+        summary += f" {_left_out(audit)}"
     return Outline(
         title="Audit",
         commits={name: oid[:10] for name, oid in (("fork", audit.tip), ("upstream", audit.upstream)) if oid},
@@ -139,7 +206,7 @@ def audit_outline(audit: Audit) -> Outline:
         summary=summary,
         vetoes_title="Still missing",
         vetoes=[Cause("", [_item(loss, budget)]) for loss in audit.missing],
-        unchecked=gaps_of(UncheckedView(_SCANNER, merge[:10], reason) for merge, reason in audit.unchecked),
+        unchecked=gaps_of(UncheckedView(_SCANNER, _place_of(gap), gap.reason) for gap in audit.unchecked),
     )
 
 

@@ -3,6 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import Fork, clean, lines
 
+from merge_system.config.settings import ConfigSource
+from merge_system.git.repo import open_repo
+from merge_system.history.audit import run
+from merge_system.system.cache import cache_folder
 from merge_system.text.patch import make_patch
 
 HOOK = "def our_hook(event):\n    notify(event)\n"
@@ -100,3 +104,152 @@ def test_a_loss_that_is_partly_a_scar_is_told_once_and_first(fork):
     base = {"a.py": lines("a"), "z.py": lines("z")}
     clean(fork, base, {"a.py": lines("a") + HOOK, "z.py": lines("z") + marked}).merge_by_hand(base)
     assert [finding["path"] for finding in fork.json("audit").vetoes] == ["z.py", "a.py"]
+
+
+def fates(result):
+    return [item["fate"] for item in result.report["settled"]]
+
+
+def later(monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2030-01-01T12:00:00Z")
+
+
+SHIP = "def ship(order):\n    validate_address(order)\n    reserve_stock(order)\n%s    return dispatch_parcel(order)\n"
+CHECK = "    enforce_export_rules(order.country, order.items)\n"
+OTHER = "\n\ndef refund(order):\n    return gateway.refund(order.payment)\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "fate"),
+    [
+        ({"a.py": SHIP % "    enforceExportRules(order.country, order.items)\n" + OTHER}, "rewritten"),
+        ({"a.py": SHIP % "    verify_embargo(order.country, order.items)\n" + OTHER}, "rewritten"),
+        (
+            {"a.py": SHIP % "    rules = export_rules(order.country)\n    rules.enforce(order.items)\n" + OTHER},
+            "rewritten",
+        ),
+        ({"checks.py": "def before_shipping(order):\n" + CHECK}, "moved"),
+        ({"a.py": OTHER}, "removed"),
+        ({"a.py": None}, "removed"),
+    ],
+)
+def test_a_loss_with_a_successor_is_left_out(fork, files, fate):
+    lose(fork, "a.py", SHIP % "" + OTHER, SHIP % CHECK + OTHER)
+    fork.commit(files)
+    result = fork.json("audit")
+    assert (result.status, fates(result)) == (0, [fate])
+
+
+@pytest.mark.parametrize(
+    ("files", "path"),
+    [
+        ({"NOTES.md": "We once had:\n\n" + CHECK}, "a.py"),
+        ({"a.py": SHIP % f"    # {CHECK.lstrip()}" + OTHER}, "a.py"),
+        ({"a.py": SHIP % "    metrics.count('shipped')\n" + OTHER}, "a.py"),
+        ({"a.py": OTHER, "b.py": lines("b") + SHIP % ""}, "b.py"),
+    ],
+)
+def test_a_look_alike_is_no_successor_and_moved_surroundings_are_followed(fork, monkeypatch, files, path):
+    lose(fork, "a.py", SHIP % "" + OTHER, SHIP % CHECK + OTHER)
+    later(monkeypatch)
+    fork.commit(files)
+    assert [finding["path"] for finding in fork.json("audit").vetoes] == [path]
+
+
+def test_what_was_put_back_and_then_removed_on_purpose_is_not_the_syncs_loss(fork):
+    lose(fork, "a.py", SHIP % "", SHIP % CHECK)
+    fork.commit({"a.py": SHIP % CHECK})
+    fork.commit({"a.py": SHIP % ""})
+    assert fates(fork.json("audit")) == ["restored"]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "expected"),
+    [("    order.limit = platform.cap()\n", ["replaced"]), ("    metrics.count('shipped')\n", [])],
+)
+def test_upstreams_rival_succeeds_a_change_in_time_and_a_mere_neighbour_never(fork, monkeypatch, theirs, expected):
+    fork.one_file("a.py", SHIP % "", SHIP % "    order.limit = our_quota\n", SHIP % theirs)
+    fork.merge_by_hand({"a.py": SHIP % theirs})
+    assert fork.run("audit").status == 1
+    later(monkeypatch)
+    fork.commit({"b.py": lines("b")})
+    assert fates(fork.json("audit")) == expected
+
+
+def test_a_definition_that_is_still_imported_is_missing_whatever_resembles_it(fork):
+    own = {"util.py": lines("a") + HOOK, "cli.py": "from util import our_hook\n"}
+    clean(fork, {"util.py": lines("a")}, own).merge_by_hand({"util.py": lines("a")})
+    fork.commit({"hooks.py": HOOK})
+    (finding,) = fork.json("audit").vetoes
+    assert "name still used" in finding["signs"]
+
+
+def test_upstreams_dropped_changes_and_files_are_listed_and_restored(fork, tmp_path):
+    theirs = {"a.py": SHIP % CHECK, "limits.py": lines("limit")}
+    clean(fork, {"a.py": SHIP % ""}, {}, theirs).merge_by_hand({"a.py": SHIP % "", "limits.py": None})
+    result = fork.json("audit", "--upstream", "upstream", "--output", tmp_path / "out")
+    assert {finding["path"]: finding["side"] for finding in result.vetoes} == dict.fromkeys(theirs, "upstream")
+    fork.git("apply", *(tmp_path / "out/patches").iterdir())
+    assert {path: fork.read(path) for path in theirs} == theirs
+
+
+def test_what_upstream_took_back_or_the_fork_always_declines_is_left_out(fork):
+    base = {"a.py": SHIP % "", "ci/old.yml": "on: push\n", "brand.py": lines("brand")}
+    theirs = {"a.py": SHIP % CHECK, "ci/new.yml": "on: tag\n", "brand.py": lines("brand") + "show_logo()\n"}
+    kept = {"a.py": SHIP % "", "ci/new.yml": None, "brand.py": lines("brand")}
+    clean(fork, base, {"ci/old.yml": None}, theirs).merge_by_hand(kept)
+    fork.commit_upstream({"a.py": SHIP % "", "brand.py": lines("brand") + "show_logo()\nshow_banner()\n"})
+    fork.merge_by_hand(kept)
+    result = fork.json("audit", "--upstream", "upstream")
+    assert result.status == 0
+    assert {item["path"]: item["fate"] for item in result.report["settled"]} == {
+        "a.py": "withdrawn",
+        "ci/new.yml": "declined",
+        "brand.py": "declined",
+    }
+
+
+def test_a_file_that_cannot_be_read_today_is_unchecked_and_not_empty(fork):
+    lose(fork, "a.py", SHIP % "", SHIP % CHECK)
+    fork.commit({"a.py": SHIP % CHECK + OTHER})
+    oid = fork.git("rev-parse", "HEAD:a.py")
+    (fork.path / ".git/objects" / oid[:2] / oid[2:]).unlink()
+    result = fork.json("audit")
+    assert (result.status, result.vetoes, fates(result)) == (1, [], [])
+    assert [gap["path"] for gap in result.report["unchecked"]] == ["a.py"]
+
+
+def test_a_later_audit_reuses_scans_unless_the_config_changed_or_they_are_damaged(fork, tmp_path, monkeypatch):
+    scanned = tmp_path / "scanned"
+    find_losses = run.find_losses
+
+    def noting(*args):
+        with scanned.open("a") as file:
+            file.write("x")
+        return find_losses(*args)
+
+    def audit(config=b""):
+        scanned.write_text("")
+        with open_repo(fork.path).scratch() as repo:
+            found = run.audit(repo, "HEAD", None, 100, ConfigSource(content=config), stages.append)
+        return [item.path for item in found.missing], len(scanned.read_text())
+
+    stages = []
+    monkeypatch.setattr(run, "find_losses", noting)
+    lossy_history(fork)
+    assert audit() == (["a.py", "c.yaml", "notes.md"], 2)
+    assert "Scanning past syncs: 2 of 2" in stages
+    fork.commit({"hooks.py": HOOK})
+    assert audit() == (["c.yaml", "notes.md"], 0)
+    assert audit(b"sensitive: {paths: [notes.md]}") == (["c.yaml", "notes.md"], 2)
+    for path in cache_folder("audit").iterdir():
+        path.write_bytes(path.read_bytes().replace(b"c.yaml", b"d.yaml")[:-1])
+    assert audit() == (["c.yaml", "notes.md"], 2)
+
+
+def test_it_works_where_nothing_can_be_cached_and_shows_no_progress_in_a_pipe(fork, tmp_path, monkeypatch):
+    lossy_history(fork)
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    result = fork.json("audit")
+    assert (len(result.vetoes), result.err) == (3, "")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support import clean, conflicted, gated, lines
 
-from merge_system.history.audit import Audit
+from merge_system.history.audit.findings import Audit, NotChecked
 from merge_system.report import github_actions, markdown, sarif, snippets
 from merge_system.report.audit import render_audit
 from merge_system.report.outline import Cause, File, FindingItem, Gap, Group, Outline, Place
@@ -159,7 +159,7 @@ def test_what_was_not_checked_is_not_shown_as_passed(fork, out):
 
 
 def test_an_audit_that_could_not_check_does_not_end_in_an_all_clear():
-    found = Audit("a" * 40, "b" * 40, 1, 0, (), [("c" * 40, "a scanner failed")])
+    found = Audit("a" * 40, "b" * 40, 1, 0, (), [NotChecked("c" * 40, "a scanner failed")])
     assert "1 sync could not be checked" in render_audit(found, everything=False, patches=False, folder=None)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from merge_system.analysis.changes import Change
+from merge_system.git.history import Commit
 from merge_system.plan.file_kinds import is_manifest
 from merge_system.plan.sides import SIDE_NAMES, Side, other
 from merge_system.plugin import Finding, ResultFile, ScanContext, Severity
@@ -145,7 +146,7 @@ class _Reporter:
         if not first.origin:
             return Report(self._finding(ranked, said, side, severity), group)
         source = first.origin.commit.oid[:10]
-        message = f"{said} (from {source} {_shortened(first.origin.commit.subject)})"
+        message = f"{said} (from {name_commit(first.origin.commit)})"
         return Report(self._finding(ranked, message, side, severity), group, source, said)
 
     def _finding(self, group: Sequence[TracedChange], message: str, side: Side | None, severity: Severity) -> Finding:
@@ -153,7 +154,7 @@ class _Reporter:
         file, first = self._file, group[0]
         in_order = sorted(group, key=lambda traced: traced.change.lines.start)
         parts = tuple(map(_part, in_order))
-        numbers = {line.number for traced in group if _is_restorable(traced.change) for line in traced.lines}
+        numbers = {line.number for traced in group if is_restorable(traced.change) for line in traced.lines}
         texts = (self._versions.base.content, self._versions.of(side).content, self._versions.result.content)
         is_loss = any(traced.change.status in ("lost", "overruled") for traced in group)
         return Finding(
@@ -188,9 +189,12 @@ def _part(traced: TracedChange) -> str:
     return f"{change.side} {change.kind} {b' '.join((*change.owners, *tokens))!r}"
 
 
-def _is_restorable(change: Change) -> bool:
+def is_restorable(change: Change) -> bool:
     return change.kind != "deletion" and change.status in ("lost", "overruled") and change.detail != "revived"
 
 
-def _shortened(subject: str) -> str:
-    return subject if len(subject) <= _SUBJECT else subject[: _SUBJECT - 1] + "…"
+def name_commit(commit: Commit) -> str:
+    subject = commit.subject
+    if len(subject) > _SUBJECT:
+        subject = subject[: _SUBJECT - 1] + "…"
+    return f"{commit.oid[:10]} {subject}"

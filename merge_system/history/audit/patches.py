@@ -1,0 +1,77 @@
+"""A patch that puts lost changes back into today's file."""
+
+from collections.abc import Sequence
+
+from merge_system.history.audit.losses import LostChange
+from merge_system.history.audit.wording import has_text
+from merge_system.scan.account.fixes import restored
+from merge_system.scan.account.live_text import LiveText
+from merge_system.scan.fixes.check import Target, checked_repair
+from merge_system.text.diff import hunks, split_lines
+from merge_system.text.draft import Region, merge_lines
+
+_FAULT = "missing"
+
+
+def restore(path: str, versions: Sequence[bytes], changes: Sequence[LostChange]) -> tuple[bytes | None, bool]:
+    """Today's file with the changes, if that is sound, and whether later work left their place alone.
+
+    `versions` are the base, the side that lost, the sync's result and today's file.
+    """
+    base, own, then, now = versions
+    lines = [line for lost in changes for line in lost.lines]
+    absent = _significant_lines(b"\n".join(line.text for line in lines))
+    fixed = restored(base, own, then, {line.number for line in lines})
+    draft = merge_lines(then, now, _only_passages_with(absent, then, fixed))
+    # Where later work has changed the place, the lost lines go in beside it.
+    proposal = draft.render(lambda region: _lines_to_restore(region, absent) + region.fork)
+    before = LiveText(path, now)
+
+    def findings(content: bytes) -> set[str]:
+        text = LiveText(path, content)
+        return set() if all(_is_back(lost, text, before) for lost in changes) else {_FAULT}
+
+    target = Target(path, now, base, own, [now or own], findings)
+    return checked_repair(target, {_FAULT}, proposal), not draft.regions
+
+
+def _is_back(lost: LostChange, text: LiveText, before: LiveText) -> bool:
+    """A line that is combined with another edit of it has the change's words, and not its text."""
+    if has_text(text, lost.lines, beyond=before):
+        return True
+    words = [word.lstrip(b"\0") for word in lost.change.words]
+    return bool(words) and all(text.live.count(word) > before.live.count(word) for word in words)
+
+
+def _significant_lines(content: bytes) -> set[bytes]:
+    """Its lines without white space or a last comma, apart from those that hold only brackets."""
+    lines = (b"".join(line.split()).rstrip(b",") for line in content.split(b"\n"))
+    return {line for line in lines if line.strip(b"(){}[],;")}
+
+
+def _only_passages_with(absent: set[bytes], then: bytes, fixed: bytes) -> bytes:
+    """The rest of the loss is back, perhaps in another file."""
+    lines, new = split_lines(then), split_lines(fixed)
+    for hunk in reversed(hunks(lines, new)):
+        passage = new[hunk.new_start : hunk.new_end]
+        if not _significant_lines(b"".join(passage)) or _has_one_of(absent, passage):
+            lines[hunk.old_start : hunk.old_end] = passage
+    return b"".join(lines)
+
+
+def _has_one_of(absent: set[bytes], passage: Sequence[bytes]) -> bool:
+    """`absent` has lines of code, which a comment may follow in the file."""
+    starts = tuple(absent)
+    return any(line.startswith(starts) for line in _significant_lines(b"".join(passage)))
+
+
+def _lines_to_restore(region: Region, absent: set[bytes]) -> bytes:
+    """The passages that the repair adds in `region`, whole, so that their brackets close."""
+    before, after = split_lines(region.base), split_lines(region.upstream)
+    there = _significant_lines(region.fork)
+    lines = []
+    for hunk in hunks(before, after):
+        passage = after[hunk.new_start : hunk.new_end]
+        if _has_one_of(absent, passage):
+            lines += [line for line in passage if there.isdisjoint(_significant_lines(line))]
+    return b"".join(lines)
