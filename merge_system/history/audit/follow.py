@@ -140,6 +140,7 @@ def _signs(today: Today, trail: Trail, lost: LostChange, *, is_remnant: bool) ->
         "name still used": trail.is_still_used(lost),
         "place edited by hand": any(trail.is_from_neither_side(line) for line in then),
         "file edited by hand": trail.other.content == trail.base.content,
+        "other words in its place": bool(lost.change.novel),
         "place gone": not has_place,
         "rest lives on": is_remnant,
         "no names": not names_in(b" ".join(trail.brought(lost))),

@@ -10,6 +10,7 @@ from merge_system.text.diff import matches
 
 # How many lines on each side of a change count as its surroundings.
 _NEIGHBOURS = 4
+_LONG_LINE = 20
 
 
 class Place(NamedTuple):
@@ -18,6 +19,7 @@ class Place(NamedTuple):
     `displaced` has the side's own lines between those two, apart from the change.
     `neighbours` are the lines that stood around the change, and `survivors` those of them that the later version has
     here. `line` is the later version's number for the place.
+    It `is_enclosed` if long lines right above and below survive.
     """
 
     between: Sequence[Line]
@@ -25,15 +27,16 @@ class Place(NamedTuple):
     neighbours: Sequence[Line]
     survivors: Sequence[Line]
     line: int
+    is_enclosed: bool
 
     @property
     def is_gone(self) -> bool:
         """A common line, such as `return nil`, survives by chance, so long lines count for more."""
-        return 3 * _size(self.survivors) < _size(self.neighbours)
+        return not self.is_enclosed and 3 * _size(self.survivors) < _size(self.neighbours)
 
     @property
     def is_intact(self) -> bool:
-        return 3 * _size(self.survivors) >= 2 * _size(self.neighbours)
+        return self.is_enclosed or 3 * _size(self.survivors) >= 2 * _size(self.neighbours)
 
 
 def _size(lines: Sequence[Line]) -> int:
@@ -57,13 +60,17 @@ class Places:
         stop = self._match[self._matched[below]] if below < len(self._matched) else len(self._later)
         own_start = self._matched[above] + 1 if above >= 0 else 0
         own_stop = self._matched[below] if below < len(self._matched) else len(self._own)
-        around = self._nearest(range(first - 1, -1, -1), lost) + self._nearest(range(last + 1, len(self._own)), lost)
+        before = self._nearest(range(first - 1, -1, -1), lost)
+        after = self._nearest(range(last + 1, len(self._own)), lost)
+        around = before + after
+        anchors = [index for index in before[:1] + after[:1] if index in self._match]
         return Place(
             between=self._later[start:stop],
             displaced=[line for line in self._own[own_start:own_stop] if line not in lines],
             neighbours=[self._own[index] for index in around],
             survivors=[self._own[index] for index in around if index in self._match],
             line=self._later[start - 1].number + 1 if start else 1,
+            is_enclosed=len([index for index in anchors if len(self._own[index].text) >= _LONG_LINE]) == 2,
         )
 
     def _nearest(self, indexes: range, lost: set[int]) -> list[int]:

@@ -11,6 +11,7 @@ _SIGNS = {
     "gone from the tree": 1,
     "place edited by hand": -3,
     "file edited by hand": -2,
+    "other words in its place": -4,
     "rest lives on": -4,
     "no names": -3,
     "place gone": -6,

@@ -44,7 +44,7 @@ def audit(
     key = (tip, theirs, limit, repo.find_commit("HEAD"))
     found = results.load(key, Audit)
     if found is None:
-        found = _Auditor(repo, tip, theirs, config, progress, results).run(limit)
+        found = _Auditor(repo, tip, theirs, config, progress, results).audit(limit)
         if not found.unchecked:
             results.save(key, found)
         results.remove_old()
@@ -73,7 +73,7 @@ class _Auditor:
     def _tree(self) -> Tree:
         return list_tree(self._repo, self._tip)
 
-    def run(self, limit: int) -> Audit:
+    def audit(self, limit: int) -> Audit:
         all_syncs = find_syncs(self._repo, self._tip, self._upstream)
         syncs = all_syncs[:limit]
         found = spread_counting(self._losses_of, syncs, self._progress, "Scanning past syncs")
