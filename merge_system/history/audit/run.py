@@ -98,6 +98,9 @@ class _Auditor:
             losses = find_losses(repo, subject, self._config)
         except MergeError as error:
             return SyncLosses(unchecked=(("", str(error)),))
+        except Exception as error:
+            # As with a scanner, a crash on one input must not hide the results for the others.
+            return SyncLosses(unchecked=(("", f"the scan crashed: {error!r}"),))
         if not losses.unchecked:
             self._results.save(subject, losses)
         return losses

@@ -79,9 +79,15 @@ class Trail:
             return None
         if self.is_still_used(lost):
             return self._moved(lost) if change.is_definition else None
-        if self._has_another_name(lost):
+        if self._has_another_name(lost) or self._has_upstreams_words(lost):
             return Successor("rewritten", self.path, self.place_of(lost).line)
         return self._rewritten_in_place(lost) or self._rewritten_in_file(lost) or self._moved(lost)
+
+    def _has_upstreams_words(self, lost: LostChange) -> bool:
+        """The statement has all that upstream wrote, and more that the fork has kept."""
+        if self._loss.side != "upstream" or not lost.change.standing:
+            return False
+        return word_set(b" ".join(lost.change.words)) <= word_set(joined(self.place_of(lost).between))
 
     def _has_another_name(self, lost: LostChange) -> bool:
         """All that is lost is the name of a definition, and nothing asks for it by that name."""
