@@ -185,7 +185,7 @@ class ContentMerge:
 
 
 def _if_parsable(language: Language | None, inputs: Contents) -> Language | None:
-    if language is None or any(why_unparsed(language, text) for text in inputs):
+    if language and language.has_tree and any(why_unparsed(language, text) for text in inputs):
         return None
     return language
 

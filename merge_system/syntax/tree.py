@@ -239,14 +239,14 @@ class Document:
         """For a file that is not parsed it has no children, and its `beyond_limits` says why."""
         language, source = self.language, self.source
         raw: tree_sitter.Node | Part | None
-        if why_unparsed(language, source):
+        if not language.has_tree:
+            raw = Part("file", 0, len(source))
+        elif why_unparsed(language, source):
             raw = None
         elif language.outline:
             raw = _outline(language.outline, source)
-        elif language.grammar:
-            raw = grammar_of(language).parse(source)
         else:
-            raw = Part("file", 0, len(source))
+            raw = grammar_of(language).parse(source)
         root = Node(source, language, raw or Part(_UNPARSED, 0, len(source)))
         root.start, root.end = 0, len(source)
         return root

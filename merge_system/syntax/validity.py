@@ -36,7 +36,7 @@ def parses_as_well(result: Document, parents: Sequence[Document]) -> bool:
     """Grammars stumble over macros and new syntax, so the parents set the bar. May raise `BeyondLimits`."""
     language = result.language
     for document in (result, *parents):
-        if reason := why_unparsed(language, document.source):
+        if language.has_tree and (reason := why_unparsed(language, document.source)):
             raise BeyondLimits(reason)
     if not accepts(language, result.source):
         if parents and all(accepts(language, parent.source) for parent in parents):
@@ -86,31 +86,30 @@ def _last_line_start(source: bytes, duplicate: Duplicate) -> int:
 def _new_in_keys(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
     """By the record's `keys` function."""
     read = result.language.keys
-    groups = list(collisions(read(result.source))) if read else []
-    if not read or not groups:
+    if read is None:
+        return
+    groups = list(collisions(read(result.source)))
+    if not groups:
         return
     # A scope may have another name in a parent, so only the keys' own names are compared.
-    known: Counter[tuple[str, bytes, int]] = Counter()
+    new = _scopes_by_name(groups)
     for parent in parents:
-        known |= _excess(collisions(read(parent.source)))
-    new = _excess(groups) - known
+        new &= _scopes_by_name(groups) - _scopes_by_name(collisions(read(parent.source)))
     for keys in groups:
-        if (keys[0].noun, keys[0].name, len(keys)) in new:
+        if (keys[0].noun, keys[0].name) in new:
             yield _duplicate_of_keys(result.source, keys)
 
 
-def _excess(groups: Iterable[Sequence[Key]]) -> Counter[tuple[str, bytes, int]]:
-    """How many scopes have each name at least twice, at least three times, and so on."""
-    found: Counter[tuple[str, bytes, int]] = Counter()
-    for keys in groups:
-        found.update((keys[0].noun, keys[0].name, copies) for copies in range(2, len(keys) + 1))
-    return found
+def _scopes_by_name(groups: Iterable[Sequence[Key]]) -> Counter[tuple[str, bytes]]:
+    """How many scopes repeat each name. A third copy is no new fault, as in a sprite whose icons all have `id="a"`."""
+    return Counter((keys[0].noun, keys[0].name) for keys in groups)
 
 
 def _new_in_tree(result: Document, parents: Sequence[Document]) -> Iterator[Duplicate]:
     """Only nodes that neither parent has byte for byte are opened."""
-    if result.root.errors and result.language.keys and result.language.indented:
-        return  # It is a template. The tree of its text shows neither its branches nor its nesting.
+    language = result.language
+    if language.keys and result.root.errors and not accepts(language, result.source):
+        return  # As with a Helm template, whose tree shows neither its branches nor its nesting. Its keys do.
     pending = [result.root]
     known = [_Parent(parent.source, result.source) for parent in parents]
     while pending:

@@ -1,7 +1,9 @@
 """A quick test of whether two sides may have added the same name or number, to spare most files a parse."""
 
 import re
+import string
 from collections import Counter
+from itertools import filterfalse
 
 from merge_system.text.diff import word_set
 from merge_system.text.integers import integer
@@ -18,11 +20,12 @@ _LIST = (
     rb"(?m)^[ \t]*+(?:(?:import|from|(?:pub )?use|require|case|when) |(?:const|let|var|export(?: const)?) [{\[]"
     rb"|[\w-]++ ?= ?\[)(.*)"
 )
-_LABELS = rb"(?m)^[ \t]*+([^\n(){}=>]+?)[ \t]*+(?:[=-]>|\)\r?$)"
+_LABELS = rb"(?m)^[ \t]*+([^\n(){}=>]++)(?:=>|(?<=-)>|\)\r?$)"
 # A key counts even if it is a common word, or no word at all.
 _KEY = rb"""(?m)^[ \t]*+("[^"\n]*+"|'[^'\n]*+'|[\w.]++)[ \t]*+(?::=|:|=)"""
 _TAG = rb'\b(\w++:"[^",\n]++)'
 _NUMBER = rb"(?:=|\bcase|#define \w++)[ \t(]*+(-?\d\w*(?: ?<< ?\d+)?)"
+_MARKS = (string.punctuation + string.whitespace).encode()
 _BLOCKS = frozenset(b"else except finally try".split())
 _COMMON = _BLOCKS | frozenset(
     b"case catch class const def define elif end enum err for from func if import nil require return self struct "
@@ -33,18 +36,20 @@ _LIST_WORDS = frozenset(b"as com const crate from import org require std type".s
 
 def may_repeat(base: bytes, fork: bytes, upstream: bytes) -> bool:
     base_lines = base.split(b"\n")
-    ours, theirs = _new_lines(base_lines, fork), _new_lines(base_lines, upstream)
-    return not _declared(ours).isdisjoint(_declared(theirs))
+    before = Counter(base_lines)
+    fewer, more = sorted((_new_lines(base_lines, before, side) for side in (fork, upstream)), key=len)
+    names = _declared(fewer)
+    return bool(names) and not names.isdisjoint(_declared(more))
 
 
-def _new_lines(base: list[bytes], side: bytes) -> bytes:
+def _new_lines(base: list[bytes], before: Counter[bytes], side: bytes) -> bytes:
     """Those that the side added, edited or moved."""
     lines = side.split(b"\n")
-    before, after = Counter(base), Counter(lines)
-    new = set(after - before)
-    changed = new | set(before - after)
-    kept_before = [line for line in base if line not in changed]
-    kept_after = [line for line in lines if line not in changed]
+    after = Counter(lines)
+    changed = {line for line, _ in before.items() ^ after.items()}
+    new = {line for line in changed if after[line] > before[line]}
+    kept_before = list(filterfalse(changed.__contains__, base))
+    kept_after = list(filterfalse(changed.__contains__, lines))
     if kept_before != kept_after:
         new.update(line for line, old in zip(kept_after, kept_before, strict=True) if line != old)
     return b"\n".join(line[:MAX_LINE_BYTES] for line in new)
@@ -59,9 +64,9 @@ def _declared(lines: bytes) -> set[bytes | int]:
     words.update(line.rstrip(b";, \r").rpartition(b".")[2] for line in text.split(b"\n"))
     listed = [*re.findall(_LIST, text), *re.findall(_LABELS, text)]
     words |= word_set(b" ".join(listed)) - _LIST_WORDS
-    names = {word for word in words - _COMMON if re.search(rb"[\w\x80-\xff]", word)}
+    names = {word for word in words - _COMMON if word.strip(_MARKS)}
     names.update(key.strip(b"\"'") for key in re.findall(_KEY, text) if key not in _BLOCKS)
-    names.update(re.findall(rb"\bcase ('.+?'|\".*?\")", text))
+    names.update(re.findall(rb"\bcase ('[^'\n]++'|\"[^\"\n]*+\")", text))
 
     found: set[bytes | int] = {name.replace(b"-", b"_") for name in names}
     for number in re.findall(_NUMBER, text):

@@ -55,18 +55,18 @@ def _check_scope(
     hinted = _repeated_hints(scope, result)
     if not hinted:
         return
-    parents = _in_parents(context, scope, changes)
-    for parent in parents:
-        known = _repeated_hints(scope, parent)
-        hinted = {hint: paths for hint, paths in hinted.items() if len(paths) > len(known.get(hint, ()))}
-    suspects = {path: result[path] for paths in hinted.values() for path in paths}
-    found = []
-    for identity, homes in _collisions(scope, suspects).items():
-        name = homes[0].key.name
-        in_parents = (_collisions(scope, _having(name, parent)).get(identity, ()) for parent in parents)
-        if all(len(known_homes) < len(homes) for known_homes in in_parents):
-            found.append(homes)
-    yield from _findings(scope, found, result)
+    parents = [(files, _repeated_hints(scope, files)) for files in _in_parents(context, scope, changes)]
+    new_hints = []
+    for hint, paths in hinted.items():
+        if all(len(paths) > len(known.get(hint, ())) for _, known in parents):
+            new_hints.append(hint)
+
+    found = _collisions(scope, result, {path for hint in new_hints for path in hinted[hint]})
+    for files, known in parents:
+        if found:
+            old = _collisions(scope, files, {path for paths in known.values() for path in paths})
+            found = {name: homes for name, homes in found.items() if len(homes) > len(old.get(name, ()))}
+    yield from _findings(scope, list(found.values()), result)
 
 
 def _in_parents(context: ScanContext, scope: SharedScope, changes: Mapping[str, FileChange]) -> list[_Files]:
@@ -97,20 +97,14 @@ def _repeated_hints(scope: SharedScope, files: _Files) -> dict[Hashable, list[st
     return {hint: holders for hint, holders in paths.items() if len(holders) > 1}
 
 
-def _having(name: bytes, files: _Files) -> _Files:
-    """A name such as `aws_s3_bucket.logs` is written in parts."""
-    having = {path: content for path, content in files.items() if name.rpartition(b".")[2] in content}
-    return having if len(having) > 1 else {}
-
-
 @lru_cache(maxsize=64)
 def _keys(scope: SharedScope, path: str, content: bytes) -> Sequence[Key]:
     """One for each name. A name that one file has twice is that file's own fault."""
     return list({(key.noun, key.scope, key.name): key for key in scope.keys(path, content)}.values())
 
 
-def _collisions(scope: SharedScope, files: _Files) -> dict[Hashable, list[_Home]]:
-    homes = [_Home(path, key) for path in sorted(files) for key in _keys(scope, path, files[path])]
+def _collisions(scope: SharedScope, files: _Files, paths: set[str]) -> dict[Hashable, list[_Home]]:
+    homes = [_Home(path, key) for path in sorted(paths) for key in _keys(scope, path, files[path])]
     # Two files may have equal keys, down to their offsets.
     by_identity = {id(home.key): home for home in homes}
     found: dict[Hashable, list[_Home]] = {}

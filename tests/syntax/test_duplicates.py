@@ -6,8 +6,9 @@ import pytest
 from support import ROOT
 
 from merge_system.syntax.languages import checked_as
+from merge_system.syntax.translations import stale_translations
 from merge_system.syntax.tree import Document
-from merge_system.syntax.validity import new_duplicates
+from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.repeats import may_repeat
 
 
@@ -50,3 +51,20 @@ def test_the_quick_test_sees_a_key_that_moved_into_another_table():
 
 def test_the_quick_test_passes_over_unrelated_additions():
     assert not may_repeat(b"x = 1\n", b"def one():\n    return a\nx = 1\n", b"x = 1\ndef two():\n    return b\n")
+
+
+def test_a_lock_file_that_is_too_long_for_a_grammar_is_checked():
+    entries = b"".join(b'"p%d": {"v": "1.0.0"},\n' % number for number in range(30_000))
+    fork, result = (b"{" + entries + last for last in (b'"z": 1}', b'"p7": 1}'))
+    language = checked_as("package-lock.json")
+    assert parses_as_well(Document(language, result), [Document(language, fork)])
+    assert verdicts(language, result, [fork]) == ["twice p7"]
+
+
+def test_a_translation_of_a_rewritten_source_is_found_in_xliff():
+    def unit(source, target):
+        return b"<source>%b</source>\n<target>%b</target>\n" % (source, target)
+
+    parents = [unit(b"Allowed", b"Permis"), unit(b"Refused", b"")]
+    (stale,) = stale_translations(checked_as("fr.xlf"), unit(b"Refused", b"Permis"), parents)
+    assert (stale.entry.source, stale.written_for) == (b"Refused", b"Allowed")

@@ -12,7 +12,7 @@ _CMAKE_BLOCKS = (b"if", b"foreach", b"while", b"function", b"macro")
 
 _GRADLE_TOKEN = (
     rb"(?ms)//[^\n]*+|/\*.*?(?:\*/|\Z)|\"\"\".*?\"\"\"|'''.*?'''|\"(?:[^\"\\\n]|\\.)*+\"|'(?:[^'\\\n]|\\.)*+'"
-    rb"|^[ \t]*+(?=(?P<statement>[A-Za-z][^\n]*+))|[{}()\[\]]"
+    rb"|^[ \t]*+(?=(?P<statement>[A-Za-z][^\n]*+))|[{}()\[\]]|\\."
 )
 _GRADLE_SETTINGS = (
     rb"applicationId(?:Suffix)?|namespace|version(?:Code|Name|NameSuffix)|(?:compile|min|target)Sdk(?:Version)?"

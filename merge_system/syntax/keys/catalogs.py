@@ -10,7 +10,7 @@ _PO_ENTRY = (
     rb"(?m)^(?P<comments>(?:#[^~\n][^\n]*+\n){0,50}+)(?:msgctxt(?P<context>%b)\s*+)?msgid(?P<id>%b)\s*+"
     rb"(?:msgid_plural%b\s*+)?(?P<text>(?:\s*+msgstr(?:\[\d++\])?%b)*+)" % ((_PO_STRINGS,) * 4)
 )
-_XLIFF_UNIT = rb"<source>([^\n]*?(?:\n(?!\s*<source>)[^\n]*?){0,50}?)</source>\s*+<target([^>/]*+)>([^\n]*+)"
+_XLIFF_UNIT = rb"<source>((?:[^<]++|<(?!/?source>))*+)</source>\s*+<target([^>/]*+)>([^\n]*+)"
 
 
 def _joined(strings: bytes | None) -> bytes:
@@ -40,6 +40,8 @@ def xliff_translations(content: bytes) -> Iterator[Translation]:
 
 def fluent_keys(content: bytes) -> Iterator[Key]:
     """Messages and terms, and the attributes of each."""
+    if b"<#" in content:
+        return  # FreeMarker's templates have the same suffix.
     message = 0
     for line in re.finditer(rb"(?m)^(?:(-?[A-Za-z][\w-]*+)| ++(\.[A-Za-z][\w-]*+)) *+=[^\n]*+", content):
         if line[1]:

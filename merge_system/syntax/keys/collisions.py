@@ -2,8 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
 
 from merge_system.syntax.language import Key
+
+# Without these limits, a file of nothing but conditions would take quadratic time.
+_MAX_BRANCHES = 200
+_MAX_DEPTH = 20
 
 
 def collisions(keys: Iterable[Key]) -> Iterator[list[Key]]:
@@ -19,7 +24,7 @@ def collisions(keys: Iterable[Key]) -> Iterator[list[Key]]:
 def _in_effect_together(keys: list[Key]) -> list[Key]:
     """The most keys that are certain to meet. Nothing is known of how two different conditions relate."""
     most: list[Key] = []
-    for conditions in dict.fromkeys(key.conditions for key in keys):
+    for conditions in islice(dict.fromkeys(key.conditions for key in keys), _MAX_BRANCHES):
         in_effect = [key for key in keys if key.conditions <= conditions]
         if len(in_effect) > len(most):
             most = in_effect
@@ -52,4 +57,5 @@ class Branches:
             self._update()
 
     def _update(self) -> None:
-        self.conditions = frozenset(condition for branch in self._open for condition in branch)
+        innermost = self._open[-_MAX_DEPTH:]
+        self.conditions = frozenset(condition for branch in innermost for condition in branch[-_MAX_DEPTH:])

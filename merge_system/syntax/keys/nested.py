@@ -8,10 +8,9 @@ from merge_system.syntax.language import Key
 
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _COMMENT = rb"/\*.*?(?:\*/|\Z)|//[^\n]*+"
-_BRACKETED = (
-    rb"(?s)%b|(?P<name>%b|'(?:[^'\\\n]|\\.)*+'|[\w$.][\w$./+-]*+)(?P<sign>\s*+(?:/\*[^\n]*?\*/\s*+)?+[:=])?|[{}]"
-    % (_COMMENT, _STRING)
-)
+_NAME = rb"%b|'(?:[^'\\\n]|\\.)*+'|[\w$.][\w$./+-]*+" % _STRING
+_SIGN = rb"\s*+(?:/\*[^\n]*?\*/\s*+)?+[:=]"
+_BRACKETED = rb"(?s)%b|(?P<name>%b)(?P<sign>%b)?|[{}]|\\." % (_COMMENT, _NAME, _SIGN)
 _INDENTED = rb"""(?m)^( *+)((?:- ++)*+)(?:("[^"\n]*+"|'[^'\n]*+'|[^\s#{\[][^\n#]*?) *+:(?=\s|\Z))?([^\n]*+)"""
 _TEXT_BLOCK = rb"\s*+(?:[&!]\S++\s++)*+[|>]"
 # Go templates, as in Helm charts, and Jinja.

@@ -38,7 +38,7 @@ CHECKED = (
     Language("ini", _INI_FILES.split(), outline=outlines.ini),
     Language(
         "properties",
-        ["*.env", "*.env.example", "*.env.sample", "env.example", "env.sample", ".flaskenv", ".npmrc"],
+        ["*.env", "*.env.example", "*.env.sample", "env.example", "env.sample", ".flaskenv"],
         outline=outlines.properties,
     ),
 )
