@@ -97,9 +97,8 @@ def _severity(count: Raised, found: _List, holder: Texts) -> Severity | None:
     if is_exact and not _COUNT_WORDS.isdisjoint(words(count.lead)):
         return "veto"
     # A run of constants, such as `CMD_OPEN` to `CMD_QUIT` for `NUM_CMDS`, has no first line.
-    base = set(holder.base.split(b"\n"))
-    for side in (holder.fork, holder.upstream):
-        added = [line for line in side.split(b"\n") if line not in base and not line.startswith(count.lead)]
+    for lines in holder.added:
+        added = [line for line in lines if not line.startswith(count.lead)]
         if subject.isdisjoint(_stems(b" ".join(added))):
             return None
     return "warning"
@@ -120,7 +119,7 @@ def _finding(count: Raised, found: _List, severity: Severity) -> Finding:
 
 
 def _grown_lists(texts: Texts) -> list[_List]:
-    roots = read_versions(texts.path, texts[1:], by_lines=True)
+    roots = read_versions(texts.path, texts.contents, by_lines=True)
     grown = []
     for measure in (_between_brackets, _indented):
         versions = [_by_key(measure(root)) for root in roots]

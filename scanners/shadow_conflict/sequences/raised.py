@@ -1,6 +1,6 @@
 """Numbers that both sides raised. git takes two equal edits for one, so the result has only one of the two steps."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from merge_system.syntax.comments import split_comments
@@ -30,20 +30,18 @@ class Raised(NamedTuple):
 
 def raised_numbers(texts: Texts, is_wanted: Callable[[bytes, bytes], bool]) -> Iterator[Raised]:
     """`is_wanted` is given the text before a number on its line, and the text after it."""
-    base = set(texts.base.split(b"\n"))
-    changed = base.difference(texts.fork.split(b"\n"), texts.upstream.split(b"\n"))
-    unchanged = base - changed
-    for line in sorted(changed):
+    for line in sorted(texts.replaced):
         if len(line) > _MAX_LINE:
             continue
         for found in NUMBER.finditer(line):
             lead = line[: found.start()]
-            if is_wanted(lead, line[found.end() :]) and (raised := _follow(texts, unchanged, lead, int(found[0]))):
+            if is_wanted(lead, line[found.end() :]) and (raised := _follow(texts, lead, int(found[0]))):
                 yield raised
 
 
-def _follow(texts: Texts, unchanged: Collection[bytes], lead: bytes, old: int) -> Raised | None:
+def _follow(texts: Texts, lead: bytes, old: int) -> Raised | None:
     """Each version must have one changed line that starts with `lead`."""
+    unchanged = set(_lines_starting(texts.base, lead)) - texts.replaced
     numbers = []
     for text in (texts.fork, texts.upstream, texts.result):
         lines = [line for line in _lines_starting(text, lead) if line not in unchanged]

@@ -5,7 +5,7 @@ Lists are told by indentation, so that this holds in any language.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from merge_system.analysis.reading import read_versions
@@ -17,7 +17,7 @@ from merge_system.text.secrets import excerpt
 from .texts import NUMBER, Texts, is_test, words
 
 # What stands before a number: `version: `, `Migration(`, `oldVersion < `, `id="`, or only a bracket.
-_LEAD = re.compile(rb"(?:\b(\w+))?(\W*)$")
+_LEAD_BACKWARDS = re.compile(rb"(\W*)(\w*)")
 _LEAD_BYTES = 60
 # The keys of a table and the labels of a switch are checked as names.
 _AS_KEY = re.compile(rb"""["']?\s*(?::|=>|->|=|\]\s*=)""")
@@ -50,46 +50,66 @@ def repeated_records(context: ScanContext, merged: Sequence[Texts]) -> Iterator[
         yield from known[key]
 
 
-def _uses(text: bytes) -> Iterator[_Use]:
+def _use(text: bytes, found: re.Match[bytes]) -> _Use | None:
+    start = found.start()
+    before = text[max(0, start - _LEAD_BYTES) : start].rpartition(b"\n")[2]
+    lead = _LEAD_BACKWARDS.match(before[::-1])
+    assert lead is not None
+    slot = _Slot(lead[2][::-1], b"".join(lead[1][::-1].split()))
+    if not slot.signs and _AS_KEY.match(text, found.end()):
+        return None
+    return _Use(slot, int(found[0]), start)
+
+
+def _uses(text: bytes, only: Collection[bytes] | None = None) -> Iterator[_Use]:
     for found in NUMBER.finditer(text):
-        start = found.start()
-        before = text[max(0, start - _LEAD_BYTES) : start].rpartition(b"\n")[2]
-        lead = _LEAD.search(before)
-        assert lead is not None
-        slot = _Slot(lead[1] or b"", b"".join(lead[2].split()))
-        if slot.signs or not _AS_KEY.match(text, found.end()):
-            yield _Use(slot, int(found[0]), start)
+        if (only is None or found[0] in only) and (use := _use(text, found)):
+            yield use
 
 
 def _added_by_both(texts: Texts) -> set[tuple[_Slot, int]]:
-    """The numbers that each side put in the same place of a record. Only the lines that they added are read."""
-    base = Counter(texts.base.split(b"\n"))
-    own, theirs = (b"\n".join(Counter(text.split(b"\n")) - base) for text in (texts.fork, texts.upstream))
-    if set(NUMBER.findall(own)).isdisjoint(NUMBER.findall(theirs)):
+    """The numbers that each side put in the same place of a record, on lines that are not the other side's."""
+    own, theirs = texts.added
+    # A line that both sides added counts only if the result has it once for each.
+    taken_once = _not_repeated(texts, frozenset(filter(NUMBER.search, own & theirs)))
+    own_text, their_text = (b"\n".join(lines - taken_once) for lines in texts.added)
+    common = set(NUMBER.findall(min(own_text, their_text, key=len)))
+    if not common:
         return set()
-    return {use[:2] for use in _uses(own)} & {use[:2] for use in _uses(theirs)}
+    return {use[:2] for use in _uses(own_text, common)} & {use[:2] for use in _uses(their_text, common)}
+
+
+def _not_repeated(texts: Texts, lines: frozenset[bytes]) -> set[bytes]:
+    if not lines:
+        return set()
+    fork, upstream, result = (Counter(text.split(b"\n")) for text in texts.contents[1:])
+    return {line for line in lines if result[line] <= max(fork[line], upstream[line])}
 
 
 def _check(texts: Texts) -> Iterator[Finding]:
-    about_migrations = _ABOUT_MIGRATIONS.search(encode(texts.path)) or _ABOUT_MIGRATIONS.search(texts.result)
-    suspects = _added_by_both(texts)
-    if not about_migrations:
-        suspects = {(slot, number) for slot, number in suspects if _is_named(slot)}
-    if not suspects:
+    repeated = _added_by_both(texts)
+    if repeated and not _is_about_migrations(encode(texts.path) + texts.result):
+        repeated = {(slot, number) for slot, number in repeated if _is_named(slot)}
+    if not repeated:
         return
-    roots = read_versions(texts.path, (texts.fork, texts.upstream, texts.result), by_lines=True)
-    fork, upstream, result = (list(_uses(root.file.source)) for root in roots)
-    own, theirs, merged = (Counter(use[:2] for use in uses) for uses in (fork, upstream, result))
-    repeated = {item for item in suspects if merged[item] > max(own[item], theirs[item])}
+    [root] = read_versions(texts.path, [texts.result], by_lines=True)
+    result = list(_uses(root.file.source))
     reported = set()
     for slot in sorted({slot for slot, _ in repeated}):
         numbers = {number for other, number in repeated if other == slot}
-        for owner, uses in _lists(roots[2], [use for use in result if use.slot == slot]).items():
+        in_slot = [use for use in result if use.slot == slot]
+        for owner, uses in _lists(root, in_slot).items():
             finding = _judge(texts.path, owner, uses, numbers)
             # `Migration(4, 5)` twice is one fault, and not one for each number.
             if finding and owner not in reported:
                 reported.add(owner)
                 yield finding
+
+
+def _is_about_migrations(text: bytes) -> bool:
+    """A quick search of a whole file."""
+    lower = text.lower()
+    return any(word in lower for word in (b"migrat", b"upgrade", b"changeset", b"oldversion", b"old_version"))
 
 
 def _is_named(slot: _Slot) -> bool:

@@ -82,7 +82,7 @@ def _live_lines(path: str, content: bytes) -> set[bytes]:
 
 def _has_step_of_each_side(version: Raised) -> bool:
     """Whether each side has a line of its own that names the number, as `def upgrade_to_5_badges` does."""
-    base, fork, upstream, result = (_live_lines(version.texts.path, content) for content in version.texts[1:])
+    base, fork, upstream, result = (_live_lines(version.texts.path, content) for content in version.texts.contents)
     number = re.compile(rb"(?<![\d.])0*%d(?![\d.])" % version.result)
     for own in (fork - upstream, upstream - fork):
         if not any(number.search(line) and _STEP.search(line) for line in (own - base) & result):

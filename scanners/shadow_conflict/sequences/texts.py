@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from merge_system.git.versions import Inputs, file_versions
+from merge_system.git.versions import Inputs, Versions, file_versions
 from merge_system.plan.file_kinds import file_type
-from merge_system.plugin import ScanContext
+from merge_system.plugin import Entry, ScanContext
 from merge_system.text.diff import is_binary
 from merge_system.text.limits import MAX_PARSED_BYTES
 
@@ -17,11 +17,19 @@ _TEST = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures?)[/_.-])
 
 
 class Texts(NamedTuple):
+    """`replaced` has the base's lines that both sides removed. `added` has each side's lines that the base lacks."""
+
     path: str
     base: bytes
     fork: bytes
     upstream: bytes
     result: bytes
+    replaced: frozenset[bytes]
+    added: tuple[frozenset[bytes], frozenset[bytes]]
+
+    @property
+    def contents(self) -> tuple[bytes, bytes, bytes, bytes]:
+        return self.base, self.fork, self.upstream, self.result
 
 
 def words(text: bytes) -> list[bytes]:
@@ -54,9 +62,19 @@ def equally_changed_texts(context: ScanContext) -> Iterator[Texts]:
 
 def _read(context: ScanContext, files: Iterable[tuple[str, Inputs]]) -> Iterator[Texts]:
     wanted = [(path, inputs) for path, inputs in files if path not in context.undecided and file_type(path) != "prose"]
-    context.blobs.prefetch(entry for path, inputs in wanted for entry in (*inputs, context.result[path]))
-    for path, inputs in wanted:
-        versions = file_versions(context.blobs, inputs, context.result[path])
-        result = versions.result.content
-        if not versions.unreadable and len(result) <= MAX_PARSED_BYTES and not is_binary(result):
-            yield Texts(path, *versions.contents())
+    known: dict[tuple[str, Entry], Texts | None] = context.memo.setdefault(Texts, {})
+    new = [(path, inputs) for path, inputs in wanted if (path, context.result[path]) not in known]
+    context.blobs.prefetch(entry for path, inputs in new for entry in (*inputs, context.result[path]))
+    for path, inputs in new:
+        known[path, context.result[path]] = _compare(path, file_versions(context.blobs, inputs, context.result[path]))
+    for path, _ in wanted:
+        if texts := known[path, context.result[path]]:
+            yield texts
+
+
+def _compare(path: str, versions: Versions) -> Texts | None:
+    result = versions.result.content
+    if versions.unreadable or len(result) > MAX_PARSED_BYTES or is_binary(result):
+        return None
+    base, fork, upstream = (frozenset(text.split(b"\n")) for text in versions.inputs())
+    return Texts(path, *versions.contents(), base - fork - upstream, (fork - base, upstream - base))
