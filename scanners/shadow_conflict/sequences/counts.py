@@ -24,6 +24,7 @@ _TYPE_WORDS = frozenset(
     b"assert const constexpr define equal export final int let of private pub public size static str string t u "
     b"uint unsigned usize val var".split()
 )
+_LENGTH_OF = re.compile(rb"\b(?:len|count)\((\w{4,})\)|(\w{4,})\.(?:len|length|size|count)\b")
 _BRACKETS_AND_COMMAS = re.compile(rb"%b|[\[\](){},]" % STRING)
 
 _Key = tuple[bytes, int]
@@ -63,8 +64,10 @@ def _may_be_count(lead: bytes, rest: bytes) -> bool:
 
 
 def _may_hold_list(holder: Texts, count: Raised) -> bool:
-    """Another file must use the count's name, or be the source file to its header."""
+    """Another file must have the list whose length a test states, use the count's name, or go with its header."""
     if holder.path.rpartition(".")[0] == count.texts.path.rpartition(".")[0]:
+        return True
+    if (measured := _LENGTH_OF.search(count.lead)) and (measured[1] or measured[2]) in holder.result:
         return True
     for name in re.findall(rb"\w+", count.lead):
         if len(words(name)) > 1 and _may_be_count(name, b"") and name in holder.result:

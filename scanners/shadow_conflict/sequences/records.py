@@ -22,8 +22,14 @@ _LEAD_BYTES = 60
 # The keys of a table and the labels of a switch are checked as names.
 _AS_KEY = re.compile(rb"""["']?\s*(?::|=>|->|=|\]\s*=)""")
 _STEP_WORDS = frozenset(b"version ver revision rev migration migrate upgrade".split())
+_QUALIFIERS = frozenset(
+    b"add auto create cur current data database db from get id new number old prev previous register schema start "
+    b"stored target to user".split()
+)
 _KEY_WORDS = frozenset(b"id idx index number seq sequence step from to".split())
 _ABOUT_MIGRATIONS = re.compile(rb"(?i)migrat|upgrade|changeset|journal|(?:old|schema|db|user)_?version|\bup\b\W?[:(=]")
+_ABOUT_DATABASES = re.compile(rb"(?i)\b(?:sql|db|(?:create|alter) table)\b")
+_OTHER_CALL = re.compile(rb"\s*(?![\w.]*[Mm]igrat)[a-z][\w.]*\(")
 # The number is the first thing in a tuple or a call, or in Kotlin's `5 to step`.
 _OPENS_RECORD = re.compile(rb"""\s*(?:(?:new )?[\w.:&@]*[({\[]\s*)*["']?""")
 
@@ -112,8 +118,14 @@ def _is_about_migrations(text: bytes) -> bool:
     return any(word in lower for word in (b"migrat", b"upgrade", b"changeset", b"oldversion", b"old_version"))
 
 
+def _is_step(slot: _Slot) -> bool:
+    """`oldVersion` and `newMigration` are, and `python_version` is not."""
+    named = set(words(slot.word)) - _QUALIFIERS
+    return bool(named) and named <= _STEP_WORDS
+
+
 def _is_named(slot: _Slot) -> bool:
-    return not (_STEP_WORDS | _KEY_WORDS).isdisjoint(words(slot.word)[-1:])
+    return _is_step(slot) or slot.word.lower() in _KEY_WORDS
 
 
 def _lists(root: Unit, uses: Sequence[_Use]) -> dict[Unit, list[_Use]]:
@@ -150,7 +162,7 @@ def _severity(path: str, owner: Unit, use: _Use, others: set[int]) -> Severity |
     source = owner.file.source
     line_start = source.rfind(b"\n", 0, use.offset) + 1
     is_next = use.number - 1 in others
-    is_step = not _STEP_WORDS.isdisjoint(words(use.slot.word))
+    is_step = _is_step(use.slot)
     headings = [b" ".join(unit.tokens) for unit in (owner, *owner.owners())]
     is_in_migrations = any(map(_ABOUT_MIGRATIONS.search, (*headings, use.slot.word)))
     if not _is_named(use.slot):
@@ -159,8 +171,10 @@ def _severity(path: str, owner: Unit, use: _Use, others: set[int]) -> Severity |
         return "veto" if opens_record and is_next and is_in_migrations and not is_call else None
     if is_test(path):
         return None
+    if not is_step and _OTHER_CALL.match(source, line_start):
+        return None  # The id in `insert("roles", id=2)` is that of a row.
     if is_in_migrations or _ABOUT_MIGRATIONS.search(encode(path.rpartition("/")[2])):
         return "veto" if is_next or is_step or not others else None
-    if is_next and is_step and _ABOUT_MIGRATIONS.search(owner.text):
+    if is_next and is_step and (_ABOUT_MIGRATIONS.search(owner.text) or _ABOUT_DATABASES.search(owner.text)):
         return "veto"
     return "warning" if is_next and use.number - 2 in others else None
