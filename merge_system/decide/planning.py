@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from merge_system.config.settings import Config
-from merge_system.decide.blame import blame, describe
+from merge_system.decide.blame import blame
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.questions import ask_questions, carried_edits, working_entry
 from merge_system.decide.remembered import recall
@@ -70,10 +70,14 @@ def vetoed_resolutions(plan: Plan, resolutions: Mapping[str, Resolution]) -> dic
     vetoes = scan_tree(plan, proposal.tree, proposal.undecided).vetoes
 
     vetoed = {}
-    for path, veto in (blame(plan, by_rule, vetoes) | _first_losses(by_rule, vetoes)).items():
-        reason = f"in what the rules made of it, {describe(veto, path)}"
+    # The fault may be repaired in another file, so these become recommendations, which each review checks anew.
+    for path in blame(plan, by_rule, vetoes):
+        if resolutions[path].is_settled:
+            vetoed[path] = resolutions[path].demoted("a scanner objected to what the rules made of it")
+    for path, veto in _first_losses(by_rule, vetoes).items():
+        reason = f"in what the rules made of it, {veto.finding.message}"
         vetoed[path] = resolutions[path].demoted(reason, vetoed=True)
-    # An answer accepts what it drops. Precedent now only recommends it, and the review says why it does not.
+    # Precedent also falls back to recommending. Like any answer, it accepts what it drops.
     faults = [veto for veto in vetoes if not veto.finding.loss or veto.finding.is_firm]
     for path in blame(plan, by_precedent, faults):
         vetoed[path] = replace(resolutions.get(path, Resolution()), vetoed=True)

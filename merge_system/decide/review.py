@@ -75,18 +75,23 @@ def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) ->
         # A model's result is on trial, and an open question must not hide a veto against it.
         return review
     vetoed = _vetoed_recommendations(review)
-    # git's clean result goes on standing in for its answer, so that its vetoes stay in the report. Other vetoed
-    # recommendations are taken out, and a second scan confirms the rest.
-    while taken_out := {path: veto for path, veto in vetoed.items() if not _recommends_gits_result(review, path)}:
+    # A vetoed guess is taken out of the result, and a second scan confirms the other recommendations.
+    while taken_out := {path: veto for path, veto in vetoed.items() if not _stands_in(review, path)}:
         review = _review_as_recommended(_withdraw(review.plan, taken_out), decisions)
         vetoed = _vetoed_recommendations(review)
     plan = _with_earlier_withdrawals(_withdraw(review.plan, vetoed), review.decisions)
     return replace(review, plan=plan, questions=plan.open_questions(review.decisions))
 
 
-def _recommends_gits_result(review: Review, path: str) -> bool:
-    change = review.plan.files[path].change
-    return not change.conflicted and review.proposed.get(path) == change.merged
+def _stands_in(review: Review, path: str) -> bool:
+    """What git or the sure rules made stays in the scanned result, so that the report shows all that it would break."""
+    file = review.plan.files[path]
+    if not file.change.conflicted:
+        return review.proposed.get(path) == file.change.merged
+    resolution = file.resolution
+    if resolution.proposal is None or not all(step.is_sure for step in resolution.steps):
+        return False
+    return review.plan.survey.blobs.content(review.proposed.get(path)) == resolution.proposal
 
 
 def _vetoed_recommendations(review: Review) -> dict[str, Reported]:
