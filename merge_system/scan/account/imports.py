@@ -1,26 +1,50 @@
 """Which names a file imports and which it uses, to tell whether an import is needed."""
 
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from merge_system.analysis.changes import Change
 from merge_system.analysis.line_units import IMPORT
 from merge_system.analysis.tokens import is_word
 from merge_system.scan.account.live_text import LiveText
+from merge_system.syntax.import_reader import read_imports
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.syntax.languages import language_of
 from merge_system.text.diff import word_set
+from merge_system.text.limits import BeyondLimits
 
 
 def words_by_place(version: LiveText) -> tuple[set[bytes], set[bytes]]:
     """The words of a file's imports, and those of the rest of it."""
     imports: list[bytes] = []
     rest: list[bytes] = []
-    is_in_list = False
-    for line in version.live.split(b"\n"):
-        is_import = is_in_list or IMPORT.match(line, 0, 300)
-        (imports if is_import else rest).append(line)
-        if is_import:
-            is_in_list = line.rstrip().endswith((b"(", b"{")) or (is_in_list and b")" not in line and b"}" not in line)
+    lines = version.live.split(b"\n")
+    rows = _rows_by_grammar(version)
+    if rows is None:
+        rows = set(_rows_by_pattern(lines))
+    for row, line in enumerate(lines, 1):
+        (imports if row in rows else rest).append(line)
     return word_set(b"\n".join(imports)), word_set(b"\n".join(rest))
+
+
+def _rows_by_grammar(version: LiveText) -> set[int] | None:
+    """The lines of the imports that bind a name. None where no query reads the file's imports."""
+    language = language_of(version.path)
+    if language is None or language.symbols is None or not language.symbols.modules.import_queries:
+        return None
+    try:
+        imports = read_imports(language, version.content)
+    except BeyondLimits:
+        return None
+    return {row for item in imports if item.local and item.module for row in item.lines}
+
+
+def _rows_by_pattern(lines: Sequence[bytes]) -> Iterator[int]:
+    is_in_list = False
+    for row, line in enumerate(lines, 1):
+        if is_in_list or IMPORT.match(line, 0, 300):
+            yield row
+            is_in_list = line.rstrip().endswith((b"(", b"{")) or (is_in_list and b")" not in line and b"}" not in line)
 
 
 def imported_names(change: Change) -> set[bytes]:

@@ -20,11 +20,11 @@ class LiveText:
     """One version of a file. Its `live` text is without comments."""
 
     def __init__(self, path: str, content: bytes) -> None:
-        self._path, self.content = path, content
+        self.path, self.content = path, content
 
     @cached_property
     def live(self) -> bytes:
-        return shortened(split_comments(self._path, self.content)[0])
+        return shortened(split_comments(self.path, self.content)[0])
 
     @cached_property
     def lines(self) -> list[Line]:
