@@ -59,7 +59,7 @@ _SHELL_OPTIONAL = (
     r"(?:(?<![-=])>|\s-o\b|--out[\w-]*=?)[ \t]*\S+",
     r"\b(?:touch|tee|mkdir|git clone|curl|wget)[ \t]" + _REST_OF_COMMAND,
     # The last word of a copy is what it makes.
-    r"\b(?:cp|mv|ln|install)[ \t][^\n;&|]*[ \t](?P<only>[^\s;&|]+)",
+    r"\b(?:cp|mv|ln)[ \t][^\n;&|]*[ \t](?P<only>[^\s;&|]+)",
     r"^.*\|\|[ \t]*(?:true\b|:|echo\b|exit 0)",
 )
 

@@ -77,33 +77,49 @@ def apply_hunks(content: bytes, hunks: Sequence[PatchHunk], fuzz: int) -> bytes 
     lines = content.removesuffix(b"\n").split(b"\n") if content else []
     shift = 0
     for hunk in hunks:
-        for ignored in range(fuzz + 1):
-            rows, skipped = _trimmed(hunk.rows, ignored)
-            old = [row[1:] for row in rows if not row.startswith(b"+")]
-            start = _nearest(lines, old, hunk.start + skipped + shift)
-            if start is not None:
-                break
-        else:
+        places = (_find_place(lines, hunk, shift, allowed) for allowed in range(fuzz + 1))
+        place = next(filter(None, places), None)
+        if place is None:
             return hunk
+        start, offset, rows = place
+        old = [row for row in rows if not row.startswith(b"+")]
         new = [row[1:] for row in rows if not row.startswith(b"-")]
         lines[start : start + len(old)] = new
-        shift = start - skipped - hunk.start + len(new) - len(old)
+        shift = offset + len(new) - len(old)
     return b"".join(line + b"\n" for line in lines)
 
 
-def _trimmed(rows: Sequence[bytes], most: int) -> tuple[Sequence[bytes], int]:
-    """Without up to `most` lines of context at each end, and how many went at the start."""
-    head, tail = (len(list(takewhile(_is_context, end[:most]))) for end in (rows, rows[::-1]))
-    return rows[head : len(rows) - tail], head
+def _find_place(lines: list[bytes], hunk: PatchHunk, shift: int, fuzz: int) -> tuple[int, int, Sequence[bytes]] | None:
+    """The nearest line at which the hunk fits, how far that is from where it says, and the rows that fit."""
+    head, tail = _ignored_context(hunk.rows, fuzz)
+    skipped = max(head, 0)
+    rows = hunk.rows[skipped : len(hunk.rows) - max(tail, 0)]
+    old = [row[1:] for row in rows if not row.startswith(b"+")]
+    starts = _fitting_starts(lines, old)
+    if head < 0 and hunk.start == 0:
+        starts = [start for start in starts if start == 0]
+    if tail < 0:
+        starts = [start for start in starts if start + len(old) == len(lines)]
+    if not starts:
+        return None
+    stated = hunk.start + skipped
+    nearest = min(starts, key=lambda start: abs(start - stated - shift))
+    return nearest, nearest - stated, rows
+
+
+def _ignored_context(rows: Sequence[bytes], fuzz: int) -> tuple[int, int]:
+    """How many lines to ignore at each end. Below zero, that end has so little context that it must be the file's."""
+    head, tail = (len(list(takewhile(_is_context, end))) for end in (rows, rows[::-1]))
+    kept = max(max(head, tail) - fuzz, 0)
+    return head - kept, tail - kept
 
 
 def _is_context(row: bytes) -> bool:
     return row.startswith(b" ")
 
 
-def _nearest(lines: list[bytes], wanted: list[bytes], expected: int) -> int | None:
+def _fitting_starts(lines: list[bytes], wanted: list[bytes]) -> list[int]:
     if not wanted:
-        return max(0, min(expected, len(lines)))
+        return list(range(len(lines) + 1))
     starts = (start for start, line in enumerate(lines) if line == wanted[0])
-    fitting = (start for start in starts if lines[start : start + len(wanted)] == wanted)
-    return min(fitting, key=lambda start: abs(start - expected), default=None)
+    return [start for start in starts if lines[start : start + len(wanted)] == wanted]

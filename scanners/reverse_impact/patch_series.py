@@ -52,6 +52,8 @@ class _Series:
         if waiting := inputs & self._context.undecided:
             yield Unchecked(self._path, f"its patches wait for an answer on {min(waiting)}")
             return
+        if any(self._is_as_on(side, inputs) for side in SIDES):
+            return
         failures = {path: failure for path, failure in self._apply(self._context.result).items() if failure}
         if not failures:
             return
@@ -60,6 +62,10 @@ class _Series:
             before = {side: outcomes[path] for side, outcomes in on_side.items() if path in outcomes}
             if before and all(_was_better(outcome, failure) for outcome in before.values()):
                 yield self._finding(path, failure, next(iter(before)))
+
+    def _is_as_on(self, side: Side, paths: set[str]) -> bool:
+        tree = getattr(self._context, side)
+        return all(tree.get(path) == self._context.result.get(path) for path in paths)
 
     def _read(self, tree: Tree) -> list[_Patch]:
         blobs = self._context.blobs

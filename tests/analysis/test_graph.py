@@ -30,6 +30,7 @@ def graph_of(files, guesses=True):
         ("one/src/main.ts", "two/a.ts", "import a from '@org/ui'", {"one/package.json": '{"name": "@org/ui"}'}),
         ("a.go", "cmd/a_test.go", 'package a\nimport "x.org/tool"', {"go.mod": "module x.org/tool"}),
         ("core/a.go", "core/b_test.go", "package core", {}),
+        ("core/a_test.go", "core/b_test.go", "package core", {}),
         (
             "src/a.rs",
             "tests/b.rs",
@@ -53,6 +54,7 @@ def test_a_possible_user_is_found(changed, user, text, others):
         ("a/util.py", "test_b.py", "from b.util import f", {"b/util.py": ""}),
         ("src/toasts.ts", "test/a.ts", "import a from '@/toasts/a'", {"tsconfig.json": ALIASES, "src/toasts/a.ts": ""}),
         ("core/errors.go", "cmd/a_test.go", 'package a\nimport "errors"', {"go.mod": "module x.org/tool"}),
+        ("core/a_test.go", "core/a.go", "package core", {}),
         ("core.py", "test_a.py", "# import core", {}),
     ],
 )

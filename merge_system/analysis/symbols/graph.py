@@ -28,9 +28,9 @@ _NAME = re.compile(r"[\w-]+")
 
 
 class _Key(NamedTuple):
-    """By `kind`, `text` is a file's path, that path without its ending, a folder's path, or a name for one of these."""
+    """`text` is the path of a file, of a file without its ending, or of a folder or its tests; or it is a name."""
 
-    kind: Literal["file", "stem", "folder", "name", "folder name"]
+    kind: Literal["file", "stem", "folder", "tests", "name", "folder name"]
     text: str
     family: str | None = None
 
@@ -170,6 +170,10 @@ class ImportGraph:
         family = family_of(path)
         if family is None or not self._guesses:
             return
+        if path.endswith(_modules_of(path).tests):
+            # What a test imports is nothing to the importers of its package.
+            yield _Key("tests", folder_of(path), family)
+            return
         yield _stem_key(path)
         yield _Key("folder", folder_of(path), family)
         yield _Key("folder name", name_of(folder_of(path)), family)
@@ -218,7 +222,7 @@ class ImportGraph:
         yield from map(_stem_key, found)
         if found or not item.module:
             return
-        for name in _NAME.findall(decode(b"%b %b" % (item.module, item.name or b""))):
+        for name in _names_in(item, _modules_of(user)):
             yield _Key("name", name, family_of(user))
             if item.optional:
                 # The file's name may be added at run time, as in import(`./locales/${name}`).
@@ -228,6 +232,8 @@ class ImportGraph:
         modules, family = _modules_of(user), family_of(user)
         if modules.folder_is_unit:
             yield _Key("folder", folder_of(user), family)
+        if user.endswith(modules.tests):
+            yield _Key("tests", folder_of(user), family)
         for folder in outward(user):
             loaded_too = (joined(folder, name) for name in modules.folder_files)
             yield from (_Key("file", path) for path in loaded_too if path in self._tree)
@@ -240,6 +246,16 @@ class ImportGraph:
 def _modules_of(path: str) -> Modules:
     symbols = symbols_of(path)
     return symbols.modules if symbols else Modules()
+
+
+def _names_in(item: Import, modules: Modules) -> list[str]:
+    """The parts of an import that may be the name of a file or a package."""
+    names = _NAME.findall(decode(item.module))
+    if modules.scope == "folder":
+        return [decode(modules.local_name(item.module)), *names[-1:]]
+    if item.name and not modules.explicit_exports:
+        names.append(decode(item.name))
+    return names
 
 
 def _stem_key(path: str) -> _Key:
