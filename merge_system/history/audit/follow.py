@@ -172,8 +172,12 @@ def _is_in_doubt(trail: Trail, lost: LostChange, signs: Sequence[str]) -> bool:
     change = lost.change
     if "place gone" in signs:
         return True
-    if "nothing in its place" in signs or change.detail in ("disabled", "overwritten"):
+    if change.detail in ("disabled", "overwritten"):
         return False
+    if "nothing in its place" in signs:
+        # Without a name or a value of its own, it is most often another way to write what stands there.
+        is_plain = "no names" in signs and not change.words and file_type(trail.path) == "source"
+        return is_plain and (bool(change.standing) or "place edited by hand" in signs)
     if "name still used" in signs:
         return bool(change.definition) and not trail.place_of(lost).is_intact
     if "rest lives on" in signs or "place edited by hand" in signs:

@@ -41,6 +41,8 @@ _TELLING = 3
 # A name that more files have does not point to any of them.
 _RARE = 12
 _MAX_FILES = 6
+# Code that replaces a statement may be this many lines below it.
+_NEAR = 20
 # Among more new lines than this, it no longer matters which are edits of which.
 _MAX_SORTED = 12
 _QUOTES_CODE = ("patch", "diff", "orig", "rej", "bak", "snap")
@@ -221,7 +223,9 @@ class Trail:
         stand_ins = self.stand_ins(lost)
         if lost.change.is_definition:
             return best_passage({lost.change.name}, stand_ins, 1, loosely=True)[0] > 0
-        if not targets(lost.lines).isdisjoint(targets(stand_ins)):
+        first = self.place_of(lost).line
+        nearby = [line for line in self._fresh_lines if first <= line.number < first + _NEAR]
+        if not targets(lost.lines).isdisjoint(targets([*stand_ins, *nearby])):
             return True
         if any(line.text not in self.own.counts for line in self.place_of(lost, self.base).between):
             return bool(stand_ins)  # Both took the place of the same lines.
