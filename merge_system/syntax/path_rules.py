@@ -173,7 +173,7 @@ PATH_RULES = (
     PathRules(["*.sln"], [Statement(r'^Project\(.*, "(?P<path>[^"]+proj)"', separator="\\")]),
     PathRules(
         ["*.pbxproj"],
-        [Statement(r'FileType = (?:sourcecode|file|image|text\.plist).*?\bpath = "?(?P<path>[^";]+)"?;')],
+        [Statement(r'FileType = (?:sourcecode|file|image|text\.plist).{0,300}?\bpath = "?(?P<path>[^";]+)"?;')],
         comments=C_STYLE,
         outward=True,
         folders=(r'^\s*path = "?([^";]+)"?;',),
