@@ -110,6 +110,8 @@ class Finding(Struct, frozen=True):
     """The short id of the commit that `cause` names."""
     related: tuple[str, ...] = ()
     """The other files that the message names."""
+    fault: str = ""
+    """Findings with one fault, such as the callers of a changed function, are shown and waived as one."""
 
     @property
     def quoted(self) -> list[str]:

@@ -8,6 +8,7 @@ from merge_system.decide.lock_files.regenerate import with_locks
 from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
 from merge_system.git.trailers import Waiver
+from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported, Scan
 
 Step = Callable[[Plan, Decisions], Decisions]
@@ -76,12 +77,20 @@ def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decision
         raise MergeError("a waiver needs a reason. Say why the change may go, with --reason.")
     waivers: dict[str, Waiver] = {}
     for readings in names:
-        found = [reported for reported in scan.findings if reported.id == readings[-1].lower()]
+        found = _findings_named(scan.findings, readings[-1].lower())
         found += _vetoes_named(scan.vetoes, readings)
         if not found:
             raise MergeError(f"no finding has the id, path or commit '{readings[-1]}'. `merge status` lists them.")
         waivers |= {reported.id: reported.waived_for(reason.strip()) for reported in found}
     return Decisions(waivers=waivers)
+
+
+def _findings_named(findings: Sequence[Reported], name: str) -> list[Reported]:
+    """Findings that share a fault are shown as one, under the id of the first."""
+    for group in sharing_a_fault(findings):
+        if group[0].id == name:
+            return group
+    return [reported for reported in findings if reported.id == name]
 
 
 def _vetoes_named(vetoes: Sequence[Reported], readings: list[str]) -> list[Reported]:

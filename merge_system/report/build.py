@@ -13,6 +13,7 @@ from merge_system.report.outcome import Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet
 from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView, choice_view, finding_view
+from merge_system.scan.folding import folded
 from merge_system.scan.runner import Reported, Scan, by_cause
 from merge_system.text.display import block, count, one_line
 
@@ -227,7 +228,7 @@ def _verdict(outcome: Outcome) -> tuple[Tone, str]:
 
 def _summary(outcome: Outcome) -> str:
     review = outcome.review
-    vetoes = count(len(review.scan.vetoes), "veto", "vetoes")
+    vetoes = count(len(folded(review.scan.vetoes)), "veto", "vetoes")
     if outcome.stage == "up_to_date":
         if review.scan.vetoes:
             return f"There is nothing new to merge, but the branch has {vetoes}."
@@ -267,7 +268,7 @@ def _checks(scan: Scan) -> Iterator[Check]:
 
 
 def _results(scan: Scan, scanner: str) -> list[tuple[Tone, str]]:
-    findings = [reported for reported in scan.findings if reported.scanner == scanner]
+    findings = folded(reported for reported in scan.findings if reported.scanner == scanner)
     results: list[tuple[Tone, str]] = []
     if vetoes := [reported for reported in findings if reported.blocks]:
         results.append(("bad", count(len(vetoes), "veto", "vetoes")))

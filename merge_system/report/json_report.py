@@ -62,6 +62,7 @@ def _finding(finding: FindingView, patch: bytes | None = None) -> dict[str, obje
     return fields | {
         "scanner": finding.scanner,
         "severity": finding.severity,
+        "other_places": [{"path": path, "line": line} for path, line in finding.other_places],
         "waived": finding.waiver is not None,
         "patch": None if patch is None else decode(patch),
     }

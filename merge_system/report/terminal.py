@@ -9,6 +9,7 @@ from click import style
 from merge_system.report.outcome import Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, items_of
 from merge_system.report.terminal_layout import COLOURS, Page, dim
+from merge_system.scan.folding import folded
 from merge_system.text.display import count, one_line
 from merge_system.text.quotes import MAX_LINES
 
@@ -172,7 +173,7 @@ def _ending(outcome: Outcome) -> Iterator[str]:
 
 
 def _open_items(outcome: Outcome) -> str:
-    vetoes = outcome.review.scan.vetoes
+    vetoes = folded(outcome.review.scan.vetoes)
     items = []
     if outcome.review.questions:
         items.append(outcome.describe_questions())

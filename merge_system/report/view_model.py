@@ -22,6 +22,7 @@ from merge_system.plan.sides import SIDES, Side
 from merge_system.plan.survey import FileChange
 from merge_system.report.actors import describe_actor
 from merge_system.resolve.resolution import Step
+from merge_system.scan.folding import folded
 from merge_system.scan.runner import Reported
 from merge_system.text.quotes import Quote, quote_lines
 
@@ -48,6 +49,7 @@ class FindingView(Struct, frozen=True, kw_only=True):
     severity: str
     path: str
     line: int | None
+    other_places: Sequence[tuple[str, int | None]]
     side: Side | None
     message: str
     brief: str
@@ -81,6 +83,7 @@ def finding_view(reported: Reported, choice: Choice | None = None) -> FindingVie
         severity=finding.severity,
         path=finding.path,
         line=finding.line,
+        other_places=reported.other_places,
         side=finding.loss,
         message=finding.message,
         brief=reported.brief,
@@ -167,6 +170,10 @@ class ReviewView:
         self._answers = review.answers
 
     def findings(self) -> list[FindingView]:
+        return [finding_view(reported) for reported in folded(self._review.scan.findings)]
+
+    def findings_by_place(self) -> list[FindingView]:
+        """For showing each beside its code."""
         return [finding_view(reported) for reported in self._review.scan.findings]
 
     def choices(self) -> list[FindingView]:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from merge_system.git.repo import decode, encode
 from merge_system.git.trailers import Answer, Source, Waiver
 from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Severity, Unchecked
+from merge_system.scan.folding import folded
 from merge_system.scan.importance import importance
 from merge_system.scan.scanners import built_in_scanners, call_hook, load_scanners, scanners_with
 from merge_system.text.secrets import mask_secrets
@@ -34,6 +35,8 @@ class Reported(Struct, frozen=True):
     part_ids: tuple[str, ...]
     waiver: str | None = None
     answer: Answer | None = None
+    other_places: tuple[tuple[str, int | None], ...] = ()
+    """The paths and lines of the findings that were folded into this one."""
 
     @property
     def commit(self) -> str:
@@ -102,7 +105,7 @@ class Scan(Struct, frozen=True):
 def by_cause(findings: Iterable[Reported]) -> list[list[Reported]]:
     """Each group stands where its first finding stood. A finding without a cause is a group of its own."""
     groups: dict[str, list[Reported]] = {}
-    for reported in findings:
+    for reported in folded(findings):
         groups.setdefault(reported.finding.cause or reported.id, []).append(reported)
     return list(groups.values())
 

@@ -51,6 +51,8 @@ class Modules(Struct, frozen=True, kw_only=True):
     """The names that such files give to the file at a path, or to its package, and that an import may use instead."""
     folder_stems: Sequence[str] = ()
     """A file with such a name, apart from its ending, is imported by the name of its folder."""
+    refuses_unused: bool = False
+    """An import or a local variable that nothing uses is an error."""
     folder_files: Sequence[str] = ()
     """The names of the files that are loaded with their folder, such as `__init__.py`."""
     headers: tuple[str, ...] = ()
@@ -85,8 +87,10 @@ class Classes(Struct, frozen=True, kw_only=True):
     """Other files may declare more members of a class."""
     extensions: bool = False
     """A function of the same name elsewhere may serve as a method, by a trait or as an extension."""
-    fixed_members: bool = False
-    """No code can add a member while it runs."""
+    member_hooks: tuple[bytes, ...] = ()
+    """Where code can add members while it runs: the words by which a class shows that it does, such as `setattr(`."""
+    forwarding_member: bytes = b""
+    """A class with this member may get any other from elsewhere, as with Rust's `deref`."""
     universal_members: tuple[bytes, ...] = ()
     """The members that every object has."""
     implicit_interfaces: bool = False
@@ -122,6 +126,10 @@ class Calls(Struct, frozen=True, kw_only=True):
     """A block after the brackets is the last argument."""
     multiple_results: bool = False
     """A function may have several results, of which an assignment must take all."""
+    exact_types: bool = False
+    """A value must have the very type that is asked for, unless that is an interface."""
+    implicit_calls: bool = False
+    """A method is called by its name alone, so a use does not tell it from a field."""
     awaiting: Literal["lenient", "strict", "implicit"] = "lenient"
     """`strict`: to await a plain result is an error. `implicit`: a call waits without any `await`."""
 
@@ -177,7 +185,7 @@ class Symbols(Struct, frozen=True):
     """Languages of one `family` can call each other. `is_public` serves the policy's `public_api`.
 
     `standalone_files` names the files that a tool runs with names of its own, such as `Gemfile`. They are not followed.
-    `queries` find what a file declares and refers to. `analysis/symbols/captures.py` lists their captures.
+    `queries` find what a file declares and refers to. `docs/plugins.md` lists their captures.
     """
 
     family: str

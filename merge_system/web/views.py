@@ -62,7 +62,7 @@ def state_view(outcome: Outcome) -> Data:
         "risky": [
             path for path, file in files.items() if file.lane == "auto_risky" and not (file.ask or path in answers)
         ],
-        "findings": [_finding(finding) for finding in view.findings()],
+        "findings": [_finding(finding) for finding in view.findings_by_place()],
         "dropped": [_finding(finding) for finding in view.dropped()],
         "choices": [_finding(choice) for choice in view.choices()],
         "unchecked": [tuple(map(one_line, item)) for item in view.unchecked()],

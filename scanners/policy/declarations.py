@@ -1,16 +1,14 @@
 """A file's public declarations, as `reverse_impact` reads them, by each language's idea of public."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from merge_system.analysis.symbols.nodes import class_around
-from merge_system.analysis.symbols.signatures import Parameter, plain_parameters, text_of
-from merge_system.analysis.symbols.source import Definition, Source
+from merge_system.analysis.symbols.captures import text_of
+from merge_system.analysis.symbols.definitions import Definition
+from merge_system.analysis.symbols.signatures import Parameter, plain_parameters
+from merge_system.analysis.symbols.source import Source
 from merge_system.syntax.symbol_rules import Declaration
-
-_INTERFACE = re.compile(r"^(?:interface|trait|protocol|enum)_")
 
 
 class Shape(NamedTuple):
@@ -47,14 +45,19 @@ def public_declarations(source: Source, names: Iterable[bytes]) -> Declarations:
 
 
 def _shape(definition: Definition) -> Shape:
-    node, parameters = definition.node, definition.parameters
+    parameters = definition.parameters
     if parameters and not definition.source.calls.by_name:
         parameters = tuple(parameter._replace(name=b"") for parameter in parameters)
-    stated = definition.returns
-    if parameters is None and not definition.is_class:
-        holder = node.parent if node.type == "variable_declarator" and node.parent else node
-        stated = text_of(node.child_by_field_name("type") or holder.child_by_field_name("type"))
-    return Shape(definition.is_class, definition.is_async, parameters, b"".join(stated.split()).replace(b",)", b")"))
+    stated = definition.returns or definition.stated_type
+    is_alias = "alias" in definition.flags
+    if is_alias:
+        stated = text_of(definition.node.child_by_field_name("type"))
+    return Shape(
+        definition.is_class and not is_alias,
+        definition.is_async,
+        parameters,
+        b"".join(stated.split()).replace(b",)", b")"),
+    )
 
 
 def _is_public(definition: Definition) -> bool:
@@ -66,8 +69,8 @@ def _is_public(definition: Definition) -> bool:
 
 def _is_visible(definition: Definition) -> bool:
     modifiers = _modifiers(definition)
-    around = class_around(definition.node)
-    in_interface = around is not None and bool(_INTERFACE.match(around.type))
+    around = definition.source.class_around(definition.node)
+    in_interface = "enumerator" in definition.flags or (around is not None and "interface" in around.flags)
     declaration = Declaration(
         name=definition.name,
         owner=definition.owner,
@@ -81,10 +84,6 @@ def _is_visible(definition: Definition) -> bool:
 
 
 def _modifiers(definition: Definition) -> set[bytes]:
-    """The words before its name. Those of a field stand outside its declarator."""
-    holder = definition.node
-    for kind in ("variable_declarator", "variable_declaration"):
-        if holder.type == kind and holder.parent:
-            holder = holder.parent
-    before, *_ = re.split(rb"\b%b\b" % re.escape(definition.name), text_of(holder)[:2000], maxsplit=1)
-    return set(before.split())
+    """The words before its name."""
+    start, name = definition.node.start_byte, definition.declared.name
+    return set(definition.source.content[start : name.start_byte].split())

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from merge_system.analysis.symbols.index import Index
 from merge_system.analysis.symbols.library import Library
 from merge_system.git.history import Commit, Touch
@@ -15,10 +13,12 @@ from merge_system.text.diff import word_set
 from .affected_uses import Edge, SideCheck
 from .changed_lines import compare_lines
 from .gone_files import check_gone_files
+from .last_commit import caused_by
 from .misfit import StaleUse
 from .open_settings import OpenSettings
 from .patch_series import check_patch_series
 from .reach import reach
+from .strict_files import check_strict_files
 
 _SEARCHED_COMMITS = 30
 
@@ -37,17 +37,20 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     yield from (Unchecked(path, "waits for an answer") for path in waiting)
     undecided = word_set(b" ".join(context.blobs.content(context.result.get(path)) for path in waiting))
     edges: list[Edge] = []
+    indexes = {"result": after} | {side: Index(getattr(context, side), library) for side in SIDES}
     for side in SIDES:
-        check = SideCheck(context, side, lines[side], Index(getattr(context, side), library), after)
+        check = SideCheck(context, side, lines[side], indexes[side], after)
         stale, reached = check.run()
         stale = settings.settled(stale)
         edges += reached
-        # What seems gone may be in a file that still holds both sides' text.
-        yield from _findings(context, side, [item for item in stale if not (item.is_gone and item.name in undecided)])
+        # What seems to be lacking may be in a file that still holds both sides' text.
+        stale = [item for item in stale if not ((item.is_gone or item.is_new) and item.name in undecided)]
+        yield from _findings(context, side, stale)
         yield from (
             Unchecked(path, "the file, or one that it uses, is too large or too deep to parse") for path in check.unread
         )
     yield from reach(settings.tree, library, edges)
+    yield from check_strict_files(context, indexes)
 
 
 def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> Iterator[Finding]:
@@ -59,8 +62,10 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> It
     for path, file in context.changes.items():
         if file.name(side) not in (path, None):
             renamed[file.name(side)] = path
-    for item in dict.fromkeys(stale):
-        commit = _blame(context, touches[item.home], item.marker)
+    # A type that lacks a method has one fault, however many interfaces ask for it.
+    distinct = {(item.path, item.line, item.name, item.problem): item for item in reversed(stale)}
+    for item in reversed(distinct.values()):
+        commit = _blame(context, touches[item.home], item)
         where = f"in {item.home} (now {renamed[item.home]})" if item.home in renamed else f"in {item.home}"
         home = context.changes.get(renamed.get(item.home, item.home))
         who = SIDE_NAMES[changer] if home and home.changed_by(changer) else "the merge"
@@ -77,26 +82,19 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> It
             cause=change,
             brief=brief,
             detail=change,
+            fault=change,
             related=(item.home, renamed.get(item.home, item.home)),
         )
-        if commit:
-            # In three_way_diff's words, so that all that one commit caused is shown together.
-            finding = replace(
-                finding,
-                message=f"{message} (from {commit.oid[:10]} {commit.subject})",
-                cause=f"{SIDE_NAMES[changer]}'s {commit.describe()}",
-                tags=(commit.oid[:10],),
-                brief=message,
-                commit=commit.oid[:10],
-            )
-        yield finding
+        yield caused_by(finding, changer, commit) if commit else finding
 
 
-def _blame(context: ScanContext, touches: Sequence[Touch], marker: bytes) -> Commit | None:
-    """The newest of these commits, apart from merges, that removed `marker` or the whole file."""
+def _blame(context: ScanContext, touches: Sequence[Touch], item: StaleUse) -> Commit | None:
+    """The newest of these commits, apart from merges, that made the change or removed the whole file."""
     for commit, old, new in touches:
         if len(commit.parents) != 1:
             continue
-        if new is None or context.blobs.content(old).count(marker) > context.blobs.content(new).count(marker):
+        before, after = (context.blobs.content(entry).count(item.marker) for entry in (old, new))
+        is_cause = after > before if item.is_new else after < before
+        if is_cause or new is None:
             return commit
     return None

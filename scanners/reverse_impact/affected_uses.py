@@ -7,10 +7,13 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import TypeVar
 
+from merge_system.analysis.symbols.captures import text_of
 from merge_system.analysis.symbols.declared_names import may_declare
+from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.index import Index, callables
-from merge_system.analysis.symbols.nodes import last_word
-from merge_system.analysis.symbols.source import Definition, Source, Use
+from merge_system.analysis.symbols.inference import Inference
+from merge_system.analysis.symbols.source import Source
+from merge_system.analysis.symbols.uses import Use
 from merge_system.plan.sides import other
 from merge_system.plugin import BeyondLimits, ScanContext, Side
 from merge_system.syntax.imports import Import
@@ -18,9 +21,14 @@ from merge_system.syntax.languages import family_of, symbols_of
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
 
-from .changed_lines import Lines
-from .compatibility import CompatibilityCheck
+from .changed_lines import Lines, changes_package
+from .compatibility import check_by_name_alone, check_import, check_use
+from .exact_types import check_types
+from .file_pair import FilePair
+from .interfaces import check_implicit
+from .literals import check_literals, check_match
 from .misfit import Misfit, StaleUse, as_stale_use
+from .overrides import check_override, check_subclass
 
 Result = TypeVar("Result")
 Edge = tuple[str, str, bytes]
@@ -39,6 +47,7 @@ class SideCheck:
     ) -> None:
         self._context, self._side, self._lines = context, side, lines
         self._before, self._after = before, after
+        self._inferences = Inference(before), Inference(after)
         self._homes: dict[tuple[str | None, bytes], list[str]] = defaultdict(list)
         self.unread: dict[str, None] = {}
 
@@ -126,6 +135,8 @@ class SideCheck:
         old, new = self._own(path), self._after.source(path)
         if old is None:
             return []
+        if changes_package(old.path, path):
+            new = None
         changed = [name for name in names if self._has_changed(old, new, name)]
         if changed and re.search(rb"export default\b[^(\n]*\b(?:%b)\b" % b"|".join(changed), old.content):
             changed.append(_stem(path))
@@ -156,31 +167,42 @@ class SideCheck:
         if own is None or source is None:
             return [], []
         own_rows = self._written_rows(source)
-        check = CompatibilityCheck(self._before, self._after, own, source)
-        own_imports = {_meaning(item) for item in self._before.imports(own)}
+        pair = FilePair(*self._inferences, own, source)
         local_names = {name for name in names if self._homes_of(path, name)}
         local_names |= names & source.unbound_since(own)
-        found: list[Misfit] = []
-        import_rows: set[int] = set()
-        for item in self._after.imports(source):
-            if item.local:
-                import_rows.update(item.lines)
+        if source.calls.exact_types:
+            local_names |= names & source.rebound_since(own)
+        found, local_names = self._check_imports(pair, own_rows, names, local_names)
+        import_rows = {row for item in self._after.imports(source) if item.local for row in item.lines}
+        if any(found.demands for name in local_names for found in self._changed_definitions(path, name)):
+            local_names.add(b"Self")
+        for name in sorted(local_names):
+            changed = self._changed_definitions(path, name)
+            for use in source.uses(name, own_rows - import_rows):
+                found += _stale_use(pair, use, changed)
+            if changed:
+                found += _stale_methods(pair, source.definitions(name), own_rows, changed)
+        edges = [(path, home, name) for home, name in pair.reached if self._homes_of(path, name)]
+        return [as_stale_use(path, misfit) for misfit in found], edges
+
+    def _check_imports(
+        self, pair: FilePair, own_rows: set[int], names: frozenset[bytes], local_names: set[bytes]
+    ) -> tuple[list[Misfit], set[bytes]]:
+        """The stale imports, and the names whose uses are left to check, as the file calls them."""
+        own_imports = {_meaning(item) for item in self._before.imports(pair.own)}
+        found = []
+        left = set(local_names)
+        for item in self._after.imports(pair.source):
             if names.isdisjoint(word_set(b"%b %b" % (item.module, item.name or b""))):
                 continue
             if item.name in names or item.name == b"default":
-                local_names.add(item.local)
+                left.add(item.local)
             is_own = not own_rows.isdisjoint(item.lines) and _meaning(item) in own_imports
-            if is_own and (misfit := check.of_import(item)):
+            if is_own and (misfit := check_import(pair, item)):
                 # The import is the finding, and not each use of its name.
                 found.append(misfit)
-                local_names.discard(item.local)
-        for name in sorted(local_names):
-            changed = self._changed_definitions(path, name)
-            found += _stale_uses(check, source.uses(name, own_rows - import_rows), changed)
-            if changed:
-                found += _stale_methods(check, source.definitions(name), own_rows, changed)
-        edges = [(path, home, name) for home, name in check.reached if self._homes_of(path, name)]
-        return [as_stale_use(path, misfit) for misfit in found], edges
+                left.discard(item.local)
+        return found, left
 
     def _written_rows(self, source: Source) -> set[int]:
         """The numbers of the result's lines that the other side lacks."""
@@ -198,29 +220,53 @@ class SideCheck:
         return [definition for home in homes for definition in home.definitions(name)]
 
 
-def _stale_uses(check: CompatibilityCheck, uses: Iterable[Use], changed: Sequence[Definition]) -> Iterator[Misfit]:
-    for use in uses:
-        if misfit := check.of_use(use) or check.by_name_alone(use, changed):
-            yield misfit
+def _stale_use(pair: FilePair, use: Use, changed: Sequence[Definition]) -> list[Misfit]:
+    misfit = check_use(pair, use) or check_by_name_alone(pair, use, changed)
+    if misfit and misfit.severity == "veto":
+        return [misfit]
+    found = [*check_literals(pair, use), *check_subclass(pair, use), *check_match(pair, use)]
+    if pair.source.calls.exact_types:
+        found += check_types(pair, use)
+    # A guess gives way to anything that is more exact.
+    return [misfit] if misfit and not found else found
 
 
 def _stale_methods(
-    check: CompatibilityCheck, definitions: Iterable[Definition], rows: set[int], changed: Sequence[Definition]
+    pair: FilePair, definitions: Iterable[Definition], rows: set[int], changed: Sequence[Definition]
 ) -> Iterator[Misfit]:
-    for definition in definitions:
-        is_method = definition.owner and definition.parameters is not None
-        if is_method and definition.line in rows:
-            yield from check.of_implementation(definition, changed)
+    for method in definitions:
+        if not method.owner or method.parameters is None or method.line not in rows:
+            continue
+        if pair.source.classes.implicit_interfaces:
+            yield from check_implicit(pair, method, changed)
+        elif misfit := check_override(pair, method):
+            yield misfit
 
 
 def _stem(path: str) -> bytes:
     """The last word of a file's name, which any import of it has."""
-    return last_word(path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
+    words = re.findall(rb"\w+", path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
+    return words[-1] if words else b""
 
 
 def _interfaces(source: Source, name: bytes) -> set[object]:
     definitions = source.definitions(name)
-    return {definition.interface for definition in (*definitions, *callables(definitions))}
+    return {(found.interface, _demands_behind(found)) for found in (*definitions, *callables(definitions))}
+
+
+def _demands_behind(definition: Definition) -> frozenset[bytes]:
+    """What a class in the same file demands of those who use this name without naming the class.
+
+    That is the interface around a Go method, or the type of a component's props or of a function's options.
+    """
+    source = definition.source
+    if source.classes.implicit_interfaces:
+        names = {definition.owner or b""}
+    elif source.modules.explicit_exports and definition.function:
+        names = word_set(text_of(definition.function.part("parameters") or definition.function.part("parameter")))
+    else:
+        return frozenset()
+    return frozenset().union(*(found.demands for name in names for found in source.definitions(name)))
 
 
 def _meaning(item: Import) -> tuple[bytes, bytes, bytes | None]:

@@ -9,8 +9,11 @@ from merge_system.analysis.symbols.declared_names import declared_names, lines_w
 from merge_system.plan.sides import SIDES, other
 from merge_system.plugin import Entry, FileChange, ScanContext, Side
 from merge_system.syntax.languages import family_of, symbols_of
+from merge_system.syntax.project_files import folder_of
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
+
+from .changed_members import changed_members
 
 _BATCH = 400
 _PASSED_ON = re.compile(
@@ -40,6 +43,8 @@ class _Inputs(NamedTuple):
     upstream: Entry | None
     result: Entry | None
     constructors: tuple[bytes, ...]
+    left_package: tuple[Side, ...]
+    """The sides that have the file in another package than the result has."""
 
     @property
     def entries(self) -> tuple[Entry | None, ...]:
@@ -60,7 +65,8 @@ def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Lines]]:
     for change in _contested_changes(context):
         if symbols := symbols_of(change.path):
             result = context.result.get(change.path)
-            files[change.path] = _Inputs(change.fork, change.upstream, result, symbols.classes.constructors)
+            moved = tuple(side for side in SIDES if changes_package(change.name(side), change.path))
+            files[change.path] = _Inputs(change.fork, change.upstream, result, symbols.classes.constructors, moved)
     # The next scan of this merge, after an answer, differs in only a few files.
     known: dict[_Inputs, dict[Side, Lines]] = context.memo.setdefault(compare_lines, {})
     new = [inputs for inputs in dict.fromkeys(files.values()) if inputs not in known]
@@ -72,6 +78,14 @@ def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Lines]]:
         for side, lines in known[inputs].items():
             found[side][path] = lines
     return found
+
+
+def changes_package(old_path: str | None, path: str) -> bool:
+    """Whether a rename takes the file's names away from those who saw them by sharing its folder."""
+    symbols = symbols_of(path)
+    if old_path is None or symbols is None or symbols.modules.scope not in ("folder", "package"):
+        return False
+    return folder_of(old_path) != folder_of(path)
 
 
 def _contested_changes(context: ScanContext) -> list[FileChange]:
@@ -105,6 +119,8 @@ def _compare_file(inputs: _Inputs, contents: Mapping[str, bytes | None]) -> dict
         if own and own != inputs.result:
             gone = texts[own].lines - result.lines
             redeclared = _redeclared(texts[own], result, gone, inputs.constructors)
+        if side in inputs.left_package:
+            redeclared |= _redeclared(texts[own], _Text(b"", {b""}), texts[own].lines, inputs.constructors)
         if used or gone or redeclared:
             gone_words = word_set(_joined(gone)) if used else set()
             found[side] = Lines(frozenset(used), frozenset(gone_words), frozenset(redeclared))
@@ -129,14 +145,13 @@ def _joined(lines: set[bytes]) -> bytes:
 def _redeclared(old: _Text, result: _Text, gone: set[bytes], constructors: Sequence[bytes]) -> set[bytes]:
     """The names whose declarations may differ in the result, which lacks the lines that are `gone`."""
     new = result.lines - old.lines
-    if not gone and not new:
-        return set()
     removed = b"\n" + _joined(gone)
     names = declared_names(removed)
     names |= word_set(b" ".join(map(b"".join, _PASSED_ON.findall(removed))))
     names.update(re.findall(rb"\n +([A-Z]\w*) = ", removed))
     if result.content:
         names |= _declared_above(old.content, gone) | _declared_above(result.content, new)
+        names |= changed_members(old.content, result.content)
     # A call of a constructor has the name of the class.
     if _changes_fields(old.content, gone, new) or not names.isdisjoint(constructors):
         names.update(re.findall(rb"\b(?:class|struct) +(\w+)", old.content))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from merge_system.analysis.symbols.source import Definition
+from merge_system.analysis.symbols.definitions import Definition
 from merge_system.plugin import Severity
 from merge_system.text.secrets import excerpt
 
@@ -10,7 +10,7 @@ from merge_system.text.secrets import excerpt
 class Misfit(NamedTuple):
     """`old` is what the line was written against, and `new` what stands in its place.
 
-    `home` is the file that had the name, for where there is no `old`.
+    A `new` without an `old` is a member that a class now demands. With neither, `home` is the file that had the name.
     """
 
     line: int
@@ -20,12 +20,14 @@ class Misfit(NamedTuple):
     new: Definition | None = None
     severity: Severity = "veto"
     home: str = ""
+    is_retyped: bool = False
+    """The name is a local variable, which has another type now."""
 
 
 class StaleUse(NamedTuple):
     """A misfit in the file `path` as plain data, which a worker can hand back.
 
-    `marker` is text of the old interface. The commit that removed it from `home` is the cause.
+    `marker` is text of the interface. The commit that removed it from `home`, or added it if it `is_new`, is the cause.
     """
 
     path: str
@@ -37,26 +39,33 @@ class StaleUse(NamedTuple):
     marker: bytes
     severity: Severity
     is_gone: bool
+    is_new: bool
 
 
 def as_stale_use(path: str, misfit: Misfit) -> StaleUse:
+    changed = misfit.old or misfit.new
     return StaleUse(
         path=path,
         line=misfit.line,
         name=misfit.name,
         problem=misfit.problem,
         change=_describe(misfit),
-        home=misfit.old.source.path if misfit.old else misfit.home,
-        marker=misfit.old.header if misfit.old else misfit.name,
+        home=changed.source.path if changed else misfit.home,
+        marker=changed.header if changed else misfit.name,
         severity=misfit.severity,
-        is_gone=misfit.new is None,
+        is_gone=misfit.new is None and not misfit.is_retyped,
+        is_new=misfit.old is None and misfit.new is not None,
     )
 
 
 def _describe(misfit: Misfit) -> str:
     old, new = _quoted_header(misfit.old), _quoted_header(misfit.new)
-    if new:
+    if misfit.is_retyped:
+        return f"{excerpt(misfit.name)} has another type"
+    if old and new:
         return f"{old} became {new}"
+    if misfit.new:
+        return f"{new} is new in {excerpt(misfit.new.owner)}" if misfit.new.owner else f"{new} is new"
     return f"{old or excerpt(misfit.name)} is gone"
 
 

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from merge_system.analysis.symbols.signatures import Arguments, Parameter, misfit, plain_parameters, text_of
-from merge_system.analysis.symbols.source import Definition
+from merge_system.analysis.symbols.captures import text_of
+from merge_system.analysis.symbols.definitions import Definition
+from merge_system.analysis.symbols.inference import listed_types
+from merge_system.analysis.symbols.signatures import Arguments, Parameter, misfit, plain_parameters
+from merge_system.plugin import Severity
 
 _SPELLINGS = {b"optional", b"union", b"none", b"typing", b"t"}
 
@@ -16,15 +19,12 @@ def type_words(text: bytes) -> list[bytes]:
 
 def result_types(function: Definition) -> list[bytes]:
     """A type for each of its results."""
-    result = function.node.child_by_field_name("result")
-    if result is None or result.type != "parameter_list":
-        return [function.returns] if function.returns else []
-    types = []
-    for item in result.named_children:
-        # `(a, b int)` is two results.
-        names = item.children_by_field_name("name")
-        types += [text_of(item.child_by_field_name("type"))] * max(1, len(names))
-    return types
+    return [text_of(found.node) for found in listed_types(function.source, function.result) if found]
+
+
+def severity_of(*functions: Definition) -> Severity:
+    """A decorated function may take other arguments than it declares."""
+    return "warning" if any("decorated" in function.flags for function in functions) else "veto"
 
 
 def shape(method: Definition) -> object:

@@ -14,10 +14,22 @@ def test_the_finding_has_both_signatures_and_the_commit_in_either_direction(fork
     assert (veto["line"], result.report["reach"][0]["users"]) == (3, ["own.py"])
 
 
-def test_one_cause_with_many_call_sites_is_shown_once(fork):
+def test_one_cause_with_many_call_sites_is_one_finding(fork):
     clean(fork, {"lib.py": SEND}, {f"own{n}.py": f"{CALL}# {n}\n" for n in range(50)}, {"lib.py": SEND_MORE})
-    assert len(fork.plan().vetoes) == 50
-    assert fork.run("upstream", "--dry-run").out.count("send(to, body)") == 1
+    [veto] = fork.plan().vetoes
+    assert len({veto["path"], *(place["path"] for place in veto["other_places"])}) == 50
+    shown = " ".join(fork.run("upstream", "--dry-run").out.split())
+    assert shown.count("send(to, body)") == 1
+    assert "Also at own1.py:3; own10.py:3" in shown and "and 39 more" in shown and "1 veto" in shown
+
+
+def test_waiving_the_one_finding_waives_every_call_site(fork):
+    clean(fork, {"lib.py": SEND}, {"a.py": CALL, "b.py": f"{CALL}# b\n"}, {"lib.py": SEND_MORE})
+    [veto] = fork.plan().vetoes
+    assert fork.run("upstream").status == 1
+    assert fork.run("waive", veto["id"], "--reason", "Both are dead code").status == 0
+    assert fork.run("resume").status == 0
+    assert fork.run("verify").status == 0
 
 
 def test_reach_goes_on_through_files_that_changed_too(fork):

@@ -27,6 +27,7 @@ def findings_with(fork, module, *options):
             "extra/__init__.py": module,
             "extra/items.scm": guide_block("## Adding a language", "scheme"),
             "extra/loads.scm": guide_block("### Following names between files", "scheme"),
+            "extra/symbols.scm": guide_block("#### Declarations and references", "scheme"),
             "extra-1.dist-info/METADATA": "Name: extra\nVersion: 1\n",
             "extra-1.dist-info/entry_points.txt": "[merge_system.languages]\nstarlark = extra:starlark\n",
         }

@@ -21,6 +21,7 @@ from merge_system.commands.verify import verify
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.errors import MergeError
 from merge_system.report.outcome import Outcome
+from merge_system.scan.folding import folded
 
 # Whatever the repository's authors may have written stands under this key, and nowhere else.
 DATA = "untrusted_data"
@@ -33,7 +34,7 @@ class _NotTrusted(Exception):
 
 def _result(outcome: Outcome, data: Data, **fields: object) -> Data:
     review = outcome.review
-    counts = {"questions": len(review.questions), "vetoes": len(review.scan.vetoes)}
+    counts = {"questions": len(review.questions), "vetoes": len(folded(review.scan.vetoes))}
     return {**fields, "stage": outcome.stage, "verdict": review.verdict, **counts, DATA: data}
 
 

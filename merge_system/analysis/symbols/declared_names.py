@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 _KEYWORD = (
-    rb"(?:def|class|func|fn|function|fun|interface|struct|enum|trait|type|object|record|module|mod|\#define|protocol)"
+    rb"(?:def|class|func|fn|function|fun|interface|struct|enum(?: class| struct)?+"
+    rb"|trait|type|object|record|module|mod|\#define|protocol)"
 )
 # Generous: a false hit costs a parse, and a miss hides a fault.
 _DECLARED = re.compile(
-    rb"\n(?:(?:(?:export|pub|public|const|let|var|val|static|final|internal) +)*+(\w++) *+(?:=|:[^=])"
+    rb"\n(?:(?:(?:export|pub|public|const|let|var|val|static|final|internal) +)*+(?:\w++\.)?(\w++) *+(?:=|:[^=])"
     rb"|\t([A-Z]\w*+)(?:\(| ++[=\w*\[])"
     rb"|[ \t]*+(?:(?:[\w@#()]++ ){0,5}?%b[ *]++(?:\([^()\n]*+\) *+|<[^>\n]*+> *+|\w++\.)?(\w+)"
     rb"|(?:export |pub )?(?:const|let|var|val|static) (\w++)[^\n]*(?:=>|function|\($)"
@@ -17,6 +18,7 @@ _DECLARED = re.compile(
     rb"|(\w++)\??(?:<[^\n(]*>)?(?:: *\(|\((?:[ \t\r]*$|[^\n]*\)(?: *[:{]| [\w(*\[])))))" % _KEYWORD,
     re.MULTILINE,
 )
+_ENUM = re.compile(rb"enum\b[^;(){}]*+\{[^{}]*+")
 
 
 def declared_names(text: bytes) -> set[bytes]:
@@ -27,7 +29,9 @@ def may_declare(content: bytes, name: bytes) -> bool:
     lines = list(lines_with(content, name, before=200, after=300))
     if name in declared_names(b"\n".join(lines)):
         return True
-    return any(line.lstrip().startswith(name + b" =") for line in lines)
+    if any(line.lstrip().startswith((name + b" =", b"} " + name, b"typedef ", b"using " + name)) for line in lines):
+        return True
+    return b"enum" in content and any(name in body for body in _ENUM.findall(content))
 
 
 def lines_with(content: bytes, word: bytes, before: int = 20_000, after: int = 20_000) -> Iterator[bytes]:

@@ -8,21 +8,24 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
+from merge_system.analysis.symbols.captures import text_of
+from merge_system.analysis.symbols.declarations import class_name, declared_by, names_declared
 from merge_system.analysis.symbols.declared_names import may_declare
+from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.library import File, Library
 from merge_system.analysis.symbols.lookup import Absent, Found, Module, definitions_in, first_found
-from merge_system.analysis.symbols.nodes import ancestors, class_around, class_name, is_class
-from merge_system.analysis.symbols.source import Definition, Source, Use
+from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.unread_names import may_make_member, may_make_name
+from merge_system.analysis.symbols.uses import name_parts
 from merge_system.git.objects import Tree
 from merge_system.syntax.imports import ALL, Import
+from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import family_of
 from merge_system.syntax.project_files import ProjectFiles, folder_of
 
 # Bases from outside the repository that are known to give a class no members of its own.
 _EMPTY_BASES = (b"object", b"ABC", b"Protocol", b"Generic", b"Enum", b"IntEnum", b"Flag", b"IntFlag")
-_OWN_CLASS = (b"self", b"this", b"cls", b"Self", b"static")
-_BASE_CLASS = (b"super", b"super()", b"parent", b"base")
+_OWN_TYPE = ((b"Self",), (b"self",), (b"static",), (b"this",))
 _MAX_DEPTH = 8
 _MAX_FILES = 60
 
@@ -32,6 +35,7 @@ class Index:
         self.tree = tree
         self._library = library
         self._files = ProjectFiles(tree, library.blobs)
+        self._defined: dict[object, list[Definition]] = {}
         self._members: dict[object, Found] = {}
         self._families: dict[str, dict[File, int]] = {}
         self._everywhere: dict[tuple[str, bytes], list[Definition]] = {}
@@ -53,10 +57,23 @@ class Index:
         found.sort(key=positions.__getitem__)
         return filter(None, (self.source(path) for path, _ in found))
 
-    def _defined_in(self, paths: Sequence[str], name: bytes) -> list[Definition]:
+    def _defined_in(self, paths: Sequence[str], name: bytes, owner: bytes | None = None) -> list[Definition]:
+        """With at least those at the top level, or those of the class `owner`."""
+        key = (*paths, name, owner)
+        if key not in self._defined:
+            self._defined[key] = self._search(paths, name, owner)
+        return self._defined[key]
+
+    def _search(self, paths: Sequence[str], name: bytes, owner: bytes | None) -> list[Definition]:
+        """Most files of a package only use the name. They are parsed only to make sure that it is missing."""
         self._files.prefetch(paths)
         holding = [path for path in paths if name in self._library.blobs.content(self.tree[path])]
-        return _definitions(filter(None, map(self.source, holding)), name)
+        sources = list(filter(None, map(self.source, holding)))
+        likely = [source for source in sources if may_declare(source.content, name)]
+        found = _definitions(likely, name)
+        if name in KEYWORDS or any(definition.owner == owner for definition in found):
+            return found
+        return _definitions(sources, name)
 
     def everywhere(self, user: Source, name: bytes) -> list[Definition]:
         """Every definition of the name in the user's family of languages."""
@@ -121,9 +138,9 @@ class Index:
         if isinstance(scope, Module):
             key = (*scope.files, scope.name, scope.holds_importer, name)
             attempts = self._in_module(scope, name, depth)
-        elif owner := next((found for found in scope if found.is_class), None):
-            key = (owner.source.path, owner.node.start_byte, name)
-            attempts = self._in_class(owner, name, depth)
+        elif owners := [found for found in scope if found.is_class]:
+            key = (*((owner.source.path, owner.node) for owner in owners), name)
+            attempts = (found for owner in owners for found in self._in_class(owner, name, depth))
         else:
             return Absent.UNKNOWN
         if key not in self._members:
@@ -155,24 +172,41 @@ class Index:
                 found = self.member(self.imported(source, item, depth), name, depth + 1)
                 yield () if isinstance(found, Absent) else found
 
-    def _own_members(self, owner: Definition, name: bytes) -> list[Definition]:
+    def own_members(self, owner: Definition, name: bytes) -> list[Definition]:
         """Those that the class has itself, not from a base."""
         source = owner.source
+        if not owner.name or "transparent" in owner.flags:
+            return [member for member in owner.members if member.name == name]
         found = _owned_by(owner, source.definitions(name))
         if source.classes.receivers:
-            return _owned_by(owner, self._defined_in(self._package(source), name))
+            return found or _owned_by(owner, self._defined_in(self._package(source), name, owner.name))
         if not found and source.classes.spread_over_files:
             return _owned_by(owner, self.everywhere(source, name))
         return found
 
     def _in_class(self, owner: Definition, name: bytes, depth: int) -> Iterator[Found]:
-        yield self._own_members(owner, name)
-        for base in owner.bases:
-            if base[-1] not in _EMPTY_BASES:
-                yield self.member(self.path(owner.source, None, base, depth + 1), name, depth + 1)
-        # In Rust a trait or `Deref` may supply it, and in Kotlin an extension.
-        if may_make_member(owner, name) or (owner.source.classes.extensions and self.everywhere(owner.source, name)):
+        yield self.own_members(owner, name)
+        for base in self.bases(owner, depth + 1):
+            yield self.member(base, name, depth + 1)
+        forwarding = owner.source.classes.forwarding_member
+        if may_make_member(owner, name) or (forwarding and self.own_members(owner, forwarding)):
             yield Absent.UNKNOWN
+
+    def bases(self, owner: Definition, depth: int = 0) -> Iterator[Found]:
+        for base in owner.bases:
+            if text_of(owner.source.forms.last_name(base)) not in _EMPTY_BASES:
+                yield self.named_type(owner.source, base, depth)
+
+    def named_type(self, source: Source, node: Node, depth: int = 0) -> Found:
+        """The class that a type, a base or a constructor's name stands for."""
+        if written_out := source.forms.of(source.forms.unwrapped(node), "class"):
+            return [source.class_from(written_out)]
+        parts = name_parts(source.forms, node)
+        if parts is None:
+            return Absent.UNKNOWN
+        if parts in _OWN_TYPE:
+            return self.enclosing_class(source, node)
+        return self.path(source, None, parts, depth)
 
     def _package(self, source: Source) -> list[str]:
         """The files of the package that it declares, or else of its folder."""
@@ -183,9 +217,19 @@ class Index:
         siblings = self._files.by_folder.get(folder_of(source.path), ())
         return [path for path in siblings if family_of(path) == family_of(source.path)]
 
-    def _enclosing_class(self, source: Source, node: Node) -> Found:
-        outer = class_around(node)
-        return self.unqualified(source, None, class_name(outer), 1) if outer else Absent.UNKNOWN
+    def enclosing_class(self, source: Source, node: Node) -> Found:
+        """By its name where it has one, because other files may have more of it."""
+        for outer in source.forms.around(node, "class", "function"):
+            if outer.kind == "function":
+                # C++ defines a method outside its class.
+                declared = next((declared_by(source.forms, name) for name in names_declared(source.forms, outer)), None)
+                if declared and (owner := declared.part("owner")):
+                    return self.named_type(source, owner, 1)
+            elif name := class_name(source.forms, outer):
+                return self.unqualified(source, None, name, 1)
+            else:
+                return [source.class_from(outer)]
+        return Absent.UNKNOWN
 
     def unqualified(self, source: Source, node: Node | None, name: bytes, depth: int = 0) -> Found:
         """A bare name at `node`, or at the top of the file. The caller looks for local variables."""
@@ -198,15 +242,15 @@ class Index:
         own = source.definitions(name)
         classes = set()
         if node and source.classes.implicit_this:
-            classes = {class_name(outer) for outer in ancestors(node) if is_class(outer)}
+            classes = {class_name(source.forms, outer) for outer in source.forms.around(node, "class")}
         yield _without_constructors(definition for definition in own if definition.owner in classes)
         for item in self.imports(source):
             if item.local == name and item.module:
                 yield self.imported(source, item, depth)
                 return
         yield from self._at_top_level(source, name, depth, with_inner_classes=node is None)
-        if node and classes:
-            inherited = self.member(self._enclosing_class(source, node), name, depth + 1)
+        if node and source.classes.implicit_this and (classes or self.enclosing_class(source, node) != Absent.UNKNOWN):
+            inherited = self.member(self.enclosing_class(source, node), name, depth + 1)
             yield inherited if isinstance(inherited, Absent) else _without_constructors(definitions_in(inherited))
 
     def _at_top_level(self, source: Source, name: bytes, depth: int, *, with_inner_classes: bool) -> Iterator[Found]:
@@ -254,64 +298,6 @@ class Index:
             if isinstance(module, Module):
                 return module, parts[size:]
         return None
-
-    def resolve(self, source: Source, use: Use, node: Node) -> Found:
-        """`node` is the use itself, or a place like it in this tree's version of the file."""
-        if use.qualifier is None:
-            return Absent.UNKNOWN
-        if not use.qualifier:
-            return self.unqualified(source, node, use.name)
-        first, *rest = use.qualifier
-        if not rest and first in _OWN_CLASS:
-            return self.member(self._enclosing_class(source, node), use.name)
-        if not rest and first in _BASE_CLASS:
-            return self._in_bases(source, node, use.name)
-        if not source.local_binding(node, first):
-            found = self.path(source, node, [*use.qualifier, use.name])
-            if not isinstance(found, Absent):
-                return found
-            if found is Absent.MISSING and self._is_scope(source, node, use.qualifier):
-                return found
-        owner = self._type_of(source, node, use.qualifier)
-        return self.member(owner, use.name) if owner else Absent.UNKNOWN
-
-    def _in_bases(self, source: Source, node: Node, name: bytes) -> Found:
-        owners = definitions_in(self._enclosing_class(source, node))
-        inherited = [self.member(self.path(source, None, base), name) for owner in owners for base in owner.bases]
-        return first_found(inherited) if inherited else Absent.UNKNOWN
-
-    def _is_scope(self, source: Source, node: Node, qualifier: Sequence[bytes]) -> bool:
-        """Whether the names before a use are a module, a class or a namespace, and not a variable."""
-        if not isinstance(self.path(source, node, qualifier), Absent):
-            return True
-        return source.modules.scope == "global" and not self._type_of(source, node, qualifier)
-
-    def _type_of(self, source: Source, node: Node, qualifier: Sequence[bytes]) -> Sequence[Definition]:
-        """The class of the receiver, from the nearest declaration that names one."""
-        *before, variable = qualifier
-        is_own_field = len(before) == 1 and (before[0] in (b"self", b"this") or source.classes.receivers)
-        if before and not is_own_field:
-            return ()
-        if variable.endswith(b"()"):
-            return self._class_of(self.path(source, None, [variable.removesuffix(b"()")]))
-        local = None if before else source.local_binding(node, variable)
-        places = [local] if local else source.occurrences(variable)[:_MAX_FILES]
-        for place in places:
-            for name in source.stated_types(place):
-                if owner := self._class_of(self.path(source, None, name)):
-                    return owner
-        return ()
-
-    def _class_of(self, found: Found) -> Sequence[Definition]:
-        """A class itself, or the one that a function returns."""
-        for definition in definitions_in(found):
-            if definition.is_class:
-                return [definition]
-            if returned := re.match(rb"[(*&\s\"]*([\w.]+)(?![\w<\[])", definition.returns):
-                name = [definition.owner] if returned[1] == b"Self" and definition.owner else returned[1].split(b".")
-                named = definitions_in(self.path(definition.source, None, name))
-                return [candidate for candidate in named if candidate.is_class]
-        return ()
 
 
 def callables(found: Sequence[Definition]) -> list[Definition]:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from merge_system.analysis.symbols.source import Definition, Source
+from merge_system.analysis.symbols.definitions import Definition
+from merge_system.analysis.symbols.source import Source
 
 
 class Absent(Enum):

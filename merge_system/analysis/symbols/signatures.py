@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
+from merge_system.analysis.symbols.captures import text_of
 from merge_system.syntax.symbol_rules import Calls
 
 _WORD = re.compile(rb"\w+")
@@ -30,10 +31,6 @@ class Arguments(NamedTuple):
     keywords: frozenset[bytes]
     spread: bool = False
     block: bool = False
-
-
-def text_of(node: Node | None) -> bytes:
-    return (node.text or b"") if node else b""
 
 
 def first_field(node: Node, *fields: str) -> Node | None:

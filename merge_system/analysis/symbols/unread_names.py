@@ -2,27 +2,26 @@
 
 import re
 
-from merge_system.analysis.symbols.nodes import binds, is_in_function, is_in_macro
-from merge_system.analysis.symbols.source import Definition, Source
-
-_MEMBER_HOOKS = (b"__getattr__", b"method_missing", b"__call(")
+from merge_system.analysis.symbols.declarations import declared_by
+from merge_system.analysis.symbols.definitions import Definition
+from merge_system.analysis.symbols.source import Source
 
 
 def may_make_member(owner: Definition, name: bytes) -> bool:
-    """Whether the class may get the member by an assignment, from a hook, or as every object does."""
-    source = owner.source
-    if name in source.classes.universal_members:
+    """Whether the class may get the member from a hook, from its name as data, or as every object does."""
+    classes = owner.source.classes
+    if name in classes.universal_members or "open" in owner.flags:
         return True
-    start, end = owner.node.byte_range
-    as_data = re.compile(rb"\b%b\b(?!\s*[(\w])" % re.escape(name))
-    if source.classes.fixed_members:
-        # No method can add a member, so its variables and comments say nothing. A Java record's header can.
-        inside = (node for node in source.occurrences(name) if start <= node.start_byte < end)
-        return any(as_data.match(source.content, node.start_byte) and not is_in_function(node) for node in inside)
-    body = source.content[start:end]
-    if any(hook in body for hook in _MEMBER_HOOKS):
+    # Where the grammar gave up, as it does over some macros, a declaration may be hidden.
+    body = owner.source.content[owner.node.start_byte : owner.node.end_byte]
+    if owner.node.has_error and name in body:
         return True
-    return name in body and bool(as_data.search(body))
+    if not classes.member_hooks:
+        return False
+    if any(hook in body for hook in classes.member_hooks):
+        return True
+    # As in `__slots__ = ("name",)`, `attr_reader :name` and `%i[name]`.
+    return bool(re.search(rb"(?:[\"']|(?<!:):|%%[iw][\[(][\w\s]*)\b%b\b" % re.escape(name), body))
 
 
 def may_make_name(source: Source, name: bytes) -> bool:
@@ -33,5 +32,9 @@ def may_make_name(source: Source, name: bytes) -> bool:
         return b"default" in source.live or b"module.exports" in source.live or source.modules.implicit_default
     if re.search(rb"exports\b[^;]*?\b%b\b" % re.escape(name), source.live):
         return True
-    at_top_level = (node for node in source.occurrences(name) if not is_in_function(node))
-    return any(is_in_macro(node) or (binds(node) and not source.definitions(name)) for node in at_top_level)
+    for node in source.occurrences(name):
+        if source.function_around(node):
+            continue
+        if source.is_in_macro(node) or (declared_by(source.forms, node) and not source.definitions(name)):
+            return True
+    return False

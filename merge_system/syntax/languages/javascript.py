@@ -106,7 +106,7 @@ _MODULES = Modules(
 _SYMBOLS = Symbols(
     "typescript",
     _MODULES,
-    Classes(super_calls=True),
+    Classes(super_calls=True, member_hooks=(b"assign(this", b"Property(this", b"this[")),
     queries=built_in_queries("symbols/ecmascript", "symbols/typescript"),
 )
 

@@ -42,7 +42,6 @@ JAVA = Language(
         _MODULES,
         Classes(
             implicit_this=True,
-            fixed_members=True,
             universal_members=(b"clone", b"equals", b"finalize", b"hashCode", b"toString"),
             super_calls=True,
         ),

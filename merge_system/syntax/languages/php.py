@@ -18,7 +18,7 @@ PHP = Language(
         Modules(
             import_queries=built_in_queries("imports/php"), import_hints=(rb"use\s",), scope="global", by_namespace=True
         ),
-        Classes(arrow_access=True),
+        Classes(arrow_access=True, member_hooks=(b"__call", b"__get(")),
         Calls(type_position="before", by_name=True),
         queries=built_in_queries("symbols/php"),
     ),

@@ -52,7 +52,7 @@ PYTHON = Language(
             folder_stems=("__init__",),
             folder_files=("__init__.py", "conftest.py"),
         ),
-        Classes(explicit_self=True),
+        Classes(explicit_self=True, member_hooks=(b"__getattr__", b"setattr(", b"__dict__", b"vars(self)")),
         Calls(by_name=True, bare_parameters=True, star_collects=True, keywords_after_rest=True, awaiting="strict"),
         is_public=has_no_underscore,
         queries=built_in_queries("symbols/python"),

@@ -127,7 +127,7 @@ RUST = Language(
             folder_stems=("mod", "lib", "main"),
             named_by_path=True,
         ),
-        Classes(spread_over_files=True, extensions=True),
+        Classes(spread_over_files=True, extensions=True, forwarding_member=b"deref"),
         Calls(typed=True, awaiting="strict"),
         is_public=has_modifier(b"pub"),
         queries=built_in_queries("symbols/rust"),

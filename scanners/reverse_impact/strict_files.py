@@ -1,0 +1,112 @@
+"""What a strict language refuses within one merged file: an unused import or variable, and a short `return`."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from merge_system.analysis.symbols.captures import text_of
+from merge_system.analysis.symbols.declarations import declared_by, scope_of
+from merge_system.analysis.symbols.index import Index
+from merge_system.analysis.symbols.inference import listed_types
+from merge_system.analysis.symbols.source import Source
+from merge_system.plan.sides import SIDES
+from merge_system.plugin import BeyondLimits, Finding, ScanContext, Unchecked
+from merge_system.syntax.languages import symbols_of
+from merge_system.text.diff import word_set
+from merge_system.text.display import count
+from merge_system.text.secrets import excerpt
+
+_DECLARING = re.compile(rb"(?m)^([^\n:]*):=|^\t+var (.*)")
+
+
+def check_strict_files(context: ScanContext, indexes: dict[str, Index]) -> Iterator[Finding | Unchecked]:
+    """`indexes` has those of the result and of the two sides."""
+    changes = {path: change for path, change in context.changes.items() if change.category == "C"}
+    changes |= {file.path: file.change for file in context.reworked}
+    for path, change in changes.items():
+        symbols = symbols_of(path)
+        if symbols is None or not symbols.modules.refuses_unused or path in context.undecided:
+            continue
+        source = indexes["result"].source(path)
+        if source is None or context.result[path] in (change.fork, change.upstream):
+            continue
+        parents = list(filter(None, (indexes[side].source(change.name(side) or path) for side in SIDES)))
+        try:
+            yield from _check_unused(indexes["result"], source, parents)
+            yield from _check_returns(source, parents)
+        except BeyondLimits as reason:
+            yield Unchecked(path, str(reason))
+
+
+def _check_unused(index: Index, source: Source, parents: list[Source]) -> Iterator[Finding]:
+    lines = set(source.lines)
+    gone = word_set(b"\n".join(line for parent in parents for line in parent.lines if line not in lines))
+    for item in index.imports(source) if gone else ():
+        # A parent's use shows that the package does go by this name, which its path only suggests.
+        if item.local in gone and not _is_used(source, item.local) and _had_use(index, parents, item.local):
+            message = f"{excerpt(item.module)} is imported and no longer used, which does not compile"
+            yield Finding(
+                source.path, message, line=item.first_line, key=f"unused {item.module.decode(errors='replace')}"
+            )
+    declared = word_set(b" ".join(map(b"".join, _DECLARING.findall(source.content))))
+    for name in sorted(declared & gone):
+        unused = _unused_variables(source, name)
+        if unused and all(len(_unused_variables(parent, name)) < len(unused) for parent in parents):
+            message = f"{excerpt(name)} is declared and no longer used, which does not compile"
+            yield Finding(source.path, message, line=unused[0].start_point.row + 1, key=f"unused {name.decode()}")
+
+
+def _is_used(source: Source, package: bytes) -> bool:
+    # The search spares most files a parse.
+    if re.search(rb"(?m)^[^\"`\n]*(?<![\w.])%b\.[A-Z]" % re.escape(package), source.live):
+        return True
+    return any(source.forms.holder(node, "object", "access") for node in source.occurrences(package))
+
+
+def _had_use(index: Index, parents: list[Source], package: bytes) -> bool:
+    importers = (parent for parent in parents if any(item.local == package for item in index.imports(parent)))
+    return any(_is_used(parent, package) for parent in importers)
+
+
+def _unused_variables(source: Source, name: bytes) -> list[Node]:
+    """Those that nothing else in their scope mentions."""
+    unused = []
+    for node in source.occurrences(name) if name != b"_" else ():
+        declared = declared_by(source.forms, node)
+        if declared is None or "must_use" not in declared.form.flags:
+            continue
+        scope = scope_of(source.forms, declared)
+        # `a, b := f()` only assigns to a parameter or a result that is called `a`.
+        if scope and len(source.occurrences_in(scope, name)) == 1 and not source.local_bindings(node):
+            unused.append(node)
+    return unused
+
+
+def _check_returns(source: Source, parents: list[Source]) -> Iterator[Finding]:
+    """One side gave a function another number of results, and the other added a `return` to it."""
+    headers = [{line for line in version.lines if line.startswith((b"func ", b") "))} for version in (source, *parents)]
+    if not source.calls.multiple_results or all(headers[0] == others for others in headers[1:]):
+        return
+    misfits = _misfit_returns(source)
+    if not misfits or any(map(_misfit_returns, parents)):
+        return
+    for node, given, wanted in misfits:
+        message = f"{excerpt(text_of(node))} gives {count(given, 'result')}, and its function now has {wanted}"
+        yield Finding(source.path, message, line=node.start_point.row + 1)
+
+
+def _misfit_returns(source: Source) -> list[tuple[Node, int, int]]:
+    """Each with the number of its values, and that of the function's results."""
+    found = []
+    for keyword in source.tokens(b"return"):
+        statement = source.forms.of(keyword.parent, "return")
+        function = source.function_around(keyword) if statement else None
+        if statement is None or function is None:
+            continue
+        values = statement.parts("value")
+        wanted = len(listed_types(source, function.part("type")))
+        # A single call may give any number.
+        if len(values) != wanted and not (len(values) == 1 and source.forms.of(values[0], "call")):
+            found.append((statement.node, len(values), wanted))
+    return found
