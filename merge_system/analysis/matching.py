@@ -4,6 +4,7 @@ The children of two paired units are paired by equal text, then by name, then by
 partner there is looked for in the rest of the file, which is how moves are seen. All of it happens on demand.
 """
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, product
@@ -72,6 +73,7 @@ class Matching:
             olds, news, lambda unit: unit.text if copies[unit.text] == 1 or len(unit.words) > _TELLING_WORDS else None
         )
         self._pair_named(self._free(0, olds), self._free(1, news))
+        self._pair_renumbered(self._free(0, olds), self._free(1, news))
         if not (self._free(0, olds) and self._free(1, news)):
             return
         old_lines, new_lines = line_counts(old.text), line_counts(new.text)
@@ -89,6 +91,17 @@ class Matching:
         for unit in olds:
             if twins := waiting.get(key(unit)):
                 self._pair(unit, twins.popleft())
+
+    def _pair_renumbered(self, olds: Sequence[Unit], news: Sequence[Unit]) -> None:
+        """A record that has only a new number is the same record, though another has taken its old number."""
+        records: dict[bytes, tuple[list[Unit], list[Unit]]] = defaultdict(lambda: ([], []))
+        for side, units in enumerate((olds, news)):
+            for unit in units:
+                if unit.is_list_item and len(unit.words) > _TELLING_WORDS:
+                    records[re.sub(rb"\b\d+\b", b"", unit.text)][side].append(unit)
+        for before, after in records.values():
+            if len(before) == len(after) == 1:
+                self._pair(before[0], after[0])
 
     def _pair_named(self, olds: Sequence[Unit], news: Sequence[Unit]) -> None:
         """A name pairs two units wherever they stand, unless it is a variable that is set again and again."""

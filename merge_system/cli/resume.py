@@ -31,7 +31,7 @@ def resume(
 ) -> int:
     """Take the answers and your edits, scan again, and commit when all is clear."""
     from merge_system.commands.resume import resume as run_resume
-    from merge_system.decide import decisions as deciding
+    from merge_system.decide import steps as deciding
     from merge_system.decide.steps import Step
 
     steps: list[Step] = [deciding.accept_recommended] if accept_recommended else []

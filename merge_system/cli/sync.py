@@ -71,7 +71,7 @@ def sync(
     from merge_system.apply.run import Request
     from merge_system.cli.init import offer_setup
     from merge_system.commands import sync as syncing
-    from merge_system.decide import decisions as deciding
+    from merge_system.decide import steps as deciding
     from merge_system.decide.sheet import read_sheet
     from merge_system.report.folder import write_folder
 

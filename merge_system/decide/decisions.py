@@ -12,7 +12,7 @@ from merge_system.decide.questions import Question, store, whole_file_options
 from merge_system.decide.route import RoutedFile
 from merge_system.errors import MergeError
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, edited
-from merge_system.git.trailers import AS_RECOMMENDED, Answer, Source, Waiver, fingerprint
+from merge_system.git.trailers import Answer, Source, Waiver, fingerprint
 from merge_system.plan.survey import Survey
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import merge_lines
@@ -258,24 +258,6 @@ def reset(plan: Plan, decisions: Decisions, paths: Iterable[str]) -> Decisions:
             if plan.entry(decisions, other) == entry:
                 withdrawn.append(other)
     return Decisions(withdrawn=tuple(withdrawn))
-
-
-def accept_recommended(plan: Plan, decisions: Decisions, only: Collection[str] | None = None) -> Decisions:
-    """Takes none that would be vetoed. Files that a person has begun to edit are left to that person."""
-    from merge_system.decide.review import review_plan  # it imports this module
-
-    if not any(question.recommended for question in plan.open_questions(decisions).values()):
-        return Decisions()
-    parts = []
-    for path, question in review_plan(plan, decisions).questions.items():
-        if not question.recommended or path in decisions.edits or (only is not None and path not in only):
-            continue
-        edits = question.options[question.recommended]
-        if any(is_hand_edited(plan, decisions, plan.survey.blobs, name) for name in edits):
-            continue
-        reason = f"{AS_RECOMMENDED} by {question.by_model}" if question.by_model else AS_RECOMMENDED
-        parts.append(chosen(question.recommended, edits, reason))
-    return combined(parts)
 
 
 def hand_edits(plan: Plan, decisions: Decisions, edits: Edits, staged: Iterable[str]) -> Decisions:

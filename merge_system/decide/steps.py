@@ -1,9 +1,19 @@
 """What a person decides on the command line, as steps that add to a merge's decisions."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-from merge_system.decide.decisions import Decisions, Plan, answer, combined, hand_edits, reset
+from merge_system.decide.decisions import (
+    AS_RECOMMENDED,
+    Decisions,
+    Plan,
+    answer,
+    chosen,
+    combined,
+    hand_edits,
+    is_hand_edited,
+    reset,
+)
 from merge_system.decide.lock_files.regenerate import with_locks
 from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
@@ -57,6 +67,22 @@ def _paths_to_answer(plan: Plan, decisions: Decisions, name: str, choice: str) -
     if still_open or name == ".":
         return still_open
     return named
+
+
+def accept_recommended(plan: Plan, decisions: Decisions, only: Collection[str] | None = None) -> Decisions:
+    """Takes none that would be vetoed. Files that a person has begun to edit are left to that person."""
+    if not any(question.recommended for question in plan.open_questions(decisions).values()):
+        return Decisions()
+    parts = []
+    for path, question in review_plan(plan, decisions).questions.items():
+        if not question.recommended or path in decisions.edits or (only is not None and path not in only):
+            continue
+        edits = question.options[question.recommended]
+        if any(is_hand_edited(plan, decisions, plan.survey.blobs, name) for name in edits):
+            continue
+        reason = f"{AS_RECOMMENDED} by {question.by_model}" if question.by_model else AS_RECOMMENDED
+        parts.append(chosen(question.recommended, edits, reason))
+    return combined(parts)
 
 
 def editing(path: str, content: bytes) -> Step:

@@ -77,7 +77,10 @@ def guess_upstream(repo: Repo, tip: str) -> str | None:
     if found := named_upstream(repo):
         return found
     graph = history.parents_of(repo, tip)
-    candidates = _merged_lately(graph, tip)
+    # A busy fork's last sync lies behind many merges of its own, so those that name upstream or a release count too.
+    selection = ("--merges", f"--max-count={_CANDIDATES}", "-i", "-E", r"--grep=upstream|merge.*[0-9]+\.[0-9]+")
+    releases = [commit.parents[1] for commit in history.list_commits(repo, *selection, tip)]
+    candidates = list(dict.fromkeys([*_merged_lately(graph, tip), *releases]))
     saying_upstream = history.list_commits(repo, "--merges", "--max-count=500", "-i", "--grep=upstream", tip)
     named = {commit.parents[1] for commit in saying_upstream}
     scores = _times_merged(graph, candidates, named)

@@ -8,7 +8,6 @@ from merge_system.analysis.symbols.captures import text_of
 from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.signatures import Parameter, plain_parameters
 from merge_system.analysis.symbols.source import Source
-from merge_system.syntax.symbol_rules import Declaration
 
 
 class Shape(NamedTuple):
@@ -64,26 +63,4 @@ def _is_public(definition: Definition) -> bool:
     """A member of a private class is private too."""
     owners = definition.source.definitions(definition.owner) if definition.owner else []
     classes = [owner for owner in owners if owner.is_class]
-    return _is_visible(definition) and (not classes or any(map(_is_visible, classes)))
-
-
-def _is_visible(definition: Definition) -> bool:
-    modifiers = _modifiers(definition)
-    around = definition.source.class_around(definition.node)
-    in_interface = "enumerator" in definition.flags or (around is not None and "interface" in around.flags)
-    declaration = Declaration(
-        name=definition.name,
-        owner=definition.owner,
-        modifiers=modifiers,
-        is_exported=definition.source.exports(definition),
-        in_class=around is not None,
-        in_interface=in_interface and b"private" not in modifiers,
-        node=definition.node,
-    )
-    return definition.source.symbols.is_public(declaration)
-
-
-def _modifiers(definition: Definition) -> set[bytes]:
-    """The words before its name."""
-    start, name = definition.node.start_byte, definition.declared.name
-    return set(definition.source.content[start : name.start_byte].split())
+    return definition.is_public and (not classes or any(owner.is_public for owner in classes))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from merge_system.analysis.symbols.captures import text_of
 from merge_system.analysis.symbols.declared_names import may_declare
@@ -18,10 +18,11 @@ from merge_system.plan.sides import other
 from merge_system.plugin import BeyondLimits, ScanContext, Side
 from merge_system.syntax.imports import Import
 from merge_system.syntax.languages import family_of, symbols_of
+from merge_system.syntax.project_files import folder_of
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
 
-from .changed_lines import Lines, changes_package
+from .changed_lines import Lines
 from .compatibility import check_by_name_alone, check_import, check_use
 from .exact_types import check_types
 from .file_pair import FilePair
@@ -34,9 +35,17 @@ Result = TypeVar("Result")
 Edge = tuple[str, str, bytes]
 """A file that uses a changed name, the file that has it, and the name."""
 
+_MAX_HOMES = 20
 _PARALLEL_FILES = 40
 # Files that use a name lead to the same few definitions, which each worker would find and parse for itself.
 _PARALLEL_USERS = 400
+
+
+class _Imported(NamedTuple):
+    """What a file calls the changed names that it imports, by whether the import itself still works."""
+
+    fitting: set[bytes]
+    stale: set[bytes]
 
 
 class SideCheck:
@@ -135,7 +144,7 @@ class SideCheck:
         old, new = self._own(path), self._after.source(path)
         if old is None:
             return []
-        if changes_package(old.path, path):
+        if self._lines[path].has_left_package:
             new = None
         changed = [name for name in names if self._has_changed(old, new, name)]
         if changed and re.search(rb"export default\b[^(\n]*\b(?:%b)\b" % b"|".join(changed), old.content):
@@ -168,41 +177,45 @@ class SideCheck:
             return [], []
         own_rows = self._written_rows(source)
         pair = FilePair(*self._inferences, own, source)
-        local_names = {name for name in names if self._homes_of(path, name)}
-        local_names |= names & source.unbound_since(own)
-        if source.calls.exact_types:
-            local_names |= names & source.rebound_since(own)
-        found, local_names = self._check_imports(pair, own_rows, names, local_names)
-        import_rows = {row for item in self._after.imports(source) if item.local for row in item.lines}
-        if any(found.demands for name in local_names for found in self._changed_definitions(path, name)):
+        # These are checked even where no changed definition is known, as the file may now bind them differently.
+        rebound = names & (source.rebound_since(own) if source.calls.exact_types else source.unbound_since(own))
+        changed = {name: self._changed_definitions(own, name) for name in names}
+        # A name that another file passes on from elsewhere has no definition there.
+        if source.modules.scope == "file":
+            rebound |= {name for name in names if self._homes_of(path, name) and not changed[name]}
+        found, imported = self._check_imports(pair, own_rows, names)
+        # A stale import is the finding, and not each use of its name.
+        local_names = ({name for name in names if changed[name]} | rebound | imported.fitting) - imported.stale
+        if any(definition.demands for definitions in changed.values() for definition in definitions):
             local_names.add(b"Self")
+        import_rows = {row for item in self._after.imports(source) if item.local for row in item.lines}
         for name in sorted(local_names):
-            changed = self._changed_definitions(path, name)
+            definitions = changed.get(name, [])
+            is_member_only = name not in rebound and name not in imported.fitting and _are_members(definitions)
             for use in source.uses(name, own_rows - import_rows):
-                found += _stale_use(pair, use, changed)
-            if changed:
-                found += _stale_methods(pair, source.definitions(name), own_rows, changed)
+                if use.is_member or not is_member_only:
+                    found += _stale_use(pair, use, definitions)
+            if definitions:
+                found += _stale_methods(pair, source.definitions(name), own_rows, definitions)
         edges = [(path, home, name) for home, name in pair.reached if self._homes_of(path, name)]
         return [as_stale_use(path, misfit) for misfit in found], edges
 
     def _check_imports(
-        self, pair: FilePair, own_rows: set[int], names: frozenset[bytes], local_names: set[bytes]
-    ) -> tuple[list[Misfit], set[bytes]]:
-        """The stale imports, and the names whose uses are left to check, as the file calls them."""
+        self, pair: FilePair, own_rows: set[int], names: frozenset[bytes]
+    ) -> tuple[list[Misfit], _Imported]:
         own_imports = {_meaning(item) for item in self._before.imports(pair.own)}
         found = []
-        left = set(local_names)
+        imported = _Imported(set(), set())
         for item in self._after.imports(pair.source):
             if names.isdisjoint(word_set(b"%b %b" % (item.module, item.name or b""))):
                 continue
-            if item.name in names or item.name == b"default":
-                left.add(item.local)
             is_own = not own_rows.isdisjoint(item.lines) and _meaning(item) in own_imports
             if is_own and (misfit := check_import(pair, item)):
-                # The import is the finding, and not each use of its name.
                 found.append(misfit)
-                left.discard(item.local)
-        return found, left
+                imported.stale.add(item.local)
+            elif item.name in names or item.name == b"default":
+                imported.fitting.add(item.local)
+        return found, imported
 
     def _written_rows(self, source: Source) -> set[int]:
         """The numbers of the result's lines that the other side lacks."""
@@ -215,9 +228,25 @@ class SideCheck:
         """The files in which the name changed, among those that the file `user` can call."""
         return self._homes.get((family_of(user), name), [])
 
-    def _changed_definitions(self, user: str, name: bytes) -> list[Definition]:
-        homes = filter(None, map(self._own, self._homes_of(user, name)[:20]))
-        return [definition for home in homes for definition in home.definitions(name)]
+    def _changed_definitions(self, user: Source, name: bytes) -> list[Definition]:
+        homes = filter(None, map(self._own, self._homes_of(user.path, name)[:_MAX_HOMES]))
+        return [found for home in homes for found in home.definitions(name) if _may_concern(found, user)]
+
+
+def _may_concern(definition: Definition, user: Source) -> bool:
+    """A quick test, where a package is a folder: another package sees only public names, most through its name."""
+    folder = folder_of(definition.source.path)
+    if user.modules.scope != "folder" or folder == folder_of(user.path):
+        return True
+    if definition.owner:
+        # The class may be private, and still be handed out.
+        return definition.name[:1].isupper()
+    return definition.is_public and folder.rpartition("/")[2].encode(errors="replace") in user.content
+
+
+def _are_members(definitions: Sequence[Definition]) -> bool:
+    """Whether a bare name can mean none of them."""
+    return bool(definitions) and all(found.owner and not found.source.classes.implicit_this for found in definitions)
 
 
 def _stale_use(pair: FilePair, use: Use, changed: Sequence[Definition]) -> list[Misfit]:

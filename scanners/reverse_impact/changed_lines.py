@@ -1,7 +1,7 @@
 """The quick first pass, on lines alone: which names one side may have changed, and the other uses."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ class Lines(NamedTuple):
     used: frozenset[bytes]
     gone: frozenset[bytes]
     redeclared: frozenset[bytes]
+    has_left_package: bool
 
 
 class _Inputs(NamedTuple):
@@ -62,10 +63,11 @@ class _Text(NamedTuple):
 def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Lines]]:
     """By side, then by path in the result."""
     files = {}
+    folders = set(map(folder_of, context.result))
     for change in _contested_changes(context):
         if symbols := symbols_of(change.path):
             result = context.result.get(change.path)
-            moved = tuple(side for side in SIDES if changes_package(change.name(side), change.path))
+            moved = tuple(side for side in SIDES if _leaves_package(change.name(side), change.path, folders))
             files[change.path] = _Inputs(change.fork, change.upstream, result, symbols.classes.constructors, moved)
     # The next scan of this merge, after an answer, differs in only a few files.
     known: dict[_Inputs, dict[Side, Lines]] = context.memo.setdefault(compare_lines, {})
@@ -80,12 +82,12 @@ def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Lines]]:
     return found
 
 
-def changes_package(old_path: str | None, path: str) -> bool:
-    """Whether a rename takes the file's names away from those who saw them by sharing its folder."""
-    symbols = symbols_of(path)
-    if old_path is None or symbols is None or symbols.modules.scope not in ("folder", "package"):
+def _leaves_package(old_path: str | None, path: str, folders: Container[str]) -> bool:
+    """Whether a rename takes the file's names out of a package that is still there, among `folders`."""
+    if old_path is None or folder_of(old_path) == folder_of(path) or folder_of(old_path) not in folders:
         return False
-    return folder_of(old_path) != folder_of(path)
+    symbols = symbols_of(path)
+    return symbols is not None and symbols.modules.scope in ("folder", "package")
 
 
 def _contested_changes(context: ScanContext) -> list[FileChange]:
@@ -123,7 +125,9 @@ def _compare_file(inputs: _Inputs, contents: Mapping[str, bytes | None]) -> dict
             redeclared |= _redeclared(texts[own], _Text(b"", {b""}), texts[own].lines, inputs.constructors)
         if used or gone or redeclared:
             gone_words = word_set(_joined(gone)) if used else set()
-            found[side] = Lines(frozenset(used), frozenset(gone_words), frozenset(redeclared))
+            found[side] = Lines(
+                frozenset(used), frozenset(gone_words), frozenset(redeclared), side in inputs.left_package
+            )
     return found
 
 

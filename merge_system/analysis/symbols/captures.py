@@ -4,7 +4,8 @@ The capture on a pattern's root is the node's kind, its other captures are the n
 Patterns of one kind add up. `docs/plugins.md` lists the kinds with their parts and flags.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import Literal, get_args
@@ -75,7 +76,7 @@ class Forms:
         self._roots = roots
         self._holders: dict[Node, list[dict[str, Form]]] = {}
         self.notes = language.notes
-        self._query = _query(language)
+        self._query, self._node_types = _query(language)
         self._cursor = QueryCursor(self._query)
         self._cursor.set_max_start_depth(0)
         self._known: dict[Node, dict[str, Form]] = {}
@@ -95,6 +96,8 @@ class Forms:
 
     def _read(self, node: Node) -> dict[str, Form]:
         forms = self._known[node] = {}
+        if node.type not in self._node_types:
+            return forms
         for pattern, captures in self._cursor.matches(node):
             for kind in _KINDS.intersection(captures):
                 form = forms.setdefault(kind, Form(kind, node))
@@ -180,8 +183,11 @@ class Forms:
 
 
 @cache
-def _query(language: Language) -> Query:
-    return grammar_of(language).compile(language.symbols.queries if language.symbols else ())
+def _query(language: Language) -> tuple[Query, Container[str]]:
+    """With the node types that it mentions. No other type can be the root of a pattern."""
+    paths = language.symbols.queries if language.symbols else ()
+    words = re.findall(r"\((\w+)", " ".join(path.read_text(encoding="utf-8") for path in paths))
+    return grammar_of(language).compile(paths), frozenset(words)
 
 
 def text_of(node: Node | None) -> bytes:

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from merge_system.analysis.symbols.captures import Form, text_of
 from merge_system.analysis.symbols.declarations import Declared, declared_by, flags_of, names_declared
 from merge_system.analysis.symbols.signatures import Parameter, read_parameters
+from merge_system.syntax.symbol_rules import Declaration
 
 if TYPE_CHECKING:
     from merge_system.analysis.symbols.source import Source
@@ -134,6 +135,23 @@ class Definition:
                 yield form
             elif depth > 1:
                 yield from self._member_forms(child, depth - 1)
+
+    @property
+    def is_public(self) -> bool:
+        """By its own modifiers and its language's rule, whatever class it is in."""
+        modifiers = set(self.source.content[self.node.start_byte : self.declared.name.start_byte].split())
+        around = self.source.class_around(self.node)
+        in_interface = "enumerator" in self.flags or (around is not None and "interface" in around.flags)
+        declaration = Declaration(
+            name=self.name,
+            owner=self.owner,
+            modifiers=modifiers,
+            is_exported=self.source.exports(self),
+            in_class=around is not None,
+            in_interface=in_interface and b"private" not in modifiers,
+            node=self.node,
+        )
+        return self.source.symbols.is_public(declaration)
 
     def is_abstract_in(self, owner: "Definition") -> bool:
         """Whether a class that extends `owner` must supply this member of it."""

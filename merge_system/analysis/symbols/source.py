@@ -1,10 +1,8 @@
 """What one file defines and uses, found by name on demand: no file is walked whole."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Set
 from functools import cached_property
-from operator import attrgetter
 from string import ascii_letters, digits
 
 from tree_sitter import Node
@@ -22,7 +20,6 @@ from merge_system.syntax.symbol_rules import Symbols
 from merge_system.syntax.tree import parse
 from merge_system.text.diff import word_set
 
-_START = attrgetter("start_byte")
 _NAME_BYTES = frozenset(f"{ascii_letters}{digits}_$".encode())
 _NAME_NODE = re.compile(r"identifier|^(?:name|constant|word|constructor|init)$|_name$|_pattern$")
 _MAY_BIND = re.compile(
@@ -74,10 +71,10 @@ class Source:
             self._occurrences[name] = [node for node in self.tokens(name) if _NAME_NODE.search(node.type)]
         return self._occurrences[name]
 
-    def tokens(self, name: bytes) -> Iterator[Node]:
-        """The nodes that are this word, whether a name or a keyword."""
-        end = 0
-        while name and (start := self.content.find(name, end)) >= 0:
+    def tokens(self, name: bytes, first: int = 0, last: int | None = None) -> Iterator[Node]:
+        """The nodes that are this word, whether a name or a keyword, between those offsets."""
+        end = first
+        while name and (start := self.content.find(name, end, last)) >= 0:
             end = start + len(name)
             neighbours = self.content[max(0, start - 1) : start] + self.content[end : end + 1]
             if not _NAME_BYTES.isdisjoint(neighbours):
@@ -260,9 +257,7 @@ class Source:
         return self._locals[function, name]
 
     def occurrences_in(self, scope: Node, name: bytes) -> list[Node]:
-        nodes = self.occurrences(name)
-        start = bisect_left(nodes, scope.start_byte, key=_START)
-        return nodes[start : bisect_left(nodes, scope.end_byte, key=_START)]
+        return [node for node in self.tokens(name, *scope.byte_range) if _NAME_NODE.search(node.type)]
 
 
 def _maybe_bound(lines: set[bytes]) -> set[bytes]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from merge_system.plan.file_kinds import file_type
 from merge_system.scan.fixes.rivals import without_rivals
-from merge_system.syntax.languages import language_of
+from merge_system.syntax.languages import checked_as
 from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import new_duplicates, parses_as_well
 from merge_system.text.diff import is_binary
@@ -46,10 +46,13 @@ def checked_repair(target: Target, faults: Set[str], proposal: bytes) -> bytes |
 def _is_well_formed(target: Target, content: bytes) -> bool:
     if new_marker_line(content, [target.content, *target.parents], target.path):
         return False
-    language = language_of(target.path)
+    language = checked_as(target.path)
+    is_parsed = language is not None and language.has_tree
+    is_balanced = bracket_balance(content) in map(bracket_balance, target.parents)
+    if not (is_parsed or is_balanced or file_type(target.path) == "prose"):
+        return False
     if language is None:
-        is_prose = file_type(target.path) == "prose"
-        return is_prose or bracket_balance(content) in map(bracket_balance, target.parents)
+        return True
     document = Document(language, content)
     parents = [Document(language, parent) for parent in target.parents if parent]
     try:
