@@ -166,7 +166,7 @@ def cause(path, message):
 
 def names(finding, path, line, message):
     """Whether the finding is at the error's line, or gives both its file and the name that it is about."""
-    places = [finding, *finding.get("related", [])]
+    places = [finding, *finding["other_places"]]
     if any((place["path"], place["line"]) == (path, line) for place in places):
         return True
     text = f"{finding['message']} {finding['cause'] or ''}"

@@ -3,21 +3,11 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from merge_system.decide.decisions import (
-    AS_RECOMMENDED,
-    Decisions,
-    Plan,
-    answer,
-    chosen,
-    combined,
-    hand_edits,
-    is_hand_edited,
-    reset,
-)
+from merge_system.decide.decisions import Decisions, Plan, answer, chosen, combined, hand_edits, is_hand_edited, reset
 from merge_system.decide.lock_files.regenerate import with_locks
 from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
-from merge_system.git.trailers import Waiver
+from merge_system.git.trailers import AS_RECOMMENDED, Waiver
 from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported, Scan
 

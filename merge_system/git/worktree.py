@@ -180,6 +180,8 @@ def require_way_clear(repo: Repo, old: Tree, new: Tree) -> None:
 
 
 def _untracked_in_the_way(repo: Repo, old: Tree, new: Tree) -> set[str]:
+    if new.keys() <= old.keys():
+        return set()
     ignores_case = repo.setting("core.ignoreCase", "bool") == "true"
     composes_unicode = repo.setting("core.precomposeUnicode", "bool") == "true"
 

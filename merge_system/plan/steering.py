@@ -1,7 +1,7 @@
 """The files through which upstream could steer its own merge, or the next one. A change to one needs a person."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -66,8 +66,11 @@ class _Places:
 
     def add(self, path: Path) -> Path:
         """Returns where `path` leads."""
-        place = Path(path.anchor)
-        rest = list(path.parts[1:])
+        return self.add_below(Path(path.anchor), path.parts[1:])
+
+    def add_below(self, place: Path, parts: Iterable[str]) -> Path:
+        """As `add`, from a place that it has returned, so that the folders above are not walked again."""
+        rest = list(parts)
         links = 0
         while rest and links <= _MAX_LINKS:
             place = Path(os.path.normpath(place / rest.pop(0)))
@@ -139,10 +142,11 @@ class _Programs:
     def _add_hooks(self) -> list[Path]:
         scripts = []
         for folder in hook_folders(self._survey.repo):
-            if name := self._used.name_of(self._used.add(folder)):
+            place = self._used.add(folder)
+            if name := self._used.name_of(place):
                 self._hook_folders.add(folded(name))
             for hook in HOOK_NAMES:
-                scripts.append(self._used.add(folder / hook))
+                scripts.append(self._used.add_below(place, [hook]))
         return scripts
 
     def _add_configured_commands(self) -> list[Path]:
