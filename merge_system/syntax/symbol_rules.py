@@ -93,6 +93,8 @@ class Classes(Struct, frozen=True, kw_only=True):
     """A class with this member may get any other from elsewhere, as with Rust's `deref`."""
     universal_members: tuple[bytes, ...] = ()
     """The members that every object has."""
+    implicitly_abstract: bool = False
+    """A class that leaves an abstract member open is abstract without saying so."""
     implicit_interfaces: bool = False
     """A type implements every interface whose methods it has, without naming it."""
     super_calls: bool = False
@@ -128,6 +130,8 @@ class Calls(Struct, frozen=True, kw_only=True):
     """A function may have several results, of which an assignment must take all."""
     exact_types: bool = False
     """A value must have the very type that is asked for, unless that is an interface."""
+    optional_by_use: bool = False
+    """A caller may leave out any argument, so a parameter that the body tests first is optional."""
     implicit_calls: bool = False
     """A method is called by its name alone, so a use does not tell it from a field."""
     awaiting: Literal["lenient", "strict", "implicit"] = "lenient"
@@ -186,6 +190,7 @@ class Symbols(Struct, frozen=True):
 
     `standalone_files` names the files that a tool runs with names of its own, such as `Gemfile`. They are not followed.
     `queries` find what a file declares and refers to. `docs/plugins.md` lists their captures.
+    `builtins` are names that need no import, and that a project often defines or imports until it can rely on that.
     """
 
     family: str
@@ -195,3 +200,4 @@ class Symbols(Struct, frozen=True):
     is_public: Callable[[Declaration], bool] = is_not_private
     standalone_files: tuple[str, ...] = ()
     queries: Sequence[Path] = ()
+    builtins: Set[str] = frozenset()

@@ -69,7 +69,7 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> It
         where = f"in {item.home} (now {renamed[item.home]})" if item.home in renamed else f"in {item.home}"
         home = context.changes.get(renamed.get(item.home, item.home))
         who = SIDE_NAMES[changer] if home and home.changed_by(changer) else "the merge"
-        change = f"{who} changed {where}: {item.change}"
+        change = f"{who} changed {where}: {item.change}" if item.is_about_home else item.change
         brief = f"{SIDE_NAMES[side]}'s line {item.problem}"
         message = f"{brief}; {change}"
         key = f"{item.name.decode(errors='replace')} {item.problem}"

@@ -74,7 +74,9 @@ class SideCheck:
             for name in confirmed:
                 self._homes[family_of(path), name].append(path)
         # An import of a file that is gone has the name of that file, or of its folder.
-        for path in self._before.tree.keys() - self._after.tree.keys():
+        gone = self._before.tree.keys() - self._after.tree.keys()
+        # What a file passed on with `export *` has no name on its own lines, so all its importers are checked.
+        for path in gone | {path for path, lines in self._lines.items() if lines.drops_wildcard}:
             folder = PurePosixPath(path).parent.name
             changed[family_of(path)] |= {_stem(path), *word_set(folder.encode(errors="replace"))}
         users = {}
@@ -176,7 +178,7 @@ class SideCheck:
         if own is None or source is None:
             return [], []
         own_rows = self._written_rows(source)
-        pair = FilePair(*self._inferences, own, source)
+        pair = FilePair(*self._inferences, own, source, own_rows)
         # These are checked even where no changed definition is known, as the file may now bind them differently.
         rebound = names & (source.rebound_since(own) if source.calls.exact_types else source.unbound_since(own))
         changed = {name: self._changed_definitions(own, name) for name in names}

@@ -21,6 +21,7 @@ _PASSED_ON = re.compile(
 )
 # A bracket that stays open at the end of its line, up to the end of the line that closes it.
 _OPEN_LIST = re.compile(rb"\((?:[^()\n]++|\([^()\n]*+\))*+\n(?:[^();]++|\([^()]*+\)){0,200}+\)[^\n]*+")
+_WILDCARD = re.compile(rb"export \* from|from \S+ import \*|pub use .*\*")
 _ALIAS = re.compile(rb"\b(\w++) as (\w+)|import (\w+) from ['\"][^'\"]*?(\w+)(?:\.\w+)?['\"]")
 
 
@@ -35,6 +36,7 @@ class Lines(NamedTuple):
     gone: frozenset[bytes]
     redeclared: frozenset[bytes]
     has_left_package: bool
+    drops_wildcard: bool
 
 
 class _Inputs(NamedTuple):
@@ -124,9 +126,14 @@ def _compare_file(inputs: _Inputs, contents: Mapping[str, bytes | None]) -> dict
         if side in inputs.left_package:
             redeclared |= _redeclared(texts[own], _Text(b"", {b""}), texts[own].lines, inputs.constructors)
         if used or gone or redeclared:
+            drops_wildcard = any(b"*" in line and _WILDCARD.match(line) for line in gone)
             gone_words = word_set(_joined(gone)) if used else set()
             found[side] = Lines(
-                frozenset(used), frozenset(gone_words), frozenset(redeclared), side in inputs.left_package
+                frozenset(used),
+                frozenset(gone_words),
+                frozenset(redeclared),
+                side in inputs.left_package,
+                drops_wildcard,
             )
     return found
 

@@ -64,7 +64,7 @@ def _names_of_type(lines: Sequence[bytes], row: int) -> set[bytes]:
     """The names by which code may depend on what the type that starts there demands."""
     header = _TYPE.match(lines[row])
     assert header is not None
-    names = {header[1] or header[2] or b""}
+    names = set(filter(None, header.groups()))
     indentation = _indentation(lines[row])
     for line in map(lines.__getitem__, range(row + 1, len(lines))):
         if line.strip() and _indentation(line) <= indentation:

@@ -11,7 +11,6 @@ from merge_system.analysis.symbols.index import callables
 from merge_system.analysis.symbols.lookup import Absent, Module, definitions_in
 from merge_system.analysis.symbols.signatures import Arguments, misfit, shifted
 from merge_system.analysis.symbols.uses import Use
-from merge_system.plugin import Severity
 from merge_system.syntax.imports import ALL, Import
 from merge_system.text.secrets import excerpt
 
@@ -19,6 +18,8 @@ from .file_pair import FilePair
 from .misfit import Misfit
 from .shapes import result_types, severity_of, type_words
 
+_LOST_ALIAS = "imports a module by a name that no longer leads to it"
+_NO_ALIAS = "the settings that map import names to files have changed"
 _TAKES_VALUE = re.compile(r"statement$|assignment|declarat|binary|condition|parenthesized")
 _CALLABLE_TYPE = re.compile(rb"(?i)call|func|fn|handler|hook|listener|action|->|=>|any")
 
@@ -33,14 +34,19 @@ def check_import(pair: FilePair, item: Import) -> Misfit | None:
     module = before.module(pair.own, item.module)
     if isinstance(module, Module) and isinstance(after.module(pair.source, item.module), Absent):
         # If the file is still there, only an alias for it went, and a bundler may still know that.
-        severity: Severity = "warning" if module.files[0] in after.tree else "veto"
-        return Misfit(line, item.module, "imports a module that is gone", severity=severity, home=module.files[0])
+        if module.files[0] in after.tree:
+            return Misfit(line, item.module, _LOST_ALIAS, severity="warning", home=module.files[0], change=_NO_ALIAS)
+        return Misfit(line, item.module, "imports a module that is gone", home=module.files[0])
     if new is not Absent.MISSING or item.name is None or item.name == ALL:
         return None
     problem = f"imports a name that {excerpt(item.module)} no longer has"
     if isinstance(old, Module):
         return Misfit(line, item.name, problem, home=old.files[0])
-    return Misfit(line, item.name, problem, next(iter(old), None))
+    home = after.source(old[0].source.path)
+    if isinstance(module, Module) and old[0].source.path not in module.files and home and home.definitions(old[0].name):
+        # It is still defined, and the module no longer passes it on.
+        return Misfit(line, item.name, problem, home=module.files[0])
+    return Misfit(line, item.name, problem, old[0])
 
 
 def check_use(pair: FilePair, use: Use) -> Misfit | None:
@@ -50,6 +56,8 @@ def check_use(pair: FilePair, use: Use) -> Misfit | None:
     if own_use is None:
         return None
     new = pair.after.resolve(pair.source, use)
+    if new is Absent.MISSING and (pair.source.is_guarded(use.node) or _needs_no_declaration(pair, use)):
+        return None
     if not use.is_member and new is Absent.MISSING and _was_bound_in_file(pair, own_use):
         problem = "uses a name that this file no longer declares or imports"
         return Misfit(use.line, use.name, problem, home=pair.source.path)
@@ -61,11 +69,27 @@ def check_use(pair: FilePair, use: Use) -> Misfit | None:
         if _may_be_supplied(pair, old[0]):
             return None
         return Misfit(use.line, use.name, "uses a name that is gone from there", old[0])
-    if other_kind := _check_kind(pair, use, old, definitions_in(new)):
-        return other_kind
+    if changed := _check_access(pair, use, old, definitions_in(new)) or _check_kind(
+        pair, use, old, definitions_in(new)
+    ):
+        return changed
     if use.arguments is None:
         return None
     return _check_call(pair, use, use.arguments, callables(old), callables(definitions_in(new)))
+
+
+def _needs_no_declaration(pair: FilePair, use: Use) -> bool:
+    """Whether the name is built in. The other side shows that, if it dropped the import and goes on using the name."""
+    if use.is_member:
+        return False
+    if use.name.decode(errors="replace") in pair.source.symbols.builtins:
+        return True
+    for node in pair.source.occurrences(use.name):
+        if node.start_point.row + 1 in pair.rows or pair.source.local_bindings(node):
+            continue
+        if any(not other.is_member for other in pair.source.uses_at(node)):
+            return True
+    return False
 
 
 def _was_bound_in_file(pair: FilePair, own_use: Use) -> bool:
@@ -79,12 +103,25 @@ def _was_bound_in_file(pair: FilePair, own_use: Use) -> bool:
 
 def _may_be_supplied(pair: FilePair, old: Definition) -> bool:
     """In Rust a trait may now supply a method, and in Kotlin an extension may supply any member."""
+    home = pair.after.index.source(old.source.path)
+    if home and old.source.modules.headers and home.content.count(b"##") > old.source.content.count(b"##"):
+        # A new C macro pastes names together.
+        return True
     if not old.owner or not old.source.classes.extensions or "enumerator" in old.flags:
         return False
     namesakes = pair.after.index.everywhere(pair.source, old.name)
     if old.function:
         return any(namesake.function for namesake in namesakes)
     return any(not namesake.owner and not namesake.function for namesake in namesakes)
+
+
+def _check_access(pair: FilePair, use: Use, old: Sequence[Definition], new: Sequence[Definition]) -> Misfit | None:
+    if not new or any(found.is_hidden for found in old) or not all(found.is_hidden for found in new):
+        return None
+    home, child_folder = new[0].source.path, pair.source.modules.child_folder
+    if home == pair.source.path or (child_folder and pair.source.path.startswith(child_folder(home))):
+        return None
+    return Misfit(use.line, use.name, "uses a name that is now private", old[0], new[0])
 
 
 def _check_kind(pair: FilePair, use: Use, old: Sequence[Definition], new: Sequence[Definition]) -> Misfit | None:
@@ -123,6 +160,7 @@ def _check_call(
     fitted = _fitting(arguments, old)
     if not fitted or not new:
         return None
+    arguments = _with_all_results(pair, use, arguments)
     fitting = _fitting(arguments, new)
     if any(before.interface == after.interface for before in fitted for after in fitting):
         return None
@@ -133,9 +171,27 @@ def _check_call(
         problem = shifted(arguments, old_parameters, new_parameters) or _result_misfit(pair, use, was, now)
     if problem:
         return Misfit(use.line, use.name, problem, was, now, severity_of(was, now))
-    if _uses_result(use) and _has_other_result_type(was, now):
+    if _uses_result(use) and len(result_types(was)) == len(result_types(now)) and _has_other_result_type(was, now):
         return Misfit(use.line, use.name, "uses a result whose type has changed", was, now, "warning")
     return None
+
+
+def _with_all_results(pair: FilePair, use: Use, arguments: Arguments) -> Arguments:
+    """In Go's `f(g())`, each result of `g` is an argument."""
+    listed = use.call.part("arguments") if use.call else None
+    if listed is None or arguments.positional != 1 or not pair.source.calls.multiple_results:
+        return arguments
+    inner = pair.source.forms.of(listed.named_child(0), "call")
+    callees = callables(pair.after.callee(pair.source, inner)) if inner else ()
+    return arguments._replace(positional=len(result_types(callees[0]))) if callees else arguments
+
+
+def _passes_all_results(pair: FilePair, call: Node, results: int) -> bool:
+    """Whether the call is the only argument of a function that takes as many."""
+    listed = call.parent
+    outer = pair.source.forms.holder(listed, "arguments", "call") if listed and listed.named_child_count == 1 else None
+    callees = callables(pair.after.callee(pair.source, outer)) if outer else None
+    return callees is not None and (not callees or bool(_fitting(Arguments(results, frozenset()), callees)))
 
 
 def _result_misfit(pair: FilePair, use: Use, was: Definition, now: Definition) -> str:
@@ -145,7 +201,7 @@ def _result_misfit(pair: FilePair, use: Use, was: Definition, now: Definition) -
     if problem := _awaiting_misfit(pair.source.calls.awaiting, use.call.node.parent, was, now):
         return problem
     had, has = len(result_types(was)), len(result_types(now))
-    if not pair.source.calls.multiple_results or had == has:
+    if not pair.source.calls.multiple_results or had == has or _passes_all_results(pair, use.call.node, has):
         return ""
     taker = pair.source.forms.holder(use.call.node, "value", "variable", "assignment")
     if taker and len(taker.parts("value")) == 1 and len(taker.parts("name")) != had:

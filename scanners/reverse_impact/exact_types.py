@@ -1,5 +1,6 @@
 """Values that no longer have the type which their place asks for, in a language that converts none by itself."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -13,6 +14,7 @@ from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.type_names import TypeName, type_name
 from merge_system.analysis.symbols.uses import Use
 from merge_system.plugin import Severity
+from merge_system.text.secrets import excerpt
 
 from .compatibility import check_use
 from .file_pair import FilePair
@@ -112,7 +114,9 @@ class _Flow:
         if now is None and was_wanted.is_concrete and _is_external_call(pair.after, pair.source, value):
             # The side's code compiled, so this has the type that was asked of it then.
             now = was_wanted
-        if now is None:
+        if now is None and _is_unfit_constant(text_of(value), wanted):
+            yield self._misfit(value, f"gives {excerpt(text_of(value))} where `{wanted}` is needed", "veto")
+        elif now is None:
             # Anything but a call or a variable may be a constant, which takes the type that is asked for.
             has_type = self._forms.of(value, "call") or pair.source.local_bindings(value)
             if was_wanted.is_concrete and wanted.is_concrete and has_type:
@@ -129,7 +133,8 @@ class _Flow:
 
     def _misfit(self, place: Node, problem: str, severity: Severity) -> Misfit:
         line, path = place.start_point.row + 1, self._pair.source.path
-        return Misfit(line, self._name, problem, self._old, self._new, severity, path, is_retyped=self._old is None)
+        change = "" if self._old else f"{excerpt(self._name)} has another type"
+        return Misfit(line, self._name, problem, self._old, self._new, severity, path, change)
 
 
 def _mismatch(inference: Inference, given: TypeName, wanted: TypeName) -> Severity | None:
@@ -157,3 +162,13 @@ def _is_external_call(inference: Inference, source: Source, value: Node) -> bool
         return stated.definition is None
     is_package = any(item.local == text_of(receiver) for item in inference.index.imports(source))
     return is_package and not source.local_bindings(receiver)
+
+
+def _is_unfit_constant(text: bytes, wanted: TypeName) -> bool:
+    """A number or a string that is written out takes any type of its own sort."""
+    is_number, is_string = text.isdigit(), bool(re.fullmatch(rb'"[^"]*"', text))
+    if wanted.prefix:
+        return is_number or is_string
+    if not wanted.is_basic:
+        return False
+    return (is_number and wanted.name in ("string", "bool")) or (is_string and wanted.name != "string")

@@ -1,6 +1,7 @@
 """One file as the side that wrote some lines had it, and as the result has it."""
 
 from collections import defaultdict
+from collections.abc import Set
 from functools import cached_property
 
 from tree_sitter import Node
@@ -14,12 +15,14 @@ from merge_system.analysis.symbols.uses import Use
 class FilePair:
     """`before` is the side's tree, and `own` its version of the file. `after` is the result, and `source` its version.
 
-    `reached` collects the definitions that the lines use, as pairs of a path and a name.
+    `rows` are the lines of `source` that the other side lacks. `reached` collects the definitions that they use, as
+    pairs of a path and a name.
     """
 
-    def __init__(self, before: Inference, after: Inference, own: Source, source: Source) -> None:
+    def __init__(self, before: Inference, after: Inference, own: Source, source: Source, rows: Set[int]) -> None:
         self.before, self.own = before, own
         self.after, self.source = after, source
+        self.rows = rows
         self.reached: set[tuple[str, bytes]] = set()
 
     @cached_property

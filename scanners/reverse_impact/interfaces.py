@@ -1,6 +1,7 @@
 """Interfaces that a type implements without naming them, as in Go. The evidence is that it had all their methods."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.hierarchy import abstract_members
@@ -83,7 +84,7 @@ def _newly_unmet(pair: FilePair, owner: Definition, interface: Definition, *, in
     new_interface = _owner(after, pair.source.path if in_interface else interface.source.path, interface.name)
     if new_owner is None or new_interface is None:
         return
-    severity = _severity(owner, interface, len(abstract_members(before, interface)))
+    severity = _severity(pair.before, owner, interface, len(abstract_members(before, interface)))
     if severity is None:
         return
     for wanted, given in unmet(pair.after, new_owner, new_interface):
@@ -103,19 +104,27 @@ def _line(pair: FilePair, *definitions: Definition) -> int:
     return next((found.line for found in definitions if found.source is pair.source), 1)
 
 
-def _severity(owner: Definition, interface: Definition, methods: int) -> Severity | None:
+def _severity(inference: Inference, owner: Definition, interface: Definition, methods: int) -> Severity | None:
     """By how likely it is that the type is used as the interface."""
-    # As in `var _ Interface = Type{}`, or a function that makes the one and returns the other.
-    if methods >= _METHODS_BEYOND_CHANCE or _are_named_together(owner, interface):
+    if methods >= _METHODS_BEYOND_CHANCE or _is_used_as(inference, owner, interface):
         return "veto"
     if methods < _METHODS_TO_SUGGEST:
         return None
     return "veto" if folder_of(owner.source.path) == folder_of(interface.source.path) else "warning"
 
 
-def _are_named_together(owner: Definition, interface: Definition) -> bool:
-    for one, other in ((owner, interface), (interface, owner)):
-        if one.source is not other.source and one.source.occurrences(other.name):
+def _is_used_as(inference: Inference, owner: Definition, interface: Definition) -> bool:
+    """Whether one of their files gives a value of the type where the interface is asked for."""
+    for source in {owner.source, interface.source}:
+        for name in source.occurrences(owner.name):
+            # As in `var _ Interface = (*Type)(nil)`, `return &Type{}` and `Register(Type{})`.
+            for value in islice(source.forms.ancestors(name), 4):
+                asked = definitions_in(inference.class_of(inference.expected_type(source, value)))
+                if any(found.node == interface.node for found in asked):
+                    return True
+    # Or the type's own file at least names that very interface.
+    for name in owner.source.occurrences(interface.name) if owner.source is not interface.source else ():
+        named = definitions_in(inference.resolve(owner.source, owner.source.reference(name)))
+        if any(found.node == interface.node for found in named):
             return True
-    lines = [owner.source.lines[node.start_point.row] for node in owner.source.occurrences(interface.name)]
-    return any(owner.name in line for line in lines)
+    return False

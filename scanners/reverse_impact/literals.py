@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from merge_system.analysis.symbols.captures import Form, text_of
 from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.hierarchy import required_fields
@@ -36,13 +38,26 @@ def _typed_by(source: Source, use: Use) -> Iterator[Form]:
     if literal := forms.holder(expression, "type", "literal") or forms.holder(expression, "callee", "literal"):
         yield literal
         return
-    variable = forms.holder(expression, "type", "variable")
-    arguments = use.call.part("arguments") if use.call else None
-    values = variable.parts("value") if variable else []
-    for value in arguments.named_children if arguments else values:
+    for value in _values_given(source, use):
         literal = forms.of(value, "literal")
         if literal and not literal.part("type"):
             yield literal
+            # The items of a list.
+            yield from filter(None, (forms.of(item, "literal") for item in value.named_children))
+
+
+def _values_given(source: Source, use: Use) -> list[Node]:
+    """A call's arguments, or the values of the variable or the function in whose type the name stands."""
+    if use.call and (arguments := use.call.part("arguments")):
+        return arguments.named_children
+    typed = next(source.forms.around(use.node, "variable", "function"), None)
+    stated = typed.part("type") if typed else None
+    if typed is None or stated is None or not stated.start_byte <= use.node.start_byte < stated.end_byte:
+        return []
+    if typed.kind == "variable":
+        return typed.parts("value")
+    returns = (source.forms.of(word.parent, "return") for word in source.tokens(b"return", *typed.node.byte_range))
+    return [value for statement in returns if statement for value in statement.parts("value")]
 
 
 def _lacking_fields(inference: Inference, source: Source, literal: Form) -> list[Definition] | None:

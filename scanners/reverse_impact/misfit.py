@@ -20,8 +20,8 @@ class Misfit(NamedTuple):
     new: Definition | None = None
     severity: Severity = "veto"
     home: str = ""
-    is_retyped: bool = False
-    """The name is a local variable, which has another type now."""
+    change: str = ""
+    """What happened, where no definition shows it."""
 
 
 class StaleUse(NamedTuple):
@@ -40,6 +40,7 @@ class StaleUse(NamedTuple):
     severity: Severity
     is_gone: bool
     is_new: bool
+    is_about_home: bool
 
 
 def as_stale_use(path: str, misfit: Misfit) -> StaleUse:
@@ -53,15 +54,16 @@ def as_stale_use(path: str, misfit: Misfit) -> StaleUse:
         home=changed.source.path if changed else misfit.home,
         marker=changed.header if changed else misfit.name,
         severity=misfit.severity,
-        is_gone=misfit.new is None and not misfit.is_retyped,
+        is_gone=misfit.new is None and not misfit.change,
+        is_about_home=not misfit.change or misfit.home == path,
         is_new=misfit.old is None and misfit.new is not None,
     )
 
 
 def _describe(misfit: Misfit) -> str:
     old, new = _quoted_header(misfit.old), _quoted_header(misfit.new)
-    if misfit.is_retyped:
-        return f"{excerpt(misfit.name)} has another type"
+    if misfit.change:
+        return misfit.change
     if old and new:
         return f"{old} became {new}"
     if misfit.new:

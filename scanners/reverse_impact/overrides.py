@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from merge_system.analysis.symbols.definitions import Definition
-from merge_system.analysis.symbols.hierarchy import lineage, unimplemented
+from merge_system.analysis.symbols.hierarchy import abstract_members, lineage, unimplemented
 from merge_system.analysis.symbols.index import Index
 from merge_system.analysis.symbols.lookup import Absent, definitions_in
 from merge_system.analysis.symbols.source import Source
@@ -73,6 +73,11 @@ def check_subclass(pair: FilePair, use: Use) -> Iterator[Misfit]:
     if own_subclass is None or unimplemented(pair.before.index, own_subclass):
         return
     severity: Severity = "veto" if lineage(pair.after.index, subclass).is_whole else "warning"
+    if subclass.source.classes.implicitly_abstract and not abstract_members(pair.before.index, own_subclass):
+        # It never had to be complete, so it may be only a base for others.
+        if any(map(pair.source.subclass_of, pair.source.occurrences(subclass.name))):
+            return
+        severity = "warning"
     for member in lacking:
         pair.reached.add((member.source.path, use.name))
         yield Misfit(use.line, member.name, f"does not implement {excerpt(member.name)}", None, member, severity)

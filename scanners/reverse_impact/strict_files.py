@@ -1,15 +1,17 @@
-"""What a strict language refuses within one merged file: an unused import or variable, and a short `return`."""
+"""What a strict language refuses within one merged file: an unused name, a short `return`, a stale row of a table."""
 
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from merge_system.analysis.symbols.captures import text_of
+from merge_system.analysis.symbols.captures import Form, text_of
 from merge_system.analysis.symbols.declarations import declared_by, scope_of
 from merge_system.analysis.symbols.index import Index
-from merge_system.analysis.symbols.inference import listed_types
+from merge_system.analysis.symbols.inference import Inference, listed_types
+from merge_system.analysis.symbols.lookup import definitions_in
 from merge_system.analysis.symbols.source import Source
+from merge_system.analysis.symbols.uses import given_keys
 from merge_system.plan.sides import SIDES
 from merge_system.plugin import BeyondLimits, Finding, ScanContext, Unchecked
 from merge_system.syntax.languages import symbols_of
@@ -17,6 +19,8 @@ from merge_system.text.diff import word_set
 from merge_system.text.display import count
 from merge_system.text.secrets import excerpt
 
+_TABLE = re.compile(rb"\]struct \{[^}]*")
+_ROW = re.compile(rb"\s*(\{|\w+:(?!=))")
 _DECLARING = re.compile(rb"(?m)^([^\n:]*):=|^\t+var (.*)")
 
 
@@ -35,6 +39,7 @@ def check_strict_files(context: ScanContext, indexes: dict[str, Index]) -> Itera
         try:
             yield from _check_unused(indexes["result"], source, parents)
             yield from _check_returns(source, parents)
+            yield from _check_rows(Inference(indexes["result"]), source, parents)
         except BeyondLimits as reason:
             yield Unchecked(path, str(reason))
 
@@ -110,3 +115,41 @@ def _misfit_returns(source: Source) -> list[tuple[Node, int, int]]:
         if len(values) != wanted and not (len(values) == 1 and source.forms.of(values[0], "call")):
             found.append((statement.node, len(values), wanted))
     return found
+
+
+def _check_rows(inference: Inference, source: Source, parents: list[Source]) -> Iterator[Finding]:
+    """One side changed the columns of a table, such as a test's, and the other added a row to it."""
+    # Most merges change no table's columns, and need no parse.
+    if all(_TABLE.findall(parent.content) == _TABLE.findall(source.content) for parent in parents):
+        return
+    new = {line for line in source.lines if not all(parent.has_line(line) for parent in parents)}
+    misfits = list(_misfit_rows(inference, source, new))
+    if misfits and not any(any(_misfit_rows(inference, parent, new)) for parent in parents):
+        for line, problem in misfits:
+            yield Finding(source.path, f"this row {problem}", line=line, fault=f"{source.path} {problem}")
+
+
+def _misfit_rows(inference: Inference, source: Source, lines: set[bytes]) -> Iterator[tuple[int, str]]:
+    """Among the rows that start or have a key on one of `lines`."""
+    rows = {}
+    offset = 0
+    for line in source.lines:
+        start = _ROW.match(line) if line in lines else None
+        token = source.token_at(offset + start.start(1)) if start else None
+        if token and (row := next(source.forms.around(token, "literal"), None)):
+            rows[row.node] = row
+        offset += len(line) + 1
+    for row in rows.values():
+        structs = definitions_in(inference.class_of(inference.literal_type(source, row)))
+        if len(structs) == 1 and not structs[0].name and not structs[0].bases:
+            yield from _check_row(source, row, {member.name for member in structs[0].members})
+
+
+def _check_row(source: Source, row: Form, columns: set[bytes]) -> Iterator[tuple[int, str]]:
+    line = row.node.start_point.row + 1
+    values = [node for node in row.parts("body")[0].named_children if not node.is_extra]
+    keys = given_keys(source.forms, row)
+    if keys and (unknown := keys - columns):
+        yield line, f"sets {excerpt(min(unknown))}, which its table no longer has"
+    elif not keys and values and len(values) != len(columns):
+        yield line, f"has {count(len(values), 'value')}, and its table now has {count(len(columns), 'column')}"

@@ -30,6 +30,7 @@ Kind = Literal[
     "key",
     "spread",
     "match",
+    "guard",
     "assignment",
     "return",
     "operation",

@@ -37,7 +37,7 @@ def may_declare(content: bytes, name: bytes) -> bool:
 def lines_with(content: bytes, word: bytes, before: int = 20_000, after: int = 20_000) -> Iterator[bytes]:
     """The lines that have `word`, each cut that far from it. To split all lines would be many times slower."""
     position = content.find(word)
-    while position >= 0:
+    while word and position >= 0:
         start = content.rfind(b"\n", 0, position) + 1
         end = content.find(b"\n", position)
         if end < 0:

@@ -69,6 +69,9 @@ class Definition:
             only = function.part("parameter")
             return (Parameter(b"", True, "plain", text_of(only) if only.child_count else b""),) if only else ()
         parameters = read_parameters(listed, rules)
+        if rules.optional_by_use:
+            body = text_of(function.part("body"))
+            parameters = tuple(_optional_if_tested(parameter, body) for parameter in parameters)
         takes_object = self.source.classes.explicit_self and self.owner and "static" not in self.flags
         if takes_object and parameters and parameters[0].kind == "plain":
             return parameters[1:]
@@ -137,9 +140,29 @@ class Definition:
                 yield from self._member_forms(child, depth - 1)
 
     @property
+    def modifiers(self) -> set[bytes]:
+        """The words before its name."""
+        return set(self.source.content[self.node.start_byte : self.declared.name.start_byte].split())
+
+    @property
+    def is_default_export(self) -> bool:
+        if not self.source.modules.explicit_exports:
+            return False
+        return self.source.content[max(0, self.node.start_byte - 20) : self.node.start_byte].endswith(
+            b"export default "
+        )
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether only its own file, or in Rust its own module, may use it."""
+        if self.source.modules.child_folder:
+            return not any(word.startswith(b"pub") for word in self.modifiers)
+        return b"private" in self.modifiers
+
+    @property
     def is_public(self) -> bool:
         """By its own modifiers and its language's rule, whatever class it is in."""
-        modifiers = set(self.source.content[self.node.start_byte : self.declared.name.start_byte].split())
+        modifiers = self.modifiers
         around = self.source.class_around(self.node)
         in_interface = "enumerator" in self.flags or (around is not None and "interface" in around.flags)
         declaration = Declaration(
@@ -184,8 +207,16 @@ class Definition:
     def interface(self) -> object:
         """Equal for two definitions that every use fits alike."""
         signature = self.parameters, self.returns, self.is_async
-        return self.owner, self.is_class, signature, self.stated_type, self.demands, self.source.exports(self)
+        access = self.source.exports(self), self.is_default_export, self.is_hidden
+        return self.owner, self.is_class, signature, self.stated_type, self.demands, access
 
 
 def _type_text(node: Node | None) -> bytes:
     return b" ".join(text_of(node).lstrip(b": ").split())
+
+
+def _optional_if_tested(parameter: Parameter, body: bytes) -> Parameter:
+    """As in `options?.a`, `options || {}` and `if (options)`."""
+    name = re.escape(parameter.name)
+    tested = rb"\b%b\s*(?:\?|\|\||&&|[=!]==?\s*(?:undefined|null))|(?:typeof |!|if \(|\.\.\.)%b\b(?!\.)" % (name, name)
+    return parameter._replace(required=False) if parameter.name and re.search(tested, body) else parameter

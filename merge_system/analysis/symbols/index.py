@@ -225,6 +225,8 @@ class Index:
                 declared = next((declared_by(source.forms, name) for name in names_declared(source.forms, outer)), None)
                 if declared and (owner := declared.part("owner")):
                     return self.named_type(source, owner, 1)
+            elif "extension" in outer.flags:
+                return self.named_type(source, outer.parts("name")[0], 1)
             elif name := class_name(source.forms, outer):
                 return self.unqualified(source, None, name, 1)
             else:
@@ -329,7 +331,7 @@ def _without_constructors(definitions: Iterable[Definition]) -> list[Definition]
 
 def _is_offered(definition: Definition, module: Module) -> bool:
     """A member counts if the module's name ends in its class, as in Java's static imports."""
-    if not definition.source.exports(definition):
+    if not definition.source.exports(definition) or definition.is_default_export:
         return False
     return not definition.owner or (b"." + module.name).endswith(b"." + definition.owner)
 

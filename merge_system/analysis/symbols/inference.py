@@ -205,6 +205,9 @@ class Inference:
     def literal_type(self, source: Source, literal: Form) -> Type | None:
         if stated := literal.part("type"):
             return Type(source, stated)
+        if "pattern" in literal.flags:
+            variable = source.forms.holder(literal.node, "name", "variable")
+            return self.declared_type(source, Declared(literal.node, (variable,))) if variable else None
         if literal.part("callee"):
             return self._parameter_type(self.callee(source, literal), 0)
         return self.expected_type(source, literal.node)
@@ -214,8 +217,9 @@ class Inference:
         forms = source.forms
         listed = next(forms.ancestors(expression), None)
         if listed and (call := forms.holder(listed, "arguments", "call")):
-            arguments = [node for node in listed.named_children if not node.is_extra]
-            return self._parameter_type(self.callee(source, call), arguments.index(expression))
+            before = [node for node in listed.named_children if node.end_byte <= expression.start_byte]
+            position = len([node for node in before if not node.is_extra])
+            return self._parameter_type(self.callee(source, call), position)
         if holder := forms.holder(expression, "value", "key", "assignment", "return", "variable", "pattern"):
             return self._target_type(source, holder, holder.parts("value").index(expression))
         if literal := literal_around(forms, expression):

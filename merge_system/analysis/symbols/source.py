@@ -87,13 +87,18 @@ class Source:
     def node_at(self, start: int, like: Node) -> Node | None:
         """The node that starts there, and has the type of `like`. On one line, it must have its text too."""
         is_multiline = like.end_point.row > like.start_point.row
+        first = self.token_at(start)
+        for node in (first, *self.forms.ancestors(first)) if first else ():
+            if node.start_byte != start:
+                break
+            if node.type == like.type and (is_multiline or node.text == like.text):
+                return node
+        return None
+
+    def token_at(self, offset: int) -> Node | None:
         for root in self._roots:
-            first = root.descendant_for_byte_range(start, start + 1)
-            for node in (first, *self.forms.ancestors(first)) if first else ():
-                if node.start_byte != start:
-                    break
-                if node.type == like.type and (is_multiline or node.text == like.text):
-                    return node
+            if root.start_byte <= offset < root.end_byte:
+                return root.descendant_for_byte_range(offset, offset + 1)
         return None
 
     def definitions(self, name: bytes) -> list[Definition]:
@@ -130,6 +135,11 @@ class Source:
         """The innermost."""
         form = next(self.forms.around(node, "class"), None)
         return self.class_from(form) if form else None
+
+    def is_guarded(self, node: Node) -> bool:
+        """Whether the code around the name first tests that it exists."""
+        guards = self.forms.around(node, "guard")
+        return any(text_of(node) in word_set(text_of(guard.part("condition"))) for guard in guards)
 
     def function_around(self, node: Node) -> Form | None:
         """The innermost."""

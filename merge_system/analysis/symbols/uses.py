@@ -85,7 +85,9 @@ def literal_around(forms: Forms, item: Node) -> Form | None:
 
 
 def given_keys(forms: Forms, literal: Form) -> set[bytes] | None:
-    """None where a spread may give more."""
+    """None where a spread may give more, and for a pattern, which may take less."""
+    if "pattern" in literal.flags:
+        return None
     keys = {b"children"} if "children" in literal.flags else set()
     for child in (literal.part("body") or literal.node).named_children:
         if forms.of(child, "spread"):

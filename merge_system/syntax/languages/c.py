@@ -4,6 +4,10 @@ from merge_system.syntax.comment_styles import C_STYLE
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, is_outside_private_section
 
+_BUILTINS = frozenset(
+    "asprintf explicit_bzero getline memmem reallocarray snprintf strcasestr strdup strlcat strlcpy strndup strnlen "
+    "strsep vasprintf".split()
+)
 _MODULES = Modules(
     import_queries=built_in_queries("imports/c"),
     import_hints=(rb"#[ \t]*include",),
@@ -27,6 +31,7 @@ C = Language(
         Calls(type_position="before", unnamed_parameters=True),
         is_public=is_outside_private_section,
         queries=built_in_queries("symbols/c"),
+        builtins=_BUILTINS,
     ),
 )
 CPP = Language(
@@ -40,9 +45,10 @@ CPP = Language(
     symbols=Symbols(
         "cpp",
         _MODULES,
-        Classes(implicit_this=True, spread_over_files=True, arrow_access=True),
+        Classes(implicit_this=True, implicitly_abstract=True, spread_over_files=True, arrow_access=True),
         Calls(typed=True, type_position="before", unnamed_parameters=True),
         is_public=is_outside_private_section,
         queries=built_in_queries("symbols/c", "symbols/cpp"),
+        builtins=_BUILTINS,
     ),
 )

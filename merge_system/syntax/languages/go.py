@@ -7,6 +7,7 @@ from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, folder_of
 from merge_system.syntax.symbol_rules import Calls, Classes, Declaration, Modules, Symbols
 
+_BUILTINS = frozenset("any clear comparable max min".split())
 _TESTS = ("_test.go",)
 
 
@@ -70,5 +71,6 @@ GO = Language(
         Calls(typed=True, type_position="after", grouped_parameters=True, multiple_results=True, exact_types=True),
         is_public=_is_capitalised,
         queries=built_in_queries("symbols/go"),
+        builtins=_BUILTINS,
     ),
 )

@@ -13,6 +13,11 @@ from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, folder_of, joined, outward
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols
 
+_BUILTINS = frozenset(
+    "AbortController Blob Buffer FormData Headers Promise Request Response TextDecoder TextEncoder URL "
+    "URLSearchParams WebSocket crypto fetch performance process setTimeout structuredClone".split()
+)
+
 # Each starts with a fixed word, which is searched for many times faster than a choice of words.
 _IMPORT_HINTS = (
     rb"import(?:Actual)?\b",
@@ -37,8 +42,11 @@ def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
 def _by_alias(files: ProjectFiles, importer: str, module: str) -> list[str]:
     """The paths that the nearest tsconfig gives for a module's name."""
     configs = (joined(folder, name) for folder in outward(importer) for name in _CONFIGS)
+    nearest = files.first_present(configs)
+    # A project that is moving to TypeScript may still have its aliases in the jsconfig beside it.
+    beside = [joined(folder_of(config), name) for config in nearest for name in _CONFIGS]
     targets = []
-    for config in files.first_present(configs):
+    for config in filter(files.__contains__, beside):
         for alias, target in files.once(_path_aliases, config):
             if matched := re.fullmatch(re.escape(alias).replace(r"\*", "(.*)"), module):
                 targets.append(joined(target.replace("*", matched[1] if "*" in alias else "")))
@@ -108,6 +116,7 @@ _SYMBOLS = Symbols(
     _MODULES,
     Classes(super_calls=True, member_hooks=(b"assign(this", b"Property(this", b"this[")),
     queries=built_in_queries("symbols/ecmascript", "symbols/typescript"),
+    builtins=_BUILTINS,
 )
 
 JAVASCRIPT = Language(
@@ -121,7 +130,7 @@ JAVASCRIPT = Language(
     symbols=replace(
         _SYMBOLS,
         modules=replace(_MODULES, import_queries=built_in_queries("imports/ecmascript")),
-        calls=Calls(bare_parameters=True),
+        calls=Calls(bare_parameters=True, optional_by_use=True),
         queries=built_in_queries("symbols/ecmascript", "symbols/javascript", "symbols/jsx"),
     ),
 )

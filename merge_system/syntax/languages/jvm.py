@@ -43,6 +43,7 @@ JAVA = Language(
         Classes(
             implicit_this=True,
             universal_members=(b"clone", b"equals", b"finalize", b"hashCode", b"toString"),
+            member_hooks=(b"@Getter", b"@Setter", b"@Data", b"@Builder"),
             super_calls=True,
         ),
         Calls(typed=True, type_position="before"),

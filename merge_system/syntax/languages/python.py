@@ -1,11 +1,14 @@
 """Python."""
 
+import builtins
+
 from merge_system.syntax import parsers
 from merge_system.syntax.comment_styles import STRING, CommentStyle
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, has_no_underscore
 
+_BUILTINS = frozenset(dir(builtins))
 _LONG_STRING = rb'""".*?"""|' + rb"'''.*?'''"
 # A long string that is a statement of its own: a docstring, or code that was switched off.
 _DOCSTRING = rb"^(?<![(,=\[+\\{%%\"']\n)(?<![(,=\[+\\{%%\"']\r\n)[ \t]*r?(?>%b)(?=[ \t\r]*$)" % _LONG_STRING
@@ -52,9 +55,14 @@ PYTHON = Language(
             folder_stems=("__init__",),
             folder_files=("__init__.py", "conftest.py"),
         ),
-        Classes(explicit_self=True, member_hooks=(b"__getattr__", b"setattr(", b"__dict__", b"vars(self)")),
+        Classes(
+            explicit_self=True,
+            implicitly_abstract=True,
+            member_hooks=(b"__getattr__", b"setattr(", b"__dict__", b"vars(self)"),
+        ),
         Calls(by_name=True, bare_parameters=True, star_collects=True, keywords_after_rest=True, awaiting="strict"),
         is_public=has_no_underscore,
         queries=built_in_queries("symbols/python"),
+        builtins=_BUILTINS,
     ),
 )

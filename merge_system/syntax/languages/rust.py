@@ -10,6 +10,7 @@ from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined, outward
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, has_modifier
 
+_BUILTINS = frozenset("FromIterator Future IntoFuture TryFrom TryInto align_of size_of size_of_val".split())
 _DEPENDENCY_TABLES = (("dependencies",), ("dev-dependencies",), ("build-dependencies",), ("workspace", "dependencies"))
 _MODULE_ENDINGS = (".rs", "/mod.rs", "/lib.rs", "/main.rs")
 
@@ -131,5 +132,6 @@ RUST = Language(
         Calls(typed=True, awaiting="strict"),
         is_public=has_modifier(b"pub"),
         queries=built_in_queries("symbols/rust"),
+        builtins=_BUILTINS,
     ),
 )

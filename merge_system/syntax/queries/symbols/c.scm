@@ -21,3 +21,4 @@
 (initializer_pair . designator: (field_designator (_) @name) value: (_) @value) @key
 [(parenthesized_expression (_) @inner) (pointer_expression argument: (_) @inner) (type_descriptor type: (_) @inner)
  (struct_specifier name: (_) @inner !body) (union_specifier name: (_) @inner !body) (enum_specifier name: (_) @inner !body)] @wrapper
+[(preproc_ifdef name: (_) @condition) (preproc_if condition: (_) @condition)] @guard

@@ -19,7 +19,9 @@
 (member_expression object: (_) @object property: (_) @name) @access
 [(call_expression function: (_) @callee arguments: (arguments) @arguments)
  (new_expression constructor: (_) @callee arguments: (_)? @arguments)] @call
-(object) @literal
+[(object) (array)] @literal
+((object_pattern) @literal (#set! pattern))
+(shorthand_property_identifier_pattern) @key @name
 [(pair key: (_) @name value: (_) @value) (pair_pattern key: (_) @name) (method_definition name: (_) @name)] @key
 ((shorthand_property_identifier) @key @name (#set! shorthand))
 [(spread_element) (pair key: (computed_property_name))] @spread

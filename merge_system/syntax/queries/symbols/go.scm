@@ -4,6 +4,8 @@
 (type_spec type: [(slice_type) (array_type) (map_type) (function_type) (channel_type)] @type) @class
 ((type_spec type: [(type_identifier) (qualified_type) (generic_type)] @base) @class
   (#not-match? @base "^(u?int\\d*|float\\d+|string|byte|bool)$"))
+((struct_type (_) @body) @class)
+(struct_type (_ (field_declaration !name type: (_) @base))) @class
 (type_alias name: (_) @name type: (_) @base (#set! alias)) @class
 (type_spec type: (struct_type (_ (field_declaration !name type: (_) @base)))) @class
 (type_spec type: (interface_type (type_elem (_) @base))) @class

@@ -32,3 +32,4 @@
 (argument name: (_) @name) @key
 [(parenthesized_expression (_) @inner) (named_type (_) @inner) (optional_type (_) @inner)] @wrapper
 (variable_name (name) @inner) @wrapper
+((if_statement condition: (_) @condition) @guard (#match? @condition "_exists|defined"))

@@ -34,3 +34,5 @@
 ((subscript value: (_) @inner) @wrapper (#match? @inner "(^|\\.)[A-Z][a-z]\\w*$"))
 ((generic_type (identifier) @_type (type_parameter . (_) @element)) @collection
   (#any-of? @_type "list" "List" "Sequence" "Iterable" "Iterator" "set"))
+([(if_statement condition: (_) @condition) (conditional_expression . (_) . (_) @condition)] @guard
+  (#match? @condition "hasattr"))

@@ -19,3 +19,4 @@
 ((call method: (_) @callee arguments: (_)? @arguments) @call (#not-eq? @callee "new"))
 ((call receiver: (_) @callee method: (_) @_method arguments: (_)? @arguments) @call (#eq? @_method "new"))
 (scope_resolution !scope name: (_) @inner) @wrapper
+([(if condition: (_) @condition) (if_modifier condition: (_) @condition)] @guard (#match? @condition "defined|respond_to"))

@@ -40,3 +40,4 @@
 ; A component's type is that of a function which takes its props.
 ((generic_type name: (_) @_type type_arguments: (_ . (_) @parameter)) @function (#any-of? @_type "FC" "React.FC"))
 (array_type (_) @element) @collection
+((generic_type name: (_) @_type type_arguments: (_ . (_) @element)) @collection (#any-of? @_type "Array" "ReadonlyArray"))
