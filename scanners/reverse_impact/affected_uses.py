@@ -18,7 +18,7 @@ from merge_system.plan.sides import other
 from merge_system.plugin import BeyondLimits, ScanContext, Side
 from merge_system.syntax.imports import Import
 from merge_system.syntax.languages import family_of, symbols_of
-from merge_system.syntax.project_files import folder_of
+from merge_system.syntax.project_files import folder_of, name_of
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
 
@@ -35,6 +35,7 @@ Result = TypeVar("Result")
 Edge = tuple[str, str, bytes]
 """A file that uses a changed name, the file that has it, and the name."""
 
+_VERSION = re.compile(rb"\d\.\d")
 _MAX_HOMES = 20
 _PARALLEL_FILES = 40
 # Files that use a name lead to the same few definitions, which each worker would find and parse for itself.
@@ -79,6 +80,8 @@ class SideCheck:
         for path in gone | {path for path, lines in self._lines.items() if lines.drops_wildcard}:
             folder = PurePosixPath(path).parent.name
             changed[family_of(path)] |= {_stem(path), *word_set(folder.encode(errors="replace"))}
+        for family, words in self._dropped_settings():
+            changed[family] |= words
         users = {}
         for path, lines in self._lines.items():
             names = (lines.used & changed[family_of(path)]) | (lines.used & lines.gone)
@@ -90,6 +93,18 @@ class SideCheck:
             stale += file_stale
             edges += file_edges
         return stale, edges
+
+    def _dropped_settings(self) -> Iterator[tuple[str, set[bytes]]]:
+        """By family, the words of lines that are gone from files such as `go.mod`, and may have named a module."""
+        families = {symbols.family: symbols.modules for symbols in filter(None, map(symbols_of, self._lines))}
+        blobs = self._context.blobs
+        for path, change in self._context.changes.items():
+            for family, modules in families.items():
+                if name_of(path) in modules.settings_files:
+                    entries = (change.entry(self._side), self._after.tree.get(path))
+                    own, result = (set(blobs.content(entry).split(b"\n")) for entry in entries)
+                    # A dependency's line has a version, and names nothing in this repository.
+                    yield family, word_set(b" ".join(line for line in own - result if not _VERSION.search(line)))
 
     def _suspects(self) -> dict[str, frozenset[bytes]]:
         """By file, the names whose declarations may have changed, and that the side's lines have."""

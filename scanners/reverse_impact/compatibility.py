@@ -11,6 +11,7 @@ from merge_system.analysis.symbols.index import callables
 from merge_system.analysis.symbols.lookup import Absent, Module, definitions_in
 from merge_system.analysis.symbols.signatures import Arguments, misfit, shifted
 from merge_system.analysis.symbols.uses import Use
+from merge_system.plugin import Severity
 from merge_system.syntax.imports import ALL, Import
 from merge_system.text.secrets import excerpt
 
@@ -33,9 +34,9 @@ def check_import(pair: FilePair, item: Import) -> Misfit | None:
     line = item.first_line
     module = before.module(pair.own, item.module)
     if isinstance(module, Module) and isinstance(after.module(pair.source, item.module), Absent):
-        # If the file is still there, only an alias for it went, and a bundler may still know that.
         if module.files[0] in after.tree:
-            return Misfit(line, item.module, _LOST_ALIAS, severity="warning", home=module.files[0], change=_NO_ALIAS)
+            severity: Severity = "warning" if _may_still_resolve(pair, item) else "veto"
+            return Misfit(line, item.module, _LOST_ALIAS, severity=severity, home=module.files[0], change=_NO_ALIAS)
         return Misfit(line, item.module, "imports a module that is gone", home=module.files[0])
     if new is not Absent.MISSING or item.name is None or item.name == ALL:
         return None
@@ -47,6 +48,17 @@ def check_import(pair: FilePair, item: Import) -> Misfit | None:
         # It is still defined, and the module no longer passes it on.
         return Misfit(line, item.name, problem, home=module.files[0])
     return Misfit(line, item.name, problem, old[0])
+
+
+def _may_still_resolve(pair: FilePair, item: Import) -> bool:
+    """A bundler may know an alias that the tsconfig lacks. In Go, only a `require` or a `replace` can stand in."""
+    modules = pair.source.modules
+    if modules.scope != "folder":
+        return True
+    files = pair.after.index.files
+    words = {word for path in files.named(*modules.settings_files) for word in files.read(path).split()}
+    name = item.module.decode(errors="replace")
+    return any(f"{name}/".startswith(f"{word}/") for word in words)
 
 
 def check_use(pair: FilePair, use: Use) -> Misfit | None:

@@ -34,7 +34,7 @@ class Index:
     def __init__(self, tree: Tree, library: Library) -> None:
         self.tree = tree
         self._library = library
-        self._files = ProjectFiles(tree, library.blobs)
+        self.files = ProjectFiles(tree, library.blobs)
         self._defined: dict[object, list[Definition]] = {}
         self._members: dict[object, Found] = {}
         self._families: dict[str, dict[File, int]] = {}
@@ -66,7 +66,7 @@ class Index:
 
     def _search(self, paths: Sequence[str], name: bytes, owner: bytes | None) -> list[Definition]:
         """Most files of a package only use the name. They are parsed only to make sure that it is missing."""
-        self._files.prefetch(paths)
+        self.files.prefetch(paths)
         holding = [path for path in paths if name in self._library.blobs.content(self.tree[path])]
         sources = list(filter(None, map(self.source, holding)))
         likely = [source for source in sources if may_declare(source.content, name)]
@@ -87,7 +87,7 @@ class Index:
         """The module that `source` calls `name`. An empty name is the file itself."""
         if not name:
             return Module([source.path], name, source)
-        files = source.modules.find(self._files, source.path, name.decode(errors="replace"))
+        files = source.modules.find(self.files, source.path, name.decode(errors="replace"))
         return Module(files, name, source) if files else Absent.UNKNOWN
 
     def _followed_module(self, source: Source, name: bytes, depth: int) -> Module | Absent:
@@ -214,7 +214,7 @@ class Index:
             declared = re.search(rb"(?m)^package\s+([\w.]+)", source.live)
             if declared and isinstance(module := self.module(source, declared[1]), Module):
                 return list(module.files)
-        siblings = self._files.by_folder.get(folder_of(source.path), ())
+        siblings = self.files.by_folder.get(folder_of(source.path), ())
         return [path for path in siblings if family_of(path) == family_of(source.path)]
 
     def enclosing_class(self, source: Source, node: Node) -> Found:
