@@ -12,6 +12,7 @@ from merge_system.git.repo import decode
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language
 from merge_system.syntax.languages import language_of
+from merge_system.syntax.make_objects import source_folders, source_forms, with_plain_objects
 from merge_system.syntax.path_rules import PathRules, Statement
 from merge_system.syntax.project_files import name_of
 from merge_system.syntax.tree import parse
@@ -60,9 +61,13 @@ def read_paths(path: str, content: bytes, rules: PathRules) -> NamedPaths:
         folders = set()
     else:
         live = decode(rules.comments.split(content)[0])
+        starts = [folder for pattern in rules.folders for folder in _find(pattern).findall(live)]
+        if rules.lists_objects:
+            starts += source_folders(live)
+            live = with_plain_objects(live)
         spans = list(_matched(live, rules))
         optional = set(_optional_names(live, rules))
-        folders = {name_of(folder.rstrip("/")) for pattern in rules.folders for folder in _find(pattern).findall(live)}
+        folders = {name_of(folder.rstrip("/")) for folder in starts}
     paths = [found for span in spans if span.group in _GROUPS for found in _paths_in(span, rules)]
     return NamedPaths([found for found in paths if name_of(found.text) not in optional], folders)
 
@@ -128,4 +133,5 @@ def _paths_in(span: _Span, rules: PathRules) -> Iterator[NamedPath]:
                 continue
             text = word[variable.end() if variable else 0 :].rstrip("/")
             if text and not _NOT_LITERAL.search(text):
-                yield NamedPath(text, number, span.forms, rules.outward or bool(variable), span.group != "text")
+                forms = source_forms(text) if rules.lists_objects else span.forms
+                yield NamedPath(text, number, forms, rules.outward or bool(variable), span.group != "text")

@@ -19,7 +19,7 @@ class Statement(NamedTuple):
 
     `path` is one file or folder, and `names` a list of them. In `text`, each word with a dot or a slash may be a file.
     `forms` are the files that a path may stand for: `{path}` is `{folder}{name}`, and `{module}` is the folder named
-    after the file that is read. `separator` is a sign that stands for a slash.
+    after the file that is read. `{stem}` is the path without its ending. `separator` is a sign that stands for a slash.
     """
 
     pattern: str
@@ -45,6 +45,8 @@ class PathRules(Struct, frozen=True, eq=False):
     """Patterns for text that only mentions files, such as a message or a list of exclusions."""
     optional: Sequence[str] = ()
     """Patterns for text whose files need not exist, because it makes them or tests for them. That holds file-wide."""
+    lists_objects: bool = False
+    """An object file, such as `a.o`, stands for its source. See `make_objects.py`."""
 
 
 _ANY_WORD = Statement(r"(?P<text>(?s:.+))")
@@ -97,6 +99,7 @@ _MAKE = PathRules(
     ["Makefile", "GNUmakefile", "makefile", "Makefile.am", "Makefile.in", "Kbuild", "justfile"],
     [_ANY_WORD],
     folders=(_CD, r"^\w+[ \t]*[:?+]?=[ \t]*(\S+)[ \t\r]*$"),
+    lists_objects=True,
     mentions=(*_SHELL_MENTIONS, r"\$\((?:filter-out|info|warning|error)\s[^,)]*", r"^\w*CLEAN\w*" + _REST_OF_COMMAND),
     # A rule's target is made, and a command or an `include` after a dash may fail.
     optional=(*_SHELL_OPTIONAL, r"\$\(wildcard\s(?:\$\(\w+\)|[^)])*", r"^[^\s=:][^\n=:]*:(?!:?=)", r"^\t?@?-.*"),

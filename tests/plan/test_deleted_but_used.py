@@ -10,15 +10,17 @@ USED = {
     "css/_colors.scss": ("css/e.scss", "@use 'colors';"),
     "src/net.rs": ("src/main.rs", "mod net;"),
     "app/lib/Mail.java": ("app/F.java", "import app.lib.Mail;"),
+    "native/hash.c": ("Makefile", "OBJS = native/hash.o"),
     "pkg/tool.py": ("g.py", "from pkg import (\n    tool,\n)"),
 }
 UNUSED = {
     "src/toasts.ts": ("src/h.ts", "import { a } from './toasts/list';"),
     "old/util.ts": ("src/i.ts", "import { a } from './util';"),
     "app/lib/Spare.java": ("app/J.java", "import app.lib.Stays;"),
+    "old/crc.c": ("lib/Makefile", "OBJS = crc.o"),
     "src/timer.ts": ("src/k.ts", "import { timer } from 'rxjs';"),
 }
-STAYING = ["src/toasts/list.ts", "src/util.ts", "app/lib/Stays.java", "pkg/__init__.py"]
+STAYING = ["src/toasts/list.ts", "src/util.ts", "app/lib/Stays.java", "pkg/__init__.py", "lib/crc.c"]
 
 
 def test_a_deletion_is_recommended_only_where_nothing_refers_to_the_file(fork):

@@ -58,6 +58,7 @@ class References:
     def _targets(self, user: str, found: NamedPath, other_starts: set[str]) -> list[str]:
         name = name_of(found.text)
         parts = {"path": found.text, "folder": found.text.removesuffix(name), "name": name, "module": stem_of(user)}
+        parts["stem"] = found.text.rpartition(".")[0]
         tails = [form.format_map(parts) for form in found.forms]
         starts = list(outward(user)) if found.outward else [folder_of(user)]
         candidates = [joined(start, tail) for start in starts for tail in tails]
