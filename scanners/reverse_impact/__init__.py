@@ -13,6 +13,7 @@ from merge_system.text.diff import word_set
 from .affected_uses import Edge, SideCheck
 from .changed_lines import compare_lines
 from .gone_files import check_gone_files
+from .gone_names import check_gone_names
 from .last_commit import caused_by
 from .misfit import StaleUse
 from .open_settings import OpenSettings
@@ -31,6 +32,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     settings = OpenSettings(context, library)
     yield from settings.unchecked()
     yield from check_gone_files(context, settings.tree, library)
+    yield from check_gone_names(context)
     yield from check_patch_series(context)
     after = Index(settings.tree, library)
     waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
