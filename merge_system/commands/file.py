@@ -7,6 +7,9 @@ from merge_system.text.repeats import may_repeat
 
 # The others need history, a tree or a config.
 _SCANNERS = ("three_way_diff", "reverse_impact")
+# The files whose language records have `translations`, or labels that must be declared. Those are slow to import.
+_CATALOGS = (".po", ".pot", ".xlf", ".xliff")
+_WITH_ANCHORS = (".yaml", ".yml")
 
 
 def merge_single_file(path: str, base: bytes, fork: bytes, upstream: bytes) -> Draft:
@@ -14,9 +17,15 @@ def merge_single_file(path: str, base: bytes, fork: bytes, upstream: bytes) -> D
     if max(map(len, (base, fork, upstream))) > MAX_BLOB_BYTES:
         return by_git
     # Most files merge cleanly with no name in common, and then nothing more needs to be imported.
-    if not by_git.regions and not may_repeat(base, fork, upstream):
+    if not by_git.regions and not may_repeat(base, fork, upstream) and not _may_lose_meaning(path, base):
         return by_git
     return _resolved(path, (base, fork, upstream), by_git)
+
+
+def _may_lose_meaning(path: str, base: bytes) -> bool:
+    """Whether one side can have changed what the other's translation or alias stands for."""
+    name = path.lower()
+    return name.endswith(_CATALOGS) or (name.endswith(_WITH_ANCHORS) and b"&" in base)
 
 
 def _resolved(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft) -> Draft:

@@ -117,6 +117,7 @@ class Language(Struct, frozen=True, eq=False):
 
     files: patterns for file names, such as `*.py`.
     inlined: node kinds with no brackets of their own, whose children count as their parent's.
+    unscoped: node kinds whose children share their parent's names and numbers, such as a protobuf `oneof`.
     notes: node kinds that, like comments, belong to the node after them.
     embedded: for a node kind, the language of its `raw_text` child.
     data: two versions with no common base may be joined key by key.
@@ -149,6 +150,7 @@ class Language(Struct, frozen=True, eq=False):
     symbols: Symbols | None = None
     keys: Callable[[bytes], Iterable[Key]] | None = None
     translations: Callable[[bytes], Iterable[Translation]] | None = None
+    unscoped: Sequence[str] = ()
 
     @property
     def has_tree(self) -> bool:

@@ -144,7 +144,8 @@ def protobuf(content: bytes) -> list[Part]:
         elif part.kind == "closing" and len(stack) > 1:
             opening, *body = stack.pop()
             children = [opening._replace(role=None), *body, part._replace(kind=")")]
-            stack[-1].append(Part("block", opening.start, part.end, opening.role, children))
+            kind = "oneof" if content.startswith(b"oneof ", opening.start) else "block"
+            stack[-1].append(Part(kind, opening.start, part.end, opening.role, children))
         elif part.kind == "line":
             stack[-1].append(part._replace(role=_protobuf_role(text)))
         else:

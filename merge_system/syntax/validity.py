@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from merge_system.syntax.bindings import bound_names
+from merge_system.syntax.bindings import bound_names, package_names
 from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.constants import family_of_constant, is_table
 from merge_system.syntax.keys.collisions import collisions
-from merge_system.syntax.keys.queried import queried_keys
+from merge_system.syntax.keys.queried import queried_keys, rebindings
 from merge_system.syntax.language import Key, Language, Role
 from merge_system.syntax.tree import Document, Node
 from merge_system.text.diff import equal_runs, split_lines
@@ -74,8 +74,12 @@ def new_duplicates(result: Document, parents: Sequence[Document]) -> Iterator[Du
         reported.add(_last_line_start(result.source, duplicate))
         yield duplicate
     if result.language.has_tree:
+        in_tree = set()
         for duplicate in _new_in_tree(result, parents):
-            if _last_line_start(result.source, duplicate) not in reported:
+            line = _last_line_start(result.source, duplicate)
+            # A type's members are compared within its body, and again with those that other blocks give it.
+            if line not in reported and (line, duplicate.name) not in in_tree:
+                in_tree.add((line, duplicate.name))
                 yield duplicate
 
 
@@ -124,6 +128,8 @@ def _duplicates_in(scope: Node) -> list[Duplicate]:
     """Among its children, by their roles and by the `@unique` captures."""
     if reason := scope.beyond_limits:
         raise BeyondLimits(reason)
+    if scope.kind in scope.language.unscoped:
+        return []
     by_roles = list(_same_keys(scope))
     by_captures = []
     for keys in collisions(_unique_keys(scope)):
@@ -131,7 +137,20 @@ def _duplicates_in(scope: Node) -> list[Duplicate]:
         if not any(other.is_fault and _covers(other, duplicate) for other in by_roles):
             by_captures.append(duplicate)
     by_roles = [one for one in by_roles if not any(_covers(one, other) for other in by_captures)]
-    return [*by_roles, *by_captures, *_same_numbers(scope)]
+    return [*_without_rebindings(scope, [*by_roles, *by_captures]), *_same_numbers(scope)]
+
+
+def _without_rebindings(scope: Node, duplicates: Sequence[Duplicate]) -> Iterator[Duplicate]:
+    """`APPS = APPS + [a]` keeps the earlier value. It counts only if a plain assignment then overwrites it."""
+    harmless = rebindings(scope) if duplicates else set()
+    for duplicate in duplicates:
+        spans = list(duplicate.spans)
+        while spans and spans[-1][0] in harmless:
+            spans.pop()
+        if len(spans) > 1:
+            yield duplicate._replace(spans=spans)
+        elif duplicate.is_copy:
+            yield duplicate._replace(is_fault=False)
 
 
 def _covers(outer: Duplicate, inner: Duplicate) -> bool:
@@ -156,18 +175,23 @@ def _unique_keys(scope: Node) -> list[Key]:
     if not keys:
         return []
     children = list(_with_conditions(scope))
-    starts = [node.start for node, _ in children]
+    ends = [node.end for node, _ in children]
     found = []
     for key in keys:
-        index = bisect_right(starts, key.start) - 1
-        conditions = children[index][1] if index >= 0 else b""
+        # A key in a note, such as `#[derive(Clone)]`, goes with the node after it.
+        index = bisect_right(ends, key.start)
+        conditions = children[index][1] if index < len(children) else b""
         found.append(key._replace(scope=(key.scope, conditions)))
     declared = {key.name for key in keys if key.noun == "name"}
+    packages: dict[bytes, Key] = {}
     for node, conditions in children:
         if node.role and node.role.kind == "import":
             for name, statement in _imported(node):
                 if name in declared:
                     found.append(Key("name", name, statement.start, statement.end, (b"", conditions)))
+            for name in package_names(node) & declared:
+                packages.setdefault(name, Key("name", name, node.start, node.end, (b"", conditions)))
+    found += packages.values()
     return found
 
 
@@ -193,6 +217,8 @@ def _with_conditions(parent: Node) -> Iterator[tuple[Node, bytes]]:
 
 def _named_children(parent: Node) -> Iterator[tuple[Node, Role, bytes]]:
     for node, conditions in _with_conditions(parent):
+        if node.kind in parent.language.unscoped:
+            yield from _named_children(node)
         role = node.role
         if role and role.kind != "listed" and role.name != b"_":
             yield node, role, conditions
@@ -200,17 +226,24 @@ def _named_children(parent: Node) -> Iterator[tuple[Node, Role, bytes]]:
 
 def _same_keys(parent: Node) -> Iterator[Duplicate]:
     namesakes: dict[tuple[bytes, bool, bytes], list[tuple[Node, Role]]] = defaultdict(list)
+    packages: dict[tuple[bytes, bool, bytes], tuple[Node, Role]] = {}
     for node, role, conditions in _named_children(parent):
         is_import = role.kind == "import"
         # An import has a key for each name that it binds, or else its text.
         keys = (sorted(bound_names(node)) or [b"".join(node.text.split())]) if is_import else [role.key]
         for key in keys:
             namesakes[conditions, is_import, key].append((node, role))
+        if is_import:
+            for name in package_names(node):
+                packages.setdefault((conditions, True, name), (node, role))
+    # All the imports of one package count as one.
+    for place in packages.keys() & namesakes.keys():
+        namesakes[place].append(packages[place])
     for (_, is_import, key), items in namesakes.items():
         if len(items) < 2:
             continue
         first, role = items[0]
-        spans = [(node.start, node.end) for node, _ in items]
+        spans = sorted((node.start, node.end) for node, _ in items)
         is_copy = _is_copy(parent.source, spans)
         name = key if is_import and bound_names(first) else role.name
         yield Duplicate("import" if is_import else "name", [name], spans, _is_fault(items, is_copy), is_copy)

@@ -15,10 +15,10 @@ _KEYWORDS = rb"class|const|def|define|enum|fun|gem|godebug|interface|let|object|
 _DECLARED = rb"(?m)(?<![\w.\x80-\xff$-])(%b)[\"'\]]?[ \t]*+(?:[(=:{<?\[]|;?\r?$)" % _WORD
 _INTRODUCED = rb"\b(?:%b) [ \"'(]*+(%b)" % (_KEYWORDS, _WORD)
 _FIRST = rb"(?m)^[^\w\x80-\xff\n]*+(%b)" % _WORD
-# These lines may declare any of their words: imports, case labels, lists of variables and lists of requirements.
+# These lines may declare any of their words: imports, case labels, traits, and lists of variables or requirements.
 _LIST = (
-    rb"(?m)^[ \t]*+(?:(?:import|from|(?:pub )?use|require|case|when) |(?:const|let|var|export(?: const)?) [{\[]"
-    rb"|[\w-]++ ?= ?\[)(.*)"
+    rb"(?m)^[ \t]*+(?:(?:import|from|(?:pub )?use|require|case|when|impl) |#\[derive\("
+    rb"|(?:const|let|var|export(?: const)?) [{\[]|[\w-]++ ?= ?\[)(.*)"
 )
 _LABELS = rb"(?m)^[ \t]*+([^\n(){}=>]++)(?:=>|(?<=-)>|\)\r?$)"
 # A key counts even if it is a common word, or no word at all.

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from merge_system.plan.sides import SIDES
-from merge_system.plugin import BeyondLimits, FileChange, Finding, ScanContext, Unchecked
+from merge_system.plugin import BeyondLimits, FileChange, Finding, ScanContext, Severity, Unchecked
 from merge_system.syntax.keys.collisions import collisions
 from merge_system.syntax.language import Key
 from merge_system.syntax.languages.shared_scopes import SHARED_SCOPES, SharedScope
@@ -61,10 +61,10 @@ def _check_scope(
         if all(len(paths) > len(known.get(hint, ())) for _, known in parents):
             new_hints.append(hint)
 
-    found = _collisions(scope, result, {path for hint in new_hints for path in hinted[hint]})
+    found = _collisions(context, scope, result, {path for hint in new_hints for path in hinted[hint]})
     for files, known in parents:
         if found:
-            old = _collisions(scope, files, {path for paths in known.values() for path in paths})
+            old = _collisions(context, scope, files, {path for paths in known.values() for path in paths})
             found = {name: homes for name, homes in found.items() if len(homes) > len(old.get(name, ()))}
     yield from _findings(scope, list(found.values()), result)
 
@@ -103,8 +103,21 @@ def _keys(scope: SharedScope, path: str, content: bytes) -> Sequence[Key]:
     return list({(key.noun, key.scope, key.name): key for key in scope.keys(path, content)}.values())
 
 
-def _collisions(scope: SharedScope, files: _Files, paths: set[str]) -> dict[Hashable, list[_Home]]:
-    homes = [_Home(path, key) for path in sorted(paths) for key in _keys(scope, path, files[path])]
+def _homes(context: ScanContext, scope: SharedScope, path: str, content: bytes) -> Iterator[_Home]:
+    def read(other: str) -> bytes:
+        return b"" if other in context.undecided else context.blobs.content(context.result.get(other))
+
+    member = scope.membership(path, read)
+    if member is None:
+        return
+    for key in _keys(scope, path, content):
+        yield _Home(path, key._replace(scope=(member.root, key.scope), conditions=key.conditions | member.conditions))
+
+
+def _collisions(
+    context: ScanContext, scope: SharedScope, files: _Files, paths: set[str]
+) -> dict[Hashable, list[_Home]]:
+    homes = [home for path in sorted(paths) for home in _homes(context, scope, path, files[path])]
     # Two files may have equal keys, down to their offsets.
     by_identity = {id(home.key): home for home in homes}
     found: dict[Hashable, list[_Home]] = {}
@@ -114,13 +127,12 @@ def _collisions(scope: SharedScope, files: _Files, paths: set[str]) -> dict[Hash
 
 
 def _findings(scope: SharedScope, found: Sequence[Sequence[_Home]], result: _Files) -> Iterator[Finding]:
-    """Several names in one pair of files are shown together."""
-    by_files: dict[tuple[str, str], list[Key]] = defaultdict(list)
+    """Several names in one pair of files are one fault."""
     for first, second, *_ in found:
-        by_files[first.path, second.path].append(second.key)
-    for (other, path), keys in by_files.items():
-        cause = f"{path} and {other} define the same names" if len(keys) > 1 else ""
-        for key in keys:
-            message = f"{excerpt(key.name)} is now defined here and in {other}, in one {scope.what}"
-            line = result[path].count(b"\n", 0, key.start) + 1
-            yield Finding(path, message, line=line, cause=cause, related=(other,))
+        path, key = second
+        texts = {result[home.path][home.key.start : home.key.end] for home in (first, second)}
+        severity: Severity = "warning" if key.may_copy and len(texts) == 1 else "veto"
+        message = f"{excerpt(key.name)} is now defined here and in {first.path}, in one {scope.what}"
+        line = result[path].count(b"\n", 0, key.start) + 1
+        fault = f"{path} and {first.path} define the same names"
+        yield Finding(path, message, severity, line, related=(first.path,), fault=fault)

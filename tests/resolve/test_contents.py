@@ -67,6 +67,20 @@ def test_a_list_with_too_many_edits_to_look_for_swaps_is_asked(monkeypatch):
     assert merge_single_file("a.js", *inputs).regions
 
 
+def test_the_driver_asks_about_an_alias_whose_anchor_the_other_side_removed():
+    base = b"a: &shared 1\nb: 2\nc: 3\n"
+    fork = base + b"d: *shared\n"
+    assert merge_single_file("a.yml", base, fork, base.replace(b"&shared ", b"")).regions
+    assert not merge_single_file("a.yml", base, fork, base.replace(b"1", b"4")).regions
+
+
+def test_the_driver_asks_about_a_translation_whose_text_the_other_side_rewrote():
+    base = b'msgid ""\n"Allowed"\n" for"\n" all"\nmsgstr ""\n'
+    fork = base.replace(b'msgstr ""', b'msgstr "Permis"')
+    assert merge_single_file("fr.po", base, fork, base.replace(b"Allowed", b"Refused")).regions
+    assert not merge_single_file("fr.po", base, fork, b"# French\n" + base).regions
+
+
 def test_a_byte_order_mark_and_latin_1_are_kept():
     head = b"\xef\xbb\xbf// caf\xe9\n"
     inputs = (head + line for line in (b"f(1);\n", b"f(2);\n", b"f(1, x);\n"))

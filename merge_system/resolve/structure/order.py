@@ -90,7 +90,7 @@ def _numbers(items: Items) -> set[int]:
     numbers = set()
     for item in items:
         # The fields of a protobuf `oneof` are numbered with those of its message.
-        nodes = item.node.children if item.node.text.startswith(b"oneof ") else [item.node]
+        nodes = item.node.children if item.node.kind in item.node.language.unscoped else [item.node]
         for node in nodes:
             if node.role and node.role.number is not None:
                 numbers.add(node.role.number)

@@ -14,7 +14,7 @@ from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.calls import code_above
 from merge_system.scan.account.copies import carried_lines
 from merge_system.scan.account.history import History
-from merge_system.scan.account.imports import imported_names, words_by_place
+from merge_system.scan.account.imports import imported_names, imported_on, words_by_place
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveText, LiveVersions
 from merge_system.scan.account.markers import scaffold_lines
@@ -53,6 +53,8 @@ class Exemptions:
         if self._was_never_removed(file, change, lines):
             return True
         if self._is_unneeded(file, change) or self._is_needed_again(file, change):
+            return True
+        if self._is_in_wider_import(file, change):
             return True
         if file.made_by == "rule":
             return False
@@ -112,6 +114,14 @@ class Exemptions:
         if not names or (change.side and names.isdisjoint(used_before)):
             return False
         return names & used <= imported
+
+    def _is_in_wider_import(self, file: ResultFile, change: Change) -> bool:
+        """All that an added import brings is still imported, as `use a::B` is by `use a::{A, B}`."""
+        if not change.is_import or change.kind != "insertion" or not change.standing_lines:
+            return False
+        versions = self._versions(file)
+        own = imported_on(versions.source_of(change), change.lines)
+        return bool(own) and own <= imported_on(versions.result, change.standing_lines)
 
     def _is_needed_again(self, file: ResultFile, change: Change) -> bool:
         """A side removed an import with its last use, and the result has a use for it. That use is judged by itself."""

@@ -8,6 +8,7 @@ from merge_system.analysis.line_units import IMPORT
 from merge_system.analysis.tokens import is_word
 from merge_system.scan.account.live_text import LiveText
 from merge_system.syntax.import_reader import read_imports
+from merge_system.syntax.imports import Import
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import language_of
 from merge_system.text.diff import word_set
@@ -27,16 +28,28 @@ def words_by_place(version: LiveText) -> tuple[set[bytes], set[bytes]]:
     return word_set(b"\n".join(imports)), word_set(b"\n".join(rest))
 
 
+def imported_on(version: LiveText, lines: range) -> set[tuple[bytes, bytes, bytes | None]]:
+    """The local name, module and name of all that the imports which start on these lines bring."""
+    return {(item.local, item.module, item.name) for item in _imports(version) or () if item.first_line in lines}
+
+
 def _rows_by_grammar(version: LiveText) -> set[int] | None:
-    """The lines of the imports that bind a name. None where no query reads the file's imports."""
+    """The lines of the imports that bind a name."""
+    imports = _imports(version)
+    if imports is None:
+        return None
+    return {row for item in imports if item.local and item.module for row in item.lines}
+
+
+def _imports(version: LiveText) -> list[Import] | None:
+    """None where no query reads the file's imports."""
     language = language_of(version.path)
     if language is None or language.symbols is None or not language.symbols.modules.import_queries:
         return None
     try:
-        imports = read_imports(language, version.content)
+        return read_imports(language, version.content)
     except BeyondLimits:
         return None
-    return {row for item in imports if item.local and item.module for row in item.lines}
 
 
 def _rows_by_pattern(lines: Sequence[bytes]) -> Iterator[int]:

@@ -1,7 +1,7 @@
 """Build scripts: CMake, Gradle and make."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from merge_system.syntax.keys.collisions import Branches
 from merge_system.syntax.language import Key
@@ -44,6 +44,15 @@ _MAKE_LINE = (
 
 
 def cmake_targets(content: bytes) -> Iterator[Key]:
+    return _cmake_keys(content, _CMAKE_TARGETS)
+
+
+def cmake_subdirectories(content: bytes) -> Iterator[Key]:
+    return _cmake_keys(content, (b"add_subdirectory",))
+
+
+def _cmake_keys(content: bytes, commands: Collection[bytes]) -> Iterator[Key]:
+    """The first argument of each of these commands. Its scope is the number of `return`s above it."""
     branches = Branches()
     returns = 0
     for command, arguments, start, end in _cmake_commands(content):
@@ -55,9 +64,9 @@ def cmake_targets(content: bytes) -> Iterator[Key]:
             branches.close()
         elif command == b"return":
             returns += 1
-        elif command in _CMAKE_TARGETS:
+        elif command in commands:
             # A name with a variable in it may be anything.
-            name = re.match(rb'\s*+"?([\w.:+-]++)(?:["\s]|\Z)', arguments)
+            name = re.match(rb'\s*+"?([\w./:+-]++)(?:["\s]|\Z)', arguments)
             # Under `if(NOT TARGET a)`, a second `a` is never made.
             if name and not any(b"TARGET " in condition for condition in branches.conditions):
                 yield Key("target", name[1], start, end, returns, branches.conditions)

@@ -107,6 +107,19 @@ def _template_keys(content: bytes) -> Iterator[Key]:
             yield key._replace(conditions=branches.conditions)
 
 
+def template_definitions(content: bytes) -> Iterator[Key]:
+    """Each `define` of a Go template, up to its `end`."""
+    opened: list[re.Match[bytes]] = []
+    for action in re.finditer(_ACTION, content):
+        word = re.match(rb"[-\s]*+(\w*+)", action[1] or b"")
+        if word and word[1] in _OPENING:
+            opened.append(action)
+        elif word and word[1] == b"end" and opened:
+            opening = opened.pop()
+            if name := re.match(rb'[-\s]*+define\s++"([^"\n]++)"', opening[1]):
+                yield Key("template", name[1], opening.start(), action.end())
+
+
 def _follow(action: re.Match[bytes], branches: Branches) -> None:
     text = (action[1] or action[2] or b"").strip(b"-+ \t\r\n")
     word, condition = re.split(rb"\b(?<=\w)|\Z", text, maxsplit=1)

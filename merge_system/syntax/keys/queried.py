@@ -31,9 +31,49 @@ def queried_keys(scope: Node, *, only_shared: bool = False) -> list[Key]:
                 continue
             signature = grammar.signature(captures.get("signature", ()), scope.source)
             for node in captures["unique"]:
-                by_node[node.id, settings.get("noun") or ""] = list(_keys_of(node, scope.source, settings, signature))
+                within = signature + _inner_conditions(node, holder, scope)
+                by_node[node.id, settings.get("noun") or ""] = list(_keys_of(node, scope.source, settings, within))
     found = [key for keys in by_node.values() for key in keys if key.name not in released]
     return sorted(found, key=lambda key: key.start)
+
+
+def rebindings(scope: Node) -> set[int]:
+    """Where each `@assigned` name starts whose `@new_value` reads that name."""
+    if not isinstance(scope.raw, tree_sitter.Node):
+        return set()
+    starts = set()
+    for holder in _with_inlined(scope.raw, scope.language.inlined):
+        for _, captures in grammar_of(scope.language).matches(holder):
+            if "assigned" in captures and _reads(captures["new_value"][0], captures["assigned"][0]):
+                starts.add(captures["assigned"][0].start_byte)
+    return starts
+
+
+def _reads(value: tree_sitter.Node, name: tree_sitter.Node) -> bool:
+    """`a.name`, `f(name=1)` and `"name"` do not."""
+    pending = [value]
+    while pending:
+        node = pending.pop()
+        if node.type == name.type and node.text == name.text:
+            return True
+        labels = [node.child_by_field_name(field) for field in ("attribute", "name")]
+        pending += (child for child in node.named_children if child not in labels)
+    return False
+
+
+def _inner_conditions(node: tree_sitter.Node, holder: tree_sitter.Node, scope: Node) -> bytes:
+    """Those that stand within a child of `holder`, such as `#[cfg(unix)]` above a method in an `impl` block."""
+    notes = scope.language.notes
+    conditions = b""
+    while notes and (parent := node.parent) and holder not in (node, parent):
+        above = node.prev_named_sibling
+        while above and (above.type in notes or above.is_extra):
+            text = scope.source[above.start_byte : above.end_byte]
+            if above.type in notes and b"cfg" in text:
+                conditions += text
+            above = above.prev_named_sibling
+        node = parent
+    return conditions
 
 
 def _with_inlined(node: tree_sitter.Node, inlined: Sequence[str]) -> Iterator[tree_sitter.Node]:

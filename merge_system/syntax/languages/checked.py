@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from merge_system.syntax import outlines, parsers
-from merge_system.syntax.keys import builds, catalogs, dependencies, markup, nested
+from merge_system.syntax.keys import builds, catalogs, definitions, dependencies, markup, nested
 from merge_system.syntax.language import Language
 from merge_system.syntax.languages.jvm import KOTLIN
 
@@ -27,6 +27,9 @@ CHECKED = (
     Language("fluent", ["*.ftl"], keys=catalogs.fluent_keys),
     Language("yaml", ["pnpm-lock.yaml", "pubspec.lock", "Podfile.lock"], keys=nested.indented),
     Language("yaml", ["*.yaml.j2", "*.yml.j2", "*.yaml.tpl", "*.yaml.tmpl", "*.gotmpl"], keys=nested.yaml_keys),
+    Language("template", ["*.tpl"], keys=nested.template_definitions),
+    Language("graphql", ["*.graphql", "*.graphqls", "*.gql"], keys=definitions.graphql_keys),
+    Language("nix", ["*.nix"], keys=definitions.nix_keys),
     Language("toml", ["Pipfile"], check=parsers.toml),
     Language("toml", ["Cargo.lock", "poetry.lock", "pdm.lock", "uv.lock"], keys=dependencies.toml_packages),
     Language("yarn.lock", ["yarn.lock"], keys=dependencies.yarn_packages),

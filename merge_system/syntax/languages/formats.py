@@ -88,7 +88,9 @@ FORMATS = (
         "go.mod", ["go.mod"], outline=outlines.go_mod, traits=Traits(literal_keys=True), keys=dependencies.go_modules
     ),
     Language("go.sum", ["go.sum", "go.work.sum"], outline=outlines.go_sum, data=True),
-    Language("protobuf", ["*.proto"], outline=outlines.protobuf, file_type="source", comments=C_STYLE),
+    Language(
+        "protobuf", ["*.proto"], outline=outlines.protobuf, file_type="source", comments=C_STYLE, unscoped=["oneof"]
+    ),
     Language(
         "markdown",
         ["*.md", "*.markdown"],

@@ -2,13 +2,26 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Set
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from merge_system.syntax.keys.builds import cmake_subdirectories, cmake_targets
 from merge_system.syntax.keys.markup import xml_keys
+from merge_system.syntax.keys.nested import template_definitions
 from merge_system.syntax.keys.queried import queried_keys
 from merge_system.syntax.language import Key
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import parse
+
+ReadFile = Callable[[str], bytes]
+"""Gives a file of the result by its path. An absent file is empty."""
+
+
+class Membership(NamedTuple):
+    """The project that a file is part of, and under which conditions."""
+
+    root: str
+    conditions: frozenset[bytes] = frozenset()
 
 
 class SharedScope(NamedTuple):
@@ -18,12 +31,14 @@ class SharedScope(NamedTuple):
     paths: a pattern for a file's path. Files whose paths give the same groups share a scope.
     hints: a quick search that gives two files a common result wherever they declare one name. It spares most a parse.
     keys: what a file declares, from its path and content.
+    membership: for a scope that other files define, such as a build's. It gives None for a file that is in none.
     """
 
     what: str
     paths: str
     hints: Callable[[bytes], Set[Hashable]]
     keys: Callable[[str, bytes], Iterable[Key]]
+    membership: Callable[[str, ReadFile], Membership | None] = lambda _path, _read: Membership("")
 
 
 _GO_PLATFORMS = (
@@ -33,6 +48,9 @@ _GO_PLATFORMS = (
 _JVM_DECLARATION = (
     rb"\n(?:\w+ )*?(?:class|interface|enum|record|object|fun|va[lr]) (?:class |<[^>\n]*> )?(?:[^\s(]+\.)?(\w+)"
 )
+_DOTNET_PLATFORMS = (
+    r"(?i)\.(android|browser|ios|linux|mac\w*|mono|net\w*|osx|standard|tizen|tvos|unix|uwp|wasm|win\w*|wpf)(?=\.)"
+)
 _TERRAFORM_BLOCK = rb'(?m)^(resource|data|variable|output|module) +"([^"\n]+)"(?: +"([^"\n]+)")?'
 
 
@@ -41,11 +59,14 @@ def _search(pattern: bytes) -> Callable[[bytes], Set[Hashable]]:
 
 
 def _go_hints(content: bytes) -> Set[Hashable]:
-    """Each name, with a method's receiver."""
+    """Each name, with a method's receiver or a field's type."""
     hints = set(re.findall(rb"\n(?:func (?:\((?:\w+ )?\*?(\w+)[^)\n]*\) )?|type |var |const )(\w+)", content))
     for group in re.findall(rb"\n(?:type|var|const) \(((?:[^\n]*+\n(?!\)))*+[^\n]*+)", content):
         for names in re.findall(rb"\n(?:\t| {2,4})(\w+(?:, \w+)*)", group):
             hints.update((b"", name) for name in names.split(b", "))
+    for owner, body in re.findall(rb"\ntype (\w+) struct \{\r?((?:\n(?!\})[^\n]*+)*+)", content):
+        for names in re.findall(rb"\n(?:\t| {2,4})(\w+(?:, \w+)*)", body):
+            hints.update((owner, name) for name in names.split(b", "))
     return hints - {(b"", b"init"), (b"", b"_")}
 
 
@@ -74,6 +95,64 @@ def _go_keys(path: str, content: bytes) -> Iterator[Key]:
             yield key._replace(conditions=frozenset(conditions))
 
 
+def _partial_class_hints(content: bytes) -> Set[Hashable]:
+    """Each partial class with each name that follows a type."""
+    owners = set(re.findall(rb"partial (?:class|struct|interface|record(?: class| struct)?) (\w+)", content))
+    if not owners:
+        return set()
+    names = set(re.findall(rb"(?m)^[ \t]*+(?:[\w<>\[\],.?]++ ){1,9}?(\w++)\s*+[({=;<]", content))
+    return {(owner, name) for owner in owners for name in names - owners}
+
+
+def _partial_class_keys(path: str, content: bytes) -> Iterator[Key]:
+    """A part such as `Clock.Android.cs` is compiled for that platform alone."""
+    language = language_of(path)
+    if language is None:
+        return
+    platforms = frozenset(name.lower().encode() for name in re.findall(_DOTNET_PLATFORMS, path))
+    pending = [(parse(language, content), b"")]
+    while pending:
+        node, namespace = pending.pop()
+        for key in queried_keys(node, only_shared=True):
+            yield key._replace(scope=(namespace, key.scope), conditions=platforms)
+        for child in node.children:
+            if child.kind == "declaration_list":
+                pending.append((child, namespace))
+            elif name := re.match(rb"namespace\s+([\w.]+)", child.text):
+                pending.append((child, b"%b.%b" % (namespace, name[1])))
+
+
+def _cmake_keys(_path: str, content: bytes) -> Iterator[Key]:
+    """The targets that are always made. An imported one, and an alias of it, belong to their directory alone."""
+    for key in cmake_targets(content):
+        is_local = re.search(rb"\s(?:IMPORTED|ALIAS)\b", content[key.start : key.end])
+        if not (is_local or key.conditions or key.scope):
+            yield key
+
+
+def _cmake_project(path: str, read: ReadFile) -> Membership:
+    """Follows `add_subdirectory` upwards. A folder that nothing adds, such as an example, is a project of its own."""
+    root = PurePosixPath(path).parent
+    conditions: frozenset[bytes] = frozenset()
+    for above in root.parents:
+        for key in cmake_subdirectories(read(str(above / "CMakeLists.txt"))):
+            if not key.scope and above / key.name.decode() == root:
+                root, conditions = above, conditions | key.conditions
+                break
+    return Membership(str(root), conditions)
+
+
+def _helm_keys(_path: str, content: bytes) -> Iterator[Key]:
+    """Helm takes the last of two definitions."""
+    return (key._replace(may_copy=True) for key in template_definitions(content))
+
+
+def _helm_chart(path: str, read: ReadFile) -> Membership | None:
+    """Other Go templates, such as a site's pages, rightly each define `content`."""
+    root = path.rpartition("templates/")[0]
+    return Membership(root) if read(f"{root}Chart.yaml") else None
+
+
 def _terraform_keys(_path: str, content: bytes) -> Iterator[Key]:
     live = re.sub(rb"(?ms)^/\*.*?(?:\*/|\Z)", lambda comment: b" " * len(comment[0]), content)
     for block in re.finditer(_TERRAFORM_BLOCK, live):
@@ -99,4 +178,15 @@ SHARED_SCOPES = (
         lambda _path, content: (key for key in xml_keys(content) if key.noun == "resource"),
     ),
     SharedScope("module", r"(.*/)?(?![^/]*override\.tf)[^/]*\.tf", _search(_TERRAFORM_BLOCK), _terraform_keys),
+    SharedScope("partial class", r"(.*/)?[^/]*\.cs", _partial_class_hints, _partial_class_keys),
+    SharedScope(
+        "project",
+        r"(?:.*/)?CMakeLists\.txt",
+        _search(rb'(?i)add_(?:library|executable|custom_target)\s*\(\s*"?([\w.+-]+)'),
+        _cmake_keys,
+        _cmake_project,
+    ),
+    SharedScope(
+        "chart", r"(.*/)?templates/.*\.(?:tpl|ya?ml)", _search(rb'define\s+"([^"\n]+)"'), _helm_keys, _helm_chart
+    ),
 )

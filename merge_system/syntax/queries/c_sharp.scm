@@ -21,3 +21,9 @@
 (switch_expression (switch_expression_arm . [(constant_pattern) (or_pattern)] @unique) (#set! noun "case label") (#set! unwrap "or_pattern"))
 (switch_body (switch_section [(constant_pattern) (or_pattern)] @unique . (when_clause)) (#set! noun "case label") (#set! repeats))
 (switch_expression (switch_expression_arm . [(constant_pattern) (or_pattern)] @unique . (when_clause)) (#set! noun "case label") (#set! repeats))
+; The parts of a partial class have one scope. A partial member is declared in one part and defined in another.
+(_ (_ (modifier) @_partial name: (_) @signature (type_parameter_list)? @signature body: (declaration_list [
+     (method_declaration (explicit_interface_specifier)? @signature name: (_) @unique (type_parameter_list)? @signature parameters: (_) @signature)
+     (property_declaration (explicit_interface_specifier)? @signature name: (_) @unique)
+     (field_declaration (variable_declaration (variable_declarator name: (_) @unique)))] @_member))
+  (#eq? @_partial "partial") (#not-match? @_member "\\bpartial\\s") (#set! shared))

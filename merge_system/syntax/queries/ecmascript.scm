@@ -37,3 +37,4 @@
      (object_pattern [(shorthand_property_identifier_pattern) @unique (pair_pattern value: (identifier) @unique)])]))])
 (program (export_statement (export_clause (export_specifier (identifier) @unique .))) (#set! noun "export"))
 (switch_body (switch_default "default" @unique) (#set! noun "case label"))
+(program (export_statement "default" @unique) (#set! noun "export"))

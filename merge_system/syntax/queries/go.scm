@@ -22,6 +22,9 @@
    (var_declaration [(var_spec (identifier) @unique) (var_spec_list (var_spec (identifier) @unique))])]
   (#not-eq? @unique "init") (#set! shared))
 (source_file (method_declaration receiver: (parameter_list (parameter_declaration type: (_) @signature)) name: (_) @unique) (#set! shared))
+; A field has the scope of its type's methods.
+(source_file (type_declaration (type_spec name: (_) @signature type: (struct_type (field_declaration_list (field_declaration (field_identifier) @unique)))))
+  (#set! shared))
 ; `:=` needs only one new name on its left.
 (statement_list [(short_var_declaration left: (_) @unique) (var_declaration (var_spec (identifier) @unique))] (#set! noun "variable"))
 (parameter_list (parameter_declaration (identifier) @unique) (#set! noun "parameter"))

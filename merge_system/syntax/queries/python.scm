@@ -34,3 +34,4 @@
 (block (case_clause . (case_pattern) @unique . consequence: (_)) (#set! noun "case label") (#set! unwrap "case_pattern union_pattern"))
 (keyword_argument name: (_) @_key value: (list (string) @unique) (#eq? @_key "install_requires")
   (#set! noun "dependency") (#set! fold) (#set! part "^.(?P<name>[\\w.-]+(?:\\[[^]]*])?)[^;]*(?P<scope>;.*)?"))
+(_ (expression_statement (assignment left: (identifier) @assigned right: (_) @new_value)))

@@ -19,3 +19,4 @@
   (#eq? @_gem "gem") (#set! noun "gem") (#set! may-copy))
 (program (call method: (_) @_group block: (do_block body: (_ (call method: (_) @_gem arguments: (argument_list . (string) @unique)))))
   (#eq? @_group "group") (#eq? @_gem "gem") (#set! noun "gem") (#set! may-copy))
+(_ (assignment left: (constant) @assigned right: (_) @new_value))

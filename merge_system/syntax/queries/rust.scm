@@ -19,3 +19,12 @@
     (const_item name: (_) @unique)])
 (parameters (parameter pattern: (identifier) @unique) (#set! noun "parameter"))
 (match_block (match_arm . pattern: (match_pattern . (_) @unique !condition)) (#set! noun "case label") (#set! unwrap "or_pattern"))
+(_ (impl_item !trait type: (_) @signature body: (declaration_list [(function_item name: (_) @unique) (const_item name: (_) @unique)])))
+; A type implements a trait once. Only the standard traits are known to be what a `derive` of that name implements.
+(_ (impl_item !type_parameters trait: (_) @unique type: (_) @signature) (#set! noun "implementation of"))
+(_ (impl_item trait: (scoped_type_identifier path: (_) @_path name: (_) @unique) type: (_) @signature)
+  (#match? @_path "^((std|core)::\\w+|fmt|cmp|hash)$") (#match? @unique "^(Clone|Copy|Debug|Default|(Partial)?(Eq|Ord)|Hash)$")
+  (#set! noun "implementation of"))
+(_ (attribute_item (attribute (identifier) @_derive arguments: (token_tree ["(" ","] . _ @unique)))
+  . (attribute_item)* . [(struct_item name: (_) @signature) (enum_item name: (_) @signature)]
+  (#eq? @_derive "derive") (#match? @unique "^(Clone|Copy|Debug|Default|(Partial)?(Eq|Ord)|Hash)$") (#set! noun "implementation of"))

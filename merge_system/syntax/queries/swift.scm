@@ -13,3 +13,4 @@
   (#not-match? @_item "^[^{]*(private|fileprivate)\\s") (#set! noun "type") (#set! shared))
 (switch_statement (switch_entry (switch_pattern) @unique) (#set! noun "case label"))
 (switch_statement (switch_entry (switch_pattern) @unique . (where_keyword)) (#set! noun "case label") (#set! repeats))
+(enum_class_body (enum_entry name: (_) @unique))

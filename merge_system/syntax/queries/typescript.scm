@@ -11,3 +11,5 @@
 
 ; Names that a scope may have only once.
 (formal_parameters (_ pattern: (identifier) @unique) (#set! noun "parameter"))
+; Overloads and interfaces merge with the default export.
+(program (export_statement "default" @unique [(function_signature) (interface_declaration)]) (#set! noun "export") (#set! repeats))

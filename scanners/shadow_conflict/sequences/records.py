@@ -33,6 +33,9 @@ _OTHER_CALL = re.compile(rb"\s*(?![\w.]*[Mm]igrat)[a-z][\w.]*\(")
 # The number is the first thing in a tuple or a call, or in Kotlin's `5 to step`.
 _OPENS_RECORD = re.compile(rb"""\s*(?:(?:new )?[\w.:&@]*[({\[]\s*)*["']?""")
 
+# Among migrations, a name that elsewhere says nothing stands for the version.
+_TESTS_VERSION = re.compile(rb"\s*if[ (]+\$?(?:v|cur|current|old|stored) *(?:<=?|===?) *")
+
 
 class _Slot(NamedTuple):
     """The place that a number has in its record."""
@@ -166,6 +169,8 @@ def _severity(path: str, owner: Unit, use: _Use, others: set[int]) -> Severity |
     headings = [b" ".join(unit.tokens) for unit in (owner, *owner.owners())]
     is_in_migrations = any(map(_ABOUT_MIGRATIONS.search, (*headings, use.slot.word)))
     if not _is_named(use.slot):
+        if _TESTS_VERSION.fullmatch(source, line_start, use.offset):
+            return "veto" if is_next and is_in_migrations and not is_test(path) else None
         opens_record = _OPENS_RECORD.fullmatch(source, line_start, use.offset)
         is_call = use.slot.word[:1].islower() and not is_step
         return "veto" if opens_record and is_next and is_in_migrations and not is_call else None

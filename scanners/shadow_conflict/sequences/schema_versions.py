@@ -28,6 +28,7 @@ _EMPTY_WORDS = frozenset(
 )
 _ABOUT_FORMATS = re.compile(rb"(?i)schema|migrat|database|protocol|seriali[sz]|pragma user_version")
 _STEP = re.compile(rb"(?i)version|migrat|upgrade")
+_BRANCH = re.compile(rb"\W*(?:if|elif|elsif|else|case|when)\b")
 _YEARS = range(1990, 2100)
 _MAX_FILES = 50
 
@@ -81,13 +82,47 @@ def _live_lines(path: str, content: bytes) -> set[bytes]:
 
 
 def _has_step_of_each_side(version: Raised) -> bool:
-    """Whether each side has a line of its own that names the number, as `def upgrade_to_5_badges` does."""
-    base, fork, upstream, result = (_live_lines(version.texts.path, content) for content in version.texts.contents)
+    """Whether each side's step for the number has a line of its own, which the result keeps."""
+    texts = version.texts
+    base, result = _live_lines(texts.path, texts.base), _live_lines(texts.path, texts.result)
+    fork, upstream = (_lines_of_steps(version, side, base) for side in (texts.fork, texts.upstream))
+    return bool((fork - upstream) & result and (upstream - fork) & result)
+
+
+def _lines_of_steps(version: Raised, side: bytes, base: set[bytes]) -> set[bytes]:
+    """The side's new lines that open a step for the number, and those indented under one that the result keeps."""
+    path = version.texts.path
+    result = _live_lines(path, version.texts.result)
+    found = set()
+    step_margin = None
+    for line in split_comments(path, side)[0].split(b"\n"):
+        text = line.strip()
+        if not words(text):
+            continue
+        margin = len(line) - len(line.lstrip())
+        if step_margin is None or margin <= step_margin:
+            is_step = text not in base and text in result and _opens_step(version, text, base)
+            step_margin = margin if is_step else None
+        if step_margin is not None and text not in base:
+            found.add(text)
+    return found
+
+
+def _opens_step(version: Raised, line: bytes, base: set[bytes]) -> bool:
+    """As `def upgrade_to_5_badges` does, or `if v < 5:` where the base has `if v < 4:`."""
+    if line.startswith(version.lead.strip()):
+        return False
     number = re.compile(rb"(?<![\d.])0*%d(?![\d.])" % version.result)
-    for own in (fork - upstream, upstream - fork):
-        if not any(number.search(line) and _STEP.search(line) for line in (own - base) & result):
-            return False
-    return True
+    if number.search(line) and _STEP.search(line):
+        return True
+    if not _BRANCH.match(line):
+        return False
+    # A ladder may test the version that a step leads to, or the one that it starts from.
+    for own in (version.result, version.base):
+        previous, count = re.subn(rb"(?<![\w.])%d(?![\w.])" % own, b"%d" % (own - 1), line)
+        if count and previous in base:
+            return True
+    return False
 
 
 def _is_for_different_changes(context: ScanContext, version: Raised) -> bool:
