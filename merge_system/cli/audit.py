@@ -23,6 +23,7 @@ def audit(
     invocation: Invocation, revision: str, upstream: str | None, limit: int, diff: bool, output: Path | None
 ) -> int:
     """List what past syncs lost, and is still missing."""
+    invocation.after_interrupt = "Nothing was changed. A second `merge audit` goes on where this one stopped."
     from merge_system.commands.audit import audit as run_audit
     from merge_system.report.audit import audit_json, audit_outline, render_audit, write_audit
     from merge_system.report.github_actions import publish

@@ -39,6 +39,7 @@ class Invocation:
         self.everything = everything
         self._spinner: Status | None = None
         self.stage = ""
+        self.after_interrupt = "If a run had begun, `merge resume` or `merge abort` recovers."
         self.is_watched = sys.stderr.isatty()
 
     @functools.cached_property
@@ -182,7 +183,7 @@ def _guarded(action: Callable[[], int], invocation: Invocation) -> int:
     except (MergeError, OSError) as error:
         click.echo(inert(f"merge: {block(str(error))}"), err=True)
     except KeyboardInterrupt:
-        click.echo("merge: interrupted. If a run had begun, `merge resume` or `merge abort` recovers.", err=True)
+        click.echo(f"merge: interrupted. {invocation.after_interrupt}", err=True)
         return 130
     except Exception:
         import traceback

@@ -10,6 +10,7 @@ from merge_system.plan.sides import marked_among, squashed_in
 
 _CANDIDATES = 80
 _BRANCHES = 5
+_CLOSE = 0.9
 
 
 class Sync(NamedTuple):
@@ -84,7 +85,14 @@ def guess_upstream(repo: Repo, tip: str) -> str | None:
     saying_upstream = history.list_commits(repo, "--merges", "--max-count=500", "-i", "--grep=upstream", tip)
     named = {commit.parents[1] for commit in saying_upstream}
     scores = _times_merged(graph, candidates, named)
-    return max(candidates, key=scores.__getitem__, default=None)
+    best = max(candidates, key=scores.__getitem__, default=None)
+    if best is None:
+        return None
+    # Upstream's own merges count too, and can put an old commit just ahead of the one that the last sync took.
+    for oid in candidates:
+        if oid in named and scores[oid] >= _CLOSE * scores[best] and history.is_ancestor(repo, best, oid):
+            return oid
+    return best
 
 
 def _merged_lately(graph: Mapping[str, Sequence[str]], tip: str) -> list[str]:

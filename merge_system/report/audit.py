@@ -1,7 +1,7 @@
 """An audit, for a terminal, as JSON and as a folder of patches."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from click import style
@@ -20,11 +20,13 @@ from merge_system.text.display import block, count, one_line
 from merge_system.text.secrets import mask_secrets
 
 _SHOWN = 10
+_SHOWN_OF_CAUSE = 4
 _SCANNER = "three_way_diff"
 _FATES: Mapping[Fate, str] = {
     "restored": "restored",
     "moved": "moved to another file",
     "rewritten": "rewritten",
+    "adapted": "changed by hand in the sync",
     "replaced": "long replaced by other code",
     "removed": "removed with the code around it",
     "unneeded": "no longer needed",
@@ -60,6 +62,8 @@ def audit_json(audit: Audit) -> str:
         {
             "fork": audit.tip,
             "upstream": audit.upstream or None,
+            "upstream_guessed": bool(audit.basis and audit.basis.is_guessed),
+            "newest_sync": audit.basis.newest_sync.oid if audit.basis else None,
             "verdict": "vetoed" if findings else "clear",
             "syncs": audit.scanned,
             "older_syncs": audit.skipped,
@@ -103,11 +107,13 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
     heading = f"{style('Audit', bold=True)} of {count(audit.scanned, 'sync')} with upstream at {audit.upstream[:10]}"
     if audit.skipped:
         heading += f"; --limit reaches {audit.skipped:,} older ones"
-    lines = [heading]
-    groups = [[item] for item in audit.missing] if everything else _by_file_and_merge(audit)[:_SHOWN]
-    for first, *others in groups:
-        lines += _loss_lines(first, len(others), with_patch=patches)
-    if left_out := len(audit.missing) - len(groups):
+    lines = [heading, *(f"  {line}" for line in _basis_lines(audit))]
+    groups = _by_cause(audit)
+    if not everything:
+        groups = [group[:_SHOWN_OF_CAUSE] for group in groups[:_SHOWN]]
+    for group in groups:
+        lines += _group_lines(group, in_full=everything or patches, with_patch=patches)
+    if left_out := len(audit.missing) - sum(map(len, groups)):
         lines.append(f"\n… and {left_out:,} more (--all lists them)")
     if audit.settled:
         lines += ["", dim(_left_out(audit))]
@@ -122,6 +128,15 @@ def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path 
     elif has_patches:
         lines.append("Next: merge audit --diff, or --output DIR for the patches")
     return "\n".join(lines)
+
+
+def _basis_lines(audit: Audit) -> Iterator[str]:
+    if audit.basis is None:
+        return
+    yield f"Upstream: {one_line(audit.basis.upstream.describe())}."
+    yield f"Newest sync: {one_line(audit.basis.newest_sync.describe())}."
+    if audit.basis.is_guessed:
+        yield "Upstream was guessed from past merges. If these are not its commit and your last sync: --upstream REF"
 
 
 def _left_out(audit: Audit) -> str:
@@ -141,20 +156,43 @@ def _place_of(gap: NotChecked) -> str:
     return f"{gap.merge[:10]} {gap.path}".strip()
 
 
-def _by_file_and_merge(audit: Audit) -> list[list[Missing]]:
-    """The short list shows only the worst of each group, so that one bad merge of one file does not fill it."""
-    groups: dict[tuple[str, str], list[Missing]] = defaultdict(list)
+def _by_cause(audit: Audit) -> list[list[Missing]]:
+    """What one sync lost of one commit or of one file, or its dropped files. Each group has its worst first."""
+    groups: list[list[Missing]] = []
+    by_key: dict[tuple[str, str, str], list[Missing]] = {}
     for item in audit.missing:
-        groups[item.path, item.merge.oid].append(item)
-    return list(groups.values())
+        keys = [(item.merge.oid, "file", item.path)]
+        if item.source:
+            keys.append((item.merge.oid, "commit", item.source))
+        if item.line is None:
+            keys.append((item.merge.oid, "dropped", item.side))
+        group = next((by_key[key] for key in keys if key in by_key), [])
+        if not group:
+            groups.append(group)
+        group.append(item)
+        for key in keys:
+            by_key.setdefault(key, group)
+    return groups
 
 
-def _loss_lines(item: Missing, others: int, *, with_patch: bool) -> Iterator[str]:
+def _group_lines(group: Sequence[Missing], *, in_full: bool, with_patch: bool) -> Iterator[str]:
+    first, *others = group
+    yield from _loss_lines(first, with_patch=with_patch)
+    for item in others:
+        if in_full:
+            yield from _loss_lines(item, with_patch=with_patch)
+        else:
+            yield f"  With it: {_title(item)}"
+
+
+def _title(item: Missing) -> str:
     title = f"{style(item.id, bold=True)}  {one_line(item.path)}"
-    if item.line:
-        title += f":{item.line}"
+    return f"{title}:{item.line}" if item.line else title
+
+
+def _loss_lines(item: Missing, *, with_patch: bool) -> Iterator[str]:
     yield ""
-    yield f"{title} (and {others} more there)" if others else title
+    yield _title(item)
     yield f"  {one_line(item.message)}"
     yield dim(f"  {_where_lost(item)}")
     if with_patch and item.patch:
@@ -177,6 +215,8 @@ def _verdict(audit: Audit) -> tuple[Tone, str]:
         syncs = {gap.merge for gap in audit.unchecked}
         extent = " in full" if any(gap.path for gap in audit.unchecked) else ""
         return "warn", f"{count(len(syncs), 'sync')} could not be checked{extent}"
+    if audit.basis and audit.basis.is_guessed:
+        return "warn", "Nothing that those syncs lost is still missing, if upstream was guessed rightly"
     return "good", "Nothing that those syncs lost is still missing"
 
 
@@ -198,6 +238,7 @@ def audit_outline(audit: Audit) -> Outline:
         summary += f" --limit reaches {audit.skipped:,} older ones."
     if audit.settled:
         summary += f" {_left_out(audit)}"
+    summary = " ".join([summary, *_basis_lines(audit)])
     return Outline(
         title="Audit",
         commits={name: oid[:10] for name, oid in (("fork", audit.tip), ("upstream", audit.upstream)) if oid},
@@ -205,7 +246,7 @@ def audit_outline(audit: Audit) -> Outline:
         verdict=verdict,
         summary=summary,
         vetoes_title="Still missing",
-        vetoes=[Cause("", [_item(loss, budget)]) for loss in audit.missing],
+        vetoes=[Cause("", [_item(loss, budget)]) for group in _by_cause(audit) for loss in group],
         unchecked=gaps_of(UncheckedView(_SCANNER, _place_of(gap), gap.reason) for gap in audit.unchecked),
     )
 

@@ -253,3 +253,100 @@ def test_it_works_where_nothing_can_be_cached_and_shows_no_progress_in_a_pipe(fo
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
     result = fork.json("audit")
     assert (len(result.vetoes), result.err) == (3, "")
+
+
+def test_lines_that_stand_in_their_place_after_a_sync_committed_markers_are_not_missing(fork):
+    theirs = "    metrics.count('shipped')\n"
+    fork.one_file("a.py", SHIP % "", SHIP % CHECK, SHIP % theirs)
+    fork.merge_by_hand({"a.py": SHIP % f"<<<<<<< HEAD\n{CHECK}=======\n{theirs}>>>>>>> upstream\n"})
+    fork.commit({"a.py": SHIP % (CHECK + theirs)})
+    assert fork.json("audit").vetoes == []
+
+
+@pytest.mark.parametrize(("caller", "paths"), [("start_plainly()\n", []), ("util.our_hook(event)\n", ["util.py"])])
+def test_a_definition_is_missing_only_while_its_users_are_there(fork, caller, paths):
+    own = {"util.py": lines("a") + HOOK, "cli.py": "util.our_hook(event)\n"}
+    clean(fork, {"util.py": lines("a")}, own).merge_by_hand({"util.py": lines("a")})
+    fork.commit({"cli.py": caller + "finish()\n"})
+    assert [finding["path"] for finding in fork.json("audit").vetoes] == paths
+
+
+def test_a_definition_and_its_caller_that_were_lost_together_are_shown_together(fork):
+    base = {"util.py": lines("a"), "a.py": SHIP % ""}
+    own = {"util.py": lines("a") + HOOK, "a.py": SHIP % "    util.our_hook(order)\n"}
+    clean(fork, base, own).merge_by_hand(base)
+    assert {finding["path"] for finding in fork.json("audit").vetoes} == set(own)
+    assert fork.run("audit").out.count("With it:") == 1
+
+
+@pytest.mark.parametrize(("body", "status"), [("Licence held;", 1), ("int held;", 0)])
+def test_an_include_is_missing_only_if_the_file_names_what_it_declares(fork, body, status):
+    text = '#include "base.h"\n%s\nint run() {\n  ' + body + "\n  return 0;\n}\n"
+    lose(fork, "a.cpp", text % "", text % '#include "corp/Licence.h"\n')
+    assert fork.run("audit").status == status
+
+
+def test_a_line_that_names_a_removed_file_is_not_missing(fork):
+    listed = "files:\n  - src/first.go\n%s  - src/last.go\n"
+    own = {"fork.yaml": listed % "  - corp/publickey.go\n", "corp/publickey.go": "package corp\n"}
+    clean(fork, {"fork.yaml": listed % ""}, own).merge_by_hand({"fork.yaml": listed % ""})
+    assert fork.run("audit").status == 1
+    fork.commit({"corp/publickey.go": None})
+    assert fates(fork.json("audit")) == ["unneeded"]
+
+
+def test_a_name_whose_twin_stands_in_its_place_is_not_missing(fork):
+    lose(fork, "a.py", SHIP % "    run(multiExpG1Curve)\n", SHIP % "    run(multiExpG1CurvePrague)\n")
+    assert fates(fork.json("audit")) == ["rewritten"]
+
+
+def test_bundles_and_their_hashes_are_never_listed(fork):
+    manifest = '{\n  "/app.js": "/app.js?id=%s"\n}\n'
+    base, ours, theirs = (manifest % (digits * 16) for digits in ("a1", "b2", "c3"))
+    bundle = "js/app.3a3909fb5529ce2d.js"
+    clean(fork, {"m.json": base}, {"m.json": ours, bundle: "start();\n"}, {"m.json": theirs})
+    fork.merge_by_hand({"m.json": theirs, bundle: None})
+    assert fork.json("audit").vetoes == []
+
+
+def test_what_the_merger_replaced_by_hand_is_an_adaptation(fork):
+    clean(fork, {"a.py": SHIP % ""}, {"a.py": SHIP % CHECK})
+    fork.merge_by_hand({"a.py": "@embargoed\n" + SHIP % ""})
+    assert fates(fork.json("audit")) == ["adapted"]
+
+
+def test_a_style_that_is_still_used_is_missing_though_it_was_taken_out_by_hand(fork):
+    page = '<template>\n<div :class="$style.buttonsLeft">%s</div>\n</template>\n<style module>\n%s</style>\n'
+    root = ".root {\n  display: flex;\n}\n"
+    clean(fork, {}, {"a.vue": page % ("old", root + ".buttonsLeft {\n  margin: 0 8px;\n}\n")})
+    fork.merge_by_hand({"a.vue": page % ("new", root)})
+    (finding,) = fork.json("audit").vetoes
+    assert "left dangling" in finding["signs"]
+
+
+def test_no_patch_overwrites_a_line_that_is_not_the_same_key(fork):
+    text = "function call(token) {\n  checkEndpoint(token);\n  %s;\n  return request(actual);\n}\n"
+    base, ours = text % "const actual = token", text % "const actual = token ?? storage.secureItem()"
+    theirs = text % "let actual = null;\n  if (token) actual = token"
+    fork.one_file("a.js", base, ours, theirs).merge_by_hand({"a.js": theirs})
+    assert [finding["patch"] for finding in fork.json("audit").vetoes] == [""]
+
+
+def test_it_says_what_it_audited_and_whether_upstream_was_guessed(fork):
+    lose(fork, "a.py", SHIP % "", SHIP % CHECK)
+    guessed = fork.run("audit").out
+    assert f"Upstream: {fork.git('log', '-1', '--abbrev=10', '--format=%h %s', 'upstream')}" in guessed
+    assert f"Newest sync: {fork.git('rev-parse', 'HEAD')[:10]}" in guessed
+    assert "guessed" in guessed
+    assert "guessed" not in fork.run("audit", "--upstream", "upstream").out
+
+
+def test_an_interrupted_audit_says_that_a_second_goes_on(fork, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(run, "guess_upstream", interrupt)
+    result = clean(fork).run("audit")
+    assert result.status == 130
+    assert "goes on where" in result.err
+    assert "resume" not in result.err

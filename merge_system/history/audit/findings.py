@@ -17,7 +17,7 @@ class Missing(Struct, frozen=True):
     """A loss without a successor. `path` and `line` are today's, and `text` has the lines that are missing.
 
     `patch` applies to today's tree, and is empty where no sound one was found.
-    It `is_exact` unless later work has changed the same lines.
+    It `is_exact` unless later work has changed the same lines. `source` names the commit that made the change.
     """
 
     id: str
@@ -31,6 +31,7 @@ class Missing(Struct, frozen=True):
     text: tuple[bytes, ...]
     patch: bytes
     is_exact: bool
+    source: str = ""
 
 
 class Settled(Struct, frozen=True):
@@ -52,6 +53,14 @@ class NotChecked(Struct, frozen=True):
     path: str = ""
 
 
+class Basis(Struct, frozen=True):
+    """The commits by which a person can tell whether the right history was audited."""
+
+    upstream: Commit
+    newest_sync: Commit
+    is_guessed: bool
+
+
 class Audit(Struct, frozen=True):
     tip: str
     upstream: str
@@ -60,6 +69,7 @@ class Audit(Struct, frozen=True):
     missing: Sequence[Missing]
     unchecked: Sequence[NotChecked]
     settled: Sequence[Settled] = ()
+    basis: Basis | None = None
 
 
 def as_settled(outcome: Outcome) -> Settled:
@@ -86,6 +96,7 @@ def as_missing(outcome: Outcome, confirmed: Confirmed, merge: Commit) -> Missing
         text=tuple(dict.fromkeys(line.text for item in absences for line in item.lost.lines)),
         patch=confirmed.patch,
         is_exact=confirmed.is_exact,
+        source=first.lost.source if first else "",
     )
 
 

@@ -41,6 +41,11 @@ class Outcome(Struct, frozen=True):
     absences: tuple[Absence, ...] = ()
     successor: Successor | None = None
 
+    @property
+    def commit(self) -> str:
+        """The sync's parent that had the change."""
+        return self.sync.fork if self.loss.side == "fork" else self.sync.upstream
+
 
 def searched_names(losses: Iterable[Loss], blobs: Blobs) -> set[bytes]:
     """All that following these losses will look up in the index."""
@@ -81,6 +86,8 @@ def follow(today: Today, sync: Sync, loss: Loss, *, is_recent: bool) -> Outcome:
             continue
         signs = _signs(today, trail, lost, is_remnant=is_remnant)
         successors[lost] = _reason_to_leave_out(trail, lost, signs)
+        if successors[lost] is None and _was_chosen(trail, lost, signs, is_recent=is_recent):
+            successors[lost] = Successor("adapted", trail.path, trail.place_of(lost).line)
         if successors[lost] is None and not is_recent and _is_in_doubt(trail, lost, signs):
             successors[lost] = Successor("replaced", trail.path, trail.place_of(lost).line)
         if successors[lost] is None:
@@ -138,6 +145,8 @@ def _signs(today: Today, trail: Trail, lost: LostChange, *, is_remnant: bool) ->
         "gone from the file": bool(vanished),
         "gone from the tree": any(today.index.count_files(name) == 0 for name in vanished),
         "name still used": trail.is_still_used(lost),
+        "left dangling": trail.is_left_dangling(lost),
+        "taken out by hand": "outside a conflict" in lost.signs and trail.then.content != trail.other.content,
         "place edited by hand": any(trail.is_from_neither_side(line) for line in then),
         "file edited by hand": trail.other.content == trail.base.content,
         "other words in its place": bool(lost.change.novel),
@@ -155,7 +164,12 @@ def _reason_to_leave_out(trail: Trail, lost: LostChange, signs: Sequence[str]) -
         # Where the sync itself took the code away, a name that went with it may have been overlooked.
         is_overlooked = _went_with_its_code(lost) and "gone from the file" in signs and "rest lives on" not in signs
         return None if is_overlooked and trail.now.content else Successor("removed")
-    if "gone from the file" in signs or "name still used" in signs or change.detail in ("disabled", "overwritten"):
+    if "name still used" in signs or change.detail in ("disabled", "overwritten"):
+        return None
+    is_deliberate = "taken out by hand" in signs and "left dangling" not in signs
+    if line := trail.adaptation(lost, is_deliberate=is_deliberate):
+        return Successor("adapted", trail.path, line.number)
+    if "gone from the file" in signs:
         return None
     # Every name in it is still somewhere in the file.
     if "nothing in its place" in signs and change.standing:
@@ -165,6 +179,17 @@ def _reason_to_leave_out(trail: Trail, lost: LostChange, signs: Sequence[str]) -
     if "nothing in its place" not in signs and "place edited by hand" in signs:
         return Successor("rewritten", trail.path, trail.place_of(lost).line)
     return None
+
+
+def _was_chosen(trail: Trail, lost: LostChange, signs: Sequence[str], *, is_recent: bool) -> bool:
+    """git had kept it and the merger took it out. They reworked the file, or the fork has long lived without it."""
+    if "taken out by hand" not in signs or "name still used" in signs or "left dangling" in signs:
+        return False
+    if lost.change.detail in ("disabled", "overwritten"):
+        return False
+    if lost.change.is_definition and not lost.change.standing:
+        return False  # Its users tell whether it is needed.
+    return trail.is_reworked_by_hand or not is_recent
 
 
 def _is_in_doubt(trail: Trail, lost: LostChange, signs: Sequence[str]) -> bool:

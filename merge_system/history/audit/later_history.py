@@ -29,7 +29,7 @@ def with_successor(outcome: Outcome, successor: Successor) -> Outcome:
     return replace(outcome, absences=(), successor=successor)
 
 
-def _keeping(outcome: Outcome, absences: Sequence[Absence], otherwise: Successor) -> Outcome:
+def keeping(outcome: Outcome, absences: Sequence[Absence], otherwise: Successor) -> Outcome:
     if not absences:
         return with_successor(outcome, otherwise)
     return replace(outcome, absences=tuple(absences))
@@ -65,7 +65,7 @@ class Repairs:
         absences = [
             item for item in outcome.absences if not any(self._restores(loss.path, touch, item) for touch in touches)
         ]
-        return _keeping(outcome, absences, Successor("restored"))
+        return keeping(outcome, absences, Successor("restored"))
 
     def _restores(self, path: str, touch: Touch, absence: Absence) -> bool:
         old, new = self._blobs.read(touch.old), self._blobs.read(touch.new)
@@ -114,7 +114,7 @@ class UpstreamsChanges:
             return outcome
         before, after = LiveText(outcome.path, old), LiveText(outcome.path, new)
         absences = [item for item in outcome.absences if not has_text(before, item.lost.lines, beyond=after)]
-        return _keeping(outcome, absences, Successor("withdrawn"))
+        return keeping(outcome, absences, Successor("withdrawn"))
 
     def _is_declined(self, outcome: Outcome) -> bool:
         loss = outcome.loss

@@ -1,5 +1,6 @@
 """What one sync lost, as plain data. It does not depend on later commits, so it can be kept between audits."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -30,6 +31,8 @@ from merge_system.system.progress import quiet
 
 UNREADABLE = "a version of it is too large, or is not in this clone"
 _SCAR_SCANNER = "scar_list"
+# A bundler names its output after the content, as in `app.3a3909fb5529ce2d.js`.
+_BUNDLE = re.compile(r"[./-](?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}(?:\.\w+)?\.(?:[cm]?js|css|wasm)(?:\.[\w.]+)?\Z")
 
 
 class LostChange(Struct, frozen=True):
@@ -98,7 +101,7 @@ def find_losses(repo: Repo, subject: Subject, config: ConfigSource) -> SyncLosse
     for file in context.reworked:
         if _is_unreadable(context, file):
             unchecked.append((file.path, UNREADABLE))
-        elif not is_machine_made(file):
+        elif not _is_built(file):
             found += _losses_in(context, file, scars.findings)
 
     if found and has_decisions:
@@ -112,9 +115,13 @@ def find_losses(repo: Repo, subject: Subject, config: ConfigSource) -> SyncLosse
     return SyncLosses(losses, tuple(unchecked))
 
 
+def _is_built(file: ResultFile) -> bool:
+    return is_machine_made(file) or bool(_BUNDLE.search(file.path))
+
+
 def _may_matter(context: ScanContext, file: ResultFile) -> bool:
     """Parsing is most of the work, and a file that has just the lines of both sides needs none."""
-    if is_machine_made(file):
+    if _is_built(file):
         return False
     if file.result is None or file_versions(context.blobs, file.change.versions, file.result).unreadable:
         return True
@@ -130,7 +137,7 @@ def _may_matter(context: ScanContext, file: ResultFile) -> bool:
 
 def _is_unreadable(context: ScanContext, file: ResultFile) -> bool:
     entries = (*file.change.versions, file.result)
-    if file.nature == "binary" or is_machine_made(file) or any(entry.mode == SUBMODULE for entry in entries if entry):
+    if file.nature == "binary" or _is_built(file) or any(entry.mode == SUBMODULE for entry in entries if entry):
         return False  # No lines would be read from these anyway.
     return file_versions(context.blobs, file.change.versions, file.result).unreadable
 

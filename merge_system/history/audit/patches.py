@@ -1,5 +1,6 @@
 """A patch that puts lost changes back into today's file."""
 
+import re
 from collections.abc import Sequence
 
 from merge_system.history.audit.losses import LostChange
@@ -7,10 +8,11 @@ from merge_system.history.audit.wording import has_text
 from merge_system.scan.account.fixes import restored
 from merge_system.scan.account.live_text import LiveText
 from merge_system.scan.fixes.check import Target, checked_repair
-from merge_system.text.diff import hunks, split_lines
+from merge_system.text.diff import hunks, split_lines, tokens
 from merge_system.text.draft import Region, merge_lines
 
 _FAULT = "missing"
+_KEY = re.compile(rb".+?(?:(?<!:):(?!:)|(?<![=!<>])=(?![=>]))")
 
 
 def restore(path: str, versions: Sequence[bytes], changes: Sequence[LostChange]) -> tuple[bytes | None, bool]:
@@ -32,7 +34,43 @@ def restore(path: str, versions: Sequence[bytes], changes: Sequence[LostChange])
         return set() if all(_is_back(lost, text, before) for lost in changes) else {_FAULT}
 
     target = Target(path, now, base, own, [now or own], findings)
-    return checked_repair(target, {_FAULT}, proposal), not draft.regions
+    repaired = checked_repair(target, {_FAULT}, proposal)
+    if repaired and not _only_restores(target, repaired, changes):
+        repaired = None
+    return repaired, not draft.regions
+
+
+def _only_restores(target: Target, repaired: bytes, changes: Sequence[LostChange]) -> bool:
+    """Whether it adds only lost lines, and each line that it takes out is the rival of one that it adds."""
+    base, own = LiveText(target.path, target.base), LiveText(target.path, target.own)
+    lost = {line.text for item in changes for line in (*item.lines, *own.within(item.change.lines))}
+    old, new = (_code_lines(target.path, content) for content in (target.content, repaired))
+    for hunk in hunks(old, new):
+        added = new[hunk.new_start : hunk.new_end]
+        removed = old[hunk.old_start : hunk.old_end]
+        if len(removed) == len(added) == 1 and removed[0] in base.counts and removed[0] not in own.counts:
+            removed = []  # The change itself had replaced this line.
+        for line in removed:
+            rival = next((other for other in added if _may_replace(line, other)), None)
+            if rival is None:
+                return False
+            added.remove(rival)
+        if not lost.issuperset(added):
+            return False
+    return True
+
+
+def _code_lines(path: str, content: bytes) -> list[bytes]:
+    return [line.text for line in LiveText(path, content).lines]
+
+
+def _may_replace(old: bytes, new: bytes) -> bool:
+    """The new line gives the same key another value, or is the old one with more in it."""
+    key = _KEY.match(old)
+    if key and new.startswith(key[0]):
+        return True
+    rest = iter(tokens(new))
+    return all(token in rest for token in tokens(old))
 
 
 def _is_back(lost: LostChange, text: LiveText, before: LiveText) -> bool:

@@ -50,6 +50,10 @@ class Places:
         self._match = matches([line.text for line in own.lines], [line.text for line in later.lines])
         self._matched = list(self._match)
 
+    def has_in_place(self, lines: Sequence[Line]) -> bool:
+        """Whether the later version has all these lines, in the same order among their surroundings."""
+        return all(bisect_left(self._numbers, line.number) in self._match for line in lines)
+
     def of(self, lines: Sequence[Line], lost: set[int]) -> Place:
         """`lost` has the numbers of all the lines that went with these. They are no neighbours."""
         first = bisect_left(self._numbers, lines[0].number)

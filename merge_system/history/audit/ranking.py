@@ -8,7 +8,9 @@ from merge_system.scan.importance import importance
 _SIGNS = {
     "nothing in its place": 6,
     "gone from the file": 3,
-    "gone from the tree": 1,
+    "gone from the tree": 2,
+    "left dangling": 5,
+    "taken out by hand": -4,
     "place edited by hand": -3,
     "file edited by hand": -2,
     "other words in its place": -4,
@@ -16,13 +18,14 @@ _SIGNS = {
     "no names": -3,
     "place gone": -6,
 }
-_STILL_USED = "name still used"
+# Whether a name is still used is a question for today's file, not for the sync's.
+# Outside a conflict, a loss that has lasted is more often a choice than an accident.
+_IGNORED = ("name still used", "outside a conflict")
 _WHOLE_FILE = ("nothing in its place", "gone from the file")
 
 
 def signs_of(absence: Absence) -> tuple[str, ...]:
-    """Whether a name is still used is a question for today's file, not for the sync's."""
-    signs = [sign for sign in absence.lost.signs if sign != _STILL_USED]
+    signs = [sign for sign in absence.lost.signs if sign not in _IGNORED]
     if absence.lost.scar:
         signs.insert(0, "scar")
     return (*signs, *absence.signs)

@@ -1,6 +1,7 @@
 """An audit's steps: find what each sync lost, follow that to today's tree, and confirm what has no successor."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 
 from merge_system.config.settings import ConfigSource
@@ -12,14 +13,15 @@ from merge_system.git.programs import configured_commands
 from merge_system.git.repo import Repo
 from merge_system.history.audit.confirm import Confirmed, confirm
 from merge_system.history.audit.fates import Successor
-from merge_system.history.audit.findings import Audit, Missing, NotChecked, as_missing, as_settled, in_order
+from merge_system.history.audit.findings import Audit, Basis, Missing, NotChecked, as_missing, as_settled, in_order
 from merge_system.history.audit.follow import Outcome, follow, searched_names
 from merge_system.history.audit.later_history import Repairs, UpstreamsChanges, with_successor
 from merge_system.history.audit.losses import UNREADABLE, SyncLosses, find_losses
+from merge_system.history.audit.needs import without_unneeded
 from merge_system.history.audit.today import Today, Unreadable, WordIndex
 from merge_system.history.verify import commit_subject
 from merge_system.plan.file_kinds import file_type
-from merge_system.plan.syncs import Sync, find_syncs, guess_upstream
+from merge_system.plan.syncs import Sync, find_syncs, guess_upstream, named_upstream
 from merge_system.system.progress import Progress, spread_counting
 from merge_system.system.results import ResultCache
 
@@ -40,11 +42,12 @@ def audit(
         return Audit(tip, "", 0, 0, (), ())
 
     results = ResultCache("audit", config.content, config.named_path, _git_setup(repo))
+    is_guessed = not upstream and theirs != named_upstream(repo)
     # A commit after `tip` may waive a loss.
-    key = (tip, theirs, limit, repo.find_commit("HEAD"))
+    key = (tip, theirs, is_guessed, limit, repo.find_commit("HEAD"))
     found = results.load(key, Audit)
     if found is None:
-        found = _Auditor(repo, tip, theirs, config, progress, results).audit(limit)
+        found = _Auditor(repo, tip, theirs, config, progress, results).audit(limit, is_guessed=is_guessed)
         if not found.unchecked:
             results.save(key, found)
         results.remove_old()
@@ -73,7 +76,7 @@ class _Auditor:
     def _tree(self) -> Tree:
         return list_tree(self._repo, self._tip)
 
-    def audit(self, limit: int) -> Audit:
+    def audit(self, limit: int, *, is_guessed: bool = False) -> Audit:
         all_syncs = find_syncs(self._repo, self._tip, self._upstream)
         syncs = all_syncs[:limit]
         found = spread_counting(self._losses_of, syncs, self._progress, "Scanning past syncs")
@@ -85,7 +88,11 @@ class _Auditor:
         missing, disproved = self._confirm_all([outcome for outcome in outcomes if not outcome.successor])
         settled = [as_settled(outcome) for outcome in (*outcomes, *disproved) if outcome.successor]
         gaps = list(dict.fromkeys(self._gaps))
-        return Audit(self._tip, self._upstream, len(syncs), len(all_syncs) - len(syncs), missing, gaps, settled)
+        basis = None
+        if syncs:
+            upstream = history.read_commit(self._repo, self._upstream)
+            basis = Basis(upstream, history.read_commit(self._repo, syncs[0].result), is_guessed)
+        return Audit(self._tip, self._upstream, len(syncs), len(all_syncs) - len(syncs), missing, gaps, settled, basis)
 
     def _losses_of(self, sync: Sync) -> SyncLosses:
         repo = self._repo
@@ -121,6 +128,8 @@ class _Auditor:
                     outcomes.append(follow(today, sync, loss, is_recent=is_recent))
                 except Unreadable as error:
                     gaps.append(NotChecked(sync.result, UNREADABLE, str(error)))
+            with suppress(Unreadable):
+                outcomes = without_unneeded(today, outcomes)
             return outcomes, gaps
 
         outcomes = []

@@ -1,5 +1,6 @@
 """Following a lost change to today's tree, in search of code that does its job."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import PurePosixPath
@@ -21,7 +22,7 @@ from merge_system.history.audit.wording import (
     span,
     targets,
 )
-from merge_system.plan.file_kinds import file_type
+from merge_system.plan.file_kinds import file_type, is_manifest
 from merge_system.scan.account.imports import imported_names, words_by_place
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveText
@@ -40,11 +41,13 @@ _TELLING_LINE = 12
 _TELLING = 3
 # A name that more files have does not point to any of them.
 _RARE = 12
+_FEW_FILES = 3
 _MAX_FILES = 6
 # Code that replaces a statement may be this many lines below it.
 _NEAR = 20
 # Among more new lines than this, it no longer matters which are edits of which.
 _MAX_SORTED = 12
+_DIGEST = re.compile(rb"[0-9a-f]{20,}")
 _QUOTES_CODE = ("patch", "diff", "orig", "rej", "bak", "snap")
 
 
@@ -73,6 +76,8 @@ class Trail:
             return None  # Its text never left, so only the account can tell whether it works again.
         if change.detail in ("order", "owner") or has_text(self.now, lost.lines, beyond=self.then):
             return Successor("restored", self.path)
+        if self._places(self.now).has_in_place(lost.lines) and self.place_of(lost).is_intact:
+            return Successor("restored", self.path)
         if change.is_import:
             return None if self.lacks_import(lost) else Successor("unneeded")
         if change.is_definition and not change.owners and change.name in self._newly_imported:
@@ -81,7 +86,7 @@ class Trail:
             return None
         if self.is_still_used(lost):
             return self._moved(lost) if change.is_definition else None
-        if self._has_another_name(lost) or self._has_upstreams_words(lost):
+        if self._has_another_name(lost) or self._has_another_digest(lost) or self._has_upstreams_words(lost):
             return Successor("rewritten", self.path, self.place_of(lost).line)
         return self._rewritten_in_place(lost) or self._rewritten_in_file(lost) or self._moved(lost)
 
@@ -92,11 +97,25 @@ class Trail:
         return word_set(b" ".join(lost.change.words)) <= word_set(joined(self.place_of(lost).between))
 
     def _has_another_name(self, lost: LostChange) -> bool:
-        """All that is lost is the name of a definition, and nothing asks for it by that name."""
+        """All that is lost is a name that nothing asks for: a definition's, or one whose twin stands there."""
         change = lost.change
-        if not (change.is_definition and change.standing and change.novel):
+        if not (change.standing and change.novel and change.words):
             return False
-        return change.words == (change.name,) and self._today.index.count_files(change.name) == 0
+        if names_in(b" ".join(change.words)) != set(change.words):
+            return False  # It has a number or a string.
+        if any(map(self._today.index.count_files, change.words)):
+            return False
+        if change.is_definition and change.words == (change.name,):
+            return True
+        return share_in(parts_of(change.words), change.novel) >= _SHARE
+
+    def _has_another_digest(self, lost: LostChange) -> bool:
+        """A tool has written the same key with a newer hash."""
+        names = names_in(b" ".join(lost.change.words))
+        if not names or not all(map(_DIGEST.fullmatch, names)) or is_manifest(self.path):
+            return False
+        there = {_DIGEST.sub(b"", line.text) for line in self._fresh_lines}
+        return all(_DIGEST.sub(b"", line.text) in there for line in lost.lines)
 
     @cached_property
     def _newly_imported(self) -> set[bytes]:
@@ -108,11 +127,61 @@ class Trail:
             return False
         names = imported_names(lost.change)
         imported, used = words_by_place(self.now)
+        if b"include" in lost.change.tokens[:2]:
+            return self._lacks_header(lost, imported, used)
         if names.isdisjoint(words_by_place(self.own)[1]):
             return share_in(parts_of(self.brought(lost)), imported) < 1
         # A line that is new to the file and has the name may be its definition.
         old_uses = word_set(joined(line for line in self.now.lines if line.text in self.own.counts))
         return bool((names & used & old_uses) - imported)
+
+    def _lacks_header(self, lost: LostChange, imported: set[bytes], used: set[bytes]) -> bool:
+        """An include does not say what it declares, so the header's own name stands for that."""
+        stem = lost.lines[0].text.rpartition(b"/")[2].removeprefix(b"#include").partition(b".")[0]
+        names = word_set(stem)
+        return not names <= imported and share_in(parts_of(names), used) == 1
+
+    def is_left_dangling(self, lost: LostChange) -> bool:
+        """Whether today's file has the other half of it: a style that is used, or a key that is now only written."""
+        if lost.change.is_import:
+            return False
+        words = names_in(b" ".join(self.brought(lost))) & self._words_now
+        if self.other.content != self.base.content:
+            words -= word_set(self.other.live)
+        head = lost.lines[0].text
+        for word in words:
+            if self._today.index.count_files(word) > _RARE:
+                continue
+            uses = [line for line in self.now.lines if word in line.text and word in word_set(line.text)]
+            if head.endswith(b"{") and word_set(head) == {word} and head not in self.now.counts:
+                return True
+            if len(uses) == 1 and not self._is_fresh(uses[0]) and self._today.index.count_files(word) <= _FEW_FILES:
+                return True
+        return False
+
+    @cached_property
+    def is_reworked_by_hand(self) -> bool:
+        """The other side left the file alone, and the person who merged wrote new lines in it."""
+        return self.other.content == self.base.content and any(map(self.is_from_neither_side, self.then.lines))
+
+    def adaptation(self, lost: LostChange, *, is_deliberate: bool) -> Line | None:
+        """A line that the sync brought in for the change, and that today's file still has.
+
+        Near the place, it is one that the merger wrote with the change's words. Where the change was taken out on
+        purpose, any line that the merger wrote there will do, and so will the other side's lines with those words.
+        """
+        place = self.place_of(lost, self.then)
+        nearby = self.then.within(range(place.line - _NEAR, place.line + span(place.between) + _NEAR))
+        new = [line for line in nearby if line.text in self.now.counts and line.text not in self.own.counts]
+        by_hand = [line for line in new if self.is_from_neither_side(line)]
+        parts = parts_of(self.key_words(lost))
+        alike = [line for line in new if share_in(parts, [line.text]) >= _SHARE_IN_PLACE]
+        found = [line for line in by_hand if line in alike]
+        if is_deliberate:
+            found = found or by_hand or alike
+        if not found:
+            return None
+        return next(line for line in self.now.lines if line.text == found[0].text)
 
     def brought(self, lost: LostChange) -> set[bytes]:
         """The words that make the change. An edit of a line is told by those that it added."""

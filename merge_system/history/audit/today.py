@@ -57,6 +57,7 @@ class Today:
         self._blobs = Blobs(repo)
         self.text = cache(self._read_text)
         self.tree_at = cache(self._list_tree)
+        self.index_at = cache(self._index_changed)
 
     def _read_text(self, path: str, entry: Entry | None) -> LiveText:
         content = self._blobs.read(entry)
@@ -66,6 +67,11 @@ class Today:
 
     def _list_tree(self, commit: str) -> Tree:
         return list_tree(self._repo, commit)
+
+    def _index_changed(self, commit: str, names: frozenset[bytes]) -> WordIndex:
+        """Of the commit's files that have changed since."""
+        changed = {path: entry for path, entry in self.tree_at(commit).items() if self.tree.get(path) != entry}
+        return WordIndex(self._repo, changed, set(names))
 
     @cached_property
     def _renames(self) -> dict[str, str]:
