@@ -89,6 +89,9 @@ def _newly_unmet(pair: FilePair, owner: Definition, interface: Definition, *, in
         return
     for wanted, given in unmet(pair.after, new_owner, new_interface):
         old = next(iter(definitions_in(before.member([owner if in_interface else interface], wanted.name))), None)
+        if in_interface and old is None:
+            # The other side added it to the interface, and that side's own check judges the type.
+            continue
         if in_interface:
             problem = f"expects {excerpt(wanted.name)} of {excerpt(owner.name)}, as it was"
             yield Misfit(_line(pair, wanted, new_interface), wanted.name, problem, old, given, severity)

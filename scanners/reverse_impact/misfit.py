@@ -51,7 +51,7 @@ def as_stale_use(path: str, misfit: Misfit) -> StaleUse:
         name=misfit.name,
         problem=misfit.problem,
         change=_describe(misfit),
-        home=changed.source.path if changed else misfit.home,
+        home=changed.source.path if changed else misfit.home or path,
         marker=changed.header if changed else misfit.name,
         severity=misfit.severity,
         is_gone=misfit.new is None and not misfit.change,

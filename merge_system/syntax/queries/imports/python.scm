@@ -17,6 +17,8 @@
   body: (_) @optional
   (except_clause) @_handler
   (#match? @_handler "^except\\s*:|^except[^:]*(ImportError|ModuleNotFoundError|Exception)"))
+; The fallback is for a project that lacks the first choice.
+((except_clause) @optional (#match? @optional "^except[^:]*(ImportError|ModuleNotFoundError)"))
 
 ; A module that is named in a string. `patch` also takes a name within the module.
 (call
