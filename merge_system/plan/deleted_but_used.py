@@ -50,7 +50,7 @@ class _Search:
     def referred_to_by(self, file: FileChange) -> Iterator[str]:
         user = file.fork_path or file.path
         lines = self._own_lines(file)
-        words = word_set(b"\n".join(lines.values())) & self._by_word.keys()
+        words = _words(b"\n".join(lines.values())) & self._by_word.keys()
         if not words:
             return
         resolved: set[tuple[int, str]] = set()
@@ -101,6 +101,13 @@ class _Search:
         return name_of(path) not in self._surviving or meant in (joined(folder_of(user), text.lstrip("/")), text)
 
 
+def _words(text: bytes) -> set[bytes]:
+    """`word_set` takes every byte beyond ASCII for a letter, also that of a quotation mark."""
+    if text.isascii():
+        return word_set(text)
+    return word_set(text) | set(map(encode, re.findall(r"\w+", decode(text))))
+
+
 def _path_like_words(
     user: str, lines: Mapping[int, bytes], wanted: set[bytes], resolved: Collection[tuple[int, str]]
 ) -> Iterator[str]:
@@ -108,7 +115,7 @@ def _path_like_words(
     symbols = symbols_of(user)
     are_imports_read = symbols is not None and bool(symbols.modules.import_queries)
     for row, line in lines.items():
-        if wanted.isdisjoint(word_set(line)):
+        if wanted.isdisjoint(_words(line)):
             continue
         for text in _PATH.findall(decode(line)):
             if (row, text) not in resolved:

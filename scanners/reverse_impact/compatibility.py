@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from merge_system.analysis.symbols.captures import text_of
+from merge_system.analysis.symbols.declarations import declared_by
 from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.index import callables
 from merge_system.analysis.symbols.lookup import Absent, Module, definitions_in
 from merge_system.analysis.symbols.signatures import Arguments, misfit, shifted
+from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.uses import Use
 from merge_system.plugin import Severity
 from merge_system.syntax.imports import ALL, Import
@@ -97,11 +99,19 @@ def _needs_no_declaration(pair: FilePair, use: Use) -> bool:
     if use.name.decode(errors="replace") in pair.source.symbols.builtins:
         return True
     for node in pair.source.occurrences(use.name):
+        if _is_bound_in_script(pair.source, node):
+            return True
         if node.start_point.row + 1 in pair.rows or pair.source.local_bindings(node):
             continue
         if any(not other.is_member for other in pair.source.uses_at(node)):
             return True
     return False
+
+
+def _is_bound_in_script(source: Source, name: Node) -> bool:
+    """As in a loop at the top of a file, where a variable is neither a function's nor a definition for others."""
+    declared = declared_by(source.forms, name)
+    return declared is not None and not any(source.forms.around(declared.form.node, "function", "class", "locals"))
 
 
 def _was_bound_in_file(pair: FilePair, own_use: Use) -> bool:

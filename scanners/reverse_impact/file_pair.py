@@ -36,15 +36,15 @@ class FilePair:
         return starts
 
     def own_node(self, node: Node) -> Node | None:
-        """The same node in the side's version: on an equal line, if possible in the same function."""
+        """The same node in the side's version: on an equal line, if possible in the same function and class."""
         row, column = node.start_point
         line = self.source.lines[row]
         shift = column - (len(line) - len(line.lstrip()))
-        scope = _scope_name(self.source, node)
+        scope = _scope_names(self.source, node)
         first = None
         for start in self._own_line_starts.get(line.strip(), ()):
             found = self.own.node_at(start + shift, node)
-            if found and _scope_name(self.own, found) == scope:
+            if found and _scope_names(self.own, found) == scope:
                 return found
             first = first or found
         return first
@@ -55,9 +55,6 @@ class FilePair:
         return next(iter(alike), None)
 
 
-def _scope_name(source: Source, node: Node) -> bytes:
-    """The name of the innermost named function or class around it."""
-    for outer in source.forms.around(node, "function", "class"):
-        if name := outer.part("name"):
-            return text_of(name)
-    return b""
+def _scope_names(source: Source, node: Node) -> list[bytes]:
+    """Those of the functions and classes around it."""
+    return [text_of(outer.part("name")) for outer in source.forms.around(node, "function", "class")]

@@ -64,6 +64,8 @@ def _describe(misfit: Misfit) -> str:
     old, new = _quoted_header(misfit.old), _quoted_header(misfit.new)
     if misfit.change:
         return misfit.change
+    if old and old == new:
+        return f"what {old} declares is different"
     if old and new:
         return f"{old} became {new}"
     if misfit.new:

@@ -457,6 +457,23 @@ def test_what_is_typed_during_a_save_stays_in_the_editor(fork, visit):
     assert fork.read("app.py").startswith("# one\n# two\nfork_clean")
 
 
+def test_a_save_that_is_asked_for_during_another_follows_it(fork, visit):
+    conflicted(fork).run("upstream")
+    page, _ = visit(fork, "ui")
+    opened(page, "app.py")
+    editing(page)
+    retype(page, 1, 0, "# one")
+    held = []
+    page.route("**/api/act", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/act"):
+        page.keyboard.press("Control+Enter")
+    page.keyboard.type("# two\n")
+    page.keyboard.press("Control+Enter")
+    held[0].continue_()
+    expect(page.get_by_label("The result")).to_have_count(0)
+    assert fork.read("app.py").startswith("# one\n# two\nfork_clean")
+
+
 def test_discarding_text_asks_first_and_a_reason_outlives_a_reload(fork, visit):
     conflicted(fork).run("upstream")
     page, _ = visit(fork, "ui")

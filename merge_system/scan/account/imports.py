@@ -34,11 +34,16 @@ def imported_on(version: LiveText, lines: range) -> set[tuple[bytes, bytes, byte
 
 
 def _rows_by_grammar(version: LiveText) -> set[int] | None:
-    """The lines of the imports that bind a name."""
+    """The lines of the import statements. Other code that loads a file, as `await import(x)` does, is not one."""
     imports = _imports(version)
     if imports is None:
         return None
-    return {row for item in imports if item.local and item.module for row in item.lines}
+    lines = version.content.split(b"\n")
+    rows: set[int] = set()
+    for item in imports:
+        if item.module and (item.local or IMPORT.match(lines[item.first_line - 1], 0, 300)):
+            rows.update(item.lines)
+    return rows
 
 
 def _imports(version: LiveText) -> list[Import] | None:

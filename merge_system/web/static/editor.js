@@ -40,6 +40,7 @@ export class Editor {
     this.id = id;
     this.kept = start.text;
     this.isSaving = false;
+    this.isSaveWaiting = false;
     this.area = h("textarea.mono", { value: start.text, spellcheck: false, wrap: "off", "aria-label": "The result" });
     this.area.addEventListener("input", () => this.keep());
     this.area.addEventListener("keydown", (event) => {
@@ -86,6 +87,7 @@ export class Editor {
   }
 
   async save() {
+    this.isSaveWaiting = this.isSaving;
     if (this.isSaving) return;
     this.isSaving = true;
     const { path } = this.start;
@@ -101,6 +103,8 @@ export class Editor {
       this.isSaving = false;
       store.changed("state", [path]);
     }
+    // They asked to save that too, before the first save had ended.
+    if (this.isSaveWaiting) await this.save();
   }
 
   async combine() {
