@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import PurePosixPath
+from fnmatch import fnmatchcase
 from typing import NamedTuple, TypeVar
 
 from merge_system.analysis.symbols.captures import text_of
@@ -74,13 +74,7 @@ class SideCheck:
             changed[family_of(path)].update(confirmed)
             for name in confirmed:
                 self._homes[family_of(path), name].append(path)
-        # An import of a file that is gone has the name of that file, or of its folder.
-        gone = self._before.tree.keys() - self._after.tree.keys()
-        # What a file passed on with `export *` has no name on its own lines, so all its importers are checked.
-        for path in gone | {path for path, lines in self._lines.items() if lines.drops_wildcard}:
-            folder = PurePosixPath(path).parent.name
-            changed[family_of(path)] |= {_stem(path), *word_set(folder.encode(errors="replace"))}
-        for family, words in self._dropped_settings():
+        for family, words in (*self._words_of_changed_modules(), *self._dropped_settings()):
             changed[family] |= words
         users = {}
         for path, lines in self._lines.items():
@@ -94,13 +88,23 @@ class SideCheck:
             edges += file_edges
         return stale, edges
 
-    def _dropped_settings(self) -> Iterator[tuple[str, set[bytes]]]:
+    def _words_of_changed_modules(self) -> Iterator[tuple[str | None, set[bytes]]]:
+        """By family, the name and the folder of each file that is gone. Any import of it has one of them.
+
+        A file that lost an `export *` counts too, since its own lines never had the names that it passed on.
+        """
+        gone = self._before.tree.keys() - self._after.tree.keys()
+        for path in gone | {path for path, lines in self._lines.items() if lines.drops_wildcard}:
+            folder = name_of(folder_of(path))
+            yield family_of(path), {_stem(path), *word_set(folder.encode(errors="replace"))}
+
+    def _dropped_settings(self) -> Iterator[tuple[str | None, set[bytes]]]:
         """By family, the words of lines that are gone from files such as `go.mod`, and may have named a module."""
         families = {symbols.family: symbols.modules for symbols in filter(None, map(symbols_of, self._lines))}
         blobs = self._context.blobs
         for path, change in self._context.changes.items():
             for family, modules in families.items():
-                if name_of(path) in modules.settings_files:
+                if any(fnmatchcase(name_of(path), pattern) for pattern in modules.settings_files):
                     entries = (change.entry(self._side), self._after.tree.get(path))
                     own, result = (set(blobs.content(entry).split(b"\n")) for entry in entries)
                     # A dependency's line has a version, and names nothing in this repository.

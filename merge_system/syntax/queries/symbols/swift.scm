@@ -4,11 +4,12 @@
 (protocol_declaration name: (_) @name body: (_) @body (#set! interface)) @class
 (typealias_declaration name: (type_identifier) @name "=" . (_) @base (#set! alias)) @class
 
-[(function_declaration name: (simple_identifier) @name body: (_) @body) (function_declaration "->" . (_) @type)
+; Each pattern for a function_declaration takes a fifth of a second to compile, so its result is not read.
+[(function_declaration name: (simple_identifier) @name body: (_) @body)
  (protocol_function_declaration name: (simple_identifier) @name) (init_declaration "init" @name)
  (lambda_literal) (computed_property)] @function
 
-[(property_declaration name: (_) @name) (property_declaration (type_annotation (_) @type)) (property_declaration value: (_) @value)
+[(property_declaration name: (pattern) @name) (property_declaration (type_annotation (_) @type)) (property_declaration value: (_) @value)
  (protocol_property_declaration name: (_) @name) (parameter name: (simple_identifier) @name . ":" . (_) @type)
  (lambda_parameter name: (simple_identifier) @name) (for_statement item: (_) @name)
  (if_statement bound_identifier: (_) @name) (guard_statement bound_identifier: (_) @name)
