@@ -193,7 +193,7 @@ def _check_call(
         problem = shifted(arguments, old_parameters, new_parameters) or _result_misfit(pair, use, was, now)
     if problem:
         return Misfit(use.line, use.name, problem, was, now, severity_of(was, now))
-    if _uses_result(use) and len(result_types(was)) == len(result_types(now)) and _has_other_result_type(was, now):
+    if _uses_result(use) and _has_other_result_type(was, now):
         return Misfit(use.line, use.name, "uses a result whose type has changed", was, now, "warning")
     return None
 
@@ -270,5 +270,6 @@ def _uses_result(use: Use) -> bool:
 
 
 def _has_other_result_type(was: Definition, now: Definition) -> bool:
-    """False where either states none."""
-    return bool(was.returns and now.returns) and type_words(was.returns) != type_words(now.returns)
+    """False where either states none. Another number of results is a fault of its own."""
+    old, new = ([type_words(result) for result in result_types(function)] for function in (was, now))
+    return len(old) == len(new) and old != new

@@ -12,6 +12,8 @@ from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.uses import name_parts
 
 _MAX_ALIASES = 8
+# The length of an array and the key of a map are not compared.
+_LIST, _MAP = "[]", "map[…]"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class TypeName:
 
     @property
     def is_collection(self) -> bool:
-        return self.prefix.startswith("[")
+        return self.prefix.startswith((_LIST, _MAP))
 
     @property
     def is_concrete(self) -> bool:
@@ -57,7 +59,8 @@ def type_name(inference: Inference, stated: Type | None, aliases: int = 0) -> Ty
         node = wrapper.parts("inner")[0]
     if collection := forms.of(node, "collection"):
         element = type_name(inference, Type(stated.source, collection.parts("element")[0]), aliases)
-        found = replace(element, prefix=f"[]{element.prefix}") if element else None
+        kind = _MAP if "keyed" in collection.flags else _LIST
+        found = replace(element, prefix=kind + element.prefix) if element else None
     else:
         found = _named(inference, stated.source, node, aliases)
     if found is None or pointers < 0:

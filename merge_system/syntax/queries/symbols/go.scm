@@ -55,6 +55,7 @@
 [(pointer_type (_) @inner) (unary_expression operator: "&" operand: (_) @inner)] @wrapper
 ([(pointer_type) (unary_expression operator: "&")] @wrapper (#set! pointer))
 (unary_expression operator: "*" operand: (_) @inner (#set! dereference)) @wrapper
-[(slice_type element: (_) @element) (array_type element: (_) @element) (map_type value: (_) @element)] @collection
+[(slice_type element: (_) @element) (array_type element: (_) @element)] @collection
+(map_type value: (_) @element (#set! keyed)) @collection
 ((type_identifier) @builtin (#eq? @builtin "error") (#set! interface))
 ([(type_identifier) (identifier)] @builtin (#match? @builtin "^(u?int(8|16|32|64)?|float(32|64)|string|byte|bool)$"))
