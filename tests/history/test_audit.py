@@ -350,3 +350,32 @@ def test_an_interrupted_audit_says_that_a_second_goes_on(fork, monkeypatch):
     assert result.status == 130
     assert "goes on where" in result.err
     assert "resume" not in result.err
+
+
+def dropped_by_a_sync(fork, name, base, own):
+    clean(fork, {name: base}, {name: own}).merge_by_hand({name: base})
+    fork.git("branch", "-D", "upstream")
+
+
+def test_a_kotlin_import_that_its_own_side_never_used_is_not_missing(fork):
+    base = "import app.Mail\n\nfun send(mail: Mail) {}\n"
+    dropped_by_a_sync(fork, "Send.kt", base, "import app.AuditTrail\n" + base)
+    report = fork.json("audit").report
+    assert report["findings"] == []
+
+
+def test_no_patch_restores_code_without_the_import_that_it_needs(fork):
+    head, rest = "import app.Trail\n\n", "fun send() {\n    first()\n    last()\n}\n"
+    base = head + rest + "\nfun old(trail: Trail) {}\n"
+    dropped_by_a_sync(fork, "Send.kt", base, base.replace("    last()", "    Trail.recordOurVisit()\n    last()"))
+    assert fork.json("audit").vetoes[0]["patch"]
+    fork.commit({"Send.kt": rest})
+    assert not fork.json("audit").vetoes[0]["patch"]
+
+
+def test_no_patch_puts_an_edited_line_beside_what_has_replaced_it(fork):
+    base = '<vector>\n  <path\n      data="M1"\n      fill="#111111"/>\n</vector>\n'
+    theirs = '<vector>\n    <path\n        data="M1"\n        fill="?tint" />\n</vector>\n'
+    fork.one_file("icon.xml", base, base.replace("#111111", "#808080"), theirs).merge_by_hand({"icon.xml": theirs})
+    [finding] = fork.json("audit", "--upstream", "upstream").vetoes
+    assert "<vector>\n+" not in finding["patch"]

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from merge_system.history.audit.losses import LostChange
 from merge_system.history.audit.wording import has_text
 from merge_system.scan.account.fixes import restored
+from merge_system.scan.account.imports import words_by_place
 from merge_system.scan.account.live_text import LiveText
 from merge_system.scan.fixes.check import Target, checked_repair
-from merge_system.text.diff import hunks, split_lines, tokens
+from merge_system.syntax.keywords import KEYWORDS
+from merge_system.text.diff import hunks, split_lines, tokens, word_set
 from merge_system.text.draft import Region, merge_lines
 
 _FAULT = "missing"
@@ -35,9 +37,17 @@ def restore(path: str, versions: Sequence[bytes], changes: Sequence[LostChange])
 
     target = Target(path, now, base, own, [now or own], findings)
     repaired = checked_repair(target, {_FAULT}, proposal)
-    if repaired and not _only_restores(target, repaired, changes):
+    if repaired and (not _only_restores(target, repaired, changes) or _lacks_imports(target, repaired)):
         repaired = None
     return repaired, not draft.regions
+
+
+def _lacks_imports(target: Target, repaired: bytes) -> bool:
+    """Whether the restored lines use a name that their side imported, and that today's file does not have."""
+    imported_by_side, _ = words_by_place(LiveText(target.path, target.own))
+    imported, used = words_by_place(LiveText(target.path, repaired))
+    new_words = used - word_set(LiveText(target.path, target.content).live)
+    return not new_words.isdisjoint(imported_by_side - imported - KEYWORDS)
 
 
 def _only_restores(target: Target, repaired: bytes, changes: Sequence[LostChange]) -> bool:
@@ -45,7 +55,11 @@ def _only_restores(target: Target, repaired: bytes, changes: Sequence[LostChange
     base, own = LiveText(target.path, target.base), LiveText(target.path, target.own)
     lost = {line.text for item in changes for line in (*item.lines, *own.within(item.change.lines))}
     old, new = (_code_lines(target.path, content) for content in (target.content, repaired))
-    for hunk in hunks(old, new):
+    edits = list(hunks(old, new))
+    # An edit of a line must take the place of what stands there, and means nothing beside it.
+    if any(lost.change.standing for lost in changes) and all(hunk.old_start == hunk.old_end for hunk in edits):
+        return False
+    for hunk in edits:
         added = new[hunk.new_start : hunk.new_end]
         removed = old[hunk.old_start : hunk.old_end]
         if len(removed) == len(added) == 1 and removed[0] in base.counts and removed[0] not in own.counts:

@@ -27,6 +27,7 @@ from merge_system.scan.account.imports import imported_names, words_by_place
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveText
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.syntax.languages import symbols_of
 from merge_system.text.diff import word_set
 from merge_system.text.names import suffix
 
@@ -130,10 +131,16 @@ class Trail:
         if b"include" in lost.change.tokens[:2]:
             return self._lacks_header(lost, imported, used)
         if names.isdisjoint(words_by_place(self.own)[1]):
-            return share_in(parts_of(self.brought(lost)), imported) < 1
+            return self._imports_run_code and share_in(parts_of(self.brought(lost)), imported) < 1
         # A line that is new to the file and has the name may be its definition.
         old_uses = word_set(joined(line for line in self.now.lines if line.text in self.own.counts))
         return bool((names & used & old_uses) - imported)
+
+    @property
+    def _imports_run_code(self) -> bool:
+        """Where a module is a package of declarations, as in Java, an import only binds a name."""
+        symbols = symbols_of(self.path)
+        return symbols is None or symbols.modules.scope != "package"
 
     def _lacks_header(self, lost: LostChange, imported: set[bytes], used: set[bytes]) -> bool:
         """An include does not say what it declares, so the header's own name stands for that."""
