@@ -12,8 +12,9 @@ def misordered(pairs: Pairings, own: Unit, result: Unit) -> Iterator[tuple[Unit,
     """The children that have changed places, each with its unit in the result."""
     if not pairs.reordered(pairs.kept, own):
         return
-    # The caller may have taken a like unit for this one, but the children were paired under its own partner.
-    result = pairs.kept.new(own) or result
+    if pairs.kept.new(own) is not result:
+        # The matcher paired it with a like neighbour, so the partners of its children are not in `result`.
+        return
     yield from _across_dividers(pairs, own, result)
     fixed = [child for child in own.children if _must_keep_its_place(pairs, child)]
     if all(child.is_list_item for child in fixed) and _is_sorted(result.children):

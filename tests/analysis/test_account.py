@@ -109,3 +109,11 @@ def test_leaving_out_the_only_change_is_seen(name, base, side):
 def test_edits_to_different_keys_are_both_kept(name, base, ours, theirs):
     ours, theirs = ({k: v for k, v in side.items() if k[0] in own} for side, own in ((ours, "abcd"), (theirs, "efgh")))
     assert account_of(name, base, base | ours, base | theirs, base | ours | theirs) == []
+
+
+def test_a_block_that_is_paired_with_its_reordered_neighbour_is_still_judged():
+    base = b"if x:\n    one()\n    two()\n    three()\n"
+    fork = base + b"if y:\n    one()\n    three()\n    two()\n"
+    upstream = base.replace(b"if x", b"if y")
+    changes = take_account("a.py", (base, fork, upstream, fork))
+    assert {(change.status, change.side) for change in changes} == {("lost", "upstream")}
