@@ -262,7 +262,7 @@ def _may_concern(definition: Definition, user: Source) -> bool:
     if definition.owner:
         # The class may be private, and still be handed out.
         return definition.name[:1].isupper()
-    return definition.is_public and folder.rpartition("/")[2].encode(errors="replace") in user.content
+    return definition.is_public and name_of(folder).encode(errors="replace") in user.content
 
 
 def _are_members(definitions: Sequence[Definition]) -> bool:
@@ -295,7 +295,7 @@ def _stale_methods(
 
 def _stem(path: str) -> bytes:
     """The last word of a file's name, which any import of it has."""
-    words = re.findall(rb"\w+", path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
+    words = re.findall(rb"\w+", name_of(path).partition(".")[0].encode(errors="replace"))
     return words[-1] if words else b""
 
 

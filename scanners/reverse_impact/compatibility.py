@@ -83,13 +83,12 @@ def check_use(pair: FilePair, use: Use) -> Misfit | None:
         if _may_be_supplied(pair, old[0]):
             return None
         return Misfit(use.line, use.name, "uses a name that is gone from there", old[0])
-    if changed := _check_access(pair, use, old, definitions_in(new)) or _check_kind(
-        pair, use, old, definitions_in(new)
-    ):
+    now = definitions_in(new)
+    if changed := _check_access(pair, use, old, now) or _check_kind(pair, use, old, now):
         return changed
     if use.arguments is None:
         return None
-    return _check_call(pair, use, use.arguments, callables(old), callables(definitions_in(new)))
+    return _check_call(pair, use, use.arguments, callables(old), callables(now))
 
 
 def _needs_no_declaration(pair: FilePair, use: Use) -> bool:

@@ -53,9 +53,11 @@ def check_implicit(pair: FilePair, method: Definition, changed: Sequence[Definit
     """`method` is the side's, in a type or in an interface. `changed` has its namesakes that the merge changed."""
     before = pair.before.index
     own = _owner(before, pair.own.path, method.owner)
+    if own is None:
+        return
     for namesake in changed:
         other = _owner(before, namesake.source.path, namesake.owner)
-        if own is None or other is None or ("interface" in own.flags) == ("interface" in other.flags):
+        if other is None or ("interface" in own.flags) == ("interface" in other.flags):
             continue
         owner, interface = (other, own) if "interface" in own.flags else (own, other)
         if _has_every_method(pair.before, owner, interface):

@@ -58,6 +58,15 @@ def typed(page, line, old_lines, text):
     page.evaluate("import('/static/editor.js').then((editor) => editor.keepAll()).then(() => {})")
 
 
+def save_held_back(page):
+    """Starts a save, and returns a list that gets its request, which waits until it is continued."""
+    held = []
+    page.route("**/api/act", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/act"):
+        page.keyboard.press("Control+Enter")
+    return held
+
+
 def saved(page):
     page.keyboard.press("Control+Enter")
     expect(page.get_by_label("The result")).to_have_count(0)
@@ -444,10 +453,7 @@ def test_what_is_typed_during_a_save_stays_in_the_editor(fork, visit):
     opened(page, "app.py")
     editor = editing(page)
     retype(page, 1, 0, "# one")
-    held = []
-    page.route("**/api/act", lambda route: held.append(route), times=1)
-    with page.expect_request("**/api/act"):
-        page.keyboard.press("Control+Enter")
+    held = save_held_back(page)
     page.keyboard.type("# two\n")
     with page.expect_response("**/api/combine"):
         held[0].continue_()
@@ -463,10 +469,7 @@ def test_a_save_that_is_asked_for_during_another_follows_it(fork, visit):
     opened(page, "app.py")
     editing(page)
     retype(page, 1, 0, "# one")
-    held = []
-    page.route("**/api/act", lambda route: held.append(route), times=1)
-    with page.expect_request("**/api/act"):
-        page.keyboard.press("Control+Enter")
+    held = save_held_back(page)
     page.keyboard.type("# two\n")
     page.keyboard.press("Control+Enter")
     held[0].continue_()

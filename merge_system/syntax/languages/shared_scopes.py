@@ -11,6 +11,7 @@ from merge_system.syntax.keys.nested import template_definitions
 from merge_system.syntax.keys.queried import queried_keys
 from merge_system.syntax.language import Key
 from merge_system.syntax.languages import language_of
+from merge_system.syntax.project_files import name_of
 from merge_system.syntax.tree import parse
 
 ReadFile = Callable[[str], bytes]
@@ -86,7 +87,7 @@ def _go_keys(path: str, content: bytes) -> Iterator[Key]:
     conditions = set(re.findall(rb"(?m)^//(?:go:build| \+build) +([^\r\n]*)", header))
     if b"ignore" in conditions:
         return
-    endings = path.rpartition("/")[2].removesuffix(".go").removesuffix("_test").split("_")[1:]
+    endings = name_of(path).removesuffix(".go").removesuffix("_test").split("_")[1:]
     while endings and endings[-1] in _GO_PLATFORMS:
         conditions.add(endings.pop().encode())
     for key in _top_level_keys(path, content):

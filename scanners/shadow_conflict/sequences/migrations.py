@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from merge_system.git.objects import Tree
 from merge_system.plugin import Entry, Finding, ScanContext
+from merge_system.syntax.project_files import folder_of
 
 from .graph import Claim, Graph, Migration
 from .linked import LINKED_FILES, LINKED_READERS
@@ -28,18 +29,14 @@ def check_migrations(context: ScanContext) -> Iterator[Finding]:
     yield from gone
     yield from _repeated_claims(context, result, fork, upstream)
     # Where a link is broken, the heads are not yet known.
-    unknown = {_folder(path) for path in (*context.undecided, *(finding.path for finding in gone))}
+    unknown = {folder_of(path) for path in (*context.undecided, *(finding.path for finding in gone))}
     yield from _new_heads(result, fork, upstream, unknown)
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]
 
 
 def _may_be_linked(path: str) -> bool:
     if not path.endswith(LINKED_FILES):
         return False
-    return bool(MIGRATION_FOLDER.search(_folder(path)) or _ALEMBIC_FOLDER.search(_folder(path)))
+    return bool(MIGRATION_FOLDER.search(folder_of(path)) or _ALEMBIC_FOLDER.search(folder_of(path)))
 
 
 def _may_be_migration(path: str) -> bool:
@@ -59,7 +56,7 @@ class _Reader:
         folders = defaultdict(list)
         for path in tree:
             if path.startswith(self._linked_roots) and _may_be_linked(path):
-                folders[_folder(path)].append((path, tree[path]))
+                folders[folder_of(path)].append((path, tree[path]))
         by_path = {}
         for folder, files in sorted(folders.items()):
             for migration in self._linked(folder, tuple(sorted(files))):
@@ -87,7 +84,7 @@ class _Reader:
 def _root(path: str) -> str:
     """Alembic's revisions may be spread over subfolders."""
     found = _ALEMBIC_FOLDER.search(path)
-    return path[: found.end()] if found else _folder(path) + "/"
+    return path[: found.end()] if found else folder_of(path) + "/"
 
 
 def _gone_parents(context: ScanContext, result: Graph, parents: Sequence[Graph]) -> Iterator[Finding]:
@@ -141,7 +138,7 @@ def _new_heads(result: Graph, fork: Graph, upstream: Graph, unknown: Collection[
     for branch, heads in result.heads().items():
         if len(heads) <= max(1, len(own.get(branch, ())), len(theirs.get(branch, ()))):
             continue
-        if any(_folder(head.path) in unknown for head in heads):
+        if any(folder_of(head.path) in unknown for head in heads):
             continue
         first, *others = sorted(heads, key=lambda head: head.id in upstream.by_id)
         message = (

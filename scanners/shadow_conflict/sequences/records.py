@@ -12,6 +12,7 @@ from merge_system.analysis.reading import read_versions
 from merge_system.analysis.units import Unit
 from merge_system.git.repo import encode
 from merge_system.plugin import Finding, ScanContext, Severity
+from merge_system.syntax.project_files import name_of
 from merge_system.text.secrets import excerpt
 
 from .texts import NUMBER, Texts, is_test, words
@@ -178,7 +179,7 @@ def _severity(path: str, owner: Unit, use: _Use, others: set[int]) -> Severity |
         return None
     if not is_step and _OTHER_CALL.match(source, line_start):
         return None  # The id in `insert("roles", id=2)` is that of a row.
-    if is_in_migrations or _ABOUT_MIGRATIONS.search(encode(path.rpartition("/")[2])):
+    if is_in_migrations or _ABOUT_MIGRATIONS.search(encode(name_of(path))):
         return "veto" if is_next or is_step or not others else None
     if is_next and is_step and (_ABOUT_MIGRATIONS.search(owner.text) or _ABOUT_DATABASES.search(owner.text)):
         return "veto"
