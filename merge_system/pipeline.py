@@ -23,6 +23,8 @@ from merge_system.plan.starting_point import survey_merge
 from merge_system.resolve.cache import ResolutionCache
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolvers import resolve
+from merge_system.resolve.standing_keys import apply_key_rules
+from merge_system.resolve.unit_precedent import apply_unit_precedents
 from merge_system.system.progress import Progress
 
 PlanCache = dict[tuple[Sides, ConfigSource], Plan]
@@ -122,6 +124,9 @@ def _make_plan(job: Job) -> Plan:
     # The cache also marks vetoed deletions, which no resolver looked at.
     contested = {path for path, found in resolutions.items() if found.steps or survey.files[path].conflicted}
     precedent = Precedent(survey, contested - {CONFIG_PATH})
+    if not cached:
+        resolutions |= apply_key_rules(survey, config, natures, resolutions)
+        resolutions |= apply_unit_precedents(survey, config, natures, resolutions, precedent)
 
     job.progress("Scoring risk")
     plan = build_plan(survey, config, natures, resolutions, precedent)

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from merge_system.analysis.account import take_account
 from merge_system.analysis.changes import Change
+from merge_system.analysis.rulings import Ruling
 from merge_system.config.settings import Config
 from merge_system.gates.output import Output, Problem, Reading, parser
 from merge_system.gates.run_mode import NotRun
@@ -169,6 +170,7 @@ class ResultFile(Struct, frozen=True):
     nature: Nature
     made_by: Literal["rule", "model", "person"]
     is_sensitive: bool = False
+    rulings: tuple[Ruling, ...] = ()
 
 
 class ScanContext(Struct, frozen=True):

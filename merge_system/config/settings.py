@@ -104,9 +104,17 @@ class StandingAnswer(Struct, frozen=True):
     match: str
     answer: StandingChoice
     reason: str = ""
+    keys: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         matcher((self.match,))
+        if self.keys and self.answer not in ("fork", "upstream"):
+            raise ValueError(f"with keys, the answer is fork or upstream. '{self.answer}' is about a whole file.")
+        for key in self.keys:
+            if "," in key:
+                raise ValueError(f"'{key}' looks like several keys. Write them as a list: [{key}].")
+            if not key.strip() or key != key.strip() or key.startswith(("/", "$.")) or key.endswith("."):
+                raise ValueError(f"'{key}' is no key. Write its names with dots between them, as in package.version.")
 
 
 class Rewrite(Struct, frozen=True):
@@ -286,13 +294,31 @@ class NamedConfig(Config, frozen=True):
 
 
 def standing_rule(config: Config, names: list[str]) -> StandingAnswer | None:
-    """As in `.gitignore`, the last match wins. No rule answers for the config itself."""
-    if any(folded(name) in (CONFIG_PATH, *folders(CONFIG_PATH)) for name in names):
-        return None
-    for rule in reversed(config.paths):
-        if any(map(matcher((rule.match,)), names)):
+    """The rule for the file as a whole. As in `.gitignore`, the last match wins."""
+    has_key_rule = False
+    for rule in reversed(_matching_rules(config, names)):
+        if rule.keys:
+            has_key_rule = True
+        elif has_key_rule and rule.answer not in ("fork", "upstream", "proposal", "keep", "delete"):
+            return None  # A whole file from one side would undo the later rule.
+        else:
             return rule
     return None
+
+
+def key_rules(config: Config, names: list[str]) -> list[StandingAnswer]:
+    """The rules for keys of the file that come after the last one for all of it."""
+    rules: list[StandingAnswer] = []
+    for rule in _matching_rules(config, names):
+        rules = [*rules, rule] if rule.keys else []
+    return rules
+
+
+def _matching_rules(config: Config, names: list[str]) -> list[StandingAnswer]:
+    """No rule answers for the config itself."""
+    if any(folded(name) in (CONFIG_PATH, *folders(CONFIG_PATH)) for name in names):
+        return []
+    return [rule for rule in config.paths if any(map(matcher((rule.match,)), names))]
 
 
 def trust_level(config: Config, names: list[str]) -> Level:

@@ -20,6 +20,7 @@ from merge_system.plan.survey import Survey
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
 from merge_system.resolve.resolvers import read_conflicts
+from merge_system.resolve.standing_keys import apply_key_rules
 from merge_system.scan.runner import Reported
 from merge_system.system.progress import Progress
 
@@ -57,7 +58,10 @@ def plan_without_resolvers(repo: Repo, sides: Sides, config: Config, progress: P
     progress("Surveying both sides")
     survey = survey_merge(repo, sides, config)
     natures = Classifier(config, survey.attributes).natures(survey.files.values(), survey.blobs)
-    return build_plan(survey, config, natures, read_conflicts(survey, natures), None)
+    resolutions = read_conflicts(survey, natures)
+    for path, by_keys in apply_key_rules(survey, config, natures, resolutions).items():
+        resolutions[path] = Resolution(by_keys.by_git, by_git=by_keys.by_git, rulings=by_keys.rulings)
+    return build_plan(survey, config, natures, resolutions, None)
 
 
 def vetoed_resolutions(plan: Plan, resolutions: Mapping[str, Resolution]) -> dict[str, Resolution]:

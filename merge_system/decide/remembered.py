@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from merge_system.decide.decisions import Decisions, chosen, combined
-from merge_system.decide.questions import Question, store
+from merge_system.decide.questions import Question
 from merge_system.decide.route import RoutedFile, removed_folders
 from merge_system.plan.file_kinds import EXCLUDED, file_type
 from merge_system.plan.survey import Survey
@@ -15,7 +15,6 @@ from merge_system.text.names import folders
 
 # How many syncs in a row must have gone one way before that is taken as the fork's rule.
 _FOR_A_FILE = 3
-_FOR_A_PLACE = 2
 
 
 def recall(
@@ -26,7 +25,6 @@ def recall(
     At trust level L1, and where a scanner has objected, even a firm precedent is only a recommendation.
     """
     asked = [question for question in questions.values() if _looks_at_history(question)]
-    precedent.prefetch([question.path for question in asked if question.draft])
     removed = set()
     if any(question.file.change.fork is None for question in asked):
         removed = removed_folders(survey)
@@ -40,7 +38,7 @@ def recall(
             else:
                 answers.append(chosen(choice, question.options[choice], reason, "precedent"))
         elif question.draft and not question.file.steering:
-            advised[path] = _advise(survey, precedent, question)
+            advised[path] = _advise(precedent, question)
     return advised, combined(answers)
 
 
@@ -85,23 +83,11 @@ def _firm_answer_to_conflict(precedent: Precedent, question: Question) -> tuple[
         return None
     if (times := precedent.times_declined(question.file.change)) >= _FOR_A_FILE:
         return "fork-file", f"the last {times} syncs that changed it kept the fork's file"
-    if question.draft and all(precedent.times_kept(path, region) >= _FOR_A_PLACE for region in question.draft.regions):
-        return "fork", "earlier syncs kept the fork's text in each of these places"
     return None
 
 
-def _advise(survey: Survey, precedent: Precedent, question: Question) -> Question:
-    path, draft = question.path, question.draft
-    assert draft is not None
+def _advise(precedent: Precedent, question: Question) -> Question:
     if times := precedent.times_declined(question.file.change):
         evidence = f"the last {count(times, 'sync')} that changed it kept the fork's file"
         return _recommending(question, "fork-file", evidence)
-    if question.recommended or question.file.resolution.vetoed:
-        return question
-    kept = {region for region in draft.regions if region.guess is None}
-    if not kept or not all(precedent.times_kept(path, region) for region in kept):
-        return question
-    content = draft.render(lambda region: region.fork if region in kept else region.guess or b"")
-    question = question.with_option("proposal", {path: store(survey.blobs, question.file.change, content)})
-    evidence = "an earlier sync kept the fork's text in the same place"
-    return replace(question, offered=("proposal", *question.offered), recommended="proposal", evidence=evidence)
+    return question

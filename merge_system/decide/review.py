@@ -14,6 +14,7 @@ from merge_system.decide.questions import Question
 from merge_system.decide.upgrade import has_old_covers, upgraded
 from merge_system.git.objects import Edits, Entry, Tree, edited
 from merge_system.git.trailers import Answer, fingerprint
+from merge_system.plan.sides import other
 from merge_system.plugin import ScanContext
 from merge_system.scan.cache import ScanInputs, cached_scan
 from merge_system.scan.context import build_context
@@ -165,8 +166,16 @@ def _without_name_clashes(plan: Plan, decisions: Decisions) -> Decisions:
 
 def context_for(plan: Plan, tree: Tree, undecided: list[str]) -> ScanContext:
     natures = {path: file.nature for path, file in plan.files.items()}
+    rulings = {path: file.resolution.rulings for path, file in plan.files.items() if file.resolution.rulings}
     return build_context(
-        plan.survey, plan.config, natures, tree, by_rule=plan.tree, by_model=plan.by_model, undecided=undecided
+        plan.survey,
+        plan.config,
+        natures,
+        tree,
+        by_rule=plan.tree,
+        by_model=plan.by_model,
+        undecided=undecided,
+        rulings=rulings,
     )
 
 
@@ -213,9 +222,18 @@ def judge(
     choices = []
     for reported in scan.choices:
         if reported.id not in covered:
-            choices.append(replace(reported, answer=answers.get(reported.finding.path)))
+            choices.append(replace(reported, answer=_ruling_for(plan, reported) or answers.get(reported.finding.path)))
     scan = replace(scan, findings=findings, covered=tuple(covered.values()), choices=tuple(choices))
     return with_waivers(scan, decisions)
+
+
+def _ruling_for(plan: Plan, choice: Reported) -> Answer | None:
+    """What the config or a precedent said of the unit that the choice is about."""
+    file = plan.files.get(choice.finding.path)
+    for ruling in file.resolution.rulings if file else ():
+        if ruling.tag in choice.finding.tags:
+            return Answer(other(ruling.side), reason=ruling.reason, source=ruling.by)
+    return None
 
 
 def _covered_losses(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from merge_system.analysis.rulings import Ruling
 from merge_system.text.draft import Draft
 
 # For each rule, the resolver that it belongs to, and why it holds. Only rules in SURE settle; the rest recommend.
@@ -16,6 +17,8 @@ SURE: Mapping[str, tuple[str, str]] = {
     "picked": ("history", "one side took this change from the other, which has since gone on from it"),
     "absorbed": ("history", "one side's text already holds the other's whole change"),
     "moved-code": ("history", "one side moved the code, and the other's edit follows it"),
+    "keys": ("config", "the config gives these keys to one side"),
+    "precedent": ("precedent", "earlier syncs kept the fork's version of the same key or block"),
     "line-ends": ("format", "one side changed the file's line ends"),
     "spacing": ("format", "one side changed only blank lines or trailing space"),
     "reindent": ("format", "one side indented lines that the other edited"),
@@ -43,6 +46,7 @@ LIKELY: Mapping[str, tuple[str, str]] = {
     "adjacent-lines": ("lines", "the sides changed neighbouring lines"),
     "words": ("lines", "the sides changed different words of the same lines"),
     "closest-version": ("history", "merged from the upstream version that the fork's file is closest to"),
+    "likely-precedent": ("precedent", "an earlier sync kept the fork's version of the same key or block"),
     "rerere": ("history", "git recorded this resolution of the same conflict"),
     "released-heading": ("format", "the fork's entries stay under their own heading"),
 }
@@ -73,6 +77,7 @@ class Resolution(Struct, frozen=True):
     elsewhere: other files' new contents, which belong with the settled file or the proposal.
     by_git: the draft as git left it.
     vetoed: a scanner objects to the proposal, so it can be chosen but is not recommended.
+    rulings: the units in which the config or a precedent made one side give way.
     """
 
     draft: Draft | None = None
@@ -82,6 +87,7 @@ class Resolution(Struct, frozen=True):
     elsewhere: Mapping[str, bytes] = {}
     by_git: Draft | None = None
     vetoed: bool = False
+    rulings: tuple[Ruling, ...] = ()
 
     @property
     def open_regions(self) -> int:
@@ -114,4 +120,4 @@ class Resolution(Struct, frozen=True):
         """The result becomes a recommendation, and git's conflicts are open again."""
         assert self.draft is not None
         proposal = self.proposal if self.draft.regions else self.draft.render()
-        return Resolution(self.by_git, self.steps, proposal, reason, self.elsewhere, self.by_git, vetoed)
+        return Resolution(self.by_git, self.steps, proposal, reason, self.elsewhere, self.by_git, vetoed, self.rulings)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
+from merge_system.analysis.rulings import Ruling
 from merge_system.config.settings import Config
 from merge_system.git.merge import DRIVER_NAME, default_driver
 from merge_system.git.objects import Entry, Tree, diff_trees, difference
@@ -22,6 +23,7 @@ def build_context(
     by_rule: Tree,
     by_model: Collection[str] = (),
     undecided: Collection[str] = (),
+    rulings: Mapping[str, tuple[Ruling, ...]] | None = None,
 ) -> ScanContext:
     """`by_rule` is the result as the resolvers left it; where `result` differs, a person was at work."""
     # Rules take text only from the three versions, so nothing older can come back without a person.
@@ -39,7 +41,9 @@ def build_context(
             kept_by_attribute.add(change.path)
         elif change.path not in undecided:
             made_by = _author(path, entry, by_rule, by_model)
-            file = ResultFile(change, path, entry, natures[change.path], made_by, classifier.is_sensitive(change))
+            ruled = rulings.get(change.path, ()) if rulings else ()
+            is_sensitive = classifier.is_sensitive(change)
+            file = ResultFile(change, path, entry, natures[change.path], made_by, is_sensitive, ruled)
             reworked[path, change.versions] = file
     return ScanContext(
         config=config,

@@ -65,3 +65,71 @@ def test_a_change_that_the_fork_had_in_its_own_layout_was_not_declined(fork, nam
     fork.one_file(name, lines("a"), own, lines("a", l6=theirs)).merge_by_hand({name: own})
     fork.commit_upstream({name: lines("a", l1="theirs = [2]", l6=theirs, l12="sign(tx)")})
     assert fork.plan().files[name]["recommended"] != "fork-file"
+
+
+def after_syncs(fork, name, text, results, last):
+    """`text` has `@` for the value. Upstream changes it once for each of the `results`, and then writes `last`."""
+    fork.one_file(name, text.replace("@", "v0"), text.replace("@", "ours"), text.replace("@", "v1"))
+    for number, value in enumerate(results, 2):
+        fork.merge_by_hand({name: text.replace("@", value)})
+        fork.commit({name: text.replace("@", "ours")} if value != "ours" else {"own": str(number)})
+        fork.commit_upstream({name: text.replace("@", f"v{number}")})
+    fork.commit_upstream({name: last})
+    return fork.json("upstream")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("package.json", '{\n  "name": "@",\n  "main": "a"\n}\n'),
+        ("version.go", 'package a\n\nconst (\n\tMeta = "@"\n\tPort = "a"\n)\n'),
+    ],
+)
+def test_a_kept_key_is_kept_and_its_neighbour_is_merged(fork, name, text):
+    new = text.replace('"a"', '"b"')
+    result = after_syncs(fork, name, text, ["ours", "ours"], new.replace("@", "v9"))
+    assert (result.status, fork.read(name)) == (0, new.replace("@", "ours"))
+    assert [(choice["side"], choice["by"]) for choice in result.report["choices"]] == [("upstream", "precedent")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "results", "value"),
+    [
+        ("a.yaml", "name: @\n", ["ours", "v2"], "v9"),
+        ("a.yaml", "hosts: '@'\n", ["ours", "ours"], "v3|v9"),
+        ("auth.yaml", "name: @\n", ["ours", "ours"], "v9"),
+        ("a.py", 'def main():\n    name = "@"\n', ["ours", "ours"], "v9"),
+    ],
+    ids=["taken once", "one more value", "sensitive", "in a function"],
+)
+def test_what_only_looks_like_a_kept_key_is_asked_about(fork, name, text, results, value):
+    assert after_syncs(fork, name, text, results, text.replace("@", value)).questions == {name}
+
+
+def test_a_kept_key_is_filled_in_beside_an_open_conflict(fork):
+    text = "name: @\nport: 1\n"
+    fork.one_file("a.yaml", text.replace("@", "v0"), "name: ours\nport: 2\n", text.replace("@", "v1"))
+    for new in ("name: v2\nport: 1\n", "name: v3\nport: 3\n"):
+        fork.merge_by_hand({"a.yaml": "name: ours\nport: 2\n"})
+        fork.commit_upstream({"a.yaml": new})
+    assert fork.json("upstream").questions == {"a.yaml"}
+    assert fork.read("a.yaml").startswith("name: ours\n<<<<<<< fork\nport: 2\n")
+
+
+def test_a_block_that_the_fork_keeps_out_stays_out(fork):
+    text, own = "lint:\n  run: {}\ndeploy:\n  run: {}\n", "lint:\n  run: {}\n"
+    fork.one_file("ci.yaml", text.format("a", 0), own.format("a"), text.format("a", 1))
+    for new in (text.format("a", 2), text.format("b", "3\n  env: prod")):
+        fork.merge_by_hand({"ci.yaml": own.format("a")})
+        fork.commit_upstream({"ci.yaml": new})
+    result = fork.json("upstream", "--accept-recommended")
+    assert (result.status, fork.read("ci.yaml")) == (0, own.format("b"))
+
+
+def test_a_value_that_earlier_syncs_copied_to_another_key_is_not_dropped(fork):
+    own = "version: ours\nbased_on: v{}\n"
+    fork.one_file("a.yaml", "version: v0\n", own.format(0), "version: v1\n")
+    for number in (1, 2):
+        fork.merge_by_hand({"a.yaml": own.format(number)})
+        fork.commit_upstream({"a.yaml": f"version: v{number + 1}\n"})
+    assert fork.json("upstream").questions or fork.read("a.yaml") == own.format(3)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from merge_system.analysis.changes import Change
+from merge_system.analysis.rulings import Ruling
 from merge_system.git.history import Commit
 from merge_system.plan.file_kinds import is_manifest
 from merge_system.plan.sides import SIDE_NAMES, Side, other
@@ -75,8 +76,13 @@ class _Reporter:
             yield self._of_absent_file(changes)
             return
         classes: dict[tuple[Side | None, Severity, bool], list[TracedChange]] = {}
+        ruled: dict[Ruling, list[TracedChange]] = {}
         for change in changes:
             severity = severity_of(self._file, change)
+            ruling = next((ruling for ruling in self._file.rulings if ruling.covers(change)), None)
+            if ruling and severity != "warning":
+                ruled.setdefault(ruling, []).append(self._trace(change))
+                continue
             is_rewording = change.status in ("new", "reworded") and severity == "warning"
             side = None if is_rewording else change.side
             classes.setdefault((side, severity, self._signs.was_in_question(change)), []).append(self._trace(change))
@@ -85,6 +91,9 @@ class _Reporter:
             groups = [traced] if is_whole or severity == "warning" else group_in_file(traced)
             for group in groups:
                 yield self._report(group, side, severity, is_whole=is_whole)
+        for ruling, traced in ruled.items():
+            report = self._report(traced, ruling.side, "choice", is_whole=False)
+            yield report._replace(finding=replace(report.finding, tags=(ruling.tag,)))
         yield from map(Report, self._held_back(changes))
 
     def _of_absent_file(self, changes: Sequence[Change]) -> Report:
@@ -98,7 +107,8 @@ class _Reporter:
 
     def _held_back(self, changes: Sequence[Change]) -> Iterator[Finding]:
         """A fork may keep its own version number. A dependency that stays behind may miss a fix."""
-        if self._file.made_by != "person" or not is_manifest(self._file.path):
+        is_chosen = self._file.made_by == "person" or bool(self._file.rulings)
+        if not is_chosen or not is_manifest(self._file.path):
             return
         for change in changes:
             is_own = _OWN_VERSION.fullmatch(change.name) and not any(b"ependenc" in name for name in change.owners)

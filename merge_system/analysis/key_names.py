@@ -1,0 +1,69 @@
+"""The names by which a config refers to a unit, such as `package.version`."""
+
+import re
+from fnmatch import fnmatchcase
+
+from merge_system.analysis.changes import noun_of
+from merge_system.analysis.units import Unit
+from merge_system.git.repo import decode
+
+_HEAD_BYTES = 400
+_TAG = re.compile(rb"<([\w:.-]+)")
+# Ways to give a value without a sign: a macro, PHP's `define`, and a call such as Gradle's `versionCode 3`.
+_WITHOUT_SIGN = re.compile(rb"""#\s*define\s+(\w+)|define\(\s*["'](\w+)|\[\[(.+?)\]\]|(?!return)(\w+) +["'\d]""")
+_BLOCK = re.compile(rb"(\w+)\s*\{")
+_IDENTIFIER = re.compile(rb"[\w$.-]+")
+_KEY_KINDS = ("pair", "setting", "section", "table")
+
+
+def key_name(unit: Unit) -> str:
+    """What it sets or defines, spelt as in the file. Empty if it has no name."""
+    return decode(_name(unit))
+
+
+def _name(unit: Unit) -> bytes:
+    if unit.parent is None:
+        return b""
+    head = unit.text[:_HEAD_BYTES]
+    if unit.kind == "element":
+        # `<string name="title">` goes by `title`, and any other element by its tag.
+        tag = _TAG.match(head)
+        return unit.name.partition(b" ")[2] or (tag[1] if tag else b"")
+    if not unit.name:
+        found = _WITHOUT_SIGN.match(head) or (unit.kind == "line" and _BLOCK.match(head))
+        return found[found.lastindex or 0] if found else b""
+    spelt = re.search(rb"[\s\"']*".join(map(re.escape, unit.name.split())), head)
+    name = spelt[0] if spelt else unit.name
+    if unit.kind.endswith(_KEY_KINDS):
+        return name.translate(None, b"\"'").removeprefix(b"[").removesuffix(b"]")
+    # The rest is a type or a modifier. In Go, the type follows the name.
+    words: list[bytes] = _IDENTIFIER.findall(name) or [name]
+    return words[0] if unit.kind.endswith("_spec") else words[-1]
+
+
+def key_path(unit: Unit) -> str:
+    """The names of its owners and its own, with dots between them."""
+    return ".".join(map(key_name, _named_chain(unit)))
+
+
+def short_key_path(unit: Unit) -> str:
+    """Without the root element of XML, or the class that holds a file's constants."""
+    chain = _named_chain(unit)
+    if len(chain) > 1 and _is_envelope(chain[0]):
+        chain = chain[1:]
+    return ".".join(map(key_name, chain))
+
+
+def is_under_key(unit: Unit, pattern: str) -> bool:
+    """Whether `pattern` names the unit or one of its owners. `*` stands for any text."""
+    pattern = pattern.replace("[", "[[]")
+    paths = (key_path(unit), short_key_path(unit))
+    return any(fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}.*") for path in paths)
+
+
+def _named_chain(unit: Unit) -> list[Unit]:
+    return [link for link in reversed([unit, *unit.owners()]) if _name(link)]
+
+
+def _is_envelope(unit: Unit) -> bool:
+    return unit.kind in ("element", "object_declaration", "module") or noun_of(unit) == "class"
