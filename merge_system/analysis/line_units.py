@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from merge_system.analysis.tokens import Tokens, code_tokens, is_word, line_tokens, without_spare_commas
+from merge_system.analysis.kinds import kind_of
+from merge_system.analysis.tokens import Tokens, code_tokens, is_word, line_tokens, number_tokens, without_spare_commas
 from merge_system.analysis.units import MAX_DEPTH, Text, Unit
-from merge_system.syntax.language import Part
+from merge_system.syntax.language import Language, Part
 
 IMPORT = re.compile(rb"\s*(?:import\b|from \S+ import\b|(?:pub )?use |using |#\s*include\b|require\b|.*\bfrom ['\"])")
 
+_SECTIONS = ("section", "block", "oneof", "stage_block")
+_DECIMAL = re.compile(rb"\d*\.\d+[a-z%]*\Z")
+_END_COMMENT = re.compile(rb"[ \t](?://|#) [^\n]*")
 # A line that has more than brackets.
 _LINE = re.compile(rb"^([ \t]*+)(?![\])};,{ \t\r]*$)(?:\}[ \t]*+)?(.*+)", re.MULTILINE)
 _GOES_ON = re.compile(rb"(?:\\|[^=!<>]=|&&|\|\||<<| \+)\s*\Z")
@@ -29,28 +33,69 @@ def _tokens(file: Text, text: bytes) -> Tokens:
 
 
 class OutlineUnit(Unit):
-    """A section's or a block's own tokens are those of its first line."""
+    """The items of a block, a section or a list are its children. Its heading and its other parts give its tokens."""
 
-    def __init__(self, file: Text, parent: Unit | None, part: Part) -> None:
+    def __init__(self, file: Text, parent: Unit | None, language: Language, part: Part) -> None:
         super().__init__(file, parent, part.kind, part.start, part.end)
-        self._part = part
+        self._language, self._part = language, part
 
     @property
     def is_definition(self) -> bool:
-        return self.parent is not None and bool(self._part.children)
+        if self.parent is None:
+            return False
+        return self.kind in _SECTIONS or self.kind.endswith(("_definition", "rule_set"))
+
+    @property
+    def is_import(self) -> bool:
+        return kind_of(self.kind).is_import
+
+    @property
+    def is_markup(self) -> bool:
+        return self.kind == "element"
+
+    @property
+    def is_ordered(self) -> bool:
+        is_plain_statement = self.kind.endswith("_statement") and self._part.role is None
+        return is_plain_statement and not self._language.traits.unordered_keys
 
     def _declared_name(self) -> bytes:
         role = self._part.role
         return role.name if role and (self.is_definition or not role.repeats) else b""
 
     def _read(self) -> tuple[Tokens, Sequence[Unit]]:
-        parts = [part for part in self._part.children if part.kind not in ("comment", ")")]
-        own = b"" if self.parent is None else self.text
-        if self.parent and parts:
-            heading, *parts = parts
-            own = self.file.source[heading.start : heading.end]
-        own = re.sub(rb"[ \t](?://|#) [^\n]*", b"", own)
-        return _tokens(self.file, own), [OutlineUnit(self.file, self, part) for part in parts]
+        if self.depth >= MAX_DEPTH:
+            return _tokens(self.file, self.text), ()
+        tokens: list[bytes] = []
+        children: list[Unit] = []
+        pending = [(self._part, False)]
+        while pending:
+            part, is_item = pending.pop()
+            if is_item:
+                children.append(OutlineUnit(self.file, self, self._language, part))
+            elif part.children:
+                holds_items = _holds_items(part)
+                inner = [child for child in part.children if child.kind != "comment"]
+                pending += [(child, holds_items and _is_item(child)) for child in reversed(inner)]
+            elif part.kind != "file":
+                code = self._code_of(part)
+                tokens += number_tokens(code) if part.kind == "word" and _DECIMAL.match(code) else line_tokens(code)
+        return without_spare_commas(tokens), children
+
+    def _code_of(self, leaf: Part) -> bytes:
+        text = self.file.source[leaf.start : leaf.end]
+        if self._language.comments and (b"\n" in text or text.startswith(b"#")):
+            text = self._language.comments.split(text)[0]
+        # A string that is continued on the next line may be broken at any place.
+        return _END_COMMENT.sub(b"", text.replace(b'"\n"', b""))
+
+
+def _holds_items(part: Part) -> bool:
+    kind = kind_of(part.kind)
+    return kind.is_collection or part.kind in _SECTIONS or part.kind.endswith(("file", "block", "_list", "_object"))
+
+
+def _is_item(part: Part) -> bool:
+    return part.kind[0].isalpha() and part.kind != "heading"
 
 
 class LineUnit(Unit):

@@ -14,6 +14,7 @@ from merge_system.syntax.comments import split_comments
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language, Part
 from merge_system.syntax.languages import language_of, languages
+from merge_system.syntax.stamps import without_stamps
 from merge_system.text.names import suffix
 
 _PROSE = frozenset("adoc markdown md mdx rst txt".split())
@@ -27,6 +28,8 @@ def read_versions(path: str, versions: Sequence[bytes], *, by_lines: bool = Fals
     language = None if by_lines or _is_prose(path) else language_of(path)
     # Line ends are layout, and equal units are found fastest where their bytes are equal.
     sources = [version.removeprefix(_BOM).replace(b"\r\n", b"\n") for version in versions]
+    if language:
+        sources = [without_stamps(language, source) for source in sources]
     roots = _by_syntax(language, sources) if language else None
     return roots or [_by_lines(path, source) for source in sources]
 
@@ -47,7 +50,10 @@ def _parsed(language_name: str, source: bytes) -> Unit | None:
     """The base and the sides are read again for each result that is tried."""
     language = languages()[language_name]
     if language.outline:
-        return OutlineUnit(Text(source), None, Part("file", 0, len(source), None, language.outline(source)))
+        parts = language.outline(source)
+        if source.strip() and not parts:
+            return None
+        return OutlineUnit(Text(source), None, language, Part("file", 0, len(source), None, parts))
     tree = grammar_of(language).parse(source)
     if tree is None or _is_garbled(tree):
         return None

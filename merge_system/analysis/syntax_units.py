@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from merge_system.analysis.kinds import kind_of
+from merge_system.analysis.line_units import OutlineUnit
 from merge_system.analysis.tokens import (
     IN_STRING,
     Tokens,
@@ -15,8 +16,8 @@ from merge_system.analysis.tokens import (
     without_spare_commas,
 )
 from merge_system.analysis.units import MAX_DEPTH, Text, Unit
-from merge_system.syntax.grammar import grammar_of
-from merge_system.syntax.language import Language
+from merge_system.syntax.embedded import parse_embedded
+from merge_system.syntax.language import Language, Part
 from merge_system.syntax.languages import languages
 
 # These look like comments, and change what the file does.
@@ -174,9 +175,7 @@ class _Reader:
             self.tokens += number_tokens(self._text(node))
             return ()
         if name == "raw_text" and above in language.embedded:
-            inner = languages()[language.embedded[above]]
-            root = grammar_of(inner).parse(self._source, node.range)
-            return [self._child(inner, [root], above)] if root and root.child_count else ()
+            return self._embedded(languages()[language.embedded[above]], node, above)
         if not node.child_count:
             return ()
         if kind.is_collection and not kind.is_list and above.startswith("argument"):
@@ -187,6 +186,12 @@ class _Reader:
         if self._has_spare_brackets(node, name, above):
             return [slice(node.start_byte, node.start_byte + 1), *parts, slice(node.end_byte - 1, node.end_byte)]
         return parts
+
+    def _embedded(self, language: Language, text: Node, above: str) -> Sequence[Unit]:
+        root = parse_embedded(language, self._source, text)
+        if isinstance(root, Part):
+            return [OutlineUnit(self._unit.file, self._unit, language, root)] if root.children else ()
+        return [self._child(language, [root], above)] if root and root.child_count else ()
 
     def _text(self, node: Node) -> bytes:
         return self._source[node.start_byte : node.end_byte]

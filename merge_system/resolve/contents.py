@@ -15,6 +15,7 @@ from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.language import Language
 from merge_system.syntax.languages import checked_as, language_of
+from merge_system.syntax.stamps import mixes_subjects, with_agreed_stamps
 from merge_system.syntax.translations import stale_translations
 from merge_system.syntax.tree import Document
 from merge_system.syntax.validity import new_duplicates, parses_as_well
@@ -55,9 +56,10 @@ class ContentMerge:
         self._path = path
         self._inputs = inputs
         self._parents = inputs[1:]
-        # A list of checksums is the one machine-made file that is safe to merge by its lines.
-        self._nature = "text" if path.endswith(("go.sum", "go.work.sum")) else nature
-        self._language = _if_parsable(language_of(path), inputs) if self._nature == "text" else None
+        language = language_of(path)
+        is_dump = language is not None and language.traits.mergeable_dump and nature in ("lock", "generated")
+        self._nature = "text" if is_dump else nature
+        self._language = _if_parsable(language, inputs) if self._nature == "text" else None
         self._checked_as = _if_parsable(checked_as(path), inputs)
         self._containment = Containment(path)
         self._trees: dict[tuple[Language, bytes], Document] = {}
@@ -80,9 +82,14 @@ class ContentMerge:
         inputs = _align_line_ends(given)
         if inputs != given:
             steps.append(Step("line-ends"))
+        if self._language and (stamped := with_agreed_stamps(self._language, inputs)) != inputs:
+            steps.append(Step("stamps"))
+            inputs = stamped
         start = by_git if inputs == self._inputs else merge_lines(*inputs)
         by_lines = self._with_sure_fixes(inputs, start, steps, by_git)
         best = by_lines if self._is_sound(by_lines) else None
+        if by_git.regions and self._language and self._language.traits.whole_entries:
+            best = None
         # Lines that merge cleanly may hold one name twice, which only a merge by syntax can fix.
         if best is None or not best.is_settled:
             by_syntax = self._by_syntax(inputs, start, steps, by_git)
@@ -137,6 +144,8 @@ class ContentMerge:
         reason = find_semantic_conflict(self._path, inputs, by_git, result)
         if self._nature != "text" and result not in self._inputs:
             return f"a {self._nature} file should be made again, not merged"
+        if self._language and mixes_subjects(self._language, result, self._inputs):
+            return "a cell would show outputs that no run of its source gave"
         return reason
 
     def _settled_part_needs_review(self, draft: Draft, inputs: Contents, by_git: Draft) -> bool:

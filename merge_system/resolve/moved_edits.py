@@ -72,18 +72,19 @@ def misfit(edit: MovedEdit, source: EditedFile, target: EditedFile, remains: byt
     language = language_of(source.path)
     if language is None or language_of(target.path) is not language:
         return "the code moved, and what the edit needs in its new place cannot be checked"
-    if language.outline and not language.data:
+    runs_in_order = language.traits.variable_uses is not None or language.traits.template
+    if language.outline and not language.data and not runs_in_order:
         return ""
     old_root, new_root = parse(language, source.content), parse(language, target.content)
     old_offset, new_offset = _offset(source.content, edit), _offset(target.content, edit)
     if old_offset is None or new_offset is None:
         return "the code moved, and the edit stands in more than one place"
     old, new = _Location(source.path, old_root, old_offset), _Location(target.path, new_root, new_offset)
-    if not language.data:
-        return _misfit_in_code(edit, old, new, remains, stays_in_file=remains == target.content)
-    if _innermost_key(old) != _innermost_key(new):
+    if (language.data or language.outline) and _innermost_key(old) != _innermost_key(new):
         return "the settings moved under another key, for which the edit may not be meant"
-    return ""
+    if language.data:
+        return ""
+    return _misfit_in_code(edit, old, new, remains, stays_in_file=remains == target.content)
 
 
 def _misfit_in_code(edit: MovedEdit, old: _Location, new: _Location, remains: bytes, *, stays_in_file: bool) -> str:

@@ -56,7 +56,7 @@ COMPONENT_STYLE = CommentStyle((SLASHES, SLASH_STAR, _HTML))
 WHOLE_LINES = CommentStyle((rb"^[ \t]*(?:\#(?!!)|//|;)[^\n]*",), NEVER)
 
 _SUFFIXES = {
-    C_STYLE: "dart gradle groovy json5 less m metal mm mod scala scss sol td zig",
+    C_STYLE: "dart gradle groovy json5 less m metal mm mod pcss postcss scala scss sol td zig",
     SHELL_STYLE: "bazel bzl cmake conf env ex exs gemfile makefile mk nix pl ps1 r rake rb zsh",
     MARKUP_STYLE: "erb htm html mdx plist svg targets",
     COMPONENT_STYLE: "svelte",

@@ -34,6 +34,8 @@ class Grammar:
 
     def parse(self, content: bytes, within: tree_sitter.Range | None = None) -> tree_sitter.Node | None:
         """None if it takes too long. Every grammar needs quadratic time for some texts."""
+        if self._language.disguise:
+            content = self._language.disguise(content)
         if within:
             tree = self._parse(content, within=within)
         else:

@@ -31,7 +31,7 @@ class Role(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A node of a format that is read line by line, without a grammar."""
+    """A node of a format that is read without a grammar. A `kind` that starts with no letter is a bracket or a mark."""
 
     kind: str
     start: int
@@ -63,6 +63,22 @@ class Translation(NamedTuple):
     start: int
 
 
+class Stamp(NamedTuple):
+    """A value that a tool writes as it saves a file, such as a date. `key` tells it from the file's other stamps.
+
+    `join` gives its value from the base's, the fork's and upstream's, where both sides changed it.
+    `subject` is the text that it vouches for, which must come whole from one side.
+    `has_effect` means that a wrong value does harm, so the account follows it.
+    """
+
+    key: Hashable
+    start: int
+    end: int
+    join: Callable[[bytes, bytes, bytes], bytes]
+    subject: bytes = b""
+    has_effect: bool = False
+
+
 class Traits(Struct, frozen=True, kw_only=True):
     """Where a language differs from most, for the resolvers and the account of changes."""
 
@@ -87,6 +103,16 @@ class Traits(Struct, frozen=True, kw_only=True):
     """Keys such as `import` and `default` are conditions that are tried in order, as in `package.json`."""
     literal_keys: bool = False
     """A key is never a pattern, such as a route, of which the first that matches wins."""
+    path_patterns: bool = False
+    """Keys are patterns for paths, of which the last that matches wins."""
+    catalog: bool = False
+    """Its entries are messages for people, and none bears on another."""
+    whole_entries: bool = False
+    """Its entries look so alike that a merge by lines may join parts of two."""
+    mergeable_dump: bool = False
+    """A tool writes it, yet a merge of its items is what the tool would write."""
+    variable_uses: bytes | None = None
+    """Where keyed statements set variables in order: a pattern for the names that a statement reads."""
     ignores_case: bool = False
     """Two definitions whose names differ only in case are the same."""
     untyped_signatures: bool = False
@@ -130,6 +156,9 @@ class Language(Struct, frozen=True, eq=False):
     symbols: how its files use each other's names. Without it, no scanner follows a name from one file to another.
     keys: lists the names that must not be there twice, where the tree does not show them.
     translations: lists the entries of a message catalog.
+    stamps: lists the values that are never a conflict.
+    disguise: gives the text that the grammar reads: of the same length, without what it would stumble over.
+    attributes: for a pattern of attribute names, the language of their values.
     """
 
     name: str
@@ -151,6 +180,9 @@ class Language(Struct, frozen=True, eq=False):
     keys: Callable[[bytes], Iterable[Key]] | None = None
     translations: Callable[[bytes], Iterable[Translation]] | None = None
     unscoped: Sequence[str] = ()
+    stamps: Callable[[bytes], Iterable[Stamp]] | None = None
+    disguise: Callable[[bytes], bytes] | None = None
+    attributes: Mapping[bytes, "Language"] = {}
 
     @property
     def has_tree(self) -> bool:

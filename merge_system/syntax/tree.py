@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import tree_sitter
 
 from merge_system.syntax.bounds import why_unparsed
+from merge_system.syntax.embedded import parse_attribute, parse_embedded
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language, Part, Role
 from merge_system.syntax.languages import languages
@@ -30,7 +31,7 @@ class Node:
     ) -> None:
         self.source, self.language, self.raw, self.role = source, language, raw, role
         if isinstance(raw, Part):
-            self.kind, self.named, start, end = raw.kind, raw.kind not in "()", raw.start, raw.end
+            self.kind, self.named, start, end = raw.kind, raw.kind[0].isalpha(), raw.start, raw.end
         else:
             self.kind, self.named, start, end = raw.type, raw.is_named, raw.start_byte, raw.end_byte
         while start < end and source[start] in _SPACE:
@@ -120,8 +121,10 @@ class Node:
                 pending += [(inner, True) for inner in reversed(child.children)]
             elif child.type == "raw_text" and self.kind in self.language.embedded:
                 inner = languages()[self.language.embedded[self.kind]]
-                root = grammar_of(inner).parse(self.source, child.range)
+                root = parse_embedded(inner, self.source, child)
                 yield Node(self.source, inner, root or Part(_UNPARSED, child.start_byte, child.end_byte))
+            elif child.type == "attribute_value" and (value := parse_attribute(self.language, self.source, child)):
+                yield Node(self.source, *value)
             else:
                 role = self._roles_from_above.get(child.id) or roles.get(child.id)
                 node = Node(self.source, self.language, child, role)
@@ -186,7 +189,7 @@ class Node:
         if isinstance(self.raw, Part):
             if self.kind == _UNPARSED:
                 raise BeyondLimits(self.beyond_limits)
-            return 0
+            return 1 if self.language.outline and not accepts(self.language, self.text) else 0
         if self.language.embedded:
             inner = (node for child in self.children if child.kind in self.language.embedded for node in child.children)
             return _count_errors(self.raw) + sum(node.errors for node in inner if node.language is not self.language)
@@ -200,6 +203,16 @@ class Node:
         while faulty := next((child for child in node.children if child.has_error), None):
             node = faulty
         return node.start_point.row + 1
+
+
+def accepts(language: Language, content: bytes) -> bool:
+    """Whether the real parser does. True where there is none."""
+    try:
+        if language.check:
+            language.check(content)
+    except Exception:
+        return False
+    return True
 
 
 def _count_errors(root: tree_sitter.Node) -> int:

@@ -13,23 +13,13 @@ from merge_system.syntax.bounds import why_unparsed
 from merge_system.syntax.constants import family_of_constant, is_table
 from merge_system.syntax.keys.collisions import collisions
 from merge_system.syntax.keys.queried import queried_keys, rebindings
-from merge_system.syntax.language import Key, Language, Role
-from merge_system.syntax.tree import Document, Node
+from merge_system.syntax.language import Key, Role
+from merge_system.syntax.tree import Document, Node, accepts
 from merge_system.text.diff import equal_runs, split_lines
 from merge_system.text.limits import BeyondLimits
 
 # A search for each of very many changed nodes takes quadratic time. After this much, one diff takes over.
 _SEARCH_BYTES = 50_000_000
-
-
-def accepts(language: Language, content: bytes) -> bool:
-    """Whether the real parser does. True where there is none."""
-    try:
-        if language.check:
-            language.check(content)
-    except Exception:
-        return False
-    return True
 
 
 def parses_as_well(result: Document, parents: Sequence[Document]) -> bool:

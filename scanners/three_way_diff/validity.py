@@ -9,8 +9,8 @@ from merge_system.plan.file_kinds import Nature
 from merge_system.plugin import BeyondLimits, Entry, FileChange, Finding, Language, ScanContext, Severity, Unchecked
 from merge_system.scan.account.memo import once_each
 from merge_system.syntax.languages import checked_as
-from merge_system.syntax.tree import Document
-from merge_system.syntax.validity import Duplicate, accepts, new_duplicates, parses_as_well
+from merge_system.syntax.tree import Document, accepts
+from merge_system.syntax.validity import Duplicate, new_duplicates, parses_as_well
 from merge_system.text.diff import is_binary
 from merge_system.text.limits import MAX_PARSED_BYTES
 from merge_system.text.repeats import bracket_balance, may_repeat

@@ -27,6 +27,7 @@ _FIELD_TAG = re.compile(rb'\b(?:json|yaml|toml):"\w[^",]*')
 # Node takes the first of these keys that applies, under `exports` and `imports`.
 _CONDITIONS = frozenset((b"default", b"import", b"node", b"require"))
 _WILDCARD = re.compile(rb"\*|\\[dwsbDWS]|\[[^\]]+\][+*?]|\.\+|(?:^|/)[:{<]\w|\(\?")
+_GLOB = re.compile(rb"[*?\[\\]")
 _REQUIRE = re.compile(rb"= require\([^()]*\);?$")
 _QUOTED = re.compile(rb"""r?(["'/])(\S+)\1""")
 _SIGN = re.compile(rb"[^\w.@\x80-\xff-]")
@@ -134,6 +135,8 @@ def _samples(items: Items) -> Items:
 def _is_plain_key(item: Item) -> bool:
     if item.role is None or item.role.ordered or item.kind in ("import", "definition"):
         return False
+    if item.node.language.traits.path_patterns:
+        return False
     return not item.is_statement and not any(map(_SIGN.search, _patterns(item)))
 
 
@@ -141,13 +144,47 @@ def _precedence_matters(item: Item, other: Item) -> bool:
     """Whether `other` may behave differently above `item` than below it."""
     if item.node.language.traits.style_sheet and may_override(item.node, other.node):
         return True
+    if _sets_variable_of(item, other) or _patterns_may_overlap(item, other):
+        return True
     if _is_positional(item) and other.node.kind == item.node.kind:
         return True
     if _sets_up(item) and (other.kind == "import" or _sets_up(other)):
         return True
-    if item.kind == "member" and item.is_statement and other.role:
+    if item.kind == "member" and item.is_statement and other.role and not item.node.language.outline:
         return other.kind != "import" and other.role.name in usage_of(item.node.text).names
     return _registers_with(item, other) or _may_shadow(item, other)
+
+
+def _sets_variable_of(item: Item, other: Item) -> bool:
+    """Whether `item` sets a variable that `other` reads or sets. Two additions to a set of files do not meet."""
+    uses = item.node.language.traits.variable_uses
+    if uses is None or item.role is None or not item.is_statement:
+        return False
+    if item.node.kind == other.node.kind == "append_statement":
+        return False
+    if other.node.kind == "target_statement" and item.node.kind != other.node.kind:
+        return True  # CMake's targets and folders read variables that they do not name.
+    if other.role and other.role.name == item.role.name and not item.node.language.traits.style_sheet:
+        return True
+    return item.role.name in re.findall(uses, other.node.text)
+
+
+def _patterns_may_overlap(item: Item, other: Item) -> bool:
+    """Whether one path may match both. A pattern with no slash before its end matches in every folder."""
+    if not item.node.language.traits.path_patterns or not item.node.children:
+        return False
+    if item.role is None or other.role is None:
+        return True
+    patterns = item.role.name, other.role.name
+    if any(b"/" not in pattern.rstrip(b"/") for pattern in patterns):
+        return True
+    ours, theirs = (pattern.strip(b"/").split(b"/") for pattern in patterns)
+    for own, others in zip(ours, theirs, strict=False):
+        if _GLOB.search(own + others):
+            return True
+        if own != others:
+            return False
+    return True
 
 
 def _is_positional(item: Item) -> bool:
@@ -195,7 +232,7 @@ def _registers_with(item: Item, other: Item) -> bool:
 
 def _decorators(item: Item) -> list[tuple[bytes, bytes]]:
     """Each one's first name, and its first argument if that is a string."""
-    if item.kind != "definition" or item.role is None:
+    if item.kind != "definition" or item.role is None or item.node.language.outline:
         return []
     header = item.text[: item.text.find(b" " + item.role.name)]
     decorators = [found for found in _DECORATOR.findall(header) if found[0] not in _PLAIN_DECORATORS]

@@ -11,6 +11,7 @@ _NAME = re.compile(rb"[\w$.-]+")
 _HOST = re.compile(rb"^[\w.-]+\.\w+/")
 _HEAD = re.compile(rb"""[^=("':>\n]*""")
 _PROSE = re.compile(rb"[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff]")
+_STRING_RESOURCE = re.compile(rb'<(?:string|plurals) name="[^"]*"(?![^>]*translatable="false")')
 _COMMON = frozenset(b"add default for get has not self set the this types use with".split())
 
 # A setting with one of these words says how its neighbours are to be read.
@@ -90,7 +91,10 @@ def _are_one_word(one: bytes, other: bytes) -> bool:
 
 def is_prose(item: Item) -> bool:
     """Whether it holds a text for people to read, as a translation does."""
-    return bool(_PROSE.search(item.node.children[-1].text if item.node.children else item.node.text))
+    node = item.node
+    if node.language.traits.catalog or _STRING_RESOURCE.match(node.text):
+        return True
+    return bool(_PROSE.search(node.children[-1].text if node.children else node.text))
 
 
 def versions_in(item: Item) -> list[tuple[int, ...]]:

@@ -44,17 +44,23 @@ def enables(one: Node, other: Node) -> bool:
 def may_override(one: Node, other: Node) -> bool:
     """For declarations or whole rules. Two selectors may always match one element."""
     ours, theirs = _families(one), _families(other)
+    if not ours or not theirs:
+        return False
     return b"all" in ours | theirs or not ours.isdisjoint(theirs)
 
 
 def _families(node: Node) -> set[bytes]:
     """A property's family is the first word of its name: `margin-top` is of `margin`."""
     found: set[bytes] = set()
-    for part in node.descendants():
+    if node.kind == "macro_definition":
+        return found  # It sets nothing until it is used.
+    for part in (node, *node.descendants()):
+        if part.kind == "mixin_statement":
+            found.add(b"all")
         if part.kind != "property_name":
             continue
         name = _PREFIX.sub(b"", part.text.lower())
-        stem = name if name.startswith((b"--", b"$")) else name.partition(b"-")[0]
+        stem = name if name.startswith((b"--", b"$", b"@")) else name.partition(b"-")[0]
         families = _FAMILIES.get(name) or _FAMILIES.get(stem) or stem
         found.update(families.split())
     return found

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from merge_system.errors import MergeError
 from merge_system.syntax.language import Language, Traits
 from merge_system.syntax.languages.bash import BASH
-from merge_system.syntax.languages.c import CPP, C
+from merge_system.syntax.languages.builds import BUILDS
+from merge_system.syntax.languages.c import CPP, CUDA, METAL, C
 from merge_system.syntax.languages.c_sharp import C_SHARP
 from merge_system.syntax.languages.checked import CHECKED
 from merge_system.syntax.languages.formats import FORMATS
@@ -20,7 +21,7 @@ from merge_system.syntax.languages.javascript import JAVASCRIPT, TSX, TYPESCRIPT
 from merge_system.syntax.languages.jvm import JAVA, KOTLIN
 from merge_system.syntax.languages.php import PHP
 from merge_system.syntax.languages.python import PYTHON
-from merge_system.syntax.languages.ruby import RUBY
+from merge_system.syntax.languages.ruby import RAILS_SCHEMA, RUBY
 from merge_system.syntax.languages.rust import RUST
 from merge_system.syntax.languages.swift import SWIFT
 from merge_system.syntax.symbol_rules import Symbols
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 _CODE = (PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, VUE, GO, RUST, JAVA, KOTLIN, C, CPP, C_SHARP, RUBY, PHP, SWIFT, BASH)
-BUILT_IN = (*_CODE, *FORMATS)
+# `Dockerfile.py` is Python, and `schema.rb` is more than Ruby: of two for one file, the later counts.
+BUILT_IN = (*BUILDS, *_CODE, CUDA, METAL, RAILS_SCHEMA, *FORMATS)
 
 
 @cache

@@ -1,5 +1,9 @@
 """C and C++."""
 
+import re
+
+from msgspec.structs import replace
+
 from merge_system.syntax.comment_styles import C_STYLE
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, is_outside_private_section
@@ -15,6 +19,13 @@ _MODULES = Modules(
     named_by_path=True,
     headers=(".h", ".hpp", ".hh", ".cuh"),
 )
+
+
+def _as_cpp(metal: bytes) -> bytes:
+    """Metal's qualifiers become part of the type's name, as in `device_const_float`."""
+    qualifiers = rb"\b(?:kernel|vertex|fragment|device|thread|constant|threadgroup) +(?:const +)?(?=[A-Za-z_])"
+    return re.sub(qualifiers, lambda found: found[0].replace(b" ", b"_"), metal)
+
 
 C = Language(
     "c",
@@ -36,7 +47,7 @@ C = Language(
 )
 CPP = Language(
     "cpp",
-    ["*.cc", "*.cpp", "*.cxx", "*.h", "*.hh", "*.hpp", "*.cu", "*.cuh"],
+    ["*.cc", "*.cpp", "*.cxx", "*.h", "*.hh", "*.hpp"],
     "tree_sitter_cpp:language",
     built_in_queries("c", "cpp"),
     file_type="source",
@@ -52,3 +63,5 @@ CPP = Language(
         builtins=_BUILTINS,
     ),
 )
+CUDA = replace(CPP, name="cuda", files=["*.cu", "*.cuh", "*.hip"], grammar="tree_sitter_cuda:language")
+METAL = replace(CPP, name="metal", files=["*.metal"], disguise=_as_cpp, symbols=None)

@@ -34,9 +34,6 @@ CHECKED = (
     Language("toml", ["Cargo.lock", "poetry.lock", "pdm.lock", "uv.lock"], keys=dependencies.toml_packages),
     Language("yarn.lock", ["yarn.lock"], keys=dependencies.yarn_packages),
     Language("Gemfile.lock", ["Gemfile.lock", "gems.locked"], keys=dependencies.locked_gems),
-    Language("cmake", ["CMakeLists.txt", "*.cmake"], keys=builds.cmake_targets),
-    Language("make", ["Makefile", "GNUmakefile", "*.mk"], keys=builds.make_targets),
-    Language("gradle", ["*.gradle"], keys=builds.gradle_keys),
     replace(KOTLIN, files=["*.gradle.kts"], keys=builds.gradle_keys),
     Language("ini", _INI_FILES.split(), outline=outlines.ini),
     Language(

@@ -1,25 +1,55 @@
 """Formats for styles, data and prose."""
 
 from merge_system.syntax import outlines, parsers
-from merge_system.syntax.comment_styles import C_STYLE, MARKUP_STYLE, SHELL_STYLE
+from merge_system.syntax.comment_styles import C_STYLE, MARKUP_STYLE, SHELL_STYLE, WHOLE_LINES
 from merge_system.syntax.keys import dependencies, markup, nested
 from merge_system.syntax.language import Language, Traits, built_in_queries
+from merge_system.syntax.readers import gettext, indented, notebooks, records, style_sheets
 
 _CSS_VARIABLES = (rb"((?:--|\$)[\w-]+)\s*:", rb"((?:--|\$)[\w-]++)(?!\s*:)")
+_SASS_USES = rb"[$@][\w-]++|(?<=@include )[\w-]++|(?<![\w-])[\w-]++(?=\()"
 _YAML_ANCHORS = (rb"&(?<![^\s\[{,]&)([\w.-]+)", rb"\*(?<![^\s\[{,]\*)(\w[\w.-]*)")
 _CHANGELOG_STEMS = ("CHANGELOG", "CHANGES", "HISTORY", "NEWS")
 
 FORMATS = (
     Language(
         "css",
-        ["*.css", "*.scss"],
-        "tree_sitter_css:language",
-        built_in_queries("css"),
-        traits=Traits(style_sheet=True, unordered_keys=True, literal_keys=True, labels=_CSS_VARIABLES),
+        ["*.css", "*.scss", "*.less", "*.pcss", "*.postcss"],
+        outline=style_sheets.outline,
+        check=style_sheets.check,
+        traits=Traits(
+            style_sheet=True, unordered_keys=True, literal_keys=True, labels=_CSS_VARIABLES, variable_uses=_SASS_USES
+        ),
     ),
     Language(
+        "indented template",
+        ["*.haml", "*.slim", "*.pug"],
+        outline=indented.outline,
+        indented=True,
+        traits=Traits(template=True),
+    ),
+    Language(
+        "gettext",
+        ["*.po", "*.pot"],
+        outline=gettext.outline,
+        data=True,
+        comments=WHOLE_LINES,
+        traits=Traits(literal_keys=True, catalog=True, whole_entries=True),
+        stamps=gettext.stamps,
+    ),
+    Language(
+        "strings",
+        ["*.strings"],
+        outline=records.property_list,
+        data=True,
+        comments=C_STYLE,
+        traits=Traits(literal_keys=True, catalog=True),
+    ),
+    Language("notebook", ["*.ipynb"], outline=notebooks.outline, data=True, stamps=notebooks.stamps),
+    Language("json5", ["*.json5"], outline=records.json5, data=True, comments=C_STYLE),
+    Language(
         "json",
-        ["*.json", "*.jsonc"],
+        ["*.json", "*.jsonc", "*.xcstrings", "*.arb", "*.webmanifest"],
         "tree_sitter_json:language",
         built_in_queries("json"),
         data=True,
@@ -87,7 +117,9 @@ FORMATS = (
     Language(
         "go.mod", ["go.mod"], outline=outlines.go_mod, traits=Traits(literal_keys=True), keys=dependencies.go_modules
     ),
-    Language("go.sum", ["go.sum", "go.work.sum"], outline=outlines.go_sum, data=True),
+    Language(
+        "go.sum", ["go.sum", "go.work.sum"], outline=outlines.go_sum, data=True, traits=Traits(mergeable_dump=True)
+    ),
     Language(
         "protobuf", ["*.proto"], outline=outlines.protobuf, file_type="source", comments=C_STYLE, unscoped=["oneof"]
     ),

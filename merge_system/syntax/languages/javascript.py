@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from merge_system.syntax.comment_styles import C_STYLE, COMPONENT_STYLE, SLASH_STAR, SLASHES, STRING, CommentStyle
 from merge_system.syntax.language import Language, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, folder_of, joined, outward
+from merge_system.syntax.readers import class_lists
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols
 
 _BUILTINS = frozenset(
@@ -153,12 +154,23 @@ TSX = replace(
     queries=built_in_queries("ecmascript", "typescript", "jsx"),
     symbols=replace(_SYMBOLS, queries=built_in_queries("symbols/ecmascript", "symbols/typescript", "symbols/jsx")),
 )
+
+
+def _without_tags_in_expressions(content: bytes) -> bytes:
+    """In `{{ a < b && c }}`, the HTML grammar would see a tag and an entity."""
+    plain = bytes.maketrans(b"<>&", b"___")
+    return re.sub(rb"\{\{(?:[^{}<]|<(?![/!])|\{[^{}]*+\})*+\}\}", lambda found: found[0].translate(plain), content)
+
+
+_CLASS_LIST = Language("class list", [], outline=class_lists.outline, data=True, traits=Traits(literal_keys=True))
 VUE = Language(
     "vue",
     ["*.vue"],
     "tree_sitter_html:language",
     built_in_queries("html"),
     embedded={"script_element": "typescript", "style_element": "css"},
+    disguise=_without_tags_in_expressions,
+    attributes={rb"class": _CLASS_LIST, rb"[:@].+|v-(?:bind|on|if|else-if|show)\b.*": TYPESCRIPT},
     file_type="source",
     comments=COMPONENT_STYLE,
     traits=Traits(template=True),

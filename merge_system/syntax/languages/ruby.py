@@ -1,7 +1,13 @@
 """Ruby."""
 
-from merge_system.syntax.language import Language, Traits, built_in_queries
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from merge_system.syntax.language import Language, Stamp, Traits, built_in_queries
 from merge_system.syntax.project_files import ProjectFiles, closest, folder_of, joined
+from merge_system.syntax.stamps import higher
 from merge_system.syntax.symbol_rules import Calls, Classes, Modules, Symbols, is_outside_private_section
 
 _LONG_HEREDOC_NAME = rb"<<[-~]?+(?:[\w\x80-\xff]{200}|(['\"`])(?:(?!\1).){200})"
@@ -10,6 +16,12 @@ _LONG_HEREDOC_NAME = rb"<<[-~]?+(?:[\w\x80-\xff]{200}|(['\"`])(?:(?!\1).){200})"
 def _find_file(files: ProjectFiles, importer: str, module: str) -> list[str]:
     nearby = joined(folder_of(importer), module)
     return files.first_present((nearby, f"{nearby}.rb")) or closest(files.ending_in(module), importer)
+
+
+def _schema_version(content: bytes) -> Iterator[Stamp]:
+    """That of the latest migration."""
+    if found := re.search(rb"ActiveRecord::Schema\S*\.define\(version: ([\d_]+)\)", content):
+        yield Stamp("version", *found.span(1), higher, has_effect=True)
 
 
 RUBY = Language(
@@ -39,4 +51,12 @@ RUBY = Language(
         standalone_files=("Gemfile", "Rakefile"),
         queries=built_in_queries("symbols/ruby"),
     ),
+)
+RAILS_SCHEMA = replace(
+    RUBY,
+    name="rails schema",
+    files=["schema.rb"],
+    queries=built_in_queries("ruby", "rails_schema"),
+    traits=replace(RUBY.traits, mergeable_dump=True),
+    stamps=_schema_version,
 )

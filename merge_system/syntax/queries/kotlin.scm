@@ -8,9 +8,13 @@
 (function_value_parameters (parameter . (identifier) @name) @entry)
 (delegation_specifiers (_) @element)
 (enum_class_body (enum_entry (identifier) @name) @entry)
-; Gradle's dependencies.
+; Gradle's dependencies and projects.
 (_ (call_expression . (identifier) @signature (value_arguments) @name .) @member
    (#match? @signature "^(api|kapt|ksp|compileOnly|runtimeOnly|[a-zA-Z]*[iI]mplementation)$") (#set! repeats))
+(_ (call_expression . (call_expression . (identifier) @signature (value_arguments) @name .) (annotated_lambda)) @member
+   (#match? @signature "^(api|kapt|ksp|compileOnly|runtimeOnly|[a-zA-Z]*[iI]mplementation)$") (#set! repeats))
+(source_file (call_expression . (identifier) @signature (value_arguments) @name .) @member
+   (#eq? @signature "include") (#set! repeats))
 
 ; Names that a scope may have only once.
 (source_file [(class_declaration name: (_) @unique) (object_declaration name: (_) @unique)] @_item

@@ -1,0 +1,1 @@
+"""Outlines of the formats whose items have parts of their own. One module reads each format."""
