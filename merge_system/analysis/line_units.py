@@ -74,19 +74,26 @@ class OutlineUnit(Unit):
                 children.append(OutlineUnit(self.file, self, self._language, part))
             elif part.children:
                 holds_items = _holds_items(part)
-                inner = [child for child in part.children if child.kind != "comment"]
+                inner = [child for child in part.children if not self._is_comment(child)]
                 pending += [(child, holds_items and _is_item(child)) for child in reversed(inner)]
             elif part.kind != "file":
                 code = self._code_of(part)
                 tokens += number_tokens(code) if part.kind == "word" and _DECIMAL.match(code) else line_tokens(code)
         return without_spare_commas(tokens), children
 
+    def _is_comment(self, part: Part) -> bool:
+        """An entry may be all comments, as gettext's obsolete ones are."""
+        if part.kind == "comment":
+            return True
+        return self.file.source.startswith(b"#", part.start) and not part.children and not self._code_of(part).strip()
+
     def _code_of(self, leaf: Part) -> bytes:
         text = self.file.source[leaf.start : leaf.end]
-        if self._language.comments and (b"\n" in text or text.startswith(b"#")):
+        if self._language.comments and b"\n" in text:
             text = self._language.comments.split(text)[0]
-        # A string that is continued on the next line may be broken at any place.
-        return _END_COMMENT.sub(b"", text.replace(b'"\n"', b""))
+        if leaf.kind.endswith("string"):
+            return text.replace(b'"\n"', b"")  # One that goes on in the next line may be broken at any place.
+        return _END_COMMENT.sub(b"", text)
 
 
 def _holds_items(part: Part) -> bool:
