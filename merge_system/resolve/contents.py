@@ -88,8 +88,6 @@ class ContentMerge:
         start = by_git if inputs == self._inputs else merge_lines(*inputs)
         by_lines = self._with_sure_fixes(inputs, start, steps, by_git)
         best = by_lines if self._is_sound(by_lines) else None
-        if by_git.regions and self._language and self._language.traits.whole_entries:
-            best = None
         # Lines that merge cleanly may hold one name twice, which only a merge by syntax can fix.
         if best is None or not best.is_settled:
             by_syntax = self._by_syntax(inputs, start, steps, by_git)
@@ -144,8 +142,6 @@ class ContentMerge:
         reason = find_semantic_conflict(self._path, inputs, by_git, result)
         if self._nature != "text" and result not in self._inputs:
             return f"a {self._nature} file should be made again, not merged"
-        if self._language and mixes_subjects(self._language, result, self._inputs):
-            return "a cell would show outputs that no run of its source gave"
         return reason
 
     def _settled_part_needs_review(self, draft: Draft, inputs: Contents, by_git: Draft) -> bool:
@@ -186,6 +182,8 @@ class ContentMerge:
         language = self._checked_as
         if language is None or content in self._parents:
             return True
+        if self._language and mixes_subjects(self._language, content, self._parents):
+            return False
         result = self._tree(language, content)
         parents = [self._tree(language, text) for text in self._parents]
         if not parses_as_well(result, parents) or any(new_duplicates(result, parents)):

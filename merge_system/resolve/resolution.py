@@ -23,7 +23,7 @@ SURE: Mapping[str, tuple[str, str]] = {
     "spacing": ("format", "one side changed only blank lines or trailing space"),
     "reindent": ("format", "one side indented lines that the other edited"),
     "higher-version": ("format", "both sides raised a version, and the higher one holds"),
-    "stamps": ("format", "a tool writes these values as it saves the file, so the newer ones hold"),
+    "stamps": ("format", "a tool rewrites dates, counts, references or line breaks as it saves the file"),
     "reformat": ("structure", "one side changed only the layout"),
     "neighbours": ("structure", "the sides changed neighbouring items that do not bear on each other"),
     "one-statement": ("structure", "the sides changed independent parts of one statement"),

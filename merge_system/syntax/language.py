@@ -64,7 +64,7 @@ class Translation(NamedTuple):
 
 
 class Stamp(NamedTuple):
-    """A value that a tool writes as it saves a file, such as a date. `key` tells it from the file's other stamps.
+    """What a tool decides as it saves a file, such as a date or where a text is wrapped. `key` tells it from others.
 
     `join` gives its value from the base's, the fork's and upstream's, where both sides changed it.
     `subject` is the text that it vouches for, which must come whole from one side.
@@ -107,8 +107,6 @@ class Traits(Struct, frozen=True, kw_only=True):
     """Keys are patterns for paths, of which the last that matches wins."""
     catalog: bool = False
     """Its entries are messages for people, and none bears on another."""
-    whole_entries: bool = False
-    """Its entries look so alike that a merge by lines may join parts of two."""
     mergeable_dump: bool = False
     """A tool writes it, yet a merge of its items is what the tool would write."""
     variable_uses: bytes | None = None

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 
 from merge_system.syntax.language import Language, Stamp
 
@@ -42,11 +43,13 @@ def with_agreed_stamps(language: Language, versions: Versions) -> Versions:
 def _agreed_value(stamps: tuple[Stamp | None, Stamp | None, Stamp | None], values: list[bytes]) -> bytes | None:
     base, fork, upstream = stamps
     old, ours, theirs = values
-    # Where one side removed the item, a new stamp is no edit that stands in the way.
-    if fork is None:
-        return theirs
-    if upstream is None:
-        return ours
+    if fork is None or upstream is None:
+        # One side removed the item. A new stamp on the same subject is no edit that stands in the way.
+        kept = fork or upstream
+        is_unedited = base is not None and kept is not None and base.subject == kept.subject
+        if not is_unedited:
+            return None
+        return ours if fork else theirs
     if fork.subject != upstream.subject:
         if base and base.subject == fork.subject:
             return theirs
@@ -58,14 +61,12 @@ def _agreed_value(stamps: tuple[Stamp | None, Stamp | None, Stamp | None], value
     return upstream.join(old, ours, theirs)
 
 
-def mixes_subjects(language: Language, result: bytes, versions: Versions) -> bool:
+def mixes_subjects(language: Language, result: bytes, parents: Sequence[bytes]) -> bool:
     """Whether the result has something under a stamp that neither side has, such as outputs of two runs."""
-    if language.stamps is None:
-        return False
-    subjects = {stamp.subject for stamp in language.stamps(result) if stamp.subject}
-    for content in versions[1:]:
+    subjects = {stamp.subject for stamp in _stamps(language, result) if stamp.subject}
+    for content in parents:
         if subjects:
-            subjects -= {stamp.subject for stamp in language.stamps(content)}
+            subjects -= {stamp.subject for stamp in _stamps(language, content)}
     return bool(subjects)
 
 
@@ -73,7 +74,7 @@ def without_stamps(language: Language, content: bytes) -> bytes:
     """With every line at its old number. A stamp that has an effect stays."""
     if language.stamps is None:
         return content
-    stamps = [stamp for stamp in language.stamps(content) if not stamp.has_effect]
+    stamps = [stamp for stamp in _stamps(language, content) if not stamp.has_effect]
     blanks: dict[Hashable, bytes] = {}
     for index, stamp in enumerate(stamps):
         value = content[stamp.start : stamp.end]
@@ -82,9 +83,14 @@ def without_stamps(language: Language, content: bytes) -> bytes:
     return _written(content, dict(enumerate(stamps)), blanks)
 
 
+@lru_cache(maxsize=8)
+def _stamps(language: Language, content: bytes) -> Sequence[Stamp]:
+    return list(language.stamps(content)) if language.stamps else []
+
+
 def _by_key(language: Language, content: bytes) -> dict[Hashable, Stamp]:
     """Without those whose key is there twice."""
-    stamps = list(language.stamps(content)) if language.stamps else []
+    stamps = _stamps(language, content)
     counts = Counter(stamp.key for stamp in stamps)
     return {stamp.key: stamp for stamp in stamps if counts[stamp.key] == 1}
 
@@ -92,7 +98,7 @@ def _by_key(language: Language, content: bytes) -> dict[Hashable, Stamp]:
 def _written(content: bytes, stamps: Mapping[Hashable, Stamp], values: Mapping[Hashable, bytes]) -> bytes:
     pieces = []
     position = 0
-    for key, stamp in sorted(stamps.items(), key=lambda item: item[1].start):
+    for key, stamp in sorted(stamps.items(), key=lambda item: (item[1].start, item[1].end)):
         if key in values:
             pieces += [content[position : stamp.start], values[key]]
             position = stamp.end

@@ -35,8 +35,7 @@ def merge_trees(path: str, base: Node | None, fork: Node, upstream: Node, by_lin
     """Given the merge `by_lines`, nodes that it merges cleanly stay as it has them."""
     contested = None
     # In a changelog, a clean merge by lines may put an entry under the wrong release.
-    traits = fork.language.traits
-    if by_lines is not None and not traits.changelog and not traits.whole_entries:
+    if by_lines is not None and not fork.language.traits.changelog:
         contested = _contested_lines(by_lines)
     engine = Engine(path, contested)
     views = engine.merge(base, fork, upstream, is_root=True)

@@ -102,7 +102,12 @@ def _share_a_name(ours: Items, theirs: Items) -> bool:
     """Whether one side imports a name that the other defines, or two fields are encoded under one name."""
     if _defines_imported_name(ours, theirs) or _defines_imported_name(theirs, ours):
         return True
-    return not _field_tags(ours).isdisjoint(_field_tags(theirs))
+    return not _field_tags(ours).isdisjoint(_field_tags(theirs)) or not _keys(ours).isdisjoint(_keys(theirs))
+
+
+def _keys(items: Items) -> set[bytes]:
+    """Matching pairs two new items with one key, unless their list already had that key."""
+    return {item.role.key for item in items if item.role and item.node.language.outline}
 
 
 def _defines_imported_name(items: Items, others: Items) -> bool:

@@ -55,7 +55,7 @@ def _families(node: Node) -> set[bytes]:
     if node.kind == "macro_definition":
         return found  # It sets nothing until it is used.
     for part in (node, *node.descendants()):
-        if part.kind == "mixin_statement":
+        if part.kind in ("mixin_statement", "import_statement"):
             found.add(b"all")
         if part.kind != "property_name":
             continue

@@ -24,8 +24,7 @@ BUILDS = (
     ),
     Language(
         "dockerfile",
-        [f"{name}{ending}" for name in ("Dockerfile", "Containerfile") for ending in ("", ".*", "-*", "_*")]
-        + ["*.dockerfile"],
+        ["Dockerfile", "Dockerfile.*", "*.dockerfile", "Containerfile", "Containerfile.*"],
         outline=dockerfile.outline,
         comments=WHOLE_LINES,
         traits=Traits(script=True, literal_keys=True, variable_uses=rb"\$\{?(\w+)"),

@@ -34,7 +34,7 @@ FORMATS = (
         outline=gettext.outline,
         data=True,
         comments=WHOLE_LINES,
-        traits=Traits(literal_keys=True, catalog=True, whole_entries=True),
+        traits=Traits(literal_keys=True, catalog=True),
         stamps=gettext.stamps,
     ),
     Language(

@@ -29,13 +29,16 @@ def outline(content: bytes) -> list[Part]:
 
 
 def _name(entry: re.Match[bytes]) -> bytes:
+    return _unwrapped(entry["id"] + b" " + entry["context"] if entry["context"] else entry["id"])
+
+
+def _unwrapped(text: bytes) -> bytes:
     """gettext's tools wrap a text at any place."""
-    text = entry["id"] + b" " + entry["context"] if entry["context"] else entry["id"]
     return re.sub(rb'"%b"' % _NEXT, b"", text)
 
 
 def stamps(content: bytes) -> Iterator[Stamp]:
-    """Each entry's references to the source, and what an editor writes into the header."""
+    """Each entry's references to the source and its line breaks, and what an editor writes into the header."""
     start = end = -1
     for found in re.finditer(_PART, content):
         if found[0].startswith(b"#:"):
@@ -49,6 +52,8 @@ def stamps(content: bytes) -> Iterator[Stamp]:
                 yield Stamp(name, start, end, _joined_references)
             if name == b'""':
                 yield from _header_stamps(content, found)
+            else:
+                yield Stamp((name, "text"), *found.span(), upstreams, _unwrapped(found[0]), has_effect=True)
             start = end = -1
 
 

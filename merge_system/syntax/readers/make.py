@@ -6,7 +6,7 @@ from merge_system.syntax.language import Part, Role
 from merge_system.syntax.readers.parts import SOURCE_FILE, role_of, spanning
 
 _REST = rb"(?:[^\\\r\n]++|\\\r?\n|\\)*+"
-_DIRECTIVE = rb"(?:ifn?eq|ifn?def|else|endif)\b"
+_DIRECTIVE = rb"(?:if|ifn?eq|ifn?def|else|endif)(?![\w.-])"
 _STATEMENT = (
     rb"(?m)^[ \t]*+(?:(?P<comment>#%(rest)b)"
     rb"|(?P<define>(?:(?:export|override) +)?define\b(?s:.*?)(?:^[ \t]*+endef\b|\Z))"
@@ -40,8 +40,8 @@ def outline(content: bytes) -> list[Part]:
             depth += 1
         elif found[kind].startswith(b"endif"):
             depth -= 1
-        # One name may be set in each branch. And a last backslash would take in whatever came to stand below it.
-        if depth or content.endswith(b"\\", 0, part.end):
+        # One name may be set in each branch, a recipe may go on after one, and a last backslash takes in what follows.
+        if depth or found[0].startswith(b"\t") or content.endswith(b"\\", 0, part.end):
             part = part._replace(role=None)
         parts.append(part)
     return parts

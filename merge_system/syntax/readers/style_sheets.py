@@ -33,15 +33,21 @@ def check(content: bytes) -> None:
 
 
 def _statements(source: Source, tokens: list[Part]) -> list[Part]:
-    return [_statement(source, run) for run in runs(tokens, lambda last, _: last.kind in (";", "braces"))]
+    def ends_statement(last: Part, following: Part) -> bool:
+        return last.kind in (";", "braces") and not source.content.startswith(b"@else", following.start)
+
+    return [_statement(source, run) for run in runs(tokens, ends_statement)]
 
 
 def _statement(source: Source, run: list[Part]) -> Part:
     if len(run) == 1:
         return run[0]
     first = source.text(run[0])
+    if first == b"@if":
+        branches = [_block(source, token) if token.kind == "braces" else token for token in run]
+        return spanning("mixin_statement", branches)
     if run[-1].kind == "braces":
-        return _rule(source, run[:-1], source.opened(run[-1], "block", partial(_statements, source)))
+        return _rule(source, run[:-1], _block(source, run[-1]))
     if first in _IMPORTS:
         name = source.text(run[1], run[-1]).rstrip(b";").replace(b"'", b'"')
         return spanning("import_statement", run, role_of("import", name, ordered=True))
@@ -50,6 +56,10 @@ def _statement(source: Source, run: list[Part]) -> Part:
         return spanning("declaration", children, role_of("member", first))
     # A mixin, as in `@include a`, `@apply a` or `.a()`, may set any property.
     return spanning("mixin_statement", run)
+
+
+def _block(source: Source, braces: Part) -> Part:
+    return source.opened(braces, "block", partial(_statements, source))
 
 
 def _rule(source: Source, head: Sequence[Part], block: Part) -> Part:
