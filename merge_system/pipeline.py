@@ -21,6 +21,7 @@ from merge_system.plan.file_kinds import Classifier
 from merge_system.plan.sides import Sides
 from merge_system.plan.starting_point import survey_merge
 from merge_system.resolve.cache import ResolutionCache
+from merge_system.resolve.machine_made import settle_machine_made
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolvers import resolve
 from merge_system.resolve.standing_keys import apply_key_rules
@@ -127,6 +128,7 @@ def _make_plan(job: Job) -> Plan:
     if not cached:
         resolutions |= apply_key_rules(survey, config, natures, resolutions)
         resolutions |= apply_unit_precedents(survey, config, natures, resolutions, precedent)
+        resolutions |= settle_machine_made(survey, config, natures, resolutions, precedent)
 
     job.progress("Scoring risk")
     plan = build_plan(survey, config, natures, resolutions, precedent)

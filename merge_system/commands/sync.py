@@ -14,6 +14,7 @@ from merge_system.commands.discard import discard
 from merge_system.commands.ended_runs import close_ended_run
 from merge_system.commands.session import Session
 from merge_system.config.settings import ConfigSource, find_config
+from merge_system.decide.lock_files.generated import generator_commands
 from merge_system.decide.lock_files.regenerate import lock_commands
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
@@ -37,7 +38,8 @@ def dry_run(session: Session, ref: str, fork: str | None, steps: list[Step], *, 
     if not gates:
         runner = replace(job.runner, has_gates=False, may_regenerate=False, why_no_gates=_NOT_IN_DRY_RUN)
         job = replace(job, runner=runner)
-        for path, rule in lock_commands(plan_merge(job)).items():
+        plan = plan_merge(job)
+        for path, rule in (*lock_commands(plan).items(), *generator_commands(plan).items()):
             skipped.append(("gates", Unchecked(path, f"`{rule.command}`: {_NOT_IN_DRY_RUN}")))
     review, _, remarks = run_pipeline(job, steps)
     scan = replace(review.scan, unchecked=(*review.scan.unchecked, *skipped))

@@ -19,7 +19,7 @@ from merge_system.text.patterns import check_expressions, matcher
 CONFIG_PATH = ".merge/config.yaml"
 
 
-StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete"]
+StandingChoice = Literal["fork", "upstream", "fork-file", "upstream-file", "proposal", "keep", "delete", "keep-out"]
 
 Stage = Literal["static", "test", "build", "smoke"]
 
@@ -150,6 +150,20 @@ class LockFile(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         matcher((self.match,))
+        if not self.command.strip():
+            raise ValueError("the command is empty.")
+        if not 0 < self.timeout < 10**6:
+            raise ValueError("timeout must be a number of seconds, above 0 and below 1,000,000.")
+
+
+class Regenerate(LockFile, frozen=True):
+    """The command runs in the repository's top folder. Without `sources`, any file may be an input."""
+
+    sources: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        matcher(self.sources)
 
 
 class Gate(Struct, frozen=True):
@@ -273,6 +287,7 @@ class Config(Struct, frozen=True):
     paths: tuple[StandingAnswer, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
     lock_files: tuple[LockFile, ...] = ()
+    regenerate: tuple[Regenerate, ...] = ()
     scars: Scars = Scars()
     shadow: Shadow = Shadow()
     gates: tuple[Gate, ...] = ()
@@ -316,9 +331,13 @@ def key_rules(config: Config, names: list[str]) -> list[StandingAnswer]:
 
 def _matching_rules(config: Config, names: list[str]) -> list[StandingAnswer]:
     """No rule answers for the config itself."""
-    if any(folded(name) in (CONFIG_PATH, *folders(CONFIG_PATH)) for name in names):
+    if not config.paths or any(folded(name) in (CONFIG_PATH, *folders(CONFIG_PATH)) for name in names):
         return []
     return [rule for rule in config.paths if any(map(matcher((rule.match,)), names))]
+
+
+def is_made_by_command(config: Config, path: str) -> bool:
+    return any(matcher((rule.match,))(path) for rule in (*config.lock_files, *config.regenerate))
 
 
 def trust_level(config: Config, names: list[str]) -> Level:

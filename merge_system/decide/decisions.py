@@ -8,7 +8,7 @@ from msgspec import Struct
 from merge_system.config.settings import Config, standing_rule
 from merge_system.decide.conflict_answers import BY_HAND, OpenConflicts, find_conflicts, picked, words_of
 from merge_system.decide.model_advice import Advice
-from merge_system.decide.questions import Question, store, whole_file_options
+from merge_system.decide.questions import Question, as_in_fork, store, whole_file_options
 from merge_system.decide.route import RoutedFile
 from merge_system.errors import MergeError
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, edited
@@ -114,21 +114,30 @@ def combined(parts: Iterable[Decisions]) -> Decisions:
     return result
 
 
-def standing_answers(config: Config, files: Mapping[str, RoutedFile], questions: Mapping[str, Question]) -> Decisions:
-    """The answers that `paths` in the config gives."""
+def standing_answers(
+    survey: Survey, config: Config, files: Mapping[str, RoutedFile], questions: Mapping[str, Question]
+) -> Decisions:
+    """The answers that `paths` in the config gives for whole files."""
     if not config.paths:
         return Decisions()
     parts = []
     for path, file in files.items():
+        change = file.change
+        rule = None if file.steering == "config" else standing_rule(config, change.own_names)
+        if rule is None:
+            continue
+        if rule.answer == "keep-out":
+            if change.changed_by("upstream"):
+                parts.append(chosen(rule.answer, as_in_fork(survey, change), rule.reason, "config"))
+            continue
         if path in questions:
             options = questions[path].options
-        elif file.change.category == "C":
-            options = whole_file_options(file.change)
+        elif change.category == "C":
+            options = whole_file_options(change)
         else:
             continue
-        rule = None if file.steering == "config" else standing_rule(config, file.change.own_names)
         # A rule to delete is about deletions; it never removes a file that both sides keep.
-        if rule and rule.answer in options and (rule.answer != "delete" or file.change.category == "D"):
+        if rule.answer in options and (rule.answer != "delete" or change.category == "D"):
             parts.append(chosen(rule.answer, options[rule.answer], rule.reason, "config"))
     return combined(parts)
 

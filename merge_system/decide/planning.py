@@ -46,7 +46,7 @@ def build_plan(
     remembered = Decisions()
     if precedent:
         questions, remembered = recall(survey, precedent, questions)
-    standing = remembered.then(standing_answers(config, files, questions))
+    standing = remembered.then(standing_answers(survey, config, files, questions))
     for path in standing.answers:
         if path in files:
             files[path] = as_answered(files[path], config)

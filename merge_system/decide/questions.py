@@ -10,11 +10,12 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.decide.route import PLACEMENT_CONFLICTS, RoutedFile, removed_folders
+from merge_system.decide.route import MOVED_INTO_KEPT_OUT, PLACEMENT_CONFLICTS, RoutedFile, removed_folders
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.plan.deleted_but_used import fork_references
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
+from merge_system.resolve.machine_made import joins_separate_lines
 from merge_system.text.draft import Draft
 from merge_system.text.names import folders
 
@@ -86,6 +87,14 @@ def whole_file_options(change: FileChange) -> dict[str, Edits]:
     return {f"{side}-file": {change.path: change.entry(side)} for side in SIDES}
 
 
+def as_in_fork(survey: Survey, change: FileChange) -> Edits:
+    """The file as if upstream had not touched it. Where upstream renamed it, it is back under the fork's name."""
+    edits = {change.path: survey.fork.get(change.path)}
+    if change.fork_path and change.fork_path not in survey.merged:
+        edits[change.fork_path] = change.fork
+    return edits
+
+
 def ask_questions(survey: Survey, files: Mapping[str, RoutedFile]) -> dict[str, Question]:
     asker = _Asker(survey, files)
     questions = {}
@@ -127,6 +136,8 @@ class _Asker:
             return _removed_folder(file, next(folder for folder in folders(path) if folder in self._removed_folders))
         if file.ask == "placement":
             return self._placement(file)
+        if file.reason == MOVED_INTO_KEPT_OUT:
+            return _moved_into_kept_out(survey, file)
         question = _untrusted(survey, file) if file.is_asked_for_trust else _content(survey, file)
         if path in self._sources and file.ask == "review" and "proposal" in question.options:
             return _with_carried(survey, question, self._sources[path])
@@ -208,7 +219,9 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
     offered, group = _offered_and_group(file)
     if "proposal" not in options:
         return Question(file, options, offered, pending, group=group)
-    recommended = None if resolution.vetoed else "proposal"
+    # Where both sides changed the same entries of a lock file, only its tool can tell what belongs there.
+    is_guess = file.nature == "lock" and file.ask == "conflict" and not joins_separate_lines(resolution)
+    recommended = None if resolution.vetoed or is_guess else "proposal"
     evidence = resolution.reasons or "no conflict is left, and the scanners check the result"
     return Question(file, options, ("proposal", *offered), pending, recommended, evidence, group)
 
@@ -248,6 +261,14 @@ def _untrusted(survey: Survey, file: RoutedFile) -> Question:
         options["fork-file"] = {path: None, change.fork_path: change.fork}
     evidence = file.resolution.reasons or "git merged it without a conflict"
     return Question(file, options, offered, pending, "proposal", evidence, "trust-L1")
+
+
+def _moved_into_kept_out(survey: Survey, file: RoutedFile) -> Question:
+    """The rule does not answer, or upstream could make a file of the fork's vanish by moving it."""
+    own = as_in_fork(survey, file.change)
+    moved = dict.fromkeys(own) | {file.change.path: working_entry(survey.blobs, file)}
+    options: dict[str, Edits] = {"fork": own, "fork-file": own, "upstream": moved}
+    return Question(file, options, SIDES, {file.change.path: moved[file.change.path]})
 
 
 def _with_carried(survey: Survey, question: Question, source: RoutedFile) -> Question:

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.config.settings import Config, trust_level
+from merge_system.config.settings import Config, standing_rule, trust_level
 from merge_system.decide.risk import ANSWERED_DENSITY, Churn, Factors, factors, measure_churn
 from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import EXCLUDED, Classifier, Nature, attribute_leniency, is_contested, name_in_fork
@@ -22,6 +22,8 @@ LANES: tuple[Lane, ...] = ("auto_safe", "auto_risky", "human_required", "deleted
 Ask = Literal["conflict", "review", "deletion", "placement", "removed-folder"]
 
 _UNTRUSTED = "the trust level here is L1, so every change is asked"
+
+MOVED_INTO_KEPT_OUT = "upstream moved it to a path that the config keeps out"
 
 _STEERING_REASONS: dict[Steering, str] = {
     "config": "the merge changes merge's own config",
@@ -107,7 +109,8 @@ class _Router:
         churn = self._churn(change, nature)
         measured = _measure(change, nature, resolution, churn, sensitive)
         risk = measured.score(self._config.risk.weights)
-        if sensitive and is_contested(change) and nature not in EXCLUDED:
+        is_guarded = sensitive and is_contested(change) and nature not in EXCLUDED
+        if is_guarded and (change.conflicted or not self._classifier.is_only_a_test(change)):
             risk = max(risk, self._config.sensitive.floor)
 
         ask, reason = self._question(change, nature, resolution) or self._review(change, steering, sensitive, risk)
@@ -172,6 +175,9 @@ class _Router:
         """Whether a person must confirm a file that is merged, and why."""
         if steering:
             return "review", _STEERING_REASONS[steering]
+        is_renamed = change.path not in change.own_names
+        if is_renamed and self._is_kept_out([change.path]) and not self._is_kept_out(change.own_names):
+            return "review", MOVED_INTO_KEPT_OUT
         if change.category == "C" and (driver := self._driver_gained(change)):
             return "review", f"upstream renamed it to a path with `{driver}`, which hides conflicts"
         if is_contested(change) and risk >= self._config.risk.thresholds.human_required:
@@ -181,6 +187,10 @@ class _Router:
             ask: Ask | None = "review" if self._config.sensitive.ask_upstream_only else None
             return ask, "upstream changed this security-sensitive file"
         return None, ""
+
+    def _is_kept_out(self, names: list[str]) -> bool:
+        rule = standing_rule(self._config, names)
+        return rule is not None and rule.answer == "keep-out"
 
     def _driver_gained(self, change: FileChange) -> str | None:
         """A merge driver that git used for the file only because of upstream's new name for it."""

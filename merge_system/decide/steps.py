@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from merge_system.decide.decisions import Decisions, Plan, answer, chosen, combined, hand_edits, is_hand_edited, reset
+from merge_system.decide.lock_files.generated import with_generated
 from merge_system.decide.lock_files.regenerate import with_locks
 from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
@@ -20,7 +21,9 @@ def decide(
     """Without `announce`, which names each configured command before it starts, none is run."""
     for step in steps:
         decisions = decisions.then(step(plan, decisions))
-    return with_locks(plan, decisions, announce) if announce else decisions
+    if announce is None:
+        return decisions
+    return with_generated(plan, with_locks(plan, decisions, announce), announce)
 
 
 def answering(names: list[str], choice: str, reason: str) -> Step:

@@ -4,21 +4,29 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from merge_system.analysis.line_units import IMPORT
 from merge_system.analysis.symbols.library import Library
 from merge_system.analysis.symbols.references import Reference, References
 from merge_system.git.repo import decode, encode
+from merge_system.plan.file_kinds import file_type
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.syntax.imports import Import
 from merge_system.syntax.languages import symbols_of
 from merge_system.syntax.project_files import folder_of, joined, name_of, stem_of
 from merge_system.text.diff import is_binary, word_set
 from merge_system.text.limits import BeyondLimits
+from merge_system.text.names import suffix
 
 # These files are imported by their folder's name.
 _FOLDER_STEMS = ("__init__", "index", "_index", "mod")
 _PATH = re.compile(r"[\w@~.+/-]+")
+
+
+class _Mention(NamedTuple):
+    text: str
+    is_import: bool
 
 
 def fork_references(survey: Survey, deleted: Collection[str]) -> dict[str, str]:
@@ -64,9 +72,10 @@ class _Search:
                 yield from self._deleted_targets(reference)
             elif reference.item:
                 unresolved += _as_paths(reference.item, user)
-        for text in (*unresolved, *_path_like_words(user, lines, words, resolved)):
-            suspects = (path for word in word_set(encode(text)) & words for path in self._by_word[word])
-            yield from (path for path in suspects if self._may_mean(text, path, user))
+        mentions = [_Mention(text, is_import=True) for text in unresolved]
+        for mention in (*mentions, *_path_like_words(user, lines, words, resolved)):
+            suspects = (path for word in word_set(encode(mention.text)) & words for path in self._by_word[word])
+            yield from (path for path in suspects if self._may_mean(mention, path, user))
 
     def _own_lines(self, file: FileChange) -> dict[int, bytes]:
         """By number, the fork's lines that the base lacks."""
@@ -90,15 +99,29 @@ class _Search:
             if not is_in_package or stem_of(path) == name or self._deleted.issuperset(reference.targets):
                 yield path
 
-    def _may_mean(self, text: str, path: str, user: str) -> bool:
+    def _may_mean(self, mention: _Mention, path: str, user: str) -> bool:
         """Whether a word in the file `user` may be `path`, with its ending or without."""
-        is_named = name_of(text) == name_of(path) or ("/" in text and name_of(text) == name_of(_imported_as(path)))
-        if not is_named:
+        text = mention.text
+        has_ending = name_of(text) == name_of(path)
+        if not has_ending and not ("/" in text and name_of(text) == name_of(_imported_as(path))):
             return False
-        meant = path if name_of(text) == name_of(path) else _imported_as(path)
-        if folder := name_of(folder_of(text)).strip("@~."):
-            return folder == name_of(folder_of(meant)) or name_of(path) not in self._surviving
-        return name_of(path) not in self._surviving or meant in (joined(folder_of(user), text.lstrip("/")), text)
+        meant = path if has_ending else _imported_as(path)
+        folder = name_of(folder_of(text)).strip("@~.")
+        if folder and folder == name_of(folder_of(meant)):
+            return True
+        if not folder and meant in (joined(folder_of(user), text.lstrip("/")), text):
+            return True
+        # A search path or an alias may lead anywhere. But the last word of a URL, or a package's name, is no file.
+        may_be_elsewhere = has_ending or (mention.is_import and _may_import(user, path, is_qualified=bool(folder)))
+        return may_be_elsewhere and name_of(path) not in self._surviving
+
+
+def _may_import(user: str, path: str, *, is_qualified: bool) -> bool:
+    """Whether an import in `user` that names another folder, or none, may still lead to `path`."""
+    if file_type(path) == "prose" or suffix(path) in ("patch", "diff"):
+        return False
+    # In Python, `a.b.c` can only be a file in a folder called `b`.
+    return not (is_qualified and suffix(user) in ("py", "pyi"))
 
 
 def _words(text: bytes) -> set[bytes]:
@@ -110,18 +133,19 @@ def _words(text: bytes) -> set[bytes]:
 
 def _path_like_words(
     user: str, lines: Mapping[int, bytes], wanted: set[bytes], resolved: Collection[tuple[int, str]]
-) -> Iterator[str]:
+) -> Iterator[_Mention]:
     """Those of the lines that have a `wanted` word, apart from what is `resolved` on each line."""
     symbols = symbols_of(user)
     are_imports_read = symbols is not None and bool(symbols.modules.import_queries)
     for row, line in lines.items():
         if wanted.isdisjoint(_words(line)):
             continue
+        is_import = not are_imports_read and bool(IMPORT.search(line, 0, 300))
         for text in _PATH.findall(decode(line)):
             if (row, text) not in resolved:
-                yield text.rstrip(".")
-            if not are_imports_read and IMPORT.match(line, 0, 300):
-                yield _dotted_as_path(text)
+                yield _Mention(text.rstrip("."), is_import)
+            if is_import and IMPORT.match(line, 0, 300):
+                yield _Mention(_dotted_as_path(text), is_import)
 
 
 def _as_paths(item: Import, user: str) -> list[str]:

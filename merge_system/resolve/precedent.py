@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import takewhile
+from operator import attrgetter
 
 from merge_system.analysis.changes import Change
 from merge_system.analysis.queries import lost_comments, unkept_by
 from merge_system.git.versions import Versions, file_versions
 from merge_system.plan.containment import nonblank_lines
-from merge_system.plan.file_kinds import is_lock_file
+from merge_system.plan.sides import Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plan.syncs import Sync, find_syncs
 from merge_system.resolve.earlier_syncs import (
@@ -20,15 +21,17 @@ from merge_system.resolve.earlier_syncs import (
     upstream_edits,
 )
 from merge_system.syntax.comments import split_comments
+from merge_system.syntax.project_files import folder_of
 from merge_system.text.diff import hunks, word_set
+from merge_system.text.draft import merge_lines
 from merge_system.text.names import folders, suffix
 
 _MAX_MERGES_OF_FILE = 6
 # A habit, which holds for files that have no precedent of their own, is read from this many recent syncs.
 _HABIT_SYNCS = 8
-# The habit of keeping files deleted needs this many files and syncs.
-_MIN_HABIT_FILES = 4
 _MIN_HABIT_SYNCS = 3
+# The habit of accepting upstream's deletions outlives one exception in this many.
+_ACCEPTED_PER_EXCEPTION = 10
 
 
 class Precedent:
@@ -46,14 +49,17 @@ class Precedent:
 
     @cached_property
     def _edits(self) -> dict[str, list[UpstreamEdit]]:
-        return upstream_edits(self._survey.repo, self._syncs, self._paths)
+        old_names = {self._survey.files[path].base_path or path for path in self._paths}
+        return upstream_edits(self._survey.repo, self._syncs, {*self._paths, *old_names})
 
     @cached_property
     def _by_path(self) -> dict[str, list[EarlierMerge]]:
         return read_merges(self._survey.repo, self._edits, _MAX_MERGES_OF_FILE)
 
     def merges_of(self, paths: Collection[str], limit: int) -> dict[str, list[EarlierMerge]]:
-        return read_merges(self._survey.repo, {path: self._edits[path] for path in paths}, limit)
+        if not paths:
+            return {}
+        return read_merges(self._survey.repo, {path: self._edits.get(path, ()) for path in paths}, limit)
 
     def with_recent_lines(self, lines: Mapping[str, set[bytes]], limit: int) -> list[str]:
         """The paths of which upstream brought one of these lines in its last `limit` changes to the file."""
@@ -88,6 +94,26 @@ class Precedent:
             return len(declined)
         return len([texts for texts in declined if not only_edits_replaced(change.path, *texts)])
 
+    def has_declined_clean_changes(self, path: str) -> bool:
+        """Whether the syncs that kept the fork's file also turned down something that was no conflict."""
+        for earlier in takewhile(attrgetter("declined"), self._by_path.get(path, [])):
+            base, fork, upstream = self._versions(earlier).inputs()
+            if merge_lines(base, fork, upstream).render(attrgetter("fork")) != fork:
+                return True
+        return False
+
+    def times_taken_whole(self, path: str, side: Side) -> int:
+        """In how many syncs running, of those in which both sides changed the file, it came from `side`."""
+        times = 0
+        for earlier in self._by_path.get(path, []):
+            if earlier.fork in (earlier.base, earlier.upstream) and earlier.result == earlier.upstream:
+                continue
+            taken = earlier.fork if side == "fork" else earlier.upstream
+            if taken is None or earlier.result != taken:
+                break
+            times += 1
+        return times
+
     def _versions(self, earlier: EarlierMerge) -> Versions:
         return file_versions(self._survey.blobs, (earlier.base, earlier.fork, earlier.upstream), earlier.result)
 
@@ -112,29 +138,40 @@ class Precedent:
         repo = self._survey.repo
         return read_merges(repo, edits_to_lacked_files(repo, self._syncs[:_HABIT_SYNCS]), _MAX_MERGES_OF_FILE)
 
-    @cached_property
-    def accepts_deletions(self) -> bool:
-        """Whether the fork has let upstream delete the files that it never changed, without exception."""
-        repo = self._survey.repo
-        edits = upstream_edits(repo, self._syncs[:_HABIT_SYNCS], None, kinds="D")
-        deletions = read_merges(repo, edits, _MAX_MERGES_OF_FILE)
-        unchanged = [earlier for earlier in chain.from_iterable(deletions.values()) if earlier.fork == earlier.base]
-        return bool(unchanged) and all(earlier.result is None for earlier in unchanged)
+    def accepts_deletion(self, path: str) -> bool:
+        """Whether the fork lets upstream delete the files that it never changed, and has kept none near this one."""
+        accepted, kept = self._deletions
+        if not kept:
+            return bool(accepted) or len(self._syncs) >= _MIN_HABIT_SYNCS
+        is_near = any(folder_of(other) == folder_of(path) for other in kept)
+        return not is_near and len(accepted) >= _ACCEPTED_PER_EXCEPTION * len(kept)
 
     @cached_property
-    def keeps_deletions(self) -> bool:
-        """Whether the fork has often met upstream's edit to a file that it had deleted, and never took it."""
-        paths: set[str] = set()
+    def _deletions(self) -> tuple[list[str], list[str]]:
+        """Of the files that upstream deleted and the fork had not changed, those that went and those that stayed."""
+        repo = self._survey.repo
+        edits = upstream_edits(repo, self._syncs[:_HABIT_SYNCS], None, kinds="D")
+        accepted: list[str] = []
+        kept: list[str] = []
+        for path, merges in read_merges(repo, edits, _MAX_MERGES_OF_FILE).items():
+            for earlier in merges:
+                if earlier.fork == earlier.base:
+                    (kept if earlier.result else accepted).append(path)
+        return accepted, kept
+
+    def keeps_deletions(self, path: str) -> bool:
+        """Whether the fork never took upstream's edit to a file that it had deleted, often or in this folder."""
         syncs: set[Sync] = set()
-        for path, merges in self._lacked.items():
+        is_near = False
+        for other, merges in self._lacked.items():
             for earlier in merges:
                 if earlier.base is None:
                     continue  # Upstream added the file, so the fork had not deleted it.
                 if not earlier.declined:
                     return False
-                paths.add(path)
                 syncs.add(earlier.sync)
-        return len(paths) >= _MIN_HABIT_FILES and len(syncs) >= _MIN_HABIT_SYNCS
+                is_near = is_near or ("/" in path and folder_of(other) == folder_of(path))
+        return is_near or len(syncs) >= _MIN_HABIT_SYNCS
 
     def lives_on(self, change: FileChange) -> bool:
         """Whether much of a deleted file's text is in another file of the fork's, which upstream's edit may concern."""
@@ -160,11 +197,6 @@ def _lacks_change(path: str, base: bytes, fork: bytes, upstream: bytes) -> bool:
     """Whether upstream made a change that the fork's file does not have already."""
     if not upstream:
         return True
-    if is_lock_file(path):
-        # Such a file is long, and its lines are too much alike for an account.
-        old, own, theirs = (set(nonblank_lines(text)) for text in (base, fork, upstream))
-        added, removed = theirs - old, old - theirs
-        return not added <= own or not removed.isdisjoint(own)
     # A name that only upstream's code has answers this without an account.
     new_words = word_set(split_comments(path, upstream)[0]) - word_set(base) - word_set(fork)
     has_new_name = any(not word.removeprefix(b"v").isdigit() for word in new_words)

@@ -19,6 +19,7 @@ SURE: Mapping[str, tuple[str, str]] = {
     "moved-code": ("history", "one side moved the code, and the other's edit follows it"),
     "keys": ("config", "the config gives these keys to one side"),
     "precedent": ("precedent", "earlier syncs kept the fork's version of the same key or block"),
+    "merges-as-text": ("precedent", "in earlier syncs, this machine-made file came out as both sides' lines"),
     "line-ends": ("format", "one side changed the file's line ends"),
     "spacing": ("format", "one side changed only blank lines or trailing space"),
     "reindent": ("format", "one side indented lines that the other edited"),

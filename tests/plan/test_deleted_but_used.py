@@ -18,6 +18,9 @@ UNUSED = {
     "old/util.ts": ("src/i.ts", "import { a } from './util';"),
     "app/lib/Spare.java": ("app/J.java", "import app.lib.Stays;"),
     "old/crc.c": ("lib/Makefile", "OBJS = crc.o"),
+    "stubs/dom/node.pyi": ("run.py", "from wheel.executable import node"),
+    "css/statuses.scss": ("src/l.js", "get(`/api/${id}/statuses`);"),
+    "patches/orm.patch": ("src/m.ts", "import { a } from 'orm';"),
     "src/timer.ts": ("src/k.ts", "import { timer } from 'rxjs';"),
 }
 STAYING = ["src/toasts/list.ts", "src/util.ts", "app/lib/Stays.java", "pkg/__init__.py", "lib/crc.c"]

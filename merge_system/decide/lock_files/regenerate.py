@@ -10,49 +10,22 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from merge_system.config.settings import LockFile
 from merge_system.decide.decisions import Decisions, Plan, chosen, has_markers
+from merge_system.decide.lock_files.attempts import REGENERATED, Failed, RunRecord, failure, is_due, withdrawn
 from merge_system.decide.lock_files.pins import Pins, differences, lines_as_pins, read_pins, unused_patches
 from merge_system.decide.lock_files.starts import from_both
 from merge_system.git.index import store_file, unstaged_paths
 from merge_system.git.objects import Entry, Tree, edited
-from merge_system.git.repo import decode, encode
+from merge_system.git.repo import encode
 from merge_system.git.temporary_checkout import checked_out
-from merge_system.git.trailers import fingerprint
 from merge_system.git.worktree import name_some
 from merge_system.plan.file_kinds import is_manifest
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
 from merge_system.system.processes import minimal_environment, run_command
 from merge_system.text.patterns import matcher
 
-REGENERATED = "regenerated"
-_RAISED = "; it raised "
 _STARTS = {"fork": "the fork's file", "upstream": "upstream's file", "both": "both files"}
-
-
-class _Failed(Exception):
-    """The command gave no lock file, for the reason given."""
-
-
-class _RunRecord(NamedTuple):
-    """How a lock file was made. It is stored as the reason of the answer, so its text is a format.
-
-    `stamp` names the command and a digest of the manifests. `raised` names the pins that got a newer version.
-    """
-
-    stamp: str
-    raised: str
-
-    @classmethod
-    def read(cls, reason: str) -> "_RunRecord":
-        stamp, _, raised = reason.partition(_RAISED)
-        return cls(stamp, raised)
-
-    @property
-    def text(self) -> str:
-        return self.stamp + _RAISED + self.raised if self.raised else self.stamp
 
 
 class _Made(NamedTuple):
@@ -88,7 +61,7 @@ def lock_commands(plan: Plan) -> dict[str, LockFile]:
 def raised_pins(decisions: Decisions) -> Iterator[str]:
     """A line for each settled lock file that has a newer version than a side pinned."""
     for path, answer in decisions.answers.items():
-        if answer.choice == REGENERATED and (pins := _RunRecord.read(answer.reason).raised):
+        if answer.choice == REGENERATED and (pins := RunRecord.read(answer.reason).raised):
             yield f"Making {path} again raised {pins}."
 
 
@@ -100,17 +73,17 @@ def _with_lock(
     manifests = [(name, tree[name]) for name in names]
     # The digest tells a later command whether the manifests have changed since.
     stamp = f"`{rule.command}`, on manifests {hashlib.sha256(encode(repr(manifests))).hexdigest()[:8]}"
-    if not _is_due(decisions, path, stamp):
+    if not is_due(decisions, path, stamp):
         return decisions
-    decisions = _withdrawn(plan, decisions, path)
+    decisions = withdrawn(plan, decisions, path)
     still_open = plan.open_questions(decisions)
     if waiting := [name for name in names if name in still_open]:
         return decisions.then(Decisions(problems={path: f"{path} is made again once {waiting[0]} is answered."}))
     try:
         entry, faults, raised = _best(plan, tree, path, rule, announce)
-    except _Failed as failure:
-        return decisions.then(Decisions(problems={path: f"{path} stays a question: {stamp}, {failure}"}))
-    record = _RunRecord(stamp, name_some(raised) if raised else "")
+    except Failed as reason:
+        return decisions.then(Decisions(problems={path: f"{path} stays a question: {stamp}, {reason}"}))
+    record = RunRecord(stamp, name_some(raised) if raised else "")
     if not faults:
         return decisions.then(chosen(REGENERATED, {path: entry}, record.text, "config"))
     problem = (
@@ -118,33 +91,6 @@ def _with_lock(
         "The working file has that result. Fix it with the tool, or accept it with the answer `edited`."
     )
     return decisions.then(Decisions(edits={path: entry}, problems={path: problem}))
-
-
-def _is_due(decisions: Decisions, path: str, stamp: str) -> bool:
-    """Whether the command must run, for the first time or again."""
-    earlier = decisions.answers.get(path)
-    if earlier is None:
-        # A result with faults is stored as an edit, beside a problem that has the stamp.
-        was_tried = path in decisions.edits and stamp in decisions.problems.get(path, "")
-        return not was_tried
-    if earlier.result != fingerprint(decisions.edits.get(path)):
-        # A person has edited the file since, as a tool does along with the manifest.
-        return False
-    if earlier.choice == REGENERATED:
-        return _RunRecord.read(earlier.reason).stamp != stamp
-    # --accept-recommended may have taken a merge of the lines, which must not stand.
-    return earlier.is_recommended
-
-
-def _withdrawn(plan: Plan, decisions: Decisions, path: str) -> Decisions:
-    """A file made for other manifests must not stand if the command now fails. One that a person has begun stays."""
-    is_begun = has_markers(plan, path, decisions.edits.get(path))
-    return replace(
-        decisions,
-        answers={name: answer for name, answer in decisions.answers.items() if name != path},
-        edits={name: entry for name, entry in decisions.edits.items() if name != path or is_begun},
-        problems={name: text for name, text in decisions.problems.items() if name != path},
-    )
 
 
 def _best(plan: Plan, tree: Tree, path: str, rule: LockFile, announce: Callable[[str], object]) -> _CheckedLock:
@@ -156,8 +102,8 @@ def _best(plan: Plan, tree: Tree, path: str, rule: LockFile, announce: Callable[
         announce(f"Running `{rule.command}` for {path}, from {_STARTS[name]}")
         try:
             made.append((name, _run(plan, edited(tree, {path: start}), path, rule)))
-        except _Failed as failure:
-            failures.append(failure)
+        except Failed as reason:
+            failures.append(reason)
         verdicts = [checker.verdict(result, dict(made)) for _, result in made]
         if not made and len(failures) == len(SIDES):
             # The command fails on each side's own file, so a mix of the two will fare no better.
@@ -173,7 +119,7 @@ def _starts(plan: Plan, path: str) -> Iterator[tuple[str, Entry]]:
     change, blobs = plan.files[path].change, plan.survey.blobs
     base, fork, upstream = map(blobs.read, change.versions)
     if not (change.fork and change.upstream and change.merged) or base is None or fork is None or upstream is None:
-        raise _Failed("was not run, because the file is too large to check, or no plain file.")
+        raise Failed("was not run, because the file is too large to check, or no plain file.")
     yield "fork", Entry(change.merged.mode, change.fork.oid)
     yield "upstream", Entry(change.merged.mode, change.upstream.oid)
     for both in from_both(path, base, fork, upstream):
@@ -192,16 +138,7 @@ def _run(plan: Plan, tree: Tree, path: str, rule: LockFile) -> _Made:
             is_whole = entry != tree[path] or entry.oid in own_ids
             if is_whole and not has_markers(plan, path, entry):
                 return _Made(entry, [name for name in unstaged_paths(checkout) if name != path and is_manifest(name)])
-        log.seek(0)
-        raise _Failed(f"{_failure(status, rule)}.\n{decode(log.read()[-1500:])}")
-
-
-def _failure(status: int | None, rule: LockFile) -> str:
-    if status is None:
-        return f"took more than {rule.timeout} s"
-    if status == 0:
-        return "left no lock file"
-    return f"failed with status {status}"
+        raise Failed(failure(status, rule, log))
 
 
 class _LockChecker:
