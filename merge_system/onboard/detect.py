@@ -10,10 +10,12 @@ from msgspec.structs import replace
 from merge_system.config.settings import Gate
 from merge_system.git.repo import Repo
 from merge_system.onboard import suggest_compiled, suggest_node, suggest_python
+from merge_system.onboard.generators import suggest_generators
 from merge_system.onboard.locks import suggest_locks
 from merge_system.onboard.missing_tools import describe_lacks, gate_lacks
 from merge_system.onboard.project import Project, open_project
 from merge_system.onboard.sensitive import suggest_sensitive
+from merge_system.onboard.standing import read_past, suggest_answers
 from merge_system.onboard.suggestions import SuggestedGate, Suggestions
 from merge_system.onboard.upstream import likely_upstream
 
@@ -50,8 +52,15 @@ def detect(repo: Repo) -> Suggestions:
                 name = _free_name(f"{suggested.gate.name}-{folder}", gates)
                 gate = replace(suggested.gate, name=name, folder=folder or ".")
                 gates[name] = off_if_lacking(project, gate, suggested.off)
+    upstream = likely_upstream(repo)
+    past = read_past(repo, upstream)
     return Suggestions(
-        likely_upstream(repo), tuple(gates.values()), tuple(suggest_locks(project)), tuple(suggest_sensitive(project))
+        upstream,
+        tuple(gates.values()),
+        tuple(suggest_locks(project)),
+        tuple(suggest_sensitive(project)),
+        regenerate=tuple(suggest_generators(project, past.changed if past else ())),
+        answers=tuple(suggest_answers(past)) if past else (),
     )
 
 

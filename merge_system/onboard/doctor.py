@@ -4,12 +4,15 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from merge_system.config.settings import CONFIG_PATH, Gate, LockFile, find_config
+from merge_system.analysis.key_names import is_under_key
+from merge_system.analysis.reading import read_versions
+from merge_system.config.settings import CONFIG_PATH, Gate, LockFile, StandingAnswer, find_config
 from merge_system.errors import MergeError, NotARepository
 from merge_system.git import history, worktree
 from merge_system.git.installation import committer, git_version
@@ -21,6 +24,8 @@ from merge_system.onboard.plugins import list_plugins
 from merge_system.onboard.project import Project, open_project
 from merge_system.onboard.upstream import likely_upstream
 from merge_system.text.display import count
+from merge_system.text.limits import BeyondLimits
+from merge_system.text.patterns import matcher
 
 Status = Literal["ok", "warning", "problem"]
 
@@ -130,7 +135,9 @@ def _config(repo: Repo, named: Path | None) -> Iterator[SetupCheck]:
         yield _config_is_committed(repo, head)
     project = open_project(repo)
     yield from (_gate(project, gate) for gate in config.gates)
-    yield from (_lock(project, rule) for rule in config.lock_files)
+    yield from (_lock(project, rule, "lock") for rule in config.lock_files)
+    yield from (_lock(project, rule, "regenerate") for rule in config.regenerate)
+    yield from (_keys(project, rule) for rule in config.paths if rule.keys)
     if not config.gates:
         remedy = "Switch one on in the config." if source.content else "`merge init` suggests some."
         yield SetupCheck("gates", "warning", "none, so no compiler or test judges a merge", remedy)
@@ -161,8 +168,23 @@ def _gate(project: Project, gate: Gate) -> SetupCheck:
     return _command_check(f"gate {gate.name}", gate.command, [*gate_lacks(project, gate), *parser_lacks(gate)])
 
 
-def _lock(project: Project, rule: LockFile) -> SetupCheck:
-    return _command_check(f"lock {rule.match}", rule.command, lock_lacks(project, rule))
+def _lock(project: Project, rule: LockFile, kind: str) -> SetupCheck:
+    return _command_check(f"{kind} {rule.match}", rule.command, lock_lacks(project, rule))
+
+
+def _keys(project: Project, rule: StandingAnswer) -> SetupCheck:
+    """A misspelt key would answer nothing, and say nothing."""
+    missing = list(rule.keys)
+    for path in filter(matcher((rule.match,)), project.files):
+        if not missing:
+            break
+        with suppress(BeyondLimits, RecursionError):
+            units = list(read_versions(path, [project.text(path).encode()])[0].descendants())
+            missing = [key for key in missing if not any(is_under_key(unit, key) for unit in units)]
+    if not missing:
+        return SetupCheck(f"keys {rule.match}", "ok", ", ".join(rule.keys))
+    remedy = "Write a nested key with dots, from the top of the file: package.version."
+    return SetupCheck(f"keys {rule.match}", "warning", f"no matching file has {', '.join(missing)}", remedy)
 
 
 def _command_check(name: str, command: str, found: Iterable[Lack]) -> SetupCheck:

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from urllib.parse import urlsplit
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from merge_system.ai.model.endpoint import Endpoint
 from merge_system.config.settings import Gate, LockFile, Model, Retention
@@ -79,9 +79,9 @@ class Drafter:
             lines.setdefault(row.path, []).append(row.line)
         retention = tuple(Retention(path, tuple(dict.fromkeys(wanted))) for path, wanted in lines.items())
         model = next(iter(read("model", [form.model], _model)), None)
-        return ConfigDraft(
-            Suggestions(form.upstream, tuple(gates), tuple(locks), tuple(sensitive), retention, model), remarks
-        )
+        edited = Suggestions(form.upstream, tuple(gates), tuple(locks), tuple(sensitive), retention, model)
+        # The form has no rows for these, so they are written as they were suggested.
+        return ConfigDraft(replace(edited, regenerate=self._found.regenerate, answers=self._found.answers), remarks)
 
     def _gate(self, row: GateRow, names: Counter[str]) -> tuple[SuggestedGate, Remark] | None:
         name, command = row.name.strip(), row.command.strip()

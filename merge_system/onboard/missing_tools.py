@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from merge_system.config.settings import Gate, LockFile
+from merge_system.config.settings import Gate, LockFile, Regenerate
 from merge_system.errors import MergeError
 from merge_system.gates.links import is_build_folder, search_path
 from merge_system.gates.parsers import load_parser
@@ -57,7 +57,8 @@ def parser_lacks(gate: Gate) -> Iterator[Lack]:
 
 def lock_lacks(project: Project, rule: LockFile) -> Iterator[Lack]:
     path = next(filter(matcher((rule.match,)), project.files), None)
-    for lack in _command_lacks(project, rule.command, posixpath.dirname(path or "") or ".", rule.env):
+    folder = "" if isinstance(rule, Regenerate) else posixpath.dirname(path or "")
+    for lack in _command_lacks(project, rule.command, folder or ".", rule.env):
         yield lack._replace(remedy="Install it, or correct the command.")
     if path is None:
         yield Lack("it matches no tracked file", "Correct `match`, or remove the entry.", certain=False)

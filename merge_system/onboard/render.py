@@ -9,7 +9,7 @@ from msgspec.structs import fields
 
 from merge_system.config.settings import ConfigSource, Retention
 from merge_system.errors import InvalidDocument
-from merge_system.onboard.suggestions import SensitivePath, SuggestedGate, Suggestions
+from merge_system.onboard.suggestions import SensitivePath, SuggestedAnswer, SuggestedGate, SuggestedLock, Suggestions
 from merge_system.text.display import one_line
 
 _HEADER = """\
@@ -23,6 +23,13 @@ gates:"""
 _LOCKS = """
 # Makes a conflicted lock file again, once its manifests are merged. Without a command, it is a question.
 lock_files:"""
+_REGENERATE = """
+# Makes a conflicted generated file again. The command runs in the top folder, once the other conflicts are settled.
+regenerate:"""
+_ANSWERS = """
+# Standing answers, given in every sync. With `keys`, your value stays where both sides changed those keys.
+# `keep-out` leaves out all that upstream does to these paths, new files too.
+paths:"""
 _SENSITIVE = """
 # Where both sides changed such a file, you are asked, even if git merges it cleanly.
 # Paths with words such as auth, crypto, permission or secret count already.
@@ -52,15 +59,21 @@ def _lines(suggestions: Suggestions) -> Iterator[str]:
         yield f"# To sync: merge {one_line(shlex.quote(suggestions.upstream))}"
     yield "version: 1"
     yield from _gate_lines(suggestions.gates)
-    if suggestions.lock_files:
-        yield _LOCKS
-    for lock in suggestions.lock_files:
-        yield from _entry(lock.rule, lock.off, lock.note)
+    yield from _section(_LOCKS, suggestions.lock_files)
+    yield from _section(_REGENERATE, suggestions.regenerate)
+    yield from _section(_ANSWERS, suggestions.answers)
     yield from _sensitive_lines(suggestions.sensitive)
     yield from _retention_lines(suggestions.retention)
     if suggestions.model:
         yield _MODEL
         yield from (f"  {line}" for line in _fields(suggestions.model))
+
+
+def _section(heading: str, entries: Sequence[SuggestedLock | SuggestedAnswer]) -> Iterator[str]:
+    if entries:
+        yield heading
+    for entry in entries:
+        yield from _entry(entry.rule, entry.off, entry.note)
 
 
 def _gate_lines(gates: Sequence[SuggestedGate]) -> Iterator[str]:

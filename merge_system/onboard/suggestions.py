@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from merge_system.config.settings import Gate, LockFile, Model, Retention
+from merge_system.config.settings import Gate, LockFile, Model, Retention, StandingAnswer
 
 
 class SuggestedGate(Struct, frozen=True):
@@ -15,6 +15,12 @@ class SuggestedGate(Struct, frozen=True):
 
 class SuggestedLock(Struct, frozen=True):
     rule: LockFile
+    off: str = ""
+    note: str = ""
+
+
+class SuggestedAnswer(Struct, frozen=True):
+    rule: StandingAnswer
     off: str = ""
     note: str = ""
 
@@ -33,3 +39,5 @@ class Suggestions(Struct, frozen=True):
     sensitive: tuple[SensitivePath, ...] = ()
     retention: tuple[Retention, ...] = ()
     model: Model | None = None
+    regenerate: tuple[SuggestedLock, ...] = ()
+    answers: tuple[SuggestedAnswer, ...] = ()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from merge_system.config.settings import CONFIG_PATH
+from merge_system.config.settings import CONFIG_PATH, StandingAnswer
 from merge_system.onboard.doctor import SetupCheck
 from merge_system.onboard.plugins import Plugin
 from merge_system.onboard.suggestions import Suggestions
@@ -49,13 +49,18 @@ def describe_init(suggestions: Suggestions, named: Path | None, backup: Path | N
     lines.append("")
     gates = [row(item.gate.name, item.gate.command, item.off) for item in suggestions.gates]
     lines += _section("Gates", gates) or ["Found no tool to suggest as a gate. The file shows how to add one.", ""]
-    lines += _section(
-        "Lock files", [row(lock.rule.match, lock.rule.command, lock.off) for lock in suggestions.lock_files]
-    )
+    for title, commands in (("Lock files", suggestions.lock_files), ("Generated files", suggestions.regenerate)):
+        lines += _section(title, [row(item.rule.match, item.rule.command, item.off) for item in commands])
+    answers = [row(_subject(item.rule), item.rule.answer, item.off) for item in suggestions.answers]
+    lines += _section("Standing answers", answers)
     lines += _section("Sensitive paths", [(path.pattern, path.note) for path in suggestions.sensitive])
     if not suggestions.upstream:
         lines.append("Found no upstream branch. Add the remote (`git remote add upstream URL`), and fetch it.")
     return "\n".join([*lines, f"Next: {one_line(next_command(suggestions, named))}"])
+
+
+def _subject(rule: StandingAnswer) -> str:
+    return f"{rule.match}: {', '.join(rule.keys)}" if rule.keys else rule.match
 
 
 def describe_checks(checks: Sequence[SetupCheck]) -> str:
