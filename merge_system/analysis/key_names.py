@@ -9,8 +9,11 @@ from merge_system.git.repo import decode
 
 _HEAD_BYTES = 400
 _TAG = re.compile(rb"<([\w:.-]+)")
-# Ways to give a value without a sign: a macro, PHP's `define`, and a call such as Gradle's `versionCode 3`.
-_WITHOUT_SIGN = re.compile(rb"""#\s*define\s+(\w+)|define\(\s*["'](\w+)|\[\[(.+?)\]\]|(?!return)(\w+) +["'\d]""")
+# Ways to give a value without a sign: a macro, PHP's `define`, CMake's `set`, and a call such as Gradle's `versionCode 3`.
+_WITHOUT_SIGN = re.compile(
+    rb"""#\s*define\s+(\w+)|(?:define|set)\(\s*["']?(\w+)|\[\[(.+?)\]\]|(?!return)(\w+) +["'\d]"""
+)
+_LEADING_KEY = re.compile(rb"""'([^']+)'|"([^"]+)"|([^\s=:]+)""")
 _BLOCK = re.compile(rb"(\w+)\s*\{")
 _IDENTIFIER = re.compile(rb"[\w$.-]+")
 _KEY_KINDS = ("pair", "setting", "section", "table")
@@ -29,9 +32,10 @@ def _name(unit: Unit) -> bytes:
         # `<string name="title">` goes by `title`, and any other element by its tag.
         tag = _TAG.match(head)
         return unit.name.partition(b" ")[2] or (tag[1] if tag else b"")
+    if unit.kind == "stage_block":
+        return b""  # It goes by its image, which is one of the values in it.
     if not unit.name:
-        found = _WITHOUT_SIGN.match(head) or (unit.kind == "line" and _BLOCK.match(head))
-        return found[found.lastindex or 0] if found else b""
+        return _undeclared_name(unit.kind, head)
     spelt = re.search(rb"[\s\"']*".join(map(re.escape, unit.name.split())), head)
     name = spelt[0] if spelt else unit.name
     if unit.kind.endswith(_KEY_KINDS):
@@ -41,15 +45,25 @@ def _name(unit: Unit) -> bytes:
     return words[0] if unit.kind.endswith("_spec") else words[-1]
 
 
+def _undeclared_name(kind: str, head: bytes) -> bytes:
+    """A unit has no name of its own where its key is very long, is a keyword such as `with`, or has no sign after it."""
+    found = _LEADING_KEY.match(head) if kind.endswith(_KEY_KINDS) else _WITHOUT_SIGN.match(head)
+    if found is None and kind == "line":
+        found = _BLOCK.match(head)
+    return found[found.lastindex or 0] if found else b""
+
+
 def key_path(unit: Unit) -> str:
     """The names of its owners and its own, with dots between them."""
     return ".".join(map(key_name, _named_chain(unit)))
 
 
 def short_key_path(unit: Unit) -> str:
-    """Without the root element of XML, or the class that holds a file's constants."""
+    """Without the root element of XML, or the classes and modules that hold a file's constants."""
     chain = _named_chain(unit)
-    if len(chain) > 1 and _is_envelope(chain[0]):
+    if len(chain) > 1 and chain[0].kind == "element":
+        return ".".join(map(key_name, chain[1:]))
+    while len(chain) > 1 and _is_envelope(chain[0]):
         chain = chain[1:]
     return ".".join(map(key_name, chain))
 
@@ -66,4 +80,4 @@ def _named_chain(unit: Unit) -> list[Unit]:
 
 
 def _is_envelope(unit: Unit) -> bool:
-    return unit.kind in ("element", "object_declaration", "module") or noun_of(unit) == "class"
+    return unit.kind.startswith(("object_declaration", "module", "namespace")) or noun_of(unit) == "class"

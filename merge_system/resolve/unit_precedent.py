@@ -11,7 +11,7 @@ from merge_system.analysis.changes import all_tokens, definition_of
 from merge_system.analysis.contested import Contest, Contests
 from merge_system.analysis.key_names import key_name
 from merge_system.analysis.tokens import Tokens
-from merge_system.analysis.units import Unit
+from merge_system.analysis.units import Unit, line_counts
 from merge_system.config.settings import Config, standing_rule
 from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import Classifier, Nature, file_type, path_words
@@ -20,7 +20,7 @@ from merge_system.resolve.overruling import Award, merge_with_awards
 from merge_system.resolve.precedent import Precedent, only_edits_replaced
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.resolve.unit_history import FIRM, MAX_MERGES, UnitHistory
-from merge_system.text.diff import hunks
+from merge_system.text.diff import hunks, word_set
 from merge_system.text.limits import BeyondLimits
 
 # Keys that say what the product is called or how it looks. Their value is one thing, however many words it has.
@@ -90,14 +90,29 @@ def _kept_units(survey: Survey, change: FileChange, history: UnitHistory, *, may
             continue
         if fork is None:
             # Upstream's edit to code that the fork dropped may be a fix that its replacement needs too.
-            is_eligible = not is_source and contests.by_fork.new(base) is None
+            is_eligible = not is_source and _is_gone(contests, base)
         elif is_source:
             is_eligible = _is_constant(base, fork, upstream)
         else:
-            is_eligible = not (base.children or fork.children) or _leaves_nothing_to_take(path, contest)
+            is_eligible = not (base.children or fork.children) or _leaves_nothing_to_take(path, contests, contest)
         if is_eligible and (times := history.times_kept(base, is_deleted=fork is None)):
-            is_firm = may_settle and times >= FIRM and _leaves_nothing_to_take(path, contest)
+            is_firm = may_settle and times >= FIRM and _leaves_nothing_to_take(path, contests, contest)
             yield _Kept(Award(contest, "fork", "precedent", "earlier syncs chose the same way"), is_firm)
+
+
+def _is_gone(contests: Contests, unit: Unit) -> bool:
+    """Whether the fork has neither the unit, in any place, nor most of the lines that were only in it."""
+    if contests.by_fork.new(unit):
+        return False
+    in_base, in_fork = unit.file.line_counts, contests.roots[1].file.line_counts
+    own = [line for line, times in line_counts(unit.text).items() if in_base[line] == times and word_set(line)]
+    return len([line for line in own if line in in_fork]) * 2 < max(1, len(own))
+
+
+def _is_replaced(contests: Contests, unit: Unit) -> bool:
+    """Whether the fork has added anything to the owner of a unit that it lacks."""
+    owner = contests.by_fork.new(unit.parent)
+    return owner is None or any(contests.by_fork.old(child, moves=False) is None for child in owner.children)
 
 
 def _is_constant(base: Unit, fork: Unit, upstream: Unit) -> bool:
@@ -108,14 +123,14 @@ def _is_constant(base: Unit, fork: Unit, upstream: Unit) -> bool:
     return all(map(_LITERAL.match, (old ^ ours) | (old ^ theirs)))
 
 
-def _leaves_nothing_to_take(path: str, contest: Contest) -> bool:
+def _leaves_nothing_to_take(path: str, contests: Contests, contest: Contest) -> bool:
     """Whether upstream only changed what the fork replaces or is without. More words may be a new flag or host."""
     base, fork, upstream = contest.units
     assert base and upstream
     if fork is None:
-        # A plain line that seems to be deleted may have been replaced, as `FROM a` by `FROM b/c`.
-        is_key = base.kind != "line" and bool(key_name(base))
-        return is_key or bool(base.children) or _is_one_for_one(base.tokens, all_tokens(upstream))
+        # A line or a block that seems to be deleted may have been replaced, as `FROM a` by `FROM b/c`.
+        is_key = base.kind.endswith(("pair", "setting", "table"))
+        return is_key or not _is_replaced(contests, base) or _is_one_for_one(all_tokens(base), all_tokens(upstream))
     if all(map(_is_identity, (base, fork, upstream))):
         return True
     if not _is_one_for_one(all_tokens(base), all_tokens(upstream)):

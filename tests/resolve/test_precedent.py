@@ -182,3 +182,12 @@ def test_a_generated_file_is_merged_if_it_always_came_out_as_both_sides_lines(fo
     fork.commit(made(*own, *theirs[:-1], "c"))
     assert fork.json("upstream").questions == ({"gen.py"} if is_counted else set())
     assert is_counted or fork.read("gen.py") == made(*own, *theirs, "c")["gen.py"]
+
+
+def test_a_block_that_the_fork_replaced_is_not_one_that_it_keeps_out(fork):
+    text, own = "FROM node:{}\nRUN make\n", "FROM corp/base\nRUN build --corp\n"
+    fork.one_file("Dockerfile", text.format(1), own, text.format(2))
+    for new in (text.format(3), text.format(4) + "USER app\n"):
+        fork.merge_by_hand({"Dockerfile": own})
+        fork.commit_upstream({"Dockerfile": new})
+    assert fork.plan().questions == {"Dockerfile"}

@@ -34,6 +34,12 @@ FORMATS = [
     ("a.rb", "NAME", 'module A\n  NAME = "@"\n  PORT = "%"\nend\n'),
     ("a.php", "NAME", '<?php\ndefine("NAME", "@");\ndefine("PORT", "%");\n'),
     ("a.sh", "NAME", 'export NAME="@"\nexport PORT="%"\n'),
+    ("a.yaml", "with.token", "with:\n  token: @\n  main: %\n"),
+    ("a.json", "a.b.c.d.e.f.g.h", '{\n  "a.b.c.d.e.f.g.h": "@",\n  "main": "%"\n}\n'),
+    ("A.cs", "V", 'namespace N {\nclass A {\n  const string V = "@";\n  const string W = "%";\n}\n}\n'),
+    ("CMakeLists.txt", "NAME", "set(NAME @)\nset(PORT %)\n"),
+    ("Dockerfile", "NAME", "FROM a\nARG NAME=@\nARG PORT=%\n"),
+    ("a.scss", "$brand", "$brand: @;\n$edge: %;\n"),
     ("a.css", "*.--brand", ":root {\n  --brand: @;\n  --edge: %;\n}\n"),
     ("build.gradle", "android.versionName", 'android {\n    versionName "@"\n    namespace "%"\n}\n'),
 ]
