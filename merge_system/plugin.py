@@ -48,6 +48,7 @@ __all__ = [
     "Problem",
     "Reach",
     "Reading",
+    "Repair",
     "ResultFile",
     "Role",
     "ScanContext",
@@ -74,6 +75,17 @@ Severity = Literal["veto", "warning", "choice"]
 """A choice is a person's decision between two changes that contradict each other. It is only listed."""
 
 
+class Repair(Struct, frozen=True):
+    """A mechanical change that removes a finding."""
+
+    description: str
+    """What it does, in a few words that start with a verb."""
+    files: Mapping[str, bytes | None]
+    """The new content of each file that it changes. None removes the file."""
+    is_certain: bool = False
+    """`merge fix` makes it without being given its id."""
+
+
 class Finding(Struct, frozen=True):
     """A fault that the merge caused."""
 
@@ -89,8 +101,8 @@ class Finding(Struct, frozen=True):
     """The side whose change the file lacks. An answer for the file accepts that loss, unless `is_firm`."""
     cause: str = ""
     """Findings with one cause are shown together, under it."""
-    fix: Callable[[], bytes] | None = None
-    """Gives the file as it would be without the fault. Reports make a patch from that."""
+    fix: Callable[[], Repair | None] | None = None
+    """Works out the repair, if there is one. It is called only when that is to be shown or made."""
     tags: tuple[str, ...] = ()
     """`merge waive TAG` waives all findings that have the tag."""
     text: tuple[bytes, ...] = ()

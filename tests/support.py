@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -180,6 +181,22 @@ class Fork:
         command = [sys.executable, "-m", "merge_system", *map(str, args), "--no-browser"]
         process = subprocess.Popen(command, cwd=self.path, stdout=subprocess.PIPE, text=True)
         return process, next(word for line in process.stdout for word in line.split() if word.startswith("http://"))
+
+
+def split(pattern, text):
+    """The text before the first heading, and then each heading with the text below it."""
+    before, *rest = re.split(pattern, text)
+    return before, list(zip(rest[::2], rest[1::2], strict=True))
+
+
+def titled_texts(path):
+    """A case with several results gives one text for each."""
+    for title, text in split(r"(?m)^### (.+)\n", path.read_text())[1]:
+        sides, results = split(r"(?m)^#### (.+)\n", text)
+        if not results:
+            yield title, text
+        for subtitle, result in results:
+            yield f"{title}: {subtitle}", sides + result
 
 
 def conflicted(fork, base=(), ours=(), theirs=()):

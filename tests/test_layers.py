@@ -35,7 +35,7 @@ LAYERS = [
     "cli",
     "__main__",
 ]
-OPEN_TO_SCANNERS = [*LAYERS[: LAYERS.index("plugin") + 1], "scan.account", "scan.runner"]
+OPEN_TO_SCANNERS = [*LAYERS[: LAYERS.index("plugin") + 1], "scan.account", "scan.fixes", "scan.runner"]
 
 
 def imported_names(path, package):

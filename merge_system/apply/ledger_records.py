@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from merge_system.apply.branch_move import LedgerNote
 from merge_system.apply.state import RunState, load_state
-from merge_system.decide.decisions import Plan
+from merge_system.decide.decisions import Fix, Plan
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.review import Review
 from merge_system.git.history import Commit
 from merge_system.git.objects import Tree
 from merge_system.git.repo import Repo
 from merge_system.git.trailers import Waiver
-from merge_system.history.ledger.entries import Operation, RunId
+from merge_system.history.ledger.entries import FIX_UNDONE, Operation, RunId
 from merge_system.history.ledger.store import append, read_ledger
 from merge_system.plan.sides import Sides, merged_commits
 
@@ -37,6 +37,7 @@ def record_review(repo: Repo, state: RunState, review: Review, before: Tree, sna
         if logged.get(subject) != digest:
             logged[subject] = digest
             new.append(replace(operation, before=before.get(operation.path)))
+    new += _changed_fixes(repo, state, review, logged)
     if new:
         attachments: dict[str, bytes] = {}
         for operation in new:
@@ -44,6 +45,53 @@ def record_review(repo: Repo, state: RunState, review: Review, before: Tree, sna
                 attachments |= _attachments(review.plan.advice[operation.path])
         append(repo, run_id(state), new, snapshots, attachments=attachments)
     return replace(state, logged=logged)
+
+
+def _changed_fixes(repo: Repo, state: RunState, review: Review, logged: dict[str, str]) -> list[Operation]:
+    """The repairs that were made or undone since the last record. `logged` is brought up to date."""
+    fixes = review.decisions.fixes
+    known = {subject.removeprefix("fix ") for subject in logged if subject.startswith("fix ")}
+    made = [fix for name, fix in fixes.items() if name not in known]
+    logged.update({f"fix {fix.id}": "" for fix in made})
+    if known <= fixes.keys():
+        return list(_fix_operations(made, []))
+    for name in known - fixes.keys():
+        del logged[f"fix {name}"]
+    undone = [fix for name, fix in recorded_fixes(repo, state.sides).items() if name not in fixes]
+    return list(_fix_operations(made, undone))
+
+
+def _fix_operations(made: Iterable[Fix], undone: Iterable[Fix]) -> Iterator[Operation]:
+    for fix in undone:
+        for path, entry in fix.before.items():
+            yield Operation("fix", "rule", FIX_UNDONE, path, fix.id, fix.description, fix.after[path], entry)
+    for fix in made:
+        for path, entry in fix.before.items():
+            yield Operation("fix", "rule", "", path, fix.id, fix.description, entry, fix.after[path])
+
+
+def record_fixes(
+    repo: Repo, sides: Sides, made: Iterable[Fix], undone: Iterable[Fix], snapshots: tuple[str, str]
+) -> None:
+    """Made outside a run: in a merge that git began, or after the commit."""
+    append(repo, _run_id_between(repo, sides.fork, sides.upstream), list(_fix_operations(made, undone)), snapshots)
+
+
+def recorded_fixes(repo: Repo, sides: Sides) -> dict[str, Fix]:
+    """By id, the oldest first: the repairs of this merge that were not undone."""
+    run = read_ledger(repo).run_between(sides.fork, sides.upstream)
+    fixes: dict[str, Fix] = {}
+    for record in run.records if run else ():
+        made: dict[str, Fix] = {}
+        for item in record.operations:
+            if item.kind != "fix" or record.shared:
+                continue
+            fixes.pop(item.choice, None)
+            if item.name != FIX_UNDONE:
+                fix = made.setdefault(item.choice, Fix(item.choice, item.reason, {}, {}))
+                fix.before[item.path], fix.after[item.path] = item.before, item.after
+        fixes |= made
+    return fixes
 
 
 def _resolutions(plan: Plan) -> Iterator[Operation]:
@@ -84,7 +132,10 @@ def _decisions(review: Review) -> Iterator[Operation]:
         after = given.get(path) if given is not None else review.result.get(path)
         name = plan.advice[path].model if answer.source == "model" and path in plan.advice else ""
         yield Operation("answer", answer.source, name, path, answer.choice, answer.reason, after=after)
+    repaired = {item for fix in review.decisions.fixes.values() for item in fix.after.items()}
     for path, entry in review.decisions.edits.items():
+        if (path, entry) in repaired:
+            continue
         given = plan.edits_for(path, answers[path].choice) if path in answers else {path: plan.tree.get(path)}
         is_offered_lock = path not in answers and path in review.decisions.problems
         if given is not None and given.get(path) != entry and not is_offered_lock:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.branch_move import require_no_move
+from merge_system.apply.fixes import versions_of
 from merge_system.apply.hand_resolved import without_hand_losses
 from merge_system.apply.ledger_records import record_commit, record_review
 from merge_system.apply.post_merge import check_after_merge
@@ -43,6 +44,7 @@ from merge_system.pipeline import Job, Result, Resumed, plan_merge, run_pipeline
 from merge_system.plan.sides import Sides, find_sides, squashed_in
 from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
+from merge_system.text.display import one_line
 
 
 class Request(Struct, frozen=True):
@@ -281,6 +283,7 @@ class Run:
                 f"that would overwrite unstaged changes to {worktree.name_some(clashing)}. "
                 "Stage them with `git add`, or take them back."
             )
+        survey.blobs.save(versions_of(review.decisions.fixes.values()))
         target, saved = survey.write_tree(review.result), list(state.saved)
         # A new run has checked that nothing is staged.
         if state.written != state.sides.fork and (staged := save_staged(repo, state, current_id)):
@@ -307,6 +310,8 @@ class Run:
         """Whether the working file holds something that could not be made again."""
         entry = self._checkout.tree.get(path)
         if entry in (None, plan.survey.fork.get(path), plan.tree.get(path)):
+            return False
+        if entry in versions_of(self._state.decisions.fixes.values()):
             return False
         return all(edits.get(path) != entry for edits in plan.options(path).values())
 
@@ -363,6 +368,7 @@ def require_no_run(repo: Repo) -> None:
 def run_trailers(state: RunState, review: Review) -> str:
     waivers = [reported.waived_for(reported.waiver) for reported in review.scan.findings if reported.waiver]
     others = [(trailers.REDO, oid) for oid in state.sides.redoes]
+    others += [(trailers.FIX, one_line(f"{fix.id} {fix.description}")) for fix in review.decisions.fixes.values()]
     if state.squash:
         others.append((trailers.UPSTREAM, state.sides.upstream))
     return trailers.write(review.answers, waivers, others)

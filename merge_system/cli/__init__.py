@@ -16,7 +16,19 @@ import click
 DEFAULT_COMMAND = "sync"
 # To add a command, write its module and list it here.
 _SECTIONS = {
-    "Carrying out a sync": ("sync", "ui", "status", "answer", "waive", "resume", "abort", "undo", "adopt", "discard"),
+    "Carrying out a sync": (
+        "sync",
+        "ui",
+        "status",
+        "answer",
+        "fix",
+        "waive",
+        "resume",
+        "abort",
+        "undo",
+        "adopt",
+        "discard",
+    ),
     "Checking and looking back": ("verify", "audit", "delta", "why", "log", "ledger", "trust"),
     "Setting up": ("init", "doctor", "plugins", "completion", "hook", "driver", "file", "mcp"),
 }

@@ -91,6 +91,12 @@ def vetoes(ctx: Context, param: Parameter, typed: str) -> list[CompletionItem]:
     return _matching(typed, ids | _as_typed(ctx, paths, typed))
 
 
+def fixes(ctx: Context, param: Parameter, typed: str) -> list[CompletionItem]:
+    given = ctx.params["ids"] or ()
+    offers = [offer for offer in _sheet(ctx, "fixes") if offer["id"] not in given]
+    return _matching(typed, {offer["id"]: f"{offer['path']}: {offer['fix']}" for offer in offers})
+
+
 def _matching(typed: str, descriptions: Mapping[str, str]) -> list[CompletionItem]:
     from click.shell_completion import CompletionItem
 

@@ -131,8 +131,8 @@ class Invocation:
         return 1 if broken else 0
 
     def offer_walk(self, session: Session, outcome: Outcome, *, commit: bool) -> int:
-        """Let a person at a terminal answer the open questions. Returns the exit status."""
-        if outcome.stage != "open" or not outcome.review.questions or not self.is_interactive:
+        """Let a person at a terminal answer the open questions, and take repairs. Returns the exit status."""
+        if outcome.stage != "open" or not self.is_interactive:
             return outcome.exit_status
         from merge_system.cli.walk import offer_walk
         from merge_system.commands.open_merge import OpenMerge

@@ -1,4 +1,4 @@
-"""Going through the open questions in the terminal, one key each."""
+"""Going through the open questions and the repairs in the terminal, one key each."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,14 +6,17 @@ import click
 from click import style
 
 from merge_system.cli.keyboard import Keyboard
+from merge_system.commands.fix import fixing
 from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
 from merge_system.decide.conflict_answers import OpenConflicts
 from merge_system.decide.decisions import answer, combined, is_hand_edited, open_conflicts
+from merge_system.decide.offers import offers_in
 from merge_system.decide.question_details import commits_behind, describe_drops
 from merge_system.decide.questions import Question, grouped
 from merge_system.errors import MergeError
 from merge_system.git.objects import show_diff
 from merge_system.plan.sides import SIDES
+from merge_system.report.fixes import render_fix, unchecked_view
 from merge_system.report.terminal_layout import dim
 from merge_system.report.view_model import finding_view
 from merge_system.scan.runner import Reported
@@ -57,15 +60,38 @@ def offer_walk(open_merge: OpenMerge, *, commit: bool) -> bool:
     """Whether anything was done."""
     before = open_merge.outcome
     groups = grouped(open_merge.review.questions.values())
+    offers = offers_in(open_merge.review)
+    if not groups and not offers:
+        return False
+    items = count(len(groups), "question") if groups else count(len(offers), "repair")
     try:
-        if _agrees(f"Go through the {count(len(groups), 'question')} here? (`merge ui` shows them in a browser)"):
+        if _agrees(f"Go through the {items} here? (`merge ui` shows them in a browser)"):
             for number, group in enumerate(groups, 1):
                 _ask(open_merge, group, f"{number} of {len(groups)}")
+            _offer_repairs(open_merge)
             if commit and open_merge.review.verdict == "clear" and _agrees("All is clear. Commit the merge?"):
                 open_merge.finish()
     except _Quit:
         pass
     return open_merge.outcome is not before
+
+
+def _offer_repairs(open_merge: OpenMerge) -> None:
+    """Each is shown as it would be after those before it. Enter takes only one that is certain."""
+    for name in list(offers_in(open_merge.review)):
+        offer = offers_in(open_merge.review).get(name)
+        if offer is None:
+            continue
+        click.echo("\n".join(["", *render_fix(unchecked_view(open_merge.review, offer))]), nl=False)
+        keys = {"y": "yes", "Y": "yes", "n": "no", "N": "no", "\r": "yes" if offer.is_certain else "no"}
+        if _key(f"Make this repair? {'[Y/n]' if offer.is_certain else '[y/N]'}", keys) == "no":
+            continue
+        try:
+            open_merge.decide([fixing(open_merge.session, [name])])
+        except MergeError as error:
+            click.echo(style(one_line(str(error)), fg="red"))
+            open_merge.refresh()
+        open_merge.session.progress("")
 
 
 def _ask(open_merge: OpenMerge, group: Sequence[Question], place: str) -> None:

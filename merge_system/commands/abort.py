@@ -37,6 +37,7 @@ def abort(repo: Repo) -> list[str]:
     by_hand = (checkout.changes.keys() - written.keys()) | (
         state.decisions.edits.keys() - state.decisions.answers.keys()
     )
+    by_hand.difference_update(*(fix.after for fix in state.decisions.fixes.values()))
     own_files = by_hand.difference(before, list_tree(repo, state.sides.upstream), unsure, state.unmerged)
     hidden = dict.fromkeys(own_files) | {path: before.get(path) for path in state.dirty}
     current = write_tree(repo, checkout.tree_id, hidden)

@@ -30,11 +30,20 @@ class WouldReplaceEdits(MergeError):
         self.path = path
 
 
+class Fix(Struct, frozen=True):
+    """A repair that was made, with the id of its finding. `before` and `after` have the files that it changed."""
+
+    id: str
+    description: str
+    before: dict[str, Entry | None]
+    after: dict[str, Entry | None]
+
+
 class Decisions(Struct, frozen=True):
     """`edits` holds what answers and hand edits have put in place of the plan's files.
 
     `problems` says, by path, why a configured command gave no answer. `withdrawn` is for steps: it names
-    the paths whose earlier answers and edits go.
+    the paths whose earlier answers and edits go, and `undone` the ids of the `fixes` that go.
     """
 
     answers: dict[str, Answer] = {}
@@ -42,6 +51,8 @@ class Decisions(Struct, frozen=True):
     edits: dict[str, Entry | None] = {}
     problems: dict[str, str] = {}
     withdrawn: tuple[str, ...] = ()
+    fixes: dict[str, Fix] = {}
+    undone: tuple[str, ...] = ()
 
     def then(self, later: "Decisions") -> "Decisions":
         return combined((self, later))
@@ -107,6 +118,10 @@ def combined(parts: Iterable[Decisions]) -> Decisions:
             result.answers.pop(path, None)
             result.edits.pop(path, None)
             result.problems.pop(path, None)
+        for name, fix in list(result.fixes.items()):
+            if name in part.undone or fix.after.keys() <= set(part.withdrawn):
+                del result.fixes[name]
+        result.fixes.update(part.fixes)
         result.answers.update(part.answers)
         result.waivers.update(part.waivers)
         result.edits.update(part.edits)

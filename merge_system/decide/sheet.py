@@ -9,6 +9,8 @@ from msgspec import Struct
 
 from merge_system.decide.decisions import Decisions, Plan, WouldReplaceEdits, answer, combined
 from merge_system.decide.questions import Question
+from merge_system.decide.repairs import make_repairs, with_ids
+from merge_system.decide.review import review_plan
 from merge_system.decide.steps import Step
 from merge_system.errors import InvalidDocument, MergeError
 from merge_system.git.trailers import Waiver, fingerprint
@@ -58,12 +60,25 @@ class _Veto(Struct, frozen=True):
         return Waiver(self.id.lower(), self.waive.strip(), self.path, self.scanner, parts)
 
 
+class _Fix(Struct, frozen=True):
+    id: str
+    apply: Literal["yes", "no", "true", "false"] | None = None
+    path: Any = None
+    fix: Any = None
+    certain: Any = None
+    diff: Any = None
+
+
 class Sheet(Struct, frozen=True):
     version: int
     fork: str
     upstream: str
     questions: tuple[_Question, ...] = ()
     vetoes: tuple[_Veto, ...] = ()
+    fixes: tuple[_Fix, ...] = ()
+
+    def fixes_to_apply(self) -> set[str]:
+        return {fix.id.lower() for fix in self.fixes if fix.apply in ("yes", "true")}
 
     def answers(self) -> Iterator[tuple[_Row, str, str]]:
         """Row, answer and reason. A file's own answer outranks its group's."""
@@ -126,6 +141,10 @@ def read_sheet(path: Path) -> Step:
                     f"the answer `{choice}` for '{shown}' in {path} would replace the hand edits in {error.path}. "
                     "Clear that answer. To give up the edits, then answer the file with `reset`."
                 ) from error
-        return combined(parts)
+        made = combined(parts)
+        if wanted := sheet.fixes_to_apply():
+            # A repair that is no longer on offer, or does not pass, leaves its finding in the report.
+            made = made.then(make_repairs(review_plan(plan, decisions.then(made)), with_ids(wanted)))
+        return made
 
     return apply

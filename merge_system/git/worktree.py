@@ -13,6 +13,7 @@ from merge_system.errors import GitError, MergeError
 from merge_system.git.merge import Stages
 from merge_system.git.objects import (
     SUBMODULE,
+    Edits,
     Entry,
     Tree,
     diff_trees,
@@ -228,6 +229,18 @@ def switch(repo: Repo, old: str, new: str) -> None:
     repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", old, new)
     for flag, paths in flagged.items():
         _set_flag(repo, f"--{flag}", [path for path in paths if changes.get(path)])
+
+
+def write_files(repo: Repo, tree: str, edits: Edits) -> None:
+    """Make the working files at the paths of `edits` as `tree` has them. The index stays as it is."""
+    with spare_index(repo) as spare:
+        spare.run("-c", "core.splitIndex=false", "read-tree", tree)
+        written = [path for path, entry in edits.items() if entry]
+        spare.run("checkout-index", "--force", "-z", "--stdin", stdin=join_nul(written))
+    removed = edits.keys() - written
+    for path in removed:
+        (repo.cwd / path).unlink(missing_ok=True)
+    remove_empty_folders(repo, removed)
 
 
 def switch_around(repo: Repo, old: str, new: str, index: str) -> None:

@@ -1,14 +1,17 @@
 """Arranging the view model of a merge into the outline that the written reports share."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from merge_system.decide.patches import patches_for
+from merge_system.decide.decisions import Fix
+from merge_system.decide.offers import offers_in
+from merge_system.decide.repairs import patches_for
 from merge_system.decide.review import Review
 from merge_system.decide.route import LANES, RoutedFile
 from merge_system.git.history import Commit
+from merge_system.git.worktree import name_some
 from merge_system.report.outcome import Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet
@@ -73,7 +76,8 @@ class _Builder:
         self._detailed = detailed
         self._budget = Budget()
         self._snippet_maker = SnippetMaker(review)
-        self._patches = patches_for(review, review.scan.findings) if detailed else {}
+        self._patches = patches_for(review) if detailed else {}
+        self._offers = offers_in(review)
         self._patches_shown = 0
         if detailed and risky:
             self._snippet_maker.prefetch(risky.values())
@@ -88,10 +92,12 @@ class _Builder:
         return causes
 
     def _with_patch(self, item: FindingItem) -> FindingItem:
+        if offer := self._offers.get(item.id):
+            item = replace(item, fix=one_line(offer.description))
         if item.id not in self._patches or self._patches_shown >= _MAX_PATCHES:
             return item
         self._patches_shown += 1
-        snippets = patch_snippet(f"patches/{item.id}.patch fixes it", self._patches[item.id])
+        snippets = patch_snippet(f"merge fix {item.id}, or patches/{item.id}.patch: {item.fix}", self._patches[item.id])
         return replace(item, snippets=self._budget.take(snippets))
 
     def group(self, views: Sequence[FileView]) -> Group:
@@ -209,7 +215,14 @@ def _remarks(outcome: Outcome) -> list[str]:
             f"The fork already holds upstream up to {sides.base[:10]}, from a squashed sync or picked commits. "
             f"That is the true base; git's is {sides.bases[0][:10]}."
         )
+    if fixes := outcome.review.decisions.fixes:
+        remarks.append(_describe_fixes(fixes.values()))
     return remarks + [block(remark) for remark in outcome.all_remarks]
+
+
+def _describe_fixes(fixes: Collection[Fix]) -> str:
+    paths = {path for fix in fixes for path in fix.after}
+    return one_line(f"{count(len(fixes), 'repair')} made in {name_some(paths)}. To take back: merge fix --undo")
 
 
 def _verdict(outcome: Outcome) -> tuple[Tone, str]:

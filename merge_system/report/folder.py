@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from merge_system.decide.patches import patches_for
+from merge_system.decide.repairs import patches_for
 from merge_system.decide.review import Review
 from merge_system.decide.sheet import SHEET_NAME, load_sheet
 from merge_system.errors import InvalidDocument
@@ -48,7 +48,7 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
     if review.scan.logs:
         outcome = replace(outcome, review=replace(review, scan=_with_copied_logs(review.scan, folder / "logs")))
     _write_conflicted_files(review, folder / "files")
-    for name, patch in patches_for(review, review.scan.findings).items():
+    for name, patch in patches_for(review).items():
         (folder / "patches").mkdir(exist_ok=True)
         (folder / "patches" / f"{name}.patch").write_bytes(patch)
     (folder / "review.diff").write_bytes(encode(review_diff(review)))
@@ -106,7 +106,7 @@ def _keep_filled_sheet(path: Path) -> None:
         return
     with suppress(InvalidDocument):
         sheet = load_sheet(path)
-        if not any(sheet.answers()) and not sheet.waivers():
+        if not any(sheet.answers()) and not sheet.waivers() and not sheet.fixes_to_apply():
             return
     copies = (path.with_suffix(f".{number}.yaml") for number in range(1, 10**6))
     path.rename(next(copy for copy in copies if not copy.exists()))

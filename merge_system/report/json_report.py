@@ -3,10 +3,11 @@
 from msgspec.structs import asdict
 
 from merge_system.decide.model_advice import Advice
-from merge_system.decide.patches import patches_for
+from merge_system.decide.offers import Bench, Offer, offers_in
 from merge_system.decide.review import Review
 from merge_system.git.repo import decode
 from merge_system.plan.sides import SIDES
+from merge_system.report.fixes import fix_view
 from merge_system.report.outcome import Outcome
 from merge_system.report.schema import to_json
 from merge_system.report.view_model import FileView, FindingView, ReviewView
@@ -14,14 +15,17 @@ from merge_system.report.view_model import FileView, FindingView, ReviewView
 
 def suggested_patches(review: Review) -> dict[str, bytes]:
     """By id, the patches for findings that are no loss, such as an outdated copy."""
-    return patches_for(review, (reported for reported in review.scan.findings if not reported.finding.loss))
+    offers = [offer for offer in offers_in(review).values() if not offer.findings[0].finding.loss]
+    return {offer.id: Bench(review, review.proposed).patch(offer.files) for offer in offers}
 
 
 def report_json(outcome: Outcome) -> str:
     review = outcome.review
     view = ReviewView(review)
     sides = review.plan.survey.sides
-    patches = suggested_patches(review)
+    offers, patches = offers_in(review), suggested_patches(review)
+    fixes = {name: fix_view(review.plan.survey.blobs, fix) for name, fix in review.decisions.fixes.items()}
+    fixes |= {fix.id: fix for fix in outcome.fixes}
     return to_json(
         {
             "fork": sides.fork,
@@ -31,7 +35,8 @@ def report_json(outcome: Outcome) -> str:
             "stage": outcome.stage,
             "commit": outcome.commit,
             "files": [_file(file) for file in view.files()],
-            "findings": [_finding(finding, patches.get(finding.id)) for finding in view.findings()],
+            "findings": [_finding(item, offers.get(item.id), patches.get(item.id)) for item in view.findings()],
+            "fixes": [asdict(fix) for fix in fixes.values()],
             "choices": [_finding(choice) for choice in view.choices()],
             "unchecked": [
                 {"path": item.path, "scanner": item.scanner, "reason": item.reason} for item in view.unchecked()
@@ -45,7 +50,7 @@ def report_json(outcome: Outcome) -> str:
     )
 
 
-def _finding(finding: FindingView, patch: bytes | None = None) -> dict[str, object]:
+def _finding(finding: FindingView, offer: Offer | None = None, patch: bytes | None = None) -> dict[str, object]:
     fields: dict[str, object] = {
         "id": finding.id,
         "path": finding.path,
@@ -64,6 +69,8 @@ def _finding(finding: FindingView, patch: bytes | None = None) -> dict[str, obje
         "severity": finding.severity,
         "other_places": [{"path": path, "line": line} for path, line in finding.other_places],
         "waived": finding.waiver is not None,
+        "fix": offer.description if offer else None,
+        "fix_is_certain": offer is not None and offer.is_certain,
         "patch": None if patch is None else decode(patch),
     }
 

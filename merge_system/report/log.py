@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from click import style
 
-from merge_system.history.ledger.entries import Operation, Record, RunHistory
+from merge_system.history.ledger.entries import FIX_UNDONE, Operation, Record, RunHistory
 from merge_system.report.actors import describe_actor
 from merge_system.report.terminal_layout import dim
 from merge_system.text.display import count, one_line
@@ -26,6 +26,9 @@ def summary(history: RunHistory) -> str:
         parts.append(f"{number:,} answered by {describe_actor(actor)}")
     if edited := _paths(operations, "edit"):
         parts.append(f"{len(edited):,} edited")
+    last_fixes = {item.choice: item.name for item in operations if item.kind == "fix"}
+    if fixes := [name for name in last_fixes.values() if name != FIX_UNDONE]:
+        parts.append(count(len(fixes), "repair"))
     if vetoes := {item.choice for item in operations if item.kind == "veto"}:
         parts.append(count(len(vetoes), "veto", "vetoes"))
     if waived := {item.choice for item in operations if item.kind == "waive"}:
@@ -82,6 +85,8 @@ def _describe(item: Operation) -> str:
         if len(item.lines) == 2:
             place += f":{item.lines[0]}-{item.lines[1]}"
     actor = "" if item.actor == "person" else f"by {item.actor} {item.name}".strip()
+    if item.kind == "fix":
+        actor = "undone" if item.name == FIX_UNDONE else ""
     what = _join(", ", choice, actor)
     return _join("  ", place, _join(": ", what, item.reason))
 

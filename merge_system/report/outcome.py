@@ -8,6 +8,7 @@ from msgspec import Struct
 from merge_system.decide.lock_files.regenerate import raised_pins
 from merge_system.decide.questions import grouped
 from merge_system.decide.review import Review
+from merge_system.report.fixes import FixView
 from merge_system.text.display import count
 
 Stage = Literal[
@@ -24,6 +25,8 @@ class Outcome(Struct, frozen=True):
     commit: str | None = None
     sheet: Path | None = None
     remarks: tuple[str, ...] = ()
+    fixes: tuple[FixView, ...] = ()
+    """The repairs that this command made, took back, or was asked to show."""
 
     @property
     def all_remarks(self) -> list[str]:

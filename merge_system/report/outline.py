@@ -62,6 +62,7 @@ class FindingItem(Struct, frozen=True):
     brief: str
     waiver: str | None = None
     note: str = ""
+    fix: str = ""
     snippets: Sequence[Snippet] = ()
     quote: Quote = Quote()
 

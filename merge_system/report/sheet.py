@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 
 from merge_system.decide.model_advice import Advice
+from merge_system.decide.offers import offers_in
 from merge_system.decide.questions import Question, grouped
 from merge_system.decide.review import Review
 from merge_system.decide.sheet import SHEET_VERSION, proposal_id
+from merge_system.report.fixes import FixView, unchecked_view
 from merge_system.report.view_model import ReviewView, finding_view
 from merge_system.scan.runner import Reported, in_reading_order
 from merge_system.text.display import block, count, one_line
@@ -46,6 +48,11 @@ def render_sheet(review: Review) -> bytes:
         lines += ["", "# Fix the file, or give the reason why the change may go after `waive:`.", "vetoes:"]
     for veto in in_reading_order(review.scan.vetoes):
         lines += ["", *_item(_veto(veto))]
+    offers = offers_in(review).values()
+    if offers:
+        lines += ["", "# Write `yes` after `apply:` to make a repair.", "fixes:"]
+    for offer in offers:
+        lines += ["", *_item(_fix(unchecked_view(review, offer)))]
     return "\n".join([*lines, ""]).encode()
 
 
@@ -60,6 +67,12 @@ def _veto(veto: Reported) -> Iterator[str]:
         yield "text:"
         yield from (f"  - {_quoted(line)}" for line in text)
     yield f"parts: {json.dumps(veto.part_ids)}"
+
+
+def _fix(fix: FixView) -> Iterator[str]:
+    yield from (f'id: "{fix.id}"', "apply:", f"path: {_quoted(fix.paths[0])}", f"fix: {_quoted(fix.description)}")
+    yield f"certain: {json.dumps(fix.state == 'certain')}"
+    yield from _text("diff", "\n".join(fix.diff_lines()).encode(errors="replace"))
 
 
 def _quoted(text: str) -> str:

@@ -6,6 +6,8 @@ from itertools import zip_longest
 
 from click import style
 
+from merge_system.decide.offers import offers_in
+from merge_system.report.fixes import render_fix
 from merge_system.report.outcome import Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, items_of
 from merge_system.report.terminal_layout import COLOURS, Page, dim
@@ -25,6 +27,7 @@ def render(outcome: Outcome, outline: Outline, *, everything: bool = False, over
         return "\n".join(outline.remarks)
     page, scan = Page(everything), outcome.review.scan
     commits = ", ".join(f"{name} {oid}" for name, oid in outline.commits.items() if name != "commit")
+    page.lines += [line for fix in outcome.fixes for line in render_fix(fix)]
     page.lines.append(f"{style(outline.title, bold=True)} {outline.ref}  {dim(commits)}")
     if outcome.stage == "up_to_date":
         page.section("Vetoes", _causes(outline.vetoes, everything), 12)
@@ -43,7 +46,7 @@ def render(outcome: Outcome, outline: Outline, *, everything: bool = False, over
     _add_scan(page, outline, everything)
     if everything or any(reported.scanner == "gates" for reported in scan.findings):
         page.section("Logs", (one_line(f"{log.label}: {log.path}") for log in reversed(scan.logs)), 4)
-    page.lines += ["", *outline.remarks, *_ending(outcome)]
+    page.lines += ["", *outline.remarks, *_how_to_fix(outcome), *_ending(outcome)]
     return "\n".join(page.lines)
 
 
@@ -137,6 +140,8 @@ def _item(item: FindingItem, most_lines: int) -> Iterator[str]:
     row = "  ".join(filter(None, (item.id, str(item.place), item.brief)))
     yield f"{row}  {dim(f'({item.note})')}" if item.note else row
     yield from (dim(f"  │ {line}") for line in item.quote.shortened(most_lines))
+    if item.fix:
+        yield style(f"  fix: {item.fix}", fg="green")
 
 
 def _gap(gap: Gap, everything: bool) -> str:
@@ -146,6 +151,18 @@ def _gap(gap: Gap, everything: bool) -> str:
     if everything or len(gap.names) < 3:
         return f"{', '.join(gap.names)}: {row}"
     return f"{count(len(gap.names), 'file')}: {row}"
+
+
+def _how_to_fix(outcome: Outcome) -> Iterator[str]:
+    offers = offers_in(outcome.review).values()
+    if not offers:
+        return
+    certain = [offer for offer in offers if offer.is_certain]
+    said = f"{count(len(offers), 'repair')} on offer, {len(certain):,} certain."
+    if outcome.stage == "planned":
+        yield f"{said} After the merge, `merge fix` makes those."
+    else:
+        yield f"{said} `merge fix` makes those, and `merge fix ID` any other. `merge fix --dry-run` shows them."
 
 
 def _ending(outcome: Outcome) -> Iterator[str]:

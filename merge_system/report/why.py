@@ -89,6 +89,7 @@ def _decision(item: Decision) -> str:
         "answer": f"{who} answered `{item.choice}`",
         "propose": f"{who} proposed it",
         "edit": f"{who} edited it by hand",
+        "fix": "by `merge fix`",
         "waive": f"{who} waived a veto of {item.choice or 'a scanner'}",
     }
     return f"{by_kind[item.kind]}{_because(item.reason)} [{item.source}]"

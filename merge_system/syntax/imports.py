@@ -27,5 +27,10 @@ class Import(NamedTuple):
     """Another import may lawfully have the same `local`."""
 
     @property
+    def meaning(self) -> tuple[bytes, bytes, bytes | None]:
+        """The import apart from its place in the file."""
+        return self.local, self.module, self.name
+
+    @property
     def lines(self) -> range:
         return range(self.first_line, self.last_line + 1)

@@ -9,11 +9,12 @@ _CONTEXT = 3
 _UNUSUAL_BYTE = re.compile(rb'[^ -~]|["\\]')
 
 
-def make_patch(path: str, old: bytes | None, new: bytes) -> bytes:
-    """`old` is None for a file that the patch creates."""
-    before, after = split_lines(old or b""), split_lines(new)
+def make_patch(path: str, old: bytes | None, new: bytes | None) -> bytes:
+    """`old` is None for a file that the patch creates, and `new` for one that it removes."""
+    before, after = split_lines(old or b""), split_lines(new or b"")
     old_name = b"/dev/null" if old is None else _quoted("a", path)
-    header = b"--- %b\n+++ %b\n" % (old_name, _quoted("b", path))
+    new_name = b"/dev/null" if new is None else _quoted("b", path)
+    header = b"--- %b\n+++ %b\n" % (old_name, new_name)
     return header + b"".join(_section(before, after, group) for group in _grouped(hunks(before, after)))
 
 

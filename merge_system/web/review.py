@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.unsaved import Unsaved, UnsavedTexts
+from merge_system.commands.fix import fixing, undoing
 from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
 from merge_system.commands.waive import waiving
 from merge_system.decide.decisions import Decisions, Plan, answer, combined, reset
@@ -59,7 +60,12 @@ class _Accept(Struct, tag="accept"):
     seen: dict[str, str]
 
 
-_Action = _Answer | _EditRequest | _Reset | _Waive | _Accept
+class _Fix(Struct, tag="fix"):
+    ids: list[str]
+    undo: bool = False
+
+
+_Action = _Answer | _EditRequest | _Reset | _Waive | _Accept | _Fix
 
 
 class ReviewPage:
@@ -71,6 +77,7 @@ class ReviewPage:
         self._reading = threading.Lock()
         self._blobs = open_merge.review.plan.survey.blobs.reader()
         self._unsaved = UnsavedTexts(open_merge.session.repo, open_merge.review.plan.survey.sides)
+        self._fixes = views.fixes_view(open_merge.review)
         server.reads("files", NoBody, lambda _: views.files_view(open_merge.review))
         server.reads("state", NoBody, lambda _: self._state())
         server.reads("progress", NoBody, lambda _: progress())
@@ -90,7 +97,7 @@ class ReviewPage:
         return self._unsaved.paths()
 
     def _state(self) -> views.Data:
-        return views.state_view(self._open_merge.outcome) | {"canBegin": self._can_begin}
+        return views.state_view(self._open_merge.outcome) | {"canBegin": self._can_begin, "fixes": self._fixes}
 
     def _finish(self) -> None:
         self._unsaved.require_none()
@@ -101,6 +108,7 @@ class ReviewPage:
         action()
         if self._open_merge.review.plan.survey is not survey:
             self._blobs = self._open_merge.review.plan.survey.blobs.reader()
+        self._fixes = views.fixes_view(self._open_merge.review)
         self._server.is_finished = self._open_merge.outcome.stage in ("committed", "rolled_back", "up_to_date")
         return self._state()
 
@@ -135,6 +143,8 @@ class ReviewPage:
     def _step(self, action: _Action) -> Step:
         if isinstance(action, _Waive):
             return waiving(self._open_merge.session, [[identifier] for identifier in action.ids], action.reason)
+        if isinstance(action, _Fix):
+            return (undoing if action.undo else fixing)(self._open_merge.session, action.ids)
         if isinstance(action, _EditRequest):
             return as_seen({action.unsaved.path: action.unsaved.seen}, partial(_save, action.unsaved))
         self._unsaved.require_none(action.seen)

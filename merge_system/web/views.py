@@ -13,6 +13,7 @@ from merge_system.decide.decisions import (
     open_conflicts,
     with_hand_edits,
 )
+from merge_system.decide.offers import offers_in
 from merge_system.decide.questions import store
 from merge_system.decide.review import Review
 from merge_system.errors import MergeError
@@ -20,6 +21,7 @@ from merge_system.git.history import Commit
 from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry
 from merge_system.git.trailers import Answer
 from merge_system.git.versions import Version, Versions, file_versions
+from merge_system.report.fixes import fix_view, unchecked_view
 from merge_system.report.outcome import Outcome
 from merge_system.report.view_model import FileView, FindingView, ReviewView
 from merge_system.text.diff import is_binary
@@ -34,6 +36,7 @@ Data = dict[str, object]
 _PER_CONFLICT = "conflicts"
 _MAX_COMMITS = 8
 _MAX_QUOTED = 5
+_MAX_DIFF_LINES = 400
 
 
 def files_view(review: Review) -> list[tuple[str, str, float, str]]:
@@ -69,6 +72,22 @@ def state_view(outcome: Outcome) -> Data:
         "scanners": {one_line(name): one_line(note) for name, note in review.scan.notes.items()},
         "logs": [one_line(f"{log.label}: {log.path}") for log in review.scan.logs],
     }
+
+
+def fixes_view(review: Review) -> list[Data]:
+    """The repairs on offer, and those that were made. It reads files through the plan, so only a write may call it."""
+    views = [unchecked_view(review, offer) for offer in offers_in(review).values()]
+    views += [fix_view(review.plan.survey.blobs, fix) for fix in review.decisions.fixes.values()]
+    return [
+        {
+            "id": view.id,
+            "description": one_line(view.description),
+            "state": view.state,
+            "paths": view.paths,
+            "diff": view.diff_lines()[:_MAX_DIFF_LINES],
+        }
+        for view in views
+    ]
 
 
 def _version(review: Review) -> int:

@@ -1,12 +1,13 @@
 """One side changed an interface, and the other side's uses of it no longer fit."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from merge_system.analysis.symbols.index import Index
 from merge_system.analysis.symbols.library import Library
 from merge_system.git.history import Commit, Touch
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
-from merge_system.plugin import Finding, ScanContext, ScanItem, Side, Unchecked, hookimpl
+from merge_system.plugin import Finding, Repair, ScanContext, ScanItem, Side, Unchecked, hookimpl
 from merge_system.syntax.languages import family_of
 from merge_system.text.diff import word_set
 
@@ -47,7 +48,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
         edges += reached
         # What seems to be lacking may be in a file that still holds both sides' text.
         stale = [item for item in stale if not ((item.is_gone or item.is_new) and item.name in undecided)]
-        yield from _findings(context, side, stale)
+        yield from _findings(context, side, check, stale)
         yield from (
             Unchecked(path, "the file, or one that it uses, is too large or too deep to parse") for path in check.unread
         )
@@ -55,7 +56,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     yield from check_strict_files(context, indexes)
 
 
-def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> Iterator[Finding]:
+def _findings(context: ScanContext, side: Side, check: SideCheck, stale: Sequence[StaleUse]) -> Iterator[Finding]:
     changer = other(side)
     history = context.history[changer].touches({item.home for item in stale})
     touches = {path: made[:_SEARCHED_COMMITS] for path, made in history.items()}
@@ -85,9 +86,16 @@ def _findings(context: ScanContext, side: Side, stale: Sequence[StaleUse]) -> It
             brief=brief,
             detail=change,
             fault=change,
+            fix=partial(_repair, context, side, check, item) if item.may_follow else None,
             related=(item.home, renamed.get(item.home, item.home)),
         )
         yield caused_by(finding, changer, commit) if commit else finding
+
+
+def _repair(context: ScanContext, side: Side, check: SideCheck, item: StaleUse) -> Repair | None:
+    from .repairs import repair_stale_use  # most merges have no stale use
+
+    return repair_stale_use(context, side, check, item)
 
 
 def _blame(context: ScanContext, touches: Sequence[Touch], item: StaleUse) -> Commit | None:

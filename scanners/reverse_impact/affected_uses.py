@@ -16,7 +16,6 @@ from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.uses import Use
 from merge_system.plan.sides import other
 from merge_system.plugin import BeyondLimits, ScanContext, Side
-from merge_system.syntax.imports import Import
 from merge_system.syntax.languages import family_of, symbols_of
 from merge_system.syntax.project_files import folder_of, name_of
 from merge_system.system.parallel import spread
@@ -175,7 +174,7 @@ class SideCheck:
     def _has_changed(self, old: Source, new: Source | None, name: bytes) -> bool:
         """Parsing is the cost, so each version is parsed only if the answer still depends on it."""
         imported = [item for item in self._before.imports(old) if item.local == name]
-        passed_on = {_meaning(item) for item in imported if item.shared}
+        passed_on = {item.meaning for item in imported if item.shared}
         if passed_on and not passed_on <= self._passed_on_by(new):
             return True
         if imported and not may_declare(old.content, name):
@@ -189,15 +188,20 @@ class SideCheck:
         """The imports of a file of the result that its own importers get too."""
         if source is None:
             return set()
-        return {_meaning(item) for item in self._after.imports(source) if item.shared}
+        return {item.meaning for item in self._after.imports(source) if item.shared}
+
+    def pair(self, path: str) -> FilePair | None:
+        own, source = self._own(path), self._after.source(path)
+        if own is None or source is None:
+            return None
+        return FilePair(*self._inferences, own, source, self._written_rows(source))
 
     def _check(self, path: str, names: frozenset[bytes]) -> tuple[list[StaleUse], list[Edge]]:
         """Judges the side's lines in one file, as far as they have one of `names`."""
-        own, source = self._own(path), self._after.source(path)
-        if own is None or source is None:
+        pair = self.pair(path)
+        if pair is None:
             return [], []
-        own_rows = self._written_rows(source)
-        pair = FilePair(*self._inferences, own, source, own_rows)
+        own, source, own_rows = pair.own, pair.source, set(pair.rows)
         # These are checked even where no changed definition is known, as the file may now bind them differently.
         rebound = names & (source.rebound_since(own) if source.calls.exact_types else source.unbound_since(own))
         changed = {name: self._changed_definitions(own, name) for name in names}
@@ -224,13 +228,13 @@ class SideCheck:
     def _check_imports(
         self, pair: FilePair, own_rows: set[int], names: frozenset[bytes]
     ) -> tuple[list[Misfit], _Imported]:
-        own_imports = {_meaning(item) for item in self._before.imports(pair.own)}
+        own_imports = {item.meaning for item in self._before.imports(pair.own)}
         found = []
         imported = _Imported(set(), set())
         for item in self._after.imports(pair.source):
             if names.isdisjoint(word_set(b"%b %b" % (item.module, item.name or b""))):
                 continue
-            is_own = not own_rows.isdisjoint(item.lines) and _meaning(item) in own_imports
+            is_own = not own_rows.isdisjoint(item.lines) and item.meaning in own_imports
             if is_own and (misfit := check_import(pair, item)):
                 found.append(misfit)
                 imported.stale.add(item.local)
@@ -317,8 +321,3 @@ def _demands_behind(definition: Definition) -> frozenset[bytes]:
     else:
         return frozenset()
     return frozenset().union(*(found.demands for name in names for found in source.definitions(name)))
-
-
-def _meaning(item: Import) -> tuple[bytes, bytes, bytes | None]:
-    """An import apart from its place in the file."""
-    return item.local, item.module, item.name

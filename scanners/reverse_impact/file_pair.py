@@ -1,7 +1,8 @@
 """One file as the side that wrote some lines had it, and as the result has it."""
 
+import re
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from functools import cached_property
 
 from tree_sitter import Node
@@ -10,6 +11,9 @@ from merge_system.analysis.symbols.captures import text_of
 from merge_system.analysis.symbols.inference import Inference
 from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.uses import Use
+
+_WORD = re.compile(rb"\w+")
+_MAX_RENAMES = 3
 
 
 class FilePair:
@@ -41,13 +45,34 @@ class FilePair:
         line = self.source.lines[row]
         shift = column - (len(line) - len(line.lstrip()))
         scope = _scope_names(self.source, node)
+        starts = [start + shift for start in self._own_line_starts.get(line.strip(), ())]
         first = None
-        for start in self._own_line_starts.get(line.strip(), ()):
-            found = self.own.node_at(start + shift, node)
+        for start in starts or self._starts_before_renames(line.strip(), shift):
+            found = self.own.node_at(start, node)
             if found and _scope_names(self.own, found) == scope:
                 return found
             first = first or found
         return first
+
+    @cached_property
+    def _rewritten_lines(self) -> dict[bytes, list[bytes]]:
+        """The side's lines that the result lacks, by what they have beside their words."""
+        kept = set(map(bytes.strip, self.source.lines))
+        found = defaultdict(list)
+        for line in self._own_line_starts.keys() - kept:
+            found[_WORD.sub(b"_", line)].append(line)
+        return found
+
+    def _starts_before_renames(self, line: bytes, shift: int) -> Iterator[int]:
+        """Where one name on a line has been repaired, the others must still be judged."""
+        words = list(_WORD.finditer(line))
+        for own_line in sorted(self._rewritten_lines.get(_WORD.sub(b"_", line), ())):
+            pairs = list(zip(_WORD.finditer(own_line), words, strict=True))
+            renames = {(old[0], new[0]) for old, new in pairs if old[0] != new[0]}
+            if len(renames) > _MAX_RENAMES or 2 * len(renames) > len(words):
+                continue
+            growth = sum(len(new[0]) - len(old[0]) for old, new in pairs if new.end() <= shift)
+            yield from (start + shift - growth for start in self._own_line_starts[own_line])
 
     def own_use(self, use: Use) -> Use | None:
         node = self.own_node(use.node)

@@ -41,6 +41,8 @@ class StaleUse(NamedTuple):
     is_gone: bool
     is_new: bool
     is_about_home: bool
+    may_follow: bool
+    """What it names is gone, and may only have been renamed or moved."""
 
 
 def as_stale_use(path: str, misfit: Misfit) -> StaleUse:
@@ -57,7 +59,12 @@ def as_stale_use(path: str, misfit: Misfit) -> StaleUse:
         is_gone=misfit.new is None and not misfit.change,
         is_about_home=not misfit.change or misfit.home == path,
         is_new=misfit.old is None and misfit.new is not None,
+        may_follow=misfit.new is None or bool(_parameter_names(misfit.old) - _parameter_names(misfit.new)),
     )
+
+
+def _parameter_names(function: Definition | None) -> set[bytes]:
+    return {parameter.name for parameter in function.parameters or ()} if function else set()
 
 
 def _describe(misfit: Misfit) -> str:

@@ -8,8 +8,10 @@ from pathlib import PurePosixPath
 
 from merge_system.git.versions import file_versions
 from merge_system.plugin import Entry, FileChange, Finding, ScanContext
+from merge_system.scan.account.copied_paths import as_in_copy
 from merge_system.text.diff import is_binary
-from merge_system.text.draft import merge_lines
+
+from .porting import port_change
 
 _MIN_LINES = 5
 _MIN_SHARE = 0.6
@@ -34,7 +36,8 @@ def stale_copies(context: ScanContext) -> Iterator[Finding]:
     context.blobs.prefetch(entry for change in best.values() for entry in (change.base, change.upstream))
     for path, change in sorted(best.items()):
         versions = file_versions(context.blobs, change.versions, context.result[path])
-        old, new, copy = versions.base.content, versions.upstream.content, versions.result.content
+        copy = versions.result.content
+        old, new = as_in_copy(versions.base.content, versions.upstream.content, copy)
         if _lacks_change(copy, old, new):
             message = f"this is the fork's copy of {change.path}, and it lacks what upstream changed there"
             cause = "Upstream changed files of which the fork keeps copies"
@@ -44,7 +47,7 @@ def stale_copies(context: ScanContext) -> Iterator[Finding]:
                 "warning",
                 key=change.path,
                 cause=cause,
-                fix=partial(_patched, old, copy, new),
+                fix=partial(port_change, path, change.path, old, copy, new),
                 related=(change.path,),
             )
 
@@ -104,8 +107,3 @@ def _likeliest_originals(
                 if share >= _MIN_SHARE and share > best.get(path, (0,))[0]:
                     best[path] = share, change
     return {path: change for path, (_, change) in best.items()}
-
-
-def _patched(old: bytes, copy: bytes, new: bytes) -> bytes:
-    """Where the copy has gone its own way, this has conflict markers, and so no patch is offered."""
-    return merge_lines(old, copy, new).render()

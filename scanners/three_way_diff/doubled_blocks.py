@@ -3,20 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from merge_system.analysis.line_units import IMPORT
-from merge_system.plugin import Finding, Severity
+from merge_system.plugin import Finding, Repair, Severity
 from merge_system.scan.account.enclosing import enclosing_names, list_around
 from merge_system.scan.account.lines import Line, significant_lines
+from merge_system.scan.fixes.duplicates import remove_copy
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.languages import language_of
-from merge_system.text.diff import tokens, word_set
+from merge_system.text.diff import split_lines, tokens, word_set
 from merge_system.text.secrets import excerpt
 
 _BLOCK_LINES = 3
 _BLOCK_TOKENS = 15
 _DECLARATION_TOKENS = 6
 _SHORT_LINE = 8
+_NAMED = 40
 _DECLARES = re.compile(rb"(?:let|var|val|const) |[\w, ]+:?= ")
 
 
@@ -37,10 +40,19 @@ def doubled_blocks(
         if _is_block(first) or _is_declaration(first):
             if severity := file.severity_of_copy(first, second):
                 message = f"{shown} is there twice, on lines {where}, and once on each side"
-                yield Finding(path, message, severity, line, f"block {shown}")
+                fix = partial(_remove_second, path, result, first, second)
+                yield Finding(path, message, severity, line, f"block {shown}", fix=fix)
         elif is_clean_merge and file.is_moved_by_both(first):
             message = f"each side moved {shown}, and it is now there twice, on lines {where}"
             yield Finding(path, message, "warning", line, f"block {shown}")
+
+
+def _remove_second(path: str, content: bytes, first: Sequence[Line], second: Sequence[Line]) -> Repair | None:
+    """Never certain, because it matters where a statement runs."""
+    lines = split_lines(content)
+    kept = b"".join(lines[first[0].number - 1 : first[-1].number])
+    start, end = (sum(map(len, lines[:row])) for row in (second[0].number - 1, second[-1].number))
+    return remove_copy(path, content, first[0].text[:_NAMED], kept, (start, end), is_certain=False)
 
 
 def _excess_lines(*contents: bytes) -> set[bytes]:

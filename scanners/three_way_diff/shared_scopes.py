@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from merge_system.plan.sides import SIDES
-from merge_system.plugin import BeyondLimits, FileChange, Finding, ScanContext, Severity, Unchecked
+from merge_system.plugin import BeyondLimits, FileChange, Finding, Repair, ScanContext, Severity, Unchecked
+from merge_system.scan.fixes.duplicates import remove_copy
 from merge_system.syntax.keys.collisions import collisions
 from merge_system.syntax.language import Key
 from merge_system.syntax.languages.shared_scopes import SHARED_SCOPES, SharedScope
@@ -66,7 +67,7 @@ def _check_scope(
         if found:
             old = _collisions(context, scope, files, {path for paths in known.values() for path in paths})
             found = {name: homes for name, homes in found.items() if len(homes) > len(old.get(name, ()))}
-    yield from _findings(scope, list(found.values()), result)
+    yield from _findings(context, scope, list(found.values()), result)
 
 
 def _in_parents(context: ScanContext, scope: SharedScope, changes: Mapping[str, FileChange]) -> list[_Files]:
@@ -126,7 +127,9 @@ def _collisions(
     return found
 
 
-def _findings(scope: SharedScope, found: Sequence[Sequence[_Home]], result: _Files) -> Iterator[Finding]:
+def _findings(
+    context: ScanContext, scope: SharedScope, found: Sequence[Sequence[_Home]], result: _Files
+) -> Iterator[Finding]:
     """Several names in one pair of files are one fault."""
     for first, second, *_ in found:
         path, key = second
@@ -135,4 +138,19 @@ def _findings(scope: SharedScope, found: Sequence[Sequence[_Home]], result: _Fil
         message = f"{excerpt(key.name)} is now defined here and in {first.path}, in one {scope.what}"
         line = result[path].count(b"\n", 0, key.start) + 1
         fault = f"{path} and {first.path} define the same names"
-        yield Finding(path, message, severity, line, related=(first.path,), fault=fault)
+        fix = partial(_remove_one, context, first, second, result)
+        yield Finding(path, message, severity, line, related=(first.path,), fault=fault, fix=fix)
+
+
+def _remove_one(context: ScanContext, first: _Home, second: _Home, result: _Files) -> Repair | None:
+    """The fork's copy goes, so that the fork differs less from upstream."""
+    kept, copy = (second, first) if first.key.name not in _in_upstream(context, first.path) else (first, second)
+    text = result[kept.path][kept.key.start : kept.key.end]
+    # The same text may mean something else in another file, which has other imports.
+    return remove_copy(
+        copy.path, result[copy.path], copy.key.name, text, (copy.key.start, copy.key.end), is_certain=False
+    )
+
+
+def _in_upstream(context: ScanContext, path: str) -> bytes:
+    return context.blobs.content(context.upstream.get(path))

@@ -1,6 +1,7 @@
 """Faults in a merged file that neither parent has: it does not parse, or holds something twice."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -8,6 +9,7 @@ from merge_system.git.objects import Blobs
 from merge_system.plan.file_kinds import Nature
 from merge_system.plugin import BeyondLimits, Entry, FileChange, Finding, Language, ScanContext, Severity, Unchecked
 from merge_system.scan.account.memo import once_each
+from merge_system.scan.fixes.duplicates import remove_copy
 from merge_system.syntax.languages import checked_as
 from merge_system.syntax.tree import Document, accepts
 from merge_system.syntax.validity import Duplicate, new_duplicates, parses_as_well
@@ -124,7 +126,12 @@ class _MergedFile:
             if self._nature in ("lock", "generated"):
                 message += f"; make this {self._nature} file again"
             severity: Severity = "veto" if duplicate.is_fault else "warning"
-            yield Finding(self._path, message, severity, spans[-1].start, f"twice {what}")
+            fix = None
+            if len(duplicate.spans) == 2 and duplicate.is_copy and self._nature == "text":
+                (start, end), second = duplicate.spans
+                # Whatever stands between the two may already use the first.
+                fix = partial(remove_copy, self._path, tree.source, duplicate.name, tree.source[start:end], second)
+            yield Finding(self._path, message, severity, spans[-1].start, f"twice {what}", fix=fix)
 
 
 def _lines_of(source: bytes, start: int, end: int) -> range:

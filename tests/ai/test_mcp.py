@@ -70,6 +70,17 @@ def answers(fork):
     return [json.loads(line.partition(": ")[2]) for line in message if line.startswith("Merge-Answer: ")]
 
 
+def test_an_agent_makes_a_repair_only_where_it_may_and_a_person_reviews_it(fork):
+    stale_call(fork)
+    with agent_in(fork) as agent:
+        agent.call("begin", ref="upstream")
+        assert [item["fix"] for item in agent.items("list_open")] == ["rename `fetch` to `fetch_all`"]
+        assert "error" in agent.call("fix", path="lib.py")
+        fixed = agent.call("fix", path="use.py")
+        assert fixed["verdict"] == "clear" and "+print(lib.fetch_all('x'))" in fixed[DATA]["fixes"][0]["diff"]
+        assert agent.call("finish")[DATA]["to_review"] == ["use.py"]
+
+
 def test_a_client_completes_a_conflicted_merge(fork):
     contested(fork)
     before = fork.contents(with_git=True)

@@ -29,6 +29,15 @@ def press(child, *steps):
     return said
 
 
+def test_a_repair_is_shown_and_taken_with_one_key(fork):
+    lib = "def %s(to):\n    return deliver(to)\n"
+    base = {"lib.py": lib % "send", **configured()}
+    fork.build(base, {"own.py": "import lib\nlib.send(1)\n"}, {"lib.py": lib % "post"})
+    child = on_terminal(fork, "upstream")
+    press(child, ("1 repair here", "y"), ("Make this repair? [Y/n]", "\r"), ("Commit the merge?", "y"))
+    assert (child.exitstatus, len(fork.parents), fork.read("own.py")) == (0, 2, "import lib\nlib.post(1)\n")
+
+
 def test_one_key_each_leads_to_the_commit(fork):
     old = {"a.txt": "a\n", "b.txt": "b\n"}
     two = [lines("two", 30, l5=f"two_5 = {side!r}", l25=f"two_25 = {side!r}") for side in ("fork", "up")]

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import pytest
-from support import ROOT
+from support import ROOT, split, titled_texts
 
 from merge_system.ai.guardrails import objections
 from merge_system.commands.session import Session
@@ -51,12 +51,6 @@ class Case(NamedTuple):
         return self._replace(files=self.files | {"fork": self.files["upstream"], "upstream": self.files["fork"]})
 
 
-def split(pattern, text):
-    """The text before the first heading, and then each heading with the text below it."""
-    before, *rest = re.split(pattern, text)
-    return before, list(zip(rest[::2], rest[1::2], strict=True))
-
-
 def read_case(scanner, text):
     case = Case({version: {} for version in VERSIONS}, [])
     for heading, body in split(HEADING, text)[1]:
@@ -71,16 +65,6 @@ def read_case(scanner, text):
             assert heading in (SWAPPED, NO_FINDINGS), f"unknown heading: {heading}"
     assert bool(case.expected) != (f"--- {NO_FINDINGS}\n" in text), f"list the findings, or say `{NO_FINDINGS}`: {text}"
     return case
-
-
-def titled_texts(path):
-    """A case with several results gives one text for each."""
-    for title, text in split(r"(?m)^### (.+)\n", path.read_text())[1]:
-        sides, results = split(r"(?m)^#### (.+)\n", text)
-        if not results:
-            yield title, text
-        for subtitle, result in results:
-            yield f"{title}: {subtitle}", sides + result
 
 
 def all_cases():

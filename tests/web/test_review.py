@@ -101,6 +101,20 @@ def test_lost_lines_and_choices_are_shown_and_a_commit_is_waived_at_once(fork, v
     expect(page.locator(".finding", has_text="gave way")).to_contain_text("Chosen by a person")
 
 
+def test_a_repair_is_shown_made_and_undone(fork, visit):
+    lib, stale = "def %s(to):\n    return deliver(to)\n", "import lib\nlib.send(1)\n"
+    clean(fork, {"lib.py": lib % "send"}, {"own.py": stale}, {"lib.py": lib % "post"}).run("upstream")
+    page, _ = visit(fork, "ui")
+    opened(page, "own.py")
+    expect(page.locator(".patch .added").last).to_have_text("+lib.post(1)")
+    page.get_by_role("button", name="Repair", exact=True).click()
+    expect(page.get_by_role("button", name="Undo the repair")).to_be_visible()
+    assert fork.read("own.py") == "import lib\nlib.post(1)\n"
+    click(page, "Undo the repair")
+    expect(page.get_by_role("button", name="Repair", exact=True)).to_be_visible()
+    assert fork.read("own.py") == stale
+
+
 def two_conflicts(fork):
     fork.one_file("two.py", lines("two", 30), twice("fork", "fork"), twice("up", "up")).run("upstream")
 

@@ -74,6 +74,12 @@ class Propose(Call, frozen=True):
     ] = ()
 
 
+class Fix(Call, frozen=True):
+    """Make the repairs that the vetoes in `path` offer as `fix`. The scanners try each first."""
+
+    path: Name
+
+
 class Verify(Call, frozen=True):
     """Run the scanners and gates on the merge in progress: vetoes, warnings, and what could not be checked."""
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from msgspec.structs import replace
 
 from merge_system.ai.mcp import schemas
+from merge_system.ai.mcp.fixes import FixStep
 from merge_system.ai.mcp.paging import Data, present
 from merge_system.ai.mcp.permissions import needing_a_person
 from merge_system.ai.mcp.proposals import NothingPassed, ProposalStep
@@ -113,6 +114,12 @@ class Tools:
             refused={shown_text(path): shown_text(reason) for path, reason in barred},
         )
         return _result(open_merge.outcome, data, accepted=len(accepted), **present(refused=len(trial.barred)))
+
+    def fix(self, call: schemas.Fix) -> Data:
+        open_merge = self._open_merge()
+        step = FixStep(self._session, call.path)
+        open_merge.decide([step])
+        return _result(open_merge.outcome, {"fixes": step.shown}, accepted=len(step.shown))
 
     def verify(self, call: schemas.Verify) -> Data:
         outcome = self._open_merge().outcome if call.cursor else self._verified()

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+from merge_system.ai.mcp.fixes import agents_offers
 from merge_system.ai.mcp.paging import PAGE_CHARACTERS, Data, compact, cut, page, present
 from merge_system.ai.mcp.permissions import find_open, open_paths, why_barred
 from merge_system.ai.mcp.redaction import Redactor, shown_text
@@ -52,9 +54,15 @@ class AgentView:
         self._view = ReviewView(review)
         self._redactor = Redactor(review.plan, review.result)
 
+    @cached_property
+    def _fixes(self) -> dict[str, str]:
+        """By a veto's id, its repair."""
+        offers = agents_offers(self._review, self._redactor)
+        return {item.id: self._redactor.message(offer.description) for offer in offers for item in offer.findings}
+
     def _show(self, item: FindingView | FileView | UncheckedView | _ConflictInContext) -> Data:
         if isinstance(item, FindingView):
-            return self._redactor.finding(item)
+            return self._redactor.finding(item) | present(fix=self._fixes.get(item.id))
         if isinstance(item, FileView):
             return self._question(item)
         if isinstance(item, UncheckedView):

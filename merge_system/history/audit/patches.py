@@ -2,19 +2,28 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from merge_system.history.audit.losses import LostChange
 from merge_system.history.audit.wording import has_text
-from merge_system.scan.account.fixes import restored
 from merge_system.scan.account.imports import words_by_place
 from merge_system.scan.account.live_text import LiveText
-from merge_system.scan.fixes.check import Target, checked_repair
+from merge_system.scan.fixes.check import is_well_formed
+from merge_system.scan.fixes.restore import Loss, in_place_of_rivals, restored
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import hunks, split_lines, tokens, word_set
 from merge_system.text.draft import Region, merge_lines
 
-_FAULT = "missing"
 _KEY = re.compile(rb".+?(?:(?<!:):(?!:)|(?<![=!<>])=(?![=>]))")
+
+
+class _Target(NamedTuple):
+    """Today's file. The lost lines come from `own`, which is a change of `base`."""
+
+    path: str
+    content: bytes
+    base: bytes
+    own: bytes
 
 
 def restore(path: str, versions: Sequence[bytes], changes: Sequence[LostChange]) -> tuple[bytes | None, bool]:
@@ -25,24 +34,27 @@ def restore(path: str, versions: Sequence[bytes], changes: Sequence[LostChange])
     base, own, then, now = versions
     lines = [line for lost in changes for line in lost.lines]
     absent = _significant_lines(b"\n".join(line.text for line in lines))
-    fixed = restored(base, own, then, {line.number for line in lines})
+    fixed = restored(Loss(base, own, then, {line.number for line in lines}))
     draft = merge_lines(then, now, _only_passages_with(absent, then, fixed))
     # Where later work has changed the place, the lost lines go in beside it.
     proposal = draft.render(lambda region: _lines_to_restore(region, absent) + region.fork)
-    before = LiveText(path, now)
-
-    def findings(content: bytes) -> set[str]:
-        text = LiveText(path, content)
-        return set() if all(_is_back(lost, text, before) for lost in changes) else {_FAULT}
-
-    target = Target(path, now, base, own, [now or own], findings)
-    repaired = checked_repair(target, {_FAULT}, proposal)
-    if repaired and (not _only_restores(target, repaired, changes) or _lacks_imports(target, repaired)):
+    repaired = in_place_of_rivals(path, now, proposal, base, own)
+    if repaired is not None and not _is_sound(_Target(path, now, base, own), repaired, changes):
         repaired = None
     return repaired, not draft.regions
 
 
-def _lacks_imports(target: Target, repaired: bytes) -> bool:
+def _is_sound(target: _Target, repaired: bytes, changes: Sequence[LostChange]) -> bool:
+    path, now = target.path, target.content
+    if repaired == now or not is_well_formed(path, repaired, now, [now or target.own]):
+        return False
+    before, after = LiveText(path, now), LiveText(path, repaired)
+    if not all(_is_back(lost, after, before) for lost in changes):
+        return False
+    return _only_restores(target, repaired, changes) and not _lacks_imports(target, repaired)
+
+
+def _lacks_imports(target: _Target, repaired: bytes) -> bool:
     """Whether the restored lines use a name that their side imported, and that today's file does not have."""
     imported_by_side, _ = words_by_place(LiveText(target.path, target.own))
     imported, used = words_by_place(LiveText(target.path, repaired))
@@ -50,7 +62,7 @@ def _lacks_imports(target: Target, repaired: bytes) -> bool:
     return not new_words.isdisjoint(imported_by_side - imported - KEYWORDS)
 
 
-def _only_restores(target: Target, repaired: bytes, changes: Sequence[LostChange]) -> bool:
+def _only_restores(target: _Target, repaired: bytes, changes: Sequence[LostChange]) -> bool:
     """Whether it adds only lost lines, and each line that it takes out is the rival of one that it adds."""
     base, own = LiveText(target.path, target.base), LiveText(target.path, target.own)
     lost = {line.text for item in changes for line in (*item.lines, *own.within(item.change.lines))}

@@ -10,8 +10,10 @@ from merge_system.git.trailers import AS_RECOMMENDED
 LEDGER_VERSION = 1
 # The `choice` of an undo whose revert was left to a person, who may commit it or give it up.
 REVERT_BEGUN = "begun"
+# The `name` of a fix that takes back an earlier one.
+FIX_UNDONE = "undo"
 
-Kind = Literal["resolve", "propose", "answer", "edit", "veto", "waive", "apply", "undo", "abort"]
+Kind = Literal["resolve", "propose", "answer", "edit", "fix", "veto", "waive", "apply", "undo", "abort"]
 Actor = Literal["rule", "config", "precedent", "model", "agent", "person", "scanner"]
 State = Literal["open", "committed", "undone", "aborted"]
 

@@ -40,8 +40,8 @@ def public_records(repo: Repo, run: RunHistory, published: Published) -> Iterato
         return
     if run.commit and run.commit not in published:
         return
-    if not run.commit and any(item.kind != "waive" for item in run.operations):
-        # Aborted or still open. A run with nothing but waivers stands for a merge that plain git made.
+    if not run.commit and any(item.kind not in ("waive", "fix") for item in run.operations):
+        # Aborted or still open. A run with nothing but waivers and repairs stands for a merge that plain git made.
         return
     public = _PublicRun(repo, run, published)
     for record in run.records:
@@ -85,6 +85,9 @@ class _PublicRun:
         if item.kind == "undo":
             # After a reset or a rollback, the remote's merge still stands.
             return item.choice != "reset" and self._run.commit in self._undone
+        if item.kind == "fix":
+            # One that was made outside a run may never have been committed.
+            return bool(self._run.commit) and item.choice in self._message
         if item.kind in ("edit", "veto") and item.path:
             # It may be a file of the user's that was staged and then taken out again.
             return any(item.path in tree for tree in self._trees)

@@ -47,7 +47,7 @@ def _settling_decisions(steps: Sequence[_Step], line_conflict: LineConflict, ver
     """The decision that gave the line, and the model's proposal if that decision took it."""
     # Of several operations of one kind, the last counts.
     last = {step.operation.kind: step for step in steps}
-    for kind in ("answer", "resolve", "edit"):
+    for kind in ("answer", "resolve", "edit", "fix"):
         if kind not in last or not _gave_line(last[kind].operation, line_conflict, versions):
             continue
         decision = _decision(*last[kind])

@@ -194,7 +194,7 @@ class _LineHistory:
         if run:
             in_ledger = from_ledger(run, line_conflict, self._versions)
             # The ledger may know a run only from a later undo or waiver.
-            has_answers = any(item.kind not in ("undo", "waive") for item in run.operations)
+            has_answers = any(item.kind not in ("undo", "waive", "fix") for item in run.operations)
             if has_answers and not lacks_versions(run, self._versions):
                 return in_ledger
         try:

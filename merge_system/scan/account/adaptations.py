@@ -10,6 +10,7 @@ from merge_system.scan.account.calls import (
     DEFINING_WORDS,
     TOKEN,
     Tokens,
+    assigns,
     callee_at,
     defines,
     has_run,
@@ -74,7 +75,7 @@ class Adaptations:
         if not (is_name(old) and is_name(new)):
             return False
         for edit in self._edits.of_name(old):
-            if old not in edit.retired and not defines(edit.old, old):
+            if old not in edit.retired and not defines(edit.old, old) and not assigns(edit.old, old):
                 continue
             if any((old, new) in zip(gone, came, strict=False) for gone, came in replacements(edit.old, edit.new)):
                 return True

@@ -41,6 +41,12 @@ def defines(line: Tokens, name: bytes) -> bool:
     return b"=" not in before and (typed or not (DEFINING_WORDS | _MODIFIERS).isdisjoint(before))
 
 
+def assigns(line: Tokens, name: bytes) -> bool:
+    """Whether the line starts by giving the variable a value."""
+    start = 1 if line[0] in (b"const", b"let", b"val", b"var") else 0
+    return list(line[start : start + 2]) in ([name, b"="], [name, b":="])
+
+
 def _arguments(line: Tokens, callee: bytes) -> list[Tokens]:
     """Of the first call or definition of `callee`, without a method's `self`."""
     arguments: list[list[bytes]] = [[]]

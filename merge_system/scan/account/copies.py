@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from merge_system.git.objects import Entry
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, other
-from merge_system.plugin import Finding, ResultFile, ScanContext
+from merge_system.plugin import FileChange, Finding, ResultFile, ScanContext
+from merge_system.scan.account.copied_paths import as_in_copy
 from merge_system.scan.account.lines import Line, plain_lines
 from merge_system.scan.account.live_text import LiveVersions
 from merge_system.text.diff import similarity, tokens
@@ -28,21 +28,30 @@ def carried_lines(context: ScanContext, file: ResultFile) -> Carried:
     carried = Carried(set(), set())
     if file.made_by != "person" or file.change.sub_kind != "added_by_fork":
         return carried
-    copy = _lines(context, file.change.fork)
+    copy = _lines(context.blobs.content(file.change.fork))
     suffix = PurePosixPath(file.path).suffix
-    originals = [
-        path
-        for path, entry in context.base.items()
-        if path.endswith(suffix) and context.upstream.get(path) not in (None, entry)
-    ]
-    context.blobs.prefetch(context.base[path] for path in originals)
-    for path in originals:
-        old = _lines(context, context.base[path])
-        if len(old & copy) >= max(_MIN_LINES, _MIN_SHARE * len(old)):
-            new = _lines(context, context.upstream[path])
-            carried.came.update(plain_lines(new - old))
-            carried.gone.update(plain_lines(old - new))
+    for change, lines in _originals(context, suffix):
+        if len(lines & copy) < max(_MIN_LINES, _MIN_SHARE * len(lines)):
+            continue
+        texts = context.blobs.content(change.base), context.blobs.content(change.upstream)
+        for old, new in (texts, as_in_copy(*texts, context.blobs.content(file.change.fork))):
+            carried.came.update(plain_lines(_lines(new) - _lines(old)))
+            carried.gone.update(plain_lines(_lines(old) - _lines(new)))
     return carried
+
+
+def _originals(context: ScanContext, suffix: str) -> list[tuple[FileChange, set[bytes]]]:
+    """The files with this ending that upstream changed, each with the base's lines. One merge may have many copies."""
+    known: dict[str, list[tuple[FileChange, set[bytes]]]] = context.shared.setdefault(_originals, {})
+    if suffix not in known:
+        changes = [
+            change
+            for path, change in context.changes.items()
+            if path.endswith(suffix) and change.base and change.upstream not in (None, change.base)
+        ]
+        context.blobs.prefetch(change.base for change in changes)
+        known[suffix] = [(change, _lines(context.blobs.content(change.base))) for change in changes]
+    return known[suffix]
 
 
 def check_stale_copies(file: ResultFile, versions: LiveVersions) -> Iterator[Finding]:
@@ -70,5 +79,5 @@ def _has_like(old: list[bytes], lines: set[bytes]) -> bool:
     return any(similarity(old, tokens(line)) >= 0.7 for line in sorted(lines)[:_MAX_COMPARED])
 
 
-def _lines(context: ScanContext, entry: Entry | None) -> set[bytes]:
-    return set(map(bytes.strip, context.blobs.content(entry).split(b"\n"))) - {b""}
+def _lines(content: bytes) -> set[bytes]:
+    return set(map(bytes.strip, content.split(b"\n"))) - {b""}

@@ -1,5 +1,6 @@
 """Why a change that a file lacks may count as kept all the same."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
@@ -13,12 +14,14 @@ from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.calls import code_above
 from merge_system.scan.account.copies import carried_lines
+from merge_system.scan.account.followed_imports import FollowedImports
 from merge_system.scan.account.history import History
 from merge_system.scan.account.imports import imported_names, imported_on, words_by_place
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveText, LiveVersions
 from merge_system.scan.account.markers import scaffold_lines
 from merge_system.scan.account.moved_code import SHORT_LINE, MovedCode
+from merge_system.scan.account.renumbered import Renumbered
 from merge_system.scan.account.rewrites import RewrittenChange
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
@@ -40,6 +43,8 @@ class Exemptions:
         self._context, self._history, self._moved_code, self._versions = context, history, moved_code, versions
         self._carried = cache(partial(carried_lines, context))
         self._words = cache(words_by_place)
+        self._followed = cache(partial(FollowedImports, context))
+        self._renumbered = Renumbered(context)
 
     def apply(self, file: ResultFile, changes: Sequence[Change]) -> list[Change]:
         return [self._revised(file, change) for change in changes if not self._is_kept(file, change)]
@@ -59,7 +64,11 @@ class Exemptions:
         if file.made_by == "rule":
             return False
         is_adapted = self._is_adapted(file, change) or self._fits_a_new_signature(file, change)
-        return is_adapted or (file.made_by == "person" and self._is_copied_or_settled(file, change, lines))
+        if is_adapted or self._follows_an_import(file, change):
+            return True
+        if file.made_by != "person":
+            return False
+        return self._is_copied_or_settled(file, change, lines) or self._is_renumbered(file, change, lines)
 
     def _is_superseded(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         """The other side took the change, and went on from it."""
@@ -139,8 +148,7 @@ class Exemptions:
         if change.detail == "owner" or change.standing == change.tokens:
             return False  # No name or signature explains a move.
         versions = self._versions(file)
-        old = b" ".join(line.text for line in versions.source_of(change).within(change.lines))
-        new = b" ".join(line.text for line in versions.result.within(change.standing_lines))
+        old, new = _before_and_after(versions, change)
         above = partial(_code_above, versions.result, change.line)
         is_by_hand = file.made_by == "person" and (change.status == "reworded" or change.detail == "replaced")
         rewrite = RewrittenChange(self._context, versions, change)
@@ -153,6 +161,23 @@ class Exemptions:
             if is_by_hand and rewrite.fits_new_names(evidence):
                 return True
         return is_by_hand and rewrite.follows_a_migration()
+
+    def _follows_an_import(self, file: ResultFile, change: Change) -> bool:
+        """An import now reaches what the other side renamed or moved, or a use has the name that it now brings."""
+        if change.kind == "deletion":
+            return False
+        if change.is_import:
+            return self._followed(file).explain_import(change)
+        old, new = _before_and_after(self._versions(file), change)
+        if not change.standing or old == new or _without_names(old) != _without_names(new):
+            return False
+        return self._followed(file).renamed(old) == new
+
+    def _is_renumbered(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
+        if change.status == "new":
+            return self._renumbered.has_lines(file, [line.text for line in lines])
+        old, new = _before_and_after(self._versions(file), change)
+        return bool(change.standing) and old != new and self._renumbered.explains(file.change, old, new)
 
     def _fits_a_new_signature(self, file: ResultFile, change: Change) -> bool:
         """A named argument has come or gone with the other side's parameter."""
@@ -249,6 +274,17 @@ class Exemptions:
             return False
         others = {name for name in names - needed if not name.isdigit()}
         return others <= word_set(versions.of(change.side).live)
+
+
+def _before_and_after(versions: LiveVersions, change: Change) -> tuple[bytes, bytes]:
+    """The lines of the unit, and those that stand for it in the result."""
+    old = b" ".join(line.text for line in versions.source_of(change).within(change.lines))
+    new = b" ".join(line.text for line in versions.result.within(change.standing_lines))
+    return old, new
+
+
+def _without_names(code: bytes) -> bytes:
+    return re.sub(rb"[\w.$]+", b"_", code)
 
 
 def _code_above(version: LiveText, number: int) -> bytes:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from merge_system.git.objects import EXECUTABLE, SUBMODULE
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, other
-from merge_system.plugin import Finding, ResultFile, ScanContext, Severity
+from merge_system.plugin import Finding, Repair, ResultFile, ScanContext, Severity
 from merge_system.scan.account.severity import of_overruling
 
 
@@ -54,9 +54,19 @@ def absent_file(context: ScanContext, file: ResultFile) -> Finding:
         is_contested = change.base is not None and change.entry(other(side)) is None
         severity = of_overruling(file, side, is_removal=False) if is_contested else "veto"
         loss = _loss(file, side, "file", message, severity)
-        return replace(loss, fix=partial(bytes, context.blobs.content(change.entry(side))))
+        return replace(loss, fix=partial(_restore_file, context, file, side, is_contested=is_contested))
     message = "both sides have this file, and the result does not"
     return _loss(file, "fork", "file", message, cause="Files that both sides have are gone")
+
+
+def _restore_file(context: ScanContext, file: ResultFile, side: Side, *, is_contested: bool) -> Repair | None:
+    """None where the other side deleted the file, because to restore it would only undo that."""
+    entry = file.change.entry(side)
+    content = context.blobs.read(entry)
+    if is_contested or entry is None or not entry.is_file or content is None:
+        return None
+    is_certain = file.change.entry(other(side)) is None
+    return Repair(f"put back {SIDE_NAMES[side]}'s file", {file.path: content}, is_certain)
 
 
 def _renamed(context: ScanContext, file: ResultFile) -> bool:

@@ -1,1 +1,1 @@
-"""Fitting a finding's fix into its file, and checking it. `decide/patches.py` tries the fixes on a whole result."""
+"""What all repairs share, those of `merge fix` and of `merge audit`. `decide/offers.py` tries them on a result."""

@@ -5,6 +5,7 @@ import { confirmButton, forgetInput, keepingFocus, keptInput, noteAnswer } from 
 import { dropsTable, dropsText, LABELS, seenIn } from "./drops.js";
 import { Editor, editorsOf } from "./editor.js";
 import { findingsView } from "./findings.js";
+import { fixesView } from "./fixes.js";
 import { act, groupOf, isOpen, riskTone, store } from "./store.js";
 
 const PER_CONFLICT = "conflicts";
@@ -66,7 +67,7 @@ export class FilePage {
       file.risk && h("p.muted", file.risk.reason),
     );
     const controls = this.path && !this.isEditing() && [this.answers(), this.tools(), this.group && dropsTable(this.group)];
-    keepingFocus(() => fill(this.parts.top, header, findingsView(this.path), controls));
+    keepingFocus(() => fill(this.parts.top, header, findingsView(this.path), fixesView(this.path), controls));
     // An editor that is on the page stays where it is, with its caret and its undo history.
     const editors = editorsOf(this.path);
     for (const element of [...this.parts.editors.children]) {

@@ -43,6 +43,7 @@ function sections(query) {
   const answer = ([path, choice, by]) => fileItem(path, by === "person" ? choice : `${choice}, by ${by}`, ["✓", "good"]);
   const byRisk = (one, other) => store.files.get(other).risk - store.files.get(one).risk;
   const unsaved = (path) => ({ path, shown: shownPath(path), note: "Save or discard it before the commit", chip: ["unsaved", "warn"] });
+  const repaired = ({ paths, description }) => ({ path: paths[0], shown: shownPath(paths[0]), note: description, chip: ["✓", "good"] });
   const found = {
     "Unsaved text": [{ items: [...new Set(unsavedEditors().map((editor) => editor.start.path))].map(unsaved) }],
     Vetoes: findingItems("veto", "bad"),
@@ -51,6 +52,7 @@ function sections(query) {
     "Merged, worth a look": [{ items: risky.toSorted(byRisk).map((path) => fileItem(path)) }],
     Choices: findingItems("choice", "", store.state.choices),
     Answered: [{ items: answered.map(answer) }],
+    Repaired: [{ items: store.state.fixes.filter((fix) => fix.state === "applied").map(repaired) }],
     Waived: findingItems("waived", ""),
   };
   if (!query) return found;

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from merge_system.git.objects import Tree
 from merge_system.plugin import Entry, Finding, ScanContext
@@ -11,6 +12,7 @@ from merge_system.syntax.project_files import folder_of
 from .graph import Claim, Graph, Migration
 from .linked import LINKED_FILES, LINKED_READERS
 from .numbered import MIGRATION_FOLDER, read_numbered
+from .renumbering import append_to_chain, renumber
 
 _ALEMBIC_FOLDER = re.compile(r"(?:^|/)(?:versions|revisions)(?:/|$)")
 _NUMBERED_NAME = re.compile(r"(?:^|/)[VvMm]?\d")
@@ -30,7 +32,7 @@ def check_migrations(context: ScanContext) -> Iterator[Finding]:
     yield from _repeated_claims(context, result, fork, upstream)
     # Where a link is broken, the heads are not yet known.
     unknown = {folder_of(path) for path in (*context.undecided, *(finding.path for finding in gone))}
-    yield from _new_heads(result, fork, upstream, unknown)
+    yield from _new_heads(context, result, fork, upstream, unknown)
 
 
 def _may_be_linked(path: str) -> bool:
@@ -121,7 +123,8 @@ def _repeated_claims(context: ScanContext, result: Graph, fork: Graph, upstream:
         reported.add(paths)
         related = tuple(migration.path for migration in others)
         message = f"{first.path} and {_listed(others)} share the migration {claim.what}"
-        yield Finding(first.path, message, claim.severity, key=related[0], related=related)
+        fix = partial(renumber, context, result, first) if claim.what.startswith("number") else None
+        yield Finding(first.path, message, claim.severity, key=related[0], related=related, fix=fix)
 
 
 def _kind(claim: Claim) -> tuple[str, str]:
@@ -133,7 +136,9 @@ def _lenient_sequences(claimants: Mapping[Claim, Collection[str]]) -> set[tuple[
     return {_kind(claim) for claim, names in claimants.items() if len(names) > 1}
 
 
-def _new_heads(result: Graph, fork: Graph, upstream: Graph, unknown: Collection[str]) -> Iterator[Finding]:
+def _new_heads(
+    context: ScanContext, result: Graph, fork: Graph, upstream: Graph, unknown: Collection[str]
+) -> Iterator[Finding]:
     own, theirs = fork.heads(), upstream.heads()
     for branch, heads in result.heads().items():
         if len(heads) <= max(1, len(own.get(branch, ())), len(theirs.get(branch, ()))):
@@ -146,7 +151,8 @@ def _new_heads(result: Graph, fork: Graph, upstream: Graph, unknown: Collection[
             f"{first.remedy}, or let one depend on the other"
         )
         related = tuple(head.path for head in others)
-        yield Finding(first.path, message, key=related[0], related=related)
+        fix = partial(append_to_chain, context, result, [first, *others])
+        yield Finding(first.path, message, key=related[0], related=related, fix=fix)
 
 
 def _listed(migrations: Iterable[Migration]) -> str:

@@ -1,0 +1,133 @@
+"""The repairs that findings offer. A repair is worked out only when a report or a command asks for it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import cast
+
+from msgspec import Struct
+
+from merge_system.decide.review import Review
+from merge_system.git.objects import FILE, Entry, Tree, difference
+from merge_system.plugin import Repair
+from merge_system.scan.fixes.check import is_well_formed
+from merge_system.scan.folding import sharing_a_fault
+from merge_system.scan.runner import Reported
+from merge_system.text.limits import BeyondLimits
+from merge_system.text.line_edits import combined_edits
+from merge_system.text.patch import make_patch
+
+Files = Mapping[str, bytes | None]
+"""New contents by path. None removes the file."""
+
+
+class Offer(Struct, frozen=True):
+    """One repair for the `findings` that share a fault. `id` is the one under which the report shows that fault."""
+
+    id: str
+    description: str
+    files: Files
+    is_certain: bool
+    findings: tuple[Reported, ...]
+
+    @property
+    def part_ids(self) -> set[str]:
+        return {part for reported in self.findings for part in reported.part_ids}
+
+
+def offers_in(review: Review) -> dict[str, Offer]:
+    """By id. Their files parse, but the scanners have not seen them yet: `repairs.py` does that."""
+    if not any(reported.finding.fix for reported in review.scan.findings):
+        return {}
+    survey = review.plan.survey
+    # A command may describe one review in several forms.
+    findings = frozenset((reported.id, reported.waiver) for reported in review.scan.findings)
+    key = (Offer, frozenset(difference(survey.merged, review.proposed).items()), frozenset(review.questions), findings)
+    if key not in survey.scan_memo:
+        survey.scan_memo[key] = Bench(review, review.proposed).offers(review.scan.findings)
+    return cast(dict[str, Offer], survey.scan_memo[key])
+
+
+class Bench:
+    """A review's result as `tree` has it, which may be after some repairs."""
+
+    def __init__(self, review: Review, tree: Tree) -> None:
+        self.review, self.tree = review, tree
+        self.blobs = review.plan.survey.blobs
+
+    def read(self, path: str) -> bytes | None:
+        return self.blobs.content(self.tree[path]) if path in self.tree else None
+
+    def entries(self, files: Files) -> dict[str, Entry | None]:
+        """A file keeps its mode. A new one has that of the side that it comes from, or of the file that it replaces."""
+        survey = self.review.plan.survey
+        removed = [self.tree[path] for path, content in files.items() if content is None]
+        entries: dict[str, Entry | None] = {}
+        for path, content in files.items():
+            like = (self.tree.get(path), survey.fork.get(path), survey.upstream.get(path), *removed)
+            mode = next((entry.mode for entry in like if entry), FILE)
+            entries[path] = None if content is None else self.blobs.add(content, mode)
+        return entries
+
+    def patch(self, files: Files) -> bytes:
+        return b"".join(make_patch(path, self.read(path), content) for path, content in files.items())
+
+    def offers(self, findings: Iterable[Reported]) -> dict[str, Offer]:
+        offers = map(self._offer, sharing_a_fault(findings))
+        return {offer.id: offer for offer in offers if offer}
+
+    def _offer(self, group: Sequence[Reported]) -> Offer | None:
+        """The places that have no repair are left out, and stay findings."""
+        files: Files = {}
+        repairs: list[tuple[Reported, Repair]] = []
+        for reported in group:
+            repair = _worked_out(reported.finding.fix)
+            if repair and self._may_change(repair.files) and (more := together(self.read, files, repair.files)):
+                files = more
+                repairs.append((reported, repair))
+        if not repairs or not all(self._is_sound(path, content) for path, content in files.items()):
+            return None
+        descriptions = dict.fromkeys(repair.description for _, repair in repairs)
+        is_certain = all(repair.is_certain for _, repair in repairs) and group[0].waiver is None
+        repaired = tuple(reported for reported, _ in repairs)
+        return Offer(group[0].id, "; ".join(list(descriptions)[:2]), files, is_certain, repaired)
+
+    def _may_change(self, files: Files) -> bool:
+        """A file with an open question has no result yet. A link or a submodule has no text."""
+        for path in files:
+            entry = self.tree.get(path)
+            if path in self.review.questions or (entry and (not entry.is_file or self.blobs.read(entry) is None)):
+                return False
+            if not {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/")):
+                return False
+        return any(content != self.read(path) for path, content in files.items())
+
+    def _is_sound(self, path: str, content: bytes | None) -> bool:
+        if content is None:
+            return path in self.tree
+        survey = self.review.plan.survey
+        change = survey.files.get(path)
+        entries = (change.fork, change.upstream) if change else (survey.fork.get(path),)
+        parents = [self.blobs.content(entry) for entry in entries if entry]
+        before = self.blobs.content(self.tree.get(path))
+        return is_well_formed(path, content, before, parents or [before or content])
+
+
+def _worked_out(fix: Callable[[], Repair | None] | None) -> Repair | None:
+    try:
+        return fix() if fix else None
+    except BeyondLimits:
+        return None
+
+
+def together(read: Callable[[str], bytes | None], one: Files, other: Files) -> Files | None:
+    """Both sets of changes to the files that `read` gives. None if they overlap."""
+    files = {**one, **other}
+    for path in one.keys() & other.keys():
+        old, first, second = read(path), one[path], other[path]
+        if first == second:
+            continue
+        if old is None or first is None or second is None:
+            return None
+        files[path] = combined_edits(old, first, second)
+        if files[path] is None:
+            return None
+    return files

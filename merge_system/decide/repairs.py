@@ -1,0 +1,159 @@
+"""Trying repairs with the scanners, and making decisions of those that pass: the finding goes, and no new one comes."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from functools import cache, cached_property
+
+from msgspec.structs import replace
+
+from merge_system.decide.decisions import Decisions, Fix
+from merge_system.decide.offers import Bench, Files, Offer, offers_in, together
+from merge_system.decide.review import Review, context_for, scan_tree
+from merge_system.git.objects import Tree, difference, edited
+from merge_system.scan.runner import Reported, Scan, run_scanners
+
+# These judge a lost change by its file's own four versions, so its repair is first tried with that file alone.
+_LOSS_SCANNERS = ("three_way_diff", "scar_list")
+# A scan of the whole result is slow, so only this many suspects get one of their own.
+_MAX_RETRIED = 8
+
+
+def patches_for(review: Review) -> dict[str, bytes]:
+    """By id, the offers that pass the scanners, each as a patch to the result."""
+    offers = offers_in(review)
+    if not offers:
+        return {}
+    memo = review.plan.survey.scan_memo
+    # `offers_in` keeps its answer in the same place, so the identity stays in use.
+    key = (patches_for, id(offers))
+    if key not in memo:
+        trial = _Trial(review, review.proposed)
+        passed = [offer for batch in trial.batches(offers.values()) for offer in trial.passing(batch)]
+        memo[key] = {offer.id: trial.patch(offer.files) for offer in passed}
+    patches = memo[key]
+    assert isinstance(patches, dict)
+    return patches
+
+
+def make_repairs(review: Review, is_wanted: Callable[[Offer], bool]) -> Decisions:
+    """The edits of the wanted offers that pass, and a record of each.
+
+    Repairs that overlap are made in rounds, each worked out from the result of the round before.
+    """
+    reported_parts = _parts(review.scan.findings)
+    waivers = {reported.id: reported.waiver for reported in review.scan.findings}
+    tree, offers = review.proposed, offers_in(review)
+    fixes: dict[str, Fix] = {}
+    tried: set[str] = set()
+    while wanted := [offer for offer in offers.values() if offer.id not in tried and is_wanted(offer)]:
+        trial = _Trial(review, tree)
+        batch = trial.batches(wanted)[0]
+        tried.update(offer.id for offer in batch)
+        files: Files = {}
+        for offer in trial.passing(batch):
+            files = together(trial.read, files, offer.files) or files
+            before = {path: tree.get(path) for path in offer.files}
+            tree = edited(tree, trial.entries({path: files[path] for path in offer.files}))
+            fixes[offer.id] = Fix(offer.id, offer.description, before, {path: tree.get(path) for path in offer.files})
+        if len(batch) == len(wanted):
+            break
+        left = _Trial(review, tree).scan.findings
+        left = tuple(item for item in left if reported_parts.issuperset(item.part_ids))
+        offers = Bench(review, tree).offers(replace(item, waiver=waivers.get(item.id)) for item in left)
+    return Decisions(edits=difference(review.proposed, tree), fixes=fixes)
+
+
+def _parts(findings: Iterable[Reported]) -> set[str]:
+    """The ids of the faulty changes. Those of the findings would not do, because a repair regroups the rest."""
+    return {part for reported in findings for part in reported.part_ids}
+
+
+def _still_there(offer: Offer, findings: Iterable[Reported]) -> bool:
+    """A repair only puts lines back, so a removal that the same finding is about may stay undone."""
+    return not offer.part_ids.isdisjoint(_parts(item for item in findings if not item.finding.is_back))
+
+
+class _Trial(Bench):
+    def __init__(self, review: Review, tree: Tree) -> None:
+        super().__init__(review, tree)
+        self._undecided = [
+            path
+            for path, question in review.questions.items()
+            if not question.recommended or path in review.decisions.edits
+        ]
+        self._losses_in = cache(self._scan_file)
+
+    @cached_property
+    def scan(self) -> Scan:
+        return scan_tree(self.review.plan, self.tree, self._undecided)
+
+    @cached_property
+    def _known_parts(self) -> Set[str]:
+        return _parts((*self.scan.findings, *self.scan.choices))
+
+    def batches(self, offers: Iterable[Offer]) -> list[list[Offer]]:
+        """Groups that one scan can try together, because their edits do not overlap."""
+        batches: list[tuple[list[Offer], Files]] = []
+        for offer in offers:
+            for index, (batch, files) in enumerate(batches):
+                if more := together(self.read, files, offer.files):
+                    batches[index] = [*batch, offer], more
+                    break
+            else:
+                batches.append(([offer], offer.files))
+        return [batch for batch, _ in batches]
+
+    def passing(self, batch: Sequence[Offer]) -> list[Offer]:
+        """Those that pass together."""
+        # In a range, a finding may be that of another sync than the one under review.
+        own = [offer for offer in batch if not offer.part_ids.isdisjoint(self._known_parts)]
+        return self._harmless([offer for offer in own if self._passes_in_its_file(offer)])
+
+    def _passes_in_its_file(self, offer: Offer) -> bool:
+        first = offer.findings[0]
+        if first.scanner not in _LOSS_SCANNERS or not first.finding.loss:
+            return True
+        path = first.finding.path
+        after = self._losses_in(path, offer.files[path])
+        return not _still_there(offer, after) and _parts(after) <= _parts(self._losses_in(path, self.read(path)))
+
+    def _scan_file(self, path: str, content: bytes | None) -> list[Reported]:
+        """Choices count too: a repair must not overrule upstream for the user."""
+        context = context_for(self.review.plan, edited(self.tree, self.entries({path: content})), self._undecided)
+        reworked = [file for file in context.reworked if file.path == path]
+        changes = {name: change for name, change in context.changes.items() if path in change.names}
+        scan = run_scanners(replace(context, reworked=reworked, changes=changes), _LOSS_SCANNERS)
+        return [*scan.findings, *scan.choices]
+
+    def _harmless(self, offers: Sequence[Offer]) -> list[Offer]:
+        if not offers:
+            return []
+        failed = self._suspects(offers)
+        if not failed:
+            return list(offers)
+        if len(offers) == 1:
+            return []
+        passed = self._harmless([offer for offer in offers if offer not in failed])
+        for offer in failed[:_MAX_RETRIED]:
+            if not self._suspects([*passed, offer]):
+                passed.append(offer)
+        return passed
+
+    def _suspects(self, offers: Sequence[Offer]) -> list[Offer]:
+        """None of them, if they pass together. Otherwise those that are likely to be at fault."""
+        files: Files = {}
+        for offer in offers:
+            files = together(self.read, files, offer.files) or files
+        scan = scan_tree(self.review.plan, edited(self.tree, self.entries(files)), self._undecided)
+        after = (*scan.findings, *scan.choices)
+        harmed = _paths(item for item in after if not self._known_parts >= set(item.part_ids))
+        suspects = [offer for offer in offers if _still_there(offer, after) or not harmed.isdisjoint(offer.files)]
+        return list(offers) if harmed and not suspects else suspects
+
+
+def _paths(findings: Iterable[Reported]) -> set[str]:
+    return {path for item in findings for path in (item.finding.path, *item.finding.related)}
+
+
+def with_ids(ids: Collection[str]) -> Callable[[Offer], bool]:
+    """For `make_repairs`: the offers that are shown under these ids, or that repair a finding with one."""
+    return lambda offer: offer.id in ids or any(reported.id in ids for reported in offer.findings)

@@ -1,0 +1,94 @@
+"""Imports that were changed only to reach what the other side renamed or moved, and the uses that changed with them."""
+
+import re
+from collections.abc import Iterable
+
+from merge_system.analysis.changes import Change
+from merge_system.analysis.symbols.index import Index
+from merge_system.analysis.symbols.library import Library
+from merge_system.analysis.symbols.lookup import Absent, Found, Module, definitions_in
+from merge_system.analysis.symbols.source import Source
+from merge_system.plan.sides import SIDES, Side, other
+from merge_system.plugin import BeyondLimits, ResultFile, ScanContext
+from merge_system.scan.account.adaptations import Adaptations
+from merge_system.syntax.imports import Import
+
+
+class FollowedImports:
+    """For one file: the sides' imports that lead nowhere in the result, each with the one that stands for it."""
+
+    def __init__(self, context: ScanContext, file: ResultFile) -> None:
+        self._context, self._file = context, file
+        self._imports: dict[str, list[Import]] = {"result": [], "fork": [], "upstream": []}
+        self._followers: dict[Import, Import] = {}
+        try:
+            self._pair_imports()
+        except BeyondLimits:
+            self._followers = {}
+
+    def _index(self, version: str) -> Index:
+        context, key = self._context, (Index, version)
+        if key not in context.shared:
+            library = context.memo.setdefault(Library, Library(context.blobs))
+            context.shared[key] = Index(getattr(context, version), library)
+        index: Index = context.shared[key]
+        return index
+
+    def _pair_imports(self) -> None:
+        after = self._index("result")
+        source = after.source(self._file.path)
+        if source is None:
+            return
+        self._imports["result"] = after.imports(source)
+        kept = {item.meaning for item in self._imports["result"]}
+        for side in SIDES:
+            before = self._index(side)
+            own = before.source(self._file.change.name(side) or "")
+            if own is None:
+                continue
+            self._imports[side] = before.imports(own)
+            for item in self._imports[side]:
+                if item.meaning not in kept and isinstance(after.imported(source, item), Absent):
+                    self._find_follower(side, source, item, before.imported(own, item))
+
+    def _find_follower(self, side: Side, source: Source, item: Import, old: Found) -> None:
+        if isinstance(old, Absent):
+            return
+        had = {own.meaning for own in self._imports[side]}
+        for new in self._imports["result"]:
+            if new.meaning not in had and self._is_successor(side, old, self._index("result").imported(source, new)):
+                self._followers[item] = new
+
+    def _is_successor(self, side: Side, old: Found, new: Found) -> bool:
+        if isinstance(old, Module):
+            changes = self._context.changes
+            paths = new.files if isinstance(new, Module) else ()
+            return any(path in changes and changes[path].name(side) in old.files for path in paths)
+        if not definitions_in(old) or not definitions_in(new):
+            return False
+        was, now = definitions_in(old)[0].name, definitions_in(new)[0].name
+        return was == now or Adaptations.of(self._context, other(side)).renamed(was, now)
+
+    def explain_import(self, change: Change) -> bool:
+        """Whether all that differs in the statement has followed."""
+        is_new = change.status == "new"
+        own = [] if is_new else _on(self._imports[change.seen_from], change.lines)
+        standing = _on(self._imports["result"], change.lines if is_new else change.standing_lines)
+        in_result = {item.meaning for item in self._imports["result"]}
+        in_sides = {item.meaning for side in SIDES for item in self._imports[side]}
+        gone = [item for item in own if item.meaning not in in_result]
+        came = [item for item in standing if item.meaning not in in_sides]
+        if not gone and not came:
+            return False
+        return all(item in self._followers for item in gone) and set(came) <= set(self._followers.values())
+
+    def renamed(self, code: bytes) -> bytes:
+        """With each imported name as the file now has it."""
+        for old, new in self._followers.items():
+            if old.local and new.local:
+                code = re.sub(rb"(?<![\w.$])%b(?![\w$])" % re.escape(old.local), new.local.replace(b"\\", rb"\\"), code)
+        return code
+
+
+def _on(imports: Iterable[Import], lines: range) -> list[Import]:
+    return [item for item in imports if item.first_line < lines.stop and lines.start <= item.last_line]

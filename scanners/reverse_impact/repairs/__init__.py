@@ -1,0 +1,29 @@
+"""Making one side's uses follow a name, a module or a keyword that the other side renamed or moved."""
+
+from merge_system.plugin import Repair, ScanContext, Side
+
+from ..affected_uses import SideCheck
+from ..misfit import StaleUse
+from .imports import follow_import
+from .keywords import follow_keyword
+from .names import follow_name
+from .successors import Successors
+from .unbound import bind_again
+
+
+def repair_stale_use(context: ScanContext, side: Side, check: SideCheck, stale: StaleUse) -> Repair | None:
+    """It repairs every use in the file that is stale for the same reason."""
+    pair = check.pair(stale.path)
+    if pair is None:
+        return None
+    key = (Successors, side)
+    if key not in context.shared:
+        context.shared[key] = Successors(context, side, pair.before.index, pair.after.index)
+    successors = context.shared[key]
+    for item in pair.after.index.imports(pair.source):
+        if item.first_line == stale.line and stale.name in (item.module, item.name):
+            return follow_import(pair, successors, item)
+    for repair in (follow_name, follow_keyword, bind_again):
+        if found := repair(pair, successors, stale):
+            return found
+    return None
