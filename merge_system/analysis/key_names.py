@@ -9,7 +9,7 @@ from merge_system.git.repo import decode
 
 _HEAD_BYTES = 400
 _TAG = re.compile(rb"<([\w:.-]+)")
-# Ways to give a value without a sign: a macro, PHP's `define`, CMake's `set`, and a call such as Gradle's `versionCode 3`.
+# Values without a sign: a macro, PHP's `define`, CMake's `set`, and a call such as Gradle's `versionCode 3`.
 _WITHOUT_SIGN = re.compile(
     rb"""#\s*define\s+(\w+)|(?:define|set)\(\s*["']?(\w+)|\[\[(.+?)\]\]|(?!return)(\w+) +["'\d]"""
 )
@@ -46,7 +46,7 @@ def _name(unit: Unit) -> bytes:
 
 
 def _undeclared_name(kind: str, head: bytes) -> bytes:
-    """A unit has no name of its own where its key is very long, is a keyword such as `with`, or has no sign after it."""
+    """A unit has no name where its key is very long, is a keyword such as `with`, or has no sign after it."""
     found = _LEADING_KEY.match(head) if kind.endswith(_KEY_KINDS) else _WITHOUT_SIGN.match(head)
     if found is None and kind == "line":
         found = _BLOCK.match(head)
