@@ -9,7 +9,7 @@ config_retention:
     patterns: ["^FROM registry\\.corp/"]   # Python regular expressions; ^ and $ match at each line
 
 # Gates: commands that run on the fork and on the result, in a throwaway checkout. Only what is new is a veto.
-# They execute upstream's code, so a dry run runs them and the commands of `lock_files` only with --gates.
+# They execute upstream's code, so a dry run runs them, `lock_files` and `regenerate` only with --gates.
 gates:
   - {name: types, command: "mypy .", parser: mypy, link: [.venv]}
   - name: web-tests
@@ -68,6 +68,8 @@ features:
 paths:
   - {match: "README.md", answer: fork-file, reason: "Ours describes the hosted service"}
   - {match: "examples/**", answer: delete}
+  - {match: "/package.json", keys: [name, version], answer: fork}   # or upstream; only these keys, nested ones as a.b
+  - {match: ".github/workflows/**", answer: keep-out}               # nothing of upstream's, not even new files
 
 # A sensitive file that both sides changed is a question, even where git merges it cleanly.
 sensitive:
@@ -99,6 +101,14 @@ lock_files:
     command: npm install --package-lock-only --ignore-scripts
     timeout: 600                           # seconds
     env: [NPM_CONFIG_REGISTRY]             # variables to pass, beside the few that tools need
+
+# Makes a conflicted generated file again, in the top folder of a throwaway checkout, once its sources are merged.
+regenerate:
+  - match: "api/gen_*.go"
+    command: go generate ./api
+    sources: ["api/**"]                    # what it waits for; the default is every other file
+    timeout: 600
+    env: [GOPROXY]
 
 # Scars: fork code whose loss is vetoed even where your answer chose it. Only a waiver lets it go.
 scars:

@@ -15,7 +15,7 @@ _WITHOUT_SIGN = re.compile(
 )
 _LEADING_KEY = re.compile(rb"""'([^']+)'|"([^"]+)"|([^\s=:]+)""")
 _BLOCK = re.compile(rb"(\w+)\s*\{")
-_IDENTIFIER = re.compile(rb"[\w$.-]+")
+_IDENTIFIER = re.compile(rb"[\w$./@-]+")
 _KEY_KINDS = ("pair", "setting", "section", "table")
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
@@ -105,6 +105,8 @@ class StandingAnswer(Struct, frozen=True):
     answer: StandingChoice
     reason: str = ""
     keys: tuple[str, ...] = ()
+    # Without keys, the answer would hold for the whole file.
+    never_empty: ClassVar = ("keys",)
 
     def __post_init__(self) -> None:
         matcher((self.match,))

@@ -137,6 +137,8 @@ class _YamlReader:
             if name in seen:
                 raise self._fault(key, f"'{written}' is given twice. Keep one.")
             seen.add(name)
+            if name in getattr(kind.cls, "never_empty", ()) and (value.tag == _NULL or not value.value):
+                raise self._fault(key, f"'{written}' is empty. Fill it in, or remove it.")
             if value.tag != _NULL and value.value != "":
                 self._keys.append(name)
                 values[name] = self.read(value, fields[name].type)

@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from merge_system.config.settings import Regenerate
 from merge_system.git.objects import EXECUTABLE
@@ -27,22 +28,24 @@ _TOOLS = (
 )
 
 
-def suggest_generators(project: Project, changed: Collection[str]) -> Iterator[SuggestedLock]:
-    """`changed` are the files that the fork has changed. They are the ones that can conflict, so they come first."""
-    named = filter(_NAMED_AS_GENERATED.search, project.files)
-    paths = [path for path in dict.fromkeys((*changed, *named)) if project.has(path) and _is_candidate(path)]
-    found = 0
-    for path in paths[:_MAX_READ]:
-        header = project.text(path)[:_HEADER]
-        if not has_generated_header(header.encode()) and not _NAMED_AS_GENERATED.search(path):
-            continue
-        if found == _MAX_SUGGESTED:
-            return
-        for command, source in _commands_for(project, path, header):
-            rule = Regenerate(literal_pattern(path), command)
-            yield SuggestedLock(rule, describe_lacks(lock_lacks(project, rule), most=1), f"From {source}.")
-            found += 1
-            break
+def suggest_generators(project: Project, changed: Collection[str]) -> list[SuggestedLock]:
+    """Only the files that the fork has `changed` can conflict. If none of those is generated, the others are tried."""
+    for paths in (changed, filter(_NAMED_AS_GENERATED.search, project.files)):
+        candidates = islice((path for path in paths if project.has(path) and _is_candidate(path)), _MAX_READ)
+        suggestions = filter(None, (_suggest(project, path) for path in candidates))
+        if found := list(islice(suggestions, _MAX_SUGGESTED)):
+            return found
+    return []
+
+
+def _suggest(project: Project, path: str) -> SuggestedLock | None:
+    header = project.text(path)[:_HEADER]
+    if not has_generated_header(header.encode()) and not _NAMED_AS_GENERATED.search(path):
+        return None
+    for command, source in _commands_for(project, path, header):
+        rule = Regenerate(literal_pattern(path), command)
+        return SuggestedLock(rule, describe_lacks(lock_lacks(project, rule), most=1), f"From {source}.")
+    return None
 
 
 def _is_candidate(path: str) -> bool:

@@ -21,6 +21,7 @@ from merge_system.plan.file_kinds import file_type, is_lock_file, is_manifest, p
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream
 from merge_system.resolve.earlier_syncs import edits_to_lacked_files, only, read_merges, upstream_edits
 from merge_system.resolve.unit_history import FIRM, MAX_MERGES, UnitHistory
+from merge_system.resolve.unit_precedent import is_identity
 from merge_system.text.diff import is_binary
 from merge_system.text.display import count
 from merge_system.text.limits import BeyondLimits
@@ -79,7 +80,7 @@ def _suggest_keys(past: Past) -> Iterator[SuggestedAnswer]:
                 key, times = short_key_path(unit), earlier.times_kept(unit, is_deleted=False)
                 if times >= FIRM:
                     firm.append(key)
-                elif times or (is_manifest(path) and _OWN_KEY.fullmatch(key)):
+                elif (times and is_identity(unit)) or (is_manifest(path) and _OWN_KEY.fullmatch(key)):
                     possible.append(key)
         if firm:
             yield SuggestedAnswer(_for_keys(path, firm), note=f"The last {FIRM} syncs that changed these kept yours.")

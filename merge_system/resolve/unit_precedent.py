@@ -131,14 +131,15 @@ def _leaves_nothing_to_take(path: str, contests: Contests, contest: Contest) -> 
         # A line or a block that seems to be deleted may have been replaced, as `FROM a` by `FROM b/c`.
         is_key = base.kind.endswith(("pair", "setting", "table"))
         return is_key or not _is_replaced(contests, base) or _is_one_for_one(all_tokens(base), all_tokens(upstream))
-    if all(map(_is_identity, (base, fork, upstream))):
+    if all(map(is_identity, (base, fork, upstream))):
         return True
     if not _is_one_for_one(all_tokens(base), all_tokens(upstream)):
         return False
     return only_edits_replaced(path, base.text, fork.text, upstream.text)
 
 
-def _is_identity(unit: Unit) -> bool:
+def is_identity(unit: Unit) -> bool:
+    """Whether it is a plain key for a version, a name or the like."""
     is_plain = len(unit.lines) == 1 and all(child.kind == "Attribute" for child in unit.children)
     return is_plain and not _IDENTITY.isdisjoint(path_words(key_name(unit)))
 

@@ -122,6 +122,7 @@ def test_other_keys_are_still_asked_about_and_judged(fork):
     [
         ("keys: [name], answer: fork-file", "with keys, the answer is fork or upstream"),
         ('keys: "name, version", answer: fork', "several keys"),
+        ("keys: [], answer: fork", "'keys' is empty"),
         ("keys: [/name], answer: fork", "is no key"),
     ],
 )
