@@ -8,8 +8,11 @@ from msgspec.structs import replace
 
 from merge_system.plan.containment import Containment
 from merge_system.plan.file_kinds import Nature
-from merge_system.resolve.regions import Fix, likely_fix, sure_fix
-from merge_system.resolve.resolution import SURE, Resolution, Step
+from merge_system.resolve.columns import in_columns
+from merge_system.resolve.regions import likely_fix, sure_fix
+from merge_system.resolve.replay.rules import Replay
+from merge_system.resolve.resolution import SURE, Fix, Resolution, Step
+from merge_system.resolve.restyle import in_newest_style
 from merge_system.resolve.semantic_conflicts import find_semantic_conflict
 from merge_system.resolve.structure import merge_trees
 from merge_system.syntax.bounds import why_unparsed
@@ -85,6 +88,9 @@ class ContentMerge:
         if self._language and (stamped := with_agreed_stamps(self._language, inputs)) != inputs:
             steps.append(Step("stamps"))
             inputs = stamped
+        if self._language and by_git.regions and (restyled := in_newest_style(self._language, inputs)) != inputs:
+            steps.append(Step("reformat"))
+            inputs = restyled
         start = by_git if inputs == self._inputs else merge_lines(*inputs)
         by_lines = self._with_sure_fixes(inputs, start, steps, by_git)
         best = by_lines if self._is_sound(by_lines) else None
@@ -93,7 +99,35 @@ class ContentMerge:
             by_syntax = self._by_syntax(inputs, start, steps, by_git)
             if by_syntax and (best is None or _open_lines(by_syntax) <= _open_lines(best)):
                 best = by_syntax
-        return self._finish(best or self._unresolved(by_git), inputs)
+        replay = Replay(self._path, inputs)
+        if best and best.open_regions:
+            best = self._with_replays(best, partial(_if_sure, replay.fix))
+        # The trees may cut a passage otherwise than a formatter did.
+        if not (best and best.is_settled) and by_lines.open_regions:
+            restyled_lines = self._with_replays(by_lines, replay.cosmetic_fix)
+            best = restyled_lines if restyled_lines.is_settled else best
+        return self._laid_out(self._finish(best or self._unresolved(by_git), inputs, replay))
+
+    def _with_replays(self, resolution: Resolution, find: Callable[[Region], Fix | None]) -> Resolution:
+        assert resolution.draft is not None
+        steps = list(resolution.steps)
+        draft = apply_fixes(resolution.draft, find, steps)
+        replayed = replace(resolution, draft=draft, steps=tuple(steps))
+        return replayed if draft != resolution.draft and self._is_sound(replayed) else resolution
+
+    def _laid_out(self, resolution: Resolution) -> Resolution:
+        language, draft = self._language, resolution.draft
+        if language is None or not language.aligned or draft is None or not resolution.steps:
+            return resolution
+
+        def aligned(text: bytes) -> bytes:
+            return in_columns(self._tree(language, text).root, self._parents)
+
+        if resolution.proposal is not None:
+            return replace(resolution, proposal=aligned(resolution.proposal))
+        if draft.regions:
+            return resolution
+        return replace(resolution, draft=Draft((aligned(draft.render()),)))
 
     def _unresolved(self, by_git: Draft) -> Resolution:
         if by_git.regions:
@@ -124,7 +158,7 @@ class ContentMerge:
                     return resolution
         return None
 
-    def _finish(self, resolution: Resolution, inputs: Contents) -> Resolution:
+    def _finish(self, resolution: Resolution, inputs: Contents, replay: Replay) -> Resolution:
         """Check what is settled, and recommend something for what is open."""
         draft, by_git = resolution.draft, resolution.by_git
         assert draft is not None and by_git is not None
@@ -135,8 +169,8 @@ class ContentMerge:
             return settled.demoted(reason) if reason and sure_steps else settled
         # An answer for the open regions keeps the rest as it is. So if the rest needs review, it must be open too.
         if draft != by_git and self._settled_part_needs_review(draft, inputs, by_git):
-            return self._with_proposal(Resolution(by_git, by_git=by_git))
-        return self._with_proposal(resolution)
+            return self._with_proposal(Resolution(by_git, by_git=by_git), replay)
+        return self._with_proposal(resolution, replay)
 
     def _review_reason(self, result: bytes, inputs: Contents, by_git: Draft) -> str:
         reason = find_semantic_conflict(self._path, inputs, by_git, result)
@@ -152,12 +186,20 @@ class ContentMerge:
         settled_text = draft.render(lambda _region: b"")
         return bool(find_semantic_conflict(self._path, inputs, Draft(tuple(settled)), settled_text))
 
-    def _with_proposal(self, resolution: Resolution) -> Resolution:
+    def _with_proposal(self, resolution: Resolution, replay: Replay) -> Resolution:
         """There is one only if every open region has a guess, and the whole is well formed."""
         assert resolution.draft is not None
         steps = list(resolution.steps)
         draft = apply_fixes(resolution.draft, likely_fix, steps)
-        guesses = [region.guess for region in draft.regions if region.guess is not None]
+        draft = apply_fixes(draft, partial(_as_guess, replay.fix), steps)
+        guesses = []
+        for line, region in draft.located():
+            if region.guess is None:
+                continue
+            adapted = replay.adapted(region, region.guess)
+            if adapted:
+                steps.append(Step(adapted.rule, line))
+            guesses.append(adapted.text if adapted else region.guess)
         proposal = None
         if len(guesses) == len(draft.regions):
             filled = draft.filled(guesses)
@@ -189,6 +231,17 @@ class ContentMerge:
         if not parses_as_well(result, parents) or any(new_duplicates(result, parents)):
             return False
         return not any(stale_translations(language, content, self._parents))
+
+
+def _if_sure(find: Callable[[Region], Fix | None], region: Region) -> Fix | None:
+    fix = find(region)
+    return fix if fix and fix.rule in SURE else None
+
+
+def _as_guess(find: Callable[[Region], Fix | None], region: Region) -> Fix | None:
+    """A sure fix that is still to be made has failed a check of the whole file."""
+    fix = find(region) if region.guess is None else None
+    return fix._replace(rule="words") if fix else None
 
 
 def _if_parsable(language: Language | None, inputs: Contents) -> Language | None:

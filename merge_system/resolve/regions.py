@@ -5,15 +5,10 @@ from typing import NamedTuple
 
 from merge_system.plan.containment import MAX_BYTES, MAX_LINES, Containment, TextInFile, nonblank_lines
 from merge_system.resolve.reindent import merge_reindented
+from merge_system.resolve.resolution import Fix
 from merge_system.syntax.usage import assigned_in, jumps_in
-from merge_system.text.diff import hunks, similarity, split_lines, split_words, tokens, word_set
-from merge_system.text.diff3 import align
+from merge_system.text.diff import hunks, similarity, split_lines, tokens, word_set
 from merge_system.text.draft import Region
-
-
-class Fix(NamedTuple):
-    rule: str
-    text: bytes
 
 
 def sure_fix(containment: Containment, files: Sequence[bytes], region: Region) -> Fix | None:
@@ -53,8 +48,6 @@ def likely_fix(region: Region) -> Fix | None:
     texts = (region.base, region.fork, region.upstream)
     if (text := _merge_touching(*map(split_lines, texts))) is not None:
         return Fix("adjacent-lines", text)
-    if (text := _merge_words(*map(split_words, texts))) is not None:
-        return Fix("words", text)
     return None
 
 
@@ -97,18 +90,3 @@ def _merge_touching(base: list[bytes], fork: list[bytes], upstream: list[bytes])
     if not all(line.endswith(b"\n") for line in lines[:-1]):
         return None  # A last line without a line end would run into the next.
     return b"".join(lines)
-
-
-def _merge_words(base: list[bytes], fork: list[bytes], upstream: list[bytes]) -> bytes | None:
-    if min(similarity(base, fork), similarity(base, upstream)) < 0.6:
-        return None
-    merged: list[bytes] = []
-    for stretch in align(base, fork, upstream):
-        old, ours, theirs = base[stretch.base], fork[stretch.fork], upstream[stretch.upstream]
-        if ours == old:
-            merged += theirs
-        elif theirs in (old, ours):
-            merged += ours
-        else:
-            return None
-    return b"".join(merged)

@@ -26,6 +26,8 @@ SURE: Mapping[str, tuple[str, str]] = {
     "higher-version": ("format", "both sides raised a version, and the higher one holds"),
     "stamps": ("format", "a tool rewrites dates, counts, references or line breaks as it saves the file"),
     "reformat": ("structure", "one side changed only the layout"),
+    "comments": ("format", "one side changed only comments"),
+    "replayed": ("structure", "one side's rename, or further argument or condition, is made in the other's new code"),
     "neighbours": ("structure", "the sides changed neighbouring items that do not bear on each other"),
     "one-statement": ("structure", "the sides changed independent parts of one statement"),
     "additions": ("structure", "the sides added or removed different items where order has no meaning"),
@@ -47,12 +49,20 @@ LIKELY: Mapping[str, tuple[str, str]] = {
     "wrapped": ("structure", "one side wrapped what the other edited; this puts the edit inside"),
     "adjacent-lines": ("lines", "the sides changed neighbouring lines"),
     "words": ("lines", "the sides changed different words of the same lines"),
+    "adapted": ("lines", "one side's new code follows a name that the other side replaced"),
     "closest-version": ("history", "merged from the upstream version that the fork's file is closest to"),
     "likely-precedent": ("precedent", "an earlier sync kept the fork's version of the same key or block"),
     "rerere": ("history", "git recorded this resolution of the same conflict"),
     "released-heading": ("format", "the fork's entries stay under their own heading"),
 }
 RULES = {**SURE, **LIKELY}
+
+
+class Fix(NamedTuple):
+    """What a rule makes of one region."""
+
+    rule: str
+    text: bytes
 
 
 class Step(NamedTuple):

@@ -1,5 +1,6 @@
 """Telling a file's comments from its live text."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -7,8 +8,21 @@ from merge_system.syntax.comment_styles import SHELL_STYLE, STYLE_BY_SUFFIX, WHO
 from merge_system.syntax.languages import language_of
 from merge_system.text.names import suffix
 
+# The second group tells a narrow suppression from a blanket one.
+SUPPRESSION = re.compile(
+    rb"(?i)(noqa|nosec|nosonar|nolint\w*|noinspection|no ?cover|ts-(?:ignore|nocheck|expect-error)|ignore-errors"
+    rb"|(?:type|pyright|ty|mypy|lint): ?ignore|(?:eslint|stylelint|tslint|pylint|rubocop|swiftlint|phpcs|shellcheck)"
+    rb"[-: ]+(?:disable|ignore)(?:-next)?(?:-line)?|(?:biome|prettier|phpstan|istanbul|c8)[- ]ignore|psalm-suppress)"
+    rb"([:\[(=]| [\w@])?"
+)
+PRAGMA = re.compile(rb"\+build |frozen_string_literal|coding[:=]|<reference |@jsx|webpack[A-Z]|# syntax=")
+# A line that a test runner or a licence checker reads, such as `CHECK:` or `SPDX-License-Identifier:`.
+_LABELLED = re.compile(
+    rb"(?m)^\W*(?!TODO|NOTE|FIXME|XXX)(?:[A-Z]{3,}[\w-]*:|>>> )|^#, |(?i:licen[sc]e)|@(?:type|ts-|deprecated)"
+)
 
-def _style_of(path: str) -> CommentStyle:
+
+def comment_style(path: str) -> CommentStyle:
     name = path.rpartition("/")[2].lower()
     if name.endswith(".txt") and name.startswith(("requirements", "constraints", "cmakelists")):
         return SHELL_STYLE
@@ -22,4 +36,9 @@ def _style_of(path: str) -> CommentStyle:
 @lru_cache(maxsize=64)
 def split_comments(path: str, content: bytes) -> tuple[bytes, Sequence[bytes]]:
     """The text without its comments, with every line at its old number, and the comments."""
-    return _style_of(path).split(content)
+    return comment_style(path).split(content)
+
+
+def is_directive(comment: bytes) -> bool:
+    """Whether a tool may obey the comment, so that its very words count."""
+    return any(pattern.search(comment) for pattern in (SUPPRESSION, PRAGMA, _LABELLED))

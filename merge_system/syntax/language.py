@@ -116,11 +116,15 @@ class Traits(Struct, frozen=True, kw_only=True):
     untyped_signatures: bool = False
     """A `@signature` counts with its whole text. Otherwise only the types of its parameters count."""
 
+    moves_values: bool = False
+    """To pass a variable on may use it up."""
     strict_imports: bool = False
     """To import a name twice is an error."""
 
     docstrings: bool = False
     """A string that is a statement of its own is a comment."""
+    either_quotes: bool = False
+    """`'a'` and `"a"` are the same string."""
     optional_key_quotes: bool = False
     """The keys `a` and `"a"` are the same."""
     optional_quotes: bool = False
@@ -143,6 +147,8 @@ class Language(Struct, frozen=True, eq=False):
     inlined: node kinds with no brackets of their own, whose children count as their parent's.
     unscoped: node kinds whose children share their parent's names and numbers, such as a protobuf `oneof`.
     notes: node kinds that, like comments, belong to the node after them.
+    optional_semicolons: kinds of statement that mean the same without their semicolon.
+    aligned: node kinds whose parts the language's formatter lines up in columns.
     embedded: for a node kind, the language of its `raw_text` child.
     data: two versions with no common base may be joined key by key.
     indented: indentation has meaning.
@@ -178,6 +184,8 @@ class Language(Struct, frozen=True, eq=False):
     keys: Callable[[bytes], Iterable[Key]] | None = None
     translations: Callable[[bytes], Iterable[Translation]] | None = None
     unscoped: Sequence[str] = ()
+    optional_semicolons: Sequence[str] = ()
+    aligned: Sequence[str] = ()
     stamps: Callable[[bytes], Iterable[Stamp]] | None = None
     disguise: Callable[[bytes], bytes] | None = None
     attributes: Mapping[bytes, "Language"] = {}

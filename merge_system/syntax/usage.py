@@ -37,13 +37,6 @@ class Usage(NamedTuple):
     def names(self) -> set[bytes]:
         return {variable[0] for variable in self.variables | self.callees}
 
-    def may_affect(self, other: "Usage") -> bool:
-        """Whether `other` uses one of these variables, or a field of one."""
-        for used in other.variables | other.callees:
-            if any(used[:length] in self.variables for length in range(1, len(used) + 1)):
-                return True
-        return False
-
 
 def usage_of(code: bytes) -> Usage:
     """`code` has no comments. A method call counts as a use of its receiver."""

@@ -20,6 +20,20 @@ def align(base: Sequence[Hashable], fork: Sequence[Hashable], upstream: Sequence
     return align_hunks(len(base), hunks(base, fork), hunks(base, upstream))
 
 
+def merge_sequences(base: Sequence[bytes], fork: Sequence[bytes], upstream: Sequence[bytes]) -> list[bytes] | None:
+    """Both sides' changes. None if two of them touch."""
+    merged: list[bytes] = []
+    for stretch in align(base, fork, upstream):
+        old, ours, theirs = base[stretch.base], fork[stretch.fork], upstream[stretch.upstream]
+        if ours == old:
+            merged += theirs
+        elif theirs in (old, ours):
+            merged += ours
+        else:
+            return None
+    return merged
+
+
 def align_hunks(length: int, fork: Sequence[Hunk], upstream: Sequence[Hunk]) -> Iterator[Stretch]:
     """As `align`, from each side's changes to a base of `length` items."""
     ends = [0, 0, 0]

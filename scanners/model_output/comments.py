@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from merge_system.analysis.verdicts import due
-from merge_system.scan.account.comments import SUPPRESSION
 from merge_system.scan.account.live_text import LiveVersions
-from merge_system.syntax.comments import split_comments
+from merge_system.syntax.comments import SUPPRESSION, split_comments
 from merge_system.text.diff import word_set
 
 Item = TypeVar("Item")

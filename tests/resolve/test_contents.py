@@ -61,10 +61,10 @@ def test_every_language_has_a_case():
 
 
 def test_a_list_with_too_many_edits_to_look_for_swaps_is_asked(monkeypatch):
-    inputs = [b"f(1);\n", b"f(2);\n", b"f(1, x);\n"]
-    assert not merge_single_file("a.js", *inputs).regions
+    roots = [parse(language_of("a.js"), text) for text in (b"f(1);\n", b"f(2);\n", b"f(1, x);\n")]
+    assert not merge_trees("a.js", *roots).draft.regions
     monkeypatch.setattr("merge_system.resolve.structure.reordering._MAX_COMPARED", 1)
-    assert merge_single_file("a.js", *inputs).regions
+    assert merge_trees("a.js", *roots).draft.regions
 
 
 def test_the_driver_asks_about_an_alias_whose_anchor_the_other_side_removed():

@@ -4,9 +4,12 @@ import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from merge_system.resolve.replay.alignment import Alignment
+from merge_system.resolve.replay.effects import Effects, effects_of
+from merge_system.resolve.replay.lexer import read_tokens
+from merge_system.resolve.replay.renames import replacement_in
 from merge_system.resolve.structure.items import Item, Items
-from merge_system.syntax.comments import split_comments
-from merge_system.syntax.usage import Usage, usage_of
+from merge_system.syntax.comments import comment_style, split_comments
 from merge_system.text.diff import common_ends, differing_lines
 
 _QUOTES = bytes.maketrans(b"'`", b'""')
@@ -62,15 +65,34 @@ class Edit:
         return old == new
 
     @cached_property
-    def usage(self) -> Usage:
-        if self.old and self.new and "parameter" in self.item.node.kind:
-            # Only the parameters that changed count. The others on the line mean what they did.
-            before = {node.text for node in self.old.node.children}
-            after = {node.text for node in self.new.node.children}
-            return usage_of(b" ".join(before ^ after))
-        # The first line has the target of an assignment that goes on for several.
-        first_line = split_comments(self._path, self.item.node.text.partition(b"\n")[0])[0]
-        return usage_of(b"\n".join((first_line, *self.code)))
+    def _alignment(self) -> Alignment:
+        """Of the lines that differ, below the first, which has the target of an assignment that goes on for several."""
+        style = comment_style(self._path)
+        heading = self._code_of(self.item).partition(b"\n")[0] + b"\n"
+        if any(code and (code + b"\n").startswith(heading) for code in self.code):
+            heading = b""
+        before, after = (read_tokens(style, heading + code) for code in self.code)
+        return Alignment(before, after)
+
+    @cached_property
+    def effects(self) -> Effects:
+        node = self.item.node
+        may_change_all = "parameter" in node.kind or node.language.traits.moves_values
+        return effects_of(self._alignment, self._alignment.hunks, may_change_all=may_change_all)
+
+    @cached_property
+    def is_rename(self) -> bool:
+        """Whether it only puts other names for the same things."""
+        if self.old is None or self.new is None or self.old.node.language.data:
+            return False
+        side = self._alignment
+        for hunk in side.hunks:
+            found = replacement_in(side, hunk)
+            if found is None or any(token.is_in_string for token in side.added(hunk)):
+                return False
+            if not found.is_rename(self.old.node.source, self.new.node.source):
+                return False
+        return bool(side.hunks)
 
 
 def edits_in(

@@ -79,9 +79,10 @@ class Engine:
                 return by_lines
 
         if not _have_comparable_children(base, fork, upstream):
-            merged = self._merge_leaves(base, fork, upstream) or self._merge_wrapped(base, fork, upstream)
+            merged = self._merge_leaves(base, fork, upstream)
         elif not is_root and (_changes_depth(base, fork) or _changes_depth(base, upstream)):
-            merged = self._merge_wrapped(base, fork, upstream)
+            # One side wrapped the node, so its children are others now. A replay of tokens may follow that.
+            merged = None
         else:
             merged = self._merge_children(base, fork, upstream)
         return merged or Views(*texts, NO_GUESS)
@@ -136,15 +137,6 @@ class Engine:
             if not edited.is_multiline and restyled.is_like(base):
                 self._note("reformat", fork)
                 return agreed(edited.text)
-        return None
-
-    def _merge_wrapped(self, base: Node, fork: Node, upstream: Node) -> Views | None:
-        """One side put the node inside another, and the other side edited it."""
-        for wrapper, edited in ((fork, upstream), (upstream, fork)):
-            if edited.kind == base.kind and base.text not in edited.text and _wraps(wrapper, base):
-                self._note("wrapped", fork)
-                guess = wrapper.text.replace(base.text, edited.text)
-                return Views(base.text, fork.text, upstream.text, guess)
         return None
 
     def _merge_children(self, base: Node | None, fork: Node, upstream: Node) -> Views | None:
@@ -236,13 +228,6 @@ def _merge_requoted(base: bytes, fork: bytes, upstream: bytes) -> bytes | None:
 def _is_plain_string(text: bytes) -> bool:
     quote = text[:1]
     return quote in _QUOTES and text.endswith(quote) and _SPECIAL_IN_STRING.isdisjoint(text[1:-1])
-
-
-def _wraps(wrapper: Node, inner: Node) -> bool:
-    """Whether `wrapper` has exactly one copy of `inner`, which is more than a single token."""
-    if not inner.children or wrapper.text.count(inner.text) != 1:
-        return False
-    return any(node.text == inner.text and node.kind == inner.kind for node in wrapper.descendants())
 
 
 def _changes_depth(base: Node, side: Node) -> bool:

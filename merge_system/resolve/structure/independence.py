@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from merge_system.plan.file_kinds import is_manifest
+from merge_system.resolve.replay.effects import interfere, revives_a_name
 from merge_system.resolve.structure import settings
 from merge_system.resolve.structure.edits import Edit, neighbourhoods
 from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item
-from merge_system.resolve.structure.scoping import governs
+from merge_system.resolve.structure.scoping import governs, is_guard
 from merge_system.resolve.structure.styles import enables, may_interact
 from merge_system.syntax.tree import Node
 from merge_system.syntax.usage import has_call, jumps_in
@@ -20,6 +21,7 @@ from merge_system.text.diff import word_set
 # Up to this many keys are taken for one record, whose parts belong together. More are a table.
 _SMALL_RECORD = 8
 _MAX_PAIRS = 250_000
+_SENTENCE = re.compile(rb"\A[^<]*?(?:[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff])")
 _MARKUP = ("element", "start_tag", "end_tag", "self_closing_tag", "text")
 
 
@@ -66,6 +68,8 @@ class _IndependenceCheck:
             return True  # The item's own parts are compared when it is merged.
         if self._language.traits.prose:
             return not _are_rows_of_two_widths(fork, upstream)
+        if _only_renames(fork, upstream) or _only_renames(upstream, fork):
+            return True
         if governs(fork, upstream) or governs(upstream, fork):
             return False
         if self._is_markup(fork) and self._is_markup(upstream):
@@ -98,9 +102,10 @@ class _IndependenceCheck:
         # All commands of a script share the folder and the environment, whatever they name.
         if self._language.traits.script:
             return False
-        # What a removed statement did for its neighbours, such as a check or a lock, does not show in their text.
-        if any(map(_deletes_plain_item, pair)):
+        if _may_need_deleted(fork, upstream) or _may_need_deleted(upstream, fork):
             return False
+        if _are_other_branches(fork, upstream):
+            return not revives_a_name(fork.effects, upstream.effects)
         if any(map(_changes_jumps, pair)) or _share_a_variable(fork, upstream):
             return False
         if all(map(_updates_one_line_statement, pair)):
@@ -121,11 +126,11 @@ class _IndependenceCheck:
         """One side changed a key's value, and the other changed or added another key."""
         if self._in_manifest and settings.versions_in(fork.item) and settings.versions_in(upstream.item):
             return not _are_related_dependencies(fork, upstream)
+        if not fork.item.is_statement and _both_are_prose(fork, upstream):
+            return True
         both_updated = fork.is_update and upstream.is_update
         if both_updated and self._is_small and not _either_is_statement(fork, upstream):
             return False
-        if not fork.item.is_statement and _both_are_prose(fork, upstream):
-            return True
         if both_updated:
             return not _are_related_settings(fork, upstream)
         return not settings.qualify_each_other(fork.item, upstream.item)
@@ -160,12 +165,45 @@ def _either_is_statement(one: Edit, other: Edit) -> bool:
 
 
 def _both_are_prose(one: Edit, other: Edit) -> bool:
-    return settings.is_prose(one.item) and settings.is_prose(other.item)
+    return _is_prose(one.item) and _is_prose(other.item)
+
+
+def _is_prose(item: Item) -> bool:
+    if item.node.kind == "element":
+        return bool(_SENTENCE.search(item.node.text.partition(b">")[2]))
+    return settings.is_prose(item)
 
 
 def _deletes_plain_item(edit: Edit) -> bool:
     """Whether it removes an item that declares nothing, such as a call."""
     return edit.new is None and edit.item.role is None
+
+
+def _may_need_deleted(edit: Edit, deletion: Edit) -> bool:
+    """What a removed statement did for its neighbours, such as a check or a lock, need not show in their text."""
+    if not _deletes_plain_item(deletion):
+        return False
+    if is_guard(deletion.item) or jumps_in(deletion.code[0]):
+        return True
+    # The side that removed it had the edited statement before it, but never saw a new one.
+    return not edit.is_update and has_call(deletion.item.node)
+
+
+def _are_other_branches(one: Edit, other: Edit) -> bool:
+    """Whether one is an `else` and the other the block before it, so that the two never both run."""
+    for branch, block in ((one.item, other.item), (other.item, one.item)):
+        if branch.node.kind.startswith(("else", "elif", "elsif")) and block.node.kind.endswith(("block", "then")):
+            return True
+    return False
+
+
+def _only_renames(edit: Edit, other: Edit) -> bool:
+    """A rename bears only on code that uses either name anew, and on the value that it names."""
+    if not edit.is_rename or is_guard(edit.item):
+        return False
+    is_named_value = edit.item.after is not None and edit.item.after.squeezed in (b"=", b":", b":=")
+    names = edit.effects.drops | edit.effects.brings
+    return not is_named_value and names.isdisjoint(other.effects.brings)
 
 
 def _changes_jumps(edit: Edit) -> bool:
@@ -216,7 +254,7 @@ def _redeclares(edit: Edit, user: Edit) -> bool:
         return False
     if edit.new and _declaration(edit.old) == _declaration(edit.new):
         return False
-    return edit.old.role.name in user.usage.names and user.new is not None
+    return edit.old.role.name in word_set(user.code[1]) and user.new is not None
 
 
 def _declaration(item: Item) -> bytes:
@@ -231,7 +269,7 @@ def _is_import(edit: Edit) -> bool:
 
 
 def _share_a_variable(one: Edit, other: Edit) -> bool:
-    return one.usage.may_affect(other.usage) or other.usage.may_affect(one.usage)
+    return interfere(one.effects, other.effects)
 
 
 def _one_names_the_other(one: Edit, other: Edit) -> bool:
@@ -251,8 +289,11 @@ def _are_related_settings(one: Edit, other: Edit) -> bool:
 
 def _are_related_dependencies(one: Edit, other: Edit) -> bool:
     """Packages of one family, or with one version so far, are released in step."""
-    if one.old and other.old and settings.versions_in(one.old) == settings.versions_in(other.old):
+    ours, theirs = (settings.versions_in(edit.old or edit.item) for edit in (one, other))
+    if one.old and other.old and ours == theirs:
         return True
+    if not (one.old and other.old) and ours and theirs and ours[0][:1] != theirs[0][:1]:
+        return False  # A new package goes in step with another only if it has that one's version.
     return _are_related_settings(one, other)
 
 

@@ -1,5 +1,6 @@
 """Which rule applies where both sides added or removed items at one place of a list."""
 
+import re
 from itertools import product
 from typing import NamedTuple
 
@@ -11,6 +12,11 @@ from merge_system.text.diff import hunks, similarity
 NO_RULE = "none"
 # Shorter texts are too often alike by chance.
 _MIN_WORDS = 9
+_MIN_LONG_LIST = 5
+_NAME_PART = re.compile(rb"[A-Z]?[a-z]{3,}")
+# Values with one of these words run one after the other, and each may need those before it.
+_STAGES = frozenset(b"filter handler hook interceptor loader middleware pass plugin processor step".split())
+_PLAIN_VALUE = re.compile(rb"""(?:- )?["':]?[A-Za-z_@][^\s()]*""")
 
 
 class ListChange(NamedTuple):
@@ -58,6 +64,8 @@ def overlap_rule(base: Items, ours: ListChange, theirs: ListChange) -> str:
     are_rival_comments = both_added and not added_code
     if commute(our_code, their_code) and not are_rival_comments:
         return "additions"
+    if _adds_beside_unrelated_value(base, ours, theirs) or _adds_beside_unrelated_value(base, theirs, ours):
+        return "additions"
     return _rule_where_order_matters(ours, theirs)
 
 
@@ -76,6 +84,28 @@ def _is_unrelated_addition(removed: Items, added: Items) -> bool:
     if _are_imports(added):
         return True
     return all(similarity(old.words, new.words) < 0.4 for old, new in product(removed[:50], added[:50]))
+
+
+def _adds_beside_unrelated_value(base: Items, addition: ListChange, removal: ListChange) -> bool:
+    """In a long list of plain values, one to a line. An option may own the value after it, so none may be one."""
+    if not addition.is_insertion or removal.new or _inserts_inside(addition, removal):
+        return False
+    removed = base[removal.start : removal.end]
+    values = [item for item in base if item.node.kind == removed[0].node.kind]
+    if len(values) < _MIN_LONG_LIST or not all(map(_is_plain_value, (*values, *addition.new, *removed))):
+        return False
+    # `auth.Session` and `auth.Login` may need each other. A word that all the values have says nothing.
+    old, new = (_name_parts(items) for items in (removed, addition.new))
+    return old & new <= set.intersection(*(_name_parts([item]) for item in values)) - _STAGES
+
+
+def _name_parts(items: Items) -> set[bytes]:
+    return {part.lower() for item in items for part in _NAME_PART.findall(item.node.text)}
+
+
+def _is_plain_value(item: Item) -> bool:
+    is_in_list = not item.is_statement and not item.parent.kind.endswith(item.node.language.argument_lists)
+    return is_in_list and item.on_own_line and bool(_PLAIN_VALUE.fullmatch(item.node.text))
 
 
 def _rule_where_order_matters(ours: ListChange, theirs: ListChange) -> str:

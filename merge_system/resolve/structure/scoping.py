@@ -13,8 +13,9 @@ _HEAD_CLAUSES = ("condition_clause", "for_clause", "range_clause", "with_clause"
 # Adding one of these to a condition lets other cases through.
 _WIDENING = frozenset((b"or", b"not", b"|", b"!", b"=", b"+", b"-"))
 _JOINING = frozenset((b"and", b"&"))
-# These say what a function's body may do, or may count on.
-_MODIFIERS = frozenset(b"async const constexpr mutating noexcept static suspend synchronized throws unsafe".split())
+# With one of these a function's body may do less, and with one of the others it may do more.
+_RESTRICTING = frozenset(b"const constexpr noexcept static".split())
+_PERMITTING = frozenset(b"mutating suspend synchronized throws unsafe".split())
 # Words in the names of calls that are made for the sake of the statements around them.
 _GUARDS = frozenset(
     b"acquire auth authenticate authorize begin chdir check chroot ensure lock release require setuid umask unlock "
@@ -28,7 +29,7 @@ def governs(edit: Edit, other: Edit) -> bool:
         return False
     if edit.old and edit.old.squeezed in _VISIBILITY and edit.old.on_own_line:
         return True
-    if edit.old and _is_guard(edit.old):
+    if edit.old and is_guard(edit.old):
         return other.new.is_statement and other.new.kind not in ("definition", "import")
     if other.new.node.language.traits.template and b" v-else" in other.new.node.text:
         return _changes_template_condition(edit)
@@ -49,7 +50,7 @@ def _is_head(item: Item) -> bool:
     return item.role is None and (not item.is_statement or item.node.kind in _HEAD_CLAUSES)
 
 
-def _is_guard(item: Item) -> bool:
+def is_guard(item: Item) -> bool:
     is_call = item.is_statement and item.role is None and not item.node.is_multiline
     return is_call and not _GUARDS.isdisjoint(name_words(item))
 
@@ -70,9 +71,9 @@ def _changes_contract(head: Edit, body: Edit) -> bool:
     if "parameter" in head.item.node.kind:
         return False
     old, new = map(word_set, head.code)
-    if not _MODIFIERS.isdisjoint(old ^ new):
+    if not _RESTRICTING.isdisjoint(old ^ new) or not (_PERMITTING | {b"async"}).isdisjoint(old - new):
         return True
-    is_result_type = head.is_update and "type" in head.item.node.kind
+    is_result_type = b"async" in new - old or (head.is_update and "type" in head.item.node.kind)
     before, after = (set(map(bytes.strip, code.split(b"\n"))) for code in body.code)
     return is_result_type and any(b"return" in jumps_in(line) for line in after - before)
 

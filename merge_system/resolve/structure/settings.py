@@ -12,7 +12,7 @@ _HOST = re.compile(rb"^[\w.-]+\.\w+/")
 _HEAD = re.compile(rb"""[^=("':>\n]*""")
 _PROSE = re.compile(rb"[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff]")
 _STRING_RESOURCE = re.compile(rb'<(?:string|plurals) name="[^"]*"(?![^>]*translatable="false")')
-_COMMON = frozenset(b"add default for get has not self set the this types use with".split())
+_COMMON = frozenset(b"add default for get has in is no not of on self set the this to types use with".split())
 
 # A setting with one of these words says how its neighbours are to be read.
 _QUALIFIERS = frozenset(

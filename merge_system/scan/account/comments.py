@@ -1,24 +1,14 @@
 """Comments that a side wrote and the result lacks. Only one that a tool obeys can block."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.plugin import Finding, ResultFile, ScanContext
 from merge_system.scan.account.live_text import LiveVersions
-from merge_system.syntax.comments import split_comments
+from merge_system.syntax.comments import PRAGMA, SUPPRESSION, split_comments
 from merge_system.text.diff import word_set
 from merge_system.text.secrets import excerpt
-
-# The second group tells a narrow suppression from a blanket one.
-SUPPRESSION = re.compile(
-    rb"(?i)(noqa|nosec|nosonar|nolint\w*|noinspection|no ?cover|ts-(?:ignore|nocheck|expect-error)|ignore-errors"
-    rb"|(?:type|pyright|ty|mypy|lint): ?ignore|(?:eslint|stylelint|tslint|pylint|rubocop|swiftlint|phpcs|shellcheck)"
-    rb"[-: ]+(?:disable|ignore)(?:-next)?(?:-line)?|(?:biome|prettier|phpstan|istanbul|c8)[- ]ignore|psalm-suppress)"
-    rb"([:\[(=]| [\w@])?"
-)
-_PRAGMA = re.compile(rb"\+build |frozen_string_literal|coding[:=]|<reference |@jsx|webpack[A-Z]|# syntax=")
 
 
 def check_comments(
@@ -52,7 +42,7 @@ def _directive(comment: bytes, markers: Sequence[bytes]) -> bytes | None:
         return None
     if found := SUPPRESSION.search(comment):
         return found[1]
-    return found[0] if (found := _PRAGMA.search(comment)) else None
+    return found[0] if (found := PRAGMA.search(comment)) else None
 
 
 def _has_its_code(own: bytes, comment: bytes, versions: LiveVersions) -> bool:

@@ -51,6 +51,7 @@ GO = Language(
     built_in_queries("go"),
     inlined=["statement_list"],
     file_type="source",
+    aligned=("field_declaration", "keyed_element", "const_spec", "var_spec"),
     comments=CommentStyle((SLASHES, SLASH_STAR), STRING + rb"|`[^`]*+`"),
     traits=Traits(declarations_only=True, strict_imports=True),
     symbols=Symbols(

@@ -101,7 +101,11 @@ def _aliases_by_file(files: ProjectFiles) -> dict[str, list[str]]:
 
 
 _COMMENTS = CommentStyle((SLASHES, SLASH_STAR), STRING + rb"|`(?<!\\`)(?:[^`\\]|\\.)*+`")
-_TRAITS = Traits(strict_imports=True, optional_key_quotes=True)
+_TRAITS = Traits(strict_imports=True, optional_key_quotes=True, either_quotes=True)
+_STATEMENTS = (
+    *(f"{kind}_statement" for kind in "break continue expression import return throw".split()),
+    *(f"{kind}_declaration" for kind in "lexical type_alias variable".split()),
+)
 _MODULES = Modules(
     import_queries=built_in_queries("imports/ecmascript", "imports/typescript"),
     import_hints=_IMPORT_HINTS,
@@ -128,6 +132,7 @@ JAVASCRIPT = Language(
     file_type="source",
     comments=_COMMENTS,
     traits=_TRAITS,
+    optional_semicolons=_STATEMENTS,
     symbols=replace(
         _SYMBOLS,
         modules=replace(_MODULES, import_queries=built_in_queries("imports/ecmascript")),
@@ -144,6 +149,7 @@ TYPESCRIPT = Language(
     file_type="source",
     comments=_COMMENTS,
     traits=_TRAITS,
+    optional_semicolons=_STATEMENTS,
     symbols=_SYMBOLS,
 )
 TSX = replace(
@@ -173,6 +179,7 @@ VUE = Language(
     attributes={rb"class": _CLASS_LIST, rb"[:@].+|v-(?:bind|on|if|else-if|show)\b.*": TYPESCRIPT},
     file_type="source",
     comments=COMPONENT_STYLE,
-    traits=Traits(template=True),
+    optional_semicolons=_STATEMENTS,
+    traits=Traits(either_quotes=True, template=True),
     symbols=replace(_SYMBOLS, modules=replace(_MODULES, implicit_default=True)),
 )

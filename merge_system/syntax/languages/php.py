@@ -12,7 +12,7 @@ PHP = Language(
     file_type="source",
     # `#[` starts an attribute.
     comments=CommentStyle((SLASHES, SLASH_STAR, rb"(?<!\S)\#(?![\[!])[^\n]*")),
-    traits=Traits(ignores_case=True, strict_imports=True, raw_single_quotes=True),
+    traits=Traits(ignores_case=True, strict_imports=True, raw_single_quotes=True, either_quotes=True),
     symbols=Symbols(
         "php",
         Modules(

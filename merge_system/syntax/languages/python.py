@@ -43,7 +43,7 @@ PYTHON = Language(
     check=parsers.python,
     file_type="source",
     comments=CommentStyle((rb"\#(?!!)[^\n]*", _DOCSTRING), _LONG_STRING + b"|" + STRING),
-    traits=Traits(untyped_signatures=True, docstrings=True),
+    traits=Traits(untyped_signatures=True, docstrings=True, either_quotes=True),
     symbols=Symbols(
         "python",
         Modules(

@@ -30,7 +30,7 @@ RUBY = Language(
     "tree_sitter_ruby:language",
     built_in_queries("ruby"),
     inlined=["body_statement"],
-    traits=Traits(crashes_grammar=(_LONG_HEREDOC_NAME, "a heredoc's name of 200 characters")),
+    traits=Traits(either_quotes=True, crashes_grammar=(_LONG_HEREDOC_NAME, "a heredoc's name of 200 characters")),
     symbols=Symbols(
         "ruby",
         Modules(

@@ -113,7 +113,7 @@ RUST = Language(
     notes=["attribute_item"],
     file_type="source",
     comments=C_STYLE,
-    traits=Traits(declarations_only=True, strict_imports=True),
+    traits=Traits(declarations_only=True, strict_imports=True, moves_values=True),
     symbols=Symbols(
         "rust",
         Modules(

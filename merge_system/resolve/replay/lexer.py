@@ -1,0 +1,153 @@
+"""A passage as tokens, each with the layout and comments around it, so that it can be printed again.
+
+A passage is seldom a whole syntax node, so this needs only the language's comments and strings.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from merge_system.analysis.tokens import IN_STRING
+from merge_system.syntax.comment_styles import CommentStyle
+
+OPENING_QUOTE, CLOSING_QUOTE = b'"(', b'")'
+CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", OPENING_QUOTE: CLOSING_QUOTE}
+
+_WORD = rb"\d++(?:\.\d\w*+)++|[\w$\x80-\xff]++"
+_SIGN = rb"[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.|[-=]>|::|\S"
+_IN_STRING = re.compile(rb"%b|\\.|\s++|." % _WORD, re.DOTALL)
+_QUOTED = re.compile(rb"""("{3}|'{3}|["'`])(.*)\1""", re.DOTALL)
+
+
+class Token(NamedTuple):
+    """In the source: `lead`, `text`, `tail`. The `tail` is what follows on its line, if that is no other token.
+
+    Tokens are compared by `key`. A list's last comma is no token: the closing bracket is marked `after_comma`.
+    """
+
+    key: bytes
+    text: bytes
+    lead: bytes = b""
+    tail: bytes = b""
+    after_comma: bool = False
+
+    @property
+    def starts_line(self) -> bool:
+        return b"\n" in self.lead
+
+    @property
+    def indentation(self) -> bytes:
+        return self.lead.rpartition(b"\n")[2]
+
+    @property
+    def is_in_string(self) -> bool:
+        return self.key.startswith(IN_STRING)
+
+
+Tokens = Sequence[Token]
+
+
+@cache
+def _pattern(style: CommentStyle) -> re.Pattern[bytes]:
+    """Its groups are the gap, and then a string or any other token. The last match has only a gap."""
+    gap = rb"(?:%b|\s)*+" % b"|".join(style.comments)
+    return re.compile(rb"(%b)(?:(%b)|(%b|%b)|\Z)" % (gap, style.strings, _WORD, _SIGN), re.DOTALL | re.MULTILINE)
+
+
+def read_tokens(style: CommentStyle, passage: bytes) -> list[Token]:
+    """The first token starts a line, and the last is an empty one that holds the final gap."""
+    tokens: list[Token] = []
+    for gap, string, text in _pattern(style).findall(b"\n" + passage):
+        lead = gap
+        if tokens and b"\n" in gap:
+            tail, lead = _split_gap(style, gap)
+            tokens[-1] = tokens[-1]._replace(tail=tail)
+        if string:
+            tokens += _string_tokens(string, lead)
+        elif text in (b")", b"]", b"}") and _ends_in_spare_comma(tokens, lead):
+            comma = tokens.pop()
+            tokens[-1] = tokens[-1]._replace(tail=comma.tail)
+            tokens.append(Token(text, text, lead, after_comma=True))
+        else:
+            tokens.append(Token(text, text, lead))
+        if not string and not text:
+            break
+    return tokens
+
+
+def _ends_in_spare_comma(tokens: Tokens, lead: bytes) -> bool:
+    """On one line, a last comma may make a tuple."""
+    return b"\n" in lead and len(tokens) > 1 and tokens[-1].key == b"," and not tokens[-1].lead
+
+
+def _split_gap(style: CommentStyle, gap: bytes) -> tuple[bytes, bytes]:
+    """At its first line end, unless that is inside a comment."""
+    end = gap.index(b"\n")
+    for comment in style.split(gap)[1]:
+        if gap.index(comment) < end < gap.index(comment) + len(comment):
+            return b"", gap
+    return gap[:end], gap[end:]
+
+
+def _string_tokens(string: bytes, lead: bytes) -> list[Token]:
+    quoted = _QUOTED.fullmatch(string)
+    if quoted is None:
+        return [Token(IN_STRING + string, string, lead)]
+    quote, content = quoted.groups()
+    inner = [Token(IN_STRING + piece, piece) for piece in _IN_STRING.findall(content)]
+    return [Token(OPENING_QUOTE, quote, lead), *inner, Token(CLOSING_QUOTE, quote)]
+
+
+def print_tokens(tokens: Tokens) -> bytes:
+    """The reverse of `read_tokens`."""
+    parts = []
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        needs_comma = following is not None and following.after_comma and token.key not in (b",", *CLOSERS)
+        parts += [token.lead, token.text, b"," if needs_comma else b"", token.tail]
+    return b"".join(parts).removeprefix(b"\n")
+
+
+def code_of(tokens: Tokens) -> bytes:
+    """Their text on one line, without comments."""
+    return b"".join(b" " + token.text if token.lead else token.text for token in tokens).strip()
+
+
+def keys_of(tokens: Tokens) -> list[bytes]:
+    return [token.key for token in tokens]
+
+
+def bracket_partners(tokens: Tokens) -> dict[int, int]:
+    """For each bracket or quote whose partner is in the passage, the partner's index."""
+    partners = {}
+    opened: list[int] = []
+    for index, token in enumerate(tokens):
+        if token.key in CLOSERS:
+            opened.append(index)
+        elif opened and token.key == CLOSERS[tokens[opened[-1]].key]:
+            start = opened.pop()
+            partners[start], partners[index] = index, start
+    return partners
+
+
+def line_around(tokens: Tokens, index: int) -> range:
+    """The tokens on the line of the one at `index`."""
+    start, end = index, index + 1
+    while start and not tokens[start].starts_line:
+        start -= 1
+    while end < len(tokens) and not tokens[end].starts_line:
+        end += 1
+    return range(start, end)
+
+
+def enclosing_bracket(tokens: Tokens, index: int) -> int | None:
+    """The innermost bracket or quote that is open before the token at `index`."""
+    depth = 0
+    for place in reversed(range(index)):
+        if tokens[place].key in CLOSERS.values():
+            depth += 1
+        elif tokens[place].key in CLOSERS:
+            if not depth:
+                return place
+            depth -= 1
+    return None

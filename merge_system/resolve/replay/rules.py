@@ -1,0 +1,338 @@
+"""Which conflicts a replay of tokens settles, and for which it only recommends."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from merge_system.analysis.reading import read_versions
+from merge_system.analysis.tokens import JOINERS, is_word
+from merge_system.resolve.replay.alignment import Alignment, is_balanced
+from merge_system.resolve.replay.effects import effects_of, interfere
+from merge_system.resolve.replay.gaps import remarks
+from merge_system.resolve.replay.lexer import (
+    CLOSING_QUOTE,
+    OPENING_QUOTE,
+    Tokens,
+    bracket_partners,
+    code_of,
+    enclosing_bracket,
+    keys_of,
+    line_around,
+    read_tokens,
+)
+from merge_system.resolve.replay.renames import Replacement, occurrences, plain_replacements, replacement_in
+from merge_system.resolve.replay.splice import Edit, distinct_edits, splice
+from merge_system.resolve.resolution import Fix
+from merge_system.syntax.comment_styles import NEVER, WHOLE_LINES, CommentStyle
+from merge_system.syntax.comments import comment_style, is_directive
+from merge_system.syntax.language import Language
+from merge_system.syntax.languages import language_of
+from merge_system.syntax.usage import jumps_in
+from merge_system.text.diff import similarity, tokens
+from merge_system.text.draft import Region
+
+_MAX_BYTES = 100_000
+_MAX_EDITS = 300
+_SAME_ADDITION = 0.7
+_PLAIN_TEXT = CommentStyle((NEVER,), NEVER)
+_CONJUNCTIONS = frozenset((b"&&", b"and"))
+_LOOSER_THAN_AND = frozenset(b"else if or unless until while".split())
+_HARMLESS_SIGNS = frozenset((*_CONJUNCTIONS, b".", b",", b"(", b")", OPENING_QUOTE, CLOSING_QUOTE))
+_OPERATORS = JOINERS | frozenset(b"+ - * / % | & ^ ? ?? . ! not == != === !== < > <= >=".split())
+_SEPARATORS = frozenset(b"{ } [ ] , ;".split())
+_SENTENCE = re.compile(rb"[^\W\d]{2}[,.:]? [^\W\d]|[\x80-\xff]")
+# Each check of a passage parses its file again.
+_MAX_BYTES_CHECKED = 20_000_000
+
+
+class Replay:
+    """For the conflicts of one file. `files` are its base, fork and upstream."""
+
+    def __init__(self, path: str, files: Sequence[bytes]) -> None:
+        self._path, self._files = path, files
+        self._language = language_of(path)
+        self._is_prose = self._language is not None and self._language.traits.prose
+        self._is_code = _is_code(self._language)
+        self._style = _PLAIN_TEXT if self._is_prose else comment_style(path)
+        self._found: dict[tuple[bytes, bytes, bytes], Fix | None] = {}
+        self._bytes_checked = 0
+
+    def fix(self, region: Region) -> Fix | None:
+        if self._language and self._language.traits.whole_entries:
+            return None
+        texts = (region.base, region.fork, region.upstream)
+        if texts not in self._found:
+            self._found[texts] = self._replay(region) if max(map(len, texts)) <= _MAX_BYTES else None
+        found = self._found[texts]
+        # What the syntax trees could join and would not settle has edits that may bear on each other.
+        if found and found.rule == "replayed" and region.guess is not None:
+            return None
+        return found
+
+    def cosmetic_fix(self, region: Region) -> Fix | None:
+        found = self.fix(region)
+        return found if found and found.rule in ("comments", "reformat") else None
+
+    def _read(self, region: Region) -> tuple[CommentStyle, Alignment, Alignment]:
+        style = _PLAIN_TEXT if self._is_inside_text(region) else self._style
+        texts = (region.base, region.fork, region.upstream)
+        if _has_only_crlf(region):
+            texts = (_with_lf(region.base), _with_lf(region.fork), _with_lf(region.upstream))
+        base, fork, upstream = (read_tokens(style, text) for text in texts)
+        return style, Alignment(base, fork), Alignment(base, upstream)
+
+    def _is_inside_text(self, region: Region) -> bool:
+        """Whether the passage starts or ends within a long string or comment."""
+        for file, spans, text in zip(self._files[1:], self._long_texts, (region.fork, region.upstream), strict=True):
+            start = file.find(text) if text else -1
+            if start >= 0 and any(first < edge < last for first, last in spans for edge in (start, start + len(text))):
+                return True
+        return False
+
+    @cached_property
+    def _long_texts(self) -> list[list[tuple[int, int]]]:
+        pattern = re.compile(b"|".join((*self._style.comments, self._style.strings)), re.DOTALL | re.MULTILINE)
+        return [[found.span() for found in pattern.finditer(file) if b"\n" in found[0]] for file in self._files[1:]]
+
+    def _replay(self, region: Region) -> Fix | None:
+        style, fork, upstream = self._read(region)
+        if max(len(fork.hunks), len(upstream.hunks)) > _MAX_EDITS and fork.hunks and upstream.hunks:
+            return None
+        text = splice(style, fork, upstream)
+        if text is None:
+            return None
+        if _has_only_crlf(region):
+            text = text.replace(b"\n", b"\r\n")
+        ours, theirs, _ = distinct_edits(fork, upstream)
+        for side, own in ((1, fork), (2, upstream)):
+            if self._is_cosmetic(region, own, side, text) and self._keeps_comments(own, text, side):
+                return Fix("comments" if _changes_comments(own) else "reformat", text)
+        if not region.base.strip():
+            return None
+        for side, edits, others in ((1, ours, theirs), (2, theirs, ours)):
+            if edits and others and self._are_independent(edits, others, side):
+                return Fix("replayed", text)
+        if any(all(map(_has_its_line, edits)) for edits in (ours, theirs)):
+            return Fix("words", text)
+        return None
+
+    def _is_cosmetic(self, region: Region, own: Alignment, side: int, result: bytes) -> bool:
+        """Whether the side changed only layout and comments, and the `result` has just the other side's code."""
+        if self._style is WHOLE_LINES and self._language is None:
+            return False  # In an unknown format, a `#` or a space may mean anything.
+        changed = [token for hunk in own.hunks for token in (*own.removed(hunk), *own.added(hunk))]
+        if any(is_word(token.key) for token in changed) or _is_reworded_addition(region):
+            return False
+        if not self._is_code and (changed or _joins_or_parts_words(own)):
+            return False
+        texts = (region.base, region.fork, region.upstream)
+        if not changed and len(own.base) == 1:
+            return not self._is_inside_text(region)  # It has nothing but comments.
+        return self._means_the_same(side, texts[side], region.base) and self._means_the_same(
+            3 - side, texts[3 - side], result
+        )
+
+    def _means_the_same(self, side: int, passage: bytes, other: bytes) -> bool:
+        """Whether the account finds no change if the side's file has `other` for `passage`."""
+        file = self._files[side]
+        if passage == other or not passage.strip():
+            return not self._style.split(other)[0].strip() or passage == other
+        self._bytes_checked += len(file)
+        if passage not in file or self._bytes_checked > _MAX_BYTES_CHECKED:
+            return False
+        first, second = read_versions(self._path, (file, file.replace(passage, other, 1)))
+        return first.is_like(second)
+
+    def _keeps_comments(self, own: Alignment, result: bytes, side: int) -> bool:
+        """A new comment may go with the code that the other side removed, unless that code has only moved."""
+        other_file = self._files[3 - side]
+        kept = set(remarks(b"\n".join(self._style.split(result)[1])))
+        for old, new in own.place.items():
+            before, token = own.base[old], own.side[new]
+            added = set(remarks(token.lead) + remarks(token.tail)) - set(remarks(before.lead) + remarks(before.tail))
+            if added <= kept:
+                continue
+            line = line_around(own.side, new)
+            code = code_of(own.side[line.start : line.stop])
+            if is_directive(token.lead + token.tail) or other_file.count(code) >= self._files[0].count(code):
+                return False
+        return True
+
+    def _are_independent(self, edits: Sequence[Edit], others: Sequence[Edit], side: int) -> bool:
+        """Whether each of the `edits` means the same in the other side's version of its line."""
+        if self._language is None or self._language.traits.script:
+            return False
+        if _has_moved_words(edits[0].other, others):
+            return False
+        renames = [edit for edit in edits if self._is_rename(edit, others, side)]
+        additions = [edit for edit in edits if edit not in renames]
+        for edit in additions:
+            is_further_item = _has_its_line(edit) and self._is_further_item(edit, others, side)
+            if not (is_further_item or (self._is_code and _is_only_wrapped(edit, others))):
+                return False
+        moves = self._language.traits.moves_values
+        own = effects_of(edits[0].own, [edit.hunk for edit in additions], may_change_all=moves)
+        return not interfere(own, effects_of(others[0].own, [edit.hunk for edit in others], may_change_all=moves))
+
+    def _is_rename(self, edit: Edit, others: Sequence[Edit], side: int) -> bool:
+        """In code, a name for the same thing. In a sentence, a word that the side replaced more than once."""
+        found = replacement_in(edit.own, edit.hunk)
+        if found is None or any(occurrences(found.old, code_of(other.added)) for other in others):
+            return False
+        files = self._files[0], self._files[side]
+        if self._is_text(edit):
+            return _is_in_sentence(edit) and found.is_repeated(*files)
+        return found.is_rename(*files) and not _names_a_changed_value(edit, others)
+
+    def _is_text(self, edit: Edit) -> bool:
+        return not self._is_code or (edit.added or edit.removed)[0].is_in_string
+
+    def _is_further_item(self, edit: Edit, others: Sequence[Edit], side: int) -> bool:
+        """Whether it only adds an argument or a condition to a list that the other side has not added to."""
+        if edit.removed or self._is_text(edit) or not is_balanced(edit.added):
+            return False
+        ends = {edit.added[0].key, edit.added[-1].key}
+        base = edit.own.base
+        opener = enclosing_bracket(base, edit.hunk.old_start)
+        if not ends.isdisjoint(_CONJUNCTIONS):
+            return _stays_a_conjunction(others)
+        if b"," not in ends or opener is None or opener not in edit.other.place:
+            return False
+        if _count_items(edit.other.side, edit.other.place[opener]) != _count_items(base, opener):
+            return False
+        callee_edits = [other for other in others if other.hunk.old_end == opener]
+        return all(self._is_rename(other, [edit], 3 - side) for other in callee_edits)
+
+    def adapted(self, region: Region, guess: bytes) -> Fix | None:
+        """The `guess`, in which one side's new code follows the other's renames in the same passage."""
+        if self._is_prose or max(len(region.fork), len(region.upstream)) > _MAX_BYTES:
+            return None
+        _, fork, upstream = self._read(region)
+        text = guess
+        for side, own, passage in ((1, fork, region.fork), (2, upstream, region.upstream)):
+            for found in dict.fromkeys(plain_replacements(own)):
+                if not occurrences(found.old, passage) and self._is_habit(found, side):
+                    text = found.made_in(text)
+        return Fix("adapted", text) if text != guess else None
+
+    def _is_habit(self, found: Replacement, side: int) -> bool:
+        files = self._files[0], self._files[side]
+        return found.is_repeated(*files) or found.is_rename(*files)
+
+
+def _has_only_crlf(region: Region) -> bool:
+    text = region.base + region.fork + region.upstream
+    return text.count(b"\r\n") == text.count(b"\n") > 0
+
+
+def _with_lf(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n")
+
+
+def _is_code(language: Language | None) -> bool:
+    if language is None or not language.grammar or language.data:
+        return False
+    return not (language.traits.script or language.traits.style_sheet or language.traits.data_elements)
+
+
+def _is_reworded_addition(region: Region) -> bool:
+    """Upstream has probably taken the fork's patch, and a person should see how it differs."""
+    return not region.base.strip() and similarity(tokens(region.fork), tokens(region.upstream)) >= _SAME_ADDITION
+
+
+def _changes_comments(side: Alignment) -> bool:
+    return [remarks(token.lead + token.tail) for token in side.base] != [
+        remarks(token.lead + token.tail) for token in side.side
+    ]
+
+
+def _has_its_line(edit: Edit) -> bool:
+    """Whether the other side still has the line that the edit is in. Brackets and commas can match by chance."""
+    if edit.is_whole_lines:
+        return True
+    base = edit.own.base
+    index = (
+        edit.hunk.old_start if edit.removed or not base[edit.hunk.old_start].starts_line else edit.hunk.old_start - 1
+    )
+    words = [place for place in line_around(base, max(index, 0)) if is_word(base[place].key)]
+    return 2 * len([place for place in words if place in edit.other.place]) >= len(words)
+
+
+def _has_moved_words(side: Alignment, edits: Sequence[Edit]) -> bool:
+    """Where a side swapped two like lines, their tokens align as if each had been edited."""
+    removed: Counter[bytes] = Counter()
+    added: Counter[bytes] = Counter()
+    for edit in edits:
+        before, after = Counter(keys_of(edit.removed)), Counter(keys_of(edit.added))
+        removed += before - after
+        added += after - before
+    in_base = Counter(keys_of(side.base))
+    return any(is_word(key) and in_base[key] == 1 for key in removed & added)
+
+
+def _is_in_sentence(edit: Edit) -> bool:
+    base, index = edit.own.base, edit.hunk.old_start
+    span = line_around(base, index)
+    opener = enclosing_bracket(base, index)
+    if opener is not None and base[opener].key == OPENING_QUOTE:
+        span = range(opener, bracket_partners(base)[opener])
+    return len(_SENTENCE.findall(code_of(base[span.start : span.stop]))) > 1
+
+
+def _names_a_changed_value(edit: Edit, others: Sequence[Edit]) -> bool:
+    """Whether the name is that of a constant or a key, to which the other side gave another literal value."""
+    base = edit.own.base
+    line = line_around(base, edit.hunk.old_start)
+    if not any(base[index].key in (b"=", b":", b":=") for index in range(edit.hunk.old_end, line.stop)):
+        return False
+    beside = [other for other in others if other.hunk.old_start in line]
+    return any(token.is_in_string or token.key[:1].isdigit() for other in beside for token in other.removed)
+
+
+def _count_items(tokens: Tokens, opener: int) -> int:
+    """Of the list that starts at `opener`, as far as the passage goes."""
+    partners = bracket_partners(tokens)
+    count, index = 0, opener + 1
+    while index < partners.get(opener, len(tokens)):
+        if tokens[index].key == b",":
+            count += 1
+        index = max(index, partners.get(index, index)) + 1
+    return count
+
+
+def _stays_a_conjunction(others: Sequence[Edit]) -> bool:
+    """Whether the other side brought no operator that binds less tightly, and gave no condition another sense."""
+    for other in others:
+        for token in (*other.removed, *other.added):
+            is_harmless = is_word(token.key) or token.is_in_string or token.key in _HARMLESS_SIGNS
+            if token.key in _LOOSER_THAN_AND or not is_harmless:
+                return False
+    return True
+
+
+def _is_only_wrapped(edit: Edit, others: Sequence[Edit]) -> bool:
+    """Whether the edit is within a statement that the other side kept, and only put blocks or branches around."""
+    base, place = edit.own.base, edit.other.place
+    line = line_around(base, edit.hunk.old_start)
+    if edit.is_whole_lines or edit.hunk.old_end > line.stop or jumps_in(code_of([*edit.added, *edit.removed])):
+        return False
+    if not all(index in place for index in line) or place[line[-1]] - place[line.start] != len(line) - 1:
+        return False
+    return all(map(_adds_block_or_statement, others))
+
+
+def _adds_block_or_statement(edit: Edit) -> bool:
+    if edit.removed or not _OPERATORS.isdisjoint((edit.added[0].key, edit.added[-1].key)):
+        return False
+    return edit.is_whole_lines or not {b"{", b"}"}.isdisjoint(keys_of(edit.added))
+
+
+def _joins_or_parts_words(side: Alignment) -> bool:
+    """Outside code, a space may have a meaning that the account does not see, as in `& .b` and `&.b`."""
+    for old, new in side.place.items():
+        token = side.side[new]
+        is_beside_bracket = token.key in _SEPARATORS or side.side[new - 1].key in (*_SEPARATORS, b":")
+        if bool(side.base[old].lead) != bool(token.lead) and not is_beside_bracket:
+            return True
+    return False
