@@ -1,7 +1,8 @@
 """Score merge, and the merge drivers found on PATH, against what maintainers committed.
 
 Each file that git leaves in conflict is right (settled as the maintainers did), differs (settled
-otherwise) or asked. Shares are worked out per repository, then averaged.
+otherwise) or asked. Each is graded twice: with lines in any order, and with order counted where it
+has a meaning. Shares are worked out per repository, then averaged.
 """
 
 import functools
@@ -15,7 +16,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import corpus
-from scoring import agrees
+from scoring import agrees, agrees_in_order
 
 from merge_system.commands.session import Session
 from merge_system.commands.sync import dry_run
@@ -31,6 +32,11 @@ PEERS = {
     "mergiraf": lambda path: ["mergiraf", "merge", "--git", "base", "fork", "upstream", "-p", path],
     "weave": lambda path: ["weave-driver", "base", "fork", "upstream", "7", path],
 }
+GRADES = {True: "right", False: "differs"}
+
+
+def in_order(tool):
+    return f"{tool}, in order"
 
 
 def run_peer(name, path, contents):
@@ -73,16 +79,19 @@ def score_merge(peers, row):
         results = []
         for path, oids in stages.items():
             ours, maintainers, by_git = (content(tree.get(path)) for tree in trees)
-            grades = {"merge": grade(review, path, agrees(ours, maintainers, by_git))}
+            grades = {
+                "merge": grade(review, path, agrees(ours, maintainers, by_git)),
+                in_order("merge"): grade(review, path, agrees_in_order(path, ours, maintainers, by_git)),
+            }
             for peer in peers:
                 merged = None
                 if "2" in oids and "3" in oids:
                     inputs = [repo.call("cat-file", "blob", oids[n]).stdout if n in oids else b"" for n in "123"]
                     merged = run_peer(peer, path, inputs)
-                if merged is None:
-                    grades[peer] = "asked"
-                else:
-                    grades[peer] = "right" if agrees(merged, maintainers, by_git) else "differs"
+                grades[peer] = grades[in_order(peer)] = "asked"
+                if merged is not None:
+                    grades[peer] = GRADES[agrees(merged, maintainers, by_git)]
+                    grades[in_order(peer)] = GRADES[agrees_in_order(path, merged, maintainers, by_git)]
             file = review.plan.files[path]
             answer = review.answers.get(path)
             rules = {f"precedent: {answer.choice}"} if answer else {step.rule for step in file.resolution.steps}
@@ -91,6 +100,8 @@ def score_merge(peers, row):
                     "repo": row["repo"],
                     "merge": row["merge"],
                     "seconds": seconds,
+                    "needs_nobody": review.verdict == "clear",
+                    "questions": len(review.questions),
                     "path": path,
                     "grades": grades,
                     "rules": sorted(rules),
@@ -113,7 +124,7 @@ def parses_like_inputs(blobs, change, result):
 def grade(review, path, equal):
     question = review.questions.get(path)
     if question is None:
-        return "right" if equal else "differs"
+        return GRADES[equal]
     if not question.recommended:
         return "asked"
     return "advised right" if equal else "advised otherwise"
@@ -130,7 +141,23 @@ def summary(files, tool):
     right, differs = share(files, tool, "right"), share(files, tool, "differs")
     advised = share(files, tool, "advised right"), share(files, tool, "advised otherwise")
     line = f"right {right:6.1%}  differs {differs:5.1%} ({differs / (right + differs or 1):5.1%} of settled)"
-    return line + (f"  advised right {advised[0]:5.1%}, otherwise {advised[1]:5.1%}" if any(advised) else "")
+    if not any(advised):
+        return line
+    taken = advised[0] / sum(advised)
+    return f"{line}  advised right {advised[0]:5.1%}, otherwise {advised[1]:5.1%} ({taken:.1%} right)"
+
+
+def sync_summary(files):
+    """The syncs with no question and no veto, and all the files asked about for each 100 that git leaves."""
+    by_repo = defaultdict(list)
+    for file in files:
+        by_repo[file["repo"]].append(file)
+    unattended, asked = [], []
+    for own in by_repo.values():
+        syncs = {file["merge"]: file for file in own}.values()
+        unattended.append(statistics.mean(sync["needs_nobody"] for sync in syncs))
+        asked.append(sum(sync["questions"] for sync in syncs) / len(own))
+    return f"need nobody {statistics.mean(unattended):5.1%}  asked {100 * statistics.mean(asked):.0f} for each 100"
 
 
 def tally(title, groups):
@@ -161,13 +188,15 @@ def main():
         for rule in file["rules"]:
             by_rule[rule].append(file)
     for repo, own in by_repo.items():
-        print(f"{repo:<32}{len(own):5}  {summary(own, 'merge')}")
+        print(f"{repo:<32}{len(own):5}  {summary(own, 'merge')}  {sync_summary(own)}")
     tally("rule", by_rule)
     tally("risk", by_risk)
     broken = [file for file in files if not file["parses"]]
     print(f"\n{len(files)} conflicted files; {len(broken)} settled files fail to parse")
     for tool in ("merge", *peers):
-        print(f"{tool:<10}{summary(files, tool)}")
+        for name in (tool, in_order(tool)):
+            print(f"{name:<20}{summary(files, name)}")
+    print(sync_summary(files))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from merge_system.resolve.machine_made import settle_machine_made
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolvers import resolve
 from merge_system.resolve.standing_keys import apply_key_rules
+from merge_system.resolve.track_record import apply_track_records
 from merge_system.resolve.unit_precedent import apply_unit_precedents
 from merge_system.system.progress import Progress
 
@@ -128,6 +129,7 @@ def _make_plan(job: Job) -> Plan:
     if not cached:
         resolutions |= apply_key_rules(survey, config, natures, resolutions)
         resolutions |= apply_unit_precedents(survey, config, natures, resolutions, precedent)
+        resolutions |= apply_track_records(survey, natures, resolutions, precedent)
         resolutions |= settle_machine_made(survey, config, natures, resolutions, precedent)
 
     job.progress("Scoring risk")

@@ -24,6 +24,7 @@ SURE: Mapping[str, tuple[str, str]] = {
     "spacing": ("format", "one side changed only blank lines or trailing space"),
     "reindent": ("format", "one side indented lines that the other edited"),
     "higher-version": ("format", "both sides raised a version, and the higher one holds"),
+    "repeated": ("precedent", "the last two syncs with this conflict, apart from its numbers, kept both sides' edits"),
     "stamps": ("format", "a tool rewrites dates, counts, references or line breaks as it saves the file"),
     "reformat": ("structure", "one side changed only the layout"),
     "comments": ("format", "one side changed only comments"),

@@ -123,7 +123,7 @@ def _stale_copy(
         for line in lines[:_MAX_COMPARED]:
             if not _count_alike(line, edited.get(callee, []), 0.5):
                 continue
-            if _count_alike(line, added[callee], 0.7) > _count_alike(line, removed.get(callee, []), 0.7):
+            if _count_alike(line, added[callee], 0.7) > _count_alike(line, removed.get(callee, []), 0.5):
                 return line
     return None
 

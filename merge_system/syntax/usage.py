@@ -19,7 +19,9 @@ _JUMPS = frozenset(b"break continue defer exit fallthrough goto next raise retur
 
 _CALLS = ("call", "invocation", "new_expression", "creation_expression", "command_substitution", "await")
 _FUNCTIONS = ("lambda", "function", "func_literal", "closure", "method_definition")
-_STATEMENTS = ("statement", "declaration", "definition", "_item", "clause", "block", "body", "_case", "_arm", "_entry")
+_STATEMENTS = tuple(
+    "statement declaration definition _item clause block body _case _arm _entry type_spec var_spec".split()
+)
 _BLOCKS = ("module", "program", "source_file", "_unit", "block", "compound_statement", "body", "statements")
 _BRANCHES = ("then", "else", "do", "do_group", "begin", "rescue", "ensure", "lambda_literal", "case_item")
 

@@ -59,7 +59,7 @@ def effects_of(side: Alignment, hunks: list[Hunk], *, may_change_all: bool = Fal
     versions = (_Version(side.base), _Version(side.side))
     for hunk in hunks:
         spans = range(hunk.old_start, hunk.old_end), range(hunk.new_start, hunk.new_end)
-        is_passed_on = not spans[0] and _only_passes_names(side.added(hunk))
+        is_passed_on = not spans[0] and only_passes_names(side.added(hunk))
         for version, span, names in zip(versions, spans, (old_names, new_names), strict=True):
             if not span:
                 continue
@@ -74,7 +74,7 @@ def effects_of(side: Alignment, hunks: list[Hunk], *, may_change_all: bool = Fal
     return Effects(reads, changes, old_names - new_names, new_names - old_names)
 
 
-def _only_passes_names(added: Tokens) -> bool:
+def only_passes_names(added: Tokens) -> bool:
     """A further argument that is no literal, such as a context, leaves the meaning of a call's result as it was."""
     if b"," not in (added[0].key, added[-1].key):
         return False

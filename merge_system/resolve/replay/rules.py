@@ -8,7 +8,7 @@ from functools import cached_property
 from merge_system.analysis.reading import read_versions
 from merge_system.analysis.tokens import JOINERS, is_word
 from merge_system.resolve.replay.alignment import Alignment, is_balanced
-from merge_system.resolve.replay.effects import effects_of, interfere
+from merge_system.resolve.replay.effects import effects_of, interfere, revives_a_name
 from merge_system.resolve.replay.gaps import remarks
 from merge_system.resolve.replay.lexer import (
     CLOSING_QUOTE,
@@ -59,8 +59,8 @@ class Replay:
         self._bytes_checked = 0
 
     def fix(self, region: Region) -> Fix | None:
-        if self._language and self._language.traits.whole_entries:
-            return None
+        if self._language and self._language.translations:
+            return None  # The comments of a catalog's entry say whether its text still holds.
         texts = (region.base, region.fork, region.upstream)
         if texts not in self._found:
             self._found[texts] = self._replay(region) if max(map(len, texts)) <= _MAX_BYTES else None
@@ -173,7 +173,10 @@ class Replay:
                 return False
         moves = self._language.traits.moves_values
         own = effects_of(edits[0].own, [edit.hunk for edit in additions], may_change_all=moves)
-        return not interfere(own, effects_of(others[0].own, [edit.hunk for edit in others], may_change_all=moves))
+        theirs = effects_of(others[0].own, [edit.hunk for edit in others], may_change_all=moves)
+        if all(map(_adds_branch, others)):
+            return not revives_a_name(own, theirs)
+        return not interfere(own, theirs)
 
     def _is_rename(self, edit: Edit, others: Sequence[Edit], side: int) -> bool:
         """In code, a name for the same thing. In a sentence, a word that the side replaced more than once."""
@@ -320,6 +323,12 @@ def _is_only_wrapped(edit: Edit, others: Sequence[Edit]) -> bool:
     if not all(index in place for index in line) or place[line[-1]] - place[line.start] != len(line) - 1:
         return False
     return all(map(_adds_block_or_statement, others))
+
+
+def _adds_branch(edit: Edit) -> bool:
+    """Such code never runs together with that of the branch before it."""
+    start = [key for key in keys_of(edit.added[:2]) if key != b"}"]
+    return not edit.removed and start[:1] in ([b"else"], [b"elif"], [b"elsif"])
 
 
 def _adds_block_or_statement(edit: Edit) -> bool:

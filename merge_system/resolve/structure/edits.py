@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from merge_system.resolve.replay.alignment import Alignment
-from merge_system.resolve.replay.effects import Effects, effects_of
+from merge_system.resolve.replay.effects import Effects, effects_of, only_passes_names
 from merge_system.resolve.replay.lexer import read_tokens
 from merge_system.resolve.replay.renames import replacement_in
 from merge_system.resolve.structure.items import Item, Items
@@ -79,6 +79,13 @@ class Edit:
         node = self.item.node
         may_change_all = "parameter" in node.kind or node.language.traits.moves_values
         return effects_of(self._alignment, self._alignment.hunks, may_change_all=may_change_all)
+
+    @property
+    def only_passes_names(self) -> bool:
+        """Whether all that it does is to give calls further arguments that are no literals."""
+        side = self._alignment
+        are_further = (not side.removed(hunk) and only_passes_names(side.added(hunk)) for hunk in side.hunks)
+        return self.is_update and bool(side.hunks) and all(are_further)
 
     @cached_property
     def is_rename(self) -> bool:

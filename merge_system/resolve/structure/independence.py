@@ -201,9 +201,12 @@ def _only_renames(edit: Edit, other: Edit) -> bool:
     """A rename bears only on code that uses either name anew, and on the value that it names."""
     if not edit.is_rename or is_guard(edit.item):
         return False
-    is_named_value = edit.item.after is not None and edit.item.after.squeezed in (b"=", b":", b":=")
     names = edit.effects.drops | edit.effects.brings
-    return not is_named_value and names.isdisjoint(other.effects.brings)
+    return not _is_assigned(edit.item) and names.isdisjoint(other.effects.brings)
+
+
+def _is_assigned(item: Item) -> bool:
+    return item.after is not None and item.after.squeezed in (b"=", b":", b":=")
 
 
 def _changes_jumps(edit: Edit) -> bool:
@@ -302,6 +305,9 @@ def _parts_are_independent(fork: Edit, upstream: Edit) -> bool:
     for added, other in ((fork, upstream), (upstream, fork)):
         if added.old is None and _is_list_item(added) and _is_list_item(other):
             return not _share_a_variable(added, other) or added.item.node.language.data
+    for passer, other in ((fork, upstream), (upstream, fork)):
+        if other.is_update and _is_assigned(other.item) and passer.only_passes_names:
+            return not _share_a_variable(passer, other)
     parent = fork.item.parent
     in_signature = parent.role is not None and parent.role.kind == "definition"
     return in_signature and not _share_a_variable(fork, upstream)

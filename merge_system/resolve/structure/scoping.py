@@ -31,7 +31,7 @@ def governs(edit: Edit, other: Edit) -> bool:
         return True
     if edit.old and is_guard(edit.old):
         return other.new.is_statement and other.new.kind not in ("definition", "import")
-    if other.new.node.language.traits.template and b" v-else" in other.new.node.text:
+    if other.new.node.language.traits.template and b" v-else" in _opening_tag(other.new):
         return _changes_template_condition(edit)
     if not _is_head(edit.item) or _is_head(other.item):
         return False
@@ -53,6 +53,10 @@ def _is_head(item: Item) -> bool:
 def is_guard(item: Item) -> bool:
     is_call = item.is_statement and item.role is None and not item.node.is_multiline
     return is_call and not _GUARDS.isdisjoint(name_words(item))
+
+
+def _opening_tag(item: Item) -> bytes:
+    return (item.node.children or [item.node])[0].text
 
 
 def _changes_template_condition(edit: Edit) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.plugin import Finding, ResultFile
 from merge_system.scan.account.live_text import LiveVersions
+from merge_system.syntax.languages import language_of
+from merge_system.syntax.stamps import with_agreed_stamps
 from merge_system.text.display import count
 
 
@@ -15,8 +17,12 @@ def is_machine_made(file: ResultFile) -> bool:
 def check_generated(file: ResultFile, versions: LiveVersions) -> Iterator[Finding]:
     """By lines alone, since such files are long and their lines much alike."""
     base, result = (_lines(version.content) for version in (versions.base, versions.result))
-    for side in SIDES:
-        if lacked := _lines(versions.of(side).content) - base - result:
+    inputs = versions.base.content, versions.of("fork").content, versions.of("upstream").content
+    if language := language_of(file.path):
+        # The lower of two schema versions is not missed.
+        inputs = with_agreed_stamps(language, inputs)
+    for side, content in zip(SIDES, inputs[1:], strict=True):
+        if lacked := _lines(content) - base - result:
             message = f"this {file.nature} file lacks {count(len(lacked), 'line')} by {SIDE_NAMES[side]}; make it again"
             yield Finding(file.path, message, "warning", key=f"{side} generated", loss=side)
 
