@@ -17,7 +17,7 @@ from merge_system.commands.verify import verify_pending
 from merge_system.config.settings import find_config
 from merge_system.decide.decisions import Decisions, Fix, Plan
 from merge_system.decide.offers import Offer, offers_in
-from merge_system.decide.repairs import make_repairs, patches_for, with_ids
+from merge_system.decide.repairs import checked_patches, make_repairs, with_ids
 from merge_system.decide.review import Review, review_plan
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
@@ -69,8 +69,8 @@ def preview(session: Session, names: Names) -> Outcome | None:
     if outcome is None:
         return None
     review = outcome.review
-    patches = patches_for(review)
     offers = _named_offers(review, names) if names else list(offers_in(review).values())
+    patches = checked_patches(review, offers)
     views = tuple(offer_view(offer, patches[offer.id]) for offer in offers if offer.id in patches)
     return replace(outcome, fixes=views, remarks=(*outcome.remarks, *_refusals(offers, patches)))
 

@@ -17,8 +17,15 @@ _LOSS_SCANNERS = ("three_way_diff", "scar_list")
 _MAX_RETRIED = 8
 
 
+def checked_patches(review: Review, offers: Iterable[Offer]) -> dict[str, bytes]:
+    """By id, those of `offers` that pass the scanners, each as a patch to the result."""
+    trial = _Trial(review, review.proposed)
+    passed = [offer for batch in trial.batches(offers) for offer in trial.passing(batch)]
+    return {offer.id: trial.patch(offer.files) for offer in passed}
+
+
 def patches_for(review: Review) -> dict[str, bytes]:
-    """By id, the offers that pass the scanners, each as a patch to the result."""
+    """The same for all that a review offers. Each written report asks, and they are tried once."""
     offers = offers_in(review)
     if not offers:
         return {}
@@ -26,9 +33,7 @@ def patches_for(review: Review) -> dict[str, bytes]:
     # `offers_in` keeps its answer in the same place, so the identity stays in use.
     key = (patches_for, id(offers))
     if key not in memo:
-        trial = _Trial(review, review.proposed)
-        passed = [offer for batch in trial.batches(offers.values()) for offer in trial.passing(batch)]
-        memo[key] = {offer.id: trial.patch(offer.files) for offer in passed}
+        memo[key] = checked_patches(review, offers.values())
     patches = memo[key]
     assert isinstance(patches, dict)
     return patches

@@ -10,7 +10,7 @@ from merge_system.analysis.changes import Change
 from merge_system.analysis.tokens import is_word
 from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDES, other
-from merge_system.plugin import ResultFile, ScanContext
+from merge_system.plugin import BeyondLimits, ResultFile, ScanContext
 from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.calls import code_above
 from merge_system.scan.account.copies import carried_lines
@@ -166,12 +166,17 @@ class Exemptions:
         """An import now reaches what the other side renamed or moved, or a use has the name that it now brings."""
         if change.kind == "deletion":
             return False
-        if change.is_import:
-            return self._followed(file).explain_import(change)
         old, new = _before_and_after(self._versions(file), change)
-        if not change.standing or old == new or _without_names(old) != _without_names(new):
+        has_other_names = change.standing and old != new and _without_names(old) == _without_names(new)
+        if not (change.is_import or has_other_names):
             return False
-        return self._followed(file).renamed(old) == new
+        try:
+            followed = self._followed(file)
+            if change.is_import:
+                return followed.explain_import(change)
+            return followed.renamed(old) == new or followed.requalifies(change, old, new)
+        except BeyondLimits:
+            return False
 
     def _is_renumbered(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         if change.status == "new":

@@ -9,22 +9,24 @@ from merge_system.analysis.symbols.library import Library
 from merge_system.analysis.symbols.lookup import Absent, Found, Module, definitions_in
 from merge_system.analysis.symbols.source import Source
 from merge_system.plan.sides import SIDES, Side, other
-from merge_system.plugin import BeyondLimits, ResultFile, ScanContext
+from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.adaptations import Adaptations
 from merge_system.syntax.imports import Import
 
+_QUALIFIED = re.compile(rb"(?<![\w.])(\w+)(?:\.|::)(\w+)")
+
 
 class FollowedImports:
-    """For one file: the sides' imports that lead nowhere in the result, each with the one that stands for it."""
+    """For one file: the sides' imports that lead nowhere in the result, each with the one that stands for it.
+
+    All of it may raise `BeyondLimits`.
+    """
 
     def __init__(self, context: ScanContext, file: ResultFile) -> None:
         self._context, self._file = context, file
         self._imports: dict[str, list[Import]] = {"result": [], "fork": [], "upstream": []}
         self._followers: dict[Import, Import] = {}
-        try:
-            self._pair_imports()
-        except BeyondLimits:
-            self._followers = {}
+        self._pair_imports()
 
     def _index(self, version: str) -> Index:
         context, key = self._context, (Index, version)
@@ -69,6 +71,35 @@ class FollowedImports:
         was, now = definitions_in(old)[0].name, definitions_in(new)[0].name
         return was == now or Adaptations.of(self._context, other(side)).renamed(was, now)
 
+    def requalifies(self, change: Change, old: bytes, new: bytes) -> bool:
+        """Whether the two pieces of code differ only in the module before a name that has moved there."""
+        before, after = _QUALIFIED.split(old), _QUALIFIED.split(new)
+        # Each match gives a qualifier and a name, between the texts around it.
+        if before[::3] != after[::3] or before[2::3] != after[2::3]:
+            return False
+        uses = zip(before[1::3], after[1::3], before[2::3], strict=True)
+        return all(was == now or self._has_moved(change.seen_from, was, now, name) for was, now, name in uses)
+
+    def _has_moved(self, side: Side, was: bytes, now: bytes, name: bytes) -> bool:
+        before, after = self._index(side), self._index("result")
+        own, source = before.source(self._file.change.name(side) or ""), after.source(self._file.path)
+        old = next((item for item in self._imports[side] if item.local == was), None)
+        new = next((item for item in self._imports["result"] if item.local == now), None)
+        if not (own and source and old and new):
+            return False
+        had_it = definitions_in(before.member(before.imported(own, old), name))
+        is_gone = isinstance(after.member(after.imported(source, old), name), Absent)
+        return bool(had_it and is_gone and definitions_in(after.member(after.imported(source, new), name)))
+
+    def _serves_a_move(self, new: Import) -> bool:
+        """Whether the file uses the new import only for names that have moved there from another of its imports."""
+        source = self._index("result").source(self._file.path)
+        names = {name for module, name in _QUALIFIED.findall(source.live) if module == new.local} if source else set()
+        olds = [(side, item.local) for side in SIDES for item in self._imports[side] if item.local]
+        return bool(names) and all(
+            any(self._has_moved(side, local, new.local, name) for side, local in olds) for name in names
+        )
+
     def explain_import(self, change: Change) -> bool:
         """Whether all that differs in the statement has followed."""
         is_new = change.status == "new"
@@ -80,7 +111,13 @@ class FollowedImports:
         came = [item for item in standing if item.meaning not in in_sides]
         if not gone and not came:
             return False
-        return all(item in self._followers for item in gone) and set(came) <= set(self._followers.values())
+        if not all(item in self._followers or (came and not self._is_used(item)) for item in gone):
+            return False
+        return all(item in self._followers.values() or self._serves_a_move(item) for item in came)
+
+    def _is_used(self, item: Import) -> bool:
+        source = self._index("result").source(self._file.path)
+        return not item.local or source is None or bool(source.occurrences(item.local))
 
     def renamed(self, code: bytes) -> bytes:
         """With each imported name as the file now has it."""

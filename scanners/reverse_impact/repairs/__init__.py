@@ -7,6 +7,7 @@ from ..misfit import StaleUse
 from .imports import follow_import
 from .keywords import follow_keyword
 from .names import follow_name
+from .qualified import follow_to_module
 from .successors import Successors
 from .unbound import bind_again
 
@@ -23,7 +24,7 @@ def repair_stale_use(context: ScanContext, side: Side, check: SideCheck, stale: 
     for item in pair.after.index.imports(pair.source):
         if item.first_line == stale.line and stale.name in (item.module, item.name):
             return follow_import(pair, successors, item)
-    for repair in (follow_name, follow_keyword, bind_again):
+    for repair in (follow_to_module, follow_name, follow_keyword, bind_again):
         if found := repair(pair, successors, stale):
             return found
     return None

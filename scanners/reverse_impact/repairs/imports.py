@@ -126,7 +126,9 @@ def destination(pair: FilePair, successors: Successors, item: Import) -> Destina
     before = pair.before.index
     old = before.imported(pair.own, item)
     if isinstance(old, Module):
-        return _of_module(pair, successors, item, old)
+        new_file = successors.new_file(old.files)
+        new = import_of_file(pair, item, old, new_file) if new_file else None
+        return Destination(new, is_certain=True) if new else None
     definitions = definitions_in(old)
     if not definitions:
         return None
@@ -148,11 +150,8 @@ def destination(pair: FilePair, successors: Successors, item: Import) -> Destina
     return None
 
 
-def _of_module(pair: FilePair, successors: Successors, item: Import, old: Module) -> Destination | None:
-    """An import of a whole module. It may be a name in its package, as in `from a import b`."""
-    new_file = successors.new_file(old.files)
-    if new_file is None:
-        return None
+def import_of_file(pair: FilePair, item: Import, old: Module, new_file: str) -> Import | None:
+    """An import of a whole module, in the form of `item`. That may be a name in a package, as in `from a import b`."""
     modules = pair.source.modules
     for text in _module_names(pair.source, old.name, old.files[0], new_file):
         if item.name in (None, ALL):
@@ -164,7 +163,7 @@ def _of_module(pair: FilePair, successors: Successors, item: Import, old: Module
             package = package if package.strip(b".") else package + separator
             new = item._replace(module=package, name=name, local=name if item.local == item.name else item.local)
         if _leads_to(pair.after.index.imported(pair.source, new), new_file):
-            return Destination(new, is_certain=True)
+            return new
     return None
 
 

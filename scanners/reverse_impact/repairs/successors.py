@@ -52,9 +52,9 @@ class Successors:
         return paths[0] if is_together and 2 * len(paths) >= len(files) else None
 
     def of(self, old: Definition, user: Source) -> Successor | None:
-        return self._moved(old, user) or self.renamed(old)
+        return self.moved(old, user) or self.renamed(old)
 
-    def _moved(self, old: Definition, user: Source) -> Successor | None:
+    def moved(self, old: Definition, user: Source) -> Successor | None:
         """The same name at the top level of another file."""
         if old.owner:
             return None
