@@ -2,8 +2,8 @@
 
 Each merge is made again, with git's result for the cleanly merged files and the maintainers' for the conflicted ones.
 The first `merge` on PATH then works out its repairs. A repair is equal if the maintainers' merge, or one of their next
-commits, has each line that it writes, apart from white space. It is alike if they only laid those lines out otherwise, or
-changed more in them: their file then has the words that the repair brings, and has lost the lines that it replaces.
+commits, has each line that it writes, apart from white space. It is alike if they laid those lines out otherwise,
+or changed more in them: their file then has the words that the repair brings, and has lost the lines that it replaces.
 """
 
 import argparse
@@ -128,7 +128,8 @@ def main():
         corpus.record(options, result)
         results.append(result)
         for repair in result["repairs"]:
-            print(f"{repair['grade']}: {result['repo']} {result['merge'][:10]} {repair['path']}: {repair['fix']}", flush=True)
+            place = f"{result['repo']} {result['merge'][:10]} {repair['path']}"
+            print(f"{repair['grade']}: {place}: {repair['fix']}", flush=True)
     for name in dict.fromkeys(row["repo"] for row in rows):
         print_shares(name, [result for result in results if result["repo"] == name])
     print_shares("In all", results)

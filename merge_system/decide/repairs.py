@@ -1,5 +1,6 @@
 """Trying repairs with the scanners, and making decisions of those that pass: the finding goes, and no new one comes."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from functools import cache, cached_property
 
@@ -72,9 +73,20 @@ def _parts(findings: Iterable[Reported]) -> set[str]:
     return {part for reported in findings for part in reported.part_ids}
 
 
-def _still_there(offer: Offer, findings: Iterable[Reported]) -> bool:
+def _faults(findings: Iterable[Reported]) -> Counter[tuple[str, str, str]]:
+    """Ids would not do: equal faults are numbered, so that once the first is repaired, the second gets its id."""
+    faults: Counter[tuple[str, str, str]] = Counter()
+    for reported in findings:
+        finding = reported.finding
+        for part in finding.parts or (finding.key or finding.message,):
+            faults[reported.scanner, finding.path, part] += 1
+    return faults
+
+
+def _still_there(offer: Offer, before: Iterable[Reported], after: Iterable[Reported]) -> bool:
     """A repair only puts lines back, so a removal that the same finding is about may stay undone."""
-    return not offer.part_ids.isdisjoint(_parts(item for item in findings if not item.finding.is_back))
+    had, has = _faults(before), _faults(item for item in after if not item.finding.is_back)
+    return any(has[fault] > had[fault] - number for fault, number in _faults(offer.findings).items())
 
 
 class _Trial(Bench):
@@ -118,8 +130,8 @@ class _Trial(Bench):
         if first.scanner not in _LOSS_SCANNERS or not first.finding.loss:
             return True
         path = first.finding.path
-        after = self._losses_in(path, offer.files[path])
-        return not _still_there(offer, after) and _parts(after) <= _parts(self._losses_in(path, self.read(path)))
+        before, after = self._losses_in(path, self.read(path)), self._losses_in(path, offer.files[path])
+        return not _still_there(offer, before, after) and _parts(after) <= _parts(before)
 
     def _scan_file(self, path: str, content: bytes | None) -> list[Reported]:
         """Choices count too: a repair must not overrule upstream for the user."""
@@ -151,7 +163,10 @@ class _Trial(Bench):
         scan = scan_tree(self.review.plan, edited(self.tree, self.entries(files)), self._undecided)
         after = (*scan.findings, *scan.choices)
         harmed = _paths(item for item in after if not self._known_parts >= set(item.part_ids))
-        suspects = [offer for offer in offers if _still_there(offer, after) or not harmed.isdisjoint(offer.files)]
+        suspects = []
+        for offer in offers:
+            if _still_there(offer, self.scan.findings, after) or not harmed.isdisjoint(offer.files):
+                suspects.append(offer)
         return list(offers) if harmed and not suspects else suspects
 
 

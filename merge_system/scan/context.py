@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
+from msgspec.structs import replace
+
 from merge_system.analysis.rulings import Ruling
 from merge_system.config.settings import Config
 from merge_system.git.merge import DRIVER_NAME, default_driver
@@ -10,6 +12,7 @@ from merge_system.git.objects import Entry, Tree, diff_trees, difference
 from merge_system.plan.file_kinds import Classifier, Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.plugin import ResultFile, ScanContext
+from merge_system.scan.account.copies import with_port
 
 _LOSSLESS_DRIVERS = (None, "set", "text", DRIVER_NAME)
 
@@ -45,7 +48,7 @@ def build_context(
             is_sensitive = classifier.is_sensitive(change)
             file = ResultFile(change, path, entry, natures[change.path], made_by, is_sensitive, ruled)
             reworked[path, change.versions] = file
-    return ScanContext(
+    context = ScanContext(
         config=config,
         base=survey.base,
         fork=survey.fork,
@@ -61,6 +64,7 @@ def build_context(
         memo=survey.scan_memo,
         kept_by_attribute=frozenset(kept_by_attribute),
     )
+    return replace(context, reworked=[with_port(context, file) for file in context.reworked])
 
 
 def _reworked_changes(survey: Survey, result: Tree, older: Tree) -> dict[str, FileChange]:

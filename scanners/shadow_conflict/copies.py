@@ -8,10 +8,8 @@ from pathlib import PurePosixPath
 
 from merge_system.git.versions import file_versions
 from merge_system.plugin import Entry, FileChange, Finding, ScanContext
-from merge_system.scan.account.copied_paths import as_in_copy
+from merge_system.scan.fixes.ports import as_in_copy, port_change
 from merge_system.text.diff import is_binary
-
-from .porting import port_change
 
 _MIN_LINES = 5
 _MIN_SHARE = 0.6
@@ -36,9 +34,8 @@ def stale_copies(context: ScanContext) -> Iterator[Finding]:
     context.blobs.prefetch(entry for change in best.values() for entry in (change.base, change.upstream))
     for path, change in sorted(best.items()):
         versions = file_versions(context.blobs, change.versions, context.result[path])
-        copy = versions.result.content
-        old, new = as_in_copy(versions.base.content, versions.upstream.content, copy)
-        if _lacks_change(copy, old, new):
+        old, new, copy = versions.base.content, versions.upstream.content, versions.result.content
+        if _lacks_change(copy, old, new) and _lacks_change(copy, *as_in_copy(old, new, copy)):
             message = f"this is the fork's copy of {change.path}, and it lacks what upstream changed there"
             cause = "Upstream changed files of which the fork keeps copies"
             yield Finding(

@@ -4,16 +4,21 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from merge_system.git.objects import Entry
 from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, other
 from merge_system.plugin import FileChange, Finding, ResultFile, ScanContext
-from merge_system.scan.account.copied_paths import as_in_copy
 from merge_system.scan.account.lines import Line, plain_lines
 from merge_system.scan.account.live_text import LiveVersions
+from merge_system.scan.fixes.ports import as_in_copy, port_change
 from merge_system.text.diff import similarity, tokens
+from merge_system.text.line_edits import combined_edits
 from merge_system.text.secrets import excerpt
 
 _MIN_LINES = 5
 _MIN_SHARE = 0.6
+_MIN_SHARE_IF_PORTED = 0.4
 _MIN_TOKENS = 8
 _MAX_COMPARED = 200
 
@@ -26,32 +31,50 @@ class Carried(NamedTuple):
 def carried_lines(context: ScanContext, file: ResultFile) -> Carried:
     """What upstream changed in the files of which this one is a copy. Empty for any other file."""
     carried = Carried(set(), set())
-    if file.made_by != "person" or file.change.sub_kind != "added_by_fork":
-        return carried
-    copy = _lines(context.blobs.content(file.change.fork))
-    suffix = PurePosixPath(file.path).suffix
-    for change, lines in _originals(context, suffix):
-        if len(lines & copy) < max(_MIN_LINES, _MIN_SHARE * len(lines)):
-            continue
-        texts = context.blobs.content(change.base), context.blobs.content(change.upstream)
-        for old, new in (texts, as_in_copy(*texts, context.blobs.content(file.change.fork))):
+    copy = context.blobs.content(file.change.fork)
+    for original in _originals(context, file, _MIN_SHARE):
+        texts = context.blobs.content(original.base), context.blobs.content(original.upstream)
+        for old, new in (texts, as_in_copy(*texts, copy)):
             carried.came.update(plain_lines(_lines(new) - _lines(old)))
             carried.gone.update(plain_lines(_lines(old) - _lines(new)))
     return carried
 
 
-def _originals(context: ScanContext, suffix: str) -> list[tuple[FileChange, set[bytes]]]:
-    """The files with this ending that upstream changed, each with the base's lines. One merge may have many copies."""
-    known: dict[str, list[tuple[FileChange, set[bytes]]]] = context.shared.setdefault(_originals, {})
-    if suffix not in known:
-        changes = [
-            change
-            for path, change in context.changes.items()
-            if path.endswith(suffix) and change.base and change.upstream not in (None, change.base)
-        ]
-        context.blobs.prefetch(change.base for change in changes)
-        known[suffix] = [(change, _lines(context.blobs.content(change.base))) for change in changes]
-    return known[suffix]
+def with_port(context: ScanContext, file: ResultFile) -> ResultFile:
+    """Where a copy has got all of upstream's change to its original, that counts as part of the fork's version."""
+    blobs, change = context.blobs, file.change
+    if change.fork is None or file.result is None:
+        return file
+    for original in _originals(context, file, _MIN_SHARE_IF_PORTED):
+        copy, result = blobs.content(change.fork), blobs.content(file.result)
+        repair = port_change(
+            file.path, original.path, blobs.content(original.base), copy, blobs.content(original.upstream)
+        )
+        ported = repair.files[file.path] if repair else None
+        if ported and ported != copy and combined_edits(copy, ported, result) == result:
+            return replace(file, change=replace(change, fork=blobs.add(ported, change.fork.mode)))
+    return file
+
+
+def _originals(context: ScanContext, file: ResultFile, share: float) -> Iterator[FileChange]:
+    """If a person edited a file that the fork added: upstream's changed files of whose lines it has that share."""
+    if file.made_by != "person" or file.change.sub_kind != "added_by_fork":
+        return
+    copy = _lines(context.blobs.content(file.change.fork))
+    suffix = PurePosixPath(file.path).suffix
+    changes = [
+        change
+        for path, change in context.changes.items()
+        if path.endswith(suffix) and change.base and change.upstream not in (None, change.base)
+    ]
+    # One merge may have many copies, and is scanned again for each repair.
+    known: dict[Entry | None, set[bytes]] = context.memo.setdefault(_originals, {})
+    context.blobs.prefetch(change.base for change in changes if change.base not in known)
+    for change in changes:
+        if change.base not in known:
+            known[change.base] = _lines(context.blobs.content(change.base))
+        if len(known[change.base] & copy) >= max(_MIN_LINES, share * len(known[change.base])):
+            yield change
 
 
 def check_stale_copies(file: ResultFile, versions: LiveVersions) -> Iterator[Finding]:

@@ -127,7 +127,7 @@ def destination(pair: FilePair, successors: Successors, item: Import) -> Destina
     old = before.imported(pair.own, item)
     if isinstance(old, Module):
         new_file = successors.new_file(old.files)
-        new = import_of_file(pair, item, old, new_file) if new_file else None
+        new = import_of_file(pair, successors, item, old, new_file) if new_file else None
         return Destination(new, is_certain=True) if new else None
     definitions = definitions_in(old)
     if not definitions:
@@ -136,7 +136,7 @@ def destination(pair: FilePair, successors: Successors, item: Import) -> Destina
     module = before.module(pair.own, item.module)
     files = module.files if isinstance(module, Module) else [definitions[0].source.path]
     if len(files) == 1 and (new_file := successors.new_file(files)):
-        for text in _module_names(pair.source, item.module, files[0], new_file):
+        for text in _module_names(pair.source, successors, item.module, files[0], new_file):
             if definitions_in(pair.after.index.imported(pair.source, item._replace(module=text))):
                 return Destination(item._replace(module=text), is_certain=True)
     successor = successors.of(definitions[0], pair.source) if item.name != b"default" else None
@@ -144,16 +144,20 @@ def destination(pair: FilePair, successors: Successors, item: Import) -> Destina
         return None
     name, home = successor.definition.name, successor.definition.source
     renamed = item._replace(name=name, local=name if item.local == item.name else item.local)
-    for text in (item.module, *_namespaces(home), *_module_names(pair.source, item.module, files[0], home.path)):
+    for text in (
+        item.module,
+        *_namespaces(home),
+        *_module_names(pair.source, successors, item.module, files[0], home.path),
+    ):
         if _leads_to(pair.after.index.imported(pair.source, renamed._replace(module=text)), home.path):
             return Destination(renamed._replace(module=text), successor.is_certain)
     return None
 
 
-def import_of_file(pair: FilePair, item: Import, old: Module, new_file: str) -> Import | None:
+def import_of_file(pair: FilePair, successors: Successors, item: Import, old: Module, new_file: str) -> Import | None:
     """An import of a whole module, in the form of `item`. That may be a name in a package, as in `from a import b`."""
     modules = pair.source.modules
-    for text in _module_names(pair.source, old.name, old.files[0], new_file):
+    for text in _module_names(pair.source, successors, old.name, old.files[0], new_file):
         if item.name in (None, ALL):
             has_own_name = item.local == modules.local_name(item.module)
             new = item._replace(module=text, local=modules.local_name(text) if has_own_name else item.local)
@@ -173,9 +177,13 @@ def _leads_to(found: Found, path: str) -> bool:
     return any(definition.source.path == path for definition in definitions_in(found))
 
 
-def _module_names(user: Source, module: bytes, old: str, new: str) -> Iterator[bytes]:
+def _module_names(user: Source, successors: Successors, module: bytes, old: str, new: str) -> Iterator[bytes]:
     separator = decode(user.modules.separator) or ("." if user.modules.scope == "package" else "/")
-    return map(encode, filter(None, spellings(decode(module), separator, user.path, old, new)))
+    own = [encode(text) for text in spellings(decode(module), separator, user.path, old, new) if text]
+    yield from (text for text in own if text.startswith(b".") == module.startswith(b"."))
+    # Where the file has left the folder that an alias stands for, the other side shows which alias to use.
+    yield from successors.spellings(new)
+    yield from own
 
 
 def _namespaces(home: Source) -> list[bytes]:

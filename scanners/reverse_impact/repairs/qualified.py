@@ -40,7 +40,7 @@ def follow_to_module(pair: FilePair, successors: Successors, stale: StaleUse) ->
         moved = list(_moved_uses(pair, successors, item))
         for use in moved:
             if use.qualifier.start_point.row + 1 == stale.line and use.successor.definition.name == stale.name:
-                return _requalify(pair, item, module, moved, use.successor.definition.source.path)
+                return _requalify(pair, successors, item, module, moved, use.successor.definition.source.path)
     return None
 
 
@@ -58,9 +58,11 @@ def _moved_uses(pair: FilePair, successors: Successors, item: Import) -> Iterato
             yield _MovedUse(qualifier, successor)
 
 
-def _requalify(pair: FilePair, old: Import, module: Module, moved: list[_MovedUse], home: str) -> Repair | None:
+def _requalify(
+    pair: FilePair, successors: Successors, old: Import, module: Module, moved: list[_MovedUse], home: str
+) -> Repair | None:
     source, imports = pair.source, pair.after.index.imports(pair.source)
-    new = import_of_file(pair, old, module, home)
+    new = import_of_file(pair, successors, old, module, home)
     found = pair.after.index.imported(source, new) if new else None
     if new is None or not isinstance(found, Module):
         return None

@@ -1,6 +1,7 @@
 """What became of a definition or a file that the merge no longer has where one side left it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -8,11 +9,12 @@ from typing import NamedTuple
 from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.index import Index
 from merge_system.analysis.symbols.source import Source
+from merge_system.git.repo import encode
 from merge_system.plan.sides import other
 from merge_system.plugin import ScanContext, Side
 from merge_system.scan.account.calls import is_name
-from merge_system.scan.account.side_edits import SideEdits
-from merge_system.syntax.project_files import folder_of
+from merge_system.scan.account.side_edits import MAX_FILES, SideEdits
+from merge_system.syntax.project_files import folder_of, stem_of
 from merge_system.text.diff import word_set
 
 from .evidence import changed_uses, code_of, does_something, likeness, replacement_in
@@ -35,6 +37,7 @@ class Successors:
         self._before, self._after = before, after
         self.edits = SideEdits(context, other(side))
         self.renamed = cache(self._find_renamed)
+        self.spellings = cache(self._find_spellings)
 
     @cached_property
     def _new_paths(self) -> dict[str | None, str]:
@@ -51,6 +54,15 @@ class Successors:
         is_together = len(set(map(folder_of, paths))) == 1
         return paths[0] if is_together and 2 * len(paths) >= len(files) else None
 
+    def _find_spellings(self, path: str) -> list[bytes]:
+        """The quoted names, apart from relative ones, by which the other side's new lines may mean this file."""
+        stem = encode(stem_of(path))
+        name = re.compile(rb"[\"']([^\"'.\s][^\"'\s]*/%b(?:\.\w+)?)[\"']" % re.escape(stem))
+        found: Counter[bytes] = Counter()
+        for change in self.edits.in_new_lines.holding(max(word_set(stem), key=len, default=b""))[:MAX_FILES]:
+            found.update(name.findall(self.edits.texts(change)[1]))
+        return [text for text, _ in found.most_common()]
+
     def of(self, old: Definition, user: Source) -> Successor | None:
         return self.moved(old, user) or self.renamed(old)
 
@@ -58,11 +70,11 @@ class Successors:
         """The same name at the top level of another file."""
         if old.owner:
             return None
-        namesakes = [found for found in self._after.everywhere(user, old.name) if not found.owner]
-        home = self.new_path(old.source.path)
-        for found in namesakes:
-            if found.source.path == home:
+        home = self._after.source(self.new_path(old.source.path) or "")
+        for found in home.definitions(old.name) if home else ():
+            if not found.owner:
                 return Successor(found, is_certain=True)
+        namesakes = [found for found in self._after.everywhere(user, old.name) if not found.owner]
         had = {self.new_path(found.source.path) for found in self._before.everywhere(user, old.name) if not found.owner}
         new = [found for found in namesakes if found.source.path not in had and likeness(old, found) >= _RELATED]
         if len({found.source.path for found in new}) != 1:

@@ -1,10 +1,33 @@
-"""A copy of a file that names other files in a folder of its own, as `ours/a` where the original has `app/a`."""
+"""Making upstream's change to a file in the fork's copy of it.
+
+A copy may name other files in a folder of its own, as `ours/a` where the original has `app/a`.
+"""
 
 import re
 from collections import Counter
 
+from merge_system.plugin import Repair
+from merge_system.syntax.project_files import name_of
+from merge_system.text.draft import merge_lines
+from merge_system.text.line_edits import combined_edits
+
 # A path in quotes, as an import or an asset has.
 _QUOTED_PATH = re.compile(rb"""(["'])([\w@~.-]*/[\w@./-]*)\1""")
+
+
+def port_change(path: str, original: str, old: bytes, copy: bytes, new: bytes) -> Repair | None:
+    """None where the copy has gone its own way in the lines that upstream changed."""
+    old, new = as_in_copy(old, new, copy)
+    draft = merge_lines(old, copy, new)
+    ported = combined_edits(old, copy, new) if draft.regions else draft.render()
+    if ported is None:
+        return None
+    # A copy under another name may only have begun as one, so the change need not be meant for it.
+    is_certain = name_of(path) == name_of(original) and not draft.regions
+    if _paths_in(ported) - _paths_in(copy):
+        # The fork may keep a copy of the file that upstream now names, or may have to make one.
+        is_certain = False
+    return Repair(f"make upstream's change to {name_of(original)} here too", {path: ported}, is_certain)
 
 
 def as_in_copy(old: bytes, new: bytes, copy: bytes) -> tuple[bytes, bytes]:
@@ -15,15 +38,15 @@ def as_in_copy(old: bytes, new: bytes, copy: bytes) -> tuple[bytes, bytes]:
     return _with_roots(old, roots, copy), _with_roots(new, roots, copy)
 
 
-def paths_in(text: bytes) -> set[bytes]:
+def _paths_in(text: bytes) -> set[bytes]:
     return {found[2] for found in _QUOTED_PATH.finditer(text)}
 
 
 def _changed_roots(old: bytes, copy: bytes) -> dict[bytes, bytes]:
     """The copy's folder for each of the original's."""
     counts: Counter[tuple[bytes, bytes]] = Counter()
-    own = paths_in(copy) - paths_in(old)
-    for path in paths_in(old) - paths_in(copy):
+    own = _paths_in(copy) - _paths_in(old)
+    for path in _paths_in(old) - _paths_in(copy):
         for other in own:
             if roots := _differing_roots(path, other):
                 counts[roots] += 1
@@ -42,7 +65,7 @@ def _differing_roots(one: bytes, other: bytes) -> tuple[bytes, bytes] | None:
 
 def _with_roots(text: bytes, roots: dict[bytes, bytes], copy: bytes) -> bytes:
     """A path that the copy has as it is stays."""
-    kept = paths_in(copy)
+    kept = _paths_in(copy)
 
     def respell(found: re.Match[bytes]) -> bytes:
         quote, path = found.groups()
