@@ -221,7 +221,7 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
         return Question(file, options, offered, pending, group=group)
     # Where both sides changed the same entries of a lock file, only its tool can tell what belongs there.
     is_guess = file.nature == "lock" and file.ask == "conflict" and not joins_separate_lines(resolution)
-    recommended = None if resolution.vetoed or is_guess else "proposal"
+    recommended = "proposal" if resolution.is_recommendable and not is_guess else None
     evidence = resolution.reasons or "no conflict is left, and the scanners check the result"
     return Question(file, options, ("proposal", *offered), pending, recommended, evidence, group)
 

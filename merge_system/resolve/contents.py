@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from merge_system.plan.containment import Containment
 from merge_system.plan.file_kinds import Nature
+from merge_system.resolve.calibration import has_large_edits
 from merge_system.resolve.columns import in_columns
 from merge_system.resolve.regions import likely_fix, sure_fix
 from merge_system.resolve.replay.rules import Replay
@@ -205,6 +206,8 @@ class ContentMerge:
             filled = draft.filled(guesses)
             if self.is_well_formed(filled):
                 proposal = filled
+        if proposal is not None and has_large_edits(draft):
+            steps.append(Step("large-edits"))
         return replace(resolution, draft=draft, steps=tuple(steps), proposal=proposal)
 
     def _is_sound(self, resolution: Resolution) -> bool:

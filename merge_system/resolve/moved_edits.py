@@ -13,6 +13,9 @@ from merge_system.syntax.usage import assigned_in, jumps_in, usage_of
 from merge_system.text.diff import split_lines, tokens, word_set
 from merge_system.text.display import excerpt
 
+_TELLING_LINES = 4
+_MIN_TELLING_BYTES = 15
+
 
 class MovedEdit(NamedTuple):
     """`old` lines, which include some context, are to become `new`."""
@@ -21,15 +24,18 @@ class MovedEdit(NamedTuple):
     new: list[bytes]
 
     @property
-    def longest_line(self) -> bytes:
-        return max((line.strip() for line in self.old), key=len)
+    def telling_lines(self) -> list[bytes]:
+        """The longest few, of which one is likely to stand unchanged wherever the code went."""
+        lines = sorted({line.strip() for line in self.old}, key=lambda line: (-len(line), line))
+        return [lines[0], *(line for line in lines[1:_TELLING_LINES] if len(line) >= _MIN_TELLING_BYTES)]
 
 
 class EditedFile(NamedTuple):
-    """A file in which the edit has been made."""
+    """A file in which the edit has been made. `offset` is where, if that is known."""
 
     path: str
     content: bytes
+    offset: int | None
 
 
 class _Location(NamedTuple):
@@ -76,10 +82,9 @@ def misfit(edit: MovedEdit, source: EditedFile, target: EditedFile, remains: byt
     if language.outline and not language.data and not runs_in_order:
         return ""
     old_root, new_root = parse(language, source.content), parse(language, target.content)
-    old_offset, new_offset = _offset(source.content, edit), _offset(target.content, edit)
-    if old_offset is None or new_offset is None:
+    if source.offset is None or target.offset is None:
         return "the code moved, and the edit stands in more than one place"
-    old, new = _Location(source.path, old_root, old_offset), _Location(target.path, new_root, new_offset)
+    old, new = _Location(source.path, old_root, source.offset), _Location(target.path, new_root, target.offset)
     if (language.data or language.outline) and _innermost_key(old) != _innermost_key(new):
         return "the settings moved under another key, for which the edit may not be meant"
     if language.data:
@@ -131,7 +136,7 @@ def _is_left_behind(function: bytes, new_owners: Sequence[bytes], remains: bytes
     return function in words and all(words[name] <= definitions for name in new_owners)
 
 
-def _offset(text: bytes, edit: MovedEdit) -> int | None:
+def offset_of(text: bytes, edit: MovedEdit) -> int | None:
     """Where the edited passage starts, after its indentation, if `text` has it once."""
     lines = split_lines(text)
     places = places_of(edit.new, lines) if edit.new else []

@@ -12,8 +12,9 @@ from merge_system.plan.file_kinds import Nature
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.contents import ContentMerge
-from merge_system.resolve.moved_edits import EditedFile, MovedEdit, misfit, patched, places_of
+from merge_system.resolve.moved_edits import EditedFile, MovedEdit, misfit, offset_of, patched, places_of
 from merge_system.resolve.resolution import Resolution, Step
+from merge_system.resolve.successors import Placed, replay_at_successor
 from merge_system.text.diff import Hunk, hunks, split_lines, tokens
 from merge_system.text.draft import Draft, Region
 from merge_system.text.limits import BeyondLimits
@@ -22,11 +23,13 @@ from merge_system.text.names import suffix
 _CONTEXT = 2
 _MAX_EDITS = 12
 _MAX_DESTINATIONS = 20
+# Each file that is searched for changed code is parsed.
+_MAX_SEARCHED = 5
 # A passage shorter than this is too common to tell where it went.
 _MIN_TOKENS = 12
 
 Destinations = Mapping[tuple[Side, bytes], list[FileChange]]
-"""For a side and an edit's longest line, the changed files in which that side has the line."""
+"""For a side and a line of an edit, the changed files in which that side has the line."""
 
 
 class _Move(NamedTuple):
@@ -129,7 +132,7 @@ def _find_destinations(
     """Only files with the same suffix as the edited one are searched."""
     destinations: dict[tuple[Side, bytes], list[FileChange]] = defaultdict(list)
     for mover in SIDES:
-        wanted = _longest_lines_by_suffix(candidates, mover)
+        wanted = _telling_lines_by_suffix(candidates, mover)
         files: dict[str, list[FileChange]] = defaultdict(list)
         entries = []
         for change in survey.files.values():
@@ -147,12 +150,12 @@ def _find_destinations(
     return destinations
 
 
-def _longest_lines_by_suffix(candidates: Mapping[str, list[_Move]], mover: Side) -> dict[str, set[bytes]]:
+def _telling_lines_by_suffix(candidates: Mapping[str, list[_Move]], mover: Side) -> dict[str, set[bytes]]:
     lines: dict[str, set[bytes]] = defaultdict(set)
     for path, moves in candidates.items():
         for move in moves:
             if move.mover == mover:
-                lines[suffix(path)].update(edit.longest_line for edit in move.edits)
+                lines[suffix(path)].update(line for edit in move.edits for line in edit.telling_lines)
     return lines
 
 
@@ -166,7 +169,7 @@ def _follow(
     patcher = _Patcher(survey, change, remains, destinations)
     try:
         for move in moves:
-            if not all(patcher.apply(edit, move.mover) for edit in move.edits):
+            if not all(patcher.apply(edit, move) for edit in move.edits):
                 return None
         if not patcher.all_well_formed():
             return None
@@ -193,34 +196,61 @@ class _Patcher:
         self.texts = {change.path: remains}
         self.review_reason = ""
 
-    def apply(self, edit: MovedEdit, mover: Side) -> bool:
+    def apply(self, edit: MovedEdit, move: _Move) -> bool:
         """Returns whether the edit could be made."""
-        target = self._destination(edit, mover)
-        if target is None:
+        mover = move.mover
+        files = self._files_with_lines_of(edit, mover)
+        found = self._in_copy(edit, mover, files) or self._in_successor(edit, move, files)
+        if found is None:
             return False
-        if target.path not in self.texts:
-            self.texts[target.path] = self._blobs.content(target.merged)
-        text = patched(self.texts[target.path], edit)
-        if text is None:
+        target, text = found
+        if target.conflicted and target is not self._change:
             return False
-        self.texts[target.path] = text
+        self.texts[target.path] = text.content
         if not self.review_reason:
             path = self._change.path
-            source = EditedFile(path, self._blobs.content(self._change.entry(other(mover))))
-            self.review_reason = misfit(edit, source, EditedFile(target.path, text), self.texts[path])
+            own = self._blobs.content(self._change.entry(other(mover)))
+            self.review_reason = misfit(edit, EditedFile(path, own, offset_of(own, edit)), text, self.texts[path])
         return True
 
-    def _destination(self, edit: MovedEdit, mover: Side) -> FileChange | None:
-        """The one file to which the mover added the passage, unless that file has a conflict of its own."""
-        files = self._destinations.get((mover, edit.longest_line), [])[:_MAX_DESTINATIONS]
-        self._blobs.prefetch(entry for file in files for entry in (file.base, file.entry(mover)))
+    def _files_with_lines_of(self, edit: MovedEdit, mover: Side) -> list[FileChange]:
+        found = (file for line in edit.telling_lines for file in self._destinations.get((mover, line), []))
+        files = list(dict.fromkeys(found))[:_MAX_DESTINATIONS]
+        self._blobs.prefetch(entry for file in files for entry in (file.base, file.entry(mover), file.merged))
+        return files
+
+    def _text_of(self, file: FileChange) -> bytes:
+        return self.texts[file.path] if file.path in self.texts else self._blobs.content(file.merged)
+
+    def _in_copy(self, edit: MovedEdit, mover: Side, files: list[FileChange]) -> tuple[FileChange, EditedFile] | None:
+        """The edit, made in the one file to which the mover added the very passage."""
         gained = [file for file in files if self._has_gained(file, edit, mover)]
-        if len(gained) != 1:
+        text = patched(self._text_of(gained[0]), edit) if len(gained) == 1 else None
+        if text is None:
             return None
-        target = gained[0]
-        if target.conflicted and target is not self._change:
+        return gained[0], EditedFile(gained[0].path, text, offset_of(text, edit))
+
+    def _in_successor(
+        self, edit: MovedEdit, move: _Move, files: list[FileChange]
+    ) -> tuple[FileChange, EditedFile] | None:
+        """The edit, made in the one file that has new code like the passage."""
+        base = self._blobs.content(self._change.base)
+        old = b"".join(edit.old)
+        if base.count(old) != 1 or len(files) > _MAX_SEARCHED:
             return None
-        return target
+        edited = base.replace(old, b"".join(edit.new))
+        found: list[tuple[FileChange, Placed]] = []
+        for file in dict.fromkeys((self._change, *files)):
+            # Code that is still in the conflict has not moved, and the rules for one passage have had their turn.
+            older = _text_of(move.region, move.mover) if file is self._change else self._blobs.content(file.base)
+            if placed := replay_at_successor(self._change.path, base, edited, self._text_of(file), older):
+                found.append((file, placed))
+        if len(found) != 1:
+            return None
+        target, placed = found[0]
+        if not placed.is_sure and not self.review_reason:
+            self.review_reason = "the code moved and changed, and the edit may no longer fit it"
+        return target, EditedFile(target.path, placed.text, placed.offset)
 
     def _has_gained(self, file: FileChange, edit: MovedEdit, mover: Side) -> bool:
         # In the conflicted file itself, the base's copy is the one that moved.

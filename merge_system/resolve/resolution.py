@@ -51,11 +51,15 @@ LIKELY: Mapping[str, tuple[str, str]] = {
     "adjacent-lines": ("lines", "the sides changed neighbouring lines"),
     "words": ("lines", "the sides changed different words of the same lines"),
     "adapted": ("lines", "one side's new code follows a name that the other side replaced"),
+    "large-edits": ("lines", "both sides changed much here, so their edits seldom just add up"),
+    "turned-down": ("precedent", "the last sync with this conflict did not keep both sides' edits"),
     "closest-version": ("history", "merged from the upstream version that the fork's file is closest to"),
     "likely-precedent": ("precedent", "an earlier sync kept the fork's version of the same key or block"),
     "rerere": ("history", "git recorded this resolution of the same conflict"),
     "released-heading": ("format", "the fork's entries stay under their own heading"),
 }
+# Maintainers mostly turn down what these make, so it can be chosen but is not recommended.
+DOUBTFUL = frozenset(("both-replaced", "other-callee", "large-edits", "turned-down"))
 RULES = {**SURE, **LIKELY}
 
 
@@ -109,6 +113,10 @@ class Resolution(Struct, frozen=True):
     @property
     def is_settled(self) -> bool:
         return self.draft is not None and not self.draft.regions and not self.review_reason
+
+    @property
+    def is_recommendable(self) -> bool:
+        return not self.vetoed and DOUBTFUL.isdisjoint(step.rule for step in self.steps)
 
     @property
     def must_lose_nothing(self) -> bool:

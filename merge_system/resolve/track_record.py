@@ -35,7 +35,7 @@ def apply_track_records(
         assert resolution.draft is not None and resolution.proposal is not None
         records = _records(survey.blobs, path, resolution.draft.regions, merges)
         if any(record[:1] == [False] for record in records):
-            changed[path] = replace(resolution, proposal=None)
+            changed[path] = replace(resolution, steps=(Step("turned-down"), *resolution.steps))
         elif all(record == [True] * _FIRM for record in records):
             steps = (Step("repeated"), *(step for step in resolution.steps if step.is_sure))
             changed[path] = replace(resolution, draft=Draft((resolution.proposal,)), proposal=None, steps=steps)

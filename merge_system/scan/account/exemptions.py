@@ -94,7 +94,7 @@ class Exemptions:
 
     def _has_moved_between_files(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         moved_code = self._moved_code
-        if moved_code.came_from_another_file(file, change):
+        if moved_code.came_from_another_file(file, change) or moved_code.replayed.accounts_for(file, change):
             return True
         if change.status not in ("lost", "overruled") or change.kind == "deletion":
             return False

@@ -12,6 +12,7 @@ from merge_system.plan.sides import Side, other
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines
 from merge_system.scan.account.live_text import LiveVersions
+from merge_system.scan.account.replayed_edits import ReplayedEdits
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
 
@@ -84,6 +85,10 @@ class MovedCode:
                 if max(fork[text], upstream[text]) < number:
                     removed[text].append(file)
         return added, removed
+
+    @cached_property
+    def replayed(self) -> ReplayedEdits:
+        return ReplayedEdits(self._files, self._written, self._versions)
 
     def went_to_another_file(self, file: ResultFile, lines: Sequence[Line]) -> bool:
         if not word_set(b" ".join(line.text for line in lines)) - KEYWORDS:
