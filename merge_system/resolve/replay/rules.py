@@ -64,11 +64,7 @@ class Replay:
         texts = (region.base, region.fork, region.upstream)
         if texts not in self._found:
             self._found[texts] = self._replay(region) if max(map(len, texts)) <= _MAX_BYTES else None
-        found = self._found[texts]
-        # What the syntax trees could join and would not settle has edits that may bear on each other.
-        if found and found.rule == "replayed" and region.guess is not None:
-            return None
-        return found
+        return self._found[texts]
 
     def cosmetic_fix(self, region: Region) -> Fix | None:
         found = self.fix(region)

@@ -10,6 +10,7 @@ from itertools import product
 from merge_system.plan.file_kinds import is_manifest
 from merge_system.resolve.replay.effects import interfere, revives_a_name
 from merge_system.resolve.structure import settings
+from merge_system.resolve.structure.cases import are_separate_cases
 from merge_system.resolve.structure.edits import Edit, neighbourhoods
 from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item
 from merge_system.resolve.structure.scoping import governs, is_guard
@@ -70,6 +71,8 @@ class _IndependenceCheck:
             return not _are_rows_of_two_widths(fork, upstream)
         if _only_renames(fork, upstream) or _only_renames(upstream, fork):
             return True
+        if fork.new and upstream.new and are_separate_cases([fork.new], [upstream.new]):
+            return not revives_a_name(fork.effects, upstream.effects)
         if governs(fork, upstream) or governs(upstream, fork):
             return False
         if self._is_markup(fork) and self._is_markup(upstream):

@@ -4,6 +4,7 @@ import re
 from itertools import product
 from typing import NamedTuple
 
+from merge_system.resolve.structure.cases import are_separate_cases
 from merge_system.resolve.structure.items import Item, Items, ids_of
 from merge_system.resolve.structure.order import commute
 from merge_system.text.diff import hunks, similarity
@@ -16,6 +17,7 @@ _MIN_LONG_LIST = 5
 _NAME_PART = re.compile(rb"[A-Z]?[a-z]{3,}")
 # Values with one of these words run one after the other, and each may need those before it.
 _STAGES = frozenset(b"filter handler hook interceptor loader middleware pass plugin processor step".split())
+_OPTION = re.compile(rb"""(?:- )?+["']?[-!]""")
 _PLAIN_VALUE = re.compile(rb"""(?:- )?["':]?[A-Za-z_@][^\s()]*""")
 
 
@@ -64,6 +66,8 @@ def overlap_rule(base: Items, ours: ListChange, theirs: ListChange) -> str:
     are_rival_comments = both_added and not added_code
     if commute(our_code, their_code) and not are_rival_comments:
         return "additions"
+    if ours.is_insertion and theirs.is_insertion and are_separate_cases(our_code, their_code):
+        return "additions"
     if _adds_beside_unrelated_value(base, ours, theirs) or _adds_beside_unrelated_value(base, theirs, ours):
         return "additions"
     return _rule_where_order_matters(ours, theirs)
@@ -92,7 +96,9 @@ def _adds_beside_unrelated_value(base: Items, addition: ListChange, removal: Lis
         return False
     removed = base[removal.start : removal.end]
     values = [item for item in base if item.node.kind == removed[0].node.kind]
-    if len(values) < _MIN_LONG_LIST or not all(map(_is_plain_value, (*values, *addition.new, *removed))):
+    if len(values) < _MIN_LONG_LIST or not all(map(_is_plain_value, (*addition.new, *removed))):
+        return False
+    if any(_OPTION.match(item.node.text) for item in values):
         return False
     # `auth.Session` and `auth.Login` may need each other. A word that all the values have says nothing.
     old, new = (_name_parts(items) for items in (removed, addition.new))
