@@ -95,18 +95,18 @@ def _adds_beside_unrelated_value(base: Items, addition: ListChange, removal: Lis
     if not addition.is_insertion or removal.new or _inserts_inside(addition, removal):
         return False
     removed = base[removal.start : removal.end]
-    values = [item for item in base if item.node.kind == removed[0].node.kind]
+    values = [node.text for node in removed[0].parent.children if node.kind == removed[0].node.kind]
     if len(values) < _MIN_LONG_LIST or not all(map(_is_plain_value, (*addition.new, *removed))):
         return False
-    if any(_OPTION.match(item.node.text) for item in values):
+    if any(map(_OPTION.match, values)):
         return False
     # `auth.Session` and `auth.Login` may need each other. A word that all the values have says nothing.
-    old, new = (_name_parts(items) for items in (removed, addition.new))
-    return old & new <= set.intersection(*(_name_parts([item]) for item in values)) - _STAGES
+    old, new = (_name_parts(b" ".join(item.node.text for item in items)) for items in (removed, addition.new))
+    return old & new <= set.intersection(*map(_name_parts, values)) - _STAGES
 
 
-def _name_parts(items: Items) -> set[bytes]:
-    return {part.lower() for item in items for part in _NAME_PART.findall(item.node.text)}
+def _name_parts(text: bytes) -> set[bytes]:
+    return {part.lower() for part in _NAME_PART.findall(text)}
 
 
 def _is_plain_value(item: Item) -> bool:
