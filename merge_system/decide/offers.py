@@ -6,12 +6,12 @@ from typing import cast
 from msgspec import Struct
 
 from merge_system.decide.review import Review
+from merge_system.errors import MergeError
 from merge_system.git.objects import FILE, Entry, Tree, difference
 from merge_system.plugin import Repair
 from merge_system.scan.fixes.check import is_well_formed
 from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported
-from merge_system.text.limits import BeyondLimits
 from merge_system.text.line_edits import combined_edits
 from merge_system.text.patch import make_patch
 
@@ -112,9 +112,12 @@ class Bench:
 
 
 def _worked_out(fix: Callable[[], Repair | None] | None) -> Repair | None:
+    """A repair that fails, as on a file that is too deep to parse, must not cost the user the report of its finding."""
     try:
         return fix() if fix else None
-    except BeyondLimits:
+    except MergeError:
+        raise
+    except Exception:
         return None
 
 

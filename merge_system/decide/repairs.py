@@ -84,8 +84,9 @@ def _faults(findings: Iterable[Reported]) -> Counter[tuple[str, str, str]]:
 
 
 def _still_there(offer: Offer, before: Iterable[Reported], after: Iterable[Reported]) -> bool:
-    """A repair only puts lines back, so a removal that the same finding is about may stay undone."""
-    had, has = _faults(before), _faults(item for item in after if not item.finding.is_back)
+    """Where lost lines are put back, a removal that the same finding is about may stay undone."""
+    is_removal = offer.findings[0].finding.is_back
+    had, has = _faults(before), _faults(item for item in after if is_removal or not item.finding.is_back)
     return any(has[fault] > had[fault] - number for fault, number in _faults(offer.findings).items())
 
 

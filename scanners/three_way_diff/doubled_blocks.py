@@ -19,7 +19,6 @@ _BLOCK_LINES = 3
 _BLOCK_TOKENS = 15
 _DECLARATION_TOKENS = 6
 _SHORT_LINE = 8
-_NAMED = 40
 _DECLARES = re.compile(rb"(?:let|var|val|const) |[\w, ]+:?= ")
 
 
@@ -52,7 +51,7 @@ def _remove_second(path: str, content: bytes, first: Sequence[Line], second: Seq
     lines = split_lines(content)
     kept = b"".join(lines[first[0].number - 1 : first[-1].number])
     start, end = (sum(map(len, lines[:row])) for row in (second[0].number - 1, second[-1].number))
-    return remove_copy(path, content, first[0].text[:_NAMED], kept, (start, end), is_certain=False)
+    return remove_copy(path, content, first[0].text, kept, (start, end), is_certain=False)
 
 
 def _excess_lines(*contents: bytes) -> set[bytes]:

@@ -21,10 +21,11 @@ from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.accident_signs import Signs
 from merge_system.scan.account.accounts import Accounts
 from merge_system.scan.account.causes import TracedChange
-from merge_system.scan.account.findings import Report, is_restorable, name_commit, report_changes
+from merge_system.scan.account.findings import Report, name_commit, report_changes
 from merge_system.scan.account.generated import is_machine_made
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveVersions
+from merge_system.scan.account.restorable import is_restorable
 from merge_system.scan.account.whole_files import absent_file, is_missing
 from merge_system.scan.runner import Reported, identify, run_scanners
 from merge_system.system.progress import quiet

@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,14 +12,14 @@ from merge_system.analysis.rulings import Ruling
 from merge_system.git.history import Commit
 from merge_system.plan.file_kinds import is_manifest
 from merge_system.plan.sides import SIDE_NAMES, Side, other
-from merge_system.plugin import Finding, Repair, ResultFile, ScanContext, Severity
+from merge_system.plugin import Finding, ResultFile, ScanContext, Severity
 from merge_system.scan.account.accident_signs import Signs
 from merge_system.scan.account.accounts import Accounts
 from merge_system.scan.account.causes import Origin, TracedChange, group_in_file, main_causes, origins_of
 from merge_system.scan.account.messages import describe
+from merge_system.scan.account.restorable import fix_for
 from merge_system.scan.account.severity import severity_of
 from merge_system.scan.account.whole_files import absent_file
-from merge_system.scan.fixes.restore import Loss, restore_loss
 from merge_system.text.secrets import excerpt
 
 _SUBJECT = 50
@@ -172,7 +171,7 @@ class _Reporter:
             key=hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest(),
             loss=side,
             cause=_fallback_cause(file, side) if severity == "veto" else "",
-            fix=self._fix(group, side),
+            fix=fix_for(file.path, self._versions, side, group) if side else None,
             text=tuple(dict.fromkeys(line.text for traced in in_order for line in traced.lines)),
             is_back=all(traced.change.kind == "deletion" for traced in group),
             signs=self._signs.of([traced.change for traced in group]),
@@ -180,16 +179,6 @@ class _Reporter:
             related=(first.change.other_path,) if first.change.detail == "carried" else (),
             is_firm=not all(self._signs.was_in_question(traced.change) for traced in group),
         )
-
-    def _fix(self, group: Sequence[TracedChange], side: Side | None) -> Callable[[], Repair | None] | None:
-        restorable = [traced for traced in group if is_restorable(traced.change)]
-        numbers = {line.number for traced in restorable for line in traced.lines}
-        if side is None or not numbers:
-            return None
-        versions = self._versions
-        loss = Loss(versions.base.content, versions.of(side).content, versions.result.content, numbers)
-        is_contradicted = any(traced.change.status == "overruled" for traced in restorable)
-        return partial(restore_loss, self._file.path, side, loss, is_contradicted=is_contradicted)
 
 
 def _fallback_cause(file: ResultFile, side: Side | None) -> str:
@@ -204,10 +193,6 @@ def _part(traced: TracedChange) -> str:
     change = traced.change
     tokens = change.standing if change.status in ("reworded", "damaged") else change.tokens
     return f"{change.side} {change.kind} {b' '.join((*change.owners, *tokens))!r}"
-
-
-def is_restorable(change: Change) -> bool:
-    return change.kind != "deletion" and change.status in ("lost", "overruled") and change.detail != "revived"
 
 
 def name_commit(commit: Commit) -> str:

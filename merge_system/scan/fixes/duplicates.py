@@ -1,10 +1,10 @@
 """Removing the second of two equal passages."""
 
-from merge_system.git.repo import decode
 from merge_system.plugin import Repair
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import split_lines, tokens
 from merge_system.text.line_edits import LineEdit, removal, with_edits
+from merge_system.text.secrets import excerpt
 
 Span = tuple[int, int]
 _SEPARATORS = b",; \t\r\n"
@@ -32,7 +32,7 @@ def remove_copy(
     has_own_comment = not all(
         line.strip() in repaired + kept for line in lines[first:last] if line.strip(_SEPARATORS) not in copy
     )
-    return Repair(f"remove the second `{decode(name)}`", {path: repaired}, is_certain and not has_own_comment)
+    return Repair(f"remove the second {excerpt(name)}", {path: repaired}, is_certain and not has_own_comment)
 
 
 def _code(path: str, text: bytes) -> list[bytes]:
