@@ -86,15 +86,28 @@ class Bench:
         if not repairs or not all(self._is_sound(path, content) for path, content in files.items()):
             return None
         descriptions = dict.fromkeys(repair.description for _, repair in repairs)
+        description = "; ".join(list(descriptions)[:2])
         is_certain = all(repair.is_certain for _, repair in repairs) and group[0].waiver is None
         repaired = tuple(reported for reported, _ in repairs)
-        return Offer(group[0].id, "; ".join(list(descriptions)[:2]), files, is_certain, repaired)
+        if not self.review.questions.keys().isdisjoint(files):
+            # It answers the question too, so a person must ask for it.
+            return Offer(group[0].id, f"take the proposal, and {description}", files, False, repaired)
+        return Offer(group[0].id, description, files, is_certain, repaired)
+
+    def is_proposal(self, path: str) -> bool:
+        """Whether the file was scanned as its open conflict's proposal has it."""
+        review, question = self.review, self.review.questions[path]
+        if question.file.ask != "conflict" or question.by_model or path in review.decisions.edits:
+            return False
+        return question.options.get("proposal") == {path: review.proposed.get(path)}
 
     def _may_change(self, files: Files) -> bool:
-        """A file with an open question has no result yet. A link or a submodule has no text."""
+        """A file with an open question has no result yet, but for a proposal. A link or a submodule has no text."""
         for path in files:
             entry = self.tree.get(path)
-            if path in self.review.questions or (entry and (not entry.is_file or self.blobs.read(entry) is None)):
+            if path in self.review.questions and not self.is_proposal(path):
+                return False
+            if entry and (not entry.is_file or self.blobs.read(entry) is None):
                 return False
             if not {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/")):
                 return False

@@ -10,6 +10,7 @@ from merge_system.decide.decisions import Decisions, Fix
 from merge_system.decide.offers import Bench, Files, Offer, offers_in, together
 from merge_system.decide.review import Review, context_for, scan_tree
 from merge_system.git.objects import Tree, difference, edited
+from merge_system.git.trailers import Answer
 from merge_system.scan.runner import Reported, Scan, run_scanners
 
 # These judge a lost change by its file's own four versions, so its repair is first tried with that file alone.
@@ -65,7 +66,9 @@ def make_repairs(review: Review, is_wanted: Callable[[Offer], bool]) -> Decision
         left = _Trial(review, tree).scan.findings
         left = tuple(item for item in left if reported_parts.issuperset(item.part_ids))
         offers = Bench(review, tree).offers(replace(item, waiver=waivers.get(item.id)) for item in left)
-    return Decisions(edits=difference(review.proposed, tree), fixes=fixes)
+    edits = difference(review.proposed, tree)
+    answers = {path: Answer("edited", reason="the proposal, repaired") for path in edits if path in review.questions}
+    return Decisions(answers, edits=edits, fixes=fixes)
 
 
 def _parts(findings: Iterable[Reported]) -> set[str]:
@@ -96,7 +99,7 @@ class _Trial(Bench):
         self._undecided = [
             path
             for path, question in review.questions.items()
-            if not question.recommended or path in review.decisions.edits
+            if not (question.recommended or self.is_proposal(path)) or path in review.decisions.edits
         ]
         self._losses_in = cache(self._scan_file)
 

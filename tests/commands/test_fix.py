@@ -38,6 +38,16 @@ def test_a_run_is_repaired_and_its_commit_is_clear(renamed):
     assert renamed.json("verify").report["findings"] == renamed.json("audit").report["findings"] == []
 
 
+def test_a_repair_of_a_proposal_needs_its_id_and_answers_the_question(fork):
+    base = LIB % "send" + "\n\n" + lines("app")
+    own, theirs = "\n\ndef own():\n    return %s(1)\n", "\n\ndef theirs():\n    return post(2)\n"
+    fork.one_file("a.py", base, base + own % "send", base.replace("send", "post") + theirs)
+    [veto] = fork.json("upstream").vetoes
+    assert fork.json("fix").questions == {"a.py"}
+    assert fork.run("fix", veto["id"]).status == 0
+    assert own % "post" in fork.read("a.py") and theirs in fork.read("a.py")
+
+
 def test_a_merge_that_git_began_has_the_repair_staged(renamed):
     renamed.git("merge", "--no-commit", "upstream")
     assert renamed.run("fix").status == 0

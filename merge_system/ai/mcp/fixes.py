@@ -25,6 +25,8 @@ def agents_offers(review: Review, redactor: Redactor) -> list[Offer]:
         sources = [path for item in offer.findings for path in item.finding.related]
         if not offer.findings[0].blocks or any(map(redactor.withheld, sources)):
             continue
+        if not review.questions.keys().isdisjoint(offer.files):
+            continue  # A question is answered through `propose`, which is judged as a model's work.
         if not any(why_barred(review.plan, review.decisions, redactor, path) for path in offer.files):
             offers.append(offer)
     return offers

@@ -13,7 +13,7 @@ from merge_system.git.repo import encode
 from merge_system.plan.sides import other
 from merge_system.plugin import ScanContext, Side
 from merge_system.scan.account.calls import is_name
-from merge_system.scan.account.side_edits import MAX_FILES, SideEdits
+from merge_system.scan.account.side_edits import SideEdits
 from merge_system.syntax.project_files import folder_of, stem_of
 from merge_system.text.diff import word_set
 
@@ -59,7 +59,7 @@ class Successors:
         stem = encode(stem_of(path))
         name = re.compile(rb"[\"']([^\"'.\s][^\"'\s]*/%b(?:\.\w+)?)[\"']" % re.escape(stem))
         found: Counter[bytes] = Counter()
-        for change in self.edits.in_new_lines.holding(max(word_set(stem), key=len, default=b""))[:MAX_FILES]:
+        for change in self.edits.in_new_lines.holding(max(word_set(stem), key=len, default=b"")):
             found.update(name.findall(self.edits.texts(change)[1]))
         return [text for text, _ in found.most_common()]
 
