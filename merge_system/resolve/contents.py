@@ -10,6 +10,7 @@ from merge_system.plan.containment import Containment
 from merge_system.plan.file_kinds import Nature
 from merge_system.resolve.calibration import has_large_edits
 from merge_system.resolve.columns import in_columns
+from merge_system.resolve.fidelity import find_disturbed_text
 from merge_system.resolve.regions import likely_fix, sure_fix
 from merge_system.resolve.replay.rules import Replay
 from merge_system.resolve.resolution import SURE, Fix, Resolution, Step
@@ -175,6 +176,7 @@ class ContentMerge:
 
     def _review_reason(self, result: bytes, inputs: Contents, by_git: Draft) -> str:
         reason = find_semantic_conflict(self._path, inputs, by_git, result)
+        reason = reason or find_disturbed_text(self._path, (inputs[0], *self._parents), result)
         if self._nature != "text" and result not in self._inputs:
             return f"a {self._nature} file should be made again, not merged"
         return reason

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from merge_system.plan.containment import MAX_BYTES, MAX_LINES, Containment, TextInFile, nonblank_lines
 from merge_system.resolve.reindent import merge_reindented
 from merge_system.resolve.resolution import Fix
-from merge_system.syntax.usage import assigned_in, jumps_in
+from merge_system.syntax.usage import assigned_in, jumps_in, may_be_captured
 from merge_system.text.diff import hunks, similarity, split_lines, tokens, word_set
 from merge_system.text.draft import Region
 
@@ -27,12 +27,17 @@ def sure_fix(containment: Containment, files: Sequence[bytes], region: Region) -
 
 
 def _reaches_out(base: TextInFile, shifted: TextInFile, edited: TextInFile) -> bool:
-    """Whether the edit may mean something else inside a new block: it jumps, or sets a name that is used outside."""
-    if word_set(shifted.text) <= word_set(base.text):
-        return False  # With no new word there is no new block.
+    """Whether the edit may mean something else inside a new block: it jumps, or its names have another scope."""
     old_lines = set(split_lines(base.text))
+    kept = set(map(bytes.strip, old_lines))
+    wrapper = b"".join(line for line in split_lines(shifted.text) if line.strip() not in kept)
+    if not word_set(wrapper):
+        return False  # With no new word there is no new block.
     new_code = b"".join(line for line in split_lines(edited.text) if line not in old_lines)
     if jumps_in(new_code) - jumps_in(base.text):
+        return True
+    replaced = b"".join(old_lines.difference(split_lines(edited.text)))
+    if may_be_captured(new_code, wrapper, known=replaced):
         return True
     assigned = assigned_in(new_code) - word_set(base.file)
     rest_of_file = edited.file.replace(edited.text, b"", 1)

@@ -10,8 +10,11 @@ from functools import partial
 from typing import NamedTuple
 
 from merge_system.resolve.reindent import indentation
+from merge_system.resolve.spacing import adopted_gaps, respaced
+from merge_system.syntax.comments import is_directive, is_prose
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Node, parse
+from merge_system.text.long_strings import long_strings
 
 Contents = tuple[bytes, bytes, bytes]
 
@@ -22,7 +25,7 @@ class _Change(NamedTuple):
     text: bytes
 
 
-_Converter = Callable[[Node], Iterable[_Change]]
+_Converter = Callable[[Node], Iterable[tuple[int, int, bytes]]]
 
 
 class _Style(NamedTuple):
@@ -35,7 +38,7 @@ class _Style(NamedTuple):
     def is_adopted(self, base: bytes, side: bytes) -> bool:
         """A pattern also finds a little that a formatter leaves, so nearly all must be gone."""
         before = _count(self.old, base)
-        if before < _MIN_PLACES or _count(self.old, side) * 10 > before:
+        if not before or _count(self.old, side) * 10 > before:
             return False
         return (_count(self.new, side) - _count(self.new, base)) * 2 >= before
 
@@ -66,7 +69,11 @@ def _adopted_by(language: Language, base: bytes, side: bytes) -> list[_Converter
     # A new style changes most lines, or most comments. Few files get past this.
     if not language.grammar or not _has_restyled_lines(base, side):
         return []
-    found = [style.convert for style in _styles_of(language) if style.is_adopted(base, side)]
+    code = [language.comments.split(text)[0] if language.comments else text for text in (base, side)]
+    found = [style.convert for style in _code_styles(language) if style.is_adopted(*code)]
+    found += [style.convert for style in _comment_styles(language) if style.is_adopted(base, side)]
+    if language.file_type == "source" and not language.traits.script and (gaps := adopted_gaps(language, base, side)):
+        found.append(partial(respaced, gaps))
     if not language.data and not language.traits.script and (units := _indentation_units(base, side)):
         found.append(partial(_reindent, *units))
     return found
@@ -78,10 +85,11 @@ def _has_restyled_lines(base: bytes, side: bytes) -> bool:
     return len(removed & added) >= _MIN_PLACES
 
 
-def _styles_of(language: Language) -> Iterator[_Style]:
+def _code_styles(language: Language) -> Iterator[_Style]:
     if language.traits.either_quotes:
         # A formatter may quote the attributes of a tag otherwise than code.
-        for before in (rb"(?<=\w=)", rb"(?<!\w=)"):
+        has_tags = language.traits.template or bool(language.optional_semicolons)
+        for before in (rb"(?<=\w=)", rb"(?<!\w=)") if has_tags else (b"",):
             for old, new in ((b"'", b'"'), (b'"', b"'")):
                 old_string, new_string = _string(before, old), _string(before, new)
                 yield _Style(old_string, new_string, partial(_requote, re.compile(old_string), new))
@@ -89,6 +97,9 @@ def _styles_of(language: Language) -> Iterator[_Style]:
         with_one, without = rb"[\w)'\"\]];\r?$", rb"[\w)'\"\]]\r?$"
         yield _Style(with_one, without, _drop_semicolons)
         yield _Style(rb"^\s*(?:import|return|const|let) .*" + without, with_one, _add_semicolons)
+
+
+def _comment_styles(language: Language) -> Iterator[_Style]:
     if language.comments and any(pattern.endswith(rb"\*/") for pattern in language.comments.comments):
         line, block = (rb"(?<!\S)%b\r?$" % pattern for pattern in (_LINE_COMMENT, _BLOCK_COMMENT))
         yield _Style(line, block, partial(_recomment, _LINE_COMMENT, rb"/* \1 */"))
@@ -100,10 +111,15 @@ def _string(before: bytes, quote: bytes) -> bytes:
 
 
 def _converted(language: Language, text: bytes, convert: _Converter) -> bytes:
+    if not text.endswith(b"\n"):
+        # Go's grammar wants a last line end.
+        return _converted(language, text + b"\n", convert).removesuffix(b"\n")
     root = parse(language, text)
     if root.errors:
         return text
-    return with_changes(text, convert(root))
+    converted = with_changes(text, convert(root))
+    # A grammar prints a tree as the kinds of its nodes, which no change of style may alter.
+    return converted if str(parse(language, converted).raw) == str(root.raw) else text
 
 
 def with_changes(text: bytes, changes: Iterable[tuple[int, int, bytes]]) -> bytes:
@@ -128,7 +144,8 @@ def _ends_line(node: Node) -> bool:
 
 def _recomment(old: bytes, template: bytes, root: Node) -> Iterator[_Change]:
     for node in root.descendants():
-        if node.is_comment and _ends_line(node) and (found := re.fullmatch(old, node.text)):
+        found = re.fullmatch(old, node.text) if node.is_comment and _ends_line(node) else None
+        if found and is_prose(found[1].split()) and not is_directive(node.text):
             yield _Change(node.start, node.end, found.expand(template))
 
 
@@ -181,8 +198,18 @@ def _restepped(indent: bytes, old: bytes, new: bytes) -> bytes:
     return new * steps + indent
 
 
+def _is_long_text(node: Node) -> bool:
+    """A docstring is indented with its function. PHP's `text` is the page around the code."""
+    if not node.is_multiline or not (node.is_literal or node.kind in ("text", "text_interpolation")):
+        return False
+    above = node.source[: node.start].rstrip()
+    return not (node.language.traits.docstrings and above.endswith(b":") and node.text.startswith(b'"""'))
+
+
 def _reindent(old: bytes, new: bytes, root: Node) -> Iterator[_Change]:
-    texts = [range(node.start, node.end) for node in root.descendants() if node.is_literal and node.is_multiline]
+    texts = [range(node.start, node.end) for node in root.descendants() if _is_long_text(node)]
+    if not root.language.traits.docstrings:
+        texts += long_strings(root.source)
     for found in re.finditer(rb"^[ \t]+(?=\S)", root.source, re.MULTILINE):
         if not any(found.start() in text for text in texts):
             yield _Change(*found.span(), _restepped(found[0], old, new))

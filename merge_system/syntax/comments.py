@@ -18,8 +18,11 @@ SUPPRESSION = re.compile(
 PRAGMA = re.compile(rb"\+build |frozen_string_literal|coding[:=]|<reference |@jsx|webpack[A-Z]|# syntax=")
 # A line that a test runner or a licence checker reads, such as `CHECK:` or `SPDX-License-Identifier:`.
 _LABELLED = re.compile(
-    rb"(?m)^\W*(?!TODO|NOTE|FIXME|XXX)(?:[A-Z]{3,}[\w-]*:|>>> )|^#, |(?i:licen[sc]e)|@(?:type|ts-|deprecated)"
+    rb"(?m)^\W*(?!TODO|NOTE|FIXME|XXX)(?:[A-Z]{3,}[\w-]*:|>>> )|^#, |(?i:licen[sc]e)|@(?:type|ts-|deprecated|__)"
+    rb"|\A/\*\s*(?:global|exported|eslint|jshint)\b"
 )
+_SIGN_FOR_TOOLS = re.compile(rb"[:=@+#!{}<>\[\]]|\w\(")
+_LABEL_OR_LINK = re.compile(rb"TODO|NOTE|FIXME|XXX|\W?https?://")
 
 
 def comment_style(path: str) -> CommentStyle:
@@ -42,3 +45,8 @@ def split_comments(path: str, content: bytes) -> tuple[bytes, Sequence[bytes]]:
 def is_directive(comment: bytes) -> bool:
     """Whether a tool may obey the comment, so that its very words count."""
     return any(pattern.search(comment) for pattern in (SUPPRESSION, PRAGMA, _LABELLED))
+
+
+def is_prose(words: Sequence[bytes]) -> bool:
+    """Whether a comment's words are a remark for people. What tools read has signs such as `:`, `=` or `@`."""
+    return not any(_SIGN_FOR_TOOLS.search(word) for word in words if not _LABEL_OR_LINK.match(word))

@@ -15,6 +15,12 @@ _ASSIGNED = re.compile(rb"(?<![\w.])(\w++)(?:: [\w<>\[\]]++)? [-+*|:]?= ")
 _SEPARATOR = re.compile(rb"\??\.|->|::")
 _TYPE_NAME = re.compile(rb"[A-Z]+[a-z]\w*")
 _NOT_VARIABLES = KEYWORDS - {b"err", b"self", b"this"}
+# The variables of a loop, of a caught error and of a short function.
+_BINDING = re.compile(
+    rb"\bfor\b([^\n]{0,200}?)(?:\b(?:in|of)\b|[:=])|\bas (\w+)|\b(?:catch|function|func) ?\(([^()\n]*)\)"
+    rb"|\(([^()\n]*)\) ?[=-]>|\b(\w++) ?[=-]> |\|([\w, ]+)\|"
+)
+_FUNCTION_HEAD = re.compile(rb"=>|->|\b(?:def|fn|fun|func|function|lambda)\b")
 _JUMPS = frozenset(b"break continue defer exit fallthrough goto next raise return throw yield".split())
 
 _CALLS = ("call", "invocation", "new_expression", "creation_expression", "command_substitution", "await")
@@ -85,3 +91,12 @@ def has_call(node: Node) -> bool:
         if not any(word in current.kind for word in _FUNCTIONS):
             pending += current.children
     return False
+
+
+def may_be_captured(code: bytes, wrapper: bytes, *, known: bytes) -> bool:
+    """Whether a new block around `code` may give its new names another meaning. `known` was there before both."""
+    names = word_set(code) - word_set(known)
+    bound = word_set(b" ".join(b"".join(found) for found in _BINDING.findall(wrapper)))
+    if (names & bound) - KEYWORDS:
+        return True
+    return not names.isdisjoint((b"await", b"this", b"yield")) and bool(_FUNCTION_HEAD.search(wrapper))

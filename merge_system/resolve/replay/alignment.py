@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from merge_system.analysis.tokens import JOINERS
+from merge_system.analysis.tokens import JOINERS, is_word
 from merge_system.resolve.replay.lexer import CLOSERS, Tokens, bracket_partners, keys_of
 from merge_system.text.diff import Hunk, matches
 
@@ -28,6 +28,10 @@ class Alignment:
             place.update(zip(range(old, hunk.old_start), range(new, hunk.new_start), strict=True))
             old, new = hunk.old_end, hunk.new_end
         return place
+
+    @cached_property
+    def changes_words(self) -> bool:
+        return any(is_word(token.key) for hunk in self.hunks for token in (*self.removed(hunk), *self.added(hunk)))
 
     def removed(self, hunk: Hunk) -> Tokens:
         return self.base[hunk.old_start : hunk.old_end]

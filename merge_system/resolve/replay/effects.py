@@ -5,6 +5,7 @@ sides had before them.
 """
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from merge_system.analysis.tokens import JOINERS, is_word
@@ -18,6 +19,7 @@ from merge_system.text.diff import Hunk
 _ASSIGNMENTS = frozenset(b"= := += -= *= /= |= &=".split())
 _MUTATIONS = frozenset(b"& ++ -- << del delete mut".split())
 _BOUNDARIES = JOINERS | _ASSIGNMENTS | {b";", b""}
+_RECEIVERS = (b"self", b"this")
 _TRUTH = frozenset(b"true false True False".split())
 _QUERY = re.compile(rb"(?i:get|has|is|can|len|size|to|as|contains|includes|exists|equals)(?:[A-Z_]\w*)?|[A-Z]{2,}\w*\Z")
 
@@ -71,7 +73,16 @@ def effects_of(side: Alignment, hunks: list[Hunk], *, may_change_all: bool = Fal
             # A statement that is removed whole says nothing of how its names are to be used.
             if spans[1] or not version.is_whole_lines(span):
                 names.update(version.names(span))
-    return Effects(reads, changes, old_names - new_names, new_names - old_names)
+    # Only a method that no longer takes `self` has given it up.
+    dropped = {name for name in old_names - new_names if name not in _RECEIVERS or _drops_parameter(side, name)}
+    return Effects(reads, changes, dropped, new_names - old_names)
+
+
+def _drops_parameter(side: Alignment, name: bytes) -> bool:
+    def is_parameter(tokens: Tokens) -> bool:
+        return any(one.key == name and other.key in (b",", b")") for one, other in pairwise(tokens))
+
+    return is_parameter(side.base) and not is_parameter(side.side)
 
 
 def only_passes_names(added: Tokens) -> bool:
@@ -95,10 +106,13 @@ class _Version:
         found = set()
         for index in span:
             token = self._tokens[index]
-            is_qualifier = self._tokens[index + 1].key == b"." and token.key not in (b"self", b"this")
-            if is_word(token.key) and not token.is_in_string and (is_qualifier or token.key not in KEYWORDS):
+            following = self._tokens[index + 1].key
+            if token.is_in_string:
+                if token.text.startswith(b"$") or self._tokens[index - 1].text == b"{":
+                    found.add(token.text.lstrip(b"$"))
+            elif is_word(token.key) and (following == b"." or token.key not in KEYWORDS or token.key == b"self"):
                 found.add(token.key)
-        return {name for name in found if not name[:1].isdigit()}
+        return {name for name in found if name and not name[:1].isdigit()}
 
     def operands(self, span: range) -> Tokens:
         """The tokens in `span`, and those that belong to the same argument, condition or side of an assignment."""

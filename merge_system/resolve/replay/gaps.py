@@ -2,14 +2,15 @@
 
 import re
 
+from merge_system.resolve.replay.lexer import last_indentation
 from merge_system.syntax.comment_styles import CommentStyle
-from merge_system.syntax.comments import is_directive
+from merge_system.syntax.comments import is_directive, is_prose
 from merge_system.text.diff import similarity, split_words, word_set
 from merge_system.text.diff3 import merge_sequences
 from merge_system.text.draft import Region, merge_lines
 
 _DELIMITERS = re.compile(rb"""^\s*(?:/[/*]+!?|\*+(?!/)|#+|--|;+|<!--|"{3})|(?:\*+/|-->|"{3})\s*$""", re.MULTILINE)
-_CODE = re.compile(rb"\w\(.*\)|[{};]\s*$| = ", re.MULTILINE)
+_DIGIT = re.compile(rb"\d")
 _SAME_REMARK = 0.6
 
 
@@ -43,8 +44,8 @@ def _breaks_line(gap: bytes) -> bool:
 
 def _indented_like(gap: bytes, old: bytes, new: bytes) -> bytes:
     """`gap`, moved as the token after `old` was moved in `new`."""
-    before, after = old.rpartition(b"\n")[2], new.rpartition(b"\n")[2]
-    if not all(map(_breaks_line, (gap, old, new))) or gap.rpartition(b"\n")[2] != before:
+    before, after = last_indentation(old), last_indentation(new)
+    if not all(map(_breaks_line, (gap, old, new))) or last_indentation(gap) != before:
         return gap
     return shift_gap(gap, before, after)
 
@@ -70,7 +71,7 @@ def _join_comments(base: bytes, fork: bytes, upstream: bytes) -> bytes | None:
 
 
 def _join_lines(region: Region) -> bytes | None:
-    """Where the sides word one comment in two ways, both stand. A tool would obey only one of two directives."""
+    """Where the sides word one remark in two ways, both stand. Two values, or two directives, cannot."""
     texts = (region.base, region.fork, region.upstream)
     if any(map(is_directive, texts)):
         return None
@@ -81,6 +82,7 @@ def _join_lines(region: Region) -> bytes | None:
         return region.upstream
     if old and (words := merge_sequences(*map(split_words, texts))) is not None:
         return b"".join(words)
-    if old and _CODE.search(region.base):
-        return None  # Code in a comment may be an example that is run, or a test's input.
+    has_rival_numbers = bool(old) and any(map(_DIGIT.search, set(ours) ^ set(theirs)))
+    if has_rival_numbers or not is_prose([*ours, *theirs]):
+        return None
     return region.fork + region.upstream

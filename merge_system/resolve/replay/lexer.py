@@ -9,13 +9,14 @@ from functools import cache
 from typing import NamedTuple
 
 from merge_system.analysis.tokens import IN_STRING
+from merge_system.resolve.reindent import indentation
 from merge_system.syntax.comment_styles import CommentStyle
 
 OPENING_QUOTE, CLOSING_QUOTE = b'"(', b'")'
 CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", OPENING_QUOTE: CLOSING_QUOTE}
 
 _WORD = rb"\d++(?:\.\d\w*+)++|[\w$\x80-\xff]++"
-_SIGN = rb"[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.|[-=]>|::|\S"
+_SIGN = rb"[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.?|[-=]>|::|\S"
 _IN_STRING = re.compile(rb"%b|\\.|\s++|." % _WORD, re.DOTALL)
 _QUOTED = re.compile(rb"""("{3}|'{3}|["'`])(.*)\1""", re.DOTALL)
 
@@ -38,7 +39,7 @@ class Token(NamedTuple):
 
     @property
     def indentation(self) -> bytes:
-        return self.lead.rpartition(b"\n")[2]
+        return last_indentation(self.lead)
 
     @property
     def is_in_string(self) -> bool:
@@ -46,6 +47,10 @@ class Token(NamedTuple):
 
 
 Tokens = Sequence[Token]
+
+
+def last_indentation(gap: bytes) -> bytes:
+    return indentation(gap.rpartition(b"\n")[2])
 
 
 @cache
@@ -102,10 +107,16 @@ def _string_tokens(string: bytes, lead: bytes) -> list[Token]:
 def print_tokens(tokens: Tokens) -> bytes:
     """The reverse of `read_tokens`."""
     parts = []
-    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
-        needs_comma = following is not None and following.after_comma and token.key not in (b",", *CLOSERS)
-        parts += [token.lead, token.text, b"," if needs_comma else b"", token.tail]
+    for index, token in enumerate(tokens):
+        parts += [token.lead, token.text, b"," if _needs_last_comma(tokens, index) else b"", token.tail]
     return b"".join(parts).removeprefix(b"\n")
+
+
+def _needs_last_comma(tokens: Tokens, index: int) -> bool:
+    """None may follow a `...rest`."""
+    if index + 1 == len(tokens) or not tokens[index + 1].after_comma or tokens[index].key in (b",", *CLOSERS):
+        return False
+    return not tokens[line_around(tokens, index).start].text.startswith(b"..")
 
 
 def code_of(tokens: Tokens) -> bytes:

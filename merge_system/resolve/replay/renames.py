@@ -34,6 +34,10 @@ class Replacement(NamedTuple):
             return False
         shorter, longer = sorted((_DOT.split(name.lower()) for name in self), key=len)
         if longer[-len(shorter) :] == shorter:
+            # `gzip.open` is not `open`. A type, though, gains its package's name when it moves there.
+            is_other_function = _DOT.split(self.old.lower()) != longer and self.old[:1].islower()
+            if is_other_function and longer[0] not in (b"self", b"this"):
+                return False
             return occurrences(self.old, side_file) < occurrences(self.old, base_file)
         is_gone = not occurrences(self.old, side_file)
         return is_gone and self.is_repeated(base_file, side_file) and not occurrences(self.new, base_file)
@@ -42,6 +46,10 @@ class Replacement(NamedTuple):
         removed = occurrences(self.old, base_file) - occurrences(self.old, side_file)
         added = occurrences(self.new, side_file) - occurrences(self.new, base_file)
         return min(removed, added) > 1
+
+    def is_used_in(self, code: bytes) -> bool:
+        """Also in a string's `$name`."""
+        return bool(occurrences(self.old, code) or occurrences(b"$" + self.old, code))
 
     def made_in(self, text: bytes) -> bytes:
         return _whole(self.old).sub(lambda _found: self.new, text)

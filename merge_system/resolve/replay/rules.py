@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
+from operator import attrgetter
 
 from merge_system.analysis.reading import read_versions
 from merge_system.analysis.tokens import JOINERS, is_word
@@ -11,7 +13,6 @@ from merge_system.resolve.replay.alignment import Alignment, is_balanced
 from merge_system.resolve.replay.effects import effects_of, interfere, revives_a_name
 from merge_system.resolve.replay.gaps import remarks
 from merge_system.resolve.replay.lexer import (
-    CLOSING_QUOTE,
     OPENING_QUOTE,
     Tokens,
     bracket_partners,
@@ -28,18 +29,21 @@ from merge_system.syntax.comment_styles import NEVER, WHOLE_LINES, CommentStyle
 from merge_system.syntax.comments import comment_style, is_directive
 from merge_system.syntax.language import Language
 from merge_system.syntax.languages import language_of
-from merge_system.syntax.usage import jumps_in
+from merge_system.syntax.usage import jumps_in, may_be_captured
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.draft import Region
+from merge_system.text.long_strings import long_strings
 
 _MAX_BYTES = 100_000
 _MAX_EDITS = 300
 _SAME_ADDITION = 0.7
 _PLAIN_TEXT = CommentStyle((NEVER,), NEVER)
 _CONJUNCTIONS = frozenset((b"&&", b"and"))
-_LOOSER_THAN_AND = frozenset(b"else if or unless until while".split())
-_HARMLESS_SIGNS = frozenset((*_CONJUNCTIONS, b".", b",", b"(", b")", OPENING_QUOTE, CLOSING_QUOTE))
+_LOOSER_THAN_AND = frozenset((b"||", b"or", b"??"))
 _OPERATORS = JOINERS | frozenset(b"+ - * / % | & ^ ? ?? . ! not == != === !== < > <= >=".split())
+# These make an item variadic or optional, so that no plain one may follow.
+_ENDS_THE_LIST = frozenset(b"... .. ? = *".split())
+_DECLARING = frozenset(b"= async await const export function let var".split())
 _SEPARATORS = frozenset(b"{ } [ ] , ;".split())
 _SENTENCE = re.compile(rb"[^\W\d]{2}[,.:]? [^\W\d]|[\x80-\xff]")
 # Each check of a passage parses its file again.
@@ -64,7 +68,11 @@ class Replay:
         texts = (region.base, region.fork, region.upstream)
         if texts not in self._found:
             self._found[texts] = self._replay(region) if max(map(len, texts)) <= _MAX_BYTES else None
-        return self._found[texts]
+        found = self._found[texts]
+        # What the syntax trees could join and would not settle has edits that may bear on each other.
+        if found and found.rule == "replayed" and region.guess is not None:
+            return None
+        return found
 
     def cosmetic_fix(self, region: Region) -> Fix | None:
         found = self.fix(region)
@@ -82,14 +90,19 @@ class Replay:
         """Whether the passage starts or ends within a long string or comment."""
         for file, spans, text in zip(self._files[1:], self._long_texts, (region.fork, region.upstream), strict=True):
             start = file.find(text) if text else -1
-            if start >= 0 and any(first < edge < last for first, last in spans for edge in (start, start + len(text))):
+            if start >= 0 and any(edge in span[1:] for span in spans for edge in (start, start + len(text))):
                 return True
         return False
 
     @cached_property
-    def _long_texts(self) -> list[list[tuple[int, int]]]:
+    def _long_texts(self) -> list[list[range]]:
         pattern = re.compile(b"|".join((*self._style.comments, self._style.strings)), re.DOTALL | re.MULTILINE)
-        return [[found.span() for found in pattern.finditer(file) if b"\n" in found[0]] for file in self._files[1:]]
+        spans = []
+        for file in self._files[1:]:
+            found = [range(*match.span()) for match in pattern.finditer(file) if b"\n" in match[0]]
+            # With a grammar, the account tells a string from a comment.
+            spans.append(found if self._language and self._language.grammar else found + long_strings(file))
+        return spans
 
     def _replay(self, region: Region) -> Fix | None:
         style, fork, upstream = self._read(region)
@@ -101,8 +114,8 @@ class Replay:
         if _has_only_crlf(region):
             text = text.replace(b"\n", b"\r\n")
         ours, theirs, _ = distinct_edits(fork, upstream)
-        for side, own in ((1, fork), (2, upstream)):
-            if self._is_cosmetic(region, own, side, text) and self._keeps_comments(own, text, side):
+        for side, own, other in ((1, fork, upstream), (2, upstream, fork)):
+            if self._is_cosmetic(region, own, other, side, text) and self._keeps_comments(own, text, side):
                 return Fix("comments" if _changes_comments(own) else "reformat", text)
         if not region.base.strip():
             return None
@@ -113,32 +126,44 @@ class Replay:
             return Fix("words", text)
         return None
 
-    def _is_cosmetic(self, region: Region, own: Alignment, side: int, result: bytes) -> bool:
+    def _is_cosmetic(self, region: Region, own: Alignment, other: Alignment, side: int, result: bytes) -> bool:
         """Whether the side changed only layout and comments, and the `result` has just the other side's code."""
         if self._style is WHOLE_LINES and self._language is None:
             return False  # In an unknown format, a `#` or a space may mean anything.
-        changed = [token for hunk in own.hunks for token in (*own.removed(hunk), *own.added(hunk))]
-        if any(is_word(token.key) for token in changed) or _is_reworded_addition(region):
+        if self._is_inside_text(region) and not self._is_code:
             return False
-        if not self._is_code and (changed or _joins_or_parts_words(own)):
+        # With no reader for the format, what both sides changed as a comment may be none.
+        if self._language is None and not other.hunks and _changes_comments(other):
+            return False
+        if own.changes_words or _is_reworded_addition(region):
+            return False
+        if not self._is_code and (own.hunks or _respells(own)):
             return False
         texts = (region.base, region.fork, region.upstream)
-        if not changed and len(own.base) == 1:
-            return not self._is_inside_text(region)  # It has nothing but comments.
-        return self._means_the_same(side, texts[side], region.base) and self._means_the_same(
-            3 - side, texts[3 - side], result
+        return self._mean_the_same({side: texts[side], 0: region.base}) and self._mean_the_same(
+            {3 - side: texts[3 - side]}, result
         )
 
-    def _means_the_same(self, side: int, passage: bytes, other: bytes) -> bool:
-        """Whether the account finds no change if the side's file has `other` for `passage`."""
-        file = self._files[side]
-        if passage == other or not passage.strip():
-            return not self._style.split(other)[0].strip() or passage == other
-        self._bytes_checked += len(file)
-        if passage not in file or self._bytes_checked > _MAX_BYTES_CHECKED:
-            return False
-        first, second = read_versions(self._path, (file, file.replace(passage, other, 1)))
-        return first.is_like(second)
+    def _mean_the_same(self, passages: dict[int, bytes], *others: bytes) -> bool:
+        """Whether the account finds no difference between two texts, in a file that has one of them.
+
+        `passages` are by the index of their file.
+        """
+        texts = [*passages.values(), *others]
+        if texts[0] == texts[1] or not any(map(bytes.strip, texts)):
+            return True
+        for index, passage in passages.items():
+            file = self._files[index]
+            if not passage.strip() or passage not in file:
+                continue
+            self._bytes_checked += len(file)
+            if self._bytes_checked > _MAX_BYTES_CHECKED:
+                return False
+            other = texts[1] if passage == texts[0] else texts[0]
+            first, second = read_versions(self._path, (file, file.replace(passage, other, 1)))
+            return first.is_like(second)
+        # Comments stay where the other side has removed all the code around them.
+        return not any(self._style.split(text)[0].strip() for text in texts)
 
     def _keeps_comments(self, own: Alignment, result: bytes, side: int) -> bool:
         """A new comment may go with the code that the other side removed, unless that code has only moved."""
@@ -167,6 +192,9 @@ class Replay:
             is_further_item = _has_its_line(edit) and self._is_further_item(edit, others, side)
             if not (is_further_item or (self._is_code and _is_only_wrapped(edit, others))):
                 return False
+        new_code, wrappers = (code_of([token for edit in own for token in edit.added]) for own in (additions, others))
+        if additions and (any(map(_removes_a_call, others)) or may_be_captured(new_code, wrappers, known=b"")):
+            return False
         moves = self._language.traits.moves_values
         own = effects_of(edits[0].own, [edit.hunk for edit in additions], may_change_all=moves)
         theirs = effects_of(others[0].own, [edit.hunk for edit in others], may_change_all=moves)
@@ -177,7 +205,7 @@ class Replay:
     def _is_rename(self, edit: Edit, others: Sequence[Edit], side: int) -> bool:
         """In code, a name for the same thing. In a sentence, a word that the side replaced more than once."""
         found = replacement_in(edit.own, edit.hunk)
-        if found is None or any(occurrences(found.old, code_of(other.added)) for other in others):
+        if found is None or any(found.is_used_in(code_of(other.added)) for other in others):
             return False
         files = self._files[0], self._files[side]
         if self._is_text(edit):
@@ -195,13 +223,39 @@ class Replay:
         base = edit.own.base
         opener = enclosing_bracket(base, edit.hunk.old_start)
         if not ends.isdisjoint(_CONJUNCTIONS):
-            return _stays_a_conjunction(others)
+            return self._keeps_condition(edit, others, side)
         if b"," not in ends or opener is None or opener not in edit.other.place:
             return False
         if _count_items(edit.other.side, edit.other.place[opener]) != _count_items(base, opener):
             return False
-        callee_edits = [other for other in others if other.hunk.old_end == opener]
-        return all(self._is_rename(other, [edit], 3 - side) for other in callee_edits)
+        before = [other for other in others if opener < other.hunk.old_start <= edit.hunk.old_start]
+        if any(not _ENDS_THE_LIST.isdisjoint(keys_of(other.added)) for other in before):
+            return False
+        if base[opener].key != b"(":
+            return True
+        return all(self._is_rename(other, [edit], 3 - side) for other in others if _changes_callee(other, opener))
+
+    def _keeps_condition(self, edit: Edit, others: Sequence[Edit], side: int) -> bool:
+        """Whether the other side left the sense of the condition that `edit` narrows. Any other word may reverse it."""
+        base = edit.own.base
+        line = line_around(base, max(edit.hunk.old_start - 1, 0))
+        opener = enclosing_bracket(base, edit.hunk.old_start)
+        start = min(line.start, line.start if opener is None or base[opener].key != b"(" else opener)
+        for other in others:
+            keys = keys_of([*other.removed, *other.added])
+            if not _LOOSER_THAN_AND.isdisjoint((keys[0], keys[-1])):
+                return False
+            if other.hunk.old_end <= start or other.hunk.old_start >= line.stop:
+                continue
+            is_argument = (enclosing_bracket(base, other.hunk.old_start) or 0) > (opener or 0)
+            is_further = not other.removed and not _CONJUNCTIONS.isdisjoint((keys[0], keys[-1]))
+            is_null_safe = keys == [b"?"] and base[other.hunk.old_start].key == b"."
+            is_later_branch = keys[-1] in (b"elif", b"elsif") or keys[-2:] == [b"else", b"if"]
+            if is_argument or is_further or is_null_safe or is_later_branch:
+                continue
+            if not self._is_rename(other, [edit], 3 - side):
+                return False
+        return True
 
     def adapted(self, region: Region, guess: bytes) -> Fix | None:
         """The `guess`, in which one side's new code follows the other's renames in the same passage."""
@@ -300,14 +354,23 @@ def _count_items(tokens: Tokens, opener: int) -> int:
     return count
 
 
-def _stays_a_conjunction(others: Sequence[Edit]) -> bool:
-    """Whether the other side brought no operator that binds less tightly, and gave no condition another sense."""
-    for other in others:
-        for token in (*other.removed, *other.added):
-            is_harmless = is_word(token.key) or token.is_in_string or token.key in _HARMLESS_SIGNS
-            if token.key in _LOOSER_THAN_AND or not is_harmless:
-                return False
-    return True
+def _changes_callee(edit: Edit, opener: int) -> bool:
+    """Whether it changes what stands between the bracket at `opener` and the start of its operand."""
+    base = edit.own.base
+    if all(token.key in _DECLARING for token in (*edit.removed, *edit.added)):
+        return False
+    has_type_arguments = base[opener - 1].key == b">"
+    ends = (b"=", b":=", b"=>", b"(", b"return", *(() if has_type_arguments else JOINERS))
+    start = max(index for index in range(opener + 1) if base[index].starts_line or base[index - 1].key in ends)
+    adds_qualifier = edit.hunk.old_end == start and keys_of(edit.added)[-1:] in ([b"."], [b"::"])
+    return adds_qualifier or start < edit.hunk.old_end <= opener
+
+
+def _removes_a_call(edit: Edit) -> bool:
+    """What a removed statement did for its neighbours need not show in their text."""
+    if edit.added or not edit.is_whole_lines:
+        return False
+    return b"(" in keys_of(edit.removed) or bool(jumps_in(code_of(edit.removed)))
 
 
 def _is_only_wrapped(edit: Edit, others: Sequence[Edit]) -> bool:
@@ -318,6 +381,9 @@ def _is_only_wrapped(edit: Edit, others: Sequence[Edit]) -> bool:
         return False
     if not all(index in place for index in line) or place[line[-1]] - place[line.start] != len(line) - 1:
         return False
+    # An operator before or after the line binds to its parts. A further attribute of a tag is safe from that.
+    if _OPERATORS.isdisjoint(keys_of(edit.added)) and not edit.removed and base[line.start].key == b"<":
+        return not any(other.removed for other in others)
     return all(map(_adds_block_or_statement, others))
 
 
@@ -333,10 +399,17 @@ def _adds_block_or_statement(edit: Edit) -> bool:
     return edit.is_whole_lines or not {b"{", b"}"}.isdisjoint(keys_of(edit.added))
 
 
-def _joins_or_parts_words(side: Alignment) -> bool:
-    """Outside code, a space may have a meaning that the account does not see, as in `& .b` and `&.b`."""
+def _has_special_sign(tokens: Tokens, quote: int) -> bool:
+    string = takewhile(attrgetter("is_in_string"), tokens[quote + 1 :])
+    return any(token.text.startswith((b"$", b"\\", b"#")) for token in string)
+
+
+def _respells(side: Alignment) -> bool:
+    """Outside code, a space or a quote may have a meaning that the account does not see, as in `& .b` and `&.b`."""
     for old, new in side.place.items():
         token = side.side[new]
+        if token.text != side.base[old].text and _has_special_sign(side.side, new):
+            return True
         is_beside_bracket = token.key in _SEPARATORS or side.side[new - 1].key in (*_SEPARATORS, b":")
         if bool(side.base[old].lead) != bool(token.lead) and not is_beside_bracket:
             return True

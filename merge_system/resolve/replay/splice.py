@@ -1,5 +1,6 @@
 """Making both sides' edits to a passage, token by token, in the layout of the side that changed it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -8,9 +9,11 @@ from typing import NamedTuple
 from merge_system.analysis.tokens import JOINERS
 from merge_system.resolve.replay.alignment import Alignment
 from merge_system.resolve.replay.gaps import merge_gap, remarks, shift_gap
-from merge_system.resolve.replay.lexer import CLOSERS, Token, enclosing_bracket, line_around, print_tokens
+from merge_system.resolve.replay.lexer import CLOSERS, Token, enclosing_bracket, keys_of, line_around, print_tokens
 from merge_system.syntax.comment_styles import CommentStyle
 from merge_system.text.diff import Hunk
+
+_SPECIAL_IN_STRING = re.compile(rb"""[\\$#{%"'`]""")
 
 
 class Edit(NamedTuple):
@@ -32,6 +35,12 @@ class Edit(NamedTuple):
     def is_whole_lines(self) -> bool:
         sides = (self.own.base, *self.hunk[:2]), (self.own.side, *self.hunk[2:])
         return all(tokens[start].starts_line and tokens[end].starts_line for tokens, start, end in sides)
+
+    @property
+    def is_only_brackets(self) -> bool:
+        """Whether it adds or drops round brackets with no name before them, as a formatter does."""
+        is_bare = all(token.key in (b"(", b")") for token in (*self.removed, *self.added))
+        return is_bare and not self.own.changes_words
 
     @property
     def is_detached_at_start(self) -> bool:
@@ -67,6 +76,8 @@ def splice(style: CommentStyle, fork: Alignment, upstream: Alignment) -> bytes |
     ours, theirs, shared = distinct_edits(fork, upstream)
     if any(_collide(one, other) for one, other in product(ours, theirs)):
         return None
+    if any(map(_is_requoted, (*ours, *theirs))):
+        return None
     starting = defaultdict(list)
     for edit in (*theirs, *shared, *ours):
         starting[edit.hunk.old_start].append(edit)
@@ -87,15 +98,29 @@ def splice(style: CommentStyle, fork: Alignment, upstream: Alignment) -> bytes |
     return print_tokens([token for token in tokens if token])
 
 
-def _order_at_one_place(edit: Edit) -> tuple[bool, bool]:
+def _is_requoted(edit: Edit) -> bool:
+    """Whether it puts signs such as `$` or `\\` in a string to which the other side gave other quotes."""
+    if not any(token.is_in_string and _SPECIAL_IN_STRING.search(token.text) for token in edit.added):
+        return False
+    opener = enclosing_bracket(edit.own.base, edit.hunk.old_start)
+    if opener is None or opener not in edit.other.place:
+        return False
+    return edit.other.side[edit.other.place[opener]].text != edit.own.base[opener].text
+
+
+def _order_at_one_place(edit: Edit) -> tuple[bool, bool, bool]:
     """What continues the token before comes first, and what replaces the token after comes last."""
-    return bool(edit.removed), edit.is_detached_at_start
+    closes = edit.is_only_brackets and keys_of(edit.added)[:1] == [b")"]
+    opens = edit.is_only_brackets and not closes
+    return bool(edit.removed), closes, edit.is_detached_at_start and not opens
 
 
 def _collide(one: Edit, other: Edit) -> bool:
     first, second = sorted((one, other), key=lambda edit: (edit.hunk.old_start, *_order_at_one_place(edit)))
     if first.hunk.old_end != second.hunk.old_start:
         return first.hunk.old_end > second.hunk.old_start
+    if first.is_only_brackets or second.is_only_brackets:
+        return False
     if not first.removed and not second.removed:
         # Two further items could stand in either order, and may be the same one.
         return first.is_detached_at_start or not second.is_detached_at_start

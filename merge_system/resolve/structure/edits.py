@@ -81,6 +81,12 @@ class Edit:
         return effects_of(self._alignment, self._alignment.hunks, may_change_all=may_change_all)
 
     @property
+    def only_replaces_literals(self) -> bool:
+        side = self._alignment
+        changed = [token for hunk in side.hunks for token in (*side.removed(hunk), *side.added(hunk))]
+        return self.is_update and all(token.is_in_string or token.key[:1].isdigit() for token in changed)
+
+    @property
     def only_passes_names(self) -> bool:
         """Whether all that it does is to give calls further arguments that are no literals."""
         side = self._alignment

@@ -22,6 +22,7 @@ from merge_system.text.diff import word_set
 # Up to this many keys are taken for one record, whose parts belong together. More are a table.
 _SMALL_RECORD = 8
 _MAX_PAIRS = 250_000
+_LAST_ITEM = re.compile(rb"\.\.\.|\A\*|\A\w+\?:|\A[^({]*?[^=!<>]=(?![=>])|\A(?:params|vararg) ")
 _SENTENCE = re.compile(rb"\A[^<]*?(?:[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff])")
 _MARKUP = ("element", "start_tag", "end_tag", "self_closing_tag", "text")
 
@@ -67,6 +68,8 @@ class _IndependenceCheck:
     def _are_independent(self, fork: Edit, upstream: Edit) -> bool:
         if fork.item.id == upstream.item.id:
             return True  # The item's own parts are compared when it is merged.
+        if _follows_last_item(fork, upstream) or _follows_last_item(upstream, fork):
+            return False
         if self._language.traits.prose:
             return not _are_rows_of_two_widths(fork, upstream)
         if _only_renames(fork, upstream) or _only_renames(upstream, fork):
@@ -188,8 +191,7 @@ def _may_need_deleted(edit: Edit, deletion: Edit) -> bool:
         return False
     if is_guard(deletion.item) or jumps_in(deletion.code[0]):
         return True
-    # The side that removed it had the edited statement before it, but never saw a new one.
-    return not edit.is_update and has_call(deletion.item.node)
+    return has_call(deletion.item.node) and not edit.only_replaces_literals
 
 
 def _are_other_branches(one: Edit, other: Edit) -> bool:
@@ -210,6 +212,10 @@ def _only_renames(edit: Edit, other: Edit) -> bool:
 
 def _is_assigned(item: Item) -> bool:
     return item.after is not None and item.after.squeezed in (b"=", b":", b":=")
+
+
+def _is_declared_type(item: Item) -> bool:
+    return "type" in item.node.kind and item.parent.kind.endswith("declaration")
 
 
 def _changes_jumps(edit: Edit) -> bool:
@@ -309,11 +315,21 @@ def _parts_are_independent(fork: Edit, upstream: Edit) -> bool:
         if added.old is None and _is_list_item(added) and _is_list_item(other):
             return not _share_a_variable(added, other) or added.item.node.language.data
     for passer, other in ((fork, upstream), (upstream, fork)):
-        if other.is_update and _is_assigned(other.item) and passer.only_passes_names:
+        is_target = _is_assigned(other.item) or _is_declared_type(other.item)
+        if other.is_update and is_target and passer.only_passes_names:
             return not _share_a_variable(passer, other)
     parent = fork.item.parent
     in_signature = parent.role is not None and parent.role.kind == "definition"
     return in_signature and not _share_a_variable(fork, upstream)
+
+
+def _follows_last_item(added: Edit, other: Edit) -> bool:
+    """Whether `other` makes an argument or parameter variadic or optional, so that no plain one may follow."""
+    kind = added.item.parent.kind
+    if added.old or other.new is None or not ("parameter" in kind or "argument" in kind) or other.span > added.span:
+        return False
+    before, after = (bool(item and _LAST_ITEM.search(item.node.text)) for item in (other.old, other.new))
+    return after and not before and not _LAST_ITEM.search(added.item.node.text)
 
 
 def _is_list_item(edit: Edit) -> bool:

@@ -55,6 +55,8 @@ class Layout:
             return b"", newest(*(items[0].gap if items else None for items in self._versions))
         if after is None:
             return self._last_separator(before), b""
+        if not after.item.node.named and _is_rest(before):
+            return b"", newest(*(item.gap if item else None for item in after))
         links = _links_between(before, after)
         if all(links):
             return _newest_link(links)
@@ -65,13 +67,11 @@ class Layout:
         return self._from_one_version(links) or self._between_strangers(before, after)
 
     def _before_bracket(self, before: Slot, bracket: Slot, links: Sequence[Link | None]) -> Link:
-        separator, gap = _newest_link(links)
+        separator, _ = _newest_link(links)
         is_restyled = self._restyler is not None
         if is_restyled or not (links[FORK] or links[UPSTREAM]):
             separator = self._last_separator(before)
-        if is_restyled or not any(links):
-            gap = newest(*(item.gap if item else None for item in bracket))
-        return separator, gap
+        return separator, newest(*(item.gap if item else None for item in bracket))
 
     def _from_one_version(self, links: Sequence[Link | None]) -> Link | None:
         """The restyling side's style, else the link in the newest version that has the two items side by side."""
@@ -129,6 +129,12 @@ class Layout:
         return links
 
 
+def _is_rest(slot: Slot) -> bool:
+    """No comma may follow a `...rest` that ends a list. One that has a comma on its own side is a spread."""
+    dotted = [item for item in slot if item and item.node.text.startswith(b"..")]
+    return bool(dotted) and not any(item.separator for item in dotted)
+
+
 def _inherited(items: Items) -> list[Item]:
     """Those that the base has too, without brackets. Only they show how a side changed the style."""
     return [item for item in items if item.node.named and not item.is_new]
@@ -148,7 +154,7 @@ def _find_restyler(versions: Sequence[Items]) -> int | None:
         gaps = [item.gap for item in _inherited(items) if item.before]
         if not gaps:
             return None
-        is_spread.append(all(b"\n" in gap for gap in gaps))
+        is_spread.append(all(b"\n" in gap for gap in gaps[1:] or gaps))
     for side in (UPSTREAM, FORK):
         if is_spread[side] != is_spread[BASE]:
             return side

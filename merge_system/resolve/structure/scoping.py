@@ -90,4 +90,6 @@ def _only_narrows(head: Edit) -> bool:
     gained = set(new - old)
     if not _JOINING.isdisjoint(gained):
         return gained.isdisjoint((b"or", b"|"))
-    return _WIDENING.isdisjoint(gained)
+    # A literal argument, as in `open(name, "rb")`, may change what the block gets.
+    has_literal = any(token[:1].isdigit() or token in (b'"', b"'") for token in gained)
+    return _WIDENING.isdisjoint(gained) and not has_literal

@@ -285,7 +285,12 @@ def _surviving(slots: Sequence[Slot], placed: set[Hashable]) -> list[Slot]:
 
 def _all_float(*items: Item) -> bool:
     """Whether they may pass the other side's new items."""
-    return all(item.commutes and not _is_in_document(item) for item in items)
+    return all(item.commutes and not _is_in_document(item) and not _is_key_in_code(item) for item in items)
+
+
+def _is_key_in_code(item: Item) -> bool:
+    """A hash keeps the order of its keys, so one that was added last stays last."""
+    return item.node.kind == "pair" and not item.node.language.data
 
 
 def _is_in_document(item: Item) -> bool:

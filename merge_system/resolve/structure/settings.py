@@ -35,10 +35,11 @@ _GROUPS = [
 ]
 # A record has at most one key of each of these groups.
 _ALTERNATIVES = [
-    frozenset(line.split()) for line in (b"branch commit digest rev tag", b"git path workspace", b"run uses")
+    frozenset(line.split())
+    for line in (b"branch commit digest rev tag", b"v-else v-else-if v-if", b"git path workspace", b"run uses")
 ]
 # With one of these words, a name gives the same setting in another way.
-_SOURCES = frozenset((b"default", b"file", b"from"))
+_SOURCES = frozenset((b"default", b"file", b"from", b"version"))
 
 
 def name_words(item: Item) -> set[bytes]:

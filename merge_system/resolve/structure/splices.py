@@ -1,5 +1,6 @@
 """Changes to different parts of one node that may not add up, and so are only recommended."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from merge_system.syntax.tree import Node
 
 ItemVersions = Sequence[Items]
 """A node's items in the base, the fork and upstream."""
+_CONTEXT = re.compile(rb"(?i)(?:\w+\.)*(?:ctx|context)\b")
 
 
 class _Call(NamedTuple):
@@ -26,7 +28,15 @@ def splice_rule(versions: ItemVersions) -> str | None:
 def _both_fill_positions(versions: ItemVersions) -> bool:
     """Two new positional arguments, say, cannot both have the position that they were written for."""
     _, fork, upstream = versions
-    return _fills_position(fork, upstream) and _fills_position(upstream, fork)
+    if not (_fills_position(fork, upstream) and _fills_position(upstream, fork)):
+        return False
+    # A context that goes in front shifts every argument alike, in the callee and in all its callers.
+    return not any(_only_adds_name_in_front(items) for items in (fork, upstream))
+
+
+def _only_adds_name_in_front(items: Items) -> bool:
+    added = [item for item in items if item.is_new and item.node.named]
+    return added == list(items[1:2]) and bool(_CONTEXT.match(added[0].node.text))
 
 
 def _fills_position(own: Items, others: Items) -> bool:

@@ -7,6 +7,7 @@ from merge_system.syntax.readers.parts import role_of
 
 # Utility classes of which an element can have only one.
 _ALTERNATIVES = {
+    b"case": b"capitalize lowercase normal-case uppercase".split(),
     b"display": b"block contents flex grid hidden inline inline-block inline-flex inline-grid table".split(),
     b"position": b"absolute fixed relative static sticky".split(),
     b"visibility": b"invisible visible".split(),

@@ -85,7 +85,7 @@ def _with_packages(content: bytes, start: int, end: int) -> list[Part]:
     for found in re.compile(_INSTALL).finditer(content, start, end):
         packages = []
         for word in re.compile(rb"[^\s\\]++").finditer(content, *found.span("packages")):
-            packages.append(Part("word", *word.span(), role_of("member", word[0].partition(b"=")[0])))
+            packages.append(Part("word", *word.span(), role_of("member", word[0].partition(b"=")[0].lower())))
         parts += [*_commands(content, position, packages[0].start), spanning("word_list", packages)]
         position = packages[-1].end
     return [*parts, *_commands(content, position, end)] if parts else []

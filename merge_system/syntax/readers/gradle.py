@@ -77,5 +77,6 @@ def _role(owner: bytes, text: bytes) -> Role | None:
         return role_of("import", text)
     for pattern in (_ASSIGNMENT, _SETTING, _FIELD, _TASK):
         if found := re.match(pattern, text):
-            return role_of("member", found["name"])
+            # Android's `minSdk` is the newer name of `minSdkVersion`.
+            return role_of("member", found["name"], key=found["name"].replace(b"SdkVersion", b"Sdk"))
     return None

@@ -1,0 +1,58 @@
+"""Text that a change of layout must not disturb: long strings, and comments that are about one line."""
+
+from merge_system.syntax.comments import is_directive, split_comments
+from merge_system.text.diff import tokens
+from merge_system.text.display import excerpt
+from merge_system.text.long_strings import long_strings
+
+
+def find_disturbed_text(path: str, inputs: tuple[bytes, bytes, bytes], result: bytes) -> str:
+    """Why `result` needs a person's review. Empty if it does not."""
+    _, fork, upstream = inputs
+    if result in (fork, upstream):
+        return ""
+    for own, other in ((fork, upstream), (upstream, fork)):
+        if text := _shifted_string(path, own, other, result):
+            return f"the new indentation would change the text of {excerpt(text)}"
+        if comment := _parted_directive(path, own, other, result):
+            return f"{excerpt(comment)} may no longer apply to its code, which the other side changed"
+    return ""
+
+
+def _shifted_string(path: str, own: bytes, other: bytes, result: bytes) -> bytes | None:
+    """One that only `own` has, and that the result has with other indentation."""
+    live = split_comments(path, own)[0]
+    for place in long_strings(live):
+        text = live[place.start : place.stop]
+        if text in result or text not in own:
+            continue
+        words = _unindented(text)
+        if words in _unindented(result) and words not in _unindented(other):
+            return text
+    return None
+
+
+def _unindented(text: bytes) -> bytes:
+    return b"\n".join(map(bytes.strip, text.split(b"\n")))
+
+
+def _parted_directive(path: str, own: bytes, other: bytes, result: bytes) -> bytes | None:
+    """One that only `own` has, whose code starts otherwise in the result, or now goes on over several lines."""
+    for comment in dict.fromkeys(split_comments(path, own)[1]):
+        if comment in other or own.count(comment) != 1 or comment not in result or not is_directive(comment):
+            continue
+        before, after = (_subject(text, comment) for text in (own, result))
+        if before[:1] != after[:1] or _open_brackets(before) != _open_brackets(after):
+            return comment
+    return None
+
+
+def _subject(text: bytes, comment: bytes) -> list[bytes]:
+    """The tokens after the comment on its line, else those before it, else those of the next line."""
+    above, _, below = text.partition(comment)
+    rest, _, following = below.partition(b"\n")
+    return tokens(rest) or tokens(above.rpartition(b"\n")[2]) or tokens(following.partition(b"\n")[0])
+
+
+def _open_brackets(line: list[bytes]) -> int:
+    return line.count(b"(") - line.count(b")")
