@@ -379,6 +379,8 @@ def _is_only_wrapped(edit: Edit, others: Sequence[Edit]) -> bool:
     line = line_around(base, edit.hunk.old_start)
     if edit.is_whole_lines or edit.hunk.old_end > line.stop or jumps_in(code_of([*edit.added, *edit.removed])):
         return False
+    if not (is_balanced(edit.added) and is_balanced(edit.removed)):
+        return False  # It spans several statements, as when it wraps this one.
     if not all(index in place for index in line) or place[line[-1]] - place[line.start] != len(line) - 1:
         return False
     # An operator before or after the line binds to its parts. A further attribute of a tag is safe from that.
