@@ -379,14 +379,22 @@ def _is_only_wrapped(edit: Edit, others: Sequence[Edit]) -> bool:
     line = line_around(base, edit.hunk.old_start)
     if edit.is_whole_lines or edit.hunk.old_end > line.stop or jumps_in(code_of([*edit.added, *edit.removed])):
         return False
-    if not (is_balanced(edit.added) and is_balanced(edit.removed)):
-        return False  # It spans several statements, as when it wraps this one.
+    if not (_is_within_statement(edit.added) and _is_within_statement(edit.removed)):
+        return False
     if not all(index in place for index in line) or place[line[-1]] - place[line.start] != len(line) - 1:
         return False
     # An operator before or after the line binds to its parts. A further attribute of a tag is safe from that.
     if _OPERATORS.isdisjoint(keys_of(edit.added)) and not edit.removed and base[line.start].key == b"<":
         return not any(other.removed for other in others)
     return all(map(_adds_block_or_statement, others))
+
+
+def _is_within_statement(tokens: Tokens) -> bool:
+    """Whether they start a line only inside brackets of their own, or after a comma."""
+    if not is_balanced(tokens):
+        return False
+    starts = [index for index, token in enumerate(tokens) if token.starts_line]
+    return all(enclosing_bracket(tokens, index) is not None or tokens[index - 1].key == b"," for index in starts)
 
 
 def _adds_branch(edit: Edit) -> bool:

@@ -19,6 +19,14 @@ def moved_items(base: Items, side: Items) -> set[Hashable]:
     return moved
 
 
+def lives_on_in_one(item: Item, fork: Items, upstream: Items) -> bool:
+    """Whether a block that both sides seem to have deleted has only gone deeper on one, as its first line shows."""
+    heading, _, rest = item.node.text.partition(b"\n")
+    if not rest or not fork or not upstream or item.parent.text.count(heading) > 1:
+        return False
+    return (heading + b"\n" in fork[0].parent.text) != (heading + b"\n" in upstream[0].parent.text)
+
+
 def any_mispaired(versions: Sequence[Items], slots: Iterable[Sequence[Item | None]]) -> bool:
     """Whether a side seems to have edited an item that it has in truth moved, as when two branches change places.
 

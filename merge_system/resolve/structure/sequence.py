@@ -10,7 +10,7 @@ from merge_system.resolve.structure.independence import related_stretches
 from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item, Items, ids_of
 from merge_system.resolve.structure.order import in_order, is_sorted
 from merge_system.resolve.structure.overlaps import NO_RULE, ListChange, list_changes, overlap_rule
-from merge_system.resolve.structure.reordering import any_mispaired, moved_items
+from merge_system.resolve.structure.reordering import any_mispaired, lives_on_in_one, moved_items
 from merge_system.resolve.structure.splices import changes_operator, splice_rule
 from merge_system.text.diff import matches
 from merge_system.text.diff3 import Stretch, align
@@ -137,8 +137,9 @@ class SequenceMerge:
         theirs = self._by_id[UPSTREAM].get(item.id)
         if ours and theirs:
             return False
-        survivor = ours or theirs
-        return survivor is not None and not survivor.is_like(item)
+        if survivor := ours or theirs:
+            return not survivor.is_like(item)
+        return lives_on_in_one(item, self._versions[FORK], self._versions[UPSTREAM])
 
     def _merge_stretch(self, base: Items, fork: Items, upstream: Items) -> Sequence[Slot] | Clash:
         if ids_of(fork) == ids_of(upstream):
