@@ -87,7 +87,7 @@ def test_a_client_completes_a_conflicted_merge(fork):
     with agent_in(fork, "--may-commit") as agent:
         tools = agent.portal.call(agent.client.list_tools).tools
         acting = {tool.name for tool in tools if not tool.annotations.read_only_hint}
-        assert acting == {"begin", "propose", "verify", "finish"}
+        assert acting == {"begin", "propose", "fix", "verify", "finish"}
         assert "$ref" not in json.dumps([tool.input_schema for tool in tools])
         assert agent.call("plan", ref="upstream")["questions"] == 1
         assert agent.items("read_question", path="app.py")
