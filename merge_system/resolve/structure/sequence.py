@@ -76,7 +76,8 @@ class SequenceMerge:
         base, fork, upstream = self._versions
         whole_list_clashes = [Clash(base, fork, upstream, None)]
         aligned = list(align(ids_of(base), ids_of(fork), ids_of(upstream)))
-        if self._added_twice(aligned):
+        gone = [item for item in base if item.id not in self._by_id[FORK] and item.id not in self._by_id[UPSTREAM]]
+        if self._added_twice(aligned) or any(lives_on_in_one(item, fork, upstream) for item in gone):
             return whole_list_clashes
 
         stretches = list(self._stretches(aligned))
@@ -137,9 +138,8 @@ class SequenceMerge:
         theirs = self._by_id[UPSTREAM].get(item.id)
         if ours and theirs:
             return False
-        if survivor := ours or theirs:
-            return not survivor.is_like(item)
-        return lives_on_in_one(item, self._versions[FORK], self._versions[UPSTREAM])
+        survivor = ours or theirs
+        return survivor is not None and not survivor.is_like(item)
 
     def _merge_stretch(self, base: Items, fork: Items, upstream: Items) -> Sequence[Slot] | Clash:
         if ids_of(fork) == ids_of(upstream):
