@@ -159,7 +159,10 @@ def test_a_pattern_means_what_it_does_in_re(pattern):
 def test_an_outline_accounts_for_all_text(language, text):
     # With either of these at a line's start, the file is rightly left unopened.
     text = text.replace(b"\xef\xbb\xbf", b"").replace(b"\r", b"\r\n")
-    assert b"".join(b"".join(node.text for node in parse(language, text).children).split()) == b"".join(text.split())
+    # An outline with no parts says that the text cannot be read, as with a bracket that is never closed.
+    if language.outline(text):
+        parts = b"".join(node.text for node in parse(language, text).children)
+        assert b"".join(parts.split()) == b"".join(text.split())
 
 
 @given(st.sampled_from("c go js php vue css py sh tf sql xml other".split()), soup)

@@ -47,6 +47,8 @@ def with_port(context: ScanContext, file: ResultFile) -> ResultFile:
         return file
     for original in _originals(context, file, _MIN_SHARE_IF_PORTED):
         copy, result = blobs.content(change.fork), blobs.content(file.result)
+        if original.conflicted and _has_moved_to(context, original, copy):
+            continue  # The result's new lines show that upstream's edit has followed the code.
         repair = port_change(
             file.path, original.path, blobs.content(original.base), copy, blobs.content(original.upstream)
         )
@@ -54,6 +56,12 @@ def with_port(context: ScanContext, file: ResultFile) -> ResultFile:
         if ported and ported != copy and combined_edits(copy, ported, result) == result:
             return replace(file, change=replace(change, fork=blobs.add(ported, change.fork.mode)))
     return file
+
+
+def _has_moved_to(context: ScanContext, original: FileChange, copy: bytes) -> bool:
+    """Whether the fork took most of the copy's lines out of the original."""
+    shared = _lines(context.blobs.content(original.base)) & _lines(copy)
+    return 2 * len(shared & _lines(context.blobs.content(original.fork))) < len(shared)
 
 
 def _originals(context: ScanContext, file: ResultFile, share: float) -> Iterator[FileChange]:

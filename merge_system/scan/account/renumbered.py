@@ -54,7 +54,7 @@ class Renumbered:
         if len(before) != len(after):
             return False
         pairs = [pair for pair in zip(before, after, strict=True) if pair[0] != pair[1]]
-        if not all(_HAS_DIGIT.search(word) for pair in pairs for word in pair):
+        if not pairs or not all(_HAS_DIGIT.search(word) for pair in pairs for word in pair):
             return False
         return all(pair in self._new_words or self._is_new_parent(change, *pair) for pair in pairs)
 
