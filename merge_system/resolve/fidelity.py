@@ -21,6 +21,11 @@ def find_disturbed_text(path: str, inputs: tuple[bytes, bytes, bytes], result: b
 
 def _shifted_string(path: str, own: bytes, other: bytes, result: bytes) -> bytes | None:
     """One that only `own` has, and that the result has with other indentation."""
+    own_lines, other_lines, lines = (set(text.split(b"\n")) for text in (own, other, result))
+    # Most results have each of the side's own lines as it is, and then nothing needs to be searched.
+    new = set(map(bytes.strip, own_lines - lines)) - set(map(bytes.strip, other_lines))
+    if new.isdisjoint(map(bytes.strip, lines - own_lines)):
+        return None
     live = split_comments(path, own)[0]
     for place in long_strings(live):
         text = live[place.start : place.stop]
@@ -38,8 +43,8 @@ def _unindented(text: bytes) -> bytes:
 
 def _parted_directive(path: str, own: bytes, other: bytes, result: bytes) -> bytes | None:
     """One that only `own` has, whose code starts otherwise in the result, or now goes on over several lines."""
-    for comment in dict.fromkeys(split_comments(path, own)[1]):
-        if comment in other or own.count(comment) != 1 or comment not in result or not is_directive(comment):
+    for comment in sorted(set(split_comments(path, own)[1]) - set(split_comments(path, other)[1])):
+        if not is_directive(comment) or own.count(comment) != 1 or comment not in result:
             continue
         before, after = (_subject(text, comment) for text in (own, result))
         if before[:1] != after[:1] or _open_brackets(before) != _open_brackets(after):

@@ -66,7 +66,7 @@ def in_newest_style(language: Language, inputs: Contents) -> Contents:
 
 
 def _adopted_by(language: Language, base: bytes, side: bytes) -> list[_Converter]:
-    # A new style changes most lines, or most comments. Few files get past this.
+    # A new style shows in at least one line of a hundred. Few files get past this.
     if not language.grammar or not _has_restyled_lines(base, side):
         return []
     code = [language.comments.split(text)[0] if language.comments else text for text in (base, side)]
@@ -82,7 +82,7 @@ def _adopted_by(language: Language, base: bytes, side: bytes) -> list[_Converter
 def _has_restyled_lines(base: bytes, side: bytes) -> bool:
     old, new = set(base.split(b"\n")), set(side.split(b"\n"))
     removed, added = ({line.translate(None, b" \t\r\"';/*") for line in lines} for lines in (old - new, new - old))
-    return len(removed & added) >= _MIN_PLACES
+    return len(removed & added) >= max(_MIN_PLACES, len(old) // 100)
 
 
 def _code_styles(language: Language) -> Iterator[_Style]:

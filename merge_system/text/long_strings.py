@@ -18,8 +18,8 @@ _LONG_STRING = re.compile(
             rb"^define .%b^endef" % _LONGEST,
             # Short strings are matched too, so that their closing quote starts nothing.
             rb"""'(?:[^'\\\n]|\\.)*+'""",
-            rb'"(?:[^"\\]|\\.)%b"' % _LONGEST,
-            rb"`[^`]%b`" % _LONGEST,
+            rb'"(?:[^"\\]++|\\.)*+"',
+            rb"`[^`]*+`",
         )
     ),
     re.DOTALL | re.MULTILINE,
