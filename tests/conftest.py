@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 import signal
 import sys
 
@@ -25,6 +27,12 @@ email = tester@example.com
 [maintenance]
 auto = false
 """
+
+
+def pytest_collection_finish():
+    """Otherwise each full collection of garbage would walk all the collected tests again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -62,7 +70,8 @@ def fork(tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = require("chromium")
+    # The whole browser takes half as long again, to build windows that nobody sees.
+    chromium = shutil.which("chromium-headless-shell") or require("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

@@ -3,6 +3,7 @@
 import ast
 import re
 import subprocess
+from functools import cache
 from importlib.util import resolve_name
 
 from support import ROOT
@@ -35,11 +36,17 @@ LAYERS = [
     "cli",
     "__main__",
 ]
+CHECKED_NODES = (ast.Import, ast.ImportFrom, ast.Call, ast.List, ast.BoolOp)
 OPEN_TO_SCANNERS = [*LAYERS[: LAYERS.index("plugin") + 1], "scan.account", "scan.fixes", "scan.runner"]
 
 
+@cache
+def nodes_of(path):
+    return [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, CHECKED_NODES)]
+
+
 def imported_names(path, package):
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in nodes_of(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -91,7 +98,7 @@ def code_outside_git():
     for folder in ("merge_system", "scanners", "parsers"):
         for path in sorted((ROOT / folder).rglob("*.py")):
             if not path.is_relative_to(ROOT / "merge_system" / "git"):
-                for node in ast.walk(ast.parse(path.read_bytes())):
+                for node in nodes_of(path):
                     yield path.relative_to(ROOT), node
 
 

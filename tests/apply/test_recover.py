@@ -81,8 +81,8 @@ def scene(name, fork):
     }.get(name, ["upstream"])
 
 
-SCENES = ["merge", "answer", "resume", "abort", "undo", "revert", "partial undo", "adopt", "adopt files"]
-SCENES += ["squash", "stop", "open revert", "rollback", "adopt rollback"] * WIDE
+SCENES = ["merge", "answer", "resume", "abort", "undo", "revert", "adopt"]
+SCENES += ["partial undo", "adopt files", "squash", "stop", "open revert", "rollback", "adopt rollback"] * WIDE
 
 
 @pytest.fixture
