@@ -21,7 +21,7 @@ def fix(invocation: Invocation, ids: tuple[str, ...], dry_run: bool, undo: bool)
     from merge_system.commands.fix import preview
 
     if dry_run and undo:
-        raise click.UsageError("--dry-run and --undo cannot be combined.")
+        raise MergeError("--dry-run and --undo cannot be combined.")
     with invocation.session(read_only=dry_run) as session:
         names = [invocation.readings(name) for name in ids]
         if outcome := preview(session, names) if dry_run else run_fix(session, names, undo=undo):

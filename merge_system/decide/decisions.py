@@ -9,7 +9,7 @@ from merge_system.config.settings import Config, standing_rule
 from merge_system.decide.conflict_answers import BY_HAND, OpenConflicts, find_conflicts, picked, words_of
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.questions import Question, as_in_fork, store, whole_file_options
-from merge_system.decide.route import RoutedFile
+from merge_system.decide.route import MOVED_FROM_KEPT_OUT, RoutedFile
 from merge_system.errors import MergeError
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, edited
 from merge_system.git.trailers import Answer, Source, Waiver, fingerprint
@@ -142,7 +142,7 @@ def standing_answers(
         if rule is None:
             continue
         if rule.answer == "keep-out":
-            if change.changed_by("upstream"):
+            if change.changed_by("upstream") and file.reason != MOVED_FROM_KEPT_OUT:
                 parts.append(chosen(rule.answer, as_in_fork(survey, change), rule.reason, "config"))
             continue
         if path in questions:

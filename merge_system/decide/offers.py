@@ -1,14 +1,14 @@
 """The repairs that findings offer. A repair is worked out only when a report or a command asks for it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 from msgspec import Struct
 
 from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.objects import FILE, Entry, Tree, difference
-from merge_system.plugin import Repair
+from merge_system.plugin import BeyondLimits, Repair
 from merge_system.scan.fixes.check import is_well_formed
 from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported
@@ -33,17 +33,32 @@ class Offer(Struct, frozen=True):
         return {part for reported in self.findings for part in reported.part_ids}
 
 
+class _Offered(NamedTuple):
+    offers: dict[str, Offer]
+    failures: list[str]
+
+
 def offers_in(review: Review) -> dict[str, Offer]:
     """By id. Their files parse, but the scanners have not seen them yet: `repairs.py` does that."""
+    return _offered(review).offers
+
+
+def failed_repairs(review: Review) -> list[str]:
+    """A remark for each repair that raised an error."""
+    return _offered(review).failures
+
+
+def _offered(review: Review) -> _Offered:
     if not any(reported.finding.fix for reported in review.scan.findings):
-        return {}
+        return _Offered({}, [])
     survey = review.plan.survey
     # A command may describe one review in several forms.
     findings = frozenset((reported.id, reported.waiver) for reported in review.scan.findings)
     key = (Offer, frozenset(difference(survey.merged, review.proposed).items()), frozenset(review.questions), findings)
     if key not in survey.scan_memo:
-        survey.scan_memo[key] = Bench(review, review.proposed).offers(review.scan.findings)
-    return cast(dict[str, Offer], survey.scan_memo[key])
+        bench = Bench(review, review.proposed)
+        survey.scan_memo[key] = _Offered(bench.offers(review.scan.findings), bench.failures)
+    return cast(_Offered, survey.scan_memo[key])
 
 
 class Bench:
@@ -52,6 +67,7 @@ class Bench:
     def __init__(self, review: Review, tree: Tree) -> None:
         self.review, self.tree = review, tree
         self.blobs = review.plan.survey.blobs
+        self.failures: list[str] = []
 
     def read(self, path: str) -> bytes | None:
         return self.blobs.content(self.tree[path]) if path in self.tree else None
@@ -79,7 +95,7 @@ class Bench:
         files: Files = {}
         repairs: list[tuple[Reported, Repair]] = []
         for reported in group:
-            repair = _worked_out(reported.finding.fix)
+            repair = self._worked_out(reported)
             if repair and self._may_change(repair.files) and (more := together(self.read, files, repair.files)):
                 files = more
                 repairs.append((reported, repair))
@@ -93,6 +109,22 @@ class Bench:
             # It answers the question too, so a person must ask for it.
             return Offer(group[0].id, f"take the proposal, and {description}", files, False, repaired)
         return Offer(group[0].id, description, files, is_certain, repaired)
+
+    def _worked_out(self, reported: Reported) -> Repair | None:
+        """A repair that fails must not cost the user the report of its finding."""
+        fix = reported.finding.fix
+        try:
+            return fix() if fix else None
+        except (BeyondLimits, RecursionError):
+            return None
+        except MergeError:
+            raise
+        except Exception as error:
+            self.failures.append(
+                f"The repair for {reported.id} in {reported.finding.path} failed with {type(error).__name__}. "
+                f"This is a fault in the scanner {reported.scanner}; please report it."
+            )
+            return None
 
     def is_proposal(self, path: str) -> bool:
         """Whether the file was scanned as its open conflict's proposal has it."""
@@ -122,16 +154,6 @@ class Bench:
         parents = [self.blobs.content(entry) for entry in entries if entry]
         before = self.blobs.content(self.tree.get(path))
         return is_well_formed(path, content, before, parents or [before or content])
-
-
-def _worked_out(fix: Callable[[], Repair | None] | None) -> Repair | None:
-    """A repair that fails, as on a file that is too deep to parse, must not cost the user the report of its finding."""
-    try:
-        return fix() if fix else None
-    except MergeError:
-        raise
-    except Exception:
-        return None
 
 
 def together(read: Callable[[str], bytes | None], one: Files, other: Files) -> Files | None:

@@ -10,7 +10,13 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.decide.route import MOVED_INTO_KEPT_OUT, PLACEMENT_CONFLICTS, RoutedFile, removed_folders
+from merge_system.decide.route import (
+    MOVED_FROM_KEPT_OUT,
+    MOVED_INTO_KEPT_OUT,
+    PLACEMENT_CONFLICTS,
+    RoutedFile,
+    removed_folders,
+)
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.plan.deleted_but_used import fork_references
 from merge_system.plan.sides import SIDES, Side, other
@@ -136,8 +142,8 @@ class _Asker:
             return _removed_folder(file, next(folder for folder in folders(path) if folder in self._removed_folders))
         if file.ask == "placement":
             return self._placement(file)
-        if file.reason == MOVED_INTO_KEPT_OUT:
-            return _moved_into_kept_out(survey, file)
+        if file.reason in (MOVED_INTO_KEPT_OUT, MOVED_FROM_KEPT_OUT):
+            return _moved_across_kept_out(survey, file)
         question = _untrusted(survey, file) if file.is_asked_for_trust else _content(survey, file)
         if path in self._sources and file.ask == "review" and "proposal" in question.options:
             return _with_carried(survey, question, self._sources[path])
@@ -263,8 +269,8 @@ def _untrusted(survey: Survey, file: RoutedFile) -> Question:
     return Question(file, options, offered, pending, "proposal", evidence, "trust-L1")
 
 
-def _moved_into_kept_out(survey: Survey, file: RoutedFile) -> Question:
-    """The rule does not answer, or upstream could make a file of the fork's vanish by moving it."""
+def _moved_across_kept_out(survey: Survey, file: RoutedFile) -> Question:
+    """The rule does not answer, or a move would make a file vanish: the fork's, or one that upstream now uses."""
     own = as_in_fork(survey, file.change)
     moved = dict.fromkeys(own) | {file.change.path: working_entry(survey.blobs, file)}
     options: dict[str, Edits] = {"fork": own, "fork-file": own, "upstream": moved}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from merge_system.decide.decisions import Decisions, Fix
 from merge_system.decide.offers import Bench, Files, Offer, offers_in, together
-from merge_system.decide.review import Review, context_for, scan_tree
+from merge_system.decide.review import LOSS_SCANNER, Review, context_for, scan_tree
 from merge_system.git.objects import Tree, difference, edited
 from merge_system.git.trailers import Answer
 from merge_system.scan.runner import Reported, Scan, run_scanners
@@ -159,6 +159,14 @@ class _Trial(Bench):
                 passed.append(offer)
         return passed
 
+    def _is_new(self, item: Reported, offers: Sequence[Offer]) -> bool:
+        """What the user edited after the merge is a finding too, whose id a repair of the same file may change."""
+        if self._known_parts >= set(item.part_ids):
+            return False
+        repaired = {part for offer in offers for part in offer.part_ids}
+        others = (known for known in self.scan.findings if repaired.isdisjoint(known.part_ids))
+        return not any(_is_same_edit(item, known) for known in others)
+
     def _suspects(self, offers: Sequence[Offer]) -> list[Offer]:
         """None of them, if they pass together. Otherwise those that are likely to be at fault."""
         files: Files = {}
@@ -166,12 +174,21 @@ class _Trial(Bench):
             files = together(self.read, files, offer.files) or files
         scan = scan_tree(self.review.plan, edited(self.tree, self.entries(files)), self._undecided)
         after = (*scan.findings, *scan.choices)
-        harmed = _paths(item for item in after if not self._known_parts >= set(item.part_ids))
+        harmed = _paths(item for item in after if self._is_new(item, offers))
         suspects = []
         for offer in offers:
             if _still_there(offer, self.scan.findings, after) or not harmed.isdisjoint(offer.files):
                 suspects.append(offer)
         return list(offers) if harmed and not suspects else suspects
+
+
+def _is_same_edit(one: Reported, other: Reported) -> bool:
+    first, second = one.finding, other.finding
+    if not (one.scanner == other.scanner == LOSS_SCANNER) or len(one.part_ids) != len(other.part_ids):
+        return False
+    if first.severity != "warning" and (first.severity, first.loss) != (second.severity, second.loss):
+        return False
+    return first.line is not None and (first.path, first.line) == (second.path, second.line)
 
 
 def _paths(findings: Iterable[Reported]) -> set[str]:

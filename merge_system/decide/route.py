@@ -24,6 +24,7 @@ Ask = Literal["conflict", "review", "deletion", "placement", "removed-folder"]
 _UNTRUSTED = "the trust level here is L1, so every change is asked"
 
 MOVED_INTO_KEPT_OUT = "upstream moved it to a path that the config keeps out"
+MOVED_FROM_KEPT_OUT = "upstream moved it away from the paths that the config keeps out"
 
 _STEERING_REASONS: dict[Steering, str] = {
     "config": "the merge changes merge's own config",
@@ -178,6 +179,8 @@ class _Router:
         is_renamed = change.path not in change.own_names
         if is_renamed and self._is_kept_out([change.path]) and not self._is_kept_out(change.own_names):
             return "review", MOVED_INTO_KEPT_OUT
+        if is_renamed and self._is_kept_out(change.own_names) and not self._is_kept_out([change.path]):
+            return "review", MOVED_FROM_KEPT_OUT
         if change.category == "C" and (driver := self._driver_gained(change)):
             return "review", f"upstream renamed it to a path with `{driver}`, which hides conflicts"
         if is_contested(change) and risk >= self._config.risk.thresholds.human_required:

@@ -151,7 +151,10 @@ class Classifier:
     def _is_sensitive_name(self, name: str) -> bool:
         if self._sensitive(name):
             return True
-        return not self._words.isdisjoint(path_words(name)) and not self._not_sensitive(name)
+        return self.has_sensitive_word(name) and not self._not_sensitive(name)
+
+    def has_sensitive_word(self, name: str) -> bool:
+        return not self._words.isdisjoint(path_words(name))
 
     def natures(self, changes: Iterable[FileChange], blobs: Blobs) -> dict[str, Nature]:
         """Contents are read only where they can matter: both sides changed, or the name says nothing."""

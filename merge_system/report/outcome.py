@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from merge_system.decide.lock_files.regenerate import raised_pins
+from merge_system.decide.offers import failed_repairs
 from merge_system.decide.questions import grouped
 from merge_system.decide.review import Review
 from merge_system.report.fixes import FixView
@@ -32,7 +33,7 @@ class Outcome(Struct, frozen=True):
     def all_remarks(self) -> list[str]:
         decisions = self.review.decisions
         problems = (text for path, text in decisions.problems.items() if path in self.review.questions)
-        return [*problems, *raised_pins(decisions), *self.remarks]
+        return [*problems, *raised_pins(decisions), *failed_repairs(self.review), *self.remarks]
 
     @property
     def exit_status(self) -> int:

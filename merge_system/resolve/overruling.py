@@ -10,20 +10,24 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.analysis.changes import Side, all_tokens
+from merge_system.analysis.changes import Side, all_tokens, noun_of
 from merge_system.analysis.contested import Contest
-from merge_system.analysis.key_names import key_path
+from merge_system.analysis.key_names import key_name, key_path
 from merge_system.analysis.rulings import Authority, Ruling
 from merge_system.analysis.units import Unit
+from merge_system.git.repo import encode
 from merge_system.plan.file_kinds import Nature
 from merge_system.plan.sides import other
 from merge_system.resolve.contents import ContentMerge, Contents
 from merge_system.resolve.resolution import Resolution, Step
-from merge_system.text.diff import split_lines
+from merge_system.text.diff import split_lines, word_set
 from merge_system.text.draft import merge_lines
 
 _RULES: dict[Authority, str] = {"config": "keys", "precedent": "precedent"}
 _COMMA_AFTER = re.compile(rb"[ \t]*,")
+_STRING = re.compile(rb""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
+# As in `const a = 1, b = 2`, but not within brackets.
+_SECOND_NAME = re.compile(rb"\A[^=(\[{\n]+=[^(\[{]*,\s*[\w$]+\s*=(?![=>])")
 _REST_OF_LINE = re.compile(rb"[ \t]*\r?\n")
 
 
@@ -41,6 +45,29 @@ class _Edit(NamedTuple):
 
     unit: Unit
     text: bytes | None
+
+
+def is_one_value(contest: Contest, winner: Side) -> bool:
+    """Whether the loser would lose only a value, and no `export`, attribute, function body or second constant."""
+    base, won, lost = contest.base, contest.of(winner), contest.of(other(winner))
+    if won is None or lost is None:
+        return True
+    if noun_of(lost) in ("function", "method"):
+        return False
+    if not lost.kind.endswith(("pair", "setting")) and _SECOND_NAME.search(_STRING.sub(b"", lost.text)):
+        return False
+    if _modifiers(lost) not in [_modifiers(unit) for unit in (base, won) if unit]:
+        return False
+    return _attributes(lost) in [_attributes(unit) for unit in (base, won) if unit]
+
+
+def _modifiers(unit: Unit) -> set[bytes]:
+    """The words before its name."""
+    return word_set(unit.text.partition(encode(key_name(unit)))[0]) if key_name(unit) else set()
+
+
+def _attributes(unit: Unit) -> set[bytes]:
+    return {child.text for child in unit.children if child.kind == "Attribute"}
 
 
 def merge_with_awards(path: str, inputs: Contents, nature: Nature, awards: Sequence[Award]) -> Resolution | None:

@@ -10,9 +10,10 @@ from merge_system.analysis.key_names import is_under_key, key_name
 from merge_system.config.settings import Config, StandingAnswer, key_rules
 from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import Nature
+from merge_system.plan.sides import Side
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.contents import Contents
-from merge_system.resolve.overruling import Award, merge_with_awards
+from merge_system.resolve.overruling import Award, is_one_value, merge_with_awards
 from merge_system.resolve.resolution import Resolution
 from merge_system.text.draft import Draft
 from merge_system.text.limits import BeyondLimits
@@ -57,11 +58,12 @@ def _awards(contests: Sequence[Contest], rules: Sequence[StandingAnswer]) -> Ite
     """A value goes to one side whole. In a table, only the keys that both sides changed do."""
     for contest in contests:
         rule = _rule_for(contest, rules) if _is_value(contest) else None
-        if rule is None:
+        winner: Side = "fork" if rule and rule.answer == "fork" else "upstream"
+        if rule is None or not is_one_value(contest, winner):
             yield from _awards(contest.inner, rules)
             continue
         reason = rule.reason or f"`keys` in the rule for {rule.match}"
-        yield Award(contest, "fork" if rule.answer == "fork" else "upstream", "config", reason)
+        yield Award(contest, winner, "config", reason)
 
 
 def _is_value(contest: Contest) -> bool:

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from merge_system.analysis.changes import all_tokens, definition_of
 from merge_system.analysis.contested import Contest, Contests
-from merge_system.analysis.key_names import key_name
+from merge_system.analysis.key_names import key_name, key_path
 from merge_system.analysis.tokens import Tokens
 from merge_system.analysis.units import Unit, line_counts
 from merge_system.config.settings import Config, standing_rule
 from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import Classifier, Nature, file_type, path_words
 from merge_system.plan.survey import FileChange, Survey
-from merge_system.resolve.overruling import Award, merge_with_awards
+from merge_system.resolve.overruling import Award, is_one_value, merge_with_awards
 from merge_system.resolve.precedent import Precedent, only_edits_replaced
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.resolve.unit_history import FIRM, MAX_MERGES, UnitHistory
@@ -25,6 +25,11 @@ from merge_system.text.limits import BeyondLimits
 
 # Keys that say what the product is called or how it looks. Their value is one thing, however many words it has.
 _IDENTITY = frozenset("version name title description color colour author homepage publisher".split())
+# Any other word may make it a setting, as in `allowed_host_name` or `version_command`.
+_IDENTITY_ONLY = _IDENTITY | frozenset(
+    "accent app application background brand build bundle code display full long marketing package primary product "
+    "project secondary short site string theme".split()
+)
 _LITERAL = re.compile(rb"[\0\d#]|v\d|[0-9a-fA-F]{3,8}\Z")
 _HAS_LITERAL = re.compile(rb"[\d\"'#]")
 _CALL = re.compile(rb"[a-zA-Z_]\(\s*[a-zA-Z_)]|\b(?:if|for|while|import)\b")
@@ -55,9 +60,9 @@ def apply_unit_precedents(
     changed = {}
     for path, merges in precedent.merges_of(paths, MAX_MERGES).items():
         change, history = survey.files[path], UnitHistory(survey.blobs, path, merges)
-        is_sensitive = Classifier(config, survey.attributes).is_sensitive(change)
+        classifier = Classifier(config, survey.attributes)
         with suppress(BeyondLimits, RecursionError):
-            kept = list(_kept_units(survey, change, history, may_settle=not is_sensitive))
+            kept = list(_kept_units(survey, change, history, classifier))
             if kept:
                 changed[path] = _resolve(survey, change, resolutions[path], kept)
     return changed
@@ -80,13 +85,13 @@ def _disputed_lines(path: str, resolution: Resolution) -> set[bytes]:
     return lines
 
 
-def _kept_units(survey: Survey, change: FileChange, history: UnitHistory, *, may_settle: bool) -> Iterator[_Kept]:
+def _kept_units(survey: Survey, change: FileChange, history: UnitHistory, classifier: Classifier) -> Iterator[_Kept]:
     path = change.path
     contests = Contests(path, file_versions(survey.blobs, change.versions).inputs())
     is_source = file_type(path) == "source"
     for contest in contests.innermost():
         base, fork, upstream = contest.units
-        if base is None or upstream is None:
+        if base is None or upstream is None or not is_one_value(contest, "fork"):
             continue
         if fork is None:
             # Upstream's edit to code that the fork dropped may be a fix that its replacement needs too.
@@ -96,7 +101,8 @@ def _kept_units(survey: Survey, change: FileChange, history: UnitHistory, *, may
         else:
             is_eligible = not (base.children or fork.children) or _leaves_nothing_to_take(path, contests, contest)
         if is_eligible and (times := history.times_kept(base, is_deleted=fork is None)):
-            is_firm = may_settle and times >= FIRM and _leaves_nothing_to_take(path, contests, contest)
+            is_sensitive = classifier.is_sensitive(change) or classifier.has_sensitive_word(key_path(base))
+            is_firm = not is_sensitive and times >= FIRM and _leaves_nothing_to_take(path, contests, contest)
             yield _Kept(Award(contest, "fork", "precedent", "earlier syncs chose the same way"), is_firm)
 
 
@@ -131,7 +137,7 @@ def _leaves_nothing_to_take(path: str, contests: Contests, contest: Contest) -> 
         # A line or a block that seems to be deleted may have been replaced, as `FROM a` by `FROM b/c`.
         is_key = base.kind.endswith(("pair", "setting", "table"))
         return is_key or not _is_replaced(contests, base) or _is_one_for_one(all_tokens(base), all_tokens(upstream))
-    if all(map(is_identity, (base, fork, upstream))):
+    if all(map(is_identity, (base, fork, upstream))) and _IDENTITY_ONLY.issuperset(path_words(key_name(base))):
         return True
     if not _is_one_for_one(all_tokens(base), all_tokens(upstream)):
         return False

@@ -21,6 +21,7 @@ from .open_settings import OpenSettings
 from .patch_series import check_patch_series
 from .reach import reach
 from .strict_files import check_strict_files
+from .unused_imports import check_unused_imports
 
 _SEARCHED_COMMITS = 30
 
@@ -54,6 +55,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
         )
     yield from reach(settings.tree, library, edges)
     yield from check_strict_files(context, indexes)
+    yield from check_unused_imports(context, indexes["result"])
 
 
 def _findings(context: ScanContext, side: Side, check: SideCheck, stale: Sequence[StaleUse]) -> Iterator[Finding]:

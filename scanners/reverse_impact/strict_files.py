@@ -13,15 +13,14 @@ from merge_system.analysis.symbols.inference import Inference, listed_types
 from merge_system.analysis.symbols.lookup import definitions_in
 from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.uses import given_keys
-from merge_system.git.repo import decode
 from merge_system.plan.sides import SIDES
-from merge_system.plugin import BeyondLimits, Finding, Repair, ScanContext, Unchecked
-from merge_system.syntax.imports import Import
+from merge_system.plugin import BeyondLimits, Finding, ScanContext, Unchecked
 from merge_system.syntax.languages import symbols_of
-from merge_system.text.diff import split_lines, word_set
+from merge_system.text.diff import word_set
 from merge_system.text.display import count
-from merge_system.text.line_edits import removal, with_edits
 from merge_system.text.secrets import excerpt
+
+from .unused_imports import remove_import
 
 _TABLE = re.compile(rb"\]struct \{[^}]*")
 _ROW = re.compile(rb"\s*(\{|\w+:(?!=))")
@@ -56,7 +55,7 @@ def _check_unused(index: Index, source: Source, parents: list[Source]) -> Iterat
         if item.local in gone and not _is_used(source, item.local) and _had_use(index, parents, item.local):
             message = f"{excerpt(item.module)} is imported and no longer used, which does not compile"
             key = f"unused {item.module.decode(errors='replace')}"
-            fix = partial(_remove_import, index, source, item)
+            fix = partial(remove_import, index, source, item)
             yield Finding(source.path, message, line=item.first_line, key=key, fix=fix)
     declared = word_set(b" ".join(map(b"".join, _DECLARING.findall(source.content))))
     for name in sorted(declared & gone):
@@ -64,14 +63,6 @@ def _check_unused(index: Index, source: Source, parents: list[Source]) -> Iterat
         if unused and all(len(_unused_variables(parent, name)) < len(unused) for parent in parents):
             message = f"{excerpt(name)} is declared and no longer used, which does not compile"
             yield Finding(source.path, message, line=unused[0].start_point.row + 1, key=f"unused {name.decode()}")
-
-
-def _remove_import(index: Index, source: Source, item: Import) -> Repair | None:
-    """Only an import that has its lines to itself."""
-    if any(other != item and other.first_line in item.lines for other in index.imports(source)):
-        return None
-    content = with_edits(source.content, [removal(split_lines(source.content), item.first_line - 1, item.last_line)])
-    return Repair(f"remove the import of `{decode(item.module)}`", {source.path: content}, is_certain=True)
 
 
 def _is_used(source: Source, package: bytes) -> bool:

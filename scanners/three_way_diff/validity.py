@@ -9,7 +9,7 @@ from merge_system.git.objects import Blobs
 from merge_system.plan.file_kinds import Nature
 from merge_system.plugin import BeyondLimits, Entry, FileChange, Finding, Language, ScanContext, Severity, Unchecked
 from merge_system.scan.account.memo import once_each
-from merge_system.scan.fixes.duplicates import remove_copy
+from merge_system.scan.fixes.duplicates import remove_second
 from merge_system.syntax.languages import checked_as
 from merge_system.syntax.tree import Document, accepts
 from merge_system.syntax.validity import Duplicate, new_duplicates, parses_as_well
@@ -128,9 +128,7 @@ class _MergedFile:
             severity: Severity = "veto" if duplicate.is_fault else "warning"
             fix = None
             if len(duplicate.spans) == 2 and duplicate.is_copy and self._nature == "text":
-                (start, end), second = duplicate.spans
-                # Whatever stands between the two may already use the first.
-                fix = partial(remove_copy, self._path, tree.source, duplicate.name, tree.source[start:end], second)
+                fix = partial(remove_second, self._path, tree.source, duplicate)
             yield Finding(self._path, message, severity, spans[-1].start, f"twice {what}", fix=fix)
 
 

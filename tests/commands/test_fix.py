@@ -100,3 +100,32 @@ def test_a_repair_that_would_bring_another_veto_is_refused(fork):
     result = fork.run("fix")
     assert (result.status, fork.read("app.py")) == (1, app)
     assert "does not pass the scanners" in result.out
+
+
+def test_later_edits_in_the_file_do_not_hold_up_its_repair(fork):
+    clean(fork, {"lib.py": LIB % "send"}, {"own.py": STALE + "LIMIT = 1\n"}, {"lib.py": LIB % "post"})
+    fork.git("merge", "upstream")
+    fork.write({"own.py": STALE + "LIMIT = 2\n\n\ndef again():\n    send(2)\n"})
+    assert fork.run("fix").status == 0
+    assert fork.read("own.py") == REPAIRED + "LIMIT = 2\n\n\ndef again():\n    post(2)\n"
+
+
+def test_a_repair_that_crashes_is_reported_beside_its_finding(fork, monkeypatch):
+    monkeypatch.setattr("merge_system.scan.fixes.restore.restored", lambda loss: 1 / 0)
+    clean(fork).merge_by_hand({"app.py": lines("app", l12="upstream_clean = 1")})
+    result = fork.json("verify")
+    assert [veto["fix"] for veto in result.vetoes] == [None]
+    assert "failed with ZeroDivisionError" in result.report["remarks"][0]
+
+
+def test_a_restored_line_gets_the_line_end_of_its_file(fork):
+    theirs = lines("app").replace("\n", "\r\n")
+    fork.one_file("app.py", lines("app"), lines("app", l3="app_3 = 3\ncheck()"), theirs)
+    fork.merge_by_hand({"app.py": theirs})
+    fork.run("fix")
+    assert fork.read("app.py") == theirs.replace("app_4", "check()\r\napp_4")
+
+
+def test_a_dry_run_cannot_undo(renamed):
+    result = renamed.run("fix", "--dry-run", "--undo")
+    assert (result.status, "cannot be combined" in result.err) == (2, True)

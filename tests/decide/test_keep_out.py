@@ -24,3 +24,11 @@ def test_a_file_that_upstream_moves_there_is_asked_about(fork):
     fork.run("answer", "ci/tool", "fork")
     assert fork.run("resume").status == 0
     assert (fork.has("tool"), fork.has("ci/tool")) == (True, False)
+
+
+def test_a_file_that_upstream_moves_away_from_there_is_asked_about(fork):
+    fork.build({"ci/tool": lines("tool")}, CONFIG, {"ci/tool": None, "src/tool": lines("tool")})
+    assert fork.json("upstream").questions == {"src/tool"}
+    fork.run("answer", "src/tool", "upstream")
+    assert fork.run("resume").status == 0
+    assert (fork.has("src/tool"), fork.has("ci/tool")) == (True, False)

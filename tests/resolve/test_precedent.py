@@ -99,8 +99,10 @@ def test_a_kept_key_is_kept_and_its_neighbour_is_merged(fork, name, text):
         ("a.yaml", "hosts: '@'\n", ["ours", "ours"], "v3|v9"),
         ("auth.yaml", "name: @\n", ["ours", "ours"], "v9"),
         ("a.py", 'def main():\n    name = "@"\n', ["ours", "ours"], "v9"),
+        ("a.yaml", "tls_version: @\n", ["ours", "ours"], "v9"),
+        ("a.yaml", "allowed_host_name: @\n", ["ours", "ours"], "v3 v9"),
     ],
-    ids=["taken once", "one more value", "sensitive", "in a function"],
+    ids=["taken once", "one more value", "sensitive", "in a function", "sensitive key", "no name of the product"],
 )
 def test_what_only_looks_like_a_kept_key_is_asked_about(fork, name, text, results, value):
     assert after_syncs(fork, name, text, results, text.replace("@", value)).questions == {name}

@@ -129,3 +129,19 @@ def test_other_keys_are_still_asked_about_and_judged(fork):
 def test_a_bad_rule_is_explained(rule, said):
     with pytest.raises(InvalidDocument, match=said):
         ConfigSource("c", f"paths:\n- {{match: a, {rule}}}".encode()).parse()
+
+
+@pytest.mark.parametrize(
+    ("path", "key", "text", "theirs"),
+    [
+        ("a.js", "NAME", 'const NAME = "@", SAFE = %;\n', "true"),
+        ("a.ts", "NAME", '%const NAME = "@";\n', "export "),
+        ("a.py", "name", 'def name():\n    check(%)\n    return "@"\n', "True"),
+        ("a.xml", "title", '<r>\n<string name="title" safe="%">@</string>\n</r>\n', "yes"),
+    ],
+    ids=["second constant", "export", "function", "attribute"],
+)
+def test_a_key_takes_nothing_but_its_value_along(path, key, text, theirs):
+    old = "" if theirs == "export " else "no"
+    texts = [filled(text, "old", old), filled(text, "ours", old), filled(text, "theirs", theirs)]
+    assert merged(path, (key,), texts) is None

@@ -149,6 +149,9 @@ def _run(plan: Plan, tree: Tree, rule: Regenerate, starts: Outputs) -> Outputs:
             if not file.is_file():
                 raise Failed(f"left no file {path}.")
             made[path] = Entry(start.mode, store_file(survey.repo, file, path))
+            # `tool | filter > file` exits with 0 even where the tool is missing.
+            if _lines(plan, start) and not _lines(plan, made[path]):
+                raise Failed(f"left {path} empty.")
             if has_markers(plan, path, made[path]):
                 raise Failed(f"wrote conflict markers to {path}.")
         return made

@@ -28,6 +28,7 @@ from merge_system.text.diff import word_set
 
 # With these the unit is in the result, so finding its text somewhere explains nothing.
 _BEYOND_EXEMPTION = ("moved", "elsewhere", "carried", "disabled", "overwritten", "revived")
+_EXPORT_FROM = re.compile(rb"export (?:type )?\{[^{}]*\} from \S+")
 _AROUND = 3
 _MAX_LINES_ABOVE = 400
 
@@ -168,13 +169,14 @@ class Exemptions:
             return False
         old, new = _before_and_after(self._versions(file), change)
         has_other_names = change.standing and old != new and _without_names(old) == _without_names(new)
-        if not (change.is_import or has_other_names):
+        is_import = change.is_import or _EXPORT_FROM.fullmatch(old)
+        if not (is_import or has_other_names):
             return False
         try:
             followed = self._followed(file)
-            if change.is_import:
+            if is_import:
                 return followed.explain_import(change)
-            return followed.renamed(old) == new or followed.requalifies(change, old, new)
+            return followed.renames(old, new) or followed.requalifies(change, old, new)
         except BeyondLimits:
             return False
 
@@ -289,7 +291,7 @@ def _before_and_after(versions: LiveVersions, change: Change) -> tuple[bytes, by
 
 
 def _without_names(code: bytes) -> bytes:
-    return re.sub(rb"[\w.$]+", b"_", code)
+    return re.sub(rb"[\w.$/@~-]+", b"_", code)
 
 
 def _code_above(version: LiveText, number: int) -> bytes:

@@ -57,9 +57,13 @@ class FollowedImports:
         if isinstance(old, Absent):
             return
         had = {own.meaning for own in self._imports[side]}
+        followers = []
         for new in self._imports["result"]:
             if new.meaning not in had and self._is_successor(side, old, self._index("result").imported(source, new)):
-                self._followers[item] = new
+                followers.append(new)
+        if followers:
+            # A file may import one module in several forms.
+            self._followers[item] = max(followers, key=lambda new: (new.local == item.local, _form(new) == _form(item)))
 
     def _is_successor(self, side: Side, old: Found, new: Found) -> bool:
         if isinstance(old, Module):
@@ -119,12 +123,22 @@ class FollowedImports:
         source = self._index("result").source(self._file.path)
         return not item.local or source is None or bool(source.occurrences(item.local))
 
-    def renamed(self, code: bytes) -> bytes:
-        """With each imported name as the file now has it."""
+    def renames(self, old: bytes, new: bytes) -> bool:
+        """Whether the two pieces of code differ only in imported names. A string may still have the old one."""
+        return self._renamed(old) in (new, self._renamed(new))
+
+    def _renamed(self, code: bytes) -> bytes:
+        """With each imported name and quoted module as the file now has it."""
         for old, new in self._followers.items():
+            for quote in (b'"', b"'"):
+                code = code.replace(quote + old.module + quote, quote + new.module + quote)
             if old.local and new.local:
                 code = re.sub(rb"(?<![\w.$])%b(?![\w$])" % re.escape(old.local), new.local.replace(b"\\", rb"\\"), code)
         return code
+
+
+def _form(item: Import) -> tuple[bool, bool]:
+    return item.name is None, item.local == item.module
 
 
 def _on(imports: Iterable[Import], lines: range) -> list[Import]:

@@ -6,13 +6,18 @@ A copy may name other files in a folder of its own, as `ours/a` where the origin
 import re
 from collections import Counter
 
+from merge_system.plan.file_kinds import path_words
 from merge_system.plugin import Repair
+from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.project_files import name_of
+from merge_system.text.diff import word_set
 from merge_system.text.draft import merge_lines
 from merge_system.text.line_edits import combined_edits
 
 # A path in quotes, as an import or an asset has.
 _QUOTED_PATH = re.compile(rb"""(["'])([\w@~.-]*/[\w@./-]*)\1""")
+# A copy under one of these names is often kept as it was on purpose.
+_FROZEN = frozenset("archive backup compat fixture fixtures golden legacy old snapshot snapshots testdata".split())
 
 
 def port_change(path: str, original: str, old: bytes, copy: bytes, new: bytes) -> Repair | None:
@@ -27,7 +32,15 @@ def port_change(path: str, original: str, old: bytes, copy: bytes, new: bytes) -
     if _paths_in(ported) - _paths_in(copy):
         # The fork may keep a copy of the file that upstream now names, or may have to make one.
         is_certain = False
+    if _FROZEN & (path_words(path) - path_words(original)) or _uses_changed_name(old, copy, new):
+        is_certain = False
     return Repair(f"make upstream's change to {name_of(original)} here too", {path: ported}, is_certain)
+
+
+def _uses_changed_name(old: bytes, copy: bytes, new: bytes) -> bool:
+    """Whether upstream's new lines have a word that the copy has dropped, or has given a meaning of its own."""
+    added = set(new.splitlines()) - set(old.splitlines()) - set(copy.splitlines())
+    return bool((word_set(b" ".join(added)) - KEYWORDS) & (word_set(old) ^ word_set(copy)))
 
 
 def as_in_copy(old: bytes, new: bytes, copy: bytes) -> tuple[bytes, bytes]:

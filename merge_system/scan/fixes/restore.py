@@ -35,6 +35,7 @@ class _Restoration(NamedTuple):
 
 def restore_loss(path: str, side: Side, loss: Loss) -> Repair | None:
     loss = loss._replace(result=with_edits(loss.result, [LineEdit(row - 1, row, ()) for row in loss.misplaced]))
+    loss = loss._replace(base=_ended_like(loss.result, loss.base), own=_ended_like(loss.result, loss.own))
     proposal = restored(loss)
     content = in_place_of_rivals(path, loss.result, proposal, loss.base, loss.own)
     if content is None:
@@ -46,6 +47,14 @@ def restore_loss(path: str, side: Side, loss: Loss) -> Repair | None:
     if not loss.numbers:
         return Repair(f"remove again what {SIDE_NAMES[side]} removed", {path: content}, is_certain)
     return Repair(f"put back {SIDE_NAMES[side]}'s change", {path: content}, is_certain)
+
+
+def _ended_like(model: bytes, text: bytes) -> bytes:
+    """With the line ends of `model`, unless that has both kinds. The other side may have converted the file."""
+    plain = text.replace(b"\r\n", b"\n")
+    if b"\r\n" not in model:
+        return plain if b"\n" in model else text
+    return plain.replace(b"\n", b"\r\n") if model.count(b"\r\n") == model.count(b"\n") else text
 
 
 def restored(loss: Loss) -> bytes:

@@ -1,5 +1,6 @@
 """The signs that one name took the place of another: equal text, and the uses that the renaming side changed."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from merge_system.text.diff import similarity, tokens, word_set
 _STUB_WORDS = word_set(
     b"pass return raise throw new end None null nil true false True False 0 todo unimplemented NotImplementedError"
 )
+_LITERAL = re.compile(rb""""(?:[^"\\\n]|\\.)+"|'(?:[^'\\\n]|\\.)+'|\b\d\w*""")
 
 
 class Uses(NamedTuple):
@@ -66,6 +68,13 @@ def likeness(old: Definition, new: Definition) -> float:
     """From 0 to 1, whatever the two are called."""
     renamed = [new.name if token == old.name else token for token in code_of(old)]
     return similarity(renamed, code_of(new))
+
+
+def keeps_literals(old: Definition, new: Definition) -> bool:
+    """Two functions of one shape may differ only in these, as one that sets "locked" and one that sets "erased"."""
+    was, now = (split_comments(found.source.path, text_of(found.node))[0] for found in (old, new))
+    had = word_set(b" ".join(_LITERAL.findall(was)))
+    return had - {old.name} <= word_set(now)
 
 
 def body_of(definition: Definition) -> bytes:

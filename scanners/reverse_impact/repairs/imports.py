@@ -12,6 +12,7 @@ from merge_system.syntax.imports import ALL, Import
 
 from ..compatibility import check_import
 from ..file_pair import FilePair
+from .names import gone_uses
 from .renaming import Splice, bare_uses, describe_rename, has_unread_use, renames, spliced
 from .spellings import spellings
 from .statements import Statement, imports_just, with_module
@@ -38,14 +39,18 @@ def follow_import(pair: FilePair, successors: Successors, item: Import) -> Repai
     goes_whole = len(moves) == len(statement.items) and all(move.item.module == new.module for move in moves.values())
     if not goes_whole:
         moves = {item: moves[item]}
+    uses = _renamed_uses(pair, statement, moves)
+    if uses is None:
+        # The file goes on using the old name, as an alias. A language without `as` fails the check below.
+        moves = {old: move._replace(item=move.item._replace(local=old.local)) for old, move in moves.items()}
+        uses = []
     if goes_whole or new.module == item.module:
         splices = _rewritten(statement, moves)
     else:
         splices = _split_off(pair, statement, item, new)
-    uses = _renamed_uses(pair, moves)
-    if splices is None or uses is None:
+    if splices is None:
         return None
-    content = spliced(source.content, [*splices, *uses])
+    content = spliced(source.content, [*splices, *uses, *_qualified_uses(pair, moves)])
     wanted = [moves[other].item if other in moves else other for other in imports]
     if not imports_just(source, content, wanted):
         return None
@@ -69,7 +74,9 @@ def _rewritten(statement: Statement, moves: dict[Import, Destination]) -> list[S
         span = statement.name_span(old)
         if span is None:
             return None
-        names.append(Splice(*span, move.item.name or b""))
+        name = move.item.name or b""
+        needs_alias = old.name == old.local == move.item.local
+        names.append(Splice(*span, b"%b as %b" % (name, old.local) if needs_alias else name))
     old, move = next(iter(moves.items()))
     text = with_module(spliced(statement.text, names), old.module, move.item.module)
     return [Splice(statement.start, statement.end, text)]
@@ -105,20 +112,48 @@ def _opening(statement: bytes) -> bytes:
     return found[0] if found else b""
 
 
-def _renamed_uses(pair: FilePair, moves: dict[Import, Destination]) -> list[Splice] | None:
-    """None where the file already gives the new name a meaning."""
+def _renamed_uses(pair: FilePair, statement: Statement, moves: dict[Import, Destination]) -> list[Splice] | None:
+    """None where the file gives either name another meaning, or offers the old one to others."""
     source, imports = pair.source, pair.after.index.imports(pair.source)
     splices = []
     for old, move in moves.items():
         local = move.item.local
         if local == old.local:
             continue
-        is_taken = any(item.local == local for item in imports) or any(not d.owner for d in source.definitions(local))
+        others = [item for item in imports if item.meaning != old.meaning]
+        if _is_bound(source, others, old.local) or _is_bound(source, others, local):
+            return None
+        if _is_exported(source, statement, old) or bare_uses(source, local, imports):
+            return None
         renamed = renames(source, bare_uses(source, old.local, imports), local)
-        if is_taken or renamed is None or bare_uses(source, local, imports):
+        if renamed is None:
             return None
         splices += renamed
     return splices
+
+
+def _is_bound(source: Source, imports: list[Import], name: bytes) -> bool:
+    """In Java and its like, a bare name means the class's own member before an imported one."""
+    if any(item.local == name for item in imports):
+        return True
+    return any(not found.owner or source.classes.implicit_this for found in source.definitions(name))
+
+
+def _is_exported(source: Source, statement: Statement, item: Import) -> bool:
+    if item.shared and (source.modules.explicit_exports or statement.text.lstrip().startswith(b"pub ")):
+        return True
+    return bool(re.search(rb"__all__[^\[(]*[\[(][^\])]*[\"']%b[\"']" % re.escape(item.local), source.live))
+
+
+def _qualified_uses(pair: FilePair, moves: dict[Import, Destination]) -> Iterator[Splice]:
+    """Those such as `lib.send`, in a file that also imports `send`. They have no finding of their own."""
+    for old, move in moves.items():
+        if not (old.name and move.item.name) or old.module != move.item.module:
+            continue
+        meant = definitions_in(pair.before.index.imported(pair.own, old))
+        for use, definition in gone_uses(pair, old.name):
+            if definition in meant:
+                yield Splice(*use.node.byte_range, move.item.name)
 
 
 def destination(pair: FilePair, successors: Successors, item: Import) -> Destination | None:

@@ -17,7 +17,7 @@ from merge_system.scan.account.side_edits import SideEdits
 from merge_system.syntax.project_files import folder_of, stem_of
 from merge_system.text.diff import word_set
 
-from .evidence import changed_uses, code_of, does_something, likeness, replacement_in
+from .evidence import changed_uses, code_of, does_something, keeps_literals, likeness, replacement_in
 
 _ALIKE = 0.8
 _RELATED = 0.5
@@ -79,7 +79,10 @@ class Successors:
         new = [found for found in namesakes if found.source.path not in had and likeness(old, found) >= _RELATED]
         if len({found.source.path for found in new}) != 1:
             return None
-        return Successor(new[0], likeness(old, new[0]) >= _ALIKE)
+        if old.function or old.is_class:
+            return Successor(new[0], likeness(old, new[0]) >= _ALIKE)
+        # A variable with another value may be another module's own, such as its `LIMIT`.
+        return Successor(new[0], code_of(old) == code_of(new[0]))
 
     def _find_renamed(self, old: Definition) -> Successor | None:
         """Another name in the same file and class."""
@@ -92,7 +95,8 @@ class Successors:
         followed = [new for name, new in candidates.items() if uses.exact[name]]
         if len(followed) == 1:
             new = followed[0]
-            is_same = new in twins or (does_something(old) and likeness(old, new) >= _RELATED)
+            is_alike = does_something(old) and likeness(old, new) >= _RELATED and keeps_literals(old, new)
+            is_same = new in twins or is_alike
             return Successor(new, is_same and uses.only_follow(new.name) and _takes_same(old, new))
         if followed or uses.exact:
             return None  # The side's own uses went several ways, or to something else.

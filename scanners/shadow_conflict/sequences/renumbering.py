@@ -4,12 +4,12 @@ No such repair is certain: a database that has run a migration under its old num
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from merge_system.git.repo import decode, encode
 from merge_system.plugin import Repair, ScanContext
 from merge_system.syntax.project_files import folder_of, name_of
-from merge_system.text.diff import is_binary
+from merge_system.text.diff import is_binary, split_lines, word_set
 
 from .graph import Graph, Migration
 
@@ -105,13 +105,29 @@ def _repair(context: ScanContext, paths: Mapping[str, str], edited: Mapping[str,
     own = [path for path, change in context.changes.items() if change.changed_by("fork") and path in context.result]
     context.blobs.prefetch(context.result[path] for path in own)
     files: dict[str, bytes | None] = dict.fromkeys(paths)
+    homes = set(map(folder_of, paths))
+    staying = {_label(path) for path in own if path not in paths and _is_apart(path, homes)}
+    # Two apps may each have a `0002_own`. Outside its folder, the line must then name this one, as Django's does.
+    apps = {encode(name_of(folder_of(home))) for home in homes}
+
+    def follow(path: str, line: bytes) -> bytes:
+        may_mean_it = folder_of(path) in homes or not apps.isdisjoint(word_set(line))
+        return mention.sub(lambda found: names[found[0]] if may_mean_it or found[0] not in staying else found[0], line)
+
     for path in own:
-        old = _read(context, path)
-        new = old if is_binary(old) else mention.sub(lambda found: names[found[0]], edited.get(path, old))
+        old = new = _read(context, path)
+        if path in edited or (not is_binary(old) and mention.search(old)):
+            new = b"".join(follow(path, line) for line in split_lines(edited.get(path, old)))
         if path in paths or new != old:
             files[paths.get(path, path)] = new
     first = min(paths)
     return Repair(f"renumber {decode(_label(first))} as {decode(_label(paths[first]))}", files)
+
+
+def _is_apart(path: str, homes: Set[str]) -> bool:
+    """Whether it is a numbered file of the same kind of folder, in another app."""
+    folder = folder_of(path)
+    return folder not in homes and name_of(folder) in map(name_of, homes) and _numbered_part(path) is not None
 
 
 def _label(path: str) -> bytes:

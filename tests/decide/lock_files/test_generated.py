@@ -34,7 +34,10 @@ def test_the_command_waits_for_its_sources_alone(fork):
     assert fork.read("api/gen_all.txt") == "a\nb\nc\nd\ntheirs\n"
 
 
-@pytest.mark.parametrize(("command", "said"), [("true", "does not write it"), ("echo broken; exit 3", "broken")])
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [("true", "does not write it"), ("echo broken; exit 3", "broken"), (": > api/gen_all.txt", "empty")],
+)
 def test_a_command_that_makes_nothing_settles_nothing(fork, command, said):
     result = build(fork, command).run("upstream")
     assert (result.status, said in result.out) == (1, True)
