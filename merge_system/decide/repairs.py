@@ -184,9 +184,10 @@ class _Trial(Bench):
 
 def _is_same_edit(one: Reported, other: Reported) -> bool:
     first, second = one.finding, other.finding
-    if not (one.scanner == other.scanner == LOSS_SCANNER) or len(one.part_ids) != len(other.part_ids):
+    if one.scanner != LOSS_SCANNER or other.scanner != LOSS_SCANNER:
         return False
-    if first.severity != "warning" and (first.severity, first.loss) != (second.severity, second.loss):
+    is_as_bad = (first.severity, first.loss, len(one.part_ids)) == (second.severity, second.loss, len(other.part_ids))
+    if first.severity != "warning" and not is_as_bad:
         return False
     return first.line is not None and (first.path, first.line) == (second.path, second.line)
 
