@@ -42,21 +42,22 @@ def _unindented(text: bytes) -> bytes:
 
 
 def _parted_directive(path: str, own: bytes, other: bytes, result: bytes) -> bytes | None:
-    """One that only `own` has, whose code starts otherwise in the result, or now goes on over several lines."""
+    """One that only `own` has, whose code has been replaced in the result, or now goes on over several lines."""
     for comment in sorted(set(split_comments(path, own)[1]) - set(split_comments(path, other)[1])):
         if not is_directive(comment) or own.count(comment) != 1 or comment not in result:
             continue
-        before, after = (_subject(text, comment) for text in (own, result))
-        if before[:1] != after[:1] or _open_brackets(before) != _open_brackets(after):
+        before, after = (_subject(path, text, comment) for text in (own, result))
+        if before[:1] != after[:1] or not set(before) <= set(after) or _open_brackets(before) != _open_brackets(after):
             return comment
     return None
 
 
-def _subject(text: bytes, comment: bytes) -> list[bytes]:
+def _subject(path: str, text: bytes, comment: bytes) -> list[bytes]:
     """The tokens after the comment on its line, else those before it, else those of the next line."""
     above, _, below = text.partition(comment)
     rest, _, following = below.partition(b"\n")
-    return tokens(rest) or tokens(above.rpartition(b"\n")[2]) or tokens(following.partition(b"\n")[0])
+    lines = (rest, above.rpartition(b"\n")[2], following.partition(b"\n")[0])
+    return next(filter(None, (tokens(split_comments(path, line)[0]) for line in lines)), [])
 
 
 def _open_brackets(line: list[bytes]) -> int:

@@ -115,7 +115,8 @@ class Replay:
             text = text.replace(b"\n", b"\r\n")
         ours, theirs, _ = distinct_edits(fork, upstream)
         for side, own, other in ((1, fork, upstream), (2, upstream, fork)):
-            if self._is_cosmetic(region, own, other, side, text) and self._keeps_comments(own, text, side):
+            is_cosmetic = self._is_cosmetic(region, own, other, side, text)
+            if is_cosmetic and self._keeps_comments(own, text, side) and not self._revives_comment(region, side, text):
                 return Fix("comments" if _changes_comments(own) else "reformat", text)
         if not region.base.strip():
             return None
@@ -164,6 +165,12 @@ class Replay:
             return first.is_like(second)
         # Comments stay where the other side has removed all the code around them.
         return not any(self._style.split(text)[0].strip() for text in texts)
+
+    def _revives_comment(self, region: Region, side: int, result: bytes) -> bool:
+        """Whether one that the side reworded is still there, as when the other side put like code above it."""
+        texts = (region.base, region.fork if side == 1 else region.upstream, result)
+        old, own, merged = ({tuple(remarks(found)) for found in self._style.split(text)[1]} for text in texts)
+        return bool((old - own) & merged)
 
     def _keeps_comments(self, own: Alignment, result: bytes, side: int) -> bool:
         """A new comment may go with the code that the other side removed, unless that code has only moved."""
