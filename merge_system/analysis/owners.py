@@ -2,6 +2,7 @@
 
 import re
 
+from merge_system.analysis.changes import all_tokens
 from merge_system.analysis.dead_code import never_runs
 from merge_system.analysis.pairings import Pairings
 from merge_system.analysis.tokens import is_word
@@ -120,7 +121,8 @@ def judge_moved_deletion(pairs: Pairings, old: Unit, other: Unit) -> Verdict | N
     if not old.is_like(other):
         return Verdict("overruled", "removal") if is_same_owner else None
     # A common line, such as `return nil`, in the other side's new code did not move there.
-    names = [token for token in old.tokens if is_word(token) and token not in KEYWORDS]
+    # A record in a list has no tokens of its own.
+    names = [token for token in old.tokens or all_tokens(old) if is_word(token) and token not in KEYWORDS]
     if not names or old.file.source.count(old.text) > 1 or other.file.source.count(other.text) > 1:
         return None
     is_elsewhere = old.is_import or not (is_same_owner or old.is_ordered)
