@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from merge_system.resolve.restyle import with_changes
 from merge_system.syntax.tree import Node
+from merge_system.text.spans import Splice, spliced
 
 # gofmt lines up longer keys only with those of a like length.
 _MAX_KEY = 40
@@ -32,7 +32,7 @@ def in_columns(root: Node, parents: Sequence[bytes]) -> bytes:
             text = root.source[run[0].start : run[-1].end]
             if not any(text in parent for parent in parents) and all(len(row.cells[0]) <= _MAX_KEY for row in run):
                 changes += _aligned(run)
-    return with_changes(root.source, changes)
+    return spliced(root.source, changes)
 
 
 def _runs(parent: Node) -> Iterator[list[_Row]]:
@@ -66,11 +66,11 @@ def _row(node: Node, parent: Node) -> _Row:
     return _Row(node.start, end, [source[start:stop].rstrip() for start, stop in pairwise((*starts, end))])
 
 
-def _aligned(run: Sequence[_Row]) -> list[tuple[int, int, bytes]]:
+def _aligned(run: Sequence[_Row]) -> list[Splice]:
     lines = [list(row.cells) for row in run]
     for column in range(max(map(len, lines)) - 1):
         _pad(lines, column)
-    return [(row.start, row.end, b" ".join(cells)) for row, cells in zip(run, lines, strict=True)]
+    return [Splice(row.start, row.end, b" ".join(cells)) for row, cells in zip(run, lines, strict=True)]
 
 
 def _pad(lines: Sequence[list[bytes]], column: int) -> None:

@@ -15,17 +15,12 @@ from merge_system.syntax.comments import is_directive, is_prose
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Node, parse
 from merge_system.text.long_strings import long_strings
+from merge_system.text.spans import Splice, spliced
 
 Contents = tuple[bytes, bytes, bytes]
 
 
-class _Change(NamedTuple):
-    start: int
-    end: int
-    text: bytes
-
-
-_Converter = Callable[[Node], Iterable[tuple[int, int, bytes]]]
+_Converter = Callable[[Node], Iterable[Splice]]
 
 
 class _Style(NamedTuple):
@@ -117,36 +112,26 @@ def _converted(language: Language, text: bytes, convert: _Converter) -> bytes:
     root = parse(language, text)
     if root.errors:
         return text
-    converted = with_changes(text, convert(root))
+    converted = spliced(text, convert(root))
     # A grammar prints a tree as the kinds of its nodes, which no change of style may alter.
     return converted if str(parse(language, converted).raw) == str(root.raw) else text
 
 
-def with_changes(text: bytes, changes: Iterable[tuple[int, int, bytes]]) -> bytes:
-    """Each change is a start, an end and the text to put there. None overlap."""
-    parts = []
-    position = 0
-    for start, end, new in sorted(changes):
-        parts += [text[position:start], new]
-        position = end
-    return b"".join((*parts, text[position:]))
-
-
-def _requote(old: re.Pattern[bytes], quote: bytes, root: Node) -> Iterator[_Change]:
+def _requote(old: re.Pattern[bytes], quote: bytes, root: Node) -> Iterator[Splice]:
     for node in root.descendants():
         if node.is_literal and old.fullmatch(root.source, node.start, node.end):
-            yield _Change(node.start, node.end, quote + node.text[1:-1] + quote)
+            yield Splice(node.start, node.end, quote + node.text[1:-1] + quote)
 
 
 def _ends_line(node: Node) -> bool:
     return node.source[node.end : node.end + 1] in b"\r\n"
 
 
-def _recomment(old: bytes, template: bytes, root: Node) -> Iterator[_Change]:
+def _recomment(old: bytes, template: bytes, root: Node) -> Iterator[Splice]:
     for node in root.descendants():
         found = re.fullmatch(old, node.text) if node.is_comment and _ends_line(node) else None
         if found and is_prose(found[1].split()) and not is_directive(node.text):
-            yield _Change(node.start, node.end, found.expand(template))
+            yield Splice(node.start, node.end, found.expand(template))
 
 
 def _statements(root: Node) -> Iterator[Node]:
@@ -154,17 +139,17 @@ def _statements(root: Node) -> Iterator[Node]:
     return (node for node in root.descendants() if node.kind in node.language.optional_semicolons and node.children)
 
 
-def _add_semicolons(root: Node) -> Iterator[_Change]:
+def _add_semicolons(root: Node) -> Iterator[Splice]:
     for node in _statements(root):
         last = next(child for child in reversed(node.children) if not child.is_comment)
         if last.kind != ";" and root.source[last.end : last.end + 1] != b";":
-            yield _Change(last.end, last.end, b";")
+            yield Splice(last.end, last.end, b";")
 
 
-def _drop_semicolons(root: Node) -> Iterator[_Change]:
+def _drop_semicolons(root: Node) -> Iterator[Splice]:
     for node in _statements(root):
         if node.children[-1].kind == ";" and _ends_line(node) and not _CONTINUATION.match(root.source, node.end):
-            yield _Change(node.end - 1, node.end, b"")
+            yield Splice(node.end - 1, node.end, b"")
 
 
 def _indentation_units(base: bytes, side: bytes) -> tuple[bytes, bytes] | None:
@@ -206,10 +191,10 @@ def _is_long_text(node: Node) -> bool:
     return not (node.language.traits.docstrings and above.endswith(b":") and node.text.startswith(b'"""'))
 
 
-def _reindent(old: bytes, new: bytes, root: Node) -> Iterator[_Change]:
+def _reindent(old: bytes, new: bytes, root: Node) -> Iterator[Splice]:
     texts = [range(node.start, node.end) for node in root.descendants() if _is_long_text(node)]
     if not root.language.traits.docstrings:
         texts += long_strings(root.source)
     for found in re.finditer(rb"^[ \t]+(?=\S)", root.source, re.MULTILINE):
         if not any(found.start() in text for text in texts):
-            yield _Change(*found.span(), _restepped(found[0], old, new))
+            yield Splice(*found.span(), _restepped(found[0], old, new))

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Node, parse
+from merge_system.text.spans import Splice
 
 Place = tuple[str, str, str]
 """A node's kind, and the signs before and after a gap in it. Any other child counts as an empty sign."""
@@ -25,10 +26,10 @@ def adopted_gaps(language: Language, base: bytes, side: bytes) -> dict[Place, by
     return {place: min(gaps) for place, gaps in after.items() if len(gaps) == 1}
 
 
-def respaced(gaps: Mapping[Place, bytes], root: Node) -> Iterator[tuple[int, int, bytes]]:
+def respaced(gaps: Mapping[Place, bytes], root: Node) -> Iterator[Splice]:
     for place, start, end in _gaps_in(root):
         if place in gaps:
-            yield start, end, gaps[place]
+            yield Splice(start, end, gaps[place])
 
 
 def _count_respaced_lines(base: bytes, side: bytes) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 
 from merge_system.syntax.language import Language, Stamp
+from merge_system.text.spans import Splice, spliced
 
 Versions = tuple[bytes, bytes, bytes]
 """The base's, the fork's and upstream's."""
@@ -96,10 +97,6 @@ def _by_key(language: Language, content: bytes) -> dict[Hashable, Stamp]:
 
 
 def _written(content: bytes, stamps: Mapping[Hashable, Stamp], values: Mapping[Hashable, bytes]) -> bytes:
-    pieces = []
-    position = 0
-    for key, stamp in sorted(stamps.items(), key=lambda item: (item[1].start, item[1].end)):
-        if key in values:
-            pieces += [content[position : stamp.start], values[key]]
-            position = stamp.end
-    return b"".join([*pieces, content[position:]])
+    return spliced(
+        content, (Splice(stamp.start, stamp.end, values[key]) for key, stamp in stamps.items() if key in values)
+    )

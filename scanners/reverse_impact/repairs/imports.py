@@ -9,11 +9,12 @@ from merge_system.analysis.symbols.source import Source
 from merge_system.git.repo import decode, encode
 from merge_system.plugin import Repair
 from merge_system.syntax.imports import ALL, Import
+from merge_system.text.spans import Splice, spliced
 
 from ..compatibility import check_import
 from ..file_pair import FilePair
 from .names import gone_uses
-from .renaming import Splice, bare_uses, describe_rename, has_unread_use, renames, spliced
+from .renaming import bare_uses, describe_rename, has_unread_use, renames
 from .spellings import spellings
 from .statements import Statement, imports_just, with_module
 from .successors import Successors

@@ -9,12 +9,12 @@ from merge_system.analysis.symbols.uses import Use
 from merge_system.git.repo import decode
 from merge_system.plugin import Repair
 from merge_system.text.diff import tokens
+from merge_system.text.spans import Splice, spliced
 
 from ..compatibility import check_use
 from ..file_pair import FilePair
 from ..misfit import StaleUse
 from .evidence import body_of, changed_uses, code_of, does_something, lines_follow, replacement_in
-from .renaming import Splice, spliced
 from .successors import Successors
 
 

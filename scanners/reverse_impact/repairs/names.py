@@ -10,11 +10,12 @@ from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.uses import Use
 from merge_system.plugin import Repair
 from merge_system.syntax.project_files import folder_of
+from merge_system.text.spans import spliced
 
 from ..file_pair import FilePair
 from ..misfit import StaleUse
 from ..overrides import check_override
-from .renaming import describe_rename, has_unread_use, renames, spliced
+from .renaming import describe_rename, has_unread_use, renames
 from .successors import Successors
 
 

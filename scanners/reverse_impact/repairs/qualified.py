@@ -10,11 +10,12 @@ from merge_system.analysis.symbols.lookup import Absent, Module, definitions_in
 from merge_system.git.repo import decode
 from merge_system.plugin import Repair
 from merge_system.syntax.imports import Import
+from merge_system.text.spans import Splice, spliced
 
 from ..file_pair import FilePair
 from ..misfit import StaleUse
 from .imports import import_of_file
-from .renaming import Splice, bare_uses, renames, spliced
+from .renaming import bare_uses, renames
 from .statements import Statement, imports_just, with_module
 from .successors import Successor, Successors
 

@@ -2,27 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from merge_system.analysis.symbols.source import Source
 from merge_system.git.repo import decode
 from merge_system.syntax.imports import Import
-
-
-class Splice(NamedTuple):
-    """`text` takes the place of the bytes from `start` up to `end`."""
-
-    start: int
-    end: int
-    text: bytes
-
-
-def spliced(content: bytes, splices: Iterable[Splice]) -> bytes:
-    for start, end, text in sorted(set(splices), reverse=True):
-        content = content[:start] + text + content[end:]
-    return content
+from merge_system.text.spans import Splice
 
 
 def describe_rename(old: bytes, new: bytes) -> str:

@@ -7,8 +7,7 @@ from merge_system.analysis.symbols.source import Source
 from merge_system.syntax.import_reader import read_imports
 from merge_system.syntax.imports import Import
 from merge_system.text.diff import split_lines
-
-from .renaming import Splice, spliced
+from merge_system.text.spans import Splice, spliced
 
 
 def imports_just(source: Source, content: bytes, wanted: Iterable[Import]) -> bool:

@@ -8,13 +8,14 @@ from merge_system.plan.file_kinds import is_manifest
 from merge_system.plugin import Repair, ScanContext
 from merge_system.syntax.imports import Import
 from merge_system.text.diff import matches, split_lines, tokens, word_set
+from merge_system.text.spans import Splice, spliced
 
 from ..compatibility import check_import
 from ..file_pair import FilePair
 from ..misfit import StaleUse
 from .evidence import lines_follow, replacement_in
 from .imports import destination, joined_to_list
-from .renaming import Splice, bare_uses, describe_rename, has_unread_use, renames, spliced
+from .renaming import bare_uses, describe_rename, has_unread_use, renames
 from .statements import Statement, imports_just
 from .successors import Successors
 
