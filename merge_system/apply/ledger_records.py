@@ -157,7 +157,11 @@ def _vetoes(review: Review) -> Iterator[Operation]:
         if finding.severity == "veto":
             yield Operation("veto", "scanner", reported.scanner, finding.path, reported.id, finding.message)
         if reported.waiver:
-            yield Operation("waive", "person", reported.scanner, finding.path, reported.id, reported.waiver)
+            yield _waiving(reported.waived_for(reported.waiver))
+
+
+def _waiving(waiver: Waiver) -> Operation:
+    return Operation("waive", "person", waiver.scanner, waiver.path, waiver.id, waiver.reason, parts=waiver.parts or ())
 
 
 def record_commit(repo: Repo, state: RunState, commit: str) -> RunState:
@@ -173,7 +177,7 @@ def record_abort(repo: Repo, state: RunState, before: str, reason: str = "") -> 
 
 def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
     """Given outside a run: in a merge that git began, or after the commit."""
-    operations = [Operation("waive", "person", item.scanner, item.path, item.id, item.reason) for item in waivers]
+    operations = [_waiving(waiver) for waiver in waivers]
     append(repo, _run_id_between(repo, sides.fork, sides.upstream), operations, ("HEAD", "HEAD"))
 
 

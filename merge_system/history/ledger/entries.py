@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from merge_system.git.objects import Entry
-from merge_system.git.trailers import AS_RECOMMENDED
+from merge_system.git.trailers import AS_RECOMMENDED, Waiver
 
 LEDGER_VERSION = 1
 # The `choice` of an undo whose revert was left to a person, who may commit it or give it up.
@@ -24,6 +24,7 @@ class Operation(Struct, frozen=True, omit_defaults=True):
     `choice` is an answer, a finding's id, or how a run was undone. `before` and `after` are the file at `path`.
     `lines` are those of the fork's file where rules worked, or the range of a partial undo.
     `saw` names the files, in the record's commit, that hold a model's prompts and replies.
+    `parts` are the ids of the changes that a waiver holds for.
     """
 
     kind: Kind
@@ -36,6 +37,7 @@ class Operation(Struct, frozen=True, omit_defaults=True):
     after: Entry | None = None
     lines: tuple[int, ...] = ()
     saw: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
 
     @property
     def is_recommended(self) -> bool:
@@ -88,6 +90,11 @@ class RunHistory(Struct, frozen=True):
     @property
     def operations(self) -> list[Operation]:
         return [operation for record in self.records for operation in record.operations]
+
+    @property
+    def waivers(self) -> dict[str, Waiver]:
+        given = (item for item in self.operations if item.kind == "waive")
+        return {item.choice: Waiver(item.choice, item.reason, item.path, item.name, item.parts) for item in given}
 
     @property
     def state(self) -> State:
