@@ -13,6 +13,7 @@ from merge_system.apply.fixes import versions_of
 from merge_system.apply.hand_resolved import without_hand_losses
 from merge_system.apply.ledger_records import record_commit, record_review
 from merge_system.apply.post_merge import check_after_merge
+from merge_system.apply.series import require_no_series
 from merge_system.apply.state import (
     RUN_REF,
     RunState,
@@ -358,6 +359,7 @@ def checked_after(repo: Repo, state: RunState, outcome: Outcome, runner: Runner)
 
 def require_no_run(repo: Repo) -> None:
     """Check that the branch is free to be moved."""
+    require_no_series(repo)
     require_no_move(repo)
     if open_state(repo):
         raise MergeError("a run is not committed yet. Finish it, or take it back with `merge abort`.")

@@ -1,6 +1,7 @@
 """Going through the open questions and the repairs in the terminal, one key each."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import click
 from click import style
@@ -59,21 +60,32 @@ def _agrees(question: str) -> bool:
 def offer_walk(open_merge: OpenMerge, *, commit: bool) -> bool:
     """Whether anything was done."""
     before = open_merge.outcome
+    with suppress(_Quit):
+        while _walk(open_merge, commit=commit) and (series := open_merge.outcome.series):
+            open_merge.session.progress("")
+            click.echo(style(f"\n{one_line(series.position)}", bold=True))
+    return open_merge.outcome is not before
+
+
+def _walk(open_merge: OpenMerge, *, commit: bool) -> bool:
+    """Whether a series has gone on to another run that needs a person."""
     groups = grouped(open_merge.review.questions.values())
     offers = offers_in(open_merge.review)
     if not groups and not offers:
         return False
     items = count(len(groups), "question") if groups else count(len(offers), "repair")
-    try:
-        if _agrees(f"Go through the {items} here? (`merge ui` shows them in a browser)"):
-            for number, group in enumerate(groups, 1):
-                _ask(open_merge, group, f"{number} of {len(groups)}")
-            _offer_repairs(open_merge)
-            if commit and open_merge.review.verdict == "clear" and _agrees("All is clear. Commit the merge?"):
-                open_merge.finish()
-    except _Quit:
-        pass
-    return open_merge.outcome is not before
+    if not _agrees(f"Go through the {items} here? (`merge ui` shows them in a browser)"):
+        return False
+    for number, group in enumerate(groups, 1):
+        _ask(open_merge, group, f"{number} of {len(groups)}")
+    _offer_repairs(open_merge)
+    if not commit or open_merge.review.verdict != "clear":
+        return False
+    if not _agrees("All is clear. Go on?" if open_merge.outcome.series else "All is clear. Commit the merge?"):
+        return False
+    sides = open_merge.review.plan.survey.sides
+    open_merge.finish()
+    return open_merge.outcome.stage == "open" and open_merge.review.plan.survey.sides != sides
 
 
 def _offer_repairs(open_merge: OpenMerge) -> None:

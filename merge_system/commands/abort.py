@@ -9,6 +9,7 @@ from merge_system.apply.run import merge_commit_of, open_state, recover_locks, s
 from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state, writing
 from merge_system.apply.unsaved import UnsavedTexts, save_unsaved
 from merge_system.apply.user_edits import Checkout, half_written, read_checkout, reapply_edits
+from merge_system.commands.series import open_series
 from merge_system.decide.decisions import Decisions
 from merge_system.errors import MergeError
 from merge_system.git import worktree
@@ -18,6 +19,13 @@ from merge_system.git.repo import Repo
 
 
 def abort(repo: Repo) -> list[str]:
+    """Returns the refs of saved edits."""
+    if series := open_series(repo):
+        return series.abort(repo)
+    return abort_run(repo)
+
+
+def abort_run(repo: Repo) -> list[str]:
     """Back to the state before the run, except for edits that it left out. Returns the refs of saved edits."""
     if move := pending_move(repo):
         return abort_move(repo, move)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from merge_system.apply.run import Request
+from merge_system.apply.series import require_no_series
 from merge_system.commands.answer import take_steps
 from merge_system.commands.resume import resume
 from merge_system.commands.session import Session
@@ -43,9 +44,10 @@ class OpenMerge:
 
     @classmethod
     def of_open_run(cls, session: Session) -> "OpenMerge":
-        if not session.open_state() or (outcome := status(session)) is None:
-            raise MergeError("no run of merge is in progress. Begin with: merge REF")
-        return cls(session, outcome)
+        if session.open_state() and (outcome := status(session)):
+            return cls(session, outcome)
+        require_no_series(session.repo)
+        raise MergeError("no run of merge is in progress. Begin with: merge REF")
 
     @property
     def review(self) -> Review:

@@ -4,11 +4,19 @@ from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.run import in_progress
 from merge_system.apply.state import load_state, sheet_path
 from merge_system.commands.ended_runs import judge_ended_run
+from merge_system.commands.series import open_series
 from merge_system.commands.session import Session
 from merge_system.report.outcome import Outcome, Stage
 
 
 def status(session: Session) -> Outcome | None:
+    if series := open_series(session.repo):
+        return series.status(session)
+    return run_status(session)
+
+
+def run_status(session: Session) -> Outcome | None:
+    """One run, whatever series it is part of."""
     require_no_move(session.repo)
     session = session.with_gates("recall")
     state = load_state(session.repo)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from merge_system.apply import run
 from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.run import Request
+from merge_system.apply.series import require_no_series
 from merge_system.apply.state import exclusive, load_state, resolutions_path
 from merge_system.commands.discard import discard
 from merge_system.commands.ended_runs import close_ended_run
@@ -48,22 +49,36 @@ def dry_run(session: Session, ref: str, fork: str | None, steps: list[Step], *, 
 
 
 def sync(session: Session, request: Request, steps: list[Step], config: ConfigSource | None = None) -> Outcome:
+    with exclusive(session.repo):
+        require_no_series(session.repo)
+        return begin_run(session, request, steps, config)
+
+
+def begin_run(session: Session, request: Request, steps: list[Step], config: ConfigSource | None = None) -> Outcome:
+    """One run, which may be part of a series. The caller holds the lock."""
     repo = session.repo
-    with exclusive(repo):
-        require_no_move(repo)
-        if state := load_state(repo):
-            if run.in_progress(repo, state):
-                raise MergeError(
-                    f"the merge of {state.ref} is still in progress. "
-                    "Run `merge status`, then `merge resume` or `merge abort`."
-                )
-            earlier = close_ended_run(session, state)
-            if earlier and earlier.exit_status:
-                return earlier
-        resolutions_path(repo).unlink(missing_ok=True)
-        config = config or find_config(repo, session.config)
-        sides = run.require_ready(repo, request)
-        return run.start(session.run_job(sides, config), request, steps)
+    if vetoed := close_earlier_run(session):
+        return vetoed
+    config = config or find_config(repo, session.config)
+    sides = run.require_ready(repo, request)
+    return run.start(session.run_job(sides, config), request, steps)
+
+
+def close_earlier_run(session: Session) -> Outcome | None:
+    """Make way for a new run. Returns the last one if it was committed with a veto that is still open."""
+    repo = session.repo
+    require_no_move(repo)
+    if state := load_state(repo):
+        if run.in_progress(repo, state):
+            raise MergeError(
+                f"the merge of {state.ref} is still in progress. "
+                "Run `merge status`, then `merge resume` or `merge abort`."
+            )
+        earlier = close_ended_run(session, state)
+        if earlier and earlier.exit_status:
+            return earlier
+    resolutions_path(repo).unlink(missing_ok=True)
+    return None
 
 
 def sync_in_worktree(session: Session, folder: Path, request: Request, steps: list[Step]) -> Outcome:

@@ -12,7 +12,7 @@ from merge_system.decide.review import Review
 from merge_system.decide.route import LANES, RoutedFile
 from merge_system.git.history import Commit
 from merge_system.git.worktree import name_some
-from merge_system.report.outcome import Outcome
+from merge_system.report.outcome import Outcome, SeriesView
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet
 from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView, choice_view, finding_view
@@ -27,11 +27,11 @@ _CATEGORIES = {"A": "same", "B": "upstream only", "C": "both changed", "D": "one
 _TITLES = {"planned": "Dry run", "verified": "Verify"}
 _STAGES = {
     "planned": "Nothing was changed.",
-    "open": "The merge is in progress.",
-    "staged": "The merge is not committed yet.",
+    "open": "The {} is in progress.",
+    "staged": "The {} is not committed yet.",
     "refused": "All was clear, but a hook or a signer refused the commit.",
-    "committed": "The merge is committed.",
-    "rolled_back": "The check after the merge failed.",
+    "committed": "The {} is committed.",
+    "rolled_back": "The check after the {} failed.",
 }
 
 
@@ -42,14 +42,18 @@ def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
     risky = _risky_files(review)
     builder = _Builder(review, view, risky, detailed=detailed)
     tone, verdict = _verdict(outcome)
+    series = outcome.series or SeriesView("merge")
     # The builder has limited room for text, so the sections are built with the most important first.
     return Outline(
-        title=_TITLES.get(outcome.stage, "Merge"),
+        title=_TITLES.get(outcome.stage, series.name.capitalize()),
         ref=one_line(outcome.ref),
         commits=_commit_ids(outcome),
         tone=tone,
         verdict=verdict,
         summary=_summary(outcome),
+        position=one_line(series.position),
+        parts_title=series.heading,
+        parts=[one_line(row) for row in series.rows],
         remarks=_remarks(outcome),
         vetoes=builder.causes(scan.vetoes),
         questions=[builder.group(files) for files in view.question_groups()],
@@ -232,7 +236,7 @@ def _verdict(outcome: Outcome) -> tuple[Tone, str]:
         return "bad", "Vetoed"
     if outcome.stage == "up_to_date":
         return "good", "Already up to date"
-    if outcome.review.questions:
+    if outcome.verdict == "needs_decision":
         return "warn", "Needs a decision"
     if outcome.stage == "refused":
         return "warn", "Commit refused"
@@ -251,11 +255,13 @@ def _summary(outcome: Outcome) -> str:
         open_items.append(vetoes)
     if review.questions:
         open_items.append(outcome.describe_questions())
+    if outcome.series and outcome.series.stops:
+        open_items.append(f"{count(outcome.series.stops, 'stop')} on the way")
     sentences = [f"{' and '.join(open_items)}." if open_items else "No veto and no open question."]
     if review.scan.unchecked:
         sentences.append("Not everything could be checked.")
     if outcome.stage in _STAGES:
-        sentences.append(_STAGES[outcome.stage])
+        sentences.append(_STAGES[outcome.stage].format(outcome.noun))
     return " ".join(sentences)
 
 

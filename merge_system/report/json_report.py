@@ -31,7 +31,7 @@ def report_json(outcome: Outcome) -> str:
             "fork": sides.fork,
             "upstream": sides.upstream,
             "base": sides.base,
-            "verdict": review.verdict,
+            "verdict": outcome.verdict,
             "stage": outcome.stage,
             "commit": outcome.commit,
             "files": [_file(file) for file in view.files()],
@@ -46,6 +46,7 @@ def report_json(outcome: Outcome) -> str:
             "scanners": dict(review.scan.notes),
             "sheet": str(outcome.sheet) if outcome.sheet else None,
             "remarks": outcome.all_remarks,
+            **(outcome.series.fields if outcome.series else {}),
         }
     )
 

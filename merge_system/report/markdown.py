@@ -37,6 +37,8 @@ def render_markdown(outline: Outline) -> str:
     commits = ", ".join(f"{name} {code(oid)}" for name, oid in outline.commits.items())
     title = f"{outline.title} {code(outline.ref)}" if outline.ref else outline.title
     head = f"## {_SIGNS[outline.tone]} {outline.verdict}\n\n{outline.summary}\n\n{title}: {commits}\n"
+    if outline.position:
+        head += f"\nAt: {prose(outline.position)}\n"
     sections = [section for section in _sections(outline) if section.rows]
     # Each section is sure of a little room, so that a thousand vetoes hide neither a question nor what is unchecked.
     kept = [_rows_that_fit(section, _RESERVED) for section in sections]
@@ -116,6 +118,7 @@ def _listed(rows: Sequence[str], total: int) -> str:
 def _sections(outline: Outline) -> Iterator[_Section]:
     yield _Section(outline.vetoes_title, [*map(_cause, outline.vetoes)])
     yield _Section("Questions", [_question(group, len(outline.questions) > _FEW) for group in outline.questions])
+    yield _Section(outline.parts_title, [f"- {code(row)}" for row in outline.parts])
     yield _Section("Unchecked", [*map(_gap, outline.unchecked)])
     yield _Section("Remarks", [*map(_fenced, outline.remarks)])
     yield _Section("Waived", [*map(_cause, outline.waived)])

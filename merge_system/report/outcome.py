@@ -1,5 +1,6 @@
 """Where a command has left a merge."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -8,17 +9,37 @@ from msgspec import Struct
 from merge_system.decide.lock_files.regenerate import raised_pins
 from merge_system.decide.offers import failed_repairs
 from merge_system.decide.questions import grouped
-from merge_system.decide.review import Review
+from merge_system.decide.review import Review, Verdict
 from merge_system.report.fixes import FixView
 from merge_system.text.display import count
 
 Stage = Literal[
-    "planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "recovered", "verified"
+    "planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "recovered", "verified", "paused"
 ]
 
 
+class SeriesView(Struct, frozen=True):
+    """The series of runs that a merge is part of. `name` is what to call the whole, such as `rebase`.
+
+    `options` are those that begin it. `position` says which part the merge is. `rows` list the parts under `heading`,
+    and `fields` are added to the JSON report.
+    `stops` counts the parts, other than this merge, at which a dry run foresees a question.
+    """
+
+    name: str
+    options: str = ""
+    position: str = ""
+    heading: str = ""
+    rows: tuple[str, ...] = ()
+    fields: Mapping[str, object] = {}
+    stops: int = 0
+
+
 class Outcome(Struct, frozen=True):
-    """`refused` means that all was clear, and a hook or signer stopped the commit. `remarks` has its output."""
+    """`refused` means that all was clear, and a hook or signer stopped the commit. `remarks` has its output.
+
+    `paused` means that a series is open, and none of its runs is.
+    """
 
     review: Review
     stage: Stage
@@ -28,6 +49,18 @@ class Outcome(Struct, frozen=True):
     remarks: tuple[str, ...] = ()
     fixes: tuple[FixView, ...] = ()
     """The repairs that this command made, took back, or was asked to show."""
+    series: SeriesView | None = None
+
+    @property
+    def noun(self) -> str:
+        return self.series.name if self.series else "merge"
+
+    @property
+    def verdict(self) -> Verdict:
+        is_waiting = self.stage == "paused" or (self.series is not None and self.series.stops > 0)
+        if is_waiting and self.review.verdict == "clear":
+            return "needs_decision"
+        return self.review.verdict
 
     @property
     def all_remarks(self) -> list[str]:
@@ -37,7 +70,7 @@ class Outcome(Struct, frozen=True):
 
     @property
     def exit_status(self) -> int:
-        if self.review.verdict != "clear" or self.stage in ("refused", "rolled_back"):
+        if self.verdict != "clear" or self.stage in ("refused", "rolled_back"):
             return 1
         return 0
 

@@ -128,7 +128,10 @@ class Gap(Struct, frozen=True):
 
 
 class Outline(Struct, frozen=True, kw_only=True):
-    """`logs` maps each label to a path in the output folder, and `counts` each table's title to its rows."""
+    """`logs` maps each label to a path in the output folder, and `counts` each table's title to its rows.
+
+    In a series of runs, `position` says which one this is, and `parts` lists them.
+    """
 
     title: str
     ref: str = ""
@@ -136,6 +139,9 @@ class Outline(Struct, frozen=True, kw_only=True):
     tone: Tone
     verdict: str
     summary: str
+    position: str = ""
+    parts_title: str = ""
+    parts: Sequence[str] = ()
     remarks: Sequence[str] = ()
     vetoes_title: str = "Vetoes"
     vetoes: Sequence[Cause] = ()

@@ -23,16 +23,19 @@ def render(outcome: Outcome, outline: Outline, *, everything: bool = False, over
     """`everything` lifts the limit on each list. Without `overview`, only what is open is shown."""
     if outcome.stage == "up_to_date" and not outcome.exit_status:
         return f"Already up to date with {outline.ref}."
-    if outcome.stage == "recovered":
+    if outcome.stage in ("recovered", "paused"):
         return "\n".join(outline.remarks)
     page, scan = Page(everything), outcome.review.scan
     commits = ", ".join(f"{name} {oid}" for name, oid in outline.commits.items() if name != "commit")
     page.lines += [line for fix in outcome.fixes for line in render_fix(fix)]
     page.lines.append(f"{style(outline.title, bold=True)} {outline.ref}  {dim(commits)}")
+    if outline.position:
+        page.lines.append(style(outline.position, bold=True))
     if outcome.stage == "up_to_date":
         page.section("Vetoes", _causes(outline.vetoes, everything), 12)
         page.lines += ["", style(outline.summary, fg="red", bold=True), "Fix the files, and commit them."]
         return "\n".join(page.lines)
+    page.section(outline.parts_title, outline.parts, 30)
     if overview:
         page.section("", _counts(outline), 9)
     if overview and outcome.stage != "verified":
@@ -168,13 +171,15 @@ def _how_to_fix(outcome: Outcome) -> Iterator[str]:
 def _ending(outcome: Outcome) -> Iterator[str]:
     """The verdict, and what to do next."""
     if outcome.stage == "rolled_back":
-        yield style("Rolled back.", fg="red", bold=True) + " The branch is as it was before the merge."
+        yield style("Rolled back.", fg="red", bold=True) + f" The branch is as it was before the {outcome.noun}."
         return
     after_dry_run = f"Nothing was changed. Next: merge {one_line(shlex.quote(outcome.ref))}"
-    if outcome.review.verdict == "clear":
+    if outcome.series and outcome.series.options:
+        after_dry_run += f" {one_line(outcome.series.options)}"
+    if outcome.verdict == "clear":
         next_steps = {
             "planned": f" {after_dry_run}",
-            "staged": " The merge is not committed yet. Next: merge resume",
+            "staged": f" The {outcome.noun} is not committed yet. Next: merge resume",
             "refused": " But the commit was refused, as above. Fix that, then: merge resume",
             "committed": f" Committed as {(outcome.commit or '')[:10]}; `merge undo` takes it back.",
         }
@@ -196,6 +201,8 @@ def _open_items(outcome: Outcome) -> str:
         items.append(outcome.describe_questions())
     if vetoes:
         items.append(count(len(vetoes), "veto", "vetoes"))
+    if outcome.series and outcome.series.stops:
+        items.append(f"{count(outcome.series.stops, 'stop')} on the way")
     return style(" and ".join(items) + ".", fg="red" if vetoes else "yellow", bold=True)
 
 

@@ -107,7 +107,10 @@ class ReviewPage:
         survey = self._open_merge.review.plan.survey
         action()
         if self._open_merge.review.plan.survey is not survey:
-            self._blobs = self._open_merge.review.plan.survey.blobs.reader()
+            # A series has gone on to its next run, or the plan has become a run.
+            survey = self._open_merge.review.plan.survey
+            self._blobs = survey.blobs.reader()
+            self._unsaved = UnsavedTexts(self._open_merge.session.repo, survey.sides)
         self._fixes = views.fixes_view(self._open_merge.review)
         self._server.is_finished = self._open_merge.outcome.stage in ("committed", "rolled_back", "up_to_date")
         return self._state()

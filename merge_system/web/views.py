@@ -56,6 +56,7 @@ def state_view(outcome: Outcome) -> Data:
         "ref": one_line(outcome.ref),
         "commits": {"fork": sides.fork[:10], "upstream": sides.upstream[:10]},
         "version": _version(review),
+        "position": one_line(outcome.series.position) if outcome.series else "",
         "stage": outcome.stage,
         "verdict": review.verdict,
         "commit": outcome.commit,

@@ -8,6 +8,7 @@ import { findings, isOpen, load, send, shownPath, store } from "./store.js";
 
 let page = null;
 let lastAnswered;
+let isLeaving = false;
 
 const isOver = () => ["committed", "rolled_back"].includes(store.state.stage);
 const stillOpen = () => queuedPaths(URGENT).filter((path) => !store.pending.has(path));
@@ -57,14 +58,28 @@ async function commit() {
 }
 
 async function run(name, label) {
+  const { position } = store.state;
   await send(name, undefined, label);
+  if (!isOver() && store.state.position !== position) return showNextRun();
   if (name === "begin") await load();
   store.changed("state");
   if (store.state.stage === "refused") open(null);
 }
 
+// A series has gone on. Nothing that the page holds, such as a half-made choice, belongs to the next run.
+function showNextRun() {
+  isLeaving = true;
+  history.replaceState(null, "");
+  location.reload();
+}
+
+function commitLabel(checksAgain) {
+  if (store.state.position) return checksAgain ? "Check again and go on" : "Go on";
+  return checksAgain ? "Check again and commit" : "Commit the merge";
+}
+
 function renderTop() {
-  const { ref, commits, groups, answered, stage, verdict } = store.state;
+  const { ref, commits, groups, answered, stage, verdict, position } = store.state;
   const [vetoes, left] = [findings("veto").length, groups.flatMap((group) => group.files).length];
   const given = answered.filter(([, , by]) => by === "person").length;
   const isIdle = !store.busy && !store.pending.size;
@@ -73,13 +88,14 @@ function renderTop() {
     $("#top"),
     h("button.title", { onclick: () => open(null), title: "The map (m)" }, h("img", { src: "static/icon.svg", alt: "" }), "merge ", h("b", ref)),
     h("span.muted.mono", `${commits.fork} ← ${commits.upstream}`),
+    position && h("span.position", { title: position }, position),
     h("span.busy.muted", store.busy && `${store.busy}…`),
     left > 0 && [h("progress", { max: left + given, value: given, "aria-label": "Answered" }), h("span", `${count(left, "file")} to decide`)],
     vetoes > 0 && h("span.chip.bad", count(vetoes, "veto", "vetoes")),
     verdict === "clear" && h("span.chip.good", "All clear"),
     h("button", { onclick: () => $("#help").showModal() }, "Keys ", h("kbd", "?")),
     stage === "planned" && store.state.canBegin && h("button.primary", { onclick: () => run("begin", "Beginning"), disabled: !isIdle }, "Begin the merge"),
-    isOpen() && h(vetoes ? "button" : "button.primary", { onclick: commit, disabled: left > 0 || !isIdle }, vetoes && !left ? "Check again and commit" : "Commit the merge"),
+    isOpen() && h(vetoes ? "button" : "button.primary", { onclick: commit, disabled: left > 0 || !isIdle }, commitLabel(vetoes > 0 && !left)),
   );
 }
 
@@ -158,7 +174,7 @@ addEventListener("keydown", (event) => {
   else page?.key(event.key);
 });
 addEventListener("popstate", (event) => open(event.state, { remember: false }));
-addEventListener("beforeunload", (event) => store.state && !isOver() && (hasPicks() || !isAllKept() || store.pending.size) && event.preventDefault());
+addEventListener("beforeunload", (event) => store.state && !isLeaving && !isOver() && (hasPicks() || !isAllKept() || store.pending.size) && event.preventDefault());
 addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof TypeError) return;
   event.preventDefault();
