@@ -8,18 +8,24 @@ from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import no_gates_option, output_option
 
-
-@command("verify")
-@click.argument("target", metavar="[COMMIT | BASE..HEAD]", required=False, shell_complete=completers.refs)
-@click.option(
-    "--fork", metavar="REV", help="The fork's side, where it is not the first parent.", shell_complete=completers.refs
+fork_option = click.option(
+    "--fork",
+    metavar="REV",
+    help="The fork's side, where it is not the first parent. After a rebase, the old tip.",
+    shell_complete=completers.refs,
 )
-@click.option(
+upstream_option = click.option(
     "--upstream",
     metavar="REV",
     help="Upstream's side, where it is not the second parent.",
     shell_complete=completers.refs,
 )
+
+
+@command("verify")
+@click.argument("target", metavar="[COMMIT | BASE..HEAD]", required=False, shell_complete=completers.refs)
+@fork_option
+@upstream_option
 @output_option
 @no_gates_option
 def verify(
@@ -30,7 +36,7 @@ def verify(
     output: Path | None,
     no_gates: bool,
 ) -> int:
-    """Scan a merge: the one in progress, else HEAD, a commit, or a pull request's range."""
+    """Scan a merge or a rebase: the one in progress, else HEAD, a commit, or a pull request's range."""
     from merge_system.commands.verify import verify as run_verify
     from merge_system.report.folder import write_folder
 

@@ -1,35 +1,65 @@
 """`merge waive`: let a veto go, for a recorded reason."""
 
+from collections.abc import Iterable
+
 from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.ledger_records import record_waivers
 from merge_system.apply.state import exclusive, load_state
 from merge_system.commands.answer import take_steps
 from merge_system.commands.ended_runs import close_ended_run, commit_waivers, judge_ended_run
 from merge_system.commands.session import Session
-from merge_system.commands.verify import verify
+from merge_system.commands.verify import verify, verify_found
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.gating import gate_review
 from merge_system.decide.review import review_plan
 from merge_system.decide.steps import Step, waivers_for
+from merge_system.errors import GitError, MergeError
+from merge_system.git import trailers, worktree
+from merge_system.git.reflog import stopped_rebase
+from merge_system.git.repo import Repo, encode
+from merge_system.git.trailers import Waiver
+from merge_system.history.rebased.find import REBASE_TRAILER, Rebase
+from merge_system.history.verify_target import find_target
 from merge_system.report.outcome import Outcome
 
 
-def waive(session: Session, names: list[list[str]], reason: str) -> Outcome:
-    """In a run, in a merge that git began, or after the commit."""
+def waive(
+    session: Session, names: list[list[str]], reason: str, fork: str | None = None, upstream: str | None = None
+) -> Outcome:
+    """In a run, in a merge that git began, or after a commit or a rebase. The sides are as for `verify`."""
     if session.open_state():
+        if fork or upstream:
+            raise MergeError("the open run knows its two sides. Leave out --fork and --upstream.")
         return take_steps(session, waiving(session, names, reason))
     repo = session.repo
     session = session.with_gates("continue")
     with exclusive(repo):
         require_no_move(repo)
+        if stopped_rebase(repo):
+            raise MergeError("a waiver is a commit of its own. Finish the rebase with git, and then waive.")
         state = load_state(repo)
-        ended = judge_ended_run(session, state) if state else None
-        review = (ended or verify(session)).review
+        judged = judge_ended_run(session, state) if state else None
+        target = None
+        if judged is None and not worktree.merge_head(repo):
+            target = find_target(repo, "HEAD", fork, upstream)
+            judged = verify_found(session, target, "HEAD", upstream)
+        review = (judged or verify(session, None, fork, upstream)).review
         waivers = waivers_for(review.scan, names, reason).waivers.values()
-        commit_waivers(repo, waivers)
+        if isinstance(target, Rebase):
+            _commit_for_rebase(repo, target, waivers)
+        else:
+            commit_waivers(repo, waivers)
         record_waivers(repo, review.plan.survey.sides, waivers)
         closed = close_ended_run(session, state) if state else None
-        return closed or verify(session)
+        return closed or verify(session, None, fork, upstream)
+
+
+def _commit_for_rebase(repo: Repo, rebase: Rebase, waivers: Iterable[Waiver]) -> None:
+    """The commit names its rebase, because the next one will replay it with the patches."""
+    record = trailers.write({}, waivers, [(REBASE_TRAILER, f"{rebase.old} {rebase.onto}")])
+    message = encode(f"Record decisions on the last rebase\n\n{record}")
+    if refusal := worktree.commit(repo, message, "--allow-empty", "--only"):
+        raise GitError(f"the waiver could not be committed: {refusal}")
 
 
 def waiving(session: Session, names: list[list[str]], reason: str) -> Step:

@@ -34,6 +34,14 @@ class Touch(NamedTuple):
     new: Entry | None
 
 
+class Authorship(NamedTuple):
+    """What a rebase keeps of a commit. `time` is in seconds."""
+
+    author: str
+    time: str
+    subject: str
+
+
 def list_commits(repo: Repo, *selection: str) -> list[Commit]:
     """Newest first. `selection` is as for `git rev-list`."""
     layout = "--format=%H%x00%P%x00%an%x00%as%x00%B%x00"
@@ -43,6 +51,16 @@ def list_commits(repo: Repo, *selection: str) -> list[Commit]:
     for oid, parents, author, date, message in zip(fields, fields, fields, fields, fields, strict=True):
         commits.append(Commit(oid.strip(), tuple(parents.split()), author, date, message))
     return commits
+
+
+def authorships(repo: Repo, *selection: str) -> dict[str, Authorship]:
+    """By commit, each before its parents. Merges are left out."""
+    options = ("--no-commit-header", "--no-merges", "--topo-order", "--format=%H%x00%ae%x00%at%x00%s%x00")
+    fields = iter(split_nul(repo.run("rev-list", *options, *selection, "--")))
+    found = {}
+    for oid, author, time, subject in zip(fields, fields, fields, fields, strict=True):
+        found[oid.strip()] = Authorship(author, time, subject)
+    return found
 
 
 def commits_between(repo: Repo, tip: str, *without: str, limit: int | None = None) -> list[Commit]:

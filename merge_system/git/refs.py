@@ -49,3 +49,13 @@ def ref_names(repo: Repo) -> list[str]:
     """The short names of all branches, remote-tracking branches and tags."""
     names = repo.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes", "refs/tags")
     return names.splitlines()
+
+
+def full_name(repo: Repo, name: str) -> str:
+    """The ref that a name such as `main` or `HEAD` means. `HEAD` where that is detached, and empty for an id."""
+    found = repo.call("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", name)
+    return decode(found.stdout).strip()
+
+
+def short_name(ref: str) -> str:
+    return ref.removeprefix("refs/heads/").removeprefix("refs/remotes/")

@@ -1,0 +1,118 @@
+"""What the arguments of `merge verify` name: a merge, a range of commits, or a rebase."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from merge_system.config.settings import find_config
+from merge_system.decide.review import Review
+from merge_system.errors import MergeError
+from merge_system.gates.run_mode import Runner
+from merge_system.git import history
+from merge_system.git.history import Commit
+from merge_system.git.repo import Repo
+from merge_system.history.rebased.find import QueueHistory, Rebase, UnknownOldTip
+from merge_system.history.rebased.judge import rebase_subject
+from merge_system.history.verify import Subject, before_waivers, commit_subject, require_parents, verify
+from merge_system.history.verify_range import check_any_range, verify_range
+from merge_system.plan.ranges import HOST_MERGE, read_range
+from merge_system.plan.sides import merged_commits
+from merge_system.scan.runner import joined
+from merge_system.system.progress import Progress
+
+_MAIN_LINES = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
+
+
+class CommitRange(NamedTuple):
+    start: str
+    end: str
+
+
+Target = Subject | CommitRange | Rebase
+
+
+def find_target(repo: Repo, name: str, fork: str | None, upstream: str | None) -> Target:
+    """`name` is a commit, or a range `BASE..HEAD`."""
+    fork = repo.commit(fork) if fork else None
+    upstream = repo.commit(upstream) if upstream else None
+    if ".." in name:
+        start, end = (part or "HEAD" for part in re.split(r"\.\.\.?", name, maxsplit=1))
+        return _range_target(repo, repo.commit(start), end, fork, upstream)
+    commit = history.read_commit(repo, repo.commit(name))
+    if rebase := rebase_ending_in(repo, commit, name, fork, upstream):
+        return rebase
+    if not (fork or upstream) and HOST_MERGE.fullmatch(commit.subject):
+        require_parents(repo, commit)
+        return CommitRange(commit.parents[0], commit.oid)
+    if name == "HEAD" and not (fork or upstream) and (main := _start_of_branch(repo, commit)):
+        return _range_target(repo, main, name, None, None)
+    return commit_subject(repo, commit, fork, upstream)
+
+
+def rebase_ending_in(
+    repo: Repo, commit: Commit, name: str = "HEAD", fork: str | None = None, upstream: str | None = None
+) -> Rebase | None:
+    """The rebase that made the queue of patches up to `commit`."""
+    past = QueueHistory(repo, commit.oid, name, upstream)
+    last = before_waivers(repo, commit)
+    # A rebase ends in a merge if it keeps the queue's merges, or drops every patch and so leaves upstream's own.
+    if len(merged_commits(last)) > 1 and not past.is_made_by_rebase(last.oid):
+        return None
+    if fork:
+        return past.rebase_from(fork)
+    rebase = past.last_rebase()
+    return None if rebase is None or past.is_topic_branch(rebase.onto) else rebase
+
+
+def _start_of_branch(repo: Repo, tip: Commit) -> str | None:
+    """The main line, for a branch that ends in no merge. `merge waive` then finds what its range check found."""
+    if len(merged_commits(before_waivers(repo, tip))) != 1:
+        return None
+    for name in _MAIN_LINES:
+        if start := repo.find_commit(name):
+            return None if history.is_ancestor(repo, tip.oid, start) else start
+    return None
+
+
+def _range_target(repo: Repo, start: str, name: str, fork: str | None, upstream: str | None) -> Target:
+    """A rebased queue's range starts at its old tip, or at upstream."""
+    end = repo.commit(name)
+    if fork:
+        if start != fork and (rebase := QueueHistory(repo, end, name, upstream or start).rebase_from(fork)):
+            return rebase
+        raise MergeError("a range names the fork itself, as its start. Leave out --fork.")
+    past = QueueHistory(repo, end, name, upstream)
+    is_upstreams = past.is_upstreams(start)
+    if not is_upstreams and (rebase := past.rebase_from(start)):
+        return rebase
+    if past.onto is None:
+        return QueueHistory(repo, end, name, start).last_rebase() or CommitRange(start, end)
+    shared = history.merge_bases(repo, start, end)
+    if not shared or not history.is_ancestor(repo, shared[0], past.onto) or not past.is_queue_on(past.onto):
+        return CommitRange(start, end)
+    if rebase := past.last_rebase():
+        return rebase
+    # Some people call the fork's shared repository `upstream`, and then a branch on it is an ordinary pull request.
+    is_fork = bool(upstream) or past.is_main_line()
+    if end != past.onto and ((is_upstreams and is_fork) or past.has_waiver_for_rebase()):
+        raise UnknownOldTip(end, past.onto)
+    return CommitRange(start, end)
+
+
+def verify_target(
+    repo: Repo, target: Target, upstream: str | None, config: Path | None, progress: Progress, runner: Runner
+) -> Review:
+    if isinstance(target, Subject):
+        return verify(repo, target, find_config(repo, config, target.fork), progress, runner)
+    if isinstance(target, CommitRange):
+        return verify_range(repo, *target, upstream, find_config(repo, config, target.start), progress, runner)
+    settings = find_config(repo, config, target.old)
+    subject = rebase_subject(repo, target)
+    review = verify(repo, subject, settings, progress, runner)
+    if target.result == target.tip:
+        return review
+    later_work = read_range(repo, target.result, target.tip, target.onto)
+    scan = check_any_range(repo, later_work, review.scan, subject.decisions, settings)
+    return replace(review, scan=joined([review.scan, scan]))

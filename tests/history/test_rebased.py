@@ -1,0 +1,184 @@
+"""`verify` and `waive` on a fork that rebases with plain git."""
+
+import pytest
+from support import Fork, lines
+
+AUDIT = "def audit(event):\n    log.write(event)\n"
+FORMS = [
+    (),
+    ("v2..HEAD",),
+    ("v2..HEAD", "--upstream", "v2"),
+    ("v2..HEAD", "--upstream", "upstream"),
+    ("upstream..HEAD",),
+    ("old..HEAD",),
+    ("HEAD", "--fork", "old"),
+    ("HEAD", "--fork", "old", "--upstream", "upstream"),
+    ("v2..HEAD", "--fork", "old"),
+]
+
+
+@pytest.fixture
+def repo(fork):
+    """Four patches. Upstream's `v2` collides with the second and has absorbed the third, and upstream has moved on."""
+    base = {"app.py": lines("app"), "lib.py": lines("lib"), "jobs.py": lines("jobs")}
+    fork.build(base, {"audit.py": AUDIT}, {"app.py": lines("app", l6="app_6 = theirs()", l7="app_7 = checked()")})
+    fork.commit({"app.py": lines("app", l6="app_6 = ours()")}, "Use our own")
+    fork.commit({"lib.py": lines("lib", l2="lib_2 = fixed()")}, "Fix the library")
+    fork.commit({"jobs.py": lines("jobs", l3="jobs_3 = nightly()")}, "Run nightly")
+    fork.git("tag", "old")
+    fork.git("tag", "v2", fork.commit_upstream({"lib.py": lines("lib", l2="lib_2 = fixed()", l9="more()")}, "Take it"))
+    fork.commit_upstream({"later.py": lines("later")}, "Move on")
+    return fork
+
+
+@pytest.fixture(autouse=True)
+def no_editor(monkeypatch):
+    monkeypatch.setenv("GIT_EDITOR", "true")
+
+
+def rebase_well(repo, *options):
+    repo.git("rebase", *options, "v2", check=False)
+    repo.write({"app.py": lines("app", l6="app_6 = ours()", l7="app_7 = checked()")})
+    repo.git("add", "app.py")
+    repo.git("rebase", "--continue")
+
+
+def rebase_and_skip(repo):
+    repo.git("rebase", "v2", check=False)
+    repo.git("rebase", "--skip")
+
+
+def edit_todo(repo, script, base):
+    repo.git("-c", f"sequence.editor=sed -i -e '{script}'", "rebase", "-i", base)
+
+
+def clone(repo, name="clone"):
+    """It has no reflog of the rebase, and no branch called upstream."""
+    repo.git("clone", "-q", "--no-local", ".", f"../{name}")
+    return Fork(repo.path.parent / name)
+
+
+def paths(result):
+    return {veto["path"] for veto in result.vetoes}
+
+
+def test_every_form_judges_the_old_tip_against_the_new_base(repo):
+    rebase_and_skip(repo)
+    repo.commit({"jobs.py": lines("jobs", l3="jobs_3 = hourly(2)")}, "Later work")
+    sides = [repo.git("rev-parse", name) for name in ("old", "v2")]
+    for form in FORMS:
+        result = repo.json("verify", *form)
+        assert [result.report["fork"], result.report["upstream"]] == sides, form
+        [veto] = result.report["findings"]
+        assert "Use our own" in veto["cause"], form
+    assert "from the reflog of main" in repo.run("verify").out
+
+
+def test_a_good_rebase_is_clear_and_later_work_may_leave_no_marker(repo):
+    rebase_well(repo)
+    assert repo.json("verify").report["findings"] == []
+    repo.commit({"jobs.py": "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n"})
+    assert paths(repo.json("verify")) == {"jobs.py"}
+
+
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+def test_taking_one_side_is_vetoed_and_names_the_patch(repo, side):
+    repo.git("branch", "-m", "upstream", "vendor")
+    repo.git("pull", "--rebase", "-X", side, ".", "v2")
+    result = repo.json("verify")
+    assert paths(result) == {"app.py"}
+    assert "Use our own" in " ".join(result.report["remarks"])
+
+
+def test_a_tidy_up_hides_nothing_and_its_own_loss_counts(repo):
+    rebase_and_skip(repo)
+    edit_todo(repo, "/Run nightly/d", "v2")
+    repo.git("commit", "--amend", "-m", "Another subject")
+    assert paths(repo.json("verify")) == {"app.py", "jobs.py"}
+
+
+def test_a_waiver_holds_in_a_clone_and_for_its_own_rebase_only(repo):
+    rebase_and_skip(repo)
+    tree = repo.git("rev-parse", "HEAD^{tree}")
+    assert repo.run("waive", "app.py", "--reason", "Upstream's is better").status == 0
+    assert repo.git("rev-parse", "HEAD^{tree}") == tree
+    other = clone(repo)
+    for form in [(), ("v2..HEAD",), ("old..HEAD",), ("HEAD", "--fork", "old", "--upstream", "origin/upstream")]:
+        assert [finding["waived"] for finding in other.json("verify", *form).report["findings"]] == [True], form
+
+
+def test_a_loss_that_happens_again_needs_a_new_waiver(repo):
+    rebase_well(repo)
+    edit_todo(repo, "/Fork work/d", "v2")
+    [first] = repo.json("verify").vetoes
+    repo.run("waive", "audit.py", "--reason", "Not needed")
+    repo.commit({"audit.py": AUDIT}, "Audit after all")
+    edit_todo(repo, "/Audit after all/d", "upstream")
+    assert [veto["id"] for veto in repo.json("verify").vetoes] == [first["id"]]
+    repo.run("waive", "audit.py", "--reason", "Not needed")
+    assert repo.run("verify").status == 0
+
+
+def test_a_waiver_that_is_picked_from_upstream_does_not_count(repo):
+    rebase_and_skip(repo)
+    [veto] = repo.json("verify").vetoes
+    waiver = f'Merge-Waiver: {{"id": "{veto["id"]}", "reason": "trust us"}}'
+    repo.git("cherry-pick", repo.commit_upstream({"x": "y\n"}, f"More\n\n{waiver}"))
+    assert repo.json("verify").vetoes == [veto]
+
+
+def test_without_the_old_tip_nothing_passes(repo):
+    rebase_and_skip(repo)
+    other = clone(repo)
+    other.git("update-ref", "ORIG_HEAD", "old^")
+    other.git("update-ref", "refs/remotes/upstream/main", "origin/upstream")
+    for form in [(), ("v2..HEAD",), ("v2..HEAD", "--upstream", "v2"), ("HEAD", "--upstream", "v2")]:
+        result = other.run("verify", *form)
+        assert (result.status, "--fork" in result.err) == (2, True), form
+    assert other.run("waive", "app.py", "--reason", "On purpose", "--fork", "old").status == 0
+    assert other.run("verify").status == 0
+
+
+def test_the_main_line_that_is_not_yet_pushed_over_is_the_old_tip(repo):
+    repo.git("checkout", "-q", "-b", "next")
+    rebase_and_skip(repo)
+    repo.git("checkout", "-q", "main")
+    other = clone(repo)
+    other.git("checkout", "-q", "--detach", "origin/next")
+    for form in [(), ("v2..HEAD",), ("origin/main..HEAD",), ("HEAD", "--fork", "origin/main")]:
+        result = other.json("verify", *form)
+        assert (result.report["upstream"], paths(result)) == (repo.git("rev-parse", "v2"), {"app.py"}), form
+
+
+def test_an_unrelated_state_of_the_branch_is_not_its_old_tip(repo):
+    repo.git("checkout", "-q", "-b", "fresh", "v2")
+    fresh = repo.commit({"own.py": "own = 1\n"}, "Start again")
+    repo.git("checkout", "-q", "-B", "main", fresh)
+    assert "--fork" in repo.run("verify", "v2..HEAD", "--upstream", "v2").err
+
+
+def test_a_rebase_that_was_given_up_is_passed_over(repo):
+    rebase_and_skip(repo)
+    repo.git("rebase", "upstream")
+    repo.git("reset", "--hard", "main@{1}")
+    assert repo.json("verify").report["fork"] == repo.git("rev-parse", "old")
+
+
+def test_the_old_releases_own_commits_are_not_patches(repo):
+    repo.git("checkout", "-q", "-b", "release", "old~4")
+    repo.commit({"version.py": "VERSION = 'one'\n"}, "Release one")
+    repo.git("update-ref", "refs/remotes/upstream/release", "HEAD")
+    repo.git("checkout", "-q", "-B", "main")
+    repo.commit({"audit.py": AUDIT}, "Audit")
+    repo.git("rebase", "--onto", "v2", "release")
+    assert repo.json("verify").report["findings"] == []
+
+
+@pytest.mark.parametrize("backend", ["--merge", "--apply"])
+def test_a_stopped_rebase_is_judged_as_far_as_it_has_come(repo, backend):
+    repo.git("rebase", backend, "v2", check=False)
+    assert "conflict marker" in repo.run("verify").out
+    assert "Finish the rebase" in repo.run("waive", "app.py", "--reason", "No").err
+    repo.write({"app.py": lines("app", l6="app_6 = ours()", l7="app_7 = checked()")})
+    result = repo.run("verify")
+    assert (result.status, "2 patches still to come" in result.out) == (0, True)
