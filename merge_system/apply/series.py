@@ -6,7 +6,7 @@ from merge_system.apply.state import record_path
 from merge_system.errors import MergeError
 from merge_system.git.repo import Repo
 
-Kind = Literal["rebase"]
+Kind = Literal["rebase", "step"]
 
 
 def record_name(kind: Kind) -> str:

@@ -116,3 +116,11 @@ def verify_target(
     later_work = read_range(repo, target.result, target.tip, target.onto)
     scan = check_any_range(repo, later_work, review.scan, subject.decisions, settings)
     return replace(review, scan=joined([review.scan, scan]))
+
+
+def last_rebase_subject(repo: Repo, tree: str) -> Subject | None:
+    """The current branch's last rebase, with `tree` as what has become of it since."""
+    rebase = rebase_ending_in(repo, history.read_commit(repo, repo.commit("HEAD")))
+    if rebase is None:
+        return None
+    return replace(rebase_subject(repo, rebase), trees=(rebase.result, rebase.result, tree))
