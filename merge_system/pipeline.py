@@ -10,12 +10,14 @@ from merge_system.config.settings import CONFIG_PATH, ConfigSource
 from merge_system.decide.advised import hold_rejected_results, with_advice, with_concerns
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.gating import gate_review
+from merge_system.decide.memory.recall import describe_remembered, take_remembered, with_memory
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.planning import build_plan, vetoed_resolutions
 from merge_system.decide.review import Review, review_plan
 from merge_system.decide.steps import Step, decide
 from merge_system.gates.run_mode import Runner
 from merge_system.git.repo import Repo
+from merge_system.history.ledger.memory import earlier_runs
 from merge_system.history.verify import with_earlier_waivers
 from merge_system.plan.file_kinds import Classifier
 from merge_system.plan.sides import Sides
@@ -56,7 +58,7 @@ class Resumed(Struct, frozen=True):
 
 
 class Result(NamedTuple):
-    """`decisions` are as they were given, before the review added to them. `remarks` are about the model's calls."""
+    """`decisions` are as they were given, before the review added to them. `remarks` are for the report."""
 
     review: Review
     decisions: Decisions
@@ -76,11 +78,13 @@ def run_pipeline(
     # 1. Plan: let git merge, settle conflicts by rule, and make a question of each that is left.
     plan = plan_merge(job)
 
-    # 2. Ask the model, and take the person's answers.
+    # 2. Take what earlier runs have decided, ask the model, and take the person's answers.
     if resumed is None:
+        remembered = take_remembered(plan)
         # The model comes first, because the sheet from a dry run may name its proposal as the answer.
-        advice, remarks = _ask_model(job, plan, Decisions(), {})
-        decisions = _take_answers(job, with_advice(plan, advice), Decisions(), steps)
+        advice, remarks = _ask_model(job, plan, remembered, {})
+        decisions = _take_answers(job, with_advice(plan, advice), remembered, steps)
+        remarks += describe_remembered(remembered)
     else:
         # The answers come first, so that the model is not asked about what they settle.
         decisions = _take_answers(job, with_advice(plan, resumed.advice), resumed.decisions, steps)
@@ -103,11 +107,11 @@ def run_pipeline(
 
 
 def plan_merge(job: Job) -> Plan:
-    """The first stage. The same commits and config always give the same plan, so a run stores only its decisions."""
+    """The first stage. The same commits, config and ledger give the same plan, so a run stores only its decisions."""
     key = (job.sides, job.config)
     if key not in job.plans:
         job.plans.clear()
-        job.plans[key] = _make_plan(job)
+        job.plans[key] = with_memory(_make_plan(job), earlier_runs(job.repo))
     return job.plans[key]
 
 

@@ -2,18 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
 from msgspec.structs import replace
 
 from merge_system.apply.branch_move import LedgerNote
 from merge_system.apply.state import RunState, load_state
+from merge_system.decide.conflict_answers import BY_HAND
 from merge_system.decide.decisions import Fix, Plan
+from merge_system.decide.memory.resolved import BEGUN, Resolved, resolved_in, versions_of
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.review import Review
 from merge_system.git.history import Commit
-from merge_system.git.objects import Tree
+from merge_system.git.objects import Tree, diff_trees, list_tree
 from merge_system.git.repo import Repo
 from merge_system.git.trailers import Waiver
 from merge_system.history.ledger.entries import FIX_UNDONE, Operation, RunId
@@ -33,18 +35,53 @@ def record_review(repo: Repo, state: RunState, review: Review, before: Tree, sna
         # For a veto or a waiver, `choice` is the finding's id.
         about = operation.choice if operation.kind in ("veto", "waive") else operation.path
         subject = f"{operation.kind} {about}"
-        digest = hashlib.sha256(ascii(operation).encode()).hexdigest()[:12]
-        if logged.get(subject) != digest:
-            logged[subject] = digest
+        if _note_if_new(logged, subject, operation):
             new.append(replace(operation, before=before.get(operation.path)))
     new += _changed_fixes(repo, state, review, logged)
-    if new:
+    files = _changed_files(review, logged)
+    if new or files:
         attachments: dict[str, bytes] = {}
         for operation in new:
             if operation.saw:
                 attachments |= _attachments(review.plan.advice[operation.path])
-        append(repo, run_id(state), new, snapshots, attachments=attachments)
+        append(repo, run_id(state), new, snapshots, attachments=attachments, files=files)
     return replace(state, logged=logged)
+
+
+def _note_if_new(logged: dict[str, str], subject: str, item: Operation | Resolved) -> bool:
+    digest = hashlib.sha256(ascii(item).encode()).hexdigest()[:12]
+    is_new = logged.get(subject) != digest
+    logged[subject] = digest
+    return is_new
+
+
+def _changed_files(review: Review, logged: dict[str, str]) -> list[Resolved]:
+    files = resolved_in(review)
+    for subject in logged:
+        kind, _, path = subject.partition(" ")
+        if kind == "file" and path not in files:
+            # Its answer or edit was taken back.
+            files[path] = Resolved(path, versions_of(review.plan, path), review.result.get(path))
+    return [file for path, file in files.items() if _note_if_new(logged, f"file {path}", file)]
+
+
+def _last_edits(repo: Repo, state: RunState, final: str, confirmed: Collection[str] = ()) -> list[Resolved]:
+    """What was done to the files after the last review, before a plain `git commit` or an abort.
+
+    `confirmed` names the open questions that ended as they stand.
+    """
+    edits = diff_trees(repo, state.written, final).edits
+    if not edits and not confirmed:
+        return []
+    known = next((run.files for run in read_ledger(repo).runs if run.run.id == state.id), {})
+    written = list_tree(repo, state.written)
+    files = []
+    for path in dict.fromkeys((*edits, *confirmed)):
+        before = written.get(path)
+        file = known.get(path, Resolved(path, (before, before, before), before))
+        if path in edits or (file.asked and file.choice in ("", BEGUN)):
+            files.append(replace(file, result=edits.get(path, before), choice=BY_HAND, source="person"))
+    return files
 
 
 def _changed_fixes(repo: Repo, state: RunState, review: Review, logged: dict[str, str]) -> list[Operation]:
@@ -167,12 +204,16 @@ def _waiving(waiver: Waiver) -> Operation:
 def record_commit(repo: Repo, state: RunState, commit: str) -> RunState:
     if state.logged.get("apply") != commit:
         applied = Operation("apply", "person", reason=state.message)
-        append(repo, run_id(state), [applied], (state.sides.fork, commit), commit)
+        files = _last_edits(repo, state, commit, state.unmerged)
+        append(repo, run_id(state), [applied], (state.sides.fork, commit), commit, files=files)
     return replace(state, logged={**state.logged, "apply": commit})
 
 
 def record_abort(repo: Repo, state: RunState, before: str, reason: str = "") -> None:
-    append(repo, run_id(state), [Operation("abort", "person", reason=reason)], (before, state.sides.fork))
+    aborted = Operation("abort", "person", reason=reason)
+    # After an interrupted write, the files are no one's work.
+    files = [] if state.writing else _last_edits(repo, state, before)
+    append(repo, run_id(state), [aborted], (before, state.sides.fork), files=files)
 
 
 def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:

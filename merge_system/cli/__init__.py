@@ -24,6 +24,7 @@ _SECTIONS = {
         "fix",
         "waive",
         "resume",
+        "forget",
         "abort",
         "undo",
         "adopt",

@@ -14,7 +14,7 @@ def ledger(invocation: Invocation, action: str, remote: str) -> int:
 
     A push sends only the records of commits that the remote has, so run `git push` first.
     """
-    from merge_system.history.ledger.sharing import fetch_ledger, push_ledger
+    from merge_system.history.ledger.sharing import fetch_ledger, fetch_remembered, push_ledger
     from merge_system.text.display import count
 
     if action == "push":
@@ -25,5 +25,6 @@ def ledger(invocation: Invocation, action: str, remote: str) -> int:
         invocation.say(said, pushed=sorted(sent), kept_back=sorted(kept_back))
     else:
         found = fetch_ledger(invocation.repo, remote) is not None
+        fetch_remembered(invocation.repo, remote)
         invocation.say(f"Joined the ledger of {remote}." if found else f"{remote} has no ledger.", found=found)
     return 0

@@ -24,7 +24,7 @@ def with_advice(plan: Plan, advice_by_path: Mapping[str, Advice]) -> Plan:
             questions[path] = with_proposal(plan.survey.blobs, question, advice_by_path[path])
     standing = [plan.standing]
     for path, advice in advice_by_path.items():
-        if advice.is_applied and path in questions:
+        if advice.is_applied and path in questions and not questions[path].remembered:
             # The answer has no fingerprint, so unlike a person's it covers no loss.
             answer = Answer("proposal", "", f"by {advice.model}", "model")
             standing.append(Decisions({path: answer}, edits=dict(questions[path].options["proposal"])))

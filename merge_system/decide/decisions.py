@@ -43,7 +43,8 @@ class Decisions(Struct, frozen=True):
     """`edits` holds what answers and hand edits have put in place of the plan's files.
 
     `problems` says, by path, why a configured command gave no answer. `withdrawn` is for steps: it names
-    the paths whose earlier answers and edits go, and `undone` the ids of the `fixes` that go.
+    the paths whose earlier answers and edits go, and `undone` the ids of the `fixes` and `waivers` that go.
+    `accepted` has, for a file of which an earlier run settled a part, the ids of the changes that this drops.
     """
 
     answers: dict[str, Answer] = {}
@@ -53,6 +54,7 @@ class Decisions(Struct, frozen=True):
     withdrawn: tuple[str, ...] = ()
     fixes: dict[str, Fix] = {}
     undone: tuple[str, ...] = ()
+    accepted: dict[str, tuple[str, ...]] = {}
 
     def then(self, later: "Decisions") -> "Decisions":
         return combined((self, later))
@@ -62,6 +64,7 @@ class Plan(Struct, frozen=True):
     """`tree` is the result before any decision; `standing` is what was decided before this merge.
 
     `by_model` names the files to scan as a model's work, and `advice` has what a model said of each file.
+    `remembered` has what earlier runs decided that is no whole answer to a question.
     """
 
     survey: Survey
@@ -73,6 +76,7 @@ class Plan(Struct, frozen=True):
     only_scanners: Collection[str] = ()
     by_model: Collection[str] = ()
     advice: Mapping[str, Advice] = {}
+    remembered: Decisions = Decisions()
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:
         answered = self.standing.answers.keys() | decisions.answers.keys()
@@ -118,6 +122,9 @@ def combined(parts: Iterable[Decisions]) -> Decisions:
             result.answers.pop(path, None)
             result.edits.pop(path, None)
             result.problems.pop(path, None)
+            result.accepted.pop(path, None)
+        for name in part.undone:
+            result.waivers.pop(name, None)
         for name, fix in list(result.fixes.items()):
             if name in part.undone or fix.after.keys() <= set(part.withdrawn):
                 del result.fixes[name]
@@ -126,6 +133,7 @@ def combined(parts: Iterable[Decisions]) -> Decisions:
         result.waivers.update(part.waivers)
         result.edits.update(part.edits)
         result.problems.update(part.problems)
+        result.accepted.update(part.accepted)
     return result
 
 

@@ -53,7 +53,7 @@ class Advice(Struct, frozen=True):
 
 def with_proposal(blobs: Blobs, question: Question, advice: Advice) -> Question:
     """A result that is held back stays on offer, but never in place of what the rules recommend."""
-    if advice.texts is None or not question.draft or (advice.held and question.recommended):
+    if advice.texts is None or not question.draft or question.remembered or (advice.held and question.recommended):
         return question
     entry = store(blobs, question.file.change, question.draft.filled(advice.texts))
     said = f"not recommended, because {advice.held}" if advice.held else "the scanners and the judge passed it"

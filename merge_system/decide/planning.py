@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from merge_system.config.settings import Config
 from merge_system.decide.blame import blame
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
+from merge_system.decide.precedents import recall
 from merge_system.decide.questions import ask_questions, carried_edits, working_entry
-from merge_system.decide.remembered import recall
 from merge_system.decide.review import LOSS_SCANNER, propose, scan_tree
 from merge_system.decide.route import as_answered, route
 from merge_system.git.objects import Edits, edited

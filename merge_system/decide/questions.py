@@ -18,6 +18,7 @@ from merge_system.decide.route import (
     removed_folders,
 )
 from merge_system.git.objects import Blobs, Edits, Entry
+from merge_system.git.trailers import Answer
 from merge_system.plan.deleted_but_used import fork_references
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
@@ -26,11 +27,19 @@ from merge_system.text.draft import Draft
 from merge_system.text.names import folders
 
 
+class Remembered(Struct, frozen=True):
+    """The answers that an earlier run gave to the files that a recommendation writes. A firm one needs no person."""
+
+    answers: Mapping[str, Answer]
+    is_firm: bool
+
+
 class Question(Struct, frozen=True):
     """`options` holds every accepted answer, and `offered` those that differ enough to be shown.
 
     `pending` is what the working files hold while the question is open. Questions with one `group`
-    are likely to get one answer. `by_model` names the model that made the proposal.
+    are likely to get one answer. `by_model` names the model that made the proposal, and `remembered` is set
+    where it comes from an earlier run.
     """
 
     file: RoutedFile
@@ -41,6 +50,7 @@ class Question(Struct, frozen=True):
     evidence: str = ""
     group: str | None = None
     by_model: str = ""
+    remembered: Remembered | None = None
 
     @property
     def path(self) -> str:
@@ -51,7 +61,8 @@ class Question(Struct, frozen=True):
 
     def withdrawn(self, veto: str) -> "Question":
         """Without its recommendation, which can still be chosen. It leaves its group, so that the reason is seen."""
-        file = replace(self.file, reason=f"{self.file.reason}; `{self.recommended}` would be vetoed: {veto}")
+        origin = ", as in an earlier run," if self.remembered else ""
+        file = replace(self.file, reason=f"{self.file.reason}; `{self.recommended}`{origin} would be vetoed: {veto}")
         group = self.group if file.ask == "placement" else None
         return replace(self, file=file, recommended=None, evidence="", group=group)
 

@@ -128,7 +128,7 @@ def _review_as_recommended(plan: Plan, decisions: Decisions) -> Review:
     decisions = _without_name_clashes(plan, decisions)
     questions, result = plan.open_questions(decisions), plan.result(decisions)
     proposed, undecided, recommended = propose(plan, decisions)
-    decisions = _note_covered_losses(plan, decisions, proposed, undecided)
+    decisions = _with_accepted_losses(_note_covered_losses(plan, decisions, proposed, undecided))
     decisions = upgraded(plan, proposed, scan_tree(plan, proposed, undecided), decisions)
     scan = judge(plan, proposed, decisions, undecided, recommended)
     return Review(plan, decisions, questions, result, proposed, scan)
@@ -255,10 +255,29 @@ def _covered_losses(
             covered[reported.id] = replace(reported, answer=unedited[path])
         elif all(part in by_part for part in reported.part_ids):
             covered[reported.id] = replace(reported, answer=by_part[reported.part_ids[0]])
-        elif path in recommended and path not in decisions.answers:
+        elif path in recommended and path not in decisions.answers and _may_drop(plan, reported):
             # The open question shows this loss, and accepting its recommendation will cover it.
             covered[reported.id] = reported
     return covered
+
+
+def _may_drop(plan: Plan, loss: Reported) -> bool:
+    """A recommendation from an earlier run may drop only what that run's answer did. A hand edit may hide a slip."""
+    path = loss.finding.path
+    question = plan.questions.get(path)
+    if question is None or question.remembered is None:
+        return True
+    answer = question.remembered.answers[path]
+    return bool(answer.result) or set(answer.covers).issuperset(loss.part_ids)
+
+
+def _with_accepted_losses(decisions: Decisions) -> Decisions:
+    """Once a file that was partly settled from memory has its answer, that also covers what the first part drops."""
+    answers = {}
+    for path in decisions.accepted.keys() & decisions.answers.keys():
+        answer = decisions.answers[path]
+        answers[path] = replace(answer, covers=tuple(dict.fromkeys((*answer.covers, *decisions.accepted[path]))))
+    return decisions.then(Decisions(answers)) if answers else decisions
 
 
 def _without_repeats(findings: Sequence[Reported]) -> tuple[Reported, ...]:
@@ -283,7 +302,8 @@ def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided
         if answer.result in ("", fingerprint(tree.get(path))):
             continue
         edits = plan.edits_for(path, answer.choice)
-        if edits is not None:
+        # The proposal is another one if the ledger has changed since the answer.
+        if edits is not None and fingerprint(edits.get(path)) == answer.result:
             answers[path], as_answered[path] = answer, edits.get(path)
     if not answers:
         return decisions

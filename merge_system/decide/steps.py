@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from merge_system.decide.decisions import Decisions, Plan, answer, chosen, combined, hand_edits, is_hand_edited, reset
 from merge_system.decide.lock_files.generated import with_generated
 from merge_system.decide.lock_files.regenerate import with_locks
+from merge_system.decide.questions import Remembered
 from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError
+from merge_system.git.objects import Edits
 from merge_system.git.trailers import AS_RECOMMENDED, Waiver
 from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported, Scan
@@ -73,9 +77,20 @@ def accept_recommended(plan: Plan, decisions: Decisions, only: Collection[str] |
         edits = question.options[question.recommended]
         if any(is_hand_edited(plan, decisions, plan.survey.blobs, name) for name in edits):
             continue
+        if question.remembered:
+            parts.append(_as_remembered(question.remembered, edits))
+            continue
         reason = f"{AS_RECOMMENDED} by {question.by_model}" if question.by_model else AS_RECOMMENDED
         parts.append(chosen(question.recommended, edits, reason))
     return combined(parts)
+
+
+def _as_remembered(remembered: Remembered, edits: Edits) -> Decisions:
+    """It covers only the losses that the earlier run accepted."""
+    answers = dict(remembered.answers)
+    if not remembered.is_firm:
+        answers = {path: replace(given, source="person", reason=AS_RECOMMENDED) for path, given in answers.items()}
+    return Decisions(answers, edits=dict(edits))
 
 
 def editing(path: str, content: bytes) -> Step:

@@ -23,7 +23,7 @@ REASON = "Reason"
 # Trailers, run state and the ledger all store an accepted recommendation as a reason that starts with this.
 AS_RECOMMENDED = "as recommended"
 
-Source = Literal["person", "config", "precedent", "model", "agent"]
+Source = Literal["person", "config", "precedent", "model", "agent", "remembered"]
 
 
 def fingerprint(entry: Entry | None) -> str:

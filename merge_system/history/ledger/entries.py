@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from merge_system.decide.memory.resolved import Resolved
 from merge_system.git.objects import Entry
 from merge_system.git.trailers import AS_RECOMMENDED, Waiver
 
@@ -13,8 +14,8 @@ REVERT_BEGUN = "begun"
 # The `name` of a fix that takes back an earlier one.
 FIX_UNDONE = "undo"
 
-Kind = Literal["resolve", "propose", "answer", "edit", "fix", "veto", "waive", "apply", "undo", "abort"]
-Actor = Literal["rule", "config", "precedent", "model", "agent", "person", "scanner"]
+Kind = Literal["resolve", "propose", "answer", "edit", "fix", "veto", "waive", "apply", "undo", "abort", "forget"]
+Actor = Literal["rule", "config", "precedent", "model", "agent", "person", "remembered", "scanner"]
 State = Literal["open", "committed", "undone", "aborted"]
 
 
@@ -57,6 +58,7 @@ class Record(Struct, frozen=True):
 
     `shared` marks the copy that a push made, which lacks whatever was never committed.
     `oid` is the ledger's own commit, and is filled in on reading.
+    `files` has the conflicts that are new or have a new result. Later merges remember these.
     """
 
     run: RunId
@@ -69,6 +71,7 @@ class Record(Struct, frozen=True):
     version: int = LEDGER_VERSION
     oid: str = ""
     shared: bool = False
+    files: tuple[Resolved, ...] = ()
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -90,6 +93,10 @@ class RunHistory(Struct, frozen=True):
     @property
     def operations(self) -> list[Operation]:
         return [operation for record in self.records for operation in record.operations]
+
+    @property
+    def files(self) -> dict[str, Resolved]:
+        return {file.path: file for record in self.records for file in record.files}
 
     @property
     def waivers(self) -> dict[str, Waiver]:

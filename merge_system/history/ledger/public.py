@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from merge_system.decide.memory.resolved import Resolved
 from merge_system.errors import InvalidDocument
 from merge_system.git import history, trailers
 from merge_system.git.objects import Entry, list_tree
@@ -51,7 +52,8 @@ def public_records(repo: Repo, run: RunHistory, published: Published) -> Iterato
         if not operations:
             continue
         before, after = (tree if tree in published.trees else "" for tree in (record.before, record.after))
-        yield replace(record, operations=tuple(operations), before=before, after=after, shared=True)
+        files = public.committed_files() if record.commit == run.commit else ()
+        yield replace(record, operations=tuple(operations), before=before, after=after, shared=True, files=files)
 
 
 def _waivers_in(messages: str) -> set[tuple[str, str]]:
@@ -75,7 +77,16 @@ class _PublicRun:
         self._last_answers = {item.path: item for item in run.operations if item.kind == "answer"}
         commits = [run.run.fork, run.run.upstream, run.commit]
         commits += [item.choice for item in run.operations if item.kind == "undo" and item.path]
-        self._trees = [list_tree(repo, commit) for commit in commits if commit in published]
+        self._trees = {commit: list_tree(repo, commit) for commit in commits if commit in published}
+
+    def committed_files(self) -> tuple[Resolved, ...]:
+        """The resolutions that the run's commit holds. An earlier attempt at a file is never among them."""
+        if not self._run.commit:
+            return ()
+        committed = self._trees[self._run.commit]
+        return tuple(
+            file for file in self._run.files.values() if file.choice and file.result == committed.get(file.path)
+        )
 
     def allows(self, item: Operation) -> bool:
         if item.kind == "waive":
@@ -88,9 +99,9 @@ class _PublicRun:
         if item.kind == "fix":
             # One that was made outside a run may never have been committed.
             return bool(self._run.commit) and item.choice in self._message
-        if item.kind in ("edit", "veto") and item.path:
+        if item.kind in ("edit", "veto", "forget") and item.path:
             # It may be a file of the user's that was staged and then taken out again.
-            return any(item.path in tree for tree in self._trees)
+            return any(item.path in tree for tree in self._trees.values())
         return True
 
     def copy(self, item: Operation) -> Operation:
@@ -100,7 +111,7 @@ class _PublicRun:
 
     def _version(self, path: str, entry: Entry | None) -> Entry | None:
         """The entry, if a published commit has it. From a blob's id, a short password in it can be guessed."""
-        return entry if any(tree.get(path) == entry for tree in self._trees) else None
+        return entry if any(tree.get(path) == entry for tree in self._trees.values()) else None
 
     def _is_reason_public(self, item: Operation) -> bool:
         if item.kind == "apply":

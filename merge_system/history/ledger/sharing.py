@@ -38,6 +38,13 @@ def fetch_ledger(repo: Repo, remote: str) -> str | None:
     return tip
 
 
+def fetch_remembered(repo: Repo, remote: str) -> None:
+    """A shared record only names its resolutions. Their text is in the run's commit, which this clone may lack."""
+    commits = {run.commit for run in read_ledger(repo).runs if run.commit and run.files}
+    if commits - present_objects(repo, commits):
+        _fetch_tips(repo, remote)
+
+
 def push_ledger(repo: Repo, remote: str) -> Pushed:
     if not repo.find_commit(LEDGER_REF):
         raise MergeError("this clone has no ledger yet. It begins with the first `merge REF`.")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from merge_system.decide.memory.resolved import Resolved
 from merge_system.errors import GitError
 from merge_system.git import history, refs, trailers, worktree
 from merge_system.git.installation import committer
@@ -47,12 +48,13 @@ def append(
     snapshots: tuple[str, str],
     commit: str = "",
     attachments: Mapping[str, bytes] = {},
+    files: Sequence[Resolved] = (),
 ) -> None:
     """`snapshots` are the trees, or commits, before and after."""
     before, after = tree_ids(repo, *snapshots)
     user = committer(repo) or "unknown"
     now = datetime.now(UTC).isoformat(timespec="microseconds")
-    record = Record(run, now, user, before, after, tuple(operations), commit)
+    record = Record(run, now, user, before, after, tuple(operations), commit, files=tuple(files))
     tree = record_tree(repo, record, attachments)
     _advance(repo, lambda tip: commit_record(repo, record, tree, tip))
 
@@ -71,7 +73,7 @@ def record_tree(repo: Repo, record: Record, attachments: Mapping[str, bytes] = {
 
 
 def commit_record(repo: Repo, record: Record, tree: str, parent: str | None) -> str:
-    kinds = ", ".join(dict.fromkeys(operation.kind for operation in record.operations))
+    kinds = ", ".join(dict.fromkeys(operation.kind for operation in record.operations)) or "questions"
     parents = [parent] if parent else []
     return throwaway_commit(repo, tree, *parents, message=f"Run {record.run.id}: {kinds}")
 

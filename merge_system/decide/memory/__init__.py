@@ -1,0 +1,1 @@
+"""Decisions that outlive their run: remembered in the ledger, carried to a new run, or handed to another clone."""
