@@ -38,7 +38,7 @@ class Job(Struct, frozen=True):
     """What to merge, and which of the configured commands and models may be used for it.
 
     `plans` keeps the last plan between the answers of one process. `resolutions_file` keeps what the resolvers made
-    between the commands of one run.
+    between the commands of one run. `adapt` changes the plan, as a rebase does to ask only what concerns one patch.
     """
 
     repo: Repo
@@ -48,6 +48,7 @@ class Job(Struct, frozen=True):
     progress: Progress
     plans: PlanCache
     resolutions_file: Path | None = None
+    adapt: Callable[[Plan], Plan] | None = None
 
 
 class Resumed(Struct, frozen=True):
@@ -111,7 +112,10 @@ def plan_merge(job: Job) -> Plan:
     key = (job.sides, job.config)
     if key not in job.plans:
         job.plans.clear()
-        job.plans[key] = with_memory(_make_plan(job), earlier_runs(job.repo))
+        plan = _make_plan(job)
+        if job.adapt:
+            plan = job.adapt(plan)
+        job.plans[key] = with_memory(plan, earlier_runs(job.repo))
     return job.plans[key]
 
 
