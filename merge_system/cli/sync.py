@@ -17,6 +17,7 @@ from merge_system.cli.options import (
     no_model_option,
     output_option,
 )
+from merge_system.cli.step import check_step_options, run_steps, step_option
 from merge_system.errors import MergeError
 
 
@@ -40,6 +41,7 @@ from merge_system.errors import MergeError
     shell_complete=completers.folders,
 )
 @click.option("--show-prompts", is_flag=True, help="Print what a model would be sent; send and change nothing.")
+@step_option
 @output_option
 @no_commit_option
 @no_gates_option
@@ -58,6 +60,7 @@ def sync(
     squash: bool,
     worktree: Path | None,
     show_prompts: bool,
+    step: str | None,
     output: Path | None,
     no_commit: bool,
     no_gates: bool,
@@ -76,6 +79,7 @@ def sync(
     from merge_system.report.folder import write_folder
 
     _refuse_mistyped_command(invocation, ref)
+    check_step_options()
     if show_prompts:
         return _show_prompts(invocation, ref, fork)
     _check_options(dry_run, worktree, fork, gates, no_gates)
@@ -90,7 +94,9 @@ def sync(
         if output:
             output.mkdir(parents=True, exist_ok=True)
         request = Request(ref, message, not no_commit, squash)
-        if dry_run:
+        if step is not None:
+            outcome = run_steps(session, request, fork, step, steps, dry_run=dry_run, gates=gates)
+        elif dry_run:
             outcome = syncing.dry_run(session, ref, fork, steps, gates=gates)
         elif worktree:
             outcome = syncing.sync_in_worktree(session, invocation.folder / worktree, request, steps)

@@ -26,6 +26,7 @@ from merge_system.git.history import Commit
 from merge_system.git.objects import write_tree
 from merge_system.git.repo import Repo
 from merge_system.history.verify import commit_subject, verify, with_earlier_waivers
+from merge_system.history.verify_target import last_rebase_subject
 from merge_system.plan.ranges import HOST_MERGE
 from merge_system.plan.sides import merged_commits
 from merge_system.report.fixes import FixView, fix_view, offer_view
@@ -168,11 +169,14 @@ def _refusals(offers: Iterable[Offer], passed: Collection[str]) -> list[str]:
 
 
 def _judge_working_files(session: Session, tree: str) -> Outcome | None:
-    """As a merge that git began, or else as what has become of the branch's last merge. No gate is run."""
+    """As a merge that git began, or else as what has become of the branch's last rebase or merge. No gate is run."""
     repo = session.repo
     session = session.with_gates("recall")
     if worktree.merge_head(repo):
         outcome = verify_pending(session, tree, repo.git_dir / "MERGE_MSG")
+    elif subject := last_rebase_subject(repo, tree):
+        config = find_config(repo, session.config, subject.fork)
+        outcome = Outcome(verify(repo, subject, config, session.progress, session.runner), "verified", "HEAD")
     elif merge := _last_merge(repo):
         subject = commit_subject(repo, merge)
         decisions = subject.decisions
