@@ -2,6 +2,11 @@
 # Paths are patterns in the syntax of .gitignore; app/[id]/ means that folder. A misspelt key is an error.
 version: 1
 
+# What plain `merge sync` fetches and merges. The other commands use it in place of a guess.
+upstream: upstream/main
+# With a URL, a fresh clone needs no remote. `prefix` is the folder that holds upstream, if one does.
+# upstream: {url: "https://example.org/lib.git", branch: main, prefix: vendor/lib}
+
 # Lines that must stay in the result, live and not commented out, in a file of the same name.
 config_retention:
   - path: Dockerfile

@@ -37,6 +37,8 @@ class Invocation:
         self.config = self.locate(config)
         self.as_json = as_json
         self.everything = everything
+        self.prefix: str | None = None
+        self.base: str | None = None
         self._spinner: Status | None = None
         self.stage = ""
         self.after_interrupt = "If a run had begun, `merge resume` or `merge abort` recovers."
@@ -75,11 +77,22 @@ class Invocation:
     ) -> Iterator[Session]:
         from merge_system.commands.session import Session
         from merge_system.gates.run_mode import Runner
+        from merge_system.plan.copies import Given
 
+        given = Given(self._prefix_readings(), self.base)
         with ExitStack() as stack:
             repo = stack.enter_context(self.repo.scratch()) if read_only else self.repo
             runner = Runner(self.announce, has_gates=not no_gates, may_consult=may_consult)
-            yield Session(repo, self.config, self.progress, runner)
+            yield Session(repo, self.config, self.progress, runner, given=given)
+
+    def _prefix_readings(self) -> tuple[str, ...]:
+        if self.prefix is None:
+            return ()
+        readings = self.readings(self.prefix)
+        inside = [name for name in readings if name and not name.startswith("/") and ".." not in name.split("/")]
+        if not inside:
+            raise MergeError(f"--prefix {self.prefix} is outside the repository. Name a folder in it.")
+        return tuple(dict.fromkeys(inside))
 
     def announce(self, text: str) -> None:
         """Name a configured command before it starts, in a script's log as on a terminal."""
@@ -150,6 +163,8 @@ def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
         @functools.wraps(function)
         def run(folder: Path, config: Path | None, as_json: bool, everything: bool, **options: Any) -> None:
             invocation = Invocation(folder, config, as_json, everything)
+            invocation.prefix = options.pop("prefix", None)
+            invocation.base = options.pop("base", None)
             sys.exit(_guarded(lambda: function(invocation, **options), invocation))
 
         made = click.command(name)(run)

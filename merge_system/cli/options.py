@@ -12,6 +12,16 @@ no_gates_option = click.option("--no-gates", is_flag=True, help="Run no gate; th
 output_option = click.option(
     "--output", type=PATH, metavar="DIR", help="Write the reports to DIR.", shell_complete=completers.folders
 )
+# These two reach a command through its Invocation, and from there its Session.
+prefix_option = click.option(
+    "--prefix", metavar="DIR", help="The folder that holds upstream.", shell_complete=completers.folders
+)
+base_option = click.option(
+    "--base",
+    metavar="REV",
+    help="The commit that was copied, where no history is shared.",
+    shell_complete=completers.refs,
+)
 decisions_option = click.option("--decisions", type=PATH, help="Take answers and waivers from this sheet.")
 accept_option = click.option("--accept-recommended", is_flag=True, help="Take each open question's recommendation.")
 no_commit_option = click.option("--no-commit", is_flag=True, help="When all is clear, leave the merge staged.")

@@ -7,11 +7,14 @@ from msgspec.structs import replace
 
 from merge_system.apply.run import Run, open_state
 from merge_system.apply.state import RunState, resolutions_path
-from merge_system.config.settings import ConfigSource, find_config
+from merge_system.config.settings import CONFIG_PATH, ConfigSource, find_config
 from merge_system.decide.decisions import Plan
+from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Mode, Runner
 from merge_system.git.repo import Repo
 from merge_system.pipeline import Job, PlanCache, plan_merge
+from merge_system.plan import usual_upstream
+from merge_system.plan.copies import Given
 from merge_system.plan.sides import Sides, find_sides
 from merge_system.system.progress import Progress, quiet
 
@@ -24,6 +27,7 @@ class Session(Struct, frozen=True):
     progress: Progress
     runner: Runner = Runner(quiet)
     plans: PlanCache = {}
+    given: Given = Given()
 
     def with_gates(self, mode: Mode) -> "Session":
         return replace(self, runner=replace(self.runner, mode=mode))
@@ -37,9 +41,43 @@ class Session(Struct, frozen=True):
     def preview_job(self, ref: str, fork: str | None) -> Job:
         """For a merge of `ref` that is only looked at. With `fork`, the config is that commit's."""
         repo = self.repo
-        sides = find_sides(repo, repo.commit(fork or "HEAD"), repo.commit(ref))
-        config = find_config(repo, self.config, sides.fork if fork or repo.bare else None)
+        tips = repo.commit(fork or "HEAD"), repo.commit(ref)
+        config = self.config_of(fork)
+        sides = find_sides(repo, *tips, self.given_with(config))
         return Job(repo, sides, config, self.runner, self.progress, self.plans)
+
+    def config_of(self, fork: str | None) -> ConfigSource:
+        """That of the commit `fork`, or else of the working files."""
+        if fork or self.repo.bare:
+            return find_config(self.repo, self.config, self.repo.commit(fork or "HEAD"))
+        return find_config(self.repo, self.config)
+
+    def given_with(self, config: ConfigSource) -> Given:
+        upstream = config.parse().usual_upstream
+        if upstream and upstream.prefix:
+            return replace(self.given, usual_folder=upstream.prefix)
+        return self.given
+
+    def fetch_upstream(self, fork: str | None, *, read_only: bool) -> tuple["Session", str, str]:
+        """Fetch the config's upstream. Returns the session in which to merge it, its name and its commit."""
+        upstream = self.config_of(fork).parse().usual_upstream
+        if upstream is None:
+            raise MergeError(
+                "name what to merge, as in `merge upstream/main`. "
+                f"For plain `merge sync`, put `upstream: upstream/main` in {self.config or CONFIG_PATH}."
+            )
+        usual = usual_upstream.locate(self.repo, upstream)
+        if usual.source:
+            self.runner.announce(f"Fetching {usual.name}")
+        else:
+            self.runner.announce(f"{usual.name} is a local branch, so nothing is fetched")
+        # git may ask for a password.
+        self.progress("")
+        tip = usual_upstream.fetch(self.repo, usual, read_only=read_only)
+        given = self.given
+        if upstream.prefix and not given.folders:
+            given = replace(given, folders=(upstream.prefix,))
+        return replace(self, given=given), usual.name, tip
 
     def run_job(self, sides: Sides, config: ConfigSource) -> Job:
         """For a merge in the checkout, whose later commands reuse what the resolvers made."""

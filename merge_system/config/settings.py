@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from merge_system.config.policy import Level, Policy
+from merge_system.config.upstream import Upstream, check_ref_name
 from merge_system.errors import MergeError
 from merge_system.git.objects import LinkLeavesRepository, read_through_links
 from merge_system.git.repo import Repo
@@ -281,6 +282,7 @@ class Feature(Struct, frozen=True):
 
 class Config(Struct, frozen=True):
     version: Literal[1] = 1
+    upstream: str | Upstream | None = None
     risk: Risk = Risk()
     sensitive: Sensitive = Sensitive()
     excluded: Paths = Paths()
@@ -302,6 +304,12 @@ class Config(Struct, frozen=True):
         names = [gate.name for gate in self.gates]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two gates are called '{twice[0]}'. Give each its own name.")
+        if isinstance(self.upstream, str):
+            check_ref_name(self.upstream)
+
+    @property
+    def usual_upstream(self) -> Upstream | None:
+        return Upstream(self.upstream) if isinstance(self.upstream, str) else self.upstream
 
 
 class NamedConfig(Config, frozen=True):

@@ -77,6 +77,15 @@ def nearest(word: str, choices: Collection[str]) -> str:
     return f"Did you mean '{close[0]}'?" if close else f"Expected one of: {', '.join(choices)}."
 
 
+def _alternative_for(node: yaml.Node, union: inspect.UnionType) -> inspect.Type:
+    """Some settings are either one value or a section."""
+    is_section = isinstance(node, yaml.MappingNode)
+    for kind in union.types:
+        if isinstance(kind, inspect.StructType) == is_section and not isinstance(kind, inspect.NoneType):
+            return kind
+    return union.types[0]
+
+
 class _YamlReader:
     def __init__(self, name: str) -> None:
         self._name = name
@@ -92,7 +101,7 @@ class _YamlReader:
             raise self._fault(node, f"more than {_MAX_VALUES:,} values, with aliases expanded.")
         match kind:
             case inspect.UnionType():
-                return self.read(node, kind.types[0])
+                return self.read(node, _alternative_for(node, kind))
             case inspect.AnyType():
                 return None
             case inspect.StructType():

@@ -19,6 +19,11 @@ FIX = "Merge-Fix"
 UNDO = "Merge-Undo"
 REDO = "Merge-Redo"
 UPSTREAM = "Merge-Upstream"
+PREFIX = "Merge-Prefix"
+BASE = "Merge-Base"
+# `git subtree` writes these two.
+SUBTREE_FOLDER = "git-subtree-dir"
+SUBTREE_COMMIT = "git-subtree-split"
 REASON = "Reason"
 # Trailers, run state and the ledger all store an accepted recommendation as a reason that starts with this.
 AS_RECOMMENDED = "as recommended"

@@ -1,18 +1,28 @@
 """The two commits to merge, and the base to measure their changes from."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from merge_system.errors import MergeError
 from merge_system.git import history, trailers
 from merge_system.git.history import Commit, Touch
 from merge_system.git.objects import diff_trees
-from merge_system.git.repo import Repo
+from merge_system.git.repo import Repo, decode
+from merge_system.plan.copies import (
+    Given,
+    Match,
+    as_folder,
+    copy_trailers,
+    describe_match,
+    recorded_commit,
+    recorded_prefix,
+)
+from merge_system.plan.copy_records import has_own_start, records_among
 
 Side = Literal["fork", "upstream"]
 SIDES: tuple[Side, Side] = ("fork", "upstream")
@@ -31,6 +41,9 @@ class Sides(Struct, frozen=True):
 
     `squashed` is the upstream commit that the last `--squash` recorded, if it is newer than the bases.
     `true_base` is that commit, or one that the survey found the fork to hold.
+
+    `match` is set where the fork holds a copy of upstream, in the folder `prefix` or without its history. `bases` may
+    then be other than git's. `prefix` ends in a slash, and is empty for the top of the repository.
     """
 
     fork: str
@@ -39,6 +52,8 @@ class Sides(Struct, frozen=True):
     redoes: tuple[str, ...] = ()
     squashed: str | None = None
     true_base: str | None = None
+    prefix: str = ""
+    match: Match | None = None
 
     @property
     def base(self) -> str:
@@ -47,6 +62,13 @@ class Sides(Struct, frozen=True):
     @property
     def up_to_date(self) -> bool:
         return self.upstream in (*self.bases, self.squashed)
+
+    def describe_copy(self) -> list[str]:
+        """Remarks for a report, on where upstream is and why this is the base."""
+        return describe_match(self.prefix, self.bases[0], self.match) if self.match else []
+
+    def copy_trailers(self) -> list[tuple[str, str]]:
+        return copy_trailers(self.prefix, self.bases[0], self.match) if self.match else []
 
 
 def squashed_in(commit: Commit) -> str | None:
@@ -70,20 +92,53 @@ def marked_among(commits: Iterable[Commit]) -> list[Commit]:
     return [commit for commit in commits if mark.search(commit.message)]
 
 
-def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
+def find_sides(repo: Repo, fork: str, upstream: str, given: Given | None = None) -> Sides:
+    given = given or Given()
     # A server outlives a `git fetch --unshallow`, after which the same ids have more history.
     repo.last_walk.clear()
     with ThreadPoolExecutor() as pool:
         walk = pool.submit(history.commits_between, repo, fork, upstream)
         bases = history.merge_bases(repo, fork, upstream)
-    if not bases and history.is_shallow(repo):
-        raise MergeError(
-            "this shallow clone does not hold the commit where fork and upstream part. "
-            "Run `git fetch --unshallow` (in CI, check out the full history)."
-        )
-    if not bases:
-        raise MergeError(f"{fork[:10]} and {upstream[:10]} share no history. Check that the ref is upstream's.")
-    marked = marked_among(walk.result())
+    own = walk.result()
+    marked = marked_among(own)
+    sides = _sides_from_history(repo, Sides(fork, upstream, tuple(bases)), marked)
+    records = list(records_among(own))
+    is_named = bool(given.folders) or given.base is not None
+    if sides.bases and not is_named and not records and not has_own_start(fork, own):
+        return sides
+    from merge_system.plan.copy_base import ForkPast, place_copy  # most forks need none of this
+
+    past = ForkPast(own, records, sides.bases, _undone(marked), sides.redoes, sides.squashed)
+    if placed := place_copy(repo, fork, upstream, past, given):
+        return replace(sides, bases=tuple(placed.bases), squashed=None, prefix=placed.prefix, match=placed.match)
+    return sides
+
+
+def sides_of_merge(repo: Repo, fork: str, upstream: str, result: str, given: Given | None = None) -> Sides:
+    """For a merge that is already made, with the folder and base that its message records.
+
+    `result` is its commit, or the tree of a merge in progress.
+    """
+    given = replace(given or Given(), result=result)
+    message = _message_of(repo, result)
+    if (prefix := recorded_prefix(message)) is not None and not given.folders:
+        given = replace(given, folders=(as_folder(prefix),))
+    if (base := recorded_commit(message, trailers.BASE)) and given.base is None:
+        given = replace(given, base=base, is_recorded=True)
+    return find_sides(repo, fork, upstream, given)
+
+
+def _message_of(repo: Repo, result: str) -> str:
+    # `rev-list` passes over a tree.
+    if commits := history.list_commits(repo, "--max-count=1", result):
+        return commits[0].message
+    pending = (repo.git_dir / name for name in ("MERGE_MSG", "SQUASH_MSG"))
+    return "".join(decode(path.read_bytes()) for path in pending if path.exists())
+
+
+def _sides_from_history(repo: Repo, sides: Sides, marked: list[Commit]) -> Sides:
+    """`sides` with what was undone or squashed. No bases are left if the only sync that joined them was undone."""
+    upstream, bases = sides.upstream, list(sides.bases)
     undone = _undone(marked)
     standing = [commit for commit in marked if commit.oid not in undone]
     redoes = []
@@ -94,10 +149,10 @@ def find_sides(repo: Repo, fork: str, upstream: str) -> Sides:
         if earlier_bases is None:
             continue
         redoes.append(oid)
-        if earlier_bases and history.is_ancestor(repo, earlier_bases[0], bases[0]):
+        if not earlier_bases or (bases and history.is_ancestor(repo, earlier_bases[0], bases[0])):
             bases = earlier_bases
         standing = [commit for commit in standing if not _squashes_past(repo, commit, oid)]
-    return Sides(fork, upstream, tuple(bases), tuple(redoes), _last_squashed(repo, standing, upstream, bases))
+    return Sides(sides.fork, upstream, tuple(bases), tuple(redoes), _last_squashed(repo, standing, upstream, bases))
 
 
 def _squashes_past(repo: Repo, commit: Commit, undone: str) -> bool:
@@ -137,10 +192,14 @@ def _last_squashed(repo: Repo, marked: list[Commit], upstream: str, bases: list[
 
 
 class SideHistory:
-    """The commits that one side has made since the base, read on first use. Without a repository, none."""
+    """The commits that one side has made since the base, read on first use. Without a repository, none.
 
-    def __init__(self, repo: Repo | None = None, tip: str = "", bases: Collection[str] = ()) -> None:
+    Paths are the fork's. With `prefix`, the commits have the files of that folder at their top.
+    """
+
+    def __init__(self, repo: Repo | None = None, tip: str = "", bases: Collection[str] = (), prefix: str = "") -> None:
         self._repo = repo
+        self._prefix = prefix
         self._range = (tip, *bases)
         self._renames: dict[str, dict[str, str]] = {}
         self._touches: dict[str, list[Touch]] = {}
@@ -159,12 +218,21 @@ class SideHistory:
     def reverts(self) -> Mapping[str, list[Touch]]:
         """For each path, what the commits made by `git revert` did to it."""
         reverting = [commit for commit in self.commits if "This reverts commit " in commit.message]
-        return history.touches(self._repo, reverting) if self._repo else {}
+        return self.touches_by(reverting)
+
+    def touches_by(self, commits: Sequence[Commit], paths: Collection[str] | None = None) -> Mapping[str, list[Touch]]:
+        """For each path, what `commits` did to it, in their order."""
+        if self._repo is None:
+            return {}
+        prefix = self._prefix
+        if paths is not None:
+            paths = {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
+        return {prefix + path: made for path, made in history.touches(self._repo, commits, paths).items()}
 
     def touches(self, paths: Collection[str]) -> Mapping[str, list[Touch]]:
         """Newest first, merges included. Ask for all paths at once: each call reads every commit."""
         if new := {path for path in paths if path not in self._touches}:
-            found = history.touches(self._repo, self.commits, new) if self._repo else {}
+            found = self.touches_by(self.commits, new)
             self._touches |= {path: found.get(path, []) for path in new}
         return {path: self._touches[path] for path in paths}
 
@@ -172,5 +240,5 @@ class SideHistory:
         """The name that a file had, if `commit` renamed it."""
         if self._repo and commit.oid not in self._renames:
             renames = diff_trees(self._repo, commit.parents[0], commit.oid, renames=True).renames
-            self._renames[commit.oid] = {new: old for old, new in renames.items()}
+            self._renames[commit.oid] = {self._prefix + new: self._prefix + old for old, new in renames.items()}
         return self._renames.get(commit.oid, {}).get(path)

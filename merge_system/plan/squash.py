@@ -38,7 +38,7 @@ def find_true_base(survey: Survey) -> TrueBase | None:
     sides = survey.sides
     selection = ("--first-parent", "--reverse", f"--max-count={MAX_COMMITS}", sides.upstream)
     commits = history.list_commits(survey.repo, *selection, *(f"^{base}" for base in sides.bases))
-    touches = history.touches(survey.repo, commits)
+    touches = survey.history["upstream"].touches_by(commits)
     by_commit: dict[Commit, dict[str, Entry | None]] = {commit: {} for commit in commits}
     for path, made in touches.items():
         for touch in made:

@@ -1,8 +1,8 @@
 """The survey from which a merge starts: git's, or one from a truer starting point.
 
 This module only applies such starting points, in turn. `sides.py` reads the base that `--squash` recorded,
-`subtree.py` finds the folder that holds upstream, `squash.py` finds the base of a squash that recorded none,
-and `rewrites.py` applies the config's rewrites.
+`subtree.py` finds where the fork has moved upstream's files, `squash.py` finds the base of a squash that recorded
+none, and `rewrites.py` applies the config's rewrites.
 """
 
 from collections.abc import Iterable, Mapping
@@ -15,20 +15,21 @@ from merge_system.git.repo import Repo
 from merge_system.plan.rewrites import rewritten
 from merge_system.plan.sides import Sides
 from merge_system.plan.squash import find_true_base
-from merge_system.plan.subtree import find_prefix, moved_under
-from merge_system.plan.survey import FileChange, Survey, take_survey
+from merge_system.plan.subtree import find_moved, moved_under
+from merge_system.plan.survey import FileChange, Survey, take_survey, under_prefix
 
 
 def survey_merge(repo: Repo, sides: Sides, config: Config) -> Survey:
     survey = plain = take_survey(repo, sides)
     conflicts = {path: change for path, change in plain.files.items() if change.conflicted}
     settled: dict[str, str] = {}
-    upstream_id = sides.upstream
+    upstream_id = under_prefix(repo, sides.upstream, sides.prefix)
     if sides.squashed:
         survey = _resurvey(survey, replace(sides, true_base=sides.squashed), sides.squashed, upstream_id)
         settled = _settled(survey, conflicts, settled, "true-base")
-    if prefix := find_prefix(survey):
-        base_edits, upstream_edits = moved_under(survey, prefix)
+    moved_to = "" if sides.match else find_moved(survey.base, survey.fork, survey.blobs)
+    if moved_to:
+        base_edits, upstream_edits = moved_under(moved_to, survey.base, survey.fork, survey.upstream, survey.blobs)
         upstream_id = _edited_tree(survey, upstream_id, upstream_edits)
         survey = _resurvey(survey, survey.sides, _edited_tree(survey, survey.base_id, base_edits), upstream_id)
         settled = _settled(survey, conflicts, settled, "subtree")
@@ -50,8 +51,8 @@ def survey_merge(repo: Repo, sides: Sides, config: Config) -> Survey:
         files=dict(sorted(files.items())),
         git_conflicts=frozenset(conflicts),
         settled_by=settled,
-        git_base_id=plain.base_id if survey.sides.true_base and not prefix else None,
-        prefix=prefix,
+        git_base_id=plain.base_id if survey.sides.true_base and not moved_to else None,
+        prefix=moved_to or sides.prefix,
     )
 
 

@@ -1,118 +1,156 @@
-"""Forks that keep upstream in a folder, as `git subtree add` does.
+"""Finding the folder that holds upstream's files, and measuring how well a folder matches them.
 
-git follows the files that it finds there, but leaves upstream's new ones at the root, and takes a file of the
-fork's own, such as its README, for upstream's file of that name.
+git follows the files that it finds in such a folder, but leaves upstream's new ones at the root, and takes a file of
+the fork's own, such as its README, for upstream's file of that name.
 """
 
+import re
 from collections import Counter
+from collections.abc import Collection, Container, Iterable
+from typing import NamedTuple
 
-from merge_system.git import history
-from merge_system.git.objects import Edits, Tree
-from merge_system.plan.survey import Survey
-from merge_system.text.diff import similarity, split_lines
+from merge_system.errors import MergeError
+from merge_system.git.objects import Blobs, Edits, Tree
+from merge_system.plan.copies import as_folder
+from merge_system.text.diff import similarity
 from merge_system.text.names import suffix
 
+_SIMILAR = 0.5
+_MAX_CANDIDATES = 8
+# Unrelated projects have these in common.
+_BOILERPLATE = re.compile(
+    r"(?:^|/)(?:(?:un)?licen[cs]es?|copying|notice|code.of.conduct|\.git(?:ignore|attributes|keep)|\.editorconfig)"
+    r"(?:[-._/][^/]*)?$",
+    re.IGNORECASE,
+)
 
-def find_prefix(survey: Survey) -> str:
-    """The folder, with its slash, that has more of the base's files than the root. Else empty.
 
-    It must have most of them, unless the fork is a project of its own, which may keep only a part of a library.
+class Likeness(NamedTuple):
+    """How a folder compares with a tree of upstream's.
+
+    `matched` counts the identical and similar files that are evidence of a copy, which a licence or an empty file is
+    not. `comparable` is how many there could be: the files of the smaller of the two.
     """
-    base, fork = survey.base, survey.fork
-    holders = _count_holders(base, fork)
-    if not holders:
-        return ""
-    held = max(holders.values())
-    unchanged_at_root = len(base.items() & fork.items())
-    if held <= unchanged_at_root:
-        return ""
-    has_most = held * 2 > len(base)
-    if not has_most and not _has_own_start(survey):
-        return ""
-    prefix = _oldest(survey, sorted(folder for folder, count in holders.items() if count == held))
-    if not has_most:
-        held = len(_copies(survey, prefix))
-    return prefix if held > len(_copies(survey, "")) else ""
+
+    identical: int
+    similar: int
+    matched: int
+    comparable: int
+
+    @property
+    def is_good(self) -> bool:
+        return self.matched > 0 and self.matched * 2 >= self.comparable
 
 
-def _count_holders(base: Tree, fork: Tree) -> Counter[str]:
-    """For each folder of the fork's, with its slash, how many of the base's paths are new below it."""
+def files_under(tree: Tree, prefix: str) -> Tree:
+    """By their paths within the folder."""
+    if not prefix:
+        return tree
+    return {path.removeprefix(prefix): entry for path, entry in tree.items() if path.startswith(prefix)}
+
+
+def compare(upstream: Tree, copy: Tree, blobs: Blobs) -> Likeness:
+    identical, similar = _copied_files(upstream, copy, blobs)
+    empty = blobs.add(b"").oid
+
+    def count_telling(tree: Tree, paths: Iterable[str]) -> int:
+        return sum(1 for path in paths if tree[path].oid != empty and not _BOILERPLATE.search(path))
+
+    comparable = min(count_telling(upstream, upstream), count_telling(copy, copy))
+    return Likeness(len(identical), len(similar), count_telling(copy, identical | similar), comparable)
+
+
+def _copied_files(upstream: Tree, copy: Tree, blobs: Blobs) -> tuple[set[str], set[str]]:
+    """The identical and the similar files, as against files of the fork's own with the same names."""
+    common = upstream.keys() & copy.keys()
+    identical = {path for path in common if upstream[path].oid == copy[path].oid}
+    differing = common - identical
+    blobs.prefetch(tree[path] for path in differing for tree in (upstream, copy))
+    similar = set()
+    for path in differing:
+        theirs, ours = blobs.content(upstream[path]), blobs.content(copy[path])
+        if theirs and ours and similarity(telling_lines(theirs), telling_lines(ours)) >= _SIMILAR:
+            similar.add(path)
+    return identical, similar
+
+
+def telling_lines(content: bytes) -> list[bytes]:
+    """Without indentation and line ends, and without the lines that are only punctuation."""
+    return [line.strip() for line in content.split(b"\n") if line.strip(b" \t\r(){}[],;")]
+
+
+def candidate_prefixes(upstream_paths: Container[str], fork: Tree) -> list[str]:
+    """The folders, and the root, that have many of upstream's paths below them. The likeliest comes first."""
+    holders = _count_holders(upstream_paths, fork)
+    holders[""] = sum(1 for path in fork if path in upstream_paths)
+    most = max(holders.values())
+    return [prefix for prefix, held in holders.most_common(_MAX_CANDIDATES) if held and held * 10 >= most]
+
+
+def _count_holders(upstream_paths: Container[str], fork_paths: Iterable[str]) -> Counter[str]:
+    """For each folder, with its slash, how many of upstream's paths are below it.
+
+    A path that upstream has itself counts for none: its examples/app/README.md makes no copy of examples/app.
+    """
     holders: Counter[str] = Counter()
-    for path in fork.keys() - base.keys():
+    for path in fork_paths:
+        if path in upstream_paths:
+            continue
         slash = path.find("/")
         while slash >= 0:
-            if path[slash + 1 :] in base:
+            if path[slash + 1 :] in upstream_paths:
                 holders[path[: slash + 1]] += 1
+                break
             slash = path.find("/", slash + 1)
     return holders
 
 
-def moved_under(survey: Survey, prefix: str) -> tuple[Edits, Edits]:
-    """Edits to the base and to upstream that put their files where the fork has them."""
-    staying: set[str] = set()
-    own: Edits = {}
-    if _has_own_start(survey):
-        # Where the folder lacks upstream's licence, git would take the fork's own for that one, renamed.
-        pruned = (path for path in survey.base if prefix + path not in survey.fork)
-        own = {path: survey.fork[path] for path in pruned if path in survey.fork}
-    else:
-        staying = _left_at_root(survey, prefix)
+def only_copy(prefixes: Collection[str], usual: str | None) -> str:
+    """The one folder that holds upstream. Among several, only the config's may be chosen without asking."""
+    if len(prefixes) == 1:
+        return next(iter(prefixes))
+    if usual is not None and usual in prefixes:
+        return usual
+    folders = sorted(map(as_folder, prefixes))
+    raise MergeError(
+        f"the fork has several copies of upstream: {', '.join(folders)}. Name the one to sync with --prefix DIR."
+    )
+
+
+def find_moved(base: Tree, fork: Tree, blobs: Blobs) -> str:
+    """For a fork that began as upstream: the folder to which it has moved most of the base's files. Else empty."""
+    holders = _count_holders(base, fork)
+    held = max(holders.values(), default=0)
+    if held * 2 <= len(base) or held <= len(base.items() & fork.items()):
+        return ""
+    if held <= sum(map(len, _copied_files(base, fork, blobs))):
+        return ""
+    return only_copy([prefix for prefix, count in holders.items() if count == held], None)
+
+
+def moved_under(prefix: str, base: Tree, fork: Tree, upstream: Tree, blobs: Blobs) -> tuple[Edits, Edits]:
+    """Edits to the base and to upstream that put their files where a fork has moved them."""
+    identical, similar = _copied_files(base, fork, blobs)
+    moved = {path for path in base if prefix + path in fork}
+    staying = _left_at_root(base.keys() | upstream.keys(), moved, (identical | similar) - moved)
 
     def edits_to(tree: Tree) -> Edits:
         moving = [path for path in tree if path not in staying]
-        return dict.fromkeys(moving) | dict(own) | {prefix + path: tree[path] for path in moving}
+        return dict.fromkeys(moving) | {prefix + path: tree[path] for path in moving}
 
-    return edits_to(survey.base), edits_to(survey.upstream)
-
-
-def _oldest(survey: Survey, folders: list[str]) -> str:
-    """Of folders that hold as much of upstream, the one that the fork made first. The others are copies."""
-    if len(folders) == 1:
-        return folders[0]
-    samples = {}
-    for folder in folders:
-        one_file = min(folder + path for path in survey.base if folder + path in survey.fork)
-        samples[one_file] = folder
-    commits = history.commits_between(survey.repo, survey.sides.fork, *survey.sides.bases)[::-1]
-    # The paths come in the order in which they were first added.
-    added = history.touches(survey.repo, commits, samples, kinds="A")
-    return next((samples[path] for path in added), folders[0])
+    return edits_to(base), edits_to(upstream)
 
 
-def _has_own_start(survey: Survey) -> bool:
-    """Whether the fork began without upstream. Then its root is its own, even where a licence looks alike."""
-    sides = survey.sides
-    return bool(history.parents_of(survey.repo, "--first-parent", "--max-parents=0", sides.fork, f"^{sides.upstream}"))
-
-
-def _left_at_root(survey: Survey, prefix: str) -> set[str]:
+def _left_at_root(paths: set[str], moved: set[str], stayed: set[str]) -> set[str]:
     """The base's and upstream's files that stay where they are, in a fork that moved only a part of upstream."""
-    moved = {path for path in survey.base if prefix + path in survey.fork}
-    stayed = _copies(survey, "") - moved
     if not stayed:
         return set()
     # Other files go with the top folder that they are in. Where that is new, only types of file that all moved go.
     moved_tops = set(map(_top, moved))
     moved_types = set(map(suffix, moved)) - set(map(suffix, stayed))
-    paths = survey.base.keys() | survey.upstream.keys()
     staying_tops = {_top(path) for path in paths if suffix(path) not in moved_types} - moved_tops
     return stayed | {path for path in paths if _top(path) in staying_tops}
 
 
 def _top(path: str) -> str:
     return path.partition("/")[0]
-
-
-def _copies(survey: Survey, prefix: str) -> set[str]:
-    """The base's files that the fork has under `prefix`, as against files of its own with the same names."""
-    pairs = {
-        path: (old, survey.fork[prefix + path]) for path, old in survey.base.items() if prefix + path in survey.fork
-    }
-    same = {path for path, (old, new) in pairs.items() if old == new}
-    differing = pairs.keys() - same
-    survey.blobs.prefetch(entry for path in differing for entry in pairs[path])
-    for path in differing:
-        old_lines, new_lines = (split_lines(survey.blobs.content(entry)) for entry in pairs[path])
-        if similarity(old_lines, new_lines) >= 0.5:
-            same.add(path)
-    return same

@@ -10,17 +10,22 @@ from msgspec import Struct
 from merge_system.git.attributes import read_attributes, with_attributes_of
 from merge_system.git.merge import GitMerge, Notice, Stages, merge_commits, merge_on_base
 from merge_system.git.objects import (
+    FOLDER,
     Blobs,
     Entry,
     Tree,
     diff_trees,
     difference,
     edited,
+    find_entry,
     list_tree,
+    make_tree,
     throwaway_commit,
+    tree_of,
     write_tree,
 )
 from merge_system.git.repo import Repo
+from merge_system.plan.copies import as_folder
 from merge_system.plan.sides import Side, SideHistory, Sides
 from merge_system.text.diff import similarity, split_lines
 
@@ -98,6 +103,7 @@ class Survey(Struct, frozen=True):
 
     `git_base_id` is the base of plain `git merge`, where `sides.true_base` has taken its place.
     `prefix` is the folder in which the fork keeps upstream, if it does. `base` and `upstream` are then moved there.
+    It is that of `sides`, or else one to which the fork has moved most of upstream's files.
     """
 
     repo: Repo
@@ -128,29 +134,41 @@ class Survey(Struct, frozen=True):
 
 
 def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = None) -> Survey:
-    """`stand_ins` are trees to use in place of the base and of upstream."""
+    """`stand_ins` are trees to use in place of the base and of upstream, with the fork's paths."""
     blobs = Blobs(repo)
     histories: dict[Side, SideHistory] = {
         "fork": SideHistory(repo, sides.fork, (sides.upstream,)),
-        "upstream": SideHistory(repo, sides.upstream, sides.bases),
+        "upstream": SideHistory(repo, sides.upstream, sides.bases, sides.prefix),
     }
-    base_id, upstream_id = stand_ins or (_virtual_base(repo, sides, blobs), sides.upstream)
+    prefix = sides.prefix
+    base_id, upstream_id = stand_ins or (
+        under_prefix(repo, _virtual_base(repo, sides, blobs), prefix),
+        under_prefix(repo, sides.upstream, prefix),
+    )
+    # git sees only the folder, so it cannot take a file outside for one of upstream's, renamed.
+    fork_id = sides.fork
+    if prefix and (folder := find_entry(repo, sides.fork, as_folder(prefix))):
+        fork_id = under_prefix(repo, folder.oid, prefix)
     with ThreadPoolExecutor() as pool:
-        diffs = [pool.submit(diff_trees, repo, base_id, tip, renames=True) for tip in (sides.fork, upstream_id)]
+        diffs = [pool.submit(diff_trees, repo, base_id, tip, renames=True) for tip in (fork_id, upstream_id)]
         fork = list_tree(repo, sides.fork)
         with with_attributes_of(repo, sides.fork, fork, blobs) as view:
-            if stand_ins or sides.redoes:
-                merging = pool.submit(merge_on_base, view, base_id, sides.fork, upstream_id)
+            if stand_ins or sides.redoes or sides.match:
+                merging = pool.submit(merge_on_base, view, base_id, fork_id, upstream_id)
             else:
                 merging = pool.submit(merge_commits, view, sides.fork, sides.upstream)
             base = edited(fork, diff_trees(repo, sides.fork, base_id).edits)
             fork_diff, upstream_diff = (diff.result() for diff in diffs)
             upstream = edited(base, upstream_diff.edits)
             touched = fork_diff.edits.keys() | upstream_diff.edits.keys()
+            if prefix:
+                # To the scanners, the rest of the fork is its own addition, which may use what upstream changes.
+                touched |= {path for path in fork if not path.startswith(prefix)}
             differing = [path for path in touched if fork.get(path) != upstream.get(path)]
             reading = pool.submit(read_attributes, view, differing)
             git_merge = merging.result()
-            merged = edited(fork, diff_trees(repo, sides.fork, git_merge.tree).edits)
+            merged_edits = diff_trees(repo, fork_id, git_merge.tree).edits
+            merged = edited(fork, merged_edits)
             tracker = _Tracker((base, fork, upstream), merged, git_merge)
             tracker.follow("fork", fork_diff.renames, blobs)
             tracker.follow("upstream", upstream_diff.renames, blobs)
@@ -165,12 +183,23 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
         upstream=upstream,
         merged=merged,
         base_id=base_id,
-        merged_id=git_merge.tree,
+        merged_id=write_tree(repo, sides.fork, merged_edits) if prefix else git_merge.tree,
         files=files,
         attributes=attributes,
         history=histories,
         git_conflicts=frozenset(git_merge.stages),
+        prefix=prefix,
     )
+
+
+def under_prefix(repo: Repo, revision: str, prefix: str) -> str:
+    """A tree that has the files of `revision` in that folder, and nothing else."""
+    if not prefix:
+        return revision
+    tree = tree_of(repo, revision)
+    for name in reversed(prefix.split("/")[:-1]):
+        tree = make_tree(repo, {name: Entry(FOLDER, tree)})
+    return tree
 
 
 def _virtual_base(repo: Repo, sides: Sides, blobs: Blobs) -> str:

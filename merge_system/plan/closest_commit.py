@@ -1,0 +1,166 @@
+"""Finding the commit of upstream's that a copy was made from, where no history tells.
+
+A base that is too new silently loses upstream's changes, and one that is too old brings back what the fork removed.
+So a tie goes to the older commit, and a copy that could be either of two is refused.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from merge_system.errors import MergeError
+from merge_system.git.changes import read_change_sets
+from merge_system.git.objects import Blobs, Tree, list_tree
+from merge_system.git.repo import Repo
+from merge_system.plan.copies import as_folder, describe_place
+from merge_system.plan.copy_votes import VOTE, Tally, UpstreamHistory, Votes
+from merge_system.plan.subtree import Likeness, candidate_prefixes, compare, files_under, only_copy
+from merge_system.text.display import count
+
+# The fork's earlier states are compared too, since a fresh copy has no patches or picks to blur it.
+_MAX_EARLIER_STATES = 3
+# Up to this many commits beyond a gap count as cherry-picks, where the fork's history shows a level before the gap.
+_MAX_PICKS = 10
+
+
+class Closest(NamedTuple):
+    """`seen_in` is the fork's commit that was compared. `rival` is an older commit that may as well be the base."""
+
+    commit: str
+    likeness: Likeness
+    seen_in: str
+    ties: int
+    behind: Sequence[str]
+    rival: str | None = None
+
+
+def _plain(tally: Tally) -> int:
+    return tally.score()
+
+
+def _cautious(tally: Tally) -> int:
+    return tally.score(lacking=10, absent=3)
+
+
+def _strict(tally: Tally) -> int:
+    return tally.score(lacking=1000, absent=1000)
+
+
+class CopySearch:
+    def __init__(self, repo: Repo, fork: str, tree: Tree, upstream: str, blobs: Blobs) -> None:
+        self._repo, self._fork, self._tree, self._tip, self._blobs = repo, fork, tree, upstream, blobs
+        self._upstream = UpstreamHistory(read_change_sets(repo, upstream))
+
+    def find(self, prefix: str | None, usual: str | None) -> tuple[str, Closest]:
+        """The folder, unless it is given, and the commit. Raises MergeError where either is in doubt."""
+        prefixes = candidate_prefixes(self._upstream.versions, self._tree) if prefix is None else [prefix]
+        found = {prefix: self.closest(prefix) for prefix in prefixes}
+        copies = _copies_among(found)
+        if not copies:
+            raise MergeError(self._describe_poor(found))
+        prefix = only_copy(copies, usual)
+        closest = found[prefix]
+        if closest.rival:
+            raise MergeError(
+                f"the files {describe_place(prefix)} are closest to upstream's {closest.commit[:10]}, but do not "
+                f"have all its changes since {closest.rival[:10]}. Name the commit that was copied: "
+                f"--base {closest.commit[:10]} if the fork took those changes out, "
+                f"or --base {closest.rival[:10]} if it never had them."
+            )
+        return prefix, closest
+
+    def closest(self, prefix: str, floor: str | None = None) -> Closest:
+        """With `floor`, the copy is known to have been level with that commit."""
+        states = [] if floor else self._earlier_states(prefix)
+        trusted = None
+        for state in states:
+            found = self._match(state, files_under(list_tree(self._repo, state), prefix), floor)
+            if found.likeness.is_good and not found.rival:
+                if found.commit != floor:
+                    trusted = found
+                floor = found.commit
+        found = self._match(self._fork, files_under(self._tree, prefix), floor)
+        if trusted and found.commit == floor and found.likeness.matched:
+            return trusted._replace(behind=found.behind, rival=found.rival)
+        return found
+
+    def _earlier_states(self, prefix: str) -> list[str]:
+        """The fork's commits that copied the most files from upstream, and the first that copied any. Oldest first."""
+        copied = {}
+        commits = read_change_sets(self._repo, self._fork, first_parent=True, within=prefix)
+        changing = [commit for commit in commits if commit.changes]
+        for commit in changing[:-1]:
+            versions = [(path.removeprefix(prefix), new) for path, _, new in commit.changes]
+            files = sum(1 for version in versions if self._upstream.has_version(*version))
+            if files:
+                copied[commit.oid] = files
+        largest = sorted(copied, key=copied.__getitem__, reverse=True)[:_MAX_EARLIER_STATES]
+        return [oid for index, oid in enumerate(copied) if index == 0 or oid in largest]
+
+    def _match(self, state: str, copy: Tree, floor: str | None) -> Closest:
+        votes = Votes(self._upstream, copy, self._blobs)
+        tallies = votes.tallies
+        allowed = self._upstream.descendants(floor) if floor else list(tallies)
+
+        def best(score: Callable[[Tally], int], among: Collection[str] = allowed) -> str:
+            return max(among, key=lambda oid: score(tallies[oid]))
+
+        def lead(one: str, other: str) -> int:
+            return _plain(tallies[one]) - _plain(tallies[other])
+
+        commit, rival = best(_plain), None
+        if floor and lead(commit, complete := best(_strict)) <= _MAX_PICKS * VOTE:
+            commit = complete
+        elif lead(commit, cautious := best(_cautious)) > 0:
+            rival = cautious
+        else:
+            commit = cautious
+        overall = best(_plain, tallies)
+        has_gone_back = overall not in allowed and lead(overall, commit) > 0
+        # One commit is a revert, but more may be a whole older release.
+        if has_gone_back and tallies[commit].lacking - tallies[overall].lacking > VOTE:
+            rival = overall
+        ties = sum(1 for oid in allowed if tallies[oid] == tallies[commit])
+        commit = self._equivalent(commit, votes, allowed)
+        likeness = compare(list_tree(self._repo, commit), copy, self._blobs)
+        return Closest(commit, likeness, state, ties, votes.behind(commit), rival)
+
+    def _equivalent(self, oid: str, votes: Votes, allowed: Collection[str]) -> str:
+        """Prefer a commit of the main line with the same files, and go on past deletions that the copy has too."""
+        commits = self._upstream.commits
+        main_line = [commits[self._tip]]
+        while main_line[-1].parents:
+            main_line.append(commits[main_line[-1].parents[0]])
+        permitted = set(allowed)
+        found = None
+        for commit in reversed(main_line):
+            if found is None:
+                if commit.tree == commits[oid].tree and commit.oid in permitted:
+                    found = commit.oid
+            elif votes.only_removes(commit.oid):
+                found = commit.oid
+            else:
+                break
+        return found or oid
+
+    def _describe_poor(self, found: dict[str, Closest]) -> str:
+        said = f"{self._fork[:10]} and {self._tip[:10]} share no history"
+        advice = (
+            "Check that the ref is upstream's. "
+            "If it is, name the commit that was copied with --base REV, and its folder with --prefix DIR."
+        )
+        if not any(closest.likeness.matched for closest in found.values()):
+            return f"{said}, and no files of upstream's were found, apart from any such as a licence. {advice}"
+        prefix = max(found, key=lambda prefix: found[prefix].likeness.matched)
+        commit, likeness, *_ = found[prefix]
+        return (
+            f"{said}, and their files match poorly: at best {likeness.matched:,} of "
+            f"{count(likeness.comparable, 'file')}, with --prefix {as_folder(prefix)} --base {commit[:10]}. {advice}"
+        )
+
+
+def _copies_among(found: dict[str, Closest]) -> list[str]:
+    """The folders that match well. Beside a real copy, a folder with a stray file or two of upstream's is none."""
+    matched = {prefix: closest.likeness.matched for prefix, closest in found.items() if closest.likeness.is_good}
+    most = max(matched.values(), default=0)
+    enough = min(most, max(2, most // 10))
+    return [prefix for prefix, files in matched.items() if files >= enough]
