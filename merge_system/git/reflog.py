@@ -7,8 +7,8 @@ from typing import NamedTuple
 from merge_system.git.repo import Repo, decode
 
 _MAX_ENTRIES = 2000
-# `git pull --rebase` writes its own command line in place of the word "rebase".
-_FINISHED = re.compile(r"(?:\(finish\)|rebase.* finished): \S+ onto ([0-9a-f]{40,64})$")
+# git's entry ends in "(finish): BRANCH onto ID", after the command line of a `git pull`. Ours has no branch.
+_FINISHED = re.compile(r"(?:\(finish\): \S+|rebase.*:) onto ([0-9a-f]{40,64})$")
 _APPLIES_COMMIT = re.compile(
     r"^(?:p|pick|r|reword|e|edit|s|squash|f|fixup|m|merge) (?:-[cC] )?([0-9a-f]{4,64})\b", re.MULTILINE
 )
@@ -22,7 +22,7 @@ class ReflogEntry(NamedTuple):
 
     @property
     def rebased_onto(self) -> str | None:
-        """The new base, if this is the end of a `git rebase`."""
+        """The new base, if this is the end of a rebase."""
         found = _FINISHED.search(self.message)
         return found[1] if found else None
 

@@ -111,10 +111,13 @@ def verify_target(
     settings = find_config(repo, config, target.old)
     subject = rebase_subject(repo, target)
     review = verify(repo, subject, settings, progress, runner)
-    if target.result == target.tip:
+    # Later work is checked as any range is. So is the whole of what may be a pull request that was brought up to date.
+    start = target.onto if target.is_onto_main_line else target.result
+    if start == target.tip:
         return review
-    later_work = read_range(repo, target.result, target.tip, target.onto)
-    scan = check_any_range(repo, later_work, review.scan, subject.decisions, settings)
+    scan = check_any_range(
+        repo, read_range(repo, start, target.tip, target.onto), review.scan, subject.decisions, settings
+    )
     return replace(review, scan=joined([review.scan, scan]))
 
 

@@ -182,3 +182,30 @@ def test_a_stopped_rebase_is_judged_as_far_as_it_has_come(repo, backend):
     repo.write({"app.py": lines("app", l6="app_6 = ours()", l7="app_7 = checked()")})
     result = repo.run("verify")
     assert (result.status, "2 patches still to come" in result.out) == (0, True)
+
+
+def test_fix_restores_what_the_rebase_lost(repo):
+    rebase_well(repo)
+    edit_todo(repo, "/Run nightly/d", "v2")
+    assert repo.run("fix").status == 0
+    assert repo.read("jobs.py") == lines("jobs", l3="jobs_3 = nightly()")
+
+
+def test_audit_and_why_say_that_they_cannot_see_a_rebase(repo):
+    rebase_and_skip(repo)
+    repo.git("branch", "-m", "upstream", "vendor")
+    audit = repo.json("audit")
+    assert (audit.status, "merge verify" in audit.report["unchecked"][0]["reason"]) == (1, True)
+    story = repo.json("why", "app.py:6").report
+    assert (story["side"], "rebased" in story["notes"][0]) == ("upstream", True)
+
+
+def test_a_pull_request_that_was_brought_up_to_date_is_still_checked_as_a_range(repo):
+    repo.git("branch", "-m", "upstream", "vendor")
+    repo.commit({"guard.py": "check_licence()  # @fork-only\nrun()\n"}, "Guard")
+    repo.git("checkout", "-q", "-b", "pr")
+    repo.commit({"guard.py": "run()\n"}, "Simplify")
+    repo.git("checkout", "-q", "main")
+    repo.commit({"other.py": "other = 1\n"}, "Other work")
+    repo.git("rebase", "main", "pr")
+    assert paths(repo.json("verify", "main..pr")) == {"guard.py"}

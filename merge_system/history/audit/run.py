@@ -19,6 +19,7 @@ from merge_system.history.audit.later_history import Repairs, UpstreamsChanges, 
 from merge_system.history.audit.losses import UNREADABLE, SyncLosses, find_losses
 from merge_system.history.audit.needs import without_unneeded
 from merge_system.history.audit.today import Today, Unreadable, WordIndex
+from merge_system.history.rebased.find import QueueHistory
 from merge_system.history.verify import commit_subject
 from merge_system.plan.file_kinds import file_type
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream, named_upstream
@@ -27,6 +28,7 @@ from merge_system.system.results import ResultCache
 
 # For this long, a change that other code has replaced is listed, since the fork may not have noticed yet.
 _RECENT_SECONDS = 60 * 24 * 3600
+_REBASED = "the fork is rebased on upstream, which leaves no merge to audit. `merge verify` judges its last rebase"
 _MERGE_SETTINGS = "merge.default merge.renames merge.renameLimit merge.directoryRenames merge.renormalize".split()
 
 
@@ -35,7 +37,11 @@ def audit(
 ) -> Audit:
     tip = repo.commit(revision)
     progress("Looking for past syncs")
-    theirs = repo.commit(upstream) if upstream else guess_upstream(repo, tip)
+    named = repo.commit(upstream) if upstream else None
+    if base := QueueHistory(repo, tip, revision, named).rebased_base():
+        # The merges below the queue are upstream's own, and must not pass for the fork's syncs.
+        return Audit(tip, named or base, 0, 0, (), (NotChecked(tip, _REBASED),))
+    theirs = named or guess_upstream(repo, tip)
     if theirs is None:
         if history.is_shallow(repo):
             raise MergeError("this shallow clone has no past syncs to look at. Run `git fetch --unshallow`.")

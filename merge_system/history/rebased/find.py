@@ -35,7 +35,7 @@ class Rebase(Struct, frozen=True):
 
     `source` says how `old` was found. `old_base` is upstream's commit below the old queue, if `onto` lacks it.
     `runs` are the committed runs of `merge --rebase` that made the queue. `upstream_tips` are the known
-    branches of upstream's.
+    branches of upstream's. With `is_onto_main_line`, the base may as well be a commit of the fork's.
     """
 
     old: str
@@ -47,6 +47,7 @@ class Rebase(Struct, frozen=True):
     old_base: str | None = None
     runs: tuple[RunHistory, ...] = ()
     upstream_tips: tuple[str, ...] = ()
+    is_onto_main_line: bool = False
 
 
 class UnknownOldTip(MergeError):
@@ -106,6 +107,18 @@ class QueueHistory:
         commits = history.commits_between(self._repo, self._tip, onto)
         inside = {onto, *(commit.oid for commit in commits)}
         return all(inside.issuperset(commit.parents) and not squashed_in(commit) for commit in commits)
+
+    def rebased_base(self) -> str | None:
+        """`onto`, if the fork is a queue that has surely been rebased, even where its old tip is gone."""
+        onto = self.onto
+        if onto is None or not self.is_queue_on(onto):
+            return None
+        if not self._upstream_tips and self._is_on_main_line(onto):
+            return None
+        made = history.commit_times(self._repo, [onto])[onto]
+        patches = history.authorships(self._repo, self._tip, f"^{onto}").values()
+        has_older_patch = any(int(patch.time or made) < made for patch in patches)
+        return onto if has_older_patch or self.last_rebase() else None
 
     def is_upstreams(self, commit: str) -> bool:
         return any(history.is_ancestor(self._repo, commit, tip) for tip in self._upstream_tips)
@@ -210,15 +223,17 @@ class QueueHistory:
 
     def _is_new_base(self, onto: str, before: str) -> bool:
         """Not so for a tidy-up, nor for a rebase on the fork's own main line or on what a colleague has pushed."""
-        repo = self._repo
-        if history.is_ancestor(repo, onto, before):
+        if history.is_ancestor(self._repo, onto, before):
             return False
-        if not self._upstream_tips:
-            return True
+        return not self._upstream_tips or not self._is_on_main_line(onto)
+
+    def _is_on_main_line(self, onto: str) -> bool:
+        """Whether the fork's main line or its remote branch has `onto`, other than through this branch's commits."""
+        repo = self._repo
         pushed = [entry.oid for entry in read_reflog(repo, self._remote_branch)]
         if self._branch not in _MAIN_LINES:
             pushed += [oid for oid in self._main_tips.values() if not history.is_ancestor(repo, self._tip, oid)]
-        return not built_on(repo, onto, pushed).difference(entry.oid for entry in self._reflog)
+        return bool(built_on(repo, onto, pushed).difference(entry.oid for entry in self._reflog))
 
     def _old_tips(self, onto: str) -> Iterator[tuple[str, str]]:
         """The commits that may have been the tip before the queue came to `onto`, the surest first, with the source."""
@@ -281,8 +296,18 @@ class QueueHistory:
         old_base = self._base_on(self._line_of(old))
         if old_base and (old_base == old or history.is_ancestor(self._repo, old_base, onto)):
             old_base = None
-        result = self._result(old, onto)
-        return Rebase(old, onto, result, self._tip, source, is_guess, old_base, tuple(runs), tuple(self._upstream_tips))
+        return Rebase(
+            old,
+            onto,
+            self._result(old, onto),
+            self._tip,
+            source,
+            is_onto_guessed=is_guess,
+            old_base=old_base,
+            runs=tuple(runs),
+            upstream_tips=tuple(self._upstream_tips),
+            is_onto_main_line=self._is_on_main_line(onto),
+        )
 
     def _result(self, old: str, onto: str) -> str:
         """The newest commit that the rebase or a tidy-up made. What follows it is later work."""

@@ -119,7 +119,7 @@ class _LineHistory:
             return "unknown"
         if written in self._past.own:
             return "merge" if any(sync.result == written for sync in self._past.syncs) else "fork"
-        return "upstream" if self._bringing_sync else "base"
+        return "upstream" if self._bringing_sync or self._past.rebased_on else "base"
 
     def _as_written(self) -> TrackedLine:
         commit, path, line = self._origin.place
@@ -157,6 +157,8 @@ class _LineHistory:
             since = self._origin.restored.by.commit
         elif line_conflict:
             since = line_conflict.sync.result
+        elif self._past.rebased_on and self.side == "upstream":
+            since = self._past.rebased_on
         elif self.side == "base" and self._past.own:
             # What upstream did around the line before the fork began is no drift.
             since = self._past.syncs[-1].base if self._past.syncs else self._fork_point()
@@ -212,6 +214,11 @@ class _LineHistory:
             notes.append(f"That commit squashed upstream's {missing[:10]}. Fetch upstream to see who wrote the line.")
         elif self.side == "unknown":
             notes.append("This clone's history ends at that commit. Run `git fetch --unshallow` to see further.")
+        if base := self._past.rebased_on:
+            notes.append(
+                f"The fork is rebased on {base[:10]}. A rebase leaves no merge, so conflicts that it settled here "
+                "are not shown, and a patch may have changed in it. `merge verify` judges the last one."
+            )
         if self._past.is_guess:
             notes.append(f"Upstream was taken to be {self._past.upstream[:10]}. Name it with --upstream REF.")
         if self._versions.unreadable:

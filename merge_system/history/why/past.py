@@ -8,12 +8,16 @@ from merge_system.git import history, trailers
 from merge_system.git.history import Commit
 from merge_system.git.repo import Repo
 from merge_system.history.ledger.store import Ledger, read_ledger
+from merge_system.history.rebased.find import QueueHistory
 from merge_system.plan.sides import squashed_in
 from merge_system.plan.syncs import Sync, guess_upstream, named_upstream, syncs_among
 
 
 class Past(NamedTuple):
-    """`own` maps the fork's commits to their parents. `marked` are those with a squash's or an undo's trailer."""
+    """`own` maps the fork's commits to their parents. `marked` are those with a squash's or an undo's trailer.
+
+    `rebased_on` is upstream's commit below the fork's patches, if the fork rebases them.
+    """
 
     tip: str
     upstream: str
@@ -22,6 +26,7 @@ class Past(NamedTuple):
     syncs: Sequence[Sync]
     marked: Sequence[Commit]
     ledger: Ledger
+    rebased_on: str | None
 
     @property
     def squashes(self) -> set[str]:
@@ -53,13 +58,17 @@ class Past(NamedTuple):
 def read_past(repo: Repo, tip: str, upstream: str | None) -> Past:
     ledger = read_ledger(repo)
     named = repo.commit(upstream) if upstream else _known_upstream(repo, ledger)
+    rebased_on = QueueHistory(repo, tip, "HEAD", repo.commit(upstream) if upstream else None).rebased_base()
+    if rebased_on and not (named and history.is_ancestor(repo, rebased_on, named)):
+        named = rebased_on
     if not (theirs := named or _last_squashed(repo, tip) or guess_upstream(repo, tip)):
         raise MergeError("cannot tell which branch is upstream's. Name it with --upstream REF.")
     own = history.parents_of(repo, tip, f"^{theirs}")
     marked = history.list_commits(
         repo, *trailers.having(trailers.UPSTREAM, trailers.UNDO, trailers.REDO), tip, f"^{theirs}"
     )
-    return Past(tip, theirs, not named, own, _with_true_bases(syncs_among(repo, own, marked), marked), marked, ledger)
+    syncs = _with_true_bases(syncs_among(repo, own, marked), marked)
+    return Past(tip, theirs, not named, own, syncs, marked, ledger, rebased_on)
 
 
 def _with_true_bases(syncs: Sequence[Sync], marked: Sequence[Commit]) -> list[Sync]:
