@@ -20,7 +20,10 @@ from merge_system.system.progress import Progress, quiet
 
 
 class Session(Struct, frozen=True):
-    """`config` is the file that --config names. `plans` is kept because a session may take many answers."""
+    """`config` is the file that --config names. `plans` is kept because a session may take many answers.
+
+    `fetched` has the commit for a name that was just fetched, since a dry run moves no ref.
+    """
 
     repo: Repo
     config: Path | None
@@ -28,6 +31,7 @@ class Session(Struct, frozen=True):
     runner: Runner = Runner(quiet)
     plans: PlanCache = {}
     given: Given = Given()
+    fetched: dict[str, str] = {}
 
     def with_gates(self, mode: Mode) -> "Session":
         return replace(self, runner=replace(self.runner, mode=mode))
@@ -41,7 +45,7 @@ class Session(Struct, frozen=True):
     def preview_job(self, ref: str, fork: str | None) -> Job:
         """For a merge of `ref` that is only looked at. With `fork`, the config is that commit's."""
         repo = self.repo
-        tips = repo.commit(fork or "HEAD"), repo.commit(ref)
+        tips = repo.commit(fork or "HEAD"), self.fetched.get(ref) or repo.commit(ref)
         config = self.config_of(fork)
         sides = find_sides(repo, *tips, self.given_with(config))
         return Job(repo, sides, config, self.runner, self.progress, self.plans)
@@ -77,7 +81,7 @@ class Session(Struct, frozen=True):
         given = self.given
         if upstream.prefix and not given.folders:
             given = replace(given, folders=(upstream.prefix,))
-        return replace(self, given=given), usual.name, tip
+        return replace(self, given=given, fetched={usual.name: tip}), usual.name, tip
 
     def run_job(self, sides: Sides, config: ConfigSource) -> Job:
         """For a merge in the checkout, whose later commands reuse what the resolvers made."""

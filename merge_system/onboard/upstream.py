@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 
+from merge_system.config.settings import ConfigSource
 from merge_system.git.refs import branch_name, list_branches
 from merge_system.git.remotes import remote_names
 from merge_system.git.repo import Repo
 from merge_system.plan.syncs import guess_upstream
+from merge_system.plan.usual_upstream import configured_upstream
 
 _USUAL = ("main", "master", "develop", "trunk")
 
 
-def likely_upstream(repo: Repo) -> str | None:
+def likely_upstream(repo: Repo, config: ConfigSource | None = None) -> str | None:
+    if configured := configured_upstream(repo, config):
+        return configured
     branches = _candidates(repo)
     has_default = any(branches.values())
     if len(branches) > 1 and not has_default and (merged := _holding_last_sync(repo, branches)):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from merge_system.config.settings import ConfigSource
+from merge_system.config.settings import ConfigSource, find_config
 from merge_system.config.upstream import Upstream
 from merge_system.errors import GitError, MergeError
 from merge_system.git.fetch import fetch_branch, fetch_branch_objects, remote_with_url
@@ -55,12 +55,16 @@ def _on_remote(remote: str, branch: str) -> UsualUpstream:
     return UsualUpstream(remote, branch, f"refs/remotes/{remote}/{branch}")
 
 
-def configured_upstream(repo: Repo, config: ConfigSource) -> str | None:
-    """Its name, for the commands that do not fetch. None if the config names none, or it was never fetched."""
-    upstream = config.parse().usual_upstream
-    if upstream is None:
-        return None
+def configured_upstream(repo: Repo, config: ConfigSource | None = None) -> str | None:
+    """Its name, for the commands that do not fetch. None if the config names none, or this clone lacks it.
+
+    Without `config`, it is that of the working files. `merge doctor` reports one that is at fault.
+    """
     try:
+        config = config or find_config(repo, None, repo.commit("HEAD") if repo.bare else None)
+        upstream = config.parse().usual_upstream
+        if upstream is None:
+            return None
         usual = locate(repo, upstream)
     except MergeError:
         return None
