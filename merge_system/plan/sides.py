@@ -120,7 +120,7 @@ def sides_of_merge(repo: Repo, fork: str, upstream: str, result: str, given: Giv
     `result` is its commit, or the tree of a merge in progress.
     """
     given = replace(given or Given(), result=result)
-    message = _message_of(repo, result)
+    message = _message_of(repo, result, upstream)
     if (prefix := recorded_prefix(message)) is not None and not given.folders:
         given = replace(given, folders=(as_folder(prefix),))
     if (base := recorded_commit(message, trailers.BASE)) and given.base is None:
@@ -128,10 +128,11 @@ def sides_of_merge(repo: Repo, fork: str, upstream: str, result: str, given: Giv
     return find_sides(repo, fork, upstream, given)
 
 
-def _message_of(repo: Repo, result: str) -> str:
+def _message_of(repo: Repo, result: str, upstream: str) -> str:
+    """Empty for a commit that merges something else."""
     # `rev-list` passes over a tree.
     if commits := history.list_commits(repo, "--max-count=1", result):
-        return commits[0].message
+        return commits[0].message if upstream in merged_commits(commits[0])[1:] else ""
     pending = (repo.git_dir / name for name in ("MERGE_MSG", "SQUASH_MSG"))
     return "".join(decode(path.read_bytes()) for path in pending if path.exists())
 
