@@ -1,8 +1,9 @@
 """What runs in the user's own checkout once a merge is in it: the config's `after_merge` check."""
 
 import tempfile
+from collections.abc import Callable
 
-from merge_system.apply.branch_move import Move, forget_move, make_move
+from merge_system.apply.branch_move import LedgerNote, Move, forget_move, make_move
 from merge_system.apply.ledger_records import note_on
 from merge_system.apply.state import keep_commit
 from merge_system.config.settings import Config
@@ -19,8 +20,17 @@ from merge_system.system.processes import minimal_environment, run_command
 _SHOWN_BYTES = 3000
 
 
-def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -> str:
-    """If the check fails, the branch goes back to `before`, and this says why. A worktree is checked when adopted."""
+def check_after_merge(
+    repo: Repo,
+    config: Config,
+    before: str,
+    runner: Runner,
+    notes_for: Callable[[Operation], tuple[LedgerNote, ...]] | None = None,
+) -> str:
+    """If the check fails, the branch goes back to `before`, and this says why. A worktree is checked when adopted.
+
+    `notes_for` says for which runs the ledger gets the undo. By default they are the merges since `before`.
+    """
     check = config.after_merge
     if check is None or origin_of(repo):
         return ""
@@ -35,8 +45,11 @@ def check_after_merge(repo: Repo, config: Config, before: str, runner: Runner) -
     reason = f"`{check.command}` " + ("timed out" if status is None else f"failed with status {status}")
     kept = keep_commit(repo, tip)
     undone = Operation("undo", "config", choice="reset", reason=reason)
-    since = history.list_commits(repo, "--first-parent", tip, f"^{before}")
-    notes = tuple(note_on(repo, commit, undone) for commit in since if len(merged_commits(commit)) == 2)
+    if notes_for:
+        notes = notes_for(undone)
+    else:
+        since = history.list_commits(repo, "--first-parent", tip, f"^{before}")
+        notes = tuple(note_on(repo, commit, undone) for commit in since if len(merged_commits(commit)) == 2)
     try:
         make_move(repo, Move("the rollback of the merge", tip, before, notes=notes, ends_run=True, is_rollback=True))
     except MergeError as error:

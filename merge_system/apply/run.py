@@ -1,7 +1,7 @@
 """A merge in the user's checkout, from its first write to its commit."""
 
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from merge_system.apply.fixes import versions_of
 from merge_system.apply.hand_resolved import without_hand_losses
 from merge_system.apply.ledger_records import record_commit, record_review
 from merge_system.apply.post_merge import check_after_merge
+from merge_system.apply.rebase.plans import job_for, with_vetoes_put_off
 from merge_system.apply.series import require_no_series
 from merge_system.apply.state import (
     RUN_REF,
@@ -25,7 +26,16 @@ from merge_system.apply.state import (
     writing,
 )
 from merge_system.apply.unsaved import unsaved_remarks
-from merge_system.apply.user_edits import Checkout, asked_after, asked_so_far, half_written, read_checkout
+from merge_system.apply.user_edits import (
+    Checkout,
+    asked_after,
+    asked_so_far,
+    half_written,
+    open_paths,
+    read_checkout,
+    require_untouched,
+    save_staged,
+)
 from merge_system.decide.advised import with_advice
 from merge_system.decide.decisions import Decisions, Plan, hand_edits
 from merge_system.decide.gating import gate_review
@@ -37,8 +47,7 @@ from merge_system.gates.run_mode import Runner
 from merge_system.git import history, trailers, worktree
 from merge_system.git.hooks import run_post_merge_hook
 from merge_system.git.installation import committer
-from merge_system.git.merge import Stages
-from merge_system.git.objects import Edits, diff_trees, difference, list_tree, throwaway_commit
+from merge_system.git.objects import diff_trees, difference, throwaway_commit
 from merge_system.git.refs import set_ref
 from merge_system.git.repo import Repo, encode
 from merge_system.pipeline import Job, Result, Resumed, plan_merge, run_pipeline
@@ -80,11 +89,11 @@ def start(job: Job, request: Request, steps: list[Step]) -> Outcome:
 
     def require_writable(decisions: Decisions) -> None:
         result = plan.result(decisions)
-        _require_untouched(dirty, difference(fork, result))
+        require_untouched(dirty, difference(fork, result))
         worktree.require_way_clear(repo, fork, result)
 
     # The model and the gates take long, so uncommitted changes are checked before each, as well as at the end.
-    _require_untouched(dirty, plan.open_questions(Decisions()))
+    require_untouched(dirty, plan.open_questions(Decisions()))
     state = RunState(
         secrets.token_hex(5),
         request.ref,
@@ -100,16 +109,8 @@ def start(job: Job, request: Request, steps: list[Step]) -> Outcome:
     )
     run = Run(job, state, Checkout(sides.fork, fork, {}, dirty))
     review = run.first_review(steps, require_writable)
-    _require_untouched(dirty, _open_paths(review))
+    require_untouched(dirty, open_paths(review))
     return run.apply(review, commit=request.commit)
-
-
-def _require_untouched(dirty: Edits, needed: Collection[str]) -> None:
-    if clashing := dirty.keys() & needed:
-        raise MergeError(
-            f"the merge needs files with uncommitted changes: {worktree.name_some(clashing)}. "
-            "Commit or stash them first."
-        )
 
 
 def tip_of(repo: Repo, state: RunState) -> str:
@@ -154,35 +155,29 @@ def recover_locks(repo: Repo, state: RunState) -> None:
     worktree.require_index_unlocked(repo)
 
 
-def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
-    """Keep what the user staged and then changed again in the working file, which a write would drop."""
-    staged = worktree.capture(repo, list_tree(repo, state.written), index_only=True)
-    by_user = diff_trees(repo, state.written, staged).edits
-    changed_since = diff_trees(repo, current_id, staged).edits
-    if not state.writing and any(entry and path in changed_since for path, entry in by_user.items()):
-        return save_edits(repo, state, staged)
-    return None
-
-
 class Run:
     """The scanners and gates judge the checkout's tree, without what is left out, and that is what gets committed."""
 
     def __init__(self, job: Job, state: RunState, checkout: Checkout) -> None:
-        self._job = replace(job, runner=state.limited(job.runner))
-        self._repo, self._plan = job.repo, plan_merge(job)
+        self._job = job_for(job, state)
+        self._repo, self._plan = job.repo, plan_merge(self._job)
         self._state, self._checkout = state, checkout
         self._model_remarks: tuple[str, ...] = ()
 
     @classmethod
     def reopen(cls, job: Job, state: RunState) -> "Run":
         """Take up a run, with what the user has staged since it last wrote, or edited where it asked."""
-        plan = with_advice(plan_merge(job), state.advice)
+        plan = with_advice(plan_merge(job_for(job, state)), state.advice)
         checkout = read_checkout(job.repo, state)
         unsure = half_written(job.repo, state)
         edits = {path: entry for path, entry in checkout.changes.items() if path not in unsure}
         staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(job.repo)
         decisions = state.decisions.then(hand_edits(plan, state.decisions, edits, staged))
         return cls(job, replace(state, decisions=decisions), checkout)
+
+    @property
+    def state(self) -> RunState:
+        return self._state
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -220,7 +215,8 @@ class Run:
     def scan(self) -> Review:
         """The run as it stands. No model is asked, and no command is run."""
         plan = with_advice(self._plan, self._state.advice)
-        return review_plan(plan, decide(plan, self._state.decisions, self._sheets(None), None), self._job.progress)
+        review = review_plan(plan, decide(plan, self._state.decisions, self._sheets(None), None), self._job.progress)
+        return with_vetoes_put_off(review, self._state)
 
     def _sheets(self, named: Path | None) -> list[Step]:
         """The run's own sheet is always read, so that rewriting it loses no answer."""
@@ -242,7 +238,7 @@ class Run:
         is_reopened = self._state.written != self._state.sides.fork
         if (took_long or is_reopened) and self._job.runner.mode != "recall":
             self._require_unchanged(review)
-        return review
+        return with_vetoes_put_off(review, self._state)
 
     def _require_unchanged(self, review: Review) -> None:
         """Work may go on in the files that stay out of the merge."""
@@ -292,7 +288,7 @@ class Run:
         plan = with_advice(self._plan, self._state.advice)
         if any(self._is_handmade(plan, path) for path in overwritten):
             saved.append(save_edits(repo, state, current_id))
-        opened = _open_paths(review)
+        opened = open_paths(review)
         state = replace(state, written=current_id, decisions=review.decisions, advice=dict(review.plan.advice))
         asked = asked_after(state, review, left_out)
         state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
@@ -374,18 +370,3 @@ def run_trailers(state: RunState, review: Review) -> str:
     if state.squash:
         others.append((trailers.UPSTREAM, state.sides.upstream))
     return trailers.write(review.answers, waivers, others)
-
-
-def _open_paths(review: Review) -> dict[str, Stages]:
-    """The files that must stay unmerged in the index, so that a plain `git commit` refuses."""
-    survey = review.plan.survey
-    opened = {}
-    for path in (*review.questions, *(veto.finding.path for veto in review.scan.vetoes)):
-        if change := survey.files.get(path):
-            opened[path] = change.stages or change.versions
-        elif entry := survey.fork.get(path) or review.result.get(path):
-            opened[path] = (survey.base.get(path), entry, survey.upstream.get(path))
-    if review.scan.vetoes and not opened:
-        # A veto on no file, such as a scanner's crash, still has to hold the commit back.
-        opened = {path: change.versions for path, change in list(survey.files.items())[:1]}
-    return opened

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct, field
@@ -41,6 +41,7 @@ class RunState(Struct, frozen=True):
     `asked` names the files that a question or finding was about. Only there do unstaged edits go into the merge.
     `saved` has the refs of hand edits that an interrupted command did not get to name.
     `advice` is the model's so far, by path, stored under its first name. `id` and `logged` are for the ledger.
+    `part` is set in a rebase. There `later_paths` are the files that the patches after this one change.
     The fields' names are stored, so they must not change.
     """
 
@@ -63,10 +64,14 @@ class RunState(Struct, frozen=True):
     advice: dict[str, Advice] = field(default_factory=dict, name="counsel")
     saved: tuple[str, ...] = ()
     logged: dict[str, str] = {}
+    part: Literal["", "patch", "result"] = ""
+    later_paths: tuple[str, ...] = ()
     version: int = STATE_VERSION
 
     def limited(self, runner: Runner) -> Runner:
         """--no-gates and --no-model hold for the whole run."""
+        if self.part == "patch":
+            runner = replace(runner, has_gates=False, why_no_gates="waits for the last patch")
         return replace(runner, has_gates=runner.has_gates and self.gates, may_consult=runner.may_consult and self.model)
 
 

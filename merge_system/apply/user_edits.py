@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from merge_system.apply.state import RunState
+from merge_system.apply.state import RunState, save_edits
 from merge_system.apply.transplant import transplanted
 from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git import worktree
+from merge_system.git.merge import Stages
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, diff_trees, edited, list_tree, write_tree
 from merge_system.git.repo import Repo
 
@@ -92,3 +93,36 @@ def reapply_edits(repo: Repo, unstaged: Edits, old: Tree, new: Tree) -> Edits:
             continue
     blobs.save(result.values())
     return result
+
+
+def require_untouched(dirty: Edits, needed: Collection[str]) -> None:
+    if clashing := dirty.keys() & needed:
+        raise MergeError(
+            f"the merge needs files with uncommitted changes: {worktree.name_some(clashing)}. "
+            "Commit or stash them first."
+        )
+
+
+def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
+    """Keep what the user staged and then changed again in the working file, which a write would drop."""
+    staged = worktree.capture(repo, list_tree(repo, state.written), index_only=True)
+    by_user = diff_trees(repo, state.written, staged).edits
+    changed_since = diff_trees(repo, current_id, staged).edits
+    if not state.writing and any(entry and path in changed_since for path, entry in by_user.items()):
+        return save_edits(repo, state, staged)
+    return None
+
+
+def open_paths(review: Review) -> dict[str, Stages]:
+    """The files that must stay unmerged in the index, so that a plain `git commit` refuses."""
+    survey = review.plan.survey
+    opened = {}
+    for path in (*review.questions, *(veto.finding.path for veto in review.scan.vetoes)):
+        if change := survey.files.get(path):
+            opened[path] = change.stages or change.versions
+        elif entry := survey.fork.get(path) or review.result.get(path):
+            opened[path] = (survey.base.get(path), entry, survey.upstream.get(path))
+    if review.scan.vetoes and not opened:
+        # A veto on no file, such as a scanner's crash, still has to hold the commit back.
+        opened = {path: change.versions for path, change in list(survey.files.items())[:1]}
+    return opened

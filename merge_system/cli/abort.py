@@ -13,8 +13,9 @@ def abort(invocation: Invocation) -> int:
     from merge_system.commands.step import describe_abort
 
     with exclusive(invocation.repo):
-        said = "Aborted; the merge's changes are taken back."
-        if open_kind(invocation.repo) == "step":
+        kind = open_kind(invocation.repo)
+        said = f"Aborted; the {kind or 'merge'}'s changes are taken back."
+        if kind == "step":
             said = describe_abort(invocation.repo)
         saved = run_abort(invocation.repo)
     invocation.say(f"{said}{saved_hints(saved)}", stage="aborted", saved=saved)

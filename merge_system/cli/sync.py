@@ -1,6 +1,7 @@
 """`merge sync`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,8 +18,12 @@ from merge_system.cli.options import (
     no_model_option,
     output_option,
 )
+from merge_system.cli.rebase import check_rebase_options, rebase_option, run_rebase
 from merge_system.cli.step import check_step_options, run_steps, step_option
 from merge_system.errors import MergeError
+
+if TYPE_CHECKING:
+    from merge_system.decide.steps import Step
 
 
 @command(DEFAULT_COMMAND)
@@ -41,6 +46,7 @@ from merge_system.errors import MergeError
     shell_complete=completers.folders,
 )
 @click.option("--show-prompts", is_flag=True, help="Print what a model would be sent; send and change nothing.")
+@rebase_option
 @step_option
 @output_option
 @no_commit_option
@@ -60,6 +66,7 @@ def sync(
     squash: bool,
     worktree: Path | None,
     show_prompts: bool,
+    rebase: bool,
     step: str | None,
     output: Path | None,
     no_commit: bool,
@@ -74,28 +81,25 @@ def sync(
     from merge_system.apply.run import Request
     from merge_system.cli.init import offer_setup
     from merge_system.commands import sync as syncing
-    from merge_system.decide import steps as deciding
-    from merge_system.decide.sheet import read_sheet
     from merge_system.report.folder import write_folder
 
     _refuse_mistyped_command(invocation, ref)
     check_step_options()
+    check_rebase_options()
     if show_prompts:
         return _show_prompts(invocation, ref, fork)
     _check_options(dry_run, worktree, fork, gates, no_gates)
     if not no_input:
         offer_setup(invocation)
-    steps = []
-    if sheet := invocation.locate(decisions):
-        steps.append(read_sheet(sheet))
-    if accept_recommended:
-        steps.append(deciding.accept_recommended)
+    steps = _steps(invocation.locate(decisions), accept_recommended)
     with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)
         request = Request(ref, message, not no_commit, squash)
         if step is not None:
             outcome = run_steps(session, request, fork, step, steps, dry_run=dry_run, gates=gates)
+        elif rebase:
+            outcome = run_rebase(session, request, fork, steps, dry_run=dry_run, gates=gates)
         elif dry_run:
             outcome = syncing.dry_run(session, ref, fork, steps, gates=gates)
         elif worktree:
@@ -106,6 +110,16 @@ def sync(
         if no_input or output or worktree:
             return status
         return invocation.offer_walk(session, outcome, commit=not no_commit)
+
+
+def _steps(sheet: Path | None, accept_recommended: bool) -> "list[Step]":
+    from merge_system.decide import steps as deciding
+    from merge_system.decide.sheet import read_sheet
+
+    steps = [read_sheet(sheet)] if sheet else []
+    if accept_recommended:
+        steps.append(deciding.accept_recommended)
+    return steps
 
 
 def _check_options(dry_run: bool, worktree: Path | None, fork: str | None, gates: bool, no_gates: bool) -> None:

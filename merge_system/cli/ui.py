@@ -1,12 +1,16 @@
 """`merge ui`."""
 
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 import click
 
 from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import no_gates_option
+
+if TYPE_CHECKING:
+    from merge_system.apply.state import RunState
 
 
 @command("ui")
@@ -33,7 +37,7 @@ def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_
         server = LocalServer("review.html", port)
         session = stack.enter_context(invocation.session(no_gates=no_gates, may_consult=True))
         state = None if fork else session.open_state()
-        if ref is None or (state and state.sides.upstream == session.repo.commit(ref)):
+        if ref is None or (state and _is_run_of(state, ref, session.repo.commit(ref))):
             open_merge = OpenMerge.of_open_run(session)
         else:
             looking = stack.enter_context(invocation.session(read_only=True, no_gates=no_gates, may_consult=True))
@@ -59,3 +63,8 @@ def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_
         if invocation.as_json:
             return open_merge.outcome.exit_status
         return invocation.show(open_merge.outcome, overview=False)
+
+
+def _is_run_of(state: "RunState", ref: str, commit: str) -> bool:
+    # A patch is merged with the queue so far, which has no name.
+    return state.ref == ref if state.part == "patch" else state.sides.upstream == commit

@@ -1,12 +1,17 @@
 """`merge undo`."""
 
 import re
+from typing import TYPE_CHECKING
 
 import click
 
 from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.errors import MergeError
+from merge_system.text.display import count
+
+if TYPE_CHECKING:
+    from merge_system.history.ledger.entries import RunHistory
 
 
 @command("undo")
@@ -22,8 +27,11 @@ def undo(invocation: Invocation, commit: str | None, path: str | None, lines: st
         raise MergeError("--lines goes with --path.")
     from merge_system.apply.state import exclusive
     from merge_system.commands.undo import undo as run_undo
+    from merge_system.commands.undo_rebase import find_rebase
 
     with exclusive(invocation.repo):
+        if rebase := find_rebase(invocation.repo, commit):
+            return _undo_rebase(invocation, rebase, reason)
         how, merge = run_undo(invocation.repo, commit, reason)
     texts = {
         "reset": f"Reset the branch to before {merge.describe()}.",
@@ -33,6 +41,21 @@ def undo(invocation: Invocation, commit: str | None, path: str | None, lines: st
     }
     invocation.say(texts[how], stage=how, commit=merge.oid)
     return 1 if how == "open" else 0
+
+
+def _undo_rebase(invocation: Invocation, rebase: "RunHistory", reason: str) -> int:
+    from merge_system.commands.undo_rebase import undo_rebase
+
+    undone = undo_rebase(invocation.repo, rebase, reason)
+    lines = [f"Reset the branch to {undone.old_tip[:10]}, from before the rebase that ended in {undone.new_tip[:10]}."]
+    if undone.later:
+        lines.append(f"Kept {count(undone.later, 'later commit')}, on top of that.")
+    if undone.pushed:
+        lines.append(
+            f"{', '.join(undone.pushed)} still has the rebase. To take it back there: git push --force-with-lease"
+        )
+    invocation.say("\n".join(lines), stage="reset", commit=undone.new_tip)
+    return 0
 
 
 def _undo_path(invocation: Invocation, commit: str | None, path: str, lines: str | None, reason: str) -> int:

@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from merge_system.apply.branch_move import pending_move
 from merge_system.apply.ledger_records import record_abort
 from merge_system.apply.recover import abort_move
-from merge_system.apply.run import merge_commit_of, open_state, recover_locks, save_staged
+from merge_system.apply.run import merge_commit_of, open_state, recover_locks
 from merge_system.apply.state import RunState, clear_state, load_state, save_edits, save_state, writing
 from merge_system.apply.unsaved import UnsavedTexts, save_unsaved
-from merge_system.apply.user_edits import Checkout, half_written, read_checkout, reapply_edits
+from merge_system.apply.user_edits import Checkout, half_written, read_checkout, reapply_edits, save_staged
 from merge_system.commands.series import open_series
 from merge_system.decide.decisions import Decisions
 from merge_system.errors import MergeError

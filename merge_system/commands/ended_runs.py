@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from merge_system.apply import run
 from merge_system.apply.ledger_records import record_abort, record_commit
 from merge_system.apply.run import merge_commit_of
+from merge_system.apply.series import open_kind, require_no_series
 from merge_system.apply.state import RUN_REF, RunState, clear_state, save_state
 from merge_system.commands.session import Session
 from merge_system.commands.undo import is_undone
@@ -89,6 +90,8 @@ def _record_lost_decisions(session: Session, state: RunState, merge: str) -> Non
 
 def commit_waivers(repo: Repo, waivers: Iterable[Waiver]) -> None:
     """In the message of a merge that git began, else in an empty commit after the merge."""
+    if open_kind(repo) == "rebase":
+        require_no_series(repo)
     record = encode(trailers.write({}, waivers, ()))
     if worktree.merge_head(repo):
         message = repo.git_dir / "MERGE_MSG"

@@ -8,6 +8,7 @@ from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.fixes import versions_of, without_fixes, working_tree, write_working_files
 from merge_system.apply.ledger_records import record_fixes, recorded_fixes
 from merge_system.apply.run import merge_commit_of
+from merge_system.apply.series import require_no_series
 from merge_system.apply.state import exclusive, load_state
 from merge_system.apply.unsaved import UnsavedTexts
 from merge_system.commands.answer import take_steps
@@ -45,6 +46,7 @@ def fix(session: Session, names: Names, *, undo: bool = False) -> Outcome | None
         return change.told_in(take_steps(session, _as_step(session, change)))
     repo = session.repo
     with exclusive(repo):
+        require_no_series(repo)
         require_no_move(repo)
         seen = working_tree(repo)
         outcome = _judge_working_files(session, seen)

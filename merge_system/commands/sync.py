@@ -17,12 +17,13 @@ from merge_system.commands.session import Session
 from merge_system.config.settings import ConfigSource, find_config
 from merge_system.decide.lock_files.generated import generator_commands
 from merge_system.decide.lock_files.regenerate import lock_commands
+from merge_system.decide.review import Review
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.git.index import is_clean
 from merge_system.git.linked_worktrees import add_worktree, remove_worktree
 from merge_system.git.worktree import current_branch, require_checkout
-from merge_system.pipeline import plan_merge, run_pipeline
+from merge_system.pipeline import Job, plan_merge, run_pipeline
 from merge_system.plugin import Unchecked
 from merge_system.report.outcome import Outcome, Stage
 
@@ -35,14 +36,24 @@ def dry_run(session: Session, ref: str, fork: str | None, steps: list[Step], *, 
     Gates and lock-file commands execute upstream's code, so without `gates` they are only listed as unchecked.
     """
     job = session.preview_job(ref, fork)
-    skipped = []
     if not gates:
-        runner = replace(job.runner, has_gates=False, may_regenerate=False, why_no_gates=_NOT_IN_DRY_RUN)
-        job = replace(job, runner=runner)
+        job = without_commands(job)
+    review, _, remarks = run_pipeline(job, steps)
+    return planned(job, ref, review, remarks)
+
+
+def without_commands(job: Job) -> Job:
+    runner = replace(job.runner, has_gates=False, may_regenerate=False, why_no_gates=_NOT_IN_DRY_RUN)
+    return replace(job, runner=runner)
+
+
+def planned(job: Job, ref: str, review: Review, remarks: tuple[str, ...]) -> Outcome:
+    """A dry run's outcome, with the commands that it did not run."""
+    skipped = []
+    if not job.runner.may_regenerate:
         plan = plan_merge(job)
         for path, rule in (*lock_commands(plan).items(), *generator_commands(plan).items()):
             skipped.append(("gates", Unchecked(path, f"`{rule.command}`: {_NOT_IN_DRY_RUN}")))
-    review, _, remarks = run_pipeline(job, steps)
     scan = replace(review.scan, unchecked=(*review.scan.unchecked, *skipped))
     stage: Stage = "up_to_date" if job.sides.up_to_date else "planned"
     return Outcome(replace(review, scan=scan), stage, ref, remarks=remarks)

@@ -41,7 +41,8 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     remove_earlier_output(folder)
-    if outcome.stage == "planned":
+    # A series asks run by run, so no one sheet can answer ahead.
+    if outcome.stage == "planned" and outcome.series is None:
         _keep_filled_sheet(folder / SHEET_NAME)
         (folder / SHEET_NAME).write_bytes(render_sheet(review))
         outcome = replace(outcome, sheet=folder / SHEET_NAME)

@@ -16,6 +16,8 @@ from merge_system.text.display import count
 Stage = Literal[
     "planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "recovered", "verified", "paused"
 ]
+# How many parts of a series the terminal lists, without --all.
+MAX_ROWS = 30
 
 
 class SeriesView(Struct, frozen=True):

@@ -8,7 +8,7 @@ from click import style
 
 from merge_system.decide.offers import offers_in
 from merge_system.report.fixes import render_fix
-from merge_system.report.outcome import Outcome
+from merge_system.report.outcome import MAX_ROWS, Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, items_of
 from merge_system.report.terminal_layout import COLOURS, Page, dim
 from merge_system.scan.folding import folded
@@ -35,7 +35,7 @@ def render(outcome: Outcome, outline: Outline, *, everything: bool = False, over
         page.section("Vetoes", _causes(outline.vetoes, everything), 12)
         page.lines += ["", style(outline.summary, fg="red", bold=True), "Fix the files, and commit them."]
         return "\n".join(page.lines)
-    page.section(outline.parts_title, outline.parts, 30)
+    page.section(outline.parts_title, outline.parts, MAX_ROWS)
     if overview:
         page.section("", _counts(outline), 9)
     if overview and outcome.stage != "verified":

@@ -1,0 +1,1 @@
+"""Replaying the fork's commits on upstream. `commands/rebase.py` has the order of events."""

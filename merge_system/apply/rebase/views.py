@@ -1,0 +1,54 @@
+"""The queue as reports show it."""
+
+from msgspec.structs import replace
+
+from merge_system.apply.rebase.state import Queue
+from merge_system.git.patches import same_diffs
+from merge_system.git.repo import Repo
+from merge_system.report.outcome import Outcome
+from merge_system.report.patches import Asked, PatchView, queue_view
+from merge_system.text.display import count
+
+
+def position_of(queue: Queue) -> str:
+    if not queue.waiting:
+        return f"The result of all {count(len(queue.patches), 'patch', 'patches')}, against the old tip"
+    patch = queue.waiting[0]
+    return f"Patch {len(queue.done) + 1} of {len(queue.patches)}: {patch.subject} ({patch.commit[:10]})"
+
+
+def in_queue(repo: Repo, queue: Queue, outcome: Outcome) -> Outcome:
+    """`outcome`, as that of the queue's next patch, or of the whole."""
+    patches = _patch_views(repo, queue)
+    if queue.waiting and outcome.review.questions:
+        questions = outcome.review.questions.values()
+        asked = [Asked(question.path, question.file.reason, question.recommended) for question in questions]
+        index = len(queue.done)
+        patches[index] = replace(patches[index], status="question", questions=asked)
+    is_over = outcome.stage in ("planned", "committed", "rolled_back", "recovered", "up_to_date")
+    view = queue_view(patches, "" if is_over else position_of(queue), is_plan=outcome.stage == "planned")
+    remarks = list(outcome.remarks)
+    if queue.merges and is_over:
+        remarks.append(f"Left out: {count(len(queue.merges), 'merge commit')}, in which nothing was resolved.")
+    if view.stops:
+        remarks.append("The plan goes on past each question with the answer that it assumes, and judges that result.")
+    return replace(outcome, ref=queue.ref, series=view, remarks=tuple(remarks))
+
+
+def _patch_views(repo: Repo, queue: Queue) -> list[PatchView]:
+    trees = [queue.start, *(replayed.tree for replayed in queue.done)]
+    kept = [index for index, replayed in enumerate(queue.done) if replayed.is_kept]
+    old = [(queue.patches[index].before, queue.patches[index].after) for index in kept]
+    new = [(trees[index], trees[index + 1]) for index in kept]
+    is_same = dict(zip(kept, same_diffs(repo, old, new), strict=True))
+    views = []
+    for index, patch in enumerate(queue.patches):
+        view = PatchView(index + 1, patch.commit, patch.subject, "waiting")
+        if index < len(queue.done):
+            replayed = queue.done[index]
+            view = replace(view, status=replayed.status, reason=replayed.reason, questions=replayed.asked)
+        if index in is_same:
+            new_commit = queue.ending.commits[index] if queue.ending else None
+            view = replace(view, changed=not is_same[index], new_commit=new_commit)
+        views.append(view)
+    return views

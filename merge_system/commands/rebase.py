@@ -1,0 +1,322 @@
+"""`merge REF --rebase`, and `resume`, `status` and `abort` while it is open.
+
+Each patch is replayed off to the side, by git or else by the pipeline. One that needs a person becomes a run in the
+checkout. After the last, the result is judged as the merge of the old tip and upstream, which may stop too.
+"""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from merge_system.apply.ledger_records import record_abort, record_review
+from merge_system.apply.rebase import checkout, ending
+from merge_system.apply.rebase.replay import Replayer, read_patches
+from merge_system.apply.rebase.reviews import Reviewed, assumed, concluded, review_patch, review_result
+from merge_system.apply.rebase.state import Queue, Replayed, clear_queue, load_queue, save_queue
+from merge_system.apply.rebase.views import in_queue, position_of
+from merge_system.apply.run import Request, open_state, require_ready
+from merge_system.apply.series import require_no_series
+from merge_system.apply.state import RunState, clear_state, exclusive, keep_commit, load_state
+from merge_system.apply.unsaved import unsaved_remarks
+from merge_system.apply.user_edits import read_checkout, require_untouched
+from merge_system.commands.abort import abort_run
+from merge_system.commands.series import without_merge
+from merge_system.commands.session import Session
+from merge_system.commands.status import run_status
+from merge_system.commands.sync import close_earlier_run, planned, without_commands
+from merge_system.config.settings import find_config
+from merge_system.decide.review import Review
+from merge_system.decide.steps import Step, accept_recommended
+from merge_system.errors import MergeError
+from merge_system.git import worktree
+from merge_system.git.head import pre_rebase_refusal
+from merge_system.git.objects import tree_of
+from merge_system.git.patches import CommitRefused, copy_commit
+from merge_system.git.repo import Repo
+from merge_system.pipeline import Job, run_pipeline
+from merge_system.plan.sides import find_sides
+from merge_system.report.outcome import Outcome
+from merge_system.report.patches import queue_view
+from merge_system.text.display import one_line
+
+
+def dry_run(session: Session, ref: str, fork: str | None, steps: list[Step], *, gates: bool = False) -> Outcome:
+    """Call this on a scratch view of the repository, so that no object is written."""
+    job = session.preview_job(ref, fork)
+    if not gates:
+        job = without_commands(job)
+    if job.sides.up_to_date:
+        return _up_to_date(job, ref)
+    queue = _new_queue(job, ref, "HEAD")
+    replayer = Replayer(job.repo, queue, job.progress)
+    while (queue := replayer.until_conflict(queue)).waiting:
+        made = review_patch(job, queue, replayer, steps)
+        queue = queue.then(assumed(queue, replayer, made) if isinstance(made, Reviewed) else made)
+    result = review_result(job, queue, steps)
+    return in_queue(job.repo, queue, planned(result.job, ref, result.review, result.remarks))
+
+
+def rebase(session: Session, request: Request, steps: list[Step]) -> Outcome:
+    repo = session.repo
+    with exclusive(repo):
+        require_no_series(repo)
+        if vetoed := close_earlier_run(session):
+            return vetoed
+        config = find_config(repo, session.config)
+        job = session.run_job(require_ready(repo, request), config)
+        if job.sides.up_to_date:
+            return _up_to_date(job, request.ref)
+        queue = _new_queue(job, request.ref, worktree.current_branch(repo))
+        require_untouched(checkout.unstaged(repo), checkout.paths_needed(repo, queue))
+        if (refusal := pre_rebase_refusal(repo, request.ref)) is not None:
+            raise MergeError(f"the pre-rebase hook refused. {refusal}")
+        try:
+            return _go_on(session, save_queue(repo, queue), steps, commit=request.commit)
+        except MergeError:
+            # Status 2 says that nothing was changed, and nobody has decided anything yet.
+            with suppress(MergeError):
+                if not load_queue(repo).ending or not ending.has_moved(repo, load_queue(repo)):
+                    abort(repo)
+            raise
+
+
+def _up_to_date(job: Job, ref: str) -> Outcome:
+    return Outcome(run_pipeline(job, []).review, "up_to_date", ref, series=queue_view([], "", is_plan=True))
+
+
+def _new_queue(job: Job, ref: str, branch: str) -> Queue:
+    repo, sides = job.repo, job.sides
+    if job.config.parse().rewrites:
+        raise MergeError("the config's `rewrites` change upstream's files, which --rebase leaves as they are.")
+    if sides.redoes:
+        raise MergeError(f"the undo of {sides.redoes[0][:10]} would be replayed as a patch. Merge, without --rebase.")
+    patches, merges = read_patches(repo, sides.fork, sides.upstream)
+    queue = Queue(secrets.token_hex(3), ref, branch, sides, job.config, tree_of(repo, sides.upstream), patches, merges)
+    return replace(queue, gates=job.runner.has_gates, model=job.runner.may_consult)
+
+
+def _go_on(session: Session, queue: Queue, steps: Sequence[Step], *, commit: bool) -> Outcome:
+    """From a checkout without a stop, to the next stop or the end."""
+    repo = session.repo
+    job = session.run_job(queue.sides, queue.config)
+    replayer = Replayer(repo, queue, job.progress)
+    while (queue := replayer.until_conflict(queue)).waiting:
+        made = review_patch(job, queue, replayer, steps)
+        if isinstance(made, Reviewed):
+            if made.review.verdict != "clear":
+                return _stop(repo, queue, made)
+            state = _recorded(repo, made)
+            made = concluded(queue, replayer, state, made.review, state.written)
+        queue = save_queue(repo, queue.then(made))
+    result = review_result(job, queue, steps)
+    if result.review.verdict != "clear" or not commit:
+        return _stop(repo, queue, result)
+    state = _recorded(repo, result)
+    try:
+        return _end(session, queue, state, result.review)
+    except CommitRefused as refusal:
+        return _refused(_stop(repo, queue, result._replace(state=replace(result.state, logged=state.logged))), refusal)
+
+
+def _recorded(repo: Repo, reviewed: Reviewed) -> RunState:
+    """For a run that needs nobody, and so is never written to the checkout."""
+    review, state = reviewed.review, reviewed.state
+    survey = review.plan.survey
+    state = replace(state, written=survey.write_tree(review.result), decisions=review.decisions)
+    return record_review(repo, state, review, survey.fork, (state.sides.fork, state.written))
+
+
+def _stop(repo: Repo, queue: Queue, reviewed: Reviewed) -> Outcome:
+    save_queue(repo, queue)
+    outcome = checkout.open_stop(reviewed)
+    return in_queue(repo, save_queue(repo, replace(queue, is_working=False)), outcome)
+
+
+def _refused(outcome: Outcome, why: object) -> Outcome:
+    return replace(outcome, stage="refused", remarks=tuple(dict.fromkeys((*outcome.remarks, str(why)))))
+
+
+def _end(session: Session, queue: Queue, state: RunState, review: Review) -> Outcome:
+    repo = session.repo
+    session.progress("")
+    queue = ending.with_commits(repo, queue, state, review, state.written)
+    queue = save_queue(repo, replace(queue, is_working=True))
+    checkout.close_stop(repo, state)
+    return _finish(session, queue, Outcome(review, "committed", queue.ref))
+
+
+def _finish(session: Session, queue: Queue, outcome: Outcome) -> Outcome:
+    assert queue.ending is not None
+    old, new = queue.sides.fork[:10], queue.ending.tip
+    if failure := ending.finish(session.repo, queue, session.runner):
+        return in_queue(session.repo, queue, replace(outcome, stage="rolled_back", remarks=(failure,)))
+    remarks = [*outcome.remarks, f"Moved {queue.branch_name} from {old} to {new[:10]}. Nothing was pushed."]
+    if new not in (queue.sides.upstream, *queue.ending.commits):
+        remarks.append("The last commit is new: it has the edits to files that no patch changes.")
+    if queue.patches and new != queue.sides.upstream:
+        onto = queue.sides.upstream[:10]
+        remarks.append(f"To compare: git range-diff {onto}..{old} {onto}..{new[:10]}")
+    return in_queue(session.repo, queue, replace(outcome, commit=new, remarks=tuple(remarks)))
+
+
+def resume(session: Session, steps: list[Step], sheet: Path | None, *, commit: bool) -> Outcome:
+    repo = session.repo
+    queue = load_queue(repo)
+    remarks = [_saved(ref) for ref in checkout.recover(repo, queue)]
+    if not session.open_state() and (state := load_state(repo)) and checkout.reopen_committed_stop(repo, state):
+        remarks.append("Took the files of your `git commit`. The patch keeps its own author and message.")
+    if state := session.open_state():
+        outcome = _resume_stop(session, queue, state, steps, sheet, commit=commit)
+    elif sheet or any(step is not accept_recommended for step in steps):
+        raise MergeError(_paused(queue))
+    else:
+        outcome = _resume_between_stops(session, queue, steps, commit=commit)
+    return replace(outcome, remarks=(*remarks, *outcome.remarks))
+
+
+def _saved(ref: str) -> str:
+    return f"What you had edited or committed is saved: git show {ref}"
+
+
+def _resume_stop(
+    session: Session, queue: Queue, state: RunState, steps: list[Step], sheet: Path | None, *, commit: bool
+) -> Outcome:
+    repo = session.repo
+    run = session.reopen(state)
+    outcome = in_queue(repo, queue, run.apply(run.review(steps, sheet), commit=False))
+    if outcome.stage != "staged" or not commit:
+        return outcome
+    state = run.state
+    if obstacle := _obstacle(repo, queue, state):
+        return _refused(outcome, obstacle)
+    if queue.waiting:
+        replayed = concluded(queue, Replayer(repo, queue, session.progress), state, outcome.review, state.written)
+        queue = save_queue(repo, replace(queue.then(replayed), is_working=True))
+        checkout.close_stop(repo, state)
+        # Only this step holds for the later patches too.
+        return _resume_between_stops(session, queue, [step for step in steps if step is accept_recommended])
+    if _branch_tip(repo, queue) != queue.sides.fork:
+        saved = [_saved(ref) for ref in abort_run(repo)]
+        outcome = _resume_between_stops(session, queue, [])
+        return replace(outcome, remarks=(*saved, *outcome.remarks))
+    try:
+        return _end(session, queue, state, outcome.review)
+    except CommitRefused as refusal:
+        return _refused(outcome, refusal)
+
+
+def _obstacle(repo: Repo, queue: Queue, state: RunState) -> str | None:
+    """Why a stop that is clear cannot be left."""
+    if unsaved := unsaved_remarks(repo, state.sides):
+        return unsaved[0]
+    left_out = read_checkout(repo, state).left_out
+    if left_out and (needed := left_out.keys() & checkout.paths_needed(repo, queue)):
+        return f"The rebase needs {worktree.name_some(needed)}. Stage your changes with `git add`, or take them back."
+    return None
+
+
+def _resume_between_stops(session: Session, queue: Queue, steps: list[Step], *, commit: bool = True) -> Outcome:
+    """Also after a kill, or after git has ended the stop, which is then asked again."""
+    repo = session.repo
+    if not ending.has_moved(repo, queue):
+        worktree.require_no_operation(repo)
+        worktree.require_nothing_staged(repo)
+        if state := load_state(repo):
+            record_abort(repo, state, state.written, "git ended the merge")
+            clear_state(repo)
+        remarks = [_saved(ref) for ref in checkout.save_stray_commits(repo, queue)]
+        if (tip := _branch_tip(repo, queue)) != queue.sides.fork:
+            queue = _carried_over(session, queue, tip)
+            remarks.append(f"{queue.branch_name} has moved to {tip[:10]}, and the rebase has followed it.")
+        queue = save_queue(repo, replace(queue, is_working=True))
+        if queue.ending is None:
+            outcome = _go_on(session, queue, steps, commit=commit)
+            return replace(outcome, remarks=(*remarks, *outcome.remarks))
+    if not commit:
+        raise MergeError(_paused(queue))
+    return _finish(session, queue, without_merge(session, "recovered", "Finished the rebase."))
+
+
+def _branch_tip(repo: Repo, queue: Queue) -> str:
+    if queue.branch == "HEAD":
+        return queue.sides.fork
+    if tip := repo.find_commit(queue.branch):
+        return tip
+    raise MergeError(
+        f"the branch {queue.branch_name} is gone. "
+        f"To go on: git branch {queue.branch_name} {queue.sides.fork[:10]}; then `merge resume`."
+    )
+
+
+def _carried_over(session: Session, queue: Queue, tip: str) -> Queue:
+    """The queue of a branch that has moved. The patches that it still begins with stay as they were replayed."""
+    repo = session.repo
+    sides = find_sides(repo, tip, queue.sides.upstream)
+    if sides.up_to_date:
+        raise MergeError(f"{queue.branch_name} has moved, and now holds {queue.ref}. End this with `merge abort`.")
+    fresh = _new_queue(session.run_job(sides, queue.config), queue.ref, queue.branch)
+    fresh = replace(fresh, id=queue.id, gates=queue.gates, model=queue.model)
+    done: tuple[Replayed, ...]
+    if queue.ending or (queue.squashed and not set(queue.squashed) <= {patch.commit for patch in fresh.patches}):
+        # The trees hold edits to the old result, or lack a patch that only a later one showed to be absorbed.
+        done = ()
+    else:
+        pairs = takewhile(lambda pair: pair[0] == pair[1], zip(queue.patches, fresh.patches, strict=False))
+        done = queue.done[: len(list(pairs))]
+        fresh = replace(fresh, squashed=queue.squashed)
+    fresh = replace(fresh, done=done)
+    for run in queue.runs[len(fresh.runs) :]:
+        record_abort(repo, run, run.written, "the branch moved")
+    return fresh
+
+
+def status(session: Session) -> Outcome:
+    queue = load_queue(session.repo)
+    state = session.open_state()
+    is_at_stop = state is not None and queue.ending is None and all(run.id != state.id for run in queue.runs)
+    outcome = run_status(session) if is_at_stop else None
+    return in_queue(session.repo, queue, outcome or without_merge(session, "paused", _paused(queue)))
+
+
+def _paused(queue: Queue) -> str:
+    return (
+        f"The rebase of {queue.branch_name} on {queue.ref} was interrupted, or git has ended its stop. "
+        f"{one_line(position_of(queue))} is next. `merge resume` goes on, and `merge abort` takes it back."
+    )
+
+
+def abort(repo: Repo) -> list[str]:
+    queue = load_queue(repo)
+    saved = checkout.recover(repo, queue)
+    if ending.has_moved(repo, queue):
+        raise MergeError("the rebase had already moved the branch. `merge resume` finishes it; then `merge undo`.")
+    queue = save_queue(repo, replace(queue, is_working=True))
+    if open_state(repo):
+        saved += abort_run(repo)
+    elif state := load_state(repo):
+        record_abort(repo, state, state.written, "git ended the merge")
+        clear_state(repo)
+    saved += checkout.save_stray_commits(repo, queue)
+    saved += checkout.return_to_branch(repo, queue)
+    runs = [*queue.runs, queue.ending.run] if queue.ending else queue.runs
+    if any(run.asked is not None and run.decisions.edits for run in runs):
+        saved.append(_save_patches(repo, queue))
+    for run in runs:
+        record_abort(repo, run, run.written)
+    clear_queue(repo)
+    return saved
+
+
+def _save_patches(repo: Repo, queue: Queue) -> str:
+    """The patches as they were rebuilt, with what a person has made of them."""
+    if queue.ending:
+        return keep_commit(repo, queue.ending.tip)
+    tip = queue.sides.upstream
+    for patch, replayed in zip(queue.patches, queue.done, strict=False):
+        if replayed.is_kept:
+            tip = copy_commit(repo, patch.commit, replayed.tree, tip, sign=False)
+    return keep_commit(repo, tip)
