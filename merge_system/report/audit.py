@@ -101,9 +101,7 @@ def write_audit(audit: Audit, folder: Path) -> None:
 
 def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path | None) -> str:
     if not audit.scanned:
-        return (
-            "No past sync was found, so nothing was checked. If there are some, name upstream's branch: --upstream REF"
-        )
+        return _nothing_checked(audit)
     heading = f"{style('Audit', bold=True)} of {count(audit.scanned, 'sync')} with upstream at {audit.upstream[:10]}"
     if audit.skipped:
         heading += f"; --limit reaches {audit.skipped:,} older ones"
@@ -142,6 +140,12 @@ def _basis_lines(audit: Audit) -> Iterator[str]:
 def _left_out(audit: Audit) -> str:
     fates = Counter(item.successor.fate for item in audit.settled)
     return "Left out: " + ", ".join(f"{number:,} {_FATES[fate]}" for fate, number in fates.most_common()) + "."
+
+
+def _nothing_checked(audit: Audit) -> str:
+    if audit.unchecked:
+        return f"Nothing was checked: {audit.unchecked[0].reason}."
+    return "No past sync was found, so nothing was checked. If there are some, name upstream's branch: --upstream REF"
 
 
 def _gap_lines(audit: Audit, *, everything: bool) -> Iterator[str]:
