@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.config.settings import find_config
-from merge_system.decide.review import Review
+from merge_system.config.settings import ConfigSource, find_config
+from merge_system.decide.review import LOSS_SCANNER, Review, with_waivers
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git import history
@@ -15,11 +15,12 @@ from merge_system.git.history import Commit
 from merge_system.git.repo import Repo
 from merge_system.history.rebased.find import QueueHistory, Rebase, UnknownOldTip
 from merge_system.history.rebased.judge import rebase_subject
+from merge_system.history.rebased.undone_patches import undone_patches
 from merge_system.history.verify import Subject, before_waivers, commit_subject, require_parents, verify
 from merge_system.history.verify_range import check_any_range, verify_range
 from merge_system.plan.ranges import HOST_MERGE, read_range
 from merge_system.plan.sides import merged_commits
-from merge_system.scan.runner import joined
+from merge_system.scan.runner import Scan, identify, joined
 from merge_system.system.progress import Progress
 
 _MAIN_LINES = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master")
@@ -108,15 +109,22 @@ def verify_target(
         return verify(repo, target, find_config(repo, config, target.fork), progress, runner)
     if isinstance(target, CommitRange):
         return verify_range(repo, *target, upstream, find_config(repo, config, target.start), progress, runner)
-    settings = find_config(repo, config, target.old)
-    subject = rebase_subject(repo, target)
-    review = verify(repo, subject, settings, progress, runner)
+    return _verify_rebase(repo, target, find_config(repo, config, target.old), progress, runner)
+
+
+def _verify_rebase(repo: Repo, rebase: Rebase, config: ConfigSource, progress: Progress, runner: Runner) -> Review:
+    subject = rebase_subject(repo, rebase)
+    review = verify(repo, subject, config, progress, runner)
+    # `merge --rebase` has judged each patch on its own, and its answers are not recorded for the whole queue.
+    if all(run.commit != rebase.result for run in rebase.runs):
+        undone = Scan(tuple(identify(LOSS_SCANNER, undone_patches(rebase, review))))
+        review = replace(review, scan=joined([review.scan, with_waivers(undone, subject.decisions)]))
     # Later work is checked as any range is. So is the whole of what may be a pull request that was brought up to date.
-    start = target.onto if target.is_onto_main_line else target.result
-    if start == target.tip:
+    start = rebase.onto if rebase.is_onto_main_line else rebase.result
+    if start == rebase.tip:
         return review
     scan = check_any_range(
-        repo, read_range(repo, start, target.tip, target.onto), review.scan, subject.decisions, settings
+        repo, read_range(repo, start, rebase.tip, rebase.onto), review.scan, subject.decisions, config
     )
     return replace(review, scan=joined([review.scan, scan]))
 

@@ -97,6 +97,11 @@ def _is_sync(level: _Level, own: Sequence[Commit], theirs: Sequence[Commit]) -> 
     return level.taken >= 3 * level.lacking
 
 
+def significant_lines(content: bytes) -> frozenset[bytes]:
+    """Stripped, and without those that are only punctuation."""
+    return frozenset(line.strip() for line in content.split(b"\n") if line.strip(b" \t\r(){}[],;"))
+
+
 class _ChangeMatcher:
     """Holds upstream's changes against those of a run of commits, line by line."""
 
@@ -111,9 +116,7 @@ class _ChangeMatcher:
         self._upstream_changes: set[tuple[str, bytes, bool]] = set()
 
     def _read_lines(self, entry: Entry | None) -> frozenset[bytes]:
-        """Without those that are only punctuation."""
-        lines = self._blobs.content(entry).split(b"\n")
-        return frozenset(line.strip() for line in lines if line.strip(b" \t\r(){}[],;"))
+        return significant_lines(self._blobs.content(entry))
 
     def _changes(self, path: str, touch: Touch) -> set[tuple[str, bytes, bool]]:
         """Each line that came or went, and whether it is there afterwards."""

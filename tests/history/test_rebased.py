@@ -209,3 +209,14 @@ def test_a_pull_request_that_was_brought_up_to_date_is_still_checked_as_a_range(
     repo.commit({"other.py": "other = 1\n"}, "Other work")
     repo.git("rebase", "main", "pr")
     assert paths(repo.json("verify", "main..pr")) == {"guard.py"}
+
+
+def test_a_dropped_patch_that_only_corrected_an_earlier_one_is_vetoed(repo):
+    repo.commit({"audit.py": AUDIT + "    print(password)\n"}, "Debug")
+    repo.commit({"audit.py": AUDIT}, "Stop debugging")
+    rebase_well(repo)
+    edit_todo(repo, "/Stop debugging/d", "v2")
+    [veto] = repo.json("verify").vetoes
+    assert ("Stop debugging" in veto["cause"], veto["text"]) == (True, ["print(password)"])
+    repo.run("waive", veto["id"], "--reason", "Still debugging")
+    assert repo.run("verify").status == 0

@@ -49,6 +49,11 @@ class Rebase(Struct, frozen=True):
     upstream_tips: tuple[str, ...] = ()
     is_onto_main_line: bool = False
 
+    def patches(self, repo: Repo) -> list[Commit]:
+        """Those of the old queue, newest first."""
+        upstream = (f"^{oid}" for oid in (self.onto, self.old_base) if oid)
+        return history.list_commits(repo, "--no-merges", "--topo-order", self.old, *upstream)
+
 
 class UnknownOldTip(MergeError):
     def __init__(self, tip: str, onto: str) -> None:

@@ -1,6 +1,6 @@
 """A rebase is judged as the merge of the old tip and the new base, with the rebased queue as the result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.review import Review
@@ -14,7 +14,7 @@ from merge_system.history.rebased.patches import PatchPairs
 from merge_system.history.verify import Subject, later_waivers, recorded
 from merge_system.text.display import count, one_line
 
-_MAX_NAMED = 5
+_MAX_NAMED = 10
 
 
 def rebase_subject(repo: Repo, rebase: Rebase) -> Subject:
@@ -69,7 +69,7 @@ def describe_rebase(repo: Repo, rebase: Rebase, review: Review) -> Iterator[str]
     paths = {veto.finding.path for veto in review.scan.vetoes}
     if not paths:
         return
-    patches = history.list_commits(repo, "--no-merges", rebase.old, f"^{rebase.old_base or rebase.onto}")
+    patches = rebase.patches(repo)
     touching = {touch.commit for touches in history.touches(repo, patches, paths).values() for touch in touches}
     copies = {old: new for new, old in PatchPairs(repo, rebase.old, rebase.tip).origins.items()}
     causes = {veto.commit for veto in review.scan.vetoes}
@@ -88,7 +88,7 @@ def _is_among(patch: Commit, short_ids: set[str]) -> bool:
 
 def replayed_so_far(repo: Repo, stopped: StoppedRebase) -> str:
     """The old commit up to which a stopped rebase has dealt with every patch, counting the one that it stopped at."""
-    patches: Sequence[Commit] = history.list_commits(repo, "--first-parent", stopped.old_tip, f"^{stopped.onto}")
+    patches = history.list_commits(repo, "--first-parent", stopped.old_tip, f"^{stopped.onto}")
     for patch in reversed(patches):
         if patch.oid.startswith(stopped.waiting):
             return patch.parents[0]
