@@ -62,8 +62,10 @@ class Session(Struct, frozen=True):
             return replace(self.given, usual_folder=upstream.prefix)
         return self.given
 
-    def fetch_upstream(self, fork: str | None, *, read_only: bool) -> tuple["Session", str, str]:
-        """Fetch the config's upstream. Returns the session in which to merge it, its name and its commit."""
+    def named_or_fetched(self, ref: str | None, fork: str | None, *, read_only: bool) -> tuple["Session", str]:
+        """What to merge, and the session in which to do so. Without `ref`, the config's upstream is fetched."""
+        if ref is not None:
+            return self, ref
         upstream = self.config_of(fork).parse().usual_upstream
         if upstream is None:
             raise MergeError(
@@ -81,7 +83,7 @@ class Session(Struct, frozen=True):
         given = self.given
         if upstream.prefix and not given.folders:
             given = replace(given, folders=(upstream.prefix,))
-        return replace(self, given=given, fetched={usual.name: tip}), usual.name, tip
+        return replace(self, given=given, fetched={usual.name: tip}), usual.name
 
     def run_job(self, sides: Sides, config: ConfigSource) -> Job:
         """For a merge in the checkout, whose later commands reuse what the resolvers made."""

@@ -71,6 +71,14 @@ def configured_upstream(repo: Repo, config: ConfigSource | None = None) -> str |
     return usual.name if repo.find_commit(usual.ref) else None
 
 
+def committed_config(repo: Repo, commit: str) -> ConfigSource:
+    """An empty one where it cannot be read, since --config may stand in for it."""
+    try:
+        return find_config(repo, None, commit)
+    except MergeError:
+        return ConfigSource()
+
+
 def fetch(repo: Repo, usual: UsualUpstream, *, read_only: bool) -> str:
     """Its tip as it is now. With `read_only`, give it a scratch view: no ref moves then."""
     if not usual.source:
