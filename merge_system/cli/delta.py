@@ -29,6 +29,7 @@ def delta(
     invocation: Invocation, words: tuple[str, ...], fork: str | None, syncs: int, scars: bool, output: Path | None
 ) -> int:
     """List the fork's customisations: their size, authors and conflicts, and which upstream has absorbed."""
+    from merge_system.commands.delta import with_patches
     from merge_system.config.settings import find_config
     from merge_system.history.delta.inventory import take_delta
     from merge_system.plan.sides import find_sides
@@ -40,10 +41,11 @@ def delta(
     with invocation.session(read_only=True) as session:
         repo = session.repo
         sides = find_sides(repo, tip, repo.commit(ref))
-        config = find_config(repo, session.config, tip if fork or repo.bare else None).parse()
+        config = find_config(repo, session.config, tip if fork or repo.bare else None)
         paths = [_known_path(invocation, word, (tip, sides.base, sides.upstream)) for word in typed]
         invocation.progress("Taking the inventory")
-        found = take_delta(repo, sides, config, paths, syncs, trace=scars or bool(paths))
+        found = take_delta(repo, sides, config.parse(), paths, syncs, trace=scars or bool(paths))
+        found = with_patches(session, found, config)
     invocation.progress("")
     label = ref[:10] if ref == sides.upstream else ref
     if not names_ref:

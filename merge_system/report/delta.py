@@ -6,7 +6,9 @@ from pathlib import Path
 
 from click import style
 
+from merge_system.git.worktree import name_some
 from merge_system.history.delta.inventory import Delta, DeltaGroup, DeltaItem, authors_of
+from merge_system.history.delta.patches import PatchItem
 from merge_system.plugin import Scar
 from merge_system.report.schema import to_json
 from merge_system.report.terminal_layout import Page, dim
@@ -26,6 +28,7 @@ def delta_json(delta: Delta) -> str:
             "totals": _group_fields(delta.whole),
             "groups": [{"name": g.name, "feature": g.is_feature} | _group_fields(g) for g in delta.groups],
             "files": [_item_fields(item) | {"group": group_of[item.path]} for item in delta.whole.items],
+            "patches": None if delta.patches is None else [_patch_fields(patch) for patch in delta.patches],
             "agreed": delta.agreed,
             "commits": {c.oid: {"author": c.author, "date": c.date, "subject": c.subject} for c in delta.whole.commits},
             "unchecked": delta.unchecked,
@@ -65,6 +68,21 @@ def _item_fields(item: DeltaItem) -> dict[str, object]:
     }
 
 
+def _patch_fields(patch: PatchItem) -> dict[str, object]:
+    return {
+        "commit": patch.commit.oid,
+        "subject": patch.commit.subject,
+        "author": patch.commit.author,
+        "date": patch.commit.date,
+        "files": [file.path for file in patch.files],
+        "added": patch.added,
+        "removed": patch.removed,
+        "absorbed": patch.absorbed,
+        "conflicts_now": bool(patch.conflicts),
+        "conflicts": patch.conflicts,
+    }
+
+
 def write_delta(delta: Delta, ref: str, folder: Path) -> None:
     from merge_system.report.html import render_page
 
@@ -84,6 +102,7 @@ def write_delta(delta: Delta, ref: str, folder: Path) -> None:
         scar_text=_scar,
         people=_people,
         kind=_kind,
+        fate=_fate,
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "delta.json").write_text(delta_json(delta) + "\n", encoding="ascii")
@@ -94,6 +113,7 @@ def render_delta(delta: Delta, ref: str, *, everything: bool, folder: Path | Non
     page, sides, items = Page(everything), delta.sides, delta.whole.items
     commits = f"fork {sides.fork[:10]}, upstream {sides.upstream[:10]}, base {sides.base[:10]}"
     page.lines += [f"{style('Delta', bold=True)} against {one_line(ref)}  {dim(commits)}", *_summary(delta)]
+    page.section("Patches, oldest first", _patch_rows(delta.patches or (), everything), 40)
     page.section("Absorbed: upstream has the whole change", _absorbed_rows(delta, "wholly"), 8)
     page.section("Partly absorbed", _absorbed_rows(delta, "partly"), 3)
     if len(items) > _DETAILED:
@@ -108,6 +128,39 @@ def render_delta(delta: Delta, ref: str, *, everything: bool, folder: Path | Non
     elif len(items) > _DETAILED:
         page.lines.append("Next: add a PATH for its files, commits and scars, or --output DIR for a page")
     return "\n".join(page.lines).rstrip()
+
+
+def _patch_rows(patches: Sequence[PatchItem], everything: bool) -> Iterator[str]:
+    for number, patch in enumerate(patches, 1):
+        commit = patch.commit
+        row = f"{number:>3}  {commit.oid[:10]}  {one_line(commit.subject)}"
+        if fate := _fate(patch):
+            row += style(f"  [{one_line(fate)}]", fg="yellow" if patch.conflicts else "green")
+        paths = [file.path for file in patch.files]
+        files = ", ".join(paths) if everything else name_some(paths)
+        details = f"{commit.author}, +{patch.added:,} -{patch.removed:,} in {files or 'no file'}"
+        yield f"{row}\n     {dim(one_line(details))}"
+
+
+def _fate(patch: PatchItem) -> str:
+    """What a rebase on upstream does with it. Empty if it simply applies."""
+    words = []
+    if patch.absorbed != "no":
+        words.append(f"{patch.absorbed} absorbed")
+    if patch.conflicts:
+        words.append(f"conflicts in {name_some(patch.conflicts)}")
+    return "; ".join(words)
+
+
+def _queue_summary(patches: Sequence[PatchItem]) -> Iterator[str]:
+    if not patches:
+        return
+    absorbed = Counter(patch.absorbed for patch in patches)
+    conflicting = [patch for patch in patches if patch.conflicts]
+    yield (
+        f"Of its {count(len(patches), 'patch', 'patches')}, {len(conflicting):,} will conflict in a rebase. "
+        f"Upstream has absorbed {absorbed['wholly']:,} wholly and {absorbed['partly']:,} in part."
+    )
 
 
 def _absorbed_rows(delta: Delta, how: str) -> list[str]:
@@ -131,7 +184,7 @@ def _summary(delta: Delta) -> list[str]:
     whole = delta.whole
     where = f" in {one_line(', '.join(delta.paths))}" if delta.paths else ""
     if not whole.items:
-        return [f"The fork has no customisations{where}"]
+        return [f"The fork has no customisations{where}", *_queue_summary(delta.patches or ())]
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(item.kind for item in whole.items).most_common())
     wholly, partly = (len(_absorbed(delta, how)) for how in ("wholly", "partly"))
     absorbed = f"{wholly:,} wholly and {partly:,} in part" if wholly or partly else "none"
@@ -140,6 +193,7 @@ def _summary(delta: Delta) -> list[str]:
         f"{kinds}; +{whole.added:,} -{whole.removed:,} lines, from {count(len(whole.commits), 'commit')} by "
         f"{count(len(authors_of(whole.commits)), 'author')}.",
         f"{count(whole.conflicts_now, 'file conflicts', 'files conflict')} now. Upstream has absorbed {absorbed}.",
+        *_queue_summary(delta.patches or ()),
     ]
 
 
@@ -158,6 +212,8 @@ def _notes(delta: Delta) -> list[str]:
         notes.append(f"Conflicts are git's: 'now' in this sync, 'past' on merging {among} again.")
     elif not delta.syncs:
         notes.append("No past sync was found to count conflicts in.")
+    if any(patch.conflicts for patch in delta.patches or ()):
+        notes.append("A patch's conflicts are git's, where those of earlier patches were settled for the fork.")
     if not all(item.is_traced for item in delta.whole.items):
         notes.append("History was searched for scars only in files that conflict now; --scars searches all.")
     return notes + [f"Unchecked: {one_line(reason)}." for reason in delta.unchecked]

@@ -166,3 +166,26 @@ def test_a_path_may_be_a_submodule_or_have_a_line_break_or_a_leading_dot(fork):
         "new\nline",
         "top",
     }
+
+
+def test_a_queue_is_listed_by_patch_and_a_merging_fork_is_not(fork, tmp_path):
+    base = {name: lines(name) for name in "abcd"}
+    fork.build(base, {"logo": b"\0\1", "d": None, "e": lines("d")}, {"a": lines("a", l2="theirs()")})
+    fork.commit({"a": lines("a", l2="ours()")}, "Collide")
+    fork.commit({"a": lines("a", l2="ours(1)")}, "Build on it")
+    fork.commit({"b": lines("b", l2=FIX)}, "Fix")
+    fork.commit({"c": lines("c", l2=FIX, l9="own()")}, "Fix and more")
+    fork.commit_upstream({"b": lines("b", l2=FIX), "c": lines("c", l2=FIX)})
+    patches = delta(fork, "--output", tmp_path / "out").report["patches"]
+    assert [(p["subject"], p["files"], p["added"], p["absorbed"], p["conflicts"]) for p in patches] == [
+        ("Fork work", ["e", "logo"], 0, "no", []),
+        ("Collide", ["a"], 1, "no", ["a"]),
+        ("Build on it", ["a"], 1, "no", []),
+        ("Fix", ["b"], 1, "wholly", []),
+        ("Fix and more", ["c"], 2, "partly", []),
+    ]
+    assert "conflicts in a" in (tmp_path / "out" / "delta.html").read_text()
+    shown = fork.run("delta", "upstream", "b").out
+    assert ("Fix  [wholly absorbed]" in shown, "Collide" in shown) == (True, False)
+    fork.git("merge", "-X", "ours", "upstream")
+    assert delta(fork).report["patches"] is None

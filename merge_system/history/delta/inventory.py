@@ -16,6 +16,7 @@ from merge_system.git.repo import Repo
 from merge_system.history.delta.absorbed import Absorbed, UptakeCheck
 from merge_system.history.delta.fork_history import ForkHistory, conflicts_of
 from merge_system.history.delta.groups import group_paths
+from merge_system.history.delta.patches import PatchItem
 from merge_system.plan.sides import MAX_COMMITS, Sides, squashed_in
 from merge_system.plan.starting_point import survey_merge
 from merge_system.plan.survey import FileChange, Survey
@@ -90,7 +91,10 @@ class DeltaGroup(Struct, frozen=True):
 
 
 class Delta(Struct, frozen=True):
-    """`agreed` has the paths that both sides changed to the same end. `replayed` of `syncs` past syncs were counted."""
+    """`agreed` has the paths that both sides changed to the same end. `replayed` of `syncs` past syncs were counted.
+
+    `patches` has the oldest first, and is None unless the fork is a queue.
+    """
 
     sides: Sides
     paths: Sequence[str]
@@ -100,6 +104,7 @@ class Delta(Struct, frozen=True):
     syncs: int
     replayed: int
     unchecked: Sequence[str]
+    patches: Sequence[PatchItem] | None = None
 
 
 def authors_of(commits: Iterable[Commit]) -> list[tuple[str, int]]:
@@ -115,7 +120,7 @@ def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], s
         reading = pool.submit(ForkHistory, repo, sides)
         # Rewrites put the fork's words into upstream's files, which would then seem to have absorbed them.
         survey = survey_merge(repo, sides, replace(config, rewrites=()))
-        changes = [c for c in survey.files.values() if _is_customised(c) and _within(paths, c.names)]
+        changes = [c for c in survey.files.values() if _is_customised(c) and is_within(paths, c.names)]
         past, history = finding.result(), reading.result()
         squashes = {commit.oid for commit in history.commits if squashed_in(commit)}
         with with_attributes_of(repo, sides.fork, survey.fork, survey.blobs) as view:
@@ -139,7 +144,7 @@ def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], s
     if len(history.commits) >= MAX_COMMITS:
         unchecked.append(f"commits, authors and scars come from the fork's newest {MAX_COMMITS:,} commits only")
     items.sort(key=lambda item: (-item.conflicts, not item.change.conflicted, -len(item.scars), -item.size, item.path))
-    agreed = [path for path in _agreed(survey) if _within(paths, [path])]
+    agreed = [path for path in _agreed(survey) if is_within(paths, [path])]
     whole = DeltaGroup("", False, items)
     return Delta(survey.sides, paths, whole, _grouped(items, config), agreed, len(past), len(conflicts), unchecked)
 
@@ -148,7 +153,7 @@ def _is_customised(change: FileChange) -> bool:
     return change.changed_by("fork") and bool(change.base or change.fork) and change.category != "A"
 
 
-def _within(paths: Sequence[str], names: Sequence[str]) -> bool:
+def is_within(paths: Sequence[str], names: Sequence[str]) -> bool:
     """Whether one of a file's `names` is at or below one of `paths`. No paths means all."""
     if not paths:
         return True
