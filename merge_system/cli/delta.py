@@ -7,7 +7,7 @@ import click
 
 from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
-from merge_system.cli.options import output_option
+from merge_system.cli.options import base_option, output_option, prefix_option
 from merge_system.cli.printing import print_json, print_text
 from merge_system.errors import MergeError
 
@@ -24,31 +24,36 @@ from merge_system.errors import MergeError
     help="Past syncs to count conflicts in.",
 )
 @click.option("--scars", is_flag=True, help="Search all files, not only conflicts, for code once lost and restored.")
+@prefix_option
+@base_option
 @output_option
 def delta(
     invocation: Invocation, words: tuple[str, ...], fork: str | None, syncs: int, scars: bool, output: Path | None
 ) -> int:
     """List the fork's customisations: their size, authors and conflicts, and which upstream has absorbed."""
     from merge_system.commands.delta import with_patches
-    from merge_system.config.settings import find_config
     from merge_system.history.delta.inventory import take_delta
     from merge_system.plan.sides import find_sides
+    from merge_system.plan.usual_upstream import configured_upstream
     from merge_system.report.delta import delta_json, render_delta, write_delta
 
     tip = invocation.repo.commit(fork or "HEAD")
     names_ref = bool(words) and (invocation.repo.find_commit(words[0]) or not _find_path(invocation, tip, words[0]))
-    ref, typed = (words[0], words[1:]) if names_ref else (_guess(invocation, tip), words)
     with invocation.session(read_only=True) as session:
         repo = session.repo
-        sides = find_sides(repo, tip, repo.commit(ref))
-        config = find_config(repo, session.config, tip if fork or repo.bare else None)
+        source = session.config_of(fork)
+        config = source.parse()
+        named = words[0] if names_ref else configured_upstream(repo, source)
+        ref = named or _guess(invocation, tip)
+        typed = words[1:] if names_ref else words
+        sides = find_sides(repo, tip, repo.commit(ref), session.given_with(source))
         paths = [_known_path(invocation, word, (tip, sides.base, sides.upstream)) for word in typed]
         invocation.progress("Taking the inventory")
-        found = take_delta(repo, sides, config.parse(), paths, syncs, trace=scars or bool(paths))
-        found = with_patches(session, found, config)
+        found = take_delta(repo, sides, config, paths, syncs, trace=scars or bool(paths))
+        found = with_patches(session, found, source)
     invocation.progress("")
     label = ref[:10] if ref == sides.upstream else ref
-    if not names_ref:
+    if not named:
         label += " (a guess)"
     if output:
         write_delta(found, label, output)

@@ -6,7 +6,7 @@ import click
 
 from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
-from merge_system.cli.options import no_gates_option, output_option
+from merge_system.cli.options import base_option, no_gates_option, output_option, prefix_option
 
 fork_option = click.option(
     "--fork",
@@ -26,6 +26,8 @@ upstream_option = click.option(
 @click.argument("target", metavar="[COMMIT | BASE..HEAD]", required=False, shell_complete=completers.refs)
 @fork_option
 @upstream_option
+@prefix_option
+@base_option
 @output_option
 @no_gates_option
 def verify(

@@ -58,7 +58,7 @@ def begin(session: Session, request: Request, glob: str, steps: list[Step]) -> O
         require_no_series(repo)
         if vetoed := close_earlier_run(session):
             return vetoed
-        sides = require_ready(repo, request)
+        sides = require_ready(repo, request, session.given_with(session.config_of(None)))
         route = find_route(repo, sides, request.ref, glob)
         if not route.releases:
             return begin_run(session, request, steps)

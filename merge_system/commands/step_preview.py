@@ -35,7 +35,7 @@ def preview(
     review = outcome.review
     efforts = [Effort.of(first, review)]
     for release in later:
-        sides = find_sides(repo, _assumed_commit(review, squash=squash), release.commit)
+        sides = find_sides(repo, _assumed_commit(review, squash=squash), release.commit, session.given_with(job.config))
         review = run_pipeline(replace(job, sides=sides), for_every_step).review
         efforts.append(Effort.of(release, review))
     if later:
@@ -53,6 +53,7 @@ def _assumed_commit(review: Review, *, squash: bool) -> str:
     tree = survey.write_tree(edited(review.proposed, assumed.edits))
     parents = [sides.fork, sides.upstream]
     marks = [(trailers.REDO, oid) for oid in sides.redoes]
+    marks += sides.copy_trailers()
     if squash:
         marks.append((trailers.UPSTREAM, parents.pop()))
     record = trailers.write(review.answers | assumed.answers, (), marks)

@@ -8,6 +8,7 @@ from merge_system.commands.session import Session
 from merge_system.config.settings import find_config
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.gating import gate_review
+from merge_system.errors import MergeError
 from merge_system.git import worktree
 from merge_system.git.objects import list_tree
 from merge_system.git.reflog import StoppedRebase, stopped_rebase
@@ -17,6 +18,7 @@ from merge_system.history.rebased.judge import describe_rebase, replayed_so_far
 from merge_system.history.verify import Subject, recorded
 from merge_system.history.verify import verify as verify_subject
 from merge_system.history.verify_target import Target, find_target, verify_target
+from merge_system.plan.copies import Given
 from merge_system.report.outcome import Outcome
 from merge_system.text.display import count
 
@@ -46,6 +48,10 @@ def verify(
 
 def verify_found(session: Session, target: Target, name: str, upstream: str | None) -> Outcome:
     repo = session.repo
+    if isinstance(target, Subject):
+        target = replace(target, given=session.given)
+    elif session.given != Given():
+        raise MergeError("--prefix and --base are about one merge. Name its commit.")
     review = verify_target(repo, target, upstream, session.config, session.progress, session.runner)
     remarks = describe_rebase(repo, target, review) if isinstance(target, Rebase) else ()
     return Outcome(review, "verified", name, remarks=tuple(remarks))
@@ -78,6 +84,6 @@ def verify_pending(
             config = state.config
         upstream = upstream or state.sides.upstream
         decisions = replace(state.decisions, edits={}).then(decisions)
-    subject = Subject(fork, repo.commit(upstream or "MERGE_HEAD"), (tree,), decisions)
+    subject = Subject(fork, repo.commit(upstream or "MERGE_HEAD"), (tree,), decisions, given=session.given)
     review = verify_subject(repo, subject, config, session.progress, session.runner)
     return Outcome(review, "verified", _IN_PROGRESS)

@@ -17,7 +17,8 @@ from merge_system.git import history, trailers
 from merge_system.git.history import Commit
 from merge_system.git.objects import Tree, diff_trees, edited
 from merge_system.git.repo import Repo
-from merge_system.plan.sides import find_sides, merged_commits
+from merge_system.plan.copies import Given
+from merge_system.plan.sides import merged_commits, sides_of_merge
 from merge_system.scan.runner import Scan
 from merge_system.system.progress import Progress
 
@@ -29,6 +30,7 @@ class Subject(Struct, frozen=True):
     """A merge to judge. `trees` holds the merge's own result, then later states that may fix or harm it.
 
     `base` is where the fork's own changes start, if that is not where it parts from upstream.
+    `given` has --prefix and --base, for a merge into a copy of upstream that does not record them.
     """
 
     fork: str
@@ -36,6 +38,7 @@ class Subject(Struct, frozen=True):
     trees: tuple[str, ...]
     decisions: Decisions = Decisions()
     base: str | None = None
+    given: Given | None = None
 
 
 def recorded(*messages: str) -> Decisions:
@@ -57,7 +60,7 @@ def verify(
     repo: Repo, subject: Subject, config: ConfigSource, progress: Progress, runner: Runner, only: Collection[str] = ()
 ) -> Review:
     """With later trees, a finding counts only if every one of them still has it."""
-    sides = find_sides(repo, subject.fork, subject.upstream)
+    sides = sides_of_merge(repo, subject.fork, subject.upstream, subject.trees[0], subject.given)
     if subject.base:
         sides = replace(sides, squashed=subject.base)
     plan = plan_without_resolvers(repo, sides, config.parse(), progress)

@@ -11,8 +11,9 @@ from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.repo import Repo
 from merge_system.git.search import first_parent_line
-from merge_system.plan.sides import find_sides, merged_commits
+from merge_system.plan.sides import merged_commits
 from merge_system.plan.syncs import upstream_branches
+from merge_system.plan.usual_upstream import committed_config
 
 # The subject of the commit that GitHub makes to test a pull request.
 HOST_MERGE = re.compile(r"Merge [0-9a-f]{40,64} into [0-9a-f]{40,64}")
@@ -50,7 +51,10 @@ def read_range(repo: Repo, start: str, end: str, upstream: str | None) -> Range:
     commits = {commit.oid: commit for commit in history.list_commits(repo, end, f"^{start}")}
     bases = history.merge_bases(repo, start, end)
     if not bases:
-        find_sides(repo, start, end)  # raises, naming the cause
+        advice = "Run `git fetch --unshallow` (in CI, check out the full history)."
+        if not history.is_shallow(repo):
+            advice = "Start the range at a commit of the fork's."
+        raise MergeError(f"{start[:10]} and {end[:10]} share no history in this clone. {advice}")
     if not commits:
         raise MergeError(
             f"the range is empty, because its start already holds {end[:10]}. "
@@ -59,8 +63,10 @@ def read_range(repo: Repo, start: str, end: str, upstream: str | None) -> Range:
     if upstream:
         tips = [upstream]
     else:
+        # The config is that of the start, so that the range cannot declare its own commits to be upstream's.
+        branches = upstream_branches(repo, committed_config(repo, start))
         # Some people call the fork's shared repository `upstream`. Its branches hold the range's start.
-        tips = [tip for tip in upstream_branches(repo) if not history.is_ancestor(repo, start, tip)]
+        tips = [tip for tip in branches if not history.is_ancestor(repo, start, tip)]
     found = Range(start, end, bases[0], tips)
     _RangeWalk(repo, found, commits, upstream).fill()
     return found

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from merge_system.config.settings import ConfigSource
 from merge_system.git import history
 from merge_system.git.repo import Repo
 from merge_system.git.search import newest_tips
 from merge_system.plan.sides import marked_among, squashed_in
+from merge_system.plan.usual_upstream import configured_upstream
 
 _CANDIDATES = 80
 _BRANCHES = 5
@@ -57,18 +59,20 @@ def syncs_among(repo: Repo, parents: Mapping[str, Sequence[str]], marked: Sequen
     return syncs[::-1]
 
 
-def named_upstream(repo: Repo) -> str | None:
-    """The branch of a remote called upstream."""
+def named_upstream(repo: Repo, config: ConfigSource | None = None) -> str | None:
+    """The config's upstream, or else the branch of a remote called upstream."""
+    if configured := configured_upstream(repo, config):
+        return repo.commit(configured)
     for name in ("HEAD", "main", "master"):
         if oid := repo.find_commit(f"refs/remotes/upstream/{name}"):
             return oid
     return None
 
 
-def upstream_branches(repo: Repo) -> list[str]:
-    """The tips of the remote called upstream: its main branch, then those that changed last."""
+def upstream_branches(repo: Repo, config: ConfigSource | None = None) -> list[str]:
+    """Upstream's main branch, then the tips of the remote called upstream that changed last."""
     tips = newest_tips(repo, "upstream", _BRANCHES)
-    if tips and (main := named_upstream(repo)):
+    if main := named_upstream(repo, config):
         tips.insert(0, main)
     return list(dict.fromkeys(tips))
 

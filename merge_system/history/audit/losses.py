@@ -16,7 +16,7 @@ from merge_system.git.objects import SUBMODULE, Entry, diff_trees, edited
 from merge_system.git.repo import Repo
 from merge_system.git.versions import Inputs, file_versions
 from merge_system.history.verify import Subject, verify
-from merge_system.plan.sides import find_sides
+from merge_system.plan.sides import sides_of_merge
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.accident_signs import Signs
 from merge_system.scan.account.accounts import Accounts
@@ -86,7 +86,8 @@ class SyncLosses(Struct, frozen=True):
 
 def find_losses(repo: Repo, subject: Subject, config: ConfigSource) -> SyncLosses:
     """Those that no answer or waiver accepts. Only the account and the scars are read, which is quicker than a scan."""
-    plan = plan_without_resolvers(repo, find_sides(repo, subject.fork, subject.upstream), config.parse(), quiet)
+    sides = sides_of_merge(repo, subject.fork, subject.upstream, subject.trees[0])
+    plan = plan_without_resolvers(repo, sides, config.parse(), quiet)
     survey = plan.survey
     result = edited(survey.merged, diff_trees(repo, survey.merged_id, subject.trees[0]).edits)
     context = context_for(plan, result, [])

@@ -121,6 +121,8 @@ def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], s
         # Rewrites put the fork's words into upstream's files, which would then seem to have absorbed them.
         survey = survey_merge(repo, sides, replace(config, rewrites=()))
         changes = [c for c in survey.files.values() if _is_customised(c) and is_within(paths, c.names)]
+        # What lies outside the folder that holds upstream is no change to upstream.
+        changes = [change for change in changes if change.path.startswith(sides.prefix)]
         past, history = finding.result(), reading.result()
         squashes = {commit.oid for commit in history.commits if squashed_in(commit)}
         with with_attributes_of(repo, sides.fork, survey.fork, survey.blobs) as view:
