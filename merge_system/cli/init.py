@@ -66,7 +66,7 @@ def offer_setup(invocation: Invocation) -> None:
     from merge_system.web.setup import SetupPage
 
     try:
-        page = SetupPage(invocation.repo, merging=given.get("ref", "upstream"))
+        page = SetupPage(invocation.repo, merging=given.get("ref") or "upstream")
     except MergeError as error:
         invocation.say(f"Cannot set up, so the defaults hold: {error}")
         return

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 # What `git check-ref-format` forbids, and a leading dash, which git would take for an option.
-_NOT_IN_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[/.]$|(?:^|/)\.|\.lock(?:/|$)")
+_NOT_IN_REF = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|^[-/]|[/.]$|(?:^|/)\.|\.lock(?:/|$)")
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 
 
@@ -29,10 +29,14 @@ class Upstream(Struct, frozen=True):
             raise ValueError(f"'{self.prefix}' must be a relative path that stays inside the repository.")
 
 
+def can_name_ref(name: str) -> bool:
+    return name.isprintable() and not _NOT_IN_REF.search(name)
+
+
 def check_ref_name(name: str) -> None:
     if ":" in name:
         raise ValueError(f"'{name}' is no branch. For a URL, write upstream: {{url: URL, branch: main}}.")
-    if _NOT_IN_REF.search(name):
+    if not can_name_ref(name):
         raise ValueError(f"'{name}' cannot name a remote or a branch. Write it as in upstream/main.")
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.config.settings import Gate
+from merge_system.config.settings import Gate, find_config
+from merge_system.config.upstream import Upstream
+from merge_system.errors import MergeError
 from merge_system.git.repo import Repo
 from merge_system.onboard import suggest_compiled, suggest_node, suggest_python
 from merge_system.onboard.generators import suggest_generators
@@ -61,7 +63,17 @@ def detect(repo: Repo) -> Suggestions:
         tuple(suggest_sensitive(project)),
         regenerate=tuple(suggest_generators(project, past.changed if past else ())),
         answers=tuple(suggest_answers(past)) if past else (),
+        upstream_section=_upstream_section(repo),
     )
+
+
+def _upstream_section(repo: Repo) -> Upstream | None:
+    """Nothing else in the clone may tell the URL or the folder that the present config names."""
+    try:
+        upstream = find_config(repo, None).parse().upstream
+    except MergeError:
+        return None
+    return upstream if isinstance(upstream, Upstream) else None
 
 
 def _project_folders(project: Project, toolchain: _Toolchain) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,17 +13,22 @@ from msgspec import Struct
 
 from merge_system.analysis.key_names import is_under_key
 from merge_system.analysis.reading import read_versions
-from merge_system.config.settings import CONFIG_PATH, Gate, LockFile, StandingAnswer, find_config
+from merge_system.config.settings import CONFIG_PATH, ConfigSource, Gate, LockFile, StandingAnswer, find_config
+from merge_system.config.upstream import Upstream
 from merge_system.errors import MergeError, NotARepository
 from merge_system.git import history, worktree
 from merge_system.git.installation import committer, git_version
 from merge_system.git.objects import find_entry
 from merge_system.git.remotes import remote_names
 from merge_system.git.repo import Repo, open_repo
+from merge_system.onboard.drivers import unregistered_drivers
 from merge_system.onboard.missing_tools import Lack, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.plugins import list_plugins
 from merge_system.onboard.project import Project, open_project
 from merge_system.onboard.upstream import likely_upstream
+from merge_system.plan.copies import Given
+from merge_system.plan.sides import find_sides
+from merge_system.plan.usual_upstream import locate
 from merge_system.text.display import count
 from merge_system.text.limits import BeyondLimits
 from merge_system.text.patterns import matcher
@@ -51,7 +57,8 @@ def examine(folder: Path, named_config: Path | None = None) -> list[SetupCheck]:
     except NotARepository as error:
         repository = SetupCheck("repository", "problem", error.cause, "Run merge in the fork's clone, or pass -C DIR.")
         return [git, repository, *_plugins(), *_config_alone(nowhere, named_config)]
-    return [git, _identity(repo), _history(repo), _upstream(repo), *_plugins(), *_config(repo, named_config)]
+    clone = [git, _identity(repo), _history(repo), _upstream(repo, named_config), *_drivers(repo)]
+    return [*clone, *_plugins(), *_config(repo, named_config)]
 
 
 def _git(repo: Repo) -> SetupCheck:
@@ -80,22 +87,55 @@ def _history(repo: Repo) -> SetupCheck:
     return SetupCheck("history", "ok", "not a shallow clone")
 
 
-def _upstream(repo: Repo) -> SetupCheck:
-    ref = likely_upstream(repo)
+def _upstream(repo: Repo, named_config: Path | None) -> SetupCheck:
+    configured = None
+    # A config that does not load has a check of its own.
+    with suppress(MergeError):
+        source = find_config(repo, named_config, repo.find_commit("HEAD") if repo.bare else None)
+        configured = source.parse().usual_upstream
+    if configured:
+        return _configured_upstream(repo, configured)
+    ref = likely_upstream(repo, ConfigSource())
     if "upstream" in remote_names(repo) and not (ref or "").startswith("upstream/"):
         return SetupCheck("upstream", "problem", "the remote has never been fetched", "Run `git fetch upstream`.")
     if ref is None:
         # Any commit can be merged, so a fork may do without a remote.
         remedy = "Run `git remote add upstream URL`, then `git fetch upstream`."
         return SetupCheck("upstream", "warning", "no remote or branch looks like upstream", remedy)
+    return _base(repo, ref, Given())
+
+
+def _configured_upstream(repo: Repo, upstream: Upstream) -> SetupCheck:
+    try:
+        usual = locate(repo, upstream)
+    except MergeError as error:
+        return SetupCheck("upstream", "warning", str(error))
+    if not repo.find_commit(usual.ref):
+        message = f"the config's {usual.name} does not exist, or has never been fetched"
+        return SetupCheck("upstream", "warning", message, "`merge sync` fetches it. If that fails, correct the config.")
+    return _base(repo, usual.name, Given(folders=(upstream.prefix,)) if upstream.prefix else Given())
+
+
+def _base(repo: Repo, ref: str, given: Given) -> SetupCheck:
     tip, head = repo.find_commit(ref), repo.find_commit("HEAD")
     if not tip or not head:
         return SetupCheck("upstream", "ok", ref)
-    if not history.merge_bases(repo, head, tip):
-        remedy = "Run `git fetch --unshallow`." if history.is_shallow(repo) else "Check the remote's URL."
-        return SetupCheck("upstream", "warning", f"{ref} shares no history with HEAD", remedy)
-    ahead = history.count_commits(repo, tip, without=head)
-    return SetupCheck("upstream", "ok", f"{ref}, with {count(ahead, 'commit')} to merge as last fetched")
+    try:
+        sides = find_sides(repo, head, tip, given)
+    except MergeError as error:
+        return SetupCheck("upstream", "warning", f"{ref}: {error}")
+    ahead = history.count_commits(repo, tip, without=sides.squashed or sides.base)
+    place = f" in {sides.prefix}" if sides.prefix else ""
+    return SetupCheck("upstream", "ok", f"{ref}{place}, with {count(ahead, 'commit')} to merge as last fetched")
+
+
+def _drivers(repo: Repo) -> Iterator[SetupCheck]:
+    for name, paths in unregistered_drivers(repo, open_project(repo).files).items():
+        files = worktree.name_some(paths) or "the files that it matches"
+        message = f"merge={name} names a driver that is not registered, so git merges {files} as plain text"
+        command = "true" if name == "ours" else "COMMAND"
+        remedy = f"Run `git config {shlex.quote(f'merge.{name}.driver')} {command}`, or remove the attribute."
+        yield SetupCheck(f"driver {name}", "warning", message, remedy)
 
 
 def _plugins() -> Iterator[SetupCheck]:

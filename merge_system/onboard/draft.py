@@ -80,6 +80,8 @@ class Drafter:
         retention = tuple(Retention(path, tuple(dict.fromkeys(wanted))) for path, wanted in lines.items())
         model = next(iter(read("model", [form.model], _model)), None)
         edited = Suggestions(form.upstream, tuple(gates), tuple(locks), tuple(sensitive), retention, model)
+        if form.upstream == self._found.upstream:
+            edited = replace(edited, upstream_section=self._found.upstream_section)
         # The form has no rows for these, so they are written as they were suggested.
         return ConfigDraft(replace(edited, regenerate=self._found.regenerate, answers=self._found.answers), remarks)
 

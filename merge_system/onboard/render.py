@@ -1,13 +1,13 @@
 """From suggestions to the text of a config."""
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import fields
 
 from merge_system.config.settings import ConfigSource, Retention
+from merge_system.config.upstream import can_name_ref
 from merge_system.errors import InvalidDocument
 from merge_system.onboard.suggestions import SensitivePath, SuggestedAnswer, SuggestedGate, SuggestedLock, Suggestions
 from merge_system.text.display import one_line
@@ -15,6 +15,8 @@ from merge_system.text.display import one_line
 _HEADER = """\
 # Settings for merge. Every key is optional, and paths are patterns as in .gitignore.
 # To switch an entry on, remove the `# ` before each of its lines. Then run `merge doctor`."""
+_UPSTREAM = """
+# What plain `merge sync` fetches and merges."""
 _GATES = """
 # Commands that run on the fork and on the result, in a throwaway checkout. Only a new error is a veto.
 # They execute upstream's code. `link` shows them your dependency folders.
@@ -55,9 +57,8 @@ def render_config(suggestions: Suggestions) -> str:
 
 def _lines(suggestions: Suggestions) -> Iterator[str]:
     yield _HEADER
-    if suggestions.upstream:
-        yield f"# To sync: merge {one_line(shlex.quote(suggestions.upstream))}"
     yield "version: 1"
+    yield from _upstream_lines(suggestions)
     yield from _gate_lines(suggestions.gates)
     yield from _section(_LOCKS, suggestions.lock_files)
     yield from _section(_REGENERATE, suggestions.regenerate)
@@ -67,6 +68,17 @@ def _lines(suggestions: Suggestions) -> Iterator[str]:
     if suggestions.model:
         yield _MODEL
         yield from (f"  {line}" for line in _fields(suggestions.model))
+
+
+def _upstream_lines(suggestions: Suggestions) -> Iterator[str]:
+    yield _UPSTREAM
+    if suggestions.upstream_section:
+        yield "upstream:"
+        yield from (f"  {line}" for line in _fields(suggestions.upstream_section))
+    elif suggestions.upstream and can_name_ref(suggestions.upstream):
+        yield f"upstream: {_value(suggestions.upstream)}"
+    else:
+        yield "# upstream: upstream/main"
 
 
 def _section(heading: str, entries: Sequence[SuggestedLock | SuggestedAnswer]) -> Iterator[str]:

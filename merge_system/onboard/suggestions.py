@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from merge_system.config.settings import Gate, LockFile, Model, Retention, StandingAnswer
+from merge_system.config.upstream import Upstream
 
 
 class SuggestedGate(Struct, frozen=True):
@@ -31,7 +32,7 @@ class SensitivePath(Struct, frozen=True):
 
 
 class Suggestions(Struct, frozen=True):
-    """`upstream` is a ref as a person would type it. It is no setting, so only a comment names it."""
+    """`upstream` is a ref as a person would type it. `upstream_section` is kept from a config that is replaced."""
 
     upstream: str | None = None
     gates: tuple[SuggestedGate, ...] = ()
@@ -41,3 +42,4 @@ class Suggestions(Struct, frozen=True):
     model: Model | None = None
     regenerate: tuple[SuggestedLock, ...] = ()
     answers: tuple[SuggestedAnswer, ...] = ()
+    upstream_section: Upstream | None = None

@@ -22,8 +22,10 @@ from merge_system.text.names import suffix
 VOTE = 720_720_000
 # Patched files are read for the commits that are this close to the best.
 _NEAR = 4 * VOTE
-_VERSIONS_PER_ROUND = 1500
-_MAX_ROUNDS = 4
+_BYTES_PER_ROUND = 10_000_000
+_MAX_BYTES = 60_000_000
+# Reading a small file takes as long as this many bytes of a large one.
+_MIN_COST = 4000
 _WORD = re.compile(rb"\w+")
 
 
@@ -137,36 +139,53 @@ class Votes:
     def _read_patched_files(self) -> None:
         """Reading every version would take too long, so each round narrows the commits for the next."""
         unread = set(self._patched)
-        for _ in range(_MAX_ROUNDS):
-            best = max(tally.score() for tally in self.tallies.values())
-            near = [oid for oid, tally in self.tallies.items() if tally.score() >= best - _NEAR]
-            edits = defaultdict(list)
-            for commit in self._upstream.spanning(near):
-                for change in commit.changes:
-                    if change.path in unread:
-                        edits[change.path].append((commit.oid, change))
-            if not edits:
-                return
-            versions = 0
-            for path in sorted(edits, key=lambda path: len(edits[path])):
-                if versions and versions + len(edits[path]) > _VERSIONS_PER_ROUND:
+        total = 0
+        while total < _MAX_BYTES:
+            edits = self._edits_near_best(unread)
+            self._blobs.prefetch(self._copy[path] for path in edits)
+            costs = {path: len(edits[path]) * max(self._size(path), _MIN_COST) for path in edits}
+            start = total
+            for path in sorted(edits, key=costs.__getitem__):
+                if total - start > _BYTES_PER_ROUND or (total and total + costs[path] > _MAX_BYTES):
                     break
-                versions += len(edits[path])
+                total += costs[path]
                 unread.remove(path)
                 self._read_lines(path, edits[path])
+            if total == start:
+                return
             self._count()
+
+    def _size(self, path: str) -> int:
+        return len(self._blobs.content(self._copy[path]))
+
+    def _edits_near_best(self, paths: Collection[str]) -> dict[str, list[tuple[str, Change]]]:
+        best = max(tally.score() for tally in self.tallies.values())
+        near = [oid for oid, tally in self.tallies.items() if tally.score() >= best - _NEAR]
+        edits = defaultdict(list)
+        for commit in self._upstream.spanning(near):
+            for change in commit.changes:
+                if change.path in paths:
+                    edits[change.path].append((commit.oid, change))
+        return edits
 
     def _read_lines(self, path: str, edits: Sequence[tuple[str, Change]]) -> None:
         own = set(telling_lines(self._blobs.content(self._copy[path])))
         self._blobs.prefetch(_entry(oid) for _, change in edits for oid in (change.old, change.new))
+        written_by_fork = set(own)
+        differences = {}
         last_read: dict[str | None, set[bytes]] = {}
         for commit, change in edits:
             old = last_read.get(change.old) or self._lines(change.old)
             new = self._lines(change.new)
             last_read = {change.new: new}
-            added, removed = new - old, old - new
+            differences[commit] = (new - old, old - new)
+            written_by_fork = written_by_fork - old - new
+        own_words = set().union(*map(_words, written_by_fork))
+        for commit, (added, removed) in differences.items():
             step = self._steps[commit]
-            step.added.extend(Clue(path, line, line in own) for line in added - _reworded(added, own, new))
+            for line in added:
+                if line in own or not _is_reworded(line, own_words):
+                    step.added.append(Clue(path, line, line in own))
             step.removed.extend(Clue(path, line, line in own) for line in removed)
 
     def _lines(self, oid: str | None) -> set[bytes]:
@@ -236,18 +255,15 @@ def _shared(clues: Sequence[Clue]) -> dict[Clue, int]:
     return {clue: VOTE // len(clues) for clue in clues}
 
 
-def _reworded(added: set[bytes], own: set[bytes], version: set[bytes]) -> set[bytes]:
-    """The added lines that the fork may have in other words, as when a template's name was replaced."""
-    missing = added - own
-    if not missing:
-        return set()
-    own_words = set(_WORD.findall(b" ".join(own - version)))
-    found = set()
-    for line in missing:
-        words = set(_WORD.findall(line))
-        if len(words & own_words) * 2 > len(words):
-            found.add(line)
-    return found
+def _is_reworded(line: bytes, own_words: set[bytes]) -> bool:
+    """Whether the fork may have the line in another form, as when a template's name was replaced."""
+    words = _words(line)
+    return len(words & own_words) * 2 > len(words)
+
+
+def _words(line: bytes) -> set[bytes]:
+    # A minified file is one long line.
+    return set(_WORD.findall(line[:200]))
 
 
 def _kind(path: str) -> tuple[str, str]:

@@ -217,7 +217,7 @@ def test_yes_serves_the_page_and_then_carries_on(fork, browser):
         press(page, "Save")
         expect(page.locator("#ending")).to_contain_text("The merge goes on")
     child.expect("carried on")
-    assert saved(fork) == Config()
+    assert saved(fork) == Config(upstream="upstream")
 
 
 def test_ctrl_c_at_the_page_starts_no_merge(fork):
