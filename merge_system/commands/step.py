@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.branch_move import pending_move
-from merge_system.apply.run import Request, open_state, require_ready
+from merge_system.apply.run import Request, open_state
 from merge_system.apply.series import record_name, require_no_series
 from merge_system.apply.state import STATE_VERSION, exclusive, load_record, load_state, record_path, save_record
 from merge_system.commands.abort import abort_run
@@ -58,7 +58,7 @@ def begin(session: Session, request: Request, glob: str, steps: list[Step]) -> O
         require_no_series(repo)
         if vetoed := close_earlier_run(session):
             return vetoed
-        sides = require_ready(repo, request, session.given_with(session.config_of(None)))
+        sides = session.preview_job(request.upstream or request.ref, None).sides
         route = find_route(repo, sides, request.ref, glob)
         if not route.releases:
             return begin_run(session, request, steps)
@@ -163,7 +163,14 @@ def _merge_release(session: Session, series: StepSeries, index: int, steps: list
     release = series.releases[index]
     session.runner.announce(describe_step(series.releases, index))
     request = Request(release.name, squash=series.squash, upstream=release.commit)
+    if index:
+        session = session_after_first_step(session)
     return begin_run(session, request, steps, series.config)
+
+
+def session_after_first_step(session: Session) -> Session:
+    """--base is where the first step starts. Each later one starts from the release before it."""
+    return replace(session, given=replace(session.given, base=None))
 
 
 def _try_release(session: Session, series: StepSeries, index: int) -> Outcome:

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from merge_system.apply.run import Request
 from merge_system.commands.session import Session
-from merge_system.commands.sync import dry_run
+from merge_system.commands.step import session_after_first_step
+from merge_system.commands.sync import dry_run, without_commands
 from merge_system.decide.decisions import Decisions, chosen, combined
 from merge_system.decide.review import Review
 from merge_system.decide.steps import Step, accept_recommended
@@ -27,15 +28,16 @@ def preview(
     if not route.releases:
         return replace(dry_run(session, job.sides.upstream, fork, steps, gates=gates), ref=ref)
     if not gates:
-        job = replace(job, runner=replace(job.runner, has_gates=False, may_regenerate=False))
+        job = without_commands(job)
     for_every_step: list[Step] = [accept_recommended] if accept_recommended in steps else []
 
     first, *later = route.releases
     outcome = dry_run(session, first.commit, fork, steps, gates=gates)
     review = outcome.review
     efforts = [Effort.of(first, review)]
+    given = session_after_first_step(session).given_with(job.config)
     for release in later:
-        sides = find_sides(repo, _assumed_commit(review, squash=squash), release.commit, session.given_with(job.config))
+        sides = find_sides(repo, _assumed_commit(review, squash=squash), release.commit, given)
         review = run_pipeline(replace(job, sides=sides), for_every_step).review
         efforts.append(Effort.of(release, review))
     if later:
