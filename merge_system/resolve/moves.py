@@ -136,6 +136,8 @@ def _find_destinations(
         files: dict[str, list[FileChange]] = defaultdict(list)
         entries = []
         for change in survey.files.values():
+            if not change.path.startswith(survey.sides.prefix):
+                continue  # Nothing outside the folder that holds upstream may change.
             entry = change.entry(mover)
             if entry and entry != change.base and suffix(change.path) in wanted and natures[change.path] == "text":
                 files[entry.oid].append(change)
