@@ -51,6 +51,7 @@ from merge_system.git.objects import diff_trees, difference, throwaway_commit
 from merge_system.git.refs import set_ref
 from merge_system.git.repo import Repo, encode
 from merge_system.pipeline import Job, Result, Resumed, plan_merge, run_pipeline
+from merge_system.plan.copies import Given
 from merge_system.plan.sides import Sides, find_sides, squashed_in
 from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
@@ -67,11 +68,11 @@ class Request(Struct, frozen=True):
     upstream: str = ""
 
 
-def require_ready(repo: Repo, request: Request) -> Sides:
+def require_ready(repo: Repo, request: Request, given: Given | None = None) -> Sides:
     """Check that a run can begin in this checkout, and return what it would merge."""
     worktree.require_no_operation(repo)
     worktree.require_index_unlocked(repo)
-    sides = find_sides(repo, repo.commit("HEAD"), repo.commit(request.upstream or request.ref))
+    sides = find_sides(repo, repo.commit("HEAD"), repo.commit(request.upstream or request.ref), given)
     worktree.require_nothing_staged(repo)
     if request.commit and committer(repo) is None:
         raise MergeError("git does not know who you are. Set user.name and user.email with `git config`.")
@@ -367,6 +368,7 @@ def run_trailers(state: RunState, review: Review) -> str:
     waivers = [reported.waived_for(reported.waiver) for reported in review.scan.findings if reported.waiver]
     others = [(trailers.REDO, oid) for oid in state.sides.redoes]
     others += [(trailers.FIX, one_line(f"{fix.id} {fix.description}")) for fix in review.decisions.fixes.values()]
+    others += state.sides.copy_trailers()
     if state.squash:
         others.append((trailers.UPSTREAM, state.sides.upstream))
     return trailers.write(review.answers, waivers, others)

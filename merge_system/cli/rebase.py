@@ -46,5 +46,5 @@ def run_rebase(
     from merge_system.commands import rebase
 
     if dry_run:
-        return rebase.dry_run(session, request.upstream or request.ref, fork, steps, gates=gates)
+        return rebase.dry_run(session, request.ref, fork, steps, gates=gates)
     return rebase.rebase(session, request, steps)

@@ -10,6 +10,7 @@ from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import (
     PATH,
     accept_option,
+    base_option,
     decisions_option,
     diff_option,
     no_commit_option,
@@ -17,6 +18,7 @@ from merge_system.cli.options import (
     no_input_option,
     no_model_option,
     output_option,
+    prefix_option,
 )
 from merge_system.cli.rebase import check_rebase_options, rebase_option, run_rebase
 from merge_system.cli.step import check_step_options, run_steps, step_option
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 
 
 @command(DEFAULT_COMMAND)
-@click.argument("ref", shell_complete=completers.refs)
+@click.argument("ref", required=False, shell_complete=completers.refs)
 @click.option("--dry-run", is_flag=True, help="Plan and scan; change nothing, and run none of upstream's code.")
 @click.option("--gates", is_flag=True, help="With --dry-run: also run gates and lock-file commands.")
 @click.option(
@@ -48,6 +50,8 @@ if TYPE_CHECKING:
 @click.option("--show-prompts", is_flag=True, help="Print what a model would be sent; send and change nothing.")
 @rebase_option
 @step_option
+@prefix_option
+@base_option
 @output_option
 @no_commit_option
 @no_gates_option
@@ -58,7 +62,7 @@ if TYPE_CHECKING:
 @diff_option
 def sync(
     invocation: Invocation,
-    ref: str,
+    ref: str | None,
     dry_run: bool,
     gates: bool,
     fork: str | None,
@@ -77,7 +81,7 @@ def sync(
     accept_recommended: bool,
     diff: bool,
 ) -> int:
-    """Merge REF into the current branch. `merge REF` is the same."""
+    """Merge REF into the current branch. `merge REF` is the same. The default is the config's upstream, fetched."""
     from merge_system.apply.run import Request
     from merge_system.cli.init import offer_setup
     from merge_system.commands import sync as syncing
@@ -95,7 +99,8 @@ def sync(
     with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)
-        request = Request(ref, message, not no_commit, squash)
+        session, ref = session.named_or_fetched(ref, fork, read_only=dry_run)
+        request = Request(ref, message, not no_commit, squash, session.fetched.get(ref, ""))
         if step is not None:
             outcome = run_steps(session, request, fork, step, steps, dry_run=dry_run, gates=gates)
         elif rebase:
@@ -131,20 +136,23 @@ def _check_options(dry_run: bool, worktree: Path | None, fork: str | None, gates
         raise MergeError("--gates and --no-gates contradict each other. Leave one out.")
 
 
-def _refuse_mistyped_command(invocation: Invocation, ref: str) -> None:
+def _refuse_mistyped_command(invocation: Invocation, ref: str | None) -> None:
     from difflib import get_close_matches
 
+    if ref is None:
+        return
     close = get_close_matches(ref, COMMAND_NAMES, n=1, cutoff=0.75)
     if close and not invocation.repo.find_commit(ref):
         raise MergeError(f"'{ref}' is neither a commit nor a command. Did you mean `merge {close[0]}`?")
 
 
-def _show_prompts(invocation: Invocation, ref: str, fork: str | None) -> int:
+def _show_prompts(invocation: Invocation, ref: str | None, fork: str | None) -> int:
     from merge_system.ai.model.lane import Lane
     from merge_system.config.settings import Model
     from merge_system.decide.decisions import Decisions
 
     with invocation.session(read_only=True) as session:
+        session, ref = session.named_or_fetched(ref, fork, read_only=True)
         plan = session.plan(ref, fork)
         lane = Lane(plan, plan.config.model or Model("openai", ""), Decisions())
     prompts = [{"path": path, **prompt._asdict()} for path, prompt in lane.first_prompts()]

@@ -7,7 +7,7 @@ import click
 
 from merge_system.cli import completers
 from merge_system.cli.invocation import Invocation, command
-from merge_system.cli.options import no_gates_option
+from merge_system.cli.options import base_option, no_gates_option, prefix_option
 
 if TYPE_CHECKING:
     from merge_system.apply.state import RunState
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     help="The port on 127.0.0.1; by default a free one.",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
+@prefix_option
+@base_option
 @no_gates_option
 def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_browser: bool, no_gates: bool) -> int:
     """Review the run in progress in a browser. With REF and no run, look at its plan, and begin it from there."""
@@ -37,11 +39,13 @@ def ui(invocation: Invocation, ref: str | None, fork: str | None, port: int, no_
         server = LocalServer("review.html", port)
         session = stack.enter_context(invocation.session(no_gates=no_gates, may_consult=True))
         state = None if fork else session.open_state()
+        if ref is None and state is None and session.config_of(fork).parse().upstream:
+            session, ref = session.named_or_fetched(None, fork, read_only=False)
         if ref is None or (state and _is_run_of(state, ref, session.repo.commit(ref))):
             open_merge = OpenMerge.of_open_run(session)
         else:
             looking = stack.enter_context(invocation.session(read_only=True, no_gates=no_gates, may_consult=True))
-            open_merge = OpenMerge(session, dry_run(looking, ref, fork, []))
+            open_merge = OpenMerge(session, dry_run(session.in_checkout(looking.repo), ref, fork, []))
             if open_merge.outcome.stage == "up_to_date":
                 return invocation.show(open_merge.outcome)
         plan = open_merge.review.plan

@@ -46,7 +46,8 @@ def abort_run(repo: Repo) -> list[str]:
         state.decisions.edits.keys() - state.decisions.answers.keys()
     )
     by_hand.difference_update(*(fix.after for fix in state.decisions.fixes.values()))
-    own_files = by_hand.difference(before, list_tree(repo, state.sides.upstream), unsure, state.unmerged)
+    upstreams = {state.sides.prefix + path for path in list_tree(repo, state.sides.upstream)}
+    own_files = by_hand.difference(before, upstreams, unsure, state.unmerged)
     hidden = dict.fromkeys(own_files) | {path: before.get(path) for path in state.dirty}
     current = write_tree(repo, checkout.tree_id, hidden)
     files_now = write_tree(repo, current, checkout.left_out)
@@ -92,7 +93,8 @@ def _edits_that_stay(repo: Repo, state: RunState, left_out: Edits, written: Tree
     """What the files with unstaged edits hold after an abort: the edits, without the merge's changes."""
     if not left_out:
         return {}
-    by_upstream = diff_trees(repo, state.sides.bases[0], state.sides.upstream).edits
+    sides = state.sides
+    by_upstream = {sides.prefix + path for path in diff_trees(repo, sides.bases[0], sides.upstream).edits}
     staying = dict(reapply_edits(repo, left_out, written, before))
     for path, entry in left_out.items():
         is_only_staged = path in state.decisions.edits and path not in by_upstream

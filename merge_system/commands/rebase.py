@@ -67,7 +67,7 @@ def rebase(session: Session, request: Request, steps: list[Step]) -> Outcome:
         if vetoed := close_earlier_run(session):
             return vetoed
         config = find_config(repo, session.config)
-        job = session.run_job(require_ready(repo, request), config)
+        job = session.run_job(require_ready(repo, request, session.given_with(config)), config)
         if job.sides.up_to_date:
             return _up_to_date(job, request.ref)
         queue = _new_queue(job, request.ref, worktree.current_branch(repo))
@@ -89,6 +89,11 @@ def _up_to_date(job: Job, ref: str) -> Outcome:
 
 
 def _new_queue(job: Job, ref: str, branch: str) -> Queue:
+    if job.sides.match:
+        raise MergeError(
+            "--rebase needs a fork that shares upstream's history and has its files at the top. "
+            "This one holds a copy of upstream: merge it, with --squash if you want no merge commit."
+        )
     repo, sides = job.repo, job.sides
     if job.config.parse().rewrites:
         raise MergeError("the config's `rewrites` change upstream's files, which --rebase leaves as they are.")

@@ -71,7 +71,7 @@ def begin_run(session: Session, request: Request, steps: list[Step], config: Con
     if vetoed := close_earlier_run(session):
         return vetoed
     config = config or find_config(repo, session.config)
-    sides = run.require_ready(repo, request)
+    sides = run.require_ready(repo, request, session.given_with(config))
     return run.start(session.run_job(sides, config), request, steps)
 
 

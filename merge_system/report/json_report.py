@@ -31,6 +31,8 @@ def report_json(outcome: Outcome) -> str:
             "fork": sides.fork,
             "upstream": sides.upstream,
             "base": sides.base,
+            "prefix": review.plan.survey.prefix.removesuffix("/") or None,
+            "match": asdict(sides.match) if sides.match else None,
             "verdict": outcome.verdict,
             "stage": outcome.stage,
             "commit": outcome.commit,

@@ -68,7 +68,8 @@ class Outcome(Struct, frozen=True):
     def all_remarks(self) -> list[str]:
         decisions = self.review.decisions
         problems = (text for path, text in decisions.problems.items() if path in self.review.questions)
-        return [*problems, *raised_pins(decisions), *failed_repairs(self.review), *self.remarks]
+        copy = self.review.plan.survey.sides.describe_copy()
+        return [*copy, *problems, *raised_pins(decisions), *failed_repairs(self.review), *self.remarks]
 
     @property
     def exit_status(self) -> int:
