@@ -85,6 +85,10 @@ def verify(
     if scan.findings:
         for tree in earlier:
             scan = _also_found_in(scan, with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner))
+    if subject.base:
+        # That base may exist only for the scan, and the report would explain it as a squashed sync.
+        shown = replace(plan.survey.sides, squashed=None, true_base=None)
+        plan = replace(plan, survey=replace(plan.survey, sides=shown))
     return Review(plan, decisions, {}, final, final, scan)
 
 

@@ -87,7 +87,7 @@ def test_taking_one_side_is_vetoed_and_names_the_patch(repo, side):
     repo.git("pull", "--rebase", "-X", side, ".", "v2")
     result = repo.json("verify")
     assert paths(result) == {"app.py"}
-    assert "Use our own" in " ".join(result.report["remarks"])
+    assert "Use our own" in result.out
 
 
 def test_a_tidy_up_hides_nothing_and_its_own_loss_counts(repo):
@@ -220,3 +220,25 @@ def test_a_dropped_patch_that_only_corrected_an_earlier_one_is_vetoed(repo):
     assert ("Stop debugging" in veto["cause"], veto["text"]) == (True, ["print(password)"])
     repo.run("waive", veto["id"], "--reason", "Still debugging")
     assert repo.run("verify").status == 0
+
+
+def test_a_patch_may_build_on_one_that_upstream_absorbed(fork):
+    taken = lines("app") + "def check():\n    validate(order)\n    notify(admin)\n    return True\n"
+    fork.build({"app.py": lines("app")}, {"app.py": taken}, {"app.py": taken})
+    fork.commit({"app.py": taken.replace("    notify(admin)\n", "")}, "Stop notifying")
+    fork.commit_upstream({"other.py": "other = 1\n"})
+    fork.git("rebase", "upstream")
+    result = fork.json("verify")
+    assert (result.report["findings"], result.report["base"]) == ([], fork.git("rev-parse", "upstream~2"))
+    edit_todo(fork, "s/^pick/drop/", "upstream")
+    assert "Stop notifying" in fork.json("verify").vetoes[0]["cause"]
+
+
+def test_a_finished_run_of_merge_is_read_from_the_ledger(repo):
+    repo.run("upstream", "--rebase")
+    repo.run("answer", "app.py", "upstream")
+    assert repo.run("resume").status == 0
+    repo.commit({"own.py": "own = 1\n"})
+    result = repo.run("verify")
+    assert (result.status, "from the ledger" in result.out) == (0, True)
+    assert repo.run("verify", "old..HEAD").status == 0

@@ -1,6 +1,6 @@
 """A rebase is judged as the merge of the old tip and the new base, with the rebased queue as the result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from merge_system.decide.decisions import Decisions
 from merge_system.decide.review import Review
@@ -9,9 +9,11 @@ from merge_system.git.history import Commit
 from merge_system.git.reflog import StoppedRebase
 from merge_system.git.repo import Repo
 from merge_system.git.trailers import Waiver
+from merge_system.history.rebased.absorbed_base import base_with_absorbed
 from merge_system.history.rebased.find import REBASE_TRAILER, Rebase
 from merge_system.history.rebased.patches import PatchPairs
 from merge_system.history.verify import Subject, later_waivers, recorded
+from merge_system.scan.runner import Reported
 from merge_system.text.display import count, one_line
 
 _MAX_NAMED = 10
@@ -21,7 +23,7 @@ def rebase_subject(repo: Repo, rebase: Rebase) -> Subject:
     waivers = _waivers_in_ledger(rebase) | _waivers_in_queue(repo, rebase)
     decisions = later_waivers(repo, rebase.tip).then(Decisions(waivers=waivers))
     trees = (rebase.result, rebase.result, rebase.tip)
-    return Subject(rebase.old, rebase.onto, trees, decisions, rebase.old_base)
+    return Subject(rebase.old, rebase.onto, trees, decisions, base_with_absorbed(repo, rebase))
 
 
 def _waivers_in_ledger(rebase: Rebase) -> dict[str, Waiver]:
@@ -66,24 +68,28 @@ def describe_rebase(repo: Repo, rebase: Rebase, review: Review) -> Iterator[str]
         yield "The new base is a guess: the commit below the replayed patches. If it is wrong, give --upstream REF."
     if rebase.old_base:
         yield f"The old queue stood on {rebase.old_base[:10]}, which the new base lacks. Only what follows is judged."
-    paths = {veto.finding.path for veto in review.scan.vetoes}
-    if not paths:
-        return
+    if review.scan.vetoes:
+        yield from _describe_patches(repo, rebase, review.scan.vetoes)
+
+
+def _describe_patches(repo: Repo, rebase: Rebase, vetoes: Sequence[Reported]) -> Iterator[str]:
+    """The dropped patches come first. One that was replayed is named only where a veto's cause names no patch."""
     patches = rebase.patches(repo)
-    touching = {touch.commit for touches in history.touches(repo, patches, paths).values() for touch in touches}
+    touches = history.touches(repo, patches, {veto.finding.path for veto in vetoes})
     copies = {old: new for new, old in PatchPairs(repo, rebase.old, rebase.tip).origins.items()}
-    causes = {veto.commit for veto in review.scan.vetoes}
-    concerned = [patch for patch in reversed(patches) if patch in touching]
-    concerned.sort(key=lambda patch: (patch.oid in copies, not _is_among(patch, causes)))
-    for patch in concerned[:_MAX_NAMED]:
+    concerned = set()
+    for veto in vetoes:
+        is_named = bool(veto.commit) and any(patch.oid.startswith(veto.commit) for patch in patches)
+        for touch in touches.get(veto.finding.path, ()):
+            if touch.commit.oid not in copies or not is_named:
+                concerned.add(touch.commit)
+    named = [patch for patch in reversed(patches) if patch in concerned]
+    named.sort(key=lambda patch: patch.oid in copies)
+    for patch in named[:_MAX_NAMED]:
         fate = f"is now {copies[patch.oid][:10]}" if patch.oid in copies else "is not in the new queue"
-        yield one_line(f"The patch {patch.oid[:10]} {patch.subject} changes a vetoed file, and {fate}.")
-    if rest := concerned[_MAX_NAMED:]:
-        yield f"So {count(len(rest), 'more patch does', 'more patches do')}."
-
-
-def _is_among(patch: Commit, short_ids: set[str]) -> bool:
-    return any(oid and patch.oid.startswith(oid) for oid in short_ids)
+        yield one_line(f"The patch {patch.oid[:10]} ({patch.subject}) changes a vetoed file, and {fate}.")
+    if rest := named[_MAX_NAMED:]:
+        yield f"{count(len(rest), 'more patch changes', 'more patches change')} a vetoed file."
 
 
 def replayed_so_far(repo: Repo, stopped: StoppedRebase) -> str:
