@@ -1,5 +1,5 @@
 # Copy to .github/workflows/ and replace each YOUR-... placeholder.
-# A clear merge becomes a pull request. One that needs a person becomes an issue, and nothing is pushed.
+# A clear merge becomes a pull request. One that needs a person becomes an issue and a shared run.
 name: Sync with upstream
 
 on:
@@ -85,7 +85,7 @@ jobs:
       STAGE: ${{ needs.merge.outputs.stage }}
       UPSTREAM_COMMIT: ${{ needs.merge.outputs.upstream }}
     steps:
-      - if: ${{ env.STAGE == 'committed' }}
+      - if: ${{ env.STAGE != 'up_to_date' }}
         uses: actions/checkout@v6
         with:
           fetch-depth: 0
@@ -151,16 +151,45 @@ jobs:
             gh pr create --head "$SYNC_BRANCH" --base "$GITHUB_REF_NAME" "${text[@]}"
           fi
 
+      - id: share
+        name: Share the open run
+        if: ${{ env.STAGE == 'open' }}
+        run: |
+          run=$RUNNER_TEMP/report/run.json
+          is_undecided() { jq -e '.decisions | .files + .waivers == []' >/dev/null; }
+          # Nobody has answered yet, so decisions in it can only come from upstream's code in a gate.
+          [[ -f $run ]] && is_undecided <"$run" || exit 0
+
+          ref=refs/merge-system/runs/$(jq -rn --arg branch "$GITHUB_REF_NAME" '$branch | @uri')
+          old=$(git ls-remote origin "$ref" | awk -v ref="$ref" '$2 == ref { print $1 }')
+          if [[ $old ]]; then
+            git fetch --quiet --no-tags --no-recurse-submodules origin "$ref"
+            theirs=$(git show "$old:run.json" | jq -r .decisions.upstream)
+            # People's answers stay until their sync has landed.
+            if ! git show "$old:run.json" | is_undecided &&
+              ! git merge-base --is-ancestor --end-of-options "$theirs" HEAD 2>/dev/null; then
+              echo "upstream=$theirs" | head -n 1 >>"$GITHUB_OUTPUT"
+              exit 0
+            fi
+          fi
+
+          tree=$(printf '100644 blob %s\trun.json\n' "$(git hash-object -w "$run")" | git mktree)
+          new=$(git -c user.name=merge -c user.email="$BOT_EMAIL" commit-tree -m "Open sync" "$tree")
+          if git push --quiet "--force-with-lease=$ref:$old" origin "$new:$ref"; then
+            echo "upstream=$UPSTREAM_COMMIT" >>"$GITHUB_OUTPUT"
+          fi
+
       - name: Ask for a person, or withdraw the request
         if: ${{ !cancelled() && (success() || steps.pull.outputs.obstacle) }}
         env:
           GH_TOKEN: ${{ github.token }}
           OBSTACLE: ${{ steps.pull.outputs.obstacle }}
+          SHARED_UPSTREAM: ${{ steps.share.outputs.upstream }}
         run: |
           case $STAGE in
             committed | up_to_date) ;;
             refused) OBSTACLE="The merge is clear, but a hook or the signer refused its commit." ;;
-            *) OBSTACLE="The merge has open questions or vetoes, so nothing was pushed." ;;
+            *) OBSTACLE="The merge has open questions or vetoes, so no branch was pushed." ;;
           esac
 
           enabled=$(gh repo view "$GH_REPO" --json hasIssuesEnabled --jq .hasIssuesEnabled)
@@ -174,6 +203,12 @@ jobs:
           fi
 
           [[ $UPSTREAM_COMMIT =~ ^[0-9a-f]{40,64}$ ]] || { echo "::error::Upstream's commit is not a commit id."; exit 1; }
+          case $SHARED_UPSTREAM in
+            "") begin="merge $UPSTREAM_COMMIT" ;;
+            "$UPSTREAM_COMMIT") begin="merge resume --from origin" ;;
+            # Someone has begun an earlier one. The second command carries their answers over.
+            *) begin="merge resume --from origin --no-commit"$'\n'"merge $UPSTREAM_COMMIT" ;;
+          esac
           cat >"$RUNNER_TEMP/steps.md" <<TEXT
           $OBSTACLE To finish it in your clone:
 
@@ -181,11 +216,12 @@ jobs:
           git fetch origin
           git fetch ${UPSTREAM_URL@Q} ${UPSTREAM_BRANCH@Q}
           git switch --no-track -c sync-${UPSTREAM_COMMIT:0:10} origin/${GITHUB_REF_NAME@Q}
-          merge $UPSTREAM_COMMIT
+          $begin
           \`\`\`
 
           If it stops, answer or waive what it lists and run \`merge resume\`. Then \`git push -u origin HEAD\`, open a
-          pull request, and land it with "Create a merge commit". [The run]($RUN_URL) has the full report.
+          pull request, and land it with "Create a merge commit". To leave the rest to someone else, run \`merge share\`.
+          [The run]($RUN_URL) has the full report.
 
           TEXT
           cat "$RUNNER_TEMP/steps.md" >>"$GITHUB_STEP_SUMMARY"

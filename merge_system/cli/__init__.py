@@ -24,6 +24,7 @@ _SECTIONS = {
         "fix",
         "waive",
         "resume",
+        "share",
         "forget",
         "abort",
         "undo",

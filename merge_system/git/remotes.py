@@ -27,7 +27,16 @@ def has_ref(repo: Repo, remote: str, ref: str) -> bool:
 
 def branches_and_tags(repo: Repo, remote: str) -> dict[str, str]:
     """The id of each, by its full name, as the remote has it now."""
-    listed = repo.run("ls-remote", "--heads", "--tags", "--refs", "--end-of-options", remote, as_user=True)
+    return _parse_refs(repo.run("ls-remote", "--heads", "--tags", "--refs", "--end-of-options", remote, as_user=True))
+
+
+def refs_under(repo: Repo, remote: str, prefix: str) -> dict[str, str]:
+    listed = _parse_refs(repo.run("ls-remote", "--refs", "--end-of-options", remote, f"{prefix}*", as_user=True))
+    # git matches a pattern against the end of a name, so a branch could be named to fit.
+    return {ref: oid for ref, oid in listed.items() if ref.startswith(prefix)}
+
+
+def _parse_refs(listed: bytes) -> dict[str, str]:
     tips = {}
     for line in decode(listed).splitlines():
         oid, _, ref = line.partition("\t")
@@ -48,4 +57,11 @@ def fetch_objects(repo: Repo, remote: str, refs: Iterable[str]) -> None:
 def try_push(repo: Repo, remote: str, commit: str, ref: str) -> str | None:
     """Never by force. Returns what git said if the push failed."""
     done = repo.call(*_PUSH, "--end-of-options", remote, f"{commit}:{ref}", as_user=True)
+    return decode(done.stderr).strip() if done.returncode else None
+
+
+def try_replace(repo: Repo, remote: str, ref: str, new: str, old: str) -> str | None:
+    """Move `ref` only if it is at `old`. An empty id stands for no ref. Returns what git said if the push failed."""
+    lease = f"--force-with-lease={ref}:{old}"
+    done = repo.call(*_PUSH, lease, "--end-of-options", remote, f"{new}:{ref}", as_user=True)
     return decode(done.stderr).strip() if done.returncode else None

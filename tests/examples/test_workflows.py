@@ -330,8 +330,12 @@ def test_a_conflict_becomes_one_issue_whose_steps_finish_the_merge(host, fork):
         f'merge() {{ "{sys.executable}" -m merge_system "$@"; }}\n'
         + re.search(r"(?s)```sh\n(.*?)```", issue["body"])[1]
     )
+    assert "merge resume --from origin" in steps
     assert subprocess.run(["bash", "-ec", steps], cwd=fork.path).returncode == 1
     fork.run("answer", "app.py", "fork")
+    shared = fork.json("share").report
+    assert host.workflow("sync", fork.head, "main", {"UPSTREAM_URL": str(host.upstream.path)})
+    assert host.origin.git("rev-parse", "refs/merge-system/runs/main") == shared["commit"]
     assert fork.run("resume").status == 0 and fork.read("app.py") == resolved("app_6 = 'fork'")
     finished = fork.head
     assert host.verify(finished)

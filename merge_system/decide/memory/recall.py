@@ -7,9 +7,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from merge_system.config.settings import CONFIG_PATH
 from merge_system.decide.decisions import Decisions, Plan, combined
-from merge_system.decide.memory.replay import Replayed, is_unchanged, path_now, renamed_files, replay, waivers_that_hold
+from merge_system.decide.memory.replay import (
+    Replayed,
+    is_unchanged,
+    may_steer,
+    path_now,
+    renamed_files,
+    replay,
+    waivers_that_hold,
+)
 from merge_system.decide.memory.resolved import Resolved, kind_of_conflict, versions_of
 from merge_system.decide.questions import Question, Remembered
 from merge_system.decide.review import LOSS_SCANNER
@@ -132,12 +139,10 @@ class _Memory:
         return matches
 
     def _may_use(self, run: EarlierRun, path: str) -> bool:
-        """The config has the last word, and what could steer a merge is accepted only in this clone."""
         standing = self._plan.standing.answers.get(path)
         if standing and standing.source == "config":
             return False
-        file = self._plan.files.get(path)
-        return not run.is_foreign or not (path == CONFIG_PATH or (file and file.steering))
+        return not (run.is_foreign and may_steer(self._plan, path))
 
     def _best(self, path: str, known: Sequence[tuple[EarlierRun, Resolved]]) -> _Match | None:
         """The newest that settles the whole file; else the newest finished one that settles a part."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from merge_system.config.settings import CONFIG_PATH
 from merge_system.decide.conflict_answers import BY_HAND, PICKS
 from merge_system.decide.decisions import Decisions, Plan, has_markers
 from merge_system.decide.memory.resolved import BEGUN, Resolved, kind_of_conflict, versions_of
@@ -62,6 +63,11 @@ def path_now(plan: Plan, earlier: Resolved, old_names: Mapping[str, str]) -> str
 def renamed_files(plan: Plan) -> dict[str, str]:
     """By each other name that a file has in the base or on a side, its name in the result."""
     return {name: path for path, file in plan.files.items() for name in file.change.names if name != path}
+
+
+def may_steer(plan: Plan, path: str) -> bool:
+    """A change to the config or a hook is accepted in each clone. A decision that came from a remote may be forged."""
+    return path == CONFIG_PATH or (path in plan.files and plan.files[path].steering is not None)
 
 
 def replay(plan: Plan, path: str, earlier: Resolved) -> Replayed | None:
