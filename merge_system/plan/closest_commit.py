@@ -41,6 +41,10 @@ def _cautious(tally: Tally) -> int:
     return tally.score(lacking=10, absent=3)
 
 
+def _never_lacking(tally: Tally) -> int:
+    return tally.score(lacking=1000, absent=3)
+
+
 def _strict(tally: Tally) -> int:
     return tally.score(lacking=1000, absent=1000)
 
@@ -110,7 +114,7 @@ class CopySearch:
         commit, rival = best(_plain), None
         if floor and lead(commit, complete := best(_strict)) <= _MAX_PICKS * VOTE:
             commit = complete
-        elif lead(commit, cautious := best(_cautious)) > 0:
+        elif lead(commit, cautious := best(_never_lacking if floor else _cautious)) > 0:
             rival = cautious
         else:
             commit = cautious
