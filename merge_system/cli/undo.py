@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--lines", metavar="FIRST[-LAST]", help="With --path: only in these lines, as the file is now.")
 @click.option("--reason", default="", help="Why; it is kept in the ledger.")
 def undo(invocation: Invocation, commit: str | None, path: str | None, lines: str | None, reason: str) -> int:
-    """Take back the last finished run, or the merge COMMIT, or a part of it. Later work stays."""
+    """Take back the last finished merge or rebase, or the merge COMMIT, or a part of it. Later work stays."""
     if path is not None:
         return _undo_path(invocation, commit, path, lines, reason)
     if lines is not None:
@@ -61,7 +61,10 @@ def _undo_rebase(invocation: Invocation, rebase: "RunHistory", reason: str) -> i
 def _undo_path(invocation: Invocation, commit: str | None, path: str, lines: str | None, reason: str) -> int:
     from merge_system.apply.state import exclusive
     from merge_system.commands.undo_path import undo_path
+    from merge_system.commands.undo_rebase import find_rebase
 
+    if find_rebase(invocation.repo, commit):
+        raise MergeError("a rebase can only be undone as a whole. Leave out --path.")
     span = None if lines is None else _read_lines(lines)
     with exclusive(invocation.repo), invocation.session() as session:
         done = undo_path(session, commit, invocation.readings(path), span, reason)

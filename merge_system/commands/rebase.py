@@ -19,7 +19,7 @@ from merge_system.apply.rebase.reviews import Reviewed, assumed, concluded, revi
 from merge_system.apply.rebase.state import Queue, Replayed, clear_queue, load_queue, save_queue
 from merge_system.apply.rebase.views import in_queue, position_of
 from merge_system.apply.run import Request, open_state, require_ready
-from merge_system.apply.series import require_no_series
+from merge_system.apply.series import open_kind, require_no_series
 from merge_system.apply.state import RunState, clear_state, exclusive, keep_commit, load_state
 from merge_system.apply.unsaved import unsaved_remarks
 from merge_system.apply.user_edits import read_checkout, require_untouched
@@ -79,7 +79,7 @@ def rebase(session: Session, request: Request, steps: list[Step]) -> Outcome:
         except MergeError:
             # Status 2 says that nothing was changed, and nobody has decided anything yet.
             with suppress(MergeError):
-                if not load_queue(repo).ending or not ending.has_moved(repo, load_queue(repo)):
+                if open_kind(repo):
                     abort(repo)
             raise
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from merge_system.errors import GitError
 from merge_system.git.repo import Repo, decode, encode
@@ -64,6 +64,21 @@ def upstream_twins(repo: Repo, upstream: str, tip: str, patches: Collection[str]
     return twins
 
 
+def stand_in(repo: Repo, tree: str, parents: Iterable[str], message: str, time: int) -> str:
+    """A commit that is on no branch, and has the same id on every run.
+
+    `time` should not be before a parent's, or git reads the whole history to find a merge base.
+    """
+    identity = f"merge <merge@localhost> {time} +0000"
+    lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents), f"author {identity}", f"committer {identity}"]
+    return _write_commit(repo, lines, f"{message}\n".encode())
+
+
+def _write_commit(repo: Repo, headers: Iterable[str], message: bytes) -> str:
+    content = encode("\n".join(headers)) + b"\n\n" + message
+    return repo.text("hash-object", "-t", "commit", "-w", "--literally", "--stdin", stdin=content)
+
+
 def wants_signatures(repo: Repo) -> bool:
     return repo.setting("commit.gpgSign", "bool") == "true"
 
@@ -79,8 +94,7 @@ def copy_commit(repo: Repo, original: str, tree: str, parent: str, *, sign: bool
     lines = [f"tree {tree}", f"parent {parent}", headers["author"], f"committer {committer}"]
     if "encoding" in headers:
         lines.append(headers["encoding"])
-    content = encode("\n".join(lines)) + b"\n\n" + message
-    return repo.text("hash-object", "-t", "commit", "-w", "--literally", "--stdin", stdin=content)
+    return _write_commit(repo, lines, message)
 
 
 def _signed_copy(repo: Repo, headers: dict[str, str], message: bytes, tree: str, parent: str) -> str:

@@ -99,6 +99,30 @@ def test_absorbed_patches_are_dropped_and_reverted_ones_stay(fork):
     assert (fork.read("b"), fork.read("c")) == (later["b"], lines("c", l2="reverted = 1"))
 
 
+def test_a_patch_that_upstream_took_back_by_hand_is_asked_about(fork):
+    fork.one_file("a.py", lines("a"), lines("a", l2="a_2 = 'fork'"), lines("a", l9="a_9 = 99"))
+    fork.git("checkout", "-q", "upstream")
+    fork.git("cherry-pick", "main")
+    fork.commit({"a.py": lines("a", l9="a_9 = 99"), "other": "x\n"}, "Tidy up")
+    fork.commit({"a.py": lines("a", l2="a_2 = 'upstream'", l9="a_9 = 99")})
+    fork.git("checkout", "-q", "main")
+    assert statuses(rebase(fork, "--dry-run")) == ["question"]
+
+
+def test_a_finished_rebase_answers_the_same_queue_on_another_branch(fork):
+    two_stops(fork)
+    fork.git("branch", "release")
+    rebase(fork)
+    fork.write({"app.py": resolved("app_6 = 'fork' + 'upstream'")})
+    fork.run("resume")
+    fork.run("answer", "two.py", "upstream")
+    fork.run("resume")
+    fork.git("checkout", "-q", "release")
+    again = rebase(fork)
+    assert (again.status, fork.head) == (0, fork.git("rev-parse", "main"))
+    assert fork.run("verify").status == 0
+
+
 def raw(fork, revision):
     """A commit's author, encoding and message."""
     head, _, message = fork.git("cat-file", "commit", revision, check=False).stdout.partition(b"\n\n")

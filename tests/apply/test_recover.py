@@ -51,6 +51,8 @@ THEIRS = {"new/file": "new\n", "swap": None, "swap/in": lines("swap"), "tool": E
 
 def scene(name, fork):
     """Sets the repository up, and returns the command to interrupt."""
+    if "rebase" in name:
+        return rebase_scene(name, fork)
     box = fork.path.parent / "box"
     is_open = name in ("stop", "answer", "resume", "abort")
     check = configured(after_merge={"command": "false"}) if "rollback" in name else {}
@@ -81,7 +83,22 @@ def scene(name, fork):
     }.get(name, ["upstream"])
 
 
-SCENES = ["merge", "answer", "resume", "abort", "undo", "revert", "adopt"]
+def rebase_scene(name, fork):
+    """The queue has two patches. Where it stops, the first one does."""
+    is_open = name in ("rebase resume", "rebase abort")
+    check = configured(after_merge={"command": "false"}) if "rollback" in name else {}
+    (conflicted if is_open or name == "rebase stop" else clean)(fork, BASE, check, THEIRS)
+    fork.commit({"own": "own\n"}, "Second")
+    if is_open or name == "rebase undo":
+        fork.run("upstream", "--rebase")
+    if is_open:
+        fork.run("answer", "app.py", "fork")
+    fork.write({"notes": "mine\n", "untracked": "mine\n"})
+    return [name.split()[1]] if is_open or name == "rebase undo" else ["upstream", "--rebase"]
+
+
+SCENES = ["merge", "answer", "resume", "abort", "undo", "revert", "adopt", "rebase resume"]
+SCENES += ["rebase", "rebase stop", "rebase abort", "rebase undo", "rebase rollback"] * WIDE
 SCENES += ["partial undo", "adopt files", "squash", "stop", "open revert", "rollback", "adopt rollback"] * WIDE
 
 
@@ -109,7 +126,8 @@ def picture(fork):
     marks = [name for name in ("MERGE_HEAD", "REVERT_HEAD", "SQUASH_MSG") if fork.has(f".git/{name}")]
     # The ledger's next writer breaks its lock.
     locks = [path for path in (fork.path / ".git").rglob("*.lock") if path.name != "ledger.lock"]
-    return fork.git("log", "--format=%T %s"), fork.git("ls-files", "--stage"), fork.contents(), marks, locks
+    history = fork.git("log", "--format=%T %s"), fork.git("branch", "--show-current")
+    return history, fork.git("ls-files", "--stage"), fork.contents(), marks, locks
 
 
 def tear(fork, later):
@@ -136,7 +154,7 @@ class Trial:
         assert drive(fork, copies, self.command).returncode in (0, 1)
         self.end, self.states = picture(fork), sorted(copies.iterdir())
         self.aborted = self.start
-        if name in ("answer", "resume", "abort"):
+        if name in ("answer", "resume", "abort", "rebase resume", "rebase abort"):
             restore(fork, self.states[0])
             fork.run("abort")
             self.aborted = picture(fork)
@@ -146,13 +164,15 @@ class Trial:
         result = (
             fork.run("abort")
             if way == "abort"
-            else fork.run("resume", *["--no-commit"] * (self.name in ("answer", "abort")))
+            else fork.run("resume", *["--no-commit"] * (self.name in ("answer", "abort", "rebase abort")))
         )
         if way == "abort" and "already" in result.err:
             way, result = "resume", fork.run("resume")
         assert result.status < 2 or "no run of merge" in result.err or "needs you" in result.err, result.err
         if self.name == "abort" and result.status < 2:
             assert "refs/merge-system/saved/" in result.out or picture(fork)[2] == self.start[2]
+            fork.run("abort")
+        if self.name == "rebase abort" and way == "resume":
             fork.run("abort")
         if way == "abort" and result.status == 0:
             assert picture(fork) == self.aborted

@@ -13,8 +13,8 @@ from merge_system.git import history, trailers
 from merge_system.git.attributes import with_attributes_of
 from merge_system.git.history import Commit
 from merge_system.git.merge import GitMerge, merge_commits, merge_on_base
-from merge_system.git.objects import Blobs, diff_trees, list_tree, throwaway_commit, tree_ids, write_tree
-from merge_system.git.patches import upstream_twins
+from merge_system.git.objects import Blobs, diff_trees, list_tree, tree_ids, write_tree
+from merge_system.git.patches import stand_in, upstream_twins
 from merge_system.git.repo import Repo
 from merge_system.system.progress import Progress
 from merge_system.text.display import one_line
@@ -47,11 +47,13 @@ def read_patches(repo: Repo, tip: str, upstream: str) -> tuple[tuple[Patch, ...]
     trees = history.trees_of_history(repo, [tip, f"^{upstream}"])
     if bases := list({commit.parents[0] for commit in commits} - trees.keys()):
         trees.update(zip(bases, tree_ids(repo, *bases), strict=True))
+    times = history.commit_times(repo, [commit.oid for commit in commits])
     patches = []
     for commit in commits:
         oid, parent = commit.oid, commit.parents[0]
         has_waivers = bool(trailers.values(commit.message, trailers.WAIVER))
-        patches.append(Patch(oid, parent, trees[parent], trees[oid], commit.subject, tuple(paths[oid]), has_waivers))
+        changed = tuple(paths[oid])
+        patches.append(Patch(oid, parent, trees[parent], trees[oid], times[oid], commit.subject, changed, has_waivers))
     return tuple(patches), tuple(merge.oid for merge in merges)
 
 
@@ -73,7 +75,7 @@ def _require_nothing_resolved(repo: Repo, tip: str, merges: Sequence[Commit]) ->
 
 def apply_patch(view: Repo, patch: Patch, tree: str) -> GitMerge:
     """What git makes of the patch on `tree`."""
-    return merge_commits(view, patch.commit, throwaway_commit(view, tree, patch.parent))
+    return merge_commits(view, patch.commit, stand_in(view, tree, [patch.parent], "The patches so far", patch.time))
 
 
 class Replayer:

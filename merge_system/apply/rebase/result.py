@@ -39,17 +39,23 @@ def _seen(plan: Plan, reported: Reported) -> Seen:
     return Seen("open", reported.scanner, names, finding.loss, reported.part_ids, tuple(reported.lines), "")
 
 
-def as_replayed(queue: Queue, plan: Plan, _so_far: Decisions) -> Decisions:
-    """The step that puts the queue's tree in place of the plan's."""
-    decisions = _with_tree(queue, plan, list_tree(plan.survey.repo, queue.tree))
-    seen = [item for replayed in queue.done for item in replayed.seen]
-    if not seen:
-        return decisions
-    proposal = propose(plan, decisions)
-    scan = scan_tree(plan, proposal.tree, proposal.undecided)
-    for reported in (*scan.findings, *scan.choices):
-        decisions = decisions.then(_accepting(plan, decisions, reported, seen))
-    return decisions
+def as_replayed(queue: Queue, plan: Plan, remembered: Decisions) -> Decisions:
+    """The step that puts the queue's tree in place of the plan's.
+
+    What earlier runs made of this merge stays only in files where the patches gave git's own clean result.
+    """
+    survey = plan.survey
+    tree = list_tree(survey.repo, queue.tree)
+    replaced = {*survey.git_conflicts, *difference(survey.merged, tree)}
+    replaced.update(*(replayed.answers for replayed in queue.done))
+    remembered = remembered.then(Decisions(withdrawn=tuple(replaced)))
+    decisions = _with_tree(queue, plan, tree).then(remembered)
+    if seen := [item for replayed in queue.done for item in replayed.seen]:
+        proposal = propose(plan, decisions)
+        scan = scan_tree(plan, proposal.tree, proposal.undecided)
+        for reported in (*scan.findings, *scan.choices):
+            decisions = decisions.then(_accepting(plan, decisions, reported, seen))
+    return replace(decisions, withdrawn=tuple(replaced))
 
 
 def _with_tree(queue: Queue, plan: Plan, tree: Tree) -> Decisions:

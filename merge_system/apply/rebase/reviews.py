@@ -11,19 +11,20 @@ from merge_system.apply.rebase.replay import Replayer
 from merge_system.apply.rebase.result import as_replayed, seen_in
 from merge_system.apply.rebase.state import Queue, Replayed
 from merge_system.apply.state import RunState
-from merge_system.decide.decisions import chosen, combined
+from merge_system.decide.decisions import Decisions, chosen, combined
+from merge_system.decide.memory.recall import describe_remembered
 from merge_system.decide.questions import Question
 from merge_system.decide.review import Review, review_plan, scan_tree
 from merge_system.decide.steps import Step
 from merge_system.git import history
-from merge_system.git.objects import throwaway_commit
+from merge_system.git.patches import stand_in
 from merge_system.pipeline import Job, plan_merge, run_pipeline
 from merge_system.plan.sides import Sides
 from merge_system.report.patches import Asked
 
 
 class Reviewed(NamedTuple):
-    """A run that has not touched the checkout. `remarks` are about the model's calls."""
+    """A run that has not touched the checkout. `remarks` are the pipeline's."""
 
     job: Job
     state: RunState
@@ -32,8 +33,11 @@ class Reviewed(NamedTuple):
 
 
 def review_result(job: Job, queue: Queue, steps: Sequence[Step]) -> Reviewed:
-    state = replace(_new_state(queue, queue.sides), part="result")
-    return _reviewed(job_for(job, state), state, [partial(as_replayed, queue), *steps])
+    state = replace(_new_state(queue, queue.sides), part="result", model=False)
+    reviewed = _reviewed(job_for(job, state), state, [partial(as_replayed, queue), *steps])
+    # The patches have replaced most of what the pipeline remembered for this merge.
+    remembered = {path: answer for path, answer in reviewed.review.answers.items() if answer.source == "remembered"}
+    return reviewed._replace(remarks=tuple(describe_remembered(Decisions(remembered))))
 
 
 def review_patch(job: Job, queue: Queue, replayer: Replayer, steps: Sequence[Step]) -> Reviewed | Replayed:
@@ -56,9 +60,10 @@ def _sides_of_patch(job: Job, queue: Queue) -> Sides:
     So git's own merge base is the patch's parent, and upstream's history holds none of the fork's commits.
     """
     patch, upstream = queue.waiting[0], queue.sides.upstream
-    parents = dict.fromkeys((upstream, patch.parent))
     if queue.tree != queue.start or not history.is_ancestor(job.repo, patch.parent, upstream):
-        upstream = throwaway_commit(job.repo, queue.tree, *parents, message="The patches before this one")
+        parents = list(dict.fromkeys((upstream, patch.parent)))
+        time = max(history.commit_times(job.repo, parents).values())
+        upstream = stand_in(job.repo, queue.tree, parents, "The patches before this one", time)
     return Sides(patch.commit, upstream, (patch.parent,))
 
 
@@ -95,8 +100,8 @@ def concluded(queue: Queue, replayer: Replayer, state: RunState, review: Review,
 
 
 def _settled_by(review: Review) -> str:
-    """The rules, and whoever gave the standing answers."""
-    names = [answer.source for answer in review.plan.standing.answers.values()]
+    """The rules, and where the answers came from that no person gave here."""
+    names = [answer.source for answer in review.answers.values() if answer.source != "person"]
     rules = [step.rule for file in review.plan.files.values() if not file.ask for step in file.resolution.steps]
     return ", ".join(dict.fromkeys([*rules, *names]))
 

@@ -29,6 +29,7 @@ class Patch(Struct, frozen=True):
     parent: str
     before: str
     after: str
+    time: int
     subject: str
     paths: tuple[str, ...]
     has_waivers: bool = False
