@@ -6,7 +6,7 @@ from merge_system.apply.state import record_path
 from merge_system.errors import MergeError
 from merge_system.git.repo import Repo
 
-Kind = Literal["rebase", "step"]
+Kind = Literal["rebase", "step", "carry"]
 
 
 def record_name(kind: Kind) -> str:
@@ -23,4 +23,5 @@ def open_kind(repo: Repo) -> Kind | None:
 
 def require_no_series(repo: Repo) -> None:
     if kind := open_kind(repo):
-        raise MergeError(f"a {kind} is still in progress. Run `merge status`, then `merge resume` or `merge abort`.")
+        name = "merge" if kind == "carry" else kind
+        raise MergeError(f"a {name} is still in progress. Run `merge status`, then `merge resume` or `merge abort`.")

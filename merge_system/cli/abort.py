@@ -14,7 +14,7 @@ def abort(invocation: Invocation) -> int:
 
     with exclusive(invocation.repo):
         kind = open_kind(invocation.repo)
-        said = f"Aborted; the {kind or 'merge'}'s changes are taken back."
+        said = f"Aborted; the {'rebase' if kind == 'rebase' else 'merge'}'s changes are taken back."
         if kind == "step":
             said = describe_abort(invocation.repo)
         saved = run_abort(invocation.repo)

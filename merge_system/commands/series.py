@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from merge_system.apply.moved import moved_state
 from merge_system.apply.series import open_kind
 from merge_system.commands.session import Session
 from merge_system.decide.decisions import Decisions
@@ -27,6 +28,8 @@ class Series(Protocol):
 
 def open_series(repo: Repo) -> Series | None:
     kind = open_kind(repo)
+    if kind is None and moved_state(repo):
+        kind = "carry"
     if kind is None:
         return None
     return cast(Series, import_module(f"merge_system.commands.{kind}"))

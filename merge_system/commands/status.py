@@ -1,6 +1,9 @@
 """`merge status`: the run as it stands. It runs no gate and changes nothing."""
 
+from msgspec.structs import replace
+
 from merge_system.apply.branch_move import require_no_move
+from merge_system.apply.moved import describe_moved_upstream
 from merge_system.apply.run import in_progress
 from merge_system.apply.state import load_state, sheet_path
 from merge_system.commands.ended_runs import judge_ended_run
@@ -12,7 +15,10 @@ from merge_system.report.outcome import Outcome, Stage
 def status(session: Session) -> Outcome | None:
     if series := open_series(session.repo):
         return series.status(session)
-    return run_status(session)
+    outcome = run_status(session)
+    if outcome is None or outcome.commit:
+        return outcome
+    return replace(outcome, remarks=(*outcome.remarks, *describe_moved_upstream(session.repo)))
 
 
 def run_status(session: Session) -> Outcome | None:

@@ -11,6 +11,7 @@ from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.run import Request
 from merge_system.apply.series import require_no_series
 from merge_system.apply.state import exclusive, load_state, resolutions_path
+from merge_system.commands import carry
 from merge_system.commands.discard import discard
 from merge_system.commands.ended_runs import close_ended_run
 from merge_system.commands.session import Session
@@ -61,6 +62,8 @@ def planned(job: Job, ref: str, review: Review, remarks: tuple[str, ...]) -> Out
 
 def sync(session: Session, request: Request, steps: list[Step], config: ConfigSource | None = None) -> Outcome:
     with exclusive(session.repo):
+        if carried := carry.for_sync(session, request, steps, config):
+            return carried
         require_no_series(session.repo)
         return begin_run(session, request, steps, config)
 
