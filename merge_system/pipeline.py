@@ -123,7 +123,7 @@ def _make_plan(job: Job) -> Plan:
     config = job.config.parse()
     job.progress("Surveying both sides")
     survey = survey_merge(job.repo, job.sides, config)
-    natures = Classifier(config, survey.attributes).natures(survey.files.values(), survey.blobs)
+    natures = Classifier(config, survey.attributes, survey.prefix).natures(survey.files.values(), survey.blobs)
 
     job.progress("Resolving conflicts")
     cache = None

@@ -35,7 +35,7 @@ def why_withheld(plan: Plan, path: str) -> str | None:
     else:
         entry = survey.fork.get(path)
         change = FileChange(path, path, path, path, survey.base.get(path), entry, entry, entry)
-        classifier = Classifier(plan.config, survey.attributes)
+        classifier = Classifier(plan.config, survey.attributes, survey.prefix)
         nature, sensitive = classifier.natures([change], survey.blobs)[path], classifier.is_sensitive(change)
     names = [name.lower() for name in change.names]
     if any(name.startswith(CONFIG_PATH.partition("/")[0] + "/") for name in names):

@@ -57,7 +57,7 @@ def plan_without_resolvers(repo: Repo, sides: Sides, config: Config, progress: P
     """Enough to judge a result that someone else made."""
     progress("Surveying both sides")
     survey = survey_merge(repo, sides, config)
-    natures = Classifier(config, survey.attributes).natures(survey.files.values(), survey.blobs)
+    natures = Classifier(config, survey.attributes, survey.prefix).natures(survey.files.values(), survey.blobs)
     resolutions = read_conflicts(survey, natures)
     for path, by_keys in apply_key_rules(survey, config, natures, resolutions).items():
         resolutions[path] = Resolution(by_keys.by_git, by_git=by_keys.by_git, rulings=by_keys.rulings)

@@ -130,8 +130,10 @@ def attribute_leniency(attributes: Mapping[str, str]) -> set[str]:
 
 
 class Classifier:
-    def __init__(self, config: Config, attributes: Mapping[str, Mapping[str, str]]) -> None:
+    def __init__(self, config: Config, attributes: Mapping[str, Mapping[str, str]], prefix: str = "") -> None:
+        """`prefix` is the folder that holds upstream. Its files are what is merged, though it be called vendor/."""
         self._attributes = attributes
+        self._prefix = prefix
         self._binary = matcher(config.binary.paths)
         self._excluded = matcher(config.excluded.paths)
         self._not_excluded = matcher(_negated(config.excluded.paths))
@@ -197,7 +199,9 @@ class Classifier:
             return "generated"
         if has_hashed_name(path) or self._regenerated(path):
             return "generated"
-        if attributes.get("linguist-vendored") in ("set", "true") or _VENDORED.search(path):
+        is_synced = bool(self._prefix) and path.startswith(self._prefix)
+        is_marked = attributes.get("linguist-vendored") in ("set", "true") and not is_synced
+        if is_marked or _VENDORED.search(path.removeprefix(self._prefix)):
             return "vendored"
         return "vendored" if self._excluded(path) else "text"
 

@@ -32,7 +32,7 @@ def build_context(
     # Rules take text only from the three versions, so nothing older can come back without a person.
     older = _before_true_base(survey) if result != by_rule else {}
     changes = _reworked_changes(survey, result, older)
-    classifier = Classifier(config, survey.attributes)
+    classifier = Classifier(config, survey.attributes, survey.prefix)
     natures = {**natures, **classifier.natures(changes.values(), survey.blobs)}
     reworked = {}
     kept_by_attribute = set()
