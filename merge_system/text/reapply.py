@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from merge_system.text.diff import Hunk, hunks, split_lines
-from merge_system.text.diff3 import align, align_hunks
+from merge_system.text.diff3 import align_hunks
 from merge_system.text.draft import Draft
 
 
@@ -47,7 +47,10 @@ def _edit_again(
     """Also returns whether every edit was made."""
     result = []
     all_fit = True
-    for part in align_hunks(len(before), _separate_edits(before, edited), hunks(before, now)):
+    is_any_conflict_gone = not conflicts.isdisjoint(set(before) - set(now))
+    is_unfinished = not conflicts.isdisjoint(edited)
+    edits = _separate_edits(before, edited) if is_any_conflict_gone or is_unfinished else hunks(before, edited)
+    for part in align_hunks(len(before), edits, hunks(before, now)):
         old, wanted, current = before[part.base], edited[part.fork], now[part.upstream]
         if wanted in (old, current):
             result += current
@@ -81,13 +84,12 @@ def _with_rules(
     """The person's text stands, unless it is bound up with a new conflict. Also returns whether all of it does."""
     result = []
     all_stay = True
-    for part in align(now, by_person, by_rules):
+    for part in align_hunks(len(now), _separate_edits(now, by_person), _separate_edits(now, by_rules)):
         own, ruled = by_person[part.fork], by_rules[part.upstream]
-        if own == now[part.base]:
-            result += ruled
-        elif conflicts.isdisjoint(own):
-            result += own
-        else:
-            result += ruled
+        is_edited = own != now[part.base]
+        # Where there is no conflict, a difference comes from another alignment of the same lines.
+        is_left_to_rules = not conflicts.isdisjoint(own) or not (is_edited or conflicts.isdisjoint(ruled))
+        result += ruled if is_left_to_rules else own
+        if is_left_to_rules and is_edited:
             all_stay = False
     return result, all_stay
