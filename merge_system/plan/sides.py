@@ -87,8 +87,8 @@ def merged_commits(commit: Commit) -> tuple[str, ...]:
 
 
 def marked_among(commits: Iterable[Commit]) -> list[Commit]:
-    """Those that may record a squashed sync, an undo or a redo."""
-    mark = re.compile("|".join((trailers.UNDO, trailers.REDO, trailers.UPSTREAM)))
+    """Those that may record a squashed sync, the base of a copy, an undo or a redo."""
+    mark = re.compile("|".join((trailers.UNDO, trailers.REDO, trailers.UPSTREAM, trailers.BASE)))
     return [commit for commit in commits if mark.search(commit.message)]
 
 
@@ -120,7 +120,7 @@ def sides_of_merge(repo: Repo, fork: str, upstream: str, result: str, given: Giv
     `result` is its commit, or the tree of a merge in progress.
     """
     given = replace(given or Given(), result=result)
-    message = _message_of(repo, result, upstream)
+    message = _message_of(repo, fork, upstream, result)
     if (prefix := recorded_prefix(message)) is not None and not given.folders:
         given = replace(given, folders=(as_folder(prefix),))
     if (base := recorded_commit(message, trailers.BASE)) and given.base is None:
@@ -128,13 +128,21 @@ def sides_of_merge(repo: Repo, fork: str, upstream: str, result: str, given: Giv
     return find_sides(repo, fork, upstream, given)
 
 
-def _message_of(repo: Repo, result: str, upstream: str) -> str:
-    """Empty for a commit that merges something else."""
+def _message_of(repo: Repo, fork: str, upstream: str, result: str) -> str:
+    """That of the merge in progress, or of the commit that merges the two. `result` may be a later state of it."""
     # `rev-list` passes over a tree.
-    if commits := history.list_commits(repo, "--max-count=1", result):
-        return commits[0].message if upstream in merged_commits(commits[0])[1:] else ""
-    pending = (repo.git_dir / name for name in ("MERGE_MSG", "SQUASH_MSG"))
-    return "".join(decode(path.read_bytes()) for path in pending if path.exists())
+    commits = history.list_commits(repo, "--max-count=1", result)
+    if commits and upstream in merged_commits(commits[0])[1:]:
+        return commits[0].message
+    head = repo.find_commit("HEAD")
+    if head == fork and not commits:
+        pending = (repo.git_dir / name for name in ("MERGE_MSG", "SQUASH_MSG"))
+        return "".join(decode(path.read_bytes()) for path in pending if path.exists())
+    if head and fork != upstream:
+        for commit in history.list_commits(repo, *trailers.having(trailers.PREFIX), head, f"^{fork}", f"^{upstream}"):
+            if merged_commits(commit) == (fork, upstream):
+                return commit.message
+    return ""
 
 
 def _sides_from_history(repo: Repo, sides: Sides, marked: list[Commit]) -> Sides:
