@@ -114,5 +114,11 @@ runs:
         PYTHON
         cat "$report/report.md" >>"$GITHUB_STEP_SUMMARY"
 
+        # The open run is shared with the checkout itself, so that a job that may write can pass it on.
+        if [[ $COMMAND == sync ]] && git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then
+          "$PYTHON" -I -m merge_system share . >/dev/null
+          git show "$(git rev-parse --verify refs/worktree/merge-shared):run.json" >"$report/run.json"
+        fi
+
         # A check must fail. A sync that needs a person goes on, so that later steps can tell one.
         if [[ $COMMAND == verify ]]; then exit "$status"; fi
