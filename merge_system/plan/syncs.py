@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from merge_system.config.settings import ConfigSource
-from merge_system.git import history
+from merge_system.git import history, trailers
 from merge_system.git.repo import Repo
 from merge_system.git.search import newest_tips
+from merge_system.plan.copies import recorded_commit
 from merge_system.plan.sides import marked_among, squashed_in
 from merge_system.plan.usual_upstream import configured_upstream
 
@@ -40,6 +41,8 @@ def find_syncs(repo: Repo, fork: str, upstream: str) -> list[Sync]:
 def syncs_among(repo: Repo, parents: Mapping[str, Sequence[str]], marked: Sequence[history.Commit]) -> list[Sync]:
     """As `find_syncs`, from the fork's own commits. `marked` includes those of them that record a squash."""
     squashed = {commit.oid: oid for commit in marked if (oid := squashed_in(commit)) and repo.find_commit(oid)}
+    # The first sync of a copy has no earlier one to start from, so it records its base.
+    recorded = {commit.oid: recorded_commit(commit.message, trailers.BASE) for commit in marked}
     syncs: list[Sync] = []
     last_sync: dict[str, _LastSync] = {}
     for oid, own_parents in reversed(list(parents.items())):
@@ -53,7 +56,7 @@ def syncs_among(repo: Repo, parents: Mapping[str, Sequence[str]], marked: Sequen
             # The fork starts here. A root commit is level with nothing.
             last_sync[oid] = _LastSync(-1, in_upstream[0] if in_upstream else "")
         if len(in_fork) == 1 and len(in_upstream) == 1:
-            if base := last_sync[oid].upstream:
+            if base := recorded.get(oid) or last_sync[oid].upstream:
                 syncs.append(Sync(base, in_fork[0], in_upstream[0], oid))
             last_sync[oid] = _LastSync(len(syncs), in_upstream[0])
     return syncs[::-1]

@@ -14,6 +14,7 @@ from merge_system.git.repo import Repo
 from merge_system.history.audit.fates import Successor
 from merge_system.history.audit.follow import Absence, Outcome
 from merge_system.history.audit.wording import has_text
+from merge_system.plan.survey import under_prefix
 from merge_system.plan.syncs import Sync
 from merge_system.scan.account.live_text import LiveText
 from merge_system.text.diff import word_set
@@ -82,8 +83,10 @@ class Repairs:
 class UpstreamsChanges:
     """Leaves out those that upstream has taken back, and those that the fork always declines."""
 
-    def __init__(self, repo: Repo, syncs: Sequence[Sync], tree: Tree, config: Config) -> None:
+    def __init__(self, repo: Repo, syncs: Sequence[Sync], tree: Tree, config: Config, prefix: str) -> None:
         self._repo, self._syncs, self._tree, self._config = repo, syncs, tree, config
+        # A commit of upstream's, with its files where the fork has them.
+        self._placed = cache(lambda commit: under_prefix(repo, commit, prefix))
         self._blobs = Blobs(repo)
         self._times_declined = cache(self._count_declined)
         self._files_by_folder = cache(self._list_by_folder)
@@ -91,14 +94,14 @@ class UpstreamsChanges:
     @cached_property
     def _latest(self) -> Tree:
         """Upstream's files at the last sync. What it did after that is for the next sync to bring."""
-        return list_tree(self._repo, self._syncs[0].upstream)
+        return list_tree(self._repo, self._placed(self._syncs[0].upstream))
 
     def apply(self, outcome: Outcome) -> Outcome:
         loss = outcome.loss
         if self._is_declined(outcome):
             return with_successor(outcome, Successor("declined"))
         # The loss has upstream's file as it was merged, which may be rewritten or in another folder.
-        then = find_entry(self._repo, outcome.sync.upstream, loss.path)
+        then = find_entry(self._repo, self._placed(outcome.sync.upstream), loss.path)
         latest = self._latest.get(loss.path) or self._latest.get(outcome.path)
         if then is None or then == latest:
             return outcome
@@ -127,7 +130,10 @@ class UpstreamsChanges:
 
     def _count_declined(self, path: str) -> int:
         """In how many syncs running, up to the last, upstream changed the file and the fork's stayed as it was."""
-        places = [(commit, path) for sync in self._syncs for commit in sync]
+        places = []
+        for sync in self._syncs:
+            versions = (self._placed(sync.base), sync.fork, self._placed(sync.upstream), sync.result)
+            places += [(version, path) for version in versions]
         oids = iter(look_up(self._repo, places))
         times = 0
         for base, fork, upstream, result in zip(oids, oids, oids, oids, strict=True):
@@ -140,7 +146,7 @@ class UpstreamsChanges:
 
     def _is_kept_out(self, outcome: Outcome) -> bool:
         """Whether the fork lacks most of what upstream had in the file's folder before, as with its CI or its docs."""
-        earlier = self._files_by_folder(outcome.sync.base)
+        earlier = self._files_by_folder(self._placed(outcome.sync.base))
         for folder in reversed(folders(outcome.loss.path)):
             paths = [path for path in earlier.get(folder, ()) if path in self._latest]
             if paths:

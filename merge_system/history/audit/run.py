@@ -19,9 +19,11 @@ from merge_system.history.audit.later_history import Repairs, UpstreamsChanges, 
 from merge_system.history.audit.losses import UNREADABLE, SyncLosses, find_losses
 from merge_system.history.audit.needs import without_unneeded
 from merge_system.history.audit.today import Today, Unreadable, WordIndex
+from merge_system.history.copies import sides_of_copy, with_squashed_pulls
 from merge_system.history.rebased.find import QueueHistory
 from merge_system.history.verify import commit_subject
 from merge_system.plan.file_kinds import file_type
+from merge_system.plan.sides import Sides
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream, named_upstream
 from merge_system.system.progress import Progress, spread_counting
 from merge_system.system.results import ResultCache
@@ -82,8 +84,14 @@ class _Auditor:
     def _tree(self) -> Tree:
         return list_tree(self._repo, self._tip)
 
+    @cached_property
+    def _copy(self) -> Sides | None:
+        return sides_of_copy(self._repo, self._tip, self._upstream)
+
     def audit(self, limit: int, *, is_guessed: bool = False) -> Audit:
         all_syncs = find_syncs(self._repo, self._tip, self._upstream)
+        if self._copy:
+            all_syncs = with_squashed_pulls(self._repo, self._copy, all_syncs)
         syncs = all_syncs[:limit]
         found = spread_counting(self._losses_of, syncs, self._progress, "Scanning past syncs")
         for sync, losses in zip(syncs, found, strict=True):
@@ -149,7 +157,8 @@ class _Auditor:
 
     def _with_later_history(self, outcomes: Sequence[Outcome], syncs: Sequence[Sync]) -> list[Outcome]:
         self._progress("Looking for later repairs")
-        upstreams = UpstreamsChanges(self._repo, syncs, self._tree, self._config.parse())
+        prefix = self._copy.prefix if self._copy else ""
+        upstreams = UpstreamsChanges(self._repo, syncs, self._tree, self._config.parse(), prefix)
         revised = []
         for outcome in outcomes:
             if outcome.loss.side == "upstream" and not outcome.successor:

@@ -11,7 +11,7 @@ from merge_system.git.merge import merge_commits, merge_on_base
 from merge_system.git.objects import Entry
 from merge_system.git.repo import Repo
 from merge_system.plan.sides import SideHistory, Sides, squashed_in
-from merge_system.plan.survey import FileChange
+from merge_system.plan.survey import FileChange, under_prefix
 from merge_system.plan.syncs import Sync
 
 
@@ -67,11 +67,12 @@ class ForkHistory(SideHistory):
         return found
 
 
-def conflicts_of(repo: Repo, sync: Sync, *, squashed: bool) -> frozenset[str] | None:
+def conflicts_of(repo: Repo, sync: Sync, prefix: str, *, squashed: bool) -> frozenset[str] | None:
     """The paths that git leaves in conflict when it makes the sync again. None if the clone lacks what that needs."""
     try:
-        if squashed:
-            return frozenset(merge_on_base(repo, sync.base, sync.fork, sync.upstream).stages)
+        if squashed or prefix:
+            base, upstream = under_prefix(repo, sync.base, prefix), under_prefix(repo, sync.upstream, prefix)
+            return frozenset(merge_on_base(repo, base, sync.fork, upstream).stages)
         return frozenset(merge_commits(repo, sync.fork, sync.upstream).stages)
     except GitError:
         return None

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.config.settings import Config
+from merge_system.git import trailers
 from merge_system.git.attributes import with_attributes_of
 from merge_system.git.history import Commit
 from merge_system.git.objects import diff_trees
@@ -124,10 +125,10 @@ def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], s
         # What lies outside the folder that holds upstream is no change to upstream.
         changes = [change for change in changes if change.path.startswith(sides.prefix)]
         past, history = finding.result(), reading.result()
-        squashes = {commit.oid for commit in history.commits if squashed_in(commit)}
+        # After one squash, git's own base is stale for later syncs too. For a copy's first sync, git has none.
+        squashed = any(squashed_in(made) or trailers.values(made.message, trailers.BASE) for made in history.commits)
         with with_attributes_of(repo, sides.fork, survey.fork, survey.blobs) as view:
-            # After one squash, git's own base is stale for later syncs too.
-            replays = [pool.submit(conflicts_of, view, sync, squashed=bool(squashes)) for sync in past[:syncs]]
+            replays = [pool.submit(conflicts_of, view, sync, sides.prefix, squashed=squashed) for sync in past[:syncs]]
             items = _measure(survey, changes)
             conflicts = [found for replay in replays if (found := replay.result()) is not None]
     traced = {item.change.path for item in items if item.added and (trace or item.change.conflicted)}

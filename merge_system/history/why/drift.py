@@ -32,12 +32,17 @@ def undone(past: Past, merge: str) -> Iterator[Drift]:
         yield Drift("undone", f"the ledger says that the sync {merge[:10]} was undone")
 
 
+def _last_merged(repo: Repo, past: Past) -> str:
+    if past.copy:
+        return past.copy.squashed or past.copy.base
+    if past.syncs and past.syncs[0].result in past.squashes:
+        return past.syncs[0].upstream
+    return next(iter(history.merge_bases(repo, past.tip, past.upstream)), past.upstream)
+
+
 def upstream_drift(repo: Repo, past: Past, versions: FileTexts, tracked: TrackedLine) -> Iterator[Drift]:
     """What upstream has done at this place that the fork has not merged yet."""
-    if past.syncs and past.syncs[0].result in past.squashes:
-        last_merged = past.syncs[0].upstream
-    else:
-        last_merged = next(iter(history.merge_bases(repo, past.tip, past.upstream)), past.upstream)
+    last_merged = _last_merged(repo, past)
     if last_merged == past.upstream:
         return
     versions.load([last_merged, past.upstream])

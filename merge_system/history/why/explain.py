@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from msgspec.structs import replace
+
 from merge_system.errors import InvalidDocument
 from merge_system.git import history
 from merge_system.git.blame import descendants
@@ -16,7 +18,7 @@ from merge_system.history.why.file_texts import FileTexts
 from merge_system.history.why.line_conflicts import LineConflict, LineConflictFinder
 from merge_system.history.why.line_tracking import TrackedLine
 from merge_system.history.why.location import LineLocation, find_place
-from merge_system.history.why.origin import LineOrigin, find_origin
+from merge_system.history.why.origin import LineOrigin, before_copying, find_origin
 from merge_system.history.why.past import Past, read_past
 from merge_system.plan.syncs import Sync
 from merge_system.text.display import count
@@ -33,6 +35,12 @@ def explain(repo: Repo, names: Sequence[str], line: int, upstream: str | None, r
         versions = FileTexts(repo, place.stored_path)
         origin = find_origin(repo, versions, tip, place.stored_path, place.stored)
         past = reading.result()
+        if past.copy and place.stored_path.startswith(past.copy.prefix):
+            versions.add_name(place.stored_path.removeprefix(past.copy.prefix))
+            origin = before_copying(repo, versions, past, origin)
+        elif past.copy:
+            # Outside the folder that holds upstream, a file of the same name is another file.
+            past = past._replace(syncs=(), copy=replace(past.copy, bases=(past.upstream,)))
         # The other thread gets its own texts.
         ahead = FileTexts(repo, place.stored_path)
         for name in versions.names:
@@ -97,6 +105,10 @@ class _LineHistory:
 
     def _find_bringing_sync(self, commits_with_line: Collection[str]) -> Sync | None:
         past, squashes = self._past, self._past.squashes
+        if past.copy and past.syncs:
+            first = past.syncs[-1]
+            if first.base in commits_with_line and first.fork not in commits_with_line:
+                return None  # The line came with the copy, before any sync.
         for sync in reversed(past.syncs):
             before = sync.base if sync.result in squashes else sync.fork
             if sync.upstream in commits_with_line and before not in commits_with_line:
@@ -159,7 +171,7 @@ class _LineHistory:
             since = line_conflict.sync.result
         elif self._past.rebased_on and self.side == "upstream":
             since = self._past.rebased_on
-        elif self.side == "base" and self._past.own:
+        elif self.side == "base" and self._past.own and not self._past.copy:
             # What upstream did around the line before the fork began is no drift.
             since = self._past.syncs[-1].base if self._past.syncs else self._fork_point()
         else:

@@ -7,9 +7,10 @@ from merge_system.errors import MergeError
 from merge_system.git import history, trailers
 from merge_system.git.history import Commit
 from merge_system.git.repo import Repo
+from merge_system.history.copies import sides_of_copy
 from merge_system.history.ledger.store import Ledger, read_ledger
 from merge_system.history.rebased.find import QueueHistory
-from merge_system.plan.sides import squashed_in
+from merge_system.plan.sides import Sides, squashed_in
 from merge_system.plan.syncs import Sync, guess_upstream, named_upstream, syncs_among
 
 
@@ -27,6 +28,8 @@ class Past(NamedTuple):
     marked: Sequence[Commit]
     ledger: Ledger
     rebased_on: str | None
+    copy: Sides | None = None
+    """Set where the fork holds a copy of upstream."""
 
     @property
     def squashes(self) -> set[str]:
@@ -65,10 +68,10 @@ def read_past(repo: Repo, tip: str, upstream: str | None) -> Past:
         raise MergeError("cannot tell which branch is upstream's. Name it with --upstream REF.")
     own = history.parents_of(repo, tip, f"^{theirs}")
     marked = history.list_commits(
-        repo, *trailers.having(trailers.UPSTREAM, trailers.UNDO, trailers.REDO), tip, f"^{theirs}"
+        repo, *trailers.having(trailers.UPSTREAM, trailers.BASE, trailers.UNDO, trailers.REDO), tip, f"^{theirs}"
     )
     syncs = _with_true_bases(syncs_among(repo, own, marked), marked)
-    return Past(tip, theirs, not named, own, syncs, marked, ledger, rebased_on)
+    return Past(tip, theirs, not named, own, syncs, marked, ledger, rebased_on, sides_of_copy(repo, tip, theirs))
 
 
 def _with_true_bases(syncs: Sequence[Sync], marked: Sequence[Commit]) -> list[Sync]:
