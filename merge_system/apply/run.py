@@ -294,7 +294,8 @@ class Run:
         asked = asked_after(state, review, left_out)
         state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
         with writing():
-            set_ref(repo, RUN_REF, throwaway_commit(repo, target, state.sides.fork))
+            # In a rebase, only this ref keeps the commit that stands for upstream from `git gc`.
+            set_ref(repo, RUN_REF, throwaway_commit(repo, target, state.sides.fork, state.sides.upstream))
             set_ref(repo, "ORIG_HEAD", state.sides.fork)
             worktree.switch(repo, current_id, target)
             worktree.mark_unmerged(repo, review.result, opened)

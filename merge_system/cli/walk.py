@@ -61,20 +61,22 @@ def offer_walk(open_merge: OpenMerge, *, commit: bool) -> bool:
     """Whether anything was done."""
     before = open_merge.outcome
     with suppress(_Quit):
-        while _walk(open_merge, commit=commit) and (series := open_merge.outcome.series):
+        is_agreed = False
+        while _walk(open_merge, commit=commit, is_agreed=is_agreed) and (series := open_merge.outcome.series):
+            is_agreed = True
             open_merge.session.progress("")
             click.echo(style(f"\n{one_line(series.position)}", bold=True))
     return open_merge.outcome is not before
 
 
-def _walk(open_merge: OpenMerge, *, commit: bool) -> bool:
+def _walk(open_merge: OpenMerge, *, commit: bool, is_agreed: bool) -> bool:
     """Whether a series has gone on to another run that needs a person."""
     groups = grouped(open_merge.review.questions.values())
     offers = offers_in(open_merge.review)
     if not groups and not offers:
         return False
     items = count(len(groups), "question") if groups else count(len(offers), "repair")
-    if not _agrees(f"Go through the {items} here? (`merge ui` shows them in a browser)"):
+    if not is_agreed and not _agrees(f"Go through the {items} here? (`merge ui` shows them in a browser)"):
         return False
     for number, group in enumerate(groups, 1):
         _ask(open_merge, group, f"{number} of {len(groups)}")

@@ -58,6 +58,7 @@ def test_it_asks_patch_by_patch_and_moves_the_branch_once(fork):
     second = fork.json("resume")
     assert (statuses(second), second.questions) == (["answered", "unchanged", "question"], {"two.py"})
     assert ("Patch 3 of 3: Third" in fork.run("status").out, fork.git("rev-parse", "main")) == (True, old)
+    fork.git("gc", "-q", "--prune=now")
     fork.run("answer", "two.py", "upstream")
     done = fork.json("resume")
 

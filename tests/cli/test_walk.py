@@ -125,3 +125,13 @@ def test_a_held_key_answers_one_prompt(monkeypatch, key):
     monkeypatch.setattr(keyboard, "monotonic", lambda: now)
     keys = keyboard.Keyboard()
     assert [(keys.read([key, "f"]), now) for _ in range(3)] == [(key, 0), (key, 5), ("f", 5.1)]
+
+
+def test_the_walk_goes_from_patch_to_patch(fork):
+    conflicted(fork, {"two.py": lines("two"), **configured()}, {}, {"two.py": lines("two", l3="two_3 = 'upstream'")})
+    fork.commit({"two.py": lines("two", l3="two_3 = 'fork'")}, "Second")
+    child = on_terminal(fork, "upstream", "--rebase")
+    one_patch = (("q quit", "f"), ("Go on?", "y"))
+    said = press(child, ("1 question here", "y"), *one_patch, *one_patch)
+    assert (child.exitstatus, "2 patches: 2 answered" in said) == (0, True)
+    assert fork.git("log", "--format=%s", "upstream..main") == "Second\nFork work"

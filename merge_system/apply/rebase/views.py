@@ -12,7 +12,7 @@ from merge_system.text.display import count
 
 def position_of(queue: Queue) -> str:
     if not queue.waiting:
-        return f"The result of all {count(len(queue.patches), 'patch', 'patches')}, against the old tip"
+        return "The check of the result against the old tip"
     patch = queue.waiting[0]
     return f"Patch {len(queue.done) + 1} of {len(queue.patches)}: {patch.subject} ({patch.commit[:10]})"
 
