@@ -85,6 +85,15 @@ class Invocation:
             runner = Runner(self.announce, has_gates=not no_gates, may_consult=may_consult)
             yield Session(repo, self.config, self.progress, runner, given=given)
 
+    def words_for(self, ref: str | None) -> tuple[str, ...]:
+        """The arguments that name this same merge again. A dry run's fetch has moved no ref, so that has none."""
+        words = [ref or "sync"]
+        if self.prefix is not None:
+            words += ["--prefix", self.prefix]
+        if self.base is not None:
+            words += ["--base", self.base]
+        return tuple(words)
+
     def _prefix_readings(self) -> tuple[str, ...]:
         if self.prefix is None:
             return ()

@@ -13,7 +13,7 @@ from merge_system.git.objects import Blobs, Tree, list_tree
 from merge_system.git.repo import Repo
 from merge_system.plan.copies import as_folder, describe_place
 from merge_system.plan.copy_votes import VOTE, Tally, UpstreamHistory, Votes
-from merge_system.plan.subtree import Likeness, candidate_prefixes, compare, files_under, only_copy
+from merge_system.plan.subtree import Likeness, candidate_prefixes, compare, files_under, only_copy, with_upstream_names
 from merge_system.text.display import count
 
 # The fork's earlier states are compared too, since a fresh copy has no patches or picks to blur it.
@@ -100,8 +100,15 @@ class CopySearch:
         largest = sorted(copied, key=copied.__getitem__, reverse=True)[:_MAX_EARLIER_STATES]
         return [oid for index, oid in enumerate(copied) if index == 0 or oid in largest]
 
+    def behind(self, prefix: str, commit: str) -> list[str]:
+        """The files in which the copy lacks a change that this commit of upstream's has."""
+        return self._votes(files_under(self._tree, prefix)).behind(commit)
+
+    def _votes(self, copy: Tree) -> Votes:
+        return Votes(self._upstream, with_upstream_names(copy, self._upstream.versions), self._blobs)
+
     def _match(self, state: str, copy: Tree, floor: str | None) -> Closest:
-        votes = Votes(self._upstream, copy, self._blobs)
+        votes = self._votes(copy)
         tallies = votes.tallies
         allowed = self._upstream.descendants(floor) if floor else list(tallies)
 

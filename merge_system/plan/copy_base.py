@@ -11,9 +11,9 @@ from merge_system.git.history import Commit
 from merge_system.git.objects import Blobs, diff_trees, list_tree, look_up
 from merge_system.git.repo import Repo
 from merge_system.plan.closest_commit import Closest, CopySearch
-from merge_system.plan.copies import BaseSource, Given, Match, as_prefix
+from merge_system.plan.copies import BaseSource, Given, Match, as_prefix, describe_place
 from merge_system.plan.copy_records import Record, has_own_start
-from merge_system.plan.subtree import candidate_prefixes, compare, files_under, only_copy
+from merge_system.plan.subtree import candidate_prefixes, compare, files_under, only_copy, with_upstream_names
 
 
 class ForkPast(NamedTuple):
@@ -72,10 +72,21 @@ class _Placer:
             prefix = self._only_copy(self._holders(base.commits[0]))
         if base.source == "shared" and not prefix:
             return None
-        files = list_tree(self._repo, base.commits[0])
-        likeness = compare(files, files_under(self._tree, prefix), self._blobs)
-        match = Match(base.source, base.reason, len(files), likeness.identical, likeness.similar, tuple(base.behind))
-        return Placement(prefix, base.commits, match)
+        return Placement(prefix, base.commits, self._evidence(prefix, base))
+
+    def _evidence(self, prefix: str, base: _Base) -> Match:
+        commit, behind = base.commits[0], base.behind
+        files, copy = list_tree(self._repo, commit), files_under(self._tree, prefix)
+        if self._given.folders and files and files.keys().isdisjoint(with_upstream_names(copy, files)):
+            raise MergeError(
+                f"the fork has no file of upstream's {commit[:10]} {describe_place(prefix)}. "
+                "--prefix takes the folder that stands for the top of upstream's repository."
+            )
+        if base.source == "given" and not history.is_shallow(self._repo):
+            behind = self._search.behind(prefix, commit)
+        likeness = compare(files, copy, self._blobs)
+        behind = tuple(prefix + path for path in behind)
+        return Match(base.source, base.reason, len(files), likeness.identical, likeness.similar, behind)
 
     def _has_folder(self, prefix: str) -> bool:
         return not prefix or any(path.startswith(prefix) for path in self._tree)
@@ -191,7 +202,7 @@ class _Placer:
         standing = next((record for record in own if self._stands(record)), None)
         if standing and (levels := history.merge_bases(self._repo, standing.taken, self._upstream)):
             is_newer = levels[0] not in self._past.bases and self._is_past_bases(levels[0])
-            if is_newer or not is_shared:
+            if is_newer or not is_shared or self._went_back(standing, levels[0]):
                 return self._recorded_base(standing, levels[0], prefix)
         if is_shared and prefix and self._past.squashed:
             return _Base([self._past.squashed], "recorded", "a squashed sync took it")
@@ -201,6 +212,11 @@ class _Placer:
             if record.base and history.is_ancestor(self._repo, record.base, self._upstream):
                 return _Base([record.base], "recorded", f"the undone {record.commit.oid[:10]} started from it")
         return None
+
+    def _went_back(self, record: Record, level: str) -> bool:
+        """Whether the fork had merged git's base, and then added the folder anew from an older commit."""
+        base = self._past.bases[0]
+        return base != level and history.is_ancestor(self._repo, base, record.commit.oid)
 
     def _shares_history(self, prefix: str) -> bool:
         files = list_tree(self._repo, self._past.bases[0])

@@ -5,8 +5,8 @@ the fork's own, such as its README, for upstream's file of that name.
 """
 
 import re
-from collections import Counter
-from collections.abc import Collection, Container, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from merge_system.errors import MergeError
@@ -49,15 +49,47 @@ def files_under(tree: Tree, prefix: str) -> Tree:
     return {path.removeprefix(prefix): entry for path, entry in tree.items() if path.startswith(prefix)}
 
 
+def with_upstream_names(copy: Tree, upstream_paths: Collection[str]) -> Tree:
+    """Undo the renaming of a main folder, as from a template's src/template/ to src/shop/."""
+    missing = defaultdict(list)
+    for path in upstream_paths:
+        if path not in copy:
+            for folder, rest in _without_each_folder(path):
+                missing[rest].append((folder, path))
+    renames: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    unknown = [path for path in copy if path not in upstream_paths]
+    for path in unknown:
+        for folder, rest in _without_each_folder(path):
+            for old_folder, old_path in missing.get(rest, ()):
+                renames[old_folder, folder][path] = old_path
+    renamed = max(renames.values(), key=len, default={})
+    # In a large tree, a few files of the same names are a new package that is laid out like the others.
+    if len(renamed) < 2 or len(renamed) * 10 < len(copy) - len(unknown):
+        return copy
+    return {renamed.get(path, path): entry for path, entry in copy.items()}
+
+
+def _without_each_folder(path: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """The name of each folder in the path, with the path that has a gap in its place."""
+    names = path.split("/")
+    for index, name in enumerate(names[:-1]):
+        yield name, (*names[:index], "", *names[index + 1 :])
+
+
 def compare(upstream: Tree, copy: Tree, blobs: Blobs) -> Likeness:
-    identical, similar = _copied_files(upstream, copy, blobs)
+    renamed = with_upstream_names(copy, upstream)
+    identical, similar = _copied_files(upstream, renamed, blobs)
     empty = blobs.add(b"").oid
 
-    def count_telling(tree: Tree, paths: Iterable[str]) -> int:
-        return sum(1 for path in paths if tree[path].oid != empty and not _BOILERPLATE.search(path))
+    def telling(tree: Tree) -> set[str]:
+        return {path for path, entry in tree.items() if entry.oid != empty and not _BOILERPLATE.search(path)}
 
-    comparable = min(count_telling(upstream, upstream), count_telling(copy, copy))
-    return Likeness(len(identical), len(similar), count_telling(copy, identical | similar), comparable)
+    own = telling(renamed)
+    matched = own & (identical | similar)
+    if matched.isdisjoint(copy):
+        # Only the renamed folder matches. That is a copy of one part of upstream, inside another project.
+        matched = set()
+    return Likeness(len(identical), len(similar), len(matched), min(len(telling(upstream)), len(own)))
 
 
 def _copied_files(upstream: Tree, copy: Tree, blobs: Blobs) -> tuple[set[str], set[str]]:

@@ -139,6 +139,8 @@ def test_a_licence_is_no_match_and_bad_options_are_refused(host):
     vendor(host, base)
     for folder, cause in (("../x", "outside"), ("/etc", "outside"), ("app.py", "a file"), ("gone", "no committed")):
         assert cause in refusal(host.plan("--prefix", folder))
+    assert "has no file" in refusal(host.plan("--prefix", "vendor", "--base", base))
+    assert host.plan("--base", tip).report["match"]["behind"] == [f"{LIB}/b.py"]
     assert "not in the history" in refusal(host.plan("--base", "HEAD"))
     assert host.plan("--prefix", f"./{LIB}/").report["prefix"] == LIB
     report = host.json("upstream", "--prefix", "lib", "--base", base, folder="vendor").report
@@ -174,3 +176,25 @@ def test_a_loss_in_a_squashed_subtree_is_vetoed_and_names_upstreams_commit(host)
     host.write({f"{LIB}/a.py": fix("a")["a.py"]})
     host.git("commit", "-qa", "--amend", "--no-edit")
     assert [veto["path"] for veto in host.json("verify").vetoes] == [f"{LIB}/a.py"]
+
+
+def test_a_templates_main_folder_may_have_another_name(host):
+    package = {f"src/template/{name}.py": lines(name, l12="import template") for name in "efghij"}
+    first, second = ({f"src/template/{name}.py": lines(name, l1="fixed = 1", l12="import template")} for name in "ef")
+    _, base, _ = release(host, package | dict.fromkeys(FIRST) | {"README.md": lines("library")}, first, second)
+    host.git("switch", "-q", "--orphan", "shop")
+    copied = (package | first).items()
+    renamed = {path.replace("template", "shop"): text.replace("template", "shop") for path, text in copied}
+    host.commit(renamed | {"README.md": lines("library", l1="Shop")})
+    assert host.json("upstream").report["base"] == base
+    assert host.read("src/shop/f.py") == lines("f", l1="fixed = 1", l12="import shop")
+
+
+def test_a_subtree_that_is_added_again_from_an_older_commit_starts_there(host):
+    older, newer = release(host, fix("a"), fix("b"))
+    host.git("subtree", "add", "-q", "--prefix", LIB, newer)
+    host.git("rm", "-qr", LIB)
+    host.commit({})
+    host.git("subtree", "add", "-q", "--prefix", LIB, older)
+    assert host.json("upstream").report["base"] == older
+    assert host.read(f"{LIB}/b.py") == fix("b")["b.py"]
