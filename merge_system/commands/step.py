@@ -11,9 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.branch_move import pending_move
+from merge_system.apply.moved import moved_state
 from merge_system.apply.run import Request, open_state
 from merge_system.apply.series import record_name, require_no_series
 from merge_system.apply.state import STATE_VERSION, exclusive, load_record, load_state, record_path, save_record
+from merge_system.commands import carry
 from merge_system.commands.abort import abort_run
 from merge_system.commands.resume import resume_run
 from merge_system.commands.series import without_merge
@@ -85,14 +87,11 @@ def begin(session: Session, request: Request, glob: str, steps: list[Step]) -> O
 def resume(session: Session, steps: list[Step], sheet: Path | None, *, commit: bool) -> Outcome:
     repo = session.repo
     series = _load(repo)
-    _require_branch(repo, series)
     session = _with_options(session, series)
     if accept_recommended in steps:
         # As when the series is begun with it, it holds for the steps that this command goes on to.
         series = replace(series, accept_recommended=True)
-    if not open_state(repo) and (sheet or not commit):
-        raise MergeError("no step is open, so there is nothing to answer. `merge resume` begins the next one.")
-    outcome = resume_run(session, steps, sheet, commit=commit)
+    outcome = _resume_step(session, series, steps, sheet, commit=commit)
     if outcome and outcome.stage != "recovered":
         return _go_on(session, series, _index_of(repo, series, outcome), outcome, [])
     remarks = list(outcome.remarks) if outcome else []
@@ -102,9 +101,29 @@ def resume(session: Session, steps: list[Step], sheet: Path | None, *, commit: b
     return _go_on(session, series, index, _try_release(session, series, index), remarks)
 
 
+def _resume_step(
+    session: Session, series: StepSeries, steps: list[Step], sheet: Path | None, *, commit: bool
+) -> Outcome | None:
+    """None between two steps."""
+    repo = session.repo
+    if _needs_carrying(repo):
+        return carry.resume(session, steps, sheet, commit=commit)
+    _require_branch(repo, series)
+    if not open_state(repo) and (sheet or not commit):
+        raise MergeError("no step is open, so there is nothing to answer. `merge resume` begins the next one.")
+    return resume_run(session, steps, sheet, commit=commit)
+
+
+def _needs_carrying(repo: Repo) -> bool:
+    """Whether the branch has moved under the open step."""
+    return record_path(repo, record_name("carry")).exists() or moved_state(repo) is not None
+
+
 def status(session: Session) -> Outcome:
     repo = session.repo
     series = _load(repo)
+    if _needs_carrying(repo):
+        return replace(carry.status(session), series=_view(repo, series, _next_index(repo, series)))
     outcome = run_status(session)
     if outcome and (outcome.stage != "committed" or outcome.exit_status):
         return replace(outcome, series=_view(repo, series, _index_of(repo, series, outcome)))
@@ -115,7 +134,11 @@ def status(session: Session) -> Outcome:
 
 
 def abort(repo: Repo) -> list[str]:
-    saved = abort_run(repo) if pending_move(repo) or open_state(repo) else []
+    saved = []
+    if _needs_carrying(repo):
+        saved = carry.abort(repo)
+    elif pending_move(repo) or open_state(repo):
+        saved = abort_run(repo)
     _end(repo)
     return saved
 

@@ -13,6 +13,7 @@ from merge_system.gates.run_mode import Runner
 from merge_system.git import history
 from merge_system.git.history import Commit
 from merge_system.git.repo import Repo
+from merge_system.git.tags import list_tags
 from merge_system.history.rebased.find import QueueHistory, Rebase, UnknownOldTip
 from merge_system.history.rebased.judge import rebase_subject
 from merge_system.history.rebased.undone_patches import undone_patches
@@ -89,7 +90,7 @@ def _range_target(repo: Repo, start: str, name: str, fork: str | None, upstream:
     if not is_upstreams and (rebase := past.rebase_from(start)):
         return rebase
     if past.onto is None:
-        return QueueHistory(repo, end, name, start).last_rebase() or CommitRange(start, end)
+        return _range_without_upstream(repo, start, end, name)
     shared = history.merge_bases(repo, start, end)
     if not shared or not history.is_ancestor(repo, shared[0], past.onto) or not past.is_queue_on(past.onto):
         return CommitRange(start, end)
@@ -99,6 +100,18 @@ def _range_target(repo: Repo, start: str, name: str, fork: str | None, upstream:
     is_fork = bool(upstream) or past.is_main_line()
     if end != past.onto and ((is_upstreams and is_fork) or past.has_waiver_for_rebase()):
         raise UnknownOldTip(end, past.onto)
+    return CommitRange(start, end)
+
+
+def _range_without_upstream(repo: Repo, start: str, end: str, name: str) -> Target:
+    """No commit is known to be upstream's, so the range's start may be."""
+    past = QueueHistory(repo, end, name, start)
+    if rebase := past.last_rebase():
+        return rebase
+    # A main line whose commits were moved onto a release is a rebased fork, and no pull request.
+    is_on_release = past.onto == start and past.is_main_line() and start in list_tags(repo).values()
+    if is_on_release and past.is_queue_on(start) and past.has_patch_older_than(start):
+        raise UnknownOldTip(end, start)
     return CommitRange(start, end)
 
 

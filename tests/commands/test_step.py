@@ -113,3 +113,12 @@ def test_a_series_that_cannot_begin_leaves_nothing_behind(repo):
     repo.write({"nine.py": "untracked\n"})
     assert repo.run(*STEP).status == 2
     assert repo.json("status").report["stage"] is None
+
+
+def test_an_open_step_keeps_its_answers_when_the_branch_moves(repo):
+    repo.run(*STEP)
+    repo.run("answer", "app.py", "fork")
+    repo.git("merge", "--abort")
+    repo.commit({"README": "Hello\n"}, "Readme")
+    assert repo.json("status").report["step"] == 2
+    assert (repo.run("resume").status, subjects(repo)) == (0, [ALL[0], "Readme", *ALL[1:]])

@@ -53,7 +53,7 @@ def edit_todo(repo, script, base):
 
 
 def clone(repo, name="clone"):
-    """It has no reflog of the rebase, and no branch called upstream."""
+    """It has no reflog of the rebase."""
     repo.git("clone", "-q", "--no-local", ".", f"../{name}")
     return Fork(repo.path.parent / name)
 
@@ -145,6 +145,7 @@ def test_the_main_line_that_is_not_yet_pushed_over_is_the_old_tip(repo):
     repo.git("checkout", "-q", "main")
     other = clone(repo)
     other.git("checkout", "-q", "--detach", "origin/next")
+    other.git("update-ref", "-d", "refs/remotes/origin/upstream")
     for form in [(), ("v2..HEAD",), ("origin/main..HEAD",), ("HEAD", "--fork", "origin/main")]:
         result = other.json("verify", *form)
         assert (result.report["upstream"], paths(result)) == (repo.git("rev-parse", "v2"), {"app.py"}), form
@@ -242,3 +243,11 @@ def test_a_finished_run_of_merge_is_read_from_the_ledger(repo):
     result = repo.run("verify")
     assert (result.status, "from the ledger" in result.out) == (0, True)
     assert repo.run("verify", "old..HEAD").status == 0
+
+
+def test_a_main_line_that_was_moved_onto_a_release_does_not_pass_as_a_pull_request(repo, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2025-01-01T12:00:00Z")
+    repo.git("tag", "v3", repo.commit_upstream({"three.py": "three = 3\n"}))
+    repo.git("rebase", "-X", "ours", "v3")
+    repo.git("branch", "-D", "upstream")
+    assert "--fork" in clone(repo).run("verify", "v3..HEAD").err

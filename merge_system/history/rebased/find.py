@@ -120,10 +120,13 @@ class QueueHistory:
             return None
         if not self._upstream_tips and self._is_on_main_line(onto):
             return None
+        return onto if self.has_patch_older_than(onto) or self.last_rebase() else None
+
+    def has_patch_older_than(self, onto: str) -> bool:
+        """A commit that was written before its base was made has been rebased."""
         made = history.commit_times(self._repo, [onto])[onto]
         patches = history.authorships(self._repo, self._tip, f"^{onto}").values()
-        has_older_patch = any(int(patch.time or made) < made for patch in patches)
-        return onto if has_older_patch or self.last_rebase() else None
+        return any(int(patch.time or made) < made for patch in patches)
 
     def is_upstreams(self, commit: str) -> bool:
         return any(history.is_ancestor(self._repo, commit, tip) for tip in self._upstream_tips)
@@ -160,8 +163,9 @@ class QueueHistory:
     def _upstream_tips(self) -> list[str]:
         """Without a remote called upstream, a branch of that name."""
         tips = upstream_branches(self._repo)
-        if not tips and (branch := self._repo.find_commit("refs/heads/upstream")):
-            tips = [branch]
+        for name in ("refs/heads/upstream", "refs/remotes/origin/upstream"):
+            if not tips and (branch := self._repo.find_commit(name)):
+                tips = [branch]
         return [self._upstream, *tips] if self._upstream else tips
 
     @cached_property
