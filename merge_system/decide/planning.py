@@ -24,6 +24,9 @@ from merge_system.resolve.standing_keys import apply_key_rules
 from merge_system.scan.runner import Reported
 from merge_system.system.progress import Progress
 
+# The `review_reason` of a settled file that is a question again for a fault that may be repaired elsewhere.
+SCANNER_OBJECTED = "a scanner objected to what the rules made of it"
+
 
 def build_plan(
     survey: Survey,
@@ -77,7 +80,7 @@ def vetoed_resolutions(plan: Plan, resolutions: Mapping[str, Resolution]) -> dic
     # The fault may be repaired in another file, so these become recommendations, which each review checks anew.
     for path in blame(plan, by_rule, vetoes):
         if resolutions[path].is_settled:
-            vetoed[path] = resolutions[path].demoted("a scanner objected to what the rules made of it")
+            vetoed[path] = resolutions[path].demoted(SCANNER_OBJECTED)
     for path, veto in _first_losses(by_rule, vetoes).items():
         reason = f"in what the rules made of it, {veto.finding.message}"
         vetoed[path] = resolutions[path].demoted(reason, vetoed=True)
