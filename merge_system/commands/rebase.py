@@ -4,23 +4,22 @@ Each patch is replayed off to the side, by git or else by the pipeline. One that
 checkout. After the last, the result is judged as the merge of the old tip and upstream, which may stop too.
 """
 
-import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from merge_system.apply.ledger_records import record_abort, record_review
 from merge_system.apply.rebase import checkout, ending
-from merge_system.apply.rebase.replay import Replayer, read_patches
+from merge_system.apply.rebase.queues import branch_tip, carried_over, new_queue, save_patches
+from merge_system.apply.rebase.replay import Replayer
 from merge_system.apply.rebase.reviews import Reviewed, assumed, concluded, review_patch, review_result
-from merge_system.apply.rebase.state import Queue, Replayed, clear_queue, load_queue, save_queue
+from merge_system.apply.rebase.state import Queue, clear_queue, load_queue, save_queue
 from merge_system.apply.rebase.views import in_queue, position_of
 from merge_system.apply.run import Request, open_state, require_ready
 from merge_system.apply.series import open_kind, require_no_series
-from merge_system.apply.state import RunState, clear_state, exclusive, keep_commit, load_state
+from merge_system.apply.state import RunState, clear_state, exclusive, load_state
 from merge_system.apply.unsaved import unsaved_remarks
 from merge_system.apply.user_edits import read_checkout, require_untouched
 from merge_system.commands.abort import abort_run
@@ -34,11 +33,9 @@ from merge_system.decide.steps import Step, accept_recommended
 from merge_system.errors import MergeError
 from merge_system.git import worktree
 from merge_system.git.head import pre_rebase_refusal
-from merge_system.git.objects import tree_of
-from merge_system.git.patches import CommitRefused, copy_commit
+from merge_system.git.patches import CommitRefused
 from merge_system.git.repo import Repo
 from merge_system.pipeline import Job, run_pipeline
-from merge_system.plan.sides import find_sides
 from merge_system.report.outcome import Outcome
 from merge_system.report.patches import queue_view
 from merge_system.text.display import one_line
@@ -51,7 +48,7 @@ def dry_run(session: Session, ref: str, fork: str | None, steps: list[Step], *, 
         job = without_commands(job)
     if job.sides.up_to_date:
         return _up_to_date(job, ref)
-    queue = _new_queue(job, ref, "HEAD")
+    queue = new_queue(job, ref, "HEAD")
     replayer = Replayer(job.repo, queue, job.progress)
     while (queue := replayer.until_conflict(queue)).waiting:
         made = review_patch(job, queue, replayer, steps)
@@ -70,7 +67,7 @@ def rebase(session: Session, request: Request, steps: list[Step]) -> Outcome:
         job = session.run_job(require_ready(repo, request, session.given_with(config)), config)
         if job.sides.up_to_date:
             return _up_to_date(job, request.ref)
-        queue = _new_queue(job, request.ref, worktree.current_branch(repo))
+        queue = new_queue(job, request.ref, worktree.current_branch(repo))
         require_untouched(checkout.unstaged(repo), checkout.paths_needed(repo, queue))
         if (refusal := pre_rebase_refusal(repo, request.ref)) is not None:
             raise MergeError(f"the pre-rebase hook refused. {refusal}")
@@ -86,22 +83,6 @@ def rebase(session: Session, request: Request, steps: list[Step]) -> Outcome:
 
 def _up_to_date(job: Job, ref: str) -> Outcome:
     return Outcome(run_pipeline(job, []).review, "up_to_date", ref, series=queue_view([], "", is_plan=True))
-
-
-def _new_queue(job: Job, ref: str, branch: str) -> Queue:
-    if job.sides.match:
-        raise MergeError(
-            "--rebase needs a fork that shares upstream's history and has its files at the top. "
-            "This one holds a copy of upstream: merge it, with --squash if you want no merge commit."
-        )
-    repo, sides = job.repo, job.sides
-    if job.config.parse().rewrites:
-        raise MergeError("the config's `rewrites` change upstream's files, which --rebase leaves as they are.")
-    if sides.redoes:
-        raise MergeError(f"the undo of {sides.redoes[0][:10]} would be replayed as a patch. Merge, without --rebase.")
-    patches, merges = read_patches(repo, sides.fork, sides.upstream)
-    queue = Queue(secrets.token_hex(3), ref, branch, sides, job.config, tree_of(repo, sides.upstream), patches, merges)
-    return replace(queue, gates=job.runner.has_gates, model=job.runner.may_consult)
 
 
 def _go_on(session: Session, queue: Queue, steps: Sequence[Step], *, commit: bool) -> Outcome:
@@ -204,7 +185,7 @@ def _resume_stop(
         checkout.close_stop(repo, state)
         # Only this step holds for the later patches too.
         return _resume_between_stops(session, queue, [step for step in steps if step is accept_recommended])
-    if _branch_tip(repo, queue) != queue.sides.fork:
+    if branch_tip(repo, queue) != queue.sides.fork:
         saved = [_saved(ref) for ref in abort_run(repo)]
         outcome = _resume_between_stops(session, queue, [])
         return replace(outcome, remarks=(*saved, *outcome.remarks))
@@ -230,12 +211,11 @@ def _resume_between_stops(session: Session, queue: Queue, steps: list[Step], *, 
     if not ending.has_moved(repo, queue):
         worktree.require_no_operation(repo)
         worktree.require_nothing_staged(repo)
-        if state := load_state(repo):
-            record_abort(repo, state, state.written, "git ended the merge")
-            clear_state(repo)
+        require_untouched(checkout.unstaged(repo), checkout.paths_needed(repo, queue))
+        _drop_ended_stop(repo)
         remarks = [_saved(ref) for ref in checkout.save_stray_commits(repo, queue)]
-        if (tip := _branch_tip(repo, queue)) != queue.sides.fork:
-            queue = _carried_over(session, queue, tip)
+        if (tip := branch_tip(repo, queue)) != queue.sides.fork:
+            queue = carried_over(session.run_job(queue.sides, queue.config), queue, tip)
             remarks.append(f"{queue.branch_name} has moved to {tip[:10]}, and the rebase has followed it.")
         queue = save_queue(repo, replace(queue, is_working=True))
         if queue.ending is None:
@@ -246,43 +226,16 @@ def _resume_between_stops(session: Session, queue: Queue, steps: list[Step], *, 
     return _finish(session, queue, without_merge(session, "recovered", "Finished the rebase."))
 
 
-def _branch_tip(repo: Repo, queue: Queue) -> str:
-    if queue.branch == "HEAD":
-        return queue.sides.fork
-    if tip := repo.find_commit(queue.branch):
-        return tip
-    raise MergeError(
-        f"the branch {queue.branch_name} is gone. "
-        f"To go on: git branch {queue.branch_name} {queue.sides.fork[:10]}; then `merge resume`."
-    )
-
-
-def _carried_over(session: Session, queue: Queue, tip: str) -> Queue:
-    """The queue of a branch that has moved. The patches that it still begins with stay as they were replayed."""
-    repo = session.repo
-    sides = find_sides(repo, tip, queue.sides.upstream)
-    if sides.up_to_date:
-        raise MergeError(f"{queue.branch_name} has moved, and now holds {queue.ref}. End this with `merge abort`.")
-    fresh = _new_queue(session.run_job(sides, queue.config), queue.ref, queue.branch)
-    fresh = replace(fresh, id=queue.id, gates=queue.gates, model=queue.model)
-    done: tuple[Replayed, ...]
-    if queue.ending or (queue.squashed and not set(queue.squashed) <= {patch.commit for patch in fresh.patches}):
-        # The trees hold edits to the old result, or lack a patch that only a later one showed to be absorbed.
-        done = ()
-    else:
-        pairs = takewhile(lambda pair: pair[0] == pair[1], zip(queue.patches, fresh.patches, strict=False))
-        done = queue.done[: len(list(pairs))]
-        fresh = replace(fresh, squashed=queue.squashed)
-    fresh = replace(fresh, done=done)
-    for run in queue.runs[len(fresh.runs) :]:
-        record_abort(repo, run, run.written, "the branch moved")
-    return fresh
+def _drop_ended_stop(repo: Repo) -> None:
+    if state := load_state(repo):
+        record_abort(repo, state, state.written, "git ended the merge")
+        clear_state(repo)
 
 
 def status(session: Session) -> Outcome:
     queue = load_queue(session.repo)
     state = session.open_state()
-    is_at_stop = state is not None and queue.ending is None and all(run.id != state.id for run in queue.runs)
+    is_at_stop = state is not None and all(run.id != state.id for run in queue.runs)
     outcome = run_status(session) if is_at_stop else None
     return in_queue(session.repo, queue, outcome or without_merge(session, "paused", _paused(queue)))
 
@@ -302,26 +255,13 @@ def abort(repo: Repo) -> list[str]:
     queue = save_queue(repo, replace(queue, is_working=True))
     if open_state(repo):
         saved += abort_run(repo)
-    elif state := load_state(repo):
-        record_abort(repo, state, state.written, "git ended the merge")
-        clear_state(repo)
+    _drop_ended_stop(repo)
     saved += checkout.save_stray_commits(repo, queue)
     saved += checkout.return_to_branch(repo, queue)
-    runs = [*queue.runs, queue.ending.run] if queue.ending else queue.runs
-    if any(run.asked is not None and run.decisions.edits for run in runs):
-        saved.append(_save_patches(repo, queue))
-    for run in runs:
+    # Only a run that has stopped has `asked`, and can have a person's work.
+    if any(run.asked is not None and run.decisions.edits for run in queue.runs):
+        saved.append(save_patches(repo, queue))
+    for run in queue.runs:
         record_abort(repo, run, run.written)
     clear_queue(repo)
     return saved
-
-
-def _save_patches(repo: Repo, queue: Queue) -> str:
-    """The patches as they were rebuilt, with what a person has made of them."""
-    if queue.ending:
-        return keep_commit(repo, queue.ending.tip)
-    tip = queue.sides.upstream
-    for patch, replayed in zip(queue.patches, queue.done, strict=False):
-        if replayed.is_kept:
-            tip = copy_commit(repo, patch.commit, replayed.tree, tip, sign=False)
-    return keep_commit(repo, tip)

@@ -178,6 +178,17 @@ def test_only_the_last_tree_is_judged_and_its_repair_goes_into_the_patch(fork):
     assert fork.git("show", "HEAD~2:own.py") == "import lib\nlib.post(1)"
 
 
+def test_what_the_rules_settle_does_not_stop_for_a_fault_that_a_later_patch_repairs(fork):
+    lib, start = "def %s(to):\n    return deliver(to)\n", "import lib\n"
+    ours, theirs = "\n\ndef ours():\n    lib.%s(1)\n", "\n\ndef theirs():\n    return 2\n"
+    upstream = {"lib.py": lib % "post", "app.py": start + theirs}
+    fork.build({"lib.py": lib % "send", "app.py": start}, {"app.py": start + ours % "send"}, upstream)
+    assert statuses(rebase(fork, "--dry-run")) == ["question"]
+    fork.commit({"app.py": start + ours % "post"}, "Second")
+    done = rebase(fork)
+    assert (done.status, statuses(done)[0]) == (0, "settled")
+
+
 @pytest.mark.parametrize("is_touched_later", [False, True])
 def test_a_hand_edit_that_loses_a_change_holds_the_branch_until_it_is_waived(fork, is_touched_later):
     conflicted(fork)

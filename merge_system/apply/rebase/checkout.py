@@ -87,8 +87,7 @@ def recover(repo: Repo, queue: Queue) -> list[str]:
             saved, _ = resume_move(repo, move, Runner(quiet))
         else:
             saved = abort_move(repo, move)
-    concluded = [*queue.runs, queue.ending.run] if queue.ending else queue.runs
-    if (state := load_state(repo)) and any(state.id == run.id for run in concluded):
+    if (state := load_state(repo)) and any(state.id == run.id for run in queue.runs):
         close_stop(repo, state)
     return saved
 

@@ -1,14 +1,16 @@
 """What a rebase asks, and when. A patch is asked about its own conflicts, and all else waits for the result."""
 
 from collections.abc import Collection
+from functools import partial
 
 from msgspec.structs import replace
 
 from merge_system.apply.state import RunState
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.planning import SCANNER_OBJECTED
 from merge_system.decide.review import LOSS_SCANNER, Review
 from merge_system.decide.route import as_answered
-from merge_system.git.objects import Entry, edited
+from merge_system.git.objects import Edits, edited
 from merge_system.pipeline import Job
 from merge_system.scan.runner import Reported
 
@@ -17,17 +19,24 @@ def job_for(job: Job, state: RunState) -> Job:
     """`job`, with the limits and the questions of this run."""
     job = replace(job, runner=state.limited(job.runner))
     if state.part == "patch":
-        return replace(job, adapt=_for_patch)
+        return replace(job, adapt=partial(_for_patch, state.later_paths))
     if state.part == "result":
         return replace(job, adapt=_for_result)
     return job
 
 
-def _for_patch(plan: Plan) -> Plan:
+def _for_patch(later_paths: Collection[str], plan: Plan) -> Plan:
     """Otherwise each patch would be asked about all that upstream has deleted, say."""
     survey = plan.survey
     conflicted = {name for change in survey.files.values() if change.conflicted for name in change.names}
-    return _as_git_merged(plan, {*plan.questions, *plan.standing.answers} - conflicted - survey.git_conflicts)
+    plan = _as_git_merged(plan, {*plan.questions, *plan.standing.answers} - conflicted - survey.git_conflicts)
+    for path, question in plan.open_questions(Decisions()).items():
+        file = question.file
+        may_be_repaired = file.resolution.review_reason == SCANNER_OBJECTED and path in later_paths
+        if may_be_repaired and not file.sensitive and not file.is_untrusted:
+            # The rules have lost nothing. The fault, such as a call by an old name, is judged in the result.
+            plan = _without_questions(plan, [path], question.options["proposal"])
+    return plan
 
 
 def _for_result(plan: Plan) -> Plan:
@@ -38,14 +47,18 @@ def _for_result(plan: Plan) -> Plan:
 
 def _as_git_merged(plan: Plan, paths: Collection[str]) -> Plan:
     """The plan with neither a question nor a standing answer for `paths`."""
+    asked = [path for path in paths if path in plan.questions]
+    restored = {name: plan.survey.merged.get(name) for path in asked for name in plan.questions[path].pending}
+    plan = replace(plan, standing=plan.standing.then(Decisions(withdrawn=tuple(paths))))
+    return _without_questions(plan, asked, restored)
+
+
+def _without_questions(plan: Plan, paths: Collection[str], edits: Edits) -> Plan:
     files, questions = dict(plan.files), dict(plan.questions)
-    restored: dict[str, Entry | None] = {}
     for path in paths:
-        if question := questions.pop(path, None):
-            restored |= {name: plan.survey.merged.get(name) for name in question.pending}
-            files[path] = replace(as_answered(files[path], plan.config), ask=None)
-    standing = plan.standing.then(Decisions(withdrawn=tuple(paths)))
-    return replace(plan, files=files, questions=questions, tree=edited(plan.tree, restored), standing=standing)
+        del questions[path]
+        files[path] = replace(as_answered(files[path], plan.config), ask=None)
+    return replace(plan, files=files, questions=questions, tree=edited(plan.tree, edits))
 
 
 def with_vetoes_put_off(review: Review, state: RunState) -> Review:

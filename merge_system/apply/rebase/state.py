@@ -111,7 +111,9 @@ class Queue(Struct, frozen=True):
 
     @property
     def runs(self) -> list[RunState]:
-        return [replayed.run for replayed in self.done if replayed.run]
+        """Those that are concluded."""
+        runs = [replayed.run for replayed in self.done if replayed.run]
+        return [*runs, self.ending.run] if self.ending else runs
 
     @property
     def branch_name(self) -> str:
