@@ -82,6 +82,8 @@ def sync(
     diff: bool,
 ) -> int:
     """Merge REF into the current branch. `merge REF` is the same. The default is the config's upstream, fetched."""
+    from msgspec.structs import replace
+
     from merge_system.apply.run import Request
     from merge_system.cli.init import offer_setup
     from merge_system.commands import sync as syncing
@@ -99,6 +101,7 @@ def sync(
     with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)
+        words = invocation.words_for(ref)
         session, ref = session.named_or_fetched(ref, fork, read_only=dry_run)
         request = Request(ref, message, not no_commit, squash, session.fetched.get(ref, ""))
         if step is not None:
@@ -111,6 +114,7 @@ def sync(
             outcome = syncing.sync_in_worktree(session, invocation.folder / worktree, request, steps)
         else:
             outcome = syncing.sync(session, request, steps)
+        outcome = replace(outcome, words=words)
         status = invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
         if no_input or output or worktree:
             return status

@@ -52,6 +52,8 @@ class Outcome(Struct, frozen=True):
     fixes: tuple[FixView, ...] = ()
     """The repairs that this command made, took back, or was asked to show."""
     series: SeriesView | None = None
+    words: tuple[str, ...] = ()
+    """After a dry run: the arguments that make this merge, where `ref` alone may not."""
 
     @property
     def noun(self) -> str:

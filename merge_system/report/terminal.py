@@ -173,7 +173,7 @@ def _ending(outcome: Outcome) -> Iterator[str]:
     if outcome.stage == "rolled_back":
         yield style("Rolled back.", fg="red", bold=True) + f" The branch is as it was before the {outcome.noun}."
         return
-    after_dry_run = f"Nothing was changed. Next: merge {one_line(shlex.quote(outcome.ref))}"
+    after_dry_run = f"Nothing was changed. Next: merge {one_line(shlex.join(outcome.words or [outcome.ref]))}"
     if outcome.series and outcome.series.options:
         after_dry_run += f" {one_line(outcome.series.options)}"
     if outcome.verdict == "clear":
