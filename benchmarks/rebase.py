@@ -64,35 +64,49 @@ def merge(folder, *arguments):
     return json.loads(done.stdout)
 
 
-def answer(folder, file, *, is_patch):
-    choices = ["fork", "keep" if file["fork_path"] else "delete"]
+def answer_for(file, *, is_patch):
     if not is_patch:
-        choices = [file["recommended"] or "edited", "edited"]
-    for choice in choices:
-        if run(folder, "merge", "answer", file["path"], choice).returncode < 2:
-            return
-    raise AssertionError(f"no answer fits {file['path']}")
+        return file["recommended"] or "edited"
+    if file["lane"] == "deleted_only":
+        return "keep" if file["fork_path"] else "delete"
+    return "fork" if file["git_conflict"] else "fork-file"
 
 
 def with_merge(folder, upstream):
-    counts = Counter()
+    """One command for each round of answers or waivers."""
+    counts, stops = Counter(), set()
+    sheet = folder / ".git" / "answers.yaml"
     report = merge(folder, upstream, "--rebase")
     while report["stage"] != "committed":
         is_patch = any(patch["status"] in ("question", "waiting") for patch in report["patches"])
         asked = [file for file in report["files"] if file["status"] == "question"]
-        counts.update({"stops": 1, "files": len(asked)} if is_patch else {"questions at the end": len(asked)})
-        for file in asked:
-            answer(folder, file, is_patch=is_patch)
-        while vetoes := open_vetoes(merge(folder, "status")):
-            counts["vetoes at patches" if is_patch else "vetoes at the end"] += len(vetoes)
-            merge(folder, "waive", *vetoes, "--reason", "Benchmark")
-        report = merge(folder, "resume")
+        vetoes = [] if asked else open_vetoes(report)
+        assert asked or vetoes, report["remarks"]
+        if is_patch:
+            stops.add(report["fork"])
+            counts.update({"files": len(asked), "vetoes at patches": len(vetoes)})
+        else:
+            counts.update({"questions at the end": len(asked), "vetoes at the end": len(vetoes)})
+        decisions = {
+            "version": 1,
+            "fork": report["fork"],
+            "upstream": report["upstream"],
+            "questions": [{"path": file["path"], "answer": answer_for(file, is_patch=is_patch)} for file in asked],
+            "vetoes": [{"id": veto, "waive": "Benchmark"} for veto in vetoes],
+        }
+        sheet.write_text(json.dumps(decisions))
+        report = merge(folder, "resume", "--decisions", sheet)
     counts.update(patch["status"] for patch in report["patches"])
-    return counts
+    return Counter(stops=len(stops)) + counts
 
 
 def open_vetoes(report):
     return [item["id"] for item in report["findings"] if item["severity"] == "veto" and not item["waived"]]
+
+
+def cpu_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def main():
@@ -113,12 +127,12 @@ def main():
         with tempfile.TemporaryDirectory() as temporary:
             folder = Path(temporary)
             check_out(options.repository, folder, fork)
-            started = time.perf_counter()
+            started, used = time.perf_counter(), cpu_seconds()
             counts = tools[name](folder, upstream)
-            seconds = time.perf_counter() - started
+            seconds, used = time.perf_counter() - started, cpu_seconds() - used
             if name == "merge":
                 counts["vetoes from verify"] = len(open_vetoes(merge(folder, "verify")))
-            print(f"{name:<10}{seconds:6.1f} s  {dict(counts)}", flush=True)
+            print(f"{name:<10}{seconds:6.1f} s, {used:6.1f} s of CPU  {dict(counts)}", flush=True)
 
 
 if __name__ == "__main__":
