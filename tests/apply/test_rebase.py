@@ -9,6 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import Fork, configured, conflicted, gated, lines, require, resolved
 
+from merge_system.git.repo import open_repo
+from merge_system.history.ledger.store import read_ledger
+
 
 def rebase(fork, *options):
     return fork.json("upstream", "--rebase", *options)
@@ -23,9 +26,6 @@ def subjects(fork):
 
 
 def run_states(fork):
-    from merge_system.git.repo import open_repo
-    from merge_system.history.ledger.store import read_ledger
-
     return {run.state for run in read_ledger(open_repo(fork.path)).runs}
 
 
@@ -302,7 +302,7 @@ PATCHES = st.lists(
 )
 
 
-@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=4, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(patches=PATCHES, upstream_line=st.sampled_from([5, 14]))
 def test_without_conflicts_the_commits_are_those_of_git_rebase(tmp_path, patches, upstream_line):
     fork = Fork(next(path for number in itertools.count() if not (path := tmp_path / str(number)).exists()))

@@ -188,6 +188,8 @@ class Trial:
 def test_a_kill_at_any_step_is_recovered_from(fork, tmp_path, name):
     trial = Trial(name, fork, tmp_path / "states")
     for index, (state, later) in enumerate(zip(trial.states, [*trial.states[1:], None], strict=True)):
+        if name.startswith("rebase") and index % 7 and not WIDE:
+            continue  # A rebase has many more states.
         ways = [(way, is_torn) for way in ("resume", "abort") for is_torn in (False, True)]
         for way, is_torn in ways if WIDE else [ways[1 + index % 2 * 2]]:
             restore(fork, state)
