@@ -125,6 +125,8 @@ class Finding(Struct, frozen=True):
     """The other files that the message names."""
     fault: str = ""
     """Findings with one fault, such as the callers of a changed function, are shown and waived as one."""
+    claim: Literal["choice", "text"] | None = None
+    """Only `three_way_diff` sets it: what an agent can make of this loss or new text by giving a reason."""
 
     @property
     def quoted(self) -> list[str]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from merge_system.config.settings import CONFIG_PATH, trust_level
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.review import review_plan
+from merge_system.decide.route import RoutedFile
 from merge_system.git.objects import Edits, Tree
 from merge_system.git.trailers import Answer
 from merge_system.git.versions import Version, file_versions
@@ -37,17 +38,27 @@ def why_withheld(plan: Plan, path: str) -> str | None:
         change = FileChange(path, path, path, path, survey.base.get(path), entry, entry, entry)
         classifier = Classifier(plan.config, survey.attributes, survey.prefix)
         nature, sensitive = classifier.natures([change], survey.blobs)[path], classifier.is_sensitive(change)
-    names = [name.lower() for name in change.names]
-    if any(name.startswith(CONFIG_PATH.partition("/")[0] + "/") for name in names):
-        return "it is merge's own config"
-    if sensitive or any(map(matcher(_KEY_FILES), names)):
-        return "it is security-sensitive"
+    if reason := _why_guarded(change, sensitive):
+        return reason
     if nature != "text":
         return f"it is a {nature} file"
     versions = file_versions(survey.blobs, change.versions)
     if versions.unreadable or not all(entry.is_file for entry in change.versions if entry):
         return "it is a link, a submodule or too large"
     return _why_secret(versions.inputs())
+
+
+def is_plain(file: RoutedFile) -> bool:
+    return _why_guarded(file.change, file.sensitive) is None
+
+
+def _why_guarded(change: FileChange, sensitive: bool) -> str | None:
+    names = [name.lower() for name in change.names]
+    if any(name.startswith(CONFIG_PATH.partition("/")[0] + "/") for name in names):
+        return "it is merge's own config"
+    if sensitive or any(map(matcher(_KEY_FILES), names)):
+        return "it is security-sensitive"
+    return None
 
 
 def _why_secret(contents: Iterable[bytes]) -> str | None:
@@ -119,11 +130,15 @@ def _names(plan: Plan, path: str) -> list[str]:
     return plan.files[path].change.names if path in plan.files else [path]
 
 
+def is_untrusted(plan: Plan, path: str) -> bool:
+    return trust_level(plan.config, _names(plan, path)) == "L1"
+
+
 def is_too_risky(plan: Plan, path: str) -> bool:
-    """For such a file a model gives a recommendation at most, whatever the trust in it."""
+    """A draft of such a file always waits for a person, whatever the trust in its author."""
     file = plan.files.get(path)
     by_risk = file is not None and file.risk >= plan.config.risk.thresholds.human_required
-    return by_risk or trust_level(plan.config, _names(plan, path)) == "L1"
+    return by_risk or is_untrusted(plan, path)
 
 
 def may_apply(plan: Plan, path: str) -> bool:

@@ -28,6 +28,7 @@ from merge_system.git.objects import (
     throwaway_commit,
 )
 from merge_system.git.repo import Repo
+from merge_system.text.names import is_repository_path
 
 _REMOTE_REFS = "refs/merge-system/runs/"
 # Keeps the last exchange from `git gc`.
@@ -110,7 +111,7 @@ def _check(run: SharedRun) -> None:
         if entry.mode not in (FILE, EXECUTABLE, SYMLINK, SUBMODULE):
             raise ValueError(f"{entry.mode!r} is no file mode")
     for file in run.decisions.files:
-        if "\0" in file.path or not {"", ".", "..", ".git"}.isdisjoint(file.path.lower().split("/")):
+        if not is_repository_path(file.path):
             raise ValueError(f"{file.path!r} is no path in a repository")
 
 

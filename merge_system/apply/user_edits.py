@@ -117,7 +117,8 @@ def open_paths(review: Review) -> dict[str, Stages]:
     """The files that must stay unmerged in the index, so that a plain `git commit` refuses."""
     survey = review.plan.survey
     opened = {}
-    for path in (*review.questions, *(veto.finding.path for veto in review.scan.vetoes)):
+    waiting = (*review.scan.vetoes, *review.unconfirmed)
+    for path in (*review.questions, *(reported.finding.path for reported in waiting)):
         if change := survey.files.get(path):
             opened[path] = change.stages or change.versions
         elif entry := survey.fork.get(path) or review.result.get(path):

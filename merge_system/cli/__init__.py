@@ -21,6 +21,7 @@ _SECTIONS = {
         "ui",
         "status",
         "answer",
+        "confirm",
         "fix",
         "waive",
         "resume",

@@ -11,6 +11,7 @@ from merge_system.apply.series import open_kind, require_no_series
 from merge_system.apply.state import RUN_REF, RunState, clear_state, save_state
 from merge_system.commands.session import Session
 from merge_system.commands.undo import is_undone
+from merge_system.decide.claims import Claims, without_unconfirmed
 from merge_system.decide.review import Review, with_waivers
 from merge_system.decide.upgrade import upgraded
 from merge_system.errors import GitError, MergeError
@@ -82,7 +83,9 @@ def _record_lost_decisions(session: Session, state: RunState, merge: str) -> Non
         answer = state.decisions.answers.get(veto.finding.path)
         if veto.waiver:
             waivers.append(veto.waived_for(veto.waiver))
-        elif answer and answer.choice != "edited" and veto.finding.loss:
+        elif choice := Claims(without_unconfirmed(state.decisions).answers).as_choice(veto):
+            waivers.append(veto.waived_for(choice.reason))
+        elif answer and answer.source != "agent" and answer.choice != "edited" and veto.finding.loss:
             waivers.append(veto.waived_for(f"answered {answer.choice}. {answer.reason}".strip()))
     if waivers:
         commit_waivers(repo, waivers)

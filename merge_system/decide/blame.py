@@ -28,7 +28,7 @@ def blame(plan: Plan, decided: Mapping[str, Edits], vetoes: Iterable[Reported]) 
     for veto in vetoes:
         for name in (veto.finding.path, *veto.finding.related):
             for path in deciders.get(name, ()):
-                if path not in blamed and not _is_unrelated(plan, path, decided[path], veto.finding):
+                if path not in blamed and not is_unrelated(plan, path, decided[path], veto.finding):
                     blamed[path] = veto
     return blamed
 
@@ -40,7 +40,7 @@ def describe(veto: Reported, path: str) -> str:
     return f"in {veto.finding.path}, {veto.finding.message}"
 
 
-def _is_unrelated(plan: Plan, path: str, edits: Edits, finding: Finding) -> bool:
+def is_unrelated(plan: Plan, path: str, edits: Edits, finding: Finding) -> bool:
     """Whether the fault lies in what git merged cleanly, so that settling the conflicts otherwise would not help."""
     file, entry = plan.files[path], edits.get(path)
     if entry is None or edits.keys() != {path}:

@@ -63,7 +63,8 @@ class Decisions(Struct, frozen=True):
 class Plan(Struct, frozen=True):
     """`tree` is the result before any decision; `standing` is what was decided before this merge.
 
-    `by_model` names the files to scan as a model's work, and `advice` has what a model said of each file.
+    `by_model` names the files that are on trial as a model's work, and `advice` has what a model said of each file.
+    `by_agent` has the fingerprint of each file that an agent wrote, which is scanned so until a person edits it.
     `remembered` has what earlier runs decided that is no whole answer to a question.
     """
 
@@ -77,6 +78,7 @@ class Plan(Struct, frozen=True):
     by_model: Collection[str] = ()
     advice: Mapping[str, Advice] = {}
     remembered: Decisions = Decisions()
+    by_agent: Mapping[str, str] = {}
 
     def open_questions(self, decisions: Decisions) -> dict[str, Question]:
         answered = self.standing.answers.keys() | decisions.answers.keys()

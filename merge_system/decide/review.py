@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.decide.blame import blame, describe
+from merge_system.decide.claims import Claims, agents_files, is_unconfirmed, still_as_written
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.questions import Question
 from merge_system.decide.upgrade import has_old_covers, upgraded
@@ -41,9 +42,14 @@ class Review(Struct, frozen=True):
     def verdict(self) -> Verdict:
         if self.scan.vetoes:
             return "vetoed"
-        if self.questions:
+        if self.questions or self.unconfirmed:
             return "needs_decision"
         return "clear"
+
+    @property
+    def unconfirmed(self) -> list[Reported]:
+        """An agent's choices that wait for a person."""
+        return [choice for choice in self.scan.all_choices if is_unconfirmed(choice)]
 
     @property
     def answers(self) -> dict[str, Answer]:
@@ -71,6 +77,7 @@ class Proposal(NamedTuple):
 def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
     """No recommendation in the review would bring a veto. `Review.plan` has the questions without those that would."""
     progress("Scanning the result")
+    plan = replace(plan, by_agent=agents_files(decisions))
     review = _review_as_recommended(plan, decisions)
     if plan.by_model:
         # A model's result is on trial, and an open question must not hide a veto against it.
@@ -173,14 +180,18 @@ def context_for(plan: Plan, tree: Tree, undecided: list[str]) -> ScanContext:
         natures,
         tree,
         by_rule=plan.tree,
-        by_model=plan.by_model,
+        by_model=_by_model(plan, tree),
         undecided=undecided,
         rulings=rulings,
     )
 
 
+def _by_model(plan: Plan, tree: Tree) -> frozenset[str]:
+    return frozenset((*plan.by_model, *still_as_written(plan.by_agent, tree)))
+
+
 def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str] = ()) -> Scan:
-    inputs = ScanInputs(tree, frozenset(undecided), plan.tree, frozenset(plan.by_model), plan.config)
+    inputs = ScanInputs(tree, frozenset(undecided), plan.tree, _by_model(plan, tree), plan.config)
     make_context = partial(context_for, plan, tree, undecided)
     if only or plan.only_scanners:
         return cached_scan(plan.survey, inputs, make_context, only or plan.only_scanners)
@@ -217,8 +228,12 @@ def judge(
     """Scan `tree`, drop the losses that an answer covers, and mark what is waived."""
     scan = scan_tree(plan, tree, undecided)
     covered = _covered_losses(plan, tree, decisions, scan, recommended)
-    findings = _without_repeats([reported for reported in scan.findings if reported.id not in covered])
     answers = plan.standing.answers | decisions.answers
+    claims = Claims(answers)
+    for reported in (*scan.findings, *scan.choices):
+        if choice := claims.as_choice(reported):
+            covered[choice.id] = choice
+    findings = _without_repeats([claims.as_shown(item) for item in scan.findings if item.id not in covered])
     choices = []
     for reported in scan.choices:
         if reported.id not in covered:
@@ -268,7 +283,8 @@ def _may_drop(plan: Plan, loss: Reported) -> bool:
     if question is None or question.remembered is None:
         return True
     answer = question.remembered.answers[path]
-    return bool(answer.result) or set(answer.covers).issuperset(loss.part_ids)
+    accepted = {*answer.covers, *(part for claim in answer.claims for part in claim.parts)}
+    return bool(answer.result) or accepted.issuperset(loss.part_ids)
 
 
 def _with_accepted_losses(decisions: Decisions) -> Decisions:

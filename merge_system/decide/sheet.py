@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from merge_system.decide.claims import confirmed
 from merge_system.decide.decisions import Decisions, Plan, WouldReplaceEdits, answer, combined
 from merge_system.decide.questions import Question
 from merge_system.decide.repairs import make_repairs, with_ids
@@ -69,6 +70,16 @@ class _Fix(Struct, frozen=True):
     diff: Any = None
 
 
+class _AgentsChoice(Struct, frozen=True):
+    id: str
+    confirm: Literal["yes", "no", "true", "false"] | None = None
+    path: Any = None
+    line: Any = None
+    message: Any = None
+    text: Any = None
+    reason: Any = None
+
+
 class Sheet(Struct, frozen=True):
     version: int
     fork: str
@@ -76,6 +87,10 @@ class Sheet(Struct, frozen=True):
     questions: tuple[_Question, ...] = ()
     vetoes: tuple[_Veto, ...] = ()
     fixes: tuple[_Fix, ...] = ()
+    choices: tuple[_AgentsChoice, ...] = ()
+
+    def choices_to_confirm(self) -> set[str]:
+        return {choice.id.lower() for choice in self.choices if choice.confirm in ("yes", "true")}
 
     def fixes_to_apply(self) -> set[str]:
         return {fix.id.lower() for fix in self.fixes if fix.apply in ("yes", "true")}
@@ -145,6 +160,10 @@ def read_sheet(path: Path) -> Step:
         if wanted := sheet.fixes_to_apply():
             # A repair that is no longer on offer, or does not pass, leaves its finding in the report.
             made = made.then(make_repairs(review_plan(plan, decisions.then(made)), with_ids(wanted)))
+        if wanted := sheet.choices_to_confirm():
+            so_far = decisions.then(made)
+            waiting = review_plan(plan, so_far).unconfirmed
+            made = made.then(confirmed(so_far, [choice for choice in waiting if choice.id in wanted]))
         return made
 
     return apply

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from merge_system.decide.claims import confirmed
 from merge_system.decide.decisions import Decisions, Plan, answer, chosen, combined, hand_edits, is_hand_edited, reset
 from merge_system.decide.lock_files.generated import with_generated
 from merge_system.decide.lock_files.regenerate import with_locks
@@ -15,6 +16,7 @@ from merge_system.git.objects import Edits
 from merge_system.git.trailers import AS_RECOMMENDED, Waiver
 from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported, Scan
+from merge_system.text.names import is_under
 
 Step = Callable[[Plan, Decisions], Decisions]
 
@@ -91,6 +93,25 @@ def _as_remembered(remembered: Remembered, edits: Edits) -> Decisions:
     if not remembered.is_firm:
         answers = {path: replace(given, source="person", reason=AS_RECOMMENDED) for path, given in answers.items()}
     return Decisions(answers, edits=dict(edits))
+
+
+def confirming(names: Sequence[list[str]]) -> Step:
+    """Each entry of `names` has what one argument may mean: a choice's id, a file or a folder. None stands for all."""
+
+    def step(plan: Plan, decisions: Decisions) -> Decisions:
+        waiting = review_plan(plan, decisions).unconfirmed
+        if not waiting:
+            raise MergeError("no choice waits to be confirmed.")
+        named = [] if names else waiting
+        for readings in names:
+            name = readings[-1]
+            found = [item for item in waiting if item.id == name.lower() or is_under(item.finding.path, readings)]
+            if not found:
+                raise MergeError(f"no choice that waits has the id or path '{name}'. `merge status` lists them.")
+            named += found
+        return confirmed(decisions, named)
+
+    return step
 
 
 def editing(path: str, content: bytes) -> Step:

@@ -35,6 +35,19 @@ def fingerprint(entry: Entry | None) -> str:
     return f"{entry.mode}:{entry.oid[:16]}" if entry else "deleted"
 
 
+class Claim(Struct, frozen=True):
+    """A finding that an agent has accounted for. `parts` are the ids of its changes.
+
+    A `choice` waits until a person has confirmed it. `text` serves a conflict or a veto, and is only shown.
+    """
+
+    id: str
+    reason: str
+    parts: tuple[str, ...]
+    kind: Literal["choice", "text"] = "choice"
+    is_confirmed: bool = False
+
+
 class Answer(Struct, frozen=True):
     """`result` fingerprints what the answer gave. `covers` names the changes it dropped, if the file changed after.
 
@@ -47,6 +60,10 @@ class Answer(Struct, frozen=True):
     source: Source = "person"
     covers: tuple[str, ...] = ()
     wrote: str = ""
+    claims: tuple[Claim, ...] = ()
+
+    def as_committed(self) -> "Answer":
+        return msgspec.structs.replace(self, claims=tuple(claim for claim in self.claims if claim.is_confirmed))
 
     @property
     def is_recommended(self) -> bool:
@@ -70,6 +87,7 @@ class _AnswerLine(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
     source: Source = "person"
     covers: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()
 
 
 def values(message: str, key: str) -> list[str]:
@@ -88,10 +106,10 @@ def having(*keys: str) -> list[str]:
 def write(answers: Mapping[str, Answer], waivers: Iterable[Waiver], others: Iterable[tuple[str, str]]) -> str:
     alike: dict[Answer, dict[str, str]] = defaultdict(dict)
     for path, answer in sorted(answers.items()):
-        alike[msgspec.structs.replace(answer, result="", wrote="")][path] = answer.result
+        alike[msgspec.structs.replace(answer.as_committed(), result="", wrote="")][path] = answer.result
     lines = [(FORMAT, FORMAT_VERSION), *others]
     for answer, files in alike.items():
-        record = _AnswerLine(answer.choice, files, answer.reason, answer.source, answer.covers)
+        record = _AnswerLine(answer.choice, files, answer.reason, answer.source, answer.covers, answer.claims)
         lines.append((ANSWER, _to_json(record)))
     for waiver in waivers:
         fields = {name: value for name, value in msgspec.structs.asdict(waiver).items() if value is not None}
@@ -119,5 +137,5 @@ def read(message: str) -> tuple[dict[str, Answer], dict[str, Waiver]]:
     answers = {}
     for line in lines:
         for path, result in line.files.items():
-            answers[path] = Answer(line.answer, result, line.reason, line.source, line.covers)
+            answers[path] = Answer(line.answer, result, line.reason, line.source, line.covers, claims=line.claims)
     return answers, {waiver.id: waiver for waiver in waivers if waiver.reason.strip()}

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.config.settings import ConfigSource
+from merge_system.decide.claims import without_unconfirmed
 from merge_system.decide.decisions import Decisions, combined
 from merge_system.decide.gating import with_gates
 from merge_system.decide.planning import plan_without_resolvers
@@ -72,7 +73,7 @@ def verify(
 
     own = read_tree(subject.trees[0])
     later = [read_tree(revision) for revision in dict.fromkeys(subject.trees[1:])]
-    decisions = with_old_covers_redone(plan, subject.decisions, own)
+    decisions = with_old_covers_redone(plan, without_unconfirmed(subject.decisions), own)
     answers = plan.standing.answers | decisions.answers
     if later and answers:
         # What an answer dropped from the merge's own result stays covered when a later commit edits the file.

@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
+from merge_system.decide.claims import agents_files, is_unconfirmed
 from merge_system.decide.decisions import Fix
 from merge_system.decide.offers import offers_in
 from merge_system.decide.repairs import patches_for
@@ -60,7 +62,8 @@ def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
         unchecked=gaps_of(view.unchecked()),
         warnings=builder.causes(filter(_is_open_warning, scan.findings)),
         waived=builder.causes(reported for reported in scan.findings if reported.waiver is not None),
-        choices=[_choices(group) for group in by_cause(scan.all_choices)],
+        choices=[_choices(group) for group in by_cause(filterfalse(is_unconfirmed, scan.all_choices))],
+        to_confirm=[_choices(group) for group in by_cause(review.unconfirmed)],
         merged=[builder.file(view.file(path)) for path in risky if path not in review.questions],
         sensitive=_sensitive_from_upstream(review),
         reach=list(_reach(scan)),
@@ -221,6 +224,9 @@ def _remarks(outcome: Outcome) -> list[str]:
         )
     if fixes := outcome.review.decisions.fixes:
         remarks.append(_describe_fixes(fixes.values()))
+    if outcome.stage in ("open", "staged") and (drafted := agents_files(outcome.review.decisions)):
+        files = f"{count(len(drafted), 'file')} ({name_some(drafted)})"
+        remarks.append(one_line(f"An agent drafted {files}. Read them before the commit: merge status --diff"))
     return remarks + [block(remark) for remark in outcome.all_remarks]
 
 
@@ -250,13 +256,7 @@ def _summary(outcome: Outcome) -> str:
         if review.scan.vetoes:
             return f"There is nothing new to merge, but the branch has {vetoes}."
         return "There was nothing to merge."
-    open_items = []
-    if review.scan.vetoes:
-        open_items.append(vetoes)
-    if review.questions:
-        open_items.append(outcome.describe_questions())
-    if outcome.series and outcome.series.stops:
-        open_items.append(f"{count(outcome.series.stops, 'stop')} on the way")
+    open_items = outcome.open_items()
     sentences = [f"{' and '.join(open_items)}." if open_items else "No veto and no open question."]
     if review.scan.unchecked:
         sentences.append("Not everything could be checked.")

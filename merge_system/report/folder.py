@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from merge_system.decide.claims import agents_files
 from merge_system.decide.repairs import patches_for
 from merge_system.decide.review import Review
 from merge_system.decide.sheet import SHEET_NAME, load_sheet
@@ -22,7 +23,7 @@ from merge_system.scan.runner import Scan
 def review_diff(review: Review) -> str:
     """What the merge does to the fork, in the files that have a result and deserve a look."""
     survey = review.plan.survey
-    shown = []
+    shown = list(agents_files(review.decisions))
     for path, file in review.plan.files.items():
         question = review.questions.get(path)
         if file.lane == "auto_risky" or (question and question.recommended == "proposal"):

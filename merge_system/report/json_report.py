@@ -66,7 +66,8 @@ def _finding(finding: FindingView, offer: Offer | None = None, patch: bytes | No
         "signs": finding.signs,
     }
     if finding.choice:
-        return fields | {"by": finding.choice.by, "reason": finding.choice.reason}
+        choice = finding.choice
+        return fields | {"by": choice.by, "reason": choice.reason, "confirmed": choice.is_confirmed}
     return fields | {
         "scanner": finding.scanner,
         "severity": finding.severity,

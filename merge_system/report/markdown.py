@@ -123,6 +123,7 @@ def _sections(outline: Outline) -> Iterator[_Section]:
     yield _Section("Remarks", [*map(_fenced, outline.remarks)])
     yield _Section("Waived", [*map(_cause, outline.waived)])
     yield _Section("Warnings", [*map(_cause, outline.warnings)], most=30)
+    yield _Section("An agent's choices, to confirm", [*map(_cause, outline.to_confirm)], most=30)
     yield _Section("Choices", [*map(_cause, outline.choices)], most=30)
     yield _Section("Scanners", [*map(_check, outline.checks)])
     sensitive = [f"- {code(path)}" for path in outline.sensitive]

@@ -11,6 +11,7 @@ from merge_system.decide.offers import failed_repairs
 from merge_system.decide.questions import grouped
 from merge_system.decide.review import Review, Verdict
 from merge_system.report.fixes import FixView
+from merge_system.scan.folding import folded
 from merge_system.text.display import count
 
 Stage = Literal[
@@ -78,6 +79,20 @@ class Outcome(Struct, frozen=True):
         if self.verdict != "clear" or self.stage in ("refused", "rolled_back"):
             return 1
         return 0
+
+    def open_items(self) -> list[str]:
+        """What needs a person, as counts."""
+        review = self.review
+        items = []
+        if review.questions:
+            items.append(self.describe_questions())
+        if review.scan.vetoes:
+            items.append(count(len(folded(review.scan.vetoes)), "veto", "vetoes"))
+        if review.unconfirmed:
+            items.append(f"{count(len(review.unconfirmed), 'choice')} to confirm")
+        if self.series and self.series.stops:
+            items.append(f"{count(self.series.stops, 'stop')} on the way")
+        return items
 
     def describe_questions(self) -> str:
         questions = self.review.questions.values()

@@ -150,6 +150,7 @@ class Outline(Struct, frozen=True, kw_only=True):
     warnings: Sequence[Cause] = ()
     waived: Sequence[Cause] = ()
     choices: Sequence[Cause] = ()
+    to_confirm: Sequence[Cause] = ()
     merged: Sequence[File] = ()
     sensitive: Sequence[str] = ()
     reach: Sequence[tuple[str, str, str]] = ()

@@ -76,7 +76,7 @@ def _results(outline: Outline) -> Iterator[dict[str, Any]]:
         for file in group.files:
             identifier = hashlib.sha256(encode(file.place.path)).hexdigest()[:10]
             yield _result(_QUESTION, "warning", file.place, question_text(file), identifier)
-    yield from map(_finding, items_of([*outline.warnings, *outline.waived, *outline.choices]))
+    yield from map(_finding, items_of([*outline.warnings, *outline.waived, *outline.to_confirm, *outline.choices]))
 
 
 def _finding(item: FindingItem) -> dict[str, Any]:

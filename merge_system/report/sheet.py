@@ -48,6 +48,10 @@ def render_sheet(review: Review) -> bytes:
         lines += ["", "# Fix the file, or give the reason why the change may go after `waive:`.", "vetoes:"]
     for veto in in_reading_order(review.scan.vetoes):
         lines += ["", *_item(_veto(veto))]
+    if review.unconfirmed:
+        lines += ["", "# An agent's choices. Write `yes` after `confirm:`, or answer or edit the file.", "choices:"]
+    for choice in review.unconfirmed:
+        lines += ["", *_item(_choice(choice))]
     offers = offers_in(review).values()
     if offers:
         lines += ["", "# Write `yes` after `apply:` to make a repair.", "fixes:"]
@@ -57,16 +61,23 @@ def render_sheet(review: Review) -> bytes:
 
 
 def _veto(veto: Reported) -> Iterator[str]:
-    finding = finding_view(veto)
-    yield from (f'id: "{veto.id}"', "waive:", f"path: {_quoted(finding.path)}")
+    yield from (f'id: "{veto.id}"', "waive:", *_finding(veto), f"scanner: {_quoted(veto.scanner)}")
+    yield f"parts: {json.dumps(veto.part_ids)}"
+
+
+def _choice(choice: Reported) -> Iterator[str]:
+    yield from (f'id: "{choice.id}"', "confirm:", *_finding(choice), f"reason: {_quoted(choice.reason)}")
+
+
+def _finding(reported: Reported) -> Iterator[str]:
+    finding = finding_view(reported)
+    yield f"path: {_quoted(finding.path)}"
     if finding.line:
         yield f"line: {finding.line}"
-    yield f"scanner: {_quoted(veto.scanner)}"
     yield f"message: {_quoted(finding.message)}"
     if text := finding.quote.shortened(_MAX_QUOTED):
         yield "text:"
         yield from (f"  - {_quoted(line)}" for line in text)
-    yield f"parts: {json.dumps(veto.part_ids)}"
 
 
 def _fix(fix: FixView) -> Iterator[str]:

@@ -11,7 +11,6 @@ from merge_system.report.fixes import render_fix
 from merge_system.report.outcome import MAX_ROWS, Outcome
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, items_of
 from merge_system.report.terminal_layout import COLOURS, Page, dim
-from merge_system.scan.folding import folded
 from merge_system.text.display import count, one_line
 from merge_system.text.quotes import MAX_LINES
 
@@ -63,6 +62,7 @@ def _add_files_to_review(page: Page, outline: Outline) -> None:
 def _add_scan(page: Page, outline: Outline, everything: bool) -> None:
     page.section("Scanners", map(_check, outline.checks), 20)
     page.section("Vetoes", _causes(outline.vetoes, everything), 12)
+    page.section("An agent's choices, to confirm", _causes(outline.to_confirm, everything), 12)
     page.section("Warnings", _causes(outline.warnings, everything, most_lines=1), 4)
     page.section("Choices (these do not block)", _causes(outline.choices, everything, most_lines=1), 4)
     page.section("Waived", (f"{item.id}  {item.place}  {item.waiver}" for item in items_of(outline.waived)), 4)
@@ -195,15 +195,8 @@ def _ending(outcome: Outcome) -> Iterator[str]:
 
 
 def _open_items(outcome: Outcome) -> str:
-    vetoes = folded(outcome.review.scan.vetoes)
-    items = []
-    if outcome.review.questions:
-        items.append(outcome.describe_questions())
-    if vetoes:
-        items.append(count(len(vetoes), "veto", "vetoes"))
-    if outcome.series and outcome.series.stops:
-        items.append(f"{count(outcome.series.stops, 'stop')} on the way")
-    return style(" and ".join(items) + ".", fg="red" if vetoes else "yellow", bold=True)
+    colour = "red" if outcome.review.scan.vetoes else "yellow"
+    return style(" and ".join(outcome.open_items()) + ".", fg=colour, bold=True)
 
 
 def _how_to_settle(outcome: Outcome) -> Iterator[str]:
@@ -217,6 +210,8 @@ def _how_to_settle(outcome: Outcome) -> Iterator[str]:
         commit = next((veto.commit for veto in vetoes if veto.commit), "")
         if commit and len(vetoes) > 1:
             yield f"In place of an id, a cause's commit (such as {commit}) or a path waives all of its vetoes."
+    if outcome.review.unconfirmed:
+        yield "Confirm with `merge confirm ID|PATH|--all`. To turn one down, answer or edit its file."
     if outcome.stage == "open":
         option = " [--accept-recommended]" if any(question.recommended for question in questions) else ""
         yield f"Next: merge resume{option}   (or: merge abort)"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from merge_system.decide.claims import is_unconfirmed
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.question_details import commits_behind, describe_drops, describe_losses, read_histories
 from merge_system.decide.questions import grouped
@@ -32,9 +33,12 @@ class Choice(Struct, frozen=True):
 
     by: str
     reason: str
+    is_confirmed: bool = True
 
     def describe(self) -> str:
         text = f"Chosen by {describe_actor(self.by)}"
+        if not self.is_confirmed:
+            text += ", and not confirmed yet"
         return f"{text}: {self.reason}" if self.reason else text
 
 
@@ -64,6 +68,7 @@ class FindingView(Struct, frozen=True, kw_only=True):
     signs: Sequence[str]
     waiver: str | None
     choice: Choice | None
+    may_be_explained: bool
 
     @property
     def state(self) -> str:
@@ -98,11 +103,12 @@ def finding_view(reported: Reported, choice: Choice | None = None) -> FindingVie
         signs=finding.signs,
         waiver=reported.waiver,
         choice=choice,
+        may_be_explained=finding.claim is not None,
     )
 
 
 def choice_view(reported: Reported) -> FindingView:
-    return finding_view(reported, Choice(reported.decided_by, reported.reason))
+    return finding_view(reported, Choice(reported.decided_by, reported.reason, not is_unconfirmed(reported)))
 
 
 def _gate(tags: Sequence[str]) -> str:

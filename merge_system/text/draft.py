@@ -56,6 +56,13 @@ class Draft(Struct, frozen=True):
     def render(self, fill: Callable[[Region], bytes] = Region.marked) -> bytes:
         return b"".join(chunk if isinstance(chunk, bytes) else fill(chunk) for chunk in self.chunks)
 
+    def items(self) -> list[bytes]:
+        """Its lines, with each region as one item."""
+        items = []
+        for chunk in self.chunks:
+            items += split_lines(chunk) if isinstance(chunk, bytes) else [chunk.marked()]
+        return items
+
     def filled(self, texts: Iterable[bytes]) -> bytes:
         """With one text for each region, in order."""
         remaining = iter(texts)

@@ -1,6 +1,8 @@
 """What a file's name tells."""
 
+import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 
@@ -26,3 +28,13 @@ def folded(path: str) -> str:
         path = unicodedata.normalize("NFD", visible)
     names = path.casefold().replace("\\", "/").split("/")
     return "/".join(name.rstrip(". ") for name in names)
+
+
+def is_repository_path(path: str) -> bool:
+    """Whether git could track a file there."""
+    return "\0" not in path and {"", ".", "..", ".git"}.isdisjoint(re.split(r"[/\\]", path.lower()))
+
+
+def is_under(path: str, places: Iterable[str]) -> bool:
+    """Whether one of `places` is the file, or a folder above it. A dot is the top."""
+    return any(name in (".", path) or path.startswith(f"{name}/") for name in places)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from merge_system.text.diff import Hunk, hunks, split_lines
+from merge_system.text.diff import Hunk, hunks
 from merge_system.text.diff3 import align_hunks
 from merge_system.text.draft import Draft
 
@@ -27,18 +27,11 @@ def reapply(before: Draft, edited: Draft, now: Draft, by_rules: Draft) -> Reappl
     `before` and `now` must come from the same way of merging. `by_rules` is what the resolvers made of `now`.
     """
     conflicts = {region.marked() for draft in (before, edited, now, by_rules) for region in draft.regions}
-    current = _items(now)
-    by_person, all_fit = _edit_again(_items(before), _items(edited), current, conflicts)
-    result, all_stay = _with_rules(current, by_person, _items(by_rules), conflicts)
+    current = now.items()
+    by_person, all_fit = _edit_again(before.items(), edited.items(), current, conflicts)
+    result, all_stay = _with_rules(current, by_person, by_rules.items(), conflicts)
     conflicts_left = sum(1 for item in result if item in conflicts)
     return Reapplied(b"".join(result), conflicts_left, all_fit and all_stay)
-
-
-def _items(draft: Draft) -> list[bytes]:
-    items = []
-    for chunk in draft.chunks:
-        items += split_lines(chunk) if isinstance(chunk, bytes) else [chunk.marked()]
-    return items
 
 
 def _edit_again(

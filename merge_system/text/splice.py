@@ -80,6 +80,11 @@ def splice_replacements(content: bytes, replacements: Iterable[tuple[str, str]])
     return splice_file(content, text)
 
 
+def splice_new_file(text: str) -> bytes:
+    _require_printable(text)
+    return text.encode(errors="replace")
+
+
 def splice_conflicts(draft: Draft, texts: Sequence[str]) -> bytes:
     """The whole file, with one text in place of each conflict."""
     if len(texts) != len(draft.regions):

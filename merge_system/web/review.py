@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from merge_system.apply.unsaved import Unsaved, UnsavedTexts
@@ -12,7 +13,7 @@ from merge_system.commands.fix import fixing, undoing
 from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
 from merge_system.commands.waive import waiving
 from merge_system.decide.decisions import Decisions, Plan, answer, combined, reset
-from merge_system.decide.steps import Step, accept_recommended, editing
+from merge_system.decide.steps import Step, accept_recommended, confirming, editing
 from merge_system.text.editing import combine, editable
 from merge_system.text.splice import splice_file
 from merge_system.web import views
@@ -65,7 +66,11 @@ class _Fix(Struct, tag="fix"):
     undo: bool = False
 
 
-_Action = _Answer | _EditRequest | _Reset | _Waive | _Accept | _Fix
+class _Confirm(Struct, tag="confirm"):
+    ids: Annotated[list[str], Meta(min_length=1)]
+
+
+_Action = _Answer | _EditRequest | _Reset | _Waive | _Accept | _Fix | _Confirm
 
 
 class ReviewPage:
@@ -146,6 +151,8 @@ class ReviewPage:
     def _step(self, action: _Action) -> Step:
         if isinstance(action, _Waive):
             return waiving(self._open_merge.session, [[identifier] for identifier in action.ids], action.reason)
+        if isinstance(action, _Confirm):
+            return confirming([[identifier] for identifier in action.ids])
         if isinstance(action, _Fix):
             return (undoing if action.undo else fixing)(self._open_merge.session, action.ids)
         if isinstance(action, _EditRequest):

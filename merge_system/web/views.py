@@ -69,6 +69,7 @@ def state_view(outcome: Outcome) -> Data:
         "findings": [_finding(finding) for finding in view.findings_by_place()],
         "dropped": [_finding(finding) for finding in view.dropped()],
         "choices": [_finding(choice) for choice in view.choices()],
+        "toConfirm": [choice.id for choice in review.unconfirmed],
         "unchecked": [tuple(map(one_line, item)) for item in view.unchecked()],
         "scanners": {one_line(name): one_line(note) for name, note in review.scan.notes.items()},
         "logs": [one_line(f"{log.label}: {log.path}") for log in review.scan.logs],

@@ -144,7 +144,6 @@ def test_calls_outside_the_guardrails_are_errors(fork):
             assert "no open question" in agent.propose(path, replacements=edit)["error"]
             assert "no open question" in agent.call("read_lines", path=path)["error"]
         for proposal in (
-            {"conflicts": [BOTH], "replacements": edit},
             {"conflicts": [BOTH, BOTH]},
             {"conflicts": [BOTH + "# \u202e"]},
             {"conflicts": [BOTH], "answer": "fork"},
@@ -168,8 +167,8 @@ def test_withheld_files_are_only_named(fork):
         for path in paths:
             assert "withheld" in agent.call("read_question", path=path)["error"]
             assert "withheld" in agent.call("read_lines", path=path, version="fork")["error"]
-            assert "withheld" in agent.propose(path, answer="fork")["error"]
-        assert agent.propose(group="binary-files", answer="fork")["refused"] == 1
+            assert "withheld" in agent.propose(path, conflicts=["x"])["error"]
+            assert agent.propose(path, answer="fork").get("accepted") == (1 if path == "logo.bin" else None)
         agent.call("verify")
         agent.call("finish")
         assert HIDDEN not in "".join(agent.heard)
@@ -227,17 +226,6 @@ def test_a_group_answer_passes_over_what_is_not_the_agents(fork):
     assert [fork.has(path) for path in files] == [False, False, True]
 
 
-def test_a_deletion_that_drops_an_edit_is_left_for_a_person(fork):
-    base = {f"{name}.py": lines(name) for name in "abc"}
-    fork.build(
-        base, {"a.py": None, "b.py": lines("b", l2="x = 1")}, dict.fromkeys(base) | {"a.py": lines("a", l2="y = 1")}
-    )
-    with agent_in(fork) as agent:
-        assert agent.call("begin", ref="upstream")[DATA]["yours"] == 1
-        for path, answer in (("a.py", "delete"), ("a.py", "keep"), ("b.py", "delete"), ("c.py", "keep")):
-            assert "left for a person" in agent.propose(path, answer=answer)["error"]
-
-
 def test_an_answer_cannot_reach_a_withheld_file_under_another_name(fork):
     text = lines("moved")
     fork.build({"a.py": text}, {"a.py": None, "b.py": text}, {"a.py": None, "auth.py": text})
@@ -263,13 +251,6 @@ def test_what_is_a_persons_stays_so(fork):
         assert "error" in agent.propose("sheet.py", conflicts=[BOTH])
         assert agent.call("list_open")[DATA]["yours"] == 0
     assert fork.contents() == before
-
-
-def test_a_request_for_review_cannot_be_answered(fork):
-    clean(fork, base=configured(risk={"thresholds": {"auto_risky": 0.01, "human_required": 0.02}}))
-    with agent_in(fork) as agent:
-        assert agent.call("begin", ref="upstream")["questions"] == 1
-        assert "left for a person" in agent.propose("app.py", answer="proposal")["error"]
 
 
 def test_a_hand_edit_after_the_agents_answer_is_not_replaced(fork):

@@ -1,16 +1,27 @@
 """Trying an agent's proposal, and making it the answer where no scanner objects."""
 
-from merge_system.ai import guardrails
-from merge_system.ai.mcp.permissions import EDITED, agents_answer, find_open, open_paths, why_barred
+import re
+from collections.abc import Mapping
+
+from merge_system.ai.contract import Proposal, Trial, try_proposal
+from merge_system.ai.mcp.drafts import edits_of_answer, edits_of_text
+from merge_system.ai.mcp.permissions import (
+    EDITED,
+    agents_answer,
+    find_path,
+    open_paths,
+    own_paths,
+    takes_only_a_side,
+    why_barred,
+)
 from merge_system.ai.mcp.redaction import Redactor
-from merge_system.ai.mcp.schemas import Propose
-from merge_system.decide.decisions import Decisions, Plan, combined
-from merge_system.decide.questions import store
+from merge_system.ai.mcp.schemas import FileEdit, Propose
+from merge_system.decide.decisions import Decisions, Plan, reset
 from merge_system.decide.review import Review
 from merge_system.errors import MergeError
-from merge_system.git.objects import Edits
-from merge_system.scan.runner import Reported
-from merge_system.text.splice import splice_conflicts, splice_replacements
+from merge_system.git.objects import Edits, Entry
+from merge_system.scan.runner import ID_LENGTH, Reported
+from merge_system.text.display import one_line
 
 
 class NothingPassed(Exception):
@@ -18,48 +29,79 @@ class NothingPassed(Exception):
 
 
 class ProposalStep:
-    """It runs as a step, under the run's lock, so that it sees whatever a person has just decided."""
+    """It runs as a step, under the run's lock, so that it sees whatever a person has just decided.
 
-    def __init__(self, proposal: Propose, review: Review) -> None:
-        if bool(proposal.path) == bool(proposal.group):
+    `written` has files that the agent has made in another way, such as in the working files, in place of text.
+    """
+
+    def __init__(self, call: Propose, review: Review, written: Edits | None = None) -> None:
+        if bool(call.path) == bool(call.group):
             raise MergeError("give either a path or a group.")
-        if bool(proposal.answer) == bool(proposal.conflicts or proposal.replacements):
-            raise MergeError("give either an answer, or text as conflicts or replacements.")
-        if proposal.group and not proposal.answer:
+        has_text = bool(call.conflicts or call.replacements or written)
+        if not call.answer and not has_text and not call.also:
+            raise MergeError("give an answer, or text as conflicts or replacements.")
+        if call.answer and call.conflicts:
+            raise MergeError("give either an answer or the conflicts' text.")
+        if call.group and (has_text or call.also):
             raise MergeError("a group takes only an answer.")
-        self._proposal, self._review = proposal, review
+        self._call, self._review, self._written = call, review, written
         self.accepted: list[str] = []
         self.barred: dict[str, str] = {}
         self.vetoes: dict[str, Reported] = {}
 
     def __call__(self, plan: Plan, decisions: Decisions) -> Decisions:
-        candidates = self._candidates(plan, decisions)
+        redactor = Redactor(plan, plan.result(decisions))
+        if self._call.answer == "reset":
+            return self._take_back(plan, decisions, redactor)
+        candidates = self._candidates(plan, decisions, redactor)
         while candidates:
-            made = combined(self._decided(edits) for edits in candidates.values())
-            # With the new answers in place, no earlier one can cover a loss.
-            found = guardrails.objections(plan, decisions.then(Decisions(made.answers)), made.edits)
-            if not found:
+            edits = {path: entry for own in candidates.values() for path, entry in own.items()}
+            trial = try_proposal(plan, decisions, self._proposal(edits), self._review.scan.vetoes)
+            if not trial.objections:
+                self._require_purpose(trial, candidates)
                 self.accepted = list(candidates)
-                return made
-            self.vetoes |= {veto.id: veto for vetoes in found.values() for veto in vetoes}
+                return self._decided(edits, trial)
+            self.vetoes |= {veto.id: veto for vetoes in trial.objections.values() for veto in vetoes}
             # The rest of a group is tried again, since it may have passed only beside what is now left out.
-            candidates = {path: edits for path, edits in candidates.items() if found.keys().isdisjoint(edits)}
+            candidates = {path: own for path, own in candidates.items() if trial.objections.keys().isdisjoint(own)}
         raise NothingPassed
 
-    def _decided(self, edits: Edits) -> Decisions:
-        choice, reason = self._proposal.answer or EDITED, self._proposal.reason
-        return Decisions({path: agents_answer(choice, entry, reason) for path, entry in edits.items()}, {}, dict(edits))
+    def _proposal(self, edits: Edits) -> Proposal:
+        reason = one_line(self._call.reason)
+        # A client that knows only `reason` can name its findings there.
+        explained = dict.fromkeys(re.findall(rf"\b[0-9a-f]{{{ID_LENGTH}}}\b", reason), reason)
+        explained |= {item.id.lower(): one_line(item.reason) for item in self._call.explain if item.reason.strip()}
+        return Proposal(edits, reason, explained)
 
-    def _candidates(self, plan: Plan, decisions: Decisions) -> dict[str, Edits]:
-        proposal, review = self._proposal, self._review
-        redactor = Redactor(plan, plan.result(decisions))
-        if not proposal.group:
-            path = find_open(review, redactor, proposal.path)
+    def _decided(self, edits: Edits, trial: Trial) -> Decisions:
+        call = self._call
+        choice = call.answer if call.answer and not call.replacements and not call.also else EDITED
+        answers = {}
+        for path, entry in edits.items():
+            answers[path] = agents_answer(choice, entry, call.reason, trial.claims.get(path, ()))
+        return Decisions(answers, edits=dict(edits))
+
+    def _require_purpose(self, trial: Trial, candidates: Mapping[str, Edits]) -> None:
+        review = self._review
+        if not trial.repaired and (review.questions.keys() | own_paths(review)).isdisjoint(candidates):
+            raise MergeError("that edit removes no veto, and the file has no open question.")
+
+    def _take_back(self, plan: Plan, decisions: Decisions, redactor: Redactor) -> Decisions:
+        path = find_path(own_paths(self._review), self._call.path)
+        if path is None or why_barred(plan, decisions, redactor, path):
+            raise MergeError("`reset` takes back only a file that you wrote, and that nobody has changed since.")
+        self.accepted = [path]
+        return reset(plan, decisions, [path])
+
+    def _candidates(self, plan: Plan, decisions: Decisions, redactor: Redactor) -> dict[str, Edits]:
+        call, review = self._call, self._review
+        if not call.group:
+            path = self._find_subject()
             try:
                 return {path: self._permitted_edits(plan, decisions, redactor, path)}
             except MergeError as error:
                 raise MergeError(f"{path}: {error}") from error
-        paths = [path for path, question in review.questions.items() if question.group == proposal.group]
+        paths = [path for path, question in review.questions.items() if question.group == call.group]
         if not paths:
             raise MergeError("no open question is in that group. `list_open` names the groups.")
         redactor.prefetch(paths)
@@ -71,46 +113,44 @@ class ProposalStep:
                 self.barred[path] = str(error)
         return candidates
 
+    def _find_subject(self) -> str:
+        """While a veto is open, its repair may lie in any file."""
+        review = self._review
+        paths = open_paths(review) | own_paths(review)
+        if review.scan.vetoes:
+            paths |= review.result.keys()
+        path = find_path(paths, self._call.path)
+        if path is None:
+            raise MergeError("that path has no open question or veto. `list_open` has those that do.")
+        return path
+
     def _permitted_edits(self, plan: Plan, decisions: Decisions, redactor: Redactor, path: str) -> Edits:
+        call = self._call
         if reason := why_barred(plan, decisions, redactor, path):
-            raise MergeError(f"it is left for a person: {reason}.")
-        edits = self._edits_of_answer(path) if self._proposal.answer else self._edits_of_text(plan, decisions, path)
-        others = sorted(edits.keys() - {path})
-        allowed = open_paths(self._review).union(plan.files[path].change.names) if others else set()
-        for other in others:
-            # A path that stays absent is only named, as the old name of a renamed file is.
-            stays_absent = edits[other] is None and other not in self._review.result
-            reason = why_barred(plan, decisions, redactor, other)
-            if not reason and other not in allowed and not stays_absent:
-                reason = "it is not open"
-            if reason:
-                raise MergeError(f"that answer also changes {other}, which is left for a person: {reason}.")
+            left = "withheld, and left" if reason == redactor.withheld(path) else "left"
+            raise MergeError(f"it is {left} for a person: {reason}.")
+        if takes_only_a_side(plan, path) and (call.conflicts or call.replacements or self._written):
+            raise MergeError("its content is withheld. Give an answer.")
+        edits: dict[str, Entry | None] = dict(self._written or {})
+        if call.answer:
+            edits |= edits_of_answer(plan, path, call.answer)
+        if call.conflicts or call.replacements:
+            own = FileEdit(path, call.conflicts, call.replacements)
+            edits |= edits_of_text(plan, decisions.then(Decisions(edits=edits)), path, own)
+        for item in call.also:
+            other = find_path({*plan.result(decisions), *plan.files}, item.path) or item.path
+            # Before its text is read, since an error would tell what the file holds.
+            self._require_permitted(plan, decisions, redactor, other)
+            edits |= edits_of_text(plan, decisions.then(Decisions(edits=edits)), other, item)
+        for other in sorted(edits.keys() - {path}):
+            self._require_permitted(plan, decisions, redactor, other, is_answered=takes_only_a_side(plan, path))
         return edits
 
-    def _edits_of_answer(self, path: str) -> Edits:
-        question = self._review.questions.get(path)
-        if question is None:
-            raise MergeError("it has a veto and no question. Fix it with replacements.")
-        if self._proposal.answer not in question.offered:
-            raise MergeError(f"that is no option. Choose from: {', '.join(question.offered)}.")
-        if question.file.ask == "deletion" and self._proposal.answer != "delete":
-            raise MergeError("keeping it drops upstream's deletion, so that is left for a person.")
-        return question.options[self._proposal.answer]
-
-    def _edits_of_text(self, plan: Plan, decisions: Decisions, path: str) -> Edits:
-        proposal, blobs, question = self._proposal, plan.survey.blobs, self._review.questions.get(path)
-        if proposal.replacements and all(veto.finding.path != path for veto in self._review.scan.vetoes):
-            raise MergeError("replacements are only for a file with an open veto.")
-        replacements = [(item.old, item.new) for item in proposal.replacements]
-        if question and question.draft:
-            content = splice_replacements(splice_conflicts(question.draft, proposal.conflicts), replacements)
-            return {path: store(blobs, question.file.change, content)}
-        if question or proposal.conflicts:
-            raise MergeError(f"it has no conflicts of text. Give {'an answer' if question else 'replacements'}.")
-        entry = plan.result(decisions).get(path)
-        if entry is None or not entry.is_file or (before := blobs.read(entry)) is None:
-            raise MergeError("the result has no such text file, so it is left for a person.")
-        content = splice_replacements(before, replacements)
-        if content == before:
-            raise MergeError("the replacements change nothing.")
-        return {path: blobs.add(content, entry.mode)}
+    def _require_permitted(
+        self, plan: Plan, decisions: Decisions, redactor: Redactor, other: str, *, is_answered: bool = False
+    ) -> None:
+        reason = why_barred(plan, decisions, redactor, other)
+        if not reason and not is_answered:
+            reason = redactor.withheld(other)
+        if reason:
+            raise MergeError(f"that also changes {other}, which is left for a person: {reason}.")

@@ -30,12 +30,13 @@ class Redactor(Secrecy):
     def finding(self, finding: FindingView) -> Data:
         scanner, path = finding.scanner, finding.path
         message = f"{finding.brief}; {finding.cause}" if finding.cause else finding.brief
-        shown: Data = {"kind": finding.state, **self.report(scanner, path, message)}
+        shown: Data = {"kind": finding.state, "id": finding.id, **self.report(scanner, path, message)}
         line = None if path and self.withheld(path) else finding.line
         text = self.shown_lines(finding.lines, scanner=scanner, path=path, message=finding.message, cause=finding.cause)
         shown |= present(line=line, gate=shown_text(finding.gate), text=text)
+        shown |= present(may_explain=finding.may_be_explained and finding.state == "veto")
         if choice := finding.choice:
-            shown |= {"side": finding.side, "by": choice.by}
+            shown |= {"side": finding.side, "by": choice.by} | present(unconfirmed=not choice.is_confirmed)
             # A standing answer's reason is text from the config, which is withheld.
             if "withheld" not in shown and choice.by != "config":
                 shown |= present(reason=self.message(choice.reason))

@@ -60,18 +60,43 @@ class Replacement(Struct, frozen=True, forbid_unknown_fields=True):
     new: Text
 
 
-class Propose(Call, frozen=True):
-    """Propose a result for `path`, or one `answer` for a `group`. The scanners try it first: if they veto it,
-    nothing is written and you get the findings. It must keep both sides' changes."""
+Conflicts = Annotated[tuple[Text, ...], Meta(description="Whole lines for each conflict, in order; no context")]
+Replacements = Annotated[tuple[Replacement, ...], Meta(max_length=200, description="Made in order, after the rest")]
+Reason = Annotated[str, Meta(min_length=1, max_length=500, description="Why; a person reads it, and it is committed")]
 
-    reason: Annotated[str, Meta(min_length=1, max_length=500, description="Why; recorded in the commit")]
+
+class FileEdit(Struct, frozen=True, forbid_unknown_fields=True):
+    """Another file that the proposal changes. `content` is only for a new one."""
+
+    path: Name
+    conflicts: Conflicts = ()
+    replacements: Replacements = ()
+    content: Text | None = None
+
+
+class Explanation(Struct, frozen=True, forbid_unknown_fields=True):
+    """A finding that is meant, by the `id` that an objection gave."""
+
+    id: Annotated[str, Meta(max_length=40)]
+    reason: Reason
+
+
+class Propose(Call, frozen=True):
+    """Propose a result for `path`, or one `answer` for a `group`; also to repair a veto, or to revise your own. The
+    scanners try it first: if they object, nothing is written and you get the findings. Keep both sides' changes where
+    both still apply. Where one must go, or is obsolete, send the proposal again with that finding in `explain`: it
+    becomes a choice, which a person confirms. Never keep both only to pass."""
+
+    reason: Reason
     path: Name = ""
     group: Name = ""
-    conflicts: Annotated[tuple[Text, ...], Meta(description="Whole lines for each conflict, in order; no context")] = ()
-    answer: Annotated[str, Meta(max_length=40, description="One of the question's options")] = ""
-    replacements: Annotated[
-        tuple[Replacement, ...], Meta(max_length=200, description="Only for a file with an open veto; made in order")
-    ] = ()
+    conflicts: Conflicts = ()
+    answer: Annotated[
+        str, Meta(max_length=400, description="An option; or a word for each conflict, as in fork,both; or reset")
+    ] = ""
+    replacements: Replacements = ()
+    also: Annotated[tuple[FileEdit, ...], Meta(max_length=100)] = ()
+    explain: Annotated[tuple[Explanation, ...], Meta(max_length=2000)] = ()
 
 
 class Fix(Call, frozen=True):

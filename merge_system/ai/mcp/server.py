@@ -50,9 +50,10 @@ def _described(name: str, tool: _Tool) -> types.Tool:
     definitions = msgspec.json.schema(tool.call)["$defs"]
     schema = definitions[tool.call.__name__]
     # Some clients follow no reference.
-    for field in schema["properties"].values():
-        if reference := field.get("items", {}).get("$ref"):
-            field["items"] = definitions[reference.rpartition("/")[2]]
+    for definition in definitions.values():
+        for field in definition["properties"].values():
+            if reference := field.get("items", {}).get("$ref"):
+                field["items"] = definitions[reference.rpartition("/")[2]]
     del schema["title"]
     hints = types.ToolAnnotations(
         read_only_hint=tool.read_only,
@@ -64,7 +65,7 @@ def _described(name: str, tool: _Tool) -> types.Tool:
     return types.Tool(name=name, description=description, input_schema=schema, annotations=hints)
 
 
-def _answer(tools: Tools, name: str, arguments: dict[str, Any]) -> Data:
+def answer_call(tools: Tools, name: str, arguments: dict[str, Any]) -> Data:
     if (tool := _TOOLS.get(name)) is None:
         return {"error": f"there is no such tool. Choose from: {', '.join(_TOOLS)}."}
     try:
@@ -93,7 +94,7 @@ async def _serve(tools: Tools) -> None:
     async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         # In a thread, so that pings are answered during a long gate. A cancelled call still runs to its end.
         async with turn:
-            result = await anyio.to_thread.run_sync(_answer, tools, params.name, params.arguments or {})
+            result = await anyio.to_thread.run_sync(answer_call, tools, params.name, params.arguments or {})
         return types.CallToolResult(content=[types.TextContent(text=compact(result))], is_error="error" in result)
 
     server: Server[Any] = Server(

@@ -27,6 +27,7 @@ from merge_system.scan.folding import folded
 # Whatever the repository's authors may have written stands under this key, and nowhere else.
 DATA = "untrusted_data"
 _MAX_LISTED = 10
+_MAX_IDS = 200
 
 
 class _NotTrusted(Exception):
@@ -35,7 +36,8 @@ class _NotTrusted(Exception):
 
 def _result(outcome: Outcome, data: Data, **fields: object) -> Data:
     review = outcome.review
-    counts = {"questions": len(review.questions), "vetoes": len(folded(review.scan.vetoes))}
+    counts: Data = {"questions": len(review.questions), "vetoes": len(folded(review.scan.vetoes))}
+    counts |= present(choices_to_confirm=len(review.unconfirmed))
     return {**fields, "stage": outcome.stage, "verdict": review.verdict, **counts, DATA: data}
 
 
@@ -105,10 +107,12 @@ class Tools:
         findings = open_merge.review.scan.findings
         accepted = set(trial.accepted)
         new = [item for item in findings if item.blocks and item.id not in known]
+        to_explain = [veto.id for veto in trial.vetoes.values() if veto.finding.claim]
         warnings = [item for item in findings if item.finding.severity == "warning" and item.finding.path in accepted]
         barred = list(trial.barred.items())[:_MAX_LISTED]
         data = present(
             objections=trial.vetoes and view.findings(list(trial.vetoes.values())),
+            may_explain=to_explain[:_MAX_IDS],
             new_vetoes=new and view.findings(new),
             warnings=warnings and view.findings(warnings[:_MAX_LISTED]),
             refused={shown_text(path): shown_text(reason) for path, reason in barred},
@@ -145,15 +149,17 @@ class Tools:
             return _result(outcome, {}, commit=outcome.commit, next=advice)
         if outcome.stage == "refused":
             return _result(outcome, {}, next="A hook or the signer refused the commit. A person runs `merge resume`.")
-        if review.verdict != "clear":
+        if review.questions or review.scan.vetoes:
             advice = "Not committed. Settle what is yours; a person settles the rest, and runs `merge resume`."
             return _result(outcome, AgentView(review).open_items(""), next=advice)
-        waiting = shown_paths(list(needing_a_person(review.plan, review.decisions)))
+        waiting = shown_paths(needing_a_person(review.plan, review.decisions, may_commit=self._may_commit))
         advice = "The merge is staged. A person reviews your changes, and runs `merge resume`."
+        if review.unconfirmed:
+            advice = "Your part is done. A person reads `merge status`, and runs `merge confirm` and `merge resume`."
         return _result(outcome, {"to_review": waiting}, next=advice)
 
     def _require_trust(self, plan: Plan, decisions: Decisions) -> Decisions:
         """It runs as a step, under the run's lock, so that it checks the same decisions that are committed."""
-        if not self._may_commit and needing_a_person(plan, decisions):
+        if needing_a_person(plan, decisions, may_commit=self._may_commit):
             raise _NotTrusted
         return Decisions()

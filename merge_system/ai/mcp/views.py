@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from merge_system.ai.mcp.fixes import agents_offers
 from merge_system.ai.mcp.paging import PAGE_CHARACTERS, Data, compact, cut, page, present
-from merge_system.ai.mcp.permissions import find_open, open_paths, why_barred
+from merge_system.ai.mcp.permissions import find_open, open_paths, why_barred, why_veto_is_barred
 from merge_system.ai.mcp.redaction import Redactor, shown_text
 from merge_system.ai.mcp.schemas import Impact, ReadLines, ReadQuestion
 from merge_system.decide.review import Review
@@ -70,8 +70,6 @@ class AgentView:
         return _conflict(item)
 
     def _barred(self, path: str) -> str | None:
-        if not path:
-            return "it is about no one file"
         return why_barred(self._plan, self._review.decisions, self._redactor, path)
 
     def overview(self) -> Data:
@@ -90,17 +88,18 @@ class AgentView:
         """The vetoes and questions, with those that the agent may settle first."""
         review = self._review
         self._redactor.prefetch(open_paths(review))
-        items: list[FindingView | FileView] = [finding_view(veto) for veto in in_reading_order(review.scan.vetoes)]
+        vetoes = in_reading_order(review.scan.vetoes)
+        barred = {veto.id: why_veto_is_barred(self._plan, review.decisions, self._redactor, veto) for veto in vetoes}
+        barred |= {path: self._barred(path) for path in review.questions}
+        items: list[FindingView | FileView] = [finding_view(veto) for veto in vetoes]
         items += [self._view.file(path) for path in sorted(review.questions)]
-        barred = {item.path: self._barred(item.path) for item in items}
-        for_agent = [item for item in items if not barred[item.path]]
-        items = for_agent + [item for item in items if barred[item.path]]
+        for_agent = [item for item in items if not barred[_key(item)]]
+        items = for_agent + [item for item in items if barred[_key(item)]]
 
         def show(item: FindingView | FileView) -> Data:
-            return self._show(item) | present(for_person=barred[item.path])
+            return self._show(item) | present(for_person=barred[_key(item)])
 
-        identity = [item.id if isinstance(item, FindingView) else item.path for item in items]
-        return {"yours": len(for_agent)} | page(items, show, cursor, identity)
+        return {"yours": len(for_agent)} | page(items, show, cursor, [_key(item) for item in items])
 
     def _question(self, file: FileView) -> Data:
         shown: Data = {"kind": "question", "path": shown_text(file.path, _MAX_PATH)}
@@ -199,6 +198,10 @@ class AgentView:
             further=shown_paths(further),
             withheld_users=len(reach.users) + len(reach.further) - len(users) - len(further),
         )
+
+
+def _key(item: FindingView | FileView) -> str:
+    return item.id if isinstance(item, FindingView) else item.path
 
 
 def _in_context(draft: Draft) -> list[_ConflictInContext]:

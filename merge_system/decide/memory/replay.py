@@ -43,8 +43,8 @@ class Replayed(NamedTuple):
         answers = {}
         for path, entry in self.edits.items():
             earlier = self.earlier if path == self.path else files.get(path)
-            covers = earlier.covers if earlier else ()
-            answers[path] = Answer(self.choice(plan), "", self.earlier.reason, source, covers, fingerprint(entry))
+            answer = Answer(self.choice(plan), "", self.earlier.reason, source, wrote=fingerprint(entry))
+            answers[path] = replace(answer, covers=earlier.covers, claims=earlier.claims) if earlier else answer
         if self.path != self.earlier.path and self.earlier.covers and self.choice(plan) != BY_HAND:
             # The ids of changes depend on the file's name. The same choice in the same conflicts drops the same.
             answers[self.path] = replace(answers[self.path], result=answers[self.path].wrote)

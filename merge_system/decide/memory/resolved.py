@@ -9,7 +9,7 @@ from merge_system.decide.decisions import Plan
 from merge_system.decide.review import Review
 from merge_system.git.merge import Stages
 from merge_system.git.objects import Entry
-from merge_system.git.trailers import Answer, Source, fingerprint
+from merge_system.git.trailers import Answer, Claim, Source, fingerprint
 
 # The `choice` for a question whose file is edited, but not finished or not confirmed.
 BEGUN = "begun"
@@ -33,6 +33,7 @@ class Resolved(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
     source: Source = "person"
     covers: tuple[str, ...] = ()
+    claims: tuple[Claim, ...] = ()
 
 
 def versions_of(plan: Plan, path: str) -> Stages:
@@ -58,7 +59,7 @@ def resolved_in(review: Review) -> dict[str, Resolved]:
     plan, decisions = review.plan, review.decisions
     dropped: dict[str, list[str]] = defaultdict(list)
     for loss in review.scan.covered:
-        if loss.answer:
+        if loss.answer and not loss.answer.claims:
             dropped[loss.finding.path] += loss.part_ids
     answers = review.answers
     found = {}
@@ -73,6 +74,7 @@ def resolved_in(review: Review) -> dict[str, Resolved]:
             reason="" if answer.source in _STANDING else answer.reason,
             source="person" if answer.source in _STANDING else answer.source,
             covers=tuple(sorted({*dropped[path], *decisions.accepted.get(path, ())})),
+            claims=answer.claims,
         )
     return found
 

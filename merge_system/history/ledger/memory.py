@@ -8,6 +8,7 @@ from merge_system.git.repo import Repo
 from merge_system.git.trailers import Waiver
 from merge_system.history.ledger.entries import Operation, RunHistory, RunId
 from merge_system.history.ledger.store import append, read_ledger
+from merge_system.text.names import is_under
 
 
 def earlier_runs(repo: Repo) -> list[EarlierRun]:
@@ -49,10 +50,10 @@ def to_forget(repo: Repo, readings: Collection[str]) -> dict[RunId, list[Operati
 
     def forgetting(run: RunHistory) -> Iterator[Operation]:
         for path, file in remembered_files(run).items():
-            if _is_named(path, readings) or (path, file.versions) in conflicts:
+            if is_under(path, readings) or (path, file.versions) in conflicts:
                 yield Operation("forget", "person", path=path)
         for waiver in remembered_waivers(run):
-            if _is_named(waiver.path, readings) or waiver.id in ids:
+            if is_under(waiver.path, readings) or waiver.id in ids:
                 yield Operation("forget", "person", path=waiver.path, choice=waiver.id)
 
     return {run.run: operations for run in runs if (operations := list(forgetting(run)))}
@@ -61,7 +62,3 @@ def to_forget(repo: Repo, readings: Collection[str]) -> dict[RunId, list[Operati
 def forget(repo: Repo, forgotten: Mapping[RunId, Sequence[Operation]]) -> None:
     for run, operations in forgotten.items():
         append(repo, run, operations, ("HEAD", "HEAD"))
-
-
-def _is_named(path: str, readings: Collection[str]) -> bool:
-    return any(name in (".", path) or path.startswith(f"{name}/") for name in readings)

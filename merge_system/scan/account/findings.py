@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -74,7 +74,7 @@ class _Reporter:
         if self._file.result is None:
             yield self._of_absent_file(changes)
             return
-        classes: dict[tuple[Side | None, Severity, bool], list[TracedChange]] = {}
+        classes: dict[tuple[Side | None, Severity, bool, str], list[TracedChange]] = {}
         ruled: dict[Ruling, list[TracedChange]] = {}
         for change in changes:
             severity = severity_of(self._file, change)
@@ -84,8 +84,11 @@ class _Reporter:
                 continue
             is_rewording = change.status in ("new", "reworded") and severity == "warning"
             side = None if is_rewording else change.side
-            classes.setdefault((side, severity, self._signs.was_in_question(change)), []).append(self._trace(change))
-        for (side, severity, was_in_question), traced in classes.items():
+            # A model accounts for each finding, so none may hide a loss or damage behind a contradiction.
+            status = change.status if self._file.made_by == "model" else ""
+            kind = (side, severity, self._signs.was_in_question(change), status)
+            classes.setdefault(kind, []).append(self._trace(change))
+        for (side, severity, was_in_question, _), traced in classes.items():
             is_whole = side is not None and was_in_question and self._is_taken_whole(other(side))
             groups = [traced] if is_whole or severity == "warning" else group_in_file(traced)
             for group in groups:
@@ -178,7 +181,15 @@ class _Reporter:
             parts=parts,
             related=(first.change.other_path,) if first.change.detail == "carried" else (),
             is_firm=not all(self._signs.was_in_question(traced.change) for traced in group),
+            claim=_claim({traced.change.status for traced in group}),
         )
+
+
+def _claim(statuses: set[str]) -> Literal["choice", "text"] | None:
+    """No reason excuses damage."""
+    if "damaged" in statuses:
+        return None
+    return "text" if statuses <= {"new", "reworded"} else "choice"
 
 
 def _fallback_cause(file: ResultFile, side: Side | None) -> str:

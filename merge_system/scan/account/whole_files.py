@@ -14,7 +14,7 @@ from merge_system.scan.account.severity import of_overruling
 def _loss(
     file: ResultFile, side: Side, kind: str, message: str, severity: Severity = "veto", cause: str = ""
 ) -> Finding:
-    return Finding(file.path, message, severity, key=f"{side} {kind}", loss=side, cause=cause)
+    return Finding(file.path, message, severity, key=f"{side} {kind}", loss=side, cause=cause, claim="choice")
 
 
 def check_mode(file: ResultFile) -> Iterator[Finding]:

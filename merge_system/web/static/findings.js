@@ -27,6 +27,10 @@ function causeWaiver(finding) {
   return [sessionStorage.getItem(key) ? form : h("button.small", { onclick: (event) => event.target.replaceWith(form) }, `${label}…`)];
 }
 
+function confirmButton(ids, path, label) {
+  return h("button.small", { onclick: () => act({ type: "confirm", ids }, [path]) }, label);
+}
+
 export function findingsView(path) {
   const choices = new Map(store.state.choices.map((choice) => [choice.id, choice]));
   const dropped = store.state.dropped.map((finding) => ({ ...finding, state: "drops", note: choices.get(finding.id)?.note }));
@@ -34,6 +38,7 @@ export function findingsView(path) {
   const own = [...store.state.findings, ...dropped, ...choices.values()].filter((finding) => finding.path === path);
   own.sort((one, other) => (other.state === "veto") - (one.state === "veto"));
   const vetoes = isOpen() ? own.filter((finding) => finding.state === "veto") : [];
+  const waiting = isOpen() ? store.state.toConfirm : [];
   const rows = own.map((finding) => {
     const row = h(
       ".finding",
@@ -55,6 +60,7 @@ export function findingsView(path) {
       row.append(sessionStorage.getItem(key) ? form : h("button.small", { onclick: (event) => event.target.replaceWith(form) }, "Waive…"));
     }
     if (vetoes.includes(finding)) row.append(...causeWaiver(finding));
+    if (waiting.includes(finding.id)) row.append(confirmButton([finding.id], path, "Confirm"));
     return row;
   });
   return (
@@ -63,6 +69,9 @@ export function findingsView(path) {
       "section.card.findings",
       rows.slice(0, SHOWN),
       rows.length > SHOWN && h("details", h("summary", `${rows.length - SHOWN} more`), rows.slice(SHOWN)),
+      waiting.length > 1 &&
+        own.some((finding) => waiting.includes(finding.id)) &&
+        confirmButton(waiting, path, `Confirm all ${waiting.length} choices, in every file`),
       vetoes.length > 0 && waiveForm(`waive in ${path}`, vetoes, vetoes.length > 1 ? `Waive all ${count(vetoes.length, "veto", "vetoes")}` : "Waive"),
     )
   );

@@ -5,7 +5,7 @@ import { findings, riskTone, shownPath, store } from "./store.js";
 
 const PAGE = 150;
 const GROUP_PAGE = 3;
-export const URGENT = ["Unsaved text", "Vetoes", "Questions"];
+export const URGENT = ["Unsaved text", "Vetoes", "Questions", "An agent's choices"];
 const unfolded = new Set(URGENT);
 const limits = new Map();
 
@@ -44,13 +44,15 @@ function sections(query) {
   const byRisk = (one, other) => store.files.get(other).risk - store.files.get(one).risk;
   const unsaved = (path) => ({ path, shown: shownPath(path), note: "Save or discard it before the commit", chip: ["unsaved", "warn"] });
   const repaired = ({ paths, description }) => ({ path: paths[0], shown: shownPath(paths[0]), note: description, chip: ["✓", "good"] });
+  const isWaiting = (choice) => store.state.toConfirm.includes(choice.id);
   const found = {
     "Unsaved text": [{ items: [...new Set(unsavedEditors().map((editor) => editor.start.path))].map(unsaved) }],
     Vetoes: findingItems("veto", "bad"),
     Questions: groups.map((group) => ({ name: group.files.length > 1 && group.name, items: group.files.map(question) })),
+    "An agent's choices": findingItems("choice", "warn", store.state.choices.filter(isWaiting)),
     Warnings: findingItems("warning", "warn"),
     "Merged, worth a look": [{ items: risky.toSorted(byRisk).map((path) => fileItem(path)) }],
-    Choices: findingItems("choice", "", store.state.choices),
+    Choices: findingItems("choice", "", store.state.choices.filter((choice) => !isWaiting(choice))),
     Answered: [{ items: answered.map(answer) }],
     Repaired: [{ items: store.state.fixes.filter((fix) => fix.state === "applied").map(repaired) }],
     Waived: findingItems("waived", ""),

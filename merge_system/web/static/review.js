@@ -92,10 +92,11 @@ function renderTop() {
     h("span.busy.muted", store.busy && `${store.busy}…`),
     left > 0 && [h("progress", { max: left + given, value: given, "aria-label": "Answered" }), h("span", `${count(left, "file")} to decide`)],
     vetoes > 0 && h("span.chip.bad", count(vetoes, "veto", "vetoes")),
+    store.state.toConfirm.length > 0 && h("span.chip.warn", `${count(store.state.toConfirm.length, "choice")} to confirm`),
     verdict === "clear" && h("span.chip.good", "All clear"),
     h("button", { onclick: () => $("#help").showModal() }, "Keys ", h("kbd", "?")),
     stage === "planned" && store.state.canBegin && h("button.primary", { onclick: () => run("begin", "Beginning"), disabled: !isIdle }, "Begin the merge"),
-    isOpen() && h(vetoes ? "button" : "button.primary", { onclick: commit, disabled: left > 0 || !isIdle }, commitLabel(vetoes > 0 && !left)),
+    isOpen() && h(vetoes ? "button" : "button.primary", { onclick: commit, disabled: left + store.state.toConfirm.length > 0 || !isIdle }, commitLabel(vetoes > 0 && !left)),
   );
 }
 
