@@ -198,3 +198,17 @@ def test_a_subtree_that_is_added_again_from_an_older_commit_starts_there(host):
     host.git("subtree", "add", "-q", "--prefix", LIB, older)
     assert host.json("upstream").report["base"] == older
     assert host.read(f"{LIB}/b.py") == fix("b")["b.py"]
+
+
+def test_audit_why_and_delta_know_the_folder_and_the_first_sync(host):
+    base, _ = release(host, fix("a"), fix("b") | {"README.md": lines("library", l1="new")})
+    vendor(host, base)
+    host.commit({f"{LIB}/{name}.py": lines(name, l9="limit = compute_limit(settings)") for name in "bc"})
+    assert host.run("upstream", "--no-commit").status == 0
+    host.write({f"{LIB}/b.py": fix("b")["b.py"]})
+    host.git("commit", "-qa", "--no-edit")
+    audit = host.run("audit", "--upstream", "upstream")
+    assert audit.status == 1 and f"{LIB}/b.py" in audit.out
+    assert host.json("why", f"{LIB}/a.py:1").report["written"]["commit"] == base
+    delta = host.run("delta", "upstream").out
+    assert f"{LIB}/c.py" in delta and "app.py" not in delta
