@@ -73,7 +73,7 @@ def answer_for(file, *, is_patch):
 
 
 def with_merge(folder, upstream):
-    """One command for each round of answers or waivers."""
+    """A stop's answers go in one sheet, because each command scans the result again."""
     counts, stops = Counter(), set()
     sheet = folder / ".git" / "answers.yaml"
     report = merge(folder, upstream, "--rebase")
@@ -92,8 +92,9 @@ def with_merge(folder, upstream):
             "fork": report["fork"],
             "upstream": report["upstream"],
             "questions": [{"path": file["path"], "answer": answer_for(file, is_patch=is_patch)} for file in asked],
-            "vetoes": [{"id": veto, "waive": "Benchmark"} for veto in vetoes],
         }
+        if vetoes:
+            merge(folder, "waive", *vetoes, "--reason", "Benchmark")
         sheet.write_text(json.dumps(decisions))
         report = merge(folder, "resume", "--decisions", sheet)
     counts.update(patch["status"] for patch in report["patches"])
