@@ -1,10 +1,15 @@
 """What a model said of a file, and how that changes the file's question."""
 
+from typing import Literal
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.decide.questions import Question, store
 from merge_system.git.objects import Blobs
+from merge_system.git.trailers import Claim
+
+Obstacle = Literal["not_asked", "withheld", "too_large", "budget", "endpoint", "declined", "unsure", "refused"]
 
 
 class Exchange(Struct, frozen=True):
@@ -23,9 +28,26 @@ class Attempt(Struct, frozen=True):
     faults: tuple[str, ...]
 
 
+class NoProposal(Struct, frozen=True):
+    """Why a question got no proposal. `detail` quotes no withheld file, since an agent may read it."""
+
+    kind: Obstacle
+    detail: str
+
+
+class Explained(Struct, frozen=True):
+    """Something that a proposal drops or writes anew, with the scanner's message on it."""
+
+    path: str
+    message: str
+    claim: Claim
+
+
 class Advice(Struct, frozen=True):
     """`texts` has each conflict's text in a result that the scanners passed, and `held` says why it is not recommended.
 
+    For a file that can only be taken whole, `texts` is empty and `answer` names the option. `files` has the content
+    of each file that the proposal changes outside its conflicts, and `patch` shows those changes.
     With `is_complete` unset, an outage or the budget cut the work short, and the next `resume` takes it up.
     """
 
@@ -38,6 +60,13 @@ class Advice(Struct, frozen=True):
     concern: str = ""
     exchanges: tuple[Exchange, ...] = ()
     is_complete: bool = True
+    answer: str = ""
+    reason: str = ""
+    files: dict[str, bytes] = {}
+    patch: str = ""
+    explained: tuple[Explained, ...] = ()
+    repairs_tried: int = 0
+    no_proposal: NoProposal | None = None
 
     @property
     def notes(self) -> dict[str, str]:
