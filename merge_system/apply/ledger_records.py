@@ -216,6 +216,14 @@ def record_abort(repo: Repo, state: RunState, before: str, reason: str = "") -> 
     append(repo, run_id(state), [aborted], (before, state.sides.fork), files=files)
 
 
+def record_discarded(repo: Repo, commits: Collection[str]) -> None:
+    """The runs that made any of `commits` count as undone."""
+    for run in read_ledger(repo).runs:
+        if run.state == "committed" and run.commit in commits:
+            undone = Operation("undo", "person", choice="reset", reason="its worktree was discarded")
+            append(repo, run.run, [undone], (run.commit, run.run.fork), run.commit)
+
+
 def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
     """Given outside a run: in a merge that git began, or after the commit."""
     operations = [_waiving(waiver) for waiver in waivers]

@@ -46,7 +46,6 @@ class SharedRun(Struct, frozen=True):
 
     ref: str
     branch: str
-    fork: str
     user: str
     decisions: Handover
     message: str = ""
@@ -66,9 +65,9 @@ class Seen(Struct, frozen=True):
     """The shared run that this checkout last took or published, and the id of the run that was open then."""
 
     ref: str
-    commit: str
     run: str
     decisions: Handover
+    disputes: dict[str, str] = {}
     version: int = STATE_VERSION
 
 
@@ -104,7 +103,8 @@ def _read(repo: Repo, ref: str, commit: str) -> SharedRun:
 def _check(run: SharedRun) -> None:
     """Its ids and paths reach git and the working files."""
     entries = [entry for file in run.decisions.files for entry in (*file.versions, file.result) if entry]
-    for oid in (run.fork, run.base or run.fork, run.decisions.upstream, *(entry.oid for entry in entries)):
+    sides = (run.decisions.fork, run.decisions.upstream)
+    for oid in (*sides, run.base or sides[0], *(entry.oid for entry in entries)):
         if not _OID.fullmatch(oid):
             raise ValueError(f"{oid!r} is no id")
     for entry in entries:
@@ -148,17 +148,17 @@ def withdraw(repo: Repo, remote: str, shared: OnRemote) -> None:
         raise GitError(f"the shared run could not be removed: {refusal}")
 
 
-def last_seen(repo: Repo) -> Seen | None:
-    return load_record(repo, _SEEN_RECORD, Seen)
+def last_seen(repo: Repo, run_id: str) -> Seen | None:
+    seen = load_record(repo, _SEEN_RECORD, Seen)
+    return seen if seen and seen.run == run_id else None
 
 
-def note_seen(repo: Repo, shared: OnRemote, run_id: str) -> None:
+def note_seen(repo: Repo, shared: OnRemote, run_id: str, disputes: dict[str, str]) -> None:
     refs.set_ref(repo, _SEEN_REF, shared.commit)
-    save_record(repo, _SEEN_RECORD, Seen(shared.ref, shared.commit, run_id, shared.run.decisions))
+    save_record(repo, _SEEN_RECORD, Seen(shared.ref, run_id, shared.run.decisions, disputes))
 
 
 def rename_seen(repo: Repo, old_id: str, new_id: str) -> None:
     """A run that was carried over has a new id, and has seen what the old one had."""
-    seen = last_seen(repo)
-    if seen and seen.run == old_id:
+    if seen := last_seen(repo, old_id):
         save_record(repo, _SEEN_RECORD, msgspec.structs.replace(seen, run=new_id))

@@ -8,9 +8,9 @@ from click import style
 
 from merge_system.cli.keyboard import Keyboard
 from merge_system.commands.fix import fixing
-from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
+from merge_system.commands.open_merge import OpenMerge, as_seen
 from merge_system.decide.conflict_answers import OpenConflicts
-from merge_system.decide.decisions import answer, combined, is_hand_edited, open_conflicts
+from merge_system.decide.decisions import answer, combined, file_state, is_hand_edited, open_conflicts
 from merge_system.decide.offers import offers_in
 from merge_system.decide.question_details import commits_behind, describe_drops
 from merge_system.decide.questions import Question, grouped

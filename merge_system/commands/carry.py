@@ -26,7 +26,7 @@ from merge_system.apply.state import (
     save_record,
 )
 from merge_system.apply.unsaved import unsaved_remarks
-from merge_system.apply.user_edits import Checkout
+from merge_system.apply.user_edits import Checkout, read_checkout
 from merge_system.commands.abort import abort_run
 from merge_system.commands.resume import resume_run
 from merge_system.commands.series import without_merge
@@ -40,6 +40,7 @@ from merge_system.git.objects import list_tree
 from merge_system.git.repo import Repo
 from merge_system.plan.copies import Given
 from merge_system.report.outcome import Outcome
+from merge_system.text.display import one_line
 
 _RECORD = record_name("carry")
 
@@ -47,13 +48,14 @@ _RECORD = record_name("carry")
 class Carried(Struct, frozen=True):
     """`old` is the run that ends, and `request` begins the new one. `onto` is where the branch is to move first.
 
-    The fields' names are stored, so they must not change.
+    `saved` has the refs of the old run's files. The fields' names are stored, so they must not change.
     """
 
     old: RunState
     decisions: Handover
     request: Request
     onto: str = ""
+    saved: tuple[str, ...] = ()
     version: int = STATE_VERSION
 
 
@@ -122,6 +124,7 @@ def abort(repo: Repo) -> list[str]:
     saved = _end_run(repo, state) if state else []
     if carried:
         _return_to_branch(repo, carried.old)
+        saved += carried.saved
     record_path(repo, _RECORD).unlink(missing_ok=True)
     return saved
 
@@ -144,7 +147,10 @@ def _read_run(session: Session, state: RunState, request: Request) -> Carried:
     else:
         written = Checkout(state.written, list_tree(repo, state.written), {}, {})
         old = Run(session.run_job(state.sides, state.config), state, written)
-    return Carried(state, hand_over(old.review([])), request)
+    decisions = hand_over(old.review([]))
+    if run.has_begun(repo, state) and (both := read_checkout(repo, state).left_out.keys() & decisions.by_path().keys()):
+        raise MergeError(f"{worktree.name_some(both)} has staged and unstaged changes. Stage those too, or undo them.")
+    return Carried(state, decisions, request)
 
 
 def _carry(session: Session, carried: Carried, steps: list[Step], config: ConfigSource | None = None) -> Outcome:
@@ -155,7 +161,9 @@ def _carry(session: Session, carried: Carried, steps: list[Step], config: Config
         record_path(repo, _RECORD).unlink()
         return resume_run(session, steps, None, commit=carried.request.commit) or status(session)
     save_record(repo, _RECORD, carried)
-    saved = _end_run(repo, state) if state else []
+    if state:
+        carried = replace(carried, saved=tuple(_end_run(repo, state)))
+        save_record(repo, _RECORD, carried)
     join = Join(carried.decisions)
     try:
         outcome = _begin(session, carried, [join, *steps], config)
@@ -166,13 +174,22 @@ def _carry(session: Session, carried: Carried, steps: list[Step], config: Config
     if state := load_state(repo):
         rename_seen(repo, carried.old.id, state.id)
     record_path(repo, _RECORD).unlink()
+    saved = [f"The earlier run's files are saved: git show {ref}" for ref in carried.saved]
     if outcome.stage == "up_to_date":
-        remarks = [f"The branch has {carried.request.ref} already, so the run is ended."]
-    else:
-        remarks = join.remarks("Carried over from the earlier run")
-    if join.left or join.to_finish or outcome.stage == "up_to_date":
-        remarks += [f"The earlier run's files are saved: git show {ref}" for ref in saved]
-    return replace(outcome, remarks=(*remarks, *outcome.remarks))
+        return replace(outcome, remarks=(f"The branch has {carried.request.ref} already, so the run is ended.", *saved))
+    if join.left or join.to_finish:
+        outcome = replace(outcome, remarks=(*outcome.remarks, *saved))
+    if carried.request.commit and outcome.stage == "staged" and not join.needs_a_look:
+        committed = resume_run(session, [], None, commit=True) or outcome
+        outcome = replace(committed, remarks=tuple(dict.fromkeys((*outcome.remarks, *committed.remarks))))
+    return with_joined(outcome, join, "Carried over from the earlier run")
+
+
+def with_joined(outcome: Outcome, join: Join, done: str) -> Outcome:
+    """Where someone's work was left out, the result is not committed until the user has been told."""
+    remarks = [one_line(remark) for remark in join.remarks(done)]
+    stage = "refused" if outcome.stage == "staged" and join.needs_a_look else outcome.stage
+    return replace(outcome, stage=stage, remarks=(*remarks, *outcome.remarks))
 
 
 def _end_run(repo: Repo, state: RunState) -> list[str]:
@@ -210,7 +227,7 @@ def _begin(session: Session, carried: Carried, steps: list[Step], config: Config
     if session.given == Given():
         session = replace(session, given=given_again(old.sides))
     sides = run.require_ready(repo, carried.request, session.given_with(config))
-    return run.start(session.run_job(sides, config), carried.request, steps)
+    return run.start(session.run_job(sides, config), replace(carried.request, commit=False), steps)
 
 
 def _remove_added_files(repo: Repo, decisions: Handover) -> None:

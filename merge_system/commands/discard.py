@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from merge_system.apply.ledger_records import record_discarded
 from merge_system.apply.run import open_state
 from merge_system.apply.state import exclusive, keep_commit
 from merge_system.commands.abort import abort
@@ -42,6 +43,7 @@ def discard(repo: Repo, folder: Path, *, force: bool) -> list[str]:
                 tip = throwaway_commit(repo, files, tip, message="Uncommitted changes in a worktree")
         if not history.is_ancestor(repo, tip, "HEAD"):
             saved.append(keep_commit(repo, tip))
+            record_discarded(repo, history.commits_on_no_branch(repo, tip))
     remove_worktree(repo, linked)
     return saved
 

@@ -6,17 +6,23 @@ from merge_system.commands.answer import take_steps
 from merge_system.commands.session import Session
 from merge_system.decide.decisions import Decisions, Plan, is_hand_edited, reset
 from merge_system.errors import MergeError
+from merge_system.git.objects import diff_trees, present_objects
+from merge_system.git.repo import Repo
 from merge_system.history.ledger import memory
 from merge_system.history.ledger.entries import Operation
+
+_RUNS_FOR_RENAMES = 5
 
 
 def forget(session: Session, names: list[list[str]]) -> list[Operation]:
     """Each entry of `names` has what one argument may mean. An open run gives up what it took from memory."""
     repo = session.repo
+    all_readings = set()
     for readings in names:
+        readings = [*_old_names(repo, readings), *readings]
         if not memory.to_forget(repo, readings):
             raise MergeError(f"nothing is remembered of '{readings[-1]}'. `merge log` lists the runs.")
-    all_readings = {reading for readings in names for reading in readings}
+        all_readings.update(readings)
     forgotten = memory.to_forget(repo, all_readings)
     operations = [operation for operations in forgotten.values() for operation in operations]
     if session.open_state():
@@ -27,6 +33,15 @@ def forget(session: Session, names: list[list[str]]) -> list[Operation]:
         session.plans.clear()
         take_steps(session)
     return operations
+
+
+def _old_names(repo: Repo, readings: Collection[str]) -> list[str]:
+    """What the fork called these files when the latest runs began."""
+    forks = list(dict.fromkeys(run.fork for run in memory.earlier_runs(repo)))[:_RUNS_FOR_RENAMES]
+    names = []
+    for fork in present_objects(repo, set(forks)):
+        names += [old for old, new in diff_trees(repo, fork, "HEAD", renames=True).renames.items() if new in readings]
+    return names
 
 
 def _without(plan: Plan, decisions: Decisions, forgotten: Collection[Operation]) -> Decisions:

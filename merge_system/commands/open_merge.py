@@ -9,19 +9,12 @@ from merge_system.commands.resume import resume
 from merge_system.commands.session import Session
 from merge_system.commands.status import status
 from merge_system.commands.sync import sync
-from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.decisions import Decisions, Plan, file_state
 from merge_system.decide.review import Review
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
-from merge_system.git.trailers import fingerprint
 from merge_system.report.outcome import Outcome
 from merge_system.scan.runner import Reported
-
-
-def file_state(plan: Plan, decisions: Decisions, path: str) -> str:
-    """Changes when the file or its answer does."""
-    answer = decisions.answers.get(path)
-    return f"{fingerprint(plan.entry(decisions, path))} {answer.choice if answer else ''}"
 
 
 def as_seen(seen: Mapping[str, str], step: Step) -> Step:

@@ -16,10 +16,10 @@ from merge_system.apply.state import RunState, exclusive
 from merge_system.commands import carry
 from merge_system.commands.session import Session
 from merge_system.commands.sync import begin_run
-from merge_system.decide.decisions import Plan
+from merge_system.decide.decisions import file_state
 from merge_system.decide.memory.handover import Handover, Join, hand_over
 from merge_system.decide.memory.replay import may_steer, replay
-from merge_system.decide.memory.resolved import BEGUN
+from merge_system.decide.review import Review
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.git import history, refs
@@ -45,30 +45,23 @@ def share(session: Session, remote: str) -> Shared:
     with exclusive(repo):
         state = _require_shareable(repo)
         theirs = _same_run(repo, state, shared_runs.fetch_shared(repo, remote))
-        seen = shared_runs.last_seen(repo)
-        is_known = theirs is not None and seen is not None and seen.commit == theirs.commit
-        news = theirs if theirs and not is_known and not _is_finished(repo, theirs) else None
+        news = theirs if theirs and not _is_finished(repo, theirs) else None
         if news and _is_ahead(repo, state, news, remote):
             raise MergeError(f"the run on {remote} merges newer commits. First run: merge resume --from {remote}")
         outcome, join = _take_in(session, state, news, [], None, commit=False)
         if join.disputed:
             return Shared(outcome, None)
-        decisions = hand_over(outcome.review)
-        seen = shared_runs.last_seen(repo)
-        if seen and seen.run == state.id:
-            decisions = _with_others(decisions, seen.decisions, outcome.review.plan)
+        decisions = _to_publish(outcome.review, news.run.decisions if news else Handover())
         branch = theirs.run.branch if theirs else refs.short_name(state.branch)
         published = shared_runs.publish(repo, remote, _describe(repo, state, branch, decisions), theirs)
-        shared_runs.note_seen(repo, published, state.id)
+        shared_runs.note_seen(repo, published, state.id, {})
         return Shared(outcome, published)
 
 
 def _describe(repo: Repo, state: RunState, branch: str, decisions: Handover) -> SharedRun:
     user = committer(repo) or "unknown"
     given = given_again(state.sides)
-    return SharedRun(
-        state.ref, branch, state.sides.fork, user, decisions, state.message, state.squash, given.folders, given.base
-    )
+    return SharedRun(state.ref, branch, user, decisions, state.message, state.squash, given.folders, given.base)
 
 
 def withdraw(repo: Repo, remote: str) -> str:
@@ -105,9 +98,10 @@ def take_up(session: Session, remote: str, steps: list[Step], sheet: Path | None
             raise MergeError(f"the run on {remote} is at a later step. Finish this one first.")
         state = _require_shareable(repo)
         outcome, _ = _take_in(session, state, theirs, steps, sheet, commit=commit)
-        if run.fork == state.sides.fork or history.is_ancestor(repo, run.fork, state.sides.fork):
+        fork = run.decisions.fork
+        if fork == state.sides.fork or history.is_ancestor(repo, fork, state.sides.fork):
             return outcome
-        behind = f"It was begun on {run.fork[:10]}, which this branch lacks. To go on there: merge resume --onto REV"
+        behind = f"It was begun on {fork[:10]}, which this branch lacks. To go on there: merge resume --onto REV"
         return outcome if outcome.commit else replace(outcome, remarks=(*outcome.remarks, behind))
 
 
@@ -117,28 +111,29 @@ def _take_in(
     repo = session.repo
     run = session.reopen(state)
     if theirs is None:
-        return run.apply(run.review([]), commit=False), Join(Handover(""))
-    seen = shared_runs.last_seen(repo)
-    join = Join(theirs.run.decisions, seen.decisions if seen and seen.run == state.id else None, is_foreign=True)
+        return run.apply(run.review([]), commit=False), Join(Handover())
+    join = Join(theirs.run.decisions, is_foreign=True)
+    if seen := shared_runs.last_seen(repo, state.id):
+        join = Join(theirs.run.decisions, seen.decisions, seen.disputes, is_foreign=True)
     review = run.review([join, *steps], sheet)
-    outcome = run.apply(review, commit=commit and not join.disputed)
-    shared_runs.note_seen(repo, theirs, state.id)
-    remarks = [one_line(remark) for remark in join.remarks(f"Taken from the run that {theirs.run.user} shared")]
-    return replace(outcome, remarks=(*remarks, *outcome.remarks)), join
+    outcome = run.apply(review, commit=commit and not join.needs_a_look)
+    disputes = {path: file_state(review.plan, review.decisions, path) for path in join.disputed}
+    shared_runs.note_seen(repo, theirs, state.id, disputes)
+    return carry.with_joined(outcome, join, f"Taken from the run that {theirs.run.user} shared"), join
 
 
-def _with_others(mine: Handover, seen: Handover, plan: Plan) -> Handover:
-    """`mine`, with the others' work that this run could not take in, or has only begun to replace."""
-    files = mine.by_path()
-    for path, theirs in seen.by_path().items():
-        if path in files:
-            is_kept = files[path].choice == BEGUN and theirs.choice != BEGUN
+def _to_publish(review: Review, theirs: Handover) -> Handover:
+    """This run's decisions, with those of `theirs`, just taken in, that do not apply in this clone."""
+    plan, mine = review.plan, hand_over(review)
+    files = {file.path: file for file in mine.files if not may_steer(plan, file.path)}
+    taken_back = set(theirs.taken_back)
+    for file in theirs.files:
+        replayed = replay(plan, file.path, file)
+        if replayed is None or (replayed.doubt and file.path not in plan.questions):
+            files.setdefault(file.path, file)
         else:
-            # One that does apply here, and is not in `mine`, was taken back.
-            is_kept = may_steer(plan, path) or replay(plan, path, theirs) is None
-        if is_kept:
-            files[path] = theirs
-    return replace(mine, files=tuple(files.values()))
+            taken_back.add(file.path)
+    return replace(mine, files=tuple(files.values()), taken_back=tuple(sorted(taken_back - files.keys())))
 
 
 def _require_shareable(repo: Repo) -> RunState:
@@ -178,20 +173,20 @@ def _for_this_branch(repo: Repo, listed: Sequence[OnRemote]) -> OnRemote | None:
     """That of its name; else the only one that was begun on one of its commits, as for a branch made for the sync."""
     if named := _named_as_branch(repo, listed):
         return named
-    below = [shared for shared in listed if history.is_ancestor(repo, shared.run.fork, "HEAD")]
-    at_tip = [shared for shared in below if shared.run.fork == repo.commit("HEAD")]
+    below = [shared for shared in listed if history.is_ancestor(repo, shared.run.decisions.fork, "HEAD")]
+    at_tip = [shared for shared in below if shared.run.decisions.fork == repo.commit("HEAD")]
     candidates = at_tip or below
     return candidates[0] if len(candidates) == 1 else None
 
 
 def _same_run(repo: Repo, state: RunState, listed: Sequence[OnRemote]) -> OnRemote | None:
     """The one that this run was last exchanged with; else that of its branch; else one of the same two commits."""
-    seen = shared_runs.last_seen(repo)
+    seen = shared_runs.last_seen(repo, state.id)
     for shared in listed:
-        if seen and seen.run == state.id and shared.ref == seen.ref:
+        if seen and shared.ref == seen.ref:
             return shared
     sides = (state.sides.fork, state.sides.upstream)
-    alike = (shared for shared in listed if (shared.run.fork, shared.run.decisions.upstream) == sides)
+    alike = (shared for shared in listed if (shared.run.decisions.fork, shared.run.decisions.upstream) == sides)
     return _named_as_branch(repo, listed) or next(alike, None)
 
 

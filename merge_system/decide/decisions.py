@@ -112,6 +112,12 @@ class Plan(Struct, frozen=True):
         return self.standing.edits.get(path, self.tree.get(path))
 
 
+def file_state(plan: Plan, decisions: Decisions, path: str) -> str:
+    """Changes when the file or its answer does."""
+    answer = decisions.answers.get(path)
+    return f"{fingerprint(plan.entry(decisions, path))} {answer.choice if answer else ''}"
+
+
 def chosen(choice: str, edits: Edits, reason: str = "", source: Source = "person") -> Decisions:
     answers = {path: Answer(choice, fingerprint(entry), reason, source) for path, entry in edits.items()}
     return Decisions(answers, {}, dict(edits))

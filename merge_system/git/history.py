@@ -168,3 +168,21 @@ def is_mentioned_since(repo: Repo, text: str, commit: str) -> bool:
     """Whether a message has `text`, on any branch, outside the history of `commit`. False if the clone lacks that."""
     options = ("--max-count=1", "--fixed-strings", f"--grep={text}")
     return bool(repo.call("rev-list", *options, "--branches", "--remotes", "HEAD", f"^{commit}", "--").stdout)
+
+
+def later_twins(repo: Repo, commit: str) -> list[str]:
+    """The commits with its parents and its author's date that are no older, as `--amend` makes them. Newest first."""
+    if not repo.find_commit(commit):
+        return []
+    layout = ("rev-list", "--no-commit-header", "--format=%H %ct %at %P")
+    _, made, *identity = repo.text(*layout, "--max-count=1", commit, "--").split()
+    twins = []
+    for line in repo.text(*layout, "--branches", "--remotes", "--reflog", f"--max-age={made}", "--").splitlines():
+        oid, _, *own = line.split()
+        if own == identity and oid != commit:
+            twins.append(oid)
+    return twins
+
+
+def commits_on_no_branch(repo: Repo, tip: str) -> set[str]:
+    return set(repo.text("rev-list", tip, "--not", "--branches", "--remotes", "HEAD", "--").split())

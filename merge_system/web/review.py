@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from merge_system.apply.unsaved import Unsaved, UnsavedTexts
 from merge_system.commands.fix import fixing, undoing
-from merge_system.commands.open_merge import OpenMerge, as_seen, file_state
+from merge_system.commands.open_merge import OpenMerge, as_seen
 from merge_system.commands.waive import waiving
-from merge_system.decide.decisions import Decisions, Plan, answer, combined, reset
+from merge_system.decide.decisions import Decisions, Plan, answer, combined, file_state, reset
 from merge_system.decide.steps import Step, accept_recommended, confirming, editing
 from merge_system.text.editing import combine, editable
 from merge_system.text.splice import splice_file

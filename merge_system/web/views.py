@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from merge_system.commands.open_merge import file_state
 from merge_system.decide.conflict_answers import PICKS, OpenConflicts, picked
 from merge_system.decide.decisions import (
     Decisions,
     Plan,
     WouldReplaceEdits,
     answer,
+    file_state,
     is_hand_edited,
     open_conflicts,
     with_hand_edits,

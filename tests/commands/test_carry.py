@@ -88,3 +88,10 @@ def test_the_decisions_wait_where_the_new_run_cannot_begin(fork, later, command)
     if command == "resume":
         finish(fork)
     assert fork.json("status").report["stage"] is None
+
+
+def test_an_edit_that_is_not_carried_over_holds_the_commit_back(fork, later):
+    fork.run("answer", "open.py", "fork")
+    fork.git("branch", "-f", "upstream", later("upstream", {"lib.py": lines("lib", l3="lib_3 = 'fork'")}))
+    carried = fork.run("upstream")
+    assert carried.status == 1 and "does not fit lib.py" in carried.out and len(fork.parents) == 1

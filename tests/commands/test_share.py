@@ -62,6 +62,7 @@ def test_a_disagreement_is_asked_and_a_later_answer_is_taken(fork, pair):
     refused = other.json("share")
     assert (refused.status, refused.questions) == (1, {"app.py"}) and origin.git("rev-parse", REF) == published
 
+    assert other.run("share").status == 1
     other.run("answer", "app.py", "upstream")
     other.run("answer", "lib.py", "reset")
     assert other.run("share").status == 0
@@ -99,3 +100,17 @@ def test_a_damaged_share_is_refused(fork, pair):
     other.git("push", "-qf", "origin", f"HEAD:{REF}")
     refused = other.run("resume", "--from", "origin")
     assert refused.status == 2 and "is damaged" in refused.err
+
+
+def test_a_share_from_a_new_run_keeps_others_work_and_a_reset_leaves_the_remote(fork, pair):
+    origin, other = pair
+    fork.write({"lib.py": BY_HAND + "password = 1\n"})
+    fork.run("share")
+    other.run("resume", "--from", "origin")
+    other.run("abort")
+    other.run(fork.git("rev-parse", "upstream"))
+    assert other.json("share").report["files"] == ["lib.py"]
+
+    fork.run("answer", "lib.py", "reset")
+    assert fork.json("share").report["files"] == []
+    assert origin.git("ls-tree", "--name-only", REF) == "run.json"

@@ -1,7 +1,7 @@
 """A conflict that a person has settled is not asked again."""
 
 import pytest
-from support import Fork, configured, conflicted, lines, resolved
+from support import Fork, configured, conflicted, gated, lines, resolved
 
 
 def app(**changed):
@@ -169,3 +169,42 @@ def test_another_clone_remembers_once_it_has_fetched_the_ledger(fork, tmp_path):
     other.run("ledger", "fetch")
     assert other.run("origin/upstream").status == 0
     assert other.read("app.py") == resolved("app_6 = 'fork' + 'upstream'")
+
+
+def test_an_answer_that_drops_something_is_asked_again_if_the_port_beside_it_no_longer_fits(fork):
+    conflicted(fork, {"lib.py": lines("lib")})
+    start = fork.head
+    fork.run("upstream")
+    fork.write({"lib.py": lines("lib", l3="lib_3 = 'upstream'")})
+    fork.git("add", "lib.py")
+    fork.run("answer", "app.py", "fork")
+    fork.run("resume")
+    fork.git("reset", "-q", "--hard", start)
+    fork.commit({"lib.py": lines("lib", l4="lib_4 = 0")})
+    assert fork.plan().files["app.py"]["recommended"] == "fork"
+
+
+def test_an_amended_merge_is_remembered_as_amended(fork):
+    start = conflicted(fork).head
+    fork.git("reset", "-q", "--hard", finish(fork, app=resolved("app_6 = 'fork' + 'upstream'")))
+    fork.write({"app.py": resolved("app_6 = 'upstream' + 'fork'")})
+    fork.git("commit", "-qa", "--amend", "--no-edit")
+    fork.git("switch", "-qc", "release", start)
+    fork.run("upstream")
+    assert fork.read("app.py") == resolved("app_6 = 'upstream' + 'fork'")
+
+
+def test_a_discarded_worktree_only_recommends(fork, tmp_path):
+    conflicted(fork).run("upstream", "--worktree", tmp_path / "side")
+    Fork(tmp_path / "side").run("answer", "app.py", "fork")
+    assert Fork(tmp_path / "side").run("resume").status == 0
+    fork.run("discard", tmp_path / "side")
+    assert fork.plan().files["app.py"]["recommended"] == "fork"
+
+
+def test_a_failed_gate_that_names_no_problem_is_waived_only_for_the_same_commits(fork):
+    fork.build(gated({"name": "check", "command": "! test -e new.txt"}), {"a.txt": "a\n"}, {"new.txt": "b\n"})
+    finish(fork, ("waive", "gate:check", "--reason", "known"))
+    assert fork.plan("--gates").status == 0
+    fork.commit({"test.txt": "new\n"})
+    assert fork.plan("--gates").vetoes

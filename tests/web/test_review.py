@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 from support import clean, conflicted, gated, lines, resolved
 
-from merge_system.commands.open_merge import OpenMerge, file_state
+from merge_system.commands.open_merge import OpenMerge
 from merge_system.commands.session import Session
 from merge_system.decide.advised import with_advice
-from merge_system.decide.decisions import Decisions
+from merge_system.decide.decisions import Decisions, file_state
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.review import review_plan
 from merge_system.errors import MergeError

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from merge_system.decide.decisions import Decisions, Plan, combined, reset
+from merge_system.decide.conflict_answers import BY_HAND
+from merge_system.decide.decisions import Decisions, Plan, combined, file_state, reset
 from merge_system.decide.memory.replay import (
     Replayed,
     is_unchanged,
@@ -15,7 +16,7 @@ from merge_system.decide.memory.replay import (
     replay,
     waivers_that_hold,
 )
-from merge_system.decide.memory.resolved import Resolved, resolved_in
+from merge_system.decide.memory.resolved import BEGUN, Resolved, resolved_in
 from merge_system.decide.review import Review
 from merge_system.git.objects import Entry
 from merge_system.git.trailers import Waiver, fingerprint
@@ -24,11 +25,16 @@ from merge_system.text.display import count
 
 
 class Handover(Struct, frozen=True):
-    """`upstream` is the commit that the decisions were made for. The fields' names are stored."""
+    """The decisions were made for these two commits. `taken_back` names files whose shared answer no longer holds.
 
-    upstream: str
+    The fields' names are stored, so they must not change.
+    """
+
+    fork: str = ""
+    upstream: str = ""
     files: tuple[Resolved, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+    taken_back: tuple[str, ...] = ()
 
     def by_path(self) -> dict[str, Resolved]:
         return {file.path: file for file in self.files}
@@ -39,25 +45,35 @@ def hand_over(review: Review) -> Handover:
     files = tuple(file for file in resolved_in(review).values() if file.choice)
     survey = review.plan.survey
     survey.blobs.save(file.result for file in files)
-    return Handover(survey.sides.upstream, files, tuple(review.decisions.waivers.values()))
+    return Handover(survey.sides.fork, survey.sides.upstream, files, tuple(review.decisions.waivers.values()))
 
 
 class Join:
     """A step that takes `theirs` into a run. Afterwards its fields say what became of each file.
 
     `seen` is what this run took or gave last time. With it, a later answer is told from one that disagrees.
+    `disputes` has the `file_state` in which each disagreement was left; it lasts until that changes.
     `is_foreign` marks decisions from a remote.
     """
 
-    def __init__(self, theirs: Handover, seen: Handover | None = None, *, is_foreign: bool = False) -> None:
+    def __init__(
+        self,
+        theirs: Handover,
+        seen: Handover | None = None,
+        disputes: Mapping[str, str] = {},
+        *,
+        is_foreign: bool = False,
+    ) -> None:
+        self._disputes = disputes
         self._theirs = theirs
         self._their_files = theirs.by_path()
-        self._seen = seen or Handover("")
+        self._seen = seen or Handover()
         self._seen_files = self._seen.by_path()
         self._is_foreign = is_foreign
         self.taken: list[str] = []
         self.to_finish: list[str] = []
-        self.left: list[str] = []
+        self.left: dict[str, Entry | None] = {}
+        self.taken_back: list[str] = []
         self.disputed: dict[str, Entry | None] = {}
         self.waivers: dict[str, Waiver] = {}
 
@@ -66,23 +82,26 @@ class Join:
         parts = []
         for earlier in self._seen.files:
             path = path_now(plan, earlier, old_names)
-            if earlier.path not in self._their_files and self._is_as_seen(plan, mine, path, earlier):
-                # They have taken their answer back.
+            if earlier.path in self._theirs.taken_back and self._is_as_seen(plan, mine, path, earlier):
+                self.taken_back.append(path)
                 parts.append(reset(plan, mine, [path]))
         # An answer that writes several files comes before the edits that were then made to one of them.
         for earlier in sorted(self._theirs.files, key=lambda file: not file.asked):
-            if earlier != self._seen_files.get(earlier.path):
-                parts.append(self._take(plan, mine, path_now(plan, earlier, old_names), earlier))
+            path = path_now(plan, earlier, old_names)
+            is_disputed = self._disputes.get(path) == file_state(plan, mine, path)
+            if is_disputed or earlier != self._seen_files.get(earlier.path):
+                parts.append(self._take(plan, mine, path, earlier))
         new = [waiver for waiver in self._theirs.waivers if waiver not in self._seen.waivers]
-        self.waivers = waivers_that_hold(plan, new, self._theirs.upstream)
+        self.waivers = waivers_that_hold(plan, new, self._theirs.fork, self._theirs.upstream)
         withdrawn = tuple(path for part in parts for path in part.withdrawn)
         return replace(combined([*parts, Decisions(waivers=self.waivers)]), withdrawn=withdrawn)
 
     def _take(self, plan: Plan, mine: Decisions, path: str, earlier: Resolved) -> Decisions:
         replayed = None if self._is_foreign and may_steer(plan, path) else replay(plan, path, earlier)
         if replayed is None or (replayed.doubt and path not in plan.questions):
-            if path in plan.questions or not earlier.asked:
-                self.left.append(path)
+            is_work_lost = earlier.choice in (BY_HAND, BEGUN) and earlier.result != plan.entry(mine, path)
+            if is_work_lost or path in plan.open_questions(mine):
+                self.left[path] = earlier.result
             return Decisions()
         is_finished = not replayed.conflicts_left and not replayed.doubt
         if not self._may_replace(plan, mine, path, self._seen_files.get(earlier.path)):
@@ -105,7 +124,6 @@ class Join:
         """The file keeps this clone's text, and is a question again."""
         path = theirs.path
         if not is_finished and path in mine.answers:
-            self.left.append(path)
             return Decisions()
         self.disputed[path] = theirs.edits[path]
         plan.survey.blobs.save([theirs.edits[path]])
@@ -135,17 +153,22 @@ class Join:
             what[0] += f" ({name_some(self.taken)})"
         if self.waivers:
             what.append(count(len(self.waivers), "waiver"))
-        remarks = [f"{done}: {' and '.join(what)}."]
+        remarks = [f"{done}: {' and '.join(what)}."] if self.taken or self.waivers else []
         if self.to_finish:
             remarks.append(f"Begun, and to be finished or confirmed with `edited`: {name_some(self.to_finish)}.")
-        if self.left:
-            remarks.append(f"Not taken, as the file differs here or needs your own answer: {name_some(self.left)}.")
-        return [*remarks, *_describe_disputes(self.disputed)]
+        if self.taken_back:
+            remarks.append(f"Taken back there, and so here: {name_some(self.taken_back)}.")
+        for path, entry in self.left.items():
+            remarks.append(f"Not taken, since it does not fit {path} as it is here. {_how_to_see(entry)}")
+        for path, entry in self.disputed.items():
+            remarks.append(f"{path} was settled otherwise there. Answer or edit it again. {_how_to_see(entry)}")
+        return remarks
+
+    @property
+    def needs_a_look(self) -> bool:
+        """Whether someone's work is not in the result, though no question may say so."""
+        return bool(self.left or self.disputed)
 
 
-def _describe_disputes(disputed: Mapping[str, Entry | None]) -> list[str]:
-    remarks = []
-    for path, entry in disputed.items():
-        theirs = f"To see theirs: git show {entry.oid[:12]}" if entry else "They deleted it"
-        remarks.append(f"{path} was settled otherwise there. It keeps your text until you answer it again. {theirs}")
-    return remarks
+def _how_to_see(entry: Entry | None) -> str:
+    return f"To see that version: git show {entry.oid[:12]}" if entry else "That version deletes the file."

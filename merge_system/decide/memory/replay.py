@@ -57,7 +57,12 @@ class Replayed(NamedTuple):
 
 def path_now(plan: Plan, earlier: Resolved, old_names: Mapping[str, str]) -> str:
     """`old_names` is from `renamed_files`."""
-    return earlier.path if earlier.path in plan.files else old_names.get(earlier.path, earlier.path)
+    is_part_of_an_answer = not earlier.asked and earlier.choice != BY_HAND
+    if earlier.path in plan.files or is_part_of_an_answer:
+        return earlier.path
+    # git names a file that is in a folder's way after its commit, as in `docs~1a2b`.
+    plain_name = earlier.path.rpartition("~")[0] if earlier.asked == "placement" else ""
+    return old_names.get(earlier.path) or old_names.get(plain_name) or earlier.path
 
 
 def renamed_files(plan: Plan) -> dict[str, str]:
@@ -120,8 +125,9 @@ def _replay_on_changed_file(plan: Plan, path: str, earlier: Resolved) -> Replaye
     question = plan.questions.get(path)
     by_rules = question.draft if question and question.draft else Draft((blobs.content(current),))
     found = reapply(before, edited, now, by_rules)
-    is_of_no_help = by_rules.regions and found.conflicts_left >= len(by_rules.regions)
-    if is_of_no_help or found.content == blobs.content(current):
+    if by_rules.regions and found.conflicts_left >= len(by_rules.regions):
+        return None
+    if found.content == blobs.content(current) and not found.is_whole:
         return None
     edits = {path: blobs.add(found.content, _mode(earlier, earlier.result, current))}
     return Replayed(path, earlier, edits, found.conflicts_left > 0, _doubt(plan, path, earlier, found.is_whole))
@@ -169,23 +175,25 @@ def _doubt(plan: Plan, path: str, earlier: Resolved, is_whole: bool) -> str:
     return ""
 
 
-def waivers_that_hold(plan: Plan, waivers: Iterable[Waiver], upstream: str) -> dict[str, Waiver]:
-    """Those of a run that merged the commit `upstream`, for a merge that does that run again.
+def waivers_that_hold(plan: Plan, waivers: Iterable[Waiver], fork: str, upstream: str) -> dict[str, Waiver]:
+    """Those of a run that merged these two commits, for a merge that does that run again.
 
-    The id of a loss names the lost text. Other ids may name only a file or a test, and so cannot tell whether
-    upstream has since done something else there.
+    The id of a loss names the lost text. Other ids may name only a file or a gate, and so cannot tell whether
+    something else has since gone wrong there.
     """
     survey = plan.survey
     waivers = [waiver for waiver in waivers if waiver.parts]
-    if not waivers or upstream == survey.sides.upstream:
+    if not waivers or (fork, upstream) == (survey.sides.fork, survey.sides.upstream):
         return {waiver.id: waiver for waiver in waivers}
     changed = None
     if survey.repo.find_commit(upstream):
         changed = {survey.prefix + path for path in diff_trees(survey.repo, upstream, survey.sides.upstream).edits}
-    holding = {}
-    for waiver in waivers:
-        is_about_one_file = bool(waiver.path) and waiver.scanner != "gates"
-        is_unchanged_upstream = is_about_one_file and changed is not None and waiver.path not in changed
-        if waiver.scanner == LOSS_SCANNER or is_unchanged_upstream:
-            holding[waiver.id] = waiver
-    return holding
+
+    def holds(waiver: Waiver) -> bool:
+        if waiver.scanner == LOSS_SCANNER:
+            return True
+        if not waiver.path or changed is None:
+            return False
+        return not changed if waiver.scanner == "gates" else waiver.path not in changed
+
+    return {waiver.id: waiver for waiver in waivers if holds(waiver)}

@@ -1,6 +1,7 @@
 """The ledger as a memory of resolutions: reading it for a new merge, and forgetting."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from merge_system.decide.memory.recall import EarlierRun
 from merge_system.decide.memory.resolved import Resolved
@@ -13,47 +14,74 @@ from merge_system.text.names import is_under
 
 def earlier_runs(repo: Repo) -> list[EarlierRun]:
     """Those that have ended and left something to remember, the last to end first."""
+    ended = [run for run in read_ledger(repo).runs if run.state != "open"]
+    forgotten = _Forgotten(ended)
     runs = []
-    for run in sorted(read_ledger(repo).runs, key=_end_time, reverse=True):
-        files, waivers = remembered_files(run), remembered_waivers(run)
-        if run.state == "open" or not (files or waivers):
+    for run in sorted(ended, key=_end_time, reverse=True):
+        files, waivers = forgotten.files_left(run), forgotten.waivers_left(run)
+        if not files and not waivers:
             continue
-        first = run.records[0]
+        first, sides = run.records[0], (run.run.fork, run.run.upstream)
         label = f"run {run.run.id} ({first.user.partition(' <')[0]}, {first.time[:10]})"
         undone = frozenset(item.path for item in run.operations if item.kind == "undo")
-        runs.append(EarlierRun(label, run.run.fork, run.run.upstream, run.state, files, waivers, undone, first.shared))
+        runs.append(EarlierRun(label, *sides, run.state, files, waivers, undone, first.shared, run.commit))
     return runs
 
 
 def _end_time(run: RunHistory) -> str:
-    ends = [record for record in run.records if any(item.kind in ("apply", "abort") for item in record.operations)]
+    kinds = ("apply", "abort", "undo")
+    ends = [record for record in run.records if any(item.kind in kinds for item in record.operations)]
     return (ends or run.records)[-1].time
 
 
-def remembered_files(run: RunHistory) -> dict[str, Resolved]:
-    forgotten = {item.path for item in run.operations if item.kind == "forget" and not item.choice}
-    return {path: file for path, file in run.files.items() if file.choice and path not in forgotten}
+class _Forgotten:
+    """Forgetting goes by the conflict, because a run that used a resolution has a copy, perhaps in another clone."""
+
+    def __init__(self, runs: Iterable[RunHistory]) -> None:
+        # For a waiver's id or a conflict, when it was last forgotten.
+        self._times: dict[object, str] = defaultdict(str)
+        for run in runs:
+            for record in run.records:
+                for item in record.operations:
+                    if item.kind == "forget":
+                        self._note(item.choice or _conflict(run.files.get(item.path)), record.time)
+
+    def _note(self, key: object, time: str) -> None:
+        self._times[key] = max(self._times[key], time)
+
+    def files_left(self, run: RunHistory) -> dict[str, Resolved]:
+        given = {file.path: record.time for record in run.records for file in record.files}
+        files = {}
+        for path, file in run.files.items():
+            time = self._times[_conflict(file)]
+            is_forgotten = time > given[path] or (time and file.source == "remembered")
+            if file.choice and not is_forgotten:
+                files[path] = file
+        return files
+
+    def waivers_left(self, run: RunHistory) -> list[Waiver]:
+        given: dict[str, str] = {}
+        for record in run.records:
+            given |= {item.choice: record.time for item in record.operations if item.kind == "waive"}
+        return [waiver for waiver in run.waivers.values() if given[waiver.id] > self._times[waiver.id]]
 
 
-def remembered_waivers(run: RunHistory) -> list[Waiver]:
-    forgotten = {item.choice for item in run.operations if item.kind == "forget"}
-    return [waiver for waiver in run.waivers.values() if waiver.id not in forgotten]
+def _conflict(file: Resolved | None) -> object:
+    return (file.path, file.versions) if file else None
 
 
 def to_forget(repo: Repo, readings: Collection[str]) -> dict[RunId, list[Operation]]:
     """What one of `readings` names: a run, a waiver's id, or all that concerns a file or a folder."""
     runs = [run for run in read_ledger(repo).runs if run.state != "open"]
-    named = [run for run in runs if run.run.id in readings]
-    # A later run that used a resolution has a copy of it.
-    conflicts = {(file.path, file.versions) for run in named for file in run.files.values()}
-    ids = {*readings, *(name for run in named for name in run.waivers)}
+    forgotten = _Forgotten(runs)
 
     def forgetting(run: RunHistory) -> Iterator[Operation]:
-        for path, file in remembered_files(run).items():
-            if is_under(path, readings) or (path, file.versions) in conflicts:
+        is_named = run.run.id in readings
+        for path in forgotten.files_left(run):
+            if is_named or is_under(path, readings):
                 yield Operation("forget", "person", path=path)
-        for waiver in remembered_waivers(run):
-            if is_under(waiver.path, readings) or waiver.id in ids:
+        for waiver in forgotten.waivers_left(run):
+            if is_named or is_under(waiver.path, readings) or waiver.id in readings:
                 yield Operation("forget", "person", path=waiver.path, choice=waiver.id)
 
     return {run.run: operations for run in runs if (operations := list(forgetting(run)))}
