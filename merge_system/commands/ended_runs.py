@@ -85,7 +85,7 @@ def _record_lost_decisions(session: Session, state: RunState, merge: str) -> Non
             waivers.append(veto.waived_for(veto.waiver))
         elif choice := Claims(without_unconfirmed(state.decisions).answers).as_choice(veto):
             waivers.append(veto.waived_for(choice.reason))
-        elif answer and answer.source != "agent" and answer.choice != "edited" and veto.finding.loss:
+        elif answer and veto.finding.loss and (answer.result or set(answer.covers).issuperset(veto.part_ids)):
             waivers.append(veto.waived_for(f"answered {answer.choice}. {answer.reason}".strip()))
     if waivers:
         commit_waivers(repo, waivers)

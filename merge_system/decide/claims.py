@@ -15,6 +15,12 @@ def agents_files(decisions: Decisions) -> dict[str, str]:
     return {path: answer.wrote for path, answer in decisions.answers.items() if answer.source == "agent"}
 
 
+def drafted_files(decisions: Decisions) -> dict[str, str]:
+    """As `agents_files`, with the files in which a model dropped or wrote something."""
+    by_model = {path: answer.wrote for path, answer in decisions.answers.items() if answer.claims}
+    return by_model | agents_files(decisions)
+
+
 def still_as_written(written: Mapping[str, str], tree: Tree) -> set[str]:
     return {path for path, wrote in written.items() if fingerprint(tree.get(path)) == wrote}
 
@@ -35,7 +41,9 @@ class Claims:
         found = [self._by_part[part] for part in reported.part_ids]
         claims = tuple(dict.fromkeys(claim for _, claim in found))
         reason = "; ".join(dict.fromkeys(claim.reason for claim in claims))
-        return replace(found[0][0], reason=reason, claims=claims)
+        answer = replace(found[0][0], reason=reason, claims=claims)
+        # A person gave the answer, but the model made the choice.
+        return replace(answer, source="model") if claims[0].model else answer
 
     def as_choice(self, reported: Reported) -> Reported | None:
         answer = self._of(reported)
@@ -49,7 +57,8 @@ class Claims:
         if answer is None:
             return reported
         finding = reported.finding
-        said = f"; an agent wrote it: {answer.reason}"
+        author = "a model" if answer.source == "model" else "an agent"
+        said = f"; {author} wrote it: {answer.reason}"
         brief = finding.brief and finding.brief + said
         shown = replace(finding, severity="warning", message=finding.message + said, brief=brief)
         return replace(reported, finding=shown, answer=answer)

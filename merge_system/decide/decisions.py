@@ -249,6 +249,9 @@ def answer(
     if BY_HAND in choice.split(","):
         raise MergeError(f"{path} has no conflict that was resolved by hand beside one that is open.")
     kept = {name: with_hand_edits(plan, decisions, blobs, name, entry) for name, entry in edits.items()}
+    question = plan.questions.get(path)
+    if choice == "proposal" and question and question.drafted:
+        return Decisions(question.taken_as_shown(reason), edits=kept)
     return Decisions(chosen(choice, edits, reason).answers, edits=kept)
 
 

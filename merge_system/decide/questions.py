@@ -39,7 +39,8 @@ class Question(Struct, frozen=True):
 
     `pending` is what the working files hold while the question is open. Questions with one `group`
     are likely to get one answer. `by_model` names the model that made the proposal, and `remembered` is set
-    where it comes from an earlier run.
+    where it comes from an earlier run. Where the model dropped or wrote something, `drafted` has the answer that
+    taking its proposal gives to each file, with the claims that account for that.
     """
 
     file: RoutedFile
@@ -51,6 +52,7 @@ class Question(Struct, frozen=True):
     group: str | None = None
     by_model: str = ""
     remembered: Remembered | None = None
+    drafted: Mapping[str, Answer] = {}
 
     @property
     def path(self) -> str:
@@ -58,6 +60,22 @@ class Question(Struct, frozen=True):
 
     def with_option(self, name: str, edits: Edits) -> "Question":
         return replace(self, options={**self.options, name: edits})
+
+    def taken_as_shown(self, reason: str) -> dict[str, Answer]:
+        """A person who answers with the model's proposal confirms the choices that the question shows."""
+        answers = {}
+        for path, answer in self.drafted.items():
+            claims = tuple(replace(claim, is_confirmed=True) for claim in answer.claims)
+            answers[path] = replace(answer, reason=reason, claims=claims)
+        return answers
+
+    def taken_unseen(self, reason: str) -> dict[str, Answer]:
+        """`--accept-recommended` may be given before the model has replied, so its new text waits too, as a choice."""
+        answers = {}
+        for path, answer in self.drafted.items():
+            claims = tuple(replace(claim, kind="choice") for claim in answer.claims)
+            answers[path] = replace(answer, reason=reason, claims=claims)
+        return answers
 
     def withdrawn(self, veto: str) -> "Question":
         """Without its recommendation, which can still be chosen. It leaves its group, so that the reason is seen."""

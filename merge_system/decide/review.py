@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.decide.blame import blame, describe
-from merge_system.decide.claims import Claims, agents_files, is_unconfirmed, still_as_written
+from merge_system.decide.claims import Claims, drafted_files, is_unconfirmed, still_as_written
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.questions import Question
 from merge_system.decide.upgrade import has_old_covers, upgraded
@@ -77,7 +77,7 @@ class Proposal(NamedTuple):
 def review_plan(plan: Plan, decisions: Decisions, progress: Progress = quiet) -> Review:
     """No recommendation in the review would bring a veto. `Review.plan` has the questions without those that would."""
     progress("Scanning the result")
-    plan = replace(plan, by_agent=agents_files(decisions))
+    plan = replace(plan, by_agent=drafted_files(decisions))
     review = _review_as_recommended(plan, decisions)
     if plan.by_model:
         # A model's result is on trial, and an open question must not hide a veto against it.

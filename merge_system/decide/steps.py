@@ -83,6 +83,9 @@ def accept_recommended(plan: Plan, decisions: Decisions, only: Collection[str] |
             parts.append(_as_remembered(question.remembered, edits))
             continue
         reason = f"{AS_RECOMMENDED} by {question.by_model}" if question.by_model else AS_RECOMMENDED
+        if question.drafted:
+            parts.append(Decisions(question.taken_unseen(reason), edits=dict(edits)))
+            continue
         parts.append(chosen(question.recommended, edits, reason))
     return combined(parts)
 

@@ -39,6 +39,7 @@ class Claim(Struct, frozen=True):
     """A finding that an agent has accounted for. `parts` are the ids of its changes.
 
     A `choice` waits until a person has confirmed it. `text` serves a conflict or a veto, and is only shown.
+    `model` names the model that made it, where it is part of a proposal that a person took.
     """
 
     id: str
@@ -46,12 +47,13 @@ class Claim(Struct, frozen=True):
     parts: tuple[str, ...]
     kind: Literal["choice", "text"] = "choice"
     is_confirmed: bool = False
+    model: str = ""
 
 
 class Answer(Struct, frozen=True):
     """`result` fingerprints what the answer gave. `covers` names the changes it dropped, if the file changed after.
 
-    `wrote` fingerprints an agent's text, which covers no loss. It serves only while the run is open.
+    `wrote` fingerprints an agent's or a model's text, which covers no loss. It serves only while the run is open.
     """
 
     choice: str

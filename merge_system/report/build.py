@@ -125,6 +125,7 @@ class _Builder:
             place = Place(view.path, question.line)
             recommended = question.recommended or ""
             file = replace(file, place=place, recommended=recommended, evidence=one_line(question.evidence))
+            file = replace(file, has_claims=bool(recommended and view.advice and view.advice.explained))
         return self._with_details(file, view) if self._detailed else file
 
     def _with_details(self, file: File, view: FileView) -> File:

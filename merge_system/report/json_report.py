@@ -2,7 +2,7 @@
 
 from msgspec.structs import asdict
 
-from merge_system.decide.model_advice import Advice
+from merge_system.decide.model_advice import Advice, Explained
 from merge_system.decide.offers import Bench, Offer, offers_in
 from merge_system.decide.review import Review
 from merge_system.git.repo import decode
@@ -104,11 +104,20 @@ def _file(file: FileView) -> dict[str, object]:
     }
 
 
+def _claim(item: Explained) -> dict[str, object]:
+    claim = item.claim
+    return {"id": claim.id, "kind": claim.kind, "path": item.path, "message": item.message, "reason": claim.reason}
+
+
 def _advice(advice: Advice) -> dict[str, object]:
     return {
         "name": advice.model or None,
         "proposed": advice.texts is not None and not advice.held,
         "held": advice.held or None,
+        "no_proposal": asdict(advice.no_proposal) if advice.no_proposal else None,
+        "answer": advice.answer or None,
+        "claims": [_claim(item) for item in advice.explained],
+        "repaired": sorted(advice.files),
         "intents": dict(zip(SIDES, advice.intents, strict=True)) if advice.intents else None,
         "attempts": [asdict(attempt) for attempt in advice.attempts],
     }

@@ -183,15 +183,19 @@ def _question(group: Group, brief: bool) -> str:
     """Among many questions, naming them all matters more than the evidence for some."""
     advice = f". **Recommended: {group.recommended}**" if group.recommended else ""
     if group.name:
-        rows = [*map(_file, group.files[:_MAX_LISTED])]
+        rows = [*map(_grouped_file, group.files[:_MAX_LISTED])]
         return f"- {code(group.name)}, {count(len(group.files), 'file')}{advice}" + _listed(rows, len(group.files))
     file = group.files[0]
     head = f"- {_file(file)}{advice}"
-    if brief:
+    if brief and not file.has_claims:
         return head
     rows = [f"Evidence: {prose(file.evidence)}"] if file.evidence else []
     rows += [f"Latest in {side}: {code(commits[0])}" for side, commits in file.commits.items()]
     return head + _listed(rows, len(rows))
+
+
+def _grouped_file(file: File) -> str:
+    return f"{_file(file)}. Evidence: {prose(file.evidence)}" if file.has_claims else _file(file)
 
 
 def _gap(gap: Gap) -> str:

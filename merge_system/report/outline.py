@@ -77,7 +77,10 @@ class Cause(Struct, frozen=True):
 
 
 class File(Struct, frozen=True):
-    """`drops` says what each answer would lose, and `commits` what each side did to the file."""
+    """`drops` says what each answer would lose, and `commits` what each side did to the file.
+
+    With `has_claims`, `evidence` tells what a model's proposal drops or writes anew, and every report shows it.
+    """
 
     place: Place
     risk: float
@@ -89,6 +92,7 @@ class File(Struct, frozen=True):
     drops: Mapping[str, str] = {}
     commits: Mapping[str, Sequence[str]] = {}
     snippets: Sequence[Snippet] = ()
+    has_claims: bool = False
 
 
 class Group(Struct, frozen=True):

@@ -104,6 +104,10 @@ def _question(group: Group) -> str:
         row = f"{_risk(group.risk)}  {name}  {dim(first.reason)}"
     if group.recommended:
         row += style(f"  → {group.recommended}", fg="cyan")
+    for file in group.files:
+        if file.has_claims:
+            name = f"{one_line(file.place.path)}: " if others else ""
+            row += f"\n      {name}{file.evidence}"
     return row
 
 
