@@ -94,14 +94,16 @@ def concluded(queue: Queue, replayer: Replayer, state: RunState, review: Review,
         replayed = replace(replayed, status="answered")
     if tree != queue.tree:
         return replayed
-    if any(item.side == "fork" for item in seen):
+    if review.answers and any(item.side == "fork" for item in seen):
         return replace(replayed, status="dropped", reason="the answers left nothing of it")
     return replace(replayed, status="absorbed", reason=replayer.absorbed(queue.waiting[0], tree).reason)
 
 
 def _settled_by(review: Review) -> str:
-    """The rules, and where the answers came from that no person gave here."""
+    """Where the answers came from that no person gave here, and the rules if they needed no answer."""
     names = [answer.source for answer in review.answers.values() if answer.source != "person"]
+    if review.decisions.answers:
+        return ", ".join(dict.fromkeys(names))
     rules = [step.rule for file in review.plan.files.values() if not file.ask for step in file.resolution.steps]
     return ", ".join(dict.fromkeys([*rules, *names]))
 
