@@ -149,6 +149,8 @@ def exclusive(repo: Repo) -> Iterator[None]:
     import filelock  # slow to import, and a dry run takes no lock
 
     require_checkout(repo)
+    # A server outlives a change to git's config, such as a new place for hooks.
+    repo.forget_cached()
     sweep()
     path = record_path(repo, "lock")
     path.parent.mkdir(exist_ok=True)

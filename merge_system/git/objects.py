@@ -124,6 +124,8 @@ class TreeDiff(NamedTuple):
 
 
 def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> TreeDiff:
+    if old == new:
+        return TreeDiff({}, {})
     command = ["diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", old, new]
     if not renames:
         output = repo.run(*command)
@@ -148,6 +150,8 @@ def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> Tree
 
 
 def update_index(repo: Repo, edits: Edits) -> None:
+    if not edits:
+        return
     null_oid = "00" * hashlib.new(repo.hash_name).digest_size
     removals = [f"0 {null_oid}\t{path}" for path, entry in edits.items() if entry is None]
     additions = [f"{entry.mode} {entry.oid}\t{path}" for path, entry in edits.items() if entry is not None]

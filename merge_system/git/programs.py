@@ -15,6 +15,7 @@ HOOK_NAMES = tuple(
 _COMMAND_SETTINGS = (
     r"^(merge\..*\.driver|filter\..*\.(clean|smudge|process)|diff\..*\.(textconv|command)|core\.fsmonitor)$"
 )
+_INCLUDES = r"^include(if\..*)?\.path$"
 _INTERPRETER = re.compile(r"(?:.*/)?(?:python[\d.]*|node|tsx|ts-node|deno|bun|ruby|perl|php|(?:ba|da|z)?sh|source)")
 # A hook manager installs a stub, and keeps the real hooks in a tracked file. The keys are words of those stubs.
 _MANAGER_CONFIGS = {
@@ -32,16 +33,14 @@ def hook_folders(repo: Repo) -> list[Path]:
 
 def configured_commands(repo: Repo) -> dict[str, str]:
     """The command lines in git's config, by setting."""
-    commands = {}
-    for record in split_nul(repo.call("config", "-z", "--get-regexp", _COMMAND_SETTINGS).stdout):
-        setting, _, command = record.partition("\n")
-        commands[setting] = command
-    return commands
+    return {name: command for name, command in repo.settings().items() if re.search(_COMMAND_SETTINGS, name)}
 
 
 def included_configs(repo: Repo) -> list[Path]:
     """The files that git's config includes, also those that do not exist yet. Each can name hooks and drivers."""
-    found = repo.call("config", "-z", "--show-origin", "--type=path", "--get-regexp", r"^include(if\..*)?\.path$")
+    if not any(re.search(_INCLUDES, name) for name in repo.settings()):
+        return []
+    found = repo.call("config", "-z", "--show-origin", "--type=path", "--get-regexp", _INCLUDES)
     records = split_nul(found.stdout)
     paths = []
     for origin, record in zip(records[::2], records[1::2], strict=True):

@@ -44,7 +44,10 @@ def join_nul(records: Iterable[str]) -> bytes:
 
 
 class Repo(Struct, frozen=True):
-    """Only this package calls `start`, `call`, `run` and `text`. `last_walk` is the cache of `commits_between`."""
+    """Only this package calls `start`, `call`, `run` and `text`.
+
+    `last_walk` is the cache of `commits_between`, and `known_settings` that of `settings`.
+    """
 
     cwd: Path
     git_dir: Path
@@ -54,6 +57,7 @@ class Repo(Struct, frozen=True):
     bare: bool
     env: Mapping[str, str]
     last_walk: dict[tuple[str, ...], Any] = {}
+    known_settings: dict[str, str] = {}
 
     def start(self, *args: str, as_user: bool = False, errors: IO[bytes] | int = PIPE) -> subprocess.Popen[bytes]:
         """`as_user` leaves the environment as hooks and signers expect it. Without it, no hook runs."""
@@ -90,7 +94,21 @@ class Repo(Struct, frozen=True):
     def with_env(self, **variables: str) -> "Repo":
         return replace(self, env={**self.env, **variables})
 
+    def settings(self) -> Mapping[str, str]:
+        """All of git's config, read once. git puts a name in lower case, apart from its middle part."""
+        if not self.known_settings:
+            records = (record.partition("\n") for record in split_nul(self.call("config", "--list", "-z").stdout))
+            self.known_settings.update({name: value for name, _, value in records})
+        return self.known_settings
+
+    def forget_cached(self) -> None:
+        self.last_walk.clear()
+        self.known_settings.clear()
+
     def setting(self, name: str, kind: str = "path") -> str:
+        """git converts the value to `kind`. Most are not set, and need no process."""
+        if name.lower() not in map(str.lower, self.settings()):
+            return ""
         return decode(self.call("config", f"--type={kind}", "--get", name).stdout).strip()
 
     def find_commit(self, revision: str) -> str | None:

@@ -136,7 +136,8 @@ def capture(repo: Repo, expected: Tree, *, also: Collection[str] = (), index_onl
         changed = split_nul(spare.run("diff-files", "--name-only", "-z", "--ignore-submodules=all"))
         wanted = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
         flags = ("-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        spare.run(*flags, stdin=join_nul(sorted(wanted)))
+        if wanted:
+            spare.run(*flags, stdin=join_nul(sorted(wanted)))
         return spare.text("write-tree", "--missing-ok")
 
 
@@ -305,7 +306,8 @@ def mark_unmerged(repo: Repo, tree: Tree, stages: Mapping[str, Stages]) -> None:
             null_oid = "0" * len(present[0][1].oid)
             records.append(f"0 {null_oid}\t{path}")
         records += [f"{entry.mode} {entry.oid} {stage}\t{path}" for stage, entry in present]
-    repo.run("update-index", "-z", "--index-info", stdin=join_nul(records))
+    if records:
+        repo.run("update-index", "-z", "--index-info", stdin=join_nul(records))
     repo.call("update-index", "-q", "--unmerged", "--refresh")
 
 
