@@ -142,7 +142,7 @@ def test_calls_outside_the_guardrails_are_errors(fork):
         assert "error" in agent.call("waive", id="app.py", reason="no")
         for path in ("other.py", "../outside", str(fork.sheet), ".git/merge-system/decisions.yaml", "./app.py", "."):
             assert "no open question" in agent.propose(path, replacements=edit)["error"]
-            assert "no open question" in agent.call("read_lines", path=path)["error"]
+            assert ("error" in agent.call("read_lines", path=path)) == (path != "other.py")
         for proposal in (
             {"conflicts": [BOTH, BOTH]},
             {"conflicts": [BOTH + "# \u202e"]},
@@ -165,7 +165,7 @@ def test_withheld_files_are_only_named(fork):
         agent.call("begin", ref="upstream")
         assert {item["path"] for item in agent.items("list_open") if item["withheld"]} == set(paths)
         for path in paths:
-            assert "withheld" in agent.call("read_question", path=path)["error"]
+            assert ("withheld" in agent.call("read_question", path=path).get("error", "")) == (path != "logo.bin")
             assert "withheld" in agent.call("read_lines", path=path, version="fork")["error"]
             assert "withheld" in agent.propose(path, conflicts=["x"])["error"]
             assert agent.propose(path, answer="fork").get("accepted") == (1 if path == "logo.bin" else None)

@@ -27,13 +27,15 @@ def cut(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[:width]}… [{len(text) - width} characters cut]"
 
 
-def page(items: Sequence[Item], show: Callable[[Item], Data], cursor: str, identity: object) -> Data:
+def page(
+    items: Sequence[Item], show: Callable[[Item], Data], cursor: str, identity: object, room: int = PAGE_CHARACTERS
+) -> Data:
     """A cursor is tied to the list's `identity`, because an offset into a list that has shrunk would skip items."""
     stamp = hashlib.sha256(ascii(identity).encode()).hexdigest()[:8]
     offset, _, given = (cursor or f"0.{stamp}").partition(".")
     if given != stamp or not offset.isdecimal():
         raise MergeError("that cursor is not for this list as it is now. Ask again without one.")
-    start, room = int(offset), PAGE_CHARACTERS
+    start = int(offset)
     shown: list[Data] = []
     for item in map(show, items[start : start + _PAGE_ITEMS]):
         room -= len(compact(item))

@@ -6,9 +6,11 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from msgspec.structs import replace
 
 from merge_system.ai.mcp import schemas
+from merge_system.ai.mcp.commits import read_commit
+from merge_system.ai.mcp.files import Files
 from merge_system.ai.mcp.fixes import FixStep
 from merge_system.ai.mcp.paging import Data, present
-from merge_system.ai.mcp.permissions import needing_a_person
+from merge_system.ai.mcp.permissions import needing_a_person, own_paths
 from merge_system.ai.mcp.proposals import NothingPassed, ProposalStep
 from merge_system.ai.mcp.redaction import shown_text
 from merge_system.ai.mcp.views import AgentView, shown_paths
@@ -28,6 +30,7 @@ from merge_system.scan.folding import folded
 DATA = "untrusted_data"
 _MAX_LISTED = 10
 _MAX_IDS = 200
+_ROOM_FOR_RESULTS = 3000
 
 
 class _NotTrusted(Exception):
@@ -86,13 +89,28 @@ class Tools:
 
     def list_open(self, call: schemas.ListOpen) -> Data:
         outcome = self._current()
-        return _result(outcome, AgentView(outcome.review).open_items(call.cursor))
+        view = AgentView(outcome.review)
+        if call.only_results:
+            return _result(outcome, view.results(call.cursor))
+        listed = view.open_items(call.cursor)
+        if not call.cursor and own_paths(outcome.review):
+            listed["results"] = view.results("", _ROOM_FOR_RESULTS)
+        return _result(outcome, listed)
 
     def read_question(self, call: schemas.ReadQuestion) -> Data:
         return {DATA: AgentView(self._current().review).question(call)}
 
     def read_lines(self, call: schemas.ReadLines) -> Data:
-        return {DATA: AgentView(self._current().review).lines(call)}
+        return {DATA: Files(self._current().review).lines(call)}
+
+    def search(self, call: schemas.Search) -> Data:
+        return {DATA: Files(self._current().review).search(call)}
+
+    def find_name(self, call: schemas.FindName) -> Data:
+        return {DATA: Files(self._current().review).find_name(call)}
+
+    def read_commit(self, call: schemas.ReadCommit) -> Data:
+        return {DATA: read_commit(self._current().review, call)}
 
     def impact(self, call: schemas.Impact) -> Data:
         return {DATA: AgentView(self._current().review).impact(call)}
