@@ -1,0 +1,79 @@
+"""What the tests of the review page do in it, and the forks that they share."""
+
+from playwright.sync_api import expect
+from support import lines
+
+expect.set_options(timeout=60_000)
+
+
+def twice(first, second):
+    return lines("two", 30, l5=f"two_5 = {first!r}", l25=f"two_25 = {second!r}")
+
+
+def opened(page, name):
+    page.locator("#queue .item", has_text=name).first.click()
+    expect(page.locator("h1")).to_contain_text(name)
+    expect(page.locator("#main.loading")).to_have_count(0)
+
+
+def editing(page):
+    page.keyboard.press("e")
+    editor = page.get_by_label("The result")
+    expect(editor).to_be_focused()
+    return editor
+
+
+def retype(page, line, old_lines, text):
+    """Types `text` over `old_lines` lines of the editor, from `line` on."""
+    page.keyboard.press("Control+Home")
+    for key in ["ArrowDown"] * (line - 1) + ["Shift+ArrowDown"] * old_lines:
+        page.keyboard.press(key)
+    page.keyboard.type(f"{text}\n")
+
+
+def typed(page, line, old_lines, text):
+    """As `retype`, and waits until the server keeps all of it."""
+    retype(page, line, old_lines, text)
+    page.evaluate("import('/static/editor.js').then((editor) => editor.keepAll()).then(() => {})")
+
+
+def save_held_back(page):
+    """Starts a save, and returns a list that gets its request, which waits until it is continued."""
+    held = []
+    page.route("**/api/act", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/act"):
+        page.keyboard.press("Control+Enter")
+    return held
+
+
+def saved(page):
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_label("The result")).to_have_count(0)
+    expect(page.locator("header .chip", has_text="edited by hand")).to_be_visible()
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def notice(page, text):
+    expect(page.locator("#notice")).to_contain_text(text)
+
+
+def two_conflicts(fork):
+    fork.one_file("two.py", lines("two", 30), twice("fork", "fork"), twice("up", "up")).run("upstream")
+
+
+def alike(fork, names=("a.go", "b.rb", "c.txt")):
+    """Files with the same conflict, and a change of the fork's that is each file's own."""
+    fork.build(
+        {name: lines(name[0], l6="limit = 0") for name in names},
+        {name: lines(name[0], l1=f"{name[0]}_own = 1", l6="limit = 1") for name in names},
+        {name: lines(name[0], l6="limit = 2") for name in names},
+    ).run("upstream")
+
+
+def commit(page, process):
+    page.get_by_role("button", name="Commit the merge").click()
+    expect(page.locator("h1")).to_contain_text("Committed as")
+    assert process.wait() == 0
