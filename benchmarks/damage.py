@@ -158,9 +158,9 @@ def squeezed_lines(content):
 
 def written_rows(planter, side, path):
     """The rows of the merged file that hold code which `side` wrote, and did not just move or indent."""
-    trees = (planter.base, planter.other(side), planter.merged)
-    base, other, merged = (squeezed_lines(planter.read(tree, path)) for tree in trees)
-    added = Counter(merged) - (Counter(base) | Counter(other))
+    trees = (planter.base, getattr(planter, side), planter.other(side), planter.merged)
+    base, own, other, merged = (squeezed_lines(planter.read(tree, path)) for tree in trees)
+    added = (Counter(merged) - (Counter(base) | Counter(other))) & Counter(own)
     rows = set()
     for tag, _, _, start, end in difflib.SequenceMatcher(None, other, merged).get_opcodes():
         if tag != "equal":
