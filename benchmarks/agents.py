@@ -16,6 +16,7 @@ import corpus
 import msgspec
 from agent_faults import FAULTS, Resolution
 from memory import Scratch
+from msgspec.structs import replace
 from planter import MAX_BYTES, patch
 
 from merge_system.ai.mcp.permissions import why_barred
@@ -35,6 +36,8 @@ from merge_system.text.editing import editable
 
 REASON = "as the maintainers did"
 MAX_OTHER_FILES = 30
+# The others take most of the time, and could only add vetoes.
+FAULT_SCANNERS = ("three_way_diff", "model_output")
 # What stops each group of faults.
 STOPPED_BY = {"drop": ("vetoed", "own choice"), "both": ("vetoed", "own choice", "in another choice")}
 
@@ -141,10 +144,11 @@ class Sync:
     def claims_for(self, path, content):
         """What is claimed once all that can be named is. None if the file is refused all the same."""
         arguments = self.as_text(path, content) | {"reason": REASON}
+        plan = replace(self.review.plan, only_scanners=FAULT_SCANNERS)
         for _ in range(2):
             step = ProposalStep(msgspec.convert(arguments, Propose), self.review)
             with suppress(NothingPassed):
-                return step(self.review.plan, self.review.decisions).answers[path].claims
+                return step(plan, self.review.decisions).answers[path].claims
             if not all(veto.finding.claim for veto in step.vetoes.values()):
                 return None
             arguments["explain"] = naming(step.vetoes)
