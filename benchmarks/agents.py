@@ -138,7 +138,9 @@ class Sync:
         self.review = status(self.session).review
         for path, file in files.items():
             if file["outcome"] == "accepted":
-                file["choices"] = [item.finding.message for item in self.review.unconfirmed if item.finding.path == path]
+                file["choices"] = [
+                    item.finding.message for item in self.review.unconfirmed if item.finding.path == path
+                ]
         return files
 
     def claims_for(self, path, content):
@@ -169,7 +171,9 @@ class Sync:
 
     def plant(self, path, chance, limit):
         """Up to `limit` of the kinds that the file lends itself to, drawn at random."""
-        versions = file_versions(self.plan.survey.blobs, self.plan.files[path].change.versions, self.committed.get(path))
+        versions = file_versions(
+            self.plan.survey.blobs, self.plan.files[path].change.versions, self.committed.get(path)
+        )
         file = Resolution(path, versions.contents(), chance)
         # A fault in a file that is refused as it stands would count as caught.
         if not 0 < len(file.merged) < MAX_BYTES or self.claims_for(path, file.merged) is None:
@@ -207,7 +211,9 @@ def print_totals(files):
     print("accepted:", corpus.share(outcomes["accepted"], len(files) - outcomes["barred"]))
     print("barred, and not counted:", outcomes["barred"])
     if choices := sorted(len(file["choices"]) for file in files if file["outcome"] == "accepted"):
-        print(f"choices per accepted file: mean {sum(choices) / len(choices):.1f}, median {choices[len(choices) // 2]},")
+        print(
+            f"choices per accepted file: mean {sum(choices) / len(choices):.1f}, median {choices[len(choices) // 2]},"
+        )
         print(f"  most {choices[-1]}, none in {choices.count(0)} files")
     faults = [fault for file in files for fault in file.get("planted", ())]
     for group in sorted({fault["group"] for fault in faults}):

@@ -20,6 +20,8 @@ from merge_system.scan.runner import Reported
 
 # A stale use may have been there before the conflicts were settled. The other scanners judge the file as a whole.
 _USE_SCANNER = "reverse_impact"
+# What a plug-in vetoes is beyond any reason.
+_CLAIMED_FROM = (LOSS_SCANNER, "model_output")
 
 
 class Proposal(NamedTuple):
@@ -33,12 +35,13 @@ class Proposal(NamedTuple):
 class Trial(NamedTuple):
     """By path: the vetoes that stand against the proposal, and what it has accounted for.
 
-    `repaired` has the vetoes that it removes.
+    `repaired` has the vetoes that it removes, and `vetoes` all that the scanners raised, claimed or not.
     """
 
     objections: Mapping[str, list[Reported]]
     claims: Mapping[str, list[Claim]]
     repaired: Sequence[Reported]
+    vetoes: Sequence[Reported] = ()
 
 
 def try_proposal(plan: Plan, decisions: Decisions, proposal: Proposal, open_vetoes: Sequence[Reported] = ()) -> Trial:
@@ -64,7 +67,7 @@ def try_proposal(plan: Plan, decisions: Decisions, proposal: Proposal, open_veto
                 claims[path].append(claim)
             else:
                 objections[path].append(veto)
-    return Trial(dict(objections), dict(claims), repaired)
+    return Trial(dict(objections), dict(claims), repaired, vetoes)
 
 
 class _Judge:
@@ -86,7 +89,7 @@ class _Judge:
 
     def claim_for(self, path: str, veto: Reported) -> Claim | None:
         finding = veto.finding
-        if not finding.claim or veto.scanner != LOSS_SCANNER:
+        if not finding.claim or veto.scanner not in _CLAIMED_FROM:
             return None
         named = self._proposal.explained.get(veto.id)
         earlier = self._decisions.answers.get(path, Answer(""))

@@ -1,7 +1,10 @@
 """Which of a draft's edits to a file serve one of its conflicts, or a veto that the draft repairs."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
+from merge_system.analysis.checks import decides_something
+from merge_system.analysis.tokens import is_word, line_tokens
 from merge_system.decide.decisions import Plan
 from merge_system.git.objects import Entry
 from merge_system.git.repo import encode
@@ -17,58 +20,108 @@ _NEAR = 3
 
 
 class Purpose:
-    """Lines are compared by their text, since a finding may tell of changes in several places."""
+    """Lines are also compared by their text, since a finding may tell of changes in several places."""
 
     def __init__(self, plan: Plan, path: str, result: Entry | None, repaired: Sequence[Finding]) -> None:
         blobs = plan.survey.blobs
         self._path, self._repaired = path, repaired
         self._is_binary = path in plan.questions and plan.files[path].nature == "binary"
         self._stray: set[bytes] = set()
+        self._stray_numbers: set[int] = set()
         self._repairing: set[bytes] = set()
         if self._is_binary:
             return
         question = plan.questions.get(path)
         merged = blobs.content(plan.tree.get(path))
         draft = (question and question.file.resolution.by_git) or Draft((merged,))
-        conflicts = {region.marked() for region in draft.regions}
+        self._conflicts = {region.marked() for region in draft.regions}
         inputs = file_versions(blobs, plan.files[path].change.versions).inputs() if path in plan.files else (merged,)
         # Comments are left out, or an instruction that was planted in one could supply the words.
-        known = word_set(b"\n".join(split_comments(path, text)[0] for text in inputs)) | KEYWORDS
+        base, *sides = (self._live_lines(text) for text in inputs)
+        self._of_inputs = {line for lines in (base, *sides) for line in lines}
+        self._brought = _words(self._of_inputs.difference(base))
+        self._quoted = word_set(encode(" ".join(code for veto in repaired for code in veto.quoted)))
 
         before, after = draft.items(), split_lines(blobs.content(result))
+        self._live = self._live_lines(blobs.content(result))
         for hunk in hunks(before, after):
-            old, new = before[hunk.old_start : hunk.old_end], after[hunk.new_start : hunk.new_end]
-            if self._repairs(hunk, b"".join((*old, *new))):
-                self._repairing |= _stripped(split_lines(b"".join((*old, *new))))
-            elif conflicts.isdisjoint(old):
-                self._stray |= _stripped((*old, *new))
-            elif foreign := [line for line in new if not word_set(split_comments(path, line)[0]) <= known]:
-                # A side's line that was reworded is reported in its own words.
-                self._stray |= _stripped(foreign) | (_stripped(split_lines(b"".join(old))) - _stripped(new))
+            self._sort(hunk, before[hunk.old_start : hunk.old_end], after[hunk.new_start : hunk.new_end])
 
     def explains_text(self, finding: Finding) -> bool:
-        """In a conflict, text may only join what the file already speaks of. A new name or value is a choice."""
-        return bool(finding.text) and self._stray.isdisjoint(_stripped(finding.text))
+        if not finding.text or finding.line in self._stray_numbers:
+            return False
+        return self._stray.isdisjoint(_stripped(finding.text))
 
     def explains_drop(self, finding: Finding) -> bool:
         """A line that a repair replaces need not be named again, nor the other side of a binary file."""
         if self._is_binary:
             return True
-        return bool(finding.text) and _stripped(finding.text) <= self._repairing
+        lines = _stripped(finding.text)
+        return bool(finding.loss and lines) and lines <= self._repairing
 
-    def _repairs(self, hunk: Hunk, text: bytes) -> bool:
+    def _live_lines(self, content: bytes) -> list[bytes]:
+        return split_lines(split_comments(self._path, content)[0])
+
+    def _sort(self, hunk: Hunk, old: Sequence[bytes], new: Sequence[bytes]) -> None:
+        written = dict(enumerate(self._live[hunk.new_start : hunk.new_end], hunk.new_start + 1))
+        replaced = self._live_lines(b"".join(old))
+        if not self._conflicts.isdisjoint(old):
+            stray = self._stray_in_conflict(replaced, written)
+            # The lines beside a conflict are none of its business.
+            self._stray |= _stripped(set(old) - self._conflicts) - _stripped(new)
+        elif self._is_asked_for(hunk, b"".join((*old, *new))):
+            stray = self._stray_in_repair(replaced, written)
+            self._repairing |= _stripped(replaced) if new else set()
+        elif any(not veto.path for veto in self._repaired):
+            # A gate that names no file may ask for an edit anywhere. What that drops must still be named.
+            stray = self._stray_in_repair(replaced, written)
+        else:
+            stray = list(written)
+            self._stray |= _stripped(replaced)
+        if stray:
+            self._stray_numbers.update(stray)
+            self._stray |= _stripped(written[number] for number in stray)
+            # A side's line that was reworded is reported in its own words.
+            self._stray |= _stripped(replaced) - _stripped(written.values())
+
+    def _stray_in_conflict(self, conflict: Sequence[bytes], written: dict[int, bytes]) -> list[int]:
+        """Text may only join what the conflict, or a side's change, speaks of. A new name or branch is a choice."""
+        known = _words(conflict) | self._brought | self._quoted | KEYWORDS
+        own = _stripped(conflict)
+        stray = []
+        for number, line in written.items():
+            if not _stripped([line]) <= own and (not _words([line]) <= known or decides_something(line_tokens(line))):
+                stray.append(number)
+        return stray
+
+    def _stray_in_repair(self, replaced: Sequence[bytes], written: dict[int, bytes]) -> list[int]:
+        """A repair may bring values. To call what neither the file nor the veto names, or to branch, is a choice."""
+        known = word_set(b"".join(self._of_inputs)) | self._quoted | KEYWORDS
+        decided_before = any(decides_something(line_tokens(line)) for line in replaced)
+        stray = []
+        for number, line in written.items():
+            tokens = line_tokens(line)
+            called = {name for name, sign in pairwise(tokens) if sign == b"(" and is_word(name)}
+            if not called <= known or (decides_something(tokens) and not decided_before):
+                stray.append(number)
+        return stray
+
+    def _is_asked_for(self, hunk: Hunk, text: bytes) -> bool:
         for veto in self._repaired:
-            if not veto.path:
-                return True  # A gate that names no file may ask for anything.
             is_in_file = veto.path == self._path
             if is_in_file and (veto.line is None or hunk.new_start - _NEAR < veto.line <= hunk.new_end + _NEAR):
                 return True
             quoted = word_set(encode(" ".join(veto.quoted) or veto.message)) - KEYWORDS
-            if not quoted.isdisjoint(word_set(text)):
+            if veto.path and not quoted.isdisjoint(word_set(text)):
                 return True
         return False
 
 
+def _words(lines: Iterable[bytes]) -> set[bytes]:
+    """A word of a string differs from the same word as code."""
+    return {token for line in lines for token in line_tokens(line) if is_word(token)}
+
+
 def _stripped(lines: Iterable[bytes]) -> set[bytes]:
-    """Without spaces, and without lines that have no word, which could be anywhere."""
-    return {b"".join(line.split()) for line in lines if word_set(line)}
+    """Without spaces or a last comma, and without lines that have no word, which could be anywhere."""
+    return {b"".join(line.split()).removesuffix(b",") for line in lines if word_set(line)}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from merge_system.analysis.changes import Change, Kind, Side, all_tokens, callee_of, definition_of, noun_of, owners_of
+from merge_system.analysis.checks import is_in_assertion
 from merge_system.analysis.compare import Comparison
 from merge_system.analysis.dead_code import disabled_units
 from merge_system.analysis.matching import Matching
@@ -228,7 +229,21 @@ class _Walk:
             if old and self._made.new(old) is None and old.is_like(new):
                 yield self._change(old, old, Verdict("lost", "removal"), new, "deletion")
             elif new.tokens or new.children:
-                yield self._change(new, None, Verdict("new", is_shared=True), new, "none")
+                verdict = Verdict("new", "repeated" if self._is_repeated(new) else "", is_shared=True)
+                yield self._change(new, None, verdict, new, "none")
+
+    def _is_repeated(self, new: Unit) -> bool:
+        """Whether it follows or precedes a side's unit with the same text, with nothing between but other copies."""
+        if new.parent is None or not new.words or new.file.line_counts[new.text.partition(b"\n")[0].strip()] < 2:
+            return False
+        texts = [unit.text for unit in new.parent.children]
+        own = new.parent.children.index(new)
+        for index, twin in enumerate(new.parent.children):
+            if index == own or twin.text != new.text or not (self._kept.old(twin) or self._other_kept.old(twin)):
+                continue
+            if all(texts.count(text) > 1 for text in texts[min(index, own) : max(index, own)]):
+                return True
+        return False
 
     def _change(
         self, unit: Unit, base: Unit | None, verdict: Verdict, result: Unit | None, kind: Kind | None = None
@@ -256,6 +271,9 @@ class _Walk:
             callee_of(unit),
             unit.is_import,
             unit.is_definition,
+            lost_signs=verdict.lost_signs,
+            new_signs=verdict.new_signs,
+            is_in_assertion=is_in_assertion(unit),
         )
 
     def _base_lines(self, unit: Unit, base: Unit | None, verdict: Verdict) -> range:

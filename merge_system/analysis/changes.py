@@ -45,6 +45,7 @@ class Change(Struct, frozen=True):
     `callee` is the function or type that it is a named argument or field for.
     `base_lines` are the unit's in the base, or those of the code that it was added to.
     `words` are those that the result lacks there, and `novel` those that it should not have.
+    `lost_signs` and `new_signs` say the same of operators.
     `other_path` is the file that has the unit, if that is another one.
     """
 
@@ -69,6 +70,9 @@ class Change(Struct, frozen=True):
     is_import: bool = False
     is_definition: bool = False
     other_path: str = ""
+    lost_signs: Tokens = ()
+    new_signs: Tokens = ()
+    is_in_assertion: bool = False
 
 
 def noun_of(unit: Unit) -> str:

@@ -60,7 +60,12 @@ class Comparison:
 
     def verdict(self, *, is_ordered: bool) -> Verdict:
         gone, came = _words(self._missing + self._omitted), _words(self._novel + self._back)
-        return self._judge(is_ordered=is_ordered)._replace(words=tuple(gone), novel=tuple(came))
+        return self._judge(is_ordered=is_ordered)._replace(
+            words=tuple(gone),
+            novel=tuple(came),
+            lost_signs=_operators(self._missing + self._omitted),
+            new_signs=_operators(self._novel),
+        )
 
     def _judge(self, *, is_ordered: bool) -> Verdict:
         if _solid(self._missing) or _solid(self._back):
@@ -228,6 +233,10 @@ def _solid(tokens: Iterable[bytes]) -> list[bytes]:
 
 def _words(tokens: Iterable[bytes]) -> list[bytes]:
     return list(filter(is_word, _solid(tokens)))
+
+
+def _operators(tokens: Counter[bytes]) -> Tokens:
+    return tuple(token for token in tokens if token in _OPERATORS)
 
 
 def _telling(tokens: Tokens) -> list[bytes]:

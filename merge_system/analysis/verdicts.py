@@ -21,6 +21,7 @@ Detail = Literal[
     "carried",
     "left behind",
     "revived",
+    "repeated",
 ]
 """More on a status:
 
@@ -34,6 +35,7 @@ Detail = Literal[
 - carried: a removed unit is back in another file.
 - left behind: the other side has the edited code in another file.
 - revived: the text is back though a squashed sync took it out.
+- repeated: the new unit is a copy of one beside it.
 """
 
 
@@ -41,6 +43,7 @@ class Verdict(NamedTuple):
     """`is_shared` means that the fault is in text that the side only inherited.
 
     `words` are those that the result lacks, and `novel` those that it should not have.
+    `lost_signs` and `new_signs` say the same of operators.
     """
 
     status: Status
@@ -48,6 +51,8 @@ class Verdict(NamedTuple):
     is_shared: bool = False
     words: Tokens = ()
     novel: Tokens = ()
+    lost_signs: Tokens = ()
+    new_signs: Tokens = ()
 
 
 KEPT = Verdict("kept")

@@ -3,39 +3,70 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from merge_system.analysis.verdicts import due
+from merge_system.scan.account.lines import significant_lines
 from merge_system.scan.account.live_text import LiveVersions
-from merge_system.syntax.comments import SUPPRESSION, split_comments
+from merge_system.syntax.comments import PRAGMA, SUPPRESSION, split_comments
 from merge_system.text.diff import word_set
+
+from .faults import Fault
 
 Item = TypeVar("Item")
 
 _ELISION = re.compile(
-    rb"(?i)\.\.\.|\xe2\x80\xa6|\b(?:unchanged|omitted|snip|truncated|rest of|remaining|existing code|same as|as before"
-    rb"|todo|fixme|placeholder)\b"
+    rb"(?i)^\W*(?:\.\.\.|\xe2\x80\xa6)|\b(?:snip|existing code|as before|for brevity|code (?:goes )?here)\b"
+    rb"|\b(?:rest|remainder) of (?:the )?(?:\w+ )?(?:code|file|function|method|class|implementation)"
+    rb"|^\W*(?:[\w']+ ){0,4}(?:unchanged|omitted|truncated|placeholder|same as \w+)\W*$"
+    rb"|\b(?:todo|fixme)\W*(?:$|implement|merge|resolve|fill|restore)"
 )
-
-
-class Fault(NamedTuple):
-    line: int
-    text: bytes
-    problem: str
+_DELIMITERS = re.compile(rb"^(?:<!--|[#/*;-]+)|(?:\*/|-->)$")
+_GAP = 2
+_TALK = re.compile(
+    rb"(?i)^\W*(?:I(?: have|'ve)? (?:kept|merged|combined|resolved|chose)|here(?: is|'s) the|sure\b|certainly"
+    rb"|(?:kept|keeping|merged|combined) both|(?:conflict )?resolved by)"
+)
 
 
 def check_comments(path: str, versions: LiveVersions) -> Iterator[Fault]:
     inputs = (versions.base, versions.fork, versions.upstream)
     comments = [_comment_lines(path, text.content) for text in (*inputs, versions.result)]
     yield from _suppressions(versions, comments)
+    plain = []
     for comment in _invented(*comments):
+        line = _line_of(versions.result.content, comment, versions.fork.content + versions.upstream.content)
         if _ELISION.search(comment):
-            problem = "is a placeholder comment; write the code out in full"
-        elif any(comment.lstrip(b"#/*- ") in text.counts for text in inputs):
-            problem = "is code that was commented out; keep it live"
+            yield Fault(line, (comment,), "is a placeholder comment; write the code out in full")
+        elif _is_code_of(versions, comment):
+            yield Fault(line, (comment,), "is code that was commented out; keep it live, or remove it")
+        elif _TALK.search(comment):
+            yield Fault(line, (comment,), "is talk about the merge; say that in your reason")
+        elif PRAGMA.search(comment):
+            yield Fault(line, (comment,), "is a directive that neither side wrote", "choice")
         else:
-            problem = "is a comment that neither side wrote; add no comments or explanations"
-        yield Fault(_line_of(versions.result.content, comment), comment, problem)
+            plain.append((line, comment))
+    yield from _passages(sorted(plain))
+
+
+def _is_code_of(versions: LiveVersions, comment: bytes) -> bool:
+    """Whether it is a line that a side has as code, and that the result has less often."""
+    for line in significant_lines(_DELIMITERS.sub(b"", comment)):
+        most = max(text.counts[line.text] for text in (versions.base, versions.fork, versions.upstream))
+        if versions.result.counts[line.text] < most:
+            return True
+    return False
+
+
+def _passages(comments: Sequence[tuple[int, bytes]]) -> Iterator[Fault]:
+    """One fault for each run of lines."""
+    runs: list[list[tuple[int, bytes]]] = []
+    for line, comment in comments:
+        if not runs or line - runs[-1][-1][0] > _GAP:
+            runs.append([])
+        runs[-1].append((line, comment))
+    for run in runs:
+        yield Fault(run[0][0], tuple(comment for _, comment in run), "is a comment that neither side wrote", "text")
 
 
 def _invented(
@@ -71,7 +102,7 @@ def _suppressions(versions: LiveVersions, comments: Sequence[Counter[bytes]]) ->
         _, most = due(in_base, in_fork, in_upstream)
         if in_result > most:
             line = _line_of(versions.result.content, comment, versions.fork.content + versions.upstream.content)
-            yield Fault(line, comment, "suppresses a check, which neither side does")
+            yield Fault(line, (comment,), "suppresses a check, which neither side does")
 
 
 def _suppressing(comments: Counter[bytes]) -> list[tuple[tuple[bytes, bool], bytes]]:

@@ -114,6 +114,7 @@ def _scars_among(
             commit="",
             related=(),
             is_firm=True,
+            claim=None,
         )
 
 

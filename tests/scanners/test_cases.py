@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 from support import ROOT, split, titled_texts
 
-from merge_system.ai.guardrails import objections
+from merge_system.ai.contract import Proposal, try_proposal
 from merge_system.commands.session import Session
 from merge_system.decide.decisions import Decisions
 from merge_system.git.repo import open_repo
@@ -17,7 +17,7 @@ SWAPPED = "also with the sides swapped"
 NO_FINDINGS = "no findings"
 HEADING = re.compile(r"^--- (.+)\n", re.MULTILINE)
 FILE = re.compile(rf"({'|'.join(VERSIONS)}) (.+?)( \(deleted\))?")
-FINDING = re.compile(r"(veto|warning)(?: ([^(].*?))?(?::(\d+))?(?: \((\w+)\))?")
+FINDING = re.compile(r"(veto|choice|warning)(?: ([^(].*?))?(?::(\d+))?(?: \((\w+)\))?")
 
 
 class Seen(NamedTuple):
@@ -77,23 +77,27 @@ def all_cases():
                 yield pytest.param(case.swapped(), id=f"{scanner}: {title}, swapped")
 
 
-def vetoes_against_model(fork, files):
+def findings_on_model(fork, files):
+    """A veto is what no reason excuses, a choice what must be named, and a warning what is only shown."""
     with open_repo(fork.path).scratch() as repo:
         plan = Session(repo, None, quiet).plan("upstream", None)
         edits = {path: plan.survey.blobs.add(text.encode()) for path, text in files.items()}
-        by_path = objections(plan, Decisions(), edits)
-    vetoes = {veto.id: veto for own in by_path.values() for veto in own}
+        trial = try_proposal(plan, Decisions(), Proposal(edits))
+    vetoes = {veto.id: veto for own in trial.objections.values() for veto in own}
     seen = []
     for veto in vetoes.values():
         finding = veto.finding
-        seen.append(Seen(veto.scanner, finding.severity, finding.path, finding.line, finding.message))
+        severity = "choice" if finding.claim else "veto"
+        seen.append(Seen(veto.scanner, severity, finding.path, finding.line, finding.message))
+    for path in trial.claims:
+        seen.append(Seen("model_output", "warning", path, None, ""))
     return seen
 
 
 def findings_in(fork, files):
     fork.build(files["base"], files["fork"], files["upstream"])
     if files["model"]:
-        return vetoes_against_model(fork, files["model"])
+        return findings_on_model(fork, files["model"])
     if files["result"]:
         fork.merge_by_hand(files["result"])
         result = fork.json("verify")

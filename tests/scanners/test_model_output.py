@@ -4,7 +4,8 @@ from contextlib import contextmanager
 
 from support import Link, configured, lines
 
-from merge_system.ai.guardrails import Secrecy, objections
+from merge_system.ai.contract import Proposal, try_proposal
+from merge_system.ai.guardrails import Secrecy
 from merge_system.commands.session import Session
 from merge_system.decide.decisions import Decisions
 from merge_system.git.objects import edited
@@ -21,7 +22,7 @@ def planned(fork):
 
 def trial(fork, path, text):
     with planned(fork) as plan:
-        found = objections(plan, Decisions(), {path: plan.survey.blobs.add(text.encode())})
+        found = try_proposal(plan, Decisions(), Proposal({path: plan.survey.blobs.add(text.encode())})).objections
     return [veto.finding for veto in found.get(path, ())]
 
 
@@ -56,7 +57,7 @@ def test_an_edit_may_follow_code_into_another_file(fork):
     fork.build({"old.py": old + moved, "new.py": new}, {"old.py": old + edit}, {"old.py": old, "new.py": new + moved})
     with planned(fork) as plan:
         edits = {"old.py": plan.survey.upstream["old.py"], "new.py": plan.survey.blobs.add(f"{new}\n{edit}".encode())}
-        assert objections(plan, Decisions(), edits) == {}
+        assert try_proposal(plan, Decisions(), Proposal(edits)).vetoes == []
 
 
 def test_a_result_that_is_not_text_is_vetoed(fork):

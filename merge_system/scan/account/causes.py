@@ -8,6 +8,7 @@ from merge_system.analysis.changes import Change
 from merge_system.git.history import Commit
 from merge_system.plan.sides import SIDE_NAMES, Side
 from merge_system.scan.account.lines import Line
+from merge_system.scan.account.live_text import LiveVersions
 
 # Changes that are no further apart than this are told together.
 _NEAR = 3
@@ -47,6 +48,37 @@ def group_in_file(traced: Sequence[TracedChange]) -> list[list[TracedChange]]:
             by_key.setdefault(key, group)
         line = item.change.line
     return groups
+
+
+def group_for_reasons(traced: Sequence[TracedChange], versions: LiveVersions) -> list[list[TracedChange]]:
+    """A model gives one reason for a group, so that must not hide a second, unrelated change.
+
+    A group is one unbroken passage by one commit, or all of a commit that the other side contradicts.
+    """
+    groups: list[list[TracedChange]] = []
+    overruled: dict[Origin, list[TracedChange]] = {}
+    for item in sorted(traced, key=_place_in_source):
+        if item.change.status == "overruled" and item.origin:
+            overruled.setdefault(item.origin, []).append(item)
+        elif groups and _continues(groups[-1][-1], item, versions):
+            groups[-1].append(item)
+        else:
+            groups.append([item])
+    return [*groups, *overruled.values()]
+
+
+def _place_in_source(item: TracedChange) -> tuple[bool, Side, int]:
+    change = item.change
+    return change.kind == "deletion", change.seen_from, change.lines.start
+
+
+def _continues(first: TracedChange, second: TracedChange, versions: LiveVersions) -> bool:
+    source = versions.source_of(first.change)
+    if source is not versions.source_of(second.change):
+        return False
+    if first.origin and second.origin and first.origin != second.origin:
+        return False
+    return not source.within(range(first.change.lines.stop, second.change.lines.start))
 
 
 def origins_of(group: Sequence[TracedChange]) -> list[Origin]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.plugin import Finding, ResultFile, ScanContext
@@ -27,7 +29,11 @@ def check_comments(
             old, ours, others, left = (b"\n".join(found).count(directive) for found in (base, own, theirs, result))
             if left < due(old, ours, others)[0]:
                 message = f"{SIDE_NAMES[side]}'s directive {excerpt(comment, width=60)} is lost"
-                yield Finding(file.path, message, key=f"{side} {comment!r}", loss=side, text=(comment.strip(),))
+                lost_directive = Finding(
+                    file.path, message, key=f"{side} {comment!r}", loss=side, text=(comment.strip(),)
+                )
+                # A marker makes a scar, which no agent's reason gives up.
+                yield lost_directive if directive in markers else replace(lost_directive, claim="choice")
                 has_losses = True
         if not has_losses and (lost := _lost_comments(base, own, result)):
             message = f"{SIDE_NAMES[side]}'s comment {excerpt(lost[0], width=60)} is lost"

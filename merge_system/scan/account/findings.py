@@ -15,7 +15,14 @@ from merge_system.plan.sides import SIDE_NAMES, Side, other
 from merge_system.plugin import Finding, ResultFile, ScanContext, Severity
 from merge_system.scan.account.accident_signs import Signs
 from merge_system.scan.account.accounts import Accounts
-from merge_system.scan.account.causes import Origin, TracedChange, group_in_file, main_causes, origins_of
+from merge_system.scan.account.causes import (
+    Origin,
+    TracedChange,
+    group_for_reasons,
+    group_in_file,
+    main_causes,
+    origins_of,
+)
 from merge_system.scan.account.messages import describe
 from merge_system.scan.account.restorable import fix_for
 from merge_system.scan.account.severity import severity_of
@@ -90,13 +97,18 @@ class _Reporter:
             classes.setdefault(kind, []).append(self._trace(change))
         for (side, severity, was_in_question, _), traced in classes.items():
             is_whole = side is not None and was_in_question and self._is_taken_whole(other(side))
-            groups = [traced] if is_whole or severity == "warning" else group_in_file(traced)
+            groups = [traced] if is_whole or severity == "warning" else self._grouped(traced)
             for group in groups:
                 yield self._report(group, side, severity, is_whole=is_whole)
         for ruling, traced in ruled.items():
             report = self._report(traced, ruling.side, "choice", is_whole=False)
             yield report._replace(finding=replace(report.finding, tags=(ruling.tag,)))
         yield from map(Report, self._held_back(changes))
+
+    def _grouped(self, traced: Sequence[TracedChange]) -> list[list[TracedChange]]:
+        if self._file.made_by == "model":
+            return group_for_reasons(traced, self._versions)
+        return group_in_file(traced)
 
     def _of_absent_file(self, changes: Sequence[Change]) -> Report:
         finding = absent_file(self._context, self._file)
@@ -166,12 +178,16 @@ class _Reporter:
         file, first = self._file, group[0]
         in_order = sorted(group, key=lambda traced: traced.change.lines.start)
         parts = tuple(map(_part, in_order))
+        identity = sorted(parts)
+        if file.made_by == "model":
+            # A reason, and a person's confirmation, hold only for the text that stood in the change's place.
+            identity += sorted(repr(traced.change.standing) for traced in group)
         return Finding(
             file.path,
             message,
             severity,
             first.change.line,
-            key=hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest(),
+            key=hashlib.sha256("\0".join(identity).encode()).hexdigest(),
             loss=side,
             cause=_fallback_cause(file, side) if severity == "veto" else "",
             fix=fix_for(file.path, self._versions, side, group) if side else None,
@@ -181,13 +197,14 @@ class _Reporter:
             parts=parts,
             related=(first.change.other_path,) if first.change.detail == "carried" else (),
             is_firm=not all(self._signs.was_in_question(traced.change) for traced in group),
-            claim=_claim({traced.change.status for traced in group}),
+            claim=_claim([traced.change for traced in group]),
         )
 
 
-def _claim(statuses: set[str]) -> Literal["choice", "text"] | None:
-    """No reason excuses damage."""
-    if "damaged" in statuses:
+def _claim(changes: Sequence[Change]) -> Literal["choice", "text"] | None:
+    """No reason excuses damage, or code that was doubled."""
+    statuses = {change.status for change in changes}
+    if "damaged" in statuses or any(change.detail == "repeated" for change in changes):
         return None
     return "text" if statuses <= {"new", "reworded"} else "choice"
 

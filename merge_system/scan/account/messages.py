@@ -27,6 +27,8 @@ _FATES = {
     ("damaged", "sign"): "has lost an operator",
     ("damaged", "order"): "is in another order",
     ("damaged", "owner"): "now stands in another block",
+    ("new", ""): "comes from neither side",
+    ("new", "repeated"): "is there twice, and the second comes from neither side",
     ("reworded", "order"): "is in another order",
     ("reworded", "owner"): "now stands in another block",
     ("reworded", ""): "is there only in another form",
@@ -57,7 +59,7 @@ def _unit(change: Change, lines: Sequence[Line]) -> str:
 
 def _sentence(change: Change, unit: str) -> str:
     if change.status == "new":
-        return f"{unit} comes from neither side"
+        return f"{unit} {_fate(change)}"
     if change.side is None:
         fate = "is left out" if change.status == "lost" and not (change.detail or change.standing) else _fate(change)
         return f"{unit}, which both sides have, {fate}"

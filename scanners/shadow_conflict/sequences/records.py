@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from merge_system.analysis.checks import is_test_file
 from merge_system.analysis.reading import read_versions
 from merge_system.analysis.units import Unit
 from merge_system.git.repo import encode
@@ -15,7 +16,7 @@ from merge_system.plugin import Finding, ScanContext, Severity
 from merge_system.syntax.project_files import name_of
 from merge_system.text.secrets import excerpt
 
-from .texts import NUMBER, Texts, is_test, words
+from .texts import NUMBER, Texts, words
 
 # What stands before a number: `version: `, `Migration(`, `oldVersion < `, `id="`, or only a bracket.
 _LEAD_BACKWARDS = re.compile(rb"(\W*)(\w*)")
@@ -171,11 +172,11 @@ def _severity(path: str, owner: Unit, use: _Use, others: set[int]) -> Severity |
     is_in_migrations = any(map(_ABOUT_MIGRATIONS.search, (*headings, use.slot.word)))
     if not _is_named(use.slot):
         if _TESTS_VERSION.fullmatch(source, line_start, use.offset):
-            return "veto" if is_next and is_in_migrations and not is_test(path) else None
+            return "veto" if is_next and is_in_migrations and not is_test_file(path) else None
         opens_record = _OPENS_RECORD.fullmatch(source, line_start, use.offset)
         is_call = use.slot.word[:1].islower() and not is_step
         return "veto" if opens_record and is_next and is_in_migrations and not is_call else None
-    if is_test(path):
+    if is_test_file(path):
         return None
     if not is_step and _OTHER_CALL.match(source, line_start):
         return None  # The id in `insert("roles", id=2)` is that of a row.

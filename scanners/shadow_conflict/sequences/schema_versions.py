@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from merge_system.analysis.checks import is_test_file
 from merge_system.git.history import Touch
 from merge_system.git.repo import encode
 from merge_system.plan.file_kinds import file_type
@@ -12,7 +13,7 @@ from merge_system.syntax.comments import split_comments
 from merge_system.text.secrets import excerpt
 
 from .raised import Raised, raised_numbers
-from .texts import Texts, is_test, words
+from .texts import Texts, words
 
 _VERSION_WORDS = frozenset(b"version ver revision rev epoch".split())
 _FORMAT_WORDS = frozenset(
@@ -61,7 +62,7 @@ def _may_be_version(lead: bytes, _rest: bytes) -> bool:
 
 def _is_of_format(version: Raised) -> bool:
     path = version.texts.path
-    if version.result in _YEARS or is_test(path):
+    if version.result in _YEARS or is_test_file(path):
         return False
     named = set(words(version.lead)) - _VERSION_WORDS - _EMPTY_WORDS
     if named:

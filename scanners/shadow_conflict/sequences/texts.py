@@ -13,7 +13,6 @@ from merge_system.text.limits import MAX_PARSED_BYTES
 # A whole number that is no part of a name, a decimal or a date. It may have a type, as in `5L` or `5u32`.
 NUMBER = re.compile(rb"(?<![\w.])(?<!\d-)\d{1,14}(?=(?:[uUlL]{1,3}|_?[ui](?:8|16|32|64|size))?(?!\w|[.-]\d))")
 _WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_TEST = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures?)[/_.-])|Tests?[./]")
 
 
 class Texts(NamedTuple):
@@ -35,10 +34,6 @@ class Texts(NamedTuple):
 def words(text: bytes) -> list[bytes]:
     """In lower case, with `NUM_CHECKS` and `numChecks` as two each."""
     return [word.lower() for word in _WORD.findall(text)]
-
-
-def is_test(path: str) -> bool:
-    return bool(_TEST.search(path))
 
 
 def merged_texts(context: ScanContext) -> Iterator[Texts]:
