@@ -121,7 +121,10 @@ class ProposalStep:
             paths |= review.result.keys()
         path = find_path(paths, self._call.path)
         if path is None:
-            raise MergeError("that path has no open question or veto. `list_open` has those that do.")
+            raise MergeError(
+                "that path has no open question or veto. `list_open` has those that do. "
+                "To change another file for the sake of one of those, or of a result of yours, give it in `also`."
+            )
         return path
 
     def _permitted_edits(self, plan: Plan, decisions: Decisions, redactor: Redactor, path: str) -> Edits:
