@@ -1,7 +1,8 @@
 """Finding the commit of upstream's that a copy was made from, where no history tells.
 
 A base that is too new silently loses upstream's changes, and one that is too old brings back what the fork removed.
-So a tie goes to the older commit, and a copy that could be either of two is refused.
+So a tie goes to the older commit, and a copy that could be either of two is refused. That includes every copy that
+lacks a change of the closest commit's, unless an earlier state of the copy shows where it started.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -11,7 +12,9 @@ from merge_system.errors import MergeError
 from merge_system.git.changes import read_change_sets
 from merge_system.git.objects import Blobs, Tree, list_tree
 from merge_system.git.repo import Repo
+from merge_system.git.worktree import name_some
 from merge_system.plan.copies import as_folder, describe_place
+from merge_system.plan.copy_gaps import Gap, find_gaps
 from merge_system.plan.copy_votes import VOTE, Tally, UpstreamHistory, Votes
 from merge_system.plan.subtree import Likeness, candidate_prefixes, compare, files_under, only_copy, with_upstream_names
 from merge_system.text.display import count
@@ -23,7 +26,10 @@ _MAX_PICKS = 10
 
 
 class Closest(NamedTuple):
-    """`seen_in` is the fork's commit that was compared. `rival` is an older commit that may as well be the base."""
+    """`seen_in` is the fork's commit that was compared. `rival` is an older commit that may as well be the base.
+
+    `behind` names the files that may never have had a change which `commit` has.
+    """
 
     commit: str
     likeness: Likeness
@@ -64,9 +70,10 @@ class CopySearch:
         prefix = only_copy(copies, usual)
         closest = found[prefix]
         if closest.rival:
+            where = f" (see {name_some([prefix + path for path in closest.behind])})" if closest.behind else ""
             raise MergeError(
                 f"the files {describe_place(prefix)} are closest to upstream's {closest.commit[:10]}, but do not "
-                f"have all its changes since {closest.rival[:10]}. Name the commit that was copied: "
+                f"have all its changes since {closest.rival[:10]}{where}. Name the commit that was copied: "
                 f"--base {closest.commit[:10]} if the fork took those changes out, "
                 f"or --base {closest.rival[:10]} if it never had them."
             )
@@ -102,7 +109,20 @@ class CopySearch:
 
     def behind(self, prefix: str, commit: str) -> list[str]:
         """The files in which the copy lacks a change that this commit of upstream's has."""
-        return self._votes(files_under(self._tree, prefix)).behind(commit)
+        return sorted(gap.path for gap in self._gaps(commit, files_under(self._tree, prefix), None))
+
+    def _gaps(self, commit: str, copy: Tree, floor: str | None) -> list[Gap]:
+        line = self._upstream.first_parents(commit, floor)
+        base = list_tree(self._repo, commit)
+        return find_gaps(line, base, with_upstream_names(copy, base), self._blobs)
+
+    def _before(self, gaps: Collection[Gap], floor: str | None) -> str:
+        """The commit just before the first of these changes, and not before `floor`."""
+        lacking = {gap.commit for gap in gaps}
+        first = next(commit for commit in self._upstream.commits.values() if commit.oid in lacking)
+        if floor and first.parents[0] not in self._upstream.descendants(floor):
+            return floor
+        return first.parents[0]
 
     def _votes(self, copy: Tree) -> Votes:
         return Votes(self._upstream, with_upstream_names(copy, self._upstream.versions), self._blobs)
@@ -130,20 +150,24 @@ class CopySearch:
         # One commit is a revert, but more may be a whole older release.
         if has_gone_back and tallies[commit].lacking - tallies[overall].lacking > VOTE:
             rival = overall
-        ties = sum(1 for oid in allowed if tallies[oid] == tallies[commit])
         commit = self._equivalent(commit, votes, allowed)
+        gaps = self._gaps(commit, copy, floor)
+        while floor and gaps and not rival and lead(commit, self._before(gaps, floor)) <= _MAX_PICKS * VOTE:
+            commit = self._before(gaps, floor)
+            gaps = self._gaps(commit, copy, floor)
+        if gaps:
+            doubted = {rival, self._before(gaps, floor)}
+            rival = next(oid for oid in tallies if oid in doubted)
+        ties = sum(1 for oid in allowed if tallies[oid] == tallies[commit])
         likeness = compare(list_tree(self._repo, commit), copy, self._blobs)
-        return Closest(commit, likeness, state, ties, votes.behind(commit), rival)
+        return Closest(commit, likeness, state, ties, sorted(gap.path for gap in gaps), rival)
 
     def _equivalent(self, oid: str, votes: Votes, allowed: Collection[str]) -> str:
         """Prefer a commit of the main line with the same files, and go on past deletions that the copy has too."""
         commits = self._upstream.commits
-        main_line = [commits[self._tip]]
-        while main_line[-1].parents:
-            main_line.append(commits[main_line[-1].parents[0]])
         permitted = set(allowed)
         found = None
-        for commit in reversed(main_line):
+        for commit in reversed(self._upstream.first_parents(self._tip)):
             if found is None:
                 if commit.tree == commits[oid].tree and commit.oid in permitted:
                     found = commit.oid

@@ -33,7 +33,7 @@ class Given(Struct, frozen=True):
 class Match(Struct, frozen=True):
     """The evidence for a prefix and a base. Of the base's `files`, the copy has some `identical` and some `similar`.
 
-    `behind` names the files that lack a change which the base has. That counts as the fork's own doing.
+    `behind` names the files that lack a change which a given base has. That counts as the fork's own doing.
     """
 
     source: BaseSource

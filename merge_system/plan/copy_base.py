@@ -40,7 +40,6 @@ class _Base(NamedTuple):
     commits: Sequence[str]
     source: BaseSource
     reason: str
-    behind: Sequence[str] = ()
 
 
 def place_copy(repo: Repo, fork: str, upstream: str, past: ForkPast, given: Given) -> Placement | None:
@@ -75,13 +74,14 @@ class _Placer:
         return Placement(prefix, base.commits, self._evidence(prefix, base))
 
     def _evidence(self, prefix: str, base: _Base) -> Match:
-        commit, behind = base.commits[0], base.behind
+        commit = base.commits[0]
         files, copy = list_tree(self._repo, commit), files_under(self._tree, prefix)
         if self._given.folders and files and files.keys().isdisjoint(with_upstream_names(copy, files)):
             raise MergeError(
                 f"the fork has no file of upstream's {commit[:10]} {describe_place(prefix)}. "
                 "--prefix takes the folder that stands for the top of upstream's repository."
             )
+        behind: Sequence[str] = ()
         if base.source == "given" and not history.is_shallow(self._repo):
             behind = self._search.behind(prefix, commit)
         likeness = compare(files, copy, self._blobs)
@@ -103,6 +103,8 @@ class _Placer:
             raise MergeError(
                 f"{folder} is a file, a link or a submodule. --prefix takes the folder with upstream's files."
             )
+        if prefixes[0] == self._usual:
+            raise MergeError(f"the fork has no committed folder {folder}. Correct `upstream.prefix` in the config.")
         raise MergeError(
             f"the fork has no committed folder {folder}. "
             "--prefix takes the folder with upstream's files; `git subtree add` makes a new one."
@@ -234,7 +236,7 @@ class _Placer:
         may_search = not self._past.redoes and not history.is_shallow(self._repo)
         if may_search and self._has_newer_files(level, prefix):
             closest = self._search.closest(prefix, floor=level)
-            if closest.commit != level and not closest.rival and not closest.behind:
+            if closest.commit != level and not closest.rival:
                 reason = f"the copy was brought up to it by hand, since {record.commit.oid[:10]} took {level[:10]}"
                 return _Base([closest.commit], "closest", reason)
         return _Base([level], "recorded", f"the fork's {record.commit.oid[:10]} took it")
@@ -285,4 +287,4 @@ class _Placer:
         reason = f"of upstream's commits, it is the closest to {files}"
         if closest.ties > 1:
             reason += f", and the oldest of {closest.ties:,} that are as close"
-        return _Base([closest.commit], "closest", reason, closest.behind)
+        return _Base([closest.commit], "closest", reason)

@@ -81,6 +81,20 @@ class UpstreamHistory:
                 found[commit.oid] = None
         return list(found)
 
+    def first_parents(self, tip: str, floor: str | None = None) -> list[ChangeSet]:
+        """From `tip` back, newest first. With `floor`, only those that are not in its history."""
+        known = {floor}
+        for commit in reversed(self.commits.values()):
+            if commit.oid in known:
+                known.update(commit.parents)
+        found = []
+        oid = tip
+        while oid and oid not in known:
+            commit = self.commits[oid]
+            found.append(commit)
+            oid = commit.parents[0] if commit.parents else ""
+        return found
+
     def spanning(self, oids: Collection[str]) -> list[ChangeSet]:
         """These commits, and those that link them by first parents."""
         waiting = set(oids)
@@ -106,11 +120,6 @@ class Votes:
         self._read_whole_files()
         self._count()
         self._read_patched_files()
-
-    def behind(self, oid: str) -> list[str]:
-        """The files in which the copy lacks a change that this commit has."""
-        clues = (clue for clue, bit in self._bits.items() if self._behind[oid] & bit)
-        return sorted({clue.path for clue in clues})
 
     def only_removes(self, oid: str) -> bool:
         """Whether the commit did nothing to the copy's files but remove what they do not have."""
@@ -170,7 +179,7 @@ class Votes:
 
     def _read_lines(self, path: str, edits: Sequence[tuple[str, Change]]) -> None:
         own = set(telling_lines(self._blobs.content(self._copy[path])))
-        self._blobs.prefetch(_entry(oid) for _, change in edits for oid in (change.old, change.new))
+        self._blobs.prefetch(file_entry(oid) for _, change in edits for oid in (change.old, change.new))
         written_by_fork = set(own)
         differences = {}
         last_read: dict[str | None, set[bytes]] = {}
@@ -189,33 +198,33 @@ class Votes:
             step.removed.extend(Clue(path, line, line in own) for line in removed)
 
     def _lines(self, oid: str | None) -> set[bytes]:
-        return set(telling_lines(self._blobs.content(_entry(oid))))
+        return set(telling_lines(self._blobs.content(file_entry(oid))))
 
     def _count(self) -> None:
         steps = [self._steps[oid] for oid in self._upstream.commits if oid in self._steps]
         taken, lacking, absent = _shares(steps)
-        self._bits = {clue: 1 << index for index, clue in enumerate(lacking)}
-        self._behind: dict[str, int] = {}
+        bits = {clue: 1 << index for index, clue in enumerate(lacking)}
+        behind_at: dict[str, int] = {}
         self.tallies: dict[str, Tally] = {}
         for oid, commit in self._upstream.commits.items():
             parent = commit.parents[0] if commit.parents else ""
-            tally, behind = self.tallies.get(parent, Tally()), self._behind.get(parent, 0)
+            tally, behind = self.tallies.get(parent, Tally()), behind_at.get(parent, 0)
             if step := self._steps.get(oid):
                 has, lacks, misses = tally
                 for clue in step.added:
                     has += taken.get(clue, 0)
                     misses += absent.get(clue, 0)
-                    if behind & self._bits.get(clue, 0):
-                        behind ^= self._bits[clue]
+                    if behind & bits.get(clue, 0):
+                        behind ^= bits[clue]
                         lacks -= lacking[clue]
                 for clue in step.removed:
                     has -= taken.get(clue, 0)
                     misses -= absent.get(clue, 0)
-                    if clue in lacking and not behind & self._bits[clue]:
-                        behind |= self._bits[clue]
+                    if clue in lacking and not behind & bits[clue]:
+                        behind |= bits[clue]
                         lacks += lacking[clue]
                 tally = Tally(has, lacks, misses)
-            self.tallies[oid], self._behind[oid] = tally, behind
+            self.tallies[oid], behind_at[oid] = tally, behind
 
 
 def _shares(steps: Iterable[_Step]) -> tuple[Mapping[Clue, int], ...]:
@@ -270,5 +279,5 @@ def _kind(path: str) -> tuple[str, str]:
     return path.rpartition("/")[0], suffix(path)
 
 
-def _entry(oid: str | None) -> Entry | None:
+def file_entry(oid: str | None) -> Entry | None:
     return Entry(FILE, oid) if oid else None

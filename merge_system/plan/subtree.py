@@ -42,6 +42,10 @@ class Likeness(NamedTuple):
         return self.matched > 0 and self.matched * 2 >= self.comparable
 
 
+def is_boilerplate(path: str) -> bool:
+    return bool(_BOILERPLATE.search(path))
+
+
 def files_under(tree: Tree, prefix: str) -> Tree:
     """By their paths within the folder."""
     if not prefix:
@@ -82,7 +86,7 @@ def compare(upstream: Tree, copy: Tree, blobs: Blobs) -> Likeness:
     empty = blobs.add(b"").oid
 
     def telling(tree: Tree) -> set[str]:
-        return {path for path, entry in tree.items() if entry.oid != empty and not _BOILERPLATE.search(path)}
+        return {path for path, entry in tree.items() if entry.oid != empty and not is_boilerplate(path)}
 
     own = telling(renamed)
     matched = own & (identical | similar)
@@ -98,12 +102,14 @@ def _copied_files(upstream: Tree, copy: Tree, blobs: Blobs) -> tuple[set[str], s
     identical = {path for path in common if upstream[path].oid == copy[path].oid}
     differing = common - identical
     blobs.prefetch(tree[path] for path in differing for tree in (upstream, copy))
-    similar = set()
-    for path in differing:
-        theirs, ours = blobs.content(upstream[path]), blobs.content(copy[path])
-        if theirs and ours and similarity(telling_lines(theirs), telling_lines(ours)) >= _SIMILAR:
-            similar.add(path)
+    similar = {path for path in differing if is_similar(blobs.content(upstream[path]), blobs.content(copy[path]))}
     return identical, similar
+
+
+def is_similar(theirs: bytes, ours: bytes) -> bool:
+    if not theirs or not ours:
+        return False
+    return similarity(telling_lines(theirs), telling_lines(ours)) >= _SIMILAR
 
 
 def telling_lines(content: bytes) -> list[bytes]:

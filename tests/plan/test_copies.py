@@ -110,6 +110,29 @@ def test_a_pick_does_not_hide_a_smaller_change_to_the_same_file(host):
     assert host.read(f"{LIB}/b.py") == both["b.py"]
 
 
+def test_a_commit_that_the_copy_has_only_a_part_of_is_no_base(host):
+    inserted = {"c.py": lines("c") + "check()\n"}
+    added = {"plugins/new.py": lines("new"), "schema.json": "{}\n"}
+    base, partial, _ = release(host, fix("a"), fix("b") | inserted | added | fix("d"), fix("a", 5))
+    start = host.head
+    patched = {"b.py": lines("b", l9="ours = 1"), "c.py": lines("c", l1="ours = 1")}
+    vendor(host, base, patched | fix("d"))
+    said = refusal(host.plan())
+    assert f"--base {partial[:10]}" in said and f"--base {base[:10]}" in said
+    assert all(f"{LIB}/{name}" in said for name in patched | added)
+    host.git("reset", "-q", "--hard", start)
+    vendor(host, base, patched)
+    vendor(host, base, patched | fix("d"))
+    assert host.json("upstream").report["base"] == base
+    assert host.read(f"{LIB}/b.py") == lines("b", l1="b_fixed = True", l9="ours = 1")
+    assert host.has(f"{LIB}/plugins/new.py")
+
+    level = host.git("rev-parse", "upstream")
+    release(host, fix("d", 7) | {"NEWS.md": lines("news")})
+    host.commit({f"{LIB}/d.py": fix("d", 7)["d.py"]})
+    assert host.plan().report["base"] == level
+
+
 def test_an_update_by_hand_moves_the_recorded_base(host):
     first, second, third, _ = release(host, fix("a"), fix("b"), fix("c"), {"c.py": lines("c")})
     vendor(host, first)
