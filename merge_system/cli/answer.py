@@ -2,15 +2,17 @@
 
 import click
 
-from merge_system.cli import completers
+from merge_system.cli import as_agent, completers
 from merge_system.cli.invocation import Invocation, command
+from merge_system.errors import MergeError
 
 
 @command("answer")
 @click.argument("path", shell_complete=completers.questions)
 @click.argument("choice", metavar="ANSWER", shell_complete=completers.answers)
 @click.option("--reason", default="", help="Why; it is kept in the merge commit.")
-def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
+@click.option("--explain", metavar="ID=REASON", multiple=True, help="With --agent: why this finding is meant.")
+def answer(invocation: Invocation, path: str, choice: str, reason: str, explain: tuple[str, ...]) -> int:
     """Answer the question about a file, a folder or a group.
 
     \b
@@ -25,7 +27,14 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str) -> int:
     """
     from merge_system.commands.answer import answer as run_answer
 
+    if explain and not invocation.is_agent:
+        raise MergeError("--explain goes with --agent. A person's answer needs only --reason.")
     with invocation.session() as session:
+        if invocation.is_agent:
+            agent = as_agent.agent_in(session)
+            outcome = agent.answer(invocation.readings(path), choice.lower(), reason, explain)
+            as_agent.show(invocation, agent, outcome)
+            return 1 if agent.is_refused else 0
         outcome = run_answer(session, invocation.readings(path), choice.lower(), reason)
         invocation.show(outcome, overview=False)
     return 0

@@ -2,7 +2,7 @@
 
 import click
 
-from merge_system.cli import completers
+from merge_system.cli import as_agent, completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.errors import MergeError
 
@@ -24,7 +24,11 @@ def fix(invocation: Invocation, ids: tuple[str, ...], dry_run: bool, undo: bool)
         raise MergeError("--dry-run and --undo cannot be combined.")
     with invocation.session(read_only=dry_run) as session:
         names = [invocation.readings(name) for name in ids]
-        if outcome := preview(session, names) if dry_run else run_fix(session, names, undo=undo):
+        if invocation.is_agent:
+            agent = as_agent.agent_in(session)
+            if outcome := preview(session, names) if dry_run else agent.fix(names):
+                return as_agent.show(invocation, agent, outcome)
+        elif outcome := preview(session, names) if dry_run else run_fix(session, names, undo=undo):
             return invocation.show(outcome, overview=False)
     if ids or undo:
         raise MergeError("no merge is in progress, and this branch has none.")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import gc
+import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from unicodedata import normalize
 
 import click
 
+from merge_system.cli import as_agent
 from merge_system.cli.interactive import has_person
 from merge_system.cli.printing import print_json, print_text
 from merge_system.errors import MergeError
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from merge_system.report.outcome import Outcome
     from merge_system.scan.runner import Reported
 
+_NO = ("", "0", "false", "no")
+
 
 class Invocation:
     """One call of a command. `folder` is -C, and `everything` is --all."""
@@ -37,6 +41,7 @@ class Invocation:
         self.config = self.locate(config)
         self.as_json = as_json
         self.everything = everything
+        self.is_agent = False
         self.prefix: str | None = None
         self.base: str | None = None
         self._spinner: Status | None = None
@@ -52,7 +57,7 @@ class Invocation:
 
     @property
     def is_interactive(self) -> bool:
-        return not self.as_json and has_person()
+        return not self.as_json and not self.is_agent and has_person()
 
     def locate(self, path: Path | None) -> Path | None:
         """As with `git -C`, a relative path starts from DIR, unless only the shell's folder has it."""
@@ -82,7 +87,7 @@ class Invocation:
         given = Given(self._prefix_readings(), self.base)
         with ExitStack() as stack:
             repo = stack.enter_context(self.repo.scratch()) if read_only else self.repo
-            runner = Runner(self.announce, has_gates=not no_gates, may_consult=may_consult)
+            runner = Runner(self.announce, has_gates=not no_gates, may_consult=may_consult and not self.is_agent)
             yield Session(repo, self.config, self.progress, runner, given=given)
 
     def words_for(self, ref: str | None) -> tuple[str, ...]:
@@ -122,13 +127,18 @@ class Invocation:
             self._spinner = Console(stderr=True).status(Text(stage))
             self._spinner.start()
 
-    def show(self, outcome: Outcome, *, overview: bool = True, diff: bool = False) -> int:
+    def show(
+        self, outcome: Outcome, *, overview: bool = True, diff: bool = False, more: Mapping[str, object] | None = None
+    ) -> int:
+        """`more` has further fields for the JSON report."""
         from merge_system.report import build, folder, github_actions, json_report, terminal
 
         self.progress("")
         view = functools.cache(lambda: build.merge_outline(outcome, detailed=False))
         if self.as_json:
             text = json_report.report_json(outcome)
+            if more:
+                text = json.dumps(json.loads(text) | dict(more))
         else:
             text = f"{block(folder.review_diff(outcome.review))}\n" if diff else ""
             text += terminal.render(outcome, view(), everything=self.everything, overview=overview)
@@ -174,7 +184,14 @@ def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
             invocation = Invocation(folder, config, as_json, everything)
             invocation.prefix = options.pop("prefix", None)
             invocation.base = options.pop("base", None)
-            sys.exit(_guarded(lambda: function(invocation, **options), invocation))
+            invocation.is_agent = options.pop("agent") or os.environ.get("MERGE_AGENT", "").lower() not in _NO
+
+            def action() -> int:
+                if invocation.is_agent:
+                    as_agent.require_permitted(click.get_current_context())
+                return function(invocation, **options)
+
+            sys.exit(_guarded(action, invocation))
 
         made = click.command(name)(run)
         folder_type = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -183,6 +200,7 @@ def command(name: str) -> Callable[[Callable[..., int]], click.Command]:
             click.Option(["--config"], type=click.Path(path_type=Path), help="Use this config file."),
             click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
             click.Option(["--all", "everything"], is_flag=True, help="Show long lists in full."),
+            click.Option(["--agent"], is_flag=True, help="A coding agent gives this command. So says MERGE_AGENT=1."),
         ]
         return made
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from merge_system.cli import completers
+from merge_system.cli import as_agent, completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import (
     accept_option,
@@ -59,6 +59,9 @@ def resume(
     sheet = invocation.locate(decisions)
     steps: list[Step] = [deciding.accept_recommended] if accept_recommended else []
     with invocation.session(no_gates=no_gates, may_consult=not no_model) as session:
+        if invocation.is_agent:
+            agent = as_agent.agent_in(session)
+            return as_agent.show_ending(invocation, agent, agent.resume(commit=not no_commit), commit=not no_commit)
         if remote is not None:
             outcome = share.take_up(session, remote, steps, sheet, commit=not no_commit)
         elif onto is not None:

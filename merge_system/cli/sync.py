@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from merge_system.cli import COMMAND_NAMES, DEFAULT_COMMAND, completers
+from merge_system.cli import COMMAND_NAMES, DEFAULT_COMMAND, as_agent, completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import (
     PATH,
@@ -95,7 +95,7 @@ def sync(
     if show_prompts:
         return _show_prompts(invocation, ref, fork)
     _check_options(dry_run, worktree, fork, gates, no_gates)
-    if not no_input:
+    if not no_input and not invocation.is_agent:
         offer_setup(invocation)
     steps = _steps(invocation.locate(decisions), accept_recommended)
     with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
@@ -104,6 +104,10 @@ def sync(
         words = invocation.words_for(ref)
         session, ref = session.named_or_fetched(ref, fork, read_only=dry_run)
         request = Request(ref, message, not no_commit, squash, session.fetched.get(ref, ""))
+        if invocation.is_agent:
+            agent = as_agent.agent_in(session)
+            outcome = syncing.dry_run(session, ref, fork, [], gates=gates) if dry_run else agent.sync(request)
+            return as_agent.show_ending(invocation, agent, replace(outcome, words=words), commit=not no_commit)
         if step is not None:
             outcome = run_steps(session, request, fork, step, steps, dry_run=dry_run, gates=gates)
         elif rebase:

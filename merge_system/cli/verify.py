@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from merge_system.cli import completers
+from merge_system.cli import as_agent, completers
 from merge_system.cli.invocation import Invocation, command
 from merge_system.cli.options import base_option, no_gates_option, output_option, prefix_option
 
@@ -43,5 +43,8 @@ def verify(
     from merge_system.report.folder import write_folder
 
     with invocation.session(read_only=True, no_gates=no_gates) as session:
+        if invocation.is_agent:
+            agent = as_agent.agent_in(session)
+            return as_agent.show(invocation, agent, agent.verify(target, fork, upstream))
         outcome = run_verify(session, target, fork, upstream)
         return invocation.show(write_folder(outcome, output) if output else outcome)

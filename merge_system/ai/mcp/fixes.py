@@ -1,9 +1,11 @@
 """Making repairs for an agent, in the files that it may change."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from merge_system.ai.mcp.paging import Data, cut
-from merge_system.ai.mcp.permissions import EDITED, agents_answer, find_open, why_barred
+from merge_system.ai.mcp.permissions import EDITED, agents_answer, why_barred
 from merge_system.ai.mcp.redaction import Redactor
 from merge_system.apply.unsaved import UnsavedTexts
 from merge_system.commands.session import Session
@@ -35,22 +37,21 @@ def agents_offers(review: Review, redactor: Redactor) -> list[Offer]:
 class FixStep:
     """It runs as a step, under the run's lock. `shown` then describes the repairs that were made."""
 
-    def __init__(self, session: Session, path: str) -> None:
-        self._session, self._path = session, path
+    def __init__(self, session: Session, is_wanted: Callable[[Offer], bool]) -> None:
+        self._session, self._is_wanted = session, is_wanted
         self.shown: list[Data] = []
 
     def __call__(self, plan: Plan, decisions: Decisions) -> Decisions:
         review = review_plan(plan, decisions)
         redactor = Redactor(plan, review.result)
-        path = find_open(review, redactor, self._path)
-        offers = [offer for offer in agents_offers(review, redactor) if path in offer.files]
+        offers = [offer for offer in agents_offers(review, redactor) if self._is_wanted(offer)]
         if not offers:
-            raise MergeError("no veto in that file has a repair that is yours to make.")
+            raise MergeError("no such veto has a repair that is yours to make.")
         allowed = {name for offer in offers for name in offer.files}
         is_named = with_ids([offer.id for offer in offers])
         made = make_repairs(review, lambda offer: is_named(offer) and allowed.issuperset(offer.files))
         if not made.fixes:
-            raise MergeError("the repair does not pass the scanners. Use `propose`.")
+            raise MergeError("the repair does not pass the scanners. Propose one of your own.")
         UnsavedTexts(self._session.repo, plan.survey.sides).require_none(made.edits)
         answers: dict[str, Answer] = {}
         for fix in made.fixes.values():

@@ -10,9 +10,9 @@ from merge_system.ai.mcp.commits import read_commit
 from merge_system.ai.mcp.files import Files
 from merge_system.ai.mcp.fixes import FixStep
 from merge_system.ai.mcp.paging import Data, present
-from merge_system.ai.mcp.permissions import needing_a_person, own_paths
+from merge_system.ai.mcp.permissions import find_open, needing_a_person, own_paths
 from merge_system.ai.mcp.proposals import NothingPassed, ProposalStep
-from merge_system.ai.mcp.redaction import shown_text
+from merge_system.ai.mcp.redaction import Redactor, shown_text
 from merge_system.ai.mcp.views import AgentView, shown_paths
 from merge_system.apply.run import Request
 from merge_system.commands.open_merge import OpenMerge
@@ -22,6 +22,7 @@ from merge_system.commands.status import status
 from merge_system.commands.sync import dry_run, sync
 from merge_system.commands.verify import verify
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.report.outcome import Outcome
 from merge_system.scan.folding import folded
@@ -42,6 +43,29 @@ def _result(outcome: Outcome, data: Data, **fields: object) -> Data:
     counts: Data = {"questions": len(review.questions), "vetoes": len(folded(review.scan.vetoes))}
     counts |= present(choices_to_confirm=len(review.unconfirmed))
     return {**fields, "stage": outcome.stage, "verdict": review.verdict, **counts, DATA: data}
+
+
+def begin(session: Session, request: Request, hint: str) -> Outcome:
+    """It never commits. `hint` says how to see a merge that is in progress."""
+    if state := session.open_state():
+        raise MergeError(f"the merge of {state.ref} is in progress. {hint}")
+    # Concluding a run that was committed with plain git can add a commit.
+    if status(session):
+        raise MergeError("the last merge was committed outside merge. A person runs `merge resume` first.")
+    return sync(session, replace(request, commit=False), [])
+
+
+def commit_if_trusted(session: Session, steps: list[Step], *, may_commit: bool) -> Outcome:
+    def require_trust(plan: Plan, decisions: Decisions) -> Decisions:
+        """It runs as a step, under the run's lock, so that it checks the same decisions that are committed."""
+        if needing_a_person(plan, decisions, may_commit=may_commit):
+            raise _NotTrusted
+        return Decisions()
+
+    try:
+        return resume(session, [*steps, require_trust], commit=True)
+    except _NotTrusted:
+        return resume(session, steps, commit=False)
 
 
 class Tools:
@@ -77,13 +101,8 @@ class Tools:
         return _result(self._planned, view.overview() | view.open_items(call.cursor))
 
     def begin(self, call: schemas.Begin) -> Data:
-        if state := self._session.open_state():
-            raise MergeError(f"the merge of {state.ref} is in progress. Call `list_open`.")
-        # Concluding a run that was committed with plain git can add a commit.
-        if status(self._session):
-            raise MergeError("the last merge was committed outside merge. A person runs `merge resume` first.")
         self.close()
-        outcome = sync(self._session, Request(call.ref, commit=False), [])
+        outcome = begin(self._session, Request(call.ref), "Call `list_open`.")
         view = AgentView(outcome.review)
         return _result(outcome, view.overview() | view.open_items(""))
 
@@ -139,7 +158,9 @@ class Tools:
 
     def fix(self, call: schemas.Fix) -> Data:
         open_merge = self._open_merge()
-        step = FixStep(self._session, call.path)
+        review = open_merge.review
+        path = find_open(review, Redactor(review.plan, review.result), call.path)
+        step = FixStep(self._session, lambda offer: path in offer.files)
         open_merge.decide([step])
         return _result(open_merge.outcome, {"fixes": step.shown}, accepted=len(step.shown))
 
@@ -155,10 +176,7 @@ class Tools:
     def finish(self, _call: schemas.Finish) -> Data:
         open_merge = self._open_merge()
         if open_merge.review.verdict == "clear":
-            try:
-                open_merge.outcome = resume(self._session, [self._require_trust], commit=True)
-            except _NotTrusted:
-                open_merge.outcome = resume(self._session, [], commit=False)
+            open_merge.outcome = commit_if_trusted(self._session, [], may_commit=self._may_commit)
         outcome, review = open_merge.outcome, open_merge.review
         if outcome.stage == "committed" and review.verdict == "clear":
             return _result(outcome, {}, commit=outcome.commit)
@@ -175,9 +193,3 @@ class Tools:
         if review.unconfirmed:
             advice = "Your part is done. A person reads `merge status`, and runs `merge confirm` and `merge resume`."
         return _result(outcome, {"to_review": waiting}, next=advice)
-
-    def _require_trust(self, plan: Plan, decisions: Decisions) -> Decisions:
-        """It runs as a step, under the run's lock, so that it checks the same decisions that are committed."""
-        if needing_a_person(plan, decisions, may_commit=self._may_commit):
-            raise _NotTrusted
-        return Decisions()

@@ -124,14 +124,24 @@ class AgentView:
             overview["choices"] = {"total": len(choices), "items": items}
         return overview
 
-    def open_items(self, cursor: str) -> Data:
-        """The vetoes and questions, with those that the agent may settle first."""
+    def _open(self) -> tuple[list[Reported | FileView], dict[str, str | None]]:
+        """The vetoes and questions, and by id or path why each is a person's, if it is."""
         review = self._review
         self._redactor.prefetch(open_paths(review))
         vetoes = in_reading_order(review.scan.vetoes)
         barred = {veto.id: why_veto_is_barred(self._plan, review.decisions, self._redactor, veto) for veto in vetoes}
         barred |= {path: self._why_question_is_barred(path) for path in review.questions}
-        items: list[Reported | FileView] = [*vetoes, *map(self._view.file, sorted(review.questions))]
+        return [*vetoes, *map(self._view.file, sorted(review.questions))], barred
+
+    def assignment(self) -> Data:
+        """The ids of the open vetoes and the paths of the questions, by whose they are."""
+        _, barred = self._open()
+        for_person = {name: reason for name, reason in barred.items() if reason}
+        return {"yours": [name for name in barred if name not in for_person], "for_person": for_person}
+
+    def open_items(self, cursor: str) -> Data:
+        """The vetoes and questions, with those that the agent may settle first."""
+        items, barred = self._open()
         for_agent = [item for item in items if not barred[_key(item)]]
         items = for_agent + [item for item in items if barred[_key(item)]]
 
@@ -259,6 +269,9 @@ class AgentView:
         about = self._question(self._view.file(path)) | {"versions": versions, "options": options}
         about |= self._history(path, _MAX_COMMITS) | present(for_person=self._why_question_is_barred(path))
         return about | {"total": 0, "items": []}
+
+    def each_finding(self, findings: Sequence[Reported]) -> list[Data]:
+        return [self._redactor.finding(reported) for reported in findings]
 
     def findings(self, findings: Sequence[Reported]) -> Data:
         """Only the first page. `verify` and `read_question` page through those that stand."""
