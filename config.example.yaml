@@ -38,7 +38,7 @@ gates:
 #   base_url: http://localhost:8080/v1     # for a local server or a gateway
 #   key_env: GATEWAY_KEY                   # the variable with the key for that base_url
 #   roles: {executor: "", analyst: "", judge: ""}   # another model for a role; analyst: off switches it off
-#   budget: 500000                         # tokens for one command
+#   budget: 500000                         # tokens for one command; a call that times out counts in full
 #   max_reply_tokens: 8000
 #   concurrency: 4
 #   timeout: 300                           # seconds for one call

@@ -32,15 +32,17 @@ def score_merge(row, settings, options):
         plan = Session(repo, None, quiet).plan(row["upstream"], row["fork"])
         questions = plan.open_questions(Decisions())
         chosen = list(short_conflicts(plan, questions, options.max_bytes))[: options.per_merge]
-        advice_by_path, _ = Lane(plan, settings, Decisions(), plan.files.keys() - chosen).run(quiet)
+        advice_by_path = Lane(plan, settings, Decisions(), plan.files.keys() - chosen).run(quiet)
         by_git = split_nul(repo.call("merge-tree", "--write-tree", "-z", row["fork"], row["upstream"]).stdout)[0]
         trees = list_tree(repo, row["merge"]), list_tree(repo, by_git)
         for path, advice in advice_by_path.items():
             maintainers, marked = (plan.survey.blobs.read(tree[path]) if path in tree else None for tree in trees)
             faults = {fault.partition(":")[0] for attempt in advice.attempts for fault in attempt.faults}
             if advice.texts is not None:
-                right = agrees(questions[path].draft.filled(advice.texts), maintainers, marked)
-                outcome = "right" if right else "differs"
+                content = advice.files.get(path, questions[path].draft.filled(advice.texts))
+                outcome = "right" if agrees(content, maintainers, marked) else "differs"
+                if advice.needs_a_person:
+                    outcome += ", with a choice or new text"
                 if advice.held:
                     outcome += ", with no verdict from the judge"
             elif not advice.is_complete:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
@@ -30,6 +30,9 @@ from merge_system.resolve.standing_keys import apply_key_rules
 from merge_system.resolve.track_record import apply_track_records
 from merge_system.resolve.unit_precedent import apply_unit_precedents
 from merge_system.system.progress import Progress
+
+if TYPE_CHECKING:
+    from merge_system.ai.model.consultation import Consultation
 
 PlanCache = dict[tuple[Sides, ConfigSource], Plan]
 
@@ -80,30 +83,37 @@ def run_pipeline(
     plan = plan_merge(job)
 
     # 2. Take what earlier runs have decided, ask the model, and take the person's answers.
+    model = _consultation(job, plan)
     if resumed is None:
         remembered = take_remembered(plan)
         # The model comes first, because the sheet from a dry run may name its proposal as the answer.
-        advice, remarks = _ask_model(job, plan, remembered, {})
+        advice = model.advise(remembered, {}) if model else {}
         decisions = _take_answers(job, with_advice(plan, advice), remembered, steps)
-        remarks += describe_remembered(remembered)
+        remarks = describe_remembered(remembered)
     else:
         # The answers come first, so that the model is not asked about what they settle.
         decisions = _take_answers(job, with_advice(plan, resumed.advice), resumed.decisions, steps)
-        advice, remarks = _ask_model(job, plan, decisions, resumed.advice)
+        advice = model.advise(decisions, resumed.advice) if model else dict(resumed.advice)
+        remarks = []
     if before_scan:
         before_scan(decisions)
 
-    # 3. Scan the result for lost and damaged changes, whoever proposed it.
-    review = with_earlier_waivers(review_plan(with_advice(plan, advice), decisions, job.progress))
+    def check(advice: Mapping[str, Advice], decisions: Decisions) -> Review:
+        # 3. Scan the result for lost and damaged changes, whoever proposed it.
+        review = with_earlier_waivers(review_plan(with_advice(plan, advice), decisions, job.progress))
+        # 4. Run the gates: the fork's own builds, linters and tests.
+        return gate_review(review, job.runner)
 
-    # 4. Run the gates: the fork's own builds, linters and tests.
-    review = gate_review(review, job.runner)
+    review = check(advice, decisions)
 
-    # 5. The model's results stand only if the gates passed. If not, they become questions, and 3 and 4 are repeated.
-    if held := hold_rejected_results(review, job.runner):
-        review = with_earlier_waivers(review_plan(with_advice(plan, advice | held), decisions, job.progress))
-        review = gate_review(review, job.runner)
+    # 5. Where the model's results fail a check, it gets three tries at a repair. What still fails is held back.
+    if model:
+        review, decisions = model.repair(review, decisions, check)
+    if held := hold_rejected_results(review, job.runner, could_repair=bool(model)):
+        review = check({**review.plan.advice, **held}, decisions)
 
+    if model:
+        remarks = model.remarks(review.plan.advice) + remarks
     return Result(with_concerns(review, decisions), decisions, tuple(remarks))
 
 
@@ -154,20 +164,16 @@ def _make_plan(job: Job) -> Plan:
     return plan
 
 
-def _ask_model(
-    job: Job, plan: Plan, decisions: Decisions, earlier: Mapping[str, Advice]
-) -> tuple[dict[str, Advice], list[str]]:
-    """Returns all the advice so far, by path, and remarks for the report."""
+def _consultation(job: Job, plan: Plan) -> "Consultation | None":
+    """None where this command calls no model."""
     settings = plan.config.model
     is_wanted = job.runner.may_consult and job.runner.mode == "retry"
     if settings is None or not is_wanted or job.sides.up_to_date:
-        return dict(earlier), []
-    from merge_system.ai.model.lane import Lane  # slow to import, and most runs have no model
+        return None
+    from merge_system.ai.model.consultation import Consultation  # slow to import, and most runs have no model
 
     job.progress("Preparing the model's prompts")
-    finished = [path for path, advice in earlier.items() if advice.is_complete or advice.is_applied]
-    new, remarks = Lane(plan, settings, decisions, finished).run(job.runner.announce)
-    return {**earlier, **new}, remarks
+    return Consultation(plan, settings, job.runner.announce)
 
 
 def _take_answers(job: Job, plan: Plan, decisions: Decisions, steps: Sequence[Step]) -> Decisions:

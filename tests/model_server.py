@@ -13,6 +13,16 @@ class Cut(NamedTuple):
     text: str
 
 
+class Declined(NamedTuple):
+    """A refusal, as each provider tells of it."""
+
+    text: str
+
+
+# The server reads the prompt, and never answers.
+SILENCE = object()
+
+
 class Raw(NamedTuple):
     status: int
     body: str = '{"error": {"message": "no"}}'
@@ -21,6 +31,15 @@ class Raw(NamedTuple):
 
 def fenced(text):
     return f"```python\n{text}```"
+
+
+def edit(path, old, new):
+    return f"EDIT {path}\n{fenced(old)}\n{fenced(new)}\n"
+
+
+def explaining(reason):
+    """A reply that gives one reason for each finding that the prompt offers to have explained."""
+    return lambda prompt: "".join(f"EXPLAIN {name}: {reason}\n" for name in re.findall(r"EXPLAIN (\w{10}):", prompt))
 
 
 def passing(prompt, verdict="pass"):
@@ -60,6 +79,9 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, list):
             reply = reply.pop(0) if len(reply) > 1 else reply[0]
         reply = reply(prompt) if callable(reply) else reply
+        if reply is SILENCE:
+            self.rfile.read()  # It ends when the client gives up.
+            return
         status, text = reply[:2] if isinstance(reply, Raw) else (200, json.dumps(self._message(reply)))
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Retry-After-Ms": "1"}.items():
@@ -71,15 +93,19 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _message(self, reply):
         text, is_cut = (reply.text, True) if isinstance(reply, Cut) else (reply, False)
+        is_declined = isinstance(reply, Declined)
         # As a proxy, the server gets the whole URL for a path.
         if self.path.endswith("/v1/messages"):
+            ending = "max_tokens" if is_cut else "end_turn"
             return {
                 "type": "message",
                 "role": "assistant",
-                "content": [{"type": "text", "text": text}],
-                "stop_reason": "max_tokens" if is_cut else "end_turn",
+                "content": [{"type": "text", "text": reply.text if is_declined else text}],
+                "stop_reason": "refusal" if is_declined else ending,
                 "usage": {"input_tokens": self.server.tokens_per_call - 100, "output_tokens": 100},
             }
         assert self.path.endswith("/v1/chat/completions")
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "length" if is_cut else "stop"}
+        if is_declined:
+            choice["message"] = {"role": "assistant", "content": None, "refusal": reply.text}
         return {"choices": [choice], "usage": {"total_tokens": self.server.tokens_per_call}}

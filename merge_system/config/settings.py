@@ -265,6 +265,9 @@ class Model(Struct, frozen=True):
         if min(self.budget, self.max_reply_tokens, self.concurrency) < 1 or not 0 < self.timeout < 10**6:
             raise ValueError("budget, max_reply_tokens, concurrency and timeout must be above 0.")
 
+    def name_for(self, role: str) -> str:
+        return getattr(self.roles, role) or self.name
+
 
 class AfterMerge(Struct, frozen=True):
     command: str

@@ -1,124 +1,132 @@
-"""One conflicted file on its way through the executor's rounds."""
+"""One question on its way through the executor's rounds."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from merge_system.ai.guardrails import Secrecy
 from merge_system.ai.model import roles
-from merge_system.ai.model.client import Prompt, Reply
-from merge_system.ai.model.prompt_context import Briefs, quoted
-from merge_system.decide.model_advice import Attempt
+from merge_system.ai.model.client import Prompt, Reply, Unavailable
+from merge_system.ai.model.feedback import MAX_ATTEMPTS, Fault, Tries, plain_fault
+from merge_system.ai.model.prompt_context import quoted, shown_patch
+from merge_system.ai.model.replies import Malformed, Resolution, Side, Unsure, one_block_each, read_resolution
+from merge_system.decide.model_advice import Advice, NoProposal
 from merge_system.decide.questions import Question
-from merge_system.scan.runner import Reported
+from merge_system.errors import MergeError
 from merge_system.text.draft import Draft
-from merge_system.text.editing import editable
-from merge_system.text.splice import newline_of
-
-MAX_ATTEMPTS = 3
-_MAX_FAULTS = 5
-_MAX_REMEMBERED = 4000
-_WITHHELD = "the result does not fit something that may not be shown to a model"
+from merge_system.text.splice import newline_of, splice_conflict, splice_replacements
 
 
-class _Fault(NamedTuple):
-    for_person: str
-    for_model: str
+class Case(ABC):
+    """`resolution` is what the replies so far add up to, and `advice` the result that this gives."""
 
+    def __init__(self, question: Question, brief: str) -> None:
+        self.question, self.path, self.brief = question, question.path, brief
+        self.tries = Tries()
+        self.resolution = Resolution()
+        self.advice = Advice()
+        self.first_prompt = self.prompt()
+        self._last_reply = ""
 
-class Case:
-    """`texts` has the conflicts' current texts. Those that a fault points to are asked for again; the rest stay."""
+    @abstractmethod
+    def prompt(self) -> Prompt: ...
 
-    def __init__(self, question: Question, draft: Draft, briefs: Briefs) -> None:
-        self.question = question
-        self.path = question.path
-        self._draft = draft
-        self._regions = draft.regions
-        self.briefs = [briefs.conflict(question.file.change, draft, number) for number in range(len(self._regions))]
-        self._newline = newline_of(draft)
-        # For each conflict, its earlier texts and what was wrong with each.
-        self._refused: list[list[tuple[str, Sequence[str]]]] = [[] for _ in self._regions]
-        self._faults: dict[int, list[_Fault]] = {}
-        self._replies: dict[int, str] = {}
-        self.texts: dict[int, bytes] = {}
-        self.attempts: list[Attempt] = []
-        self.is_over = False
+    @abstractmethod
+    def _result_of(self, reply: Reply) -> Advice:
+        """Adds the reply to `resolution`."""
 
-    def prompts(self) -> dict[int, Prompt]:
-        wanted = (number for number in range(len(self._regions)) if number not in self.texts)
-        return {
-            number: roles.executor_prompt(self.briefs[number], self._refused[number][-MAX_ATTEMPTS:])
-            for number in wanted
-        }
+    @abstractmethod
+    def result_for_the_judge(self) -> str: ...
 
-    def read_reply(self, number: int, reply: Reply) -> None:
-        self._replies[number] = reply.text
+    @property
+    def is_open(self) -> bool:
+        return self.advice.texts is None and self.advice.no_proposal is None
+
+    @property
+    def reply_to_cache(self) -> str:
+        """After a refusal, the replies are joined into the one that would have passed at once."""
+        return self.resolution.as_reply() if self.tries.attempts else self._last_reply
+
+    def read_reply(self, reply: Reply | Unavailable) -> None:
+        if isinstance(reply, Unavailable):
+            self.advice = Advice(no_proposal=NoProposal(reply.kind, str(reply)), is_complete=False)
+            return
+        self._last_reply = reply.text
         try:
-            self.texts[number] = roles.read_resolution(reply, self._regions[number], self._newline)
-            self._replies[number] = editable(self.texts[number])
-        except roles.Malformed as error:
-            self.refuse(str(error), number)
-        except roles.Unsure:
-            self.refuse("the model is unsure", number)
-            self.is_over = True
+            self.advice = self._result_of(reply)
+        except (Malformed, MergeError) as error:
+            self.refuse([plain_fault(str(error))])
+        except Unsure:
+            self.refuse([plain_fault("the model is unsure")])
+            self.advice = Advice(no_proposal=NoProposal("unsure", "it is unsure"))
+        if reply.is_declined:
+            self.advice = Advice(no_proposal=NoProposal("declined", reply.fault))
 
-    @property
-    def is_complete(self) -> bool:
-        return len(self.texts) == len(self._regions)
+    def refuse(self, faults: Sequence[Fault]) -> None:
+        self.tries.refuse(self._last_reply, faults)
+        self.advice = Advice()
+        if len(self.tries.attempts) >= MAX_ATTEMPTS:
+            detail = f"{MAX_ATTEMPTS} attempts were refused, the last for this: {self.tries.last_fault}"
+            self.advice = Advice(no_proposal=NoProposal("refused", detail))
 
-    @property
-    def ordered_texts(self) -> tuple[bytes, ...]:
-        return tuple(self.texts[number] for number in range(len(self._regions)))
 
-    def content(self) -> bytes:
-        return self._draft.filled(self.ordered_texts)
+class ConflictCase(Case):
+    """A file with conflicts of text."""
 
-    def for_the_judge(self) -> str:
-        return "".join(
-            brief + quoted("RESULT", text) for brief, text in zip(self.briefs, self.ordered_texts, strict=True)
-        )
+    def __init__(self, question: Question, brief: str, draft: Draft) -> None:
+        self._draft = draft
+        super().__init__(question, brief)
 
-    def refuse_for_vetoes(self, vetoes: Sequence[Reported], secrecy: Secrecy) -> None:
-        for veto in vetoes:
-            finding = veto.finding
-            fault = f"{veto.scanner}: {finding.message}"
-            is_withheld = secrecy.withheld_source(veto.scanner, finding.path) or secrecy.withheld_message(fault)
-            lines = secrecy.shown_lines(
-                veto.lines, scanner=veto.scanner, path=finding.path, message=finding.message, cause=finding.cause
-            )
-            number = self._nearest(finding.line) if finding.line else None
-            self.refuse(fault, number, for_model="\n".join([_WITHHELD if is_withheld else fault, *lines]))
+    def prompt(self) -> Prompt:
+        return roles.conflicts_prompt(self.brief, len(self._draft.regions), self.tries.refusals)
 
-    def refuse(self, fault: str, number: int | None = None, *, for_model: str = "") -> None:
-        """Without a conflict's `number`, the fault counts against all."""
-        numbers = range(len(self._regions)) if number is None else [number]
-        for own in numbers:
-            self._faults.setdefault(own, []).append(_Fault(fault, for_model or fault))
+    def _result_of(self, reply: Reply) -> Advice:
+        count = len(self._draft.regions)
+        given = read_resolution(reply, conflicts=count)
+        self.resolution = self.resolution.revised(given)
+        is_empty = not (given.conflicts or given.edits or given.explained)
+        if is_empty or len(self.resolution.conflicts) < count:
+            raise Malformed(one_block_each(count))
+        texts = tuple(self._text(number) for number in range(1, count + 1))
+        edits, reason = self.resolution.edits, self.resolution.reason
+        if not edits:
+            return Advice(texts=texts, reason=reason)
+        if any(edit.path != self.path for edit in edits):
+            raise Malformed(f"an EDIT may only change {self.path}")
+        filled = self._draft.filled(texts)
+        content = splice_replacements(filled, [edit.replacement for edit in edits])
+        patch = shown_patch(self.path, filled, content)
+        return Advice(texts=texts, reason=reason, files={self.path: content}, patch=patch)
 
-    def _nearest(self, line: int) -> int:
-        """The number of the conflict that is nearest to a line of the result."""
-        texts = iter(self.ordered_texts)
-        distances = []
-        start = 1
-        for chunk in self._draft.chunks:
-            if isinstance(chunk, bytes):
-                start += chunk.count(b"\n")
-                continue
-            end = start + next(texts).count(b"\n")
-            distances.append(max(start - line, line - end + 1, 0))
-            start = end
-        return distances.index(min(distances))
+    def _text(self, number: int) -> bytes:
+        region, given = self._draft.regions[number - 1], self.resolution.conflicts[number]
+        if isinstance(given, Side):
+            return region.fork if given.name == "fork" else region.upstream
+        text = given.text
+        # A fenced block cannot say that the file's last line has no end.
+        if not any(side.endswith(b"\n") for side in (region.fork, region.upstream)):
+            text = text.removesuffix("\n")
+        return splice_conflict(region, text, newline_of(self._draft))
 
-    def end_round(self) -> bool:
-        """Records the round as a failed attempt if anything was refused, and says whether it was."""
-        if not self._faults:
-            return False
-        replies = {number: self._replies[number][:_MAX_REMEMBERED] for number in sorted(self._faults)}
-        for number, faults in self._faults.items():
-            self._refused[number].append((replies[number], [fault.for_model for fault in faults[:_MAX_FAULTS]]))
-            self.texts.pop(number, None)
-        distinct = list(dict.fromkeys(fault.for_person for own in self._faults.values() for fault in own))
-        self.attempts.append(Attempt(tuple(replies.values()), tuple(distinct[:_MAX_FAULTS])))
-        self._faults = {}
-        if len(self.attempts) >= MAX_ATTEMPTS:
-            self.is_over = True
-        return True
+    def result_for_the_judge(self) -> str:
+        parts = []
+        for number, text in enumerate(self.advice.texts or (), 1):
+            parts.append(quoted(f"RESULT for conflict {number}", text))
+        if self.advice.patch:
+            parts.append(quoted("RESULT outside the conflicts", self.advice.patch))
+        return "".join(parts)
+
+
+class WholeFileCase(Case):
+    """A file that one side deleted, or a binary one."""
+
+    def prompt(self) -> Prompt:
+        return roles.whole_file_prompt(self.brief, self.question.offered, self.tries.refusals)
+
+    def _result_of(self, reply: Reply) -> Advice:
+        self.resolution = given = read_resolution(reply, options=self.question.offered)
+        if not given.answer or not given.reason:
+            options = " or ".join(map(str.upper, self.question.offered))
+            raise Malformed(f"the reply must have a line with {options}, and a line `REASON: ...`")
+        return Advice(texts=(), answer=given.answer, reason=given.reason)
+
+    def result_for_the_judge(self) -> str:
+        return quoted("RESULT", f"{self.advice.answer}, because: {self.advice.reason}")

@@ -1,218 +1,212 @@
 """The model lane: the executor proposes, the scanners and the judge may refuse, and the analyst explains."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from queue import SimpleQueue
-from threading import Thread
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from merge_system.ai.guardrails import Secrecy, may_apply, objections
-from merge_system.ai.model import roles
+from merge_system.ai.contract import Proposal, Trial, try_proposal
+from merge_system.ai.guardrails import Secrecy, may_apply
+from merge_system.ai.model import cache, roles
 from merge_system.ai.model.attempts import Case
-from merge_system.ai.model.client import Client, Prompt, Reply, Unavailable
+from merge_system.ai.model.calls import Calls
+from merge_system.ai.model.cases import case_for
+from merge_system.ai.model.client import Prompt, Unavailable
+from merge_system.ai.model.feedback import (
+    explained_in,
+    may_be_explained,
+    plain_fault,
+    reasons_for_the_judge,
+    veto_fault,
+)
 from merge_system.ai.model.prompt_context import MAX_CHARACTERS, Briefs
+from merge_system.ai.model.replies import Malformed
 from merge_system.config.settings import Model
 from merge_system.decide.decisions import Decisions, Plan
-from merge_system.decide.model_advice import Advice, Exchange
+from merge_system.decide.model_advice import Advice, NoProposal, proposed_edits
 from merge_system.decide.question_details import read_histories
-from merge_system.decide.questions import store
+from merge_system.decide.questions import Question
+from merge_system.decide.review import review_plan
 from merge_system.decide.route import RoutedFile
+from merge_system.git.objects import Entry
 from merge_system.system.cache import remove_old
-from merge_system.system.parallel import batches
 from merge_system.text.display import count
-from merge_system.text.draft import Draft
 
-_MAX_CONFLICTS = 20
+_DEFAULT_REASON = "to resolve the conflict"
 
 
 class Lane:
-    """Works on the open and the risky files, except those in `settled`, which the model has seen before."""
+    """Works on the open and the risky files, except those in `settled`, which the model has seen before.
 
-    def __init__(self, plan: Plan, settings: Model, decisions: Decisions, settled: Collection[str] = ()) -> None:
-        self._plan = plan
-        self._settings = settings
-        self._decisions = decisions
-        self._client = Client(settings)
+    `withheld` says why a file is kept from the executor, by path.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        settings: Model,
+        decisions: Decisions,
+        settled: Collection[str] = (),
+        calls: Calls | None = None,
+    ) -> None:
+        self._plan, self._decisions = plan, decisions
+        self._calls = calls or Calls(settings)
         self._briefs = Briefs(plan)
         self._secrecy = Secrecy(plan, plan.result(decisions))
-        self._advice: dict[str, Advice] = defaultdict(Advice)
-        self._failures: list[str] = []
+        self._advice: dict[str, Advice] = {}
         self._cases: list[Case] = []
         self._to_analyse: dict[str, Prompt] = {}
         self.withheld: dict[str, str] = {}
 
         files = _files_for_the_model(plan, decisions, settled)
+        questions = _as_shown(plan, decisions, files)
         self._secrecy.prefetch(name for file in files for name in file.change.names)
         read_histories(plan.survey, [file.change for file in files])
         for file in files:
-            self._prepare(file)
+            if question := questions.get(file.change.path):
+                self._add_question(question)
+            if file.change.fork and file.change.upstream:
+                self._add_analysis(file)
 
-    def _prepare(self, file: RoutedFile) -> None:
-        path = file.change.path
+    def _add_question(self, question: Question) -> None:
+        found = case_for(question, self._briefs, self._secrecy)
+        if not isinstance(found, NoProposal):
+            self._cases.append(found)
+            return
+        self._advice[question.path] = Advice(no_proposal=found)
+        if found.kind != "not_asked":
+            self.withheld[question.path] = self._secrecy.withheld(question.path) or found.detail
+
+    def _add_analysis(self, file: RoutedFile) -> None:
+        change, path = file.change, file.change.path
         if reason := self._secrecy.withheld(path):
             self.withheld[path] = reason
             return
+        if self._calls.settings.roles.analyst == "off":
+            return
         draft = self._plan.questions[path].draft if file.ask == "conflict" else None
         if draft:
-            self._add_case(path, draft)
-        if self._settings.roles.analyst != "off":
-            brief = self._analysts_brief(path, draft)
-            if len(brief) <= MAX_CHARACTERS:
-                self._to_analyse[path] = roles.analyst_prompt(brief)
-
-    def _add_case(self, path: str, draft: Draft) -> None:
-        marked = b"".join(region.marked() for region in draft.regions)
-        if marked.decode(errors="replace").encode() != marked:
-            self.withheld[path] = "its conflicts are not UTF-8"
-            return
-        if len(draft.regions) > _MAX_CONFLICTS:
-            self.withheld[path] = f"it has more than {_MAX_CONFLICTS} conflicts"
-            return
-        case = Case(self._plan.questions[path], draft, self._briefs)
-        if max(map(len, case.briefs)) > MAX_CHARACTERS:
-            self.withheld[path] = f"a conflict takes more than {MAX_CHARACTERS:,} characters"
-            return
-        self._cases.append(case)
-
-    def _analysts_brief(self, path: str, draft: Draft | None) -> str:
-        change = self._plan.files[path].change
-        if draft:
-            return self._briefs.conflicts(change, draft)
-        return self._briefs.changes(change, self._plan.tree.get(path))
+            brief = self._briefs.conflicts(change, draft)
+        else:
+            brief = self._briefs.changes(change, self._plan.tree.get(path))
+        if len(brief) <= MAX_CHARACTERS:
+            self._to_analyse[path] = roles.analyst_prompt(brief)
 
     def first_prompts(self) -> list[tuple[str, Prompt]]:
-        """Later prompts add only the model's own answers, and the scanners' words on them."""
-        resolving = [(case.path, prompt) for case in self._cases for prompt in case.prompts().values()]
-        return [*resolving, *self._to_analyse.items()]
+        """Later prompts add the model's own answers, the scanners' words on them, and what a repair needs."""
+        return [*((case.path, case.first_prompt) for case in self._cases), *self._to_analyse.items()]
 
-    def run(self, announce: Callable[[str], object]) -> tuple[dict[str, Advice], list[str]]:
-        """The advice for each file, and remarks for the report."""
-        settings = self._settings
-        if not self._cases and not self._to_analyse:
-            return {}, []
+    def run(self, announce: Callable[[str], object]) -> dict[str, Advice]:
+        """The advice for each file."""
         paths = {case.path for case in self._cases} | self._to_analyse.keys()
-        announce(f"Model {settings.name}, at {self._client.endpoint.url}: parts of {count(len(paths), 'file')}")
-        remove_old("replies")
-        cases = self._cases
-        while cases:
+        if paths:
+            name, url = self._calls.settings.name, self._calls.client.endpoint.url
+            announce(f"Model {name}, at {url}: parts of {count(len(paths), 'file')}")
+            remove_old(cache.FOLDER)
+        while cases := [case for case in self._cases if case.is_open]:
             self._judge(self._scan(self._propose(cases)))
-            refused = [case for case in cases if case.end_round()]
-            cases = [case for case in refused if not case.is_over]
         for case in self._cases:
-            self._update(case.path, attempts=tuple(case.attempts))
+            self._advice[case.path] = replace(case.advice, attempts=tuple(case.tries.attempts))
+            self._cache(case)
         self._analyse()
-        proposed = len([advice for advice in self._advice.values() if advice.texts is not None and not advice.held])
-        remarks = [
-            f"The model resolved {proposed} of {count(len(self._cases), 'file')}, for {self._client.spent:,} tokens."
-        ]
-        remarks += [f"The model's work is not whole: {reason}." for reason in list(dict.fromkeys(self._failures))[:3]]
-        return dict(self._advice), remarks
+        for path in paths:
+            self._update(path, exchanges=self._calls.take_exchanges(path))
+        return self._advice
 
     def _update(self, path: str, **fields: object) -> None:
-        self._advice[path] = replace(self._advice[path], **fields)
+        self._advice[path] = replace(self._advice.get(path, Advice()), **fields)
 
-    def _ask(self, asked: Sequence[tuple[Sequence[str], Prompt]]) -> Iterator[Reply | None]:
-        """In order, each for the files named. None where no answer could be had."""
-        answers = _in_threads(self._client.ask, [prompt for _, prompt in asked], self._settings.concurrency)
-        for (paths, prompt), answer in zip(asked, answers, strict=True):
-            if isinstance(answer, Exception) and not isinstance(answer, Unavailable):
-                raise answer
-            for path in paths:
-                if isinstance(answer, Reply):
-                    seen = f"{prompt.system}\n\n{prompt.text}"
-                    exchange = Exchange(prompt.role, self._client.model_for(prompt.role), seen, answer.text)
-                    self._update(path, exchanges=(*self._advice[path].exchanges, exchange))
-                else:
-                    self._update(path, is_complete=False)
-                    self._failures.append(str(answer))
-            yield answer if isinstance(answer, Reply) else None
+    def _cache(self, case: Case) -> None:
+        if case.advice.texts is None:
+            self._calls.cache.forget("executor", case.first_prompt.whole)
+        else:
+            self._calls.cache.put("executor", case.first_prompt.whole, case.reply_to_cache)
 
     def _propose(self, cases: Sequence[Case]) -> list[Case]:
-        asked = [(case, number, prompt) for case in cases for number, prompt in case.prompts().items()]
-        replies = self._ask([([case.path], prompt) for case, _, prompt in asked])
-        for (case, number, _), reply in zip(asked, replies, strict=True):
-            if reply is None:
-                case.is_over = True
-            else:
-                case.read_reply(number, reply)
-        return [case for case in cases if case.is_complete]
+        replies = self._calls.ask([([case.path], case.prompt()) for case in cases])
+        for case, reply in zip(cases, replies, strict=True):
+            case.read_reply(reply)
+        return [case for case in cases if case.advice.texts is not None]
 
-    def _scan(self, cases: Sequence[Case]) -> list[Case]:
-        blobs = self._plan.survey.blobs
-        edits = {case.path: store(blobs, case.question.file.change, case.content()) for case in cases}
-        vetoes = objections(self._plan, self._decisions, edits) if cases else {}
+    def _scan(self, cases: list[Case]) -> list[Case]:
+        """Those that pass are tried again without the others, since they may have passed only beside them."""
+        while cases:
+            trial = self._try(cases)
+            if not trial.objections:
+                for case in cases:
+                    self._take_claims(case, trial)
+                return cases
+            for case in cases:
+                if vetoes := trial.objections.get(case.path):
+                    case.refuse([veto_fault(veto, self._secrecy) for veto in vetoes])
+            cases = [case for case in cases if case.path not in trial.objections]
+        return []
+
+    def _try(self, cases: Sequence[Case]) -> Trial:
+        plan = self._plan
+        edits: dict[str, Entry | None] = {}
+        explained: dict[str, str] = {}
         for case in cases:
-            case.refuse_for_vetoes(vetoes.get(case.path, ()), self._secrecy)
-        return [case for case in cases if case.path not in vetoes]
+            edits[case.path] = proposed_edits(plan.survey.blobs, plan.tree, case.question, case.advice)[case.path]
+            explained |= case.resolution.explained
+        trial = try_proposal(plan, self._decisions, Proposal(edits, "", explained))
+        # To take a file whole is to drop the other side's version, so the answer's reason is one for that loss.
+        implied: dict[str, str] = {}
+        for case in cases:
+            if case.advice.answer:
+                vetoes = filter(may_be_explained, trial.objections.get(case.path, ()))
+                implied |= {veto.id: case.advice.reason for veto in vetoes}
+        if not implied:
+            return trial
+        return try_proposal(plan, self._decisions, Proposal(edits, "", explained | implied))
+
+    def _take_claims(self, case: Case, trial: Trial) -> None:
+        model = self._calls.settings.name_for("executor")
+        explained = explained_in(trial, case.path, case.advice.reason or _DEFAULT_REASON, model)
+        case.advice = replace(case.advice, model=model, explained=explained)
 
     def _judge(self, cases: Sequence[Case]) -> None:
-        """It sees only what the scanners have passed, so it cannot overrule them."""
-        items = {case: case.for_the_judge() for case in cases}
-        sizes = {case: len(item) for case, item in items.items()}
-        groups = batches(sizes, sum(sizes.values()) // MAX_CHARACTERS + 1)
-        asked = [
-            ([case.path for case in group], roles.judge_prompt([items[case] for case in group])) for group in groups
-        ]
-        for group, reply in zip(groups, self._ask(asked), strict=True):
-            blocked, held = _read_verdicts(reply, len(group))
-            for place, case in enumerate(group):
-                if place in blocked:
-                    case.refuse(f"the judge: {blocked[place]}")
-                    continue
-                is_applied = not held and may_apply(self._plan, case.path)
-                model = self._client.model_for("executor")
-                self._update(case.path, model=model, texts=case.ordered_texts, held=held, is_applied=is_applied)
+        items = {}
+        for case in cases:
+            reasons = reasons_for_the_judge(case.advice.explained, self._secrecy)
+            items[case.path] = case.brief + case.result_for_the_judge() + reasons
+        verdicts = self._calls.judge(items)
+        for case in cases:
+            verdict = verdicts[case.path]
+            if verdict.blocked:
+                case.refuse([plain_fault(f"the judge: {verdict.blocked}")])
+            elif verdict.missing:
+                case.advice = replace(case.advice, held=verdict.missing, is_complete=not verdict.may_come_later)
+            elif not case.advice.needs_a_person:
+                case.advice = replace(case.advice, is_applied=may_apply(self._plan, case.path))
 
     def _analyse(self) -> None:
-        asked = [([path], prompt) for path, prompt in self._to_analyse.items()]
-        for path, reply in zip(self._to_analyse, self._ask(asked), strict=True):
+        replies = self._calls.ask([([path], prompt) for path, prompt in self._to_analyse.items()])
+        for (path, prompt), reply in zip(self._to_analyse.items(), replies, strict=True):
+            if isinstance(reply, Unavailable):
+                self._update(path, is_complete=False)
+                continue
             try:
-                if analysis := reply and roles.read_analysis(reply):
-                    self._update(path, intents=(analysis.fork, analysis.upstream), concern=analysis.concern)
-            except roles.Malformed:
-                self._failures.append("some of the analyst's replies could not be read")
+                analysis = roles.read_analysis(reply)
+            except Malformed:
+                self._calls.failures.append("some of the analyst's replies could not be read")
+                continue
+            self._calls.cache.put("analyst", prompt.whole, reply.text)
+            self._update(path, intents=(analysis.fork, analysis.upstream), concern=analysis.concern)
 
 
 def _files_for_the_model(plan: Plan, decisions: Decisions, settled: Collection[str]) -> list[RoutedFile]:
-    """The open and the risky files that both sides have and nobody has edited, the riskiest first."""
+    """The open and the risky files that nobody has edited, the riskiest first."""
     risky = [path for path, file in plan.files.items() if file.lane == "auto_risky" and not file.ask]
     files = []
     for path in (*plan.open_questions(decisions), *risky):
-        file = plan.files[path]
-        if path not in settled and path not in decisions.edits and file.change.fork and file.change.upstream:
-            files.append(file)
+        if path not in settled and path not in decisions.edits:
+            files.append(plan.files[path])
     return sorted(files, key=lambda file: -file.risk)
 
 
-def _read_verdicts(reply: Reply | None, size: int) -> tuple[Mapping[int, str], str]:
-    """Why each blocked item is blocked. Without a verdict, none is, and the text says why all are held back."""
-    if reply is None:
-        return {}, "the judge could not be asked"
-    try:
-        return roles.read_verdicts(reply, size), ""
-    except roles.Malformed as error:
-        return {}, f"the judge gave no verdict: {error}"
-
-
-def _in_threads(ask: Callable[[Prompt], Reply], prompts: Sequence[Prompt], limit: int) -> list[Reply | Exception]:
-    """With daemon threads, because a pool would make Ctrl-C wait for every call under way."""
-    waiting: SimpleQueue[Prompt | None] = SimpleQueue()
-    answers: dict[Prompt, Reply | Exception] = {}
-
-    def work() -> None:
-        while prompt := waiting.get():
-            try:
-                answers[prompt] = ask(prompt)
-            except Exception as error:
-                answers[prompt] = error
-
-    threads = [Thread(target=work, daemon=True) for _ in range(min(limit, len(prompts)))]
-    for prompt in dict.fromkeys(prompts):
-        waiting.put(prompt)
-    for thread in threads:
-        waiting.put(None)  # Each thread ends at one of these.
-        thread.start()
-    for thread in threads:
-        thread.join()
-    return [answers[prompt] for prompt in prompts]
+def _as_shown(plan: Plan, decisions: Decisions, files: Sequence[RoutedFile]) -> Mapping[str, Question]:
+    """The open questions. A rule's answer for a deleted file counts only if the scanners leave it recommended."""
+    questions = plan.open_questions(decisions)
+    if any(file.ask == "deletion" and questions[file.change.path].recommended for file in files):
+        return review_plan(plan, decisions).questions
+    return questions
