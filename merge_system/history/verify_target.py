@@ -16,6 +16,7 @@ from merge_system.git.repo import Repo
 from merge_system.git.tags import list_tags
 from merge_system.history.rebased.find import QueueHistory, Rebase, UnknownOldTip
 from merge_system.history.rebased.judge import rebase_subject
+from merge_system.history.rebased.missing_patches import missing_patches
 from merge_system.history.rebased.undone_patches import undone_patches
 from merge_system.history.verify import Subject, before_waivers, commit_subject, require_parents, verify
 from merge_system.history.verify_range import check_any_range, verify_range
@@ -130,8 +131,10 @@ def _verify_rebase(repo: Repo, rebase: Rebase, config: ConfigSource, progress: P
     review = verify(repo, subject, config, progress, runner)
     # `merge --rebase` has judged each patch on its own, and its answers are not recorded for the whole queue.
     if all(run.commit != rebase.result for run in rebase.runs):
-        undone = Scan(tuple(identify(LOSS_SCANNER, undone_patches(rebase, review))))
-        review = replace(review, scan=joined([review.scan, with_waivers(undone, subject.decisions)]))
+        undone = tuple(identify(LOSS_SCANNER, undone_patches(rebase, review)))
+        missing = identify(LOSS_SCANNER, missing_patches(rebase, review, (*review.scan.findings, *undone)))
+        lost = with_waivers(Scan((*undone, *missing)), subject.decisions)
+        review = replace(review, scan=joined([review.scan, lost]))
     # Later work is checked as any range is. So is the whole of what may be a pull request that was brought up to date.
     start = rebase.onto if rebase.is_onto_main_line else rebase.result
     if start == rebase.tip:

@@ -223,6 +223,20 @@ def test_a_dropped_patch_that_only_corrected_an_earlier_one_is_vetoed(repo):
     assert repo.run("verify").status == 0
 
 
+def test_a_dropped_patch_is_vetoed_where_a_merge_would_at_most_warn(fork):
+    taken = "def taken():\n    repair(all)\n"
+    base = {"old.txt": lines("old"), "app.py": lines("app"), "lib.py": lines("lib")}
+    fork.build(base, {"dump.bin": "\0"}, {"lib.py": taken + lines("lib")})
+    fork.commit({"dump.bin": None}, "Tidy")
+    fork.commit({"old.txt": None, "new.txt": lines("old")}, "Tidy")
+    fork.commit({"app.py": lines("app") + "# Keep these in order.\n"}, "Tidy")
+    fork.commit({"lib.py": lines("lib") + taken}, "Tidy what upstream has in another place")
+    edit_todo(fork, "/Tidy/d", "upstream")
+    assert paths(fork.json("verify")) == {"dump.bin", "new.txt", "app.py"}
+    fork.commit({"dump.bin": None}, "Later work")
+    assert fork.run("waive", "new.txt", "app.py", "--reason", "Not needed").status == 0
+
+
 def test_a_patch_may_build_on_one_that_upstream_absorbed(fork):
     taken = lines("app") + "def check():\n    validate(order)\n    notify(admin)\n    return True\n"
     fork.build({"app.py": lines("app")}, {"app.py": taken}, {"app.py": taken})

@@ -35,8 +35,8 @@ def undone_patches(rebase: Rebase, review: Review) -> Iterator[Finding]:
             continue
         change = survey.files.get(path)
         sides = change.versions if change else (survey.base.get(path), survey.fork.get(path))
-        new_lines = _lines(blobs, entry) & _lines(blobs, find_entry(survey.repo, rebase.result, path))
-        new_lines = new_lines.difference(*(_lines(blobs, side) for side in sides))
+        new_lines = lines_of(blobs, entry) & lines_of(blobs, find_entry(survey.repo, rebase.result, path))
+        new_lines = new_lines.difference(*(lines_of(blobs, side) for side in sides))
         for patch, lines in _removers(blobs, own_touches, new_lines):
             if (path, patch.oid[:10]) not in known:
                 yield _finding(path, blobs.content(entry), patch, lines)
@@ -48,12 +48,12 @@ def _removers(blobs: Blobs, touches: Sequence[Touch], lines: frozenset[bytes]) -
     for touch in touches:
         if not left:
             return
-        if removed := left & _lines(blobs, touch.old) - _lines(blobs, touch.new):
+        if removed := left & lines_of(blobs, touch.old) - lines_of(blobs, touch.new):
             left -= removed
             yield touch.commit, removed
 
 
-def _lines(blobs: Blobs, entry: Entry | None) -> frozenset[bytes]:
+def lines_of(blobs: Blobs, entry: Entry | None) -> frozenset[bytes]:
     content = blobs.content(entry)
     return frozenset() if is_binary(content) else significant_lines(content)
 
