@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from merge_system.apply.branch_move import pending_move
 from merge_system.apply.moved import moved_state
-from merge_system.apply.run import Request, open_state
+from merge_system.apply.run import Request, merge_commit_of, open_state
 from merge_system.apply.series import record_name, require_no_series
 from merge_system.apply.state import STATE_VERSION, exclusive, load_record, load_state, record_path, save_record
 from merge_system.commands import carry
@@ -27,6 +27,8 @@ from merge_system.decide.steps import Step, accept_recommended
 from merge_system.errors import MergeError
 from merge_system.git import history, refs, worktree
 from merge_system.git.repo import Repo
+from merge_system.history.ledger.store import read_ledger
+from merge_system.history.verify import commit_subject, verify
 from merge_system.plan.releases import Release, find_route
 from merge_system.plan.sides import merged_commits
 from merge_system.report.outcome import Outcome, SeriesView
@@ -34,6 +36,7 @@ from merge_system.report.steps import describe_aside, describe_step, progress_vi
 from merge_system.text.display import count
 
 _RECORD = record_name("step")
+_WAITS = "The series waits. `merge resume` goes on, and `merge abort` ends it, as `merge undo` requires."
 
 
 class StepSeries(Struct, frozen=True):
@@ -91,6 +94,8 @@ def resume(session: Session, steps: list[Step], sheet: Path | None, *, commit: b
     if accept_recommended in steps:
         # As when the series is begun with it, it holds for the steps that this command goes on to.
         series = replace(series, accept_recommended=True)
+    if commit and (vetoed := _judge_plain_merges(session, series)):
+        return vetoed
     outcome = _resume_step(session, series, steps, sheet, commit=commit)
     if outcome and outcome.stage != "recovered":
         return _go_on(session, series, _index_of(repo, series, outcome), outcome, [])
@@ -114,6 +119,30 @@ def _resume_step(
     return resume_run(session, steps, sheet, commit=commit)
 
 
+def _judge_plain_merges(session: Session, series: StepSeries) -> Outcome | None:
+    """A release that was merged with plain git, outside any run, holds the series while it has a veto."""
+    repo = session.repo
+    if open_state(repo) or pending_move(repo) or worktree.current_branch(repo) != series.branch:
+        return None
+    judged: set[str | None] = {run.commit for run in read_ledger(repo).runs}
+    if state := load_state(repo):
+        # That one is judged with the answers of its run.
+        judged.add(merge_commit_of(repo, state))
+    commits = _commits(repo, series)
+    for index, release in enumerate(series.releases):
+        merge = commits.get(release.commit)
+        if merge is None or merge in judged:
+            continue
+        subject = commit_subject(repo, history.read_commit(repo, merge))
+        subject = replace(subject, trees=(merge, merge, repo.commit("HEAD")))
+        config = series.config or find_config(repo, None, subject.fork)
+        review = verify(repo, subject, config, session.progress, session.runner)
+        if review.verdict != "clear":
+            remark = f"{release.name} was merged with plain git, in {merge[:10]}. {_WAITS}"
+            return Outcome(review, "verified", release.name, series=_view(repo, series, index), remarks=(remark,))
+    return None
+
+
 def _needs_carrying(repo: Repo) -> bool:
     """Whether the branch has moved under the open step."""
     return record_path(repo, record_name("carry")).exists() or moved_state(repo) is not None
@@ -122,6 +151,8 @@ def _needs_carrying(repo: Repo) -> bool:
 def status(session: Session) -> Outcome:
     repo = session.repo
     series = _load(repo)
+    if vetoed := _judge_plain_merges(_with_options(session, series), series):
+        return vetoed
     if _needs_carrying(repo):
         return replace(carry.status(session), series=_view(repo, series, _next_index(repo, series)))
     outcome = run_status(session)
@@ -169,7 +200,7 @@ def _go_on(session: Session, series: StepSeries, index: int, outcome: Outcome, r
     if outcome.stage == "rolled_back":
         remarks.append("Earlier steps stay. `merge resume` tries this one again, and `merge abort` ends the series.")
     if outcome.stage == "committed":
-        remarks.append("The series waits. `merge resume` goes on, and `merge abort` ends it, as `merge undo` requires.")
+        remarks.append(_WAITS)
     return replace(outcome, series=_view(repo, series, index), remarks=(*remarks, *outcome.remarks))
 
 

@@ -74,6 +74,15 @@ def test_a_step_that_plain_git_commits_is_judged_before_the_next(repo):
     assert (repo.run("resume").status, subjects(repo)[-2:]) == (0, ALL[2:])
 
 
+def test_a_release_that_is_merged_outside_any_run_is_judged_too(repo):
+    repo.run(*STEP)
+    repo.git("merge", "--abort")
+    repo.git("merge", "-s", "ours", "-m", "By hand", "upstream")
+    assert {veto["path"] for veto in repo.json("resume").vetoes} == {"two.py", "last.py"}
+    repo.run("waive", "two.py", "last.py", "--reason", "Not for us")
+    assert (repo.run("resume").status, repo.has(".git/merge-system/step.json")) == (0, False)
+
+
 def test_the_options_outlast_an_interruption_between_steps(repo, monkeypatch):
     repo.commit(configured(gates=[{"name": "never", "command": "touch gate-ran; false"}]))
 
