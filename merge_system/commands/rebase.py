@@ -212,8 +212,8 @@ def _resume_between_stops(session: Session, queue: Queue, steps: list[Step], *, 
         worktree.require_no_operation(repo)
         worktree.require_nothing_staged(repo)
         require_untouched(checkout.unstaged(repo), checkout.paths_needed(repo, queue))
-        _drop_ended_stop(repo)
-        remarks = [_saved(ref) for ref in checkout.save_stray_commits(repo, queue)]
+        saved = [*_drop_ended_stop(repo), *checkout.save_stray_commits(repo, queue)]
+        remarks = [_saved(ref) for ref in saved]
         if (tip := branch_tip(repo, queue)) != queue.sides.fork:
             queue = carried_over(session.run_job(queue.sides, queue.config), queue, tip)
             remarks.append(f"{queue.branch_name} has moved to {tip[:10]}, and the rebase has followed it.")
@@ -226,10 +226,15 @@ def _resume_between_stops(session: Session, queue: Queue, steps: list[Step], *, 
     return _finish(session, queue, without_merge(session, "recovered", "Finished the rebase."))
 
 
-def _drop_ended_stop(repo: Repo) -> None:
-    if state := load_state(repo):
-        record_abort(repo, state, state.written, "git ended the merge")
-        clear_state(repo)
+def _drop_ended_stop(repo: Repo) -> list[str]:
+    """Returns the refs of what was saved."""
+    state = load_state(repo)
+    if state is None:
+        return []
+    saved = checkout.save_left_commit(repo, state)
+    record_abort(repo, state, state.written, "git ended the merge")
+    clear_state(repo)
+    return saved
 
 
 def status(session: Session) -> Outcome:
@@ -255,7 +260,7 @@ def abort(repo: Repo) -> list[str]:
     queue = save_queue(repo, replace(queue, is_working=True))
     if open_state(repo):
         saved += abort_run(repo)
-    _drop_ended_stop(repo)
+    saved += _drop_ended_stop(repo)
     saved += checkout.save_stray_commits(repo, queue)
     saved += checkout.return_to_branch(repo, queue)
     # Only a run that has stopped has `asked`, and can have a person's work.

@@ -100,6 +100,23 @@ def test_absorbed_patches_are_dropped_and_reverted_ones_stay(fork):
     assert (fork.read("b"), fork.read("c")) == (later["b"], lines("c", l2="reverted = 1"))
 
 
+def test_a_patch_in_the_middle_of_an_absorbed_series_brings_nothing_back(fork):
+    fork.build({"a": lines("a"), "b": lines("b")}, {"a": lines("a", l2="first = 1")}, {"a": lines("a", l2="last = 1")})
+    fork.commit({"b": lines("b") + "debug = True\n"}, "Debug")
+    fork.commit({"a": lines("a", l2="last = 1"), "b": lines("b")}, "Finish")
+    assert statuses(rebase(fork, "--dry-run")) == ["absorbed"] * 3
+
+
+def test_a_hand_edit_that_keeps_an_earlier_patchs_line_holds_its_patch(fork):
+    fork.one_file("a.py", lines("a"), lines("a") + "debug = True\n", lines("a", l2="a_2 = 'upstream'"))
+    fork.commit({"a.py": lines("a", l2="a_2 = 'fork'")}, "Stop debugging")
+    fork.commit({"a.py": lines("a", l2="a_2 = 'fork'", l6="a_6 = 66")}, "Later")
+    rebase(fork)
+    fork.write({"a.py": lines("a", l2="a_2 = 'fork'") + "debug = True\n"})
+    [veto] = fork.json("resume").vetoes
+    assert veto["text"] == ["debug = True"]
+
+
 def test_a_patch_that_upstream_took_back_by_hand_is_asked_about(fork):
     fork.one_file("a.py", lines("a"), lines("a", l2="a_2 = 'fork'"), lines("a", l9="a_9 = 99"))
     fork.git("checkout", "-q", "upstream")
@@ -249,6 +266,24 @@ def test_plain_git_commands_in_mid_queue(fork):
     assert fork.run("resume").status == 0
     assert subjects(fork) == ["Fork work", "Second", "Third", "Fourth"]
     assert fork.read("app.py") == resolved("app_6 = 'fork' + 'upstream'")
+
+
+def test_a_stop_that_was_committed_and_left_behind_is_saved(fork):
+    two_stops(fork)
+    rebase(fork)
+    mine = fork.commit({"app.py": resolved("app_6 = 'fork' + 'upstream'")})
+    fork.git("checkout", "-q", "main")
+    assert "refs/merge-system/saved/" in fork.run("abort").out
+    assert fork.git("for-each-ref", "--format=%(objectname)", "refs/merge-system/saved") == mine
+
+
+def test_the_old_releases_own_commits_are_named_and_verify_agrees(fork):
+    fork.build({"version": "1.0\n"}, {"version": "1.0.1\n"}, {"new.py": "new = 1\n"})
+    release = fork.head
+    fork.git("update-ref", "refs/remotes/upstream/1.0", release)
+    fork.commit({"own.py": "own = 1\n"}, "Our own")
+    assert f"1 commit from another branch of upstream's: {release[:10]}" in fork.run("upstream", "--rebase").out
+    assert fork.run("verify").status == 0
 
 
 def test_a_merge_is_left_out_only_if_it_resolved_nothing(fork):

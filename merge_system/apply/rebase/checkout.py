@@ -3,6 +3,8 @@
 A stop is an ordinary merge in progress: HEAD is the patch, and MERGE_HEAD stands for the queue so far.
 """
 
+from itertools import takewhile
+
 from msgspec.structs import replace
 
 from merge_system.apply.branch_move import Move, landed, make_move, pending_move
@@ -18,6 +20,7 @@ from merge_system.git import history, worktree
 from merge_system.git.head import attach_head, checkout_of, detach_head
 from merge_system.git.index import refresh_index
 from merge_system.git.objects import Edits, diff_trees, list_tree, throwaway_commit, write_tree
+from merge_system.git.reflog import built_on, read_reflog
 from merge_system.git.repo import Repo
 from merge_system.report.outcome import Outcome
 from merge_system.system.progress import quiet
@@ -100,6 +103,17 @@ def save_stray_commits(repo: Repo, queue: Queue) -> list[str]:
     if head.subject == _BETWEEN_STOPS or (queue.ending and head.oid == queue.ending.tip):
         return []
     return [] if history.is_ancestor(repo, head.oid, queue.sides.fork) else [keep_commit(repo, head.oid)]
+
+
+def save_left_commit(repo: Repo, state: RunState) -> list[str]:
+    """The user may have committed the stop and then checked out a branch. Only HEAD's reflog has that commit."""
+    since = takewhile(lambda entry: not entry.message.startswith(REASON), read_reflog(repo, "HEAD"))
+    commits = [entry.oid for entry in since]
+    concluding = built_on(repo, state.sides.fork, commits) & built_on(repo, state.sides.upstream, commits)
+    newest = next((commit for commit in commits if commit in concluding), None)
+    if newest is None or history.is_ancestor(repo, newest, "HEAD"):
+        return []
+    return [keep_commit(repo, newest)]
 
 
 def require_branch_free(repo: Repo, queue: Queue) -> None:

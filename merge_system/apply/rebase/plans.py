@@ -78,7 +78,12 @@ def with_vetoes_put_off(review: Review, state: RunState) -> Review:
 def _holds_the_patch(review: Review, state: RunState, veto: Reported) -> bool:
     """A fault in a file that was answered or edited here is best repaired here, unless a later patch changes it."""
     path = veto.finding.path
-    if veto.scanner != LOSS_SCANNER or path not in review.decisions.edits:
+    if veto.scanner != LOSS_SCANNER:
+        return False
+    if veto.finding.loss == "fork":
+        # The result may not show it: a line that one patch adds and this one removes is in neither tip.
+        return True
+    if path not in review.decisions.edits:
         return False
     return veto.finding.key == "marker" or set(names_of(review.plan, path)).isdisjoint(state.later_paths)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -149,12 +150,11 @@ def _squashed_series(view: Repo, queue: Queue, merged: GitMerge) -> list[str]:
     """
     first = queue.waiting[0]
     conflicted = set(merged.stages)
-    series, paths, tries = [first.commit], set(first.paths), 0
-    for patch in queue.waiting[1:]:
-        if paths.isdisjoint(patch.paths):
-            continue
-        series.append(patch.commit)
-        paths.update(patch.paths)
+    tries = 0
+    for end, (previous, patch) in enumerate(pairwise(queue.waiting), 2):
+        if patch.before != previous.after:
+            # It is from another side of a merge, so its tree is not the sum of the patches so far.
+            break
         if conflicted.isdisjoint(patch.paths):
             continue
         tries += 1
@@ -164,8 +164,24 @@ def _squashed_series(view: Repo, queue: Queue, merged: GitMerge) -> list[str]:
         # A patch and its revert add up to nothing, which says nothing of upstream.
         if not conflicted <= edits.keys():
             continue
+        series, paths = _sharing_files(queue.waiting[:end])
         together = write_tree(view, first.before, {path: edits[path] for path in paths & edits.keys()})
         again = merge_on_base(view, first.before, together, queue.tree)
         if not again.stages and again.tree == queue.tree:
             return series
     return []
+
+
+def _sharing_files(patches: Sequence[Patch]) -> tuple[list[str], set[str]]:
+    """The first patch and all that are linked to it through their files, with those files.
+
+    One that was left out would be replayed alone, and bring back what a later patch of the series removes.
+    """
+    first, *others = patches
+    series, paths = [first.commit], set(first.paths)
+    while linked := [patch for patch in others if not paths.isdisjoint(patch.paths)]:
+        for patch in linked:
+            others.remove(patch)
+            series.append(patch.commit)
+            paths.update(patch.paths)
+    return series, paths

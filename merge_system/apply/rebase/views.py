@@ -1,10 +1,15 @@
 """The queue as reports show it."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from merge_system.apply.rebase.state import Queue
+from merge_system.git import history
 from merge_system.git.patches import same_diffs
 from merge_system.git.repo import Repo
+from merge_system.git.worktree import name_some
+from merge_system.plan.syncs import upstream_branches
 from merge_system.report.outcome import Outcome
 from merge_system.report.patches import Asked, PatchView, queue_view
 from merge_system.text.display import count
@@ -30,9 +35,26 @@ def in_queue(repo: Repo, queue: Queue, outcome: Outcome) -> Outcome:
     remarks = list(outcome.remarks)
     if queue.merges and is_over:
         remarks.append(f"Left out: {count(len(queue.merges), 'merge commit')}, in which nothing was resolved.")
+    if outcome.stage in ("planned", "committed"):
+        remarks += _describe_upstreams_patches(repo, queue)
     if view.stops:
         remarks.append("The plan goes on past each question with the answer that it assumes, and judges that result.")
     return replace(outcome, ref=queue.ref, series=view, remarks=tuple(remarks))
+
+
+def _describe_upstreams_patches(repo: Repo, queue: Queue) -> Iterator[str]:
+    """A fork that moves on from a release branch has that branch's own commits below its patches."""
+    tips = upstream_branches(repo, queue.config)
+    if not tips:
+        return
+    own = {commit.oid for commit in history.commits_between(repo, queue.sides.fork, queue.sides.upstream, *tips)}
+    replayed = zip(queue.patches, queue.done, strict=False)
+    kept = [patch.commit[:10] for patch, done in replayed if done.is_kept and patch.commit not in own]
+    if kept:
+        yield (
+            f"The queue keeps {count(len(kept), 'commit')} from another branch of upstream's: {name_some(kept)}. "
+            f"To drop any, once the rebase has ended: git rebase -i {queue.sides.upstream[:10]}"
+        )
 
 
 def _patch_views(repo: Repo, queue: Queue) -> list[PatchView]:

@@ -305,10 +305,14 @@ class QueueHistory:
         old_base = self._base_on(self._line_of(old))
         if old_base and (old_base == old or history.is_ancestor(self._repo, old_base, onto)):
             old_base = None
+        result = self._result(old, onto)
+        if any(own.commit == result and own.run.fork == old for own in runs):
+            # `merge --rebase` replays the old release's own commits too, and has said so.
+            old_base = None
         return Rebase(
             old,
             onto,
-            self._result(old, onto),
+            result,
             self._tip,
             source,
             is_onto_guessed=is_guess,
