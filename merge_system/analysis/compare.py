@@ -77,7 +77,9 @@ class Comparison:
         if self._brackets_differ():
             if not BRACKETS.isdisjoint({*self._missing, *self._back}):
                 return Verdict("lost")
-            return Verdict("damaged", "operator")
+            # An empty list as a further argument has no token but its brackets.
+            has_new_argument = b"," in self._novel and is_subsequence(self._own, self._result)
+            return Verdict("reworded") if has_new_argument else Verdict("damaged", "operator")
         if not (is_ordered and self._is_out_of_order()):
             return KEPT
         # Where both sides changed a list of arguments, and the other side dropped some, it has no one right order.

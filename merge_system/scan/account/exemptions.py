@@ -67,8 +67,6 @@ class Exemptions:
         is_adapted = self._is_adapted(file, change) or self._fits_a_new_signature(file, change)
         if is_adapted or self._follows_an_import(file, change):
             return True
-        if file.made_by != "person":
-            return False
         return self._is_copied_or_settled(file, change, lines) or self._is_renumbered(file, change, lines)
 
     def _is_superseded(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
@@ -101,9 +99,9 @@ class Exemptions:
             return False
         if moved_code.went_to_another_file(file, lines):
             return True
-        if file.made_by != "person":
+        if file.made_by == "rule":
             return False
-        if moved_code.rewritten_in(file, change) not in (None, file):
+        if file.made_by == "person" and moved_code.rewritten_in(file, change) not in (None, file):
             return True
         return change.side is not None and moved_code.is_in_other_sides_file(file, change.side, lines)
 
@@ -203,7 +201,7 @@ class Exemptions:
         return any(Adaptations.of(self._context, side).gained(change.callee, change.name) for side in SIDES)
 
     def _is_copied_or_settled(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
-        """A person made upstream's change in the fork's copy of a file, or settled a conflict that was committed."""
+        """Upstream's change was made in the fork's copy of a file, or a conflict that was committed is settled."""
         versions = self._versions(file)
         carried = self._carried(file)
         if lines and all(line.text in (carried.came if change.status == "new" else carried.gone) for line in lines):
@@ -217,7 +215,7 @@ class Exemptions:
         """The change with the status that the wider view gives it."""
         if change.detail == "moved" and self._may_be_meant(file, change):
             return replace(change, detail="elsewhere")
-        if change.detail == "sign" and file.made_by == "person" and self._may_fit_a_new_type(file, change):
+        if change.detail == "sign" and file.made_by != "rule" and self._may_fit_a_new_type(file, change):
             return replace(change, status="reworded", detail="")
         if change.status not in ("lost", "overruled") or change.kind == "deletion" or file.made_by != "person":
             return change
