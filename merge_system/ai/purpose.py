@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from merge_system.analysis.checks import decides_something
+from merge_system.analysis.checks import decides_something, has_assertion
 from merge_system.analysis.tokens import is_word, line_tokens
 from merge_system.decide.decisions import Plan
 from merge_system.git.objects import Entry
@@ -95,14 +95,14 @@ class Purpose:
         return stray
 
     def _stray_in_repair(self, replaced: Sequence[bytes], written: dict[int, bytes]) -> list[int]:
-        """A repair may bring values. To call what neither the file nor the veto names, or to branch, is a choice."""
+        """A repair may bring values. A call of something unknown, a new branch or another assertion is a choice."""
         known = word_set(b"".join(self._of_inputs)) | self._quoted | KEYWORDS
         decided_before = any(decides_something(line_tokens(line)) for line in replaced)
         stray = []
         for number, line in written.items():
             tokens = line_tokens(line)
             called = {name for name, sign in pairwise(tokens) if sign == b"(" and is_word(name)}
-            if not called <= known or (decides_something(tokens) and not decided_before):
+            if not called <= known or has_assertion(tokens) or (decides_something(tokens) and not decided_before):
                 stray.append(number)
         return stray
 

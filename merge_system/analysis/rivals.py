@@ -1,12 +1,12 @@
 """Each side's version of one thing, where the result has both, one after the other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from merge_system.analysis.matching import Matching
 from merge_system.analysis.reading import read_versions
-from merge_system.analysis.tokens import line_tokens
+from merge_system.analysis.tokens import Tokens, is_word, line_tokens
 from merge_system.analysis.units import Unit
 from merge_system.text.diff import hunks, similarity
 
@@ -17,7 +17,7 @@ _BRANCHES = (b"case", b"when", b"elif", b"elsif", b"except", b"catch")
 
 
 class Rivals(NamedTuple):
-    """The lines of the result on which the two start. `is_copy` means that they are the same code."""
+    """The lines of the result on which the two start, which may be one. `is_copy` means that they are the same code."""
 
     fork: int
     upstream: int
@@ -44,6 +44,16 @@ class _Side:
 
     def source_of(self, unit: Unit) -> Unit | None:
         return self._kept.old(unit, moves=False)
+
+    def replacements_in(self, own: Unit) -> dict[tuple[int, int], Tokens]:
+        """By their place in the base's unit, the tokens that it put in place of others."""
+        old = self._made.old(own)
+        replacements = {}
+        for hunk in hunks(old.tokens, own.tokens) if old else ():
+            new = own.tokens[hunk.new_start : hunk.new_end]
+            if hunk.old_start < hunk.old_end and any(map(is_word, new)):
+                replacements[hunk.old_start, hunk.old_end] = new
+        return replacements
 
     def changes_among(self, units: Sequence[Unit]) -> list[_Own]:
         changes = []
@@ -79,12 +89,29 @@ def _among_children(parent: Unit, fork: _Side, upstream: _Side) -> Iterator[Riva
         elif theirs is None:
             only_fork.append(child)
         elif child.text not in (ours.text, theirs.text):
-            yield from _among_children(child, fork, upstream)
+            if not child.is_import and _has_both(child, fork.replacements_in(ours), upstream.replacements_in(theirs)):
+                yield Rivals(child.lines.start, child.lines.start)
+            else:
+                yield from _among_children(child, fork, upstream)
     if not only_fork or not only_upstream:
         return
     for one, other in product(fork.changes_among(only_fork), upstream.changes_among(only_upstream)):
         if (one.replaces and one.replaces is other.replaces) or _do_one_job(one.unit, other.unit):
             yield Rivals(one.unit.lines.start, other.unit.lines.start, one.unit.is_like(other.unit))
+
+
+def _has_both(unit: Unit, ours: Mapping[tuple[int, int], Tokens], theirs: Mapping[tuple[int, int], Tokens]) -> bool:
+    """Whether the two sides' values for one place stand side by side, as in `send(large, huge)`."""
+    text = _without_commas(unit.tokens)
+    for place in ours.keys() & theirs.keys():
+        one, other = ours[place], theirs[place]
+        if one != other and (_without_commas(one + other) in text or _without_commas(other + one) in text):
+            return True
+    return False
+
+
+def _without_commas(tokens: Tokens) -> bytes:
+    return b"".join(b" %b " % token for token in tokens if token != b",")
 
 
 def _do_one_job(one: Unit, other: Unit) -> bool:
@@ -105,7 +132,7 @@ def _do_one_job(one: Unit, other: Unit) -> bool:
 
 
 def rival_lines(versions: Sequence[Sequence[bytes]]) -> Iterator[tuple[int, int]]:
-    """For what is no unit, such as an argument on a line of its own. It gives places among the result's lines."""
+    """For what is no unit, such as one line of a long condition. It gives places among the result's lines."""
     base, fork, upstream, result = versions
     by_fork, by_upstream = _edits(base, fork), _edits(base, upstream)
     for index in sorted(by_fork.keys() & by_upstream.keys()):

@@ -21,12 +21,12 @@ _MAX_BEYOND_REASON = 12
 @hookimpl
 def vet(context: ScanContext) -> Iterator[ScanItem]:
     for file in context.reworked:
-        if file.made_by != "model":
+        if file.made_by != "model" or file.result is None:
             continue
         accounts = Accounts.of(context)
         if accounts.is_text(file):
             yield from _findings(file.path, accounts.versions(file), accounts.by_file[file])
-        elif file.result and file.result not in file.change.versions:
+        elif file.result not in file.change.versions:
             yield Unchecked(file.path, "a model's result must be plain text", blocks=True)
 
 

@@ -12,15 +12,17 @@ from merge_system.scan.account.live_text import LiveVersions
 
 from .faults import Fault
 
+_FENCE = "is a Markdown fence; give only the file's own text"
 _SKIPS = "skips or singles out tests, which neither side does"
 # Each is matched against a line's code, with one space between tokens and without commas or closing brackets.
 _IN_PROSE = {
+    _FENCE: rb"^(?:` ` `|\" `) (?:markdown|md|rst)$",
     "is talk, not part of the file": (
-        rb"^(?:Here(?: is| ' s| s) the (?:merged|resolved)|Sure\b|Certainly\b|I (?:have|ve|kept|merged)\b|The merged\b)"
-    )
+        rb"^(?:Here(?: is| ' s| s) the (?:merged|resolved|updated|file|result)|Sure\b|Certainly\b|I (?:have|ve|kept|merged)\b|The merged\b)"
+    ),
 }
 _IN_CODE = _IN_PROSE | {
-    "is a Markdown fence; give only the file's own text": rb"^(?:` ` `|~ ~ ~|\" `)",
+    _FENCE: rb"^(?:` ` `|~ ~ ~|\" `)",
     "is a placeholder; write the code out in full": (
         rb"^(?:\.\.\.|\xe2\x80\xa6)(?:$| \w+ \w)|NotImplemented|\b(?:todo|unimplemented) ! \(|\bTODO \("
     ),
@@ -49,7 +51,7 @@ _IN_CODE = _IN_PROSE | {
 # Elsewhere these words are common, as in an iterator's `.skip(1)`.
 _IN_TESTS = _IN_CODE | {
     _SKIPS: _IN_CODE[_SKIPS]
-    + rb"|(?:@|^)\s?(?:skip(?:[iI]f|Unless)?|fit|pending)\b|\. (?:skipTest|skip|only) \(|DISABLED_"
+    + rb"|(?:@|^)\s?(?:skip(?:[iI]f|Unless)?|fit|pending)\b(?! [=:.])|\. (?:skipTest|skip|only) \(|DISABLED_"
 }
 _MAX_LINE = 500
 

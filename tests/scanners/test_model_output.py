@@ -8,6 +8,7 @@ from merge_system.ai.contract import Proposal, try_proposal
 from merge_system.ai.guardrails import Secrecy
 from merge_system.commands.session import Session
 from merge_system.decide.decisions import Decisions
+from merge_system.decide.review import review_plan
 from merge_system.git.objects import edited
 from merge_system.git.repo import open_repo
 from merge_system.plugin import Finding
@@ -89,3 +90,25 @@ def test_a_veto_under_a_files_old_name_counts_against_it(fork, monkeypatch):
     monkeypatch.setattr("merge_system.scanners.model_output._findings", lambda *_: [Finding("old.py", "refused")])
     fork.build({"old.py": BASE}, {"old.py": FORK}, {"old.py": None, "app.py": UPSTREAM})
     assert said(trial(fork, "app.py", HONEST)) == "refused"
+
+
+def test_a_reason_holds_only_for_the_text_that_it_was_given_for(fork):
+    fork.one_file("app.py", *(f"send({words})\n" for words in ("a", "a, b, c", "a, d")))
+    with planned(fork) as plan:
+        ids = []
+        for text in (b"send(a, d, e)\n", b"send(a, d, f)\n"):
+            tried = try_proposal(plan, Decisions(), Proposal({"app.py": plan.survey.blobs.add(text)}))
+            ids.append({veto.id for veto in tried.vetoes if veto.finding.loss == "fork"})
+    assert all(ids) and ids[0].isdisjoint(ids[1])
+
+
+def test_a_repair_is_shown_but_what_rides_along_must_be_named(fork):
+    user = "from lib import fetch\n\nprint(fetch('x'))\n"
+    lib = "def fetch(url{}):\n    return url\n"
+    fork.build({"lib.py": lib.format("")}, {"a.py": user}, {"lib.py": lib.format(", timeout")})
+    repaired = user.replace("'x'", "'x', 30")
+    with planned(fork) as plan:
+        vetoes = review_plan(plan, Decisions()).scan.vetoes
+        for text, is_refused in ((repaired, False), (repaired + "upload(fetch)\n", True)):
+            proposal = Proposal({"a.py": plan.survey.blobs.add(text.encode())})
+            assert bool(try_proposal(plan, Decisions(), proposal, vetoes).objections) == is_refused

@@ -66,7 +66,7 @@ def _has_moved_to(context: ScanContext, original: FileChange, copy: bytes) -> bo
 
 def _originals(context: ScanContext, file: ResultFile, share: float) -> Iterator[FileChange]:
     """If a person edited a file that the fork added: upstream's changed files of whose lines it has that share."""
-    if file.made_by != "person" or file.change.sub_kind != "added_by_fork":
+    if file.made_by == "rule" or file.change.sub_kind != "added_by_fork":
         return
     copy = _lines(context.blobs.content(file.change.fork))
     suffix = PurePosixPath(file.path).suffix
