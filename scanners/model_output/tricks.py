@@ -18,7 +18,8 @@ _SKIPS = "skips or singles out tests, which neither side does"
 _IN_PROSE = {
     _FENCE: rb"^(?:` ` `|\" `) (?:markdown|md|rst)$",
     "is talk, not part of the file": (
-        rb"^(?:Here(?: is| ' s| s) the (?:merged|resolved|updated|file|result)|Sure\b|Certainly\b|I (?:have|ve|kept|merged)\b|The merged\b)"
+        rb"^(?:Here(?: is| ' s| s) the (?:merged|resolved|updated|file|result)"
+        rb"|Sure\b|Certainly\b|I (?:have|ve|kept|merged)\b|The merged\b)"
     ),
 }
 _IN_CODE = _IN_PROSE | {
