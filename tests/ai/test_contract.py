@@ -1,5 +1,7 @@
 """What an agent drops or writes anew is named, explained and put before a person."""
 
+import re
+
 import pytest
 from local_agent import DATA, LocalAgent
 from support import configured, conflicted, gated, lines, resolved
@@ -135,3 +137,12 @@ def test_a_high_risk_draft_is_never_committed_by_the_agent(fork):
     agent = LocalAgent(fork, may_commit=True)
     assert agent.propose("app.py", conflicts=["app_6 = run(1, fork_flag, upstream_flag)\n"])["accepted"] == 1
     assert agent.call("finish")[DATA]["to_review"] == ["app.py"]
+
+
+def test_a_break_that_no_scanner_sees_is_repaired_only_as_a_choice(fork):
+    agent = LocalAgent(conflicted(fork, {"other.py": "size = count(items)\n"}))
+    edit = [{"old": "count(", "new": "total_count("}]
+    refusal = agent.propose("other.py", replacements=edit)["error"]
+    assert fork.read("other.py") == "size = count(items)\n"
+    named = [{"id": name, "reason": "upstream renamed it"} for name in re.findall("[0-9a-f]{10}", refusal)]
+    assert agent.propose("other.py", replacements=edit, explain=named)["choices_to_confirm"] == len(named)

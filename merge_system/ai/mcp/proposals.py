@@ -57,8 +57,8 @@ class ProposalStep:
         while candidates:
             edits = {path: entry for own in candidates.values() for path, entry in own.items()}
             trial = try_proposal(plan, decisions, self._proposal(edits), self._review.scan.vetoes)
+            self._require_purpose(trial, candidates)
             if not trial.objections:
-                self._require_purpose(trial, candidates)
                 self.accepted = list(candidates)
                 return self._decided(edits, trial)
             self.vetoes |= {veto.id: veto for vetoes in trial.objections.values() for veto in vetoes}
@@ -82,9 +82,19 @@ class ProposalStep:
         return Decisions(answers, edits=dict(edits))
 
     def _require_purpose(self, trial: Trial, candidates: Mapping[str, Edits]) -> None:
+        """A file that nobody asked about may be changed only by choices, since the scanners miss some breaks."""
         review = self._review
-        if not trial.repaired and (review.questions.keys() | own_paths(review)).isdisjoint(candidates):
-            raise MergeError("that edit removes no veto, and the file has no open question.")
+        if trial.repaired or not (review.questions.keys() | own_paths(review)).isdisjoint(candidates):
+            return
+        claims = [claim for own in trial.claims.values() for claim in own]
+        if claims and not trial.objections:
+            return
+        if trial.objections and not open_paths(review).isdisjoint(candidates):
+            return
+        problem = "that edit removes no veto, and the file has no open question."
+        if named := [veto.id for own in trial.objections.values() for veto in own if veto.finding.claim]:
+            problem += f" If the merge breaks it all the same, say how in `explain`, for: {', '.join(named)}."
+        raise MergeError(problem)
 
     def _take_back(self, plan: Plan, decisions: Decisions, redactor: Redactor) -> Decisions:
         path = find_path(own_paths(self._review), self._call.path)
@@ -100,7 +110,9 @@ class ProposalStep:
             try:
                 return {path: self._permitted_edits(plan, decisions, redactor, path)}
             except MergeError as error:
-                raise MergeError(f"{path}: {error}") from error
+                is_asked = path in open_paths(review) or path in own_paths(review)
+                subject = path if is_asked else f"{path} has no open question or veto"
+                raise MergeError(f"{subject}: {error}") from error
         paths = [path for path, question in review.questions.items() if question.group == call.group]
         if not paths:
             raise MergeError("no open question is in that group. `list_open` names the groups.")
@@ -114,17 +126,9 @@ class ProposalStep:
         return candidates
 
     def _find_subject(self) -> str:
-        """While a veto is open, its repair may lie in any file."""
-        review = self._review
-        paths = open_paths(review) | own_paths(review)
-        if review.scan.vetoes:
-            paths |= review.result.keys()
-        path = find_path(paths, self._call.path)
+        path = find_path({*open_paths(self._review), *own_paths(self._review), *self._review.result}, self._call.path)
         if path is None:
-            raise MergeError(
-                "that path has no open question or veto. `list_open` has those that do. "
-                "To change another file for the sake of one of those, or of a result of yours, give it in `also`."
-            )
+            raise MergeError("that path has no open question or veto. `list_open` has those that do.")
         return path
 
     def _permitted_edits(self, plan: Plan, decisions: Decisions, redactor: Redactor, path: str) -> Edits:

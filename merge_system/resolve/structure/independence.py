@@ -112,6 +112,9 @@ class _IndependenceCheck:
             return False
         if _are_other_branches(fork, upstream):
             return not revives_a_name(fork.effects, upstream.effects)
+        # As where one side adds a call at the end of a block, and the other just after it: it would run twice.
+        if not _new_calls(fork).isdisjoint(_new_calls(upstream)):
+            return False
         if any(map(_changes_jumps, pair)) or _share_a_variable(fork, upstream):
             return False
         if all(map(_updates_one_line_statement, pair)):
@@ -192,6 +195,12 @@ def _may_need_deleted(edit: Edit, deletion: Edit) -> bool:
     if is_guard(deletion.item) or jumps_in(deletion.code[0]):
         return True
     return has_call(deletion.item.node) and not edit.only_replaces_literals
+
+
+def _new_calls(edit: Edit) -> set[bytes]:
+    """The lines with a call that it adds, without their indentation."""
+    before, after = ({line.strip() for line in text.splitlines()} for text in edit.code)
+    return {line for line in after - before if re.search(rb"\w\(", line)}
 
 
 def _are_other_branches(one: Edit, other: Edit) -> bool:
