@@ -10,7 +10,7 @@ from merge_system.cli.options import PATH
 
 
 @command("file")
-@click.argument("base", type=PATH)
+@click.argument("ancestor", metavar="BASE", type=PATH)
 @click.argument("fork", type=PATH)
 @click.argument("upstream", type=PATH)
 @click.argument("name", required=False)
@@ -24,7 +24,7 @@ from merge_system.cli.options import PATH
 @click.option("--stdout", is_flag=True, help="Print the result, and leave FORK as it is.")
 def file(
     invocation: Invocation,
-    base: Path,
+    ancestor: Path,
     fork: Path,
     upstream: Path,
     name: str | None,
@@ -42,7 +42,7 @@ def file(
     from merge_system.text.diff import is_binary
     from merge_system.text.draft import pick
 
-    old, ours, theirs = ((invocation.folder / version).read_bytes() for version in (base, fork, upstream))
+    old, ours, theirs = ((invocation.folder / version).read_bytes() for version in (ancestor, fork, upstream))
     if any(map(is_binary, (old, ours, theirs))):
         chosen = pick(old, ours, theirs)
         merged, has_conflicts = (chosen, False) if isinstance(chosen, bytes) else (ours, True)

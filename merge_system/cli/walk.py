@@ -255,9 +255,13 @@ def _describe(
     for choice in choices:
         drops = style(f"drops {one_line(describe_drops(survey.blobs, first, choice))}", dim=True)
         yield f"  {style(_KEYS[choice], bold=True)} {choice:<14}{drops}"
-    for question in group:
-        # Taking a model's proposal confirms its choices, so those of each file are shown.
-        if question.drafted and not (agreed and question is first):
-            yield f"  {one_line(question.path)}: {one_line(question.evidence)}"
+    # Taking a model's proposal confirms its choices, so those of each file are shown.
+    yield from _models_choices(group[1:] if agreed else group)
     if agreed:
         yield f"  {style('Enter', bold=True)} takes {style(agreed, fg='cyan')}: {one_line(first.evidence)}"
+
+
+def _models_choices(questions: Sequence[Question]) -> Iterator[str]:
+    for question in questions:
+        if question.drafted:
+            yield f"  {one_line(question.path)}: {one_line(question.evidence)}"
