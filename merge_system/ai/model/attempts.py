@@ -1,10 +1,11 @@
 """One question on its way through the executor's rounds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from merge_system.ai.model import roles
 from merge_system.ai.model.client import Prompt, Reply, Unavailable
+from merge_system.ai.model.edits import edited_contents
 from merge_system.ai.model.feedback import MAX_ATTEMPTS, Fault, Tries, plain_fault
 from merge_system.ai.model.prompt_context import quoted, shown_patch
 from merge_system.ai.model.replies import Malformed, Resolution, Side, Unsure, one_block_each, read_resolution
@@ -12,14 +13,18 @@ from merge_system.decide.model_advice import Advice, NoProposal
 from merge_system.decide.questions import Question
 from merge_system.errors import MergeError
 from merge_system.text.draft import Draft
-from merge_system.text.splice import newline_of, splice_conflict, splice_replacements
+from merge_system.text.splice import newline_of, splice_conflict
 
 
 class Case(ABC):
-    """`resolution` is what the replies so far add up to, and `advice` the result that this gives."""
+    """`resolution` is what the replies so far add up to, and `advice` the result that this gives.
+
+    `related` shows the other files that the last vetoes named.
+    """
 
     def __init__(self, question: Question, brief: str) -> None:
         self.question, self.path, self.brief = question, question.path, brief
+        self.related = ""
         self.tries = Tries()
         self.resolution = Resolution()
         self.advice = Advice()
@@ -30,28 +35,38 @@ class Case(ABC):
     def prompt(self) -> Prompt: ...
 
     @abstractmethod
-    def _result_of(self, reply: Reply) -> Advice:
+    def _result_of(self, reply: Reply, read_other: Callable[[str], bytes]) -> Advice:
         """Adds the reply to `resolution`."""
 
     @abstractmethod
     def result_for_the_judge(self) -> str: ...
 
     @property
+    def has_result(self) -> bool:
+        return self.advice.texts is not None
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that its result writes."""
+        return list(dict.fromkeys((self.path, *self.advice.files)))
+
+    @property
     def is_open(self) -> bool:
-        return self.advice.texts is None and self.advice.no_proposal is None
+        return not self.has_result and self.advice.no_proposal is None
 
     @property
     def reply_to_cache(self) -> str:
         """After a refusal, the replies are joined into the one that would have passed at once."""
         return self.resolution.as_reply() if self.tries.attempts else self._last_reply
 
-    def read_reply(self, reply: Reply | Unavailable) -> None:
+    def read_reply(self, reply: Reply | Unavailable, read_other: Callable[[str], bytes]) -> None:
+        """`read_other` gives another file that the reply edits, or raises `Malformed` if it may not."""
         if isinstance(reply, Unavailable):
             self.advice = Advice(no_proposal=NoProposal(reply.kind, str(reply)), is_complete=False)
             return
         self._last_reply = reply.text
         try:
-            self.advice = self._result_of(reply)
+            self.advice = self._result_of(reply, read_other)
         except (Malformed, MergeError) as error:
             self.refuse([plain_fault(str(error))])
         except Unsure:
@@ -76,9 +91,9 @@ class ConflictCase(Case):
         super().__init__(question, brief)
 
     def prompt(self) -> Prompt:
-        return roles.conflicts_prompt(self.brief, len(self._draft.regions), self.tries.refusals)
+        return roles.conflicts_prompt(self.brief + self.related, len(self._draft.regions), self.tries.refusals)
 
-    def _result_of(self, reply: Reply) -> Advice:
+    def _result_of(self, reply: Reply, read_other: Callable[[str], bytes]) -> Advice:
         count = len(self._draft.regions)
         given = read_resolution(reply, conflicts=count)
         self.resolution = self.resolution.revised(given)
@@ -86,15 +101,13 @@ class ConflictCase(Case):
         if is_empty or len(self.resolution.conflicts) < count:
             raise Malformed(one_block_each(count))
         texts = tuple(self._text(number) for number in range(1, count + 1))
-        edits, reason = self.resolution.edits, self.resolution.reason
-        if not edits:
-            return Advice(texts=texts, reason=reason)
-        if any(edit.path != self.path for edit in edits):
-            raise Malformed(f"an EDIT may only change {self.path}")
-        filled = self._draft.filled(texts)
-        content = splice_replacements(filled, [edit.replacement for edit in edits])
-        patch = shown_patch(self.path, filled, content)
-        return Advice(texts=texts, reason=reason, files={self.path: content}, patch=patch)
+
+        def read(path: str) -> bytes:
+            return self._draft.filled(texts) if path == self.path else read_other(path)
+
+        files = edited_contents(self.resolution.edits, read)
+        patch = "".join(shown_patch(path, read(path), content) for path, content in files.items())
+        return Advice(texts=texts, reason=self.resolution.reason, files=files, patch=patch)
 
     def _text(self, number: int) -> bytes:
         region, given = self._draft.regions[number - 1], self.resolution.conflicts[number]
@@ -121,7 +134,7 @@ class WholeFileCase(Case):
     def prompt(self) -> Prompt:
         return roles.whole_file_prompt(self.brief, self.question.offered, self.tries.refusals)
 
-    def _result_of(self, reply: Reply) -> Advice:
+    def _result_of(self, reply: Reply, read_other: Callable[[str], bytes]) -> Advice:
         self.resolution = given = read_resolution(reply, options=self.question.offered)
         if not given.answer or not given.reason:
             options = " or ".join(map(str.upper, self.question.offered))

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from merge_system.ai.guardrails import Secrecy
 from merge_system.ai.model.calls import Calls
+from merge_system.ai.model.edits import why_not_repairable
 from merge_system.ai.model.lane import Lane
-from merge_system.ai.model.repair import Check, Repair, why_not_repairable
+from merge_system.ai.model.repair import Check, Repair
 from merge_system.config.settings import Model
 from merge_system.decide.advised import standing_results
 from merge_system.decide.decisions import Decisions, Plan

@@ -1,6 +1,7 @@
 """The model lane: the executor proposes, the scanners and the judge may refuse, and the analyst explains."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from merge_system.ai.model.attempts import Case
 from merge_system.ai.model.calls import Calls
 from merge_system.ai.model.cases import case_for
 from merge_system.ai.model.client import Prompt, Unavailable
+from merge_system.ai.model.edits import content_to_edit, why_not_repairable
 from merge_system.ai.model.feedback import (
     explained_in,
     may_be_explained,
@@ -19,6 +21,7 @@ from merge_system.ai.model.feedback import (
     veto_fault,
 )
 from merge_system.ai.model.prompt_context import MAX_CHARACTERS, Briefs
+from merge_system.ai.model.repair_context import related_files
 from merge_system.ai.model.replies import Malformed
 from merge_system.config.settings import Model
 from merge_system.decide.decisions import Decisions, Plan
@@ -28,6 +31,7 @@ from merge_system.decide.questions import Question
 from merge_system.decide.review import review_plan
 from merge_system.decide.route import RoutedFile
 from merge_system.git.objects import Entry
+from merge_system.scan.runner import Reported
 from merge_system.system.cache import remove_old
 from merge_system.text.display import count
 
@@ -116,16 +120,21 @@ class Lane:
         self._advice[path] = replace(self._advice.get(path, Advice()), **fields)
 
     def _cache(self, case: Case) -> None:
-        if case.advice.texts is None:
-            self._calls.cache.forget("executor", case.first_prompt.whole)
-        else:
+        if case.has_result:
             self._calls.cache.put("executor", case.first_prompt.whole, case.reply_to_cache)
+        else:
+            self._calls.cache.forget("executor", case.first_prompt.whole)
 
     def _propose(self, cases: Sequence[Case]) -> list[Case]:
         replies = self._calls.ask([([case.path], case.prompt()) for case in cases])
         for case, reply in zip(cases, replies, strict=True):
-            case.read_reply(reply)
-        return [case for case in cases if case.advice.texts is not None]
+            case.read_reply(reply, partial(self._read_other, case))
+        return [case for case in cases if case.has_result]
+
+    def _read_other(self, case: Case, path: str) -> bytes:
+        if any(path in other.advice.files for other in self._cases if other is not case):
+            raise Malformed(f"{path} may not be changed: the proposal for another file changes it")
+        return content_to_edit(self._plan, self._decisions, self._secrecy, path)
 
     def _scan(self, cases: list[Case]) -> list[Case]:
         """Those that pass are tried again without the others, since they may have passed only beside them."""
@@ -136,17 +145,26 @@ class Lane:
                     self._take_claims(case, trial)
                 return cases
             for case in cases:
-                if vetoes := trial.objections.get(case.path):
-                    case.refuse([veto_fault(veto, self._secrecy) for veto in vetoes])
-            cases = [case for case in cases if case.path not in trial.objections]
+                if vetoes := [veto for path in case.paths for veto in trial.objections.get(path, ())]:
+                    self._refuse(case, vetoes)
+            cases = [case for case in cases if case.has_result]
         return []
+
+    def _refuse(self, case: Case, vetoes: Sequence[Reported]) -> None:
+        plan, decisions, secrecy = self._plan, self._decisions, self._secrecy
+        shown = [veto for veto in vetoes if not secrecy.withheld_finding(veto)]
+        named = dict.fromkeys(path for veto in shown for path in (veto.finding.path, *veto.finding.related))
+        paths = [path for path in named if not why_not_repairable(plan, decisions, secrecy, path)]
+        case.related = related_files(plan, plan.result(decisions), shown, paths)
+        case.refuse([veto_fault(veto, secrecy) for veto in vetoes])
 
     def _try(self, cases: Sequence[Case]) -> Trial:
         plan = self._plan
         edits: dict[str, Entry | None] = {}
         explained: dict[str, str] = {}
         for case in cases:
-            edits[case.path] = proposed_edits(plan.survey.blobs, plan.tree, case.question, case.advice)[case.path]
+            proposed = proposed_edits(plan.survey.blobs, plan.tree, case.question, case.advice)
+            edits |= {path: proposed[path] for path in case.paths}
             explained |= case.resolution.explained
         trial = try_proposal(plan, self._decisions, Proposal(edits, "", explained))
         # To take a file whole is to drop the other side's version, so the answer's reason is one for that loss.
@@ -161,8 +179,9 @@ class Lane:
 
     def _take_claims(self, case: Case, trial: Trial) -> None:
         model = self._calls.settings.name_for("executor")
-        explained = explained_in(trial, case.path, case.advice.reason or _DEFAULT_REASON, model)
-        case.advice = replace(case.advice, model=model, explained=explained)
+        reason = case.advice.reason or _DEFAULT_REASON
+        explained = [item for path in case.paths for item in explained_in(trial, path, reason, model)]
+        case.advice = replace(case.advice, model=model, explained=tuple(explained))
 
     def _judge(self, cases: Sequence[Case]) -> None:
         items = {}

@@ -1,15 +1,16 @@
 """The executor's tries at the vetoes that its results bring, a failed gate's above all."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
 from merge_system.ai.contract import Proposal, Trial, try_proposal
-from merge_system.ai.guardrails import Secrecy, is_untrusted
+from merge_system.ai.guardrails import Secrecy
 from merge_system.ai.model import roles
 from merge_system.ai.model.calls import Calls
 from merge_system.ai.model.client import Unavailable
+from merge_system.ai.model.edits import content_to_edit, edited_contents
 from merge_system.ai.model.feedback import (
     MAX_ATTEMPTS,
     Fault,
@@ -30,7 +31,6 @@ from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.objects import Entry
 from merge_system.scan.runner import Reported
-from merge_system.text.splice import splice_replacements
 
 # Scans the merge under some advice and decisions, and runs the gates on it.
 Check = Callable[[Mapping[str, Advice], Decisions], Review]
@@ -41,18 +41,6 @@ _DEFAULT_REASON = "to repair what the checks found"
 class _Refused(Exception):
     def __init__(self, faults: Sequence[Fault]) -> None:
         self.faults = faults
-
-
-def why_not_repairable(plan: Plan, decisions: Decisions, secrecy: Secrecy, path: str) -> str | None:
-    """For a file in which the model has no result of its own."""
-    if secrecy.withheld(path):
-        return "it is withheld"
-    if is_untrusted(plan, path) or (path in plan.files and plan.files[path].steering):
-        return "only a person may change it"
-    is_decided = path in decisions.answers or path in decisions.edits or path in plan.standing.answers
-    if is_decided or any(waiver.path == path for waiver in decisions.waivers.values()):
-        return "someone else has decided on it"
-    return "it has an open question of its own" if path in plan.questions else None
 
 
 class Repair:
@@ -173,7 +161,9 @@ class Repair:
     def _take(self, brief: str, secrecy: Secrecy) -> None:
         """Adds the edits to the advice, if the scanners and the judge pass them."""
         blobs, tree = self._plan.survey.blobs, self._review.proposed
-        contents = self._edited_contents(secrecy)
+        contents = edited_contents(self._resolution.edits, partial(self._content, secrecy))
+        if not contents:
+            raise Malformed("the reply has no EDIT that changes a file")
         edits = {path: blobs.add(content, tree[path].mode) for path, content in contents.items()}
         reason = self._resolution.reason or _DEFAULT_REASON
         proposal = Proposal(edits, reason, self._resolution.explained)
@@ -198,29 +188,11 @@ class Repair:
         """The question whose proposal already writes the file."""
         return next((name for name, edits in self._results().items() if path in edits), None)
 
-    def _edited_contents(self, secrecy: Secrecy) -> dict[str, bytes]:
-        blobs, tree = self._plan.survey.blobs, self._review.proposed
-        replacements = defaultdict(list)
-        for edit in self._resolution.edits:
-            replacements[edit.path].append(edit.replacement)
-        contents = {}
-        for path, own in replacements.items():
-            if path not in tree:
-                raise Malformed(f"the result has no file {path}")
-            # Before its text is read, since an error would tell what the file holds.
-            is_own = self._owner(path) and not secrecy.withheld(path)
-            if not is_own and (reason := why_not_repairable(self._plan, self._decisions, secrecy, path)):
-                raise Malformed(f"{path} may not be changed: {reason}")
-            before = blobs.content(tree[path])
-            try:
-                content = splice_replacements(before, own)
-            except MergeError as error:
-                raise Malformed(f"in {path}, {error}") from error
-            if content != before:
-                contents[path] = content
-        if not contents:
-            raise Malformed("the reply has no EDIT that changes a file")
-        return contents
+    def _content(self, secrecy: Secrecy, path: str) -> bytes:
+        tree = self._review.proposed
+        if path in tree and self._owner(path) and not secrecy.withheld(path):
+            return self._plan.survey.blobs.content(tree[path])
+        return content_to_edit(self._plan, self._decisions, secrecy, path)
 
 
 def _repaired(advice: Advice, trial: Trial, path: str, content: bytes, patch: str) -> Advice:

@@ -9,12 +9,16 @@ from merge_system.ai.model.feedback import veto_fault
 from merge_system.ai.model.prompt_context import MAX_EXECUTOR_CHARACTERS, Briefs, quoted
 from merge_system.decide.decisions import Plan
 from merge_system.git.objects import Tree
+from merge_system.git.repo import encode
 from merge_system.scan.runner import Reported
-from merge_system.text.diff import hunks, split_lines
+from merge_system.syntax.keywords import KEYWORDS
+from merge_system.text.diff import hunks, split_lines, word_set
 
 _MAX_PROBLEMS = 20
 _WHOLE_FILE_LINES = 150
 _AROUND = 20
+_MAX_PLACES = 3
+_RELATED_CHARACTERS = 12_000
 
 
 def repair_brief(plan: Plan, tree: Tree, problems: Sequence[Reported], drafted: Collection[str]) -> str:
@@ -36,6 +40,19 @@ def repair_brief(plan: Plan, tree: Tree, problems: Sequence[Reported], drafted: 
     text = quoted("Problems", "\n".join(veto_fault(problem, secrecy).for_model for problem in problems))
     for part in parts:
         if len(text) + len(part) <= MAX_EXECUTOR_CHARACTERS:
+            text += part
+    return text
+
+
+def related_files(plan: Plan, tree: Tree, vetoes: Sequence[Reported], paths: Iterable[str]) -> str:
+    """`paths`, around the first lines that have a name which one of `vetoes` quotes."""
+    names = word_set(encode(" ".join(code for veto in vetoes for code in veto.finding.quoted))) - KEYWORDS
+    text = ""
+    for path in paths:
+        lines = split_lines(plan.survey.blobs.content(tree[path]))
+        places = [index for index, line in enumerate(lines) if not names.isdisjoint(word_set(line))]
+        part = _excerpt(plan, tree, path, places[:_MAX_PLACES])
+        if len(text) + len(part) <= _RELATED_CHARACTERS:
             text += part
     return text
 

@@ -27,7 +27,7 @@ Keep both the change in FORK and the change in UPSTREAM. Keep the indentation. A
 do not repeat the code around it.
 Where the two contradict each other, or one has made the other obsolete, choose: write the lines that should stay, or \
 just `CONFLICT n: FORK` or `CONFLICT n: UPSTREAM`.
-If the result needs a change elsewhere in the file, add {_EDIT}.
+If the result needs a change elsewhere, in this file or another, add {_EDIT}.
 {_EXPLAIN}
 If you cannot tell what is right, reply with the single word UNSURE.
 {_DATA}"""

@@ -202,3 +202,20 @@ def test_a_veto_that_the_result_brings_elsewhere_is_repaired(fork, server):
     assert (result.questions, result.files["lib.py"]["model"]["repaired"]) == ({"lib.py"}, ["use.py"])
     fork.run("answer", "lib.py", "proposal")
     assert (fork.run("resume").status, "fee=3" in fork.read("use.py")) == (0, True)
+
+
+def test_a_veto_in_the_conflict_may_be_repaired_in_the_file_that_it_names(fork, server):
+    def use(line):
+        return f"from lib import total\n\n{line}"
+
+    def lib(parameters):
+        return f"def total({parameters}):\n    return 0\n"
+
+    repair = edit("lib.py", "def total(a, fee):\n", "def total(a, fee, tax=0):\n")
+    server.executor = [fenced("total(1, 3, tax=2)\nprint(4)\n"), repair, explaining("the fork still passes it")]
+    base = {"lib.py": lib("a, fee, tax=0"), "use.py": use("")} | config(server)
+    fork.build(base, {"use.py": use("total(1, 3, tax=2)\n")}, {"lib.py": lib("a, fee"), "use.py": use("print(4)\n")})
+    assert fork.json("upstream").files["use.py"]["model"]["repaired"] == ["lib.py"]
+    assert "    return 0" in server.prompts("executor")[1]
+    fork.run("answer", "use.py", "proposal")
+    assert (fork.run("resume").status, fork.read("lib.py")) == (0, lib("a, fee, tax=0"))
