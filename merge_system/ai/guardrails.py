@@ -2,20 +2,15 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from merge_system.config.settings import CONFIG_PATH, trust_level
-from merge_system.decide.decisions import Decisions, Plan
-from merge_system.decide.review import review_plan
+from merge_system.decide.decisions import Plan
 from merge_system.decide.route import RoutedFile
 from merge_system.git.attributes import read_attributes, with_attribute_files
-from merge_system.git.objects import Edits, Entry, Tree, diff_trees
+from merge_system.git.objects import Entry, Tree, diff_trees
 from merge_system.git.repo import encode
-from merge_system.git.trailers import Answer
 from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import Classifier
 from merge_system.plan.survey import FileChange
@@ -271,15 +266,3 @@ def is_too_risky(plan: Plan, path: str) -> bool:
 def may_apply(plan: Plan, path: str) -> bool:
     """Whether a model's checked result for the file may be committed without a person."""
     return trust_level(plan.config, _names(plan, path)) == "L3" and not is_too_risky(plan, path)
-
-
-def objections(plan: Plan, decisions: Decisions, edits: Edits) -> dict[str, list[Reported]]:
-    """The vetoes against each of a model's `edits`. A veto on no file, such as a crash, counts against all."""
-    answers = {path: Answer("edited", source="model") for path in edits.keys() & plan.open_questions(decisions).keys()}
-    trial = replace(plan, by_model=frozenset(edits))
-    found = defaultdict(list)
-    for veto in review_plan(trial, decisions.then(Decisions(answers, edits=dict(edits)))).scan.vetoes:
-        for path in edits:
-            if veto.finding.path in ("", path, *_names(plan, path)):
-                found[path].append(veto)
-    return dict(found)
