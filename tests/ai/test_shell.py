@@ -78,10 +78,13 @@ def test_what_is_a_persons_is_refused_and_nothing_is_lost(fork):
     fork.write(configured(policy={"trust": [{"match": "**", "level": "L3"}]}))
     assert "may not change the config" in as_agent(fork, "upstream").err
     fork.write({".merge/config.yaml": None})
-    assert as_agent(fork, "upstream").report["agent"]["for_person"] == {"auth.py": "it is security-sensitive"}
+    begun = as_agent(fork, "upstream")
+    assert begun.report["agent"]["for_person"] == {"auth.py": "it is security-sensitive"}
+    assert "withheld" in begun.files["auth.py"]["reason"]
     fork.write({"person.py": lines("per", l2="x = 'mine'"), "auth.py": lines("aut", l2="x = 'theirs'")})
     fork.run("resume")
     refused = as_agent(fork, "answer", "app.py", "fork", "--reason", "ours")
+    assert [veto["path"] for veto in refused.vetoes] == ["auth.py"]
     assert refused.status == 1 and "'mine'" not in json.dumps(refused.vetoes) and "app.py" in refused.questions
     as_agent(
         fork, "answer", "app.py", "fork", "--reason", "r", "--explain", refused.report["agent"]["may_explain"][0] + "=r"

@@ -23,8 +23,10 @@ from merge_system.commands.verify import verify
 from merge_system.config.settings import CONFIG_PATH
 from merge_system.decide.gating import gate_review
 from merge_system.decide.offers import Offer
+from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.worktree import name_some
+from merge_system.plugin import Unchecked
 from merge_system.report.outcome import Outcome
 from merge_system.scan.runner import Reported
 from merge_system.text.names import is_under
@@ -176,9 +178,29 @@ def redacted(outcome: Outcome) -> Outcome:
         findings=tuple(map(shown, scan.findings)),
         covered=tuple(map(shown, scan.covered)),
         choices=tuple(map(shown, scan.choices)),
+        unchecked=tuple((name, _unchecked(item, redactor)) for name, item in scan.unchecked),
         reach=tuple(reach for reach in scan.reach if not redactor.withheld(reach.path)),
     )
     made = {name: fix for name, fix in review.decisions.fixes.items() if not any(map(redactor.withheld, fix.after))}
-    review = replace(review, scan=scan, decisions=replace(review.decisions, fixes=made))
+    review = replace(_without_reasons(review, redactor), scan=scan, decisions=replace(review.decisions, fixes=made))
     fixes = tuple(fix for fix in outcome.fixes if not any(map(redactor.withheld, fix.paths)))
     return replace(outcome, review=review, fixes=fixes)
+
+
+def _unchecked(item: Unchecked, redactor: Redactor) -> Unchecked:
+    if item.path and (reason := redactor.withheld(item.path)):
+        return replace(item, reason=f"[withheld: {reason}]")
+    return item
+
+
+def _without_reasons(review: Review, redactor: Redactor) -> Review:
+    """Why a file is a question, and what the rules did in it, may be told with its own text."""
+    plan = review.plan
+    files, questions = dict(plan.files), dict(plan.questions)
+    for path, file in plan.files.items():
+        if (path in questions or file.resolution.steps) and (reason := redactor.withheld(path)):
+            files[path] = replace(file, reason=f"[withheld: {reason}]", resolution=replace(file.resolution, steps=()))
+            if path in questions:
+                questions[path] = replace(questions[path], file=files[path], evidence="")
+    still_open = {path: questions[path] for path in review.questions}
+    return replace(review, plan=replace(plan, files=files, questions=questions), questions=still_open)

@@ -68,16 +68,13 @@ class WorkingEdits:
         if self._answered and not subject:
             self._propose(self._call_for(self._answered), None)
 
-        # The run takes an unstaged file in when its answer has no edit beside it.
-        kept = {path: entry for path, entry in self._so_far.edits.items() if path != subject or path not in left_out}
-        if not paths and self._so_far == state.decisions:
-            return Decisions()
         touched = {*paths, *_changed_paths(state.decisions, self._so_far)}
-        return Decisions(
-            {path: given for path, given in self._so_far.answers.items() if path in touched},
-            edits={path: entry for path, entry in kept.items() if path in touched},
-            withdrawn=tuple(touched),
-        )
+        answers = {path: given for path, given in self._so_far.answers.items() if path in touched}
+        made = {path: entry for path, entry in self._so_far.edits.items() if path in touched}
+        if subject and subject in left_out:
+            # The run takes an unstaged file in when its answer has no edit beside it.
+            made.pop(subject, None)
+        return Decisions(answers, edits=made, withdrawn=tuple(sorted(touched)))
 
     def _subject(self, decisions: Decisions) -> str | None:
         """The file that is answered with `edited`."""
@@ -160,9 +157,12 @@ class WorkingEdits:
     def _propose(self, call: Propose, written: Edits | None) -> bool:
         """Whether it was accepted."""
         step = ProposalStep(call, self._review(), written)
-        with suppress(NothingPassed):
-            self._so_far = self._so_far.then(step(self._plan, self._so_far))
-            self.accepted += written or step.accepted
+        try:
+            with suppress(NothingPassed):
+                self._so_far = self._so_far.then(step(self._plan, self._so_far))
+                self.accepted += written or step.accepted
+        except MergeError as error:
+            raise MergeError(str(error).replace("`list_open`", "`merge status`")) from error
         self.vetoes |= step.vetoes
         self.barred |= step.barred
         return bool(step.accepted)
