@@ -144,9 +144,11 @@ class _Walk:
         for number, span in self._waiting.pop(new.oid).items():
             # A merge that took these lines from one parent did not write them.
             followed = [(old, diff) for old, diff in diffs if not diff.changes(span)][:1]
-            if not followed:
-                followed = diffs
-                self.found[number][commit] = diffs[0][1].changed_words(span)
+            followed = followed or diffs
+            # A sync that kept the fork's old lines against upstream's new ones may be all that is behind a conflict.
+            for _, diff in diffs:
+                if diff.changes(span):
+                    self.found[number].setdefault(commit, diff.changed_words(span))
             for old, diff in followed:
                 if old:
                     self._waiting[old.oid][number] = diff.span_before(span)

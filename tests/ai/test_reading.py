@@ -33,6 +33,11 @@ def test_an_agent_reads_any_file_name_and_commit_and_its_own_results(fork):
     assert "no conflict 2" in agent.call("read_lines", path="app.py", conflict=2)["error"]
     assert places(read(agent, "search", text="FETCH(", ignore_case=True, paths="src")) == [(None, "src/use.py", 2)]
     assert places(read(agent, "search", text=r"^new = \d$", regex=True, paths="*.py")) == [(None, "lib.py", 3)]
+    assert [item["text"] for item in read(agent, "search", text="app_6 =")["items"]] == [
+        "app_6 = 'fork'",
+        "app_6 = 'upstream'",
+    ]
+    assert "none is configured" in read(agent, "verify")["gates"]
     assert read(agent, "search", text="new = 1", version="fork")["total"] == 0
     assert "not a regular expression" in agent.call("search", text="(", regex=True)["error"]
     assert places(read(agent, "find_name", name="fetch")) == [
@@ -51,6 +56,18 @@ def test_an_agent_reads_any_file_name_and_commit_and_its_own_results(fork):
     assert (result["path"], result["choices"][0]["reason"]) == ("app.py", "it is obsolete")
     assert read(agent, "read_lines", path="app.py")["text"] == "# formatted\n" + resolved("app_6 = 'fork'")
     assert [item["kind"] for item in read(agent, "read_question", path="app.py")["items"]] == ["conflict", "choice"]
+
+
+def test_a_long_conflict_is_shown_as_diffs_and_a_proposal_that_moves_edits_is_shown(fork):
+    code = "def moved():\n" + "".join(f"    step_{number}({number})\n" for number in range(12))
+    base = {"long.txt": "a\n" + lines("long", 400) + "z\n", "old.py": code}
+    ours = {"long.txt": "a\n" + lines("long", 400, l390="late edit") + "z\n", "old.py": code.replace("(5)", "(55)")}
+    base["new.py"] = lines("new", 30)
+    fork.build(base, ours, {"long.txt": "a\nz\n", "old.py": None, "new.py": base["new.py"] + code})
+    agent = LocalAgent(fork)
+    assert "+late edit" in read(agent, "read_question", path="long.txt")["items"][0]["fork_diff"]
+    writes = read(agent, "read_question", path="old.py")["options"]["proposal"]["writes"]
+    assert writes["old.py"] == "deletes the file" and "+    step_5(55)" in writes["new.py"]
 
 
 def test_a_whole_file_is_chosen_in_one_call(fork):

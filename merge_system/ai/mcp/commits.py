@@ -42,8 +42,9 @@ def read_commit(review: Review, asked: ReadCommit) -> Data:
     if asked.path:
         names = plan.files[asked.path].change.names if asked.path in plan.files else [asked.path]
         wanted = [file for file in files if file.path in names or file.old_path in names]
-        if not wanted:
-            raise MergeError("that commit does not change that file.")
+    is_elsewhere = not wanted and bool(asked.path)
+    if is_elsewhere:
+        wanted = files
     # A commit may change thousands of files. Those with a question are the likeliest to be wanted.
     wanted = sorted(wanted, key=lambda file: file.path not in plan.questions)
     shown = wanted[:_MAX_FILES]
@@ -55,6 +56,8 @@ def read_commit(review: Review, asked: ReadCommit) -> Data:
         return listed
     about: Data = {"commit": commit.oid, "side": side, "author": shown_text(commit.author), "date": commit.date}
     about |= {"message": _message(plan, redactor, commit, files), "files": len(files)}
+    if is_elsewhere:
+        about["note"] = "it changes no file under that name, so all its files follow"
     return about | present(files_left_out=len(wanted) - len(shown)) | listed
 
 

@@ -90,11 +90,22 @@ class Files:
         self._blobs.prefetch(tree[path] for path in paths)
         return ((path, self._blobs.content(tree[path])) for path in paths)
 
+    def _is_only_the_bases(self, version: schemas.Version, hit: _Hit) -> bool:
+        """Between conflict markers the result also has the base's text, which neither side may have any more."""
+        question = self._review.questions.get(hit.path)
+        if version != "result" or question is None or question.draft is None:
+            return False
+        for line in reversed(self._blobs.content(self._review.result[hit.path]).split(b"\n")[: hit.line]):
+            if line.startswith((b"<" * 7, b"|" * 7, b"=" * 7, b">" * 7)):
+                return line.startswith(b"|")
+        return False
+
     def search(self, asked: schemas.Search) -> Data:
         expression = _expression(asked)
         paths = self._readable(asked.version, asked.paths)
         files = self._contents(asked.version, paths)
         matches = (hit for path, content in files for hit in _matching_lines(path, decode(content), expression))
+        matches = (hit for hit in matches if not self._is_only_the_bases(asked.version, hit))
         try:
             hits = list(islice(matches, _MAX_HITS + 1))
         except RunawayPattern:
@@ -116,6 +127,7 @@ class Files:
             if kinds is None:
                 kinds = {number: "unparsed" for number, line in enumerate(lines, 1) if word.search(line)}
             hits += [_Hit(path, number, decode(lines[number - 1]), kind) for number, kind in sorted(kinds.items())]
+        hits = [hit for hit in hits if not self._is_only_the_bases(asked.version, hit)]
         hits.sort(key=lambda hit: _KINDS_IN_ORDER.index(hit.kind))
         return _page_of_hits(hits, asked.cursor)
 
@@ -152,7 +164,8 @@ def _matching_lines(path: str, text: str, expression: Expression[str]) -> Iterat
     text = text.replace("\r\n", "\n")
     number, counted, end = 1, 0, -1
     for found in expression.find_all(text):
-        at = found.start()
+        # An expression such as `^\s*name` also takes in the blank lines above the name.
+        at = found.end() - len(found[0].lstrip()) if found[0].strip() else found.start()
         if at <= end or at == len(text):
             continue
         number += text.count("\n", counted, at)
@@ -181,7 +194,7 @@ def _kinds_by_line(source: Source | None, name: bytes) -> dict[int, str] | None:
 def _page_of_hits(hits: list[_Hit], cursor: str) -> Data:
     def show(hit: _Hit) -> Data:
         text = shown_text(hit.text.strip(), _MAX_HIT)
-        return present(kind=hit.kind, path=shown_text(hit.path), line=hit.line, text=text)
+        return present(kind=hit.kind, path=shown_text(hit.path), line=hit.line) | {"text": text}
 
     listed = hits[:_MAX_HITS]
     return page(listed, show, cursor, listed) | present(has_more_than_total=len(hits) > _MAX_HITS)

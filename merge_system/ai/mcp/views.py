@@ -34,10 +34,13 @@ from merge_system.scan.runner import Reported, in_reading_order
 from merge_system.text.diff import split_lines
 from merge_system.text.draft import Draft, Region
 from merge_system.text.editing import editable
+from merge_system.text.patch import make_patch
 
 _CONTEXT_LINES = 4
 _MAX_CONTEXT = 600
 _MAX_SIDE = 3500
+_MAX_DIFF = 5000
+_MAX_PROPOSAL = 2400
 _MAX_PATH = 4096
 _MAX_COMMITS = 8
 _MAX_COMMITS_BESIDE_CONFLICTS = 3
@@ -219,11 +222,33 @@ class AgentView:
             about |= present(names=self._other_names(path))
         return about | present(for_person=self._why_question_is_barred(path))
 
-    def _options(self, question: Question) -> Data:
-        options: Data = {}
+    def _options(self, question: Question) -> dict[str, Data]:
+        options: dict[str, Data] = {}
         for choice, text in self._view.drops(question.path).items():
             options[choice] = {"drops": self._redactor.message(text)} | self._to_explain(question, choice)
+        if "proposal" in options:
+            options["proposal"] |= present(writes=self._proposed(question))
         return options
+
+    def _proposed(self, question: Question) -> Data:
+        """By path, the diff from the file as it stands, or else from the fork's. A `guess` shows it already."""
+        if question.draft and all(region.guess is not None for region in question.draft.regions):
+            return {}
+        survey, edits = self._plan.survey, question.options["proposal"]
+        paths = list(edits)[:_MAX_CHOICES]
+        diffs: Data = {}
+        for path in paths:
+            old = self._review.result.get(path)
+            if old == edits[path]:
+                old = survey.fork.get(path)
+            if reason := self._redactor.withheld(path):
+                text = f"[withheld: {reason}]"
+            elif edits[path] is None:
+                text = "deletes the file"
+            else:
+                text = _diff(survey.blobs.content(old), survey.blobs.content(edits[path]))
+            diffs[shown_text(path)] = cut(text, _MAX_PROPOSAL // len(paths))
+        return diffs
 
     def _to_explain(self, question: Question, choice: str) -> Data:
         """What `propose` would ask to have explained. With conflicts of text, a whole side is too rare to try."""
@@ -288,7 +313,10 @@ class AgentView:
         unchecked = [UncheckedView(name, item.path, item.reason) for name, item in scan.unchecked if not item.blocks]
         items: list[_Item] = [*findings, *choices.values(), *unchecked]
         identity = ([item.id for item in findings], list(choices), unchecked)
-        return {"scanners": list(scan.notes)} | page(items, self._show, cursor, identity)
+        about: Data = {"scanners": list(scan.notes)}
+        if not self._plan.config.gates:
+            about["gates"] = "none is configured, so nothing was compiled or tested"
+        return about | page(items, self._show, cursor, identity)
 
     def impact(self, asked: Impact) -> Data:
         reaches = [
@@ -334,6 +362,11 @@ def _in_context(draft: Draft, commits: Mapping[Side, list[list[Commit]]]) -> lis
     return conflicts
 
 
+def _diff(old: bytes, new: bytes) -> str:
+    """Without the two lines that name the file."""
+    return editable(b"".join(split_lines(make_patch("", old, new))[2:]))
+
+
 def _conflict(conflict: _ConflictInContext) -> Data:
     region = conflict.region
     texts = {"base": editable(region.base), "fork": editable(region.fork), "upstream": editable(region.upstream)}
@@ -352,5 +385,9 @@ def _conflict(conflict: _ConflictInContext) -> Data:
     for side, commits in conflict.commits.items():
         shown[f"{side}_commits"] = [shown_commit(commit) for commit in commits[:_MAX_COMMITS_BESIDE_CONFLICTS]]
     if any(len(text) > _MAX_SIDE for text in texts.values()):
+        # What differs may lie anywhere in it.
+        shown |= {name: cut(text, _MAX_CONTEXT) for name, text in texts.items()}
+        for side in SIDES:
+            shown[f"{side}_diff"] = cut(_diff(region.base, getattr(region, side)), _MAX_DIFF)
         shown["cut"] = f"`read_lines` with `conflict: {conflict.number}` has all of each version"
     return shown
