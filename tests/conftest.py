@@ -48,6 +48,7 @@ def git_template(tmp_path_factory):
 def isolated_git(tmp_path, monkeypatch, git_template):
     for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "ANTHROPIC_", "OPENAI_"))]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("MERGE_AGENT", raising=False)
     home = tmp_path / "home"
     home.mkdir()
     (home / ".gitconfig").write_text(GIT_CONFIG)
