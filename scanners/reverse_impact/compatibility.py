@@ -68,7 +68,7 @@ def check_use(pair: FilePair, use: Use) -> Misfit | None:
         return None
     own_use = pair.own_use(use)
     if own_use is None:
-        return None
+        return _check_rewritten_call(pair, use)
     new = pair.after.resolve(pair.source, use)
     if new is Absent.MISSING and (pair.source.is_guarded(use.node) or _needs_no_declaration(pair, use)):
         return None
@@ -89,6 +89,25 @@ def check_use(pair: FilePair, use: Use) -> Misfit | None:
     if use.arguments is None:
         return None
     return _check_call(pair, use, use.arguments, callables(old), callables(now))
+
+
+def _check_rewritten_call(pair: FilePair, use: Use) -> Misfit | None:
+    """Its arguments may have been adapted, so only those that no overload takes are a fault."""
+    if use.arguments is None:
+        return None
+    new = callables(definitions_in(pair.after.resolve(pair.source, use)))
+    arguments = _with_all_results(pair, use, use.arguments)
+    if not new or _fitting(arguments, new):
+        return None
+    own_use = pair.own_call_before_rewrite(use)
+    if own_use is None or own_use.arguments is None:
+        return None
+    fitted = _fitting(own_use.arguments, callables(definitions_in(pair.before.resolve(pair.own, own_use))))
+    if not fitted or fitted[0].interface == new[0].interface:
+        return None
+    was, now = fitted[0], new[0]
+    problem = misfit(arguments, now.parameters or (), was.parameters or ())
+    return Misfit(use.line, use.name, problem, was, now, severity_of(was, now)) if problem else None
 
 
 def _needs_no_declaration(pair: FilePair, use: Use) -> bool:

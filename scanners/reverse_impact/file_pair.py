@@ -79,6 +79,15 @@ class FilePair:
         alike = (found for found in self.own.uses_at(node) if bool(found.literal) == bool(use.literal)) if node else ()
         return next(iter(alike), None)
 
+    def own_call_before_rewrite(self, use: Use) -> Use | None:
+        """For a line that joins both sides' edits: the side's one call of that name there, which the result lacks."""
+        kept = set(map(bytes.strip, self.source.lines))
+        rows = {row for row, line in enumerate(self.own.lines, 1) if line.strip() not in kept}
+        scope = _scope_names(self.source, use.node)
+        calls = [found for found in self.own.uses(use.name, rows) if found.arguments is not None]
+        calls = [found for found in calls if _scope_names(self.own, found.node) == scope]
+        return calls[0] if len(calls) == 1 and calls[0].is_member == use.is_member else None
+
 
 def _scope_names(source: Source, node: Node) -> list[bytes]:
     """Those of the functions and classes around it."""
