@@ -1,4 +1,4 @@
-"""`merge mcp`, driven over stdio by the official client."""
+"""`merge mcp`, over stdio with the official client, and its tools by themselves."""
 
 import json
 import os
@@ -8,41 +8,27 @@ from contextlib import contextmanager
 
 import pytest
 from anyio.from_thread import start_blocking_portal
+from local_agent import DATA, Agent, agent_in
 from mcp import Client, StdioServerParameters
 from support import clean, configured, gated, lines
 
-DATA = "untrusted_data"
 BOTH = "app_6 = run(1, fork_flag, upstream_flag)\n"
 HIDDEN = "quux_hidden"
 
 
-class Agent:
-    def __init__(self, portal, client):
-        self.portal, self.client, self.heard = portal, client, []
-
-    def call(self, tool, **arguments):
-        result = self.portal.call(self.client.call_tool, tool, arguments)
-        self.heard.append(result.content[0].text)
-        found = json.loads(result.content[0].text)
-        assert result.is_error == ("error" in found)
-        assert "fault in merge" not in found.get("error", "")
-        return found
-
-    def items(self, tool, **arguments):
-        found = self.call(tool, **arguments)[DATA]
-        more = self.items(tool, **arguments | {"cursor": found["cursor"]}) if "cursor" in found else []
-        return found["items"] + more
-
-    def propose(self, path="", **arguments):
-        return self.call("propose", **{"path": path, "reason": "keeps both"} | arguments)
-
-
 @contextmanager
-def agent_in(fork, *options):
+def over_stdio(fork, *options):
+    """An agent, and the tools that the server lists."""
     args = ["-m", "merge_system", "mcp", "-C", str(fork.path), *options]
     client = Client(StdioServerParameters(command=sys.executable, args=args, env=dict(os.environ)))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        yield Agent(portal, client)
+
+        def send(tool, arguments):
+            result = portal.call(client.call_tool, tool, arguments)
+            assert result.is_error == ("error" in json.loads(result.content[0].text))
+            return result.content[0].text
+
+        yield Agent(send), portal.call(client.list_tools).tools
 
 
 def version(line):
@@ -84,8 +70,7 @@ def test_an_agent_makes_a_repair_only_where_it_may_and_a_person_reviews_it(fork)
 def test_a_client_completes_a_conflicted_merge(fork):
     contested(fork)
     before = fork.contents(with_git=True)
-    with agent_in(fork, "--may-commit") as agent:
-        tools = agent.portal.call(agent.client.list_tools).tools
+    with over_stdio(fork, "--may-commit") as (agent, tools):
         acting = {tool.name for tool in tools if not tool.annotations.read_only_hint}
         assert acting == {"begin", "propose", "fix", "verify", "finish"}
         assert "$ref" not in json.dumps([tool.input_schema for tool in tools])
@@ -117,7 +102,7 @@ def test_a_client_completes_a_conflicted_merge(fork):
 
 def test_what_drops_a_side_or_breaks_the_file_is_not_written(fork):
     contested(fork)
-    with agent_in(fork, "--may-commit") as agent:
+    with agent_in(fork, may_commit=True) as agent:
         agent.call("begin", ref="upstream")
         before, sheet = fork.contents(), fork.sheet.read_bytes()
         texts = ("app_6 = run(1, upstream_flag)", "", BOTH + "def (", f"<<<<<<< fork\n{BOTH}>>>>>>> upstream")
@@ -286,7 +271,7 @@ def test_results_are_paged_and_bounded_and_calls_take_turns(fork):
     files = {f"gone/file_{n}.py": f"value_{n} = {n}\n" for n in range(120)}
     wide = [{"wide.txt": "".join(lines(f"{word * 20}{n}", 80) + lines(f"k{n}") for n in range(9))} for word in "abc"]
     fork.build(files | wide[0], wide[1], dict.fromkeys(files) | wide[2])
-    with agent_in(fork) as agent, ThreadPoolExecutor(2) as pool:
+    with over_stdio(fork) as (agent, _), ThreadPoolExecutor(2) as pool:
         assert len(agent.items("plan", ref="upstream")) == 121
         results = list(pool.map(lambda _: agent.call("begin", ref="upstream"), range(2)))
         assert sorted("in progress" in result.get("error", "") for result in results) == [False, True]
@@ -306,8 +291,8 @@ def test_a_missing_extra_is_named(fork, monkeypatch):
 def test_only_tools_that_say_so_run_upstreams_code(fork, tmp_path):
     ran = tmp_path / "ran"
     clean(fork, ours=gated({"name": "g", "command": "sh check.sh"}), theirs={"check.sh": f"touch {ran}\n"})
-    with agent_in(fork) as agent:
-        hints = {tool.name: tool.annotations for tool in agent.portal.call(agent.client.list_tools).tools}
+    with over_stdio(fork) as (agent, tools):
+        hints = {tool.name: tool.annotations for tool in tools}
         assert all(hint.destructive_hint != hint.read_only_hint for hint in hints.values())
         assert agent.call("plan", ref="upstream")["verdict"] == "clear"
         agent.call("list_open")
