@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from resolve.test_contents import CASES
 from support import ROOT
 
-from merge_system.ai.model import roles
+from merge_system.ai.model import replies, roles
 from merge_system.ai.model.client import Reply
 from merge_system.config.settings import Config
 from merge_system.config.strict_yaml import load
@@ -203,11 +203,11 @@ def test_the_engine_keeps_its_invariants(title, data):
 )
 def test_a_reply_is_read_or_refused(raw):
     reply = Reply(raw.decode(errors="surrogateescape"))
-    with suppress(roles.Malformed, roles.Unsure):
-        roles.read_resolution(reply, Region(b"a\n", b"b\n", b"c\n"), b"\n")
-    with suppress(roles.Malformed):
+    with suppress(replies.Malformed, replies.Unsure):
+        replies.read_resolution(reply, conflicts=1)
+    with suppress(replies.Malformed):
         roles.read_analysis(reply)
-    with suppress(roles.Malformed):
+    with suppress(replies.Malformed):
         assert roles.read_verdicts(reply, 1)
 
 
