@@ -29,7 +29,7 @@ _SENSITIVE = "it is security-sensitive"
 _SECRET = "it holds what looks like a secret"
 _FILE_NAME = re.compile(r"(?<![\w@./+-])[\w@./+-]*\.\w+")
 # A quoted word, or what a line sets a key to.
-_VALUE = re.compile(rb"""(?:["'`]|[=:] ?)([^\s"'`]{8,200})(?=["'`]|\r?$)""", re.MULTILINE)
+_VALUE = re.compile(rb"""["'`]([^\r\n"'`]{8,200})(?=["'`])|[=:] ?([^\s"'`]{8,200})(?=[ \t]*(?:#|\r?$))""", re.MULTILINE)
 _FILES_AT_ONCE = 500
 
 
@@ -221,7 +221,7 @@ class Secrecy:
         for path in sorted(self._result.keys() - self._readable_results):
             if self._is_guarded(path):
                 content = self._plan.survey.blobs.content(self._result[path])
-                values |= dict.fromkeys(_VALUE.findall(content), path)
+                values |= dict.fromkeys(map(b"".join, _VALUE.findall(content)), path)
         return values
 
     def withheld_source(self, scanner: str, path: str) -> str | None:

@@ -26,7 +26,7 @@ _PERMITTED = {
     "verify": ("target", "fork", "upstream"),
 }
 # These only read, or are started by git or by the agent's client, from which they inherit the variable.
-_UNRESTRICTED = ("audit", "delta", "why", "log", "trust", "doctor", "plugins", "completion", "file", "mcp")
+_UNRESTRICTED = ("audit", "delta", "log", "trust", "doctor", "plugins", "completion", "file", "mcp")
 
 
 def require_permitted(context: click.Context) -> None:

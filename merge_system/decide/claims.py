@@ -9,6 +9,8 @@ from merge_system.git.objects import Tree
 from merge_system.git.trailers import Answer, Claim, fingerprint
 from merge_system.scan.runner import Reported
 
+_ANY_CONTENT = "*"
+
 
 def agents_files(decisions: Decisions) -> dict[str, str]:
     """The fingerprint of each file that an agent wrote. A file that differs from it has been edited by a person."""
@@ -18,11 +20,12 @@ def agents_files(decisions: Decisions) -> dict[str, str]:
 def drafted_files(decisions: Decisions) -> dict[str, str]:
     """As `agents_files`, with the files in which a model dropped or wrote something."""
     by_model = {path: answer.wrote for path, answer in decisions.answers.items() if answer.claims}
-    return by_model | agents_files(decisions)
+    objected = {path: _ANY_CONTENT for path, answer in decisions.answers.items() if answer.is_objected}
+    return by_model | agents_files(decisions) | objected
 
 
 def still_as_written(written: Mapping[str, str], tree: Tree) -> set[str]:
-    return {path for path, wrote in written.items() if fingerprint(tree.get(path)) == wrote}
+    return {path for path, wrote in written.items() if wrote in (_ANY_CONTENT, fingerprint(tree.get(path)))}
 
 
 class Claims:

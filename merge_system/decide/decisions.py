@@ -240,7 +240,7 @@ def answer(
     """
     blobs = blobs or plan.survey.blobs
     if choice == "edited":
-        if has_markers(plan, path, plan.entry(decisions, path), blobs):
+        if path in plan.files and has_markers(plan, path, plan.entry(decisions, path), blobs):
             raise MergeError(f"{path} still has conflict markers. Finish editing it, or choose a side.")
         return Decisions({path: Answer(choice, reason=reason)})
     edits = _edits_of(plan, path, choice)

@@ -49,7 +49,7 @@ def answering(names: list[str], choice: str, reason: str) -> Step:
 
 
 def _paths_to_answer(plan: Plan, decisions: Decisions, name: str, choice: str) -> list[str]:
-    if name in plan.files:
+    if name in plan.files or name in decisions.answers:
         return [name]
     if any(question.group == name and question.recommended for question in plan.open_questions(decisions).values()):
         # A group is what the report showed, where a question whose recommendation is vetoed stands alone.

@@ -39,6 +39,7 @@ class Claim(Struct, frozen=True):
     """A finding that an agent has accounted for. `parts` are the ids of its changes.
 
     A `choice` waits until a person has confirmed it. `text` serves a conflict or a veto, and is only shown.
+    Without `parts`, it stands for an edit in which the scanners see nothing.
     `model` names the model that made it, where it is part of a proposal that a person took.
     """
 
@@ -54,6 +55,7 @@ class Answer(Struct, frozen=True):
     """`result` fingerprints what the answer gave. `covers` names the changes it dropped, if the file changed after.
 
     `wrote` fingerprints an agent's or a model's text, which covers no loss. It serves only while the run is open.
+    So does `is_objected`: an agent's edit was recorded with vetoes, and they stand until the file is answered anew.
     """
 
     choice: str
@@ -63,6 +65,7 @@ class Answer(Struct, frozen=True):
     covers: tuple[str, ...] = ()
     wrote: str = ""
     claims: tuple[Claim, ...] = ()
+    is_objected: bool = False
 
     def as_committed(self) -> "Answer":
         return msgspec.structs.replace(self, claims=tuple(claim for claim in self.claims if claim.is_confirmed))

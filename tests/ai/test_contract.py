@@ -146,3 +146,28 @@ def test_a_break_that_no_scanner_sees_is_repaired_only_as_a_choice(fork):
     assert fork.read("other.py") == "size = count(items)\n"
     named = [{"id": name, "reason": "upstream renamed it"} for name in re.findall("[0-9a-f]{10}", refusal)]
     assert agent.propose("other.py", replacements=edit, explain=named)["choices_to_confirm"] == len(named)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"conflicts": ["app_6 = run(1, (fork_flag, upstream_flag))\n"]},
+        {"replacements": [{"old": "app_9 = 9", "new": "app_9=9"}]},
+        {"also": [{"path": "os.py", "content": ""}]},
+    ],
+    ids=["brackets", "outside the conflict", "another file"],
+)
+def test_an_edit_that_no_scanner_sees_is_not_committed_by_the_agent(fork, more):
+    agent = LocalAgent(calls(fork), may_commit=True)
+    agent.propose("app.py", **{"conflicts": ["app_6 = run(1, fork_flag, upstream_flag)\n"]} | more)
+    assert "commit" not in agent.call("finish")
+
+
+def test_an_agents_edit_stays_its_own_when_the_run_is_carried_over(fork):
+    agent = LocalAgent(conflicted(fork, {"lib.py": lines("lib")}))
+    agent.explain("app.py", answer="fork", also=[{"path": "lib.py", "replacements": [{"old": "= 2", "new": "= 0"}]}])
+    fork.run("confirm", "app.py")
+    fork.git("worktree", "add", "-q", "../spare", "upstream")
+    type(fork)(fork.path.parent / "spare").commit({"lib.py": lines("lib", l12="lib_12 = 0")})
+    waiting = fork.json("upstream")
+    assert waiting.status == 1 and ("lib.py", None, "agent", False) in choices(waiting)

@@ -132,3 +132,13 @@ def test_an_agent_repairs_a_gate_in_an_unstaged_file_and_commits_only_what_finis
     fork.git("checkout", "--", ".")
     fork.commit({"other.py": "x = 'NEW'\n"})
     assert as_agent(fork, "upstream").report["commit"] == fork.head
+
+
+def test_an_objection_to_an_agents_edit_outlasts_a_persons_edit_elsewhere_in_the_file(fork):
+    conflicted(fork).run("upstream")
+    fork.write({"app.py": resolved("app_6 = 'fork'")})
+    assert fork.run("resume", "--agent").status == 1
+    fork.write({"app.py": fork.read("app.py") + "\n"})
+    assert fork.json("resume").vetoes
+    fork.run("answer", "app.py", "edited")
+    assert fork.run("resume").status == 0

@@ -58,5 +58,8 @@ class FixStep:
             diff = "\n".join(fix_view(plan.survey.blobs, fix).diff_lines())
             self.shown.append({"fix": redactor.message(fix.description), "diff": cut(diff, _MAX_DIFF)})
             # As the agent's own, the files wait for a person's review unless it is trusted with them.
-            answers |= {name: agents_answer(EDITED, made.edits.get(name), fix.description) for name in fix.after}
+            for name in fix.after:
+                earlier = decisions.answers.get(name, Answer(EDITED))
+                answer = agents_answer(EDITED, made.edits.get(name), earlier.reason or fix.description, earlier.claims)
+                answers[name] = replace(answer, is_objected=earlier.is_objected)
         return replace(made, answers=answers)

@@ -84,6 +84,6 @@ def needing_a_person(plan: Plan, decisions: Decisions, *, may_commit: bool) -> l
         if answer.source != "agent":
             continue
         is_trusted = not guardrails.is_too_risky(plan, path) if may_commit else guardrails.may_apply(plan, path)
-        if not is_trusted or not all(claim.is_confirmed for claim in answer.claims):
+        if not is_trusted or answer.is_objected or not all(claim.is_confirmed for claim in answer.claims):
             waiting.append(path)
     return sorted(waiting)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from merge_system.ai.contract import Proposal, Trial, try_proposal
 from merge_system.ai.mcp.drafts import edits_of_answer, edits_of_text
 from merge_system.ai.mcp.permissions import (
@@ -16,10 +18,12 @@ from merge_system.ai.mcp.permissions import (
 )
 from merge_system.ai.mcp.redaction import Redactor
 from merge_system.ai.mcp.schemas import FileEdit, Propose
+from merge_system.ai.plain_joins import is_plain_join
 from merge_system.decide.decisions import Decisions, Plan, reset
 from merge_system.decide.review import Review
 from merge_system.errors import MergeError
 from merge_system.git.objects import Edits, Entry
+from merge_system.git.trailers import Claim
 from merge_system.scan.runner import ID_LENGTH, Reported
 from merge_system.text.display import one_line
 
@@ -60,7 +64,7 @@ class ProposalStep:
             self._require_purpose(trial, candidates)
             if not trial.objections:
                 self.accepted = list(candidates)
-                return self._decided(edits, trial)
+                return self._decided(plan, decisions, edits, trial)
             self.vetoes |= {veto.id: veto for vetoes in trial.objections.values() for veto in vetoes}
             # The rest of a group is tried again, since it may have passed only beside what is now left out.
             candidates = {path: own for path, own in candidates.items() if trial.objections.keys().isdisjoint(own)}
@@ -73,12 +77,20 @@ class ProposalStep:
         explained |= {item.id.lower(): one_line(item.reason) for item in self._call.explain if item.reason.strip()}
         return Proposal(edits, reason, explained)
 
-    def _decided(self, edits: Edits, trial: Trial) -> Decisions:
+    def _decided(self, plan: Plan, decisions: Decisions, edits: Edits, trial: Trial) -> Decisions:
         call = self._call
         choice = call.answer if call.answer and not call.replacements and not call.also else EDITED
+        repaired = {veto.finding.path for veto in trial.repaired} - plan.questions.keys()
         answers = {}
         for path, entry in edits.items():
-            answers[path] = agents_answer(choice, entry, call.reason, trial.claims.get(path, ()))
+            claims = trial.claims.get(path, [])
+            if entry != plan.entry(decisions, path):
+                # A finding keeps its id when its code moves, and a person confirmed it where it stood.
+                claims = [replace(claim, is_confirmed=False) for claim in claims]
+            has_text = any(claim.kind == "text" for claim in claims)
+            if not has_text and path not in repaired and not is_plain_join(plan, path, entry):
+                claims.append(Claim("", one_line(call.reason), (), "text"))
+            answers[path] = agents_answer(choice, entry, call.reason, claims)
         return Decisions(answers, edits=dict(edits))
 
     def _require_purpose(self, trial: Trial, candidates: Mapping[str, Edits]) -> None:

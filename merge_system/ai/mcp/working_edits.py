@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from merge_system.ai.mcp.permissions import EDITED, agents_answer, open_paths, own_paths, why_barred
 from merge_system.ai.mcp.proposals import NothingPassed, ProposalStep
 from merge_system.ai.mcp.redaction import Redactor
@@ -174,7 +176,7 @@ class WorkingEdits:
             earlier = self._so_far.answers.get(path)
             # A file that is as it was keeps what has been explained in it.
             if earlier is None or earlier.wrote != answer.wrote:
-                answers[path] = answer
+                answers[path] = replace(answer, is_objected=True)
         self._so_far = self._so_far.then(Decisions(answers, edits={path: edits[path] for path in answers}))
 
     def _review(self) -> Review:

@@ -23,6 +23,7 @@ from merge_system.ai.model.feedback import (
 from merge_system.ai.model.prompt_context import MAX_CHARACTERS, Briefs
 from merge_system.ai.model.repair_context import related_files
 from merge_system.ai.model.replies import Malformed
+from merge_system.ai.plain_joins import is_plain_join
 from merge_system.config.settings import Model
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.model_advice import Advice, NoProposal, proposed_edits
@@ -196,7 +197,12 @@ class Lane:
             elif verdict.missing:
                 case.advice = replace(case.advice, held=verdict.missing, is_complete=not verdict.may_come_later)
             elif not case.advice.needs_a_person:
-                case.advice = replace(case.advice, is_applied=may_apply(self._plan, case.path))
+                case.advice = replace(case.advice, is_applied=self._may_apply(case))
+
+    def _may_apply(self, case: Case) -> bool:
+        plan = self._plan
+        result = proposed_edits(plan.survey.blobs, plan.tree, case.question, case.advice)[case.path]
+        return may_apply(plan, case.path) and is_plain_join(plan, case.path, result)
 
     def _analyse(self) -> None:
         replies = self._calls.ask([([path], prompt) for path, prompt in self._to_analyse.items()])

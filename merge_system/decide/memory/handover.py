@@ -7,15 +7,7 @@ from msgspec.structs import replace
 
 from merge_system.decide.conflict_answers import BY_HAND
 from merge_system.decide.decisions import Decisions, Plan, combined, file_state, reset
-from merge_system.decide.memory.replay import (
-    Replayed,
-    is_unchanged,
-    may_steer,
-    path_now,
-    renamed_files,
-    replay,
-    waivers_that_hold,
-)
+from merge_system.decide.memory.replay import Replayed, may_steer, path_now, renamed_files, replay, waivers_that_hold
 from merge_system.decide.memory.resolved import BEGUN, Resolved, resolved_in
 from merge_system.decide.review import Review
 from merge_system.git.objects import Entry
@@ -110,9 +102,11 @@ class Join:
                 return self._dispute(plan, mine, replayed, is_finished)
             if path in mine.answers:
                 return Decisions()
-        # What an agent wrote was checked against the file as it was.
-        is_checked = earlier.source != "agent" or is_unchanged(plan, path, earlier)
-        if is_finished and is_checked:
+        if earlier.source == "agent" and not is_finished:
+            # As a file that someone has begun, it would pass for a person's.
+            self.left[path] = earlier.result
+            return Decisions()
+        if is_finished:
             self.taken.append(path)
             made = replayed.as_answer(plan, self._their_files, earlier.source)
         else:

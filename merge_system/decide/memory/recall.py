@@ -61,7 +61,8 @@ class _Match(NamedTuple):
         """Why it only recommends."""
         earlier = self.replayed.earlier
         if self.run.state != "committed":
-            return f"that run was {self.run.state}"
+            by_agent = "an agent wrote it, and " if earlier.source == "agent" else ""
+            return f"{by_agent}that run was {self.run.state}"
         if earlier.path in self.run.undone:
             return "that was partly undone"
         if earlier.source == "agent":
