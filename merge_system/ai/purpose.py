@@ -25,7 +25,8 @@ class Purpose:
     def __init__(self, plan: Plan, path: str, result: Entry | None, repaired: Sequence[Finding]) -> None:
         blobs = plan.survey.blobs
         self._path, self._repaired = path, repaired
-        self._is_binary = path in plan.questions and plan.files[path].nature == "binary"
+        self._is_question = path in plan.questions
+        self._is_binary = self._is_question and plan.files[path].nature == "binary"
         self._stray: set[bytes] = set()
         self._stray_numbers: set[int] = set()
         self._repairing: set[bytes] = set()
@@ -56,6 +57,8 @@ class Purpose:
         """A line that a repair replaces need not be named again, nor the other side of a binary file."""
         if self._is_binary:
             return True
+        if self._is_question:
+            return False  # Any answer makes the vetoes on git's draft go away, and that is no repair.
         lines = _stripped(finding.text)
         return bool(finding.loss and lines) and lines <= self._repairing
 

@@ -223,7 +223,10 @@ class _Walk:
     def _additions(self, result: Unit, base: Unit | None) -> Iterator[Change]:
         for new in result.children:
             sources = (self._kept, self._other_kept)
-            if any(kept.old(new, moves=moves) for moves in (False, True) for kept in sources):
+            partner = next(
+                filter(None, (kept.old(new, moves=moves) for moves in (False, True) for kept in sources)), None
+            )
+            if partner and not self._is_mistaken_for(new, partner):
                 continue
             old = next((old for old in base.children if old.words == new.words), None) if base else None
             if old and self._made.new(old) is None and old.is_like(new):
@@ -231,6 +234,14 @@ class _Walk:
             elif new.tokens or new.children:
                 verdict = Verdict("new", "repeated" if self._is_repeated(new) else "", is_shared=True)
                 yield self._change(new, None, verdict, new, "none")
+
+    def _is_mistaken_for(self, new: Unit, partner: Unit) -> bool:
+        """A second copy of a side's line may look like an edit of a line that this side removed."""
+        if partner.text == new.text or not self._is_repeated(new):
+            return False
+        copies = [child for child in new.parent.children if child.text == new.text] if new.parent else []
+        sources = (kept.old(copy) for copy in copies for kept in (self._kept, self._other_kept))
+        return 0 < len([source for source in sources if source and source.is_like(new)]) < len(copies)
 
     def _is_repeated(self, new: Unit) -> bool:
         """Whether it follows or precedes a side's unit with the same text, with nothing between but other copies."""

@@ -11,7 +11,14 @@ from merge_system.scan.account.findings import report_changes
 from merge_system.scan.account.generated import check_generated, is_machine_made
 from merge_system.scan.account.lines import overlong_lines
 from merge_system.scan.account.markers import committed_markers, find_marker
-from merge_system.scan.account.whole_files import absent_file, check_mode, check_whole, is_missing, kept_file
+from merge_system.scan.account.whole_files import (
+    absent_file,
+    check_mode,
+    check_name,
+    check_whole,
+    is_missing,
+    kept_file,
+)
 from merge_system.text.limits import MAX_LINE_BYTES
 
 from .changelogs import check_releases
@@ -27,6 +34,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     with_markers = set()
     for file in context.reworked:
         yield from check_mode(file)
+        yield from check_name(context, file)
         _, fork, upstream, result = file_versions(context.blobs, file.change.versions, file.result).contents()
         if accounts.is_text(file) and (line := find_marker(context, file.path, result, (fork, upstream))):
             with_markers.add(file.path)

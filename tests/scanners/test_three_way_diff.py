@@ -236,3 +236,9 @@ def test_one_long_line_does_not_make_written_code_count_as_generated(fork):
     texts = [logo + lines("app", 30, **change) for change in ({}, {"l5": "mine = 1"}, {"l25": "fix = 1"})]
     fork.one_file("app.py", *texts).merge_by_hand({"app.py": texts[1]})
     assert fork.json("verify").vetoes
+
+
+def test_a_rename_by_the_fork_that_the_result_undoes_is_lost(fork):
+    fork.build({"a.txt": lines("a")}, {"a.txt": None, "z.txt": lines("a")}, {"new.txt": "new\n"})
+    fork.merge_by_hand({"a.txt": lines("a"), "z.txt": None})
+    assert "renamed this file to z.txt" in fork.json("verify").vetoes[0]["message"]

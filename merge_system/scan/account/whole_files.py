@@ -29,6 +29,18 @@ def check_mode(file: ResultFile) -> Iterator[Finding]:
             yield _loss(file, side, "mode", f"{SIDE_NAMES[side]} made this file {state}, and that is lost")
 
 
+def check_name(context: ScanContext, file: ResultFile) -> Iterator[Finding]:
+    """A side renamed the file, and the result has it under the old name alone. A fork may decline upstream's name."""
+    change = file.change
+    if file.made_by == "rule" or file.result is None or file.path != change.base_path:
+        return
+    names: dict[Side, str | None] = {"fork": change.fork_path, "upstream": change.upstream_path}
+    for side, name in names.items():
+        if name and name not in context.result and names[other(side)] == file.path:
+            message = f"{SIDE_NAMES[side]} renamed this file to {name}, and that is lost"
+            yield _loss(file, side, "name", message, "veto" if side == "fork" else "warning")
+
+
 def kept_file(file: ResultFile) -> Finding:
     """The result has a file that one side deleted."""
     deleter: Side = "upstream" if file.change.fork else "fork"
