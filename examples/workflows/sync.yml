@@ -160,7 +160,12 @@ jobs:
           # Nobody has answered yet, so decisions in it can only come from upstream's code in a gate.
           [[ -f $run ]] && is_undecided <"$run" || exit 0
 
-          ref=refs/merge-system/runs/$(jq -rn --arg branch "$GITHUB_REF_NAME" '$branch | @uri')
+          name=$(jq -rn --arg branch "$GITHUB_REF_NAME" '$branch | @uri')
+          # Git cannot store a much longer name.
+          if ((${#name} > 200)); then
+            name=$(printf %s "$GITHUB_REF_NAME" | sha256sum | cut -d ' ' -f 1)
+          fi
+          ref=refs/merge-system/runs/$name
           old=$(git ls-remote origin "$ref" | awk -v ref="$ref" '$2 == ref { print $1 }')
           if [[ $old ]]; then
             git fetch --quiet --no-tags --no-recurse-submodules origin "$ref"

@@ -3,6 +3,7 @@
 Each share replaces the last, so text that was taken out again does not stay on the remote.
 """
 
+import hashlib
 import json
 import re
 from typing import NamedTuple
@@ -31,6 +32,8 @@ from merge_system.git.repo import Repo
 from merge_system.text.names import is_repository_path
 
 _REMOTE_REFS = "refs/merge-system/runs/"
+# Git stores a ref as a file, whose name holds 255 bytes at most. Quoting makes nine bytes of one Chinese character.
+_MAX_NAME = 200
 # Keeps the last exchange from `git gc`.
 _SEEN_REF = "refs/worktree/merge-shared"
 _SEEN_RECORD = "shared.json"
@@ -73,7 +76,10 @@ class Seen(Struct, frozen=True):
 
 def ref_for(branch: str) -> str:
     # As one name, so that the branch `a` cannot stand in the way of a later `a/b`.
-    return _REMOTE_REFS + quote(branch, safe="")
+    name = quote(branch, safe="")
+    if len(name) > _MAX_NAME:
+        name = hashlib.sha256(branch.encode()).hexdigest()
+    return _REMOTE_REFS + name
 
 
 def fetch_shared(repo: Repo, remote: str) -> list[OnRemote]:

@@ -114,3 +114,12 @@ def test_a_share_from_a_new_run_keeps_others_work_and_a_reset_leaves_the_remote(
     fork.run("answer", "lib.py", "reset")
     assert fork.json("share").report["files"] == []
     assert origin.git("ls-tree", "--name-only", REF) == "run.json"
+
+
+def test_a_branch_whose_quoted_name_is_too_long_for_a_ref_is_shared(fork, tmp_path):
+    conflicted(fork)
+    fork.git("branch", "-m", "分支" * 20)
+    _, other = clones(fork, tmp_path)
+    fork.run("upstream")
+    assert fork.run("share").status == 0
+    assert other.json("resume", "--from", "origin").questions == {"app.py"}

@@ -232,9 +232,9 @@ def test_a_dropped_patch_is_vetoed_where_a_merge_would_at_most_warn(fork):
     fork.commit({"app.py": lines("app") + "# Keep these in order.\n"}, "Tidy")
     fork.commit({"lib.py": lines("lib") + taken}, "Tidy what upstream has in another place")
     edit_todo(fork, "/Tidy/d", "upstream")
-    assert paths(fork.json("verify")) == {"dump.bin", "new.txt", "app.py"}
+    assert paths(fork.json("verify")) == {"dump.bin", "old.txt", "app.py"}
     fork.commit({"dump.bin": None}, "Later work")
-    assert fork.run("waive", "new.txt", "app.py", "--reason", "Not needed").status == 0
+    assert fork.run("waive", "old.txt", "app.py", "--reason", "Not needed").status == 0
 
 
 def test_a_patch_may_build_on_one_that_upstream_absorbed(fork):
