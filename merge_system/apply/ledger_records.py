@@ -194,10 +194,10 @@ def _vetoes(review: Review) -> Iterator[Operation]:
         if finding.severity == "veto":
             yield Operation("veto", "scanner", reported.scanner, finding.path, reported.id, finding.message)
         if reported.waiver:
-            yield _waiving(reported.waived_for(reported.waiver))
+            yield waive_operation(reported.waived_for(reported.waiver))
 
 
-def _waiving(waiver: Waiver) -> Operation:
+def waive_operation(waiver: Waiver) -> Operation:
     return Operation("waive", "person", waiver.scanner, waiver.path, waiver.id, waiver.reason, parts=waiver.parts or ())
 
 
@@ -226,7 +226,7 @@ def record_discarded(repo: Repo, commits: Collection[str]) -> None:
 
 def record_waivers(repo: Repo, sides: Sides, waivers: Iterable[Waiver]) -> None:
     """Given outside a run: in a merge that git began, or after the commit."""
-    operations = [_waiving(waiver) for waiver in waivers]
+    operations = [waive_operation(waiver) for waiver in waivers]
     append(repo, _run_id_between(repo, sides.fork, sides.upstream), operations, ("HEAD", "HEAD"))
 
 

@@ -36,6 +36,7 @@ from merge_system.decide.memory.handover import Handover, Join, hand_over
 from merge_system.decide.steps import Step
 from merge_system.errors import MergeError
 from merge_system.git import branches, history, worktree
+from merge_system.git.head import detach_head
 from merge_system.git.objects import list_tree
 from merge_system.git.repo import Repo
 from merge_system.plan.copies import Given
@@ -200,7 +201,7 @@ def _end_run(repo: Repo, state: RunState) -> list[str]:
         return []
     if repo.commit("HEAD") != state.sides.fork:
         # The working files belong to the commit at which the branch was.
-        branches.detach_head(repo, state.sides.fork)
+        detach_head(repo, state.sides.fork, "merge: carry the run over")
     saved = abort_run(repo)
     _return_to_branch(repo, state)
     return saved

@@ -3,11 +3,6 @@
 from merge_system.git.repo import Repo
 
 
-def detach_head(repo: Repo, commit: str) -> None:
-    """No branch moves, and the index and the working files stay as they are."""
-    repo.run("update-ref", "--no-deref", "HEAD", commit)
-
-
 def switch_to(repo: Repo, branch: str) -> None:
     name = branch.removeprefix("refs/heads/")
     repo.run("switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--", name, as_user=True)

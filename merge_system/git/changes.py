@@ -1,8 +1,8 @@
 """Questions about a long history, answered without a process for each commit."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
-from merge_system.git.objects import present_objects
 from merge_system.git.repo import Repo, split_nul
 
 
@@ -47,9 +47,8 @@ def read_change_sets(repo: Repo, tip: str, *, first_parent: bool = False, within
     return list(found.values())
 
 
-def descending_from(repo: Repo, root: str, commits: set[str]) -> set[str]:
-    """Those of `commits` that the clone has, and that have `root` in their history."""
-    present = present_objects(repo, commits)
-    request = "".join(f"{oid}\n" for oid in (*present, f"^{root}")).encode()
-    later = repo.text("rev-list", "--ancestry-path", "--stdin", stdin=request).split()
-    return present.intersection([root, *later])
+def built_on(repo: Repo, base: str, commits: Collection[str]) -> set[str]:
+    """Those of `commits` that are `base`, or have it in their history."""
+    request = "".join(f"{oid}\n" for oid in commits).encode()
+    above = repo.text("rev-list", "--ancestry-path", f"^{base}", "--stdin", stdin=request).split()
+    return {base, *above}.intersection(commits)

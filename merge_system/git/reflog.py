@@ -1,7 +1,6 @@
 """What git remembers of a branch's earlier states: its reflog, and a rebase that has stopped."""
 
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 from merge_system.git.repo import Repo, decode
@@ -47,13 +46,6 @@ def read_reflog(repo: Repo, ref: str) -> list[ReflogEntry]:
         oid, _, message = line.partition(" ")
         entries.append(ReflogEntry(oid, message))
     return entries
-
-
-def built_on(repo: Repo, base: str, commits: Collection[str]) -> set[str]:
-    """Those of `commits` that are `base`, or have it in their history."""
-    request = "".join(f"{oid}\n" for oid in commits).encode()
-    above = repo.text("rev-list", "--ancestry-path", f"^{base}", "--stdin", stdin=request).split()
-    return {base, *above}.intersection(commits)
 
 
 def stopped_rebase(repo: Repo) -> StoppedRebase | None:

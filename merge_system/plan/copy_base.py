@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from merge_system.errors import MergeError
 from merge_system.git import history, trailers
-from merge_system.git.changes import descending_from
+from merge_system.git.changes import built_on
 from merge_system.git.history import Commit
-from merge_system.git.objects import Blobs, diff_trees, list_tree, look_up
+from merge_system.git.objects import Blobs, diff_trees, list_tree, look_up, present_objects
 from merge_system.git.repo import Repo
 from merge_system.plan.closest_commit import Closest, CopySearch
 from merge_system.plan.copies import BaseSource, Given, Match, as_prefix, describe_place
@@ -117,7 +117,7 @@ class _Placer:
             return []
         repo = self._repo
         (root,) = history.parents_of(repo, "--first-parent", "--max-parents=0", self._upstream)
-        related = descending_from(repo, root, {record.taken for record in self._past.records})
+        related = built_on(repo, root, present_objects(repo, {record.taken for record in self._past.records}))
         found = [record for record in self._past.records if record.taken in related]
         if self._has_own_start:
             return found

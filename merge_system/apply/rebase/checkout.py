@@ -17,10 +17,11 @@ from merge_system.apply.user_edits import Checkout
 from merge_system.errors import MergeError
 from merge_system.gates.run_mode import Runner
 from merge_system.git import history, worktree
+from merge_system.git.changes import built_on
 from merge_system.git.head import attach_head, checkout_of, detach_head
 from merge_system.git.index import refresh_index
 from merge_system.git.objects import Edits, diff_trees, list_tree, throwaway_commit, write_tree
-from merge_system.git.reflog import built_on, read_reflog
+from merge_system.git.reflog import read_reflog
 from merge_system.git.repo import Repo
 from merge_system.report.outcome import Outcome
 from merge_system.system.progress import quiet

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from merge_system.apply.branch_move import LedgerNote
-from merge_system.apply.ledger_records import record_commit, run_id
+from merge_system.apply.ledger_records import record_commit, run_id, waive_operation
 from merge_system.apply.post_merge import check_after_merge
 from merge_system.apply.rebase.checkout import REASON, check_out, require_branch_free
 from merge_system.apply.rebase.result import waivers_of
@@ -111,11 +111,8 @@ def _finish_move(repo: Repo, queue: Queue, ending: Ending) -> None:
             record_commit(repo, replayed.run, commit)
     if ending.run.id in recorded:
         return
-    operations = []
-    for waiver in ending.waivers:
-        if f"waive {waiver.id}" not in ending.run.logged:
-            named = (waiver.scanner, waiver.path, waiver.id, waiver.reason)
-            operations.append(Operation("waive", "person", *named, parts=waiver.parts or ()))
+    unlogged = [waiver for waiver in ending.waivers if f"waive {waiver.id}" not in ending.run.logged]
+    operations = [waive_operation(waiver) for waiver in unlogged]
     operations.append(Operation("apply", "person", queue.branch, choice=REBASED))
     append(repo, run_id(ending.run), operations, (old, ending.tip), ending.tip)
 

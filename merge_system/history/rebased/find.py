@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from merge_system.errors import MergeError
 from merge_system.git import history, refs, trailers
+from merge_system.git.changes import built_on
 from merge_system.git.history import Commit
-from merge_system.git.reflog import ReflogEntry, built_on, read_reflog
+from merge_system.git.reflog import ReflogEntry, read_reflog
 from merge_system.git.repo import Repo
 from merge_system.history.ledger.entries import RunHistory
 from merge_system.history.ledger.store import read_ledger
