@@ -21,7 +21,7 @@ from merge_system.git.repo import open_repo
 from merge_system.system.progress import quiet
 from merge_system.text.editing import shown_lines
 from merge_system.web.columns import Columns
-from merge_system.web.views import file_view
+from merge_system.web.file_view import file_view
 
 
 def test_the_server_needs_its_token_its_host_and_its_origin(fork):
