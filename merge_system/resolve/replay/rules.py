@@ -13,7 +13,6 @@ from merge_system.resolve.replay.alignment import Alignment, is_balanced
 from merge_system.resolve.replay.effects import effects_of, interfere, revives_a_name
 from merge_system.resolve.replay.gaps import remarks
 from merge_system.resolve.replay.lexer import (
-    OPENING_QUOTE,
     Tokens,
     bracket_partners,
     code_of,
@@ -45,7 +44,6 @@ _OPERATORS = JOINERS | frozenset(b"+ - * / % | & ^ ? ?? . ! not == != === !== < 
 _ENDS_THE_LIST = frozenset(b"... .. ? = *".split())
 _DECLARING = frozenset(b"= async await const export function let var".split())
 _SEPARATORS = frozenset(b"{ } [ ] , ;".split())
-_SENTENCE = re.compile(rb"[^\W\d]{2}[,.:]? [^\W\d]|[\x80-\xff]")
 # Each check of a passage parses its file again.
 _MAX_BYTES_CHECKED = 20_000_000
 
@@ -210,14 +208,13 @@ class Replay:
         return not interfere(own, theirs)
 
     def _is_rename(self, edit: Edit, others: Sequence[Edit], side: int) -> bool:
-        """In code, a name for the same thing. In a sentence, a word that the side replaced more than once."""
+        """A name for the same thing, in code. In a sentence, what is said of one product may be false of another."""
+        if self._is_text(edit):
+            return False
         found = replacement_in(edit.own, edit.hunk)
         if found is None or any(found.is_used_in(code_of(other.added)) for other in others):
             return False
-        files = self._files[0], self._files[side]
-        if self._is_text(edit):
-            return _is_in_sentence(edit) and found.is_repeated(*files)
-        return found.is_rename(*files) and not _names_a_changed_value(edit, others)
+        return found.is_rename(self._files[0], self._files[side]) and not _names_a_changed_value(edit, others)
 
     def _is_text(self, edit: Edit) -> bool:
         return not self._is_code or (edit.added or edit.removed)[0].is_in_string
@@ -329,15 +326,6 @@ def _has_moved_words(side: Alignment, edits: Sequence[Edit]) -> bool:
         added += after - before
     in_base = Counter(keys_of(side.base))
     return any(is_word(key) and in_base[key] == 1 for key in removed & added)
-
-
-def _is_in_sentence(edit: Edit) -> bool:
-    base, index = edit.own.base, edit.hunk.old_start
-    span = line_around(base, index)
-    opener = enclosing_bracket(base, index)
-    if opener is not None and base[opener].key == OPENING_QUOTE:
-        span = range(opener, bracket_partners(base)[opener])
-    return len(_SENTENCE.findall(code_of(base[span.start : span.stop]))) > 1
 
 
 def _names_a_changed_value(edit: Edit, others: Sequence[Edit]) -> bool:

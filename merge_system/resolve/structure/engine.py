@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
-from math import nextafter
 from typing import NamedTuple
 
 from merge_system.plan.file_kinds import is_manifest
@@ -12,6 +11,7 @@ from merge_system.resolve.structure.layout import Layout, Unprintable, newest
 from merge_system.resolve.structure.matching import identify
 from merge_system.resolve.structure.sequence import Clash, Row, SequenceMerge, Slot, free_sorted_lists
 from merge_system.resolve.structure.views import NO_GUESS, Views, agreed, merge_comment, merge_text
+from merge_system.resolve.structure.wrapping import is_wrapped
 from merge_system.syntax.tree import Node
 from merge_system.text.diff import similarity
 from merge_system.text.draft import pick
@@ -20,8 +20,6 @@ from merge_system.text.versions import higher_version
 _QUOTES = (b'"', b"'")
 # A string with one of these may mean something else between the other kind of quotes.
 _SPECIAL_IN_STRING = frozenset(b"\"'\\$#")
-# Longer nodes are not searched for a wrapping, which takes quadratic time.
-_MAX_WRAPPED_BYTES = 4000
 
 
 class _MergedItem(NamedTuple):
@@ -80,7 +78,7 @@ class Engine:
 
         if not _have_comparable_children(base, fork, upstream):
             merged = self._merge_leaves(base, fork, upstream)
-        elif not is_root and (_changes_depth(base, fork) or _changes_depth(base, upstream)):
+        elif is_wrapped(base, fork, is_root=is_root) or is_wrapped(base, upstream, is_root=is_root):
             # One side wrapped the node, so its children are others now. A replay of tokens may follow that.
             merged = None
         else:
@@ -228,34 +226,6 @@ def _merge_requoted(base: bytes, fork: bytes, upstream: bytes) -> bytes | None:
 def _is_plain_string(text: bytes) -> bool:
     quote = text[:1]
     return quote in _QUOTES and text.endswith(quote) and _SPECIAL_IN_STRING.isdisjoint(text[1:-1])
-
-
-def _changes_depth(base: Node, side: Node) -> bool:
-    """Whether one is more like something inside the other: a call wrapped in a call, or a longer `a && b`."""
-    if base.role or max(len(base.text), len(side.text)) > _MAX_WRAPPED_BYTES:
-        return False
-    inner, outer = sorted((base, side), key=lambda node: len(node.text))
-    wanted = words(inner.text)
-    to_beat = similarity(wanted, words(outer.text))
-    if not wanted or to_beat >= 1:
-        return False
-    base_keys = _keys_of(base)
-    if base_keys and base_keys <= _keys_of(side):
-        # With all its keys still there, only a copy of the whole shows a wrapping.
-        to_beat = nextafter(1, 0)
-    pending = list(outer.children)
-    while pending:
-        node = pending.pop()
-        if len(node.text) * 2 <= len(inner.text):
-            continue
-        if node.kind == inner.kind and similarity(wanted, words(node.text)) > to_beat:
-            return True
-        pending += node.children
-    return False
-
-
-def _keys_of(parent: Node) -> set[bytes]:
-    return {node.role.key for node in parent.children if node.role}
 
 
 def _pair_ordered_items(fork: Items, upstream: Items) -> bool:

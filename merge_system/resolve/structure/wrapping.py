@@ -1,0 +1,75 @@
+"""Telling that a side has put a node inside another of its kind, or taken it out of one."""
+
+from collections.abc import Iterator
+from math import nextafter
+
+from merge_system.resolve.structure.items import words
+from merge_system.syntax.tree import Node
+from merge_system.text.diff import similarity
+
+# Longer nodes are not compared by their words, which takes quadratic time.
+_MAX_COMPARED_BYTES = 4000
+
+
+def is_wrapped(base: Node, side: Node, *, is_root: bool) -> bool:
+    """If so, what the other side adds to `base` may belong to another node than `side`."""
+    if is_root and not base.language.data:
+        return False
+    if _has_moved_down(base, side) or _has_moved_down(side, base):
+        return True
+    return not is_root and _is_like_a_part(base, side)
+
+
+def _has_moved_down(inner: Node, outer: Node) -> bool:
+    """Whether a node within `outer` has more of the children of `inner` than `outer` has itself."""
+    wanted = _child_texts(inner)
+    kept = wanted & _child_texts(outer)
+    if len(kept) * 2 > len(wanted):
+        return False
+    # Mostly the others were edited or removed, and there is nothing to search for.
+    text = _squeezed(outer)
+    if not any(child in text for child in wanted - kept):
+        return False
+    # A single child, such as a word or `{}`, is found again by chance.
+    to_beat = max(len(kept), 1)
+    return any(len(wanted & _child_texts(part)) > to_beat for part in _parts(outer, longer_than=0))
+
+
+def _child_texts(node: Node) -> set[bytes]:
+    return {_squeezed(child) for child in node.children if child.named and not child.is_comment}
+
+
+def _squeezed(node: Node) -> bytes:
+    return b"".join(node.text.split())
+
+
+def _is_like_a_part(base: Node, side: Node) -> bool:
+    """Whether one is more like something inside the other: a call wrapped in a call, or a longer `a && b`."""
+    if base.role or max(len(base.text), len(side.text)) > _MAX_COMPARED_BYTES:
+        return False
+    inner, outer = sorted((base, side), key=lambda node: len(node.text))
+    wanted = words(inner.text)
+    to_beat = similarity(wanted, words(outer.text))
+    if not wanted or to_beat >= 1:
+        return False
+    base_keys = _keys_of(base)
+    if base_keys and base_keys <= _keys_of(side):
+        # With all its keys still there, only a copy of the whole shows a wrapping.
+        to_beat = nextafter(1, 0)
+    parts = _parts(outer, longer_than=len(inner.text) // 2)
+    return any(part.kind == inner.kind and similarity(wanted, words(part.text)) > to_beat for part in parts)
+
+
+def _keys_of(parent: Node) -> set[bytes]:
+    return {node.role.key for node in parent.children if node.role}
+
+
+def _parts(outer: Node, *, longer_than: int) -> Iterator[Node]:
+    """The nodes anywhere below `outer`."""
+    pending = list(outer.children)
+    while pending:
+        node = pending.pop()
+        if node.end - node.start <= longer_than:
+            continue
+        yield node
+        pending += node.children
