@@ -1,6 +1,6 @@
 """What an agent has named and explained in its result: choices, which a person confirms, and text that it wrote."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -72,18 +72,20 @@ def is_unconfirmed(choice: Reported) -> bool:
     return any(claim.kind == "choice" and not claim.is_confirmed for claim in claims)
 
 
-def confirmed(decisions: Decisions, choices: Sequence[Reported]) -> Decisions:
-    """What confirming `choices` adds to `decisions`."""
+def is_confirmed(choice: Reported) -> bool:
+    claims = choice.answer.claims if choice.answer else ()
+    return any(claim.kind == "choice" and claim.is_confirmed for claim in claims)
+
+
+def confirmed(decisions: Decisions, choices: Sequence[Reported], *, is_confirmed: bool = True) -> Decisions:
+    """What confirming `choices`, or taking that back, adds to `decisions`."""
     named = {claim for choice in choices if choice.answer for claim in choice.answer.claims}
     answers = {}
     for path, answer in decisions.answers.items():
         if not named.isdisjoint(answer.claims):
-            answers[path] = replace(answer, claims=tuple(_confirming(claim, named) for claim in answer.claims))
+            claims = (replace(claim, is_confirmed=is_confirmed) if claim in named else claim for claim in answer.claims)
+            answers[path] = replace(answer, claims=tuple(claims))
     return Decisions(answers)
-
-
-def _confirming(claim: Claim, named: Collection[Claim]) -> Claim:
-    return replace(claim, is_confirmed=True) if claim in named else claim
 
 
 def without_unconfirmed(decisions: Decisions) -> Decisions:

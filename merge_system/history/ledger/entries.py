@@ -13,6 +13,8 @@ LEDGER_VERSION = 1
 REVERT_BEGUN = "begun"
 # The `name` of a fix that takes back an earlier one.
 FIX_UNDONE = "undo"
+# The `name` of a waiver that takes back the earlier ones for its finding.
+WAIVER_UNDONE = "undo"
 
 Kind = Literal["resolve", "propose", "answer", "edit", "fix", "veto", "waive", "apply", "undo", "abort", "forget"]
 Actor = Literal["rule", "config", "precedent", "model", "agent", "person", "remembered", "scanner"]
@@ -92,7 +94,15 @@ class RunHistory(Struct, frozen=True):
 
     @property
     def operations(self) -> list[Operation]:
-        return [operation for record in self.records for operation in record.operations]
+        """A waiver that was taken back is left out."""
+        operations: list[Operation] = []
+        for record in self.records:
+            for item in record.operations:
+                if item.kind == "waive" and item.name == WAIVER_UNDONE:
+                    operations = [kept for kept in operations if (kept.kind, kept.choice) != ("waive", item.choice)]
+                else:
+                    operations.append(item)
+        return operations
 
     @property
     def files(self) -> dict[str, Resolved]:

@@ -36,6 +36,8 @@ def from_ledger(run: RunHistory, line_conflict: LineConflict, versions: FileText
     vetoes = {item.choice: item.reason for item, _ in steps if item.kind == "veto"}
     waivers = {step.operation.choice: step for step in steps if step.operation.kind == "waive"}
     for finding_id, step in waivers.items():
+        if finding_id not in run.waivers:
+            continue  # It was taken back.
         if _quotes_place(vetoes.get(finding_id, ""), line_conflict):
             here.append(_decision(*step))
         else:
