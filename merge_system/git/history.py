@@ -136,8 +136,9 @@ def commit_times(repo: Repo, oids: Collection[str]) -> dict[str, int]:
     return {oid: int(time) for time, oid in map(str.split, rows)}
 
 
-def count_commits(repo: Repo, tip: str, without: str) -> int:
-    return int(repo.text("rev-list", "--count", f"{without}..{tip}"))
+def count_commits(repo: Repo, tip: str, without: str, *others: str) -> int:
+    """Those in the history of `tip` that are in neither that of `without` nor that of the `others`."""
+    return int(repo.text("rev-list", "--count", tip, "--not", without, *others, "--"))
 
 
 def non_merge_commits(repo: Repo, tip: str) -> list[str]:

@@ -1,8 +1,9 @@
 """How reports name whoever made a decision."""
 
-_ACTORS = {
+ACTORS = {
     "person": "a person",
     "config": "the config",
+    "precedent": "precedent",
     "model": "a model",
     "agent": "an agent",
     "remembered": "an earlier run",
@@ -10,4 +11,4 @@ _ACTORS = {
 
 
 def describe_actor(actor: str) -> str:
-    return _ACTORS.get(actor, actor)
+    return ACTORS.get(actor, actor)

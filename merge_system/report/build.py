@@ -17,6 +17,7 @@ from merge_system.git.worktree import name_some
 from merge_system.report.outcome import Outcome, SeriesView
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet
+from merge_system.report.story import tell_story
 from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView, choice_view, finding_view
 from merge_system.scan.folding import folded
 from merge_system.scan.runner import Reported, Scan, by_cause
@@ -53,6 +54,7 @@ def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
         tone=tone,
         verdict=verdict,
         summary=_summary(outcome),
+        story=tell_story(outcome, with_commits=detailed),
         position=one_line(series.position),
         parts_title=series.heading,
         parts=[one_line(row) for row in series.rows],

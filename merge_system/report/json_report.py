@@ -10,6 +10,7 @@ from merge_system.plan.sides import SIDES
 from merge_system.report.fixes import fix_view
 from merge_system.report.outcome import Outcome
 from merge_system.report.schema import to_json
+from merge_system.report.totals import totals_of
 from merge_system.report.view_model import FileView, FindingView, ReviewView
 
 
@@ -36,6 +37,7 @@ def report_json(outcome: Outcome) -> str:
             "verdict": outcome.verdict,
             "stage": outcome.stage,
             "commit": outcome.commit,
+            "totals": asdict(totals_of(review)),
             "files": [_file(file) for file in view.files()],
             "findings": [_finding(item, offers.get(item.id), patches.get(item.id)) for item in view.findings()],
             "fixes": [asdict(fix) for fix in fixes.values()],

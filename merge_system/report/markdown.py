@@ -36,7 +36,10 @@ class _Section(NamedTuple):
 def render_markdown(outline: Outline) -> str:
     commits = ", ".join(f"{name} {code(oid)}" for name, oid in outline.commits.items())
     title = f"{outline.title} {code(outline.ref)}" if outline.ref else outline.title
-    head = f"## {_SIGNS[outline.tone]} {outline.verdict}\n\n{outline.summary}\n\n{title}: {commits}\n"
+    head = f"## {_SIGNS[outline.tone]} {outline.verdict}\n\n{outline.summary}\n\n"
+    for line in outline.story:
+        head += _without_closing_keywords(f"- **{line.label}:** {prose(line.text)}\n")
+    head += f"\n{title}: {commits}\n"
     if outline.position:
         head += f"\nAt: {prose(outline.position)}\n"
     sections = [section for section in _sections(outline) if section.rows]

@@ -131,6 +131,14 @@ class Gap(Struct, frozen=True):
         return len(self.names) or 1
 
 
+class StoryLine(Struct, frozen=True):
+    """One of the lines with which a report opens."""
+
+    label: str
+    text: str
+    tone: Tone = "plain"
+
+
 class Outline(Struct, frozen=True, kw_only=True):
     """`logs` maps each label to a path in the output folder, and `counts` each table's title to its rows.
 
@@ -143,6 +151,7 @@ class Outline(Struct, frozen=True, kw_only=True):
     tone: Tone
     verdict: str
     summary: str
+    story: Sequence[StoryLine] = ()
     position: str = ""
     parts_title: str = ""
     parts: Sequence[str] = ()

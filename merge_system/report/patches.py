@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec import Struct, to_builtins
 
@@ -62,6 +62,32 @@ def queue_view(patches: Sequence[PatchView], position: str, *, is_plan: bool) ->
 
 
 _WORDS = {"settled": "settled by rules", "question": "will ask", "absorbed": "absorbed by upstream"}
+
+
+def _statuses(series: SeriesView | None) -> Counter[str]:
+    """Empty unless the series is a rebase."""
+    if series is None:
+        return Counter()
+    patches = cast(list[dict[str, str]], series.fields.get("patches", []))
+    return Counter(patch["status"] for patch in patches)
+
+
+def is_at_patch(series: SeriesView | None) -> bool:
+    """Whether a rebase has stopped at a patch, so that the review is of that patch alone."""
+    statuses = _statuses(series)
+    return bool(series and series.position and (statuses["question"] or statuses["waiting"]))
+
+
+def describe_conflicts(series: SeriesView | None) -> str:
+    """In a whole rebase, git's conflicts are those of single patches. Empty for anything else."""
+    statuses = _statuses(series)
+    if not statuses or is_at_patch(series):
+        return ""
+    parts = []
+    if applied := statuses.pop("unchanged", 0) + statuses.pop("changed", 0):
+        parts.append(f"{applied:,} applied by git alone")
+    parts += [f"{number:,} {_WORDS.get(status, status)}" for status, number in statuses.items()]
+    return f"{count(applied + statuses.total(), 'patch', 'patches')}: {', '.join(parts)}."
 
 
 def _is_plain(patch: PatchView) -> bool:
