@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from math import sqrt
 from operator import attrgetter
 
 from msgspec import Struct
@@ -25,6 +26,10 @@ from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.machine_made import joins_separate_lines
 from merge_system.text.draft import Draft
 from merge_system.text.names import folders
+
+# Work is counted in conflicts of one line. Checking a recommendation takes this share of the work of deciding.
+_WORK_OF_CHECKING = 0.3
+_WORK_OF_WHOLE_FILE = 2.0
 
 
 class Remembered(Struct, frozen=True):
@@ -88,14 +93,22 @@ class Question(Struct, frozen=True):
     def draft(self) -> Draft | None:
         return self.file.resolution.draft if self.file.resolution.open_regions else None
 
+    @property
+    def work(self) -> float:
+        """A rough measure of what it takes to answer. Many short conflicts take longer than one of their total size."""
+        work = _WORK_OF_WHOLE_FILE
+        if self.draft:
+            work = sum(sqrt(region.lines) for region in self.draft.regions)
+        return work * _WORK_OF_CHECKING if self.recommended else work
+
 
 def grouped(questions: Iterable[Question]) -> list[list[Question]]:
-    """Like questions together, the riskiest first."""
+    """Like questions together, those that need the most work first. Among equals, the riskiest is first."""
     groups: dict[tuple[str, str], list[Question]] = defaultdict(list)
-    for question in questions:
+    for question in sorted(questions, key=lambda question: (-question.work, -question.file.risk)):
         key = ("group", question.group) if question.group else ("file", question.path)
         groups[key].append(question)
-    return sorted(groups.values(), key=lambda group: -max(question.file.risk for question in group))
+    return list(groups.values())
 
 
 def store(blobs: Blobs, change: FileChange, content: bytes) -> Entry:

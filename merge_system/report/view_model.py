@@ -22,6 +22,7 @@ from merge_system.git.versions import Inputs
 from merge_system.plan.sides import SIDES, Side
 from merge_system.plan.survey import FileChange
 from merge_system.report.actors import describe_actor
+from merge_system.report.labels import group_label
 from merge_system.resolve.resolution import Step
 from merge_system.scan.folding import folded
 from merge_system.scan.runner import Reported
@@ -133,6 +134,11 @@ class QuestionView(Struct, frozen=True):
     conflicts: int
     line: int | None
 
+    @property
+    def group_label(self) -> str:
+        """The group's title for a person. `group` is the id that commands take."""
+        return group_label(self.group) if self.group else ""
+
 
 class FileView(Struct, frozen=True, kw_only=True):
     """A file on which the sides differ. It keeps its `question` after an answer, but is then no longer open.
@@ -196,7 +202,7 @@ class ReviewView:
         return map(self.file, self._plan.files)
 
     def question_groups(self) -> list[list[FileView]]:
-        """The open files. Those that are likely to get one answer are together, and the riskiest come first."""
+        """The open files. Those that are likely to get one answer are together, and the most work comes first."""
         return [[self.file(question.path) for question in group] for group in grouped(self._review.questions.values())]
 
     def file(self, path: str) -> FileView:

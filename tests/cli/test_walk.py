@@ -47,10 +47,10 @@ def test_one_key_each_leads_to_the_commit(fork):
     press(
         child,
         ("3 questions here", "y"),
-        ("q quit", "u"),
         ("c one conflict at a time", "c"),
         ("B both-reversed >", "f"),
         ("B both-reversed >", "u"),
+        ("q quit", "u"),
         ("1 more file like it", "\r"),
         ("Commit the merge?", "y"),
     )
