@@ -1,20 +1,22 @@
 """Reading a filled-in decision sheet."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from merge_system.decide.claims import confirmed
-from merge_system.decide.decisions import Decisions, Plan, WouldReplaceEdits, answer, combined
+from merge_system.decide.decisions import Decisions, Plan, WouldReplaceEdits, combined
+from merge_system.decide.group_answers import answer_where_it_fits, describe_skipped
 from merge_system.decide.questions import Question
 from merge_system.decide.repairs import make_repairs, with_ids
 from merge_system.decide.review import review_plan
 from merge_system.decide.steps import Step
 from merge_system.errors import InvalidDocument, MergeError
 from merge_system.git.trailers import Waiver, fingerprint
+from merge_system.system.progress import quiet
 from merge_system.text.display import one_line
 
 SHEET_VERSION = 1
@@ -43,6 +45,15 @@ class _Row(Struct, frozen=True):
 class _Question(_Row, frozen=True):
     group: str = ""
     files: tuple[_Row, ...] = ()
+
+    def answers(self) -> Iterator[tuple[str, list[_Row]]]:
+        """Each answer, with the rows that it is for. A file's own answer outranks its group's."""
+        for row in self.files or (self,):
+            if row.answer:
+                yield row.answer, [row]
+        rest = [row for row in self.files if not row.answer]
+        if self.answer and rest:
+            yield self.answer, rest
 
 
 class _Veto(Struct, frozen=True):
@@ -96,10 +107,10 @@ class Sheet(Struct, frozen=True):
         return {fix.id.lower() for fix in self.fixes if fix.apply in ("yes", "true")}
 
     def answers(self) -> Iterator[tuple[_Row, str, str]]:
-        """Row, answer and reason. A file's own answer outranks its group's."""
+        """Row, answer and reason."""
         for question in self.questions:
-            for row in question.files or (question,):
-                if choice := row.answer or question.answer:
+            for choice, rows in question.answers():
+                for row in rows:
                     yield row, choice, row.reason or question.reason
 
     def waivers(self) -> dict[str, Waiver]:
@@ -128,7 +139,8 @@ def load_sheet(path: Path) -> Sheet:
     return sheet
 
 
-def read_sheet(path: Path) -> Step:
+def read_sheet(path: Path, remark: Callable[[str], object] = quiet) -> Step:
+    """`remark` is told of the files that a group's answer does not fit."""
     sheet = load_sheet(path)
 
     def apply(plan: Plan, decisions: Decisions) -> Decisions:
@@ -138,25 +150,7 @@ def read_sheet(path: Path) -> Step:
                 f"{path} was made for other commits (fork {sheet.fork[:10]}, upstream {sheet.upstream[:10]}); "
                 f"this merge is of {sides.fork[:10]} and {sides.upstream[:10]}. Use this merge's own sheet."
             )
-        paths = {one_line(name): name for name in plan.questions}
-        parts = [Decisions(waivers=sheet.waivers())]
-        for row, choice, reason in sheet.answers():
-            shown = row.path
-            if shown not in paths:
-                raise InvalidDocument(f"{path} answers for '{shown}', about which this merge asks nothing.")
-            if choice == "proposal" and row.proposal_id.lower() not in ("", proposal_id(plan.questions[paths[shown]])):
-                raise InvalidDocument(
-                    f"the proposal for '{shown}' is no longer the one that {path} shows, as when a model is switched "
-                    "on or off. Answer it in this merge's own sheet."
-                )
-            try:
-                parts.append(answer(plan, decisions, paths[shown], choice, reason))
-            except WouldReplaceEdits as error:
-                raise MergeError(
-                    f"the answer `{choice}` for '{shown}' in {path} would replace the hand edits in {error.path}. "
-                    "Clear that answer. To give up the edits, then answer the file with `reset`."
-                ) from error
-        made = combined(parts)
+        made = Decisions(waivers=sheet.waivers()).then(_take_answers(plan, decisions, sheet, path, remark))
         if wanted := sheet.fixes_to_apply():
             # A repair that is no longer on offer, or does not pass, leaves its finding in the report.
             made = made.then(make_repairs(review_plan(plan, decisions.then(made)), with_ids(wanted)))
@@ -167,3 +161,39 @@ def read_sheet(path: Path) -> Step:
         return made
 
     return apply
+
+
+def _take_answers(
+    plan: Plan, decisions: Decisions, sheet: Sheet, sheet_path: Path, remark: Callable[[str], object]
+) -> Decisions:
+    by_shown_path = {one_line(path): question for path, question in plan.questions.items()}
+    parts = []
+    for entry in sheet.questions:
+        for choice, rows in entry.answers():
+            reasons = {}
+            for row in rows:
+                question = _question_for(row, choice, by_shown_path, sheet_path)
+                reasons[question.path] = row.reason or entry.reason
+            try:
+                made, skipped = answer_where_it_fits(plan, decisions, choice, reasons)
+            except WouldReplaceEdits as error:
+                raise MergeError(
+                    f"the answer `{choice}` for '{rows[0].path}' in {sheet_path} would replace the hand edits in "
+                    f"{error.path}. Clear that answer. To give up the edits, then answer the file with `reset`."
+                ) from error
+            parts.append(made)
+            for line in describe_skipped(choice, skipped):
+                remark(line)
+    return combined(parts)
+
+
+def _question_for(row: _Row, choice: str, by_shown_path: Mapping[str, Question], sheet_path: Path) -> Question:
+    question = by_shown_path.get(row.path)
+    if question is None:
+        raise InvalidDocument(f"{sheet_path} answers for '{row.path}', about which this merge asks nothing.")
+    if choice == "proposal" and row.proposal_id.lower() not in ("", proposal_id(question)):
+        raise InvalidDocument(
+            f"the proposal for '{row.path}' is no longer the one that {sheet_path} shows, as when a model is switched "
+            "on or off. Answer it in this merge's own sheet."
+        )
+    return question
