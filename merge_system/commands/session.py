@@ -36,6 +36,10 @@ class Session(Struct, frozen=True):
     def with_gates(self, mode: Mode) -> "Session":
         return replace(self, runner=replace(self.runner, mode=mode))
 
+    def recalling_gates(self) -> "Session":
+        """No gate is run, and the stored results are read, also under --no-gates."""
+        return replace(self, runner=replace(self.runner, mode="recall", has_gates=True))
+
     def in_checkout(self, repo: Repo) -> "Session":
         return replace(self, repo=repo, plans={})
 
