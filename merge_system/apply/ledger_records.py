@@ -18,7 +18,7 @@ from merge_system.git.history import Commit
 from merge_system.git.objects import Tree, diff_trees, list_tree
 from merge_system.git.repo import Repo
 from merge_system.git.trailers import Waiver
-from merge_system.history.ledger.entries import FIX_UNDONE, Operation, RunId
+from merge_system.history.ledger.entries import FIX_UNDONE, WAIVER_UNDONE, Operation, RunId
 from merge_system.history.ledger.store import append, read_ledger
 from merge_system.plan.sides import Sides, merged_commits
 
@@ -30,7 +30,7 @@ def run_id(state: RunState) -> RunId:
 def record_review(repo: Repo, state: RunState, review: Review, before: Tree, snapshots: tuple[str, str]) -> RunState:
     """Append what has changed. `state.logged` has a digest of the last operation on each file and each finding."""
     logged, new = dict(state.logged), []
-    decided = (*_decisions(review), *_taken_back(review, logged))
+    decided = (*_decisions(review), *_taken_back(review, logged), *_waivers_taken_back(review, logged))
     for operation in (*_resolutions(review.plan), *_proposals(review.plan), *decided, *_vetoes(review)):
         # For a veto or a waiver, `choice` is the finding's id.
         about = operation.choice if operation.kind in ("veto", "waive") else operation.path
@@ -186,6 +186,15 @@ def _taken_back(review: Review, logged: dict[str, str]) -> Iterator[Operation]:
         kind, _, path = subject.partition(" ")
         if kind == "answer" and path not in answers and path not in review.plan.questions:
             yield Operation("answer", "person", path=path, choice="reset", after=review.plan.tree.get(path))
+
+
+def _waivers_taken_back(review: Review, logged: dict[str, str]) -> Iterator[Operation]:
+    """Without this record, a later run would remember the waiver."""
+    standing = {*review.decisions.waivers, *(reported.id for reported in review.scan.findings if reported.waiver)}
+    for subject in logged:
+        kind, _, name = subject.partition(" ")
+        if kind == "waive" and name not in standing:
+            yield Operation("waive", "person", WAIVER_UNDONE, choice=name)
 
 
 def _vetoes(review: Review) -> Iterator[Operation]:

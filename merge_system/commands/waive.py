@@ -12,7 +12,7 @@ from merge_system.commands.verify import verify, verify_found
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.gating import gate_review
 from merge_system.decide.review import review_plan
-from merge_system.decide.steps import Step, waivers_for
+from merge_system.decide.steps import Step, waivers_for, without_waivers
 from merge_system.errors import GitError, MergeError
 from merge_system.git import trailers, worktree
 from merge_system.git.reflog import stopped_rebase
@@ -21,6 +21,7 @@ from merge_system.git.trailers import Waiver
 from merge_system.history.rebased.find import REBASE_TRAILER, Rebase
 from merge_system.history.verify_target import find_target
 from merge_system.report.outcome import Outcome
+from merge_system.scan.runner import Scan
 
 
 def waive(
@@ -54,6 +55,12 @@ def waive(
         return closed or verify(session, None, fork, upstream)
 
 
+def unwaive(session: Session, names: list[list[str]]) -> Outcome:
+    if not session.open_state():
+        raise MergeError("no run of merge is in progress, and only the waivers of an open run can be taken back.")
+    return take_steps(session, unwaiving(session, names))
+
+
 def _commit_for_rebase(repo: Repo, rebase: Rebase, waivers: Iterable[Waiver]) -> None:
     """The commit names its rebase, because the next one will replay it with the patches."""
     record = trailers.write({}, waivers, [(REBASE_TRAILER, f"{rebase.old} {rebase.onto}")])
@@ -63,11 +70,15 @@ def _commit_for_rebase(repo: Repo, rebase: Rebase, waivers: Iterable[Waiver]) ->
 
 
 def waiving(session: Session, names: list[list[str]], reason: str) -> Step:
-    """The step that waives the named findings of an open run. The gates' findings come from their stored results."""
-    runner = session.with_gates("recall").runner
+    """The step that waives the named findings of an open run."""
+    return lambda plan, so_far: waivers_for(_scan(session, plan, so_far), names, reason)
 
-    def step(plan: Plan, so_far: Decisions) -> Decisions:
-        review = gate_review(review_plan(plan, so_far), runner)
-        return waivers_for(review.scan, names, reason)
 
-    return step
+def unwaiving(session: Session, names: list[list[str]]) -> Step:
+    """The step that takes back the waivers of the named findings."""
+    return lambda plan, so_far: without_waivers(_scan(session, plan, so_far), so_far, names)
+
+
+def _scan(session: Session, plan: Plan, decisions: Decisions) -> Scan:
+    """The gates' findings come from their stored results."""
+    return gate_review(review_plan(plan, decisions), session.with_gates("recall").runner).scan

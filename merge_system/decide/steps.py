@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from merge_system.decide.claims import confirmed
+from merge_system.decide.claims import confirmed, is_confirmed
 from merge_system.decide.decisions import Decisions, Plan, answer, chosen, combined, hand_edits, is_hand_edited, reset
 from merge_system.decide.lock_files.generated import with_generated
 from merge_system.decide.lock_files.regenerate import with_locks
@@ -117,6 +117,18 @@ def confirming(names: Sequence[list[str]]) -> Step:
     return step
 
 
+def unconfirming(ids: Collection[str]) -> Step:
+    """Takes back the confirmation of the choices with these ids, which then wait again."""
+
+    def step(plan: Plan, decisions: Decisions) -> Decisions:
+        choices = [choice for choice in review_plan(plan, decisions).scan.all_choices if choice.id in ids]
+        if not any(map(is_confirmed, choices)):
+            raise MergeError("that choice is not confirmed, so there is nothing to take back.")
+        return confirmed(decisions, choices, is_confirmed=False)
+
+    return step
+
+
 def editing(path: str, content: bytes) -> Step:
     """The same as saving the working file."""
 
@@ -141,6 +153,33 @@ def waivers_for(scan: Scan, names: Iterable[list[str]], reason: str) -> Decision
             raise MergeError(f"no finding has the id, path or commit '{readings[-1]}'. `merge status` lists them.")
         waivers |= {reported.id: reported.waived_for(reason.strip()) for reported in found}
     return Decisions(waivers=waivers)
+
+
+def without_waivers(scan: Scan, decisions: Decisions, names: Iterable[list[str]]) -> Decisions:
+    """Takes back the waivers of the findings that `names` mean, as in `waivers_for`."""
+    waived = [reported for reported in scan.findings if reported.waiver]
+    undone: list[str] = []
+    for readings in names:
+        name = readings[-1].lower()
+        found = _findings_named(waived, name) + _vetoes_named(waived, readings)
+        # A waiver outlives its finding, which may come back.
+        given = [name] if name in decisions.waivers else []
+        for reported in found:
+            given += waivers_of(decisions, reported)
+        if not given:
+            raise MergeError(f"this run has no waiver for '{readings[-1]}'. `merge status` lists what is waived.")
+        undone += given
+    return Decisions(undone=tuple(undone))
+
+
+def waivers_of(decisions: Decisions, reported: Reported) -> list[str]:
+    """The ids of the waivers that hold for a finding. It may have had another id when they were given."""
+    parts = set(reported.part_ids)
+    found = []
+    for name, waiver in decisions.waivers.items():
+        if name == reported.id or parts.intersection(waiver.parts or ()):
+            found.append(name)
+    return found
 
 
 def _findings_named(findings: Sequence[Reported], name: str) -> list[Reported]:
