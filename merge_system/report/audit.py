@@ -1,17 +1,20 @@
 """An audit, for a terminal, as JSON and as a folder of patches."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from click import style
+from msgspec.structs import replace
 
 from merge_system.git.repo import decode
 from merge_system.history.audit.fates import Fate
 from merge_system.history.audit.findings import Audit, Missing, NotChecked, Settled
 from merge_system.report.build import gaps_of
 from merge_system.report.folder import remove_earlier_output
-from merge_system.report.outline import Cause, FindingItem, Outline, Place, Tone
+from merge_system.report.next_steps import apply_patch
+from merge_system.report.outline import Cause, FindingItem, NextStep, Outline, Place, Tone
 from merge_system.report.schema import to_json
 from merge_system.report.snippets import Budget, patch_snippet
 from merge_system.report.terminal_layout import COLOURS, dim
@@ -96,7 +99,7 @@ def write_audit(audit: Audit, folder: Path) -> None:
         if item.patch:
             (folder / "patches" / f"{item.id}.patch").write_bytes(item.patch)
     (folder / "report.json").write_text(audit_json(audit) + "\n", encoding="ascii")
-    write_formats(audit_outline(audit), folder)
+    write_formats(audit_outline(audit, folder), folder)
 
 
 def render_audit(audit: Audit, *, everything: bool, patches: bool, folder: Path | None) -> str:
@@ -234,7 +237,8 @@ def _counts(audit: Audit) -> str:
     return " and ".join(parts)
 
 
-def audit_outline(audit: Audit) -> Outline:
+def audit_outline(audit: Audit, folder: Path | None = None) -> Outline:
+    """`folder` is the one that the patches are written to."""
     budget = Budget()
     tone, verdict = _verdict(audit)
     summary = f"{count(audit.scanned, 'sync')} scanned." if audit.scanned else "No past sync was found."
@@ -250,13 +254,17 @@ def audit_outline(audit: Audit) -> Outline:
         verdict=verdict,
         summary=summary,
         vetoes_title="Still missing",
-        vetoes=[Cause("", [_item(loss, budget)]) for group in _by_cause(audit) for loss in group],
+        vetoes=[Cause("", [_item(loss, budget, folder)]) for group in _by_cause(audit) for loss in group],
         unchecked=gaps_of(UncheckedView(_SCANNER, _place_of(gap), gap.reason) for gap in audit.unchecked),
     )
 
 
-def _item(loss: Missing, budget: Budget) -> FindingItem:
+def _item(loss: Missing, budget: Budget, folder: Path | None) -> FindingItem:
     message = one_line(loss.message)
     snippets = budget.take(patch_snippet(f"patches/{loss.id}.patch restores it", loss.patch)) if loss.patch else []
     place = Place(loss.path, loss.line)
-    return FindingItem(loss.id, _SCANNER, "veto", place, message, message, note=_where_lost(loss), snippets=snippets)
+    item = FindingItem(loss.id, _SCANNER, "veto", place, message, message, note=_where_lost(loss), snippets=snippets)
+    if loss.patch and folder:
+        return replace(item, next_steps=[NextStep("Restore it", apply_patch(folder, loss.id))])
+    show = one_line(shlex.join(["git", "show", "-m", loss.merge.oid[:10], "--", loss.path]))
+    return replace(item, next_steps=[NextStep("See what that sync did to the file", show)])

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import filterfalse
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from merge_system.decide.review import Review
 from merge_system.decide.route import LANES, RoutedFile
 from merge_system.git.history import Commit
 from merge_system.git.worktree import name_some
+from merge_system.report.next_steps import NextSteps
 from merge_system.report.outcome import Outcome, SeriesView
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
 from merge_system.report.snippets import Budget, SnippetMaker, patch_snippet
@@ -29,7 +31,7 @@ _MAX_PATCHES = 200
 _CATEGORIES = {"A": "same", "B": "upstream only", "C": "both changed", "D": "one side lacks", "E": "fork only"}
 _TITLES = {"planned": "Dry run", "verified": "Verify"}
 _STAGES = {
-    "planned": "Nothing was changed.",
+    "planned": "This is a dry run: nothing was changed.",
     "open": "The {} is in progress.",
     "staged": "The {} is not committed yet.",
     "refused": "All was clear, but a hook or a signer refused the commit.",
@@ -38,12 +40,13 @@ _STAGES = {
 }
 
 
-def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
-    """Unless `detailed`, no file and no history is read."""
+def merge_outline(outcome: Outcome, *, detailed: bool = True, folder: Path | None = None) -> Outline:
+    """Unless `detailed`, no file and no history is read. `folder` is the one that the report is written to."""
     review, scan = outcome.review, outcome.review.scan
     view = ReviewView(review)
     risky = _risky_files(review)
-    builder = _Builder(review, view, risky, detailed=detailed)
+    next_steps = NextSteps(outcome, folder)
+    builder = _Builder(review, view, risky, next_steps, detailed=detailed)
     tone, verdict = _verdict(outcome)
     series = outcome.series or SeriesView("merge")
     # The builder has limited room for text, so the sections are built with the most important first.
@@ -55,6 +58,7 @@ def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
         verdict=verdict,
         summary=_summary(outcome),
         story=tell_story(outcome, with_commits=detailed),
+        next_steps=next_steps.for_sync(),
         position=one_line(series.position),
         parts_title=series.heading,
         parts=[one_line(row) for row in series.rows],
@@ -65,7 +69,7 @@ def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
         warnings=builder.causes(filter(_is_open_warning, scan.findings)),
         waived=builder.causes(reported for reported in scan.findings if reported.waiver is not None),
         choices=[_choices(group) for group in by_cause(filterfalse(is_unconfirmed, scan.all_choices))],
-        to_confirm=[_choices(group) for group in by_cause(review.unconfirmed)],
+        to_confirm=[builder.to_confirm(group) for group in by_cause(review.unconfirmed)],
         merged=[builder.file(view.file(path)) for path in risky if path not in review.questions],
         sensitive=_sensitive_from_upstream(review),
         reach=list(_reach(scan)),
@@ -73,13 +77,18 @@ def merge_outline(outcome: Outcome, *, detailed: bool = True) -> Outline:
         checks=list(_checks(scan)),
         logs={one_line(log.label): f"logs/{log.path.name}" for log in scan.logs},
         counts={} if outcome.stage == "up_to_date" else _counts(review),
+        thresholds=review.plan.config.risk.thresholds,
     )
 
 
 class _Builder:
     """If `detailed`, it adds patches, the text of conflicts, drops and commits, and reads those in bulk first."""
 
-    def __init__(self, review: Review, view: ReviewView, risky: dict[str, RoutedFile], *, detailed: bool) -> None:
+    def __init__(
+        self, review: Review, view: ReviewView, risky: dict[str, RoutedFile], next_steps: NextSteps, *, detailed: bool
+    ) -> None:
+        self._questions = review.questions
+        self._next_steps = next_steps
         self._view = view
         self._files = risky
         self._detailed = detailed
@@ -95,10 +104,21 @@ class _Builder:
     def causes(self, findings: Iterable[Reported]) -> list[Cause]:
         causes = []
         for group in by_cause(findings):
-            items = [self._with_patch(_item(finding)) for finding in _without_repeats(map(finding_view, group))]
+            items = [self._finding(finding) for finding in _without_repeats(map(finding_view, group))]
             cause = Cause(one_line(group[0].finding.cause), items)
-            causes.append(_with_waive_command(cause, group))
+            causes.append(_with_waive_command(cause, group, self._next_steps))
         return causes
+
+    def to_confirm(self, group: Sequence[Reported]) -> Cause:
+        cause = _choices(group)
+        items = [replace(item, next_steps=self._next_steps.for_choice(item)) for item in cause.items]
+        return replace(cause, items=items)
+
+    def _finding(self, finding: FindingView) -> FindingItem:
+        item = self._with_patch(_item(finding))
+        if item.waiver is not None:
+            return item
+        return replace(item, next_steps=self._next_steps.for_finding(item, has_patch=item.id in self._patches))
 
     def _with_patch(self, item: FindingItem) -> FindingItem:
         if offer := self._offers.get(item.id):
@@ -106,7 +126,7 @@ class _Builder:
         if item.id not in self._patches or self._patches_shown >= _MAX_PATCHES:
             return item
         self._patches_shown += 1
-        snippets = patch_snippet(f"merge fix {item.id}, or patches/{item.id}.patch: {item.fix}", self._patches[item.id])
+        snippets = patch_snippet(f"The repair, patches/{item.id}.patch: {item.fix}", self._patches[item.id])
         return replace(item, snippets=self._budget.take(snippets))
 
     def group(self, views: Sequence[FileView]) -> Group:
@@ -136,7 +156,8 @@ class _Builder:
             return file
         drops = {choice: one_line(text) for choice, text in self._view.drops(view.path).items()}
         commits = {side: _commit_rows(made) for side, made in self._view.commits(view.path).items() if made}
-        return replace(file, drops=drops, commits=commits)
+        next_steps = self._next_steps.for_question(self._questions[view.path])
+        return replace(file, drops=drops, commits=commits, next_steps=next_steps)
 
 
 def _commit_rows(commits: Sequence[Commit]) -> list[str]:
@@ -198,17 +219,17 @@ def _without_repeats(findings: Iterable[FindingView]) -> Iterator[FindingView]:
         previous = finding.detail
 
 
-def _with_waive_command(cause: Cause, group: Sequence[Reported]) -> Cause:
+def _with_waive_command(cause: Cause, group: Sequence[Reported], next_steps: NextSteps) -> Cause:
     together = [reported for reported in group if reported.blocks and reported.goes_with_cause]
     if len(together) < 2:
         return cause
-    names = next((reported.commit for reported in group if reported.commit), "")
+    names = [reported.commit for reported in group if reported.commit][:1]
     if not names and len(together) <= _MAX_IDS:
-        names = " ".join(reported.id for reported in together)
+        names = [reported.id for reported in together]
     if not names:
         return cause
     waives = f"To waive these {len(group):,}" if together == group else "To waive these, apart from the scars"
-    return replace(cause, command=f'merge waive {names} --reason "…"', waives=waives)
+    return replace(cause, command=next_steps.waive(names), waives=waives)
 
 
 def _commit_ids(outcome: Outcome) -> dict[str, str]:
@@ -253,19 +274,12 @@ def _verdict(outcome: Outcome) -> tuple[Tone, str]:
 
 
 def _summary(outcome: Outcome) -> str:
-    review = outcome.review
-    vetoes = count(len(folded(review.scan.vetoes)), "veto", "vetoes")
-    if outcome.stage == "up_to_date":
-        if review.scan.vetoes:
-            return f"There is nothing new to merge, but the branch has {vetoes}."
-        return "There was nothing to merge."
-    open_items = outcome.open_items()
-    sentences = [f"{' and '.join(open_items)}." if open_items else "No veto and no open question."]
-    if review.scan.unchecked:
-        sentences.append("Not everything could be checked.")
-    if outcome.stage in _STAGES:
-        sentences.append(_STAGES[outcome.stage].format(outcome.noun))
-    return " ".join(sentences)
+    """The story tells the rest."""
+    if outcome.stage != "up_to_date":
+        return _STAGES.get(outcome.stage, "").format(outcome.noun)
+    if vetoes := folded(outcome.review.scan.vetoes):
+        return f"There is nothing new to merge, but the branch has {count(len(vetoes), 'veto', 'vetoes')}."
+    return "There was nothing to merge."
 
 
 def gaps_of(unchecked: Iterable[UncheckedView]) -> list[Gap]:

@@ -55,7 +55,7 @@ def write_folder(outcome: Outcome, folder: Path) -> Outcome:
         (folder / "patches" / f"{name}.patch").write_bytes(patch)
     (folder / "review.diff").write_bytes(encode(review_diff(review)))
     (folder / "report.json").write_text(report_json(outcome) + "\n", encoding="ascii")
-    write_formats(merge_outline(outcome), folder)
+    write_formats(merge_outline(outcome, folder=folder), folder)
     return outcome
 
 

@@ -1,13 +1,15 @@
 """Output under GitHub Actions, whose runner reads commands from both stdout and stderr."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
 import click
 
-from merge_system.report.outline import FindingItem, Outline, Place, clip, items_of, question_text
+from merge_system.report.outline import Cause, FindingItem, Gap, Group, Outline, Place, clip, items_of, question_text
 from merge_system.text.display import count, inert, is_under_actions, one_line
 
-MAX_ANNOTATIONS = 50
+# GitHub shows ten annotations of each level for a step, and drops the rest in silence.
+MAX_PER_LEVEL = 10
 _MAX_MESSAGE = 2_000
 _MAX_QUOTED = 3
 
@@ -21,25 +23,48 @@ def publish(text: str, outline: Callable[[], Outline], *, as_json: bool) -> None
 
 
 def annotations(outline: Outline) -> list[str]:
-    found = list(_annotations(outline))
-    notices = []
-    if len(found) > MAX_ANNOTATIONS:
-        notices.append(f"{len(found) - MAX_ANNOTATIONS:,} more findings and questions are in the report.")
-    for gap in outline.unchecked[:5]:
-        places = f" ({count(len(gap.names), 'place')})" if gap.names else ""
-        notices.append(f"Unchecked: {gap.reason}{places}")
-    return found[:MAX_ANNOTATIONS] + [_command("notice", Place(""), "merge", text) for text in notices]
+    """The count of what is left out is the first notice, so that it takes no finding's place and is never dropped."""
+    errors = [_finding("error", item) for item in _across_causes(outline.vetoes)]
+    # Questions and an agent's choices block the sync, so they come before the warnings.
+    warnings = [_question(group) for group in outline.questions]
+    warnings += [_finding("warning", item) for item in _across_causes(outline.to_confirm)]
+    warnings += [_finding("warning", item) for item in _across_causes(outline.warnings)]
+    texts = [_unchecked(gap) for gap in outline.unchecked]
+    if max(len(errors), len(warnings), len(texts)) > MAX_PER_LEVEL:
+        texts.insert(0, _count_all(outline))
+    notices = [_command("notice", Place(""), "merge", text) for text in texts]
+    return errors[:MAX_PER_LEVEL] + warnings[:MAX_PER_LEVEL] + notices[:MAX_PER_LEVEL]
 
 
-def _annotations(outline: Outline) -> Iterator[str]:
-    yield from (_finding("error", item) for item in items_of(outline.vetoes))
-    for group in outline.questions:
-        file, *others = group.files
-        text = question_text(file)
-        if others:
-            text += f" The group {group.name} has {count(len(others), 'more file')}."
-        yield _command("warning", file.place, "merge: question", text)
-    yield from (_finding("warning", item) for item in items_of(outline.warnings))
+def _across_causes(causes: Sequence[Cause]) -> Iterator[FindingItem]:
+    """Each cause's first finding, then each one's second, so that one large cause does not hide the others."""
+    for items in zip_longest(*(cause.items for cause in causes)):
+        yield from filter(None, items)
+
+
+def _count_all(outline: Outline) -> str:
+    kinds = [
+        (len(list(items_of(outline.vetoes))), "veto", "vetoes"),
+        (len(outline.questions), "question", "questions"),
+        (len(list(items_of(outline.to_confirm))), "choice to confirm", "choices to confirm"),
+        (len(list(items_of(outline.warnings))), "warning", "warnings"),
+        (len(outline.unchecked), "gap in the checks", "gaps in the checks"),
+    ]
+    counts = ", ".join(count(number, noun, plural) for number, noun, plural in kinds if number)
+    return f"In all: {counts}. GitHub shows only {MAX_PER_LEVEL} annotations of each level; the report has the rest."
+
+
+def _unchecked(gap: Gap) -> str:
+    places = f" ({count(len(gap.names), 'place')})" if gap.names else ""
+    return f"Unchecked: {gap.reason}{places}"
+
+
+def _question(group: Group) -> str:
+    file, *others = group.files
+    text = question_text(file)
+    if others:
+        text += f" One answer also settles {count(len(others), 'more file')}."
+    return _command("warning", file.place, "merge: question", text)
 
 
 def _finding(level: str, item: FindingItem) -> str:

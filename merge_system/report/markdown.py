@@ -8,7 +8,19 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Pane, clip
+from merge_system.report.outline import (
+    Cause,
+    Check,
+    File,
+    FindingItem,
+    Folder,
+    Gap,
+    Group,
+    NextStep,
+    Outline,
+    Pane,
+    clip,
+)
 from merge_system.text.display import count, one_line
 
 # GitHub takes 65,536 characters. Bytes are never fewer, and the rest is for a workflow's own words.
@@ -34,14 +46,7 @@ class _Section(NamedTuple):
 
 
 def render_markdown(outline: Outline) -> str:
-    commits = ", ".join(f"{name} {code(oid)}" for name, oid in outline.commits.items())
-    title = f"{outline.title} {code(outline.ref)}" if outline.ref else outline.title
-    head = f"## {_SIGNS[outline.tone]} {outline.verdict}\n\n{outline.summary}\n\n"
-    for line in outline.story:
-        head += _without_closing_keywords(f"- **{line.label}:** {prose(line.text)}\n")
-    head += f"\n{title}: {commits}\n"
-    if outline.position:
-        head += f"\nAt: {prose(outline.position)}\n"
+    head = _head(outline)
     sections = [section for section in _sections(outline) if section.rows]
     # Each section is sure of a little room, so that a thousand vetoes hide neither a question nor what is unchecked.
     kept = [_rows_that_fit(section, _RESERVED) for section in sections]
@@ -52,6 +57,25 @@ def render_markdown(outline: Outline) -> str:
         kept[index] = max(kept[index], _rows_that_fit(section, before + spare))
         spare -= _size(_written(section, kept[index])) - before
     return head + "".join(map(_written, sections, kept))
+
+
+def _head(outline: Outline) -> str:
+    paragraphs = [f"## {_SIGNS[outline.tone]} {outline.verdict}", outline.summary]
+    if outline.position:
+        paragraphs.append(f"At: {prose(outline.position)}")
+    paragraphs.append("\n".join(f"- **{line.label}:** {prose(line.text)}" for line in outline.story))
+    paragraphs.append(_next(outline.next_steps))
+    commits = ", ".join(f"{name} {code(oid)}" for name, oid in outline.commits.items())
+    title = f"{outline.title} {code(outline.ref)}" if outline.ref else outline.title
+    paragraphs.append(f"{title}: {commits}")
+    return _without_closing_keywords("\n\n".join(filter(None, paragraphs))) + "\n"
+
+
+def _next(steps: Sequence[NextStep]) -> str:
+    if not steps:
+        return ""
+    sentences = [f"{step.text}: {code(step.command)}." if step.command else f"{step.text}." for step in steps]
+    return f"**Next:** {' '.join(sentences)}"
 
 
 def _size(text: str) -> int:
@@ -166,6 +190,8 @@ def _item(item: FindingItem, indent: str) -> str:
         row += f". {prose(item.note)}"
     if lines := item.quote.shortened(_MAX_QUOTED):
         row += "".join(f"\n{indent}{line}" for line in _fenced("\n".join(lines)).split("\n"))
+    if item.next_steps:
+        row += f"\n{indent}- {_next(item.next_steps)}"
     return row
 
 
@@ -194,6 +220,8 @@ def _question(group: Group, brief: bool) -> str:
         return head
     rows = [f"Evidence: {prose(file.evidence)}"] if file.evidence else []
     rows += [f"Latest in {side}: {code(commits[0])}" for side, commits in file.commits.items()]
+    if file.next_steps:
+        rows.append(_next(file.next_steps))
     return head + _listed(rows, len(rows))
 
 

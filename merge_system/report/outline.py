@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from merge_system.config.settings import Thresholds
 from merge_system.text.display import one_line
 from merge_system.text.quotes import Quote
 
@@ -51,6 +52,13 @@ class Snippet(Struct, frozen=True):
         return sum(len(passage.text) + 30 for pane in self.panes for passage in pane.passages) + 300
 
 
+class NextStep(Struct, frozen=True):
+    """Something for the reader to do, and the command that does it, if one does."""
+
+    text: str
+    command: str = ""
+
+
 class FindingItem(Struct, frozen=True):
     """A finding or a choice. `brief` is its message without the cause that it shares with others."""
 
@@ -65,6 +73,7 @@ class FindingItem(Struct, frozen=True):
     fix: str = ""
     snippets: Sequence[Snippet] = ()
     quote: Quote = Quote()
+    next_steps: Sequence[NextStep] = ()
 
 
 class Cause(Struct, frozen=True):
@@ -93,6 +102,7 @@ class File(Struct, frozen=True):
     commits: Mapping[str, Sequence[str]] = {}
     snippets: Sequence[Snippet] = ()
     has_claims: bool = False
+    next_steps: Sequence[NextStep] = ()
 
 
 class Group(Struct, frozen=True):
@@ -152,6 +162,7 @@ class Outline(Struct, frozen=True, kw_only=True):
     verdict: str
     summary: str
     story: Sequence[StoryLine] = ()
+    next_steps: Sequence[NextStep] = ()
     position: str = ""
     parts_title: str = ""
     parts: Sequence[str] = ()
@@ -171,6 +182,14 @@ class Outline(Struct, frozen=True, kw_only=True):
     checks: Sequence[Check] = ()
     logs: Mapping[str, str] = {}
     counts: Mapping[str, Mapping[str, int]] = {}
+    thresholds: Thresholds = Thresholds()
+
+    def risk_tone(self, score: float) -> Tone:
+        if score >= self.thresholds.human_required:
+            return "bad"
+        if score >= self.thresholds.auto_risky:
+            return "warn"
+        return "good"
 
 
 def items_of(causes: Sequence[Cause]) -> Iterator[FindingItem]:

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 from urllib.parse import unquote_to_bytes
 
 import pytest
@@ -228,10 +229,20 @@ def test_sarif_and_annotations_keep_to_their_limits():
     (run,) = json.loads(sarif.render_sarif(view))["runs"]
     assert len(run["results"]) == sarif.MAX_RESULTS and "7 more results" in str(run["invocations"])
     assert run["results"][0]["message"]["text"].startswith(r"see \[a\](1) {{0}}")
-    assert (
-        len(found := github_actions.annotations(view)) == github_actions.MAX_ANNOTATIONS + 1
-        and "4,957 more" in found[-1]
+
+
+def test_annotations_are_the_ten_that_matter_and_a_count():
+    large = Cause("one commit", [veto("a", "lost", number).items[0] for number in range(30)])
+    view = view_of(
+        vetoes=[large, veto("b", "lost")],
+        warnings=[veto("warned", "odd")] * 12,
+        questions=[Group("", [File(Place("asked"), 0.5, "", "a conflict")], 0.5, "")],
+        unchecked=[Gap("too large", ["gates"], [])] * 11,
     )
+    found = github_actions.annotations(view)
+    assert Counter(line.split()[0] for line in found) == {"::error": 10, "::warning": 10, "::notice": 10}
+    assert found[1].startswith("::error file=b,") and found[10].startswith("::warning file=asked,")
+    assert "31 vetoes, 1 question, 12 warnings" in found[20]
 
 
 @pytest.mark.parametrize("command", ["verify", "audit"])
