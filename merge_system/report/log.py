@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from click import style
 
-from merge_system.history.ledger.entries import FIX_UNDONE, Operation, Record, RunHistory
+from merge_system.history.ledger.entries import FIX_UNDONE, WAIVER_UNDONE, Operation, Record, RunHistory
 from merge_system.report.actors import describe_actor
 from merge_system.report.terminal_layout import dim
 from merge_system.text.display import count, one_line
@@ -87,6 +87,8 @@ def _describe(item: Operation) -> str:
     actor = "" if item.actor == "person" else f"by {item.actor} {item.name}".strip()
     if item.kind == "fix":
         actor = "undone" if item.name == FIX_UNDONE else ""
+    if item.kind == "waive" and item.name == WAIVER_UNDONE:
+        actor = "taken back"
     what = _join(", ", choice, actor)
     return _join("  ", place, _join(": ", what, item.reason))
 
