@@ -12,9 +12,10 @@ from merge_system.decide.decisions import Fix
 from merge_system.decide.offers import offers_in
 from merge_system.decide.repairs import patches_for
 from merge_system.decide.review import Review
-from merge_system.decide.route import LANES, RoutedFile
+from merge_system.decide.route import RoutedFile
 from merge_system.git.history import Commit
 from merge_system.git.worktree import name_some
+from merge_system.report.labels import CATEGORY_LABELS, LANE_LABELS
 from merge_system.report.next_steps import NextSteps
 from merge_system.report.outcome import Outcome, SeriesView
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, Place, Tone
@@ -28,7 +29,6 @@ from merge_system.text.display import block, count, one_line
 _MAX_COMMITS = 3
 _MAX_IDS = 8
 _MAX_PATCHES = 200
-_CATEGORIES = {"A": "same", "B": "upstream only", "C": "both changed", "D": "one side lacks", "E": "fork only"}
 _TITLES = {"planned": "Dry run", "verified": "Verify"}
 _STAGES = {
     "planned": "This is a dry run: nothing was changed.",
@@ -131,11 +131,15 @@ class _Builder:
 
     def group(self, views: Sequence[FileView]) -> Group:
         files = [self.file(view) for view in views]
-        name = ""
-        if len(views) > 1 and views[0].question:
-            name = one_line(views[0].question.group or "")
         is_agreed = all(file.recommended == files[0].recommended for file in files)
-        return Group(name, files, max(file.risk for file in files), files[0].recommended if is_agreed else "")
+        group = Group("", files, max(file.risk for file in files), files[0].recommended if is_agreed else "")
+        question = views[0].question
+        if len(views) == 1 or not question or not question.group:
+            return group
+        group = replace(group, name=one_line(question.group), label=one_line(question.group_label))
+        if not is_agreed:
+            return group
+        return replace(group, next_steps=self._next_steps.for_question(self._questions[views[0].path], question.group))
 
     def file(self, view: FileView) -> File:
         resolver = view.resolver or ""
@@ -156,7 +160,7 @@ class _Builder:
             return file
         drops = {choice: one_line(text) for choice, text in self._view.drops(view.path).items()}
         commits = {side: _commit_rows(made) for side, made in self._view.commits(view.path).items() if made}
-        next_steps = self._next_steps.for_question(self._questions[view.path])
+        next_steps = self._next_steps.for_question(self._questions[view.path], view.path)
         return replace(file, drops=drops, commits=commits, next_steps=next_steps)
 
 
@@ -342,8 +346,8 @@ def _counts(review: Review) -> dict[str, dict[str, int]]:
     categories: Counter[str] = Counter(file.change.category for file in files)
     categories["A"] = len(survey.fork.keys() - {file.change.fork_path for file in files})
     lanes = Counter(file.lane for file in files)
-    by_category = {f"{letter} {name}": categories[letter] for letter, name in _CATEGORIES.items()}
+    by_category = {f"{letter} {name}": categories[letter] for letter, name in CATEGORY_LABELS.items()}
     return {
         "Files by category": by_category | {"git conflicts": len(survey.git_conflicts)},
-        "Files by lane": {lane: lanes[lane] for lane in LANES},
+        "Files by lane": {label: lanes[lane] for lane, label in LANE_LABELS.items()},
     }

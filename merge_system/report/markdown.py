@@ -213,7 +213,8 @@ def _question(group: Group, brief: bool) -> str:
     advice = f". **Recommended: {group.recommended}**" if group.recommended else ""
     if group.name:
         rows = [*map(_grouped_file, group.files[:_MAX_LISTED])]
-        return f"- {code(group.name)}, {count(len(group.files), 'file')}{advice}" + _listed(rows, len(group.files))
+        head = f"- {count(len(group.files), 'file')}: {prose(group.label)}{advice}. {_next(group.next_steps)}"
+        return head + _listed(rows, len(group.files))
     file = group.files[0]
     head = f"- {_file(file)}{advice}"
     if brief and not file.has_claims:

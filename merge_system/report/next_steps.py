@@ -55,19 +55,21 @@ class NextSteps:
         """For an agent's choice that nobody has confirmed."""
         return [NextStep("Edit the file, or confirm it", self._command("confirm", item.id))]
 
-    def for_question(self, question: Question) -> list[NextStep]:
+    def for_question(self, question: Question, name: str) -> list[NextStep]:
+        """`name` is its file's, or its group's."""
         if self._outcome.stage == "planned" and self._outcome.series:
             # A series may stop at an earlier part, and then this question is not open yet.
             return self._begin()
         choose = NextStep("Choose an answer in a browser", self._command("ui"))
-        if one_line(question.path) != question.path:
+        if one_line(name) != name:
             # The name has a control character, and would not survive being copied.
             return [*self._begin(), choose]
-        path = f"./{question.path}" if question.path.startswith("-") else question.path
+        if name.startswith("-"):
+            name = f"./{name}"
         if question.recommended:
-            answer = NextStep("Or take the recommendation", self._command("answer", path, question.recommended))
+            answer = NextStep("Or take the recommendation", self._command("answer", name, question.recommended))
         else:
-            answer = NextStep("Or name one, such as", self._command("answer", path, next(iter(question.offered))))
+            answer = NextStep("Or name one, such as", self._command("answer", name, question.offered[0]))
         return [*self._begin(), choose, answer]
 
     def waive(self, names: Sequence[str]) -> str:

@@ -106,12 +106,17 @@ class File(Struct, frozen=True):
 
 
 class Group(Struct, frozen=True):
-    """One question, about one file or many. `recommended` is set where it is the same for all."""
+    """One question, about one file or many. `recommended` is set where it is the same for all.
+
+    With many files, `name` is the id that `merge answer` takes, and `label` the title for a person.
+    """
 
     name: str
     files: Sequence[File]
     risk: float
     recommended: str
+    label: str = ""
+    next_steps: Sequence[NextStep] = ()
 
 
 class Folder(Struct, frozen=True):
