@@ -164,6 +164,7 @@ class Run:
         self._repo, self._plan = job.repo, plan_merge(self._job)
         self._state, self._checkout = state, checkout
         self._model_remarks: tuple[str, ...] = ()
+        self._sheet_remarks: list[str] = []
 
     @classmethod
     def reopen(cls, job: Job, state: RunState) -> "Run":
@@ -182,7 +183,8 @@ class Run:
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        remarks = (*self._model_remarks, *unsaved_remarks(self._repo, self._state.sides))
+        of_sheet = dict.fromkeys(self._sheet_remarks)
+        remarks = (*of_sheet, *self._model_remarks, *unsaved_remarks(self._repo, self._state.sides))
         if not self._checkout.left_out:
             return remarks
         left_out = (
@@ -224,9 +226,9 @@ class Run:
         own = sheet_path(self._repo)
         steps = []
         if own != named and own.exists():
-            steps.append(read_sheet(own))
+            steps.append(read_sheet(own, self._sheet_remarks.append))
         if named:
-            steps.append(read_sheet(named))
+            steps.append(read_sheet(named, self._sheet_remarks.append))
         return steps
 
     def _take_result(self, result: Result) -> Review:

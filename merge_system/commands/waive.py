@@ -39,19 +39,23 @@ def waive(
         if stopped_rebase(repo):
             raise MergeError("a waiver is a commit of its own. Finish the rebase with git, and then waive.")
         state = load_state(repo)
-        judged = judge_ended_run(session, state) if state else None
+        # Under --no-gates, a gate's veto can still be named, from the stored results.
+        judging = session if session.runner.has_gates else session.recalling_gates()
+        judged = judge_ended_run(judging, state) if state else None
         target = None
         if judged is None and not worktree.merge_head(repo):
             target = find_target(repo, "HEAD", fork, upstream)
-            judged = verify_found(session, target, "HEAD", upstream)
-        review = (judged or verify(session, None, fork, upstream)).review
+            judged = verify_found(judging, target, "HEAD", upstream)
+        review = (judged or verify(judging, None, fork, upstream)).review
         waivers = waivers_for(review.scan, names, reason).waivers.values()
         if isinstance(target, Rebase):
             _commit_for_rebase(repo, target, waivers)
         else:
             commit_waivers(repo, waivers)
         record_waivers(repo, review.plan.survey.sides, waivers)
-        closed = close_ended_run(session, state) if state else None
+        # A run is not closed while its gates are skipped.
+        end_run = close_ended_run if session.runner.has_gates else judge_ended_run
+        closed = end_run(session, state) if state else None
         return closed or verify(session, None, fork, upstream)
 
 
@@ -81,4 +85,4 @@ def unwaiving(session: Session, names: list[list[str]]) -> Step:
 
 def _scan(session: Session, plan: Plan, decisions: Decisions) -> Scan:
     """The gates' findings come from their stored results."""
-    return gate_review(review_plan(plan, decisions), session.with_gates("recall").runner).scan
+    return gate_review(review_plan(plan, decisions), session.recalling_gates().runner).scan

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from merge_system.decide.claims import confirmed, is_confirmed
-from merge_system.decide.decisions import Decisions, Plan, answer, chosen, combined, hand_edits, is_hand_edited, reset
+from merge_system.decide.decisions import Decisions, Plan, chosen, combined, hand_edits, is_hand_edited, reset
+from merge_system.decide.group_answers import answer_where_it_fits, describe_skipped
 from merge_system.decide.lock_files.generated import with_generated
 from merge_system.decide.lock_files.regenerate import with_locks
 from merge_system.decide.questions import Remembered
@@ -16,6 +17,7 @@ from merge_system.git.objects import Edits
 from merge_system.git.trailers import AS_RECOMMENDED, Waiver
 from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported, Scan
+from merge_system.system.progress import quiet
 from merge_system.text.names import is_under
 
 Step = Callable[[Plan, Decisions], Decisions]
@@ -32,8 +34,11 @@ def decide(
     return with_generated(plan, with_locks(plan, decisions, announce), announce)
 
 
-def answering(names: list[str], choice: str, reason: str) -> Step:
-    """`names` are what the user's argument may mean, the likeliest first: a path, a folder or a group."""
+def answering(names: list[str], choice: str, reason: str, remark: Callable[[str], object] = quiet) -> Step:
+    """`names` are what the user's argument may mean, the likeliest first: a path, a folder or a group.
+
+    `remark` is told of the files that the answer does not fit.
+    """
 
     def step(plan: Plan, decisions: Decisions) -> Decisions:
         for name in names:
@@ -42,7 +47,10 @@ def answering(names: list[str], choice: str, reason: str) -> Step:
                 continue
             if choice == "reset":
                 return reset(plan, decisions, paths)
-            return combined(answer(plan, decisions, path, choice, reason) for path in paths)
+            made, skipped = answer_where_it_fits(plan, decisions, choice, dict.fromkeys(paths, reason))
+            for line in describe_skipped(choice, skipped):
+                remark(line)
+            return made
         raise MergeError(f"no question is open about '{names[-1]}'. `merge status` lists them.")
 
     return step
