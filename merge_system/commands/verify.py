@@ -43,7 +43,22 @@ def verify(
         tree = worktree.capture(repo, list_tree(repo, "HEAD"))
         return verify_pending(session, tree, repo.git_dir / "MERGE_MSG", fork, upstream)
     name = target or "HEAD"
-    return verify_found(session, find_target(repo, name, fork, upstream), name, upstream)
+    outcome = verify_found(session, find_target(repo, name, fork, upstream), name, upstream)
+    if name != "HEAD" and ".." not in name:
+        # `merge waive` looks at HEAD, so it finds another commit's merge only by its sides.
+        sides = outcome.review.plan.survey.sides
+        fork, upstream = sides.fork[:10], sides.upstream[:10]
+    return replace(outcome, words=_side_options(fork, upstream))
+
+
+def _side_options(fork: str | None, upstream: str | None) -> tuple[str, ...]:
+    """For the `merge waive` commands that the report prints."""
+    words: list[str] = []
+    if fork:
+        words += ["--fork", fork]
+    if upstream:
+        words += ["--upstream", upstream]
+    return tuple(words)
 
 
 def verify_found(session: Session, target: Target, name: str, upstream: str | None) -> Outcome:
