@@ -195,14 +195,8 @@ class ContentMerge:
         steps = list(resolution.steps)
         draft = apply_fixes(resolution.draft, likely_fix, steps)
         draft = apply_fixes(draft, partial(_as_guess, replay.fix), steps)
-        guesses = []
-        for line, region in draft.located():
-            if region.guess is None:
-                continue
-            adapted = replay.adapted(region, region.guess)
-            if adapted:
-                steps.append(Step(adapted.rule, line))
-            guesses.append(adapted.text if adapted else region.guess)
+        draft = _with_adapted_guesses(draft, replay, steps)
+        guesses = [region.guess for region in draft.regions if region.guess is not None]
         proposal = None
         if len(guesses) == len(draft.regions):
             filled = draft.filled(guesses)
@@ -241,6 +235,18 @@ class ContentMerge:
 def _if_sure(find: Callable[[Region], Fix | None], region: Region) -> Fix | None:
     fix = find(region)
     return fix if fix and fix.rule in SURE else None
+
+
+def _with_adapted_guesses(draft: Draft, replay: Replay, steps: list[Step]) -> Draft:
+    """A person can take each conflict's guess alone, so it must be the text that the proposal has. Adds to `steps`."""
+    regions = []
+    for line, region in draft.located():
+        adapted = None if region.guess is None else replay.adapted(region, region.guess)
+        if adapted:
+            steps.append(Step(adapted.rule, line))
+        regions.append(replace(region, guess=adapted.text) if adapted else region)
+    remaining = iter(regions)
+    return Draft(tuple(next(remaining) if isinstance(chunk, Region) else chunk for chunk in draft.chunks))
 
 
 def _as_guess(find: Callable[[Region], Fix | None], region: Region) -> Fix | None:

@@ -47,6 +47,8 @@ def _may_recur(resolution: Resolution) -> bool:
     draft = resolution.draft
     if draft is None or not draft.regions or resolution.review_reason or resolution.rulings:
         return False
+    if any(step.rule == "adapted" for step in resolution.steps):
+        return False
     guesses = [region.guess for region in draft.regions if region.guess is not None]
     if len(guesses) < len(draft.regions) or draft.filled(guesses) != resolution.proposal:
         return False
