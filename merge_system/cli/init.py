@@ -10,7 +10,7 @@ from merge_system.errors import MergeError
 @command("init")
 @click.option("--force", is_flag=True, help="Replace the config that is there, and keep a copy of it.")
 @click.option("--stdout", "only_print", is_flag=True, help="Print the config, and write nothing.")
-@click.option("--web", is_flag=True, help="Review the suggestions on a local page first.")
+@click.option("--web", is_flag=True, help="Edit the config, or the suggestions for a new one, on a local page.")
 @click.option("--no-browser", is_flag=True, help="With --web: only print the page's address.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="With --web: serve on this port.")
 def init(invocation: Invocation, force: bool, only_print: bool, web: bool, no_browser: bool, port: int) -> int:
@@ -33,16 +33,17 @@ def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) ->
     from merge_system.onboard.detect import detect
     from merge_system.onboard.render import render_config
     from merge_system.onboard.terminal import describe_init, next_command
-    from merge_system.onboard.write import write_config
+    from merge_system.onboard.write import place_for_config, write_config
 
     named = invocation.config
     suggestions = detect(invocation.repo)
     text = render_config(suggestions)
     path = backup = None
     if not only_print:
-        path, backup = write_config(invocation.repo, text, named, force=force)
+        place = place_for_config(invocation.repo, named, force=force)
+        path, backup = write_config(invocation.repo, place, text)
     if invocation.as_json:
-        fields = {"path": path and str(path), "config": text, "next": next_command(suggestions, named)}
+        fields = {"path": path and str(path), "config": text, "next": next_command(suggestions.upstream, named)}
         fields["backup"] = backup and str(backup)
         print_fields(fields | to_builtins(suggestions))
     elif only_print:

@@ -1,104 +1,115 @@
-"""From an edited form to the suggestions to write, with a remark on each of its rows."""
+"""From an edited form to the entries to write, with a remark on each row and an error on each wrong field."""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from merge_system.ai.model.endpoint import Endpoint
-from merge_system.config.settings import Gate, LockFile, Model, Retention
+from merge_system.config.settings import Model, Retention
 from merge_system.onboard.detect import off_if_lacking
-from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow
+from merge_system.onboard.form import Form, GateRow, LineRow, LockRow, ModelRow, PathRow, Row, prefill
 from merge_system.onboard.missing_tools import describe_lacks, gate_lacks, lock_lacks, parser_lacks
 from merge_system.onboard.project import Project
+from merge_system.onboard.rows import WrongFields, read_gate, read_line, read_lock, read_model, read_pattern
 from merge_system.onboard.suggestions import SensitivePath, SuggestedGate, SuggestedLock, Suggestions
 from merge_system.text.display import count
 from merge_system.text.patterns import matcher
 
-Row = TypeVar("Row")
+AnyRow = TypeVar("AnyRow", bound=Row)
 Item = TypeVar("Item")
-Tone = Literal["plain", "good", "warn", "bad"]
 
 _SWITCHED_OFF = "switched off during set-up."
 _MAX_FILES_SEARCHED = 200
 
 
 class Remark(Struct, frozen=True):
-    """A `bad` row is left out of the draft, and must be fixed before saving."""
+    """`errors` has what is wrong with each field, by its name. Those must be fixed before saving."""
 
-    tone: Tone = "plain"
+    tone: Literal["plain", "good", "warn"] = "plain"
     text: str = ""
+    errors: dict[str, str] = {}
 
 
 _READY = Remark("good", "Tools found")
 
 
+class Entry(Struct, Generic[Item], frozen=True):
+    """`origin` is that of the row that it was read from."""
+
+    origin: int | None
+    item: Item
+
+
 class ConfigDraft(Struct, frozen=True):
-    suggestions: Suggestions
+    """A row with an error is as it was when the page opened, or is left out if it is new."""
+
+    upstream: str | None
+    gates: list[Entry[SuggestedGate]]
+    locks: list[Entry[SuggestedLock]]
+    sensitive: list[Entry[SensitivePath]]
+    lines: list[Entry[LineRow]]
+    model: Model | None
     remarks: dict[str, list[Remark]]
 
     @property
-    def faults(self) -> list[str]:
-        return [remark.text for group in self.remarks.values() for remark in group if remark.tone == "bad"]
+    def errors(self) -> list[str]:
+        errors: list[str] = []
+        for group in self.remarks.values():
+            for remark in group:
+                errors += remark.errors.values()
+        return errors
+
+
+def suggestions_of(draft: ConfigDraft, found: Suggestions) -> Suggestions:
+    """For a new config. What the form has no rows for stays as it was `found`."""
+    lines: dict[str, list[str]] = {}
+    for entry in draft.lines:
+        lines.setdefault(entry.item.path, []).append(entry.item.line)
+    return replace(
+        found,
+        upstream=draft.upstream,
+        upstream_section=found.upstream_section if draft.upstream == found.upstream else None,
+        gates=tuple(entry.item for entry in draft.gates),
+        lock_files=tuple(entry.item for entry in draft.locks),
+        sensitive=tuple(entry.item for entry in draft.sensitive),
+        retention=tuple(Retention(path, tuple(dict.fromkeys(wanted))) for path, wanted in lines.items()),
+        model=draft.model,
+    )
 
 
 class Drafter:
-    """Each row's method gives None for a blank row, and raises ValueError for one that no config can hold."""
+    """Each row's method gives None for a blank row, and raises WrongFields for one that no config may hold."""
 
     def __init__(self, project: Project, found: Suggestions) -> None:
         self._project, self._found = project, found
+        self._lines = prefill(found).lines
         self._matches = lru_cache(256)(lambda pattern: list(filter(matcher((pattern,)), project.files)))
 
     def draft(self, form: Form) -> ConfigDraft:
+        found = self._found
+        names = Counter(row.name.strip() for row in form.gates if row.on)
         remarks: dict[str, list[Remark]] = {}
+        gates, remarks["gates"] = _read_rows(form.gates, found.gates, lambda row, old: self._gate(row, old, names))
+        locks, remarks["locks"] = _read_rows(form.locks, found.lock_files, self._lock)
+        sensitive, remarks["sensitive"] = _read_rows(form.sensitive, found.sensitive, self._sensitive)
+        lines, remarks["lines"] = _read_rows(form.lines, self._lines, self._line)
+        model, remark = _model(form.model, found.model)
+        remarks["model"] = [remark]
+        return ConfigDraft(form.upstream, gates, locks, sensitive, lines, model, remarks)
 
-        def read(name: str, rows: Iterable[Row], judge: Callable[[Row], tuple[Item, Remark] | None]) -> list[Item]:
-            items, remarks[name] = [], []
-            for row in rows:
-                remark = Remark()
-                try:
-                    if judged := judge(row):
-                        items.append(judged[0])
-                        remark = judged[1]
-                except ValueError as error:
-                    remark = Remark("bad", str(error))
-                remarks[name].append(remark)
-            return items
-
-        names = Counter(row.name.strip() for row in form.gates)
-        gates = read("gates", form.gates, lambda row: self._gate(row, names))
-        locks = read("locks", form.locks, self._lock)
-        sensitive = read("sensitive", form.sensitive, self._sensitive)
-        lines: dict[str, list[str]] = {}
-        for row in read("lines", form.lines, self._line):
-            lines.setdefault(row.path, []).append(row.line)
-        retention = tuple(Retention(path, tuple(dict.fromkeys(wanted))) for path, wanted in lines.items())
-        model = next(iter(read("model", [form.model], _model)), None)
-        edited = Suggestions(form.upstream, tuple(gates), tuple(locks), tuple(sensitive), retention, model)
-        if form.upstream == self._found.upstream:
-            edited = replace(edited, upstream_section=self._found.upstream_section)
-        # The form has no rows for these, so they are written as they were suggested.
-        return ConfigDraft(replace(edited, regenerate=self._found.regenerate, answers=self._found.answers), remarks)
-
-    def _gate(self, row: GateRow, names: Counter[str]) -> tuple[SuggestedGate, Remark] | None:
-        name, command = row.name.strip(), row.command.strip()
-        if not _is_filled({"a name": name, "a command": command}):
+    def _gate(
+        self, row: GateRow, old: SuggestedGate | None, names: Counter[str]
+    ) -> tuple[SuggestedGate, Remark] | None:
+        gate = read_gate(row, old.gate if old else None, is_name_taken=row.on and names[row.name.strip()] > 1)
+        if gate is None:
             return None
-        if names[name] > 1:
-            raise ValueError("Another gate has this name.")
-        origin = None
-        if row.origin is not None and 0 <= row.origin < len(self._found.gates):
-            origin = self._found.gates[row.origin]
-        edits = {"name": name, "command": command, "parser": row.parser, "folder": row.folder.strip() or "."}
-        edits |= {"setup": row.setup.strip(), "pattern": row.pattern if row.parser == "regex" else ""}
-        link = tuple(filter(None, map(str.strip, row.link.split(","))))
-        gate = Gate(**{**(asdict(origin.gate) if origin else {}), **edits, "link": link})
-        caution = origin.caution if origin and origin.gate.command == command else ""
+        caution = old.caution if old and old.gate.command == gate.command else ""
         if not row.on:
             reason = off_if_lacking(self._project, gate, caution).off
             return SuggestedGate(gate, reason or _SWITCHED_OFF), Remark("plain", reason and f"Off: {reason}")
@@ -106,12 +117,11 @@ class Drafter:
             return SuggestedGate(gate), Remark("warn", f"{lacking} A gate that cannot run vetoes the merge.")
         return SuggestedGate(gate), Remark("warn", f"Suggested off: {caution}") if caution else _READY
 
-    def _lock(self, row: LockRow) -> tuple[SuggestedLock, Remark] | None:
-        match, command = row.match.strip(), row.command.strip()
-        if not _is_filled({"the lock file's name": match, "a command": command}):
+    def _lock(self, row: LockRow, old: SuggestedLock | None) -> tuple[SuggestedLock, Remark] | None:
+        rule = read_lock(row, old.rule if old else None)
+        if rule is None:
             return None
-        rule = LockFile(match, command)
-        note = next((lock.note for lock in self._found.lock_files if lock.rule == rule), "")
+        note = old.note if old and old.rule == rule else ""
         lacking = describe_lacks(lock_lacks(self._project, rule))
         if not row.on:
             return SuggestedLock(rule, lacking or _SWITCHED_OFF, note), Remark("plain", lacking and f"Off: {lacking}")
@@ -120,11 +130,11 @@ class Drafter:
             return lock, Remark("warn", lacking)
         return lock, Remark("plain", note) if note else _READY
 
-    def _sensitive(self, row: PathRow) -> tuple[SensitivePath, Remark] | None:
-        if not row.pattern.strip():
+    def _sensitive(self, row: PathRow, old: SensitivePath | None) -> tuple[SensitivePath, Remark] | None:
+        pattern = read_pattern(row, old.pattern if old else "")
+        if not pattern:
             return None
-        pattern = row.pattern if row.pattern.endswith("\\ ") else row.pattern.strip()
-        path = next((path for path in self._found.sensitive if path.pattern == pattern), SensitivePath(pattern))
+        path = old if old and old.pattern == pattern else SensitivePath(pattern)
         if not (files := self._matches(pattern.removeprefix("!"))):
             return path, Remark("warn", "Matches no tracked file today.")
         text = count(len(files), "file")
@@ -132,36 +142,49 @@ class Drafter:
             text += " taken out"
         return path, Remark("plain", f"{text}: {path.note}" if path.note else text)
 
-    def _line(self, row: LineRow) -> tuple[LineRow, Remark] | None:
-        row = LineRow(row.path.strip().removeprefix("./"), row.line.strip())
-        if not _is_filled({"a file": row.path, "the line": row.line}):
-            return None
-        matches = self._matches(row.path)
-        paths = [row.path] if self._project.has(row.path) else matches
+    def _line(self, row: LineRow, old: LineRow | None) -> tuple[LineRow, Remark] | None:
+        line = read_line(row, old or LineRow())
+        return (line, self._find_line(line)) if line else None
+
+    def _find_line(self, row: LineRow) -> Remark:
+        paths = [row.path] if self._project.has(row.path) else self._matches(row.path)
         if not paths:
-            return row, Remark("warn", f"git tracks no file {row.path}, so this protects nothing.")
+            return Remark("warn", f"git tracks no file {row.path}, so this protects nothing.")
         # As the scanner does, ignore spacing and accept part of a line.
         wanted = " ".join(row.line.split())
         for path in paths[:_MAX_FILES_SEARCHED]:
             for number, line in enumerate(self._project.text(path).split("\n"), 1):
                 if wanted in (squeezed := " ".join(line.split())):
-                    return row, Remark("good", f"{'Line' if wanted == squeezed else 'Part of line'} {number} of {path}")
+                    return Remark("good", f"{'Line' if wanted == squeezed else 'Part of line'} {number} of {path}")
         if len(paths) > _MAX_FILES_SEARCHED:
-            return row, Remark("warn", f"Not in the first {_MAX_FILES_SEARCHED} of {len(paths):,} matching files.")
-        return row, Remark("warn", f"This line is not in {row.path} today, so it is not protected until you commit it.")
+            return Remark("warn", f"Not in the first {_MAX_FILES_SEARCHED} of {len(paths):,} matching files.")
+        return Remark("warn", f"This line is not in {row.path} today, so it is not protected until you commit it.")
 
 
-def _model(row: ModelRow) -> tuple[Model, Remark] | None:
-    if not row.provider:
-        return None
-    if not row.name.strip():
-        raise ValueError("Enter the model's name.")
-    address = urlsplit(base_url := row.base_url.strip())
-    if base_url and (address.scheme not in ("http", "https") or not address.hostname):
-        raise ValueError("The address must start with http:// or https://, and name a host.")
-    if "@" in address.netloc or address.query:
-        raise ValueError("Leave passwords and parameters out of the address: the config is committed.")
-    model = Model(row.provider, row.name.strip(), base_url)
+def _read_rows(
+    rows: Sequence[AnyRow], before: Sequence[Item], read: Callable[[AnyRow, Item | None], tuple[Item, Remark] | None]
+) -> tuple[list[Entry[Item]], list[Remark]]:
+    entries, remarks = [], []
+    by_origin: dict[int | None, Item] = dict(enumerate(before))
+    for row in rows:
+        old = by_origin.get(row.origin)
+        try:
+            item, remark = read(row, old) or (None, Remark())
+        except WrongFields as wrong:
+            item, remark = old, Remark(errors=wrong.errors)
+        if item is not None:
+            entries.append(Entry(row.origin, item))
+        remarks.append(remark)
+    return entries, remarks
+
+
+def _model(row: ModelRow, old: Model | None) -> tuple[Model | None, Remark]:
+    try:
+        model = read_model(row, old)
+    except WrongFields as wrong:
+        return old, Remark(errors=wrong.errors)
+    if model is None:
+        return None, Remark()
     endpoint = Endpoint(model)
     text = f"Code excerpts will be sent to {urlsplit(endpoint.url).hostname}. "
     if key := endpoint.key_variable:
@@ -169,11 +192,3 @@ def _model(row: ModelRow) -> tuple[Model, Remark] | None:
     else:
         text += "It gets no key, unless you add key_env to the config."
     return model, Remark("warn", text)
-
-
-def _is_filled(fields: dict[str, str]) -> bool:
-    if not any(fields.values()):
-        return False
-    if missing := [label for label, value in fields.items() if not value]:
-        raise ValueError(f"Enter {missing[0]}.")
-    return True

@@ -33,7 +33,18 @@ def describe_lacks(lacks: Iterable[Lack], most: int | None = None) -> str:
     return " ".join(dict.fromkeys(f"{lack.what}. {lack.remedy}" for lack in islice(lacks, most)))
 
 
+def _syntax_lacks(*commands: str) -> list[Lack]:
+    lacks = []
+    for command in filter(None, commands):
+        if error := syntax_error(command):
+            lacks.append(Lack(f"the shell cannot read `{command}`: {error}", "Correct the command."))
+    return lacks
+
+
 def gate_lacks(project: Project, gate: Gate) -> Iterator[Lack]:
+    if unreadable := _syntax_lacks(gate.setup, gate.command):
+        yield from unreadable
+        return
     folder = posixpath.normpath(gate.folder)
     if folder != "." and folder not in project.folders:
         what = f"git tracks no folder {folder}"
@@ -56,6 +67,9 @@ def parser_lacks(gate: Gate) -> Iterator[Lack]:
 
 
 def lock_lacks(project: Project, rule: LockFile) -> Iterator[Lack]:
+    if unreadable := _syntax_lacks(rule.command):
+        yield from unreadable
+        return
     path = next(filter(matcher((rule.match,)), project.files), None)
     folder = "" if isinstance(rule, Regenerate) else posixpath.dirname(path or "")
     for lack in _command_lacks(project, rule.command, folder or ".", rule.env):
@@ -82,9 +96,6 @@ def _command_lacks(
     prepared: bool = False,
 ) -> Iterator[Lack]:
     """`prepared`: a set-up command has run, and may have made anything."""
-    if error := syntax_error(command):
-        yield Lack(f"the shell cannot read `{command}`: {error}", "Correct the command.")
-        return
     finder = _Finder(project, env, links)
     for call in calls(command, folder):
         if lack := finder.lack(call, prepared):

@@ -1,14 +1,12 @@
 """From suggestions to the text of a config."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import fields
 
 from merge_system.config.settings import ConfigSource, Retention
 from merge_system.config.upstream import can_name_ref
-from merge_system.errors import InvalidDocument
+from merge_system.config.yaml_writing import Indents, block_lines, inline
 from merge_system.onboard.suggestions import SensitivePath, SuggestedAnswer, SuggestedGate, SuggestedLock, Suggestions
 from merge_system.text.display import one_line
 
@@ -44,9 +42,6 @@ _MODEL = """
 # Excerpts of your code are sent to this model. Its key comes from the environment, never from this file.
 model:"""
 
-_PLAIN = re.compile(r"[A-Za-z_][\w./-]*", re.ASCII)
-_YAML_WORDS = {"null", "true", "false", "yes", "no", "on", "off"}
-
 
 def render_config(suggestions: Suggestions) -> str:
     """Text that is known to load. Raises InvalidDocument for what no config can hold, such as two gates of one name."""
@@ -76,7 +71,7 @@ def _upstream_lines(suggestions: Suggestions) -> Iterator[str]:
         yield "upstream:"
         yield from (f"  {line}" for line in _fields(suggestions.upstream_section))
     elif suggestions.upstream and can_name_ref(suggestions.upstream):
-        yield f"upstream: {_value(suggestions.upstream)}"
+        yield f"upstream: {inline(suggestions.upstream)}"
     else:
         yield "# upstream: upstream/main"
 
@@ -100,7 +95,7 @@ def _sensitive_lines(paths: Sequence[SensitivePath]) -> Iterator[str]:
     yield _SENSITIVE
     for path in paths:
         comment = f"  # {one_line(path.note)}" if path.note else ""
-        yield f"    - {_value(path.pattern)}{comment}"
+        yield f"    - {inline(path.pattern)}{comment}"
     if not paths:
         yield '    # - "/billing/"'
 
@@ -122,10 +117,8 @@ def _entry(item: Struct, off: str = "", note: str = "") -> Iterator[str]:
     yield from _indented(_fields(item), commented=bool(off))
 
 
-def _fields(item: Struct) -> Iterator[str]:
-    for field in fields(item):
-        if (value := getattr(item, field.name)) != field.default:
-            yield f"{field.name}: {_value(value)}"
+def _fields(item: Struct) -> list[str]:
+    return block_lines(item, Indents())
 
 
 def _indented(lines: Iterable[str], *, commented: bool) -> Iterator[str]:
@@ -133,21 +126,3 @@ def _indented(lines: Iterable[str], *, commented: bool) -> Iterator[str]:
     margin = "  # " if commented else "  "
     for index, line in enumerate(lines):
         yield f"{margin}- {line}" if index == 0 else f"{margin}  {line}"
-
-
-def _value(value: object) -> str:
-    if isinstance(value, tuple | list):
-        return f"[{', '.join(map(_value, value))}]"
-    if not isinstance(value, str):
-        return str(value)
-    if _PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS:
-        return value
-    return f'"{"".join(map(_escaped, value))}"'
-
-
-def _escaped(letter: str) -> str:
-    if "\ud800" <= letter <= "\udfff":
-        raise InvalidDocument("a config is UTF-8, and cannot hold other bytes. In a pattern, write ? for each.")
-    if letter in '"\\':
-        return f"\\{letter}"
-    return letter if letter.isprintable() else letter.encode("unicode_escape").decode()

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from merge_system.system.processes import find_shell
@@ -32,7 +33,9 @@ class ProgramCall(NamedTuple):
     unsure: bool
 
 
+@lru_cache(256)
 def syntax_error(command: str) -> str:
+    """What the shell that runs commands says of this one. With -n it only reads."""
     if "\0" in command:
         return "it holds a NUL byte"
     done = subprocess.run([find_shell(), "-n"], input=command.encode(), capture_output=True)

@@ -30,9 +30,9 @@ def _section(title: str, rows: Sequence[tuple[str, ...]]) -> list[str]:
     return [click.style(title, bold=True), *(f"  {line}" for line in _columns(rows)), ""] if rows else []
 
 
-def next_command(suggestions: Suggestions, named: Path | None = None) -> str:
+def next_command(upstream: str | None, named: Path | None = None) -> str:
     config = ["--config", str(named)] if named else []
-    return shlex.join(["merge", suggestions.upstream or "upstream/main", "--dry-run", *config])
+    return shlex.join(["merge", upstream or "upstream/main", "--dry-run", *config])
 
 
 def describe_backup(backup: Path) -> str:
@@ -56,7 +56,7 @@ def describe_init(suggestions: Suggestions, named: Path | None, backup: Path | N
     lines += _section("Sensitive paths", [(path.pattern, path.note) for path in suggestions.sensitive])
     if not suggestions.upstream:
         lines.append("Found no upstream branch. Add the remote (`git remote add upstream URL`), and fetch it.")
-    return "\n".join([*lines, f"Next: {one_line(next_command(suggestions, named))}"])
+    return "\n".join([*lines, f"Next: {one_line(next_command(suggestions.upstream, named))}"])
 
 
 def _subject(rule: StandingAnswer) -> str:

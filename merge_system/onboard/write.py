@@ -20,11 +20,23 @@ def place_for_config(repo: Repo, named: Path | None = None, *, force: bool = Fal
     if os.path.lexists(path) and not force:
         raise MergeError(
             f"{named or CONFIG_PATH} exists already. "
-            "`merge init --stdout` prints the suggestions, and `merge init --force` replaces the file and keeps a copy."
+            "`merge init --web` edits it, `merge init --stdout` prints the suggestions, "
+            "and `merge init --force` replaces the file and keeps a copy."
         )
     if path.exists() and not (path.is_file() or path.is_symlink()):
         raise MergeError(f"{path} is not a file. Pass --config FILE, or --stdout.")
     return path
+
+
+def file_to_edit(repo: Repo, named: Path | None) -> Path:
+    """A config that is a link stays one, and the file that it leads to is edited."""
+    path = place_for_config(repo, named, force=True)
+    target = Path(os.path.realpath(path))
+    if named is None and (not target.is_relative_to(repo.cwd) or target.is_relative_to(repo.git_dir)):
+        raise MergeError(f"{CONFIG_PATH} is a link out of your files. To edit {target}, name it with --config.")
+    if path.is_symlink() and not target.is_file():
+        raise MergeError(f"{named or CONFIG_PATH} is a link to no file. Remove it, or pass --force.")
+    return target
 
 
 class Written(NamedTuple):
@@ -34,8 +46,7 @@ class Written(NamedTuple):
     backup: Path | None
 
 
-def write_config(repo: Repo, text: str, named: Path | None = None, *, force: bool = False) -> Written:
-    path = place_for_config(repo, named, force=force)
+def write_config(repo: Repo, path: Path, text: str) -> Written:
     content = text.encode()
     backup = None
     try:

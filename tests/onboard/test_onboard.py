@@ -199,7 +199,7 @@ def test_the_upstream_remote_must_be_fetched_and_its_branch_is_named(fork):
         ({"command": ".venv/bin/python"}, "problem", "will not be in the checkout"),
         ({"command": "./app.py"}, "problem", "executable"),
         ({"command": "cd absent && git status"}, "problem", "no folder absent"),
-        ({"command": "echo 'open"}, "problem", "cannot read"),
+        ({"command": "echo 'open", "link": ("venv",)}, "problem", "cannot read"),
         ({"command": "true", "setup": "tsc", "link": ("node_modules",)}, "problem", "`tsc` is not on PATH"),
         ({"command": "true", "folder": "absent"}, "problem", "no folder absent"),
         ({"command": "true", "link": ("venv",)}, "problem", "venv is missing"),

@@ -5,10 +5,28 @@ import sys
 import pexpect
 import pytest
 from playwright.sync_api import expect
-from support import Executable, clean
+from support import Executable, Link, clean
 
 from merge_system.config.settings import CONFIG_PATH, Config, ConfigSource, Gate, LockFile, Model, Retention
 
+# The text that has a contrast below WCAG's AA level against what is behind it.
+FAINT_TEXT = """() => {
+  const luminance = (colour) => {
+    const linear = (value) => (value <= 10 ? value / 3294.6 : ((value / 255 + 0.055) / 1.055) ** 2.4);
+    const [red, green, blue] = colour.match(/[\\d.]+/g).map(linear);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const behind = (element) => {
+    const colour = getComputedStyle(element).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : colour;
+  };
+  const isFaint = (element) => {
+    const style = getComputedStyle(element, element.placeholder && !element.value ? "::placeholder" : null);
+    const pair = [luminance(style.color), luminance(behind(element))];
+    return style.opacity !== "1" || Math.max(...pair) / Math.min(...pair) < 4.5;
+  };
+  return [...document.querySelectorAll("#setup *")].filter(isFaint).map((element) => element.outerHTML);
+}"""
 QUESTION = r"\[y/N\] "
 OFFERING = """
 import click
@@ -39,6 +57,16 @@ def add(page, section, **fields):
     for label, value in fields.items():
         row.get_by_label(label, exact=True).fill(value)
     return row
+
+
+def field(scope, label):
+    return scope.get_by_label(label, exact=True)
+
+
+def type_at_end(control, text):
+    control.click()
+    control.press("End")
+    control.press_sequentially(text)
 
 
 def save(page, process):
@@ -118,36 +146,112 @@ def test_the_keyboard_is_enough(fork, visit):
     assert saved(fork).config_retention == (Retention("app.py", ("fork_clean = 1",)),)
 
 
-def test_a_wrong_row_stops_the_save_and_skip_writes_nothing(fork, visit):
+def test_every_error_shows_by_its_field_and_skip_writes_nothing(fork, visit):
     before = clean(fork).contents(with_git=True)
     page, process = visit(fork, "init", "--web")
-    add(page, "gates", Name="twin", Command="true")
-    expect(add(page, "gates", Name="twin", Command="true")).to_contain_text("Another gate has this name")
-    expect(add(page, "sensitive", Pattern="a\\").locator(".bad")).to_be_visible()
-    expect(add(page, "lines", File="app.py")).to_contain_text("Enter the line")
+    page.set_viewport_size({"width": 800, "height": 700})
+    add(page, "gates", Name="twin", Command=f"touch {fork.path}/ran")
+    gate = add(page, "gates", Name="twin", Command="echo 'open")
+    wrong_options = {"Folder to run in": "../up", "Dependency folders to link, with commas": ".git"}
+    for label, value in (wrong_options | {"Set-up command": "if true"}).items():
+        field(gate, label).fill(value)
+    gate.get_by_role("button", name="Options").click()
+    path, line = add(page, "sensitive", Pattern="a\\"), add(page, "lines", File="app.py")
     page.locator("#model select").select_option("anthropic")
-    page.get_by_label("Model name").fill("any")
     page.get_by_label("Address").fill("http://me:hunter2@localhost/")
     press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    expect(page.get_by_role("alert")).to_have_text("Not saved. Correct the 10 marked fields.")
+    expect(field(page, "Name").first).to_be_focused()
+    for row, label, error in [
+        (gate, "Name", "Another gate has this name"),
+        (gate, "Command", "The shell cannot read"),
+        (gate, "Set-up command", "The shell cannot read"),
+        (gate, "Folder to run in", "stays inside the repository"),
+        (path, "Pattern", "not a path pattern"),
+        (line, "Line", "Enter the line"),
+        (page, "Model name", "Enter the model's name"),
+        (page, "Address (optional)", "Leave passwords"),
+    ]:
+        expect(field(row, label)).to_be_visible()
+        expect(field(row, label)).to_have_accessible_description(re.compile(error))
     assert "hunter2" not in page.locator("#preview").text_content()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 800
+    expect(page.locator("#save")).to_be_in_viewport()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate(FAINT_TEXT) == []
     press(page, "Skip")
     assert "Nothing was written" in process.communicate(timeout=20)[0]
     assert fork.contents(with_git=True) == before
 
 
-def test_a_config_is_replaced_only_by_force(fork, visit):
-    page, _ = visit(clean(fork), "init", "--web")
-    fork.write({CONFIG_PATH: "# mine\n"})
+def test_edits_to_a_config_outlast_a_reload_a_restart_and_a_change_on_disk(fork, visit):
+    config = "\ufeff# Ours\r\ngates:\r\n- {name: a,  command: 'git', timeout: 010}  # quick\r\n\r\n# End\r\n"
+    clean(fork).write({CONFIG_PATH: config.encode()})
+    page, process = visit(fork, "init", "--web")
+    command = field(page.get_by_role("group", name="Gate a"), "Command")
+    type_at_end(command, " status")
+    page.reload()
+    expect(command).to_have_value("git status")
+    add(page, "lines", File="app.py")
+    expect(page.locator("#wrong")).to_have_text("1 field to correct")
+    process.kill()
+
+    page, process = visit(fork, "init", "--web")
+    expect(page.locator("#restored")).to_be_visible()
+    type_at_end(field(page, "Line"), "no")
+    fork.write({CONFIG_PATH: "gates: ["})
     press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("exists already")
-    assert fork.run("init", "--web", "--no-browser").status == 2
-    assert fork.read(CONFIG_PATH) == "# mine\n"
+    expect(page.get_by_role("alert")).to_contain_text("has changed on disk")
+    page.reload()
+    expect(page.locator("#ending")).to_contain_text("is not valid UTF-8 YAML")
+    assert fork.read(CONFIG_PATH) == "gates: ["
+
+    fork.write({CONFIG_PATH: config.encode()})
+    page.reload()
+    expect(field(page, "Line")).to_have_value("no")
+    config = config.replace("gates:", "gates:\r\n- {name: first, command: pwd}")
+    fork.write({CONFIG_PATH: config.encode()})
+    press(page, "Save")
+    press(page, "Read it again, and keep my edits")
+    expect(page.get_by_role("group", name="Gate first")).to_be_visible()
+    save(page, process)
+    added = 'config_retention:\r\n- path: app.py\r\n  lines: ["no"]\r\n'
+    expected = config.replace("'git'", "'git status'").replace("# quick\r\n", f"# quick\r\n{added}")
+    assert (fork.path / CONFIG_PATH).read_bytes() == expected.encode()
+
+
+def test_a_config_without_edits_stays_and_one_that_is_a_link_stays_a_link(fork, visit):
+    config = "upstream: {url: 'https://example.org/a.git',   branch: main}"
+    clean(fork, {"Cargo.toml": "", "shared.yaml": config, CONFIG_PATH: Link("../shared.yaml")})
+    page, process = visit(fork, "init", "--web")
+    expect(page.locator("#upstream")).to_have_value("main of https://example.org/a.git")
+    suggested = page.get_by_label("Run this gate").first
+    suggested.check()
+    page.reload()
+    press(page, "Discard them")
+    expect(suggested).not_to_be_checked()
+    press(page, "Save")
+    assert "Nothing to change" in process.communicate(timeout=20)[0]
+    assert fork.read("shared.yaml") == config
+
+    page, process = visit(fork, "init", "--web")
+    page.get_by_label("Run this gate").first.check()
+    assert "git add shared.yaml" in save(page, process)
+    assert (fork.path / CONFIG_PATH).is_symlink()
+    assert saved(fork).gates[0].command.startswith("cargo check")
+
+
+def test_a_config_that_does_not_load_is_replaced_only_by_force(fork, visit):
+    clean(fork).write({CONFIG_PATH: "gatez: []\n"})
+    refused = fork.run("init", "--web", "--no-browser")
+    assert (refused.status, fork.read(CONFIG_PATH)) == (2, "gatez: []\n")
+    assert "line 1: unknown key 'gatez'" in refused.err
     page, process = visit(fork, "init", "--web", "--force")
     expect(page.locator("#replaces")).to_be_visible()
     assert "config-backups/config-1.yaml" in save(page, process)
     assert "version: 1" in fork.read(CONFIG_PATH)
-    assert fork.read(".git/merge-system/config-backups/config-1.yaml") == "# mine\n"
+    assert fork.read(".git/merge-system/config-backups/config-1.yaml") == "gatez: []\n"
 
 
 def test_names_stay_text(fork, visit):
