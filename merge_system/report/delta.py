@@ -88,20 +88,18 @@ def write_delta(delta: Delta, ref: str, folder: Path) -> None:
 
     page = render_page(
         "delta.html",
+        "delta.js",
         delta=delta,
         ref=ref,
         summary=_summary(delta),
         notes=_notes(delta),
-        wholly=_absorbed(delta, "wholly"),
-        partly=_absorbed(delta, "partly"),
-        costly=_costly(delta),
+        group_numbers={item.path: number for number, group in enumerate(delta.groups) for item in group.items},
         # The functions that the template calls.
         safe=one_line,
-        size=_size,
         upstreams_share=_upstreams_share,
         scar_text=_scar,
+        authors=_authors,
         people=_people,
-        kind=_kind,
         fate=_fate,
     )
     folder.mkdir(parents=True, exist_ok=True)
@@ -158,8 +156,8 @@ def _queue_summary(patches: Sequence[PatchItem]) -> Iterator[str]:
     absorbed = Counter(patch.absorbed for patch in patches)
     conflicting = [patch for patch in patches if patch.conflicts]
     yield (
-        f"Of its {count(len(patches), 'patch', 'patches')}, {len(conflicting):,} will conflict in a rebase. "
-        f"Upstream has absorbed {absorbed['wholly']:,} wholly and {absorbed['partly']:,} in part."
+        f"Of its {count(len(patches), 'patch', 'patches')}, {len(conflicting):,} will conflict in a rebase, "
+        f"and upstream has absorbed {absorbed['wholly']:,} wholly and {absorbed['partly']:,} in part."
     )
 
 
@@ -184,17 +182,32 @@ def _summary(delta: Delta) -> list[str]:
     whole = delta.whole
     where = f" in {one_line(', '.join(delta.paths))}" if delta.paths else ""
     if not whole.items:
-        return [f"The fork has no customisations{where}", *_queue_summary(delta.patches or ())]
+        return [f"The fork has no customisations{where}", *_uptake(delta), *_queue_summary(delta.patches or ())]
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(item.kind for item in whole.items).most_common())
-    wholly, partly = (len(_absorbed(delta, how)) for how in ("wholly", "partly"))
-    absorbed = f"{wholly:,} wholly and {partly:,} in part" if wholly or partly else "none"
     return [
         f"The fork customises {count(len(whole.items), 'file')}{where}",
         f"{kinds}; +{whole.added:,} -{whole.removed:,} lines, from {count(len(whole.commits), 'commit')} by "
         f"{count(len(authors_of(whole.commits)), 'author')}.",
-        f"{count(whole.conflicts_now, 'file conflicts', 'files conflict')} now. Upstream has absorbed {absorbed}.",
+        f"{count(whole.conflicts_now, 'file conflicts', 'files conflict')} now.",
+        *_uptake(delta),
         *_queue_summary(delta.patches or ()),
     ]
+
+
+def _uptake(delta: Delta) -> Iterator[str]:
+    """A file on which both sides agree is no customisation any more, so it is counted apart from those absorbed."""
+    wholly, partly = len(_absorbed(delta, "wholly")), len(_absorbed(delta, "partly"))
+    if delta.agreed:
+        yield f"Upstream now agrees with the fork on {count(len(delta.agreed), 'file')}, no longer customised."
+    shares = []
+    if wholly:
+        shares.append(f"{wholly:,} wholly")
+    if partly:
+        shares.append(f"{partly:,} in part")
+    if shares:
+        yield f"Of the customised files, upstream has absorbed {' and '.join(shares)}."
+    elif delta.whole.items and not delta.agreed:
+        yield "Upstream has absorbed none."
 
 
 def _notes(delta: Delta) -> list[str]:
@@ -251,8 +264,12 @@ def _scar(scar: Scar) -> str:
     return f"line {scar.lines[0]}{more}: {one_line(scar.story)}"
 
 
+def _authors(owner: DeltaItem | DeltaGroup) -> list[str]:
+    return [one_line(name) for name, _ in authors_of(owner.commits)]
+
+
 def _people(owner: DeltaItem | DeltaGroup, most: int = 3) -> str:
-    names = [one_line(name) for name, _ in authors_of(owner.commits)]
+    names = _authors(owner)
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 

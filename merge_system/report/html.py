@@ -1,5 +1,7 @@
-"""Pages that are one file each: no script, and nothing to fetch."""
+"""Pages that are one file each, with nothing to fetch."""
 
+import base64
+import hashlib
 import re
 from importlib.resources import files
 
@@ -10,8 +12,11 @@ from merge_system.report.outline import Outline, items_of
 from merge_system.text.display import count
 
 
-def render_page(template: str, **values: object) -> str:
-    """Any template that extends `base.html`. Text must have been through `text.display`."""
+def render_page(template: str, script_name: str = "", **values: object) -> str:
+    """Any template that extends `base.html`. Text must have been through `text.display`.
+
+    `script_name` is a file beside the template. The page's policy names its hash, so that no other script can run.
+    """
     environment = Environment(
         loader=PackageLoader("merge_system.report"),
         autoescape=True,
@@ -21,7 +26,12 @@ def render_page(template: str, **values: object) -> str:
     )
     environment.filters |= {"count": count, "number": "{:,}".format, "prose": _prose, "findings": items_of}
     common = files("merge_system.web").joinpath("static/common.css").read_text(encoding="utf-8")
-    return environment.get_template(template).render(common_css=Markup(common), **values)
+    script = ""
+    if script_name:
+        script = files("merge_system.report").joinpath(f"templates/{script_name}").read_text(encoding="utf-8")
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = environment.get_template(template)
+    return page.render(common_css=Markup(common), script=Markup(script), script_hash=script_hash, **values)
 
 
 def render_html(outline: Outline) -> str:

@@ -76,6 +76,35 @@ def test_a_rewrite_absorbs_nothing(fork):
 def test_files_that_now_agree(fork):
     report = delta(conflicted(fork, {"a": BASE}, {"a": OURS}, {"a": OURS})).report
     assert (report["agreed"], [file["path"] for file in report["files"]]) == (["a"], ["app.py"])
+    shown = fork.run("delta", "upstream").out
+    assert "now agrees with the fork on 1 file" in shown and "absorbed none" not in shown
+
+
+def test_the_page_is_searched_and_sorted_with_keys_and_clicks(fork, browser, tmp_path):
+    added = {f"own/f{number}.txt": "line\n" * number for number in range(1, 121)}
+    conflicted(fork, {"a": BASE}, {"a": OURS} | added, {"a": OURS}).run("delta", "upstream", "--output", tmp_path)
+    with browser.new_page(viewport={"width": 800, "height": 600}) as page:
+        page.goto((tmp_path / "delta.html").as_uri())
+        shown = page.locator("#files tbody .path").all_inner_texts
+        assert "now agrees with the fork on 1 file" in page.inner_text("header")
+        assert page.evaluate("document.documentElement.scrollWidth") == 800
+        assert len(shown()) == 100
+        page.click("text=Show 21 more")
+        assert len(shown()) == 121
+
+        page.click("#files th:has-text('Lines')")
+        assert shown()[:2] == ["own/f120.txt", "own/f119.txt"]
+        page.keyboard.press("Enter")
+        assert shown()[0] == "own/f1.txt"
+        page.keyboard.type("/F11 own/")
+        page.click("#files th:has-text('File')")
+        assert shown()[:2] == ["own/f11.txt", "own/f110.txt"]
+        assert "11 of 121" in page.inner_text("nav") and "Nothing matches" in page.inner_text("#agreed")
+
+        page.keyboard.press("/")
+        page.keyboard.press("Backspace")
+        page.select_option("#show", label="conflicts now")
+        assert shown() == ["app.py"]
 
 
 def test_conflicts_and_scars_follow_a_rename(fork):
@@ -153,7 +182,7 @@ def test_repository_text_stays_text(fork, tmp_path, monkeypatch):
     out = fork.run("delta", "upstream", "--output", tmp_path / "out").out
     page = (tmp_path / "out" / "delta.html").read_text()
     assert "\x1b" not in out + page and "##[" not in out + delta(fork).out
-    assert "<img" not in page and "<script" not in page
+    assert "<img" not in page and page.count("<script") == 1
     assert name in [file["path"] for file in json.loads((tmp_path / "out" / "delta.json").read_text())["files"]]
 
 
