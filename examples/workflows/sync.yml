@@ -42,6 +42,13 @@ jobs:
           git remote add -t "$UPSTREAM_BRANCH" -- upstream "$UPSTREAM_URL"
           git fetch --quiet upstream
 
+      # With the records that people have sent by `merge ledger push`, a conflict that one of them has settled is not
+      # asked again. The pattern also fits where there is no ledger yet.
+      - name: Fetch the ledger
+        run: |
+          GIT_TERMINAL_PROMPT=0 git fetch --quiet --no-tags origin 'refs/merge-system/ledger*:refs/merge-system/ledger*' ||
+            echo "::notice::The ledger could not be fetched. A private repository needs a read-only credential for that."
+
       # Install here what your gates need.
 
       - id: merge

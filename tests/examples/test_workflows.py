@@ -344,6 +344,17 @@ def test_a_conflict_becomes_one_issue_whose_steps_finish_the_merge(host, fork):
     assert host.sync() and host.writes == ["issue close"]
 
 
+def test_a_resolution_in_the_shared_ledger_is_not_asked_again(host, fork):
+    conflicted(fork).git("switch", "-qc", "release")
+    fork.run("upstream")
+    fork.run("answer", "app.py", "fork")
+    fork.run("resume")
+    host.push("release")
+    assert fork.run("ledger", "push", host.origin.path).status == 0
+    assert host.sync() and host.writes == ["pr create"]
+    assert "1 settled by an earlier run" in host.get("pr")[0]["body"]
+
+
 @pytest.mark.parametrize(
     "config", [KEEPS_LINE, gated({"name": "old", "command": "grep -q app_12 app.py", "parser": "exit_code"})]
 )
