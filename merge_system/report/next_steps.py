@@ -10,17 +10,22 @@ from merge_system.report.outline import FindingItem, NextStep
 from merge_system.text.display import one_line
 
 
-def apply_patch(folder: Path, name: str) -> str:
+def apply_patch(folder: Path, name: str, git_options: Sequence[str] = ()) -> str:
     """For a patch in the output folder."""
-    return one_line(shlex.join(["git", "apply", str(folder.absolute() / "patches" / f"{name}.patch")]))
+    patch = folder.absolute() / "patches" / f"{name}.patch"
+    return one_line(shlex.join(["git", *git_options, "apply", str(patch)]))
 
 
 class NextSteps:
-    """`folder` is the output folder, if the patches are written to one."""
+    """`folder` is the output folder, for a written report. The terminal has none, and adds -C by itself."""
 
     def __init__(self, outcome: Outcome, folder: Path | None) -> None:
         self._outcome = outcome
         self._folder = folder
+        self._where: tuple[str, ...] = ()
+        checkout = outcome.review.plan.survey.repo.cwd
+        if folder and not Path.cwd().is_relative_to(checkout):
+            self._where = ("-C", str(checkout))
         # `merge waive` must be told of the sides that `merge verify` was told of.
         self._sides = outcome.words if outcome.stage == "verified" else ()
 
@@ -69,7 +74,9 @@ class NextSteps:
         if question.recommended:
             answer = NextStep("Or take the recommendation", self._command("answer", name, question.recommended))
         else:
-            answer = NextStep("Or name one, such as", self._command("answer", name, question.offered[0]))
+            # A proposal that is not recommended is doubtful, or would be vetoed.
+            example = next(choice for choice in question.offered if choice != "proposal")
+            answer = NextStep("Or name one, such as", self._command("answer", name, example))
         return [*self._begin(), choose, answer]
 
     def waive(self, names: Sequence[str]) -> str:
@@ -78,7 +85,7 @@ class NextSteps:
     def _repair(self, item: FindingItem) -> NextStep:
         # `merge fix` repairs only the branch's last merge.
         if self._sides and self._folder:
-            return NextStep("Repair it", apply_patch(self._folder, item.id))
+            return NextStep("Repair it", apply_patch(self._folder, item.id, self._where))
         return NextStep("Repair it", self._command("fix", item.id))
 
     def _begin(self) -> list[NextStep]:
@@ -92,4 +99,4 @@ class NextSteps:
         return [NextStep(f"Begin the {outcome.noun}", command)]
 
     def _command(self, *words: str) -> str:
-        return one_line(shlex.join(["merge", *words]))
+        return one_line(shlex.join(["merge", *self._where, *words]))

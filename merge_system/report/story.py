@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from merge_system.decide.review import Review
 from merge_system.git.history import count_commits
-from merge_system.plan.survey import Survey
 from merge_system.report.actors import describe_actor
 from merge_system.report.outcome import Outcome
 from merge_system.report.outline import StoryLine, Tone
@@ -19,7 +18,7 @@ _BEST_TO_WORST = ("good", "plain", "warn", "bad")
 
 
 def tell_story(outcome: Outcome, *, with_commits: bool = True) -> list[StoryLine]:
-    """The text is safe to show. Counting commits starts two git processes, and all else starts none."""
+    """The text is safe to show. Counting commits starts git processes, and all else starts none."""
     if outcome.stage in ("up_to_date", "recovered", "paused"):
         return []
     totals = totals_of(outcome.review)
@@ -38,18 +37,14 @@ def _size(outcome: Outcome, totals: Totals, with_commits: bool) -> str:
         return f"This patch changes {fork_files}."
     if not with_commits:
         return f"Upstream changed {upstream_files}, and the fork {fork_files}."
-    upstream_commits, fork_commits = _count_commits(outcome.review.plan.survey)
-    return (
-        f"Upstream changed {upstream_files} in {count(upstream_commits, 'commit')}, "
-        f"and the fork {fork_files} in {count(fork_commits, 'commit')}."
-    )
-
-
-def _count_commits(survey: Survey) -> tuple[int, int]:
-    """Upstream's since the base, and the fork's own."""
-    sides = survey.sides
-    upstream = count_commits(survey.repo, sides.upstream, sides.base, *sides.bases)
-    return upstream, count_commits(survey.repo, sides.fork, sides.upstream)
+    repo, sides = outcome.review.plan.survey.repo, outcome.review.plan.survey.sides
+    upstream_commits = count(count_commits(repo, sides.upstream, sides.base, *sides.bases), "commit")
+    fork_commits = count(count_commits(repo, sides.fork, sides.upstream), "commit")
+    text = f"Upstream changed {upstream_files} in {upstream_commits}, and the fork {fork_files} in {fork_commits}."
+    if not sides.true_base:
+        return text
+    by_git = count(count_commits(repo, sides.upstream, *sides.bases), "commit")
+    return f"{text} git, whose base is older, counts {by_git} from upstream."
 
 
 def _conflicts(outcome: Outcome, totals: Totals) -> str:
