@@ -294,7 +294,7 @@ class Run:
         opened = open_paths(review)
         state = replace(state, written=current_id, decisions=review.decisions, advice=dict(review.plan.advice))
         asked = asked_after(state, review, left_out)
-        state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved)))
+        state = save_state(repo, replace(state, writing=target, committing=False, saved=tuple(saved), refusal=""))
         with writing():
             # In a rebase, only this ref keeps the commit that stands for upstream from `git gc`.
             set_ref(repo, RUN_REF, throwaway_commit(repo, target, state.sides.fork, state.sides.upstream))
@@ -328,7 +328,7 @@ class Run:
         with writing():
             refusal = worktree.commit(hooked, self._message(review), "--allow-empty", hooks=["pre-merge-commit"])
         if refusal:
-            save_state(repo, self._state)
+            save_state(repo, replace(self._state, refusal=refusal))
             return Outcome(review, "refused", state.ref, remarks=(*remarks, refusal))
         # A hook may have changed what was committed, and that must not get past the scanners.
         if changes := diff_trees(repo, state.written, "HEAD").edits:

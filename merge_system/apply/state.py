@@ -30,6 +30,8 @@ RUN_REF = "refs/worktree/merge-run"
 SAVED_REFS = "refs/merge-system/saved"
 
 _STATE_NAME = "run.json"
+# `is_locked` holds the lock for a moment, which must not make a command fail.
+_PROBE_SECONDS = 0.1
 _Stored = TypeVar("_Stored", bound=Struct)
 
 
@@ -41,6 +43,7 @@ class RunState(Struct, frozen=True):
     `asked` names the files that a question or finding was about. Only there do unstaged edits go into the merge.
     `saved` has the refs of hand edits that an interrupted command did not get to name.
     `advice` is the model's so far, by path, stored under its first name. `id` and `logged` are for the ledger.
+    `refusal` is what a hook or signer said when it stopped the commit, until the run is written again.
     `part` is set in a rebase. There `later_paths` are the files that the patches after this one change.
     The fields' names are stored, so they must not change.
     """
@@ -66,6 +69,7 @@ class RunState(Struct, frozen=True):
     logged: dict[str, str] = {}
     part: Literal["", "patch", "result"] = ""
     later_paths: tuple[str, ...] = ()
+    refusal: str = ""
     version: int = STATE_VERSION
 
     def limited(self, runner: Runner) -> Runner:
@@ -143,6 +147,20 @@ def writing() -> Iterator[None]:
         raise MergeError(f"{error}\n{advice}") from error
 
 
+def is_locked(repo: Repo) -> bool:
+    """Whether a command is changing the checkout now."""
+    import filelock
+
+    path = record_path(repo, "lock")
+    if not path.exists():
+        return False
+    try:
+        with filelock.FileLock(path).acquire(blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
+
+
 @contextmanager
 def exclusive(repo: Repo) -> Iterator[None]:
     """One writer at a time. The system frees the lock however the process ends."""
@@ -155,7 +173,7 @@ def exclusive(repo: Repo) -> Iterator[None]:
     path = record_path(repo, "lock")
     path.parent.mkdir(exist_ok=True)
     try:
-        lock = filelock.FileLock(path).acquire(blocking=False)
+        lock = filelock.FileLock(path).acquire(timeout=_PROBE_SECONDS)
     except filelock.Timeout:
         raise MergeError("another merge command is running in this checkout. Wait for it to finish.") from None
     with lock:

@@ -5,15 +5,22 @@ from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from merge_system.apply.state import is_locked
 from merge_system.commands.fix import fixing, undoing
-from merge_system.commands.open_merge import OpenMerge, as_seen
-from merge_system.commands.waive import waiving
-from merge_system.decide.decisions import Decisions, Plan, answer, combined, reset
-from merge_system.decide.steps import Step, accept_recommended, confirming
+from merge_system.commands.followed_merge import FollowedMerge
+from merge_system.commands.open_merge import as_seen
+from merge_system.commands.waive import unwaiving, waiving
+from merge_system.decide.decisions import Decisions, Plan, reset
+from merge_system.decide.group_answers import answer_where_it_fits, describe_skipped
+from merge_system.decide.steps import Step, accept_recommended, confirming, unconfirming
+from merge_system.errors import MergeError
+from merge_system.git.objects import difference
 from merge_system.web import views
 from merge_system.web.file_calls import FileCalls, SaveFile
 from merge_system.web.server import LocalServer, NoBody
+from merge_system.web.watch import Watch
 
 
 class _Answer(Struct, tag="answer"):
@@ -33,6 +40,10 @@ class _Waive(Struct, tag="waive"):
     reason: str
 
 
+class _Unwaive(Struct, tag="unwaive"):
+    ids: list[str]
+
+
 class _Accept(Struct, tag="accept"):
     seen: dict[str, str]
 
@@ -46,64 +57,120 @@ class _Confirm(Struct, tag="confirm"):
     ids: Annotated[list[str], Meta(min_length=1)]
 
 
-_Action = _Answer | SaveFile | _Reset | _Waive | _Accept | _Fix | _Confirm
+class _Unconfirm(Struct, tag="unconfirm"):
+    ids: list[str]
+
+
+_Action = _Answer | SaveFile | _Reset | _Waive | _Unwaive | _Accept | _Fix | _Confirm | _Unconfirm
 
 
 class ReviewPage:
+    """With `why_only_a_plan`, the page says that, and neither begins the merge nor follows the checkout."""
+
     def __init__(
-        self, open_merge: OpenMerge, server: LocalServer, progress: Callable[[], str], *, can_begin: bool
+        self, merge: FollowedMerge, server: LocalServer, progress: Callable[[], str], why_only_a_plan: str
     ) -> None:
-        self._open_merge, self._server, self._can_begin = open_merge, server, can_begin
-        self._file_calls = FileCalls(open_merge, server)
-        self._fixes = views.fixes_view(open_merge.review)
-        server.reads("files", NoBody, lambda _: views.files_view(open_merge.review))
-        server.reads("state", NoBody, lambda _: self._state())
-        server.reads("progress", NoBody, lambda _: progress())
-        server.writes("refresh", NoBody, lambda _: self._after(open_merge.refresh))
-        if can_begin:
-            server.writes("begin", NoBody, lambda _: self._after(lambda: open_merge.begin(open_merge.outcome.ref)))
-        server.writes("finish", NoBody, lambda _: self._after(self._finish))
+        self._merge, self._server, self._progress = merge, server, progress
+        self._why_only_a_plan = why_only_a_plan
+        self._file_calls = FileCalls(merge, server)
+        # Nothing is stamped yet, so the first tab has the checkout read again.
+        self._watch = Watch(merge.session.repo, merge.session.config)
+        self._state = self._describe()
+        server.reads("files", NoBody, lambda _: views.files_view(merge.review))
+        server.reads("state", NoBody, lambda _: self._state)
+        server.reads("pulse", NoBody, lambda _: self._pulse())
+        if why_only_a_plan:
+            return
+        server.writes("refresh", NoBody, lambda _: self._refresh())
+        server.writes("plan", NoBody, lambda _: self._change(merge.plan_again))
+        server.writes("begin", NoBody, lambda _: self._change(lambda: merge.begin(merge.outcome.ref)))
+        server.writes("abandon", NoBody, lambda _: self._change(merge.abandon))
+        server.writes("finish", NoBody, lambda _: self._finish())
         server.writes("act", list[_Action], self._act)
 
     def unsaved_paths(self) -> list[str]:
         return self._file_calls.unsaved.paths()
 
-    def _state(self) -> views.Data:
-        return views.state_view(self._open_merge.outcome) | {"canBegin": self._can_begin, "fixes": self._fixes}
+    def _describe(self, problem: str = "") -> views.Data:
+        """It reads files through the plan, so only the main thread may call it."""
+        return views.state_view(self._merge, self._why_only_a_plan, problem)
 
-    def _finish(self) -> None:
-        self._file_calls.unsaved.require_none()
-        self._open_merge.finish()
+    def _pulse(self) -> views.Data:
+        """What every tab asks each second."""
+        is_stale = not self._why_only_a_plan and self._watch.has_changed()
+        return {"version": self._state["version"], "isStale": is_stale, "progress": self._progress()}
 
-    def _after(self, action: Callable[[], None]) -> views.Data:
+    def _refresh(self) -> views.Data:
+        # Half-way through another command, the checkout says nothing true. The watch stays stale until that ends.
+        if is_locked(self._merge.session.repo):
+            return self._state
+        self._watch.start_reading()
+        try:
+            self._merge.follow()
+        except (MergeError, OSError) as error:
+            self._state = self._describe(problem=str(error))
+            return self._state
+        return self._publish()
+
+    def _change(self, action: Callable[[], None]) -> views.Data:
+        before = self._merge.review.result
         action()
-        self._fixes = views.fixes_view(self._open_merge.review)
-        self._server.is_finished = self._open_merge.outcome.stage in ("committed", "rolled_back", "up_to_date")
-        return self._state()
+        self._watch.wrote(difference(before, self._merge.review.result))
+        return self._publish()
 
-    def _act(self, actions: list[_Action]) -> views.Data:
-        state = self._after(lambda: self._open_merge.decide([self._step(action) for action in actions]))
-        for action in actions:
-            if isinstance(action, SaveFile):
-                self._file_calls.saved(action)
+    def _publish(self) -> views.Data:
+        self._merge.note_outcome()
+        self._watch.cover(self._merge.outcome)
+        self._state = self._describe()
+        return self._state
+
+    def _finish(self) -> views.Data:
+        self._file_calls.unsaved.require_none()
+        state = self._change(self._merge.finish)
+        self._server.is_finished = self._merge.is_finished
         return state
 
-    def _step(self, action: _Action) -> Step:
+    def _act(self, actions: list[_Action]) -> views.Data:
+        def decide() -> None:
+            remarks: list[str] = []
+            self._merge.decide([self._step(action, remarks) for action in actions])
+            outcome = self._merge.outcome
+            self._merge.outcome = replace(outcome, remarks=(*remarks, *outcome.remarks))
+            for action in actions:
+                if isinstance(action, SaveFile):
+                    self._file_calls.saved(action)
+
+        return self._change(decide)
+
+    def _step(self, action: _Action, remarks: list[str]) -> Step:
+        """The step adds to `remarks` what the person must be told."""
+        session = self._merge.session
         if isinstance(action, _Waive):
-            return waiving(self._open_merge.session, [[identifier] for identifier in action.ids], action.reason)
+            return waiving(session, _as_names(action.ids), action.reason)
+        if isinstance(action, _Unwaive):
+            return unwaiving(session, _as_names(action.ids))
         if isinstance(action, _Confirm):
-            return confirming([[identifier] for identifier in action.ids])
+            return confirming(_as_names(action.ids))
+        if isinstance(action, _Unconfirm):
+            return unconfirming(action.ids)
         if isinstance(action, _Fix):
-            return (undoing if action.undo else fixing)(self._open_merge.session, action.ids)
+            return (undoing if action.undo else fixing)(session, action.ids)
         if isinstance(action, SaveFile):
             return self._file_calls.saving(action)
         self._file_calls.unsaved.require_none(action.seen)
-        return as_seen(action.seen, partial(_decide, action))
+        return as_seen(action.seen, partial(_decide, action, remarks))
 
 
-def _decide(action: _Answer | _Reset | _Accept, plan: Plan, so_far: Decisions) -> Decisions:
+def _as_names(ids: list[str]) -> list[list[str]]:
+    """What is typed on the command line may have several readings. An id from the page has one."""
+    return [[identifier] for identifier in ids]
+
+
+def _decide(action: _Answer | _Reset | _Accept, remarks: list[str], plan: Plan, so_far: Decisions) -> Decisions:
     if isinstance(action, _Answer):
-        return combined(answer(plan, so_far, path, action.choice, action.reason) for path in action.seen)
+        made, skipped = answer_where_it_fits(plan, so_far, action.choice, dict.fromkeys(action.seen, action.reason))
+        remarks += describe_skipped(action.choice, skipped)
+        return made
     if isinstance(action, _Reset):
         return reset(plan, so_far, action.seen)
     return accept_recommended(plan, so_far, only=action.seen)

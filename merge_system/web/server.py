@@ -12,6 +12,7 @@ import webbrowser
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -23,6 +24,7 @@ from werkzeug.wrappers import Response as AnyResponse
 from merge_system.errors import MergeError
 from merge_system.system.parallel import stop_forking
 from merge_system.text.display import block
+from merge_system.web.address import listen, remember
 
 Body = TypeVar("Body")
 _Job = tuple[Callable[[], object], Future[object]]
@@ -33,6 +35,7 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
+    "X-Served-By": "merge",
 }
 
 
@@ -40,11 +43,21 @@ class NoBody(msgspec.Struct):
     """For a call that takes nothing."""
 
 
-class LocalServer:
-    """Serves `page` from the static folder, and the calls that `reads` and `writes` add, as POST /api/NAME."""
+class _Hello(msgspec.Struct):
+    challenge: str
 
-    def __init__(self, page: str, port: int = 0) -> None:
-        self._token = secrets.token_urlsafe(24)
+
+class LocalServer:
+    """Serves `page` from the static folder, and the calls that `reads` and `writes` add, as POST /api/NAME.
+
+    With a `record` to keep its address in, the tabs of this server carry on with the next one.
+    """
+
+    def __init__(self, page: str, port: int = 0, record: Path | None = None) -> None:
+        listener, self._address = listen(port, record)
+        self._record = record
+        self._salt = secrets.token_hex(16)
+        self._token = self._address.sign(f"token {self._salt}")
         self._launch_codes: set[str] = set()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self.is_finished = False
@@ -55,12 +68,13 @@ class LocalServer:
         app.register_error_handler(Exception, _explain)
         app.add_url_rule("/", "page", lambda: app.send_static_file(page))
         logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its log would show the token
-        try:
-            self._server = make_server("127.0.0.1", port, app, threaded=True)
-        except SystemExit:
-            raise MergeError(f"port {port} is not free. Choose another, or leave out --port.") from None
-        self._origin = f"http://127.0.0.1:{self._server.server_port}"
+        with listener:
+            # The server takes a copy of the socket.
+            self._server = make_server("127.0.0.1", self._address.port, app, threaded=True, fd=listener.fileno())
+        self._origin = f"http://127.0.0.1:{self._address.port}"
         self.url = f"{self._origin}/?token={self._token}"
+        self.reads("key", NoBody, lambda _: self._address.key)
+        self.reads("hello", _Hello, self._hello)
 
     def reads(self, name: str, body: type[Body], function: Callable[[Body], object]) -> None:
         """`function` may run beside any other."""
@@ -86,6 +100,8 @@ class LocalServer:
     def serve(self, *, open_browser: bool) -> None:
         """Until a call has set `is_finished`, or Ctrl-C while nothing is being done."""
         stop_forking()
+        if self._record:
+            remember(self._address, self._record)
         threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
         # Without a display, a text browser would take over the terminal.
         if open_browser and (sys.platform != "linux" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}):
@@ -103,6 +119,11 @@ class LocalServer:
         finally:
             self._server.shutdown()
             self._server.socket.close()
+        if self._record and self.is_finished:
+            self._record.unlink(missing_ok=True)
+
+    def _hello(self, asked: _Hello) -> dict[str, str]:
+        return {"salt": self._salt, "proof": self._address.sign(f"proof {self._salt} {asked.challenge}")}
 
     def _next_job(self) -> _Job | None:
         with suppress(KeyboardInterrupt):
@@ -119,15 +140,19 @@ class LocalServer:
             abort(403, "This page answers only to 127.0.0.1 and localhost.")
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403, "Requests from other sites are refused.")
-        if request.endpoint == "static":
+        if request.endpoint in ("static", "hello"):
             return None
         if (code := request.args.get("launch", "")) in self._launch_codes:
             self._launch_codes.discard(code)
             return redirect(f"/?token={self._token}")
         given = request.headers.get("X-Token") or request.args.get("token", "")
-        if not hmac.compare_digest(given.encode(errors="replace"), self._token.encode()):
+        if hmac.compare_digest(given.encode(errors="replace"), self._token.encode()):
+            return None
+        if request.method != "GET":
             abort(403, "Open the whole address that merge printed, with its token.")
-        return None
+        page = self._app.send_static_file("locked.html")
+        page.status_code = 403
+        return page
 
     def _finish_response(self, response: Response) -> Response:
         response.headers.update(_HEADERS)

@@ -24,6 +24,9 @@ def test_lost_lines_and_choices_are_shown_and_a_commit_is_waived_at_once(fork, v
     page.keyboard.type("not needed\n")
     expect(page.locator(".finding", has_text="Waived: not needed")).to_be_visible()
     assert fork.json("status").vetoes == []
+    click(page, "Take the waiver back")
+    notice(page, "New veto: a.py")
+    assert fork.unmerged == {"a.py"}
     page.locator("#queue").get_by_text("Choices").click()
     opened(page, "app.py")
     expect(page.locator(".finding", has_text="gave way")).to_contain_text("Chosen by a person")
@@ -274,6 +277,9 @@ def test_an_agents_choice_is_confirmed_before_the_commit(fork, visit):
     opened(page, "app.py")
     expect(page.locator(".finding")).to_contain_text("not confirmed yet: ours is newer")
     click(page, "Confirm")
+    click(page, "Take the confirmation back")
+    expect(page.get_by_role("button", name="Commit the merge")).to_be_disabled()
+    page.get_by_role("button", name="Confirm", exact=True).click()
     expect(page.locator("header .chip.good").first).to_be_visible()
     commit(page, process)
     assert fork.read("app.py") == resolved("app_6 = 'fork'")

@@ -1,16 +1,6 @@
 // What both pages share. Text only ever enters a page as text nodes, through `h`.
 
-const token = new URLSearchParams(location.search).get("token");
-
-export async function call(name, body = {}) {
-  const request = { method: "POST", headers: { "X-Token": token }, body: JSON.stringify(body) };
-  const response = await fetch(`/api/${name}`, request).catch(() => {
-    throw new Error("merge is no longer running. Start it again in the terminal.");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
+export { call } from "./connection.js";
 
 // h("button.primary", {onclick}, "Save"). Children may be nested lists; whatever is falsy is left out, so give numbers as strings.
 export function h(kind, ...children) {

@@ -12,7 +12,7 @@ function buildTree() {
   const { groups, answered, risky } = store.state;
   const states = new Map([
     ...risky.map((path) => [path, "risky"]),
-    ...answered.map(([path]) => [path, "answered"]),
+    ...answered.map(({ path }) => [path, "answered"]),
     ...groups.flatMap((group) => group.files.map(([path]) => [path, "question"])),
     ...findings("veto").map((veto) => [veto.path, "veto"]),
   ]);

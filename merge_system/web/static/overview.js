@@ -1,58 +1,56 @@
-// The first view: where the merge stands, the map, and what was checked.
-import { call, count, fill, h } from "./common.js";
+// The first view: how big the merge is and where it stands, the map, and what was checked.
+import { checksView } from "./checks.js";
+import { call, count, fill, h, prose } from "./common.js";
 import { dropsTable, seenIn } from "./drops.js";
 import { mapView } from "./map.js";
-import { act, findings, isOpen, store } from "./store.js";
+import { act, isOpen, store } from "./store.js";
 
-function figure(number, label, tone) {
-  return h(`.card.figure.${number ? tone : ""}`, h("b", number.toLocaleString("en")), h("span.muted", label));
+function figure(number, label, tone = "") {
+  return h(`.card.figure.${number > 0 ? tone : ""}`, h("b", number.toLocaleString("en")), h("span.muted", label));
 }
 
-function scanners() {
-  const { scanners: notes, unchecked, logs } = store.state;
-  const chip = ([name, note]) => {
-    const vetoes = findings("veto").filter((veto) => veto.scanner === name).length;
-    const gaps = unchecked.filter(([scanner]) => scanner === name).length;
-    const [text, tone] = vetoes ? [count(vetoes, "veto", "vetoes"), "bad"] : gaps ? [`${gaps} unchecked`, "warn"] : ["passed", "good"];
-    return h("span", { title: note }, name, " ", h(`span.chip.${tone}`, text));
-  };
-  const gaps = [...Map.groupBy(unchecked, ([scanner, , reason]) => `${reason} (${scanner})`)].map(
-    ([reason, own]) => `${own.length > 1 ? `${count(own.length, "file")}: ` : own[0][1] && `${own[0][1]}: `}${reason}`,
-  );
-  const list = (title, lines) => lines.length > 0 && h("details", h("summary", title), lines.map((line) => h("p.muted", line)));
-  return h("section.card.scanners", h("p", Object.entries(notes).map(chip)), list("What is unchecked", gaps), list("The gates' logs", logs));
-}
-
-export function overview(open, next) {
-  const { groups, answered, risky, remarks } = store.state;
-  const asked = groups.flatMap((group) => group.files);
-  const advised = asked.filter(([, advice]) => advice).map(([path]) => path);
-  const listing = h(".part");
-  const accept = async () => {
-    const files = await call("drops", advised);
-    const seen = seenIn(files);
-    const paths = Object.keys(seen);
-    const sure = h("button.primary", { onclick: () => act({ type: "accept", seen }, paths), disabled: !paths.length }, `Yes, answer ${count(paths.length, "file")}`);
-    fill(listing, dropsTable(files, (file, option) => option.choice === file.recommended), h(".tools", sure));
-    sure.focus();
-  };
+function figures() {
+  const { totals } = store.state;
   return h(
-    ".overview",
-    h(
-      ".figures",
-      figure(findings("veto").length, findings("veto").length === 1 ? "veto" : "vetoes", "bad"),
-      figure(asked.length, "to decide", "warn"),
-      figure(answered.length, "answered", "good"),
-      figure(risky.length, "worth a look", ""),
-      h(
-        ".start",
-        next !== undefined && h("button.primary", { onclick: () => open(next) }, "Start reviewing"),
-        isOpen() && advised.length > 0 && h("button", { onclick: accept }, `Take ${count(advised.length, "recommendation")}…`),
-      ),
-    ),
-    listing,
-    remarks.map((remark) => h("pre.card.remark", remark)),
-    mapView(open),
-    scanners(),
+    ".figures",
+    figure(totals.upstream_files, "changed by upstream"),
+    figure(totals.conflicts, "conflicted in git"),
+    figure(totals.settled_conflicts, "of those settled", "good"),
+    figure(totals.open_files, "to decide", "warn"),
+    figure(totals.vetoes, totals.vetoes === 1 ? "veto" : "vetoes", "bad"),
   );
+}
+
+function story() {
+  const line = ({ label, text, tone }) => [h(`dt.${tone}`, label), h("dd", prose(text))];
+  return h("dl.card.story", store.state.story.map(line));
+}
+
+// Lists in `place` what the recommendations for `paths` drop, with the button that takes them.
+async function offerRecommendations(place, paths) {
+  const files = await call("drops", paths);
+  const seen = seenIn(files);
+  const untouched = Object.keys(seen);
+  const onclick = () => act({ type: "accept", seen }, untouched);
+  const button = h("button.primary", { onclick, disabled: untouched.length === 0 }, `Yes, answer ${count(untouched.length, "file")}`);
+  fill(place, dropsTable(files, (file, option) => option.choice === file.recommended), h(".tools", button));
+  button.focus();
+}
+
+function firstSteps(open, next) {
+  const asked = store.state.groups.flatMap((group) => group.files);
+  const advised = asked.filter(([, recommended]) => recommended).map(([path]) => path);
+  const listing = h(".part");
+  const buttons = [];
+  if (next !== undefined) buttons.push(h("button.primary", { onclick: () => open(next) }, "Start reviewing"));
+  if (isOpen() && advised.length > 0) {
+    buttons.push(h("button", { onclick: () => offerRecommendations(listing, advised) }, `Take ${count(advised.length, "recommendation")}…`));
+  }
+  return buttons.length > 0 && [h(".start", buttons), listing];
+}
+
+// `next` is the first file that needs a person, if there is one.
+export function overview(open, next) {
+  const remarks = store.state.remarks.map((remark) => h("pre.card.remark", remark));
+  return h(".overview", figures(), story(), firstSteps(open, next), remarks, mapView(open), checksView());
 }

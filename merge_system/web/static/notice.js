@@ -1,0 +1,97 @@
+// The strip at the bottom, which says what came of the last action.
+import { $, count, fill, h, prose } from "./common.js";
+import { currentPage, open } from "./navigation.js";
+import { act, findings, openPaths, shownPath, store } from "./store.js";
+
+const MAX_LISTED = 2;
+const DONE = {
+  reset: (subject) => [subject, " is as the merge left it."],
+  waive: (subject) => ["Waived, in ", subject, "."],
+  unwaive: (subject) => ["The waiver is taken back, in ", subject, "."],
+  confirm: () => "Confirmed.",
+  unconfirm: () => "The confirmation is taken back.",
+};
+
+export function clearNotice() {
+  $("#notice").hidden = true;
+}
+
+function notify(tone, content, button) {
+  const notice = $("#notice");
+  notice.className = tone;
+  notice.hidden = false;
+  fill(notice, h("div", content), button, h("button.small", { onclick: clearNotice }, "Dismiss"));
+}
+
+const link = (path) => h("button.link", { onclick: () => open(path) }, shownPath(path) || "the merge");
+
+// `path` is the file that the action was for.
+export function notifyError(error, path) {
+  const isElsewhere = path !== undefined && path !== currentPage()?.path;
+  notify("bad", [h("p", prose(error.message)), isElsewhere && h("p", "Back to ", link(path))]);
+}
+
+function listed(label, items) {
+  return [
+    items.slice(0, MAX_LISTED).map((item) => h("p", h("b", label), " ", link(item.path), " ", prose(item.message))),
+    items.length > MAX_LISTED && h("p", `and ${items.length - MAX_LISTED} more`),
+  ];
+}
+
+// What the person should know of the new state, by the label under which it is listed.
+function news(paths, before) {
+  const split = (kind) => {
+    const known = new Set(findings(kind, before).map((finding) => finding.id));
+    return Object.groupBy(findings(kind), (finding) => (known.has(finding.id) ? "old" : "new"));
+  };
+  const isHere = (item) => paths.includes(item.path);
+  const { new: newVetoes = [], old: oldVetoes = [] } = split("veto");
+  const { new: newWarnings = [] } = split("warning");
+  const stillOpen = openPaths();
+  const gaps = store.state.unchecked.map(([, path, message]) => ({ path, message }));
+  return {
+    "New veto:": newVetoes,
+    "Still vetoed:": oldVetoes.filter(isHere),
+    "New warning:": newWarnings,
+    "Dropped:": store.state.dropped.filter((item) => isHere(item) && !stillOpen.includes(item.path)),
+    "Unchecked:": gaps.filter(isHere),
+  };
+}
+
+function headline(actions, paths, hasNews) {
+  const subject = new Set(paths).size > 1 ? count(new Set(paths).size, "file") : link(paths[0]);
+  const types = new Set(actions.map((action) => action.type));
+  const [type] = types;
+  if (types.size === 1 && type === "reset" && paths.length > 1) return [subject, " are as the merge left them."];
+  if (types.size === 1 && type in DONE) return DONE[type](subject);
+  // A file with an open question is not scanned yet.
+  if (openPaths().some((path) => paths.includes(path))) return ["Saved ", subject, ", which is still open."];
+  return ["Saved ", subject, ".", !hasNews && " No new veto or warning."];
+}
+
+// Only where that brings back just what was there: an open question, without hand edits.
+function takeBackButton(actions, paths, before) {
+  if (!actions.every((action) => ["answer", "accept"].includes(action.type))) return null;
+  const answers = store.state.answered.filter((answer) => paths.includes(answer.path));
+  const wereOpen = openPaths(before);
+  if (answers.length === 0 || answers.some((answer) => answer.isEdited || !wereOpen.includes(answer.path))) return null;
+  const seen = Object.fromEntries(answers.map((answer) => [answer.path, answer.seen]));
+  return h("button.small", { onclick: () => act({ type: "reset", seen }, Object.keys(seen)) }, "Take back");
+}
+
+export function report({ actions, paths, before, error }) {
+  if (error) {
+    notifyError(error, paths[0]);
+    return;
+  }
+  const lists = Object.entries(news(paths, before)).filter(([, items]) => items.length > 0);
+  const remarks = store.state.remarks.filter((remark) => !before.remarks.includes(remark));
+  let tone = lists.length > 0 ? "warn" : "good";
+  if (lists.some(([, items]) => items[0].state === "veto")) tone = "bad";
+  const content = [
+    h("p", headline(actions, paths, lists.length > 0)),
+    lists.map(([label, items]) => listed(label, items)),
+    remarks.map((remark) => h("p", remark)),
+  ];
+  notify(tone, content, takeBackButton(actions, paths, before));
+}
