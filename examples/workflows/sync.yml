@@ -164,8 +164,7 @@ jobs:
         run: |
           run=$RUNNER_TEMP/report/run.json
           is_undecided() { jq -e '.decisions | .files + .waivers == []' >/dev/null; }
-          # Nobody has answered yet, so decisions in it can only come from upstream's code in a gate.
-          [[ -f $run ]] && is_undecided <"$run" || exit 0
+          [[ -f $run ]] || exit 0
 
           name=$(jq -rn --arg branch "$GITHUB_REF_NAME" '$branch | @uri')
           # Git cannot store a much longer name.
@@ -184,6 +183,9 @@ jobs:
               exit 0
             fi
           fi
+
+          # Decisions in it may come from upstream's code in a gate. Those from the ledger are found again in a clone.
+          is_undecided <"$run" || exit 0
 
           tree=$(printf '100644 blob %s\trun.json\n' "$(git hash-object -w "$run")" | git mktree)
           new=$(git -c user.name=merge -c user.email="$BOT_EMAIL" commit-tree -m "Open sync" "$tree")
@@ -216,7 +218,7 @@ jobs:
 
           [[ $UPSTREAM_COMMIT =~ ^[0-9a-f]{40,64}$ ]] || { echo "::error::Upstream's commit is not a commit id."; exit 1; }
           case $SHARED_UPSTREAM in
-            "") begin="merge $UPSTREAM_COMMIT" ;;
+            "") begin="merge ledger fetch"$'\n'"merge $UPSTREAM_COMMIT" ;;
             "$UPSTREAM_COMMIT") begin="merge resume --from origin" ;;
             # Someone has begun an earlier one. The second command carries their answers over.
             *) begin="merge resume --from origin --no-commit"$'\n'"merge $UPSTREAM_COMMIT" ;;
