@@ -266,5 +266,5 @@ def _item(loss: Missing, budget: Budget, folder: Path | None) -> FindingItem:
     item = FindingItem(loss.id, _SCANNER, "veto", place, message, message, note=_where_lost(loss), snippets=snippets)
     if loss.patch and folder:
         return replace(item, next_steps=[NextStep("Restore it", apply_patch(folder, loss.id))])
-    show = one_line(shlex.join(["git", "show", "-m", loss.merge.oid[:10], "--", loss.path]))
+    show = one_line(f"git show -m {loss.merge.oid[:10]} -- {shlex.quote(loss.path)}")
     return replace(item, next_steps=[NextStep("See what that sync did to the file", show)])

@@ -74,7 +74,7 @@ def merge_outline(outcome: Outcome, *, detailed: bool = True, folder: Path | Non
         sensitive=_sensitive_from_upstream(review),
         reach=list(_reach(scan)),
         folders=_folders(review, risky.values()),
-        checks=list(_checks(scan)),
+        checks=list(_checks(review)),
         logs={one_line(log.label): f"logs/{log.path.name}" for log in scan.logs},
         counts={} if outcome.stage == "up_to_date" else _counts(review),
         thresholds=review.plan.config.risk.thresholds,
@@ -302,9 +302,11 @@ def _distinct(names: Iterable[str]) -> list[str]:
     return [one_line(name) for name in dict.fromkeys(names) if name]
 
 
-def _checks(scan: Scan) -> Iterator[Check]:
-    for name, note in scan.notes.items():
-        yield Check(one_line(name), _results(scan, name), one_line(note))
+def _checks(review: Review) -> Iterator[Check]:
+    # While a question is open, no scanner has seen the final result.
+    nothing: tuple[Tone, str] = ("plain", "nothing so far") if review.questions else ("good", "passed")
+    for name, note in review.scan.notes.items():
+        yield Check(one_line(name), _results(review.scan, name) or [nothing], one_line(note))
 
 
 def _results(scan: Scan, scanner: str) -> list[tuple[Tone, str]]:
@@ -318,7 +320,7 @@ def _results(scan: Scan, scanner: str) -> list[tuple[Tone, str]]:
         results.append(("plain", f"{len(waived):,} waived"))
     if unchecked := [item for name, item in scan.unchecked if name == scanner]:
         results.append(("warn", f"{len(unchecked):,} unchecked"))
-    return results or [("good", "passed")]
+    return results
 
 
 def _reach(scan: Scan) -> Iterator[tuple[str, str, str]]:

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from merge_system.report.outline import Outline, items_of
+from merge_system.report.scanner_labels import scanner_label
 from merge_system.text.display import count
 
 
@@ -25,6 +26,7 @@ def render_page(template: str, script_name: str = "", **values: object) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"count": count, "number": "{:,}".format, "prose": _prose, "findings": items_of}
+    environment.filters["scanner_label"] = scanner_label
     common = files("merge_system.web").joinpath("static/common.css").read_text(encoding="utf-8")
     script = ""
     if script_name:

@@ -21,6 +21,7 @@ from merge_system.report.outline import (
     Pane,
     clip,
 )
+from merge_system.report.scanner_labels import scanner_label
 from merge_system.text.display import count, one_line
 
 # GitHub takes 65,536 characters. Bytes are never fewer, and the rest is for a workflow's own words.
@@ -166,7 +167,8 @@ def _sections(outline: Outline) -> Iterator[_Section]:
 
 
 def _check(check: Check) -> str:
-    row = f"- {code(check.scanner)}: {', '.join(text for _, text in check.results)}"
+    results = ", ".join(text for _, text in check.results)
+    row = f"- **{prose(scanner_label(check.scanner))}**, {code(check.scanner)}: {results}"
     return f"{row}; {prose(check.note)}" if check.note else row
 
 
@@ -231,8 +233,8 @@ def _grouped_file(file: File) -> str:
 
 
 def _gap(gap: Gap) -> str:
-    scanners = ", ".join(map(code, gap.scanners))
-    return f"- {scanners}: {prose(gap.reason)}" + _listed([*map(code, gap.names[:_MAX_LISTED])], len(gap.names))
+    scanners = ", ".join(prose(scanner_label(scanner)) for scanner in gap.scanners)
+    return f"- **{scanners}**: {prose(gap.reason)}" + _listed([*map(code, gap.names[:_MAX_LISTED])], len(gap.names))
 
 
 def _conflicts(group: Group) -> Iterator[str]:

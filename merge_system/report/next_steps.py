@@ -13,7 +13,7 @@ from merge_system.text.display import one_line
 def apply_patch(folder: Path, name: str, git_options: Sequence[str] = ()) -> str:
     """For a patch in the output folder."""
     patch = folder.absolute() / "patches" / f"{name}.patch"
-    return one_line(shlex.join(["git", *git_options, "apply", str(patch)]))
+    return one_line(f"git {shlex.join([*git_options, 'apply', str(patch)])}")
 
 
 class NextSteps:

@@ -35,6 +35,9 @@ def _size(outcome: Outcome, totals: Totals, with_commits: bool) -> str:
     upstream_files, fork_files = count(totals.upstream_files, "file"), count(totals.fork_files, "file")
     if is_at_patch(outcome.series):
         return f"This patch changes {fork_files}."
+    if outcome.stage == "verified" and ".." in outcome.ref and not totals.fork_files:
+        # A range without a sync is judged as if upstream had made its commits.
+        return f"The range changes {upstream_files}."
     if not with_commits:
         return f"Upstream changed {upstream_files}, and the fork {fork_files}."
     repo, sides = outcome.review.plan.survey.repo, outcome.review.plan.survey.sides
@@ -86,7 +89,7 @@ def _needs_a_person(outcome: Outcome, totals: Totals) -> StoryLine:
 def _questions(review: Review, totals: Totals) -> str:
     text = f"{count(totals.questions, 'question')} about {count(totals.open_files, 'file')}"
     conflicts = review.plan.survey.git_conflicts
-    clean = [question for question in review.questions.values() if conflicts.isdisjoint(question.file.change.names)]
+    clean = [question for question in review.questions.values() if question.path not in conflicts]
     if clean:
         text += f", of which git had no conflict in {len(clean):,}"
     recommended = [question for question in review.questions.values() if question.recommended]

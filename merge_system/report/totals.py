@@ -65,14 +65,8 @@ def _changed_files(survey: Survey, side: Side) -> int:
 
 
 def _settled_conflicts(review: Review) -> Counter[str]:
-    files = review.plan.files
-    # Where each side renamed a file, git leaves three paths unmerged, and the plan has one file for them.
-    files_by_name = {name: path for path, file in files.items() for name in file.change.names}
     settled_by: Counter[str] = Counter()
-    for name in sorted(review.plan.survey.git_conflicts):
-        path = name if name in files else files_by_name.get(name)
-        if path is None:
-            settled_by["rules"] += 1
-        elif resolver := review.resolver(path):
+    for path in sorted(review.plan.survey.git_conflicts):
+        if resolver := review.resolver(path):
             settled_by[resolver if resolver in ACTORS else "rules"] += 1
     return settled_by

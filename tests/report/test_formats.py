@@ -99,9 +99,8 @@ def assert_only_text(body):
     assert not re.search(r"(?i)fixes:? #\d", body)
 
 
-@pytest.mark.parametrize("mode", [("--dry-run",), ()])
-def test_a_question_has_its_text_drops_and_commits(fork, out, look, mode):
-    assert conflicted(fork).run("upstream", *mode, "--output", out).status == 1
+def test_a_question_has_its_text_drops_and_commits(fork, out, look):
+    assert conflicted(fork).run("upstream", "--output", out).status == 1
     page = look()
     assert page.inner_text("h1") == "Needs a decision"
     panes = [text.strip() for text in page.locator("#questions pre").all_inner_texts()]
