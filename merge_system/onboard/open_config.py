@@ -1,6 +1,7 @@
 """The config that the set-up page works on: the one that is there, or a new one from the suggestions."""
 
 import hashlib
+import re
 from pathlib import Path
 
 from merge_system.config.settings import ConfigSource
@@ -47,12 +48,15 @@ def _read(path: Path) -> bytes | None:
 
 
 def _with_settings(found: Suggestions, source: ConfigSource) -> Suggestions:
-    way_out = "The file is untouched. Correct it in an editor, or start afresh with `merge init --web --force`"
+    way_out = "The file is untouched. Correct it, or start afresh with `merge init --web --force`, which keeps a copy."
     try:
         config = source.parse()
-        source.content.decode()
+        text = source.content.decode()
     except InvalidDocument as error:
-        raise InvalidDocument(f"{error}\n{way_out}, which keeps a copy.") from error
+        raise InvalidDocument(f"{error}\n{way_out}") from error
     except UnicodeDecodeError as error:
         raise InvalidDocument(f"{source.name} is not UTF-8. Save it as UTF-8 to edit it on the page.") from error
+    # YAML takes each of these for the end of a line.
+    if re.search("\r(?!\n)|[\x85\u2028\u2029]", text):
+        raise InvalidDocument(f"{source.name} has unusual line ends. Save it with LF or CRLF to edit it on the page.")
     return beside_config(found, config)

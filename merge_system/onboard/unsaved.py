@@ -34,7 +34,17 @@ class UnsavedEdits:
 
     def __init__(self, repo: Repo, config: Path) -> None:
         name = hashlib.sha256(os.fsencode(config.absolute())).hexdigest()[:16]
-        self._file = repo.git_dir / "merge-system" / "setup-edits" / f"{name}.json"
+        self._folder = repo.git_dir / "merge-system" / f"setup-{name}"
+        self._file = self._folder / "edits.json"
+
+    def place_for_address(self) -> Path | None:
+        """Where the server records its address, so that the tab with the edits outlasts a restart."""
+        try:
+            # A command may hold a secret.
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError:
+            return None
+        return self._folder / "address.json"
 
     def load(self) -> Edits | None:
         try:
@@ -43,19 +53,14 @@ class UnsavedEdits:
             return None
 
     def keep(self, edits: Edits) -> None:
-        if edits.form == edits.opened:
-            self.discard()
-            return
         with suppress(OSError):
-            # A command may hold a secret.
-            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # The standard library's JSON takes text that is not UTF-8.
             write_atomically(self._file, json.dumps(msgspec.to_builtins(edits)).encode())
 
     def discard(self) -> None:
         with suppress(OSError):
-            self._file.unlink()
-            os.removedirs(self._file.parent)
+            self._file.unlink(missing_ok=True)
+            os.removedirs(self._folder)
 
 
 def carry_over(edits: Edits, fresh: Form) -> Form:

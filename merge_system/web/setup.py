@@ -56,7 +56,7 @@ class SetupPage:
         self._config = self._open()
         self._unsaved = UnsavedEdits(repo, self._path)
         self._ending: _Ending | None = None
-        self._server = server = LocalServer("setup.html", port)
+        self._server = server = LocalServer("setup.html", port, self._unsaved.place_for_address())
         # All in the main thread, because they share one reader of blobs.
         server.writes("start", _Start, self._start)
         server.writes("branches", NoBody, self._branches)
@@ -68,6 +68,7 @@ class SetupPage:
         click.echo(f"Set up this fork at {self._server.url}\nSave or skip there; Ctrl-C stops, and writes no config.")
         self._server.serve(open_browser=open_browser)
         if ending := self._ending:
+            self._unsaved.discard()
             click.echo("\n".join([f"\n{ending.title}. {ending.text}", *(f"  {line}" for line in ending.commands), ""]))
         elif self._merging:
             raise KeyboardInterrupt  # After Ctrl-C, the merge that waits must not start.
@@ -108,8 +109,7 @@ class SetupPage:
         return config.has_changed() or (edits.version, edits.opened) != (config.version, config.form)
 
     def _preview(self, edits: Edits) -> object:
-        if not self._ending:
-            self._unsaved.keep(edits)
+        self._unsaved.keep(edits)
         if self._is_outdated(edits):
             return {"outdated": True}
         draft = self._config.drafter.draft(edits.form)
@@ -168,7 +168,6 @@ class SetupPage:
 
     def _end(self, title: str, text: str, commands: list[str]) -> _Ending:
         self._ending = _Ending(title, text, [one_line(command) for command in commands])
-        self._unsaved.discard()
         self._server.is_finished = True
         return self._ending
 

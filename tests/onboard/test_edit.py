@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from support import ROOT
 
 from merge_system.config.settings import ConfigSource, Gate, Retention
+from merge_system.errors import InvalidDocument
 from merge_system.onboard.form import GateRow, LineRow, LockRow, ModelRow, PathRow
 from merge_system.onboard.open_config import OpenConfig
 from merge_system.onboard.project import Project
@@ -119,3 +120,8 @@ def test_a_rule_keeps_its_patterns_when_its_line_moves(open_config):
     config = open_config("config_retention: [{path: a, lines: x, patterns: [y]}]")
     moved = save(config, lines=(replace(config.form.lines[0], path="b"),))
     assert parse(moved).config_retention == (Retention("a", (), ("y",)), Retention("b", ("x",)))
+
+
+def test_line_ends_that_cannot_be_kept_are_refused(open_config):
+    with pytest.raises(InvalidDocument, match="LF or CRLF"):
+        open_config("sensitive:\r  paths:\r  - a\r")

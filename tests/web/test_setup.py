@@ -196,10 +196,13 @@ def test_edits_to_a_config_outlast_a_reload_a_restart_and_a_change_on_disk(fork,
     add(page, "lines", File="app.py")
     expect(page.locator("#wrong")).to_have_text("1 field to correct")
     process.kill()
-
-    page, process = visit(fork, "init", "--web")
-    expect(page.locator("#restored")).to_be_visible()
+    process.wait()
     type_at_end(field(page, "Line"), "no")
+    expect(page.locator("#save")).to_be_disabled()
+
+    new_tab, process = visit(fork, "init", "--web")
+    expect(field(new_tab.get_by_role("group", name="Gate a"), "Command")).to_have_value("git status")
+    new_tab.close()
     fork.write({CONFIG_PATH: "gates: ["})
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("has changed on disk")

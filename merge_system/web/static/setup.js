@@ -1,6 +1,7 @@
 // The set-up page. The server judges the form and writes the config's text; this only edits and shows.
 
 import { $, call, count, fill, h, prose } from "./common.js";
+import { stayConnected } from "./connection.js";
 import { showRemarks, showRows } from "./setup_rows.js";
 
 const TYPING_PAUSE_MS = 200;
@@ -86,7 +87,7 @@ async function finish(name, body) {
   // The server stops after this call, so no other may be under way.
   await preview();
   try {
-    const ending = await call(name, body);
+    const ending = await call(name, body, { once: true });
     window.onfocus = null;
     sessionStorage.removeItem(STORED_EDITS);
     showEnding(ending.title, h("p", ending.text), h("pre.commands", ending.commands.join("\n")), h("p.muted", "You can close this tab."));
@@ -114,7 +115,15 @@ async function load(earlier) {
   await preview();
 }
 
+function showConnection(status) {
+  const isAway = status !== "connected";
+  $("#away").hidden = !isAway;
+  $("#save").disabled = isAway;
+  $("#skip").disabled = isAway;
+}
+
 async function start() {
+  await stayConnected(showConnection);
   await load(JSON.parse(sessionStorage.getItem(STORED_EDITS)));
   $("#setup").oninput = changed;
   $("#look-again").onclick = () => showBranches().then(changed, showError);
