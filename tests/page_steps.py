@@ -48,8 +48,7 @@ def save_held_back(page):
 
 def saved(page):
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_label("The result")).to_have_count(0)
-    expect(page.locator("header .chip", has_text="edited by hand")).to_be_visible()
+    expect(page.locator(".workbench .status")).to_have_text("As in your files.")
 
 
 def click(page, name):

@@ -15,16 +15,23 @@ from merge_system.git.objects import Blobs, write_tree
 from merge_system.git.repo import Repo, encode
 from merge_system.git.worktree import name_some, write_atomically
 from merge_system.plan.sides import Sides
+from merge_system.text.locate import Span
 
 
 class Unsaved(Struct, frozen=True):
-    """`text` began as what the answer `show` gives, when the file had the state `seen` and the text `on_disk`."""
+    """`text` began as what the answer `show` gives, when the file had the state `seen` and the text `on_disk`.
+
+    `spans` says where its conflicts or hunks are, and what was picked in each. Release 0.1.0 stored none.
+    `only_picks` is set where nothing was typed and a conflict is still open.
+    """
 
     path: str
     show: str
     seen: str
     on_disk: str
     text: str
+    spans: list[Span] | None = None
+    only_picks: bool = False
 
 
 class UnsavedTexts:
@@ -50,7 +57,8 @@ class UnsavedTexts:
         return texts
 
     def paths(self) -> list[str]:
-        return sorted({unsaved.path for unsaved in self.read().values()})
+        """Picks in a file that is half done hold nothing up: its question does, until another answer replaces them."""
+        return sorted({unsaved.path for unsaved in self.read().values() if not unsaved.only_picks})
 
     def replace(self, old_id: str, unsaved: Unsaved | None) -> str:
         """Returns the new id, which is empty where there is nothing to keep."""

@@ -1,6 +1,7 @@
 """Answers that choose for each conflict in a file, written as `fork,upstream,both`."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ BY_HAND = "edited"
 
 
 def _joined(first: bytes, second: bytes) -> bytes:
+    if second.startswith(BOM_UTF8):
+        # The mark belongs at the start of the file, once.
+        return BOM_UTF8 + _joined(first.removeprefix(BOM_UTF8), second.removeprefix(BOM_UTF8))
     if not first or not second or first.endswith(b"\n"):
         return first + second
     newline = b"\r\n" if b"\r\n" in first + second else b"\n"
@@ -32,8 +36,8 @@ def words_of(draft: Draft, choice: str) -> list[str]:
     return words * len(draft.regions) if len(words) == 1 else words
 
 
-def picked(draft: Draft, choice: str, *, may_stay_open: bool = False) -> bytes | None:
-    """None where `choice` does not fit. An empty word leaves its conflict open."""
+def picked(draft: Draft, choice: str) -> bytes | None:
+    """None where `choice` does not fit."""
     words = words_of(draft, choice)
     if len(words) != len(draft.regions) or choice == BY_HAND:
         return None
@@ -45,8 +49,6 @@ def picked(draft: Draft, choice: str, *, may_stay_open: bool = False) -> bytes |
         elif word == BY_HAND:
             # Only a stand-in. The working file has the person's own text here.
             text = PICKS["both"](region)
-        elif may_stay_open and not word:
-            text = region.marked()
         if text is None:
             return None
         texts.append(text)

@@ -32,22 +32,27 @@ class _LineEncoder:
     def new_lines(self, lines: Iterable[str]) -> list[str]:
         return [line for line in lines if line not in self.known]
 
-    def escapes(self) -> set[str]:
-        """The escapes that stand for other bytes. Source code may also hold `\\x1b` literally."""
-        found: set[str] = set()
+    def require_no_escapes(self, typed: Iterable[str]) -> None:
+        """Only the escapes that stand for other bytes count. Source code may also hold `\\x1b` literally."""
+        escapes: set[str] = set()
         for shown, raw in self.known.items():
-            found.update(escape for escape in _ESCAPE.findall(shown) if escape.encode() not in raw)
-        return found
+            escapes.update(escape for escape in _ESCAPE.findall(shown) if escape.encode() not in raw)
+        if any(escapes.intersection(_ESCAPE.findall(line)) for line in typed):
+            raise MergeError("a line with bytes that are shown as escapes can be kept or left out, but not changed.")
 
 
-def splice_file(content: bytes, text: str) -> bytes:
-    """`content`, changed as `text` changes `editable(content)`. Every other line keeps its bytes."""
+def splice_file(content: bytes, text: str, others: Sequence[bytes] = ()) -> bytes:
+    """`content`, changed as `text` changes `editable(content)`. Every other line keeps its bytes.
+
+    So does a line that was copied from one of `others`.
+    """
     if text == editable(content):
         return content
-    newline = _usual_newline(content)
-    encoder = _LineEncoder([content], newline)
+    newline = usual_newline(content)
+    encoder = _LineEncoder([*others, content], newline)
     before, after = shown_lines(content), text_lines(text)
-    if not _is_utf8(content) and not all(line.isascii() for line in encoder.new_lines(after)):
+    typed = encoder.new_lines(after)
+    if not all(map(_is_utf8, (content, *others))) and not all(line.isascii() for line in typed):
         raise MergeError("this file is not in UTF-8, so only ASCII can be typed here. Change it in your editor.")
 
     lines = _ended_lines(content, newline)
@@ -59,6 +64,7 @@ def splice_file(content: bytes, text: str) -> bytes:
                 if before[index].encode() != _without_line_end(lines[index]):
                     raise MergeError(f"line {index + 1} has bytes that are shown as escapes. Change it in your editor.")
         lines[hunk.old_start : hunk.old_end] = encoder.encode(written)
+    _LineEncoder(others, newline).require_no_escapes(typed)
     if lines and not text.endswith("\n"):
         lines[-1] = _without_line_end(lines[-1])
     return _bom(content) + b"".join(lines)
@@ -102,16 +108,14 @@ def splice_conflict(region: Region, text: str, file_newline: bytes) -> bytes:
     text = text.replace("\r\n", "\n")
     _require_printable(text)
     sample = (region.fork + region.upstream) or region.base
-    newline = _usual_newline(sample) if b"\n" in sample else file_newline
+    newline = usual_newline(sample) if b"\n" in sample else file_newline
     encoder = _LineEncoder([region.base, region.upstream, region.fork], newline)
     lines = text_lines(text)
-    escapes = encoder.escapes()
-    if any(escapes.intersection(_ESCAPE.findall(line)) for line in encoder.new_lines(lines)):
-        raise MergeError("a line with bytes that are shown as escapes can be kept or left out, but not changed.")
+    encoder.require_no_escapes(encoder.new_lines(lines))
 
     content = b"".join(encoder.encode(lines))
     # Only at the end of a file may the last line go without a line end.
-    if not text.endswith("\n") and (_lacks_line_end(region.fork) or _lacks_line_end(region.upstream)):
+    if not text.endswith("\n") and (lacks_line_end(region.fork) or lacks_line_end(region.upstream)):
         content = _without_line_end(content)
     # The byte order mark is merged like any change: the side that added or removed it wins.
     if _bom(region.fork) == _bom(region.base):
@@ -119,11 +123,21 @@ def splice_conflict(region: Region, text: str, file_newline: bytes) -> bytes:
     return _bom(region.fork) + content
 
 
+def join_texts(texts: Iterable[bytes]) -> bytes:
+    """One after the other, each on lines of its own."""
+    parts = [text for text in texts if text]
+    newline = usual_newline(b"".join(parts))
+    for index, text in enumerate(parts[:-1]):
+        if lacks_line_end(text):
+            parts[index] = text + newline
+    return b"".join(parts)
+
+
 def newline_of(draft: Draft) -> bytes:
-    return _usual_newline(draft.render(lambda region: region.fork + region.upstream))
+    return usual_newline(draft.render(lambda region: region.fork + region.upstream))
 
 
-def _usual_newline(content: bytes) -> bytes:
+def usual_newline(content: bytes) -> bytes:
     return b"\r\n" if content.count(b"\r\n") * 2 > content.count(b"\n") else b"\n"
 
 
@@ -134,12 +148,12 @@ def _bom(content: bytes) -> bytes:
 def _ended_lines(content: bytes, newline: bytes) -> list[bytes]:
     """Each line with a line end, so that another may follow it."""
     lines = split_lines(content.removeprefix(BOM_UTF8))
-    if _lacks_line_end(content):
+    if lacks_line_end(content):
         lines[-1] += newline
     return lines
 
 
-def _lacks_line_end(content: bytes) -> bool:
+def lacks_line_end(content: bytes) -> bool:
     return content not in (b"", BOM_UTF8) and not content.endswith(b"\n")
 
 

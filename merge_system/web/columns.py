@@ -6,39 +6,32 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from merge_system.text.diff3 import differing_zones
 from merge_system.text.display import count
-from merge_system.text.draft import Draft
 from merge_system.text.editing import shown_lines
+from merge_system.text.hunk_draft import zones_of
 from merge_system.web.highlight import Code, Runs
 
 _CONTEXT = 3
 _CELL_LINES = 150
 _PAGE_LINES = 1500
-# No shown line holds this, since `shown_lines` escapes it.
-_CONFLICT = "\0"
 _NAMES = ("base", "fork", "upstream")
 _BASE = 0
 _RESULT = 3
 
 
 class ColumnLine(Struct, array_like=True):
-    """`kind` names where the line comes from, and whether the result drops it or it is in a conflict."""
+    """`kind` names where the line comes from, and whether the result drops it."""
 
     number: int
     kind: str
     runs: Runs
 
 
-class Conflict(Struct):
-    conflict: int
-
-
 class Row(Struct, omit_defaults=True):
     """`fold` says what is hidden until `id` is among those opened. Lines on which all agree have one cell."""
 
     id: int
-    cells: Sequence[Sequence[ColumnLine | Conflict]] = ()
+    cells: Sequence[Sequence[ColumnLine]] = ()
     changed: bool = False
     fold: str = ""
 
@@ -81,9 +74,8 @@ class _Origins:
 
 
 class Columns:
-    def __init__(self, path: str, versions: Sequence[bytes], result: bytes | Draft) -> None:
-        self._regions = result.regions if isinstance(result, Draft) else []
-        lines = [*map(shown_lines, versions), _result_lines(result)]
+    def __init__(self, path: str, versions: Sequence[bytes], result: bytes) -> None:
+        lines = [shown_lines(content) for content in (*versions, result)]
         self._code = [Code(path, own) for own in lines]
         self._stretches = list(_stretches(lines))
 
@@ -106,7 +98,7 @@ class Columns:
         return rows
 
     def _which_to_show(self, pieces: Sequence[_Stretch], wanted_lines: Collection[int]) -> list[bool]:
-        """What needs attention, or else every change, with its context. A full page takes only conflicts."""
+        """What needs attention, or else every change, with its context. What does not fit on a page is folded."""
         focus = [self._needs_attention(piece, wanted_lines) for piece in pieces]
         if not any(focus):
             focus = [piece.changed for piece in pieces]
@@ -117,16 +109,13 @@ class Columns:
             is_context = is_beside_focus and not piece.changed and piece.height <= _CONTEXT
             if focus[index] or is_context:
                 room -= min(piece.height, _CELL_LINES)
-                shown.append(room > 0 or bool(self._conflicts(piece)))
+                shown.append(room > 0)
             else:
                 shown.append(False)
         return shown
 
     def _texts(self, stretch: _Stretch) -> list[Sequence[str]]:
         return [code.lines[part] for code, part in zip(self._code, stretch.parts, strict=True)]
-
-    def _conflicts(self, stretch: _Stretch) -> list[int]:
-        return [int(line[1:]) for line in self._texts(stretch)[_RESULT] if line.startswith(_CONFLICT)]
 
     def _needs_attention(self, stretch: _Stretch, wanted_lines: Collection[int]) -> bool:
         """Whether it has a wanted line, or is anything other than a clean merge."""
@@ -142,8 +131,7 @@ class Columns:
 
     def _row(self, index: int, stretch: _Stretch, *, is_whole: bool) -> Row:
         texts = self._texts(stretch)
-        # A conflict is always shown whole, since that is what the person chooses between.
-        limit = stretch.height if is_whole or self._conflicts(stretch) else _CELL_LINES
+        limit = stretch.height if is_whole else _CELL_LINES
         columns = list(range(len(texts)))
         if not stretch.changed:
             # All versions agree, so the last one that has the lines stands for all.
@@ -153,44 +141,15 @@ class Columns:
         hidden = stretch.height - limit
         return Row(index, cells, stretch.changed, count(hidden, "more line") if hidden > 0 else "")
 
-    def _cell(self, stretch: _Stretch, column: int, limit: int, origins: _Origins) -> list[ColumnLine | Conflict]:
+    def _cell(self, stretch: _Stretch, column: int, limit: int, origins: _Origins) -> list[ColumnLine]:
         texts, part = self._texts(stretch), stretch.parts[column]
-        in_conflict = self._in_conflict(column, texts[column], self._conflicts(stretch))
         before = () if column == _BASE else texts[_BASE]
         highlighted = self._code[column].runs(slice(part.start, min(part.stop, part.start + limit)), before)
-        cell: list[ColumnLine | Conflict] = []
+        cell: list[ColumnLine] = []
         for offset, (line, runs) in enumerate(zip(texts[column], highlighted, strict=False)):
-            if line.startswith(_CONFLICT):
-                cell.append(Conflict(int(line[1:])))
-                continue
             kinds = origins.kinds(column, line)
-            if offset in in_conflict:
-                kinds.append(f"in-conflict.of-{in_conflict[offset]}")
             cell.append(ColumnLine(part.start + offset + 1, ".".join(kinds), runs))
         return cell
-
-    def _in_conflict(self, column: int, lines: Sequence[str], conflicts: Sequence[int]) -> dict[int, int]:
-        """By its index, the conflict to which each line belongs."""
-        if column == _RESULT:
-            return {}
-        found: dict[int, int] = {}
-        end = 0
-        for number in conflicts:
-            own = shown_lines(getattr(self._regions[number], _NAMES[column]))
-            start = _find_lines(own, lines, end)
-            if start is not None:
-                end = start + len(own)
-                found |= dict.fromkeys(range(start, end), number)
-        return found
-
-
-def _find_lines(wanted: Sequence[str], lines: Sequence[str], start: int) -> int | None:
-    if not wanted:
-        return None
-    for index in range(start, len(lines)):
-        if lines[index] == wanted[0] and lines[index : index + len(wanted)] == wanted:
-            return index
-    return None
 
 
 def _describe_fold(pieces: Sequence[_Stretch]) -> str:
@@ -200,30 +159,12 @@ def _describe_fold(pieces: Sequence[_Stretch]) -> str:
     return f"{lines} on which all agree"
 
 
-def _result_lines(result: bytes | Draft) -> list[str]:
-    """With one line in place of each conflict."""
-    if isinstance(result, bytes):
-        return shown_lines(result)
-    stand_ins = (f"{_CONFLICT}{number}" for number in range(len(result.regions)))
-    lines: list[str] = []
-    for is_text, group in groupby(result.chunks, lambda chunk: isinstance(chunk, bytes)):
-        run = tuple(group)
-        lines += shown_lines(Draft(run).render()) if is_text else [next(stand_ins) for _ in run]
-    return lines
-
-
 def _stretches(versions: Sequence[Sequence[str]]) -> Iterator[_Stretch]:
-    """A version that is absent takes no part in the alignment, or nothing would align."""
-    present = [index for index, lines in enumerate(versions) if lines]
-    if not present:
-        return
-    zones = list(differing_zones([versions[index] for index in present]))
+    zones = zones_of(versions)
     # An empty zone at the end gives the lines after the last difference their stretch.
-    last_zone = [slice(len(versions[index]), len(versions[index])) for index in present]
+    last_zone = [slice(len(lines), len(lines)) for lines in versions]
     ends = [0] * len(versions)
-    for zone in (*zones, last_zone):
-        by_column = dict(zip(present, zone, strict=True))
-        parts = [by_column.get(index, slice(0, 0)) for index in range(len(versions))]
+    for parts in (*zones, last_zone):
         between = [slice(end, part.start) for end, part in zip(ends, parts, strict=True)]
         # Without any difference, as in a new file, the whole file counts as the change.
         for stretch in (_Stretch(between, changed=not zones), _Stretch(parts, changed=True)):

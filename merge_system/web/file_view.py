@@ -1,35 +1,21 @@
 """The view model of one file in the review page."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from merge_system.decide.conflict_answers import PICKS, OpenConflicts, picked
-from merge_system.decide.decisions import (
-    Decisions,
-    Plan,
-    WouldReplaceEdits,
-    answer,
-    file_state,
-    is_hand_edited,
-    open_conflicts,
-    with_hand_edits,
-)
-from merge_system.decide.questions import store
+from merge_system.decide.decisions import WouldReplaceEdits, answer, file_state, is_hand_edited
 from merge_system.decide.review import Review
-from merge_system.errors import MergeError
+from merge_system.decide.worksheet import entry_for, usual_show, worksheet
 from merge_system.git.history import Commit
-from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs, Entry
+from merge_system.git.objects import EXECUTABLE, SUBMODULE, SYMLINK, Blobs
 from merge_system.git.trailers import Answer
 from merge_system.git.versions import Version, Versions, file_versions
 from merge_system.report.view_model import FileView, ReviewView
 from merge_system.text.diff import is_binary
 from merge_system.text.display import block, one_line
-from merge_system.text.draft import Draft
-from merge_system.text.editing import shown_lines
 from merge_system.web.columns import Columns, Row
-from merge_system.web.highlight import Code
 from merge_system.web.views import Data
+from merge_system.web.worksheet_view import worksheet_view
 
-_PER_CONFLICT = "conflicts"
 _MAX_COMMITS = 8
 
 
@@ -64,63 +50,50 @@ def _options(review: Review, view: ReviewView, blobs: Blobs, path: str) -> list[
     return options
 
 
-def file_view(review: Review, blobs: Blobs, path: str, show: str | None, opened: Collection[int]) -> Data:
-    """`show` is an answer to preview, _PER_CONFLICT, or empty for the file as it is. None lets the server pick."""
+def file_view(review: Review, blobs: Blobs, path: str, show: str) -> Data:
+    """`show` is what the result starts from, as in a worksheet. If it is empty, the file's state decides."""
     plan, decisions = review.plan, review.decisions
     view = ReviewView(review, blobs)
     # A finding may be in a file on which the sides agree.
     file = view.file(path) if path in plan.files else None
-    conflicts = open_conflicts(plan, decisions, blobs, path)
-    options = _options(review, view, blobs, path)
-    show = _what_to_show(review, path, show, conflicts, options)
-    draft = conflicts.draft if conflicts and show == _PER_CONFLICT else None
-    versions = file_versions(blobs, view.inputs(path), _result_entry(review, blobs, path, show))
-    blobs.prefetch(version.entry for version in versions)
-    rows = _rows(review, path, versions, draft, opened)
+    question = plan.questions.get(path)
+    show = show or usual_show(plan, decisions, blobs, path)
+    versions = _versions(review, blobs, path, show)
+    sheet = worksheet(plan, decisions, blobs, path, show)
     return {
         "path": path,
         "shown": one_line(path),
-        "show": show,
+        "show": sheet.show if sheet else show,
         "seen": file_state(plan, decisions, path),
-        "rows": rows,
+        "worksheet": worksheet_view(plan, decisions, blobs, sheet) if sheet else None,
         "versions": _describe_versions(file, versions),
-        "conflicts": list(_conflicts(review, blobs, path, draft)) if draft and rows is not None else [],
-        "openConflicts": {"numbers": list(conflicts.numbers), "total": conflicts.total} if conflicts else None,
+        "hasConflicts": bool(question and question.draft),
+        "isAsked": path in review.questions,
+        "isSettled": question is None or path in plan.standing.answers,
         "answer": _answer(review.answers.get(path)),
         "isEdited": is_hand_edited(plan, decisions, blobs, path),
         "canReset": path in decisions.answers or path in decisions.edits,
         "notes": _notes(decisions.problems.get(path, ""), file),
-        "options": options,
+        "options": _options(review, view, blobs, path),
         "commits": {side: _commits(commits) for side, commits in view.commits(path).items()},
         **_assessment(file),
     }
 
 
-def _what_to_show(
-    review: Review, path: str, asked: str | None, conflicts: OpenConflicts | None, options: Sequence[Data]
-) -> str:
-    show = asked or ""
-    if asked is None and path in review.questions and path not in review.decisions.edits:
-        show = review.questions[path].recommended or (_PER_CONFLICT if conflicts else "")
-    if any(option["choice"] == show and option["isBlocked"] for option in options):
-        return ""
-    return show
-
-
-def _result_entry(review: Review, blobs: Blobs, path: str, show: str) -> Entry | None:
-    if show in ("", _PER_CONFLICT):
-        return review.result.get(path)
-    return answer(review.plan, review.decisions, path, show, blobs=blobs).edits.get(path)
-
-
-def _rows(
-    review: Review, path: str, versions: Versions, draft: Draft | None, opened: Collection[int]
-) -> list[Row] | None:
-    """None unless all four versions are text."""
+def rows_view(review: Review, blobs: Blobs, path: str, show: str, opened: Collection[int]) -> list[Row] | None:
+    """The four versions side by side. None unless all are text."""
+    versions = _versions(review, blobs, path, show)
     if versions.unreadable or any(map(is_binary, versions.contents())):
         return None
     wanted = {item.finding.line or 0 for item in review.scan.findings if item.finding.path == path}
-    return Columns(path, versions.inputs(), draft or versions.result.content).rows(wanted, opened)
+    return Columns(path, versions.inputs(), versions.result.content).rows(wanted, opened)
+
+
+def _versions(review: Review, blobs: Blobs, path: str, show: str) -> Versions:
+    result = entry_for(review.plan, review.decisions, blobs, path, show)
+    versions = file_versions(blobs, ReviewView(review, blobs).inputs(path), result)
+    blobs.prefetch(version.entry for version in versions)
+    return versions
 
 
 def _assessment(file: FileView | None) -> Data:
@@ -177,39 +150,3 @@ def _describe(version: Version, other_name: str | None) -> str:
     elif b"\r\n" in version.content:
         facts.append("CRLF")
     return ", ".join(facts)
-
-
-def _conflicts(review: Review, blobs: Blobs, path: str, draft: Draft) -> Iterator[Data]:
-    """For each conflict, the lines that each choice would give."""
-    picks = dict(PICKS)
-    # With one conflict the choice is the answer, and the answer `proposal` may be a model's text and not this guess.
-    whole = review.plan.options(path).get("proposal")
-    if len(draft.regions) == 1 and whole and blobs.read(whole.get(path)) != picked(draft, "proposal"):
-        del picks["proposal"]
-    for region in draft.regions:
-        choices: Data = {}
-        for name, pick in picks.items():
-            text = pick(region)
-            if text is not None:
-                choices[name] = Code(path, shown_lines(text)).runs(slice(None))
-        yield choices
-
-
-def content_for(plan: Plan, decisions: Decisions, blobs: Blobs, path: str, choice: str) -> bytes:
-    """The text that an edit starts from. A choice for each conflict may leave some open."""
-    conflicts = open_conflicts(plan, decisions, blobs, path)
-    words = choice.split(",")
-    if not choice:
-        content = blobs.read(plan.entry(decisions, path))
-    elif conflicts is None or all(words) or len(words) != conflicts.total:
-        content = blobs.read(answer(plan, decisions, path, choice, blobs=blobs).edits.get(path))
-    else:
-        own = ",".join(words[number] for number in conflicts.numbers)
-        content = picked(conflicts.draft, own, may_stay_open=True)
-        # The question's own draft knows nothing of what was edited after an earlier answer.
-        if content is not None and conflicts.draft is plan.questions[path].draft:
-            entry = store(plan.survey.blobs, plan.files[path].change, content)
-            content = blobs.read(with_hand_edits(plan, decisions, blobs, path, entry))
-    if content is None or is_binary(content):
-        raise MergeError(f"{path} cannot be edited as text.")
-    return content

@@ -1,5 +1,6 @@
-"""The review page's editor, and the text that it has not saved yet."""
+"""Choosing and typing in the review page's result, and the work that is not saved yet."""
 
+import json
 import re
 
 from page_steps import click, commit, editing, notice, opened, retype, save_held_back, saved, two_conflicts, typed
@@ -9,19 +10,98 @@ from support import conflicted, lines, resolved
 from merge_system.text.editing import combine
 
 
+def three(first, second, third, **more):
+    return lines("x", 40, l5=f"x_5 = {first}", l15=f"x_15 = {second}", l25=f"x_25 = {third}", **more)
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def expect_states(page, *states):
+    expect(page.locator(".strip button")).to_have_count(len(states))
+    for button, state in zip(page.locator(".strip button").all(), states, strict=True):
+        expect(button).to_have_attribute("aria-label", re.compile(f": {state}$"))
+
+
+def test_picks_and_typing_mix_and_only_the_picks_cover_their_losses(fork, visit):
+    fork.one_file("x.py", lines("x", 40), three("fa()", "fb()", "fc()"), three("ua()", "ub()", "uc()")).run("upstream")
+    page, process = visit(fork, "ui")
+    page.set_viewport_size({"width": 800, "height": 900})
+    opened(page, "x.py")
+    result = page.get_by_label("The result")
+    page.keyboard.press("f")
+    expect(page.get_by_label("Upstream text")).to_contain_text("x_15 = ub()")
+    editing(page)
+    page.keyboard.type("x_15 = ub()")
+    press(page, "Control+Enter")
+    expect(page.locator(".workbench .status")).to_contain_text("1 conflict is still open")
+    press(page, "Escape", "u", "p", "p", "b", "Control+z")
+    expect(result).to_have_value(three("fa()", "ub()", "uc()"))
+    press(page, "Control+z", "Control+z")
+    expect_states(page, "Fork", "Open", "Open")
+    press(page, "Control+Shift+Z", "Control+y", "p", "p", "u", "e")
+    typed(page, 1, 1, "x_1 = 'outside'")
+    page.reload()
+    expect(result).to_have_value(three("ua()", "ub()", "uc()", l1="x_1 = 'outside'"))
+    expect_states(page, "Upstream", "Typed", "Upstream")
+    assert page.locator("#main").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+    saved(page)
+    assert len(fork.json("status").vetoes) == 1
+    page.reload()
+    expect(page.locator(".answer")).to_contain_text("upstream, edited, upstream")
+    expect_states(page, "Upstream", "Typed", "Upstream")
+    click(page, "Go to 2")
+    press(page, "e", "End")
+    page.keyboard.type(" + fb()")
+    saved(page)
+    commit(page, process)
+    assert fork.read("x.py") == three("ua()", "ub() + fb()", "uc()", l1="x_1 = 'outside'")
+    assert fork.run("verify").status == 0
+
+
+def test_a_settled_file_is_overruled_in_one_hunk_and_that_is_taken_back(fork, visit):
+    fork.one_file("x.py", lines("x", 40), lines("x", 40, l5="mine()"), lines("x", 40, l15="one()", l25="two()"))
+    fork.run("upstream", "--no-commit")
+    merged = fork.read("x.py")
+    page, process = visit(fork, "ui")
+    page.get_by_label("Search").fill("x.py")
+    opened(page, "x.py")
+    page.locator("#main").focus()
+    click(page, "Overrule")
+    press(page, "n", "f")
+    expect(page.locator(".side .dropped")).to_contain_text("one()")
+    saved(page)
+    assert fork.read("x.py") == lines("x", 40, l5="mine()", l25="two()")
+    page.get_by_role("button", name="As merged", exact=True).click()
+    saved(page)
+    expect(page.locator(".answer")).to_have_count(0)
+    assert fork.read("x.py") == merged
+
+    press(page, "n", "f")
+    saved(page)
+    page.reload()
+    expect_states(page, "As merged", "As merged", "Fork")
+    commit(page, process)
+    assert fork.read("x.py") == lines("x", 40, l5="mine()", l15="one()")
+    assert fork.run("verify").status == 0
+
+
 def test_an_edit_is_scanned_and_keeps_the_bytes_of_other_lines(fork, visit):
     def version(value):
         return (b"\xef\xbb\xbf# caf\xe9\n" + lines("x", l6=f"x_6 = {value}").encode()).replace(b"\n", b"\r\n")
 
     fork.one_file("x.py", version("f(0)"), version("fork(1)"), version("up(2)")).run("upstream")
     page, process = visit(fork, "ui")
-    for old_lines, value, verdict in ((7, "up(2)", "New veto"), (1, "up(2) + fork(1)", "nothing new")):
+    for old_lines, value, verdict in ((7, "up(2)", "New veto"), (1, "up(2) + fork(1)", "Saved")):
         opened(page, "x.py")
         editing(page)
         retype(page, 7, old_lines, f"x_6 = {value}")
         page.keyboard.press("Control+Enter")
         expect(page.locator("#notice")).to_contain_text(verdict)
-        expect(page.get_by_label("The result")).to_have_count(0)
+        expect(page.locator(".workbench .status")).to_have_text("As in your files.")
     commit(page, process)
     assert (fork.path / "x.py").read_bytes() == version("up(2) + fork(1)")
 
@@ -50,20 +130,17 @@ def test_edits_of_the_same_line_are_combined_between_markers():
     assert "=======\nsaved\n>>>>>>> on disk" in combine("a\n", "typed\n", "saved\n")
 
 
-def test_an_edit_begun_from_some_choices_has_them_and_the_earlier_edits(fork, visit):
+def test_text_that_the_first_release_kept_opens_with_its_picks(fork, visit):
     two_conflicts(fork)
-    fork.write({"two.py": "# note\n" + fork.read("two.py")})
+    on_disk = fork.read("two.py")
+    text = re.sub("<{7}.*?>{7} upstream", "two_5 = 'up'", on_disk, count=1, flags=re.S)
+    seen = f"{fork.git('hash-object', 'two.py')} "
+    name = f"{fork.git('rev-parse', 'HEAD')[:10]}-{fork.git('rev-parse', 'MERGE_HEAD')[:10]}-0.json"
+    stored = {"path": "two.py", "show": "upstream,", "seen": seen, "on_disk": on_disk, "text": f"# note\n{text}"}
+    fork.write({f".git/merge-system/unsaved/{name}": json.dumps(stored)})
     page, _ = visit(fork, "ui")
-    opened(page, "two.py")
-    click(page, "Choose for each conflict")
-    expect(page.locator(".conflict")).to_have_count(2)
-    page.keyboard.press("u")
-    text = editing(page).input_value()
-    assert (text.startswith("# note"), "two_5 = 'fork'" in text, text.count("<<<<<<<")) == (True, False, 1)
-    retype(page, 26, 7, "two_25 = 'fork' + 'up'")
-    saved(page)
-    expect(page.locator(".conflict")).to_have_count(0)
-    assert fork.read("two.py") == "# note\n" + lines("two", 30, l5="two_5 = 'up'", l25="two_25 = 'fork' + 'up'")
+    expect(page.get_by_label("The result")).to_have_value(f"# note\n{text}")
+    expect_states(page, "Upstream", "Open")
 
 
 def test_a_held_key_that_opens_the_editor_types_nothing(fork, visit):
@@ -131,7 +208,7 @@ def test_the_tab_key_indents_and_never_leads_typing_to_a_button(fork, visit):
     for key in ("Tab", "Tab", "Shift+Tab"):
         page.keyboard.press(key)
     page.keyboard.type("return a or b\n")
-    expect(editor).to_have_value(re.compile("^if mine:\\n\\t\\treturn a or b\\nfork_clean"))
+    expect(editor).to_have_value(re.compile("^if mine:\\n\\treturn a or b\\nfork_clean"))
     page.keyboard.press("Escape")
     expect(editor).not_to_be_focused()
 
@@ -154,39 +231,34 @@ def test_another_tab_cannot_answer_over_unsaved_text(fork, visit):
     typed(other, 1, 1, "# second tab")
     typed(page, 2, 0, "# goes on")
     page.reload()
-    expect(page.get_by_label("The result")).to_have_count(2)
-    texts = {editor.input_value().partition("fork_clean")[0] for editor in page.get_by_label("The result").all()}
+    result = page.get_by_label("The result")
+    first = result.input_value()
+    click(page, "Show the other")
+    expect(result).not_to_have_value(first)
+    texts = {text.partition("fork_clean")[0] for text in (first, result.input_value())}
     assert texts == {"# first tab\n# goes on\n", "# second tab\n"}
 
 
-def test_what_is_typed_during_a_save_stays_in_the_editor(fork, visit):
+def test_what_is_typed_during_a_save_stays_and_a_second_save_follows_the_first(fork, visit):
     conflicted(fork).run("upstream")
     page, _ = visit(fork, "ui")
     opened(page, "app.py")
     editor = editing(page)
+    press(page, "Alt+f")
     retype(page, 1, 0, "# one")
     held = save_held_back(page)
     page.keyboard.type("# two\n")
-    with page.expect_response("**/api/combine"):
-        held[0].continue_()
-    expect(page.locator("header .chip", has_text="edited by hand")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator(".workbench .status")).to_contain_text("not yet written")
     expect(editor).to_be_focused()
-    saved(page)
-    assert fork.read("app.py").startswith("# one\n# two\nfork_clean")
+    assert fork.read("app.py").startswith("# one\nfork_clean")
 
-
-def test_a_save_that_is_asked_for_during_another_follows_it(fork, visit):
-    conflicted(fork).run("upstream")
-    page, _ = visit(fork, "ui")
-    opened(page, "app.py")
-    editing(page)
-    retype(page, 1, 0, "# one")
     held = save_held_back(page)
-    page.keyboard.type("# two\n")
+    page.keyboard.type("# three\n")
     page.keyboard.press("Control+Enter")
     held[0].continue_()
-    expect(page.get_by_label("The result")).to_have_count(0)
-    assert fork.read("app.py").startswith("# one\n# two\nfork_clean")
+    expect(page.locator(".workbench .status")).to_have_text("As in your files.")
+    assert fork.read("app.py") == "# one\n# two\n# three\n" + resolved("app_6 = 'fork'")
 
 
 def test_discarding_text_asks_first_and_a_reason_outlives_a_reload(fork, visit):
@@ -200,6 +272,6 @@ def test_discarding_text_asks_first_and_a_reason_outlives_a_reload(fork, visit):
     typed(page, 1, 0, "# never mind")
     page.get_by_role("button", name="Discard", exact=True).dblclick()
     click(page, "Yes, discard")
-    expect(page.get_by_label("Reason for the answer")).to_be_visible()
+    expect(page.get_by_label("The result")).to_have_value(fork.read("app.py"))
     page.reload()
     expect(page.get_by_label("Reason for the answer")).to_have_value("the proxy is slow")

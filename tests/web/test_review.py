@@ -4,7 +4,7 @@ import re
 
 import pytest
 from local_agent import LocalAgent
-from page_steps import alike, click, commit, editing, notice, opened, retype, saved, twice, two_conflicts
+from page_steps import alike, click, commit, notice, opened, twice, two_conflicts
 from playwright.sync_api import expect
 from support import clean, conflicted, gated, lines, resolved
 
@@ -63,9 +63,9 @@ def test_a_conflicted_merge_goes_from_the_first_page_to_its_commit(fork, visit):
     expect(page.get_by_role("button", name="Commit the merge")).to_be_disabled()
 
     opened(page, "two.py")
-    expect(page.locator(".commits")).to_contain_text("Upstream work")
+    expect(page.locator(".sides")).to_contain_text("Upstream work")
     page.keyboard.press("f")
-    expect(page.locator(".conflict.picked")).to_contain_text("two_5 = 'fork'")
+    expect(page.locator(".workbench h2")).to_have_text("Conflict 2 of 2")
     page.keyboard.press("u")
     expect(page.locator("#notice")).to_contain_text("Dropped:")
     assert fork.read("two.py") == twice("fork", "up")
@@ -98,26 +98,12 @@ def test_a_conflicted_merge_goes_from_the_first_page_to_its_commit(fork, visit):
     assert fork.run("verify").status == 0
 
 
-@pytest.mark.parametrize("where", ["page", "outside"])
-def test_choosing_for_each_conflict_keeps_one_that_was_resolved_by_hand(fork, visit, where):
+def test_choosing_for_each_conflict_keeps_one_that_was_resolved_by_hand(fork, visit):
     two_conflicts(fork)
+    begun = re.sub("<{7}.*?>{7} upstream", "two_5 = 'fork' + 'up'", fork.read("two.py"), count=1, flags=re.S)
+    fork.write({"two.py": begun})
     page, process = visit(fork, "ui")
     opened(page, "two.py")
-    if where == "page":
-        editing(page)
-        retype(page, 5, 7, "two_5 = 'fork' + 'up'")
-        saved(page)
-    else:
-        fork.write(
-            {
-                "two.py": re.sub(
-                    "<{7}.*?>{7} upstream", "two_5 = 'fork' + 'up'", fork.read("two.py"), count=1, flags=re.S
-                )
-            }
-        )
-        page.reload()
-    click(page, "Choose for each conflict")
-    expect(page.locator(".conflict")).to_have_count(1)
     page.keyboard.press("u")
     commit(page, process)
     assert fork.read("two.py") == lines("two", 30, l5="two_5 = 'fork' + 'up'", l25="two_25 = 'up'")
@@ -230,6 +216,7 @@ def test_overruling_a_merged_file_lists_its_drops_and_can_be_taken_back(fork, vi
     page.get_by_label("Search").click()
     page.keyboard.type("app.py")
     opened(page, "app.py")
+    click(page, "Overrule")
     expect(page.get_by_role("button", name="Upstream's whole file")).to_contain_text("fork_clean = 1")
     click(page, "Upstream's whole file")
     notice(page, "Dropped:")
@@ -262,7 +249,8 @@ def test_markup_and_escapes_stay_text(fork, visit):
     page, process = visit(fork, "ui")
     shown = "<img src=x onerror=alert(1)>\\x1b[31m"
     opened(page, shown)
-    for part in (".commits", ".row.changed", "#queue"):
+    page.get_by_text("All changes side by side").click()
+    for part in (".sides", ".commits", ".row.changed", "#queue"):
         expect(page.locator(part)).to_contain_text(shown)
     page.keyboard.press("f")
     expect(page.locator("#notice")).to_contain_text(shown)

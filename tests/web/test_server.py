@@ -75,7 +75,7 @@ def test_the_rules_guess_is_not_offered_where_it_would_take_a_models_text(fork):
 
     def picks(advice):
         review = review_plan(with_advice(plan, advice), Decisions())
-        return file_view(review, plan.survey.blobs, "a.py", "conflicts", ())["conflicts"][0]
+        return file_view(review, plan.survey.blobs, "a.py", "conflicts")["worksheet"]["places"][0]["picks"]
 
     assert "proposal" in picks({})
     assert "proposal" not in picks({"a.py": Advice("small", (b"    c()\n    b()\n",))})

@@ -1,32 +1,28 @@
-// Base, fork, upstream and result side by side.
-import { h } from "./common.js";
+// The whole file's base, fork, upstream and result side by side, with the commits behind them.
+import { call, fill, h } from "./common.js";
 
 const TITLES = ["Base", "Fork", "Upstream", "Result"];
-export const PICKS = {
-  fork: { label: "Fork", key: "f" },
-  upstream: { label: "Upstream", key: "u" },
-  both: { label: "Both", key: "b" },
-  "both-reversed": { label: "Reversed", key: "B" },
-  proposal: { label: "Guess" },
-};
 
-const line = ([number, kind, runs]) =>
-  h(`.line.${kind}`, h("span.number", String(number)), h("code", runs.map(([text, style]) => (style ? h(`span.${style}`, text) : text))));
+// Columns are narrow, so the indentation that a change has in all of them is left out.
+export function commonIndent(lines) {
+  return lines.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), 80);
+}
 
-// Four columns are narrow, so the indentation that a change has in all of them is left out.
-function dedented(cells) {
-  const texts = cells.flat().filter(Array.isArray).map(([, , runs]) => runs.map(([text]) => text).join(""));
-  const cut = texts.reduce((least, text) => (text.trim() ? Math.min(least, text.search(/\S/)) : least), 80);
-  const shorten = ([number, kind, runs]) => {
-    let left = cut;
-    const rest = runs.map(([text, style]) => {
-      const kept = text.slice(left);
-      left = Math.max(0, left - text.length);
-      return [kept, style];
-    });
-    return [number, kind, rest];
-  };
-  return cells.map((cell) => cell.map((item) => (Array.isArray(item) ? shorten(item) : item)));
+export function codeView(runs, indent) {
+  const parts = [];
+  for (const [text, style] of runs) {
+    const kept = text.slice(indent);
+    indent = Math.max(0, indent - text.length);
+    parts.push(style ? h(`span.${style}`, kept) : kept);
+  }
+  return h("code", parts);
+}
+
+function rowView({ cells, changed }) {
+  const texts = cells.flat().map(([, , runs]) => runs.map(([text]) => text).join(""));
+  const indent = changed ? commonIndent(texts) : 0;
+  const line = ([number, kind, runs]) => h(`.line.${kind}`, h("span.number", String(number)), codeView(runs, indent));
+  return h(changed ? ".row.changed" : ".shared", cells.map((cell) => h(".cell", cell.map(line))));
 }
 
 function commitList(commits) {
@@ -34,30 +30,44 @@ function commitList(commits) {
   return [h("ul", commits.slice(0, 2).map(item)), commits.length > 2 && h("details", h("summary", "Earlier commits"), h("ul", commits.slice(2).map(item)))];
 }
 
-export function conflictView(file, number, picks, choose) {
-  const texts = file.conflicts[number];
-  const pick = picks[number];
-  const plain = (lines) => lines.slice(0, 30).map((runs) => runs.map(([text]) => text).join("")).join("\n");
-  const button = (name) =>
-    h(`button.small.${pick === name ? "primary" : ""}`, { onclick: () => choose(number, name), disabled: !choose, title: plain(texts[name]) }, PICKS[name].label, PICKS[name].key && h("kbd", PICKS[name].key));
-  return h(
-    `.conflict.of-${number}.${pick ? "picked" : ""}`,
-    h("p", `Conflict ${number + 1} of ${file.conflicts.length}`),
-    h(".picks", Object.keys(texts).map(button)),
-    pick && (texts[pick].length ? texts[pick].map((runs) => line(["", pick in file.commits ? pick : "", runs])) : h("p.muted", "No lines")),
-  );
-}
+// It is read from the server only while it is unfolded.
+export class Columns {
+  constructor() {
+    this.body = h("section.card.columns");
+    this.element = h("details.comparison", { ontoggle: () => this.load() }, h("summary", "All changes side by side, and their commits"), this.body);
+  }
 
-export function columnsView(file, { resultTitle, conflict, unfold }) {
-  const head = TITLES.map((title, column) => h(`.head.${title.toLowerCase()}`, h("b", title), " ", h("span.muted", column === 3 && resultTitle, " ", file.versions[column])));
-  const fold = (row) => row.fold && h("button.fold", { onclick: () => unfold(row.id) }, `Show ${row.fold}`);
-  const cell = (lines) => h(".cell", lines.map((item) => (Array.isArray(item) ? line(item) : conflict(item.conflict))));
-  const rows = (file.rows ?? []).map((row) => [row.cells && h(row.changed ? ".row.changed" : ".shared", (row.changed ? dedented(row.cells) : row.cells).map(cell)), fold(row)]);
-  const { fork, upstream } = file.commits;
-  return h(
-    "section.card.columns",
-    h(".row.heads", head),
-    fork.length + upstream.length > 0 && h(".row.commits", h(".cell"), h(".cell", commitList(fork)), h(".cell", commitList(upstream)), h(".cell")),
-    file.rows ? rows : h("p.empty", "This file cannot be shown as text."),
-  );
+  show(file) {
+    if (file.seen === this.file?.seen && file.show === this.file.show) return;
+    this.file = file;
+    this.opened = [];
+    // Without a result to type in, this is all that there is to see.
+    if (!file.worksheet && !this.element.open) this.element.open = true;
+    else this.load();
+  }
+
+  async load() {
+    if (!this.element.open) return;
+    const { file, opened } = this;
+    const rows = await call("rows", { path: file.path, show: file.show, opened });
+    if (file === this.file && opened === this.opened) this.draw(rows);
+  }
+
+  unfold(id) {
+    this.opened = [...this.opened, id];
+    this.load();
+  }
+
+  draw(rows) {
+    const { versions, commits } = this.file;
+    const head = (title, column) => h(`.head.${title.toLowerCase()}`, h("b", title), " ", h("span.muted", versions[column]));
+    const fold = (row) => row.fold && h("button.fold", { onclick: () => this.unfold(row.id) }, `Show ${row.fold}`);
+    const hasCommits = commits.fork.length + commits.upstream.length > 0;
+    fill(
+      this.body,
+      h(".row.heads", TITLES.map(head)),
+      hasCommits && h(".row.commits", h(".cell"), h(".cell", commitList(commits.fork)), h(".cell", commitList(commits.upstream)), h(".cell")),
+      rows ? rows.map((row) => [row.cells && rowView(row), fold(row)]) : h("p.empty", "This file cannot be shown as text."),
+    );
+  }
 }

@@ -16,7 +16,7 @@ export function keepingFocus(redraw) {
   if (!before?.dataset.key || before.isConnected) return;
   const after = [...document.querySelectorAll("[data-key]")].find((input) => input.dataset.key === before.dataset.key);
   after?.focus();
-  after?.setSelectionRange(before.selectionStart, before.selectionEnd);
+  after?.setSelectionRange?.(before.selectionStart, before.selectionEnd);
 }
 
 export function confirmButton(label, question, action, mustAsk = () => true) {
@@ -49,7 +49,7 @@ function screen(event, name, isRepeat) {
 
 function onClick(event) {
   // A click that Enter or the space bar makes has no count, and was screened as a key.
-  if (event.detail > 0 && event.target.closest("main button, #top button")) screen(event, `${event.x},${event.y}`, event.detail > 1);
+  if (event.detail > 0 && event.target.closest("main button:not(.repeats), #top button")) screen(event, `${event.x},${event.y}`, event.detail > 1);
 }
 
 function onKey(event) {

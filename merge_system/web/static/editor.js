@@ -1,6 +1,6 @@
-// The text editor. The server keeps whatever is typed until it is saved or discarded.
-import { call, h } from "./common.js";
-import { confirmButton } from "./controls.js";
+// The work on one file. The server keeps each pick and keystroke until the file is saved or the work discarded.
+import { call } from "./common.js";
+import { Result } from "./result.js";
 import { act, store } from "./store.js";
 
 const editors = new Set();
@@ -13,12 +13,16 @@ function inTurn(job) {
   return done;
 }
 
+function isSame(one, other) {
+  return one.text === other?.text && one.spans.every((span, index) => span.pick === other.spans[index]?.pick);
+}
+
 export const editorsOf = (path) => [...editors].filter((editor) => editor.start.path === path);
-export const unsavedEditors = () => [...editors].filter((editor) => editor.hasText());
+export const unsavedEditors = () => [...editors].filter((editor) => editor.holdsCommit());
 export const isAllKept = () => [...editors].every((editor) => editor.isKept());
 export const keepAll = () => Promise.all([...editors].map((editor) => editor.keep()));
 
-// Takes up what was typed before a reload or in another tab, and drops what another tab has carried on with.
+// Takes up what was done before a reload or in another tab, and drops what another tab has carried on with.
 // Returns whether there was any.
 export function loadEditors() {
   return inTurn(async () => {
@@ -26,7 +30,7 @@ export function loadEditors() {
     const before = editors.size;
     for (const editor of editors) {
       const isStillThere = kept.delete(editor.id);
-      if (editor.id && !isStillThere && editor.isKept()) editors.delete(editor);
+      if (editor.id && !isStillThere && editor.isKept() && !editor.isSaving) editors.delete(editor);
     }
     for (const [id, unsaved] of kept) new Editor(unsaved, id);
     return kept.size > 0 || editors.size < before;
@@ -34,106 +38,102 @@ export function loadEditors() {
 }
 
 export class Editor {
-  // `id` is the one under which the server keeps the text, and is empty until something is typed.
+  // `id` is the one under which the server keeps the work, and is empty while there is none.
   constructor(start, id = "") {
     this.start = start;
     this.id = id;
-    this.kept = start.text;
+    this.result = new Result(start.text, start.spans, Boolean(id) && !start.only_picks);
+    this.kept = this.result.state;
+    this.untouched = id ? null : this.result.state;
     this.isSaving = false;
     this.isSaveWaiting = false;
-    this.area = h("textarea.mono", { value: start.text, spellcheck: false, wrap: "off", "aria-label": "The result" });
-    this.area.addEventListener("input", () => this.keep());
-    this.area.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.save();
-      if (event.key !== "Tab" || event.ctrlKey || event.metaKey || event.altKey) return;
-      // Tab indents. If it moved the focus, the rest of the line would press Discard or be taken for keys that answer.
-      event.preventDefault();
-      const { selectionStart, selectionEnd } = this.area;
-      // Unlike setRangeText, execCommand keeps the undo history and fires `input`.
-      if (!event.shiftKey && selectionStart === selectionEnd) document.execCommand("insertText", false, "\t");
-    });
-    this.warning = h(
-      ".tools.caution",
-      { hidden: true },
-      h("p", "The file has changed since you began to type. It is shown below as it is now."),
-      h("button", { onclick: () => this.combine() }, "Bring those changes into my text"),
-    );
-    const tools = h(
-      ".tools",
-      h("button.primary", { onclick: () => this.save() }, "Save and scan"),
-      confirmButton("Discard", "Yes, discard my text", () => this.discard(), () => this.hasText()),
-      h("span.muted", "Ctrl+Enter saves, and Esc leaves the editor. The scanners judge your edits like any other result."),
-    );
-    this.element = h("section.card.editor", this.warning, this.area, tools);
     editors.add(this);
   }
 
-  isKept = () => this.area.value === this.kept;
-  hasText = () => Boolean(this.id) || !this.isKept();
-
-  compareWith(file) {
-    this.warning.hidden = this.isSaving || file.seen === this.start.seen;
+  get text() {
+    return this.result.text;
   }
+
+  isKept = () => this.result.state === this.kept;
+  hasWork = () => !isSame(this.result.state, this.untouched);
+  hasOnlyPicks = () => !this.result.state.isTyped && /^<{7} fork$/m.test(this.text);
+  holdsCommit = () => this.hasWork() && !this.hasOnlyPicks();
+  isBehind = (file) => !this.isSaving && file.seen !== this.start.seen;
+  unsaved = () => ({ ...this.start, text: this.text, spans: this.result.lineSpans(), only_picks: this.hasOnlyPicks() });
 
   keep() {
     return inTurn(async () => {
       if (this.isKept() || !editors.has(this)) return;
-      const text = this.area.value;
-      const isFirst = !this.id;
-      this.id = await call("keep", { replaces: this.id, unsaved: { ...this.start, text } });
-      this.kept = text;
-      if (isFirst) store.changed("queue");
+      const { state } = this.result;
+      const unsaved = this.hasWork() ? this.unsaved() : null;
+      this.id = await call("keep", { replaces: this.id, unsaved });
+      this.kept = state;
+      if (this.isQueued === this.holdsCommit()) return;
+      this.isQueued = this.holdsCommit();
+      store.changed("queue");
     });
   }
 
-  async save() {
+  // Returns whether the file was written.
+  async save(reason) {
     this.isSaveWaiting = this.isSaving;
-    if (this.isSaving) return;
+    if (this.isSaving) return false;
     this.isSaving = true;
     const { path } = this.start;
+    // The page may move on at once, and must not take this file for one that is left.
+    store.pending.add(path);
     try {
       await this.keep();
-      const text = this.area.value;
-      if (!(await act({ type: "edit", unsaved: { ...this.start, text }, id: this.id }, [path]))) return;
-      if (this.area.value === text) return await this.discard();
-      // The person typed on during the scan, and that is now an edit of what was saved.
-      this.start = { ...this.start, on_disk: text };
+      const { state } = this.result;
+      if (!(await act({ type: "edit", unsaved: this.unsaved(), id: this.id, reason }, [path]))) return false;
+      // Whatever was done during the scan is now an edit of what was saved.
+      this.untouched = state;
+      this.start = { ...this.start, on_disk: state.text };
       await this.combine();
     } finally {
       this.isSaving = false;
+      store.pending.delete(path);
       store.changed("state", [path]);
     }
     // They asked to save that too, before the first save had ended.
-    if (this.isSaveWaiting) await this.save();
+    return this.isSaveWaiting && this.hasWork() ? this.save(reason) : true;
   }
 
+  // Makes the work an edit of the file as it is now.
   async combine() {
-    const text = this.area.value;
-    const combined = await call("combine", { ...this.start, text });
-    if (this.area.value !== text) return this.combine();
+    const { state } = this.result;
+    const combined = await call("combine", this.unsaved());
+    if (this.result.state !== state) return this.combine();
     this.start = combined;
-    if (combined.text !== text) this.area.value = combined.text;
+    if (combined.text !== state.text) {
+      const hadWork = this.hasWork();
+      this.result = new Result(combined.text, combined.spans, true);
+      this.untouched = hadWork ? null : this.result.state;
+    }
     this.kept = null;
-    this.warning.hidden = true;
-    this.area.focus();
     await this.keep();
   }
 
   async discard() {
     editors.delete(this);
-    this.element.remove();
     await inTurn(() => this.id && call("keep", { replaces: this.id }));
-    store.changed("state", [this.start.path]);
   }
+}
 
-  // Puts the caret at the first conflict, or else on the line `fallback`.
-  focus(fallback) {
-    const text = this.area.value;
-    const marker = text.search(/^<{7} /m);
-    const line = marker < 0 ? fallback - 1 : text.slice(0, marker).split("\n").length - 1;
-    const offset = text.split("\n", line).reduce((sum, own) => sum + own.length + 1, 0);
-    this.area.focus();
-    this.area.setSelectionRange(offset, offset);
-    this.area.scrollTop = (line - 3) * parseFloat(getComputedStyle(this.area).lineHeight);
+// The editor to show for a file: one with work in it, or else one with the file as it is.
+export function editorFor(file, preferred) {
+  const start = file.worksheet?.start;
+  for (const editor of editorsOf(file.path)) {
+    const isCurrent = editor.start.seen === file.seen && editor.start.show === start?.show;
+    // Picks in a half-done file give way to an answer that was given elsewhere.
+    const isSuperseded = editor.hasOnlyPicks() && !file.isAsked && editor.isBehind(file);
+    if (isSuperseded || !(isCurrent || editor.hasWork() || editor.isSaving)) editor.discard();
   }
+  const own = editorsOf(file.path);
+  return withWork(file.path, preferred) ?? own[0] ?? (start ? new Editor(start) : null);
+}
+
+export function withWork(path, preferred) {
+  const own = editorsOf(path).filter((editor) => editor.hasWork() || editor.isSaving);
+  return own.includes(preferred) ? preferred : own[0];
 }

@@ -18,7 +18,7 @@ const savedEdits = (ref) => h("p", prose(`Your edits are saved. To get a file ba
 
 function typedText(editor) {
   const label = `What you typed for ${shownPath(editor.start.path)} is not in your files:`;
-  return [h("p", label), h("textarea.mono", { value: editor.text ?? editor.area.value, readOnly: true, "aria-label": label })];
+  return [h("p", label), h("textarea.mono", { value: editor.text, readOnly: true, "aria-label": label })];
 }
 
 export function renderEnding() {

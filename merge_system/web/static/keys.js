@@ -30,9 +30,6 @@ export function onKey(event) {
   }
   if (event.key.length > 1 || event.key === " ") return;
   event.preventDefault();
-  const page = currentPage();
-  // What is typed before the editor appears is meant for it, and is no command.
-  if (page?.isOpeningEditor) return;
   if (event.key in COMMANDS) COMMANDS[event.key]();
-  else page?.key(event.key);
+  else currentPage()?.key(event.key);
 }

@@ -64,7 +64,7 @@ async function showEditors() {
   // A needless redraw would swallow the click that gave this window the focus.
   if (!store.state || store.state.ending || !(await loadEditors())) return;
   drawQueue();
-  if (currentPage()?.file) currentPage().render();
+  if (currentPage()?.file) await currentPage().load();
 }
 
 function onBeforeUnload(event) {
