@@ -200,6 +200,10 @@ class Blobs:
         self._made: dict[str, bytes] = {}
         self._unsaved: set[str] = set()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """What git has is read again."""
+        return Blobs, (self._repo,), {"_made": self._made, "_unsaved": self._unsaved}
+
     def reader(self) -> "Blobs":
         """The same contents with a cache of their own, for another thread."""
         twin = Blobs(self._repo)

@@ -27,6 +27,7 @@ from merge_system.git.objects import (
 from merge_system.git.repo import Repo
 from merge_system.plan.copies import as_folder
 from merge_system.plan.sides import Side, SideHistory, Sides
+from merge_system.system.memo import Memo
 from merge_system.text.diff import similarity, split_lines
 
 Category = Literal["A", "B", "C", "D", "E"]
@@ -122,7 +123,7 @@ class Survey(Struct, frozen=True):
     settled_by: Mapping[str, str] = {}
     git_base_id: str | None = None
     prefix: str = ""
-    scan_memo: dict[object, object] = {}
+    scan_memo: Memo = {}
 
     def tree(self, side: Side) -> Tree:
         return self.fork if side == "fork" else self.upstream

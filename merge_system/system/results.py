@@ -1,21 +1,18 @@
 """Results that take long to work out, kept in the cache folder for later commands."""
 
 import hashlib
-import sys
 import tempfile
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from merge_system.system.cache import cache_folder, remove_old
-from merge_system.system.entry_points import LANGUAGES, SCANNERS, plugged_in
+from merge_system.system.installation import installation
 
 _Result = TypeVar("_Result")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-_SOURCES = (".py", ".scm")
 
 
 class ResultCache:
@@ -26,7 +23,7 @@ class ResultCache:
 
     def __init__(self, name: str, *inputs: object) -> None:
         self._name = name
-        self._inputs = hashlib.sha256(ascii((_installation(), inputs)).encode()).hexdigest()
+        self._inputs = hashlib.sha256(ascii((installation(), inputs)).encode()).hexdigest()
 
     def load(self, key: object, kind: type[_Result]) -> _Result | None:
         with suppress(OSError, msgspec.MsgspecError):
@@ -67,27 +64,3 @@ def _encode_range(numbers: range) -> tuple[int, int]:
 
 def _decode_range(_kind: type, ends: list[int]) -> range:
     return range(*ends)
-
-
-def _installation() -> list[object]:
-    """What changes when merge, a plug-in or a grammar does. A checkout's version number stays the same for long."""
-    found: list[object] = [sys.version]
-    for folder in sys.path:
-        # Each of these names a package and its version.
-        found += sorted(path.name for path in Path(folder).glob("*.dist-info"))
-    for path in _source_files():
-        status = path.stat()
-        found.append((str(path), status.st_size, status.st_mtime_ns))
-    return found
-
-
-def _source_files() -> list[Path]:
-    files = list(Path(__file__).parent.parent.rglob("*"))
-    for point in (*plugged_in(SCANNERS), *plugged_in(LANGUAGES)):
-        with suppress(ImportError):
-            spec = find_spec(point.module)
-            if spec and spec.origin:
-                files.append(Path(spec.origin))
-                for folder in spec.submodule_search_locations or ():
-                    files += Path(folder).rglob("*")
-    return sorted({path for path in files if path.suffix in _SOURCES})

@@ -18,6 +18,7 @@ from merge_system.plan.sides import other
 from merge_system.plugin import BeyondLimits, ScanContext, Side
 from merge_system.syntax.languages import family_of, symbols_of
 from merge_system.syntax.project_files import folder_of, name_of
+from merge_system.system.memo import kept
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
 
@@ -127,7 +128,7 @@ class SideCheck:
 
     def _confirmed(self, suspects: Mapping[str, frozenset[bytes]]) -> dict[str, list[bytes]]:
         """By file, the names that did change. That depends on the file alone, so the next scan need not parse it."""
-        known: dict[object, list[bytes]] = self._context.memo.setdefault(SideCheck, {})
+        known: dict[object, list[bytes]] = kept(self._context.memo, "changed names")
         keys = {}
         for path, names in suspects.items():
             own_path = self._own_path(path)

@@ -10,6 +10,7 @@ from merge_system.plan.sides import SIDES, other
 from merge_system.plugin import Entry, FileChange, ScanContext, Side
 from merge_system.syntax.languages import family_of, symbols_of
 from merge_system.syntax.project_files import folder_of
+from merge_system.system.memo import kept
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
 
@@ -72,7 +73,7 @@ def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Lines]]:
             moved = tuple(side for side in SIDES if _leaves_package(change.name(side), change.path, folders))
             files[change.path] = _Inputs(change.fork, change.upstream, result, symbols.classes.constructors, moved)
     # The next scan of this merge, after an answer, differs in only a few files.
-    known: dict[_Inputs, dict[Side, Lines]] = context.memo.setdefault(compare_lines, {})
+    known: dict[_Inputs, dict[Side, Lines]] = kept(context.memo, "changed lines")
     new = [inputs for inputs in dict.fromkeys(files.values()) if inputs not in known]
     batches = [new[start : start + _BATCH] for start in range(0, len(new), _BATCH)]
     compared = spread(lambda batch: _compare_batch(context, batch), batches, worthwhile=True)
