@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from merge_system.apply.state import is_locked
+from merge_system.apply.unsaved import unsaved_remarks
 from merge_system.commands.fix import fixing, undoing
 from merge_system.commands.followed_merge import FollowedMerge
 from merge_system.commands.open_merge import as_seen
@@ -131,16 +132,18 @@ class ReviewPage:
         return state
 
     def _act(self, actions: list[_Action]) -> views.Data:
-        def decide() -> None:
-            remarks: list[str] = []
-            self._merge.decide([self._step(action, remarks) for action in actions])
-            outcome = self._merge.outcome
-            self._merge.outcome = replace(outcome, remarks=(*remarks, *outcome.remarks))
-            for action in actions:
-                if isinstance(action, SaveFile):
-                    self._file_calls.saved(action)
+        return self._change(partial(self._carry_out, actions))
 
-        return self._change(decide)
+    def _carry_out(self, actions: list[_Action]) -> None:
+        remarks: list[str] = []
+        self._merge.decide([self._step(action, remarks) for action in actions])
+        # That text is saved now, or else the queue lists it.
+        of_unsaved = unsaved_remarks(self._merge.session.repo, self._merge.review.plan.survey.sides)
+        remarks += [remark for remark in self._merge.outcome.remarks if remark not in of_unsaved]
+        self._merge.outcome = replace(self._merge.outcome, remarks=tuple(remarks))
+        for action in actions:
+            if isinstance(action, SaveFile):
+                self._file_calls.saved(action)
 
     def _step(self, action: _Action, remarks: list[str]) -> Step:
         """The step adds to `remarks` what the person must be told."""

@@ -13,9 +13,10 @@ from merge_system.report.actors import describe_actor
 from merge_system.report.build import merge_outline
 from merge_system.report.fixes import FixView, fix_view, unchecked_view
 from merge_system.report.outcome import Outcome
+from merge_system.report.scanner_labels import scanner_label
 from merge_system.report.story import tell_story
 from merge_system.report.totals import totals_of
-from merge_system.report.view_model import FileView, FindingView, ReviewView
+from merge_system.report.view_model import FileView, FindingView, ReviewView, UncheckedView
 from merge_system.scan.runner import Reported
 from merge_system.text.display import block, one_line
 
@@ -80,10 +81,15 @@ def _summary(outcome: Outcome) -> Data:
     return {
         "story": tell_story(outcome),
         "totals": totals_of(outcome.review),
-        "checks": outline.checks,
-        "unchecked": [tuple(map(one_line, item)) for item in ReviewView(outcome.review).unchecked()],
+        "checks": [(scanner_label(check.scanner), check.results, check.note) for check in outline.checks],
+        "unchecked": [_gap(gap) for gap in ReviewView(outcome.review).unchecked()],
         "logs": [one_line(f"{log.label}: {log.path}") for log in outcome.review.scan.logs],
     }
+
+
+def _gap(gap: UncheckedView) -> Data:
+    scanner = one_line(scanner_label(gap.scanner))
+    return {"scanner": scanner, "path": gap.path, "shown": one_line(gap.path), "message": one_line(gap.reason)}
 
 
 def _queue(review: Review) -> Data:
@@ -160,6 +166,7 @@ def _finding(finding: FindingView) -> Data:
         "shown": one_line(finding.path),
         "line": finding.line,
         "scanner": one_line(finding.scanner),
+        "scannerLabel": one_line(scanner_label(finding.scanner)),
         "message": one_line(finding.brief),
         "text": finding.quote.shortened(_MAX_QUOTED),
         "commit": finding.commit,

@@ -5,6 +5,9 @@ import filelock
 import pytest
 from support import clean, conflicted, lines, resolved
 
+from merge_system.git.repo import open_repo
+from merge_system.history.ledger.store import read_ledger
+
 
 def test_a_clean_merge_commits_gits_own_tree(fork):
     clean(fork, theirs={"new/file": "n"})
@@ -162,6 +165,19 @@ def test_undo_stops_where_later_work_overlaps(fork):
     assert fork.run("undo").status == 1
     assert "upstream_clean = 2" in fork.read("app.py")
     assert "Merge-Undo" in fork.read(".git/MERGE_MSG")
+
+
+def test_a_waiver_that_was_taken_back_is_not_remembered(fork):
+    conflicted(fork).run("upstream")
+    fork.write({"app.py": resolved("app_6 = 'upstream'")})
+    fork.run("waive", "app.py", "--reason", "on purpose")
+    assert len(fork.json("waive", "app.py", "--undo").vetoes) == 1
+    assert fork.run("waive", "app.py", "--undo").status == 2
+    [run] = read_ledger(open_repo(fork.path)).runs
+    assert run.waivers == {}
+    fork.run("waive", "app.py", "--reason", "after all")
+    [run] = read_ledger(open_repo(fork.path)).runs
+    assert [waiver.reason for waiver in run.waivers.values()] == ["after all"]
 
 
 @pytest.mark.parametrize("way_out", ["fix", "waive", "undo"])

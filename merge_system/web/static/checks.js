@@ -2,16 +2,16 @@
 import { count, h, prose } from "./common.js";
 import { store } from "./store.js";
 
-function check({ scanner, results, note }) {
+function check([scanner, results, note]) {
   const chips = results.map(([tone, text]) => h(`span.chip.${tone}`, text));
   return h("li", scanner, chips, note && h("span.muted", note));
 }
 
 // One line for each reason.
 function gaps() {
-  const byReason = Map.groupBy(store.state.unchecked, ([scanner, , reason]) => `${reason} (${scanner})`);
+  const byReason = Map.groupBy(store.state.unchecked, (gap) => `${gap.message} (${gap.scanner})`);
   return [...byReason].map(([reason, own]) => {
-    const place = own.length > 1 ? count(own.length, "file") : own[0][1];
+    const place = own.length > 1 ? count(own.length, "file") : own[0].shown;
     return place ? `${place}: ${reason}` : reason;
   });
 }
@@ -22,11 +22,10 @@ function list(title, lines, isUnfolded) {
 }
 
 export function checksView() {
-  const { checks, logs, totals } = store.state;
+  const { checks, logs } = store.state;
   return h(
     "section.card.checks",
     { "aria-label": "Checks" },
-    totals.open_files > 0 && h("p.muted", "So far. An open file is checked as recommended, or else once it is answered."),
     h("ul", checks.map(check)),
     list("What is unchecked", gaps(), true),
     list("The gates' logs", logs, false),

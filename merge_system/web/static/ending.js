@@ -2,6 +2,7 @@
 import { planAgain } from "./commands.js";
 import { $, fill, h, prose } from "./common.js";
 import { unsavedEditors } from "./editor.js";
+import { storyView } from "./overview.js";
 import { shownPath, store } from "./store.js";
 
 const NEXT_RUN = "When you begin another run, with `merge REF`, this page shows it.";
@@ -9,7 +10,7 @@ const ADVICE = {
   committed: "`merge undo` takes it back. You can close this page.",
   rolled_back: "The branch is as it was. You can close this page.",
   aborted: `Its changes are taken back. ${NEXT_RUN}`,
-  paused: "Run `merge status` in the terminal, then `merge resume` or `merge abort`. This page follows.",
+  paused: "Go on in the terminal, and this page follows.",
   up_to_date: "The branch has all of it already.",
   ended: NEXT_RUN,
 };
@@ -22,12 +23,13 @@ function typedText(editor) {
 }
 
 export function renderEnding() {
-  const { kind, title, remarks, saved, canPlan } = store.state.ending;
+  const { kind, title, remarks, saved, isLast, canPlan } = store.state.ending;
   document.title = title;
   fill(
     $("#ending"),
     h("h1", title),
     remarks.map((remark) => h("pre.remark", remark)),
+    isLast && storyView(),
     h("p.muted", prose(ADVICE[kind])),
     saved.map(savedEdits),
     unsavedEditors().map(typedText),

@@ -48,13 +48,12 @@ function news(paths, before) {
   const { new: newVetoes = [], old: oldVetoes = [] } = split("veto");
   const { new: newWarnings = [] } = split("warning");
   const stillOpen = openPaths();
-  const gaps = store.state.unchecked.map(([, path, message]) => ({ path, message }));
   return {
     "New veto:": newVetoes,
     "Still vetoed:": oldVetoes.filter(isHere),
     "New warning:": newWarnings,
     "Dropped:": store.state.dropped.filter((item) => isHere(item) && !stillOpen.includes(item.path)),
-    "Unchecked:": gaps.filter(isHere),
+    "Unchecked:": store.state.unchecked.filter((gap) => isHere(gap) && !stillOpen.includes(gap.path)),
   };
 }
 
@@ -66,7 +65,7 @@ function headline(actions, paths, hasNews) {
   if (types.size === 1 && type in DONE) return DONE[type](subject);
   // A file with an open question is not scanned yet.
   if (openPaths().some((path) => paths.includes(path))) return ["Saved ", subject, ", which is still open."];
-  return ["Saved ", subject, ".", !hasNews && " No new veto or warning."];
+  return ["Saved ", subject, ".", !hasNews && " The scanners found nothing new."];
 }
 
 // Only where that brings back just what was there: an open question, without hand edits.

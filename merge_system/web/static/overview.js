@@ -21,7 +21,7 @@ function figures() {
   );
 }
 
-function story() {
+export function storyView() {
   const line = ({ label, text, tone }) => [h(`dt.${tone}`, label), h("dd", prose(text))];
   return h("dl.card.story", store.state.story.map(line));
 }
@@ -52,5 +52,5 @@ function firstSteps(open, next) {
 // `next` is the first file that needs a person, if there is one.
 export function overview(open, next) {
   const remarks = store.state.remarks.map((remark) => h("pre.card.remark", remark));
-  return h(".overview", figures(), story(), firstSteps(open, next), remarks, mapView(open), checksView());
+  return h(".overview", figures(), storyView(), firstSteps(open, next), remarks, mapView(open), checksView());
 }

@@ -55,7 +55,7 @@ class Queue {
     const { name, items } = group;
     const rows = (key, size) => this.paged(key, size, items, this.indexIn(group), (item) => this.row(item));
     if (!name) return rows(`${title} files`, PAGE);
-    const label = h("p.label", h("b", count(items.length, "file")), " ", name.replaceAll("`", ""));
+    const label = h("p.label", { title: name }, h("b", count(items.length, "file")), " ", name.replaceAll("`", ""));
     return h(".group", label, rows(`${title} ${name} ${items[0].path}`, GROUP_PAGE));
   }
 

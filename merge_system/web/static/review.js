@@ -67,6 +67,12 @@ async function showEditors() {
   if (currentPage()?.file) await currentPage().load();
 }
 
+function onReport(result) {
+  report(result);
+  // An answer is refused while another tab has unsaved text for its file.
+  if (result.error) showEditors();
+}
+
 function onBeforeUnload(event) {
   if (isLeaving || !store.state || store.state.ending) return;
   if (!isAllKept() || store.pending.size > 0) event.preventDefault();
@@ -87,7 +93,7 @@ async function start() {
   await loadEditors().catch(notifyError);
   shownMerge = mergeId();
   store.changed = onChange;
-  store.report = report;
+  store.report = onReport;
   $("#search").oninput = drawQueue;
   follow();
   if (store.state.ending) {

@@ -26,7 +26,7 @@ function findingItem(own, tone) {
   const [first] = own;
   return {
     ...item(first.path, first.message, own.length > 1 ? String(own.length) : first.state, tone),
-    shown: first.shown || first.scanner,
+    shown: first.shown || first.scannerLabel,
     words: own.map((finding) => `${finding.id} ${finding.scanner} ${finding.message} ${finding.cause}`).join(" "),
   };
 }

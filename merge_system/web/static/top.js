@@ -9,7 +9,7 @@ function title() {
   const icon = h("img", { src: "static/icon.svg", alt: "" });
   return [
     h("button.title", { onclick: () => open(null), title: "The overview (m)" }, icon, "merge ", h("b", ref)),
-    h("span.commit-ids.muted.mono", `${commits.fork} ← ${commits.upstream}`),
+    h("span.wide.muted.mono", `${commits.fork} ← ${commits.upstream}`),
     position && h("span.position", { title: position }, position),
   ];
 }
@@ -18,13 +18,13 @@ function progress() {
   const left = openPaths().length;
   if (left === 0) return null;
   const given = store.state.answered.filter((answer) => !answer.by).length;
-  return [h("progress", { max: left + given, value: given, "aria-label": "Answered" }), h("span", `${count(left, "file")} to decide`)];
+  return [h("progress.wide", { max: left + given, value: given, "aria-label": "Answered" }), h("span", `${count(left, "file")} to decide`)];
 }
 
 function verdict() {
-  const { totals, refusal, problem, verdict } = store.state;
+  const { totals, stage, problem, verdict } = store.state;
   const chip = (tone, text) => h(`span.chip.${tone}`, text);
-  if (refusal) return chip("bad", "Commit refused");
+  if (stage === "refused") return chip("bad", "Commit refused");
   if (verdict !== "clear") {
     return [
       totals.vetoes > 0 && chip("bad", count(totals.vetoes, "veto", "vetoes")),
@@ -62,7 +62,7 @@ function buttons() {
   const { stage, whyOnlyAPlan } = store.state;
   const canBegin = stage === "planned" && !whyOnlyAPlan;
   return [
-    h("button", { onclick: () => $("#help").showModal() }, "Keys ", h("kbd", "?")),
+    h("button", { onclick: () => $("#help").showModal(), "aria-label": "Keys" }, h("span.wide", "Keys "), h("kbd", "?")),
     canBegin && h("button.primary", { onclick: begin, disabled: !isIdle() }, "Begin the merge"),
     isOpen() && [h("button", { onclick: askToAbandon, disabled: !isIdle() }, "Abandon…"), commitButton()],
   ];
