@@ -48,12 +48,12 @@ class _Question(_Row, frozen=True):
 
     def answers(self) -> Iterator[tuple[str, list[_Row]]]:
         """Each answer, with the rows that it is for. A file's own answer outranks its group's."""
-        for row in self.files or (self,):
-            if row.answer:
-                yield row.answer, [row]
         rest = [row for row in self.files if not row.answer]
         if self.answer and rest:
             yield self.answer, rest
+        for row in self.files or (self,):
+            if row.answer:
+                yield row.answer, [row]
 
 
 class _Veto(Struct, frozen=True):

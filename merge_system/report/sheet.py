@@ -1,27 +1,33 @@
 """Writing the decision sheet. By hand, because YAML libraries write no comments and quote tabbed code."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.offers import offers_in
 from merge_system.decide.questions import Question, grouped
 from merge_system.decide.review import Review
 from merge_system.decide.sheet import SHEET_VERSION, proposal_id
+from merge_system.plan.sides import SIDES, other
 from merge_system.report.fixes import FixView, unchecked_view
+from merge_system.report.labels import group_label
+from merge_system.report.outline import clip
+from merge_system.report.short_diff import changed_rows, changes_between, cut, proposal_rows, shown_lines
 from merge_system.report.view_model import ReviewView, finding_view
 from merge_system.scan.runner import Reported, in_reading_order
-from merge_system.text.display import block, count, one_line
-from merge_system.text.draft import Draft
+from merge_system.text.display import count, one_line
+from merge_system.text.draft import Draft, Region
 
-_MAX_COMMITS = 3
-_MAX_REGIONS = 20
-_MAX_LINES = 60
 _MAX_QUOTED = 8
-_MAX_WIDTH = 300
+_MAX_NOTE_LINES = 20
+_MAX_SUMMARY = 90
+# A conflict up to this long is shown whole, and a longer one as what each side changed.
+_SHORT_CONFLICT = 3
+_MAX_LINE_NUMBERS = 12
 
-_HEADER = """\
-# Fill in `answer:` below, then run `merge resume`. A blank answer stays open.
+_OPENING = "# Fill in `answer:` below, then run `merge resume` in the checkout. A blank answer stays open."
+_LEGEND = """\
 #
 #   fork, upstream             that side in each conflict; both sides' other changes stay
 #   fork-file, upstream-file   that side's whole file
@@ -29,35 +35,83 @@ _HEADER = """\
 #   proposal                   what is recommended
 #   edited                     the file as you have edited it
 #
-# An answer covers what it `drops`. A group's answer holds for each of its files without one of its own.
+# An answer covers what it `drops`, which counts the lines of the whole file, also where text is cut (…) here.
+# `merge ui` shows all of it. A group's answer holds for each file that it fits and that has none of its own.
 """
+
+
+class _Room(NamedTuple):
+    """How much a question shows. No further conflict of its file is shown once they fill their lines."""
+
+    commits: int
+    side_lines: int
+    conflict_lines: int
+    conflict_lines_beside_proposal: int
+
+
+_FEW_FILES = 8
+_ROOM_AMONG_FEW = _Room(commits=3, side_lines=12, conflict_lines=40, conflict_lines_beside_proposal=10)
+_ROOM_AMONG_MANY = _Room(commits=1, side_lines=6, conflict_lines=12, conflict_lines_beside_proposal=0)
+
+
+class _Part(NamedTuple):
+    """A question or a section. `summary` is its row in the list that opens the sheet."""
+
+    summary: str
+    lines: Sequence[str]
 
 
 def render_sheet(review: Review) -> bytes:
     sides = review.plan.survey.sides
-    questions = review.questions.values()
-    view = ReviewView(review)
-    view.prefetch_questions()
-    lines = [_HEADER, f"version: {SHEET_VERSION}", f'fork: "{sides.fork}"', f'upstream: "{sides.upstream}"']
-    if questions:
-        lines += ["", "questions:"]
-    for group in grouped(questions):
-        rows = _group(view, group) if len(group) > 1 else _question(view, group[0])
-        lines += ["", *_item(rows)]
-    if review.scan.vetoes:
-        lines += ["", "# Fix the file, or give the reason why the change may go after `waive:`.", "vetoes:"]
-    for veto in in_reading_order(review.scan.vetoes):
-        lines += ["", *_item(_veto(veto))]
-    if review.unconfirmed:
-        lines += ["", "# An agent's choices. Write `yes` after `confirm:`, or answer or edit the file.", "choices:"]
-    for choice in review.unconfirmed:
-        lines += ["", *_item(_choice(choice))]
-    offers = offers_in(review).values()
-    if offers:
-        lines += ["", "# Write `yes` after `apply:` to make a repair.", "fixes:"]
-    for offer in offers:
-        lines += ["", *_item(_fix(unchecked_view(review, offer)))]
-    return "\n".join([*lines, ""]).encode()
+    preamble = [*_LEGEND.split("\n"), f"version: {SHEET_VERSION}"]
+    preamble += [f'fork: "{sides.fork}"', f'upstream: "{sides.upstream}"']
+    if review.questions:
+        preamble += ["", "questions:"]
+    parts = [*_questions(review), *_sections(review)]
+    index = [_OPENING, "#", "#  Line  What is open, the most work first"]
+    body: list[str] = []
+    lines_before_body = len(index) + len(parts) + len(preamble)
+    for part in parts:
+        body.append("")
+        index.append(f"# {lines_before_body + len(body) + 1:>5}  {part.summary}")
+        body += part.lines
+    return "\n".join([*index, *preamble, *body, ""]).encode()
+
+
+def _questions(review: Review) -> Iterator[_Part]:
+    writer = _QuestionWriter(review)
+    for group in grouped(review.questions.values()):
+        rows = writer.group(group) if len(group) > 1 else writer.question(group[0])
+        yield _Part(_summary(group), list(_item(rows)))
+
+
+def _summary(group: Sequence[Question]) -> str:
+    first = group[0]
+    summary = f"{first.path}: {clip(first.file.reason, _MAX_SUMMARY)}"
+    if len(group) > 1:
+        summary = f"{group_label(first.group or '')}: {first.path} and {len(group) - 1:,} more"
+    if first.recommended and all(question.recommended == first.recommended for question in group):
+        summary += f"  → {first.recommended}"
+    return one_line(summary)
+
+
+def _sections(review: Review) -> Iterator[_Part]:
+    if vetoes := in_reading_order(review.scan.vetoes):
+        advice = "Fix the file, or give the reason why the change may go after `waive:`."
+        yield _Part(count(len(vetoes), "veto", "vetoes"), _section("vetoes", advice, map(_veto, vetoes)))
+    if choices := review.unconfirmed:
+        advice = "An agent's choices. Write `yes` after `confirm:`, or answer or edit the file."
+        yield _Part(f"{count(len(choices), 'choice')} to confirm", _section("choices", advice, map(_choice, choices)))
+    if fixes := [_fix(unchecked_view(review, offer)) for offer in offers_in(review).values()]:
+        advice = "Write `yes` after `apply:` to make a repair."
+        yield _Part(f"{count(len(fixes), 'repair')} on offer", _section("fixes", advice, fixes))
+
+
+def _section(key: str, advice: str, items: Iterable[Iterable[str]]) -> list[str]:
+    lines = [f"# {advice}", f"{key}:"]
+    for item in items:
+        lines += ["", *_item(item)]
+    return lines
 
 
 def _veto(veto: Reported) -> Iterator[str]:
@@ -83,7 +137,7 @@ def _finding(reported: Reported) -> Iterator[str]:
 def _fix(fix: FixView) -> Iterator[str]:
     yield from (f'id: "{fix.id}"', "apply:", f"path: {_quoted(fix.paths[0])}", f"fix: {_quoted(fix.description)}")
     yield f"certain: {json.dumps(fix.state == 'certain')}"
-    yield from _text("diff", "\n".join(fix.diff_lines()).encode(errors="replace"))
+    yield from _text("diff", cut(fix.diff_lines(), _MAX_NOTE_LINES))
 
 
 def _quoted(text: str) -> str:
@@ -112,72 +166,100 @@ def _explanation(question: Question) -> list[str]:
     return lines
 
 
-def _group(view: ReviewView, group: list[Question]) -> Iterator[str]:
-    first = group[0]
-    shared = [line for line in _explanation(first) if all(line in _explanation(question) for question in group)]
-    yield f"group: {_quoted(first.group or '')}      # {count(len(group), 'file')}"
-    yield from (*_prompt(first), *shared, "files:")
-    for question in group:
-        own = [line for line in _explanation(question) if line not in shared]
-        repeated = question is not first and (first.group or "").startswith("same-conflict")
-        details = _details(view, question, with_text=not repeated)
-        yield from _item([f"path: {_quoted(question.path)}", "answer:", *own, *details])
+class _QuestionWriter:
+    def __init__(self, review: Review) -> None:
+        self._survey = review.plan.survey
+        self._room = _ROOM_AMONG_FEW if len(review.questions) <= _FEW_FILES else _ROOM_AMONG_MANY
+        self._view = ReviewView(review)
+        self._view.prefetch_questions()
+
+    def question(self, question: Question) -> list[str]:
+        head = [f"path: {_quoted(question.path)}", *_prompt(question), *_explanation(question)]
+        return [*head, *self._details(question, with_conflicts=True)]
+
+    def group(self, group: list[Question]) -> Iterable[str]:
+        first = group[0]
+        name = first.group or ""
+        shared = [line for line in _explanation(first) if all(line in _explanation(question) for question in group)]
+        yield f"group: {_quoted(name)}      # {one_line(group_label(name))}: {count(len(group), 'file')}"
+        yield from (*_prompt(first), *shared, "files:")
+        for question in group:
+            own = [line for line in _explanation(question) if line not in shared]
+            is_repeat = question is not first and name.startswith("same-conflict")
+            details = self._details(question, with_conflicts=not is_repeat)
+            yield from _item([f"path: {_quoted(question.path)}", "answer:", *own, *details])
+
+    def _details(self, question: Question, *, with_conflicts: bool) -> Iterator[str]:
+        drops = self._view.drops(question.path)
+        if "proposal" in question.offered:
+            yield from _text("proposal", proposal_rows(self._survey, question))
+        if question.draft and with_conflicts:
+            room = self._room.conflict_lines
+            # The diff of a recommended proposal that loses nothing tells what the sides did.
+            if question.recommended == "proposal" and drops.get("proposal") == "nothing":
+                room = self._room.conflict_lines_beside_proposal
+            yield from _conflicts(question.draft, room, self._room.side_lines)
+        if advice := self._view.file(question.path).advice:
+            yield from _model_notes(advice)
+        yield "drops:"
+        for choice, dropped in drops.items():
+            yield f"  {choice}: {_quoted(dropped)}"
+        yield from self._commits(question.path)
+        if "proposal" in question.options:
+            yield f'proposal_id: "{proposal_id(question)}"'
+
+    def _commits(self, path: str) -> Iterator[str]:
+        yield "commits:"
+        for side, commits in self._view.commits(path).items():
+            if not commits:
+                continue
+            shown = commits[: self._room.commits]
+            yield f"  {side}:" if shown == commits else f"  {side}:      # the newest of {len(commits):,}"
+            yield from (f"    - {_quoted(commit.describe())}" for commit in shown)
 
 
-def _question(view: ReviewView, question: Question) -> list[str]:
-    head = [f"path: {_quoted(question.path)}", *_prompt(question), *_explanation(question)]
-    return [*head, *_details(view, question, with_text=True)]
-
-
-def _details(view: ReviewView, question: Question, *, with_text: bool) -> Iterator[str]:
-    if advice := view.file(question.path).advice:
-        yield from _model_advice(question, advice)
-    if "proposal" in question.options:
-        yield f'proposal_id: "{proposal_id(question)}"'
-    yield "drops:"
-    for choice, drops in view.drops(question.path).items():
-        yield f"  {choice}: {_quoted(drops)}"
-    yield "commits:"
-    for side, commits in view.commits(question.path).items():
-        if commits:
-            yield f"  {side}:"
-            yield from (f"    - {_quoted(commit.describe())}" for commit in commits[:_MAX_COMMITS])
-        if len(commits) > _MAX_COMMITS:
-            yield f"    # and {len(commits) - _MAX_COMMITS:,} more"
-    if question.draft and with_text:
-        yield from _conflicts(question.draft)
-
-
-def _model_advice(question: Question, advice: Advice) -> Iterator[str]:
+def _model_notes(advice: Advice) -> Iterator[str]:
     if advice.notes:
         yield "model:"
     for title, note in advice.notes.items():
-        yield from (f"  {row}" for row in _text(_quoted(title), note.encode(errors="replace")))
-    if question.by_model and advice.texts:
-        yield "proposal:"
-        for text in advice.texts:
-            yield from _item(_text("text", text))
+        lines = shown_lines(note.encode(errors="replace"))
+        yield from (f"  {row}" for row in _text(_quoted(title), lines[:1] + cut(lines[1:], _MAX_NOTE_LINES)))
 
 
-def _conflicts(draft: Draft) -> Iterator[str]:
-    yield "conflicts:"
-    located = list(draft.located())
-    for line, region in located[:_MAX_REGIONS]:
-        texts = _text("base", region.base) + _text("fork", region.fork) + _text("upstream", region.upstream)
-        yield from _item([f"line: {line}", *texts])
-    if len(located) > _MAX_REGIONS:
-        yield f"  # and {len(located) - _MAX_REGIONS:,} more in the file"
+def _conflicts(draft: Draft, room: int, side_lines: int) -> Iterator[str]:
+    rows: list[str] = []
+    left_out = []
+    for line, region in draft.located():
+        if len(rows) < room:
+            rows += _item([f"line: {line}", *_conflict(region, side_lines)])
+        else:
+            left_out.append(str(line))
+    if rows:
+        yield from ("conflicts:", *rows)
+    if left_out:
+        places = ", ".join(left_out[:_MAX_LINE_NUMBERS])
+        if len(left_out) > _MAX_LINE_NUMBERS:
+            places += ", …"
+        lines = "line" if len(left_out) == 1 else "lines"
+        yield f"# {count(len(left_out), 'more conflict' if rows else 'conflict')} in the file, at {lines} {places}"
 
 
-def _text(name: str, content: bytes) -> list[str]:
+def _conflict(region: Region, side_lines: int) -> Iterator[str]:
+    if region.lines <= _SHORT_CONFLICT:
+        for name in ("base", *SIDES):
+            yield from _text(name, cut(shown_lines(getattr(region, name)), _SHORT_CONFLICT))
+        return
+    for side in SIDES:
+        changes = changes_between(region.base, getattr(region, side))
+        if not region.base:
+            # Both sides added the lines, so each shows those that the other lacks.
+            changes = changes_between(getattr(region, other(side)), getattr(region, side))
+            changes = [change._replace(removed=()) for change in changes]
+        yield from _text(f"{side}_diff", changed_rows(changes, side_lines))
+
+
+def _text(name: str, lines: Sequence[str]) -> list[str]:
     """A key with a block of literal text. The stated indentation lets its first line start with spaces."""
-    if not content.strip():
+    if not any(line.strip() for line in lines):
         return [f'{name}: ""']
-    lines = block(content.decode(errors="replace")).removesuffix("\n").split("\n")
-    rows = [f"{name}: |2"]
-    for line in lines[:_MAX_LINES]:
-        shown = line if len(line) <= _MAX_WIDTH else f"{line[:_MAX_WIDTH]}…"
-        rows.append(f"  {shown}".rstrip())
-    if len(lines) > _MAX_LINES:
-        rows.append(f"# and {count(len(lines) - _MAX_LINES, 'more line')}")
-    return rows
+    return [f"{name}: |2", *(f"  {line}".rstrip() for line in lines)]
