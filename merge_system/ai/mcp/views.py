@@ -22,6 +22,7 @@ from merge_system.ai.mcp.permissions import (
 )
 from merge_system.ai.mcp.redaction import Redactor, shown_commit, shown_text
 from merge_system.ai.mcp.schemas import Impact, ReadQuestion
+from merge_system.decide.conflict_answers import picked
 from merge_system.decide.questions import Question
 from merge_system.decide.review import LOSS_SCANNER, Review
 from merge_system.errors import MergeError
@@ -231,10 +232,12 @@ class AgentView:
         return options
 
     def _proposed(self, question: Question) -> Data:
-        """By path, the diff from the file as it stands, or else from the fork's. A `guess` shows it already."""
-        if question.draft and all(region.guess is not None for region in question.draft.regions):
-            return {}
+        """By path, the diff from the file as it stands, or else from the fork's. Empty where the guesses show it."""
         survey, edits = self._plan.survey, question.options["proposal"]
+        # A model's or an earlier run's proposal, or one that follows moved code, is more than the guesses.
+        guessed = picked(question.draft, "proposal") if question.draft else None
+        if guessed is not None and len(edits) == 1 and guessed == survey.blobs.read(edits.get(question.path)):
+            return {}
         paths = list(edits)[:_MAX_CHOICES]
         diffs: Data = {}
         for path in paths:
