@@ -4,6 +4,7 @@ import click
 
 from merge_system.cli import as_agent, completers
 from merge_system.cli.invocation import Invocation, command
+from merge_system.cli.options import no_gates_option
 from merge_system.errors import MergeError
 
 
@@ -12,8 +13,13 @@ from merge_system.errors import MergeError
 @click.argument("choice", metavar="ANSWER", shell_complete=completers.answers)
 @click.option("--reason", default="", help="Why; it is kept in the merge commit.")
 @click.option("--explain", metavar="ID=REASON", multiple=True, help="With --agent: why this finding is meant.")
-def answer(invocation: Invocation, path: str, choice: str, reason: str, explain: tuple[str, ...]) -> int:
+@no_gates_option
+def answer(
+    invocation: Invocation, path: str, choice: str, reason: str, explain: tuple[str, ...], no_gates: bool
+) -> int:
     """Answer the question about a file, a folder or a group.
+
+    In a folder or a group, the answer applies to the files that it fits, and the rest stay open.
 
     \b
     fork, upstream             that side in each conflict; both sides' other changes stay
@@ -25,16 +31,26 @@ def answer(invocation: Invocation, path: str, choice: str, reason: str, explain:
     edited                     the file as you have edited it
     reset                      take back one file's answer and edits; a copy of the edits is saved
     """
+    from msgspec.structs import replace
+
     from merge_system.commands.answer import answer as run_answer
+    from merge_system.commands.answer import listed_vetoes
+    from merge_system.report.outcome import describe_losses
+    from merge_system.report.terminal_change import describe_answer
 
     if explain and not invocation.is_agent:
         raise MergeError("--explain goes with --agent. A person's answer needs only --reason.")
-    with invocation.session() as session:
+    with invocation.session(no_gates=no_gates) as session:
         if invocation.is_agent:
             agent = as_agent.agent_in(session)
             outcome = agent.answer(invocation.readings(path), choice.lower(), reason, explain)
             as_agent.show(invocation, agent, outcome)
             return 1 if agent.is_refused else 0
+        known_vetoes = listed_vetoes(session)
         outcome = run_answer(session, invocation.readings(path), choice.lower(), reason)
-        invocation.show(outcome, overview=False)
+        if invocation.as_json:
+            invocation.show(replace(outcome, remarks=(*describe_losses(outcome.accepted_losses), *outcome.remarks)))
+        else:
+            changes = describe_answer(outcome, invocation.folder, everything=invocation.everything)
+            invocation.show_change(outcome, changes, known_vetoes)
     return 0

@@ -37,5 +37,8 @@ def audit(
         text = audit_json(found)
     else:
         text = render_audit(found, everything=invocation.everything, patches=diff, folder=output)
+        # Only the last line suggests a command. Those above it quote the repository.
+        above, newline, last = text.rpartition("\n")
+        text = above + newline + invocation.runnable(last)
     publish(text, lambda: audit_outline(found), as_json=invocation.as_json)
     return 1 if found.missing or found.unchecked else 0

@@ -15,5 +15,5 @@ def doctor(invocation: Invocation) -> int:
     if invocation.as_json:
         print_fields({"ok": ok, "checks": checks})
     else:
-        print_text(describe_checks(checks))
+        print_text(invocation.runnable(describe_checks(checks)))
     return 0 if ok else 1

@@ -49,7 +49,7 @@ def _write_suggestions(invocation: Invocation, force: bool, only_print: bool) ->
     elif only_print:
         click.echo(text.encode(), nl=False)
     else:
-        print_text(describe_init(suggestions, named, backup))
+        print_text(invocation.runnable(describe_init(suggestions, named, backup)))
     return 0
 
 

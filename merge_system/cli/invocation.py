@@ -8,7 +8,7 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ from merge_system.cli.interactive import has_person
 from merge_system.cli.printing import print_json, print_text
 from merge_system.errors import MergeError
 from merge_system.text.display import block, inert, one_line
+from merge_system.text.suggestions import in_folder
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from merge_system.commands.session import Session
     from merge_system.git.repo import Repo
     from merge_system.report.outcome import Outcome
+    from merge_system.report.outline import Outline
     from merge_system.scan.runner import Reported
 
 _NO = ("", "0", "false", "no")
@@ -97,6 +99,8 @@ class Invocation:
             words += ["--prefix", self.prefix]
         if self.base is not None:
             words += ["--base", self.base]
+        if self.config is not None:
+            words += ["--config", str(self.config.absolute())]
         return tuple(words)
 
     def _prefix_readings(self) -> tuple[str, ...]:
@@ -128,22 +132,53 @@ class Invocation:
             self._spinner.start()
 
     def show(
-        self, outcome: Outcome, *, overview: bool = True, diff: bool = False, more: Mapping[str, object] | None = None
+        self,
+        outcome: Outcome,
+        *,
+        overview: bool = True,
+        diff: bool = False,
+        more: Mapping[str, object] | None = None,
+        worktree: Path | None = None,
     ) -> int:
-        """`more` has further fields for the JSON report."""
-        from merge_system.report import build, folder, github_actions, json_report, terminal
+        """`more` has further fields for the JSON report. `worktree` is where the run is, if it is not here."""
+        from merge_system.report import folder, github_actions, json_report, terminal
 
         self.progress("")
-        view = functools.cache(lambda: build.merge_outline(outcome, detailed=False))
+        view = functools.cache(lambda: self._outline(outcome))
         if self.as_json:
             text = json_report.report_json(outcome)
             if more:
                 text = json.dumps(json.loads(text) | dict(more))
         else:
+            checkout = worktree or self.folder
             text = f"{block(folder.review_diff(outcome.review))}\n" if diff else ""
-            text += terminal.render(outcome, view(), everything=self.everything, overview=overview)
+            text += terminal.render(outcome, view(), checkout, everything=self.everything, overview=overview)
         github_actions.publish(text, view, as_json=self.as_json)
         return outcome.exit_status
+
+    def show_change(self, outcome: Outcome, changes: Sequence[str], known_vetoes: Collection[str]) -> None:
+        """After a decision: `changes`, the findings that are new, and what is next. JSON has the whole report."""
+        from merge_system.report import github_actions, terminal_change
+
+        if self.as_json:
+            self.show(outcome)
+            return
+        self.progress("")
+        outline = self._outline(outcome)
+        lines = terminal_change.render(outcome, outline, known_vetoes, self.folder, everything=self.everything)
+        github_actions.publish("\n".join([*changes, *lines]), lambda: outline, as_json=False)
+
+    def _outline(self, outcome: Outcome) -> Outline:
+        from msgspec.structs import replace
+
+        from merge_system.report.build import merge_outline
+
+        outline = merge_outline(outcome, detailed=False)
+        return replace(outline, remarks=[self.runnable(remark) for remark in outline.remarks])
+
+    def runnable(self, message: str) -> str:
+        """`message`, with this call's -C in each command that it suggests."""
+        return in_folder(message, self.folder)
 
     def say(self, text: str, **fields: object) -> None:
         from merge_system.report.schema import to_json
@@ -151,7 +186,7 @@ class Invocation:
         if self.as_json:
             print_json(to_json(fields | {"message": text}))
         else:
-            print_text(block(text))
+            print_text(self.runnable(block(text)))
 
     def say_committed(self, said: str, commit: str, broken: Sequence[Reported]) -> int:
         """For a commit that takes part of a merge, which may have `broken` the rest. Returns the exit status."""
@@ -223,9 +258,9 @@ def _guarded(action: Callable[[], int], invocation: Invocation) -> int:
     except BrokenPipeError:
         raise
     except (MergeError, OSError) as error:
-        click.echo(inert(f"merge: {block(str(error))}"), err=True)
+        click.echo(inert(f"merge: {invocation.runnable(block(str(error)))}"), err=True)
     except KeyboardInterrupt:
-        click.echo(f"merge: interrupted. {invocation.after_interrupt}", err=True)
+        click.echo(f"merge: interrupted. {invocation.runnable(invocation.after_interrupt)}", err=True)
         return 130
     except Exception:
         import traceback

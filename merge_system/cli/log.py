@@ -41,5 +41,5 @@ def log(invocation: Invocation, run: str | None, prov: bool) -> int:
         lines = list(render_runs(shown))
         if len(shown) < len(runs):
             lines.append(f"… and {len(runs) - len(shown):,} more (--all lists them)")
-        print_text("\n".join(lines) or EMPTY_LEDGER)
+        print_text("\n".join(lines) or invocation.runnable(EMPTY_LEDGER))
     return 0

@@ -1,5 +1,6 @@
 """`merge sync`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,9 +21,11 @@ from merge_system.cli.options import (
     output_option,
     prefix_option,
 )
+from merge_system.cli.printing import print_text
 from merge_system.cli.rebase import check_rebase_options, rebase_option, run_rebase
 from merge_system.cli.step import check_step_options, run_steps, step_option
 from merge_system.errors import MergeError
+from merge_system.text.display import block
 
 if TYPE_CHECKING:
     from merge_system.decide.steps import Step
@@ -97,7 +100,9 @@ def sync(
     _check_options(dry_run, worktree, fork, gates, no_gates)
     if not no_input and not invocation.is_agent:
         offer_setup(invocation)
-    steps = _steps(invocation.locate(decisions), accept_recommended)
+    worktree = worktree and invocation.folder / worktree
+    skipped: list[str] = []
+    steps = _steps(invocation.locate(decisions), accept_recommended, skipped.append)
     with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)
@@ -115,21 +120,21 @@ def sync(
         elif dry_run:
             outcome = syncing.dry_run(session, ref, fork, steps, gates=gates)
         elif worktree:
-            outcome = syncing.sync_in_worktree(session, invocation.folder / worktree, request, steps)
+            outcome = syncing.sync_in_worktree(session, worktree, request, steps)
         else:
             outcome = syncing.sync(session, request, steps)
-        outcome = replace(outcome, words=words)
-        status = invocation.show(write_folder(outcome, output) if output else outcome, diff=diff)
+        outcome = replace(outcome, words=words, remarks=(*dict.fromkeys(skipped), *outcome.remarks))
+        status = invocation.show(write_folder(outcome, output) if output else outcome, diff=diff, worktree=worktree)
         if no_input or output or worktree:
             return status
         return invocation.offer_walk(session, outcome, commit=not no_commit)
 
 
-def _steps(sheet: Path | None, accept_recommended: bool) -> "list[Step]":
+def _steps(sheet: Path | None, accept_recommended: bool, remark: Callable[[str], object]) -> "list[Step]":
     from merge_system.decide import steps as deciding
     from merge_system.decide.sheet import read_sheet
 
-    steps = [read_sheet(sheet)] if sheet else []
+    steps = [read_sheet(sheet, remark)] if sheet else []
     if accept_recommended:
         steps.append(deciding.accept_recommended)
     return steps
@@ -167,5 +172,10 @@ def _show_prompts(invocation: Invocation, ref: str | None, fork: str | None) -> 
     lines = ["=== {path}: to the {role} ===\n{system}\n\n{text}\n".format(**prompt) for prompt in prompts]
     lines += [f"Withheld: {path}: {reason}" for path, reason in lane.withheld.items()]
     invocation.progress("")
-    invocation.say("\n".join(lines) or "Nothing would be sent.", prompts=prompts, withheld=lane.withheld)
+    text = "\n".join(lines) or "Nothing would be sent."
+    if invocation.as_json:
+        invocation.say(text, prompts=prompts, withheld=lane.withheld)
+    else:
+        # `say` would add -C to what looks like a command, and the prompts are shown exactly as they are sent.
+        print_text(block(text))
     return 0

@@ -33,7 +33,7 @@ def trust(invocation: Invocation) -> int:
         return 0
     lines = [*_table(found), *(line for item in found for line in _advice(item, invocation.everything))]
     if not runs:
-        lines.append(EMPTY_LEDGER)
+        lines.append(invocation.runnable(EMPTY_LEDGER))
     elif not any(item.suggested for item in found):
         lines.append("The ledger gives no reason to change a level.")
     print_text("\n".join(map(one_line, lines)).rstrip())

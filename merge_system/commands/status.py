@@ -36,5 +36,7 @@ def run_status(session: Session) -> Outcome | None:
     if state.writing:
         remarks += ("The last command was interrupted; `merge resume` or `merge abort` recovers.",)
     stage: Stage = "staged" if review.verdict == "clear" else "open"
+    if stage == "staged" and state.refusal:
+        stage, remarks = "refused", (*remarks, state.refusal)
     sheet = sheet_path(session.repo)
     return Outcome(review, stage, state.ref, None, sheet if sheet.exists() else None, remarks)

@@ -1,18 +1,20 @@
 """Where a command has left a merge."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
+from merge_system.decide.decisions import Decisions
 from merge_system.decide.lock_files.regenerate import raised_pins
 from merge_system.decide.offers import failed_repairs
 from merge_system.decide.questions import grouped
 from merge_system.decide.review import Review, Verdict
 from merge_system.report.fixes import FixView
 from merge_system.scan.folding import folded
-from merge_system.text.display import count
+from merge_system.scan.runner import Reported
+from merge_system.text.display import count, one_line
 
 Stage = Literal[
     "planned", "up_to_date", "open", "staged", "refused", "committed", "rolled_back", "recovered", "verified", "paused"
@@ -55,6 +57,8 @@ class Outcome(Struct, frozen=True):
     series: SeriesView | None = None
     words: tuple[str, ...] = ()
     """After a dry run: the arguments that make this merge, where `ref` alone may not."""
+    decided: Decisions = Decisions()
+    """What this command's answer, waiver or confirmation added or took back."""
 
     @property
     def noun(self) -> str:
@@ -80,6 +84,11 @@ class Outcome(Struct, frozen=True):
             return 1
         return 0
 
+    @property
+    def accepted_losses(self) -> list[Reported]:
+        """What this command's answer drops."""
+        return [loss for loss in self.review.scan.covered if loss.finding.path in self.decided.answers]
+
     def open_items(self) -> list[str]:
         """What needs a person, as counts."""
         review = self.review
@@ -97,3 +106,7 @@ class Outcome(Struct, frozen=True):
     def describe_questions(self) -> str:
         questions = self.review.questions.values()
         return f"{count(len(grouped(questions)), 'question')} about {count(len(questions), 'file')}"
+
+
+def describe_losses(losses: Iterable[Reported]) -> list[str]:
+    return [one_line(f"Dropped in {loss.finding.path}: {loss.finding.message}") for loss in losses]

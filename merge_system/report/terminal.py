@@ -1,25 +1,35 @@
 """The report for a person at a terminal. Its length does not grow with the size of the merge."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from pathlib import Path
 
 from click import style
+from msgspec.structs import replace
 
-from merge_system.decide.offers import offers_in
 from merge_system.report.fixes import render_fix
-from merge_system.report.outcome import MAX_ROWS, Outcome
+from merge_system.report.outcome import MAX_ROWS, Outcome, describe_losses
 from merge_system.report.outline import Cause, Check, File, FindingItem, Folder, Gap, Group, Outline, items_of
+from merge_system.report.terminal_ending import ending
 from merge_system.report.terminal_layout import COLOURS, Page, dim
 from merge_system.text.display import count, one_line
 from merge_system.text.quotes import MAX_LINES
+from merge_system.text.suggestions import in_folder
 
+_MAX_QUESTIONS = 10
 _MAX_ITEMS = 3
 _MAX_LINES = 3
 
 
-def render(outcome: Outcome, outline: Outline, *, everything: bool = False, overview: bool = True) -> str:
-    """`everything` lifts the limit on each list. Without `overview`, only what is open is shown."""
+def render(
+    outcome: Outcome, outline: Outline, checkout: Path = Path(), *, everything: bool = False, overview: bool = True
+) -> str:
+    """`everything` lifts the limit on each list. Without `overview`, only what is open is shown.
+
+    `checkout` is the folder in which the suggested commands are to run.
+    """
+    vetoes = [replace(cause, command=in_folder(cause.command, checkout)) for cause in outline.vetoes]
+    outline = replace(outline, vetoes=vetoes)
     if outcome.stage == "up_to_date" and not outcome.exit_status:
         return f"Already up to date with {outline.ref}."
     if outcome.stage in ("recovered", "paused"):
@@ -39,24 +49,35 @@ def render(outcome: Outcome, outline: Outline, *, everything: bool = False, over
         page.section("", _counts(outline), 9)
     if overview and outcome.stage != "verified":
         _add_files_to_review(page, outline)
-    # A group is one question for many files, so it must not fall off the end of the list.
-    groups_first = sorted(outline.questions, key=lambda group: len(group.files) == 1)
-    page.section("Questions", map(_question, groups_first), 10)
+    _add_questions(page, outline, everything)
     if overview:
         reach = (f"{name} in {path}  {dim(f'reaches {users}')}" for name, path, users in outline.reach)
         page.section("Changed interfaces that the other side uses", reach, 4)
     _add_scan(page, outline, everything)
+    if everything:
+        page.section("Dropped by answers and recommendations", describe_losses(scan.covered), 0)
     if everything or any(reported.scanner == "gates" for reported in scan.findings):
         page.section("Logs", (one_line(f"{log.label}: {log.path}") for log in reversed(scan.logs)), 4)
-    page.lines += ["", *outline.remarks, *_how_to_fix(outcome), *_ending(outcome)]
+    page.lines += ["", *outline.remarks, *ending(outcome, outline, checkout)]
     return "\n".join(page.lines)
 
 
 def _add_files_to_review(page: Page, outline: Outline) -> None:
     if sum(folder.files for folder in outline.folders) > 8:
-        page.section("Riskiest folders", map(_folder, outline.folders), 4)
-    page.section("Merged, worth a look (--diff shows the changes)", map(_file, outline.merged), 5)
+        page.section("Riskiest folders", (_folder(outline, folder) for folder in outline.folders), 4)
+    merged = (f"{_risk(outline, file.risk)}  {_file(file)}" for file in outline.merged)
+    page.section("Merged, worth a look (--diff shows the changes)", merged, 5)
     page.section("Security-sensitive, taken from upstream", outline.sensitive, 4)
+
+
+def _add_questions(page: Page, outline: Outline, everything: bool) -> None:
+    first, rest = list(outline.questions[:_MAX_QUESTIONS]), outline.questions[_MAX_QUESTIONS:]
+    # A group is one question for many files, so it must not fall off the end of the list.
+    groups = [group for group in rest if group.name]
+    if not everything:
+        rest = [*groups, *(group for group in rest if not group.name)]
+    rows = (_question(outline, group) for group in (*first, *rest))
+    page.section("Questions", rows, _MAX_QUESTIONS + min(len(groups), _MAX_ITEMS))
 
 
 def _add_scan(page: Page, outline: Outline, everything: bool) -> None:
@@ -69,39 +90,36 @@ def _add_scan(page: Page, outline: Outline, everything: bool) -> None:
     page.section("Unchecked", (_gap(gap, everything) for gap in outline.unchecked), 5)
 
 
-def _risk(score: float) -> str:
-    colour = "green"
-    if score >= 0.6:
-        colour = "red"
-    elif score >= 0.3:
-        colour = "yellow"
-    return style(f"{score:.2f}", fg=colour)
+def _risk(outline: Outline, score: float) -> str:
+    return style(f"{score:.2f}", fg=COLOURS[outline.risk_tone(score)])
 
 
 def _counts(outline: Outline) -> Iterator[str]:
     """The tables side by side."""
     columns = []
     for table in outline.counts.values():
-        columns.append([f"{name:<18}{number:>7,}" for name, number in table.items()])
+        width = max(map(len, table))
+        columns.append([f"{name:<{width}}{number:>7,}" for name, number in table.items()])
     for row in zip_longest(*columns, fillvalue=""):
         yield "      ".join(row)
 
 
-def _folder(folder: Folder) -> str:
+def _folder(outline: Outline, folder: Folder) -> str:
     detail = f"{count(folder.files, 'risky file')}, {count(folder.questions, 'question')}"
-    return f"{_risk(folder.risk)}  {folder.name}  {dim(detail)}"
+    return f"{_risk(outline, folder.risk)}  {folder.name}  {dim(detail)}"
 
 
 def _file(file: File) -> str:
-    return f"{_risk(file.risk)}  {one_line(file.place.path)}  {dim(file.reason)}"
+    return f"{one_line(file.place.path)}  {dim(file.reason)}"
 
 
-def _question(group: Group) -> str:
+def _question(outline: Outline, group: Group) -> str:
     first, *others = group.files
     row = _file(first)
     if others:
-        name = f"{group.name}: {one_line(first.place.path)} and {len(others):,} more"
-        row = f"{_risk(group.risk)}  {name}  {dim(first.reason)}"
+        name = f"{group.label}: {one_line(first.place.path)} and {len(others):,} more"
+        row = f"{name}  {dim(f'{first.reason} (answer all as {group.name})')}"
+    row += f"  {dim('risk')} {_risk(outline, group.risk)}"
     if group.recommended:
         row += style(f"  → {group.recommended}", fg="cyan")
     for file in group.files:
@@ -158,64 +176,3 @@ def _gap(gap: Gap, everything: bool) -> str:
     if everything or len(gap.names) < 3:
         return f"{', '.join(gap.names)}: {row}"
     return f"{count(len(gap.names), 'file')}: {row}"
-
-
-def _how_to_fix(outcome: Outcome) -> Iterator[str]:
-    offers = offers_in(outcome.review).values()
-    if not offers:
-        return
-    certain = [offer for offer in offers if offer.is_certain]
-    said = f"{count(len(offers), 'repair')} on offer, {len(certain):,} certain."
-    if outcome.stage == "planned":
-        yield f"{said} After the merge, `merge fix` makes those."
-    else:
-        yield f"{said} `merge fix` makes those, and `merge fix ID` any other. `merge fix --dry-run` shows them."
-
-
-def _ending(outcome: Outcome) -> Iterator[str]:
-    """The verdict, and what to do next."""
-    if outcome.stage == "rolled_back":
-        yield style("Rolled back.", fg="red", bold=True) + f" The branch is as it was before the {outcome.noun}."
-        return
-    after_dry_run = f"Nothing was changed. Next: merge {one_line(shlex.join(outcome.words or [outcome.ref]))}"
-    if outcome.series and outcome.series.options:
-        after_dry_run += f" {one_line(outcome.series.options)}"
-    if outcome.verdict == "clear":
-        next_steps = {
-            "planned": f" {after_dry_run}",
-            "staged": f" The {outcome.noun} is not committed yet. Next: merge resume",
-            "refused": " But the commit was refused, as above. Fix that, then: merge resume",
-            "committed": f" Committed as {(outcome.commit or '')[:10]}; `merge undo` takes it back.",
-        }
-        yield style("All clear.", fg="green", bold=True) + next_steps.get(outcome.stage, "")
-        return
-    yield _open_items(outcome)
-    if outcome.sheet:
-        yield f"Sheet: {one_line(str(outcome.sheet))}"
-    if outcome.stage == "planned":
-        yield after_dry_run
-    else:
-        yield from _how_to_settle(outcome)
-
-
-def _open_items(outcome: Outcome) -> str:
-    colour = "red" if outcome.review.scan.vetoes else "yellow"
-    return style(" and ".join(outcome.open_items()) + ".", fg=colour, bold=True)
-
-
-def _how_to_settle(outcome: Outcome) -> Iterator[str]:
-    questions, vetoes = outcome.review.questions.values(), outcome.review.scan.vetoes
-    if outcome.stage == "committed":
-        yield "The merge was committed with a veto open. Commit a fix or waive it, or run `merge undo`."
-    if questions:
-        yield "Answer in a browser with `merge ui`, in the sheet, in the file, or with: merge answer PATH ANSWER"
-    if vetoes:
-        yield f'Fix the file, or: merge waive {vetoes[0].id} --reason "…"'
-        commit = next((veto.commit for veto in vetoes if veto.commit), "")
-        if commit and len(vetoes) > 1:
-            yield f"In place of an id, a cause's commit (such as {commit}) or a path waives all of its vetoes."
-    if outcome.review.unconfirmed:
-        yield "Confirm with `merge confirm ID|PATH|--all`. To turn one down, answer or edit its file."
-    if outcome.stage == "open":
-        option = " [--accept-recommended]" if any(question.recommended for question in questions) else ""
-        yield f"Next: merge resume{option}   (or: merge abort)"

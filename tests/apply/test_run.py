@@ -62,7 +62,8 @@ def test_hooks_run_and_can_refuse(fork):
     fork.hook("commit-msg", "test -e .git/allow || { echo not today; exit 1; }")
     refused = fork.run("upstream")
     assert (refused.status, len(fork.parents)) == (1, 1)
-    assert "not today" in refused.out
+    for said in (refused.out, fork.run("status").out):
+        assert "not today" in said and "All clear" not in said
     fork.write({".git/allow": "", ".git/ran": ""})
     assert fork.run("resume").status == 0
     assert fork.read(".git/ran").split() == ["pre-merge-commit", "pre-commit", "post-merge"]
@@ -325,7 +326,7 @@ def test_undo_knows_what_came_through_a_pull_request(fork):
     clean(fork, theirs={"one": "1"}).run("upstream")
     fork.commit_upstream({"two": "2"})
     newer = through_a_branch("upstream")
-    assert f"merge undo {newer[:10]}" in fork.run("undo").err
+    assert f" undo {newer[:10]}" in fork.run("undo").err
     through_a_branch("undo", newer)
     assert (fork.has("one"), fork.has("two")) == (True, False)
     assert "already undone" in fork.run("undo", newer).err

@@ -11,7 +11,7 @@ def test_the_help_lists_every_command(fork):
 
 
 def test_a_mistyped_command_is_named(fork):
-    assert "Did you mean `merge status`?" in conflicted(fork).run("stauts").err
+    assert f"Did you mean `merge -C {fork.path} status`?" in conflicted(fork).run("stauts").err
 
 
 def test_a_terminal_that_lacks_a_character_gets_an_escape(fork):

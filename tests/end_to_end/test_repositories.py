@@ -152,7 +152,7 @@ def test_what_cannot_run_says_why(fork, tmp_path):
     assert "not a commit" in fork.run("nowhere/main").err
     assert "inside a git repository" in Fork(tmp_path / "home").run("upstream").err
     fork.git("clone", "-q", "--depth=1", "--no-single-branch", f"file://{fork.path}", tmp_path / "shallow")
-    assert "git fetch --unshallow" in Fork(tmp_path / "shallow").run("origin/upstream").err
+    assert "fetch --unshallow" in Fork(tmp_path / "shallow").run("origin/upstream").err
     fork.git("rebase", "upstream", check=False)
     assert "rebase is in progress" in fork.run("upstream").err
 

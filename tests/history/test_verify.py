@@ -91,7 +91,7 @@ def test_a_range_without_a_merge_says_so_and_can_be_held_against_upstream(fork):
 def test_a_shallow_clone_is_told_to_deepen(fork, tmp_path):
     clean(fork).merge_by_hand({})
     fork.git("clone", "-q", "--depth=1", f"file://{fork.path}", tmp_path / "shallow")
-    assert "git fetch --unshallow" in Fork(tmp_path / "shallow").run("verify").err
+    assert "fetch --unshallow" in Fork(tmp_path / "shallow").run("verify").err
 
 
 def test_the_hook_refuses_a_lossy_merge_and_passes_the_rest(fork):

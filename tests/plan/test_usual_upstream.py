@@ -21,7 +21,7 @@ def upstream_check(clone):
 def test_plain_sync_fetches_and_a_dry_run_writes_nothing(fork, clone):
     assert "upstream: upstream/main" in clone.run("sync").err
     clone.commit(configured(upstream="source/upstream"))
-    assert "git remote add source" in clone.run("sync").err
+    assert f"git -C {clone.path} remote add source" in clone.run("sync").err
     clone.git("remote", "add", "source", fork.path)
     assert upstream_check(clone)["status"] == "warning"
     before = clone.contents(with_git=True)

@@ -80,7 +80,7 @@ def dropped_feature(fork):
 def test_a_commit_waives_its_vetoes_but_not_its_scars(fork, tmp_path, length):
     feature = dropped_feature(fork)
     written = reports(fork, tmp_path)
-    assert all(f"merge waive {feature[:10]} --reason" in written[name] for name in ("terminal", "md", "html"))
+    assert all(f" waive {feature[:10]} --reason" in written[name] for name in ("terminal", "md", "html"))
     assert written["terminal"].count("Add the feature") == 1
     result = fork.json("waive", feature[:length], "--reason", "upstream has its own")
     assert {veto["path"] for veto in result.vetoes} == {"c.rb", "d.py"}

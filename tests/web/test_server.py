@@ -83,7 +83,7 @@ def test_the_rules_guess_is_not_offered_where_it_would_take_a_models_text(fork):
 
 def test_without_a_run_it_says_how_to_begin(fork):
     result = clean(fork).run("ui", "--no-browser")
-    assert (result.status, "Begin with: merge REF" in result.err) == (2, True)
+    assert (result.status, f"Begin with: merge -C {fork.path} REF" in result.err) == (2, True)
 
 
 @pytest.mark.parametrize(("choice", "status"), [("Upstream,both", 0), ("fork,fork,fork", 2), ("fork,", 2)])
