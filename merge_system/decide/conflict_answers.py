@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from merge_system.text.diff import matches, split_lines
 from merge_system.text.draft import Chunk, Draft, Region
+from merge_system.text.splice import newline_of
 
 BY_HAND = "edited"
 
@@ -30,6 +31,14 @@ PICKS: Mapping[str, Callable[[Region], bytes | None]] = {
 }
 
 
+def text_of(region: Region, pick: str, newline: bytes = b"\n") -> bytes | None:
+    """None where there is no such pick. `newline` goes between two last lines that have no line end to go by."""
+    text = PICKS[pick](region) if pick in PICKS else None
+    if text and pick.startswith("both") and b"\n" not in region.fork + region.upstream:
+        return text.replace(b"\n", newline)
+    return text
+
+
 def words_of(draft: Draft, choice: str) -> list[str]:
     """A single word holds for every conflict."""
     words = choice.split(",")
@@ -41,14 +50,11 @@ def picked(draft: Draft, choice: str) -> bytes | None:
     words = words_of(draft, choice)
     if len(words) != len(draft.regions) or choice == BY_HAND:
         return None
+    newline = newline_of(draft)
     texts = []
     for word, region in zip(words, draft.regions, strict=True):
-        text = None
-        if word in PICKS:
-            text = PICKS[word](region)
-        elif word == BY_HAND:
-            # Only a stand-in. The working file has the person's own text here.
-            text = PICKS["both"](region)
+        # For a conflict that was resolved by hand this is only a stand-in. The working file has the person's text.
+        text = text_of(region, "both" if word == BY_HAND else word, newline)
         if text is None:
             return None
         texts.append(text)

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from merge_system.decide.conflict_answers import BY_HAND, PICKS, picked, words_of
+from merge_system.decide.conflict_answers import BY_HAND, picked, text_of, words_of
 from merge_system.decide.decisions import Decisions, Plan, WouldReplaceEdits, answer, is_hand_edited
 from merge_system.git.objects import Blobs, Entry
 from merge_system.text.diff import is_binary, split_lines
-from merge_system.text.draft import Draft, Region
+from merge_system.text.draft import Draft
 from merge_system.text.editing import editable, shown_lines, text_lines
 from merge_system.text.hunk_draft import hunk_draft
 from merge_system.text.locate import Span, has_run, locate
-from merge_system.text.splice import join_texts, lacks_line_end, splice_file
+from merge_system.text.splice import join_texts, lacks_line_end, newline_of, splice_file
 
 # What a worksheet starts from is one of these two, or the name of an answer for the whole file.
 CONFLICTS = "conflicts"
@@ -61,10 +61,10 @@ class Worksheet(NamedTuple):
 
     def filled(self, words: Sequence[str]) -> bytes:
         """The file with these picks, and with nothing typed."""
-        remaining = iter(words)
+        remaining, newline = iter(words), newline_of(self.draft)
         texts = []
         for chunk in self.draft.chunks:
-            texts.append(chunk if isinstance(chunk, bytes) else text_of(chunk, next(remaining)) or b"")
+            texts.append(chunk if isinstance(chunk, bytes) else text_of(chunk, next(remaining), newline) or b"")
         return join_texts(texts)
 
     def written(self, text: str, words: Sequence[str]) -> bytes:
@@ -83,18 +83,15 @@ class Worksheet(NamedTuple):
     def _with_picks(self, words: Sequence[str]) -> bytes:
         """`content`, with each new pick in its place. Both sides stand in for a conflict that was typed over."""
         bom = BOM_UTF8 if self.show != CONFLICTS and self.content.startswith(BOM_UTF8) else b""
+        newline = newline_of(self.draft)
         lines = split_lines(self.content.removeprefix(bom))
         spans = self.spans(editable(self.content), self.picks)
         for region, span, word in reversed(list(zip(self.draft.regions, spans, words, strict=True))):
             is_open = b"".join(lines[span.start : span.end]) == region.marked()
-            own = text_of(region, "both" if is_open and word == BY_HAND else word)
+            own = text_of(region, "both" if is_open and word == BY_HAND else word, newline)
             if own is not None and word != span.pick:
                 lines[span.start : span.end] = [own]
         return bom + join_texts(lines)
-
-
-def text_of(region: Region, pick: str) -> bytes | None:
-    return PICKS[pick](region) if pick in PICKS else None
 
 
 def hunk_choice(show: str, words: Sequence[str]) -> str:

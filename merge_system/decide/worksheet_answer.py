@@ -8,7 +8,7 @@ from merge_system.decide.conflict_answers import BY_HAND
 from merge_system.decide.decisions import Decisions, Plan, answer, chosen, has_markers
 from merge_system.decide.review import review_plan
 from merge_system.decide.steps import editing
-from merge_system.decide.worksheet import CONFLICTS, MERGED, UNCHANGED, Worksheet, gives_picks, hunk_choice
+from merge_system.decide.worksheet import CONFLICTS, MERGED, UNCHANGED, Worksheet, gives_picks, hunk_choice, usual_show
 from merge_system.errors import MergeError
 from merge_system.git.objects import Entry
 from merge_system.git.trailers import Answer, fingerprint
@@ -28,10 +28,12 @@ def worksheet_answer(
     earlier = so_far.answers.get(path)
     if earlier and not reason and earlier.source == "person" and not earlier.is_recommended:
         reason = earlier.reason
-    if sheet.show == CONFLICTS:
+    if earlier and _is_typing_alone(plan, so_far, sheet, words):
+        made = Decisions({path: earlier})
+    elif sheet.show == CONFLICTS:
         made = _for_conflicts(plan, sheet, words, entry, reason)
     elif sheet.show == MERGED and set(words) <= {UNCHANGED, BY_HAND}:
-        return _without_overruling(plan, so_far, path, edit)
+        return _without_overruling(plan, so_far, path, edit, reason)
     else:
         made = _for_hunks(plan, so_far, sheet, words, entry, reason)
     given = made.answers.get(path)
@@ -39,6 +41,13 @@ def worksheet_answer(
         # Only the text has changed. What an agent or a repair has added to the answer stays.
         return Decisions({path: replace(earlier, reason=reason or earlier.reason)}, edits={path: entry})
     return made
+
+
+def _is_typing_alone(plan: Plan, so_far: Decisions, sheet: Worksheet, words: Sequence[str]) -> bool:
+    """Whether it only goes on with an answer that has no picks, such as a lock file that its tool has written."""
+    if sheet.show != CONFLICTS or any(sheet.picks) or set(words) != {BY_HAND}:
+        return False
+    return usual_show(plan, so_far, plan.survey.blobs, sheet.path) == CONFLICTS
 
 
 def can_pick(plan: Plan, sheet: Worksheet) -> bool:
@@ -66,13 +75,15 @@ def _for_conflicts(plan: Plan, sheet: Worksheet, words: Sequence[str], entry: En
     return Decisions({path: Answer(BY_HAND, reason=reason)}, edits={path: entry})
 
 
-def _without_overruling(plan: Plan, so_far: Decisions, path: str, edit: Decisions) -> Decisions:
+def _without_overruling(plan: Plan, so_far: Decisions, path: str, edit: Decisions, reason: str) -> Decisions:
     """No hunk has a pick, so the file is a plain hand edit, or is as the merge left it."""
     earlier = so_far.answers.get(path)
-    if earlier is None or earlier.choice == BY_HAND:
+    if earlier and not earlier.choice.startswith(f"{MERGED},"):
         return edit
     if path in plan.open_questions(Decisions()):
-        return replace(edit, answers={path: Answer(BY_HAND)})
+        return replace(edit, answers={path: Answer(BY_HAND, reason=reason)})
+    if earlier is None:
+        return edit
     if edit.edits[path] == plan.entry(Decisions(), path):
         return Decisions(withdrawn=(path,))
     return replace(edit, withdrawn=(path,))

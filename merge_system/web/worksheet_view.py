@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from merge_system.apply.unsaved import Unsaved
-from merge_system.decide.conflict_answers import PICKS
+from merge_system.decide.conflict_answers import PICKS, text_of
 from merge_system.decide.decisions import Decisions, Plan, file_state
-from merge_system.decide.worksheet import CONFLICTS, Worksheet, gives_picks, text_of, usual_show, worksheet
+from merge_system.decide.worksheet import CONFLICTS, Worksheet, gives_picks, usual_show, worksheet
 from merge_system.decide.worksheet_answer import can_pick
 from merge_system.git.objects import Blobs
 from merge_system.text.draft import Region, pick

@@ -3,6 +3,9 @@ import { call } from "./common.js";
 import { Result } from "./result.js";
 import { act, store } from "./store.js";
 
+const LONG_TEXT = 100_000;
+const PAUSE_MS = 400;
+
 const editors = new Set();
 let queue = Promise.resolve();
 
@@ -17,7 +20,9 @@ function isSame(one, other) {
   return one.text === other?.text && one.spans.every((span, index) => span.pick === other.spans[index]?.pick);
 }
 
-export const editorsOf = (path) => [...editors].filter((editor) => editor.start.path === path);
+const editorsOf = (path) => [...editors].filter((editor) => editor.start.path === path);
+
+export const editorsWithWork = (path) => editorsOf(path).filter((editor) => editor.hasWork() || editor.isSaving);
 export const unsavedEditors = () => [...editors].filter((editor) => editor.holdsCommit());
 export const isAllKept = () => [...editors].every((editor) => editor.isKept());
 export const keepAll = () => Promise.all([...editors].map((editor) => editor.keep()));
@@ -47,6 +52,7 @@ export class Editor {
     this.untouched = id ? null : this.result.state;
     this.isSaving = false;
     this.isSaveWaiting = false;
+    this.isQueued = this.holdsCommit();
     editors.add(this);
   }
 
@@ -57,7 +63,7 @@ export class Editor {
   isKept = () => this.result.state === this.kept;
   hasWork = () => !isSame(this.result.state, this.untouched);
   hasOnlyPicks = () => !this.result.state.isTyped && /^<{7} fork$/m.test(this.text);
-  holdsCommit = () => this.hasWork() && !this.hasOnlyPicks();
+  holdsCommit = () => this.hasWork() && !this.hasOnlyPicks() && !this.isSaving;
   isBehind = (file) => !this.isSaving && file.seen !== this.start.seen;
   unsaved = () => ({ ...this.start, text: this.text, spans: this.result.lineSpans(), only_picks: this.hasOnlyPicks() });
 
@@ -68,9 +74,10 @@ export class Editor {
       const unsaved = this.hasWork() ? this.unsaved() : null;
       this.id = await call("keep", { replaces: this.id, unsaved });
       this.kept = state;
-      if (this.isQueued === this.holdsCommit()) return;
+      if (this.isQueued !== this.holdsCommit()) store.changed("queue");
       this.isQueued = this.holdsCommit();
-      store.changed("queue");
+      // Sending a long text at every keystroke would slow the typing.
+      if (state.text.length > LONG_TEXT) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     });
   }
 
@@ -134,6 +141,6 @@ export function editorFor(file, preferred) {
 }
 
 export function withWork(path, preferred) {
-  const own = editorsOf(path).filter((editor) => editor.hasWork() || editor.isSaving);
+  const own = editorsWithWork(path);
   return own.includes(preferred) ? preferred : own[0];
 }

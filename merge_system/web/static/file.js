@@ -1,9 +1,10 @@
 // One file's page: its findings, the answers for the whole file, and the workbench.
-import { call, count, fill, h } from "./common.js";
+import { answersView } from "./answers.js";
+import { call, fill, h } from "./common.js";
 import { Columns } from "./columns.js";
-import { confirmButton, forgetInput, keepingFocus, keptInput, noteAnswer } from "./controls.js";
-import { dropsTable, dropsText, LABELS, seenIn } from "./drops.js";
-import { editorFor, editorsOf, loadEditors, withWork } from "./editor.js";
+import { forgetInput, keepingFocus, noteAnswer } from "./controls.js";
+import { seenIn } from "./drops.js";
+import { editorFor, editorsWithWork, loadEditors, withWork } from "./editor.js";
 import { headerView } from "./file_header.js";
 import { findingsView } from "./findings.js";
 import { fixesView } from "./fixes.js";
@@ -12,7 +13,7 @@ import { act, groupOf, isOpen, store } from "./store.js";
 import { Workbench } from "./workbench.js";
 
 const CONFLICTS = "conflicts";
-let newest = null;
+let newest = null; // the page that gets the keys with Ctrl or Alt
 
 export class FilePage {
   constructor(path, answered) {
@@ -62,7 +63,6 @@ export class FilePage {
   }
 
   hasWork = () => Boolean(this.editor?.hasWork());
-  isPreview = () => this.file.show in LABELS && this.file.answer?.choice.split(",")[0] !== this.file.show;
   offersAnswers = () => !this.file.isSettled || this.isOverruling;
 
   draw() {
@@ -79,8 +79,7 @@ export class FilePage {
 
   drawAnswers() {
     this.drawnWithWork = this.hasWork();
-    const options = this.offersAnswers() && h(".options", this.file.options.map((option, index) => this.option(option, index)));
-    keepingFocus(() => fill(this.parts.answers, this.path && [this.cautions(), options, this.tools(), this.group && dropsTable(this.group)]));
+    keepingFocus(() => fill(this.parts.answers, this.path && answersView(this)));
   }
 
   // The answers for the whole file would replace the work, so they are off while there is any.
@@ -88,58 +87,20 @@ export class FilePage {
     if (this.drawnWithWork !== this.hasWork()) this.drawAnswers();
   }
 
-  cautions() {
-    const { editor } = this;
-    const others = editorsOf(this.path).filter((other) => other !== editor && other.hasWork());
-    const caution = (text, label, onclick) => h(".tools.caution", h("p", text), h("button", { onclick }, label));
-    const combine = () => editor.combine().then(() => this.load()).then(() => this.bench.edit());
-    const showOther = () => {
-      const all = editorsOf(this.path).filter((other) => other.hasWork());
-      this.editor = all[(all.indexOf(editor) + 1) % all.length];
-      this.load();
-    };
-    return [
-      editor?.isBehind(this.file) && caution("The file has changed since you began to work on it.", "Bring those changes into my text", combine),
-      others.length > 0 && caution("Other work on this file is kept too, from another tab. Save one, and discard the other.", "Show the other", showOther),
-    ];
+  async combine() {
+    await this.editor.combine();
+    await this.load();
+    this.bench.edit();
   }
 
-  option(option, index) {
-    const { choice, drops, isBlocked } = option;
-    const isShown = this.file.show === choice;
-    const disabled = isBlocked || this.hasWork();
-    return h(
-      `.option.${choice === this.file.recommended ? "recommended" : ""}`,
-      h(
-        "button.take",
-        { onclick: () => this.answer(choice), disabled: disabled || !isOpen() },
-        h("b", h("kbd", String(index + 1)), " ", LABELS[choice]),
-        h("span", { title: drops }, isBlocked ? "Would replace your edits" : dropsText(option)),
-      ),
-      h("button.peek", { onclick: () => this.preview(choice), disabled, "aria-pressed": isShown }, isShown ? "Shown" : "Preview"),
-    );
-  }
-
-  tools() {
-    const { file } = this;
-    const isFree = !this.hasWork();
-    const size = groupOf(this.path)?.files.length ?? 1;
-    const wholeGroup = h("input", { type: "checkbox", checked: Boolean(this.group), onchange: () => this.toggleGroup() });
-    const resetLabel = file.isEdited ? "Set my edits aside and start again" : "Take the answer back";
-    const toConflicts = isFree && this.canShowConflicts() && h("button", { onclick: () => this.preview(CONFLICTS) }, "Choose for each conflict ", h("kbd", "c"));
-    if (!isOpen()) return h(".tools", h("p.muted", "This is only the plan. You can answer and type once the merge has begun."), toConflicts);
-    return h(
-      ".tools",
-      !isFree && this.offersAnswers() && h("p.muted", "To answer for the whole file, first discard your work."),
-      !this.offersAnswers() && file.options.length > 0 && h("button", { onclick: () => this.overrule() }, "Overrule… ", h("kbd", "o")),
-      toConflicts,
-      isFree && file.canReset && confirmButton(resetLabel, "Yes, keep a copy and start again", () => this.reset(), () => file.isEdited),
-      isFree && size > 1 && h("label", wholeGroup, ` Answer for all ${count(size, "file")} in the group `, h("kbd", "g")),
-      this.offersAnswers() && file.options.length > 0 && keptInput(this.reasonKey, { placeholder: "Reason (optional)", "aria-label": "Reason for the answer" }),
-    );
+  showOtherWork() {
+    const all = editorsWithWork(this.path);
+    this.editor = all[(all.indexOf(this.editor) + 1) % all.length];
+    this.load();
   }
 
   canShowConflicts = () => this.file.hasConflicts && !this.file.isSettled && this.file.show !== CONFLICTS;
+  showConflicts = () => this.canShowConflicts() && this.preview(CONFLICTS);
 
   overrule() {
     this.isOverruling = true;
@@ -164,7 +125,6 @@ export class FilePage {
     const isListed = pick.startsWith("both") ? groupOf(this.path)?.name.startsWith("same-conflict") : pick !== "proposal";
     if (this.group && isListed && this.file.worksheet.places.length === 1) {
       this.editor.result.undo();
-      this.editor.keep();
       return this.answer(pick);
     }
     this.save();
@@ -208,7 +168,7 @@ export class FilePage {
     if (/^[1-9]$/.test(key)) return this.answer(this.file.options[key - 1]?.choice);
     const keys = {
       a: () => this.answer(this.file.recommended),
-      c: () => this.canShowConflicts() && this.preview(CONFLICTS),
+      c: () => this.showConflicts(),
       g: () => this.element.querySelector(".tools [type=checkbox]")?.click(),
       o: () => this.overrule(),
       w: () => this.element.querySelector(".findings > .waive input")?.focus(),

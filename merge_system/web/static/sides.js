@@ -17,13 +17,13 @@ export class Sides {
 
   // `kept` has the result's lines here, and is null while the conflict is open.
   show(file, place, kept, canTake) {
-    if (place !== this.place) this.draw(file, place, canTake);
+    if (place !== this.place || canTake !== this.canTake) this.draw(file, place, canTake);
     this.kept = kept;
     this.markDropped();
   }
 
   async draw(file, place, canTake) {
-    this.place = place;
+    Object.assign(this, { place, canTake });
     const texts = textsOf(place);
     const lines = Object.fromEntries(Object.entries(texts).map(([side, text]) => [side, linesOf(text)]));
     const indent = commonIndent(Object.values(lines).flat());

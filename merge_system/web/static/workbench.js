@@ -1,9 +1,9 @@
 // Choosing and typing, conflict by conflict: the picks, the three sides, and the result below them.
+import { pickBar, resultBar } from "./bars.js";
 import { count, fill, h } from "./common.js";
-import { confirmButton, keepingFocus } from "./controls.js";
-import { LABELS } from "./drops.js";
+import { keepingFocus } from "./controls.js";
 import { Pane } from "./pane.js";
-import { PICKS, Places } from "./places.js";
+import { Places } from "./places.js";
 import { linesOf } from "./result.js";
 import { Sides, textsOf } from "./sides.js";
 import { isOpen, store } from "./store.js";
@@ -31,6 +31,7 @@ export class Workbench {
 
   show(file, editor) {
     const isOtherLayout = file.show !== this.file?.show;
+    // Kept work may be for a file that has since been deleted, and then has only its text.
     const list = editor.start.spans.length === file.worksheet?.places.length ? file.worksheet.places : [];
     Object.assign(this, { file, editor, result: editor.result, places: new Places(editor.result, list), drawn: "" });
     this.pane.area.readOnly = !isOpen();
@@ -84,7 +85,7 @@ export class Workbench {
     this.update();
   }
 
-  canPick = () => isOpen() && this.at >= 0 && this.file.worksheet.canPick;
+  canPick = () => isOpen() && this.at >= 0 && this.file.worksheet.canPick && this.page.offersAnswers();
 
   pick(name) {
     if (!this.canPick()) return;
@@ -183,75 +184,10 @@ export class Workbench {
     if (key === this.drawn) return;
     this.drawn = key;
     keepingFocus(() => {
-      fill(this.pickBar, at >= 0 && [this.position(), this.picks(states[at]), this.strip(states)]);
-      fill(this.resultBar, h("b", "Result"), h("span.status", { role: "status" }, this.status()), isOpen() && this.tools());
+      fill(this.pickBar, at >= 0 && pickBar(this, states));
+      fill(this.resultBar, resultBar(this));
     });
     const current = this.pickBar.querySelector(".strip [aria-current=true]");
     if (current) current.parentNode.scrollLeft = current.offsetLeft - current.parentNode.clientWidth / 2;
-  }
-
-  position() {
-    const { list } = this.places;
-    const { isConflict } = list[this.at];
-    const peers = isConflict ? list.filter((place) => place.isConflict) : list;
-    const arrow = (by, label, sign) => h("button.small.repeats", { onclick: () => this.step(by), title: label, "aria-label": label, "data-key": label }, sign);
-    const title = `${isConflict ? "Conflict" : "Change"} ${peers.indexOf(list[this.at]) + 1} of ${peers.length}`;
-    return [arrow(-1, "Previous (p)", "↑"), arrow(1, "Next (n)", "↓"), h("h2", title)];
-  }
-
-  label(state) {
-    if (state === "proposal" && this.file.show !== "conflicts") return LABELS[this.file.show] ?? "As merged";
-    return PICKS[state]?.label ?? { open: "Open", typed: "Typed" }[state];
-  }
-
-  picks(state) {
-    const chip = h(`span.chip.${state === "open" ? "warn" : "accent"}`, this.label(state));
-    if (!this.canPick() || !this.page.offersAnswers()) return chip;
-    const { picks, marked } = this.places.list[this.at];
-    const button = (name) => {
-      const attributes = { onclick: () => this.pick(name), "aria-pressed": name === state, "data-key": name };
-      return h("button.small", attributes, this.label(name), PICKS[name].key && h("kbd", { "aria-hidden": true }, PICKS[name].key));
-    };
-    return [
-      Object.keys(picks).map(button),
-      h("button.small", { onclick: () => this.edit(), "aria-pressed": state === "typed" }, "Type", h("kbd", { "aria-hidden": true }, "e")),
-      marked && state !== "open" && h("button.small", { onclick: () => this.reopen() }, "Reopen"),
-    ];
-  }
-
-  strip(states) {
-    const stops = this.places.stops();
-    const button = (index, number) => {
-      const label = `Go to ${number + 1}: ${this.label(states[index])}`;
-      const attributes = { onclick: () => this.goTo(index), title: label, "aria-label": label, "aria-current": index === this.at, tabIndex: -1 };
-      return h(`button.repeats.is-${states[index]}`, attributes, String(number + 1));
-    };
-    return stops.length > 1 && h(".strip", stops.map(button));
-  }
-
-  status() {
-    const { editor, file } = this;
-    const open = this.places.open().length;
-    if (this.hint) return h("b.lost", this.hint);
-    if (!isOpen()) return "Read-only until the merge has begun.";
-    if (editor.isSaving) return "Saving and scanning…";
-    if (open) return `${count(open, "conflict")} open.${editor.hasWork() ? " Your work is kept as you go." : ""}`;
-    if (editor.hasWork()) return "Kept, but not yet written to the file.";
-    if (this.page.isPreview()) return `As it would be with ${this.label("proposal").toLowerCase()}.`;
-    return file.isAsked ? "As in your files, and not yet answered." : "As in your files.";
-  }
-
-  tools() {
-    const { editor, result } = this;
-    const history = (direction, label, steps) => {
-      const title = steps.length ? "" : `Nothing to ${direction}`;
-      return h("button.small.repeats", { onclick: () => this.travel(direction), disabled: !steps.length, title, "data-key": direction }, label);
-    };
-    const isReady = editor.hasWork() && !this.places.open().length;
-    return [
-      result.past.length + result.future.length > 0 && [history("undo", "Undo", result.past), history("redo", "Redo", result.future)],
-      editor.hasWork() && confirmButton("Discard", "Yes, discard my work", () => this.page.discard()),
-      editor.hasWork() && h(`button.small.${isReady ? "primary" : ""}`, { onclick: () => this.page.save(), title: "Ctrl+Enter" }, "Save and scan"),
-    ];
   }
 }
