@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.ledger_records import record_waivers
 from merge_system.apply.state import exclusive, load_state
-from merge_system.commands.answer import take_steps
+from merge_system.commands.answer import take_step
 from merge_system.commands.ended_runs import close_ended_run, commit_waivers, judge_ended_run
 from merge_system.commands.session import Session
 from merge_system.commands.verify import verify, verify_found
@@ -31,7 +33,7 @@ def waive(
     if session.open_state():
         if fork or upstream:
             raise MergeError("the open run knows its two sides. Leave out --fork and --upstream.")
-        return take_steps(session, waiving(session, names, reason))
+        return take_step(session, waiving(session, names, reason))
     repo = session.repo
     session = session.with_gates("continue")
     with exclusive(repo):
@@ -47,7 +49,8 @@ def waive(
             target = find_target(repo, "HEAD", fork, upstream)
             judged = verify_found(judging, target, "HEAD", upstream)
         review = (judged or verify(judging, None, fork, upstream)).review
-        waivers = waivers_for(review.scan, names, reason).waivers.values()
+        decided = waivers_for(review.scan, names, reason)
+        waivers = decided.waivers.values()
         if isinstance(target, Rebase):
             _commit_for_rebase(repo, target, waivers)
         else:
@@ -56,13 +59,13 @@ def waive(
         # A run is not closed while its gates are skipped.
         end_run = close_ended_run if session.runner.has_gates else judge_ended_run
         closed = end_run(session, state) if state else None
-        return closed or verify(session, None, fork, upstream)
+        return replace(closed or verify(session, None, fork, upstream), decided=decided)
 
 
 def unwaive(session: Session, names: list[list[str]]) -> Outcome:
     if not session.open_state():
         raise MergeError("no run of merge is in progress, and only the waivers of an open run can be taken back.")
-    return take_steps(session, unwaiving(session, names))
+    return take_step(session, unwaiving(session, names))
 
 
 def _commit_for_rebase(repo: Repo, rebase: Rebase, waivers: Iterable[Waiver]) -> None:
