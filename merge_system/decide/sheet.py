@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -188,7 +189,9 @@ def _take_answers(
 
 
 def _question_for(row: _Row, choice: str, by_shown_path: Mapping[str, Question], sheet_path: Path) -> Question:
-    question = by_shown_path.get(row.path)
+    # An editor may store an accent as two characters where git has one, or the reverse.
+    spellings = (row.path, normalize("NFC", row.path), normalize("NFD", row.path))
+    question = next((by_shown_path[name] for name in spellings if name in by_shown_path), None)
     if question is None:
         raise InvalidDocument(f"{sheet_path} answers for '{row.path}', about which this merge asks nothing.")
     if choice == "proposal" and row.proposal_id.lower() not in ("", proposal_id(question)):
