@@ -18,7 +18,7 @@ def adopt(invocation: Invocation, worktree: Path, paths: tuple[str, ...], no_gat
     from merge_system.commands.adopt import adopt as run_adopt
     from merge_system.commands.adopt import adopt_files
 
-    folder = invocation.folder / worktree
+    folder = invocation.locate(worktree)
     with invocation.session(no_gates=no_gates) as session:
         if not paths:
             return invocation.show(run_adopt(session, folder), overview=False)

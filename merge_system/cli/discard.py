@@ -17,6 +17,6 @@ def discard(invocation: Invocation, worktree: Path, force: bool) -> int:
     """Remove a checkout that --worktree made. Its commits and edits are saved."""
     from merge_system.commands.discard import discard as run_discard
 
-    saved = run_discard(invocation.repo, invocation.folder / worktree, force=force)
+    saved = run_discard(invocation.repo, invocation.locate(worktree), force=force)
     invocation.say(f"Removed {worktree}.{saved_hints(saved)}", stage="discarded", saved=saved)
     return 0

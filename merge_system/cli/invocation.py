@@ -40,7 +40,7 @@ class Invocation:
 
     def __init__(self, folder: Path, config: Path | None, as_json: bool, everything: bool) -> None:
         self.folder = folder
-        self.config = self.locate(config)
+        self.config = config and self.locate(config)
         self.as_json = as_json
         self.everything = everything
         self.is_agent = False
@@ -61,9 +61,9 @@ class Invocation:
     def is_interactive(self) -> bool:
         return not self.as_json and not self.is_agent and has_person()
 
-    def locate(self, path: Path | None) -> Path | None:
+    def locate(self, path: Path) -> Path:
         """As with `git -C`, a relative path starts from DIR, unless only the shell's folder has it."""
-        if path is None or (path.exists() and not (self.folder / path).exists()):
+        if path.exists() and not (self.folder / path).exists():
             return path
         return self.folder / path
 

@@ -56,7 +56,7 @@ def resume(
 
     if onto and (remote or decisions):
         raise MergeError("--onto goes with neither --from nor --decisions. Give one command after the other.")
-    sheet = invocation.locate(decisions)
+    sheet = decisions and invocation.locate(decisions)
     steps: list[Step] = [deciding.accept_recommended] if accept_recommended else []
     with invocation.session(no_gates=no_gates, may_consult=not no_model) as session:
         if invocation.is_agent:

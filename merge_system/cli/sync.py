@@ -102,7 +102,7 @@ def sync(
         offer_setup(invocation)
     worktree = worktree and invocation.folder / worktree
     skipped: list[str] = []
-    steps = _steps(invocation.locate(decisions), accept_recommended, skipped.append)
+    steps = _steps(decisions and invocation.locate(decisions), accept_recommended, skipped.append)
     with invocation.session(read_only=dry_run, no_gates=no_gates, may_consult=not no_model) as session:
         if output:
             output.mkdir(parents=True, exist_ok=True)

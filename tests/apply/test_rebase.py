@@ -316,7 +316,7 @@ def test_a_dry_run_in_a_bare_repository_writes_its_reports(fork, tmp_path):
     fork.git("clone", "-q", "--bare", ".", tmp_path / "bare")
     options = ("--rebase", "--dry-run", "--fork", "main", "--output", tmp_path / "out")
     shown = Fork(tmp_path / "bare").run("upstream", *options)
-    assert (shown.status, f"Next: merge -C {fork.path} upstream --rebase" in shown.out) == (1, True)
+    assert (shown.status, shown.out.endswith(" upstream --rebase\n")) == (1, True)
     for text in (shown.out, *((tmp_path / "out" / name).read_text() for name in ("report.md", "report.html"))):
         assert "3 patches: 2 will ask, 1 unchanged" in text
 

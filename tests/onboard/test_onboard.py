@@ -48,7 +48,7 @@ def checks(fork, *args):
 def test_init_switches_on_only_the_gates_that_can_work(fork):
     clean(fork, base=PYTHON | IGNORE).write(VENV | {".venv/bin/mypy": TOOL})
     result = fork.run("init", folder="shop")
-    assert result.out.endswith(f"Next: merge -C {fork.path} upstream --dry-run\n")
+    assert result.out.endswith(f"Next: merge -C {fork.path}/shop upstream --dry-run\n")
     gates = parse(fork.read(CONFIG_PATH)).gates
     assert [(gate.command, gate.link) for gate in gates] == [
         ("mypy shop", (".venv",)),
