@@ -137,9 +137,8 @@ def worksheet(plan: Plan, decisions: Decisions, blobs: Blobs, path: str, show: s
     content = _text(blobs, entry_for(plan, decisions, blobs, path, show))
     if content is None:
         return None
-    draft = Draft((content,))
-    if start is not None and path in plan.files:
-        draft = hunk_draft([_text(blobs, entry) or b"" for entry in plan.files[path].change.versions], start)
+    inputs = _inputs(plan, blobs, path)
+    draft = hunk_draft(inputs, start) if inputs and start is not None else Draft((content,))
     given = decisions.answers.get(path)
     chosen = dict(_HUNK_PICK.findall(given.choice)) if given and given.choice.startswith(f"{show},") else {}
     picks = [chosen.get(str(number), UNCHANGED) for number in range(1, len(draft.regions) + 1)]
@@ -167,6 +166,19 @@ def _of_conflicts(plan: Plan, decisions: Decisions, blobs: Blobs, path: str, dra
     if given and gives_picks(plan, blobs, path, draft, given.choice):
         return Worksheet(path, CONFLICTS, draft, content, words_of(draft, given.choice))
     return Worksheet(path, CONFLICTS, draft, content, no_picks)
+
+
+def _inputs(plan: Plan, blobs: Blobs, path: str) -> list[bytes] | None:
+    """The base's, the fork's and upstream's text. None where they are the same, or one is not text."""
+    if path not in plan.files:
+        return None
+    inputs = []
+    for entry in plan.files[path].change.versions:
+        text = _text(blobs, entry) if entry else b""
+        if text is None:
+            return None
+        inputs.append(text)
+    return inputs
 
 
 def _text(blobs: Blobs, entry: Entry | None) -> bytes | None:

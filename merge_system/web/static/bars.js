@@ -28,7 +28,8 @@ function position(bench) {
     const attributes = { onclick: () => bench.step(by), title: label, "aria-label": label, "data-key": label };
     return h("button.repeats", attributes, sign);
   };
-  return [list.length > 1 && [arrow(-1, "Previous (p)", "↑"), arrow(1, "Next (n)", "↓")], h("h2", title)];
+  const hasOthers = bench.places.stops().some((index) => index !== bench.at);
+  return [hasOthers && [arrow(-1, "Previous (p)", "↑"), arrow(1, "Next (n)", "↓")], h("h2", title)];
 }
 
 function picks(bench, state) {

@@ -48,10 +48,10 @@ export class Pane {
   // Scrolls to the lines from `start` up to `end`, unless they are in view.
   reveal(start, end) {
     const { area } = this;
-    const [top, bottom] = [start * LINE_HEIGHT, (end + 1) * LINE_HEIGHT];
+    const [top, bottom] = [Math.max(start - 1, 0) * LINE_HEIGHT, (end + CONTEXT_LINES) * LINE_HEIGHT];
     if (top >= area.scrollTop && bottom <= area.scrollTop + area.clientHeight) return;
     const spare = area.clientHeight - (bottom - top);
-    area.scrollTop = top - Math.max(spare / 2, Math.min(CONTEXT_LINES * LINE_HEIGHT, area.clientHeight / 4));
+    area.scrollTop = top - Math.max(spare / 2, 0);
     area.scrollLeft = 0;
   }
 

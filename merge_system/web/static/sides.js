@@ -4,6 +4,7 @@ import { codeView, commonIndent } from "./columns.js";
 import { linesOf } from "./result.js";
 
 const TITLES = { fork: "Fork", base: "Base", upstream: "Upstream" };
+const MAX_HIGHLIGHTED_LINES = 1500;
 const highlights = new WeakMap();
 
 export const textsOf = (place) => ({ fork: place.picks.fork, base: place.base, upstream: place.picks.upstream });
@@ -29,6 +30,7 @@ export class Sides {
     const indent = commonIndent(Object.values(lines).flat());
     this.columns = Object.keys(TITLES).map((side) => this.column(file, side, lines, indent, canTake));
     fill(this.element, this.columns.map((column) => column.element));
+    if (Object.values(lines).flat().length > MAX_HIGHLIGHTED_LINES) return;
     if (!highlights.has(place)) highlights.set(place, call("highlight", { path: file.path, ...texts }));
     const runs = await highlights.get(place);
     if (place !== this.place) return;
@@ -47,7 +49,7 @@ export class Sides {
     const rows = lines[side].map(row);
     const dropped = h("span.lost");
     const [, subject, who] = file.commits[side]?.[0] ?? [];
-    const head = h(`.head.${side}`, h("b", TITLES[side]), dropped, subject && h("span.muted", { title: `${subject}\n${who}` }, subject));
+    const head = h(`.head.${side}`, h("b", TITLES[side]), dropped, subject && h("span.muted", { title: `The last commit to change the file:\n${subject}\n${who}` }, subject));
     const body = h(".lines", { tabIndex: 0, role: "region", "aria-label": `${TITLES[side]} text` }, rows.length ? rows : h("p.muted", "No lines"));
     return { side, rows, dropped, known, lines: lines[side], element: h(".side", head, body) };
   }
