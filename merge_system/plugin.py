@@ -113,6 +113,8 @@ class Finding(Struct, frozen=True):
     """What makes an accident likely. They order the findings."""
     parts: tuple[str, ...] = ()
     """A key for each change, if the finding is about several."""
+    narrowed: "Callable[[Sequence[int]], Finding] | None" = None
+    """Gives the finding for only some of `parts`, by their indexes. An answer may accept some and not others."""
     is_firm: bool = False
     """Only a waiver accepts it, and no answer."""
     brief: str = ""

@@ -182,6 +182,10 @@ class _Reporter:
         if file.made_by == "model":
             # A reason, and a person's confirmation, hold only for the text that stood in the change's place.
             identity += sorted(repr(traced.change.standing) for traced in group)
+
+        def narrowed(indexes: Sequence[int]) -> Finding:
+            return self._report([in_order[index] for index in indexes], side, severity, is_whole=False).finding
+
         return Finding(
             file.path,
             message,
@@ -195,6 +199,7 @@ class _Reporter:
             is_back=all(traced.change.kind == "deletion" for traced in group),
             signs=self._signs.of([traced.change for traced in group]),
             parts=parts,
+            narrowed=narrowed if file.made_by == "person" else None,
             related=(first.change.other_path,) if first.change.detail == "carried" else (),
             is_firm=not all(self._signs.was_in_question(traced.change) for traced in group),
             claim=_claim([traced.change for traced in group]),
