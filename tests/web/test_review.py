@@ -132,6 +132,9 @@ def test_an_answer_is_refused_where_the_file_changed_since_it_was_shown(fork, vi
     conflicted(fork).run("upstream")
     page, _ = visit(fork, "ui")
     opened(page, "app.py")
+    # The page must not learn of the change first, so its next poll is left unanswered.
+    with page.expect_request("**/api/pulse"):
+        page.route("**/api/pulse", lambda _route: None)
     fork.run("answer", "app.py", "fork")
     click(page, "Upstream's side")
     notice(page, "has changed since you opened it")

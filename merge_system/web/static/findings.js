@@ -60,7 +60,7 @@ function description(finding) {
     finding.line && [h("button.link.mono", { "data-line": finding.line }, `line ${finding.line}`), " "],
     prose(finding.message),
     finding.text.length > 0 && h("span.quote.mono", finding.text.join("\n")),
-    finding.cause && h("span.cause", prose(finding.cause)),
+    h("span.cause", finding.scannerLabel, finding.cause && [" · ", prose(finding.cause)]),
     finding.note && h("span.cause", finding.note),
     finding.waiver && h("span.cause", `Waived: ${finding.waiver}`),
   );
@@ -69,7 +69,7 @@ function description(finding) {
 function row(finding, vetoes) {
   const fix = fixAt(finding);
   const chip = h(`span.chip.${TONES[finding.state]}`, finding.state);
-  return [h(".finding", chip, description(finding), h("span.muted", finding.scannerLabel), controls(finding, vetoes)), fix && fixView(fix)];
+  return [h(".finding", chip, description(finding), controls(finding, vetoes)), fix && fixView(fix)];
 }
 
 // What blocks comes first. A loss that an answer accepts is also among the choices, and is listed once.

@@ -28,18 +28,19 @@ const link = (path) => h("button.link", { onclick: () => open(path) }, shownPath
 // `path` is the file that the action was for.
 export function notifyError(error, path) {
   const isElsewhere = path !== undefined && path !== currentPage()?.path;
-  notify("bad", [h("p", prose(error.message)), isElsewhere && h("p", "Back to ", link(path))]);
+  notify("bad", [h("p", h("b", "Not done:"), " ", prose(error.message)), isElsewhere && h("p", "Back to ", link(path))]);
 }
 
 function listed(label, items) {
+  const otherFiles = new Set(items.slice(MAX_LISTED).map((item) => item.path));
   return [
     items.slice(0, MAX_LISTED).map((item) => h("p", h("b", label), " ", link(item.path), " ", prose(item.message))),
-    items.length > MAX_LISTED && h("p", `and ${items.length - MAX_LISTED} more`),
+    otherFiles.size > 0 && h("p", `and more in ${count(otherFiles.size, "file")}`),
   ];
 }
 
 // What the person should know of the new state, by the label under which it is listed.
-function news(paths, before) {
+function news(actions, paths, before) {
   const split = (kind) => {
     const known = new Set(findings(kind, before).map((finding) => finding.id));
     return Object.groupBy(findings(kind), (finding) => (known.has(finding.id) ? "old" : "new"));
@@ -48,12 +49,14 @@ function news(paths, before) {
   const { new: newVetoes = [], old: oldVetoes = [] } = split("veto");
   const { new: newWarnings = [] } = split("warning");
   const stillOpen = openPaths();
+  const hasWritten = actions.some((action) => ["answer", "accept", "edit"].includes(action.type));
+  const isSettledNow = (item) => hasWritten && isHere(item) && !stillOpen.includes(item.path);
   return {
     "New veto:": newVetoes,
     "Still vetoed:": oldVetoes.filter(isHere),
     "New warning:": newWarnings,
-    "Dropped:": store.state.dropped.filter((item) => isHere(item) && !stillOpen.includes(item.path)),
-    "Unchecked:": store.state.unchecked.filter((gap) => isHere(gap) && !stillOpen.includes(gap.path)),
+    "Dropped:": store.state.dropped.filter(isSettledNow),
+    "Unchecked:": store.state.unchecked.filter(isSettledNow),
   };
 }
 
@@ -83,7 +86,7 @@ export function report({ actions, paths, before, error }) {
     notifyError(error, paths[0]);
     return;
   }
-  const lists = Object.entries(news(paths, before)).filter(([, items]) => items.length > 0);
+  const lists = Object.entries(news(actions, paths, before)).filter(([, items]) => items.length > 0);
   const remarks = store.state.remarks.filter((remark) => !before.remarks.includes(remark));
   let tone = lists.length > 0 ? "warn" : "good";
   if (lists.some(([, items]) => items[0].state === "veto")) tone = "bad";
