@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from merge_system.apply.run import merge_commit_of
 from merge_system.apply.series import open_kind
@@ -54,11 +53,8 @@ class FollowedMerge(OpenMerge):
         if self.ending:
             return
         self.ending = _ending_in(self.outcome)
-        if not self.is_open:
-            return
-        self.run = self.session.open_state() or self.run
-        if self.refusal and self.outcome.stage == "staged":
-            self.outcome = replace(self.outcome, stage="refused", remarks=(*self.outcome.remarks, self.refusal))
+        if self.is_open:
+            self.run = self.session.open_state() or self.run
 
     def follow(self) -> None:
         """Take up whatever the checkout holds now."""
@@ -120,7 +116,7 @@ class FollowedMerge(OpenMerge):
 
 
 def _ending_in(outcome: Outcome) -> Ending | None:
-    remarks = tuple(outcome.remarks)
+    remarks = outcome.remarks
     if outcome.stage == "committed":
         if vetoes := outcome.review.scan.vetoes:
             remarks += (f"The commit has {count(len(vetoes), 'open veto', 'open vetoes')}. Run `merge status`.",)
