@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from merge_system.decide.blame import blame, describe
 from merge_system.decide.claims import Claims, drafted_files, is_unconfirmed, still_as_written
 from merge_system.decide.decisions import Decisions, Plan
+from merge_system.decide.partly_covered import split_by_cover
 from merge_system.decide.questions import Question
 from merge_system.decide.upgrade import has_old_covers, upgraded
 from merge_system.git.objects import Edits, Entry, Tree, edited
@@ -226,7 +227,7 @@ def judge(
     plan: Plan, tree: Tree, decisions: Decisions, undecided: list[str], recommended: Collection[str] = ()
 ) -> Scan:
     """Scan `tree`, drop the losses that an answer covers, and mark what is waived."""
-    scan = scan_tree(plan, tree, undecided)
+    scan = split_by_cover(scan_tree(plan, tree, undecided), plan.standing.answers | decisions.answers)
     covered = _covered_losses(plan, tree, decisions, scan, recommended)
     answers = plan.standing.answers | decisions.answers
     claims = Claims(answers)

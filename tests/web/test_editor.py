@@ -49,11 +49,11 @@ def test_picks_and_typing_mix_and_only_the_picks_cover_their_losses(fork, visit)
     assert page.locator("#main").evaluate("main => main.scrollWidth <= main.clientWidth")
 
     saved(page)
-    assert len(fork.json("status").vetoes) == 1
+    assert [veto["line"] for veto in fork.json("status").vetoes] == [15]
     page.reload()
     expect(page.locator(".answer")).to_contain_text("upstream, edited, upstream")
     expect_states(page, "Upstream", "Typed", "Upstream")
-    click(page, "Go to 2")
+    expect(page.locator(".workbench h2")).to_have_text("Conflict 2 of 3")
     press(page, "e", "End")
     page.keyboard.type(" + fb()")
     saved(page)
