@@ -8,12 +8,13 @@ one conflicted file.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import product
 
 from merge_system.plan.containment import MAX_BYTES, Containment, TextInFile, plain_lines
-from merge_system.text.diff import Hunk, line_hunks, similarity, split_lines, tokens, word_set
+from merge_system.text.diff import Hunk, file_lines, line_hunks, similarity, tokens, word_set
 from merge_system.text.diff3 import changed_stretches
+from merge_system.text.line_sets import LineSet
 
 # How many of a side's versions of one file are read.
 MAX_VERSIONS = 40
@@ -31,10 +32,13 @@ class Timeline:
     @cached_property
     def line_changes(self) -> list[tuple[set[bytes], set[bytes]]]:
         """For each commit that edited the file, the lines that it no longer has and those that are new to it."""
-        # What one commit leaves is what the next one finds.
-        lines = cache(lambda text: set(split_lines(text)))
-        edits = ((lines(old), lines(new)) for old, new in self.commits if old and new)
-        return [(old - new, new - old) for old, new in edits]
+        lines = LineSet()
+        changes = []
+        for old, new in reversed(self.commits):
+            if old and new:
+                lines.move_to(old)
+                changes.append(lines.move_to(new))
+        return changes
 
 
 class Claim:
@@ -42,7 +46,7 @@ class Claim:
 
     def __init__(self, base: bytes, claimed: bytes) -> None:
         self._base, self._claimed = base, claimed
-        self._old, self._new = split_lines(base), split_lines(claimed)
+        self._old, self._new = file_lines(base), file_lines(claimed)
         self.changes = line_hunks(base, claimed)
 
     def held_by(self, containment: Containment, versions: Iterable[bytes]) -> set[Hunk]:
@@ -93,7 +97,7 @@ class Claim:
 
     def _compared_with(self, version: bytes, among: set[Hunk]) -> Iterator[tuple[list[Hunk], bytes, bytes, bytes]]:
         """Each place that has some of `among`: its changes, and its text in the base, as claimed and in `version`."""
-        lines = split_lines(version)
+        lines = file_lines(version)
         waiting = list(reversed(self.changes))
         for part in changed_stretches(self.changes, line_hunks(self._base, version)):
             here = []

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from merge_system.analysis.queries import lacking_in
 from merge_system.syntax.bounds import why_unparsed
+from merge_system.syntax.comment_styles import WHOLE_LINES
+from merge_system.syntax.comments import comment_style
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.scopes import nodes_at, twins_at
@@ -26,6 +28,8 @@ MAX_BYTES = 40_000
 _NOTE = re.compile(rb"\s*(?:[@#\[;*]|//|/\*|--|<!--)")
 _CASE = re.compile(rb"\s*(?:case\b.*|default\s*):$")
 _HEADING = re.compile(rb"\s*(?:#|[=-]+$)")
+_BLOCK_START = re.compile(rb'\n\r?\n(?=[\w\["])')
+_CONTEXT_BYTES = 2000
 
 
 class TextInFile(NamedTuple):
@@ -68,8 +72,12 @@ class Containment:
             return True
         # With the rest of the file alike in all three, the account has only this place to look at.
         above, found, below = other.file.partition(other.text)
-        old, new = (above + passage.text + below for passage in (base, changed))
-        return bool(found) and not self._lacking_in(other.file, self._path, old, new)
+        if not found:
+            return False
+        if self._language is None and comment_style(self._path) is WHOLE_LINES:
+            above, below = _nearby_blocks(above, below)
+        old, new, held = (above + passage.text + below for passage in (base, changed, other))
+        return not self._lacking_in(held, self._path, old, new)
 
     def _keeps_records(self, before: list[bytes], changed: TextInFile, other: TextInFile) -> bool:
         """Whether each new line is still in one record with the text around the passage.
@@ -114,6 +122,16 @@ class Containment:
         return True
 
 
+def _nearby_blocks(above: bytes, below: bytes) -> tuple[bytes, bytes]:
+    """For a file in which only indentation gives a line its owner, such as a lock file of 10,000 lines.
+
+    Each cut is at the start of an unindented paragraph, so the passage keeps all its owners and its neighbours.
+    """
+    starts = [found.end() for found in _BLOCK_START.finditer(above, 0, max(0, len(above) - _CONTEXT_BYTES))]
+    end = _BLOCK_START.search(below, _CONTEXT_BYTES)
+    return above[max(starts, default=0) :], below[: end.end()] if end else below
+
+
 def plain_lines(text: bytes) -> list[bytes]:
     """Without a final comma, which a line gains when an item is added below it."""
     return [line.rstrip(b",") for line in nonblank_lines(text)]
@@ -136,6 +154,8 @@ def _words_below(node: Node, start: int, length: int) -> set[bytes]:
 
 def _has_lines_of_change(before: list[bytes], after: list[bytes], theirs: list[bytes]) -> bool:
     """Whether `theirs` has the added lines and lacks the removed ones, and all that the two share is in one order."""
+    if not set(after).difference(before).issubset(theirs):
+        return False
     old, own, other = map(Counter, (before, after, theirs))
     added, removed = own - old, old - own
     # A lone bracket or keyword is in the other's text by chance.

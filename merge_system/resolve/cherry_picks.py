@@ -3,7 +3,7 @@
 `plan/base_claims.py` confirms each change that goes into that base.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import NamedTuple
@@ -15,9 +15,10 @@ from merge_system.plan.containment import Containment, TextInFile
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.resolution import Step
-from merge_system.text.diff import line_hunks, split_lines
+from merge_system.text.diff import file_lines, line_hunks, split_lines
 from merge_system.text.diff3 import Stretch, changed_stretches
 from merge_system.text.draft import Region, pick
+from merge_system.text.line_sets import LineSet
 
 _MAX_TRIED = 8
 
@@ -114,16 +115,23 @@ class FileHistories:
 
     def closest_version(self, change: FileChange, fork: bytes, base: bytes) -> bytes | None:
         """The earlier upstream version that the fork's file differs from least, if less than from the base."""
-        own = set(fork.split(b"\n"))
-
-        def distance(text: bytes) -> int:
-            return len(own.symmetric_difference(text.split(b"\n")))
-
         earlier = self._earlier_contents(change, "upstream")
         if not earlier:
             return None
-        closest = min((base, *earlier), key=distance)
+        distances = list(_distances(fork, [base, *earlier]))
+        closest = [base, *earlier][distances.index(min(distances))]
         return None if closest == base else closest
+
+
+def _distances(own: bytes, versions: Iterable[bytes]) -> Iterator[int]:
+    """For each version, how many distinct lines only it or only `own` has."""
+    # With a further line end, a last line that has none is still the same line.
+    differing = set(split_lines(own + b"\n"))
+    lines = LineSet()
+    for version in versions:
+        went, came = lines.move_to(version + b"\n")
+        differing ^= went | came
+        yield len(differing)
 
 
 class _Picks:
@@ -134,20 +142,20 @@ class _Picks:
 
     def __init__(self, containment: Containment, base: bytes, giver: Timeline, taker: bytes) -> None:
         self._containment = containment
-        self._base, self._base_lines = base, split_lines(base)
-        self._taker, self._taker_lines = taker, split_lines(taker)
+        self._base, self._base_lines = base, file_lines(base)
+        self._taker, self._taker_lines = taker, file_lines(taker)
         self._giver = giver
         self._taker_changes = line_hunks(base, taker)
         self._contested, self._wanted_lines = self._read_conflicts()
         self._covered: set[int] = set()
-        self._found: list[tuple[slice, list[bytes]]] = []
+        self._found: list[tuple[slice, Sequence[bytes]]] = []
         self.steps: list[Step] = []
 
     def _read_conflicts(self) -> tuple[set[int], set[bytes]]:
         """The base's line numbers that are in conflict, and the lines that the taker added there."""
         contested: set[int] = set()
         added: set[bytes] = set()
-        giver_lines = split_lines(self._giver.tip)
+        giver_lines = file_lines(self._giver.tip)
         for part in changed_stretches(line_hunks(self._base, self._giver.tip), self._taker_changes):
             if isinstance(pick(*self._texts(part, giver_lines)), Region):
                 contested.update(_place(part))
@@ -155,7 +163,7 @@ class _Picks:
         # A very short line, such as a bracket, is in any version by chance.
         return contested, {line for line in added if len(line.strip()) > 3}
 
-    def _texts(self, part: Stretch, giver_lines: list[bytes]) -> tuple[bytes, bytes, bytes]:
+    def _texts(self, part: Stretch, giver_lines: Sequence[bytes]) -> tuple[bytes, bytes, bytes]:
         """The stretch in the base, in the giver's version and in the taker."""
         base = b"".join(self._base_lines[part.base])
         return base, b"".join(giver_lines[part.fork]), b"".join(self._taker_lines[part.upstream])
@@ -168,9 +176,11 @@ class _Picks:
             self._take_from(version)
 
     def _take_from(self, version: bytes) -> None:
-        claim, lines = Claim(self._base, version), split_lines(version)
+        claim, lines = Claim(self._base, version), file_lines(version)
         parts = changed_stretches(claim.changes, self._taker_changes)
         held = [part for part in parts if self._is_open(part) and self._taker_holds(part, version, lines)]
+        if not held:
+            return
         held_places = {index for part in held for index in _place(part)}
         changes = {change for change in claim.changes if change.old_start in held_places}
         withdrawn = {change.old_start for change in claim.withdrawn_by(self._giver, changes)}
@@ -184,7 +194,7 @@ class _Picks:
         """Whether it touches a conflict, and no place for which a pick has been found."""
         return not self._contested.isdisjoint(_place(part)) and self._covered.isdisjoint(_place(part))
 
-    def _taker_holds(self, part: Stretch, version: bytes, lines: list[bytes]) -> bool:
+    def _taker_holds(self, part: Stretch, version: bytes, lines: Sequence[bytes]) -> bool:
         base, given, taken = self._texts(part, lines)
         return self._containment.holds(
             TextInFile(self._base, base), TextInFile(version, given), TextInFile(self._taker, taken)
@@ -208,8 +218,12 @@ def _candidates(versions: Iterable[bytes], wanted: set[bytes]) -> list[bytes]:
         return []
     # Of the versions that have the same wanted lines, the oldest will do.
     by_lines: dict[frozenset[bytes], bytes] = {}
+    lines = LineSet()
+    present: frozenset[bytes] = frozenset()
     for version in versions:
-        by_lines.setdefault(frozenset(wanted.intersection(split_lines(version))), version)
+        went, came = lines.move_to(version)
+        present = (present - went) | (came & wanted)
+        by_lines.setdefault(present, version)
     by_lines.pop(frozenset(), None)
     newest_first = list(reversed(by_lines.values()))
     return newest_first[:_MAX_TRIED]

@@ -5,8 +5,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from io import BytesIO
 from types import ModuleType
 from typing import NamedTuple
+
+WHITE_SPACE = b" \t\n\r\v\f"
+"""What `bytes.split` splits at."""
 
 # Above this many cells the exact table takes too much memory, and a leaner method takes over.
 _MAX_TABLE = 400_000_000
@@ -14,7 +18,6 @@ _LONG_RUN = 8
 # For `bytes.translate`: every byte that is no part of a word becomes a space.
 _SEPARATORS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 _TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w]")
-_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
 
 class Hunk(NamedTuple):
@@ -36,7 +39,13 @@ class EqualRun(NamedTuple):
 
 def split_lines(text: bytes) -> list[bytes]:
     """Lines with their endings. As in git, a lone carriage return ends no line."""
-    return _LINE.findall(text) if b"\r" in text else text.splitlines(keepends=True)
+    return BytesIO(text).readlines()
+
+
+@lru_cache(maxsize=12)
+def file_lines(content: bytes) -> Sequence[bytes]:
+    """As `split_lines`, for a whole file that several steps compare. Its lines are then made and hashed only once."""
+    return tuple(split_lines(content))
 
 
 def tokens(text: bytes) -> list[bytes]:
@@ -83,7 +92,7 @@ def hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Hunk]:
 @lru_cache(maxsize=16)
 def line_hunks(old: bytes, new: bytes) -> tuple[Hunk, ...]:
     """Several rules in a row compare the same versions of a file."""
-    return tuple(hunks(split_lines(old), split_lines(new)))
+    return tuple(hunks(file_lines(old), file_lines(new)))
 
 
 def matches(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:

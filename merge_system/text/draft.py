@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from merge_system.text.diff import line_hunks, split_lines
+from merge_system.text.diff import file_lines, line_hunks, split_lines
 from merge_system.text.diff3 import align, align_hunks
 
 
@@ -89,7 +89,7 @@ def pick(base: bytes, fork: bytes, upstream: bytes) -> Chunk:
 
 
 def merge_lines(base: bytes, fork: bytes, upstream: bytes) -> Draft:
-    base_lines, fork_lines, upstream_lines = map(split_lines, (base, fork, upstream))
+    base_lines, fork_lines, upstream_lines = map(file_lines, (base, fork, upstream))
     chunks = []
     for part in align_hunks(len(base_lines), line_hunks(base, fork), line_hunks(base, upstream)):
         old = b"".join(base_lines[part.base])
