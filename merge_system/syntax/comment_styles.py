@@ -26,6 +26,14 @@ class CommentStyle(NamedTuple):
         live = b"".join([text + b"\n" * comment.count(b"\n") for text, comment in pieces])
         return live, tuple([comment for _, comment in pieces if comment])
 
+    def multiline_spans(self, content: bytes) -> list[range]:
+        """The places of the comments and strings that go on for more than a line."""
+        spans = []
+        for found in _multiline_expression(self).finditer(content):
+            if b"\n" in found[1]:
+                spans.append(range(*found.span(1)))
+        return spans
+
 
 @cache
 def _expression(style: CommentStyle) -> re.Pattern[bytes]:
@@ -34,6 +42,14 @@ def _expression(style: CommentStyle) -> re.Pattern[bytes]:
     plain = rb"[^\n%b]++\n?" % re.escape(style.signs)
     live = rb"(?:(?!%b)(?:%b|%b|.))*+" % (comment, style.strings, plain)
     return re.compile(rb"(%b)(%b|\Z)" % (live, comment), re.DOTALL | re.MULTILINE)
+
+
+@cache
+def _multiline_expression(style: CommentStyle) -> re.Pattern[bytes]:
+    """Matches code up to and with the next comment or string."""
+    special = b"|".join((*style.comments, style.strings))
+    plain = rb"[^\n%b]++\n?" % re.escape(style.signs)
+    return re.compile(rb"(?:(?!%b)(?:%b|.))*+(%b|\Z)" % (special, plain, special), re.DOTALL | re.MULTILINE)
 
 
 def _block(opening: bytes, closing: bytes) -> bytes:

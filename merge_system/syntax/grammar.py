@@ -12,8 +12,10 @@ from typing import get_args
 import tree_sitter
 
 from merge_system.errors import MergeError
-from merge_system.syntax.language import Language, Role, RoleKind
-from merge_system.syntax.reuse import RecentTrees
+from merge_system.syntax.language import BUILT_IN_QUERIES, Language, Role, RoleKind
+from merge_system.syntax.patterns import Match, Patterns
+from merge_system.syntax.reuse import MIN_REUSED_BYTES, RecentTrees
+from merge_system.text.diff import WHITE_SPACE
 from merge_system.text.integers import integer
 from merge_system.text.limits import PARSE_SECONDS, PARSE_SECONDS_PER_MIB
 
@@ -31,14 +33,16 @@ class Grammar:
         self._grammar = tree_sitter.Language(getattr(import_module(module), function)())
         self._too_slow: set[int] = set()
         self._recent = RecentTrees()
+        self._last_matches: tuple[tree_sitter.Node | None, Sequence[Match]] = None, ()
 
     def parse(self, content: bytes, within: tree_sitter.Range | None = None) -> tree_sitter.Node | None:
         """None if it takes too long. Every grammar needs quadratic time for some texts."""
         if self._language.disguise:
             content = self._language.disguise(content)
-        if within:
+        if within and within.end_byte - within.start_byte < MIN_REUSED_BYTES:
             tree = self._parse(content, within=within)
         else:
+            content = _blank_before(content, within) if within else content
             tree = self._recent.get(content) or self._parse_whole(content)
         return tree.root_node if tree else None
 
@@ -79,30 +83,45 @@ class Grammar:
         return tree
 
     @cached_property
-    def query(self) -> tree_sitter.Query:
-        # With a depth limit, tree-sitter tries `(_ (child))` only while another pattern keeps it among the children.
-        return self.compile(self._language.queries, preamble="(_ _ .)")
+    def query(self) -> Patterns:
+        """The language's own patterns, for roles and keys."""
+        paths = self._language.queries
+        patterns = Patterns(self._grammar, _joined(paths), self._compiled)
+        if any(path.parent != BUILT_IN_QUERIES for path in paths):
+            # A fault in a plug-in's query must show at once, and not only when some file needs that pattern.
+            patterns.compile_all()
+        return patterns
 
-    def compile(self, paths: Sequence[Path], preamble: str = "") -> tree_sitter.Query:
+    def compile(self, paths: Sequence[Path]) -> tree_sitter.Query:
         """One query from several files. That can take a tenth of a second, so keep the result."""
-        source = "\n".join(path.read_text(encoding="utf-8") for path in paths)
+        return self._compiled(_joined(paths))
+
+    def _compiled(self, source: str) -> tree_sitter.Query:
         try:
-            return tree_sitter.Query(self._grammar, f"{preamble}\n{source}")
+            return tree_sitter.Query(self._grammar, source)
         except tree_sitter.QueryError as error:
             raise MergeError(f"a query of the language {self._language.name} is faulty: {error}") from error
 
-    def matches(self, parent: tree_sitter.Node) -> list[tuple[int, Mapping[str, Nodes]]]:
+    def matches(self, parent: tree_sitter.Node) -> Sequence[Match]:
         """Those of the patterns that start at `parent`, in the patterns' order."""
-        cursor = tree_sitter.QueryCursor(self.query)
-        cursor.set_max_start_depth(0)
-        return sorted((match for match in cursor.matches(parent) if match[1]), key=_rank)
+        # A node is asked for its roles, and right after that for its keys.
+        node, found = self._last_matches
+        if node != parent:
+            found = self.query.matches(parent)
+            self._last_matches = parent, found
+        return found
 
     def roles(self, parent: tree_sitter.Node, content: bytes) -> Mapping[int, Role]:
         """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""
         found = {}
-        for pattern, captures in self.matches(parent):
-            if kind := next(filter(captures.__contains__, _KINDS), None):
-                found[captures[kind][0].id] = self._role(kind, pattern, captures, content)
+        for pattern, captures in reversed(self.matches(parent)):
+            for kind in _KINDS:
+                if kind not in captures:
+                    continue
+                node_id = captures[kind][0].id
+                if node_id not in found:
+                    found[node_id] = self._role(kind, pattern, captures, content)
+                break
         return found
 
     def _role(self, kind: RoleKind, pattern: int, captures: Mapping[str, Nodes], content: bytes) -> Role:
@@ -136,17 +155,26 @@ def grammar_of(language: Language) -> Grammar:
 def compile_queries(languages: Iterable[Language | None]) -> None:
     for language in languages:
         if language and language.grammar:
-            _ = grammar_of(language).query
+            grammar_of(language).query.compile_all()
 
 
-def _rank(match: tuple[int, Mapping[str, Nodes]]) -> tuple[int, int]:
-    return match[0], len(match[1])
+def _blank_before(content: bytes, part: tree_sitter.Range) -> bytes:
+    """A text of its own that has only the `part`, at its old offset and line. So it can reuse a like part's tree."""
+    row, column = part.start_point
+    blank = (b"\n" * row + b" " * column).rjust(part.start_byte)
+    return blank + content[part.start_byte : part.end_byte]
+
+
+def _joined(paths: Sequence[Path]) -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def _squeezed(nodes: Nodes, content: bytes) -> bytes:
     """Their text without white space."""
+    if len(nodes) == 1:
+        return content[nodes[0].start_byte : nodes[0].end_byte].translate(None, WHITE_SPACE)
     text = b"".join([content[node.start_byte : node.end_byte] for node in sorted(nodes, key=_START)])
-    return b"".join(text.split())
+    return text.translate(None, WHITE_SPACE)
 
 
 def _types(parameters: tree_sitter.Node) -> bytes:

@@ -12,6 +12,8 @@ from merge_system.syntax.symbol_rules import Symbols
 RoleKind = Literal["import", "definition", "member", "element", "entry", "listed"]
 FileType = Literal["source", "config", "prose"]
 
+BUILT_IN_QUERIES = Path(__file__).with_name("queries")
+
 
 class Role(NamedTuple):
     """What a node is among its siblings. `docs/plugins.md` explains the kinds, which are capture names.
@@ -196,4 +198,4 @@ class Language(Struct, frozen=True, eq=False):
 
 
 def built_in_queries(*names: str) -> list[Path]:
-    return [Path(__file__).with_name("queries") / f"{name}.scm" for name in names]
+    return [BUILT_IN_QUERIES / f"{name}.scm" for name in names]

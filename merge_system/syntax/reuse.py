@@ -6,7 +6,7 @@ from threading import Lock
 
 from tree_sitter import Tree
 
-from merge_system.text.diff import line_hunks, split_lines
+from merge_system.text.diff import file_lines, line_hunks
 
 # Of source text. A tree takes some thirty times as much, less what it shares with other versions.
 _KEPT_BYTES = 3 * 2**20
@@ -15,7 +15,7 @@ _SEARCHED = 6
 _SAMPLES = 8
 _SAMPLE_BYTES = 48
 # A smaller text is parsed sooner than it is compared.
-_MIN_BYTES = 2000
+MIN_REUSED_BYTES = 2000
 
 
 class RecentTrees:
@@ -43,12 +43,13 @@ class RecentTrees:
 
     def edited_to(self, content: bytes) -> Tree | None:
         """A copy of the tree of a like text, in which the lines that differ from `content` are marked as edited."""
-        if len(content) < _MIN_BYTES:
+        if len(content) < MIN_REUSED_BYTES:
             return None
         with self._lock:
             newest = list(islice(reversed(self._trees.items()), _SEARCHED))
-        starts = range(0, len(content) - _SAMPLE_BYTES, len(content) // _SAMPLES)
-        samples = [content[start : start + _SAMPLE_BYTES] for start in starts]
+        code = content.lstrip()
+        starts = range(0, len(code) - _SAMPLE_BYTES, len(code) // _SAMPLES + 1)
+        samples = [code[start : start + _SAMPLE_BYTES] for start in starts]
         best, most_shared = None, _SAMPLES // 2
         for text, tree in newest:
             if tree.root_node.has_error or not len(content) / 2 < len(text) < len(content) * 2:
@@ -62,7 +63,7 @@ class RecentTrees:
 
 
 def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:
-    old_lines, new_lines = split_lines(old), split_lines(new)
+    old_lines, new_lines = file_lines(old), file_lines(new)
     offsets = [0, *accumulate(map(len, new_lines))]
     edited = tree.copy()
     # From the top down, so all that lies above an edit is already as in `new`.

@@ -18,6 +18,7 @@ _UNPARSED = "unparsed file"
 _INDENT = re.compile(rb"[ \t]+")
 _LITERALS = ("string", "string_literal", "heredoc", "heredoc_body", "_scalar", "text_block", "fence")
 _BOM = b"\xef\xbb\xbf"
+_LAYOUT = _SPACE + b"\\" + _BOM
 
 
 class Node:
@@ -25,6 +26,11 @@ class Node:
 
     `is_inlined` marks a child of one of the language's `inlined` nodes, such as a statement of a Python block.
     """
+
+    depth = 0
+    is_inlined = False
+    _adopted: Sequence["Node"] = ()
+    _roles_from_above: Mapping[int, Role] = {}
 
     def __init__(
         self, source: bytes, language: Language, raw: tree_sitter.Node | Part, role: Role | None = None
@@ -40,10 +46,6 @@ class Node:
             end -= 1
         self.start, self.end = start, end
         self.is_comment = self.kind.endswith(("comment", "Comment"))
-        self.depth = 0
-        self.is_inlined = False
-        self._adopted: list[Node] = []
-        self._roles_from_above: Mapping[int, Role] = {}
 
     @property
     def text(self) -> bytes:
@@ -87,13 +89,16 @@ class Node:
         if self.is_comment or self.is_literal or self.kind == "ERROR" or self.beyond_limits:
             return ()
         found: list[Node] = []
+        end, depth = self.end, self.depth + 1
         for node in (*self._made_children(self.raw), *self._adopted):
-            node.end, node.depth = min(node.end, self.end), self.depth + 1
+            node.depth = depth
+            if node.end > end:
+                node.end = end
             if node.start >= node.end:
                 continue
-            before = found[-1] if found else None
-            if node.is_comment and before and before._ends_on_line_of(node):
-                before._adopted.append(node)
+            if node.is_comment and found and found[-1]._ends_on_line_of(node):
+                before = found[-1]
+                before._adopted = (*before._adopted, node)
                 before.end = node.end
             else:
                 found.append(node)
@@ -103,7 +108,7 @@ class Node:
         """Whether they stand in order, with only layout between them."""
         position = self.start
         for node in children:
-            if node.start < position or self.source[position : node.start].strip(_SPACE + b"\\" + _BOM):
+            if node.start < position or self.source[position : node.start].strip(_LAYOUT):
                 return False
             position = node.end
         return position <= self.end and not self.source[position : self.end].strip()
@@ -112,31 +117,32 @@ class Node:
         if isinstance(raw, Part):
             yield from (Node(self.source, self.language, part, part.role) for part in raw.children)
             return
-        roles = grammar_of(self.language).roles(raw, self.source) if raw.named_child_count else {}
+        source, language = self.source, self.language
+        roles = grammar_of(language).roles(raw, source) if raw.named_child_count else {}
+        may_swallow_comments = language.indented or language.data
         pending = [(child, False) for child in reversed(raw.children)]
         while pending:
             child, is_inlined = pending.pop()
-            if child.type in self.language.inlined:
-                roles = {**grammar_of(self.language).roles(child, self.source), **roles}
+            kind = child.type
+            if kind in language.inlined:
+                roles = {**grammar_of(language).roles(child, source), **roles}
                 pending += [(inner, True) for inner in reversed(child.children)]
-            elif child.type == "raw_text" and self.kind in self.language.embedded:
-                inner = languages()[self.language.embedded[self.kind]]
-                root = parse_embedded(inner, self.source, child)
-                yield Node(self.source, inner, root or Part(_UNPARSED, child.start_byte, child.end_byte))
-            elif child.type == "attribute_value" and (value := parse_attribute(self.language, self.source, child)):
-                yield Node(self.source, *value)
+            elif kind == "raw_text" and self.kind in language.embedded:
+                inner = languages()[language.embedded[self.kind]]
+                root = parse_embedded(inner, source, child)
+                yield Node(source, inner, root or Part(_UNPARSED, child.start_byte, child.end_byte))
+            elif kind == "attribute_value" and (value := parse_attribute(language, source, child)):
+                yield Node(source, *value)
             else:
-                role = self._roles_from_above.get(child.id) or roles.get(child.id)
-                node = Node(self.source, self.language, child, role)
+                child_id = child.id
+                node = Node(source, language, child, self._roles_from_above.get(child_id) or roles.get(child_id))
                 node._roles_from_above, node.is_inlined = roles, is_inlined
-                released = node._release_comments(child)
+                released = node._release_comments(child) if may_swallow_comments and node.is_multiline else ()
                 yield node
                 yield from released
 
     def _release_comments(self, raw: tree_sitter.Node) -> list["Node"]:
         """Grammars without closing brackets let a node swallow the comments above its next sibling."""
-        if not (self.language.indented or self.language.data) or not self.is_multiline:
-            return []
         last = raw
         while last.child_count and not last.type.endswith("comment"):
             last = last.child(last.child_count - 1) or last

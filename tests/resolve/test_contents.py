@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 import pytest
 from hypothesis import given
@@ -169,6 +170,11 @@ def test_nothing_is_invented_or_lost(name, base, fork, upstream):
     assert draft.regions or json.loads(draft.render()) == merged_value(base, fork, upstream)
 
 
+@cache
+def whole_query(language):
+    return grammar_of(language).compile(language.queries)
+
+
 @pytest.mark.parametrize("title", [title for title in CASES if language_of(CASES[title][0]) in WITH_GRAMMAR])
 def test_queries_find_node_by_node_what_they_find_in_a_whole_tree(title):
     """Under a depth limit, tree-sitter can skip `(x ...)` when the query also has `(_ (x ...))`."""
@@ -178,17 +184,11 @@ def test_queries_find_node_by_node_what_they_find_in_a_whole_tree(title):
     for node in nodes:
         nodes += node.children
 
-    def found(node, depth):
-        cursor = QueryCursor(grammar.query)
-        cursor.set_max_start_depth(depth)
-        return {
-            (pattern, hit.id)
-            for pattern, captures in cursor.matches(node)
-            for hits in captures.values()
-            for hit in hits
-        }
+    def hits_in(matches):
+        return {(pattern, hit.id) for pattern, captures in matches for hits in captures.values() for hit in hits}
 
-    assert set().union(*(found(node, 0) for node in nodes)) == found(nodes[0], 1000)
+    by_node = [match for node in nodes for match in grammar.matches(node)]
+    assert hits_in(by_node) == hits_in(QueryCursor(whole_query(language_of(name))).matches(nodes[0]))
 
 
 def test_a_comment_on_a_contested_line_stays_with_its_side():

@@ -1,14 +1,13 @@
 """The built-in languages, each a record in a module here, and those that plug-ins add."""
 
-import re
 from collections.abc import Mapping, Sequence
-from fnmatch import translate
 from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from merge_system.errors import MergeError
+from merge_system.syntax.file_names import FileNames
 from merge_system.syntax.language import Language, Traits
 from merge_system.syntax.languages.bash import BASH
 from merge_system.syntax.languages.builds import BUILDS
@@ -78,12 +77,11 @@ def _completed(language: Language, namesake: Language | None) -> Language:
 
 
 @cache
-def _chooser(for_checks: bool) -> tuple[re.Pattern[str], list[Language]]:
+def _chooser(for_checks: bool) -> FileNames[Language]:
     ranked = [language for language in reversed(list(languages().values())) if for_checks or language.has_tree]
     if for_checks:
         ranked = [*(language for language in ranked if language not in BUILT_IN), *CHECKED, *reversed(BUILT_IN)]
-    choices = (f"(?P<n{rank}>{'|'.join(map(translate, language.files))})" for rank, language in enumerate(ranked))
-    return re.compile("|".join(choices), re.IGNORECASE), ranked
+    return FileNames((pattern, language) for language in ranked for pattern in language.files)
 
 
 def language_of(path: str) -> Language | None:
@@ -97,15 +95,13 @@ def checked_as(path: str) -> Language | None:
 
 
 def _choose(path: str, *, for_checks: bool) -> Language | None:
-    expression, ranked = _chooser(for_checks)
+    names = _chooser(for_checks)
     *folders, name = path.split("/")
-    found = expression.match(name)
+    found = names.first_match(name)
     if not found and folders and name.endswith(".txt"):
         # As in `requirements/dev.txt`.
-        found = expression.match(f"{folders[-1]}/{name}")
-    if not found or not found.lastgroup:
-        return None
-    return ranked[int(found.lastgroup[1:])]
+        return names.first_match(f"{folders[-1]}/{name}")
+    return found
 
 
 def symbols_of(path: str) -> Symbols | None:
