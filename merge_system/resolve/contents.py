@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -68,20 +69,50 @@ class ContentMerge:
         self._checked_as = _if_parsable(checked_as(path), inputs)
         self._containment = Containment(path)
         self._trees: dict[tuple[Language, bytes], Document] = {}
+        self._well_formed: dict[bytes, bool] = {}
 
     def _tree(self, language: Language, content: bytes) -> Document:
         return self._trees.setdefault((language, content), Document(language, content))
 
     def resolve(self, by_git: Draft, base: bytes | None = None, steps: tuple[Step, ...] = ()) -> Resolution:
         """`base` is a better one than git's, which `steps` found."""
+        return self._within_limits(partial(self._resolve, by_git, base, steps))
+
+    def settle(self, by_git: Draft, base: bytes) -> Resolution | None:
+        """As `resolve`, but None unless the file is settled. That spares the work on what would stay open."""
+        resolution = self._within_limits(partial(self._resolve, by_git, base, (), only_whole=True))
+        return resolution if resolution.is_settled else None
+
+    def _within_limits(self, resolve: Callable[[], Resolution]) -> Resolution:
         try:
-            return self._resolve(by_git, base, steps)
+            return resolve()
         except BeyondLimits:
             # What syntax gave could not be checked, so only the line rules apply.
             self._language = self._checked_as = None
-            return self._resolve(by_git, base, steps)
+            self._well_formed.clear()
+            return resolve()
 
-    def _resolve(self, by_git: Draft, base: bytes | None, earlier: tuple[Step, ...]) -> Resolution:
+    def _resolve(
+        self, by_git: Draft, base: bytes | None, earlier: tuple[Step, ...], *, only_whole: bool = False
+    ) -> Resolution:
+        inputs, steps = self._in_one_style(by_git, base, earlier)
+        start = by_git if inputs == self._inputs else merge_lines(*inputs)
+        by_lines = self._with_sure_fixes(inputs, start, steps, by_git)
+        best = self._best_merge(inputs, start, steps, by_lines)
+        replay = Replay(self._path, inputs)
+        sure_replay = partial(_if_sure, replay.fix)
+        if best and best.open_regions and (not only_whole or _fixes_all(best, sure_replay)):
+            best = self._with_replays(best, sure_replay)
+        # The trees may cut a passage otherwise than a formatter did.
+        if not (best and best.is_settled) and by_lines.open_regions and _fixes_all(by_lines, replay.cosmetic_fix):
+            restyled_lines = self._with_replays(by_lines, replay.cosmetic_fix)
+            best = restyled_lines if restyled_lines.is_settled else best
+        best = best or self._unresolved(by_git)
+        if only_whole and best.open_regions:
+            return best
+        return self._laid_out(self._finish(best, inputs, replay))
+
+    def _in_one_style(self, by_git: Draft, base: bytes | None, earlier: Sequence[Step]) -> tuple[Contents, list[Step]]:
         given = self._inputs if base is None else (base, *self._parents)
         steps = list(earlier)
         inputs = _align_line_ends(given)
@@ -93,22 +124,20 @@ class ContentMerge:
         if self._language and by_git.regions and (restyled := in_newest_style(self._language, inputs)) != inputs:
             steps.append(Step("reformat"))
             inputs = restyled
-        start = by_git if inputs == self._inputs else merge_lines(*inputs)
-        by_lines = self._with_sure_fixes(inputs, start, steps, by_git)
-        best = by_lines if self._is_sound(by_lines) else None
+        return inputs, steps
+
+    def _best_merge(
+        self, inputs: Contents, start: Draft, steps: Sequence[Step], by_lines: Resolution
+    ) -> Resolution | None:
+        """The sound one that leaves less open, of the merges by lines and by syntax."""
+        assert by_lines.by_git is not None
         # Lines that merge cleanly may hold one name twice, which only a merge by syntax can fix.
-        if best is None or not best.is_settled:
-            by_syntax = self._by_syntax(inputs, start, steps, by_git)
-            if by_syntax and (best is None or _open_lines(by_syntax) <= _open_lines(best)):
-                best = by_syntax
-        replay = Replay(self._path, inputs)
-        if best and best.open_regions:
-            best = self._with_replays(best, partial(_if_sure, replay.fix))
-        # The trees may cut a passage otherwise than a formatter did.
-        if not (best and best.is_settled) and by_lines.open_regions:
-            restyled_lines = self._with_replays(by_lines, replay.cosmetic_fix)
-            best = restyled_lines if restyled_lines.is_settled else best
-        return self._laid_out(self._finish(best or self._unresolved(by_git), inputs, replay))
+        if by_lines.is_settled and self._is_sound(by_lines):
+            return by_lines
+        by_syntax = self._by_syntax(inputs, start, steps, by_lines.by_git)
+        if by_syntax and _open_lines(by_syntax) <= _open_lines(by_lines):
+            return by_syntax
+        return by_lines if self._is_sound(by_lines) else by_syntax
 
     def _with_replays(self, resolution: Resolution, find: Callable[[Region], Fix | None]) -> Resolution:
         assert resolution.draft is not None
@@ -220,6 +249,11 @@ class ContentMerge:
 
     def is_well_formed(self, content: bytes) -> bool:
         """Whether it has none of the faults for which a merged file is vetoed. May raise `BeyondLimits`."""
+        if content not in self._well_formed:
+            self._well_formed[content] = self._check_form(content)
+        return self._well_formed[content]
+
+    def _check_form(self, content: bytes) -> bool:
         language = self._checked_as
         if language is None or content in self._parents:
             return True
@@ -235,6 +269,12 @@ class ContentMerge:
 def _if_sure(find: Callable[[Region], Fix | None], region: Region) -> Fix | None:
     fix = find(region)
     return fix if fix and fix.rule in SURE else None
+
+
+def _fixes_all(resolution: Resolution, find: Callable[[Region], Fix | None]) -> bool:
+    """Whether each open region has a fix. The shortest are tried first, since one without a fix decides."""
+    assert resolution.draft is not None
+    return all(map(find, sorted(resolution.draft.regions, key=attrgetter("lines"))))
 
 
 def _with_adapted_guesses(draft: Draft, replay: Replay, steps: list[Step]) -> Draft:

@@ -99,8 +99,8 @@ def _resolve_file(
     if resolution.review_reason:
         return resolution
     if closest := histories.closest_version(change, fork, base):
-        retry = merger.resolve(by_git, closest)
-        if retry.is_settled and retry.draft:
+        retry = merger.settle(by_git, closest)
+        if retry and retry.draft:
             return replace(resolution, proposal=retry.draft.render(), steps=(Step("closest-version"), *retry.steps))
     return resolution
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import count
 
 from merge_system.analysis.tokens import JOINERS, is_word
-from merge_system.resolve.replay.lexer import CLOSERS, Tokens, bracket_partners, keys_of
+from merge_system.resolve.replay.lexer import BRACKETS, Tokens, bracket_partners, keys_of
 from merge_system.text.diff import Hunk, matches
 
 _MAX_SLIDE = 200
@@ -17,7 +18,7 @@ class Alignment:
         self.base, self.side = base, side
         kept = matches(keys_of(base[:-1]), keys_of(side[:-1]))
         kept[len(base) - 1] = len(side) - 1
-        kept = _with_whole_brackets(base, side, kept)
+        _keep_brackets_whole(base, side, kept)
         self.hunks = list(self._slid(list(_gaps(kept))))
 
     @cached_property
@@ -62,24 +63,26 @@ def _gaps(kept: dict[int, int]) -> Iterator[Hunk]:
         old, new = old_index + 1, new_index + 1
 
 
-def _with_whole_brackets(base: Tokens, side: Tokens, kept: dict[int, int]) -> dict[int, int]:
-    """Two brackets of a pair are matched with two of a pair, or not at all."""
+def _keep_brackets_whole(base: Tokens, side: Tokens, kept: dict[int, int]) -> None:
+    """Change `kept` so that two brackets of a pair are matched with two of a pair, or not at all."""
     old_partners, new_partners = bracket_partners(base), bracket_partners(side)
     torn = []
-    for old, new in kept.items():
-        if old in old_partners and new in new_partners and kept.get(old_partners[old]) != new_partners[new]:
+    for old in sorted(old_partners.keys() & kept.keys()):
+        new = kept[old]
+        if new in new_partners and kept.get(old_partners[old]) != new_partners[new]:
             torn.append((old, new))
-    kept = dict(kept.items() - torn)
+    for old, _ in torn:
+        del kept[old]
     for old, new in torn:
         pairs = ((old, new), (old_partners[old], new_partners[new]))
         if all(_keeps_order(kept, *pair) for pair in pairs):
             kept.update(pairs)
-    return kept
 
 
 def _keeps_order(kept: dict[int, int], old: int, new: int) -> bool:
     before = next((kept[index] for index in range(old, -1, -1) if index in kept), -1)
-    after = next(kept[index] for index in range(old, max(kept) + 1) if index in kept)
+    # The last token is always kept.
+    after = next(kept[index] for index in count(old) if index in kept)
     return before < new < after
 
 
@@ -93,6 +96,8 @@ def _best_step(tokens: Tokens, start: int, end: int, room: range) -> int:
     while step in room and step < _MAX_SLIDE and tokens[start + step - 1].key == tokens[end + step - 1].key:
         steps.append(step)
         step += 1
+    if len(steps) == 1:
+        return 0
     return max(steps, key=lambda step: _wholeness(tokens, start + step, end + step))
 
 
@@ -103,5 +108,5 @@ def _wholeness(tokens: Tokens, start: int, end: int) -> tuple[bool, bool, bool]:
 
 
 def is_balanced(tokens: Tokens) -> bool:
-    brackets = [token for token in tokens if token.key in CLOSERS or token.key in CLOSERS.values()]
+    brackets = [token for token in tokens if token.key in BRACKETS]
     return len(bracket_partners(brackets)) == len(brackets)

@@ -14,6 +14,7 @@ from merge_system.syntax.comment_styles import CommentStyle
 
 OPENING_QUOTE, CLOSING_QUOTE = b'"(', b'")'
 CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", OPENING_QUOTE: CLOSING_QUOTE}
+BRACKETS = frozenset((*CLOSERS, *CLOSERS.values()))
 
 _WORD = rb"\d++(?:\.\d\w*+)++|[\w$\x80-\xff]++"
 _SIGN = rb"[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.?|[-=]>|::|\S"
@@ -67,7 +68,8 @@ def read_tokens(style: CommentStyle, passage: bytes) -> list[Token]:
         lead = gap
         if tokens and b"\n" in gap:
             tail, lead = _split_gap(style, gap)
-            tokens[-1] = tokens[-1]._replace(tail=tail)
+            if tail:
+                tokens[-1] = tokens[-1]._replace(tail=tail)
         if string:
             tokens += _string_tokens(string, lead)
         elif text in (b")", b"]", b"}") and _ends_in_spare_comma(tokens, lead):
@@ -89,7 +91,8 @@ def _ends_in_spare_comma(tokens: Tokens, lead: bytes) -> bool:
 def _split_gap(style: CommentStyle, gap: bytes) -> tuple[bytes, bytes]:
     """At its first line end, unless that is inside a comment."""
     end = gap.index(b"\n")
-    for comment in style.split(gap)[1]:
+    comments = style.split(gap)[1] if gap[:end].strip() else ()
+    for comment in comments:
         if gap.index(comment) < end < gap.index(comment) + len(comment):
             return b"", gap
     return gap[:end], gap[end:]
@@ -133,6 +136,8 @@ def bracket_partners(tokens: Tokens) -> dict[int, int]:
     partners = {}
     opened: list[int] = []
     for index, token in enumerate(tokens):
+        if token.key not in BRACKETS:
+            continue
         if token.key in CLOSERS:
             opened.append(index)
         elif opened and token.key == CLOSERS[tokens[opened[-1]].key]:

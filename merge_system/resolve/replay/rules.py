@@ -1,9 +1,8 @@
 """Which conflicts a replay of tokens settles, and for which it only recommends."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, lru_cache
 from itertools import takewhile
 from operator import attrgetter
 
@@ -58,6 +57,7 @@ class Replay:
         self._is_code = _is_code(self._language)
         self._style = _PLAIN_TEXT if self._is_prose else comment_style(path)
         self._found: dict[tuple[bytes, bytes, bytes], Fix | None] = {}
+        self._aligned = cache(_aligned)
         self._bytes_checked = 0
 
     def fix(self, region: Region) -> Fix | None:
@@ -81,26 +81,21 @@ class Replay:
         texts = (region.base, region.fork, region.upstream)
         if _has_only_crlf(region):
             texts = (_with_lf(region.base), _with_lf(region.fork), _with_lf(region.upstream))
-        base, fork, upstream = (read_tokens(style, text) for text in texts)
-        return style, Alignment(base, fork), Alignment(base, upstream)
+        return style, *self._aligned(style, *texts)
 
     def _is_inside_text(self, region: Region) -> bool:
         """Whether the passage starts or ends within a long string or comment."""
-        for file, spans, text in zip(self._files[1:], self._long_texts, (region.fork, region.upstream), strict=True):
+        # With a grammar, the account tells a string from a comment.
+        has_grammar = bool(self._language and self._language.grammar)
+        for file, text in zip(self._files[1:], (region.fork, region.upstream), strict=True):
             start = file.find(text) if text else -1
-            if start >= 0 and any(edge in span[1:] for span in spans for edge in (start, start + len(text))):
-                return True
+            if start < 0:
+                continue
+            end = start + len(text)
+            for span in _long_texts(self._style, file, has_grammar):
+                if span.start < start < span.stop or span.start < end < span.stop:
+                    return True
         return False
-
-    @cached_property
-    def _long_texts(self) -> list[list[range]]:
-        pattern = re.compile(b"|".join((*self._style.comments, self._style.strings)), re.DOTALL | re.MULTILINE)
-        spans = []
-        for file in self._files[1:]:
-            found = [range(*match.span()) for match in pattern.finditer(file) if b"\n" in match[0]]
-            # With a grammar, the account tells a string from a comment.
-            spans.append(found if self._language and self._language.grammar else found + long_strings(file))
-        return spans
 
     def _replay(self, region: Region) -> Fix | None:
         style, fork, upstream = self._read(region)
@@ -276,6 +271,18 @@ class Replay:
     def _is_habit(self, found: Replacement, side: int) -> bool:
         files = self._files[0], self._files[side]
         return found.is_repeated(*files) or found.is_rename(*files)
+
+
+def _aligned(style: CommentStyle, base: bytes, fork: bytes, upstream: bytes) -> tuple[Alignment, Alignment]:
+    old = read_tokens(style, base)
+    return Alignment(old, read_tokens(style, fork)), Alignment(old, read_tokens(style, upstream))
+
+
+@lru_cache(maxsize=4)
+def _long_texts(style: CommentStyle, file: bytes, has_grammar: bool) -> Sequence[range]:
+    """A file is merged again with another base, and its sides stay the same."""
+    spans = style.multiline_spans(file)
+    return spans if has_grammar else spans + long_strings(file)
 
 
 def _has_only_crlf(region: Region) -> bool:

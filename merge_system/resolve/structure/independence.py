@@ -5,6 +5,7 @@ Only then does a rule make both without asking. Where it cannot be shown, the an
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import product
 
 from merge_system.plan.file_kinds import is_manifest
@@ -31,18 +32,26 @@ def related_stretches(
     path: str, parents: Sequence[Node], fork: Sequence[Edit], upstream: Sequence[Edit]
 ) -> Iterator[range]:
     """The stretches of a list in which the sides' edits may bear on each other. `parents` are its three versions."""
-    ours, theirs = _real_edits(fork, upstream), _real_edits(upstream, fork)
+    base = parents[BASE].source
     check = _IndependenceCheck(path, parents)
-    for near_ours, near_theirs in neighbourhoods(parents[BASE].source, ours, theirs):
-        related = check.related_stretches(near_ours, near_theirs)
-        if related:
-            yield range(min(related), max(related) + 1)
+    # To tell a cosmetic edit takes long, so that is asked only of those that are near one of the other side's.
+    for ours, theirs in neighbourhoods(base, _own_edits(fork, upstream), _own_edits(upstream, fork)):
+        if len(ours) == len(theirs) == 1 and ours[0].item.id == theirs[0].item.id:
+            continue  # The item's own parts are compared when it is merged.
+        for near_ours, near_theirs in neighbourhoods(base, _without_cosmetic(ours), _without_cosmetic(theirs)):
+            related = check.related_stretches(near_ours, near_theirs)
+            if related:
+                yield range(min(related), max(related) + 1)
 
 
-def _real_edits(own: Sequence[Edit], others: Sequence[Edit]) -> list[Edit]:
-    """Without those that the other side made too, and those that change no meaning."""
+def _own_edits(own: Sequence[Edit], others: Sequence[Edit]) -> list[Edit]:
+    """Without those that the other side made too."""
     shared = {_outcome(edit) for edit in others}
-    return [edit for edit in own if _outcome(edit) not in shared and not edit.is_cosmetic]
+    return [edit for edit in own if _outcome(edit) not in shared]
+
+
+def _without_cosmetic(edits: Sequence[Edit]) -> list[Edit]:
+    return [edit for edit in edits if not edit.is_cosmetic]
 
 
 def _outcome(edit: Edit) -> tuple[object, bytes | None]:
@@ -54,7 +63,11 @@ class _IndependenceCheck:
         self._parents = parents
         self._language = parents[BASE].language
         self._in_manifest = is_manifest(path)
-        self._is_small = sum(node.named and not node.is_comment for node in parents[BASE].children) <= _SMALL_RECORD
+
+    @cached_property
+    def _is_small(self) -> bool:
+        entries = [node for node in self._parents[BASE].children if node.named and not node.is_comment]
+        return len(entries) <= _SMALL_RECORD
 
     def related_stretches(self, fork: Sequence[Edit], upstream: Sequence[Edit]) -> set[int]:
         if len(fork) * len(upstream) > _MAX_PAIRS:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from merge_system.syntax.language import Role, RoleKind
 from merge_system.syntax.tree import Node
 from merge_system.syntax.usage import is_statement
+from merge_system.text.diff import WHITE_SPACE
 
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
@@ -23,6 +24,7 @@ class Item:
     """In the source: `gap`, `notes`, the node, `separator`, `tail`.
 
     `notes` are the comments and attributes above the node, `tail` a comment after it on its line.
+    `squeezed` is the node's text without white space.
     `id` is equal for the versions of one item. See `matching.identify`.
     `before` and `after` are its neighbours in the same version.
     """
@@ -32,17 +34,13 @@ class Item:
         self.node = node
         self.gap = gap
         self.notes = notes
+        self.squeezed = node.text.translate(None, WHITE_SPACE)
         self.separator = b""
         self.tail = b""
         self.role: Role | None = node.role
         self.id: Hashable = None
         self.before: Item | None = None
         self.after: Item | None = None
-
-    @cached_property
-    def squeezed(self) -> bytes:
-        """Its text without white space."""
-        return b"".join(self.node.text.split())
 
     @cached_property
     def words(self) -> list[bytes]:

@@ -5,7 +5,7 @@ from math import nextafter
 
 from merge_system.resolve.structure.items import words
 from merge_system.syntax.tree import Node
-from merge_system.text.diff import similarity
+from merge_system.text.diff import WHITE_SPACE, similarity
 
 # Longer nodes are not compared by their words, which takes quadratic time.
 _MAX_COMPARED_BYTES = 4000
@@ -32,7 +32,21 @@ def _has_moved_down(inner: Node, outer: Node) -> bool:
         return False
     # A single child, such as a word or `{}`, is found again by chance.
     to_beat = max(len(kept), 1)
-    return any(len(wanted & _child_texts(part)) > to_beat for part in _parts(outer, longer_than=0))
+    shortest = sum(sorted(map(len, wanted))[: to_beat + 1])
+    # Each node comes with those of the wanted children that its parent's text has.
+    pending = [(child, wanted) for child in outer.children]
+    while pending:
+        part, possible = pending.pop()
+        text = _squeezed(part)
+        if len(text) < shortest:
+            continue
+        possible = {child for child in possible if child in text}
+        if len(possible) <= to_beat:
+            continue
+        if len(possible & _child_texts(part)) > to_beat:
+            return True
+        pending += [(child, possible) for child in part.children]
+    return False
 
 
 def _child_texts(node: Node) -> set[bytes]:
@@ -40,7 +54,7 @@ def _child_texts(node: Node) -> set[bytes]:
 
 
 def _squeezed(node: Node) -> bytes:
-    return b"".join(node.text.split())
+    return node.text.translate(None, WHITE_SPACE)
 
 
 def _is_like_a_part(base: Node, side: Node) -> bool:
