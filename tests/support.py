@@ -16,6 +16,8 @@ from merge_system.cli import program
 
 ROOT = Path(__file__).parent.parent
 
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
+
 
 def require(program):
     """Its path. Without it the test is skipped, except in CI."""

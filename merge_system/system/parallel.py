@@ -1,47 +1,86 @@
-"""Using every core for work that is one call per file."""
+"""Using every core for work that is one call per file.
+
+Where it is safe, workers are forked: they share all that is loaded, and only results are copied. Elsewhere they are
+spawned, and the function and its items are pickled too. Either way, what a worker changes stays in the worker.
+"""
 
 import os
 import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from merge_system.errors import MergeError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+OnDone = Callable[[int], object]
+"""Is told how many more items are done."""
 
-_MAX_WORKERS = 8
-_may_fork = True
-_jobs: list[Callable[[int], object]] = []
+_MAX_CORES = 8
+_METHODS = ("spawn", "spawn-all", "none")
+# The system's libraries on macOS do not survive a fork, and Windows has none.
+_may_fork = sys.platform == "linux"
+_is_worker = False
 
 
-def spread(function: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool) -> list[Result]:
-    """As `map`. Workers are forked, so they share all that is loaded, and only results are copied.
+def spread(
+    function: Callable[[Item], Result], items: Sequence[Item], *, worthwhile: bool, on_done: OnDone = lambda _: None
+) -> list[Result]:
+    """As `map`, on all cores if that is `worthwhile`. Within a worker, the worker does it all."""
+    method = _method()
+    cores = min(_usable_cores(), _MAX_CORES, len(items))
+    # These modules are slow to import, and a small merge needs no worker.
+    if method == "spawn-all":
+        from merge_system.system.spawned import map_in_workers_only
 
-    Forking is safe on Linux alone; elsewhere, and within a worker, this process does the work.
-    """
-    workers = 1
+        return map_in_workers_only(function, items, on_done)
+    if worthwhile and cores > 1 and method == "spawn":
+        from merge_system.system.spawned import map_with_help
+
+        return map_with_help(function, items, cores, on_done)
+    if worthwhile and cores > 1 and method == "fork":
+        from merge_system.system.forked import map_in_forks
+
+        return map_in_forks(function, items, cores, on_done)
+    results = []
+    for item in items:
+        results.append(function(item))
+        on_done(1)
+    return results
+
+
+def _method() -> str:
+    if _is_worker:
+        return "none"
+    chosen = os.environ.get("MERGE_WORKERS")
+    if not chosen:
+        return "fork" if _may_fork else "spawn"
+    if chosen not in _METHODS:
+        raise MergeError(f"MERGE_WORKERS is '{chosen}'. Unset it, or use one of: {', '.join(_METHODS)}.")
+    return chosen
+
+
+def _usable_cores() -> int:
     if sys.platform == "linux":
-        workers = min(len(os.sched_getaffinity(0)), _MAX_WORKERS, len(items))
-    if workers < 2 or not (worthwhile and _may_fork):
-        return list(map(function, items))
-    import multiprocessing  # slow to import, and a small merge needs no worker
-    from concurrent.futures import ProcessPoolExecutor
-
-    if multiprocessing.parent_process():
-        return list(map(function, items))
-    _jobs.append(lambda index: function(items[index]))
-    try:
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent) as pool:
-            chunk = max(1, len(items) // (workers * 16))
-            return list(pool.map(_run, range(len(items)), chunksize=chunk))  # type: ignore[arg-type]
-    finally:
-        _jobs.pop()
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def stop_forking() -> None:
     """For a process that serves from threads: a fork would copy their locks while they are held."""
     global _may_fork
     _may_fork = False
+
+
+def become_worker() -> None:
+    global _is_worker
+    _is_worker = True
+
+
+def chunks(count: int, cores: int) -> list[range]:
+    """The indices of `count` items, in enough parts that the cores finish at about the same time."""
+    size = max(1, count // (cores * 16))
+    return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def batches(sizes: Mapping[Item, int], count: int) -> list[list[Item]]:
@@ -56,25 +95,3 @@ def batches(sizes: Mapping[Item, int], count: int) -> list[list[Item]]:
         found[-1].append(item)
         room -= sizes[item]
     return found
-
-
-def _follow_parent() -> None:
-    """A worker ends without a word at Ctrl-C, and does not outlive a parent that is killed."""
-    import multiprocessing
-    import signal
-    import threading
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)
-
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if (parent := multiprocessing.parent_process()) and parent.pid:
-        threading.Thread(target=watch, args=(parent.pid,), daemon=True).start()
-
-
-def _run(index: int) -> object:
-    return _jobs[-1](index)
