@@ -6,41 +6,38 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
-from merge_system.config.settings import CONFIG_PATH, ConfigSource
+from merge_system.config.settings import ConfigSource
 from merge_system.decide.advised import hold_rejected_results, with_advice, with_concerns
 from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.gating import gate_review
 from merge_system.decide.memory.recall import describe_remembered, take_remembered, with_memory
 from merge_system.decide.model_advice import Advice
-from merge_system.decide.planning import build_plan, vetoed_resolutions
 from merge_system.decide.review import Review, review_plan
 from merge_system.decide.steps import Step, decide
 from merge_system.gates.run_mode import Runner
 from merge_system.git.repo import Repo
 from merge_system.history.ledger.memory import earlier_runs
 from merge_system.history.verify import with_earlier_waivers
-from merge_system.plan.file_kinds import Classifier
 from merge_system.plan.sides import Sides
-from merge_system.plan.starting_point import survey_merge
-from merge_system.resolve.cache import ResolutionCache
-from merge_system.resolve.machine_made import settle_machine_made
-from merge_system.resolve.precedent import Precedent
-from merge_system.resolve.resolvers import resolve
-from merge_system.resolve.standing_keys import apply_key_rules
-from merge_system.resolve.track_record import apply_track_records
-from merge_system.resolve.unit_precedent import apply_unit_precedents
 from merge_system.system.progress import Progress
 
 if TYPE_CHECKING:
     from merge_system.ai.model.consultation import Consultation
+    from merge_system.decide.run_cache import RunCache
 
-PlanCache = dict[tuple[Sides, ConfigSource], Plan]
+
+class _Planned(NamedTuple):
+    made: Plan
+    with_memory: Plan
+
+
+PlanCache = dict[tuple[Sides, ConfigSource], _Planned]
 
 
 class Job(Struct, frozen=True):
     """What to merge, and which of the configured commands and models may be used for it.
 
-    `plans` keeps the last plan between the answers of one process. `resolutions_file` keeps what the resolvers made
+    `plans` keeps the last plan between the answers of one process. `cache_folder` keeps it, and its scans,
     between the commands of one run. `adapt` changes the plan, as a rebase does to ask only what concerns one patch.
     """
 
@@ -50,7 +47,7 @@ class Job(Struct, frozen=True):
     runner: Runner
     progress: Progress
     plans: PlanCache
-    resolutions_file: Path | None = None
+    cache_folder: Path | None = None
     adapt: Callable[[Plan], Plan] | None = None
 
 
@@ -122,46 +119,30 @@ def plan_merge(job: Job) -> Plan:
     key = (job.sides, job.config)
     if key not in job.plans:
         job.plans.clear()
-        plan = _make_plan(job)
-        if job.adapt:
-            plan = job.adapt(plan)
-        job.plans[key] = with_memory(plan, earlier_runs(job.repo))
-    return job.plans[key]
+        made = _cache(job).load() if job.cache_folder else None
+        made = made or _make_plan(job)
+        plan = job.adapt(made) if job.adapt else made
+        job.plans[key] = _Planned(made, with_memory(plan, earlier_runs(job.repo)))
+    return job.plans[key].with_memory
+
+
+def keep_plan(job: Job) -> None:
+    """For the later commands of a run that stays open."""
+    if job.cache_folder and (planned := job.plans.get((job.sides, job.config))):
+        _cache(job).save(planned.made)
+
+
+def _cache(job: Job) -> "RunCache":
+    from merge_system.decide.run_cache import RunCache  # a dry run keeps nothing
+
+    assert job.cache_folder is not None
+    return RunCache(job.repo, job.cache_folder, job.sides, job.config)
 
 
 def _make_plan(job: Job) -> Plan:
-    config = job.config.parse()
-    job.progress("Surveying both sides")
-    survey = survey_merge(job.repo, job.sides, config)
-    natures = Classifier(config, survey.attributes, survey.prefix).natures(survey.files.values(), survey.blobs)
+    from merge_system.decide.planning import make_plan  # the resolvers are slow to import, and an open run needs none
 
-    job.progress("Resolving conflicts")
-    cache = None
-    if job.resolutions_file and survey.git_conflicts:
-        cache = ResolutionCache(job.resolutions_file, job.sides, config, survey.merged_id)
-    cached = cache.load() if cache else None
-    resolutions = cached or resolve(survey, config, natures)
-    # The cache also marks vetoed deletions, which no resolver looked at.
-    contested = {path for path, found in resolutions.items() if found.steps or survey.files[path].conflicted}
-    precedent = Precedent(survey, contested - {CONFIG_PATH})
-    if not cached:
-        resolutions |= apply_key_rules(survey, config, natures, resolutions)
-        resolutions |= apply_unit_precedents(survey, config, natures, resolutions, precedent)
-        resolutions |= apply_track_records(survey, natures, resolutions, precedent)
-        resolutions |= settle_machine_made(survey, config, natures, resolutions, precedent)
-
-    job.progress("Scoring risk")
-    plan = build_plan(survey, config, natures, resolutions, precedent)
-    if cached:
-        return plan
-
-    job.progress("Checking what the rules settled")
-    vetoed = vetoed_resolutions(plan, resolutions)
-    if cache:
-        cache.save(resolutions | vetoed)
-    if vetoed:
-        return build_plan(survey, config, natures, resolutions | vetoed, precedent)
-    return plan
+    return make_plan(job.repo, job.sides, job.config.parse(), job.progress)
 
 
 def _consultation(job: Job, plan: Plan) -> "Consultation | None":

@@ -50,11 +50,12 @@ from merge_system.git.installation import committer
 from merge_system.git.objects import diff_trees, difference, throwaway_commit
 from merge_system.git.refs import set_ref
 from merge_system.git.repo import Repo, encode
-from merge_system.pipeline import Job, Result, Resumed, plan_merge, run_pipeline
+from merge_system.pipeline import Job, Result, Resumed, keep_plan, plan_merge, run_pipeline
 from merge_system.plan.copies import Given
 from merge_system.plan.sides import Sides, find_sides, squashed_in
 from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
+from merge_system.scan.cache import forget_scans
 from merge_system.text.display import one_line
 
 
@@ -202,6 +203,9 @@ class Run:
         resumed = Resumed(self._state.decisions, self._state.advice)
         return self._take_result(run_pipeline(self._job, steps, resumed))
 
+    def forget_scans(self) -> None:
+        forget_scans(self._plan.survey.scan_memo)
+
     def _take_step(self, step: Step, plan: Plan, so_far: Decisions) -> Decisions:
         """The answer `edited` means the working file, also one that the run did not ask about."""
         made = without_hand_losses(plan, so_far, step(plan, so_far))
@@ -260,9 +264,11 @@ class Run:
         if review.verdict != "clear":
             progress("Writing the decision sheet")
             worktree.write_atomically(sheet_path(self._repo), render_sheet(review))
+            keep_plan(self._job)
             return Outcome(review, "open", self._state.ref, None, sheet_path(self._repo), remarks)
         sheet_path(self._repo).unlink(missing_ok=True)
         if not commit:
+            keep_plan(self._job)
             return Outcome(review, "staged", self._state.ref, remarks=remarks)
         if unsaved := unsaved_remarks(self._repo, self._state.sides):
             # The text may have been typed since `remarks` was made.

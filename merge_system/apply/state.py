@@ -1,6 +1,7 @@
 """What a run keeps between commands, under the git directory."""
 
 import json
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -87,8 +88,8 @@ def sheet_path(repo: Repo) -> Path:
     return record_path(repo, SHEET_NAME)
 
 
-def resolutions_path(repo: Repo) -> Path:
-    return record_path(repo, "resolutions.cache")
+def cache_folder(repo: Repo) -> Path:
+    return record_path(repo, "cache")
 
 
 def load_record(repo: Repo, name: str, kind: type[_Stored]) -> _Stored | None:
@@ -120,8 +121,13 @@ def save_state(repo: Repo, state: RunState) -> RunState:
 
 def clear_state(repo: Repo) -> None:
     delete_ref(repo, RUN_REF)
-    for path in (sheet_path(repo), resolutions_path(repo), record_path(repo, _STATE_NAME)):
+    clear_cache(repo)
+    for path in (sheet_path(repo), record_path(repo, _STATE_NAME)):
         path.unlink(missing_ok=True)
+
+
+def clear_cache(repo: Repo) -> None:
+    shutil.rmtree(cache_folder(repo), ignore_errors=True)
 
 
 def save_edits(repo: Repo, state: RunState, tree: str) -> str:

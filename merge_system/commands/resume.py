@@ -31,6 +31,9 @@ def resume_run(session: Session, steps: list[Step], sheet: Path | None, *, commi
     require_no_move(repo)
     if state := session.open_state():
         run = session.reopen(state)
+        if commit:
+            # No commit rests on a stored scan: a plug-in may read more than the merge's files.
+            run.forget_scans()
         return run.apply(run.review(steps, sheet), commit=commit)
     if state := load_state(repo):
         return close_ended_run(session, state)

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.run import Run, open_state
-from merge_system.apply.state import RunState, resolutions_path
+from merge_system.apply.state import RunState, cache_folder
 from merge_system.config.settings import CONFIG_PATH, ConfigSource, find_config
 from merge_system.decide.decisions import Plan
 from merge_system.errors import MergeError
@@ -90,8 +90,8 @@ class Session(Struct, frozen=True):
         return replace(self, given=given, fetched={usual.name: tip}), usual.name
 
     def run_job(self, sides: Sides, config: ConfigSource) -> Job:
-        """For a merge in the checkout, whose later commands reuse what the resolvers made."""
-        return Job(self.repo, sides, config, self.runner, self.progress, self.plans, resolutions_path(self.repo))
+        """For a merge in the checkout, whose later commands use its plan again."""
+        return Job(self.repo, sides, config, self.runner, self.progress, self.plans, cache_folder(self.repo))
 
     def plan(self, ref: str, fork: str | None) -> Plan:
         return plan_merge(self.preview_job(ref, fork))

@@ -10,7 +10,7 @@ from merge_system.apply import run
 from merge_system.apply.branch_move import require_no_move
 from merge_system.apply.run import Request
 from merge_system.apply.series import require_no_series
-from merge_system.apply.state import exclusive, load_state, resolutions_path
+from merge_system.apply.state import clear_cache, exclusive, load_state
 from merge_system.commands import carry
 from merge_system.commands.discard import discard
 from merge_system.commands.ended_runs import close_ended_run
@@ -91,7 +91,7 @@ def close_earlier_run(session: Session) -> Outcome | None:
         earlier = close_ended_run(session, state)
         if earlier and earlier.exit_status:
             return earlier
-    resolutions_path(repo).unlink(missing_ok=True)
+    clear_cache(repo)
     return None
 
 

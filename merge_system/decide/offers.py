@@ -1,7 +1,8 @@
 """The repairs that findings offer. A repair is worked out only when a report or a command asks for it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from merge_system.plugin import BeyondLimits, Repair
 from merge_system.scan.fixes.check import is_well_formed
 from merge_system.scan.folding import sharing_a_fault
 from merge_system.scan.runner import Reported
+from merge_system.system.memo import latest
 from merge_system.text.line_edits import combined_edits
 from merge_system.text.patch import make_patch
 
@@ -51,14 +53,20 @@ def failed_repairs(review: Review) -> list[str]:
 def _offered(review: Review) -> _Offered:
     if not any(reported.finding.fix for reported in review.scan.findings):
         return _Offered({}, [])
-    survey = review.plan.survey
     # A command may describe one review in several forms.
+    return latest(review.plan.survey.scan_memo, "offers", offers_key(review), partial(_work_out_offers, review))
+
+
+def offers_key(review: Review) -> Hashable:
+    """All that a review's offers depend on."""
+    result = frozenset(difference(review.plan.survey.merged, review.proposed).items())
     findings = frozenset((reported.id, reported.waiver) for reported in review.scan.findings)
-    key = (Offer, frozenset(difference(survey.merged, review.proposed).items()), frozenset(review.questions), findings)
-    if key not in survey.scan_memo:
-        bench = Bench(review, review.proposed)
-        survey.scan_memo[key] = _Offered(bench.offers(review.scan.findings), bench.failures)
-    return cast(_Offered, survey.scan_memo[key])
+    return result, frozenset(review.questions), frozenset(review.questions.keys() & review.decisions.edits), findings
+
+
+def _work_out_offers(review: Review) -> _Offered:
+    bench = Bench(review, review.proposed)
+    return _Offered(bench.offers(review.scan.findings), bench.failures)
 
 
 class Bench:

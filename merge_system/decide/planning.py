@@ -1,10 +1,10 @@
-"""Building a `Plan` from git's merge and from what the resolvers made of its conflicts."""
+"""Building a `Plan` from git's merge and from what the resolvers make of its conflicts."""
 
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from merge_system.config.settings import Config
+from merge_system.config.settings import CONFIG_PATH, Config
 from merge_system.decide.blame import blame
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.precedents import recall
@@ -17,15 +17,42 @@ from merge_system.plan.file_kinds import Classifier, Nature
 from merge_system.plan.sides import Sides
 from merge_system.plan.starting_point import survey_merge
 from merge_system.plan.survey import Survey
+from merge_system.resolve.machine_made import settle_machine_made
 from merge_system.resolve.precedent import Precedent
 from merge_system.resolve.resolution import Resolution
-from merge_system.resolve.resolvers import read_conflicts
+from merge_system.resolve.resolvers import read_conflicts, resolve
 from merge_system.resolve.standing_keys import apply_key_rules
+from merge_system.resolve.track_record import apply_track_records
+from merge_system.resolve.unit_precedent import apply_unit_precedents
 from merge_system.scan.runner import Reported
 from merge_system.system.progress import Progress
 
 # The `review_reason` of a settled file that is a question again for a fault that may be repaired elsewhere.
 SCANNER_OBJECTED = "a scanner objected to what the rules made of it"
+
+
+def make_plan(repo: Repo, sides: Sides, config: Config, progress: Progress) -> Plan:
+    """Let git merge, settle conflicts by rule, and make a question of each that is left."""
+    progress("Surveying both sides")
+    survey = survey_merge(repo, sides, config)
+    natures = Classifier(config, survey.attributes, survey.prefix).natures(survey.files.values(), survey.blobs)
+
+    progress("Resolving conflicts")
+    resolutions = resolve(survey, config, natures)
+    contested = {path for path, found in resolutions.items() if found.steps or survey.files[path].conflicted}
+    precedent = Precedent(survey, contested - {CONFIG_PATH})
+    resolutions |= apply_key_rules(survey, config, natures, resolutions)
+    resolutions |= apply_unit_precedents(survey, config, natures, resolutions, precedent)
+    resolutions |= apply_track_records(survey, natures, resolutions, precedent)
+    resolutions |= settle_machine_made(survey, config, natures, resolutions, precedent)
+
+    progress("Scoring risk")
+    plan = build_plan(survey, config, natures, resolutions, precedent)
+
+    progress("Checking what the rules settled")
+    if vetoed := vetoed_resolutions(plan, resolutions):
+        return build_plan(survey, config, natures, resolutions | vetoed, precedent)
+    return plan
 
 
 def build_plan(

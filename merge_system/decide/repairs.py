@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
 from merge_system.decide.decisions import Decisions, Fix
-from merge_system.decide.offers import Bench, Files, Offer, offers_in, together
+from merge_system.decide.offers import Bench, Files, Offer, offers_in, offers_key, together
 from merge_system.decide.review import LOSS_SCANNER, Review, context_for, scan_tree
 from merge_system.git.objects import Tree, difference, edited
 from merge_system.git.trailers import Answer
 from merge_system.scan.runner import Reported, Scan, run_scanners
+from merge_system.system.memo import latest
 
 # These judge a lost change by its file's own four versions, so its repair is first tried with that file alone.
 _LOSS_SCANNERS = ("three_way_diff", "scar_list")
@@ -31,14 +32,8 @@ def patches_for(review: Review) -> dict[str, bytes]:
     offers = offers_in(review)
     if not offers:
         return {}
-    memo = review.plan.survey.scan_memo
-    # `offers_in` keeps its answer in the same place, so the identity stays in use.
-    key = (patches_for, id(offers))
-    if key not in memo:
-        memo[key] = checked_patches(review, offers.values())
-    patches = memo[key]
-    assert isinstance(patches, dict)
-    return patches
+    check = partial(checked_patches, review, offers.values())
+    return latest(review.plan.survey.scan_memo, "patches", offers_key(review), check)
 
 
 def make_repairs(review: Review, is_wanted: Callable[[Offer], bool]) -> Decisions:

@@ -1,6 +1,6 @@
 """Reviewing a plan under some decisions: scan the result, and set aside the findings that those decisions settle."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple, cast
@@ -14,7 +14,7 @@ from merge_system.decide.decisions import Decisions, Plan
 from merge_system.decide.partly_covered import split_by_cover
 from merge_system.decide.questions import Question
 from merge_system.decide.upgrade import has_old_covers, upgraded
-from merge_system.git.objects import Edits, Entry, Tree, edited
+from merge_system.git.objects import Edits, Entry, Tree, difference, edited
 from merge_system.git.trailers import Answer, fingerprint
 from merge_system.plan.sides import other
 from merge_system.plugin import ScanContext
@@ -192,18 +192,11 @@ def _by_model(plan: Plan, tree: Tree) -> frozenset[str]:
 
 
 def scan_tree(plan: Plan, tree: Tree, undecided: list[str], only: Collection[str] = ()) -> Scan:
-    inputs = ScanInputs(tree, frozenset(undecided), plan.tree, _by_model(plan, tree), plan.config)
+    survey = plan.survey
+    result, by_rule = (frozenset(difference(survey.merged, own).items()) for own in (tree, plan.tree))
+    inputs = ScanInputs(result, by_rule, frozenset(undecided), _by_model(plan, tree), repr(plan.config))
     make_context = partial(context_for, plan, tree, undecided)
-    if only or plan.only_scanners:
-        return cached_scan(plan.survey, inputs, make_context, only or plan.only_scanners)
-    # Reviews go back and forth between two results: with every recommendation, and without the vetoed ones.
-    recent = cast(deque[tuple[ScanInputs, Scan]], plan.survey.scan_memo.setdefault(ScanInputs, deque(maxlen=2)))
-    for known, scan in recent:
-        if known == inputs:
-            return scan
-    scan = cached_scan(plan.survey, inputs, make_context)
-    recent.append((inputs._replace(result=dict(tree)), scan))
-    return scan
+    return cached_scan(survey.scan_memo, inputs, make_context, only or plan.only_scanners)
 
 
 def with_waivers(scan: Scan, decisions: Decisions) -> Scan:

@@ -296,11 +296,12 @@ def test_a_waiver_needs_a_reason_and_travels(fork, tmp_path):
 def test_a_runs_later_commands_give_the_same_with_or_without_its_cache(fork):
     imports = ("import a\n", "import a\nimport fork\n", "import a\nimport up\n")
     conflicted(fork, *({"mod.py": text} for text in imports)).run("upstream")
-    cache = fork.sheet.with_name("resolutions.cache")
-    written, cached = cache.stat().st_mtime_ns, fork.json("status").report
-    assert cache.stat().st_mtime_ns == written
-    cache.write_bytes(cache.read_bytes()[:50])
-    assert fork.json("status").report == cached
+    cache = fork.sheet.with_name("cache")
+    before, cached = fork.contents(with_git=True), fork.json("status").report
+    assert fork.contents(with_git=True) == before
+    for name in ("scans", "plan"):
+        (cache / name).write_bytes((cache / name).read_bytes()[:100])
+        assert fork.json("status").report == cached
     fork.run("abort")
     assert not cache.exists()
 
