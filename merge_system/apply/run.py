@@ -174,7 +174,7 @@ class Run:
         checkout = read_checkout(job.repo, state)
         unsure = half_written(job.repo, state)
         edits = {path: entry for path, entry in checkout.changes.items() if path not in unsure}
-        staged = set() if state.writing else set(state.unmerged) - worktree.unmerged_paths(job.repo)
+        staged = set() if state.writing else set(state.unmerged).difference(checkout.unmerged)
         decisions = state.decisions.then(hand_edits(plan, state.decisions, edits, staged))
         return cls(job, replace(state, decisions=decisions), checkout)
 
@@ -249,7 +249,9 @@ class Run:
 
     def _require_unchanged(self, review: Review) -> None:
         """Work may go on in the files that stay out of the merge."""
-        before, now = self._checkout, read_checkout(self._repo, self._state)
+        before = now = self._checkout
+        if not (before.snapshot and before.snapshot.is_current(self._repo)):
+            now = read_checkout(self._repo, self._state)
         newly_edited = now.left_out.keys() - before.left_out.keys()
         in_the_way = newly_edited.intersection(difference(before.tree, review.result))
         if self._repo.commit("HEAD") != self._state.sides.fork or now.tree != before.tree or in_the_way:
@@ -279,7 +281,7 @@ class Run:
     def _write(self, review: Review) -> tuple[str, ...]:
         repo, state, survey = self._repo, self._state, self._plan.survey
         recover_locks(repo, state)
-        current_id, current, _, left_out = self._checkout
+        current_id, current, left_out = self._checkout.tree_id, self._checkout.tree, self._checkout.left_out
         worktree.require_way_clear(repo, current, review.result)
         overwritten = difference(current, review.result)
         if clashing := overwritten.keys() & set(state.dirty):
@@ -292,7 +294,7 @@ class Run:
         survey.blobs.save(versions_of(review.decisions.fixes.values()))
         target, saved = survey.write_tree(review.result), list(state.saved)
         # A new run has checked that nothing is staged.
-        if state.written != state.sides.fork and (staged := save_staged(repo, state, current_id)):
+        if state.written != state.sides.fork and (staged := save_staged(repo, state, self._checkout)):
             saved.append(staged)
         plan = with_advice(self._plan, self._state.advice)
         if any(self._is_handmade(plan, path) for path in overwritten):

@@ -11,24 +11,30 @@ from merge_system.git import worktree
 from merge_system.git.merge import Stages
 from merge_system.git.objects import Blobs, Edits, Entry, Tree, diff_trees, edited, list_tree, write_tree
 from merge_system.git.repo import Repo
+from merge_system.git.snapshots import Snapshot, reading_checkout
 
 
 class Checkout(NamedTuple):
     """`tree` is what a commit would hold now, and `changes` is how that differs from what the run last wrote.
 
-    `left_out` has the working files that differ from `tree`.
+    `left_out` has the working files that differ from `tree`. The other fields are set where the checkout was read:
+    `index_id` is the tree of the index, in which `unmerged` are open.
     """
 
     tree_id: str
     tree: Tree
     changes: Edits
     left_out: Edits
+    index_id: str | None = None
+    unmerged: Collection[str] = ()
+    snapshot: Snapshot | None = None
 
     def taking(self, repo: Repo, edits: Edits) -> "Checkout":
         """With some of what was left out."""
         rest = {path: entry for path, entry in self.left_out.items() if path not in edits}
         tree_id = write_tree(repo, self.tree_id, edits)
-        return Checkout(tree_id, edited(self.tree, edits), {**self.changes, **edits}, rest)
+        tree, changes = edited(self.tree, edits), {**self.changes, **edits}
+        return self._replace(tree_id=tree_id, tree=tree, changes=changes, left_out=rest)
 
 
 def read_checkout(repo: Repo, state: RunState) -> Checkout:
@@ -36,12 +42,14 @@ def read_checkout(repo: Repo, state: RunState) -> Checkout:
     written = list_tree(repo, state.written)
     unsure = half_written(repo, state)
     asked = asked_so_far(state)
-    index_id = worktree.capture(repo, written, index_only=True)
-    staged = diff_trees(repo, state.written, index_id).edits
-    # `git rm --cached` leaves a file that the index no longer names.
-    by_user = {**state.decisions.edits, **staged}
-    untracked = {path for path, entry in by_user.items() if entry is None} - asked
-    files_id = worktree.capture(repo, written, also=unsure | untracked)
+    with reading_checkout(repo, written) as reader:
+        index_id = reader.index_tree()
+        staged = diff_trees(repo, state.written, index_id).edits
+        # `git rm --cached` leaves a file that the index no longer names.
+        by_user = {**state.decisions.edits, **staged}
+        untracked = {path for path, entry in by_user.items() if entry is None} - asked
+        files_id = reader.files_tree(also=unsure | untracked)
+        snapshot = reader.snapshot()
     taken, left_out = {}, {}
     for path, entry in diff_trees(repo, index_id, files_id).edits.items():
         if path in asked or path in unsure:
@@ -50,7 +58,7 @@ def read_checkout(repo: Repo, state: RunState) -> Checkout:
             left_out[path] = entry
     tree_id = write_tree(repo, index_id, taken) if left_out else files_id
     changes = diff_trees(repo, state.written, tree_id).edits
-    return Checkout(tree_id, edited(written, changes), changes, left_out)
+    return Checkout(tree_id, edited(written, changes), changes, left_out, index_id, reader.unmerged, snapshot)
 
 
 def half_written(repo: Repo, state: RunState) -> set[str]:
@@ -103,11 +111,11 @@ def require_untouched(dirty: Edits, needed: Collection[str]) -> None:
         )
 
 
-def save_staged(repo: Repo, state: RunState, current_id: str) -> str | None:
+def save_staged(repo: Repo, state: RunState, checkout: Checkout) -> str | None:
     """Keep what the user staged and then changed again in the working file, which a write would drop."""
-    staged = worktree.capture(repo, list_tree(repo, state.written), index_only=True)
+    staged = checkout.index_id or worktree.capture(repo, list_tree(repo, state.written), index_only=True)
     by_user = diff_trees(repo, state.written, staged).edits
-    changed_since = diff_trees(repo, current_id, staged).edits
+    changed_since = diff_trees(repo, checkout.tree_id, staged).edits
     if not state.writing and any(entry and path in changed_since for path, entry in by_user.items()):
         return save_edits(repo, state, staged)
     return None

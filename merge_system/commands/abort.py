@@ -84,7 +84,7 @@ def _save_users_work(repo: Repo, state: RunState, checkout: Checkout, rewritten:
         saved.append(save_edits(repo, state, checkout.tree_id))
     if rewritten:
         saved.append(save_edits(repo, state, write_tree(repo, checkout.tree_id, rewritten)))
-    if staged := save_staged(repo, state, checkout.tree_id):
+    if staged := save_staged(repo, state, checkout):
         saved.append(staged)
     return saved + save_unsaved(repo, state)
 

@@ -3,26 +3,16 @@
 import os
 import shutil
 import time
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
 
 from merge_system.errors import GitError, MergeError
 from merge_system.git.merge import Stages
-from merge_system.git.objects import (
-    SUBMODULE,
-    Edits,
-    Entry,
-    Tree,
-    diff_trees,
-    list_tree,
-    spare_index,
-    throwaway_commit,
-    update_index,
-)
+from merge_system.git.objects import SUBMODULE, Edits, Entry, Tree, diff_trees, list_tree, spare_index, throwaway_commit
 from merge_system.git.repo import Repo, decode, join_nul, split_nul
+from merge_system.git.snapshots import copied_index, is_file, read_flags, reading_checkout, set_flag
 
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -122,56 +112,9 @@ def working_file_id(repo: Repo, path: str) -> str:
 
 
 def capture(repo: Repo, expected: Tree, *, also: Collection[str] = (), index_only: bool = False) -> str:
-    """A tree of the tracked working files as they are, and of `also`. The user's index is only read.
-
-    For submodules the index counts, because a merge does not move their checkouts.
-    """
-    with _copied_index(repo) as spare:
-        unmerged = unmerged_paths(spare)
-        update_index(spare, {path: expected.get(path) for path in unmerged})
-        if index_only:
-            return spare.text("write-tree", "--missing-ok")
-        for flag, paths in _flagged_files(spare).items():
-            _set_flag(spare, f"--no-{flag}", paths)
-        changed = split_nul(spare.run("diff-files", "--name-only", "-z", "--ignore-submodules=all"))
-        wanted = {*changed, *(path for path in (*unmerged, *also) if _is_file(repo.cwd / path))}
-        flags = ("-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        if wanted:
-            spare.run(*flags, stdin=join_nul(sorted(wanted)))
-        return spare.text("write-tree", "--missing-ok")
-
-
-@contextmanager
-def _copied_index(repo: Repo) -> Iterator[Repo]:
-    with spare_index(repo) as spare:
-        with suppress(FileNotFoundError):
-            # The copy keeps its time, which git compares with that of each file.
-            shutil.copy2(repo.git_dir / "index", spare.env["GIT_INDEX_FILE"])
-        yield spare
-
-
-def _flagged_files(repo: Repo) -> dict[str, set[str]]:
-    """The working files that git was told not to look at, by flag. People keep local edits in them."""
-    flagged = defaultdict(set)
-    for record in split_nul(repo.run("ls-files", "-v", "-z")):
-        # H and M are ordinary files, S is skip-worktree, and a small letter adds assume-unchanged.
-        tag, path = record[0], record[2:]
-        if tag in "HM" or not _is_file(repo.cwd / path):
-            continue
-        if tag.islower():
-            flagged["assume-unchanged"].add(path)
-        if tag in "Ss":
-            flagged["skip-worktree"].add(path)
-    return flagged
-
-
-def _set_flag(repo: Repo, option: str, paths: Collection[str]) -> None:
-    if paths:
-        repo.run("-c", "core.splitIndex=false", "update-index", option, "-z", "--stdin", stdin=join_nul(paths))
-
-
-def _is_file(path: Path) -> bool:
-    return path.is_symlink() or path.is_file()
+    """A tree of the tracked working files as they are, and of `also`. The user's index is only read."""
+    with reading_checkout(repo, expected) as reader:
+        return reader.index_tree() if index_only else reader.files_tree(also)
 
 
 def require_way_clear(repo: Repo, old: Tree, new: Tree) -> None:
@@ -202,7 +145,7 @@ def _untracked_in_the_way(repo: Repo, old: Tree, new: Tree) -> set[str]:
             places += (inner.relative_to(repo.cwd) for inner in target.rglob("*"))
         for place in places:
             name = place.as_posix()
-            if fold(name) not in tracked and _is_file(repo.cwd / name):
+            if fold(name) not in tracked and is_file(repo.cwd / name):
                 found.add(name)
     return found
 
@@ -221,15 +164,15 @@ def _submodules_in_the_way(repo: Repo, old: Tree, new: Tree) -> set[str]:
 
 def switch(repo: Repo, old: str, new: str) -> None:
     """Make the index `new`, and overwrite just those working files in which `old` and `new` differ."""
-    _set_index(repo, old)
+    had_flags = _set_index(repo, old)
     # Even with --reset, git refuses to overwrite an edited file that is skip-worktree or assume-unchanged.
-    flagged = _flagged_files(repo)
+    flagged = read_flags(repo).ignored if had_flags else {}
     changes = diff_trees(repo, old, new).edits if flagged else {}
     for flag, paths in flagged.items():
-        _set_flag(repo, f"--no-{flag}", paths.intersection(changes))
+        set_flag(repo, f"--no-{flag}", paths.intersection(changes))
     repo.run("read-tree", "--reset", "-u", "--no-recurse-submodules", old, new)
     for flag, paths in flagged.items():
-        _set_flag(repo, f"--{flag}", [path for path in paths if changes.get(path)])
+        set_flag(repo, f"--{flag}", [path for path in paths if changes.get(path)])
 
 
 def write_files(repo: Repo, tree: str, edits: Edits) -> None:
@@ -249,22 +192,24 @@ def switch_around(repo: Repo, old: str, new: str, index: str) -> None:
     if not diff_trees(repo, new, index).edits:
         switch(repo, old, new)
         return
-    with _copied_index(repo) as spare:
+    with copied_index(repo) as spare:
         switch(spare, old, new)
         skipped = [record[2:] for record in split_nul(spare.run("ls-files", "-t", "-z")) if record[0] == "S"]
     _set_index(repo, index)
     if skipped:
         # In a sparse checkout, a file that has come back may be one of those that are left out.
-        _set_flag(repo, "--skip-worktree", list_tree(repo, index).keys() & skipped)
+        set_flag(repo, "--skip-worktree", list_tree(repo, index).keys() & skipped)
 
 
-def _set_index(repo: Repo, tree: str) -> None:
-    """The working files are neither read nor written, and each keeps its flags."""
-    assumed = _flagged_files(repo).get("assume-unchanged", set())
+def _set_index(repo: Repo, tree: str) -> bool:
+    """The working files are neither read nor written, and each keeps its flags. Returns whether any has one."""
+    flagged = read_flags(repo).ignored
+    assumed = flagged.get("assume-unchanged")
     repo.run("read-tree", "--reset", "-i", tree)
     if assumed:
         # git carries skip-worktree over to a changed entry, but not assume-unchanged.
-        _set_flag(repo, "--assume-unchanged", assumed.intersection(split_nul(repo.run("ls-files", "-z"))))
+        set_flag(repo, "--assume-unchanged", assumed.intersection(split_nul(repo.run("ls-files", "-z"))))
+    return bool(flagged)
 
 
 def remove_empty_folders(repo: Repo, paths: Iterable[str]) -> None:
