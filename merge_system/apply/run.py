@@ -56,6 +56,7 @@ from merge_system.plan.sides import Sides, find_sides, squashed_in
 from merge_system.report.outcome import Outcome
 from merge_system.report.sheet import render_sheet
 from merge_system.scan.cache import forget_scans
+from merge_system.system.memo import kept
 from merge_system.text.display import one_line
 
 
@@ -229,11 +230,21 @@ class Run:
         """The run's own sheet is always read, so that rewriting it loses no answer."""
         own = sheet_path(self._repo)
         steps = []
-        if own != named and own.exists():
+        if own != named and own.exists() and own.read_bytes() not in self._blank_sheet():
             steps.append(read_sheet(own, self._sheet_remarks.append))
         if named:
             steps.append(read_sheet(named, self._sheet_remarks.append))
         return steps
+
+    def _blank_sheet(self) -> dict[bytes, None]:
+        """Has the sheet as it was last written. It holds no answer, and a long one is slow to parse."""
+        return kept(self._plan.survey.scan_memo, "blank sheet")
+
+    def _write_sheet(self, review: Review) -> None:
+        sheet = render_sheet(review)
+        worktree.write_atomically(sheet_path(self._repo), sheet)
+        self._blank_sheet().clear()
+        self._blank_sheet()[sheet] = None
 
     def _take_result(self, result: Result) -> Review:
         """Scans, gates and models take long, and what the user edits meanwhile must not be overwritten."""
@@ -265,7 +276,7 @@ class Run:
         remarks = (*self.remarks, *self._write(review))
         if review.verdict != "clear":
             progress("Writing the decision sheet")
-            worktree.write_atomically(sheet_path(self._repo), render_sheet(review))
+            self._write_sheet(review)
             keep_plan(self._job)
             return Outcome(review, "open", self._state.ref, None, sheet_path(self._repo), remarks)
         sheet_path(self._repo).unlink(missing_ok=True)

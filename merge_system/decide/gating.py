@@ -12,6 +12,7 @@ from merge_system.git.objects import Tree
 from merge_system.plugin import Finding, GateContext, Reach, Unchecked
 from merge_system.scan.runner import Scan, identify, joined, run_hook
 from merge_system.scan.scanners import load_scanners, scanners_with
+from merge_system.system.memo import latest
 
 _GATES = "gates"
 
@@ -37,10 +38,12 @@ def _waits_for_answers(review: Review, runner: Runner) -> bool:
 def with_gates(plan: Plan, tree: Tree, decisions: Decisions, scan: Scan, runner: Runner, waiting: bool = False) -> Scan:
     if plan.only_scanners or (plan.survey.sides.up_to_date and tree == plan.survey.fork):
         return scan
-    if plan.config.gates and _GATES not in load_scanners():
+    if plan.config.gates and _GATES not in load_scanners([_GATES]):
         raise MergeError("the config has gates, but the gates scanner is not installed. Install merge again.")
     why_idle = _why_idle(runner, waiting)
-    names = [name for name in scanners_with("exercise") if name != _GATES]
+    # To ask the scanners is to import them all, which takes longer than the rest of `merge status`.
+    with_hook = latest(plan.survey.scan_memo, "hooks", "exercise", lambda: list(scanners_with("exercise")))
+    names = [name for name in with_hook if name != _GATES]
     if why_idle:
         # A plug-in may start commands of its own, so it is not called at all.
         skipped = tuple((name, Unchecked("", f"the commands of {name}: {why_idle}")) for name in names)

@@ -9,7 +9,7 @@ from merge_system.decide.blame import blame
 from merge_system.decide.decisions import Decisions, Plan, standing_answers
 from merge_system.decide.precedents import recall
 from merge_system.decide.questions import ask_questions, carried_edits, working_entry
-from merge_system.decide.review import LOSS_SCANNER, propose, scan_tree
+from merge_system.decide.review import LOSS_SCANNER, SCANNER_OBJECTED, propose, scan_tree
 from merge_system.decide.route import as_answered, route
 from merge_system.git.objects import Edits, edited
 from merge_system.git.repo import Repo
@@ -26,9 +26,6 @@ from merge_system.resolve.track_record import apply_track_records
 from merge_system.resolve.unit_precedent import apply_unit_precedents
 from merge_system.scan.runner import Reported
 from merge_system.system.progress import Progress
-
-# The `review_reason` of a settled file that is a question again for a fault that may be repaired elsewhere.
-SCANNER_OBJECTED = "a scanner objected to what the rules made of it"
 
 
 def make_plan(repo: Repo, sides: Sides, config: Config, progress: Progress) -> Plan:

@@ -20,10 +20,8 @@ from merge_system.decide.route import (
 )
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.git.trailers import Answer
-from merge_system.plan.deleted_but_used import fork_references
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plan.survey import FileChange, Survey
-from merge_system.resolve.machine_made import joins_separate_lines
 from merge_system.text.draft import Draft
 from merge_system.text.names import folders
 
@@ -162,6 +160,8 @@ class _Asker:
     """Holds what is worked out once for all the questions of a kind."""
 
     def __init__(self, survey: Survey, files: Mapping[str, RoutedFile]) -> None:
+        from merge_system.plan.deleted_but_used import fork_references  # slow to import; an open run asks nothing anew
+
         self._survey, self._files = survey, files
         deleted = [path for path, file in files.items() if file.ask and file.change.sub_kind == "deleted_by_upstream"]
         self._references = fork_references(survey, deleted)
@@ -268,7 +268,7 @@ def _content(survey: Survey, file: RoutedFile) -> Question:
     if "proposal" not in options:
         return Question(file, options, offered, pending, group=group)
     # Where both sides changed the same entries of a lock file, only its tool can tell what belongs there.
-    is_guess = file.nature == "lock" and file.ask == "conflict" and not joins_separate_lines(resolution)
+    is_guess = file.nature == "lock" and file.ask == "conflict" and not resolution.joins_separate_lines
     recommended = "proposal" if resolution.is_recommendable and not is_guess else None
     evidence = resolution.reasons or "no conflict is left, and the scanners check the result"
     return Question(file, options, ("proposal", *offered), pending, recommended, evidence, group)

@@ -27,6 +27,8 @@ Verdict = Literal["clear", "needs_decision", "vetoed"]
 
 # The scanner that reports each side's lost and damaged changes.
 LOSS_SCANNER = "three_way_diff"
+# The `review_reason` of a settled file that is a question again for a fault that may be repaired elsewhere.
+SCANNER_OBJECTED = "a scanner objected to what the rules made of it"
 
 
 class Review(Struct, frozen=True):

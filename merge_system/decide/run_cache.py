@@ -6,7 +6,6 @@ The files are pickled. They are in the git directory, which only someone who cou
 import hashlib
 import io
 import pickle
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from merge_system.decide.decisions import Plan
 from merge_system.git.objects import present_objects
 from merge_system.git.repo import Repo
 from merge_system.plugin import Finding
-from merge_system.scan.cache import repair_not_kept
+from merge_system.scan.cache import storable
 from merge_system.system.installation import installation
 from merge_system.system.memo import KeptTables
 
@@ -78,13 +77,13 @@ class RunCache:
 def _dumps(value: object) -> bytes:
     file = io.BytesIO()
     pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = {Repo: lambda _repo: (_this_repo, ()), Finding: _without_repair}
+    pickler.dispatch_table = {Repo: lambda _repo: (_this_repo, ()), Finding: _reduce_finding}
     pickler.dump(value)
     return file.getvalue()
 
 
-def _without_repair(finding: Finding) -> tuple[Callable[..., Finding], tuple[object, ...]]:
-    return Finding, astuple(replace(finding, fix=repair_not_kept) if finding.fix else finding)
+def _reduce_finding(finding: Finding) -> tuple[type[Finding], tuple[object, ...]]:
+    return Finding, astuple(storable(finding))
 
 
 def _this_repo() -> None:

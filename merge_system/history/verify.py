@@ -9,7 +9,6 @@ from merge_system.config.settings import ConfigSource
 from merge_system.decide.claims import without_unconfirmed
 from merge_system.decide.decisions import Decisions, combined
 from merge_system.decide.gating import with_gates
-from merge_system.decide.planning import plan_without_resolvers
 from merge_system.decide.review import Review, cover_losses, judge, scan_tree, with_old_covers_redone, with_waivers
 from merge_system.decide.upgrade import upgraded
 from merge_system.errors import MergeError
@@ -64,6 +63,8 @@ def verify(
     sides = sides_of_merge(repo, subject.fork, subject.upstream, subject.trees[0], subject.given)
     if subject.base:
         sides = replace(sides, squashed=subject.base)
+    from merge_system.decide.planning import plan_without_resolvers  # slow to import, and an open run needs none of it
+
     plan = plan_without_resolvers(repo, sides, config.parse(), progress)
     plan = replace(plan, only_scanners=only)
     progress("Scanning the result")

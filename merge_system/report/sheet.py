@@ -16,6 +16,7 @@ from merge_system.report.outline import clip
 from merge_system.report.short_diff import changed_rows, changes_between, cut, proposal_rows, shown_lines
 from merge_system.report.view_model import ReviewView, finding_view
 from merge_system.scan.runner import Reported, in_reading_order
+from merge_system.system.memo import kept
 from merge_system.text.display import count, one_line
 from merge_system.text.draft import Draft, Region
 
@@ -171,7 +172,10 @@ class _QuestionWriter:
         self._survey = review.plan.survey
         self._room = _ROOM_AMONG_FEW if len(review.questions) <= _FEW_FILES else _ROOM_AMONG_MANY
         self._view = ReviewView(review)
-        self._view.prefetch_questions()
+        # The sheet is written again after each answer, and most of its questions are as they were.
+        self._known: dict[object, list[str]] = kept(self._survey.scan_memo, "sheet")
+        if not self._known:
+            self._view.prefetch_questions()
 
     def question(self, question: Question) -> list[str]:
         head = [f"path: {_quoted(question.path)}", *_prompt(question), *_explanation(question)]
@@ -189,7 +193,16 @@ class _QuestionWriter:
             details = self._details(question, with_conflicts=not is_repeat)
             yield from _item([f"path: {_quoted(question.path)}", "answer:", *own, *details])
 
-    def _details(self, question: Question, *, with_conflicts: bool) -> Iterator[str]:
+    def _details(self, question: Question, *, with_conflicts: bool) -> list[str]:
+        if self._view.file(question.path).advice:
+            return list(self._new_details(question, with_conflicts=with_conflicts))
+        options = tuple((choice, tuple(edits.items())) for choice, edits in question.options.items())
+        key = (question.path, options, tuple(question.offered), question.recommended, self._room, with_conflicts)
+        if key not in self._known:
+            self._known[key] = list(self._new_details(question, with_conflicts=with_conflicts))
+        return self._known[key]
+
+    def _new_details(self, question: Question, *, with_conflicts: bool) -> Iterator[str]:
         drops = self._view.drops(question.path)
         if "proposal" in question.offered:
             yield from _text("proposal", proposal_rows(self._survey, question))

@@ -32,7 +32,7 @@ def settle_machine_made(
     """A file for which the config has a command or an answer is left to that."""
     candidates = []
     for path, resolution in resolutions.items():
-        is_due = natures[path] == "generated" or (natures[path] == "lock" and joins_separate_lines(resolution))
+        is_due = natures[path] == "generated" or (natures[path] == "lock" and resolution.joins_separate_lines)
         if not is_due or not resolution.open_regions or resolution.rulings or is_made_by_command(config, path):
             continue
         if not standing_rule(config, survey.files[path].own_names):
@@ -50,13 +50,6 @@ def settle_machine_made(
         if content is not None and _is_sum(*inputs, content):
             settled[path] = Resolution(Draft((content,)), (Step("merges-as-text"),), by_git=earlier.by_git)
     return settled
-
-
-def joins_separate_lines(resolution: Resolution) -> bool:
-    """Whether there is a proposal, and it only puts together edits to different lines."""
-    steps = resolution.steps
-    has_proposal = resolution.proposal is not None and bool(steps)
-    return has_proposal and all(step.is_sure or step.rule == "adjacent-lines" for step in steps)
 
 
 def _has_merged_as_text(blobs: Blobs, merges: Sequence[EarlierMerge]) -> bool:

@@ -137,6 +137,12 @@ class Resolution(Struct, frozen=True):
         distinct = dict.fromkeys(step.why for step in unsure or self.steps)
         return "; ".join(list(distinct)[:3])
 
+    @property
+    def joins_separate_lines(self) -> bool:
+        """Whether there is a proposal, and it only puts together edits to different lines."""
+        has_proposal = self.proposal is not None and bool(self.steps)
+        return has_proposal and all(step.is_sure or step.rule == "adjacent-lines" for step in self.steps)
+
     def demoted(self, reason: str, *, vetoed: bool = False) -> "Resolution":
         """The result becomes a recommendation, and git's conflicts are open again."""
         assert self.draft is not None

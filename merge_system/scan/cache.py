@@ -1,16 +1,16 @@
 """Keeping the last scans of a merge, because planning, reviewing and later commands often ask for the same ones."""
 
-from collections.abc import Callable, Collection
-from functools import cache, partial
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import NamedTuple, NoReturn
 
 from msgspec.structs import replace
 
 from merge_system.git.objects import Entry
-from merge_system.plugin import Repair, ScanContext
+from merge_system.plugin import Finding, Repair, ScanContext
 from merge_system.scan.runner import Reported, Scan, joined, run_scanners
 from merge_system.scan.scanners import load_scanners
-from merge_system.system.memo import KeptTables, Memo, latest
+from merge_system.system.memo import KeptTables, Memo, kept, latest
 
 
 class ScanInputs(NamedTuple):
@@ -35,7 +35,7 @@ def cached_scan(
     """Runs only the scanners that have not just seen these `inputs`."""
     run = partial(_scan, memo, inputs, make_context, only)
     scan = run() if only else latest(memo, "scans", inputs, run)
-    return _with_repairs(scan, make_context)
+    return _Revived(memo, make_context).scan(scan)
 
 
 def forget_scans(memo: Memo) -> None:
@@ -57,26 +57,54 @@ def _scan(memo: Memo, inputs: ScanInputs, make_context: Callable[[], ScanContext
     return joined([last.by_scanner[name] for name in names])
 
 
-def repair_not_kept() -> None:
-    """Stands for the `fix` of a finding that an earlier command has stored, since a function cannot be stored."""
+def not_kept(*_arguments: object) -> NoReturn:
+    """Stands for a function of a finding that an earlier command has stored."""
+    raise AssertionError("a stored finding was used without `cached_scan`")
 
 
-def _with_repairs(scan: Scan, make_context: Callable[[], ScanContext]) -> Scan:
-    """Where a stored finding's repair is asked for, its scanner runs again."""
+def storable(finding: Finding) -> Finding:
+    return replace(finding, fix=not_kept if finding.fix else None, narrowed=not_kept if finding.narrowed else None)
 
-    @cache
-    def scan_again(scanner: str) -> Scan:
-        return run_scanners(replace(make_context(), memo={}), (scanner,))
 
-    def repair(stored: Reported) -> Repair | None:
-        for reported in scan_again(stored.scanner).findings:
-            if reported.id == stored.id and reported.finding.fix:
-                return reported.finding.fix()
-        return None
+class _Revived:
+    """Gives stored findings their functions back. Calling one runs its scanner again."""
 
-    findings = []
-    for reported in scan.findings:
-        if reported.finding.fix is repair_not_kept:
-            reported = replace(reported, finding=replace(reported.finding, fix=partial(repair, reported)))
-        findings.append(reported)
-    return replace(scan, findings=tuple(findings))
+    def __init__(self, memo: Memo, make_context: Callable[[], ScanContext]) -> None:
+        self._memo, self._make_context = memo, make_context
+        self._scans: dict[str, Scan] = {}
+
+    def scan(self, scan: Scan) -> Scan:
+        findings, choices = (tuple(map(self._revived, own)) for own in (scan.findings, scan.choices))
+        return replace(scan, findings=findings, choices=choices)
+
+    def _revived(self, reported: Reported) -> Reported:
+        finding = reported.finding
+        if finding.fix is not_kept:
+            finding = replace(finding, fix=partial(self._repair, reported))
+        if finding.narrowed:
+            finding = replace(finding, narrowed=partial(self._narrowed, reported))
+        return replace(reported, finding=finding)
+
+    def _repair(self, reported: Reported) -> Repair | None:
+        fix = self._found_again(reported).fix
+        return fix() if fix else None
+
+    def _narrowed(self, reported: Reported, indexes: Sequence[int]) -> Finding:
+        """Each review of an open run asks for the same ones, so they are kept too."""
+        finding = reported.finding
+        known: dict[object, Finding] = kept(self._memo, "narrowed")
+        key = (storable(finding), tuple(indexes))
+        if key not in known:
+            narrow = self._found_again(reported).narrowed if finding.narrowed is not_kept else finding.narrowed
+            known[key] = narrow(indexes) if narrow else finding
+        return self._revived(replace(reported, finding=known[key])).finding
+
+    def _found_again(self, stored: Reported) -> Finding:
+        if stored.scanner not in self._scans:
+            self._scans[stored.scanner] = run_scanners(replace(self._make_context(), memo={}), (stored.scanner,))
+        scan = self._scans[stored.scanner]
+        for reported in (*scan.findings, *scan.choices):
+            if reported.id == stored.id:
+                return reported.finding
+        # A plug-in may depend on more than the merge's files.
+        return replace(stored.finding, fix=None, narrowed=None)

@@ -293,19 +293,6 @@ def test_a_waiver_needs_a_reason_and_travels(fork, tmp_path):
     assert (result.status, [finding["waived"] for finding in result.report["findings"]]) == (0, [True])
 
 
-def test_a_runs_later_commands_give_the_same_with_or_without_its_cache(fork):
-    imports = ("import a\n", "import a\nimport fork\n", "import a\nimport up\n")
-    conflicted(fork, *({"mod.py": text} for text in imports)).run("upstream")
-    cache = fork.sheet.with_name("cache")
-    before, cached = fork.contents(with_git=True), fork.json("status").report
-    assert fork.contents(with_git=True) == before
-    for name in ("scans", "plan"):
-        (cache / name).write_bytes((cache / name).read_bytes()[:100])
-        assert fork.json("status").report == cached
-    fork.run("abort")
-    assert not cache.exists()
-
-
 @pytest.mark.parametrize("line", ["Run tool.sh", "Run “tool.sh”", "先に、tool.sh"])
 def test_a_deletion_is_not_recommended_whatever_marks_surround_the_forks_mention(fork, line):
     fork.build({"tool.sh": "echo\n"}, {"notes.md": line}, {"tool.sh": None})

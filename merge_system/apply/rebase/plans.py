@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from merge_system.apply.state import RunState
 from merge_system.decide.decisions import Decisions, Plan
-from merge_system.decide.planning import SCANNER_OBJECTED
-from merge_system.decide.review import LOSS_SCANNER, Review
+from merge_system.decide.review import LOSS_SCANNER, SCANNER_OBJECTED, Review
 from merge_system.decide.route import as_answered
 from merge_system.git.objects import Edits, edited
 from merge_system.pipeline import Job
