@@ -22,7 +22,7 @@ class Flags(NamedTuple):
 class Snapshot(NamedTuple):
     """An index with the size and time of each working file as it was read. `absent` were looked for in vain."""
 
-    index: bytes
+    index_bytes: bytes
     index_time: int
     own_index: object
     absent: frozenset[str]
@@ -33,7 +33,7 @@ class Snapshot(NamedTuple):
             return False
         with spare_index(repo) as spare:
             copy = Path(spare.env["GIT_INDEX_FILE"])
-            copy.write_bytes(self.index)
+            copy.write_bytes(self.index_bytes)
             os.utime(copy, ns=(self.index_time, self.index_time))
             return not _changed_files(spare)
 
