@@ -13,30 +13,31 @@ _LATEST = 8
 
 
 class KeptTables:
-    """`stored` has the tables of an earlier command. Each is unpickled only when it is asked for."""
+    """`stored` has the tables of earlier commands, each in pieces. A table is unpickled only when it is asked for."""
 
-    def __init__(self, stored: Mapping[str, bytes] | None = None) -> None:
+    def __init__(self, stored: Mapping[str, list[bytes]] | None = None) -> None:
         self._stored = dict(stored or {})
         self._tables: dict[str, dict[Any, Any]] = {}
-        self._states: dict[str, object] = {}
+        self._as_stored: dict[str, dict[Any, Any]] = {}
 
     def table(self, name: str) -> dict[Any, Any]:
         if name not in self._tables:
-            self._tables[name] = pickle.loads(self._stored[name]) if name in self._stored else {}
-            self._states[name] = _state(self._tables[name])
+            table = {}
+            for piece in self._stored.get(name, ()):
+                table.update(pickle.loads(piece))
+            self._tables[name], self._as_stored[name] = table, dict(table)
         return self._tables[name]
 
-    def pickled(self, dumps: Callable[[object], bytes]) -> Mapping[str, bytes]:
+    def pickled(self, dumps: Callable[[object], bytes]) -> Mapping[str, list[bytes]]:
+        """What was put in a table becomes a further piece of it. One from which a key has gone is pickled anew."""
         for name, table in self._tables.items():
-            if self._states[name] != _state(table):
-                self._stored[name] = dumps(table)
-                self._states[name] = _state(table)
+            before = self._as_stored[name]
+            if not before.keys() <= table.keys():
+                self._stored[name] = [dumps(table)]
+            elif new := {key: value for key, value in table.items() if key not in before or before[key] is not value}:
+                self._stored[name] = [*self._stored.get(name, ()), dumps(new)]
+            self._as_stored[name] = dict(table)
         return self._stored
-
-
-def _state(table: dict[Any, Any]) -> object:
-    """Changes when a key is added, even if the oldest one goes."""
-    return len(table), next(reversed(table), None)
 
 
 def kept(memo: Memo, name: str) -> dict[Any, Any]:
