@@ -104,13 +104,17 @@ def program() -> None:
 
 
 def main() -> None:
-    if sys.getfilesystemencoding() != "utf-8":
+    if sys.platform != "win32" and sys.getfilesystemencoding() != "utf-8":
         # Names from git are read as UTF-8, and must be the same bytes again in a path, an argument or a variable.
         # Python fixes that encoding at start-up. Unlike PYTHONUTF8, the option does not pass on to gates and hooks.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
+            if sys.platform == "win32":
+                # Otherwise a patch that is sent to a file would be in a legacy code page, and have CRLF line ends.
+                stream.reconfigure(encoding="utf-8", newline="\n")
             stream.reconfigure(errors="backslashreplace")
     # The last collection would walk all that the run built, only for the process to end.
     atexit.register(gc.freeze)
-    program(prog_name="merge")
+    # On Windows, click would match an argument such as `--step "v*"` against the files of the current folder.
+    program(prog_name="merge", windows_expand_args=False)

@@ -69,12 +69,12 @@ class Invocation:
 
     def readings(self, typed: str) -> list[str]:
         """A name as typed may start from the current folder or from the top of the checkout."""
+        from merge_system.system.files import name_within
+
         if not typed:
             raise MergeError("a path is empty. For the current folder, write a dot.")
         from_here = Path(os.path.normpath(self.folder.resolve() / typed))
-        if from_here.is_relative_to(self.repo.cwd):
-            from_here = from_here.relative_to(self.repo.cwd)
-        name = from_here.as_posix()
+        name = name_within(self.repo.cwd, from_here) or from_here.as_posix()
         # An accent may be typed as one character and stored as two, or the reverse.
         return [name, normalize("NFC", name), normalize("NFD", name), typed.rstrip("/")]
 

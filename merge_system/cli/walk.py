@@ -21,6 +21,7 @@ from merge_system.report.fixes import render_fix, unchecked_view
 from merge_system.report.terminal_layout import dim
 from merge_system.report.view_model import finding_view
 from merge_system.scan.runner import Reported
+from merge_system.system.programs import away_from_checkout
 from merge_system.text.display import block, count, one_line
 from merge_system.text.draft import Region
 from merge_system.text.editing import shown_lines
@@ -148,10 +149,13 @@ def _act(open_merge: OpenMerge, group: Sequence[Question], choice: str) -> None:
     first, paths = group[0], [question.path for question in group]
     before = {veto.id for veto in open_merge.review.scan.vetoes}
     if choice == "view all":
-        click.echo_via_pager("\n".join(_everything(open_merge, group)))
+        text = "\n".join(_everything(open_merge, group))
+        with away_from_checkout():
+            click.echo_via_pager(text)
         return
     if choice == "edit":
-        click.edit(filename=str(open_merge.session.repo.cwd / first.path))
+        with away_from_checkout():
+            click.edit(filename=str(open_merge.session.repo.cwd / first.path))
         open_merge.decide([])
     else:
         if choice == "one conflict at a time" and (conflicts := _open_conflicts(open_merge, first)):

@@ -14,6 +14,7 @@ from merge_system.errors import MergeError
 from merge_system.git.objects import LinkLeavesRepository, read_through_links
 from merge_system.git.repo import Repo
 from merge_system.git.worktree import is_staged
+from merge_system.system.files import name_within
 from merge_system.text.names import folded, folders
 from merge_system.text.patterns import check_expressions, matcher
 
@@ -395,11 +396,9 @@ def find_config(repo: Repo, explicit: Path | None, commit: str | None = None) ->
 
 def _named_config(repo: Repo, path: Path) -> ConfigSource:
     content = None
-    place = Path(os.path.normpath(path.absolute()))
-    if place.is_relative_to(repo.cwd):
-        name = place.relative_to(repo.cwd).as_posix()
-        if _is_being_merged(repo, place, name):
-            content = _committed_config(repo, repo.commit("HEAD"), name)
+    name = name_within(repo.cwd, path.absolute())
+    if name and _is_being_merged(repo, repo.cwd / name, name):
+        content = _committed_config(repo, repo.commit("HEAD"), name)
     return ConfigSource(str(path), _read(path) if content is None else content, str(path.absolute()))
 
 

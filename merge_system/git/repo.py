@@ -2,8 +2,10 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from subprocess import PIPE
 from typing import IO, Any
@@ -13,6 +15,7 @@ from msgspec.structs import replace
 
 from merge_system.errors import GitError, MergeError, NotARepository
 from merge_system.git.temporary import temporary_folder
+from merge_system.system.programs import find_program
 
 # A hook or alias that calls us exports these for its own repository and index.
 _LOCATION_VARIABLES = frozenset(
@@ -24,6 +27,18 @@ _PLUMBING = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": 
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 # These fire none, and may be asked where the hooks are.
 _QUERIES = ("config", "rev-parse")
+
+
+def git_program() -> str:
+    """Its whole path. Given a bare name, Windows would first run a `git.exe` among the working files."""
+    return _git_on(os.environ.get("PATH", os.defpath))
+
+
+@cache
+def _git_on(search_path: str) -> str:
+    if program := find_program("git.exe" if sys.platform == "win32" else "git", search_path):
+        return program
+    raise FileNotFoundError("git is not on PATH")
 
 
 def decode(raw: bytes) -> str:
@@ -64,7 +79,7 @@ class Repo(Struct, frozen=True):
         env = self.env if as_user else {**self.env, **_PLUMBING}
         if not as_user and args[0] not in _QUERIES:
             args = (*_NO_HOOKS, *args)
-        return subprocess.Popen(["git", *args], cwd=self.cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=errors)
+        return subprocess.Popen([git_program(), *args], cwd=self.cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=errors)
 
     def call(self, *args: str, stdin: bytes = b"", as_user: bool = False) -> subprocess.CompletedProcess[bytes]:
         """Run git, and leave its exit status to the caller."""
@@ -73,7 +88,9 @@ class Repo(Struct, frozen=True):
                 output, errors = git.communicate(stdin)
             except BaseException:
                 # Asked to end, git removes its lock files. `subprocess.run` would kill it outright.
-                git.terminate()
+                # So would `terminate` on Windows, where git gets the console's Ctrl-C itself.
+                if sys.platform != "win32":
+                    git.terminate()
                 with suppress(subprocess.TimeoutExpired):
                     git.wait(2)
                 git.kill()
@@ -139,7 +156,7 @@ def open_repo(start: Path) -> Repo:
     questions = ["--is-inside-work-tree", "--show-object-format", "--absolute-git-dir"]
     questions += ["--path-format=absolute", "--git-common-dir", "--git-path", "objects", "--show-cdup"]
     try:
-        done = subprocess.run(["git", "rev-parse", *questions], cwd=start, env=env, capture_output=True)
+        done = subprocess.run([git_program(), "rev-parse", *questions], cwd=start, env=env, capture_output=True)
     except FileNotFoundError as error:
         raise MergeError(f"cannot run git ({error}). Install git 2.38 or newer.") from error
     if done.returncode:

@@ -3,13 +3,14 @@
 import functools
 import os
 import re
-import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from merge_system.system.files import remove_folder
 
 _NAME = re.compile(r"merge-(attributes|blobs|checkout|file|index|markers|objects)-[a-z0-9_]{8}")
 _MARK = ".held-by-merge"
@@ -20,7 +21,8 @@ _UNMARKED_SECONDS = 24 * 3600
 def temporary_folder(kind: str) -> Iterator[str]:
     sweep()
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"merge-{kind}-", ignore_cleanup_errors=True))
+        folder = tempfile.mkdtemp(prefix=f"merge-{kind}-")
+        stack.callback(remove_folder, Path(folder))
         if _try_lock(folder, stack):
             (Path(folder) / _MARK).touch()
         yield folder
@@ -65,4 +67,4 @@ def _remove_if_abandoned(entry: os.DirEntry[str]) -> None:
             # It was never locked, so only its age can tell.
             is_abandoned = time.time() - status.st_mtime > _UNMARKED_SECONDS
         if is_abandoned:
-            shutil.rmtree(entry.path, ignore_errors=True)
+            remove_folder(Path(entry.path))

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -29,6 +28,7 @@ from merge_system.onboard.upstream import likely_upstream
 from merge_system.plan.copies import Given
 from merge_system.plan.sides import find_sides
 from merge_system.plan.usual_upstream import locate
+from merge_system.system.programs import find_program
 from merge_system.text.display import count
 from merge_system.text.limits import BeyondLimits
 from merge_system.text.patterns import matcher
@@ -62,7 +62,7 @@ def examine(folder: Path, named_config: Path | None = None) -> list[SetupCheck]:
 
 
 def _git(repo: Repo) -> SetupCheck:
-    if not shutil.which("git"):
+    if not find_program("git"):
         return SetupCheck("git", "problem", "not on PATH", _INSTALL_GIT)
     version = git_version(repo)
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -18,6 +17,7 @@ from merge_system.git.objects import FILE
 from merge_system.onboard.interpreters import installed_names, is_installed
 from merge_system.onboard.project import Project
 from merge_system.onboard.shell import ProgramCall, calls, is_opaque, syntax_error
+from merge_system.system.programs import find_program
 from merge_system.text.patterns import matcher
 
 
@@ -130,7 +130,7 @@ class _Finder:
             if not self._is_linked(place):
                 return self._script_lack(place)
             program = str(self._project.root / place)
-        found = shutil.which(os.path.expanduser(program), path=self._path)  # noqa: PTH111
+        found = find_program(os.path.expanduser(program), self._path)  # noqa: PTH111
         if not found:
             where = "cannot be run" if "/" in program else "is not on PATH"
             return Lack(f"`{call.words[0]}` {where}", "Install it, or `link` the folder that has it.")
@@ -154,7 +154,7 @@ class _Finder:
             case ["python", "-m", module, *_]:
                 return self._module_lack(program, module.partition(".")[0])
             case ["npx" | "bunx", tool, *_] | ["npm" | "pnpm" | "yarn", "exec", tool, *_]:
-                if re.fullmatch(r"\w[\w.-]*", tool) and not shutil.which(tool, path=self._path):
+                if re.fullmatch(r"\w[\w.-]*", tool) and not find_program(tool, self._path):
                     return Lack(f"`{tool}` is in no linked node_modules", "Install it, and `link` node_modules.")
             case ["npm" | "pnpm", "run", script, *_] if not script.startswith("-"):
                 manifest = posixpath.normpath(f"{folder}/package.json")

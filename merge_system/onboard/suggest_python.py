@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from merge_system.gates.links import search_path
 from merge_system.onboard.interpreters import installed_names, is_installed
 from merge_system.onboard.project import Project, table
 from merge_system.onboard.suggestions import SuggestedGate
+from merge_system.system.programs import find_program
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "mypy.ini", "tox.ini")
 
@@ -29,8 +29,8 @@ def gates(project: Project) -> Iterator[SuggestedGate]:
     used = {tool for tool, own in _OWN_FILES.items() if project.has(*own) or re.search(rf"\b{tool}\b", manifests)}
     link = tuple(name for name in (".venv", "venv") if (project.path / name / "pyvenv.cfg").is_file())[:1]
     path = search_path((project.path / name for name in link), ())
-    python = "python" if shutil.which("python", path=path) else "python3"
-    off = _missing_dependency(project, shutil.which(python, path=path))
+    python = "python" if find_program("python", path) else "python3"
+    off = _missing_dependency(project, find_program(python, path))
     if "ruff" in used:
         # A project may set `fix = true`, which would fix the errors and not report them.
         yield SuggestedGate(Gate("ruff", "ruff check --no-fix .", "ruff", link=link))

@@ -1,9 +1,10 @@
 """Where merge keeps what may be thrown away. It holds code and logs, so only its owner can read it."""
 
-import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+
+from merge_system.system.files import remove_folder
 
 _KEPT_SECONDS = 14 * 24 * 3600
 
@@ -22,6 +23,6 @@ def remove_old(name: str) -> None:
             if path.stat().st_mtime >= time.time() - _KEPT_SECONDS:
                 continue
             if path.is_dir():
-                shutil.rmtree(path)
+                remove_folder(path)
             else:
                 path.unlink()

@@ -3,6 +3,7 @@
 import hmac
 import json
 import logging
+import mimetypes
 import os
 import queue
 import secrets
@@ -30,6 +31,8 @@ Body = TypeVar("Body")
 _Job = tuple[Callable[[], object], Future[object]]
 
 _MAX_REQUEST_BYTES = 64 * 2**20
+# Python takes these from the system. On Windows, another program may have made `.js` plain text, which no browser runs.
+_STATIC_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -61,6 +64,8 @@ class LocalServer:
         self._launch_codes: set[str] = set()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self.is_finished = False
+        for ending, kind in _STATIC_TYPES.items():
+            mimetypes.add_type(kind, ending)
         self._app = app = Flask(__name__)
         app.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
         app.before_request(self._guard)
@@ -108,7 +113,7 @@ class LocalServer:
             # Other users can read a browser's command line, so it gets a code that works once.
             code = secrets.token_urlsafe(24)
             self._launch_codes.add(code)
-            threading.Thread(target=webbrowser.open, args=(f"{self._origin}/?launch={code}",), daemon=True).start()
+            threading.Thread(target=_open_in_browser, args=(f"{self._origin}/?launch={code}",), daemon=True).start()
         try:
             while job := self._next_job():
                 function, result = job
@@ -159,6 +164,15 @@ class LocalServer:
         if self.is_finished and g.get("may_finish"):
             response.call_on_close(lambda: self._jobs.put(None))
         return response
+
+
+def _open_in_browser(url: str) -> None:
+    if sys.platform == "win32":
+        # `webbrowser` may start a browser by its bare name, which Windows looks for among the working files first.
+        with suppress(OSError):
+            os.startfile(url)
+    else:
+        webbrowser.open(url)
 
 
 def _explain(error: Exception) -> tuple[dict[str, str | None], int]:

@@ -1,0 +1,67 @@
+"""What goes wrong on Windows or macOS, as far as any system can show it."""
+
+import mimetypes
+import os
+import shlex
+
+from support import ROOT, Executable, clean, conflicted, posix_only
+
+from merge_system.system.files import remove_folder
+from merge_system.system.processes import run_command
+from merge_system.web.server import LocalServer
+
+
+def test_upstreams_git_is_not_run_from_the_current_folder(fork, monkeypatch, tmp_path):
+    script = Executable(f"#!/bin/sh\necho > {shlex.quote(str(tmp_path / 'ran'))}\n")
+    conflicted(fork, theirs={"git": script, "git.exe": script})
+    monkeypatch.chdir(fork.path)
+    monkeypatch.setenv("PATH", os.curdir, prepend=os.pathsep)
+    assert fork.run("upstream").status == 1
+    assert fork.run("answer", "app.py", "fork").status == 0
+    assert fork.run("resume").status == 0
+    assert fork.has("git") and not (tmp_path / "ran").exists()
+
+
+def test_the_page_gets_its_types_whatever_the_system_says():
+    endings = {path.suffix for path in (ROOT / "merge_system/web/static").iterdir()}
+    for ending in endings:
+        mimetypes.add_type("text/plain", ending)
+    client = LocalServer("index.html")._app.test_client()
+    types = set()
+    for ending in endings:
+        name = next((ROOT / "merge_system/web/static").glob(f"*{ending}")).name
+        with client.get(f"/static/{name}") as response:
+            types.add(response.mimetype)
+    assert types == {"text/css", "text/html", "text/javascript", "image/svg+xml"}
+
+
+def test_a_long_command_reaches_the_shell_whole_and_reads_no_input(tmp_path):
+    text = "a\\\\b \"*\" 'é' $HOME\n" * 2000
+    with (tmp_path / "log").open("w+b") as log:
+        assert run_command(f"cat; printf %s {shlex.quote(text)}; exit 3", tmp_path, 60, os.environ, log) == 3
+    assert (tmp_path / "log").read_bytes() == text.encode()
+
+
+@posix_only
+def test_a_path_may_reach_the_checkout_through_a_link(fork, tmp_path):
+    """As /tmp does on macOS."""
+    own = "config_retention: [{path: app.py, lines: ['app_12 = 12']}]\n"
+    clean(fork, {"sync.yaml": own}, theirs={"sync.yaml": "version: 1\n"}).git("merge", "--no-commit", "upstream")
+    (tmp_path / "link").symlink_to(tmp_path)
+    checkout = tmp_path / "link" / "fork"
+    assert [veto["path"] for veto in fork.json("verify", "--config", checkout / "sync.yaml").vetoes] == ["app.py"]
+    fork.git("merge", "--abort")
+    assert fork.run("why", f"{checkout}/app.py:1").status == 0
+
+
+@posix_only
+def test_a_read_only_folder_is_removed_and_what_it_links_to_stays(tmp_path):
+    (tmp_path / "kept").mkdir(0o500)
+    inner = tmp_path / "folder" / "inner"
+    inner.mkdir(parents=True)
+    (inner / "file").touch(0o400)
+    (inner / "link").symlink_to(tmp_path / "kept")
+    inner.chmod(0o500)
+    remove_folder(tmp_path / "folder")
+    assert not (tmp_path / "folder").exists()
+    assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o500
