@@ -19,9 +19,11 @@ _FRAME = re.compile(r" +(?:at|\u276f) (?:[^(]*\(|\S+ (?=\S+$))?(?:file://)?(.+):
 _COVERAGE = re.compile(r"^(?:Jest: .*threshold|ERROR: Coverage for )", re.MULTILINE)
 _UNNAMED = "the summary counts more failures than the output names"
 _STOPPED = "the run stopped before all tests ran"
+# Vitest 5 prints only this, where earlier versions print the JSON.
+_REPORT_NOTICE = r"JSON report written to (.+[/\\]\.vitest[/\\].+)"
 
 
-@parser(stage="test")
+@parser(stage="test", report_notice=_REPORT_NOTICE)
 def parse(output: Output) -> Reading:
     reports = [item for item in output.json() if isinstance(item, dict) and {"testResults", "success"} <= item.keys()]
     readings = [_read_report(report) for report in reports] or list(_read_text(output.text))

@@ -12,9 +12,11 @@ _FAULTS = ("failure", "error")
 # A frame of Python's, or one of Java's or JavaScript's.
 _FRAME = re.compile(r"^(\S+\.\w+):(\d+):|\(([^\s():]+\.\w+):(\d+)[:)]", re.MULTILINE)
 _PYTEST_ERROR = re.compile(r"^E +(\w+(?:Error|Exception)\b.*)", re.MULTILINE)
+# Vitest 5 prints only this, where earlier versions print the XML.
+_REPORT_NOTICE = r"JUNIT report written to (.+[/\\]\.vitest[/\\].+)"
 
 
-@parser(stage="test")
+@parser(stage="test", report_notice=_REPORT_NOTICE)
 def parse(output: Output) -> Reading:
     try:
         roots = [ElementTree.fromstring(document) for document in _documents(output)]

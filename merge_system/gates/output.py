@@ -105,6 +105,7 @@ class Parser(Struct, frozen=True):
     env: Mapping[str, str] = {}
     adjust: Callable[[str], str] = str
     stops_at_errors: bool = False
+    report_notice: str = ""
 
     def __call__(self, output: Output) -> Reading:
         return self.parse(output)
@@ -116,10 +117,12 @@ def parser(
     env: Mapping[str, str] | None = None,
     adjust: Callable[[str], str] = str,
     stops_at_errors: bool = False,
+    report_notice: str = "",
 ) -> Callable[[Parse], Parser]:
     """An optional decorator. `stage` says when the parser's gates run.
 
     `env` has variables that make the tool say more, and `adjust` rewrites the command where no variable can.
     A tool that `stops_at_errors` does not look at what depends on code with an error.
+    `report_notice` is a pattern for the line in which the tool says where it wrote a report, with the path as group 1.
     """
-    return lambda parse: Parser(parse, stage, env or {}, adjust, stops_at_errors)
+    return lambda parse: Parser(parse, stage, env or {}, adjust, stops_at_errors, report_notice)

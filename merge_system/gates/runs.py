@@ -170,6 +170,9 @@ class GateRuns(ExitStack):
             return Ending(str(workspace.root), failure=f"it timed out after {gate.timeout:g} s")
         # A report that was there before says nothing of this run.
         written = [path for path, time in _report_files(workspace.root, gate) if earlier.get(path) != time]
+        if not gate.report:
+            noticed = _noticed_reports(record.log, self._parsers[gate].report_notice, workspace.root)
+            written = list(dict.fromkeys([*written, *noticed]))
         for number, path in enumerate(written):
             shutil.copyfile(path, record.folder / f"report-{number:05}")
         if gate.report and not written:
@@ -184,6 +187,16 @@ class GateRuns(ExitStack):
         reports = [path.read_bytes() for path in record.reports]
         output = Output(plain_text(record.log.read_bytes()), ending.status, reports, gate.pattern)
         return read_output(self._parsers[gate], output)
+
+
+def _noticed_reports(log: Path, notice: str, root: Path) -> Iterator[Path]:
+    """The files in the checkout that the command says it has written."""
+    if not notice or log.stat().st_size > MAX_OUTPUT_BYTES:
+        return
+    for found in re.finditer(notice, plain_text(log.read_bytes()), re.MULTILINE):
+        path = Path(found[1])
+        if path.is_file() and path.resolve().is_relative_to(root):
+            yield path
 
 
 def _report_files(root: Path, gate: Gate) -> Iterator[tuple[Path, int]]:

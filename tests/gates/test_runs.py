@@ -35,6 +35,22 @@ def function(name, body):
     return f"def {name}():\n    {body}\n\n\n"
 
 
+@pytest.mark.parametrize(("parser", "name"), [("jest", "json/output.json"), ("junit_xml", "junit/output.xml")])
+def test_a_report_that_vitest_5_only_names_is_read(fork, parser, name):
+    test = {"ancestorTitles": [], "title": "adds", "status": "passed"}
+    file = {"name": "a.test.js", "status": "passed", "assertionResults": [test]}
+    reports = {
+        "jest": json.dumps({"success": True, "numFailedTests": 0, "testResults": [file]}),
+        "junit_xml": '<testsuite><testcase name="adds"/></testsuite>',
+    }
+    kind = name.partition("/")[0]
+    script = f"mkdir -p .vitest/{kind}; cp recorded .vitest/{name}\n"
+    script += f"echo {kind.upper()} report written to $PWD/.vitest/{name}"
+    gate = {"name": "vitest", "command": "sh vitest.sh", "parser": parser}
+    result = clean(fork, {"recorded": reports[parser], "vitest.sh": script}, gated(gate)).plan("--gates")
+    assert (result.status, result.report["findings"], result.report["unchecked"]) == (0, [], [])
+
+
 def test_old_errors_pass_though_their_lines_move_and_their_file_is_renamed(fork):
     old = lines("old", 30, l20="x = BAD")
     clean(fork, {"old.py": old}, gated(CHECK), {"old.py": None, "new/name.py": "import os\n\n" + old})
