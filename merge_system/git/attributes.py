@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from merge_system.git.objects import Blobs, Tree
+from merge_system.git.objects import Blobs, Tree, fetch_entries, list_tree
 from merge_system.git.programs import configured_commands
 from merge_system.git.repo import Repo, join_nul, split_nul
 from merge_system.git.temporary import temporary_folder
@@ -25,7 +25,7 @@ def with_attributes_of(repo: Repo, commit: str, tree: Tree, blobs: Blobs) -> Ite
     """
     needs_files = not repo.bare and _has_custom_driver(repo) and repo.find_commit("HEAD") == commit
     if needs_files and _is_clean(repo):
-        yield repo
+        yield _reading_working_files(repo)
         return
     with with_attribute_files(repo, tree, blobs) as view:
         if needs_files:
@@ -50,7 +50,19 @@ def with_attribute_files(repo: Repo, tree: Tree, blobs: Blobs) -> Iterator[Repo]
                 (root / path).parent.mkdir(parents=True, exist_ok=True)
                 (root / path).write_bytes(blobs.content(entry))
         index = str(Path(folder) / "index")
-        yield replace(repo.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root), GIT_INDEX_FILE=index), cwd=root)
+        view = repo.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root), GIT_INDEX_FILE=index)
+        yield _reading_working_files(replace(view, cwd=root))
+
+
+def _reading_working_files(repo: Repo) -> Repo:
+    """GIT_ATTR_SOURCE and `attr.tree` make git take attributes from another tree, which may be upstream's."""
+    env = {name: value for name, value in repo.env.items() if name != "GIT_ATTR_SOURCE"}
+    # git passes over an `attr.tree` that names no tree.
+    count = int(env.get("GIT_CONFIG_COUNT") or 0)
+    env[f"GIT_CONFIG_KEY_{count}"] = "attr.tree"
+    env[f"GIT_CONFIG_VALUE_{count}"] = "no tree"
+    env["GIT_CONFIG_COUNT"] = str(count + 1)
+    return replace(repo, env=env)
 
 
 def _has_custom_driver(repo: Repo) -> bool:
@@ -68,6 +80,7 @@ def _is_clean(repo: Repo) -> bool:
 def _add_working_files(repo: Repo, view: Repo, commit: str) -> None:
     """The commit's files, and links to what git does not track, such as node_modules."""
     settings = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+    fetch_entries(repo, list_tree(repo, commit).values())
     view.run(*settings, "read-tree", commit)
     # A clone may lack its largest files. A driver that needs one fails, which leaves a conflict.
     view.call(*settings, "checkout-index", "--all", "--force")

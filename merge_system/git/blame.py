@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from merge_system.git.merge import MARKER_SIZE, merge_on_base
 from merge_system.git.objects import FILE
+from merge_system.git.partial import fetch_versions, is_partial
 from merge_system.git.repo import Repo, decode, split_nul
 from merge_system.text.diff import similarity
 from merge_system.text.draft import Draft, parse_marked
@@ -22,6 +23,8 @@ class Blamed(NamedTuple):
 
 
 def blame_line(repo: Repo, commit: str, path: str, line: int) -> Blamed:
+    if is_partial(repo):
+        _fetch_history(repo, commit, path)
     # An empty --ignore-revs-file would still open the configured file, and fail where it is missing.
     options = ("--incremental", "--no-ignore-revs-file", "--no-textconv", f"-L{line},{line}")
     first, *rest = repo.run("-c", "core.quotePath=true", "blame", *options, commit, "--", path).split(b"\n")
@@ -30,6 +33,15 @@ def blame_line(repo: Repo, commit: str, path: str, line: int) -> Blamed:
         name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
     oid, number, *_ = decode(first).split()
     return Blamed(oid, decode(name), int(number))
+
+
+def _fetch_history(repo: Repo, tip: str, path: str) -> None:
+    """The versions that `git blame` may read, under each name that the file has had."""
+    fetch_versions(repo, tip, path)
+    adding = repo.text("rev-list", "--topo-order", tip, "--", path).split()[-1]
+    parent = repo.find_commit(f"{adding}^")
+    if parent and (earlier := name_in(repo, parent, adding, path)):
+        _fetch_history(repo, parent, earlier)
 
 
 def descendants(repo: Repo, commit: str, *tips: str) -> set[str]:
@@ -56,8 +68,9 @@ def name_before_staging(repo: Repo, path: str) -> str | None:
 
 
 def _renames(repo: Repo, *compare: str, paths: tuple[str, ...] = ()) -> dict[str, str]:
-    # A partial clone may lack blobs that similarity needs; then no rename is known.
-    fields = split_nul(repo.call(*compare, "-M", "-l0", "--name-status", "--diff-filter=R", "--", *paths).stdout)
+    command = (*compare, "-M", "-l0", "--name-status", "--diff-filter=R", "--", *paths)
+    # A clone may lack blobs that similarity needs; then no rename is known. A partial clone must fetch them.
+    fields = split_nul(repo.run(*command) if is_partial(repo) else repo.call(*command).stdout)
     return dict(zip(fields[1::3], fields[2::3], strict=False))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from merge_system.git.partial import fetch_trees
 from merge_system.git.repo import Repo, split_nul
 
 
@@ -34,6 +35,7 @@ def read_change_sets(repo: Repo, tip: str, *, first_parent: bool = False, within
         oid, tree, *parents = line.split()
         found[oid] = ChangeSet(oid, tree, tuple(parents), [])
         request.append(" ".join([oid, *parents[:1]]) + "\n")
+    fetch_trees(repo, found)
     command = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--"]
     if within:
         command.append(within)

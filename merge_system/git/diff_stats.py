@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from merge_system.git.partial import fetch_changes
 from merge_system.git.repo import Repo, split_nul
 
 
@@ -17,6 +18,7 @@ class FileStat(NamedTuple):
 
 def file_stats(repo: Repo, commits: Collection[str]) -> dict[str, list[FileStat]]:
     """By commit, as `git show --numstat` has them."""
+    fetch_changes(repo, ([oid] for oid in commits))
     request = "".join(f"{oid}\n" for oid in commits).encode()
     output = repo.run("diff-tree", "--stdin", "-r", "-z", "-M", "--numstat", "--ignore-submodules=none", stdin=request)
     stats: dict[str, list[FileStat]] = {oid: [] for oid in commits}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from merge_system.git.objects import Entry
+from merge_system.git.partial import fetch_trees
 from merge_system.git.repo import Repo, decode, split_nul
 
 # git compares every tree entry with every pathspec, so a long list is slower than none.
@@ -92,6 +93,7 @@ def touches(
     by_oid = {commit.oid: commit for commit in commits if commit.parents}
     if not by_oid or (paths is not None and not paths):
         return {}
+    fetch_trees(repo, (oid for commit in by_oid.values() for oid in (commit.oid, commit.parents[0])))
     request = "".join(f"{commit.oid} {commit.parents[0]}\n" for commit in by_oid.values())
     pathspecs = paths if paths and len(paths) <= _MAX_PATHSPECS else ()
     options = ("--stdin", "-r", "-z", "--raw", f"--diff-filter={kinds}")

@@ -2,13 +2,15 @@
 
 import subprocess
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from merge_system.errors import GitError, MergeError
 from merge_system.git.attributes import global_attributes
-from merge_system.git.objects import Entry, throwaway_commit
+from merge_system.git.objects import Entry, Tree, diff_trees, fetch_entries, list_tree, throwaway_commit
+from merge_system.git.partial import fetch_trees, is_partial
 from merge_system.git.repo import Repo, decode, split_nul
 from merge_system.git.temporary import temporary_folder
 from merge_system.text.draft import Draft, parse_marked
@@ -16,6 +18,10 @@ from merge_system.text.draft import Draft, parse_marked
 # Long enough that no line of a real file, such as an underlined heading, is taken for a marker.
 MARKER_SIZE = 137
 DRIVER_NAME = "merge-system"
+
+_SPLIT = "directory rename unclear split"
+STRANDED = (_SPLIT, "directory rename collision", "file in way of directory rename")
+"""The kinds of conflict for which git lists no unmerged path."""
 
 Stages = tuple[Entry | None, Entry | None, Entry | None]
 """The base's, the fork's and upstream's version of a path."""
@@ -50,7 +56,8 @@ def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
             "merge.directoryRenames": "conflict",
             "merge.renames": "true",
             # Our own driver is off, so that this pass shows what git alone makes of each file.
-            f"merge.{DRIVER_NAME}.driver": "git merge-file --diff3 --marker-size=%L %A %O %B",
+            # `merge-file` ends with 255 on a binary file, which git since 2.42 takes for a crash.
+            f"merge.{DRIVER_NAME}.driver": "git merge-file --diff3 --marker-size=%L %A %O %B || exit 1",
             # Past its limit git reports false conflicts, and zero means the default limit.
             "merge.renameLimit": 1_000_000,
         }
@@ -65,7 +72,35 @@ def merge_commits(repo: Repo, fork: str, upstream: str) -> GitMerge:
     # The status is 1 for a failure as for a conflict; only a failure prints no tree.
     if done.returncode > 1 or not done.stdout:
         raise GitError(f"git could not merge the two commits: {decode(done.stderr).strip()}")
-    return _parse(split_nul(done.stdout))
+    return _with_stranded_files(repo, _parse(split_nul(done.stdout)), fork)
+
+
+def _with_stranded_files(repo: Repo, merge: GitMerge, fork: str) -> GitMerge:
+    """One side put a file in a folder that the other moved, and git cannot tell where the file belongs.
+
+    git leaves it where it is, and reports a conflict but no unmerged path. Here each such file becomes one.
+    """
+    notices = [notice for notice in merge.notices if notice.kind not in STRANDED]
+    stranding = [notice for notice in merge.notices if notice.kind in STRANDED]
+    if not stranding:
+        return merge
+    stages = dict(merge.stages)
+    merged, fork_files = list_tree(repo, merge.tree), list_tree(repo, fork)
+    for notice in stranding:
+        for path in _stranded_by(notice, merged):
+            if path in stages:
+                continue
+            stages[path] = (None, merged[path], None) if path in fork_files else (None, None, merged[path])
+            notices.append(Notice(notice.kind, (path,)))
+    return GitMerge(merge.tree, stages, tuple(notices))
+
+
+def _stranded_by(notice: Notice, merged: Tree) -> list[str]:
+    """For a split, git names the old folder. Otherwise it names the new path, then the files that would go there."""
+    first, *others = notice.paths
+    if notice.kind == _SPLIT:
+        return [path for path in merged if path.startswith(f"{first}/")]
+    return [path for path in others if path in merged]
 
 
 def _renormalizes_with_new_drivers(repo: Repo, fork: str, upstream: str) -> bool:
@@ -83,6 +118,22 @@ def merge_on_base(repo: Repo, base: str, fork: str, upstream: str) -> GitMerge:
     fork_commit = throwaway_commit(repo, fork, root, message="f")
     upstream_commit = throwaway_commit(repo, upstream, root, message="u")
     return merge_commits(repo, fork_commit, upstream_commit)
+
+
+def fetch_for_merges(repo: Repo, merges: Iterable[tuple[str, str, str]]) -> None:
+    """In a partial clone, get in one fetch what git reads for these merges. Each is a base, a fork and an upstream."""
+    if not is_partial(repo):
+        return
+    merges = list(merges)
+    fetch_trees(repo, chain(*merges))
+    wanted: list[Entry | None] = []
+    for base, fork, upstream in merges:
+        ours, theirs = (diff_trees(repo, base, tip).edits for tip in (fork, upstream))
+        contested = [path for path in ours.keys() & theirs.keys() if ours[path] != theirs[path]]
+        old = diff_trees(repo, fork, base).edits
+        for path in contested:
+            wanted += (old[path], ours[path], theirs[path])
+    fetch_entries(repo, wanted)
 
 
 def merge_file(base: bytes, fork: bytes, upstream: bytes, *, with_base: bool = True) -> Draft:

@@ -1,12 +1,14 @@
 """Trees and blobs, read and written in bulk."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from merge_system.errors import GitError
+from merge_system.git.partial import NotFetched, fetch_missing, fetch_trees, is_partial, missing_objects
 from merge_system.git.reader import ObjectReader
 from merge_system.git.repo import Repo, decode, encode, join_nul, split_nul
 from merge_system.git.temporary import temporary_folder
@@ -76,14 +78,53 @@ def look_up(repo: Repo, places: Sequence[tuple[str, str]]) -> list[str | None]:
     """The id of what each (commit, path) holds, if anything."""
     if not places:
         return []
+    if is_partial(repo):
+        return _look_up_in_folders(repo, places)
+    return _ask_for_ids(repo, places)
+
+
+def _ask_for_ids(repo: Repo, places: Sequence[tuple[str, str]]) -> list[str | None]:
     # The answer for a missing path repeats the path, so one with a line break cannot be asked about.
     request = "".join("-\n" if "\n" in path else f"{commit}:{path}\n" for commit, path in places)
     answers = repo.run("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=encode(request))
     return [None if b" " in answer else answer.decode() for answer in answers.split(b"\n")[:-1]]
 
 
+def _look_up_in_folders(repo: Repo, places: Sequence[tuple[str, str]]) -> list[str | None]:
+    """Asked about a file, git would fetch it. The tree of its folder has the id too."""
+    fetch_trees(repo, (commit for commit, _ in places))
+    folders = _ask_for_ids(repo, [(commit, _folder_of(path)) for commit, path in places])
+    oids = list({oid for oid in folders if oid})
+    trees = dict(zip(oids, ObjectReader(repo).contents(oids), strict=True))
+    # A tree's rows each have a mode, a name and an id in binary.
+    row = re.compile(rb"\d+ ([^\0]+)\0(.{%d})" % hashlib.new(repo.hash_name).digest_size, re.DOTALL)
+    rows = {oid: dict(row.findall(tree or b"")) for oid, tree in trees.items()}
+    found: list[str | None] = []
+    for (_, path), folder in zip(places, folders, strict=True):
+        name = encode(path.rpartition("/")[2])
+        if folder and name:
+            found.append(rows[folder].get(name, b"").hex() or None)
+        else:
+            found.append(folder)
+    return found
+
+
+def _folder_of(path: str) -> str:
+    """With a slash at its end, so that git finds no file of that name. The top is empty."""
+    return path[: path.rfind("/") + 1]
+
+
+def fetch_entries(repo: Repo, entries: Iterable[Entry | None]) -> None:
+    """In a partial clone, get these files in one fetch."""
+    fetch_missing(repo, (entry.oid for entry in entries if entry and entry.mode != SUBMODULE))
+
+
 def present_objects(repo: Repo, oids: set[str]) -> set[str]:
-    """Those of `oids` that the clone has."""
+    """Those of `oids` that the clone has, or can fetch."""
+    if is_partial(repo):
+        with suppress(NotFetched):
+            fetch_missing(repo, oids)
+        return oids.difference(missing_objects(repo, oids))
     request = "".join(f"{oid}\n" for oid in oids).encode()
     answers = repo.text("cat-file", "--batch-check=%(objectname)", "--buffer", stdin=request)
     return oids.intersection(answers.splitlines())
@@ -129,10 +170,13 @@ def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> Tree
     command = ["diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", old, new]
     if not renames:
         output = repo.run(*command)
+    elif is_partial(repo):
+        # git fetches in bulk what similarity needs. If it cannot, no rename may pass for a deletion.
+        output = repo.run(*command, "-M", "-l0")
     elif (done := repo.call(*command, "-M", "-l0")).returncode == 0:
         output = done.stdout
     else:
-        # A partial clone may lack the blobs that similarity needs. An exact rename shows in the ids alone.
+        # A clone may lack the blobs that similarity needs. An exact rename shows in the ids alone.
         output = repo.run(*command, "-M100%", "-l0")
     edits: dict[str, Entry | None] = {}
     moved = {}
@@ -233,6 +277,11 @@ class Blobs:
         for oid, content in self.stream(wanted):
             self._cache[oid] = content
             self._cached_bytes += len(content or b"")
+
+    def fetch(self, entries: Iterable[Entry | None]) -> None:
+        """In a partial clone, get in one fetch what will be read piece by piece. Nothing is loaded."""
+        if self._repo:
+            fetch_entries(self._repo, (entry for entry in entries if entry and entry.oid not in self._made))
 
     def _forget_oldest(self, needed: set[str]) -> None:
         for oid in [oid for oid in self._cache if oid not in needed]:

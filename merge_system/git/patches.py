@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from merge_system.errors import GitError
+from merge_system.git.history import list_commits, touches
+from merge_system.git.partial import fetch_changes, fetch_missing, is_partial
 from merge_system.git.repo import Repo, decode, encode
 
 TreePair = tuple[str, str]
@@ -21,10 +23,13 @@ class CommitRefused(GitError):
 
 def same_diffs(repo: Repo, old: Sequence[TreePair], new: Sequence[TreePair]) -> list[bool]:
     """For each two, whether `git range-diff` would call them equal: context counts, and line numbers do not."""
+    fetch_missing(repo, (tree for pair in (*old, *new) for tree in pair))
     summaries = _diffs(repo, [*old, *new], "--raw")
     same = [summaries[before] == summaries[after] for before, after in zip(old, new, strict=True)]
     unsure = [index for index, is_same in enumerate(same) if not is_same]
-    texts = _diffs(repo, [pair for index in unsure for pair in (old[index], new[index])], "-p", "-M")
+    pairs = [pair for index in unsure for pair in (old[index], new[index])]
+    fetch_changes(repo, pairs)
+    texts = _diffs(repo, pairs, "-p", "-M")
     for index in unsure:
         before, after = texts.get(old[index]), texts.get(new[index])
         if before is not None and after is not None:
@@ -33,7 +38,7 @@ def same_diffs(repo: Repo, old: Sequence[TreePair], new: Sequence[TreePair]) -> 
 
 
 def _diffs(repo: Repo, pairs: Sequence[TreePair], *options: str) -> dict[TreePair, bytes]:
-    """In a partial clone, git stops at the first file that it lacks. The pairs from there on are left out."""
+    """git stops at the first file that the clone lacks. The pairs from there on are left out."""
     if not pairs:
         return {}
     request = "".join(f"{before} {after}\n" for before, after in pairs)
@@ -46,6 +51,8 @@ def _diffs(repo: Repo, pairs: Sequence[TreePair], *options: str) -> dict[TreePai
 
 def upstream_twins(repo: Repo, upstream: str, tip: str, patches: Collection[str]) -> dict[str, str]:
     """For each of `patches` that has one, upstream's newest commit with the same patch id."""
+    if is_partial(repo):
+        _fetch_possible_twins(repo, upstream, tip)
     marked = decode(repo.call("rev-list", "--cherry-mark", "--no-merges", f"{upstream}...{tip}", "--").stdout)
     request = "".join(f"{line[1:]}\n" for line in marked.split() if line.startswith("="))
     if not request:
@@ -62,6 +69,20 @@ def upstream_twins(repo: Repo, upstream: str, tip: str, patches: Collection[str]
             if theirs and commit in patches:
                 twins[commit] = theirs[0]
     return twins
+
+
+def _fetch_possible_twins(repo: Repo, upstream: str, tip: str) -> None:
+    """git reads the files of two commits only if they change the same paths."""
+    sides = []
+    for own, other in ((tip, upstream), (upstream, tip)):
+        paths = defaultdict(list)
+        for path, made in touches(repo, list_commits(repo, "--no-merges", own, f"^{other}")).items():
+            for touch in made:
+                paths[touch.commit.oid].append(path)
+        sides.append({oid: frozenset(changed) for oid, changed in paths.items()})
+    ours, theirs = sides
+    shared = set(ours.values()) & set(theirs.values())
+    fetch_changes(repo, ([oid] for oid, changed in (ours | theirs).items() if changed in shared))
 
 
 def stand_in(repo: Repo, tree: str, parents: Iterable[str], message: str, time: int) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from merge_system.errors import GitError
+from merge_system.git.partial import fetch_missing
 from merge_system.git.repo import Repo, decode
 
 # A reader in a reference cycle lasts until a full collection, which is rare. So only the newest keep their process.
@@ -66,6 +67,7 @@ class ObjectReader:
         self._owner = os.getpid()
         self._is_free = threading.Lock()
         self._kept: _CatFile | None = None
+        self._fetched: set[str] = set()
         self._close: Callable[[], object] = lambda: None
 
     def sizes(self, oids: Collection[str]) -> list[int | None]:
@@ -78,6 +80,8 @@ class ObjectReader:
     def _ask(self, command: str, oids: Collection[str]) -> list[int | bytes | None]:
         if not oids:
             return []
+        fetch_missing(self._repo, (oid for oid in oids if oid not in self._fetched))
+        self._fetched.update(oids)
         with self._cat_file() as git:
             return git.ask(command, oids)
 

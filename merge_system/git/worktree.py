@@ -11,17 +11,16 @@ from unicodedata import normalize
 from merge_system.errors import GitError, MergeError
 from merge_system.git.merge import Stages
 from merge_system.git.objects import SUBMODULE, Edits, Entry, Tree, diff_trees, list_tree, spare_index, throwaway_commit
+from merge_system.git.partial import is_partial
+from merge_system.git.refs import full_name
 from merge_system.git.repo import Repo, decode, join_nul, split_nul
 from merge_system.git.snapshots import copied_index, is_file, read_flags, reading_checkout, set_flag
 
-_OPERATIONS = {
-    "MERGE_HEAD": "merge",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
-_MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "AUTO_MERGE", "SQUASH_MSG", "REVERT_HEAD")
+# These are files however git stores its refs. Only git can tell of the refs, which may be in a reftable.
+_OPERATION_FILES = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
+_OPERATION_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "SQUASH_MSG")
+_MERGE_REFS = ("AUTO_MERGE", "REVERT_HEAD")
 _LOCK_SECONDS = 2.0
 
 
@@ -48,9 +47,21 @@ def require_checkout(repo: Repo) -> None:
 
 
 def require_no_operation(repo: Repo) -> None:
-    for name, operation in _OPERATIONS.items():
+    if operation := _operation_in_progress(repo):
+        raise MergeError(f"a git {operation} is in progress. Finish it, or run `git {operation} --abort`.")
+
+
+def _operation_in_progress(repo: Repo) -> str | None:
+    for name, operation in _OPERATION_FILES.items():
         if (repo.git_dir / name).exists():
-            raise MergeError(f"a git {operation} is in progress. Finish it, or run `git {operation} --abort`.")
+            return operation
+    if not repo.run("rev-list", "--no-walk", "--ignore-missing", *_OPERATION_REFS, "--"):
+        return None
+    for name, operation in _OPERATION_REFS.items():
+        # A tag or a branch may have such a name too.
+        if repo.find_commit(name) and not full_name(repo, name).startswith("refs/"):
+            return operation
+    return None
 
 
 def require_nothing_staged(repo: Repo) -> None:
@@ -270,6 +281,8 @@ def begin_merge(repo: Repo, upstream: str | None, message: bytes) -> None:
 def end_merge(repo: Repo) -> None:
     for name in _MERGE_FILES:
         (repo.git_dir / name).unlink(missing_ok=True)
+    deletions = "".join(f"delete {name}\n" for name in _MERGE_REFS)
+    repo.run("update-ref", "--no-deref", "--stdin", stdin=deletions.encode())
 
 
 def commit(repo: Repo, message: bytes, *options: str, hooks: Iterable[str] = ()) -> str | None:
@@ -284,6 +297,9 @@ def commit(repo: Repo, message: bytes, *options: str, hooks: Iterable[str] = ())
 
 
 def _require_staged_blobs(repo: Repo) -> None:
+    if is_partial(repo):
+        # git commits without the files that it can fetch, and asking about each would fetch it.
+        return
     records = (record.partition("\t") for record in split_nul(repo.run("ls-files", "--stage", "-z")))
     paths = {details.split()[1]: path for details, _, path in records if not details.startswith(SUBMODULE)}
     answers = repo.text("cat-file", "--batch-check", "--buffer", stdin="\n".join(paths).encode()).split("\n")
@@ -295,15 +311,19 @@ def _require_staged_blobs(repo: Repo) -> None:
 
 
 def break_stale_locks(repo: Repo, refs: Iterable[str]) -> None:
-    break_locks(repo, ("index", "HEAD", "ORIG_HEAD", "MERGE_MSG", "REVERT_HEAD", "packed-refs", *refs))
+    break_locks(repo, ("index", "HEAD", "ORIG_HEAD", "MERGE_MSG", "packed-refs", *_MERGE_REFS, *refs))
 
 
 def break_locks(repo: Repo, locked: Iterable[str]) -> None:
     """After a kill. A git child that outlived us gets a moment to finish first."""
     names = [flag for name in locked for flag in ("--git-path", name)]
     locks = [repo.cwd / f"{path}.lock" for path in repo.text("rev-parse", *names).split("\n")]
+    # A reftable has one lock for all its refs. A linked worktree has a table of its own, beside the shared one.
+    locks += [folder / "reftable" / "tables.list.lock" for folder in (repo.git_dir, repo.common_dir)]
     deadline = time.monotonic() + _LOCK_SECONDS
     while any(lock.exists() for lock in locks) and time.monotonic() < deadline:
         time.sleep(0.05)
     for lock in locks:
-        lock.unlink(missing_ok=True)
+        # With a reftable, `refs/heads` is a file.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            lock.unlink()

@@ -21,9 +21,11 @@ from merge_system.git.objects import (
     list_tree,
     make_tree,
     throwaway_commit,
+    tree_ids,
     tree_of,
     write_tree,
 )
+from merge_system.git.partial import fetch_changes, fetch_trees, is_partial
 from merge_system.git.repo import Repo
 from merge_system.plan.copies import as_folder
 from merge_system.plan.sides import Side, SideHistory, Sides
@@ -150,6 +152,8 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
     fork_id = sides.fork
     if prefix and (folder := find_entry(repo, sides.fork, as_folder(prefix))):
         fork_id = under_prefix(repo, folder.oid, prefix)
+    if is_partial(repo):
+        _fetch_changed_files(repo, base_id, fork_id, upstream_id)
     with ThreadPoolExecutor() as pool:
         diffs = [pool.submit(diff_trees, repo, base_id, tip, renames=True) for tip in (fork_id, upstream_id)]
         fork = list_tree(repo, sides.fork)
@@ -191,6 +195,13 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
         git_conflicts=frozenset(git_merge.stages),
         prefix=prefix,
     )
+
+
+def _fetch_changed_files(repo: Repo, base: str, fork: str, upstream: str) -> None:
+    """git's merge and the scanners read what either side has changed, and would each fetch a part of it."""
+    fetch_trees(repo, (base, fork, upstream))
+    old, *tips = tree_ids(repo, base, fork, upstream)
+    fetch_changes(repo, ((old, tip) for tip in tips))
 
 
 def under_prefix(repo: Repo, revision: str, prefix: str) -> str:
