@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +18,9 @@ from merge_system.cli import program
 
 ROOT = Path(__file__).parent.parent
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
+_NOT_A_WINDOWS_NAME = re.compile(
+    r'[\0-\x1f\\:*?"<>|]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)', re.IGNORECASE
+)
 
 
 def require(program):
@@ -25,6 +29,30 @@ def require(program):
         assert not os.environ.get("MERGE_TEST_ALL_TOOLS"), f"{program} is missing"
         pytest.skip(f"{program} is not installed")
     return path
+
+
+def require_posix():
+    """For signals, terminals, symbolic links and modes."""
+    if sys.platform == "win32":
+        pytest.skip("needs POSIX", allow_module_level=True)
+
+
+def require_usable_name(folder, name):
+    """Linux can store any name, and tells any two apart."""
+    if sys.platform == "linux":
+        return
+    if re.search(r"[\ud800-\udfff]", name) or not unicodedata.is_normalized("NFC", name):
+        pytest.skip(f"git cannot keep the name {name!a} on this system")
+    if sys.platform == "win32" and _NOT_A_WINDOWS_NAME.search(name):
+        pytest.skip(f"Windows does not allow the name {name!a}")
+    for path in (Path(name), *Path(name).parents[:-1]):
+        if (folder / path).exists() and path.name not in {other.name for other in (folder / path).parent.iterdir()}:
+            pytest.skip(f"this file system takes {name!a} for another name")
+
+
+def in_shell(path):
+    """`path` as one word of a command for `sh`."""
+    return shlex.quote(Path(path).as_posix())
 
 
 class Link(NamedTuple):
@@ -94,6 +122,7 @@ class Fork:
 
     def write(self, files):
         for name in files:
+            require_usable_name(self.path, name)
             path = self.path / name
             if path.is_symlink() or path.is_file():
                 path.unlink()
@@ -102,12 +131,17 @@ class Fork:
         for name, content in files.items():
             if content is None:
                 continue
+            require_usable_name(self.path, name)
             path = self.path / name
             path.parent.mkdir(parents=True, exist_ok=True)
             if isinstance(content, Link):
+                require_posix()
                 path.symlink_to(content.target)
             elif isinstance(content, Executable):
-                path.write_text(content.content)
+                # On Windows git runs a hook whatever its mode, but records no mode.
+                if not name.startswith(".git/"):
+                    require_posix()
+                path.write_bytes(content.content.encode())
                 path.chmod(0o755)
             else:
                 path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -10,7 +10,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from local_agent import DATA, Agent, agent_in
 from mcp import Client, StdioServerParameters
-from support import clean, configured, gated, lines
+from support import clean, configured, gated, in_shell, lines
 
 BOTH = "app_6 = run(1, fork_flag, upstream_flag)\n"
 HIDDEN = "quux_hidden"
@@ -290,7 +290,7 @@ def test_a_missing_extra_is_named(fork, monkeypatch):
 
 def test_only_tools_that_say_so_run_upstreams_code(fork, tmp_path):
     ran = tmp_path / "ran"
-    clean(fork, ours=gated({"name": "g", "command": "sh check.sh"}), theirs={"check.sh": f"touch {ran}\n"})
+    clean(fork, ours=gated({"name": "g", "command": "sh check.sh"}), theirs={"check.sh": f"touch {in_shell(ran)}\n"})
     with over_stdio(fork) as (agent, tools):
         hints = {tool.name: tool.annotations for tool in tools}
         assert all(hint.destructive_hint != hint.read_only_hint for hint in hints.values())

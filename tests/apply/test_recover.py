@@ -8,9 +8,11 @@ import sys
 import time
 
 import pytest
-from support import Executable, Fork, Link, clean, configured, conflicted, gated, lines
+from support import Executable, Fork, Link, clean, configured, conflicted, gated, lines, require_posix
 
 from merge_system.git import worktree
+
+require_posix()
 
 WIDE = bool(os.environ.get("MERGE_TEST_WIDE"))
 

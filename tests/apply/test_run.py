@@ -3,7 +3,7 @@ import subprocess
 
 import filelock
 import pytest
-from support import clean, conflicted, lines, resolved
+from support import clean, conflicted, in_shell, lines, resolved
 
 from merge_system.git.repo import open_repo
 from merge_system.history.ledger.store import read_ledger
@@ -50,7 +50,7 @@ def test_a_stop_is_an_ordinary_merge_in_progress(fork):
 def test_git_mergetool_works(fork, tmp_path):
     conflicted(fork).run("upstream")
     (tmp_path / "merged").write_text(resolved("app_6 = 'fork' + 'upstream'"))
-    fork.git("config", "mergetool.copy.cmd", f'cp {tmp_path}/merged "$MERGED"')
+    fork.git("config", "mergetool.copy.cmd", f'cp {in_shell(tmp_path)}/merged "$MERGED"')
     fork.git("mergetool", "--no-prompt", "--tool=copy")
     assert fork.run("resume").status == 0
 

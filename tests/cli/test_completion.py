@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from support import conflicted, lines, require
+from support import conflicted, lines, require, require_posix
 
 ODD = "odd name: a,b $(x) it's.txt"
 SHELLS = {
@@ -43,6 +43,7 @@ def offered(folder, line):
 
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_in_a_real_shell(stopped, shell):
+    require_posix()
     flags, setup = SHELLS[shell]
     # In place of the program, a script that shows the arguments which Enter gives it.
     real = Path(sysconfig.get_path("scripts"), "merge")

@@ -1,5 +1,5 @@
 import pytest
-from support import clean, configured, conflicted
+from support import clean, configured, conflicted, require_posix
 
 from merge_system.cli import COMMAND_NAMES
 
@@ -41,6 +41,7 @@ def test_a_whole_sync_works_under_an_ascii_locale(fork, name):
 
 
 def test_a_configured_command_gets_its_text_and_the_users_locale(fork, tmp_path):
+    require_posix()
     seen = tmp_path / "seen"
     after_merge = {"command": f'echo "prêt $LC_ALL $PYTHONUTF8" > {seen}', "env": list(ASCII_LOCALE)}
     result = clean(fork, configured(after_merge=after_merge)).spawn("upstream", **ASCII_LOCALE)

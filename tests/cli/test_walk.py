@@ -7,13 +7,14 @@ import sys
 import click
 import pexpect
 import pytest
-from support import configured, conflicted, lines, resolved
+from support import configured, conflicted, lines, require_posix, resolved
 
 from merge_system.cli import keyboard
 from merge_system.cli.interactive import CI_VARIABLES
 
 
 def on_terminal(fork, *args):
+    require_posix()
     env = {name: value for name, value in os.environ.items() if name not in CI_VARIABLES}
     command = ["-m", "merge_system", *args]
     return pexpect.spawn(sys.executable, command, cwd=fork.path, env=env, timeout=120, encoding="utf-8")

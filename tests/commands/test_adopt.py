@@ -1,7 +1,7 @@
 """A sync in a worktree, adopting and discarding it, and the check after a merge."""
 
 import pytest
-from support import Fork, clean, configured, conflicted, gated, lines, resolved
+from support import Fork, clean, configured, conflicted, gated, lines, require_posix, resolved
 
 
 @pytest.fixture
@@ -74,6 +74,7 @@ def test_a_failed_check_rolls_the_merge_back_and_keeps_it(fork, box, through_wor
 
 
 def test_a_check_that_was_killed_runs_again_on_resume(fork, tmp_path):
+    require_posix()
     command = f"test -f {tmp_path}/once && exit 1; touch {tmp_path}/once; kill -9 $PPID"
     start = clean(fork, ours=configured(after_merge={"command": command})).head
     assert fork.spawn("upstream").status == -9

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, Fork, clean, configured, conflicted, gated, lines, require, resolved
+from support import ROOT, Fork, clean, configured, conflicted, gated, lines, require, require_posix, resolved
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 FILES = sorted((ROOT / "examples" / "workflows").glob("*.yml"))
@@ -226,6 +226,7 @@ class Host:
 
 @pytest.fixture
 def host(tmp_path, fork):
+    require_posix()
     require("bash")
     require("jq")
     return Host(tmp_path / "host", fork)
@@ -239,7 +240,8 @@ def tools(monkeypatch):
 def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(fork, tools):
     command = [require("actionlint"), "-shellcheck", require("shellcheck")]
     files = {f".github/workflows/{path.name}": path.read_text().replace(PLACEHOLDER, "./merge") for path in FILES}
-    fork.build(files | {"merge/action.yml": (ROOT / "action.yml").read_text()}, {}, {})
+    own = {".github/workflows/test.yml": (ROOT / ".github/workflows/test.yml").read_text()}
+    fork.build(files | own | {"merge/action.yml": (ROOT / "action.yml").read_text()}, {}, {})
     done = subprocess.run(command, cwd=fork.path, capture_output=True, text=True)
     assert not done.returncode, done.stdout + done.stderr
 

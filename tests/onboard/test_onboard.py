@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import Executable, Fork, Link, clean
+from support import Executable, Fork, Link, clean, require_posix
 
 from merge_system.config.settings import CONFIG_PATH, ConfigSource, Gate, Retention
 from merge_system.errors import InvalidDocument
@@ -25,6 +25,7 @@ NODE = '{"devDependencies": {"typescript": "5", "vitest": "3"}, "scripts": {"bui
 @pytest.fixture(autouse=True)
 def few_programs(tmp_path, monkeypatch):
     """What init switches on must not depend on this machine's tools."""
+    require_posix()
     programs = tmp_path / "programs"
     programs.mkdir()
     for name in ("git", "sh"):

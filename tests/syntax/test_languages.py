@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from support import ROOT, Fork, configured
+from support import ROOT, Fork, configured, in_shell
 
 from merge_system.syntax.languages import BUILT_IN
 
@@ -53,7 +53,7 @@ def test_names_are_followed_in_a_plug_in_language(fork, changed, expected):
 
 def test_a_gate_runs_the_tests_that_import_a_changed_file(fork, tmp_path):
     log = tmp_path / "tests.log"
-    gate = {"name": "tests", "command": f"echo {{tests}} >> {log}", "tests": ["*_test.bzl"]}
+    gate = {"name": "tests", "command": f"echo {{tests}} >> {in_shell(log)}", "tests": ["*_test.bzl"]}
     own = {"app/user_test.bzl": BUILD, "app/other_test.bzl": "x = 1\n", **configured(gates=[gate])}
     fork.build({"mail/rules.bzl": SEND}, own, {"mail/rules.bzl": SEND.replace("pass", "return 1")})
     findings_with(fork, guide_block("### Following names between files", "py"), "--gates")

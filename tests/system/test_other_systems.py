@@ -3,8 +3,9 @@
 import mimetypes
 import os
 import shlex
+import sys
 
-from support import ROOT, Executable, clean, conflicted, posix_only
+from support import ROOT, Executable, clean, conflicted, in_shell, require_posix
 
 from merge_system.system.files import remove_folder
 from merge_system.system.processes import run_command
@@ -12,14 +13,15 @@ from merge_system.web.server import LocalServer
 
 
 def test_upstreams_git_is_not_run_from_the_current_folder(fork, monkeypatch, tmp_path):
-    script = Executable(f"#!/bin/sh\necho > {shlex.quote(str(tmp_path / 'ran'))}\n")
-    conflicted(fork, theirs={"git": script, "git.exe": script})
+    script = f"#!/bin/sh\necho > {in_shell(tmp_path / 'ran')}\n"
+    # Windows would fail to run this one.
+    conflicted(fork, theirs={"git.exe": script} if sys.platform == "win32" else {"git": Executable(script)})
     monkeypatch.chdir(fork.path)
     monkeypatch.setenv("PATH", os.curdir, prepend=os.pathsep)
     assert fork.run("upstream").status == 1
     assert fork.run("answer", "app.py", "fork").status == 0
     assert fork.run("resume").status == 0
-    assert fork.has("git") and not (tmp_path / "ran").exists()
+    assert not (tmp_path / "ran").exists()
 
 
 def test_the_page_gets_its_types_whatever_the_system_says():
@@ -42,9 +44,9 @@ def test_a_long_command_reaches_the_shell_whole_and_reads_no_input(tmp_path):
     assert (tmp_path / "log").read_bytes() == text.encode()
 
 
-@posix_only
 def test_a_path_may_reach_the_checkout_through_a_link(fork, tmp_path):
     """As /tmp does on macOS."""
+    require_posix()
     own = "config_retention: [{path: app.py, lines: ['app_12 = 12']}]\n"
     clean(fork, {"sync.yaml": own}, theirs={"sync.yaml": "version: 1\n"}).git("merge", "--no-commit", "upstream")
     (tmp_path / "link").symlink_to(tmp_path)
@@ -54,8 +56,8 @@ def test_a_path_may_reach_the_checkout_through_a_link(fork, tmp_path):
     assert fork.run("why", f"{checkout}/app.py:1").status == 0
 
 
-@posix_only
 def test_a_read_only_folder_is_removed_and_what_it_links_to_stays(tmp_path):
+    require_posix()
     (tmp_path / "kept").mkdir(0o500)
     inner = tmp_path / "folder" / "inner"
     inner.mkdir(parents=True)

@@ -7,7 +7,7 @@ import time
 from functools import cache
 
 import pytest
-from support import posix_only
+from support import require_posix
 
 from merge_system.errors import MergeError
 from merge_system.system import spawned
@@ -86,9 +86,9 @@ except KeyboardInterrupt:
 """
 
 
-@posix_only
 @pytest.mark.parametrize("is_killed", [True, False])
 def test_a_worker_imports_nothing_from_the_folder_and_ends_quietly_with_its_parent(tmp_path, in_workers, is_killed):
+    require_posix()
     os.mkfifo(tmp_path / "pipe")
     command = [sys.executable, "-c", _BUSY]
     with (

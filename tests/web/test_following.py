@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from page_steps import click, commit, notice, opened
 from playwright.sync_api import expect
-from support import conflicted, lines, resolved
+from support import conflicted, lines, require_posix, resolved
 
 
 def banner(page):
@@ -92,6 +92,7 @@ def test_a_sync_is_begun_abandoned_and_refused_by_a_hook(fork, visit):
 
 
 def test_a_tab_carries_on_after_a_restart_and_tells_a_stranger_nothing(fork, visit):
+    require_posix()
     conflicted(fork).run("upstream")
     page, process = visit(fork, "ui")
     first_url = page.url

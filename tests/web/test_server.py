@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -55,7 +56,8 @@ def test_the_server_needs_its_token_its_host_and_its_origin(fork):
         assert status("/api/act", token, answer) == 409
     finally:
         process.terminate()
-    assert process.wait() == 0
+    # Windows has no way to ask a process to end.
+    assert process.wait() == 0 or sys.platform == "win32"
 
 
 def test_an_open_merge_does_not_follow_the_checkout_into_another_merge(fork):

@@ -5,7 +5,7 @@ import sys
 import pexpect
 import pytest
 from playwright.sync_api import expect
-from support import Executable, Link, clean
+from support import Executable, Link, clean, require_posix
 
 from merge_system.config.settings import CONFIG_PATH, Config, ConfigSource, Gate, LockFile, Model, Retention
 
@@ -275,6 +275,7 @@ def test_options_that_do_not_go_together(fork, options):
 
 
 def on_terminal(fork, *args, shell='"$@"', **env):
+    require_posix()
     kept = {name: os.environ[name] for name in ("PATH", "HOME")} | {"BROWSER": "true"}
     command = ["-c", shell, "sh", sys.executable, "-c", OFFERING, *args]
     return pexpect.spawn("sh", command, cwd=fork.path, env=kept | env, encoding="utf-8", timeout=30)

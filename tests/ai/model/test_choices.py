@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from model_server import SILENCE, Cut, Declined, ModelServer, edit, explaining, fenced, passing
-from support import configured, lines
+from support import configured, in_shell, lines
 
 from merge_system.ai.model.client import Client, Prompt, Unavailable
 from merge_system.config.settings import Model
@@ -131,7 +131,7 @@ if "red blue" in texts and "size 2" not in texts:
     print("auth/rules.txt:1: hidden rule")
     sys.exit(1)
 """
-GATE = {"name": "g", "command": f"{sys.executable} check.py", "parser": "regex"}
+GATE = {"name": "g", "command": f"{in_shell(sys.executable)} check.py", "parser": "regex"}
 GATE["pattern"] = r"^(?P<path>\S+):(?P<line>\d+): (?P<message>.*)"
 COLOURS = fenced("colours red blue\n")
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import configured, require
+from support import configured, in_shell, require
 
 from merge_system.decide.lock_files.pins import differences, read_pins
 
@@ -19,7 +19,7 @@ wanted = json.load(open("package.json"))
 assert "refused" not in wanted.values()
 open("app.lock", "w").writelines(f"{name} {pins.get(name, os.environ.get('TOKEN', '1'))}\\n" for name in wanted)
 """
-LOCK = f"{sys.executable} lock.py"
+LOCK = f"{in_shell(sys.executable)} lock.py"
 
 
 def with_lock_file(fork, command=LOCK, ours='{"a": 1, "b": 1}', theirs="a 1\nc 1\n", timeout=60):
@@ -230,7 +230,7 @@ def test_a_cargo_patch_that_falls_out_of_use_is_a_question(fork, source):
 
 @pytest.mark.parametrize("options", [(), ("--no-gates",), ("--accept-recommended",)])
 def test_a_plain_dry_run_lists_the_command_and_does_not_run_it(fork, tmp_path, options):
-    result = with_lock_file(fork, f"touch {tmp_path}/ran").plan(*options)
+    result = with_lock_file(fork, f"touch {in_shell(tmp_path)}/ran").plan(*options)
     assert not (tmp_path / "ran").exists()
     [unchecked] = [item for item in result.report["unchecked"] if "--gates" in item["reason"]]
     assert unchecked["path"] == "app.lock"

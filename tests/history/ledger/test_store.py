@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 import pytest
 from model_server import ModelServer, fenced
 from prov.model import ProvActivity, ProvAgent, ProvDerivation, ProvDocument
-from support import ROOT, Executable, Fork, clean, configured, conflicted, resolved
+from support import ROOT, Executable, Fork, clean, configured, conflicted, require_posix, resolved
 
 from merge_system.git.repo import open_repo
 from merge_system.history.ledger.entries import Operation, RunId
@@ -114,6 +114,7 @@ def test_two_writers_lose_nothing(fork, tmp_path):
 
 @pytest.mark.parametrize("step", ["hash-object", "mktree", "commit-tree", "update-ref"])
 def test_a_kill_in_mid_write_leaves_it_whole(fork, tmp_path, monkeypatch, step):
+    require_posix()
     write_some(clean(fork).path, "before")
     lock = f'test "$3" = update-ref && touch .git/{LEDGER_REF}.lock'
     script = f'#!/bin/sh\ntest "$3" = {step} || exec {shutil.which("git")} "$@"\n{lock}\nkill -9 $PPID\n'
