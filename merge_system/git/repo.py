@@ -142,12 +142,24 @@ class Repo(Struct, frozen=True):
 
     @contextmanager
     def scratch(self) -> Iterator["Repo"]:
-        """The same repository, except that new objects go to a folder that is thrown away."""
+        """The same repository, except that new objects go to a folder that is thrown away.
+
+        What a partial clone fetches meanwhile is kept, so that it is not fetched again.
+        """
         with temporary_folder("objects") as folder:
             objects = Path(folder)
             (objects / "info").mkdir()
             (objects / "info" / "alternates").write_bytes(os.fsencode(self.objects) + b"\n")
-            yield replace(self.with_env(GIT_OBJECT_DIRECTORY=folder), objects=objects)
+            try:
+                yield replace(self.with_env(GIT_OBJECT_DIRECTORY=folder), objects=objects)
+            finally:
+                self._keep_fetched(objects / "pack")
+
+    def _keep_fetched(self, packs: Path) -> None:
+        for pack in packs.glob("pack-*.pack"):
+            if pack.with_suffix(".promisor").exists():
+                # It fails in a repository that cannot be written, which a dry run does not require.
+                self.call("index-pack", "--stdin", "--promisor", stdin=pack.read_bytes())
 
 
 def open_repo(start: Path) -> Repo:
@@ -159,9 +171,23 @@ def open_repo(start: Path) -> Repo:
         done = subprocess.run([git_program(), "rev-parse", *questions], cwd=start, env=env, capture_output=True)
     except FileNotFoundError as error:
         raise MergeError(f"cannot run git ({error}). Install git 2.38 or newer.") from error
+    if b"safe.bareRepository" in done.stderr and _means_bare_repository(start):
+        env["GIT_DIR"] = str(start.resolve())
+        done = subprocess.run(done.args, cwd=start, env=env, capture_output=True)
     if done.returncode:
         raise NotARepository(decode(done.stderr).strip())
     inside, hash_name, git_dir, common_dir, objects, up, *_ = os.fsdecode(done.stdout).split("\n")
     bare = inside != "true"
     cwd = Path(git_dir) if bare else (start / up).resolve()
     return Repo(cwd, Path(git_dir), Path(common_dir), Path(objects), hash_name, bare, env)
+
+
+def _means_bare_repository(start: Path) -> bool:
+    """Under `safe.bareRepository=explicit`, git uses a bare repository only if GIT_DIR names it.
+
+    That guards against one among a project's files, whose config could name programs. So that one stays refused.
+    """
+    folder = start.resolve()
+    if "GIT_DIR" in os.environ and Path(os.environ["GIT_DIR"]).resolve() == folder:
+        return True
+    return not any((parent / ".git").exists() for parent in folder.parents)
