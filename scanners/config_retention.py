@@ -7,6 +7,7 @@ from typing import Literal
 from merge_system.plugin import Finding, Note, ScanContext, ScanItem, Unchecked, hookimpl
 from merge_system.scan.account.lines import significant_lines
 from merge_system.syntax.comments import split_comments
+from merge_system.system.memo import kept
 from merge_system.text.patterns import Expression, RunawayPattern, matcher
 from merge_system.text.secrets import excerpt
 
@@ -27,24 +28,36 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     for rule in context.config.config_retention:
         exact = rule.path.removeprefix("./")
         paths = [exact] if exact in context.fork else sorted(filter(matcher((exact,)), context.fork))
-        context.blobs.prefetch(tree.get(path) for path in paths for tree in (context.fork, context.result))
         wanted = [(line, _line_tests(line)) for line in rule.lines]
         wanted += [(pattern, _pattern_tests(pattern)) for pattern in rule.patterns]
         if not wanted:
             # A rule with only a path requires that the file stays.
             wanted = [(rule.path, [lambda _: True])]
         for text, tests in wanted:
-            found = [outcome for path in paths if (outcome := _check(context, path, text, tests))]
+            found = list(filter(None, _check_all(context, paths, text, tests)))
             if not found:
                 message = f"the config declares {excerpt(text.encode())}, which the fork itself does not have"
                 yield Finding(rule.path, message, "warning")
             yield from (outcome for outcome in found if outcome != "kept")
             outcomes += found
     if outcomes:
-        kept = outcomes.count("kept")
-        yield Note(f"{kept} of {len(outcomes)} declared lines kept ({kept / len(outcomes):.0%})")
+        intact = outcomes.count("kept")
+        yield Note(f"{intact} of {len(outcomes)} declared lines kept ({intact / len(outcomes):.0%})")
     elif not context.config.config_retention:
         yield Note("nothing declared")
+
+
+def _check_all(context: ScanContext, paths: list[str], text: str, tests: list[Test]) -> Iterator[_Outcome | None]:
+    """Only the outcomes that are no fault are kept for later scans. The number of tests tells a line from a pattern."""
+    known: dict[object, _Outcome | None] = kept(context.memo, "retained")
+    keys = {path: (text, len(tests), path, context.result.get(path), path in context.undecided) for path in paths}
+    new = [path for path in paths if keys[path] not in known]
+    context.blobs.prefetch(tree.get(path) for path in new for tree in (context.fork, context.result))
+    for path, key in keys.items():
+        outcome = known[key] if key in known else _check(context, path, text, tests)
+        if outcome in (None, "kept"):
+            known[key] = outcome
+        yield outcome
 
 
 def _check(context: ScanContext, path: str, text: str, tests: list[Test]) -> _Outcome | None:

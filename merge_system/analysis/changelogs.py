@@ -6,13 +6,18 @@ from merge_system.syntax.languages import language_of
 from merge_system.syntax.tree import Document, Node
 
 
+def is_changelog(path: str) -> bool:
+    language = language_of(path)
+    return language is not None and language.traits.changelog
+
+
 def slid_entries(path: str, versions: Iterable[bytes | None]) -> list[bytes]:
     """The fork's new entries that the result has under a release of upstream's, and upstream itself does not.
 
     `versions` are the base, the fork, upstream and the result. They are read only if the file is a changelog.
     """
     language = language_of(path)
-    if language is None or not language.traits.changelog:
+    if language is None or not is_changelog(path):
         return []
     base, fork, upstream, result = (set(_entries(Document(language, text or b"").root)) for text in versions)
     own = {text for text, _ in fork} - {text for text, _ in base}

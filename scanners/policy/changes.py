@@ -1,10 +1,13 @@
 """What the merge does to each of the fork's files."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from merge_system.git.objects import SUBMODULE
 from merge_system.plugin import Entry, ScanContext
+from merge_system.system.memo import kept
+
+Result = TypeVar("Result")
 
 _BATCH = 400
 
@@ -76,3 +79,18 @@ def with_contents(
         batch = changes[start : start + _BATCH]
         context.blobs.prefetch(entry for change in batch for entry in (change.old, change.new))
         yield from ((change, read(change.old), read(change.new)) for change in batch)
+
+
+def once_per_change(
+    context: ScanContext,
+    job: str,
+    function: Callable[[PathChange, bytes | None, bytes | None], Result],
+    changes: Sequence[PathChange],
+) -> Iterator[tuple[PathChange, Result]]:
+    """Each change with what `function` makes of it and its contents. That is kept for later scans."""
+    known: dict[PathChange, Result] = kept(context.memo, job)
+    unread = with_contents(context, [change for change in dict.fromkeys(changes) if change not in known])
+    for change in changes:
+        if change not in known:
+            known[change] = function(*next(unread))
+        yield change, known[change]

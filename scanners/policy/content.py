@@ -1,7 +1,9 @@
 """Patterns that no line may match if the merge brings it into a file."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from merge_system.plugin import Finding, ScanContext, Unchecked
 from merge_system.syntax.languages import language_of
@@ -10,8 +12,23 @@ from merge_system.text.display import count
 from merge_system.text.patterns import Expression, RunawayPattern, matcher
 from merge_system.text.secrets import excerpt
 
-from .changes import PathChange, with_contents
+from .changes import PathChange, once_per_change
 from .findings import Rule, digest, unreadable
+
+
+class _Denied(NamedTuple):
+    """A file's new lines that match: the number of the first, and how many they are."""
+
+    first: int
+    lines: int
+    digest: str
+
+
+class _TooSlow(Exception):
+    """The pattern ran out of time. That ends its search, and is not kept for a later scan."""
+
+    def __init__(self, path: str, reason: str) -> None:
+        self.gap = Unchecked(path, reason, blocks=True)
 
 
 def check_content(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
@@ -20,23 +37,33 @@ def check_content(context: ScanContext, changes: Sequence[PathChange]) -> Iterat
         rule, covers = Rule("deny_content", demand, number), matcher(denied.paths)
         pattern = Expression(denied.pattern)
         covered = [change for change in changes if change.new and covers(change.path)]
-        for change, old, new in with_contents(context, covered):
-            if new is None and context.natures.get(change.path) != "binary":
-                yield unreadable(change.path, "deny_content")
-            if new is None or not _is_text(change.path, old, new):
-                continue
-            # What was allowed under the old name is new to this rule.
-            known = old if old and covers(change.old_path) else b""
-            try:
-                lines = list(_new_matches(pattern, known, new))
-            except RunawayPattern as error:
-                yield Unchecked(change.path, str(error), blocks=True)
-                break
-            if lines:
-                texts = [text for _, text in lines]
-                # A pattern is often for the fork's own kind of secret, so the line is never quoted.
-                effect = f"the merge brings {count(len(lines), 'such line')}"
-                yield rule.broken(change.path, effect, f"{denied.pattern} {digest(sorted(texts))}", lines[0][0])
+        find = partial(_denied_lines, pattern, covers)
+        try:
+            for change, found in once_per_change(context, f"deny_content {number}", find, covered):
+                if isinstance(found, _Denied):
+                    # A pattern is often for the fork's own kind of secret, so the line is never quoted.
+                    effect = f"the merge brings {count(found.lines, 'such line')}"
+                    yield rule.broken(change.path, effect, f"{denied.pattern} {found.digest}", found.first)
+                elif found and context.natures.get(change.path) != "binary":
+                    yield found
+        except _TooSlow as error:
+            yield error.gap
+
+
+def _denied_lines(
+    pattern: Expression[str], covers: Callable[[str], object], change: PathChange, old: bytes | None, new: bytes | None
+) -> _Denied | Unchecked | None:
+    if new is None:
+        return unreadable(change.path, "deny_content")
+    if not _is_text(change.path, old, new):
+        return None
+    # What was allowed under the old name is new to this rule.
+    known = old if old and covers(change.old_path) else b""
+    try:
+        lines = list(_new_matches(pattern, known, new))
+    except RunawayPattern as error:
+        raise _TooSlow(change.path, str(error)) from error
+    return _Denied(lines[0][0], len(lines), digest(sorted(text for _, text in lines))) if lines else None
 
 
 def _is_text(path: str, old: bytes | None, new: bytes) -> bool:

@@ -8,6 +8,7 @@ from merge_system.analysis.symbols.declared_names import declared_names
 from merge_system.analysis.symbols.signatures import Parameter
 from merge_system.analysis.symbols.source import Source
 from merge_system.plugin import BeyondLimits, Finding, ScanContext, Unchecked
+from merge_system.scan.account.memo import digest, once_each
 from merge_system.syntax.languages import language_of, symbols_of
 from merge_system.syntax.project_files import folder_of
 from merge_system.syntax.symbol_rules import Modules
@@ -29,26 +30,46 @@ def check_public_api(context: ScanContext, changes: Sequence[PathChange]) -> Ite
     covers = matcher(context.config.policy.public_api)
     covered = [change for change in changes if change.old and covers(change.old_path)]
     packages = _folder_packages(changes)
-    for change, old, new in with_contents(context, covered):
-        symbols = symbols_of(change.old_path)
-        if symbols is None:
-            is_text = old is None or not is_binary(old)
-            if is_text and language_of(change.old_path) is None:
-                yield Unchecked(change.path, "public_api cannot read declarations in this kind of file")
-            continue
-        if old is None or new is None or max(len(old), len(new)) > MAX_PARSED_BYTES:
-            yield unreadable(change.path, "public_api")
-            continue
-        if change.old_path.endswith(symbols.modules.tests):
-            continue
-        homes = {change.path: new}
-        if symbols.modules.scope == "folder":
-            package = with_contents(context, packages[symbols.family, folder_of(change.old_path)])
-            homes = {file.path: text for file, _, text in package if text}
-        try:
-            yield from _check_file(change, symbols.modules, old, new, homes)
-        except BeyondLimits:
-            yield unreadable(change.path, "public_api")
+    package_keys = {name: digest(files) for name, files in packages.items()}
+    items = {}
+    for change in covered:
+        items[change, package_keys.get(_package_of(change))] = (change.old, change.new)
+
+    def check(item: tuple[PathChange, object]) -> list[Finding | Unchecked]:
+        return list(_check_change(context, item[0], packages.get(_package_of(item[0]), ())))
+
+    for found in once_each(context, "public API", check, items).values():
+        yield from found
+
+
+def _package_of(change: PathChange) -> tuple[str, str]:
+    """The one that the file was in."""
+    symbols = symbols_of(change.old_path)
+    return symbols.family if symbols else "", folder_of(change.old_path)
+
+
+def _check_change(
+    context: ScanContext, change: PathChange, package: Sequence[PathChange]
+) -> Iterator[Finding | Unchecked]:
+    [(_, old, new)] = with_contents(context, [change])
+    symbols = symbols_of(change.old_path)
+    if symbols is None:
+        is_text = old is None or not is_binary(old)
+        if is_text and language_of(change.old_path) is None:
+            yield Unchecked(change.path, "public_api cannot read declarations in this kind of file")
+        return
+    if old is None or new is None or max(len(old), len(new)) > MAX_PARSED_BYTES:
+        yield unreadable(change.path, "public_api")
+        return
+    if change.old_path.endswith(symbols.modules.tests):
+        return
+    homes = {change.path: new}
+    if symbols.modules.scope == "folder":
+        homes = {file.path: text for file, _, text in with_contents(context, package) if text}
+    try:
+        yield from _check_file(change, symbols.modules, old, new, homes)
+    except BeyondLimits:
+        yield unreadable(change.path, "public_api")
 
 
 def _folder_packages(changes: Sequence[PathChange]) -> dict[tuple[str, str], list[PathChange]]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 
-from merge_system.plugin import Entry, Finding, ScanContext, Unchecked
+from merge_system.plugin import FileChange, Finding, ScanContext, Unchecked
+from merge_system.scan.account.memo import once
 from merge_system.text.patterns import matcher
 from merge_system.text.secrets import find_secrets
 
-from .changes import PathChange, find_changes, with_contents
+from .changes import PathChange, find_changes, once_per_change
 from .findings import Rule, digest, unreadable
 
 _PASTED = Rule("secrets", "neither the fork nor upstream has this secret; take it out, and revoke it if it is real")
@@ -25,36 +26,40 @@ def check_secrets(context: ScanContext) -> Iterator[Finding | Unchecked]:
     ignored = matcher(policy.secrets_ignore)
 
     @cache
-    def in_other_files() -> set[bytes]:
+    def in_other_files() -> set[str]:
         """Code moves between the files of a merge, and a test's sample key moves with it."""
         if strict:
-            return _secrets_in(context, (change.old for change in changes))
-        files = [*context.changes.values(), *(file.change for file in context.reworked)]
-        return _secrets_in(context, (entry for file in files for entry in (file.fork, file.upstream)))
+            in_fork = once_per_change(context, "old secrets", lambda _change, old, _new: _secrets_of(old), changes)
+            return set().union(*(secrets for _, secrets in in_fork))
+        in_sides = once(context, "known secrets", partial(_secrets_in, context, context.changes.values()))
+        others = [file.change for file in context.reworked if file.change != context.changes.get(file.change.path)]
+        return in_sides | _secrets_in(context, others)
 
     rule = _NEW if strict else _PASTED
     covered = [change for change in changes if change.new and not ignored(change.path)]
-    for change, old, new in with_contents(context, covered):
-        if new is None:
+    for change, secrets in once_per_change(context, "secrets", _new_secrets, covered):
+        if secrets is None:
             yield unreadable(change.path, "secrets", blocks=strict)
             continue
-        for secret, kind, line in _new_secrets(old, new):
+        for secret, kind, line in secrets:
             if secret not in in_other_files():
                 effect = f"the merge brings what looks like a secret ({kind})"
-                yield rule.broken(change.path, effect, digest([secret]), line)
+                yield rule.broken(change.path, effect, secret, line)
 
 
-def _new_secrets(old: bytes | None, new: bytes) -> Iterator[tuple[bytes, str, int]]:
-    """Each secret that `old` lacks, with its kind and its first line."""
+def _new_secrets(_change: PathChange, old: bytes | None, new: bytes | None) -> list[tuple[str, str, int]] | None:
+    """The digest of each secret that `old` lacks, with its kind and its first line. None if `new` is unreadable."""
+    if new is None:
+        return None
     found = list(find_secrets(new))
-    if not found:
-        return
-    seen = _secrets_of(old)
+    seen = _secrets_of(old) if found else set()
+    secrets = []
     for kind, match in found:
-        secret = _bare(match)
+        secret = _digest_of(match)
         if secret not in seen:
             seen.add(secret)
-            yield secret, kind, new.count(b"\n", 0, match.start()) + 1
+            secrets.append((secret, kind, new.count(b"\n", 0, match.start()) + 1))
+    return secrets
 
 
 def _reworked(context: ScanContext) -> Iterator[PathChange]:
@@ -63,17 +68,19 @@ def _reworked(context: ScanContext) -> Iterator[PathChange]:
             yield PathChange(file.path, file.path, file.change.fork, file.result)
 
 
-def _secrets_in(context: ScanContext, entries: Iterable[Entry | None]) -> set[bytes]:
+def _secrets_in(context: ScanContext, files: Iterable[FileChange]) -> set[str]:
+    """In both sides' versions."""
+    entries = (entry for file in files for entry in (file.fork, file.upstream) if entry)
     secrets = set()
-    for _, content in context.blobs.stream(filter(None, entries)):
+    for _, content in context.blobs.stream(entries):
         secrets |= _secrets_of(content)
     return secrets
 
 
-def _secrets_of(content: bytes | None) -> set[bytes]:
-    return {_bare(match) for _, match in find_secrets(content)} if content else set()
+def _secrets_of(content: bytes | None) -> set[str]:
+    return {_digest_of(match) for _, match in find_secrets(content)} if content else set()
 
 
-def _bare(match: re.Match[bytes]) -> bytes:
-    """A key that was indented or quoted in another way is the same key."""
-    return re.sub(rb"\\[rn]|[\s\"',+]", b"", match[0])
+def _digest_of(match: re.Match[bytes]) -> str:
+    """Only this is kept of a secret. A key that was indented or quoted in another way is the same key."""
+    return digest([re.sub(rb"\\[rn]|[\s\"',+]", b"", match[0])])

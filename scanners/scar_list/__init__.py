@@ -13,6 +13,7 @@ from merge_system.scan.account.enclosing import enclosing_names
 from merge_system.scan.account.findings import report_changes
 from merge_system.scan.account.lines import Line, significant_lines
 from merge_system.syntax.comments import split_comments
+from merge_system.system.memo import kept
 from merge_system.text.diff import is_binary
 from merge_system.text.patterns import RunawayPattern, matcher
 from merge_system.text.secrets import excerpt
@@ -36,18 +37,40 @@ class _Story(NamedTuple):
     is_repeat: bool = False
 
 
+class _Loss(NamedTuple):
+    """A finding on what the fork wrote in a file, with those lines."""
+
+    file: ResultFile
+    finding: Finding
+    lines: list[Line]
+
+    @property
+    def key(self) -> object:
+        return self.file.path, self.file.change, tuple(line.number for line in self.lines)
+
+
+class _LostScar(NamedTuple):
+    story: _Story
+    texts: tuple[bytes, ...]
+    parts: tuple[str, ...]
+
+
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
-    accounts = Accounts.of(context)
-    losses = {file: found for file in context.reworked if (found := _forks_losses(context, file))}
+    losses = [loss for file in context.reworked for loss in _forks_losses(context, file)]
+    known: dict[object, list[_LostScar]] = kept(context.memo, "scars")
+    new = [loss for loss in losses if loss.key not in known]
+    changes = list(dict.fromkeys(loss.file.change for loss in new))
     try:
-        stories = mine_scars(context, accounts.deltas, [file.change for file in losses])
+        stories = mine_scars(context, Accounts.of(context).deltas, changes) if new else {}
     except RunawayPattern as error:
-        stories = {}
-        yield from (Unchecked(file.path, str(error), blocks=True) for file in losses)
-    for file, found in losses.items():
-        for loss, lines in found:
-            yield from _scars_among(context, file, loss, lines, stories.get(file.change.path, {}))
+        # What is found without the history must not be kept.
+        stories, known = {}, dict(known)
+        yield from (Unchecked(path, str(error), blocks=True) for path in dict.fromkeys(loss.file.path for loss in new))
+    for loss in new:
+        known[loss.key] = list(_scars_among(context, loss, stories.get(loss.file.change.path, {})))
+    for loss in losses:
+        yield from (_finding(loss.finding, scar) for scar in known[loss.key])
     yield from lost_under_markers(context)
     yield from removed_with_markers(context)
 
@@ -78,8 +101,7 @@ def _scars_of_file(context: ScanContext, change: FileChange, mined: Mapping[byte
         yield Scar(change.path, story.text, tuple(line.number for line in scarred))
 
 
-def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding, list[Line]]]:
-    """Each finding on what the fork wrote in a file, with those lines."""
+def _forks_losses(context: ScanContext, file: ResultFile) -> list[_Loss]:
     if file.change.fork in (None, file.change.base):
         return []
     found = []
@@ -87,35 +109,39 @@ def _forks_losses(context: ScanContext, file: ResultFile) -> list[tuple[Finding,
         finding = report.finding
         lines = [line for told in report.traced if told.change.kind in ("insertion", "update") for line in told.lines]
         if lines and finding.loss == "fork" and finding.severity == "veto":
-            found.append((finding, lines))
+            found.append(_Loss(file, finding, lines))
     return found
 
 
-def _scars_among(
-    context: ScanContext, file: ResultFile, loss: Finding, lost: list[Line], stories: Mapping[bytes, ScarHistory]
-) -> Iterator[Finding]:
+def _scars_among(context: ScanContext, loss: _Loss, stories: Mapping[bytes, ScarHistory]) -> Iterator[_LostScar]:
+    file = loss.file
     content = context.blobs.content(file.change.fork)
-    for story, lines in _by_story(context, file.change, file.path, lost, stories).items():
-        texts = tuple(line.text for line in lines)
-        shown = excerpt(texts[0], width=_WIDTH)
-        if len(texts) > 1:
-            shown = f"code that starts with {shown}"
-        reason = f"not for the first time: {story.text}" if story.is_repeat else story.text
-        yield replace(
-            loss,
-            message=f"the fork's {shown} is lost, and {reason}",
-            key=b"\n".join(texts).decode(errors="replace"),
-            text=texts,
-            signs=("scar", *loss.signs),
-            parts=tuple(_part(file.path, content, line) for line in lines),
-            tags=(),
-            brief="",
-            detail=reason,
-            commit="",
-            related=(),
-            is_firm=True,
-            claim=None,
-        )
+    for story, lines in _by_story(context, file.change, file.path, loss.lines, stories).items():
+        parts = tuple(_part(file.path, content, line) for line in lines)
+        yield _LostScar(story, tuple(line.text for line in lines), parts)
+
+
+def _finding(loss: Finding, scar: _LostScar) -> Finding:
+    story, texts, parts = scar
+    shown = excerpt(texts[0], width=_WIDTH)
+    if len(texts) > 1:
+        shown = f"code that starts with {shown}"
+    reason = f"not for the first time: {story.text}" if story.is_repeat else story.text
+    return replace(
+        loss,
+        message=f"the fork's {shown} is lost, and {reason}",
+        key=b"\n".join(texts).decode(errors="replace"),
+        text=texts,
+        signs=("scar", *loss.signs),
+        parts=parts,
+        tags=(),
+        brief="",
+        detail=reason,
+        commit="",
+        related=(),
+        is_firm=True,
+        claim=None,
+    )
 
 
 def _part(path: str, content: bytes, line: Line) -> str:

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from merge_system.config.settings import Config
 from merge_system.git.versions import Versions, file_versions
-from merge_system.plugin import FileChange, Finding, ResultFile, ScanContext
+from merge_system.plugin import Entry, Finding, ResultFile, ScanContext
 from merge_system.scan.account.enclosing import last_line_of_item
 from merge_system.scan.account.lines import Line, significant_lines
+from merge_system.scan.account.memo import once, once_each
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.secrets import excerpt
@@ -43,19 +45,30 @@ def marked_lines(config: Config, path: str, content: bytes) -> dict[int, bytes]:
 
 def lost_under_markers(context: ScanContext) -> Iterator[Finding]:
     """Marked lines that the fork did not write itself, which upstream can delete without any conflict."""
-    changes = [change for change in context.changes.values() if _may_lose_marked_lines(context, change)]
+    items = {}
+    for path in once(context, "marked files", partial(_marked_files, context)):
+        change, result = context.changes[path], context.result.get(path)
+        if path not in context.undecided and result != change.fork:
+            items[path, result] = (*change.versions, result)
+    yield from filter(None, once_each(context, "marked lines", partial(_marked_loss, context), items).values())
+
+
+def _marked_files(context: ScanContext) -> list[str]:
+    """Those that both sides changed, and in which the fork has a marker."""
+    changes = []
+    for change in context.changes.values():
+        if change.fork and change.base not in (None, change.fork) and change.changed_by("upstream"):
+            changes.append(change)
     context.blobs.prefetch(change.fork for change in changes)
-    for change in changes:
-        versions = file_versions(context.blobs, change.versions, context.result.get(change.path))
-        marked = marked_lines(context.config, change.path, versions.fork.content)
-        if marked and (lost := _lost_inherited_lines(change.path, versions, marked)):
-            yield _loss(change.path, lost, marked)
+    return [change.path for change in changes if _count_markers(context.config, context.blobs.content(change.fork))]
 
 
-def _may_lose_marked_lines(context: ScanContext, change: FileChange) -> bool:
-    if not change.fork or change.base in (None, change.fork) or not change.changed_by("upstream"):
-        return False
-    return change.path not in context.undecided and context.result.get(change.path) != change.fork
+def _marked_loss(context: ScanContext, item: tuple[str, Entry | None]) -> Finding | None:
+    path, result = item
+    versions = file_versions(context.blobs, context.changes[path].versions, result)
+    marked = marked_lines(context.config, path, versions.fork.content)
+    lost = _lost_inherited_lines(path, versions, marked) if marked else None
+    return _loss(path, lost, marked) if lost else None
 
 
 def _lost_inherited_lines(path: str, versions: Versions, marked: Mapping[int, bytes]) -> list[Line]:

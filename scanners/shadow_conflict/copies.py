@@ -6,8 +6,9 @@ from functools import cache, partial
 from itertools import chain
 from pathlib import PurePosixPath
 
-from merge_system.git.versions import file_versions
-from merge_system.plugin import Entry, FileChange, Finding, ScanContext
+from merge_system.git.objects import Blobs, Tree
+from merge_system.plugin import Entry, FileChange, Finding, Repair, ScanContext
+from merge_system.scan.account.memo import digest, once
 from merge_system.scan.fixes.ports import as_in_copy, port_change
 from merge_system.text.diff import is_binary
 
@@ -26,31 +27,47 @@ def _long_lines(lines: set[bytes]) -> set[bytes]:
 
 
 def stale_copies(context: ScanContext) -> Iterator[Finding]:
-    added = [path for path, change in context.changes.items() if _is_forks_new_file(context, change)]
-    originals = _changed_by_upstream(context, {PurePosixPath(path).suffix for path in added})
+    added = {}
+    for path in once(context, "added by the fork", partial(_added_by_fork, context)):
+        if path in context.result and path not in context.undecided:
+            added[path] = context.result[path]
+    for path, original in once(context, "stale copies", partial(_find_stale, context, added), digest(added)):
+        yield Finding(
+            path,
+            f"this is the fork's copy of {original}, and it lacks what upstream changed there",
+            "warning",
+            key=original,
+            cause="Upstream changed files of which the fork keeps copies",
+            fix=partial(_port, context.blobs, path, added[path], context.changes[original]),
+            related=(original,),
+        )
+
+
+def _added_by_fork(context: ScanContext) -> list[str]:
+    return [path for path, change in context.changes.items() if change.sub_kind == "added_by_fork"]
+
+
+def _find_stale(context: ScanContext, added: Tree) -> list[tuple[str, str]]:
+    """The paths of each such copy and its original."""
+    originals = _changed_by_upstream(context, set(map(_suffix, added)))
     if not originals:
-        return
+        return []
     best = _likeliest_originals(context, added, originals)
     context.blobs.prefetch(entry for change in best.values() for entry in (change.base, change.upstream))
+    stale = []
     for path, change in sorted(best.items()):
-        versions = file_versions(context.blobs, change.versions, context.result[path])
-        old, new, copy = versions.base.content, versions.upstream.content, versions.result.content
+        old, new, copy = map(context.blobs.content, (change.base, change.upstream, added[path]))
         if _lacks_change(copy, old, new) and _lacks_change(copy, *as_in_copy(old, new, copy)):
-            message = f"this is the fork's copy of {change.path}, and it lacks what upstream changed there"
-            cause = "Upstream changed files of which the fork keeps copies"
-            yield Finding(
-                path,
-                message,
-                "warning",
-                key=change.path,
-                cause=cause,
-                fix=partial(port_change, path, change.path, old, copy, new),
-                related=(change.path,),
-            )
+            stale.append((path, change.path))
+    return stale
 
 
-def _is_forks_new_file(context: ScanContext, change: FileChange) -> bool:
-    return change.sub_kind == "added_by_fork" and change.path in context.result and change.path not in context.undecided
+def _port(blobs: Blobs, path: str, copy: Entry, original: FileChange) -> Repair | None:
+    return port_change(path, original.path, *map(blobs.content, (original.base, copy, original.upstream)))
+
+
+def _suffix(path: str) -> str:
+    return PurePosixPath(path).suffix
 
 
 def _changed_by_upstream(context: ScanContext, suffixes: Collection[str]) -> dict[Entry, FileChange]:
@@ -61,7 +78,7 @@ def _changed_by_upstream(context: ScanContext, suffixes: Collection[str]) -> dic
     for change in context.changes.values():
         if not (change.base and change.upstream) or change.upstream.oid == change.base.oid:
             continue
-        if PurePosixPath(change.path).suffix in suffixes:
+        if _suffix(change.path) in suffixes:
             found[change.base] = change
     return found
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from merge_system.config.settings import ModuleRule
 from merge_system.plan.sides import SIDES
 from merge_system.plugin import Finding, ScanContext
+from merge_system.scan.account.memo import digest, once
 
 _BUILT_IN = (
     ModuleRule((".ts", ".tsx", ".js", ".jsx"), "index"),
@@ -53,7 +54,12 @@ def _module_of(path: str, rule: ModuleRule) -> str:
     return stem.removesuffix(f"/{rule.index}") if rule.index else stem
 
 
-def competing_names(context: ScanContext) -> Iterator[Finding]:
+def competing_names(context: ScanContext) -> list[Finding]:
+    paths = digest(sorted(context.result.keys() ^ context.upstream.keys()))
+    return once(context, "competing names", lambda: list(_new_pairs(context)), paths)
+
+
+def _new_pairs(context: ScanContext) -> Iterator[Finding]:
     """A pair is new only if each parent lacks one of the two."""
     not_in_fork = context.result.keys() - context.fork.keys()
     not_in_upstream = context.result.keys() - context.upstream.keys()

@@ -1,6 +1,7 @@
 """Every change that either side made is in the result, nothing is there twice, and nothing comes from nowhere."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from merge_system.git.versions import file_versions
 from merge_system.plugin import Finding, ResultFile, ScanContext, ScanItem, Unchecked, hookimpl
@@ -11,6 +12,7 @@ from merge_system.scan.account.findings import report_changes
 from merge_system.scan.account.generated import check_generated, is_machine_made
 from merge_system.scan.account.lines import overlong_lines
 from merge_system.scan.account.markers import committed_markers, find_marker
+from merge_system.scan.account.memo import entries_of, once_each
 from merge_system.scan.account.whole_files import (
     absent_file,
     check_mode,
@@ -27,64 +29,73 @@ from .shared_scopes import check_shared_scopes
 from .validity import check_soundness
 
 
+class _Check(NamedTuple):
+    """What a file shows by itself. If it `is_accounted`, the findings of its account are reported too."""
+
+    items: Sequence[ScanItem] = ()
+    is_accounted: bool = False
+    marker_line: int | None = None
+
+
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
     accounts = Accounts.of(context)
     yield from (Unchecked(path, "waits for an answer") for path in sorted(context.undecided))
+    reports = report_changes(context)
+    files = {(file, bool(reports.get(file))): entries_of(file) for file in context.reworked}
+    checks = once_each(context, "file checks", lambda item: _check_file(context, accounts, *item), files)
     with_markers = set()
-    for file in context.reworked:
+    for (file, _), check in checks.items():
         yield from check_mode(file)
         yield from check_name(context, file)
-        _, fork, upstream, result = file_versions(context.blobs, file.change.versions, file.result).contents()
-        if accounts.is_text(file) and (line := find_marker(context, file.path, result, (fork, upstream))):
+        if check.marker_line:
             with_markers.add(file.path)
-            yield Finding(file.path, "a conflict marker is left in the file", line=line, key="marker")
+            yield Finding(file.path, "a conflict marker is left in the file", line=check.marker_line, key="marker")
         else:
-            yield from _check_file(context, accounts, file)
+            yield from _items_of(context, file, check)
     for finding in committed_markers(context, accounts.deltas):
         if finding.path not in with_markers:
             with_markers.add(finding.path)
             yield finding
-    for file in sorted(accounts.by_file.keys() - set(context.reworked), key=lambda file: file.path):
-        yield from (report.finding for report in report_changes(context)[file] if file.path not in with_markers)
+    for file in sorted(reports.keys() - set(context.reworked), key=lambda file: file.path):
+        yield from (report.finding for report in reports[file] if file.path not in with_markers)
     yield from check_releases(context)
     yield from check_shared_scopes(context)
     yield from check_reverts(context, accounts.deltas)
     yield from (item for item in check_soundness(context) if item.path not in with_markers)
 
 
-def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile) -> Iterator[ScanItem]:
+def _items_of(context: ScanContext, file: ResultFile, check: _Check) -> Iterator[ScanItem]:
     change = file.change
-    if file.result is None:
-        yield from _check_absent(context, accounts, file)
+    if file.result is None and not is_missing(context, file):
         return
-    if change.base and not (change.fork and change.upstream):
+    if file.result and change.base and not (change.fork and change.upstream):
         yield kept_file(file)
+    if check.is_accounted:
+        yield from (report.finding for report in report_changes(context)[file])
+    elif file.result is None:
+        yield absent_file(context, file)
+    yield from check.items
+
+
+def _check_file(context: ScanContext, accounts: Accounts, file: ResultFile, has_losses: bool) -> _Check:
+    versions = accounts.versions(file)
     if not accounts.is_text(file):
-        yield from _check_unread(file)
-    elif _has_new_overlong_line(context, file):
+        return _Check(list(_check_unread(file)) if file.result else ())
+    if file.result is None:
+        # The account tells whether a file's text lives on elsewhere. Without text, there is only the file to lose.
+        return _Check(is_accounted=not is_machine_made(file) and bool(versions.fork.lines or versions.upstream.lines))
+    sides = (versions.fork.content, versions.upstream.content)
+    if line := find_marker(context, file.path, versions.result.content, sides):
+        return _Check(marker_line=line)
+    if _has_new_overlong_line(context, file):
         reason = f"a line that neither side has is too long to compare (over {MAX_LINE_BYTES:,} bytes)"
         # What a lock or generated file lacks is a warning, unless a version has gone back.
-        yield Unchecked(file.path, reason, blocks=not is_machine_made(file))
-    elif is_machine_made(file):
-        yield from (report.finding for report in report_changes(context)[file])
-        yield from check_generated(file, accounts.versions(file))
-    else:
-        findings = [report.finding for report in report_changes(context)[file]]
-        yield from findings
-        yield from check_comments(context, file, accounts.versions(file), has_losses=bool(findings))
-        yield from check_stale_copies(file, accounts.versions(file))
-
-
-def _check_absent(context: ScanContext, accounts: Accounts, file: ResultFile) -> Iterator[Finding]:
-    """The account tells whether a file's text lives on elsewhere. Without text, there is only the file to lose."""
-    if not is_missing(context, file):
-        return
-    versions = accounts.versions(file)
-    if accounts.is_text(file) and not is_machine_made(file) and (versions.fork.lines or versions.upstream.lines):
-        yield from (report.finding for report in report_changes(context)[file])
-    else:
-        yield absent_file(context, file)
+        return _Check([Unchecked(file.path, reason, blocks=not is_machine_made(file))])
+    if is_machine_made(file):
+        return _Check(list(check_generated(file, versions)), is_accounted=True)
+    comments = check_comments(context, file, versions, has_losses=has_losses)
+    return _Check([*comments, *check_stale_copies(file, versions)], is_accounted=True)
 
 
 def _check_unread(file: ResultFile) -> Iterator[ScanItem]:

@@ -1,29 +1,50 @@
 """A commit that the fork picked and upstream then reverted, which git keeps without a conflict."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
+from merge_system.git.history import Commit
 from merge_system.plugin import Entry, Finding, ScanContext
 from merge_system.scan.account.commit_diffs import CommitDiffs
+from merge_system.scan.account.memo import once
 from merge_system.text.secrets import excerpt
+
+
+class _Revert(NamedTuple):
+    """Upstream's `commit` took these `lines` out of a file, and the fork has added them."""
+
+    path: str
+    commit: Commit
+    lines: set[bytes]
 
 
 def check_reverts(context: ScanContext, deltas: CommitDiffs) -> Iterator[Finding]:
     """Only a warning, because the fork may want the change whatever upstream has decided."""
-    reverts = []
+    for path, commit, withdrawn in once(context, "reverts", partial(_reverts, context, deltas)):
+        if path in context.undecided:
+            continue
+        beyond_upstream = deltas.between(context.changes[path].upstream, context.result.get(path)).came
+        if withdrawn <= beyond_upstream:
+            shown = excerpt(*sorted(withdrawn))
+            message = f"the fork keeps {shown}, which upstream had too and took back in {commit.describe()}"
+            yield Finding(path, message, "warning", key=f"reverted {shown}")
+
+
+def _reverts(context: ScanContext, deltas: CommitDiffs) -> list[_Revert]:
+    candidates = []
     wanted: list[Entry | None] = []
     for path, touches in context.history["upstream"].reverts().items():
         change = context.changes.get(path)
-        if change is None or not change.changed_by("fork") or path in context.undecided:
+        if change is None or not change.changed_by("fork"):
             continue
         for touch in touches:
-            reverts.append((change, touch))
-            wanted += (*change.versions, context.result.get(change.path), touch.old, touch.new)
+            candidates.append((change, touch))
+            wanted += (change.base, change.fork, touch.old, touch.new)
     context.blobs.prefetch(wanted)
-    for change, touch in reverts:
+    reverts = []
+    for change, touch in candidates:
         withdrawn = deltas.between(touch.old, touch.new).vanished
-        from_fork = deltas.between(change.base, change.fork).came
-        beyond_upstream = deltas.between(change.upstream, context.result.get(change.path)).came
-        if withdrawn and withdrawn <= from_fork & beyond_upstream:
-            shown = excerpt(*sorted(withdrawn))
-            message = f"the fork keeps {shown}, which upstream had too and took back in {touch.commit.describe()}"
-            yield Finding(change.path, message, "warning", key=f"reverted {shown}")
+        if withdrawn and withdrawn <= deltas.between(change.base, change.fork).came:
+            reverts.append(_Revert(change.path, touch.commit, withdrawn))
+    return reverts

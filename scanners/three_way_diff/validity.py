@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from merge_system.git.objects import Blobs
 from merge_system.plan.file_kinds import Nature
 from merge_system.plugin import BeyondLimits, Entry, FileChange, Finding, Language, ScanContext, Severity, Unchecked
-from merge_system.scan.account.memo import once_each
+from merge_system.scan.account.memo import changed_by_both, once_each
 from merge_system.scan.fixes.duplicates import remove_second
 from merge_system.syntax.languages import checked_as
 from merge_system.syntax.tree import Document, accepts
@@ -22,20 +23,33 @@ from .doubled_blocks import doubled_blocks
 from .meanings import has_moved, outdated_translations, undeclared_labels
 
 
+class _Task(NamedTuple):
+    """`entries` are the file's four versions. It is `by_git` if the result is git's own clean merge."""
+
+    path: str
+    entries: tuple[Entry | None, ...]
+    nature: Nature
+    by_git: bool
+
+
 def check_soundness(context: ScanContext) -> Iterator[Finding | Unchecked]:
     """Every file whose text is new, git's clean merges too."""
-    changes = {path: change for path, change in context.changes.items() if change.category == "C"}
-    changes |= {file.path: file.change for file in context.reworked}
-    files = {}
+    changes = changed_by_both(context) | {file.path: file.change for file in context.reworked}
+    tasks = {}
     for path, change in changes.items():
         result = context.result.get(path)
         if result and path not in context.undecided and _is_new_text(context, change, result):
-            files[path, change, result, context.natures[change.path]] = result
-    context.blobs.prefetch(entry for (_, change, _, _), result in files.items() for entry in (*change.versions, result))
-    checked = once_each(context, "soundness", lambda file: list(_MergedFile(context.blobs, *file).check()), files)
-    for items in checked.values():
+            by_git = not change.conflicted and change.merged == result
+            task = _Task(path, (*change.versions, result), context.natures[change.path], by_git)
+            tasks[task] = task.entries
+    checked = once_each(context, "soundness", partial(_check, context.blobs), tasks, is_slow=True)
+    for items in filter(None, checked.values()):
         standing = [item for item in items if isinstance(item, Unchecked) or not has_moved(context, item)]
         yield from _with_common_cause(standing)
+
+
+def _check(blobs: Blobs, task: _Task) -> list[Finding | Unchecked]:
+    return list(_MergedFile(blobs, task).check())
 
 
 def _is_new_text(context: ScanContext, change: FileChange, result: Entry) -> bool:
@@ -56,10 +70,9 @@ def _with_common_cause(items: Sequence[Finding | Unchecked]) -> Iterator[Finding
 
 
 class _MergedFile:
-    def __init__(self, blobs: Blobs, path: str, change: FileChange, result: Entry, nature: Nature) -> None:
-        self._path, self._nature = path, nature
-        self._texts = [blobs.read(entry) for entry in (*change.versions, result)]
-        self._by_git = not change.conflicted and change.merged == result
+    def __init__(self, blobs: Blobs, task: _Task) -> None:
+        self._path, self._nature, self._by_git = task.path, task.nature, task.by_git
+        self._texts = list(map(blobs.read, task.entries))
         self._covered: list[range] = []
 
     def check(self) -> Iterator[Finding | Unchecked]:

@@ -37,8 +37,9 @@ class Adaptations:
 
     @classmethod
     def of(cls, context: ScanContext, changer: Side) -> "Adaptations":
-        made: Adaptations = context.shared.get((cls, changer)) or cls(context, changer)
-        context.shared[cls, changer] = made
+        """It is the same for every result."""
+        made: Adaptations = context.memo.get((cls, changer)) or cls(context, changer)
+        context.memo[cls, changer] = made
         return made
 
     def explain(self, old: bytes, new: bytes, above: Callable[[], bytes]) -> bool:

@@ -1,6 +1,7 @@
 """Edits to code of which there is a second copy: a file that the fork copied, or a line that a side did."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from merge_system.plan.sides import SIDE_NAMES, SIDES, Side, other
 from merge_system.plugin import FileChange, Finding, ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines
 from merge_system.scan.account.live_text import LiveVersions
+from merge_system.scan.account.memo import once
 from merge_system.scan.fixes.ports import as_in_copy, port_change
 from merge_system.text.diff import similarity, tokens
 from merge_system.text.line_edits import combined_edits
@@ -68,21 +70,28 @@ def _originals(context: ScanContext, file: ResultFile, share: float) -> Iterator
     """If a person edited a file that the fork added: upstream's changed files of whose lines it has that share."""
     if file.made_by == "rule" or file.change.sub_kind != "added_by_fork":
         return
-    copy = _lines(context.blobs.content(file.change.fork))
-    suffix = PurePosixPath(file.path).suffix
+    key = (file.change.fork, PurePosixPath(file.path).suffix, share)
+    for path in once(context, "originals", partial(_find_originals, context, *key), key):
+        yield context.changes[path]
+
+
+def _find_originals(context: ScanContext, entry: Entry | None, suffix: str, share: float) -> list[str]:
+    copy = _lines(context.blobs.content(entry))
     changes = [
         change
         for path, change in context.changes.items()
         if path.endswith(suffix) and change.base and change.upstream not in (None, change.base)
     ]
-    # One merge may have many copies, and is scanned again for each repair.
+    # One merge may have many copies.
     known: dict[Entry | None, set[bytes]] = context.memo.setdefault(_originals, {})
     context.blobs.prefetch(change.base for change in changes if change.base not in known)
+    found = []
     for change in changes:
         if change.base not in known:
             known[change.base] = _lines(context.blobs.content(change.base))
         if len(known[change.base] & copy) >= max(_MIN_LINES, share * len(known[change.base])):
-            yield change
+            found.append(change.path)
+    return found
 
 
 def check_stale_copies(file: ResultFile, versions: LiveVersions) -> Iterator[Finding]:

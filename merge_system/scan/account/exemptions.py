@@ -1,8 +1,9 @@
 """Why a change that a file lacks may count as kept all the same."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -14,17 +15,21 @@ from merge_system.plugin import BeyondLimits, ResultFile, ScanContext
 from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.calls import code_above
 from merge_system.scan.account.copies import carried_lines
-from merge_system.scan.account.followed_imports import FollowedImports
 from merge_system.scan.account.history import History
 from merge_system.scan.account.imports import imported_names, imported_on, words_by_place
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveText, LiveVersions
 from merge_system.scan.account.markers import scaffold_lines
 from merge_system.scan.account.moved_code import SHORT_LINE, MovedCode
+from merge_system.scan.account.other_files import OtherFiles
 from merge_system.scan.account.renumbered import Renumbered
+from merge_system.scan.account.replayed_edits import Replays
 from merge_system.scan.account.rewrites import RewrittenChange
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
+
+if TYPE_CHECKING:
+    from merge_system.scan.account.followed_imports import FollowedImports
 
 # With these the unit is in the result, so finding its text somewhere explains nothing.
 _BEYOND_EXEMPTION = ("moved", "elsewhere", "carried", "disabled", "overwritten", "revived")
@@ -38,14 +43,22 @@ class Exemptions:
         self,
         context: ScanContext,
         history: History,
-        moved_code: MovedCode,
         versions: Callable[[ResultFile], LiveVersions],
+        others: OtherFiles,
+        moved_code: MovedCode,
+        replays: Mapping[str, Replays],
+        renumbered: Renumbered,
     ) -> None:
-        self._context, self._history, self._moved_code, self._versions = context, history, moved_code, versions
+        self._context, self._history, self._versions = context, history, versions
+        self._others, self._moved_code, self._replays, self._renumbered = others, moved_code, replays, renumbered
         self._carried = cache(partial(carried_lines, context))
         self._words = cache(words_by_place)
-        self._followed = cache(partial(FollowedImports, context))
-        self._renumbered = Renumbered(context)
+        self._followed = cache(self._follow_imports)
+
+    def _follow_imports(self, file: ResultFile) -> "FollowedImports":
+        from merge_system.scan.account.followed_imports import FollowedImports  # slow to import
+
+        return FollowedImports(self._context, self._others, file)
 
     def apply(self, file: ResultFile, changes: Sequence[Change]) -> list[Change]:
         return [self._revised(file, change) for change in changes if not self._is_kept(file, change)]
@@ -93,7 +106,9 @@ class Exemptions:
 
     def _has_moved_between_files(self, file: ResultFile, change: Change, lines: Sequence[Line]) -> bool:
         moved_code = self._moved_code
-        if moved_code.came_from_another_file(file, change) or moved_code.replayed.accounts_for(file, change):
+        if moved_code.came_from_another_file(file, change):
+            return True
+        if file.path in self._replays and self._replays[file.path].account_for(change, self._versions(file)):
             return True
         if change.status not in ("lost", "overruled") or change.kind == "deletion":
             return False

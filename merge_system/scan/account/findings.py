@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -27,6 +28,7 @@ from merge_system.scan.account.messages import describe
 from merge_system.scan.account.restorable import fix_for
 from merge_system.scan.account.severity import severity_of
 from merge_system.scan.account.whole_files import absent_file
+from merge_system.system.memo import kept
 from merge_system.text.secrets import excerpt
 
 _SUBJECT = 50
@@ -45,7 +47,7 @@ class Report(NamedTuple):
 def report_changes(context: ScanContext) -> Mapping[ResultFile, Sequence[Report]]:
     """For each file that has an account. Two scanners report these, so they are worked out once."""
     if report_changes not in context.shared:
-        by_file = {file: list(_Reporter(context, file).reports()) for file in Accounts.of(context).by_file}
+        by_file = _reports_by_file(context)
         vetoes = [report for reports in by_file.values() for report in reports if report.finding.severity == "veto"]
         causes = main_causes([origins_of(report.traced) for report in vetoes])
         by_report = {id(report): cause for report, cause in zip(vetoes, causes, strict=True)}
@@ -55,6 +57,37 @@ def report_changes(context: ScanContext) -> Mapping[ResultFile, Sequence[Report]
         }
     found: Mapping[ResultFile, Sequence[Report]] = context.shared[report_changes]
     return found
+
+
+def _reports_by_file(context: ScanContext) -> dict[ResultFile, list[Report]]:
+    """Without causes. They depend only on a file and its changes, so they are kept for later scans."""
+    accounts = Accounts.of(context)
+    known: dict[tuple[ResultFile, bytes], list[Report]] = kept(context.memo, "reports")
+    new = [file for file, changes in accounts.digests.items() if (file, changes) not in known]
+    accounts.history.prepare([file for file in new if any(change.side for change in accounts.changes(file))])
+    for file in new:
+        known[file, accounts.digests[file]] = list(_Reporter(context, file).reports())
+    return {
+        file: [_with_functions(context, file, report) for report in known[file, changes]]
+        for file, changes in accounts.digests.items()
+    }
+
+
+def _with_functions(context: ScanContext, file: ResultFile, report: Report) -> Report:
+    """`fix` and `narrowed` belong to one scan, so they are not kept with the rest."""
+    finding = report.finding
+    if file.result is None:
+        return report._replace(finding=replace(finding, fix=absent_file(context, file).fix))
+    if not report.traced:
+        return report
+    versions = Accounts.of(context).versions(file)
+    fix = fix_for(file.path, versions, finding.loss, report.traced) if finding.loss else None
+    narrowed = partial(_narrowed, context, file, report) if file.made_by == "person" else None
+    return report._replace(finding=replace(finding, fix=fix, narrowed=narrowed))
+
+
+def _narrowed(context: ScanContext, file: ResultFile, report: Report, indexes: Sequence[int]) -> Finding:
+    return _with_functions(context, file, _Reporter(context, file).part_of(report, indexes)).finding
 
 
 def _with_cause(report: Report, origin: Origin | None) -> Report:
@@ -75,7 +108,7 @@ class _Reporter:
         self._signs = Signs(file, self._versions)
 
     def reports(self) -> Iterator[Report]:
-        changes = self._accounts.by_file[self._file]
+        changes = self._accounts.changes(self._file)
         if not changes:
             return
         if self._file.result is None:
@@ -105,6 +138,12 @@ class _Reporter:
             yield report._replace(finding=replace(report.finding, tags=(ruling.tag,)))
         yield from map(Report, self._held_back(changes))
 
+    def part_of(self, report: Report, indexes: Sequence[int]) -> Report:
+        """For the changes at these places in the finding's `parts`."""
+        in_order = _in_order(sorted(report.traced, key=self._prominence))
+        group = [in_order[index] for index in indexes]
+        return self._report(group, report.finding.loss, report.finding.severity, is_whole=False)
+
     def _grouped(self, traced: Sequence[TracedChange]) -> list[list[TracedChange]]:
         if self._file.made_by == "model":
             return group_for_reasons(traced, self._versions)
@@ -117,7 +156,7 @@ class _Reporter:
             message = f"{finding.message}, though the fork has its code in another file"
             finding = replace(finding, message=message, severity="veto")
         text = tuple(line.text for item in traced for line in item.lines)
-        return Report(replace(finding, text=text, signs=self._signs.of(changes)), traced)
+        return Report(replace(finding, fix=None, text=text, signs=self._signs.of(changes)), traced)
 
     def _held_back(self, changes: Sequence[Change]) -> Iterator[Finding]:
         """A fork may keep its own version number. A dependency that stays behind may miss a fix."""
@@ -176,16 +215,12 @@ class _Reporter:
     def _finding(self, group: Sequence[TracedChange], message: str, side: Side | None, severity: Severity) -> Finding:
         """`group` starts with the change that `message` names."""
         file, first = self._file, group[0]
-        in_order = sorted(group, key=lambda traced: traced.change.lines.start)
+        in_order = _in_order(group)
         parts = tuple(map(_part, in_order))
         identity = sorted(parts)
         if file.made_by == "model":
             # A reason, and a person's confirmation, hold only for the text that stood in the change's place.
             identity += sorted(repr(traced.change.standing) for traced in group)
-
-        def narrowed(indexes: Sequence[int]) -> Finding:
-            return self._report([in_order[index] for index in indexes], side, severity, is_whole=False).finding
-
         return Finding(
             file.path,
             message,
@@ -194,16 +229,18 @@ class _Reporter:
             key=hashlib.sha256("\0".join(identity).encode()).hexdigest(),
             loss=side,
             cause=_fallback_cause(file, side) if severity == "veto" else "",
-            fix=fix_for(file.path, self._versions, side, group) if side else None,
             text=tuple(dict.fromkeys(line.text for traced in in_order for line in traced.lines)),
             is_back=all(traced.change.kind == "deletion" for traced in group),
             signs=self._signs.of([traced.change for traced in group]),
             parts=parts,
-            narrowed=narrowed if file.made_by == "person" else None,
             related=(first.change.other_path,) if first.change.detail == "carried" else (),
             is_firm=not all(self._signs.was_in_question(traced.change) for traced in group),
             claim=_claim([traced.change for traced in group]),
         )
+
+
+def _in_order(group: Sequence[TracedChange]) -> list[TracedChange]:
+    return sorted(group, key=lambda traced: traced.change.lines.start)
 
 
 def _claim(changes: Sequence[Change]) -> Literal["choice", "text"] | None:

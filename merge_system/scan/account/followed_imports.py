@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from merge_system.analysis.changes import Change
-from merge_system.analysis.symbols.index import Index
 from merge_system.analysis.symbols.library import Library
 from merge_system.analysis.symbols.lookup import Absent, Found, Module, definitions_in
 from merge_system.analysis.symbols.source import Source
 from merge_system.plan.sides import SIDES, Side, other
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.adaptations import Adaptations
+from merge_system.scan.account.other_files import OtherFiles
 from merge_system.syntax.imports import Import
 
 _QUALIFIED = re.compile(rb"(?<![\w.])(\w+)(?:\.|::)(\w+)")
@@ -22,48 +23,42 @@ class FollowedImports:
     All of it may raise `BeyondLimits`.
     """
 
-    def __init__(self, context: ScanContext, file: ResultFile) -> None:
-        self._context, self._file = context, file
+    def __init__(self, context: ScanContext, others: OtherFiles, file: ResultFile) -> None:
+        self._context, self._index, self._file = context, others.index, file
+        library: Library = context.memo.setdefault(Library, Library(context.blobs))
+        self._source = library.source({file.path: file.result}, file.path) if file.result else None
         self._imports: dict[str, list[Import]] = {"result": [], "fork": [], "upstream": []}
-        self._followers: dict[Import, Import] = {}
-        self._pair_imports()
-
-    def _index(self, version: str) -> Index:
-        context, key = self._context, (Index, version)
-        if key not in context.shared:
-            library = context.memo.setdefault(Library, Library(context.blobs))
-            context.shared[key] = Index(getattr(context, version), library)
-        index: Index = context.shared[key]
-        return index
-
-    def _pair_imports(self) -> None:
-        after = self._index("result")
-        source = after.source(self._file.path)
-        if source is None:
-            return
-        self._imports["result"] = after.imports(source)
+        if self._source:
+            self._imports["result"] = library.imports(self._source)
+            for side in SIDES:
+                own = self._source_in(side)
+                self._imports[side] = library.imports(own) if own else []
         kept = {item.meaning for item in self._imports["result"]}
-        for side in SIDES:
-            before = self._index(side)
-            own = before.source(self._file.change.name(side) or "")
-            if own is None:
-                continue
-            self._imports[side] = before.imports(own)
-            for item in self._imports[side]:
-                if item.meaning not in kept and isinstance(after.imported(source, item), Absent):
-                    self._find_follower(side, source, item, before.imported(own, item))
+        self._gone = dict.fromkeys(item for side in SIDES for item in self._imports[side] if item.meaning not in kept)
+        self._follower = cache(self._find_follower)
 
-    def _find_follower(self, side: Side, source: Source, item: Import, old: Found) -> None:
-        if isinstance(old, Absent):
-            return
+    def _source_in(self, side: Side) -> Source | None:
+        return self._index(side).source(self._file.change.name(side) or "")
+
+    def _find_follower(self, item: Import) -> Import | None:
+        """For an import that is gone. This reads other files, so it is asked only where it matters."""
+        return self._follower_from("upstream", item) or self._follower_from("fork", item)
+
+    def _follower_from(self, side: Side, item: Import) -> Import | None:
         had = {own.meaning for own in self._imports[side]}
-        followers = []
-        for new in self._imports["result"]:
-            if new.meaning not in had and self._is_successor(side, old, self._index("result").imported(source, new)):
-                followers.append(new)
-        if followers:
-            # A file may import one module in several forms.
-            self._followers[item] = max(followers, key=lambda new: (new.local == item.local, _form(new) == _form(item)))
+        came = [new for new in self._imports["result"] if new.meaning not in had]
+        own, source = self._source_in(side), self._source
+        if not (came and own and source) or item not in self._imports[side]:
+            return None
+        after = self._index("result")
+        if not isinstance(after.imported(source, item), Absent):
+            return None
+        old = self._index(side).imported(own, item)
+        if isinstance(old, Absent):
+            return None
+        followers = [new for new in came if self._is_successor(side, old, after.imported(source, new))]
+        # A file may import one module in several forms.
+        return max(followers, key=lambda new: (new.local == item.local, _form(new) == _form(item)), default=None)
 
     def _is_successor(self, side: Side, old: Found, new: Found) -> bool:
         if isinstance(old, Module):
@@ -85,19 +80,19 @@ class FollowedImports:
         return all(was == now or self._has_moved(change.seen_from, was, now, name) for was, now, name in uses)
 
     def _has_moved(self, side: Side, was: bytes, now: bytes, name: bytes) -> bool:
-        before, after = self._index(side), self._index("result")
-        own, source = before.source(self._file.change.name(side) or ""), after.source(self._file.path)
+        own, source = self._source_in(side), self._source
         old = next((item for item in self._imports[side] if item.local == was), None)
         new = next((item for item in self._imports["result"] if item.local == now), None)
         if not (own and source and old and new):
             return False
+        before, after = self._index(side), self._index("result")
         had_it = definitions_in(before.member(before.imported(own, old), name))
         is_gone = isinstance(after.member(after.imported(source, old), name), Absent)
         return bool(had_it and is_gone and definitions_in(after.member(after.imported(source, new), name)))
 
     def _serves_a_move(self, new: Import) -> bool:
         """Whether the file uses the new import only for names that have moved there from another of its imports."""
-        source = self._index("result").source(self._file.path)
+        source = self._source
         names = {name for module, name in _QUALIFIED.findall(source.live) if module == new.local} if source else set()
         olds = [(side, item.local) for side in SIDES for item in self._imports[side] if item.local]
         return bool(names) and all(
@@ -115,12 +110,12 @@ class FollowedImports:
         came = [item for item in standing if item.meaning not in in_sides]
         if not gone and not came:
             return False
-        if not all(item in self._followers or (came and not self._is_used(item)) for item in gone):
+        if not all((came and not self._is_used(item)) or self._follower(item) for item in gone):
             return False
-        return all(item in self._followers.values() or self._serves_a_move(item) for item in came)
+        return all(item in map(self._follower, self._gone) or self._serves_a_move(item) for item in came)
 
     def _is_used(self, item: Import) -> bool:
-        source = self._index("result").source(self._file.path)
+        source = self._source
         return not item.local or source is None or bool(source.occurrences(item.local))
 
     def renames(self, old: bytes, new: bytes) -> bool:
@@ -129,7 +124,11 @@ class FollowedImports:
 
     def _renamed(self, code: bytes) -> bytes:
         """With each imported name and quoted module as the file now has it."""
-        for old, new in self._followers.items():
+        for old in self._gone:
+            is_named = (old.local and old.local in code) or old.module in code
+            new = self._follower(old) if is_named else None
+            if new is None:
+                continue
             for quote in (b'"', b"'"):
                 code = code.replace(quote + old.module + quote, quote + new.module + quote)
             if old.local and new.local:

@@ -22,6 +22,8 @@ class History:
 
     def prepare(self, files: Sequence[ResultFile]) -> None:
         """In bulk, before the questions about `files`."""
+        if not files:
+            return
         for side in SIDES:
             self._context.history[side].touches({name for file in files for name in file.change.names})
         self._deltas.prepare(touch for file in files for side in SIDES for touch in self._touches(file, side))

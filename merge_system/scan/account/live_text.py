@@ -8,8 +8,7 @@ from operator import attrgetter
 
 from merge_system.analysis.changes import Change
 from merge_system.analysis.verdicts import due
-from merge_system.git.objects import Blobs
-from merge_system.git.versions import file_versions
+from merge_system.git.objects import Blobs, Entry
 from merge_system.plan.sides import Side
 from merge_system.plugin import ResultFile
 from merge_system.scan.account.lines import Line, shortened, significant_lines
@@ -40,9 +39,29 @@ class LiveText:
 
 
 class LiveVersions:
+    """Each version is read on first use."""
+
     def __init__(self, blobs: Blobs, file: ResultFile) -> None:
-        contents = file_versions(blobs, file.change.versions, file.result).contents()
-        self.base, self.fork, self.upstream, self.result = (LiveText(file.path, content) for content in contents)
+        self._blobs, self._file = blobs, file
+
+    @cached_property
+    def base(self) -> LiveText:
+        return self._read(self._file.change.base)
+
+    @cached_property
+    def fork(self) -> LiveText:
+        return self._read(self._file.change.fork)
+
+    @cached_property
+    def upstream(self) -> LiveText:
+        return self._read(self._file.change.upstream)
+
+    @cached_property
+    def result(self) -> LiveText:
+        return self._read(self._file.result)
+
+    def _read(self, entry: Entry | None) -> LiveText:
+        return LiveText(self._file.path, self._blobs.content(entry))
 
     def of(self, side: Side | None) -> LiveText:
         """Text that both sides have is told by the fork's lines."""

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from merge_system.git.history import Commit
+from merge_system.git.objects import Entry
 from merge_system.plan.survey import FileChange
 from merge_system.plugin import Finding, ScanContext
 from merge_system.scan.account.commit_diffs import CommitDiffs
+from merge_system.scan.account.memo import once, once_each
 from merge_system.text.diff import is_binary
 from merge_system.text.markers import new_marker_line
 from merge_system.text.patterns import matcher
@@ -48,29 +51,35 @@ def scaffold_lines(content: bytes) -> set[int]:
 
 def committed_markers(context: ScanContext, deltas: CommitDiffs) -> Iterator[Finding]:
     """A sync that was committed half done. Its markers are the fork's text now, so no other check sees them."""
-    changes = [
-        change
-        for change in context.changes.values()
-        if change.fork and change.fork != change.base and change.path not in context.undecided
-    ]
-    # The answer is the same for every result that is scanned.
-    has_marker: dict[FileChange, bool] = context.memo.setdefault(committed_markers, {})
-    unread = [change for change in changes if change not in has_marker]
-    context.blobs.prefetch(change.fork for change in unread)
-    for change in unread:
-        has_marker[change] = _fork_marker(context, change)
-    suspects = [change for change in changes if has_marker[change]]
+    paths = once(context, "markers of the fork", partial(_with_markers_of_fork, context))
+    items = {}
+    for path in paths:
+        if path not in context.undecided:
+            items[path, context.result.get(path)] = [context.result.get(path)]
+    yield from filter(
+        None, once_each(context, "committed markers", partial(_committed, context, deltas), items).values()
+    )
+
+
+def _with_markers_of_fork(context: ScanContext) -> list[str]:
+    changes = [change for change in context.changes.values() if change.fork and change.fork != change.base]
+    context.blobs.prefetch(change.fork for change in changes)
+    suspects = [change for change in changes if _fork_marker(context, change)]
     context.history["fork"].touches({change.fork_path or change.path for change in suspects})
-    for change in suspects:
-        result = context.blobs.content(context.result.get(change.path))
-        line = find_marker(context, change.path, result, _upstream_texts(context, change))
-        if line is None:
-            continue
-        commit = _sync_that_left(context, deltas, change, result.split(b"\n")[line - 1].rstrip())
-        if commit is None:
-            continue
-        message = f"an earlier sync left a conflict marker in the file: {commit.describe()}"
-        yield Finding(change.path, message, line=line, key="marker", tags=("earlier-sync",))
+    return [change.path for change in suspects]
+
+
+def _committed(context: ScanContext, deltas: CommitDiffs, item: tuple[str, Entry | None]) -> Finding | None:
+    path, entry = item
+    change, result = context.changes[path], context.blobs.content(entry)
+    line = find_marker(context, path, result, _upstream_texts(context, change))
+    if line is None:
+        return None
+    commit = _sync_that_left(context, deltas, change, result.split(b"\n")[line - 1].rstrip())
+    if commit is None:
+        return None
+    message = f"an earlier sync left a conflict marker in the file: {commit.describe()}"
+    return Finding(path, message, line=line, key="marker", tags=("earlier-sync",))
 
 
 def _upstream_texts(context: ScanContext, change: FileChange) -> list[bytes]:

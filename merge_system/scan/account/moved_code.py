@@ -1,18 +1,18 @@
 """Changes that the result has in another file, or in a form that no unit of it matches."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from merge_system.analysis.changes import Change
 from merge_system.analysis.tokens import is_word, line_tokens
 from merge_system.analysis.verdicts import due
+from merge_system.git.objects import Entry
 from merge_system.plan.sides import Side, other
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines
 from merge_system.scan.account.live_text import LiveVersions
-from merge_system.scan.account.replayed_edits import ReplayedEdits
+from merge_system.scan.account.other_files import DROPPED, NEW_LINE, NEW_WORD, REMOVED, Clue, OtherFiles, is_written
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
 
@@ -20,6 +20,7 @@ from merge_system.text.diff import word_set
 _GAP = 4
 # This share of a change's names must be in such a piece for it to be the change, written anew.
 _SHARE = 0.75
+_MIN_NAMES = 3
 _NEAR = 40
 # A shorter line is in another file by chance.
 _TELLING_LINE = 25
@@ -39,90 +40,64 @@ class _Piece(NamedTuple):
 
 class MovedCode:
     def __init__(
-        self, context: ScanContext, files: Sequence[ResultFile], versions: Callable[[ResultFile], LiveVersions]
+        self, context: ScanContext, others: OtherFiles, versions: Callable[[ResultFile], LiveVersions]
     ) -> None:
-        self._context, self._versions = context, versions
-        self._files = files
+        self._context, self._others, self._versions = context, others, versions
         self._added_by = cache(self._find_added)
-        self._lines_in = cache(self._read_lines)
+        self._plain_lines = cache(self._read_lines)
+        self._pieces_in = cache(self._find_pieces)
 
-    @cached_property
-    def _new_homes(self) -> Mapping[bytes, list[ResultFile]]:
-        homes = defaultdict(list)
-        for file in self._written:
-            for line in self._versions(file).novel:
-                homes[line.text].append(file)
-        return homes
+    def _find_pieces(self, file: ResultFile) -> list[_Piece]:
+        pieces = []
+        for lines in _runs(self._versions(file).novel):
+            tokens = frozenset(line_tokens(b"\n".join(line.text for line in lines)))
+            pieces.append(_Piece(file, range(lines[0].number, lines[-1].number + 1), tokens))
+        return pieces
 
-    @cached_property
-    def _written(self) -> list[ResultFile]:
-        return [file for file in self._files if file.result not in (None, *file.change.versions[1:])]
+    def _pieces_with_most_of(self, names: Collection[bytes]) -> Iterator[_Piece]:
+        """A piece that has most of the names has one of any few. Long ones are searched for, since they are rare."""
+        may_lack = int((1 - _SHARE) * len(names))
+        longest = sorted(sorted(names), key=len, reverse=True)[: may_lack + 1]
+        for file in dict.fromkeys(file for name in longest for file in self._others.holding(NEW_WORD + name)):
+            for piece in self._pieces_in(file):
+                if len(piece.tokens.intersection(names)) >= _SHARE * len(names):
+                    yield piece
 
-    @cached_property
-    def _pieces(self) -> Mapping[bytes, list[_Piece]]:
-        """By each of their words."""
-        found = defaultdict(list)
-        for file in self._written:
-            for lines in _runs(self._versions(file).novel):
-                tokens = frozenset(line_tokens(b"\n".join(line.text for line in lines)))
-                piece = _Piece(file, range(lines[0].number, lines[-1].number + 1), tokens)
-                for token in filter(is_word, tokens):
-                    found[token].append(piece)
-        return found
-
-    @cached_property
-    def _left(self) -> tuple[Mapping[bytes, list[ResultFile]], ...]:
-        """The lines that a side added to a conflicted file which lacks them, and those that both took out of one."""
-        added, removed = defaultdict(list), defaultdict(list)
-        for file in self._files:
-            if not file.change.conflicted:
-                continue
-            versions = self._versions(file)
-            base, fork, upstream = versions.base.counts, versions.fork.counts, versions.upstream.counts
-            for text in (fork.keys() | upstream.keys()) - base.keys() - versions.result.counts.keys():
-                added[text].append(file)
-            for text, number in base.items() - fork.items():
-                if max(fork[text], upstream[text]) < number:
-                    removed[text].append(file)
-        return added, removed
-
-    @cached_property
-    def replayed(self) -> ReplayedEdits:
-        return ReplayedEdits(self._files, self._written, self._versions)
+    def _is_in_another(self, clue: Clue, own: ResultFile) -> bool:
+        return any(file is not own and _can_hold(file, own) for file in self._others.holding(clue))
 
     def went_to_another_file(self, file: ResultFile, lines: Sequence[Line]) -> bool:
         if not word_set(b" ".join(line.text for line in lines)) - KEYWORDS:
             return False  # Any file may gain a bare `return`.
-        return all(_has_another(self._new_homes.get(line.text), file) for line in lines)
+        return all(self._is_in_another(NEW_LINE + line.text, file) for line in lines)
 
     def came_from_another_file(self, file: ResultFile, change: Change) -> bool:
         """One side moved code here, and this is the other side's edit to it, which has followed."""
-        added, removed = self._left
         versions = self._versions(file)
         if change.status != "new" and change.side:
             lines = versions.lines_of(change)
-            if lines and all(_has_another(removed.get(line.text), file) for line in lines):
+            if lines and all(self._is_in_another(REMOVED + line.text, file) for line in lines):
                 return True
         place = change.lines if change.status == "new" else change.standing_lines
         novel = [line for line in versions.novel if line.number in place]
-        return bool(novel) and all(_has_another(added.get(line.text), file) for line in novel)
+        return bool(novel) and all(self._is_in_another(DROPPED + line.text, file) for line in novel)
 
     def rewritten_in(self, file: ResultFile, change: Change) -> ResultFile | None:
         """The file in which new lines say most of what the change said: near its place, or all in one piece."""
         wanted = change.words or change.tokens
         names = {token for token in wanted if is_word(token) and token not in KEYWORDS}
         conditions = _CONDITIONS.intersection(wanted)
+        if not names:
+            return None
         near: set[bytes] = set()
-        counts: dict[_Piece, int] = defaultdict(int)
-        for name in names:
-            for piece in self._pieces.get(name, ()):
-                counts[piece] += 1
-                if piece.file is file and piece.lines.start - _NEAR < change.line < piece.lines.stop + _NEAR:
-                    near |= piece.tokens
-        if names and len(names & near) >= _SHARE * len(names):
+        for piece in self._pieces_in(file) if is_written(file) else ():
+            if piece.lines.start - _NEAR < change.line < piece.lines.stop + _NEAR:
+                near |= piece.tokens
+        if len(names & near) >= _SHARE * len(names):
             return file
-        for piece, count in counts.items():
-            if count < max(3, _SHARE * len(names)) or not conditions <= piece.tokens:
+        for piece in self._pieces_with_most_of(names) if len(names) >= _MIN_NAMES else ():
+            count = len(names & piece.tokens)
+            if count < _MIN_NAMES or not conditions <= piece.tokens:
                 continue
             # An edit to a like line that the other file had already is no new home.
             if _can_hold(piece.file, file) and 2 * len(self._gained(piece.file, names & piece.tokens)) >= count:
@@ -133,10 +108,8 @@ class MovedCode:
 
     def _home_of_edit(self, file: ResultFile, change: Change, names: Collection[bytes]) -> ResultFile | None:
         """The other side moved the edited line, and another file has gained the names that the edit brought."""
-        if not names:
-            return None
         wanted = {*names, *_CONDITIONS.intersection(change.tokens)}
-        for piece in self._pieces.get(max(sorted(names), key=len), ()):
+        for piece in self._pieces_with_most_of(names):
             if piece.file is file or not _can_hold(piece.file, file) or not wanted <= piece.tokens:
                 continue
             if len(self._gained(piece.file, names)) == len(names):
@@ -175,8 +148,11 @@ class MovedCode:
         """Whether the side added the line to that file, and the result has it there."""
         return line in self._added_by(side, _ending(path))[path] and line in self._lines_in(path)
 
-    def _read_lines(self, path: str) -> set[bytes]:
-        return plain_lines([self._context.blobs.content(self._context.result.get(path))])
+    def _lines_in(self, path: str) -> set[bytes]:
+        return self._plain_lines(self._others.entry(path))
+
+    def _read_lines(self, entry: Entry | None) -> set[bytes]:
+        return plain_lines([self._context.blobs.content(entry)])
 
     def _find_added(self, side: Side, ending: str) -> dict[str, set[bytes]]:
         """For each file of that type, the long lines that the side added to it."""
@@ -197,10 +173,6 @@ class MovedCode:
 
 def _ending(path: str) -> str:
     return path.rpartition("/")[2].rpartition(".")[2]
-
-
-def _has_another(files: Sequence[ResultFile] | None, own: ResultFile) -> bool:
-    return any(file is not own and _can_hold(file, own) for file in files or ())
 
 
 def _can_hold(home: ResultFile, file: ResultFile) -> bool:

@@ -32,12 +32,17 @@ class Renumbered:
                 found[file.path] = original
         return found
 
+    @property
+    def renames(self) -> list[tuple[str, str]]:
+        """All that the answers here learn of the result."""
+        return [(original.path, path) for path, original in self._originals.items()]
+
     @cached_property
     def _new_words(self) -> set[tuple[bytes, bytes]]:
         """The words of those paths that have changed, before and after."""
         pairs: set[tuple[bytes, bytes]] = set()
-        for path, original in self._originals.items():
-            pairs.update(zip(tokens(encode(original.path)), tokens(encode(path)), strict=True))
+        for old, new in self.renames:
+            pairs.update(zip(tokens(encode(old)), tokens(encode(new)), strict=True))
         return pairs
 
     def has_lines(self, file: ResultFile, lines: Sequence[bytes]) -> bool:

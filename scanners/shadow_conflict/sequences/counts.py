@@ -3,17 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from merge_system.analysis.reading import read_versions
 from merge_system.analysis.units import Unit
-from merge_system.plugin import Finding, Severity
+from merge_system.plugin import Finding, ScanContext, Severity
+from merge_system.scan.account.memo import once_each
 from merge_system.syntax.comment_styles import STRING
 from merge_system.text.secrets import excerpt
 
 from .raised import Raised, raised_numbers
-from .texts import Texts, words
+from .texts import ChangedFile, Texts, read_texts, words
 
 _COUNT_WORDS = frozenset(b"count len length n nb nr num number total".split())
 _SIZE_WORDS = frozenset(b"last max size".split())
@@ -39,19 +39,34 @@ class _List(NamedTuple):
     sizes: tuple[int, ...]
 
 
-def check_counts(changed: Sequence[Texts], merged: Sequence[Texts]) -> Iterator[Finding]:
-    """The count is in one of the `changed` files, and its list in one of the `merged`."""
-    lists_in = cache(_grown_lists)
-    for texts in changed:
-        for count in raised_numbers(texts, _may_be_count):
-            judged = []
-            for holder in merged:
-                if _may_hold_list(holder, count):
-                    judged += [(_severity(count, found, holder), found) for found in lists_in(holder)]
-            for wanted in ("veto", "warning"):
-                if found := next((found for severity, found in judged if severity == wanted), None):
-                    yield _finding(count, found, wanted)
-                    break
+def raised_counts(texts: Texts) -> list[Raised]:
+    return list(raised_numbers(texts, _may_be_count))
+
+
+def check_counts(context: ScanContext, file: ChangedFile, merged: Sequence[ChangedFile]) -> Iterator[Finding]:
+    """The count is in `file`, and its list in one of the `merged`."""
+    texts = read_texts(context, file)
+    counts = raised_counts(texts) if texts else []
+    pairs = {(file, holder): holder.entries for holder in merged}
+    by_holder = once_each(context, "counted lists", lambda pair: _judge_lists(context, counts, pair[1]), pairs)
+    for index, count in enumerate(counts):
+        judged = [item for by_count in by_holder.values() for item in by_count.get(index, ())]
+        for wanted in ("veto", "warning"):
+            if found := next((found for severity, found in judged if severity == wanted), None):
+                yield _finding(count, found, wanted)
+                break
+
+
+def _judge_lists(
+    context: ScanContext, counts: Sequence[Raised], file: ChangedFile
+) -> dict[int, list[tuple[Severity | None, _List]]]:
+    """By the index of each count, the file's lists that may be its own."""
+    holder = read_texts(context, file)
+    if holder is None:
+        return {}
+    wanted = {index: count for index, count in enumerate(counts) if _may_hold_list(holder, count)}
+    lists = _grown_lists(holder) if wanted else []
+    return {index: [(_severity(count, found, holder), found) for found in lists] for index, count in wanted.items()}
 
 
 def _is_array_length(lead: bytes, rest: bytes) -> bool:

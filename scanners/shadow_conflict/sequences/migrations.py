@@ -7,7 +7,9 @@ from functools import partial
 
 from merge_system.git.objects import Tree
 from merge_system.plugin import Entry, Finding, ScanContext
+from merge_system.scan.account.memo import digest, once
 from merge_system.syntax.project_files import folder_of
+from merge_system.system.memo import kept
 
 from .graph import Claim, Graph, Migration
 from .linked import LINKED_FILES, LINKED_READERS
@@ -19,12 +21,33 @@ _NUMBERED_NAME = re.compile(r"(?:^|/)[VvMm]?\d")
 
 
 def check_migrations(context: ScanContext) -> Iterator[Finding]:
-    names = {name for change in context.changes.values() for name in change.names}
-    names.update(file.path for file in context.reworked)
-    changed = list(filter(_may_be_migration, names))
+    in_sides = once(context, "migration files", partial(_changed_by_sides, context))
+    changed = sorted({*in_sides, *filter(_may_be_migration, (file.path for file in context.reworked))})
     for parent in (context.fork, context.upstream):
         if all(parent.get(path) == context.result.get(path) for path in changed):
             return
+    # A finding's fix holds the whole graph, so all that is kept is which results had no fault.
+    waiting = sorted(filter(_bears_on_migrations, context.undecided))
+    key = digest(([(path, context.result.get(path)) for path in changed], waiting))
+    faultless = kept(context.memo, "faultless migrations")
+    if key in faultless:
+        return
+    findings = list(_faults(context, changed))
+    if not findings:
+        faultless[key] = True
+    yield from findings
+
+
+def _changed_by_sides(context: ScanContext) -> list[str]:
+    return [name for change in context.changes.values() for name in change.names if _may_be_migration(name)]
+
+
+def _bears_on_migrations(path: str) -> bool:
+    """Whether it may be one, or may be in a folder with a chain of them."""
+    return _may_be_migration(path) or _is_linked_folder(folder_of(path))
+
+
+def _faults(context: ScanContext, changed: Collection[str]) -> Iterator[Finding]:
     reader = _Reader(context, changed)
     result, fork, upstream = map(reader.graph, (context.result, context.fork, context.upstream))
     gone = list(_gone_parents(context, result, (fork, upstream)))
@@ -36,9 +59,11 @@ def check_migrations(context: ScanContext) -> Iterator[Finding]:
 
 
 def _may_be_linked(path: str) -> bool:
-    if not path.endswith(LINKED_FILES):
-        return False
-    return bool(MIGRATION_FOLDER.search(folder_of(path)) or _ALEMBIC_FOLDER.search(folder_of(path)))
+    return path.endswith(LINKED_FILES) and _is_linked_folder(folder_of(path))
+
+
+def _is_linked_folder(folder: str) -> bool:
+    return bool(MIGRATION_FOLDER.search(folder) or _ALEMBIC_FOLDER.search(folder))
 
 
 def _may_be_migration(path: str) -> bool:

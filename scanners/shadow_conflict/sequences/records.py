@@ -12,7 +12,7 @@ from merge_system.analysis.checks import is_test_file
 from merge_system.analysis.reading import read_versions
 from merge_system.analysis.units import Unit
 from merge_system.git.repo import encode
-from merge_system.plugin import Finding, ScanContext, Severity
+from merge_system.plugin import Finding, Severity
 from merge_system.syntax.project_files import name_of
 from merge_system.text.secrets import excerpt
 
@@ -52,15 +52,6 @@ class _Use(NamedTuple):
     offset: int
 
 
-def repeated_records(context: ScanContext, merged: Sequence[Texts]) -> Iterator[Finding]:
-    known: dict[object, list[Finding]] = context.memo.setdefault(__name__, {})
-    for texts in merged:
-        key = (texts.path, context.result[texts.path])
-        if key not in known:
-            known[key] = list(_check(texts))
-        yield from known[key]
-
-
 def _use(text: bytes, found: re.Match[bytes]) -> _Use | None:
     start = found.start()
     before = text[max(0, start - _LEAD_BYTES) : start].rpartition(b"\n")[2]
@@ -97,7 +88,7 @@ def _not_repeated(texts: Texts, lines: frozenset[bytes]) -> set[bytes]:
     return {line for line in lines if result[line] <= max(fork[line], upstream[line])}
 
 
-def _check(texts: Texts) -> Iterator[Finding]:
+def repeated_records(texts: Texts) -> Iterator[Finding]:
     repeated = _added_by_both(texts)
     if repeated and not _is_about_migrations(encode(texts.path) + texts.result):
         repeated = {(slot, number) for slot, number in repeated if _is_named(slot)}

@@ -1,7 +1,7 @@
 """The version of a schema, a protocol or a file format, which each side raised to one number for its own change."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from merge_system.analysis.checks import is_test_file
 from merge_system.git.history import Touch
@@ -13,7 +13,7 @@ from merge_system.syntax.comments import split_comments
 from merge_system.text.secrets import excerpt
 
 from .raised import Raised, raised_numbers
-from .texts import Texts, words
+from .texts import ChangedFile, Texts, read_texts, words
 
 _VERSION_WORDS = frozenset(b"version ver revision rev epoch".split())
 _FORMAT_WORDS = frozenset(
@@ -36,18 +36,26 @@ _MAX_FILES = 50
 _Lines = set[tuple[str, bytes]]
 
 
-def check_versions(context: ScanContext, changed: Sequence[Texts], reported: Sequence[Finding]) -> Iterator[Finding]:
-    for texts in changed:
-        for version in raised_numbers(texts, _may_be_version):
-            if not version.is_raised_once or not _is_of_format(version) or _is_reported(version, reported):
-                continue
-            shown = excerpt(version.text)
-            if _has_step_of_each_side(version):
-                message = f"each side added its own step for {shown}; renumber one, and raise the version again"
-                yield Finding(texts.path, message, "veto", version.line, _key(version))
-            elif _is_for_different_changes(context, version):
-                message = f"both sides raised {shown} from {version.base} for different changes; raise it again"
-                yield Finding(texts.path, message, "warning", version.line, _key(version))
+def raised_versions(texts: Texts) -> list[Raised]:
+    versions = raised_numbers(texts, _may_be_version)
+    return [version for version in versions if version.is_raised_once and _is_of_format(version)]
+
+
+def check_versions(context: ScanContext, file: ChangedFile, reported: Sequence[str]) -> list[Finding]:
+    """`reported` are the messages of the vetoes against steps."""
+    texts = read_texts(context, file)
+    findings = []
+    for version in raised_versions(texts) if texts else ():
+        if _is_reported(version, reported):
+            continue
+        shown = excerpt(version.text)
+        if _has_step_of_each_side(version):
+            message = f"each side added its own step for {shown}; renumber one, and raise the version again"
+            findings.append(Finding(file.path, message, "veto", version.line, _key(version)))
+        elif _is_for_different_changes(context, version):
+            message = f"both sides raised {shown} from {version.base} for different changes; raise it again"
+            findings.append(Finding(file.path, message, "warning", version.line, _key(version)))
+    return findings
 
 
 def _key(version: Raised) -> str:
@@ -72,9 +80,9 @@ def _is_of_format(version: Raised) -> bool:
     return file_type(path) == "source" and bool(_ABOUT_FORMATS.search(version.texts.result))
 
 
-def _is_reported(version: Raised, reported: Sequence[Finding]) -> bool:
+def _is_reported(version: Raised, reported: Sequence[str]) -> bool:
     numbered = re.compile(rf"number (?:{version.base}|{version.result})\b")
-    return any(finding.severity == "veto" and numbered.search(finding.message) for finding in reported)
+    return any(map(numbered.search, reported))
 
 
 def _live_lines(path: str, content: bytes) -> set[bytes]:

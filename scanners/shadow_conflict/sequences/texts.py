@@ -1,12 +1,12 @@
 """The four versions of the files in which both sides may have extended a sequence."""
 
 import re
-from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from merge_system.git.versions import Inputs, Versions, file_versions
 from merge_system.plan.file_kinds import file_type
 from merge_system.plugin import Entry, ScanContext
+from merge_system.scan.account.memo import changed_by_both, once
 from merge_system.text.diff import is_binary
 from merge_system.text.limits import MAX_PARSED_BYTES
 
@@ -36,40 +36,51 @@ def words(text: bytes) -> list[bytes]:
     return [word.lower() for word in _WORD.findall(text)]
 
 
-def merged_texts(context: ScanContext) -> Iterator[Texts]:
+class ChangedFile(NamedTuple):
+    """`entries` are its four versions."""
+
+    path: str
+    entries: tuple[Entry | None, ...]
+
+
+def merged_files(context: ScanContext) -> list[ChangedFile]:
     """The files that each side changed in its own way, and of which the result is neither's."""
     files = []
-    for path, change in context.changes.items():
-        is_merged = context.result.get(path) not in (None, change.fork, change.upstream)
-        if change.category == "C" and is_merged and context.natures[path] in ("text", "generated"):
-            files.append((path, change.versions))
-    return _read(context, files)
+    for path in once(context, "may have sequences", partial(_changed_differently, context)):
+        change, result = context.changes[path], context.result.get(path)
+        if result not in (None, change.fork, change.upstream) and path not in context.undecided:
+            files.append(ChangedFile(path, (*change.versions, result)))
+    return files
 
 
-def equally_changed_texts(context: ScanContext) -> Iterator[Texts]:
+def _changed_differently(context: ScanContext) -> list[str]:
+    paths = [path for path in changed_by_both(context) if context.natures[path] in ("text", "generated")]
+    return [path for path in paths if file_type(path) != "prose"]
+
+
+def equally_changed_files(context: ScanContext) -> list[ChangedFile]:
     """The files to which both sides made the very same change, such as a header that has only a count."""
     files = []
-    for path, entry in sorted(context.fork.items() - context.base.items()):
-        if entry == context.upstream.get(path) and path in context.base and path in context.result:
-            files.append((path, (context.base[path], entry, entry)))
-    return _read(context, files)
+    for path in once(context, "changed alike", partial(_changed_alike, context)):
+        if path in context.result and path not in context.undecided:
+            entry = context.fork[path]
+            files.append(ChangedFile(path, (context.base[path], entry, entry, context.result[path])))
+    return files
 
 
-def _read(context: ScanContext, files: Iterable[tuple[str, Inputs]]) -> Iterator[Texts]:
-    wanted = [(path, inputs) for path, inputs in files if path not in context.undecided and file_type(path) != "prose"]
-    known: dict[tuple[str, Entry], Texts | None] = context.memo.setdefault(Texts, {})
-    new = [(path, inputs) for path, inputs in wanted if (path, context.result[path]) not in known]
-    context.blobs.prefetch(entry for path, inputs in new for entry in (*inputs, context.result[path]))
-    for path, inputs in new:
-        known[path, context.result[path]] = _compare(path, file_versions(context.blobs, inputs, context.result[path]))
-    for path, _ in wanted:
-        if texts := known[path, context.result[path]]:
-            yield texts
+def _changed_alike(context: ScanContext) -> list[str]:
+    paths = []
+    for path, entry in context.fork.items():
+        if context.base.get(path, entry) != entry and entry == context.upstream.get(path):
+            paths.append(path)
+    return sorted(path for path in paths if file_type(path) != "prose")
 
 
-def _compare(path: str, versions: Versions) -> Texts | None:
-    result = versions.result.content
-    if versions.unreadable or len(result) > MAX_PARSED_BYTES or is_binary(result):
+def read_texts(context: ScanContext, file: ChangedFile) -> Texts | None:
+    base, fork, upstream, result = map(context.blobs.read, file.entries)
+    if base is None or fork is None or upstream is None or result is None:
         return None
-    base, fork, upstream = (frozenset(text.split(b"\n")) for text in versions.inputs())
-    return Texts(path, *versions.contents(), base - fork - upstream, (fork - base, upstream - base))
+    if len(result) > MAX_PARSED_BYTES or is_binary(result):
+        return None
+    old, own, theirs = (frozenset(text.split(b"\n")) for text in (base, fork, upstream))
+    return Texts(file.path, base, fork, upstream, result, old - own - theirs, (own - old, theirs - old))
