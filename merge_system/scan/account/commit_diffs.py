@@ -36,6 +36,7 @@ class CommitDiffs:
     def prepare(self, touches: Iterable[Touch]) -> None:
         """In bulk. A long history outgrows the cache of blobs, so only the deltas are kept."""
         pairs = [pair for pair in dict.fromkeys((old, new) for _, old, new in touches) if pair not in self._known]
+        self._blobs.fetch(entry for pair in pairs for entry in pair)
         batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
         for found in spread(self._compare_all, batches, worthwhile=True):
             self._known |= found
