@@ -18,6 +18,7 @@ from merge_system.decide.route import (
     RoutedFile,
     removed_folders,
 )
+from merge_system.git.merge import STRANDED
 from merge_system.git.objects import Blobs, Edits, Entry
 from merge_system.git.trailers import Answer
 from merge_system.plan.sides import SIDES, Side, other
@@ -202,6 +203,8 @@ class _Asker:
         cleared: dict[str, Entry | None] = dict.fromkeys(notice.paths)
         if notice.kind == "directory rename suggested":
             return _in_renamed_folder(survey, file, notice.paths, pending)
+        if notice.kind in STRANDED:
+            return _stranded(file)
         options: dict[str, Edits] = {}
         for side in SIDES:
             own = {path: survey.tree(side).get(path) for path in notice.paths}
@@ -358,6 +361,14 @@ def _removed_folder(file: RoutedFile, folder: str) -> Question:
     options = _keep_or_delete(file.change)
     evidence = f"the fork has nothing under {folder}/"
     return Question(file, options, ("keep", "delete"), options["keep"], "delete", evidence, f"added-under:{folder}")
+
+
+def _stranded(file: RoutedFile) -> Question:
+    """The file's folder has moved, and git cannot tell where the file should follow it to."""
+    change = file.change
+    options: dict[str, Edits] = {"keep": {change.path: change.merged}, "delete": {change.path: None}}
+    group = f"left-in:{change.path.rpartition('/')[0]}"
+    return Question(file, options, ("keep", "delete"), options["keep"], group=group)
 
 
 def _in_renamed_folder(survey: Survey, file: RoutedFile, paths: Sequence[str], pending: Edits) -> Question:

@@ -37,6 +37,9 @@ PLACEMENT_CONFLICTS = {
     "file/directory": "one side has a file where the other has a folder",
     "distinct modes": "it is another type of file on each side",
     "directory rename suggested": "one side put it in a folder that the other renamed",
+    "directory rename unclear split": "one side put it in a folder that the other split up",
+    "directory rename collision": "one side put it in a folder that the other joined with one that has a namesake",
+    "file in way of directory rename": "one side put it in a folder that the other renamed, where its name is taken",
 }
 
 

@@ -24,6 +24,7 @@ class Watch:
     def __init__(self, repo: Repo, config: Path | None) -> None:
         self._repo = repo
         self._own_files = [repo.git_dir / name for name in _GIT_FILES]
+        self._own_files.append(repo.common_dir / "reftable" / "tables.list")
         self._own_files += [record_path(repo, name) for name in _RECORDS]
         self._own_files += [sheet_path(repo), config or repo.cwd / CONFIG_PATH]
         self._stamps: dict[Path, _Stamp] = dict.fromkeys(self._own_files)

@@ -9,6 +9,7 @@ from merge_system.errors import MergeError
 from merge_system.git import history
 from merge_system.git.installation import git_version
 from merge_system.git.objects import Blobs, Tree, list_tree, present_objects
+from merge_system.git.partial import fetch_changes
 from merge_system.git.programs import configured_commands
 from merge_system.git.repo import Repo
 from merge_system.history.audit.confirm import Confirmed, confirm
@@ -93,6 +94,8 @@ class _Auditor:
         if self._copy:
             all_syncs = with_squashed_pulls(self._repo, self._copy, all_syncs)
         syncs = all_syncs[:limit]
+        for_all_syncs = ((sync.base, tip) for sync in syncs for tip in (sync.fork, sync.upstream, sync.result))
+        fetch_changes(self._repo, for_all_syncs)
         found = spread_counting(self._losses_of, syncs, self._progress, "Scanning past syncs")
         for sync, losses in zip(syncs, found, strict=True):
             self._gaps += [NotChecked(sync.result, reason, path) for path, reason in losses.unchecked]

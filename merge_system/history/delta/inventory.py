@@ -12,6 +12,7 @@ from merge_system.config.settings import Config
 from merge_system.git import trailers
 from merge_system.git.attributes import with_attributes_of
 from merge_system.git.history import Commit
+from merge_system.git.merge import fetch_for_merges
 from merge_system.git.objects import diff_trees
 from merge_system.git.repo import Repo
 from merge_system.history.delta.absorbed import Absorbed, UptakeCheck
@@ -127,6 +128,7 @@ def take_delta(repo: Repo, sides: Sides, config: Config, paths: Sequence[str], s
         past, history = finding.result(), reading.result()
         # After one squash, git's own base is stale for later syncs too. For a copy's first sync, git has none.
         squashed = any(squashed_in(made) or trailers.values(made.message, trailers.BASE) for made in history.commits)
+        fetch_for_merges(repo, ((sync.base, sync.fork, sync.upstream) for sync in past[:syncs]))
         with with_attributes_of(repo, sides.fork, survey.fork, survey.blobs) as view:
             replays = [pool.submit(conflicts_of, view, sync, sides.prefix, squashed=squashed) for sync in past[:syncs]]
             items = _measure(survey, changes)
