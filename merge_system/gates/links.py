@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from merge_system.system.files import is_link, make_link
 from merge_system.system.processes import minimal_environment
 
 # Tools write here, and what they wrote for the user's tree is wrong for another.
@@ -39,12 +40,12 @@ def mirror(source: Path, target: Path, user_root: Path, checkout: Path) -> None:
     for child in source.iterdir():
         if child.name in _CACHES:
             continue
-        if child.is_symlink():
-            (target / child.name).symlink_to(_moved(child, user_root, checkout), child.is_dir())
+        if is_link(child):
+            make_link(target / child.name, _moved(child, user_root, checkout))
         elif child.is_dir() and (child.name.startswith("@") or child.name == ".bin"):
             mirror(child, target / child.name, user_root, checkout)
         else:
-            (target / child.name).symlink_to(child, child.is_dir())
+            make_link(target / child.name, child)
 
 
 def _moved(link: Path, user_root: Path, checkout: Path) -> Path:

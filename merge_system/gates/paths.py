@@ -1,10 +1,10 @@
 """From the paths that a tool prints to those of the repository."""
 
-import os
 import posixpath
+import re
 from collections import defaultdict
 from functools import cached_property
-from pathlib import Path
+from pathlib import PureWindowsPath
 from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
@@ -13,11 +13,27 @@ from merge_system.gates.output import Reading
 from merge_system.git.objects import Tree
 
 
+def _spellings(root: str) -> re.Pattern[str]:
+    """The checkout's folder, with the separator that may follow it."""
+    if root.startswith("/"):
+        return re.compile(f"{re.escape(root)}(?P<separator>/)?")
+    # Tools on Windows write C:\a as c:/a too, as /C:/a in a URL, as /c/a in git's shell, and as C:\\a in a string.
+    path = PureWindowsPath(root)
+    separator = r"[\\/]+"
+    if path.drive.endswith(":"):
+        drive = f"(?:/?{path.drive}|/{path.drive[0]})"
+    else:
+        drive = separator.join(map(re.escape, path.drive.split("\\")[1:]))  # \\server\share
+    names = separator.join([drive, *map(re.escape, path.parts[1:])])
+    return re.compile(f"{names}(?P<separator>{separator})?", re.IGNORECASE)
+
+
 class PathMapper:
     """For one run: of `tree`, checked out at `root`, in its `folder`."""
 
     def __init__(self, tree: Tree, root: str, folder: str) -> None:
-        self._tree, self._root, self._folder = tree, root.replace("\\", "/"), folder
+        self._tree, self._folder = tree, folder
+        self._root = _spellings(root)
 
     def to_repository(self, reading: Reading) -> Reading:
         problems = [
@@ -32,9 +48,7 @@ class PathMapper:
         return Reading(problems, reading.tests_run, list(map(self._text, reading.passed)), self._text(reading.broken))
 
     def _text(self, text: str) -> str:
-        for root in {self._root, str(Path(self._root))}:
-            text = text.replace(f"{root}/", "").replace(root + os.sep, "").replace(root, ".")
-        return text
+        return self._root.sub(lambda found: "" if found["separator"] else ".", text)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -45,7 +59,7 @@ class PathMapper:
 
     def _path(self, printed: str, test: str) -> str:
         name = unquote(urlsplit(printed).path) if printed.startswith("file:") else printed.replace("\\", "/")
-        if name.startswith(f"{self._root}/"):
+        if (root := self._root.match(name)) and root["separator"]:
             return posixpath.normpath(self._text(name))
         for start in (self._folder, "."):
             if (path := posixpath.normpath(posixpath.join(start, name))) in self._tree:

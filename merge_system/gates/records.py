@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shlex
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +16,9 @@ from merge_system.gates.links import is_build_folder, search_path
 from merge_system.gates.workspace import linked_folders
 from merge_system.git.repo import Repo
 from merge_system.system.cache import cache_folder
+from merge_system.system.files import remove_folder
 from merge_system.system.processes import minimal_environment
+from merge_system.system.programs import find_program
 
 _FORMAT = 1
 
@@ -53,7 +54,7 @@ class GateRecord(Struct, frozen=True):
         (self.folder / "ending.json").write_text(json.dumps(msgspec.to_builtins(ending)), encoding="ascii")
 
     def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_folder(self.folder)
 
     @contextmanager
     def writing(self) -> Iterator["GateRecord"]:
@@ -77,11 +78,12 @@ def find_record(repo: Repo, gate: Gate, *what: object) -> GateRecord:
 def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:
     places = [folder for folder in linked_folders(repo, gate).values() if not is_build_folder(folder)]
     with suppress(ValueError):
-        found = (shutil.which(word, path=search_path(places, gate.env)) for word in shlex.split(gate.command)[:3])
-        programs = [Path(program) for program in found if program and Path(program).is_absolute()]
+        found = (find_program(word, search_path(places, gate.env)) for word in shlex.split(gate.command)[:3])
+        programs = [Path(program) for program in found if program]
         yield from (program.stat().st_mtime_ns for program in programs)
         # Not only a virtual environment: conda and a Python of the user's own keep their packages there too.
-        prefixes = (program.parent.parent for program in programs)
+        # On Windows, such a python.exe is in the prefix itself.
+        prefixes = (prefix for program in programs for prefix in program.parents[:2])
         yield from (time for prefix in prefixes for time in _package_times(prefix))
     for place in places:
         yield from (path.stat().st_mtime_ns for path in (place, place / ".package-lock.json") if path.exists())
@@ -89,4 +91,6 @@ def _tool_times(repo: Repo, gate: Gate) -> Iterator[int]:
 
 
 def _package_times(prefix: Path) -> Iterator[int]:
-    return (folder.stat().st_mtime_ns for folder in sorted(prefix.glob("[Ll]ib/*/*-packages")) if folder.exists())
+    for folder in (*sorted(prefix.glob("[Ll]ib/*/*-packages")), prefix / "Lib" / "site-packages"):
+        if folder.exists():
+            yield folder.stat().st_mtime_ns

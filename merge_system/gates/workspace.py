@@ -11,6 +11,7 @@ from merge_system.config.settings import Gate
 from merge_system.gates import links
 from merge_system.git.index import unstaged_diff
 from merge_system.git.repo import Repo
+from merge_system.system.files import is_link, make_link
 from merge_system.system.processes import minimal_environment, run_command
 
 _STARTUP = Path(__file__).parent / "startup"
@@ -82,7 +83,7 @@ class Workspace:
                 kept = self._builds / hashlib.sha256(os.fsencode(source)).hexdigest()[:16]
                 kept.mkdir(parents=True, exist_ok=True)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                target.symlink_to(kept, target_is_directory=True)
+                make_link(target, kept)
             elif source.is_dir():
                 links.mirror(source, target, self._user_repo.cwd, self.root)
             else:
@@ -108,7 +109,9 @@ class Workspace:
             yield
 
     def _touch_files(self) -> None:
-        for folder, _, names in os.walk(self.root):
+        for folder, inner, names in os.walk(self.root):
+            # `os.walk` would follow a junction to the user's files.
+            inner[:] = [name for name in inner if not is_link(Path(folder, name))]
             for path in (Path(folder, name) for name in names):
                 if not path.is_symlink():
                     os.utime(path)

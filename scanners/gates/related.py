@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+import sys
 from collections.abc import Collection
 
 from merge_system.analysis.symbols.graph import ImportGraph
@@ -16,7 +17,8 @@ from .baseline import renames
 
 _PROSE = (".md", ".rst", ".adoc")
 # Linux takes no single argument, such as a shell's command, above 128 KiB.
-_MAX_CHARACTERS = 60_000
+# On Windows, npm runs its scripts through cmd.exe, which takes 8,191 characters in all.
+_MAX_CHARACTERS = 5_000 if sys.platform == "win32" else 60_000
 
 
 def related_tests(context: ScanContext, gate: Gate, graph: ImportGraph) -> Collection[str]:
