@@ -27,14 +27,12 @@ email = tester@example.com
 [maintenance]
 auto = false
 """
-# The defaults that are planned for git 3. They need git 2.47 or newer.
+# The storage formats that are planned for git 3. They need git 2.47 or newer.
 if os.environ.get("MERGE_TEST_GIT3"):
     GIT_CONFIG += """\
 [init]
 defaultRefFormat = reftable
 defaultObjectFormat = sha256
-[safe]
-bareRepository = explicit
 """
 
 

@@ -321,9 +321,20 @@ def break_locks(repo: Repo, locked: Iterable[str]) -> None:
     # A reftable has one lock for all its refs. A linked worktree has a table of its own, beside the shared one.
     locks += [folder / "reftable" / "tables.list.lock" for folder in (repo.git_dir, repo.common_dir)]
     deadline = time.monotonic() + _LOCK_SECONDS
-    while any(lock.exists() for lock in locks) and time.monotonic() < deadline:
+    stale = _lock_times(locks)
+    while stale and time.monotonic() < deadline:
         time.sleep(0.05)
+        # A lock that has been taken anew belongs to a git that is running.
+        stale &= _lock_times(locks)
+    for lock, _ in stale:
+        lock.unlink(missing_ok=True)
+
+
+def _lock_times(locks: Iterable[Path]) -> set[tuple[Path, int]]:
+    """Those that exist, each with when it was written."""
+    found = set()
     for lock in locks:
         # With a reftable, `refs/heads` is a file.
         with suppress(FileNotFoundError, NotADirectoryError):
-            lock.unlink()
+            found.add((lock, lock.stat().st_mtime_ns))
+    return found

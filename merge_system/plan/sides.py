@@ -98,6 +98,8 @@ def find_sides(repo: Repo, fork: str, upstream: str, given: Given | None = None)
     repo.last_walk.clear()
     with ThreadPoolExecutor() as pool:
         walk = pool.submit(history.commits_between, repo, fork, upstream)
+        # The survey needs git's config first.
+        pool.submit(repo.settings)
         bases = history.merge_bases(repo, fork, upstream)
     own = walk.result()
     marked = marked_among(own)

@@ -125,7 +125,8 @@ def restore(fork, copy):
 
 def picture(fork):
     """All that a user can see of the checkout."""
-    marks = [name for name in ("MERGE_HEAD", "REVERT_HEAD", "SQUASH_MSG") if fork.has(f".git/{name}")]
+    marks = [name for name in ("MERGE_HEAD", "SQUASH_MSG") if fork.has(f".git/{name}")]
+    marks += fork.git("rev-list", "--no-walk", "--ignore-missing", "REVERT_HEAD", "--").split()
     # The ledger's next writer breaks its lock.
     locks = [path for path in (fork.path / ".git").rglob("*.lock") if path.name != "ledger.lock"]
     history = fork.git("log", "--format=%T %s"), fork.git("branch", "--show-current")
@@ -139,7 +140,8 @@ def tear(fork, later):
         name, own = path.relative_to(new).as_posix(), fork.path / path.relative_to(new)
         if own.is_file() and own.read_bytes() == path.read_bytes():
             continue
-        if name in (".git/index", ".git/ORIG_HEAD") or (name.startswith(".git/refs/") and "saved" not in name):
+        is_ref = name in (".git/ORIG_HEAD", ".git/reftable/tables.list") or name.startswith(".git/refs/")
+        if name == ".git/index" or (is_ref and "saved" not in name):
             fork.write({f"{name}.lock": ""})
             torn = True
         elif not name.startswith(".git/") and not own.is_dir() and not own.parent.is_file():

@@ -244,7 +244,7 @@ def test_an_older_sync_can_be_undone(fork, options):
 
 
 def test_a_submodules_checkout_is_not_replaced_by_a_file(fork):
-    clean(fork).git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},sub")
+    clean(fork).git("update-index", "--add", "--cacheinfo", f"160000,{'1' * len(fork.head)},sub")
     fork.git("commit", "-qm", "Pin")
     fork.git("branch", "-f", "upstream")
     fork.git("checkout", "-q", "upstream")

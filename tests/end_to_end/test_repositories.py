@@ -79,11 +79,11 @@ def test_a_submodule_conflict(fork):
     clean(fork)
     for branch, digit in (("upstream", "1"), ("main", "2")):
         fork.git("checkout", "-q", branch)
-        fork.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},sub")
+        fork.git("update-index", "--add", "--cacheinfo", f"160000,{digit * len(fork.head)},sub")
         fork.git("commit", "-qm", "Pin")
     (fork.path / "sub").mkdir(exist_ok=True)
     finish(fork, "sub", "upstream")
-    assert fork.git("rev-parse", "HEAD:sub") == "1" * 40
+    assert fork.git("rev-parse", "HEAD:sub") == "1" * len(fork.head)
 
 
 def test_lfs_pointers_are_never_merged_as_text(fork):

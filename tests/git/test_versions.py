@@ -6,7 +6,7 @@ from merge_system.git.versions import Version, file_versions
 def test_absent_empty_and_unreadable_versions_are_told_apart(fork):
     fork.build({"empty": ""}, {}, {})
     repo = open_repo(fork.path)
-    entries = [None, list_tree(repo, "HEAD")["empty"], Entry(SUBMODULE, fork.head), Entry(FILE, "1" * 40)]
+    entries = [None, list_tree(repo, "HEAD")["empty"], Entry(SUBMODULE, fork.head), Entry(FILE, "1" * len(fork.head))]
     versions = [Version(Blobs(repo), entry) for entry in entries]
     assert [version.absent for version in versions] == [True, False, False, False]
     assert [version.unreadable for version in versions] == [False, False, True, True]

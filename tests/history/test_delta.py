@@ -188,7 +188,7 @@ def test_repository_text_stays_text(fork, tmp_path, monkeypatch):
 
 def test_a_path_may_be_a_submodule_or_have_a_line_break_or_a_leading_dot(fork):
     fork.build({"d/k": ""}, {"new\nline": "n", "top": "t"}, {})
-    fork.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},sub")
+    fork.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * len(fork.head)},sub")
     fork.git("commit", "-qm", "Pin")
     assert set(fork.json("delta", "upstream", "sub", "new\nline", "./top", folder="d").files) == {
         "sub",

@@ -180,7 +180,7 @@ def test_text_from_neither_side_is_a_warning_from_a_person_and_a_veto_from_a_too
 
 def test_a_submodule_that_went_back(fork):
     def pin(digit):
-        fork.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},sub")
+        fork.git("update-index", "--add", "--cacheinfo", f"160000,{digit * len(fork.head)},sub")
         fork.git("commit", "-qm", "Pin")
 
     clean(fork)
