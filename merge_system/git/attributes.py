@@ -12,6 +12,7 @@ from merge_system.git.objects import Blobs, Tree, fetch_entries, list_tree
 from merge_system.git.programs import configured_commands
 from merge_system.git.repo import Repo, join_nul, split_nul
 from merge_system.git.temporary import temporary_folder
+from merge_system.system.files import make_link
 
 _OWN_DRIVER = "merge.merge-system.driver"
 _FILE_NAME = ".gitattributes"
@@ -38,7 +39,7 @@ def with_attribute_files(repo: Repo, tree: Tree, blobs: Blobs) -> Iterator[Repo]
     """The repository, with a stand-in for its working files that has only the attribute files of `tree`."""
     files = {}
     for path, entry in tree.items():
-        if path.endswith(_FILE_NAME) and entry.is_file and ".." not in Path(path).parts:
+        if path.endswith(_FILE_NAME) and entry.is_file and _stays_inside(Path(path)):
             files[path] = entry
     blobs.prefetch(files.values())
     with temporary_folder("attributes") as folder:
@@ -52,6 +53,11 @@ def with_attribute_files(repo: Repo, tree: Tree, blobs: Blobs) -> Iterator[Repo]
         index = str(Path(folder) / "index")
         view = repo.with_env(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root), GIT_INDEX_FILE=index)
         yield _reading_working_files(replace(view, cwd=root))
+
+
+def _stays_inside(path: Path) -> bool:
+    """A tree may hold any name, and on Windows one such as `C:` starts a path of its own."""
+    return not path.anchor and ".." not in path.parts
 
 
 def _reading_working_files(repo: Repo) -> Repo:
@@ -88,7 +94,7 @@ def _add_working_files(repo: Repo, view: Repo, commit: str) -> None:
         link = view.cwd / name
         if link.name != _FILE_NAME and link.parent.resolve().is_relative_to(view.cwd.resolve()):
             with suppress(OSError):
-                link.symlink_to(repo.cwd / name)
+                make_link(link, repo.cwd / name)
 
 
 def read_attributes(repo: Repo, paths: Iterable[str]) -> Mapping[str, Mapping[str, str]]:

@@ -1,10 +1,11 @@
 """Questions about commits. Plumbing only, because `git log` obeys the user's display settings."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from merge_system.git.objects import Entry
+from merge_system.git.objects import MAX_ARGUMENT_IDS, Entry
 from merge_system.git.partial import fetch_trees
 from merge_system.git.repo import Repo, decode, split_nul
 
@@ -43,10 +44,20 @@ class Authorship(NamedTuple):
     subject: str
 
 
+def _rev_list(repo: Repo, *args: str) -> bytes:
+    """Where `args` has many ids, such as those of all upstream's branches, they go through standard input."""
+    if len(args) <= MAX_ARGUMENT_IDS:
+        return repo.run("rev-list", *args, "--")
+    is_id = re.compile(r"\^?[0-9a-f]{40,64}").fullmatch
+    others = [arg for arg in args if not is_id(arg)]
+    request = "".join(f"{arg}\n" for arg in args if is_id(arg))
+    return repo.run("rev-list", *others, "--stdin", "--", stdin=request.encode())
+
+
 def list_commits(repo: Repo, *selection: str) -> list[Commit]:
     """Newest first. `selection` is as for `git rev-list`."""
     layout = "--format=%H%x00%P%x00%an%x00%as%x00%B%x00"
-    output = repo.run("rev-list", "--no-commit-header", "--encoding=UTF-8", layout, *selection, "--")
+    output = _rev_list(repo, "--no-commit-header", "--encoding=UTF-8", layout, *selection)
     fields = iter(split_nul(output))
     commits = []
     for oid, parents, author, date, message in zip(fields, fields, fields, fields, fields, strict=True):
@@ -57,7 +68,7 @@ def list_commits(repo: Repo, *selection: str) -> list[Commit]:
 def authorships(repo: Repo, *selection: str) -> dict[str, Authorship]:
     """By commit, each before its parents. Merges are left out."""
     options = ("--no-commit-header", "--no-merges", "--topo-order", "--format=%H%x00%ae%x00%at%x00%s%x00")
-    fields = iter(split_nul(repo.run("rev-list", *options, *selection, "--")))
+    fields = iter(split_nul(_rev_list(repo, *options, *selection)))
     found = {}
     for oid, author, time, subject in zip(fields, fields, fields, fields, strict=True):
         found[oid.strip()] = Authorship(author, time, subject)
@@ -78,7 +89,7 @@ def commits_between(repo: Repo, tip: str, *without: str, limit: int | None = Non
 
 def parents_of(repo: Repo, *selection: str) -> dict[str, list[str]]:
     """Each commit before its parents."""
-    rows = (line.split() for line in repo.text("rev-list", "--parents", "--date-order", *selection, "--").splitlines())
+    rows = (line.split() for line in decode(_rev_list(repo, "--parents", "--date-order", *selection)).splitlines())
     return {oid: parents for oid, *parents in rows}
 
 

@@ -11,7 +11,7 @@ from merge_system.errors import GitError, MergeError
 from merge_system.git.attributes import global_attributes
 from merge_system.git.objects import Entry, Tree, diff_trees, fetch_entries, list_tree, throwaway_commit
 from merge_system.git.partial import fetch_trees, is_partial
-from merge_system.git.repo import Repo, decode, split_nul
+from merge_system.git.repo import Repo, decode, git_program, split_nul
 from merge_system.git.temporary import temporary_folder
 from merge_system.text.draft import Draft, parse_marked
 
@@ -146,7 +146,8 @@ def merge_file(base: bytes, fork: bytes, upstream: bytes, *, with_base: bool = T
         options = ["--stdout", f"--marker-size={MARKER_SIZE}"]
         if with_base:
             options.append("--diff3")
-        done = subprocess.run(["git", "-c", style, "merge-file", *options, *texts], cwd=folder, capture_output=True)
+        command = [git_program(), "-c", style, "merge-file", *options, *texts]
+        done = subprocess.run(command, cwd=folder, capture_output=True)
     # The status is the number of conflicts, up to 127.
     if not 0 <= done.returncode <= 127:
         raise GitError(f"git merge-file failed: {decode(done.stderr).strip()}")

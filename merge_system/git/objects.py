@@ -20,6 +20,8 @@ SUBMODULE = "160000"
 FOLDER = "040000"
 
 MAX_BLOB_BYTES = 16 * 2**20
+# A command line on Windows holds 32,767 characters.
+MAX_ARGUMENT_IDS = 400
 _BATCH_BYTES = 32 * 2**20
 _CACHE_BYTES = 256 * 2**20
 
@@ -132,7 +134,11 @@ def present_objects(repo: Repo, oids: set[str]) -> set[str]:
 
 def tree_ids(repo: Repo, *revisions: str) -> list[str]:
     """The tree of each commit. A tree stands for itself."""
-    return repo.text("rev-parse", *(f"{revision}^{{tree}}" for revision in revisions)).split()
+    names = [f"{revision}^{{tree}}" for revision in revisions]
+    found = []
+    for start in range(0, len(names), MAX_ARGUMENT_IDS):
+        found += repo.text("rev-parse", *names[start : start + MAX_ARGUMENT_IDS]).split()
+    return found
 
 
 def tree_of(repo: Repo, revision: str) -> str:
@@ -200,7 +206,10 @@ def update_index(repo: Repo, edits: Edits) -> None:
     removals = [f"0 {null_oid}\t{path}" for path, entry in edits.items() if entry is None]
     additions = [f"{entry.mode} {entry.oid}\t{path}" for path, entry in edits.items() if entry is not None]
     # Removals come first, since a file may take the place of a folder.
-    repo.run("update-index", "-z", "--index-info", stdin=join_nul(removals + additions))
+    done = repo.call("update-index", "-z", "--index-info", stdin=join_nul(removals + additions))
+    # git leaves out a name that it does not allow, such as aux.c on Windows, and still ends with status 0.
+    if done.returncode or b"Ignoring path " in done.stderr:
+        raise GitError(f"git update-index failed: {decode(done.stderr).strip()}")
 
 
 @contextmanager
@@ -338,5 +347,7 @@ def _read_in_batches(objects: ObjectReader, oids: Sequence[str]) -> Iterator[tup
 
 
 def show_diff(repo: Repo, old: str, new: str, paths: Iterable[str]) -> str:
-    command = ["diff-tree", "-r", "-p", "-M", "--histogram", old, new, "--"]
-    return decode(repo.run(*command, *paths))
+    """The paths may not fit on a command line, so `old` is compared with a tree in which only they have changed."""
+    edits = diff_trees(repo, old, new).edits
+    shown = write_tree(repo, old, {path: edits[path] for path in paths if path in edits})
+    return decode(repo.run("diff-tree", "-r", "-p", "-M", "--histogram", old, shown))

@@ -87,8 +87,11 @@ class ObjectReader:
 
     @contextmanager
     def _cat_file(self) -> Iterator[_CatFile]:
-        """A forked worker, or a second thread, gets one of its own for the moment."""
-        if os.getpid() != self._owner or not self._is_free.acquire(blocking=False):
+        """A second thread gets one of its own for the moment."""
+        if os.getpid() != self._owner:
+            # A forked worker keeps its own, and leaves its parent's alone.
+            self._owner, self._is_free, self._kept = os.getpid(), threading.Lock(), None
+        if not self._is_free.acquire(blocking=False):
             with closing(_CatFile(self._repo)) as git:
                 yield git
             return

@@ -15,6 +15,7 @@ from merge_system.git.partial import is_partial
 from merge_system.git.refs import full_name
 from merge_system.git.repo import Repo, decode, join_nul, split_nul
 from merge_system.git.snapshots import copied_index, is_file, read_flags, reading_checkout, set_flag
+from merge_system.system.files import move_over
 
 # These are files however git stores its refs. Only git can tell of the refs, which may be in a reftable.
 _OPERATION_FILES = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase"}
@@ -36,7 +37,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             shutil.copymode(path, partial)
-        partial.replace(path)
+        move_over(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -188,13 +189,14 @@ def switch(repo: Repo, old: str, new: str) -> None:
 
 def write_files(repo: Repo, tree: str, edits: Edits) -> None:
     """Make the working files at the paths of `edits` as `tree` has them. The index stays as it is."""
+    written = [path for path, entry in edits.items() if entry]
+    removed = edits.keys() - written
     with spare_index(repo) as spare:
         spare.run("-c", "core.splitIndex=false", "read-tree", tree)
-        written = [path for path, entry in edits.items() if entry]
+        # Removals come first: on macOS and Windows, a name that changes only in case is still the same file.
+        for path in removed:
+            (repo.cwd / path).unlink(missing_ok=True)
         spare.run("checkout-index", "--force", "-z", "--stdin", stdin=join_nul(written))
-    removed = edits.keys() - written
-    for path in removed:
-        (repo.cwd / path).unlink(missing_ok=True)
     remove_empty_folders(repo, removed)
 
 
