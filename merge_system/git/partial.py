@@ -50,11 +50,11 @@ def missing_objects(repo: Repo, oids: Iterable[str]) -> list[str]:
     """Those of `oids` that a partial clone has not fetched."""
     if not is_partial(repo):
         return []
-    wanted = list(dict.fromkeys(oids))
-    if not wanted:
-        return []
-    present = set(_list(repo, wanted, "--no-walk", "--filter=tree:0"))
-    return [oid for oid in wanted if oid not in present]
+    missing = list(dict.fromkeys(oids))
+    # The filter also hides a named object that is in a named tree, so the rest are asked about again.
+    while missing and (present := set(_list(repo, missing, "--no-walk", "--filter=tree:0")).intersection(missing)):
+        missing = [oid for oid in missing if oid not in present]
+    return missing
 
 
 def fetch_missing(repo: Repo, oids: Iterable[str]) -> None:
