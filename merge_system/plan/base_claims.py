@@ -117,8 +117,10 @@ class Claim:
                 return True
         old = _with_neighbours(self._old, change.old_start, change.old_end)
         new = _with_neighbours(self._new, change.new_start, change.new_end)
-        for commit in side.commits:
-            before, after = (_EDGE + text + _EDGE for text in commit)
+        is_at_edge = _EDGE in old or _EDGE in new
+        for before, after in side.commits:
+            if is_at_edge:
+                before, after = _EDGE + before + _EDGE, _EDGE + after + _EDGE
             if new not in before or old not in after:
                 continue
             # A file that has both texts before and after the commit only repeats itself.

@@ -11,25 +11,23 @@ from typing import NamedTuple
 
 from merge_system.analysis.queries import lacking_in
 from merge_system.syntax.bounds import why_unparsed
-from merge_system.syntax.comment_styles import WHOLE_LINES
-from merge_system.syntax.comments import comment_style
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import language_of
 from merge_system.syntax.scopes import nodes_at, twins_at
+from merge_system.syntax.surroundings import surroundings
 from merge_system.syntax.tree import Node, parse
 from merge_system.text.diff import matches, tokens, word_set
 from merge_system.text.limits import BeyondLimits
+from merge_system.text.regexes import lazy_regex
 
 # Past these sizes, only comparisons that take linear time are made.
 MAX_LINES = 400
 MAX_BYTES = 40_000
 
 # A line about the item below it: a decorator, an attribute or a comment.
-_NOTE = re.compile(rb"\s*(?:[@#\[;*]|//|/\*|--|<!--)")
-_CASE = re.compile(rb"\s*(?:case\b.*|default\s*):$")
-_HEADING = re.compile(rb"\s*(?:#|[=-]+$)")
-_BLOCK_START = re.compile(rb'\n\r?\n(?=[\w\["])')
-_CONTEXT_BYTES = 2000
+_NOTE = lazy_regex(rb"\s*(?:[@#\[;*]|//|/\*|--|<!--)")
+_CASE = lazy_regex(rb"\s*(?:case\b.*|default\s*):$")
+_HEADING = lazy_regex(rb"\s*(?:#|[=-]+$)")
 
 
 class TextInFile(NamedTuple):
@@ -65,17 +63,19 @@ class Containment:
             return False
         if not _keeps_subjects(before, after, theirs) or _has_removed_words(before, after, theirs):
             return False
-        if not self._keeps_records(before, changed, other):
-            return False
+        return self._keeps_meaning(base, changed, other) and self._keeps_records(before, changed, other)
+
+    def _keeps_meaning(self, base: TextInFile, changed: TextInFile, other: TextInFile) -> bool:
+        """Whether the account finds the change kept."""
+        before, after, theirs = (plain_lines(passage.text) for passage in (base, changed, other))
         removes_nothing = Counter(before) <= Counter(after)
         if removes_nothing and _only_appends(after, theirs):
             return True
         # With the rest of the file alike in all three, the account has only this place to look at.
-        above, found, below = other.file.partition(other.text)
-        if not found:
+        start = other.file.find(other.text)
+        if start < 0:
             return False
-        if self._language is None and comment_style(self._path) is WHOLE_LINES:
-            above, below = _nearby_blocks(above, below)
+        above, below = surroundings(self._path, other.file, start, start + len(other.text))
         old, new, held = (above + passage.text + below for passage in (base, changed, other))
         return not self._lacking_in(held, self._path, old, new)
 
@@ -120,16 +120,6 @@ class Containment:
         if language.traits.prose:
             return _under_headings(after) <= _under_headings(theirs)
         return True
-
-
-def _nearby_blocks(above: bytes, below: bytes) -> tuple[bytes, bytes]:
-    """For a file in which only indentation gives a line its owner, such as a lock file of 10,000 lines.
-
-    Each cut is at the start of an unindented paragraph, so the passage keeps all its owners and its neighbours.
-    """
-    starts = [found.end() for found in _BLOCK_START.finditer(above, 0, max(0, len(above) - _CONTEXT_BYTES))]
-    end = _BLOCK_START.search(below, _CONTEXT_BYTES)
-    return above[max(starts, default=0) :], below[: end.end()] if end else below
 
 
 def plain_lines(text: bytes) -> list[bytes]:

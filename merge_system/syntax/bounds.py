@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from merge_system.syntax.language import Language
 from merge_system.text.limits import MAX_INDENT, MAX_PARSED_BYTES, MAX_TOKENS
+from merge_system.text.regexes import lazy_regex
 
 # YAML's `- `, `? ` and `: ` open a level, as indentation does.
-_FAR_INDENTED = re.compile(rb"\n(?=[ \t?:-]{%d})(?:[ \t]|[?:-](?=[ \t])){%d}[ \t]*+\S" % (MAX_INDENT, MAX_INDENT))
+_FAR_INDENTED = lazy_regex(rb"\n(?=[ \t?:-]{%d})(?:[ \t]|[?:-](?=[ \t])){%d}[ \t]*+\S" % (MAX_INDENT, MAX_INDENT))
 
 
 def _byte_class(byte: int) -> bytes:

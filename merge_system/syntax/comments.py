@@ -7,6 +7,7 @@ from functools import lru_cache
 from merge_system.syntax.comment_styles import SHELL_STYLE, STYLE_BY_SUFFIX, WHOLE_LINES, CommentStyle
 from merge_system.syntax.languages import language_of
 from merge_system.text.names import suffix
+from merge_system.text.regexes import lazy_regex
 
 # The second group tells a narrow suppression from a blanket one.
 SUPPRESSION = re.compile(
@@ -21,8 +22,8 @@ _LABELLED = re.compile(
     rb"(?m)^\W*(?!TODO|NOTE|FIXME|XXX)(?:[A-Z]{3,}[\w-]*:|>>> )|^#, |(?i:licen[sc]e)|@(?:type|ts-|deprecated|__)"
     rb"|\A/\*\s*(?:global|exported|eslint|jshint)\b"
 )
-_SIGN_FOR_TOOLS = re.compile(rb"[:=@+#!{}<>\[\]]|\w\(")
-_LABEL_OR_LINK = re.compile(rb"TODO|NOTE|FIXME|XXX|\W?https?://")
+_SIGN_FOR_TOOLS = lazy_regex(rb"[:=@+#!{}<>\[\]]|\w\(")
+_LABEL_OR_LINK = lazy_regex(rb"TODO|NOTE|FIXME|XXX|\W?https?://")
 
 
 def comment_style(path: str) -> CommentStyle:

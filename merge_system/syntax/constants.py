@@ -1,12 +1,12 @@
 """Whether constants are a table in which each number names one thing, as with opcodes or flags."""
 
-import re
 from collections.abc import Sequence
 
 from merge_system.syntax.language import Role
+from merge_system.text.regexes import lazy_regex
 
-_FAMILY = re.compile(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
-_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_FAMILY = lazy_regex(rb"[A-Za-z][a-z]+|[A-Z]+(?=_)|.+")
+_WORD = lazy_regex(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SMALLEST_TABLE = 4
 _QUANTITIES = frozenset(
     b"attempts bytes capacity cost count days default delay depth duration gas height interval len length limit "

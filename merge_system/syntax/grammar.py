@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
@@ -33,7 +33,8 @@ class Grammar:
         self._grammar = tree_sitter.Language(getattr(import_module(module), function)())
         self._too_slow: set[int] = set()
         self._recent = RecentTrees()
-        self._last_matches: tuple[tree_sitter.Node | None, Sequence[Match]] = None, ()
+        # A node is asked for its roles, and right after that for its keys.
+        self._recent_matches = lru_cache(maxsize=8)(lambda node: self.query.matches(node))
 
     def parse(self, content: bytes, within: tree_sitter.Range | None = None) -> tree_sitter.Node | None:
         """None if it takes too long. Every grammar needs quadratic time for some texts."""
@@ -80,7 +81,10 @@ class Grammar:
             self._too_slow.add(hash(content))
             return None
         is_done = True
-        return tree
+        if tree.root_node.has_error:
+            return tree
+        # This reuses the whole tree. Its nodes then slice their text from the bytes, as queries do for each predicate.
+        return parser.parse(content, old_tree=tree)
 
     @cached_property
     def query(self) -> Patterns:
@@ -104,12 +108,7 @@ class Grammar:
 
     def matches(self, parent: tree_sitter.Node) -> Sequence[Match]:
         """Those of the patterns that start at `parent`, in the patterns' order."""
-        # A node is asked for its roles, and right after that for its keys.
-        node, found = self._last_matches
-        if node != parent:
-            found = self.query.matches(parent)
-            self._last_matches = parent, found
-        return found
+        return self._recent_matches(parent)
 
     def roles(self, parent: tree_sitter.Node, content: bytes) -> Mapping[int, Role]:
         """By node id, from the patterns that start at `parent`. A later pattern outranks an earlier one."""

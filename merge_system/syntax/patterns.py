@@ -11,10 +11,12 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Query, QueryCursor
 
+from merge_system.text.regexes import lazy_regex
+
 Match = tuple[int, Mapping[str, Sequence[Node]]]
 """A pattern's number, and its captures."""
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|;.*|[()\[\]*?+]|[^\s()\[\]*?+";]+')
+_TOKEN = lazy_regex(r'"(?:[^"\\]|\\.)*"|;.*|[()\[\]*?+]|[^\s()\[\]*?+";]+')
 # With a depth limit, tree-sitter tries `(_ (child))` only while another pattern keeps it among the children.
 _PREAMBLE = "(_ _ .)\n"
 # Each compilation also costs a pass over the grammar's tables. After this many, the rest are compiled together.

@@ -1,6 +1,5 @@
 """One kind of syntax tree for every language. Children are made only when they are asked for."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
@@ -12,13 +11,38 @@ from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.language import Language, Part, Role
 from merge_system.syntax.languages import languages
 from merge_system.text.limits import LARGE_PART_BYTES, MAX_CHILDREN, MAX_DEPTH, MAX_DEPTH_OF_LARGE_PART, BeyondLimits
+from merge_system.text.regexes import lazy_regex
 
 _SPACE = b" \t\r\n\f"
 _UNPARSED = "unparsed file"
-_INDENT = re.compile(rb"[ \t]+")
+_INDENT = lazy_regex(rb"[ \t]+")
 _LITERALS = ("string", "string_literal", "heredoc", "heredoc_body", "_scalar", "text_block", "fence")
 _BOM = b"\xef\xbb\xbf"
 _LAYOUT = _SPACE + b"\\" + _BOM
+
+
+class _Roles:
+    """Those of one node's children. The query runs only when one is asked for: most walks need none."""
+
+    def __init__(self, language: Language, source: bytes, parent: tree_sitter.Node, above: "_Roles | None") -> None:
+        self._language, self._source, self._above = language, source, above
+        self.holders = [parent]
+        """The parent, and the inlined nodes in it."""
+
+    @cached_property
+    def _own(self) -> Mapping[int, Role]:
+        found: dict[int, Role] = {}
+        for holder in reversed(self.holders):
+            if holder.named_child_count:
+                found.update(grammar_of(self._language).roles(holder, self._source))
+        return found
+
+    def of(self, child: tree_sitter.Node) -> Role | None:
+        """A pattern that starts at the grandparent outranks one that starts at the parent."""
+        child_id = child.id
+        if self._above and child_id in self._above._own:
+            return self._above._own[child_id]
+        return self._own.get(child_id)
 
 
 class Node:
@@ -30,12 +54,10 @@ class Node:
     depth = 0
     is_inlined = False
     _adopted: Sequence["Node"] = ()
-    _roles_from_above: Mapping[int, Role] = {}
+    _roles: "_Roles | None" = None
 
-    def __init__(
-        self, source: bytes, language: Language, raw: tree_sitter.Node | Part, role: Role | None = None
-    ) -> None:
-        self.source, self.language, self.raw, self.role = source, language, raw, role
+    def __init__(self, source: bytes, language: Language, raw: tree_sitter.Node | Part) -> None:
+        self.source, self.language, self.raw = source, language, raw
         if isinstance(raw, Part):
             self.kind, self.named, start, end = raw.kind, raw.kind[0].isalpha(), raw.start, raw.end
         else:
@@ -46,6 +68,13 @@ class Node:
             end -= 1
         self.start, self.end = start, end
         self.is_comment = self.kind.endswith(("comment", "Comment"))
+
+    @property
+    def role(self) -> Role | None:
+        raw = self.raw
+        if isinstance(raw, Part):
+            return raw.role
+        return self._roles.of(raw) if self._roles else None
 
     @property
     def text(self) -> bytes:
@@ -115,17 +144,17 @@ class Node:
 
     def _made_children(self, raw: tree_sitter.Node | Part) -> Iterator["Node"]:
         if isinstance(raw, Part):
-            yield from (Node(self.source, self.language, part, part.role) for part in raw.children)
+            yield from (Node(self.source, self.language, part) for part in raw.children)
             return
         source, language = self.source, self.language
-        roles = grammar_of(language).roles(raw, source) if raw.named_child_count else {}
+        roles = _Roles(language, source, raw, self._roles)
         may_swallow_comments = language.indented or language.data
         pending = [(child, False) for child in reversed(raw.children)]
         while pending:
             child, is_inlined = pending.pop()
             kind = child.type
             if kind in language.inlined:
-                roles = {**grammar_of(language).roles(child, source), **roles}
+                roles.holders.append(child)
                 pending += [(inner, True) for inner in reversed(child.children)]
             elif kind == "raw_text" and self.kind in language.embedded:
                 inner = languages()[language.embedded[self.kind]]
@@ -134,9 +163,8 @@ class Node:
             elif kind == "attribute_value" and (value := parse_attribute(language, source, child)):
                 yield Node(source, *value)
             else:
-                child_id = child.id
-                node = Node(source, language, child, self._roles_from_above.get(child_id) or roles.get(child_id))
-                node._roles_from_above, node.is_inlined = roles, is_inlined
+                node = Node(source, language, child)
+                node._roles, node.is_inlined = roles, is_inlined
                 released = node._release_comments(child) if may_swallow_comments and node.is_multiline else ()
                 yield node
                 yield from released
@@ -197,9 +225,16 @@ class Node:
                 raise BeyondLimits(self.beyond_limits)
             return 1 if self.language.outline and not accepts(self.language, self.text) else 0
         if self.language.embedded:
-            inner = (node for child in self.children if child.kind in self.language.embedded for node in child.children)
+            inner = (node for child in self.children if child._embeds_checked_text() for node in child.children)
             return _count_errors(self.raw) + sum(node.errors for node in inner if node.language is not self.language)
         return _count_errors(self.raw)
+
+    def _embeds_checked_text(self) -> bool:
+        """A reader that has no real parser beside it finds no errors, so a component's style need not be read."""
+        if self.kind not in self.language.embedded:
+            return False
+        inner = languages()[self.language.embedded[self.kind]]
+        return not inner.outline or inner.check is not None
 
     @property
     def first_error_line(self) -> int | None:

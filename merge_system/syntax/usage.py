@@ -1,26 +1,26 @@
 """What a piece of code names and does, as far as its text shows without types."""
 
-import re
 from typing import NamedTuple
 
 from merge_system.syntax.comment_styles import STRING
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.tree import Node
 from merge_system.text.diff import word_set
+from merge_system.text.regexes import lazy_regex
 
-_STRING = re.compile(STRING)
-_INTERPOLATION = re.compile(rb"\{[^{}]*\}|\$\w+")
-_PATH = re.compile(rb"(?<![\w.])([A-Za-z_]\w*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+)(!?\(|\s*:?=(?!=))?")
-_ASSIGNED = re.compile(rb"(?<![\w.])(\w++)(?:: [\w<>\[\]]++)? [-+*|:]?= ")
-_SEPARATOR = re.compile(rb"\??\.|->|::")
-_TYPE_NAME = re.compile(rb"[A-Z]+[a-z]\w*")
+_STRING = lazy_regex(STRING)
+_INTERPOLATION = lazy_regex(rb"\{[^{}]*\}|\$\w+")
+_PATH = lazy_regex(rb"(?<![\w.])([A-Za-z_]\w*+(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+)(!?\(|\s*:?=(?!=))?")
+_ASSIGNED = lazy_regex(rb"(?<![\w.])(\w++)(?:: [\w<>\[\]]++)? [-+*|:]?= ")
+_SEPARATOR = lazy_regex(rb"\??\.|->|::")
+_TYPE_NAME = lazy_regex(rb"[A-Z]+[a-z]\w*")
 _NOT_VARIABLES = KEYWORDS - {b"err", b"self", b"this"}
 # The variables of a loop, of a caught error and of a short function.
-_BINDING = re.compile(
+_BINDING = lazy_regex(
     rb"\bfor\b([^\n]{0,200}?)(?:\b(?:in|of)\b|[:=])|\bas (\w+)|\b(?:catch|function|func) ?\(([^()\n]*)\)"
     rb"|\(([^()\n]*)\) ?[=-]>|\b(\w++) ?[=-]> |\|([\w, ]+)\|"
 )
-_FUNCTION_HEAD = re.compile(rb"=>|->|\b(?:def|fn|fun|func|function|lambda)\b")
+_FUNCTION_HEAD = lazy_regex(rb"=>|->|\b(?:def|fn|fun|func|function|lambda)\b")
 _JUMPS = frozenset(b"break continue defer exit fallthrough goto next raise return throw yield".split())
 
 _CALLS = ("call", "invocation", "new_expression", "creation_expression", "command_substitution", "await")

@@ -6,8 +6,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from io import BytesIO
+from itertools import count
+from operator import itemgetter
 from types import ModuleType
 from typing import NamedTuple
+
+from merge_system.text.regexes import lazy_regex
 
 WHITE_SPACE = b" \t\n\r\v\f"
 """What `bytes.split` splits at."""
@@ -17,7 +21,7 @@ _MAX_TABLE = 400_000_000
 _LONG_RUN = 8
 # For `bytes.translate`: every byte that is no part of a word becomes a space.
 _SEPARATORS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
-_TOKEN = re.compile(rb"[\w\x80-\xff]+|[^\s\w]")
+_TOKEN = lazy_regex(rb"[\w\x80-\xff]+|[^\s\w]")
 
 
 class Hunk(NamedTuple):
@@ -171,9 +175,10 @@ def _common_runs(
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """The longest series of unique items that has one order on both sides."""
-    old_counts, new_counts = Counter(old), Counter(new)
-    places = {item: index for index, item in enumerate(new) if new_counts[item] == 1 and old_counts.get(item) == 1}
-    pairs = [(index, places[item]) for index, item in enumerate(old) if item in places]
+    old_places, new_places = _unique_places(old), _unique_places(new)
+    pairs = [(index, new_places[item]) for item, index in old_places.items() if item in new_places]
+    if pairs == sorted(pairs, key=itemgetter(1)):
+        return pairs
     # Patience sorting: `ends[n]` is the lowest place at which a rising series of n + 1 pairs ends.
     ends: list[int] = []
     lengths = []
@@ -181,10 +186,16 @@ def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int
         length = bisect_left(ends, place)
         ends[length : length + 1] = [place]
         lengths.append(length)
-    if len(ends) == len(pairs):
-        return pairs
     series: list[tuple[int, int]] = []
     for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
         if length == len(ends) - 1 - len(series):
             series.append(pair)
     return series[::-1]
+
+
+def _unique_places(items: Sequence[Hashable]) -> dict[Hashable, int]:
+    """The index of each item that is there only once, in their order."""
+    places = dict(zip(items, count()))
+    if len(places) == len(items):
+        return places
+    return {item: places[item] for item, times in Counter(items).items() if times == 1}

@@ -142,7 +142,9 @@ def _conflict_pattern(size: int) -> re.Pattern[bytes]:
         # No part runs over another start, or markers without an end would take cubic time.
         return rb"((?:(?!%b|%b)[^\n]*+\n)*+)" % (start, stop)
 
-    fork = start + lines_until(middle + b"|" + divider)
+    # A search skips ahead only to a literal, so the start of the line is checked after the marker.
+    first_marker = rb"%b(?<![^\n]<{%d}) [^\n]*+\n" % (b"<" * size, size)
+    fork = first_marker + lines_until(middle + b"|" + divider)
     base = middle + lines_until(divider)
     upstream = rb"={%d}(\r?\n)" % size + lines_until(end)
-    return re.compile(rb"^%b(?:%b)?%b%b" % (fork, base, upstream, end), re.MULTILINE)
+    return re.compile(rb"%b(?:%b)?%b%b" % (fork, base, upstream, end))
