@@ -20,6 +20,9 @@ from merge_system.text.diff3 import Stretch, changed_stretches
 from merge_system.text.draft import Region, pick
 from merge_system.text.line_sets import LineSet
 
+FileTouches = Mapping[Side, Sequence[Sequence[Touch]]]
+"""Each side's commits to one file, under each of its names."""
+
 _MAX_TRIED = 8
 
 
@@ -28,25 +31,27 @@ class BetterBase(NamedTuple):
     steps: tuple[Step, ...]
 
 
-def read_touches(survey: Survey, changes: Sequence[FileChange]) -> Mapping[Side, Mapping[str, list[Touch]]]:
+def read_touches(survey: Survey, changes: Sequence[FileChange]) -> dict[str, FileTouches]:
+    """By each file's path."""
     names = {name for change in changes for name in change.names}
     with ThreadPoolExecutor() as pool:
         reading = {side: pool.submit(survey.history[side].touches, names) for side in SIDES}
-    return {side: future.result() for side, future in reading.items()}
+    found: dict[str, FileTouches] = {}
+    for change in changes:
+        found[change.path] = {side: [reading[side].result()[name] for name in change.names] for side in SIDES}
+    return found
 
 
 class FileHistories:
     """Each side's versions of some conflicted files since the base, newest first."""
 
-    def __init__(
-        self, blobs: Blobs, touches: Mapping[Side, Mapping[str, list[Touch]]], changes: Sequence[FileChange]
-    ) -> None:
+    def __init__(self, blobs: Blobs, touches: Mapping[FileChange, FileTouches]) -> None:
         self._blobs = blobs
         self._touches = touches
         self._versions: dict[tuple[str, Side], list[Entry]] = {}
         wanted: list[Entry] = []
-        for side, change in product(SIDES, changes):
-            made = (touch.new for name in change.names for touch in touches[side][name] if touch.new)
+        for side, change in product(SIDES, touches):
+            made = (touch.new for named in touches[change][side] for touch in named if touch.new)
             distinct = list(dict.fromkeys(made))
             self._versions[change.path, side] = distinct
             wanted += distinct[:MAX_VERSIONS]
@@ -77,7 +82,7 @@ class FileHistories:
                 return b""
             return self._texts.get(entry.oid) or b""
 
-        made = (touch for name in change.names for touch in self._touches[side][name][:MAX_VERSIONS])
+        made = (touch for named in self._touches[change][side] for touch in named[:MAX_VERSIONS])
         return Timeline(tip, [(text(touch.old), text(touch.new)) for touch in made])
 
     def better_base(self, change: FileChange, texts: Mapping[Side, bytes], base: bytes) -> BetterBase | None:

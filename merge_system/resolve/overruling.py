@@ -3,7 +3,6 @@
 The three versions are made to agree on those units. The rest is then merged like any other file.
 """
 
-import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,13 +21,14 @@ from merge_system.resolve.contents import ContentMerge, Contents
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.diff import split_lines, word_set
 from merge_system.text.draft import merge_lines
+from merge_system.text.regexes import lazy_regex
 
 _RULES: dict[Authority, str] = {"config": "keys", "precedent": "precedent"}
-_COMMA_AFTER = re.compile(rb"[ \t]*,")
-_STRING = re.compile(rb""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
+_COMMA_AFTER = lazy_regex(rb"[ \t]*,")
+_STRING = lazy_regex(rb""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 # As in `const a = 1, b = 2`, but not within brackets.
-_SECOND_NAME = re.compile(rb"\A[^=(\[{\n]+=[^(\[{]*,\s*[\w$]+\s*=(?![=>])")
-_REST_OF_LINE = re.compile(rb"[ \t]*\r?\n")
+_SECOND_NAME = lazy_regex(rb"\A[^=(\[{\n]+=[^(\[{]*,\s*[\w$]+\s*=(?![=>])")
+_REST_OF_LINE = lazy_regex(rb"[ \t]*\r?\n")
 
 
 class Award(NamedTuple):

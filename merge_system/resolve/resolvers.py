@@ -1,16 +1,19 @@
 """Running the resolvers over git's conflicts: history first, then lines and syntax, then moved code."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from merge_system.config.settings import Config, standing_rule
 from merge_system.git.merge import MARKER_SIZE
+from merge_system.git.objects import Blobs
 from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.changelogs import keep_entries_in_place
-from merge_system.resolve.cherry_picks import FileHistories, read_touches
+from merge_system.resolve.cherry_picks import FileHistories, FileTouches, read_touches
 from merge_system.resolve.contents import ContentMerge
 from merge_system.resolve.moves import follow_moves
 from merge_system.resolve.rerere import recorded_resolution
@@ -23,6 +26,15 @@ from merge_system.text.draft import Draft, merge_lines, parse_marked
 
 _PARALLEL_BYTES = 500_000
 _BATCHES = 24
+
+
+class _Conflict(NamedTuple):
+    """All that a worker needs for one file, apart from the blobs."""
+
+    change: FileChange
+    nature: Nature
+    by_git: Draft
+    touches: FileTouches
 
 
 def read_conflicts(survey: Survey, natures: Mapping[str, Nature]) -> dict[str, Resolution]:
@@ -57,32 +69,38 @@ def _resolve_each_file(
     """The files that have conflict regions. If there is much text, in several processes."""
     contested = [survey.files[path] for path, resolution in by_git.items() if resolution.open_regions]
     touches = read_touches(survey, contested)
-
-    def resolve_batch(batch: Sequence[FileChange]) -> dict[str, Resolution]:
-        histories = FileHistories(survey.blobs, touches, batch)
-        resolved = {}
-        for change in batch:
-            draft = by_git[change.path].draft
-            assert draft is not None
-            resolved[change.path] = _resolve_file(survey, change, natures[change.path], draft, histories)
-        return resolved
-
     sizes = {change: sum(map(len, file_versions(survey.blobs, change.versions).inputs())) for change in contested}
     count = 1
     if sum(sizes.values()) > _PARALLEL_BYTES:
         count = _BATCHES
         # Otherwise each worker would compile them, and the scanners' workers again.
         compile_queries(language_of(change.path) for change in contested)
+
+    def conflict(change: FileChange) -> _Conflict:
+        draft = by_git[change.path].draft
+        assert draft is not None
+        return _Conflict(change, natures[change.path], draft, touches[change.path])
+
+    work = [list(map(conflict, batch)) for batch in batches(sizes, count)]
     resolutions: dict[str, Resolution] = {}
-    for resolved in spread(resolve_batch, batches(sizes, count), worthwhile=True):
-        resolutions |= resolved
+    for resolved in spread(partial(_resolve_batch, survey.blobs), work, worthwhile=True):
+        for path, resolution in resolved.items():
+            resolutions[path] = _with_recorded(survey, survey.files[path], resolution)
     return resolutions
 
 
+def _resolve_batch(blobs: Blobs, conflicts: Sequence[_Conflict]) -> dict[str, Resolution]:
+    blobs.prefetch(entry for conflict in conflicts for entry in conflict.change.versions)
+    histories = FileHistories(blobs, {conflict.change: conflict.touches for conflict in conflicts})
+    return {
+        change.path: _resolve_file(blobs, change, nature, by_git, histories) for change, nature, by_git, _ in conflicts
+    }
+
+
 def _resolve_file(
-    survey: Survey, change: FileChange, nature: Nature, by_git: Draft, histories: FileHistories
+    blobs: Blobs, change: FileChange, nature: Nature, by_git: Draft, histories: FileHistories
 ) -> Resolution:
-    inputs = file_versions(survey.blobs, change.versions).inputs()
+    inputs = file_versions(blobs, change.versions).inputs()
     base, fork, upstream = inputs
     merger = ContentMerge(change.path, inputs, nature)
     if better := histories.better_base(change, {"fork": fork, "upstream": upstream}, base):
@@ -90,18 +108,24 @@ def _resolve_file(
         resolution = merger.resolve(by_git, base, better.steps)
     else:
         resolution = merger.resolve(by_git)
-    if not resolution.open_regions:
+    if not resolution.open_regions or resolution.review_reason:
         return resolution
 
     # What follows can only recommend.
-    if recorded := recorded_resolution(survey.repo, inputs, by_git):
-        return replace(resolution, proposal=recorded, steps=(Step("rerere"),), elsewhere={})
-    if resolution.review_reason:
-        return resolution
     if closest := histories.closest_version(change, fork, base):
         retry = merger.settle(by_git, closest)
         if retry and retry.draft:
             return replace(resolution, proposal=retry.draft.render(), steps=(Step("closest-version"), *retry.steps))
+    return resolution
+
+
+def _with_recorded(survey: Survey, change: FileChange, resolution: Resolution) -> Resolution:
+    """For a file that is still open, what rerere has recorded outranks any other proposal."""
+    if not resolution.open_regions or resolution.by_git is None:
+        return resolution
+    inputs = file_versions(survey.blobs, change.versions).inputs()
+    if recorded := recorded_resolution(survey.repo, inputs, resolution.by_git):
+        return replace(resolution, proposal=recorded, steps=(Step("rerere"),), elsewhere={})
     return resolution
 
 

@@ -15,6 +15,7 @@ from merge_system.syntax.comments import is_directive, is_prose
 from merge_system.syntax.language import Language
 from merge_system.syntax.tree import Node, parse
 from merge_system.text.long_strings import long_strings
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.spans import Splice, spliced
 
 Contents = tuple[bytes, bytes, bytes]
@@ -41,7 +42,7 @@ class _Style(NamedTuple):
 _MIN_PLACES = 2
 _PLAIN = rb"""[^"'\\$#{\n]*"""
 # A line that starts with one of these goes on with a statement that has no semicolon.
-_CONTINUATION = re.compile(rb"\s*[(\[`+\-*/<]")
+_CONTINUATION = lazy_regex(rb"\s*[(\[`+\-*/<]")
 _LINE_COMMENT = rb"//(?![/!]) ([^\n*]*[^\s*])"
 _BLOCK_COMMENT = rb"/\* ([^\n*]*[^\s*]) \*/"
 

@@ -1,6 +1,5 @@
 """Signs that two changes which merge well as text do not fit together."""
 
-import re
 from collections import Counter
 
 from merge_system.plan.file_kinds import file_type
@@ -14,13 +13,14 @@ from merge_system.text.diff import matches, similarity, tokens, word_set
 from merge_system.text.display import excerpt
 from merge_system.text.draft import Draft
 from merge_system.text.names import suffix
+from merge_system.text.regexes import lazy_regex
 
 _MAX_LINE = 500
 _MAX_COMPARED = 50
-_STRING = re.compile(STRING)
-_NAME = re.compile(rb"(?<![\w.])[A-Za-z_]\w{2,}")
-_FIELD = re.compile(rb"""(?:- )?["']?([\w.-]+)["']?(?:: | => | = ["'])""")
-_CALL = re.compile(rb"(\w+)\(")
+_STRING = lazy_regex(STRING)
+_NAME = lazy_regex(rb"(?<![\w.])[A-Za-z_]\w{2,}")
+_FIELD = lazy_regex(rb"""(?:- )?["']?([\w.-]+)["']?(?:: | => | = ["'])""")
+_CALL = lazy_regex(rb"(\w+)\(")
 
 
 def find_semantic_conflict(path: str, inputs: tuple[bytes, bytes, bytes], by_git: Draft, result: bytes) -> str:

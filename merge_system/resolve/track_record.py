@@ -3,7 +3,6 @@
 A fork that changed an image's name meets the same conflict each time that upstream raises the tag beside it.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -18,10 +17,11 @@ from merge_system.resolve.regions import likely_fix
 from merge_system.resolve.replay.rules import Replay
 from merge_system.resolve.resolution import Resolution, Step
 from merge_system.text.draft import Draft, Region, merge_lines
+from merge_system.text.regexes import lazy_regex
 
 _MAX_MERGES = 12
 _FIRM = 2
-_NUMBER = re.compile(rb"\d+(?:[._]\d+)*(?:-(?:alpha|beta|rc)[.\d]*)?")
+_NUMBER = lazy_regex(rb"\d+(?:[._]\d+)*(?:-(?:alpha|beta|rc)[.\d]*)?")
 
 
 def apply_track_records(

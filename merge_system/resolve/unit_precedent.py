@@ -1,6 +1,5 @@
 """Precedent by unit: a fork that has always kept its own version, name or colour keeps it, and nothing else."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from merge_system.resolve.resolution import Resolution, Step
 from merge_system.resolve.unit_history import FIRM, MAX_MERGES, UnitHistory
 from merge_system.text.diff import hunks, word_set
 from merge_system.text.limits import BeyondLimits
+from merge_system.text.regexes import lazy_regex
 
 # Keys that say what the product is called or how it looks. Their value is one thing, however many words it has.
 _IDENTITY = frozenset("version name title description color colour author homepage publisher".split())
@@ -30,9 +30,9 @@ _IDENTITY_ONLY = _IDENTITY | frozenset(
     "accent app application background brand build bundle code display full long marketing package primary product "
     "project secondary short site string theme".split()
 )
-_LITERAL = re.compile(rb"[\0\d#]|v\d|[0-9a-fA-F]{3,8}\Z")
-_HAS_LITERAL = re.compile(rb"[\d\"'#]")
-_CALL = re.compile(rb"[a-zA-Z_]\(\s*[a-zA-Z_)]|\b(?:if|for|while|import)\b")
+_LITERAL = lazy_regex(rb"[\0\d#]|v\d|[0-9a-fA-F]{3,8}\Z")
+_HAS_LITERAL = lazy_regex(rb"[\d\"'#]")
+_CALL = lazy_regex(rb"[a-zA-Z_]\(\s*[a-zA-Z_)]|\b(?:if|for|while|import)\b")
 
 
 class _Kept(NamedTuple):

@@ -4,24 +4,31 @@ Only the smallest argument, operand or statement that holds a change counts. The
 sides had before them.
 """
 
-import re
 from itertools import pairwise
 from typing import NamedTuple
 
 from merge_system.analysis.tokens import JOINERS, is_word
 from merge_system.resolve.replay.alignment import Alignment
-from merge_system.resolve.replay.lexer import CLOSERS, OPENING_QUOTE, Tokens, bracket_partners, code_of, line_around
-from merge_system.resolve.replay.lexer import enclosing_bracket as opener_before
+from merge_system.resolve.replay.lexer import (
+    CLOSERS,
+    OPENING_QUOTE,
+    Tokens,
+    bracket_partners,
+    code_of,
+    enclosing_brackets,
+    line_around,
+)
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.usage import Variable, usage_of
 from merge_system.text.diff import Hunk
+from merge_system.text.regexes import lazy_regex
 
 _ASSIGNMENTS = frozenset(b"= := += -= *= /= |= &=".split())
 _MUTATIONS = frozenset(b"& ++ -- << del delete mut".split())
 _BOUNDARIES = JOINERS | _ASSIGNMENTS | {b";", b""}
 _RECEIVERS = (b"self", b"this")
 _TRUTH = frozenset(b"true false True False".split())
-_QUERY = re.compile(rb"(?i:get|has|is|can|len|size|to|as|contains|includes|exists|equals)(?:[A-Z_]\w*)?|[A-Z]{2,}\w*\Z")
+_QUERY = lazy_regex(rb"(?i:get|has|is|can|len|size|to|as|contains|includes|exists|equals)(?:[A-Z_]\w*)?|[A-Z]{2,}\w*\Z")
 
 
 class Effects(NamedTuple):
@@ -98,6 +105,8 @@ class _Version:
     def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
         self._partners = bracket_partners(tokens)
+        self._openers = enclosing_brackets(tokens)
+        self._assigned_by_line: dict[int, set[Variable]] = {}
 
     def is_whole_lines(self, span: range) -> bool:
         return self._tokens[span.start].starts_line and self._tokens[span.stop].starts_line
@@ -168,11 +177,17 @@ class _Version:
         place: int | None = index
         while place is not None:
             line = line_around(self._tokens, place)
-            sign = self._assignment_in(line)
-            if sign is not None:
-                targets |= usage_of(code_of(self._tokens[line.start : sign]) + b" =").variables
-            place = line.start - 1 if self._continues(line.start) else opener_before(self._tokens, line.start)
+            if line.start not in self._assigned_by_line:
+                self._assigned_by_line[line.start] = self._assigned_in(line)
+            targets |= self._assigned_by_line[line.start]
+            place = line.start - 1 if self._continues(line.start) else self._openers[line.start]
         return targets
+
+    def _assigned_in(self, line: range) -> set[Variable]:
+        sign = self._assignment_in(line)
+        if sign is None:
+            return set()
+        return usage_of(code_of(self._tokens[line.start : sign]) + b" =").variables
 
     def _assignment_in(self, line: range) -> int | None:
         """The sign, unless it is within brackets, as that of a named argument is."""

@@ -8,9 +8,10 @@ from merge_system.syntax.comments import is_directive, is_prose
 from merge_system.text.diff import similarity, split_words, word_set
 from merge_system.text.diff3 import merge_sequences
 from merge_system.text.draft import Region, merge_lines
+from merge_system.text.regexes import lazy_regex
 
-_DELIMITERS = re.compile(rb"""^\s*(?:/[/*]+!?|\*+(?!/)|#+|--|;+|<!--|"{3})|(?:\*+/|-->|"{3})\s*$""", re.MULTILINE)
-_DIGIT = re.compile(rb"\d")
+_DELIMITERS = lazy_regex(rb"""^\s*(?:/[/*]+!?|\*+(?!/)|#+|--|;+|<!--|"{3})|(?:\*+/|-->|"{3})\s*$""", re.MULTILINE)
+_DIGIT = lazy_regex(rb"\d")
 _SAME_REMARK = 0.6
 
 

@@ -5,12 +5,13 @@ A passage is seldom a whole syntax node, so this needs only the language's comme
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from merge_system.analysis.tokens import IN_STRING
 from merge_system.resolve.reindent import indentation
 from merge_system.syntax.comment_styles import CommentStyle
+from merge_system.text.regexes import lazy_regex
 
 OPENING_QUOTE, CLOSING_QUOTE = b'"(', b'")'
 CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}", OPENING_QUOTE: CLOSING_QUOTE}
@@ -18,8 +19,8 @@ BRACKETS = frozenset((*CLOSERS, *CLOSERS.values()))
 
 _WORD = rb"\d++(?:\.\d\w*+)++|[\w$\x80-\xff]++"
 _SIGN = rb"[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.?|[-=]>|::|\S"
-_IN_STRING = re.compile(rb"%b|\\.|\s++|." % _WORD, re.DOTALL)
-_QUOTED = re.compile(rb"""("{3}|'{3}|["'`])(.*)\1""", re.DOTALL)
+_IN_STRING = lazy_regex(rb"%b|\\.|\s++|." % _WORD, re.DOTALL)
+_QUOTED = lazy_regex(rb"""("{3}|'{3}|["'`])(.*)\1""", re.DOTALL)
 
 
 class Token(NamedTuple):
@@ -103,8 +104,14 @@ def _string_tokens(string: bytes, lead: bytes) -> list[Token]:
     if quoted is None:
         return [Token(IN_STRING + string, string, lead)]
     quote, content = quoted.groups()
-    inner = [Token(IN_STRING + piece, piece) for piece in _IN_STRING.findall(content)]
+    inner = map(_token_in_string, _IN_STRING.findall(content))
     return [Token(OPENING_QUOTE, quote, lead), *inner, Token(CLOSING_QUOTE, quote)]
+
+
+@lru_cache(maxsize=4096)
+def _token_in_string(piece: bytes) -> Token:
+    """Words and signs repeat, and a token takes longer to make than to look up."""
+    return Token(IN_STRING + piece, piece)
 
 
 def print_tokens(tokens: Tokens) -> bytes:
@@ -160,10 +167,24 @@ def enclosing_bracket(tokens: Tokens, index: int) -> int | None:
     """The innermost bracket or quote that is open before the token at `index`."""
     depth = 0
     for place in reversed(range(index)):
-        if tokens[place].key in CLOSERS.values():
-            depth += 1
-        elif tokens[place].key in CLOSERS:
+        key = tokens[place].key
+        if key in CLOSERS:
             if not depth:
                 return place
             depth -= 1
+        elif key in BRACKETS:
+            depth += 1
     return None
+
+
+def enclosing_brackets(tokens: Tokens) -> list[int | None]:
+    """As `enclosing_bracket`, for every token in one pass."""
+    found = []
+    opened: list[int | None] = [None]
+    for index, token in enumerate(tokens):
+        found.append(opened[-1])
+        if token.key in CLOSERS:
+            opened.append(index)
+        elif token.key in BRACKETS and len(opened) > 1:
+            opened.pop()
+    return found

@@ -10,11 +10,12 @@ from merge_system.resolve.replay.alignment import Alignment
 from merge_system.resolve.replay.lexer import Tokens, code_of, line_around
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import Hunk
+from merge_system.text.regexes import lazy_regex
 
-_NAME = re.compile(rb"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)*")
+_NAME = lazy_regex(rb"[A-Za-z_$][\w$]*(?:(?:\.|->|::)[A-Za-z_$][\w$]*)*")
 _DOTS = (b".", b"->", b"::")
-_DOT = re.compile(rb"\.|->|::")
-_PART = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_DOT = lazy_regex(rb"\.|->|::")
+_PART = lazy_regex(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # A name that gains or loses one of these words stands for another value.
 _MEANINGFUL = frozenset(
     b"allow block bytes days deny disable disabled enable enabled gb hours kb max mb micros millis milliseconds min "

@@ -1,6 +1,5 @@
 """Making both sides' edits to a passage, token by token, in the layout of the side that changed it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -12,8 +11,9 @@ from merge_system.resolve.replay.gaps import merge_gap, remarks, shift_gap
 from merge_system.resolve.replay.lexer import CLOSERS, Token, enclosing_bracket, keys_of, line_around, print_tokens
 from merge_system.syntax.comment_styles import CommentStyle
 from merge_system.text.diff import Hunk
+from merge_system.text.regexes import lazy_regex
 
-_SPECIAL_IN_STRING = re.compile(rb"""[\\$#{%"'`]""")
+_SPECIAL_IN_STRING = lazy_regex(rb"""[\\$#{%"'`]""")
 
 
 class Edit(NamedTuple):

@@ -1,14 +1,13 @@
 """The cases of a switch that no value can match both of, so that their order has no meaning."""
 
-import re
-
 from merge_system.resolve.structure.items import Item, Items
+from merge_system.text.regexes import lazy_regex
 
 # In these, a label is compared for equality. Elsewhere it may be a class, of which a value can have several.
 _FALLING_THROUGH = ("switch_case", "case_statement", "switch_section", "switch_block_statement_group")
 _SEPARATE = ("expression_case", "match_arm")
 _CONSTANT = rb"""(?:"[^"\n]*"|'[^'\n]*'|\d+|(?:\w+(?:\.|::))*[A-Z]\w*)"""
-_LABEL = re.compile(rb"case (%b):(?!:)|(%b)(?:\([\w, ]*\)| \{[\w, .]*\})? =>" % (_CONSTANT, _CONSTANT))
+_LABEL = lazy_regex(rb"case (%b):(?!:)|(%b)(?:\([\w, ]*\)| \{[\w, .]*\})? =>" % (_CONSTANT, _CONSTANT))
 
 
 def are_separate_cases(ours: Items, theirs: Items) -> bool:

@@ -1,6 +1,5 @@
 """One side's edits to a list of items, and which of the two sides' edits stand next to each other."""
 
-import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -11,10 +10,11 @@ from merge_system.resolve.replay.renames import replacement_in
 from merge_system.resolve.structure.items import Item, Items
 from merge_system.syntax.comments import comment_style, split_comments
 from merge_system.text.diff import common_ends, differing_lines
+from merge_system.text.regexes import lazy_regex
 
 _QUOTES = bytes.maketrans(b"'`", b'""')
 _LAYOUT = b" \t\r\n,;\\"
-_WHOLE_LINE = re.compile(rb"\n[^\S\n]*+\S[^\n]*+\n")
+_WHOLE_LINE = lazy_regex(rb"\n[^\S\n]*+\S[^\n]*+\n")
 
 
 class Edit:

@@ -189,8 +189,9 @@ class Engine:
         base, fork, upstream = slot
         if fork is None or upstream is None:
             return _agreed_row(*_alone(slot, layout))
-        if fork.text == upstream.text and fork.tail == upstream.tail:
-            return _agreed_row(slot, fork.text, fork.tail)
+        text = fork.text
+        if text == upstream.text and fork.tail == upstream.tail:
+            return _agreed_row(slot, text, fork.tail)
 
         base_tail = base.tail if base else b""
         base_notes = layout.shifted(base.notes, BASE) if base else b""
@@ -299,7 +300,7 @@ def _print_items(items: Sequence[_MergedItem], layout: Layout) -> bytes:
     parts = [*layout.link(None, first.slot), first.text]
     for before, after in pairwise(items):
         separator, gap = layout.link(before.slot, after.slot)
-        if before.ends_in_line_comment and b"\n" not in gap:
+        if b"\n" not in gap and before.ends_in_line_comment:
             raise Unprintable  # The comment would swallow the next item.
         parts += [separator, before.tail, gap, after.text]
     separator, _ = layout.link(last.slot, None)

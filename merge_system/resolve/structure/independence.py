@@ -19,12 +19,13 @@ from merge_system.resolve.structure.styles import enables, may_interact
 from merge_system.syntax.tree import Node
 from merge_system.syntax.usage import has_call, jumps_in
 from merge_system.text.diff import word_set
+from merge_system.text.regexes import lazy_regex
 
 # Up to this many keys are taken for one record, whose parts belong together. More are a table.
 _SMALL_RECORD = 8
 _MAX_PAIRS = 250_000
-_LAST_ITEM = re.compile(rb"\.\.\.|\A\*|\A\w+\?:|\A[^({]*?[^=!<>]=(?![=>])|\A(?:params|vararg) ")
-_SENTENCE = re.compile(rb"\A[^<]*?(?:[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff])")
+_LAST_ITEM = lazy_regex(rb"\.\.\.|\A\*|\A\w+\?:|\A[^({]*?[^=!<>]=(?![=>])|\A(?:params|vararg) ")
+_SENTENCE = lazy_regex(rb"\A[^<]*?(?:[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff])")
 _MARKUP = ("element", "start_tag", "end_tag", "self_closing_tag", "text")
 
 

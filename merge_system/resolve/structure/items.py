@@ -1,6 +1,5 @@
 """A node's children as a list of items, each with its comments."""
 
-import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -9,8 +8,9 @@ from merge_system.syntax.language import Role, RoleKind
 from merge_system.syntax.tree import Node
 from merge_system.syntax.usage import is_statement
 from merge_system.text.diff import WHITE_SPACE
+from merge_system.text.regexes import lazy_regex
 
-_WORD = re.compile(rb"[\w\x80-\xff]+")
+_WORD = lazy_regex(rb"[\w\x80-\xff]+")
 
 # The place of each version in a sequence of the three.
 BASE, FORK, UPSTREAM = range(3)

@@ -32,6 +32,7 @@ class Layout:
         self._indent = newest(*self._indents)
         self._usual_links = [_last_inner_link(items) for items in versions]
         self._restyler = _find_restyler(versions)
+        self._links: dict[tuple[Slot | None, Slot | None], Link] = {}
 
     def shifted(self, text: bytes, side: int, node: Node | None = None) -> bytes:
         """`text` from one side, moved to the indentation that the result has."""
@@ -51,6 +52,13 @@ class Layout:
 
     def link(self, before: Slot | None, after: Slot | None) -> Link:
         """What stands between two items of the result. None is the start or the end of the list."""
+        # A list with a conflict is printed four times, and most of its links are the same each time.
+        link = self._links.get((before, after))
+        if link is None:
+            link = self._links[before, after] = self._choose_link(before, after)
+        return link
+
+    def _choose_link(self, before: Slot | None, after: Slot | None) -> Link:
         if before is None:
             return b"", newest(*(items[0].gap if items else None for items in self._versions))
         if after is None:
@@ -188,6 +196,9 @@ def _links_between(before: Slot, after: Slot) -> list[Link | None]:
 
 
 def _newest_link(links: Sequence[Link | None]) -> Link:
+    base, fork, upstream = links
+    if base and base == fork == upstream:
+        return base
     separators = [link[0] if link else None for link in links]
     gaps = [link[1] if link else None for link in links]
     return newest(*separators), newest(*gaps)

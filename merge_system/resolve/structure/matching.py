@@ -31,6 +31,8 @@ def identify(base: Items, side: Items) -> None:
         item.id = index
     for old, new in matches([item.squeezed for item in base], [item.squeezed for item in side]).items():
         side[new].id = old
+    if not _unpaired(side):
+        return
     _pair_by_key(base, side)
     _pair_by_place(base, side)
     keys = Counter(item.key for item in side)
@@ -72,6 +74,8 @@ def _pair_edited(olds: Items, news: Items) -> None:
     if not 0 < len(olds) * len(news) <= _MAX_PAIRS:
         return
     candidates = _candidates(olds, news)
+    if not candidates:
+        return
     ties_for_old = Counter((likeness, old) for likeness, old, _ in candidates)
     ties_for_new = Counter((likeness, new) for likeness, _, new in candidates)
     votes = _Votes(olds, news)

@@ -9,12 +9,13 @@ from merge_system.resolve.structure.items import Item, Items
 from merge_system.resolve.structure.styles import may_override
 from merge_system.syntax.bindings import bound_names
 from merge_system.syntax.usage import has_call, usage_of
+from merge_system.text.regexes import lazy_regex
 
 # These have no end of their own, so whatever follows one is inside it.
 _SECTIONS = ("section", "table", "table_array_element")
 # Attributes that make a type's layout, comparison or encoding follow the order of its fields.
-_FIXED_LAYOUT = re.compile(rb"#\[repr\(|#\[derive\([^)]*(?:Ord|Encod|Borsh)")
-_DECORATOR = re.compile(rb"""^\s*@([\w$]+)[\w$.]*(?:\(\s*r?["'`]([^"'`\n]*))?""", re.MULTILINE)
+_FIXED_LAYOUT = lazy_regex(rb"#\[repr\(|#\[derive\([^)]*(?:Ord|Encod|Borsh)")
+_DECORATOR = lazy_regex(rb"""^\s*@([\w$]+)[\w$.]*(?:\(\s*r?["'`]([^"'`\n]*))?""", re.MULTILINE)
 # Python's own decorators and those of its test tools, which register nothing in a shared table.
 _PLAIN_DECORATORS = frozenset(
     b"abc abstractmethod asynccontextmanager cache cached_property classmethod contextlib contextmanager dataclass "
@@ -22,15 +23,15 @@ _PLAIN_DECORATORS = frozenset(
     b"wraps".split()
 )
 # A route as an attribute in brackets, as C#, PHP and Rust write it.
-_ROUTE_ATTRIBUTE = re.compile(rb"""\[(Http\w+|[Rr]oute|get|post|put|patch|delete)\(\s*["']([^"'\n]*)""")
-_FIELD_TAG = re.compile(rb'\b(?:json|yaml|toml):"\w[^",]*')
+_ROUTE_ATTRIBUTE = lazy_regex(rb"""\[(Http\w+|[Rr]oute|get|post|put|patch|delete)\(\s*["']([^"'\n]*)""")
+_FIELD_TAG = lazy_regex(rb'\b(?:json|yaml|toml):"\w[^",]*')
 # Node takes the first of these keys that applies, under `exports` and `imports`.
 _CONDITIONS = frozenset((b"default", b"import", b"node", b"require"))
-_WILDCARD = re.compile(rb"\*|\\[dwsbDWS]|\[[^\]]+\][+*?]|\.\+|(?:^|/)[:{<]\w|\(\?")
-_GLOB = re.compile(rb"[*?\[\\]")
-_REQUIRE = re.compile(rb"= require\([^()]*\);?$")
-_QUOTED = re.compile(rb"""r?(["'/])(\S+)\1""")
-_SIGN = re.compile(rb"[^\w.@\x80-\xff-]")
+_WILDCARD = lazy_regex(rb"\*|\\[dwsbDWS]|\[[^\]]+\][+*?]|\.\+|(?:^|/)[:{<]\w|\(\?")
+_GLOB = lazy_regex(rb"[*?\[\\]")
+_REQUIRE = lazy_regex(rb"= require\([^()]*\);?$")
+_QUOTED = lazy_regex(rb"""r?(["'/])(\S+)\1""")
+_SIGN = lazy_regex(rb"[^\w.@\x80-\xff-]")
 
 
 class _Rank(IntEnum):

@@ -1,6 +1,5 @@
 """Which rule applies where both sides added or removed items at one place of a list."""
 
-import re
 from itertools import product
 from typing import NamedTuple
 
@@ -8,17 +7,18 @@ from merge_system.resolve.structure.cases import are_separate_cases
 from merge_system.resolve.structure.items import Item, Items, ids_of
 from merge_system.resolve.structure.order import commute
 from merge_system.text.diff import hunks, similarity
+from merge_system.text.regexes import lazy_regex
 
 # Stands in for a rule where none can even recommend something.
 NO_RULE = "none"
 # Shorter texts are too often alike by chance.
 _MIN_WORDS = 9
 _MIN_LONG_LIST = 5
-_NAME_PART = re.compile(rb"[A-Z]?[a-z]{3,}")
+_NAME_PART = lazy_regex(rb"[A-Z]?[a-z]{3,}")
 # Values with one of these words run one after the other, and each may need those before it.
 _STAGES = frozenset(b"filter handler hook interceptor loader middleware pass plugin processor step".split())
-_OPTION = re.compile(rb"""(?:- )?+["']?[-!]""")
-_PLAIN_VALUE = re.compile(rb"""(?:- )?["':]?[A-Za-z_@][^\s()]*""")
+_OPTION = lazy_regex(rb"""(?:- )?+["']?[-!]""")
+_PLAIN_VALUE = lazy_regex(rb"""(?:- )?["':]?[A-Za-z_@][^\s()]*""")
 
 
 class ListChange(NamedTuple):

@@ -142,6 +142,8 @@ class SequenceMerge:
         return survivor is not None and not survivor.is_like(item)
 
     def _merge_stretch(self, base: Items, fork: Items, upstream: Items) -> Sequence[Slot] | Clash:
+        if len(fork) == len(upstream) == 1 and fork[0].id == upstream[0].id:
+            return [self._shared_slot(fork[0], upstream[0])]  # As most of a long list.
         if ids_of(fork) == ids_of(upstream):
             return [self._shared_slot(ours, theirs) for ours, theirs in zip(fork, upstream, strict=True)]
         if ids_of(base) == ids_of(fork):

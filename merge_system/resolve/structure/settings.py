@@ -1,17 +1,17 @@
 """Whether the names of two settings suggest that one qualifies the other."""
 
-import re
 from itertools import product
 
 from merge_system.resolve.structure.items import Item
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.versions import split_versions
 
-_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_NAME = re.compile(rb"[\w$.-]+")
-_HOST = re.compile(rb"^[\w.-]+\.\w+/")
-_HEAD = re.compile(rb"""[^=("':>\n]*""")
-_PROSE = re.compile(rb"[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff]")
-_STRING_RESOURCE = re.compile(rb'<(?:string|plurals) name="[^"]*"(?![^>]*translatable="false")')
+_WORD = lazy_regex(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NAME = lazy_regex(rb"[\w$.-]+")
+_HOST = lazy_regex(rb"^[\w.-]+\.\w+/")
+_HEAD = lazy_regex(rb"""[^=("':>\n]*""")
+_PROSE = lazy_regex(rb"[A-Za-z]{2}[,.]? [A-Za-z]|[\x80-\xff]")
+_STRING_RESOURCE = lazy_regex(rb'<(?:string|plurals) name="[^"]*"(?![^>]*translatable="false")')
 _COMMON = frozenset(b"add default for get has in is no not of on self set the this to types use with".split())
 
 # A setting with one of these words says how its neighbours are to be read.

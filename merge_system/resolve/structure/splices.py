@@ -1,15 +1,15 @@
 """Changes to different parts of one node that may not add up, and so are only recommended."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item, Items, ids_of
 from merge_system.syntax.tree import Node
+from merge_system.text.regexes import lazy_regex
 
 ItemVersions = Sequence[Items]
 """A node's items in the base, the fork and upstream."""
-_CONTEXT = re.compile(rb"(?i)(?:\w+\.)*(?:ctx|context)\b")
+_CONTEXT = lazy_regex(rb"(?i)(?:\w+\.)*(?:ctx|context)\b")
 
 
 class _Call(NamedTuple):

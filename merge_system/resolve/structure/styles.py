@@ -1,10 +1,9 @@
 """Which CSS declarations can override each other, or depend on each other."""
 
-import re
-
 from merge_system.syntax.tree import Node
+from merge_system.text.regexes import lazy_regex
 
-_PREFIX = re.compile(rb"^-\w+-")
+_PREFIX = lazy_regex(rb"^-\w+-")
 # Shorthands whose parts have other names, and properties that are aliases in some writing mode.
 _FAMILIES = {
     b"line-height": b"font",
