@@ -47,6 +47,8 @@ class Source:
 
     def top_level(self) -> list[Part]:
         start = 3 if self.content.startswith(b"\xef\xbb\xbf") else 0
+        # A component's style is padded to its offset in the file, and the search for a token is slow over that.
+        start = len(self.content) - len(self.content[start:].lstrip(b" "))
         return self._tokens(start, len(self.content))
 
     def inside(self, group: Part) -> list[Part]:
