@@ -36,9 +36,12 @@ def read_touches(survey: Survey, changes: Sequence[FileChange]) -> dict[str, Fil
     names = {name for change in changes for name in change.names}
     with ThreadPoolExecutor() as pool:
         reading = {side: pool.submit(survey.history[side].touches, names) for side in SIDES}
+    touches = {side: future.result() for side, future in reading.items()}
+    versions = (dict.fromkeys(touch.new for touch in made) for side in SIDES for made in touches[side].values())
+    survey.blobs.fetch(entry for of_file in versions for entry in list(of_file)[:MAX_VERSIONS])
     found: dict[str, FileTouches] = {}
     for change in changes:
-        found[change.path] = {side: [reading[side].result()[name] for name in change.names] for side in SIDES}
+        found[change.path] = {side: [touches[side][name] for name in change.names] for side in SIDES}
     return found
 
 

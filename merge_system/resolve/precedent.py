@@ -1,6 +1,6 @@
 """What the fork did with whole files in its earlier syncs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from operator import attrgetter
@@ -54,12 +54,19 @@ class Precedent:
 
     @cached_property
     def _by_path(self) -> dict[str, list[EarlierMerge]]:
-        return read_merges(self._survey.repo, self._edits, _MAX_MERGES_OF_FILE)
+        merges = read_merges(self._survey.repo, self._edits, _MAX_MERGES_OF_FILE)
+        self._fetch(takewhile(attrgetter("declined"), of_file) for of_file in merges.values())
+        return merges
+
+    def _fetch(self, merges: Iterable[Iterable[EarlierMerge]]) -> None:
+        self._survey.blobs.fetch(entry for of_file in merges for merge in of_file for entry in merge.entries)
 
     def merges_of(self, paths: Collection[str], limit: int) -> dict[str, list[EarlierMerge]]:
         if not paths:
             return {}
-        return read_merges(self._survey.repo, {path: self._edits.get(path, ()) for path in paths}, limit)
+        merges = read_merges(self._survey.repo, {path: self._edits.get(path, ()) for path in paths}, limit)
+        self._fetch(merges.values())
+        return merges
 
     def with_recent_lines(self, lines: Mapping[str, set[bytes]], limit: int) -> list[str]:
         """The paths of which upstream brought one of these lines in its last `limit` changes to the file."""
