@@ -1,7 +1,10 @@
 """Trees that were parsed lately. The versions of a file differ little, so one's tree saves most of the next parse."""
 
-from collections import OrderedDict
-from itertools import accumulate, islice
+from collections import Counter, OrderedDict
+from collections.abc import Sequence
+from functools import lru_cache
+from heapq import nsmallest
+from itertools import accumulate
 from threading import Lock
 
 from tree_sitter import Tree
@@ -9,11 +12,8 @@ from tree_sitter import Tree
 from merge_system.text.diff import file_lines, line_hunks
 
 # Of source text. A tree takes some thirty times as much, less what it shares with other versions.
-_KEPT_BYTES = 3 * 2**20
-# The versions of a file are parsed one after another, so only the newest trees are searched for a like text.
-_SEARCHED = 6
+_KEPT_BYTES = 6 * 2**20
 _SAMPLES = 8
-_SAMPLE_BYTES = 48
 # A smaller text is parsed sooner than it is compared.
 MIN_REUSED_BYTES = 2000
 
@@ -23,6 +23,8 @@ class RecentTrees:
 
     def __init__(self) -> None:
         self._trees: OrderedDict[bytes, Tree] = OrderedDict()
+        self._newest_with: dict[int, bytes] = {}
+        """For each sample, the newest text that has it and whose tree can be reused."""
         self._size = 0
         self._lock = Lock()
 
@@ -37,29 +39,36 @@ class RecentTrees:
             if content not in self._trees:
                 self._size += len(content)
             self._trees[content] = tree
+            if not tree.root_node.has_error:
+                self._newest_with.update(dict.fromkeys(_samples(content), content))
             while self._size > _KEPT_BYTES:
-                oldest, _ = self._trees.popitem(last=False)
-                self._size -= len(oldest)
+                self._drop_oldest()
+
+    def _drop_oldest(self) -> None:
+        oldest, _ = self._trees.popitem(last=False)
+        self._size -= len(oldest)
+        for sample in _samples(oldest):
+            if self._newest_with.get(sample) == oldest:
+                del self._newest_with[sample]
 
     def edited_to(self, content: bytes) -> Tree | None:
         """A copy of the tree of a like text, in which the lines that differ from `content` are marked as edited."""
-        if len(content) < MIN_REUSED_BYTES:
-            return None
+        samples = _samples(content)
         with self._lock:
-            newest = list(islice(reversed(self._trees.items()), _SEARCHED))
-        code = content.lstrip()
-        starts = range(0, len(code) - _SAMPLE_BYTES, len(code) // _SAMPLES + 1)
-        samples = [code[start : start + _SAMPLE_BYTES] for start in starts]
-        best, most_shared = None, _SAMPLES // 2
-        for text, tree in newest:
-            if tree.root_node.has_error or not len(content) / 2 < len(text) < len(content) * 2:
-                continue
-            shared = len([sample for sample in samples if sample in text])
-            if shared > most_shared:
-                best, most_shared = (text, tree), shared
-        if best is None:
-            return None
-        return _edited(*best, content)
+            shared = Counter(self._newest_with[sample] for sample in samples if sample in self._newest_with)
+            if not shared:
+                return None
+            [(like, count)] = shared.most_common(1)
+            tree = self._trees[like]
+        return _edited(like, tree, content) if count * 2 >= _SAMPLES else None
+
+
+@lru_cache(maxsize=2)
+def _samples(content: bytes) -> Sequence[int]:
+    """The lowest hashes of its lines. Two texts share about as many of these as of all their lines."""
+    if len(content) < MIN_REUSED_BYTES:
+        return ()
+    return nsmallest(_SAMPLES, set(map(hash, file_lines(content))))
 
 
 def _edited(old: bytes, tree: Tree, new: bytes) -> Tree:
