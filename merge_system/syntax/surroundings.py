@@ -48,7 +48,8 @@ def _near_nodes(language: Language, content: bytes, start: int, end: int) -> tup
     root = _without_errors(language, content)
     if root is None:
         return None
-    cuts_above, cuts_below = [], []
+    cuts_above: list[Splice] = []
+    cuts_below: list[Splice] = []
     for siblings in _lists_around(root, start):
         cuts_above += _cut([node for node in siblings if node.end_byte < start - _NEAR_BYTES], 0)
     for siblings in _lists_around(root, end):

@@ -5,7 +5,7 @@ from typing import Any, AnyStr, cast
 
 
 class _Uncompiled:
-    def __init__(self, pattern: str | bytes, flags: int) -> None:
+    def __init__(self, pattern: Any, flags: int) -> None:
         self._source = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
