@@ -5,6 +5,7 @@ one pattern. An item belongs to the innermost statement around it.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -23,6 +24,12 @@ _ITEMS = ("name", "path", "whole", "alias")
 _NESTING = (*_FLAGS, "import", "group", "item")
 _QUOTES = b"\"'`<>"
 _UNINDENTED_WORD = re.compile(rb"\n(?=[A-Za-z@])")
+_COMMENT_LINE = re.compile(rb"[ \t]*+(?://|\* |# )")
+_ANY_LINE = rb"\S.*"
+_END_OF_FILE = 2**31
+_WHOLE_FILE = (0, _END_OF_FILE)
+
+_Span = tuple[int, int]
 
 
 class _Mark(NamedTuple):
@@ -40,25 +47,31 @@ def read_imports(language: Language, content: bytes) -> list[Import]:
     modules = _modules(language)
     if not modules.import_queries:
         return []
-    end = _end_of_imports(modules, content)
-    if end == 0:
+    hints = _hints(modules, content)
+    if not hints:
         return []
-    root = _parse_head(language, content, end) or parse(language, content).raw
+    root = _parse_head(language, content, hints[-1]) or parse(language, content).raw
     if not isinstance(root, tree_sitter.Node):
         return []
-    return imports_within(language, root, content)
+    return _imports_in_spans(language, root, content, _spans_around(root, hints))
 
 
 def imports_within(language: Language, node: tree_sitter.Node, content: bytes) -> list[Import]:
     """Those of one node of the file `content`."""
-    modules = _modules(language)
-    if not modules.import_queries:
+    if not _modules(language).import_queries:
         return []
-    marks = list(_marks(language, node, content))
+    return _imports_in_spans(language, node, content, [_WHOLE_FILE])
+
+
+def _imports_in_spans(
+    language: Language, root: tree_sitter.Node, content: bytes, spans: Iterable[_Span]
+) -> list[Import]:
+    modules = _modules(language)
+    marks = [mark for span in spans for mark in _marks(language, root, content, span)]
     found = list(_imports(marks, modules))
     for code in {mark.node for mark in marks if mark.kind == "code"}:
-        if root := grammar_of(language).parse(content, code.range):
-            found += _imports(_marks(language, root, content), modules)
+        if inner := grammar_of(language).parse(content, code.range):
+            found += _imports(_marks(language, inner, content, _WHOLE_FILE), modules)
     found.sort(key=lambda item: item.first_line)
     return _with_export_lists(list(dict.fromkeys(found)))
 
@@ -78,19 +91,37 @@ def _in_scripts(language: Language, content: bytes) -> list[Import]:
     return found
 
 
-def _end_of_imports(modules: Modules, content: bytes) -> int:
-    """An offset after which no import starts: that of the next unindented line after the last hint of one."""
-    if not modules.import_hints:
-        return len(content)
-    last = max((hint.end() for pattern in modules.import_hints for hint in re.finditer(pattern, content)), default=0)
-    if last == 0:
-        return 0
-    following = _UNINDENTED_WORD.search(content, last)
-    return following.end() if following else len(content)
+def _hints(modules: Modules, content: bytes) -> list[int]:
+    """The offsets that may be within an import, in order. Comments often speak of imports."""
+    found = []
+    for pattern in modules.import_hints or (_ANY_LINE,):
+        for hint in re.finditer(pattern, content):
+            start = hint.start()
+            if not _COMMENT_LINE.match(content, content.rfind(b"\n", 0, start) + 1, start):
+                found.append(hint.end() - 1)
+    return sorted(found)
 
 
-def _parse_head(language: Language, content: bytes, end: int) -> tree_sitter.Node | None:
+def _spans_around(root: tree_sitter.Node, hints: Sequence[int]) -> list[_Span]:
+    """The runs of top-level statements that have the hints. To query the rest of a file would cost most.
+
+    Each reaches into the next statement. At a span's end tree-sitter drops a match that waits for an optional node.
+    """
+    starts = [0, *(child.start_byte for child in root.children[1:]), _END_OF_FILE]
+    spans: list[_Span] = []
+    for hint in hints:
+        following = bisect_right(starts, hint)
+        start, end = starts[following - 1], starts[following] + 1
+        if spans and start < spans[-1][1]:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _parse_head(language: Language, content: bytes, last_hint: int) -> tree_sitter.Node | None:
     """Most files have their imports at the top, and the rest need not be parsed. None if the cut split a statement."""
+    following = _UNINDENTED_WORD.search(content, last_hint)
+    end = following.end() if following else len(content)
     if end > len(content) // 2:
         return None
     root = parse(language, content[:end]).raw
@@ -104,9 +135,11 @@ def _query(language: Language) -> tree_sitter.Query:
     return grammar_of(language).compile(_modules(language).import_queries)
 
 
-def _marks(language: Language, root: tree_sitter.Node, content: bytes) -> Iterator[_Mark]:
+def _marks(language: Language, root: tree_sitter.Node, content: bytes, span: _Span) -> Iterator[_Mark]:
     query = _query(language)
-    for pattern, captures in tree_sitter.QueryCursor(query).matches(root):
+    cursor = tree_sitter.QueryCursor(query)
+    cursor.set_byte_range(*span)
+    for pattern, captures in cursor.matches(root):
         settings = {key: (value or "").encode() for key, value in query.pattern_settings(pattern).items()}
         texts = {}
         for key in captures.keys() & {"module", *_ITEMS}:

@@ -27,6 +27,7 @@ class NameKind(NamedTuple):
     excuses: what else may supply a name or makes a use safe, such as a parameter, or a test that the name exists.
     doubts: signs that a package from outside the repository may supply the name.
     normalize: gives one result for all spellings of a name.
+    joins_words: `normalize` may make one word of several, or change their case.
     is_certain: a use cannot work without a declaration.
     within_file: a use counts also in the file that had the declaration.
     hint: text that a file must have for its declarations to matter. It spares searching the others.
@@ -38,6 +39,7 @@ class NameKind(NamedTuple):
     excuses: Sequence[Names] = ()
     doubts: Sequence[Names] = ()
     normalize: Callable[[bytes], bytes] = bytes
+    joins_words: bool = False
     is_certain: bool = True
     within_file: bool = True
     hint: bytes = b""
@@ -130,6 +132,7 @@ NAME_KINDS = (
             Names(_GRADLE_SETTINGS, matches(rb"""\binclude[ (]+(?:\w|["'][^"'\n]*(?:\$|["']\s*\+))|\bapply\W+from""")),
         ),
         normalize=_project_accessor,
+        joins_words=True,
     ),
     NameKind(
         "variable",

@@ -3,10 +3,11 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, TypeVarTuple
 
 from merge_system.git.objects import Blobs, Tree
+from merge_system.syntax.reads import Reads, Record
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -32,6 +33,16 @@ def outward(path: str) -> Iterator[str]:
         yield path
 
 
+def folders_around(paths: Iterable[str]) -> set[str]:
+    """At any distance, and without the root."""
+    found = set()
+    for folder in set(map(folder_of, paths)):
+        while folder and folder not in found:
+            found.add(folder)
+            folder = folder_of(folder)
+    return found
+
+
 def joined(*parts: str) -> str:
     return posixpath.normpath(posixpath.join(*parts)).removeprefix("./").removesuffix("/.")
 
@@ -42,16 +53,21 @@ def closest(candidates: Iterable[str], path: str) -> list[str]:
 
 
 class ProjectFiles:
-    def __init__(self, tree: Tree, blobs: Blobs) -> None:
+    """Each method tells `reads` what it looks at."""
+
+    def __init__(self, tree: Tree, blobs: Blobs, reads: Reads | None = None) -> None:
         self._tree = tree
         self._blobs = blobs
-        self._results: dict[object, Any] = {}
+        self.reads = reads or Reads()
+        self._results: dict[object, tuple[Any, Record]] = {}
 
     def __contains__(self, path: str) -> bool:
+        self.reads.name(path)
         return path in self._tree
 
     def read(self, path: str) -> str:
         """Empty for a file that is absent or cannot be read."""
+        self.reads.file(path)
         content = self._blobs.read(self._tree.get(path))
         return content.decode("utf-8-sig", "replace") if content else ""
 
@@ -60,10 +76,7 @@ class ProjectFiles:
 
     def once(self, function: Callable[["ProjectFiles", *Arguments], Result], *arguments: *Arguments) -> Result:
         """`function(self, *arguments)`, computed once for this tree."""
-        key = (function, arguments)
-        if key not in self._results:
-            self._results[key] = function(self, *arguments)
-        result: Result = self._results[key]
+        result: Result = self.reads.once(self._results, (function, arguments), partial(function, self, *arguments))
         return result
 
     def named(self, *names: str) -> list[str]:
@@ -75,19 +88,44 @@ class ProjectFiles:
     def first_present(self, candidates: Iterable[str]) -> list[str]:
         """The first candidate that is a file, if there is any."""
         for path in candidates:
-            if path in self._tree:
+            if path in self:
                 return [path]
         return []
 
     def ending_in(self, tail: str) -> list[str]:
         """The files whose path ends in `tail`, which is a file's name, maybe with folders before it."""
+        self.reads.name(tail)
         # A name such as `__init__.py` is everywhere, so its folder narrows the search.
         index = self._by_last_two if "/" in tail else self._by_name
         return [path for path in index.get(_last_two(tail), ()) if f"/{path}".endswith(f"/{tail}")]
 
-    @cached_property
+    def in_folder(self, folder: str) -> list[str]:
+        """Without those in the folders below it."""
+        self.reads.name(folder)
+        return self._by_folder.get(folder, [])
+
+    def folders_ending_in(self, tail: str) -> list[str]:
+        """Of those that have files."""
+        self.reads.name(tail)
+        return [folder for folder in self._by_folder if f"/{folder}".endswith(f"/{tail}")]
+
+    def has_folder(self, folder: str) -> bool:
+        """The root does not count."""
+        self.reads.name(folder)
+        return folder in self._folders
+
+    @property
     def by_folder(self) -> dict[str, list[str]]:
+        self.reads.all_names()
+        return self._by_folder
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
         return self._grouped(folder_of)
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return folders_around(self._tree)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -3,66 +3,65 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from merge_system.analysis.symbols.index import Index
-from merge_system.analysis.symbols.library import Library
-from merge_system.git.history import Commit, Touch
 from merge_system.plan.sides import SIDE_NAMES, SIDES, other
-from merge_system.plugin import Finding, Repair, ScanContext, ScanItem, Side, Unchecked, hookimpl
-from merge_system.syntax.languages import family_of
+from merge_system.plugin import Entry, Finding, Repair, ScanContext, ScanItem, Side, Unchecked, hookimpl
 from merge_system.text.diff import word_set
 
-from .affected_uses import Edge, SideCheck
+from .affected_uses import SideCheck
 from .changed_lines import compare_lines
 from .gone_files import check_gone_files
 from .gone_names import check_gone_names
-from .last_commit import caused_by
+from .last_commit import caused_by, commits_behind
 from .misfit import StaleUse
-from .open_settings import OpenSettings
+from .open_settings import waiting_settings, with_settled_imports
 from .patch_series import check_patch_series
-from .reach import reach
+from .reach import User, reach
 from .strict_files import check_strict_files
+from .trees import Trees
 from .unused_imports import check_unused_imports
-
-_SEARCHED_COMMITS = 30
 
 
 @hookimpl
 def scan(context: ScanContext) -> Iterator[ScanItem]:
-    lines = compare_lines(context)
-    # The next scan of this merge, of an answer or a patch, reads mostly the same files.
-    library: Library = context.memo.setdefault(Library, Library(context.blobs))
-    settings = OpenSettings(context, library)
-    yield from settings.unchecked()
-    yield from check_gone_files(context, settings.tree, library)
-    yield from check_gone_names(context)
-    yield from check_patch_series(context)
-    after = Index(settings.tree, library)
-    waiting = sorted(path for path in context.undecided if family_of(path) and context.changes[path].category == "C")
+    trees = Trees(context)
+    yield from waiting_settings(trees)
+    yield from check_gone_files(trees)
+    yield from check_gone_names(trees)
+    yield from check_patch_series(trees)
+    waiting = sorted(context.undecided.intersection(trees.changed_by_both))
     yield from (Unchecked(path, "waits for an answer") for path in waiting)
-    undecided = word_set(b" ".join(context.blobs.content(context.result.get(path)) for path in waiting))
-    edges: list[Edge] = []
-    indexes = {"result": after} | {side: Index(getattr(context, side), library) for side in SIDES}
+    lines = compare_lines(context)
+    users: list[User] = []
     for side in SIDES:
-        check = SideCheck(context, side, lines[side], indexes[side], after)
+        check = SideCheck(trees, side, lines[side])
         stale, reached = check.run()
-        stale = settings.settled(stale)
-        edges += reached
-        # What seems to be lacking may be in a file that still holds both sides' text.
-        stale = [item for item in stale if not ((item.is_gone or item.is_new) and item.name in undecided)]
-        yield from _findings(context, side, check, stale)
-        yield from (
-            Unchecked(path, "the file, or one that it uses, is too large or too deep to parse") for path in check.unread
-        )
-    yield from reach(settings.tree, library, edges)
-    yield from check_strict_files(context, indexes)
-    yield from check_unused_imports(context, indexes["result"])
+        users += reached
+        stale = _not_supplied_by(trees, waiting, with_settled_imports(trees, stale))
+        if stale:
+            yield from _findings(trees, side, stale)
+        for path in check.unread:
+            yield Unchecked(path, "the file, or one that it uses, is too large or too deep to parse")
+    yield from reach(users)
+    yield from check_strict_files(trees)
+    yield from check_unused_imports(trees)
 
 
-def _findings(context: ScanContext, side: Side, check: SideCheck, stale: Sequence[StaleUse]) -> Iterator[Finding]:
-    changer = other(side)
-    history = context.history[changer].touches({item.home for item in stale})
-    touches = {path: made[:_SEARCHED_COMMITS] for path, made in history.items()}
-    context.blobs.prefetch(entry for made in touches.values() for _, old, new in made for entry in (old, new))
+def _not_supplied_by(trees: Trees, waiting: Sequence[str], stale: Sequence[StaleUse]) -> list[StaleUse]:
+    """What seems to be lacking may be in a `waiting` file, which still holds both sides' text."""
+    lacking = frozenset(item.name for item in stale if item.is_gone or item.is_new)
+    supplied: set[bytes] = set()
+    for path in waiting if lacking else ():
+        supplied |= trees.constant(_words_among, trees.context.result.get(path), lacking)
+    return [item for item in stale if not ((item.is_gone or item.is_new) and item.name in supplied)]
+
+
+def _words_among(context: ScanContext, entry: Entry | None, names: frozenset[bytes]) -> frozenset[bytes]:
+    return names & word_set(context.blobs.content(entry))
+
+
+def _findings(trees: Trees, side: Side, stale: Sequence[StaleUse]) -> Iterator[Finding]:
+    context, changer = trees.context, other(side)
+    commits = commits_behind(context, changer, stale)
     renamed = {}
     for path, file in context.changes.items():
         if file.name(side) not in (path, None):
@@ -70,7 +69,7 @@ def _findings(context: ScanContext, side: Side, check: SideCheck, stale: Sequenc
     # A type that lacks a method has one fault, however many interfaces ask for it.
     distinct = {(item.path, item.line, item.name, item.problem): item for item in reversed(stale)}
     for item in reversed(distinct.values()):
-        commit = _blame(context, touches[item.home], item)
+        commit = commits[item]
         where = f"in {item.home} (now {renamed[item.home]})" if item.home in renamed else f"in {item.home}"
         home = context.changes.get(renamed.get(item.home, item.home))
         who = SIDE_NAMES[changer] if home and home.changed_by(changer) else "the merge"
@@ -88,25 +87,13 @@ def _findings(context: ScanContext, side: Side, check: SideCheck, stale: Sequenc
             brief=brief,
             detail=change,
             fault=change,
-            fix=partial(_repair, context, side, check, item) if item.may_follow else None,
+            fix=partial(_repair, trees, side, item) if item.may_follow else None,
             related=(item.home, renamed.get(item.home, item.home)),
         )
         yield caused_by(finding, changer, commit) if commit else finding
 
 
-def _repair(context: ScanContext, side: Side, check: SideCheck, item: StaleUse) -> Repair | None:
+def _repair(trees: Trees, side: Side, item: StaleUse) -> Repair | None:
     from .repairs import repair_stale_use  # most merges have no stale use
 
-    return repair_stale_use(context, side, check, item)
-
-
-def _blame(context: ScanContext, touches: Sequence[Touch], item: StaleUse) -> Commit | None:
-    """The newest of these commits, apart from merges, that made the change or removed the whole file."""
-    for commit, old, new in touches:
-        if len(commit.parents) != 1:
-            continue
-        before, after = (context.blobs.content(entry).count(item.marker) for entry in (old, new))
-        is_cause = after > before if item.is_new else after < before
-        if is_cause or new is None:
-            return commit
-    return None
+    return repair_stale_use(trees, side, item)

@@ -13,24 +13,34 @@ _TYPE = re.compile(
     rb"|(?:const|var) \(|export const (\w+):.*<\{"
 )
 _CLASS = re.compile(rb"[ \t]*+(?:[\w()@]++ ){0,4}?(?:class|object|record|module) +(\w+)")
+# What the patterns for a type, a class or an attribute need.
+_WORDS_OF_TYPES = (
+    *(b"%b " % word for word in b"class struct enum interface trait protocol union type object record module".split()),
+    *(b"const (", b"var (", b"<{", b"self.", b"this."),
+)
 _NO_HEADER = re.compile(rb"\s*+(?:$|[#{)/*]|(?:public|private|protected|where)\b:?\s*$)")
 _DEMANDING_WORDS = (b"abstract", b"virtual ", b"required ")
 _ATTRIBUTE = re.compile(rb"\b(?:self|this)\.(\w+) *(?::[^=\n]*)?=(?!=)")
 _TOP_LEVEL_FUNCTION = re.compile(rb"(?m)^(?:export )?(?:default )?(?:async )?(?:function|const) (\w+)")
 _ITEM = re.compile(rb"(?:^|[,;{])([^=({,;]*)")
+_COMMENT = re.compile(rb"^\s*+(?://|# |\* |/\*\*?(?!.*\*/)).*|\s(?://|# )[^\"'`]*+$")
 _MAX_INDENTATION = 12
 _MAX_LINE = 300
 
 
-def changed_members(old: bytes, result: bytes) -> set[bytes]:
-    """The fields and enumerators that may be gone or changed, and the classes that may demand more."""
-    lines = old.split(b"\n")
+def changed_members(old: bytes, result: bytes, old_part: bytes, new_part: bytes) -> set[bytes]:
+    """The fields and enumerators that may be gone or changed, and the classes that may demand more.
+
+    The parts have those top-level declarations of each version that the other lacks.
+    """
+    lines = old_part.split(b"\n")
     blocks = _Blocks(lines)
     names: set[bytes] = set()
     changed_types = set()
-    for row in _changed_rows(lines, result.split(b"\n")):
+    for row in _changed_rows(lines, new_part.split(b"\n")) if _may_have_members(old_part) else ():
         line = lines[row][:_MAX_LINE]
-        names.update(name for name in _ATTRIBUTE.findall(line) if line not in result)
+        if b"self." in line or b"this." in line:
+            names.update(name for name in _ATTRIBUTE.findall(line) if line not in result)
         for level, above in enumerate(blocks.outward(row)):
             header = lines[above][:_MAX_LINE]
             if _TYPE.match(header):
@@ -44,20 +54,27 @@ def changed_members(old: bytes, result: bytes) -> set[bytes]:
     if changed_types and b"export " in old:
         # A component is used by its own name, and not by that of its props.
         names.update(_TOP_LEVEL_FUNCTION.findall(old))
-    if any(result.count(word) > old.count(word) for word in _DEMANDING_WORDS):
+    if any(new_part.count(word) > old_part.count(word) for word in _DEMANDING_WORDS):
         names.update(re.findall(rb"\bclass +(\w+)", old))
     return names
 
 
+def _may_have_members(text: bytes) -> bool:
+    """Most changes are in plain functions."""
+    return any(word in text for word in _WORDS_OF_TYPES)
+
+
 def _changed_rows(lines: Sequence[bytes], result_lines: Sequence[bytes]) -> list[int]:
     """Those beside a change. Two structs often have an equal line, so each is compared together with the next."""
-    gone = Counter(pairwise(lines)) - Counter(pairwise(result_lines))
-    return sorted({row + step for row, pair in enumerate(pairwise(lines)) if pair in gone for step in (0, 1)})
+    pairs = list(pairwise(lines))
+    had, has = Counter(pairs), Counter(pairwise(result_lines))
+    gone = {pair for pair, count in had.items() - has.items() if count > has[pair]}
+    return sorted({row + step for row, pair in enumerate(pairs) if pair in gone for step in (0, 1)})
 
 
 def _item_words(line: bytes) -> set[bytes]:
-    """Without values and parameters."""
-    return word_set(b" ".join(_ITEM.findall(line)))
+    """Without values, parameters and comments."""
+    return word_set(b" ".join(_ITEM.findall(_COMMENT.sub(b"", line))))
 
 
 def _names_of_type(lines: Sequence[bytes], row: int) -> set[bytes]:

@@ -36,7 +36,7 @@ def check_import(pair: FilePair, item: Import) -> Misfit | None:
     line = item.first_line
     module = before.module(pair.own, item.module)
     if isinstance(module, Module) and isinstance(after.module(pair.source, item.module), Absent):
-        if module.files[0] in after.tree:
+        if module.files[0] in after.files:
             severity: Severity = "warning" if _may_still_resolve(pair, item) else "veto"
             return Misfit(line, item.module, _LOST_ALIAS, severity=severity, home=module.files[0], change=_NO_ALIAS)
         return Misfit(line, item.module, "imports a module that is gone", home=module.files[0])

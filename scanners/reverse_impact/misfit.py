@@ -45,6 +45,14 @@ class StaleUse(NamedTuple):
     """What it names is gone, and may only have been renamed or moved."""
 
 
+class Checked(NamedTuple):
+    """What the check of one file gave. `reached` has the definitions that it uses, as pairs of a path and a name."""
+
+    stale: list[StaleUse]
+    reached: list[tuple[str, bytes]]
+    imported_files: list[str]
+
+
 def as_stale_use(path: str, misfit: Misfit) -> StaleUse:
     changed = misfit.old or misfit.new
     return StaleUse(

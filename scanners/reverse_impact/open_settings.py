@@ -1,55 +1,44 @@
-"""Imports that are resolved by a file with an open question, such as a `tsconfig.json` in conflict."""
+"""Imports that are resolved by a file with an open question, such as a `tsconfig.json` in conflict.
+
+What such a file says is known only as far as both sides' versions of it agree.
+"""
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 
-from merge_system.analysis.symbols.library import Library
-from merge_system.git.objects import edited
-from merge_system.plan.sides import SIDES
-from merge_system.plugin import ScanContext, Unchecked
-from merge_system.syntax.languages import family_of, languages
+from merge_system.plugin import Unchecked
+from merge_system.syntax.languages import languages
 from merge_system.syntax.project_files import ProjectFiles, name_of
 
 from .misfit import StaleUse
+from .trees import Trees
 
 
-class OpenSettings:
-    """What such a file says is known only as far as both sides' versions of it agree.
+def waiting_settings(trees: Trees) -> Iterator[Unchecked]:
+    symbols = filter(None, (language.symbols for language in languages().values()))
+    patterns = {pattern for each in symbols for pattern in each.modules.settings_files}
+    for path in trees.open_settings:
+        if any(fnmatchcase(name_of(path), pattern) for pattern in patterns):
+            yield Unchecked(path, "waits for an answer, and so do the imports that depend on it")
 
-    `tree` is the result with the fork's version of each, so that no conflict markers are read.
-    """
 
-    def __init__(self, context: ScanContext, library: Library) -> None:
-        self._library = library
-        # A tsconfig may extend a file of any name.
-        self._open = sorted(path for path in context.undecided if not family_of(path) and path in context.result)
-        trees = []
-        for side in SIDES:
-            versions = {path: context.changes[path].entry(side) for path in self._open}
-            trees.append(edited(context.result, {path: entry for path, entry in versions.items() if entry}))
-        self.tree = trees[0]
-        self._versions = [ProjectFiles(tree, context.blobs) for tree in trees]
+def with_settled_imports(trees: Trees, stale: Sequence[StaleUse]) -> list[StaleUse]:
+    """The uses in those files whose imports lead to the same modules whichever side is chosen."""
+    if not stale or not trees.open_settings:
+        return list(stale)
+    by_upstream = ProjectFiles(trees.with_settings_of("upstream"), trees.context.blobs, trees.reads)
+    settled = []
+    for item in stale:
+        if not trees.outcomes.of(("settings", item.path), partial(_depends_on_answer, trees, by_upstream, item.path)):
+            settled.append(item)
+    return settled
 
-    def unchecked(self) -> Iterator[Unchecked]:
-        symbols = filter(None, (language.symbols for language in languages().values()))
-        patterns = {pattern for each in symbols for pattern in each.modules.settings_files}
-        for path in self._open:
-            if any(fnmatchcase(name_of(path), pattern) for pattern in patterns):
-                yield Unchecked(path, "waits for an answer, and so do the imports that depend on it")
 
-    def settled(self, stale: Sequence[StaleUse]) -> list[StaleUse]:
-        """The uses in those files whose imports lead to the same modules whichever side is chosen."""
-        if not self._open:
-            return list(stale)
-        waiting = set(filter(self._depends_on_answer, {item.path for item in stale}))
-        return [item for item in stale if item.path not in waiting]
-
-    def _depends_on_answer(self, path: str) -> bool:
-        source = self._library.source(self.tree, path)
-        if source is None:
-            return False
-        for item in self._library.imports(source):
-            by_fork, by_upstream = (source.modules.files_of(files, path, item) for files in self._versions)
-            if by_fork != by_upstream:
-                return True
+def _depends_on_answer(trees: Trees, by_upstream: ProjectFiles, path: str) -> bool:
+    source = trees.result.source(path)
+    if source is None:
         return False
+    files_of = source.modules.files_of
+    imports = trees.result.imports(source)
+    return any(files_of(trees.result.files, path, item) != files_of(by_upstream, path, item) for item in imports)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from merge_system.git.objects import Tree
@@ -11,7 +11,10 @@ from merge_system.plan.sides import SIDE_NAMES, SIDES, other
 from merge_system.plugin import Finding, ScanContext, ScanItem, Severity, Side, Unchecked
 from merge_system.syntax.comment_styles import SHELL_STYLE
 from merge_system.syntax.project_files import folder_of, joined, name_of, outward
+from merge_system.syntax.reads import Reads
 from merge_system.text.apply_patch import FilePatch, apply_hunks, read_patch
+
+from .trees import Trees
 
 # As `patch` and quilt allow by default. `dpkg-source` allows none.
 _FUZZ = 2
@@ -33,15 +36,19 @@ class _Failure(NamedTuple):
     needs_fuzz: bool = False
 
 
-def check_patch_series(context: ScanContext) -> Iterator[ScanItem]:
-    for path in context.result:
+def check_patch_series(trees: Trees) -> Iterator[ScanItem]:
+    for path in trees.context.result:
         if path.endswith("series") and name_of(path).rpartition(".")[2] == "series":
-            yield from _Series(context, path).check()
+            yield from trees.outcomes.of(("patch series", path), partial(_check_series, trees, path))
+
+
+def _check_series(trees: Trees, path: str) -> list[ScanItem]:
+    return list(_Series(trees.context, trees.reads, path).check())
 
 
 class _Series:
-    def __init__(self, context: ScanContext, path: str) -> None:
-        self._context, self._path = context, path
+    def __init__(self, context: ScanContext, reads: Reads, path: str) -> None:
+        self._context, self._reads, self._path = context, reads, path
         self._patches = self._read(context.result)
 
     def check(self) -> Iterator[ScanItem]:
@@ -49,6 +56,8 @@ class _Series:
             return
         targets = {joined(self._root, name) for patch in self._patches for names, _ in patch.files for name in names}
         inputs = {self._path, *targets, *(patch.path for patch in self._patches)}
+        for path in targets:
+            self._reads.file(path)
         if waiting := inputs & self._context.undecided:
             yield Unchecked(self._path, f"its patches wait for an answer on {min(waiting)}")
             return
@@ -72,6 +81,8 @@ class _Series:
         live, _ = SHELL_STYLE.split(blobs.content(tree.get(self._path)))
         entries = [line.split() for line in decode(live).splitlines() if line.strip()]
         options = {joined(folder_of(self._path), name): " ".join(rest) for name, *rest in entries}
+        for path in (self._path, *options):
+            self._reads.file(path)
         blobs.prefetch(map(tree.get, options))
         return [_read_patch(path, blobs.content(tree[path]), given) for path, given in options.items() if path in tree]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -14,49 +15,77 @@ from merge_system.analysis.symbols.lookup import definitions_in
 from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.uses import given_keys
 from merge_system.plan.sides import SIDES
-from merge_system.plugin import BeyondLimits, Finding, ScanContext, Unchecked
+from merge_system.plugin import BeyondLimits, FileChange, Finding, Unchecked
+from merge_system.syntax.imports import Import
 from merge_system.syntax.languages import symbols_of
 from merge_system.text.diff import word_set
 from merge_system.text.display import count
 from merge_system.text.secrets import excerpt
 
+from .trees import Trees
 from .unused_imports import remove_import
 
 _TABLE = re.compile(rb"\]struct \{[^}]*")
 _ROW = re.compile(rb"\s*(\{|\w+:(?!=))")
 _DECLARING = re.compile(rb"(?m)^([^\n:]*):=|^\t+var (.*)")
+_BEFORE_SHORT_DECLARATION = re.compile(rb"[\w\x80-\xff,\s]*+:=")
+# A line's start may be within `var (`.
+_AFTER_VAR = re.compile(rb"(?:^\s*|\bvar[\s(]+)(?:[\w\x80-\xff]+,\s*)*$")
 
 
-def check_strict_files(context: ScanContext, indexes: dict[str, Index]) -> Iterator[Finding | Unchecked]:
-    """`indexes` has those of the result and of the two sides."""
-    changes = {path: change for path, change in context.changes.items() if change.category == "C"}
+class _Faults(NamedTuple):
+    unused_imports: list[Import]
+    others: list[Finding | Unchecked]
+
+
+def check_strict_files(trees: Trees) -> Iterator[Finding | Unchecked]:
+    context = trees.context
+    changes = {path: context.changes[path] for path in trees.changed_by_both}
     changes |= {file.path: file.change for file in context.reworked}
+    keys = {}
     for path, change in changes.items():
         symbols = symbols_of(path)
         if symbols is None or not symbols.modules.refuses_unused or path in context.undecided:
             continue
-        source = indexes["result"].source(path)
-        if source is None or context.result[path] in (change.fork, change.upstream):
-            continue
-        parents = list(filter(None, (indexes[side].source(change.name(side) or path) for side in SIDES)))
-        try:
-            yield from _check_unused(indexes["result"], source, parents)
-            yield from _check_returns(source, parents)
-            yield from _check_rows(Inference(indexes["result"]), source, parents)
-        except BeyondLimits as reason:
-            yield Unchecked(path, str(reason))
+        if context.result.get(path) not in (None, change.fork, change.upstream):
+            keys[path] = ("strict", path, change.fork_path, change.upstream_path)
+    checked = trees.outcomes.of_each(keys, lambda path: _check_file(trees, path, changes[path]), trees.prefetch)
+    for path, faults in checked.items():
+        for item in faults.unused_imports:
+            message = f"{excerpt(item.module)} is imported and no longer used, which does not compile"
+            key = f"unused {item.module.decode(errors='replace')}"
+            fix = partial(remove_import, trees.result, path, item)
+            yield Finding(path, message, line=item.first_line, key=key, fix=fix)
+        yield from faults.others
 
 
-def _check_unused(index: Index, source: Source, parents: list[Source]) -> Iterator[Finding]:
-    lines = set(source.lines)
-    gone = word_set(b"\n".join(line for parent in parents for line in parent.lines if line not in lines))
+def _check_file(trees: Trees, path: str, change: FileChange) -> _Faults:
+    faults = _Faults([], [])
+    index = trees.result.afresh()
+    source = index.source(path)
+    if source is None:
+        return faults
+    parents = list(filter(None, (trees.of_side(side).source(change.name(side) or path) for side in SIDES)))
+    gone = word_set(b"\n".join(line for parent in parents for line in parent.lines_not_in(source)))
+    try:
+        faults.unused_imports.extend(_unused_imports(index, source, parents, gone))
+        faults.others.extend(_check_variables(source, parents, gone))
+        faults.others.extend(_check_returns(source, parents))
+        faults.others.extend(_check_rows(Inference(index), source, parents))
+    except BeyondLimits as reason:
+        faults.others.append(Unchecked(path, str(reason)))
+    return faults
+
+
+def _unused_imports(index: Index, source: Source, parents: list[Source], gone: set[bytes]) -> Iterator[Import]:
+    """`gone` has the words of the parents' lines that the result lacks."""
     for item in index.imports(source) if gone else ():
         # A parent's use shows that the package does go by this name, which its path only suggests.
         if item.local in gone and not _is_used(source, item.local) and _had_use(index, parents, item.local):
-            message = f"{excerpt(item.module)} is imported and no longer used, which does not compile"
-            key = f"unused {item.module.decode(errors='replace')}"
-            fix = partial(remove_import, index, source, item)
-            yield Finding(source.path, message, line=item.first_line, key=key, fix=fix)
+            yield item
+
+
+def _check_variables(source: Source, parents: list[Source], gone: set[bytes]) -> Iterator[Finding]:
     declared = word_set(b" ".join(map(b"".join, _DECLARING.findall(source.content))))
     for name in sorted(declared & gone):
         unused = _unused_variables(source, name)
@@ -81,7 +110,7 @@ def _unused_variables(source: Source, name: bytes) -> list[Node]:
     """Those that nothing else in their scope mentions."""
     unused = []
     for node in source.occurrences(name) if name != b"_" else ():
-        declared = declared_by(source.forms, node)
+        declared = declared_by(source.forms, node) if _may_be_declared(source, node) else None
         if declared is None or "must_use" not in declared.form.flags:
             continue
         scope = scope_of(source.forms, declared)
@@ -89,6 +118,14 @@ def _unused_variables(source: Source, name: bytes) -> list[Node]:
         if scope and len(source.occurrences_in(scope, name)) == 1 and not source.local_bindings(node):
             unused.append(node)
     return unused
+
+
+def _may_be_declared(source: Source, name: Node) -> bool:
+    """A quick test, since most occurrences are uses."""
+    if _BEFORE_SHORT_DECLARATION.match(source.content, name.end_byte):
+        return True
+    row, column = name.start_point
+    return bool(_AFTER_VAR.search(source.lines[row], 0, column)) and not source.content.startswith(b".", name.end_byte)
 
 
 def _check_returns(source: Source, parents: list[Source]) -> Iterator[Finding]:

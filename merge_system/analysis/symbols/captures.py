@@ -5,7 +5,7 @@ Patterns of one kind add up. `docs/plugins.md` lists the kinds with their parts 
 """
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import Literal, get_args
@@ -49,25 +49,32 @@ _PART_DEPTH = 4
 class Form:
     """A node as one kind of thing."""
 
-    __slots__ = ("_parts", "flags", "kind", "node")
+    __slots__ = ("_matches", "_parts", "flags", "kind", "node")
 
     def __init__(self, kind: str, node: Node) -> None:
         self.kind, self.node = kind, node
         self.flags: set[str] = set()
+        self._matches: list[Mapping[str, Sequence[Node]]] = []
         self._parts: dict[str, dict[Node, None]] = {}
 
-    def add(self, captures: Mapping[str, Sequence[Node]]) -> None:
-        for name, nodes in captures.items():
-            self._parts.setdefault(name, {}).update(dict.fromkeys(nodes))
+    def add(self, captures: Mapping[str, Sequence[Node]], flags: Iterable[str]) -> None:
+        self._matches.append(captures)
+        self.flags.update(flags)
+
+    def _nodes(self, name: str) -> dict[Node, None]:
+        """Most parts of a form are never asked for."""
+        if name not in self._parts:
+            self._parts[name] = {node: None for captures in self._matches for node in captures.get(name, ())}
+        return self._parts[name]
 
     def parts(self, name: str) -> list[Node]:
-        return sorted(self._parts.get(name, ()), key=lambda node: node.start_byte)
+        return sorted(self._nodes(name), key=lambda node: node.start_byte)
 
     def part(self, name: str) -> Node | None:
-        return next(iter(self._parts.get(name, ())), None)
+        return next(iter(self._nodes(name)), None)
 
     def has_part(self, name: str, node: Node) -> bool:
-        return node in self._parts.get(name, ())
+        return node in self._nodes(name)
 
 
 class Forms:
@@ -101,9 +108,9 @@ class Forms:
             return forms
         for pattern, captures in self._cursor.matches(node):
             for kind in _KINDS.intersection(captures):
-                form = forms.setdefault(kind, Form(kind, node))
-                form.add(captures)
-                form.flags.update(self._query.pattern_settings(pattern))
+                if kind not in forms:
+                    forms[kind] = Form(kind, node)
+                forms[kind].add(captures, self._query.pattern_settings(pattern))
         return forms
 
     def ancestors(self, node: Node) -> Iterator[Node]:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+# C's `struct a *b` only uses `a`.
 _KEYWORD = (
-    rb"(?:def|class|func|fn|function|fun|interface|struct|enum(?: class| struct)?+"
+    rb"(?!struct \w++ *\*)(?:def|class|func|fn|function|fun|interface|struct|enum(?: class| struct)?+"
     rb"|trait|type|object|record|module|mod|\#define|protocol)"
 )
 # Generous: a false hit costs a parse, and a miss hides a fault.

@@ -6,7 +6,7 @@ A package with many files and many importers thus takes few edges.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -39,23 +39,14 @@ _Node = str | _Key
 
 
 class ImportGraph:
-    """The resolved imports between the source files of `tree`, or only between those `among` some of them.
+    """The resolved imports between the source files of `tree`.
 
     With `guesses` it errs towards an edge: an import that cannot be resolved leads to every file of that name, and
     where code needs no import, so does the mere name. `uses` are more edges, from a file to one that it uses.
     """
 
-    def __init__(
-        self,
-        tree: Tree,
-        library: Library,
-        *,
-        guesses: bool,
-        among: Collection[str] | None = None,
-        uses: Iterable[tuple[str, str]] = (),
-    ) -> None:
+    def __init__(self, tree: Tree, library: Library, *, guesses: bool, uses: Iterable[tuple[str, str]] = ()) -> None:
         self._tree, self._library, self._guesses = tree, library, guesses
-        self._paths = tree if among is None else among
         self._files = ProjectFiles(tree, library.blobs)
         self._read: set[str] = set()
         self._needs: dict[str, set[_Key]] = defaultdict(set)
@@ -130,7 +121,7 @@ class ImportGraph:
         if stem_of(path) in modules.folder_stems or name_of(path) in modules.folder_files:
             found = [other for other in self._by_family[family] if other.startswith(f"{folder}/".lstrip("/"))]
         else:
-            found = [other for other in self._files.by_folder.get(folder, ()) if other in self._paths]
+            found = list(self._files.in_folder(folder))
         for name in (name_of(folder), *self._names_of(path)):
             word = max(word_set(encode(name)), key=len, default=b"")
             if word and (family, word) not in self._searched:
@@ -141,7 +132,7 @@ class ImportGraph:
     @cached_property
     def _by_family(self) -> dict[str | None, list[str]]:
         found = defaultdict(list)
-        for path in self._paths:
+        for path in self._tree:
             found[family_of(path)].append(path)
         return found
 
@@ -183,7 +174,7 @@ class ImportGraph:
     @cached_property
     def _providers(self) -> dict[_Key, list[str]]:
         found = defaultdict(list)
-        for path in filter(family_of, self._paths):
+        for path in filter(family_of, self._tree):
             for key in self._provided_by(path):
                 found[key].append(path)
         return found

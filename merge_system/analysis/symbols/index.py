@@ -4,7 +4,9 @@
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
+from functools import partial
 
 from tree_sitter import Node
 
@@ -22,6 +24,7 @@ from merge_system.syntax.imports import ALL, Import
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.languages import family_of
 from merge_system.syntax.project_files import ProjectFiles, folder_of
+from merge_system.syntax.reads import Reads, Record, Search
 
 # Bases from outside the repository that are known to give a class no members of its own.
 _EMPTY_BASES = (b"object", b"ABC", b"Protocol", b"Generic", b"Enum", b"IntEnum", b"Flag", b"IntFlag")
@@ -30,17 +33,46 @@ _MAX_DEPTH = 8
 _MAX_FILES = 60
 
 
+class _InFolder(Search, frozen=True):
+    folder: str
+    name: bytes
+
+    def may_find(self, path: str, content: Callable[[], bytes]) -> bool:
+        return folder_of(path) == self.folder and self.name in content()
+
+
+class _InFamily(Search, frozen=True):
+    family: str
+    name: bytes
+
+    def may_find(self, path: str, content: Callable[[], bytes]) -> bool:
+        return family_of(path) == self.family and may_declare(content(), self.name)
+
+
 class Index:
-    def __init__(self, tree: Tree, library: Library) -> None:
+    """It tells `reads` what it looks at in the tree. `tree` itself does not, so a check asks `files` instead."""
+
+    def __init__(self, tree: Tree, library: Library, reads: Reads | None = None) -> None:
         self.tree = tree
         self._library = library
-        self.files = ProjectFiles(tree, library.blobs)
-        self._defined: dict[object, list[Definition]] = {}
+        self.files = ProjectFiles(tree, library.blobs, reads)
+        self._reads = self.files.reads
+        self._defined: dict[object, tuple[list[Definition], Record]] = {}
         self._members: dict[object, Found] = {}
         self._families: dict[str, dict[File, int]] = {}
-        self._everywhere: dict[tuple[str, bytes], list[Definition]] = {}
+        self._everywhere: dict[object, tuple[list[Definition], Record]] = {}
+
+    def afresh(self) -> "Index":
+        """For work whose reads are recorded. It has none of the members that were found so far.
+
+        Where a search for a member meets a circle or `_MAX_DEPTH`, its answer depends on what was asked before it.
+        """
+        index = copy(self)
+        index._members = {}
+        return index
 
     def source(self, path: str) -> Source | None:
+        self._reads.file(path)
         return self._library.source(self.tree, path)
 
     def imports(self, source: Source) -> list[Import]:
@@ -55,18 +87,17 @@ class Index:
         positions = self._families[family]
         found = [file for file in self._library.holding(family, name) if file in positions]
         found.sort(key=positions.__getitem__)
-        return filter(None, (self.source(path) for path, _ in found))
+        return filter(None, (self._library.source(self.tree, path) for path, _ in found))
 
     def _defined_in(self, paths: Sequence[str], name: bytes, owner: bytes | None = None) -> list[Definition]:
         """With at least those at the top level, or those of the class `owner`."""
-        key = (*paths, name, owner)
-        if key not in self._defined:
-            self._defined[key] = self._search(paths, name, owner)
-        return self._defined[key]
+        return self._reads.once(self._defined, (*paths, name, owner), partial(self._search, paths, name, owner))
 
     def _search(self, paths: Sequence[str], name: bytes, owner: bytes | None) -> list[Definition]:
         """Most files of a package only use the name. They are parsed only to make sure that it is missing."""
         self.files.prefetch(paths)
+        for folder in set(map(folder_of, paths)):
+            self._reads.search(_InFolder(folder, name))
         holding = [path for path in paths if name in self._library.blobs.content(self.tree[path])]
         sources = list(filter(None, map(self.source, holding)))
         likely = [source for source in sources if may_declare(source.content, name)]
@@ -78,10 +109,14 @@ class Index:
     def everywhere(self, user: Source, name: bytes) -> list[Definition]:
         """Every definition of the name in the user's family of languages."""
         family = family_of(user.path) or ""
-        if (family, name) not in self._everywhere:
-            holding = [source for source in self._holding(family, name) if may_declare(source.content, name)]
-            self._everywhere[family, name] = _definitions(holding[:_MAX_FILES], name)
-        return self._everywhere[family, name]
+        return self._reads.once(self._everywhere, (family, name), partial(self._search_family, family, name))
+
+    def _search_family(self, family: str, name: bytes) -> list[Definition]:
+        self._reads.search(_InFamily(family, name))
+        holding = [source for source in self._holding(family, name) if may_declare(source.content, name)]
+        for source in holding:
+            self._reads.file(source.path)
+        return _definitions(holding[:_MAX_FILES], name)
 
     def module(self, source: Source, name: bytes) -> Module | Absent:
         """The module that `source` calls `name`. An empty name is the file itself."""
@@ -214,7 +249,7 @@ class Index:
             declared = re.search(rb"(?m)^package\s+([\w.]+)", source.live)
             if declared and isinstance(module := self.module(source, declared[1]), Module):
                 return list(module.files)
-        siblings = self.files.by_folder.get(folder_of(source.path), ())
+        siblings = self.files.in_folder(folder_of(source.path))
         return [path for path in siblings if family_of(path) == family_of(source.path)]
 
     def enclosing_class(self, source: Source, node: Node) -> Found:

@@ -25,6 +25,10 @@ class Library:
         self._searched: set[File] = set()
         self._searches: dict[str, list[Callable[[bytes], list[File]]]] = defaultdict(list)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker in another process reads the files again."""
+        return Library, (self.blobs,)
+
     def add_to_search(self, family: str, files: Iterable[File]) -> None:
         """The trees of a merge share most of their files, and each is searched only once for a name."""
         new = [file for file in files if file not in self._searched]
@@ -43,8 +47,10 @@ class Library:
     def source(self, tree: Tree, path: str) -> Source | None:
         """None for a file that is absent, cannot be parsed, or is in a language whose names are not followed."""
         entry = tree.get(path)
-        if entry is None:
-            return None
+        return self.source_of((path, entry)) if entry else None
+
+    def source_of(self, file: File) -> Source | None:
+        path, entry = file
         if (path, entry.oid) not in self._sources:
             self._sources[path, entry.oid] = self._read(path, entry)
         return self._sources[path, entry.oid]

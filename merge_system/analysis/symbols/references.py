@@ -1,7 +1,6 @@
 """The files that a file names by their paths, in one tree."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from merge_system.analysis.symbols.library import Library
@@ -11,7 +10,7 @@ from merge_system.syntax.imports import Import
 from merge_system.syntax.path_reader import NamedPath, read_paths
 from merge_system.syntax.path_rules import path_rules_of
 from merge_system.syntax.project_files import ProjectFiles, folder_of, joined, name_of, outward, stem_of
-from merge_system.text.names import folders
+from merge_system.syntax.reads import Reads
 
 
 class Reference(NamedTuple):
@@ -27,19 +26,16 @@ class Reference(NamedTuple):
 class References:
     """The methods that read a file may raise `BeyondLimits`."""
 
-    def __init__(self, tree: Tree, library: Library) -> None:
+    def __init__(self, tree: Tree, library: Library, reads: Reads | None = None) -> None:
         self.tree, self._library = tree, library
-        self._files = ProjectFiles(tree, library.blobs)
-
-    @cached_property
-    def folders(self) -> set[str]:
-        return {outer for folder in self._files.by_folder for outer in folders(f"{folder}/")}
+        self._files = ProjectFiles(tree, library.blobs, reads)
 
     def has(self, path: str) -> bool:
-        return path in self.tree or path in self.folders
+        return path in self._files or self._files.has_folder(path)
 
     def paths(self, path: str) -> Iterator[Reference]:
         """Those that a build, a stylesheet or a compiler needs, apart from imports."""
+        self._files.reads.file(path)
         rules, entry = path_rules_of(path), self.tree.get(path)
         if rules is None or entry is None or not entry.is_file:
             return
@@ -48,6 +44,7 @@ class References:
             yield Reference(found.text, found.line, self._targets(path, found, named.folders))
 
     def imports(self, path: str) -> Iterator[Reference]:
+        self._files.reads.file(path)
         source = self._library.source(self.tree, path)
         if source is None:
             return
@@ -62,7 +59,7 @@ class References:
         tails = [form.format_map(parts) for form in found.forms]
         starts = list(outward(user)) if found.outward else [folder_of(user)]
         candidates = [joined(start, tail) for start in starts for tail in tails]
-        targets = list(filter(self.has if found.may_be_folder else self.tree.__contains__, candidates))
+        targets = list(filter(self.has if found.may_be_folder else self._files.__contains__, candidates))
         if other_starts:
             for tail in map(joined, tails):
                 namesakes = self._files.ending_in(tail)

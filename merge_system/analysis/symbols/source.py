@@ -73,16 +73,28 @@ class Source:
 
     def tokens(self, name: bytes, first: int = 0, last: int | None = None) -> Iterator[Node]:
         """The nodes that are this word, whether a name or a keyword, between those offsets."""
+        for start in self._offsets_of(name, first, last):
+            yield from self._tokens_at(start, name)
+
+    def _offsets_of(self, word: bytes, first: int = 0, last: int | None = None) -> Iterator[int]:
+        """Where it stands as a whole word, in code or not."""
+        content = self.content
         end = first
-        while name and (start := self.content.find(name, end, last)) >= 0:
-            end = start + len(name)
-            neighbours = self.content[max(0, start - 1) : start] + self.content[end : end + 1]
-            if not _NAME_BYTES.isdisjoint(neighbours):
-                continue
-            for root in self._roots:
-                node = root.descendant_for_byte_range(start, end)
-                if node and node.byte_range == (start, end):
-                    yield node
+        while word and (start := content.find(word, end, last)) >= 0:
+            end = start + len(word)
+            is_continued = end < len(content) and content[end] in _NAME_BYTES
+            if not is_continued and (start == 0 or content[start - 1] not in _NAME_BYTES):
+                yield start
+
+    def _tokens_at(self, start: int, word: bytes) -> Iterator[Node]:
+        span = (start, start + len(word))
+        for root in self._roots:
+            node = root.descendant_for_byte_range(*span)
+            if node and node.byte_range == span:
+                yield node
+
+    def _names_at(self, start: int, name: bytes) -> Iterator[Node]:
+        return (node for node in self._tokens_at(start, name) if _NAME_NODE.search(node.type))
 
     def node_at(self, start: int, like: Node) -> Node | None:
         """The node that starts there, and has the type of `like`. On one line, it must have its text too."""
@@ -104,14 +116,24 @@ class Source:
     def definitions(self, name: bytes) -> list[Definition]:
         """Those at the top level and in classes. Local ones concern no other file."""
         if name not in self._definitions:
-            found = (self._definition(node, name) for node in self.occurrences(name))
+            found = (self._definition(node, name) for node in self._outside_function_bodies(name))
             self._definitions[name] = [definition for definition in found if definition]
         return self._definitions[name]
 
+    def _outside_function_bodies(self, name: bytes) -> Iterator[Node]:
+        """Most occurrences are uses in the bodies of functions, where only `self.name = value` defines anything."""
+        end_of_body = 0
+        for start in self._offsets_of(name):
+            if self.content.endswith(_OWN_FIELD, 0, start):
+                yield from self._names_at(start, name)
+                continue
+            for node in self._names_at(start, name) if start >= end_of_body else ():
+                if function := self._function_with_body_around(node):
+                    end_of_body = function.end_byte
+                else:
+                    yield node
+
     def _definition(self, node: Node, name: bytes) -> Definition | None:
-        # Most occurrences are uses in the bodies of functions, where only `self.name = value` defines anything.
-        if not self.content.endswith(_OWN_FIELD, 0, node.start_byte) and self._is_in_function_body(node):
-            return None
         declared = declared_by(self.forms, node)
         # An `impl` block or an extension adds to a class that is defined elsewhere.
         if declared is None or "extension" in declared.form.flags:
@@ -119,12 +141,13 @@ class Source:
         place = placement(self.forms, declared)
         return Definition(self, declared, name, place.owner) if place else None
 
-    def _is_in_function_body(self, node: Node) -> bool:
+    def _function_with_body_around(self, node: Node) -> Node | None:
+        """The outermost function around the node, if the node is in its body."""
         for outer in self.forms.inward(node):
             if function := self.forms.of(outer, "function"):
                 body = function.part("body")
-                return body is not None and body.start_byte <= node.start_byte
-        return False
+                return outer if body is not None and body.start_byte <= node.start_byte else None
+        return None
 
     def class_from(self, form: Form) -> Definition:
         """Also for a class without a name, and for an extension."""
@@ -156,8 +179,11 @@ class Source:
 
     def uses(self, name: bytes, rows: Set[int]) -> Iterator[Use]:
         """Those on the lines `rows`, counted from 1."""
-        for node in self.occurrences(name):
-            if node.start_point.row + 1 in rows:
+        row, counted = 1, 0
+        for start in self._offsets_of(name):
+            row += self.content.count(b"\n", counted, start)
+            counted = start
+            for node in self._names_at(start, name) if row in rows else ():
                 yield from self.uses_at(node)
 
     def uses_at(self, node: Node) -> Iterator[Use]:
@@ -224,14 +250,17 @@ class Source:
 
     def unbound_since(self, earlier: "Source") -> set[bytes]:
         """A quick test: names that lines of `earlier` may have bound or imported, and no line in their place does."""
-        return self.rebound_since(earlier) - _maybe_bound(self._line_set - earlier._line_set)
+        return self.rebound_since(earlier) - _maybe_bound(self.lines_not_in(earlier))
+
+    def lines_not_in(self, other: "Source") -> set[bytes]:
+        return self._line_set - other._line_set
 
     def has_line(self, line: bytes) -> bool:
         return line in self._line_set
 
     def rebound_since(self, earlier: "Source") -> set[bytes]:
         """A quick test: names that lines of `earlier` may have bound or imported, and those lines are gone."""
-        return _maybe_bound(earlier._line_set - self._line_set) - KEYWORDS
+        return _maybe_bound(earlier.lines_not_in(self)) - KEYWORDS
 
     @cached_property
     def lines(self) -> list[bytes]:

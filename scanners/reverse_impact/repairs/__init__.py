@@ -1,9 +1,10 @@
 """Making one side's uses follow a name, a module or a keyword that the other side renamed or moved."""
 
-from merge_system.plugin import Repair, ScanContext, Side
+from merge_system.plugin import Repair, Side
 
-from ..affected_uses import SideCheck
+from ..file_check import pair_of
 from ..misfit import StaleUse
+from ..trees import Trees
 from .imports import follow_import
 from .keywords import follow_keyword
 from .names import follow_name
@@ -12,9 +13,10 @@ from .successors import Successors
 from .unbound import bind_again
 
 
-def repair_stale_use(context: ScanContext, side: Side, check: SideCheck, stale: StaleUse) -> Repair | None:
+def repair_stale_use(trees: Trees, side: Side, stale: StaleUse) -> Repair | None:
     """It repairs every use in the file that is stale for the same reason."""
-    pair = check.pair(stale.path)
+    context = trees.context
+    pair = pair_of(trees, side, stale.path)
     if pair is None:
         return None
     key = (Successors, side)
