@@ -11,7 +11,7 @@ from merge_system.apply.branch_move import LedgerNote
 from merge_system.apply.state import RunState, load_state
 from merge_system.decide.conflict_answers import BY_HAND
 from merge_system.decide.decisions import Fix, Plan
-from merge_system.decide.memory.resolved import BEGUN, Resolved, resolved_in, versions_of
+from merge_system.decide.memory.resolved import BEGUN, Resolved, resolved_in, taken_back
 from merge_system.decide.model_advice import Advice
 from merge_system.decide.review import Review
 from merge_system.git.history import Commit
@@ -60,8 +60,7 @@ def _changed_files(review: Review, logged: dict[str, str]) -> list[Resolved]:
     for subject in logged:
         kind, _, path = subject.partition(" ")
         if kind == "file" and path not in files:
-            # Its answer or edit was taken back.
-            files[path] = Resolved(path, versions_of(review.plan, path), review.result.get(path))
+            files[path] = taken_back(review, path)
     return [file for path, file in files.items() if _note_if_new(logged, f"file {path}", file)]
 
 

@@ -50,6 +50,7 @@ from merge_system.git.installation import committer
 from merge_system.git.objects import diff_trees, difference, throwaway_commit
 from merge_system.git.refs import set_ref
 from merge_system.git.repo import Repo, encode
+from merge_system.git.snapshots import reading_checkout
 from merge_system.pipeline import Job, Result, Resumed, keep_plan, plan_merge, run_pipeline
 from merge_system.plan.copies import Given
 from merge_system.plan.sides import Sides, find_sides, squashed_in
@@ -88,7 +89,9 @@ def start(job: Job, request: Request, steps: list[Step]) -> Outcome:
         return Outcome(run_pipeline(job, steps).review, "up_to_date", request.ref)
     plan = plan_merge(job)
     fork = plan.survey.fork
-    dirty = diff_trees(repo, sides.fork, worktree.capture(repo, fork)).edits
+    with reading_checkout(repo, fork) as reader:
+        dirty = diff_trees(repo, sides.fork, reader.files_tree()).edits
+        snapshot = reader.snapshot()
 
     def require_writable(decisions: Decisions) -> None:
         result = plan.result(decisions)
@@ -110,7 +113,7 @@ def start(job: Job, request: Request, steps: list[Step]) -> Outcome:
         gates=job.runner.has_gates,
         model=job.runner.may_consult,
     )
-    run = Run(job, state, Checkout(sides.fork, fork, {}, dirty))
+    run = Run(job, state, Checkout(sides.fork, fork, {}, dirty, snapshot=snapshot))
     review = run.first_review(steps, require_writable)
     require_untouched(dirty, open_paths(review))
     return run.apply(review, commit=request.commit)
@@ -167,6 +170,7 @@ class Run:
         self._state, self._checkout = state, checkout
         self._model_remarks: tuple[str, ...] = ()
         self._sheet_remarks: list[str] = []
+        self._sheet = _read_sheet_file(self._repo)
 
     @classmethod
     def reopen(cls, job: Job, state: RunState) -> "Run":
@@ -230,7 +234,7 @@ class Run:
         """The run's own sheet is always read, so that rewriting it loses no answer."""
         own = sheet_path(self._repo)
         steps = []
-        if own != named and own.exists() and own.read_bytes() not in self._blank_sheet():
+        if own != named and self._sheet and self._sheet not in self._blank_sheet():
             steps.append(read_sheet(own, self._sheet_remarks.append))
         if named:
             steps.append(read_sheet(named, self._sheet_remarks.append))
@@ -245,6 +249,7 @@ class Run:
         worktree.write_atomically(sheet_path(self._repo), sheet)
         self._blank_sheet().clear()
         self._blank_sheet()[sheet] = None
+        self._sheet = sheet
 
     def _take_result(self, result: Result) -> Review:
         """Scans, gates and models take long, and what the user edits meanwhile must not be overwritten."""
@@ -252,9 +257,7 @@ class Run:
         # The review drops a file whose name clashes with a folder's. That is not stored, so that another answer
         # brings the file back.
         review = replace(review, decisions=replace(review.decisions, edits=decisions.edits))
-        took_long = bool(review.scan.logs or self._model_remarks)
-        is_reopened = self._state.written != self._state.sides.fork
-        if (took_long or is_reopened) and self._job.runner.mode != "recall":
+        if self._job.runner.mode != "recall":
             self._require_unchanged(review)
         return with_vetoes_put_off(review, self._state)
 
@@ -265,7 +268,8 @@ class Run:
             now = read_checkout(self._repo, self._state)
         newly_edited = now.left_out.keys() - before.left_out.keys()
         in_the_way = newly_edited.intersection(difference(before.tree, review.result))
-        if self._repo.commit("HEAD") != self._state.sides.fork or now.tree != before.tree or in_the_way:
+        is_changed = now.tree != before.tree or _read_sheet_file(self._repo) != self._sheet
+        if is_changed or in_the_way or self._repo.commit("HEAD") != self._state.sides.fork:
             raise MergeError("the checkout changed meanwhile. Give the command again; what has run is cached.")
         self._checkout = now
 
@@ -280,6 +284,7 @@ class Run:
             keep_plan(self._job)
             return Outcome(review, "open", self._state.ref, None, sheet_path(self._repo), remarks)
         sheet_path(self._repo).unlink(missing_ok=True)
+        self._sheet = b""
         if not commit:
             keep_plan(self._job)
             return Outcome(review, "staged", self._state.ref, remarks=remarks)
@@ -365,6 +370,11 @@ class Run:
         else:
             save_state(repo, replace(state, committing=False))
         return outcome
+
+
+def _read_sheet_file(repo: Repo) -> bytes:
+    path = sheet_path(repo)
+    return path.read_bytes() if path.exists() else b""
 
 
 def checked_after(repo: Repo, state: RunState, outcome: Outcome, runner: Runner) -> Outcome:

@@ -25,6 +25,8 @@ def take_step(session: Session, step: Step) -> Outcome:
         made = step(plan, so_far)
         return made
 
+    if not session.runner.has_gates:
+        session = replace(session, runner=replace(session.runner, has_gates=True, starts_gates=False))
     outcome = take_steps(session, recorded)
     return replace(outcome, decided=made)
 

@@ -25,7 +25,7 @@ from merge_system.apply.state import (
     record_path,
     save_record,
 )
-from merge_system.apply.unsaved import unsaved_remarks
+from merge_system.apply.unsaved import UnsavedTexts, save_unsaved, unsaved_remarks
 from merge_system.apply.user_edits import Checkout, read_checkout
 from merge_system.commands.abort import abort_run
 from merge_system.commands.resume import resume_run
@@ -140,7 +140,7 @@ def _read_run(session: Session, state: RunState, request: Request) -> Carried:
     require_no_move(repo)
     if state.writing:
         raise MergeError("the last command was interrupted. Run `merge resume` or `merge abort` first.")
-    if unsaved := unsaved_remarks(repo, state.sides):
+    if run.has_begun(repo, state) and (unsaved := unsaved_remarks(repo, state.sides)):
         raise MergeError(" ".join(unsaved))
     session = session.with_gates("recall")
     if run.has_begun(repo, state):
@@ -162,6 +162,7 @@ def _carry(session: Session, carried: Carried, steps: list[Step], config: Config
         record_path(repo, _RECORD).unlink()
         return resume_run(session, steps, None, commit=carried.request.commit) or status(session)
     save_record(repo, _RECORD, carried)
+    has_unsaved = bool(unsaved_remarks(repo, carried.old.sides))
     if state:
         carried = replace(carried, saved=tuple(_end_run(repo, state)))
         save_record(repo, _RECORD, carried)
@@ -178,7 +179,7 @@ def _carry(session: Session, carried: Carried, steps: list[Step], config: Config
     saved = [f"The earlier run's files are saved: git show {ref}" for ref in carried.saved]
     if outcome.stage == "up_to_date":
         return replace(outcome, remarks=(f"The branch has {carried.request.ref} already, so the run is ended.", *saved))
-    if join.left or join.to_finish:
+    if join.left or join.to_finish or has_unsaved:
         outcome = replace(outcome, remarks=(*outcome.remarks, *saved))
     if carried.request.commit and outcome.stage == "staged" and not join.needs_a_look:
         committed = resume_run(session, [], None, commit=True) or outcome
@@ -196,9 +197,11 @@ def with_joined(outcome: Outcome, join: Join, done: str) -> Outcome:
 def _end_run(repo: Repo, state: RunState) -> list[str]:
     """Returns the refs of saved edits."""
     if not run.has_begun(repo, state) and not state.writing:
+        saved = save_unsaved(repo, state)
+        UnsavedTexts(repo, state.sides).clear()
         record_abort(repo, state, state.written, "git ended the merge")
         clear_state(repo)
-        return []
+        return saved
     if repo.commit("HEAD") != state.sides.fork:
         # The working files belong to the commit at which the branch was.
         detach_head(repo, state.sides.fork, "merge: carry the run over")

@@ -291,7 +291,12 @@ def _answer_open_conflicts(
 
 
 def reset(plan: Plan, decisions: Decisions, paths: Iterable[str]) -> Decisions:
-    """Take back the answers and hand edits of `paths`, and what those answers wrote to other files."""
+    """Take back the answers and hand edits of `paths`. An answer that wrote several files goes as a whole."""
+    paths = list(paths)
+    named = set(paths)
+    for path, given_answer in decisions.answers.items():
+        if path not in named and not named.isdisjoint(plan.options(path).get(given_answer.choice, ())):
+            paths.append(path)
     withdrawn = []
     for path in paths:
         withdrawn.append(path)

@@ -44,9 +44,10 @@ def with_gates(plan: Plan, tree: Tree, decisions: Decisions, scan: Scan, runner:
     # To ask the scanners is to import them all, which takes longer than the rest of `merge status`.
     with_hook = latest(plan.survey.scan_memo, "hooks", "exercise", lambda: list(scanners_with("exercise")))
     names = [name for name in with_hook if name != _GATES]
-    if why_idle:
+    if why_idle or not runner.starts_gates:
         # A plug-in may start commands of its own, so it is not called at all.
-        skipped = tuple((name, Unchecked("", f"the commands of {name}: {why_idle}")) for name in names)
+        why = why_idle or runner.why_no_gates
+        skipped = tuple((name, Unchecked("", f"the commands of {name}: {why}")) for name in names)
         scan, names = joined([scan, Scan(unchecked=skipped)]), []
     if plan.config.gates:
         names.append(_GATES)

@@ -308,18 +308,32 @@ def _without_repeats(findings: Sequence[Reported]) -> tuple[Reported, ...]:
 
 
 def _note_covered_losses(plan: Plan, decisions: Decisions, tree: Tree, undecided: list[str]) -> Decisions:
-    """Where a file was edited after its answer, the answer still covers what it had dropped, and no more."""
-    answers, as_answered = {}, {}
+    """Where a file was edited after its answer, the answer still covers what it had dropped, and no more.
+
+    So it does where it carried code to another file. That code can be lost there while its own file stays as answered.
+    """
+    answers: dict[str, Answer] = {}
+    as_answered: dict[str, Entry | None] = {}
     for path, answer in (plan.standing.answers | decisions.answers).items():
-        if answer.result in ("", fingerprint(tree.get(path))):
+        carried_to = _carried_to(plan, path, answer)
+        if not answer.result or (answer.result == fingerprint(tree.get(path)) and not carried_to):
             continue
         edits = plan.edits_for(path, answer.choice)
         # The proposal is another one if the ledger has changed since the answer.
-        if edits is not None and fingerprint(edits.get(path)) == answer.result:
-            answers[path], as_answered[path] = answer, edits.get(path)
+        if edits is None or fingerprint(edits.get(path)) != answer.result:
+            continue
+        answers[path] = replace(answer, result="", wrote=answer.result) if carried_to else answer
+        as_answered |= {name: edits.get(name) for name in (path, *carried_to)}
     if not answers:
         return decisions
     return cover_losses(scan_tree(plan, edited(tree, as_answered), undecided), answers, decisions)
+
+
+def _carried_to(plan: Plan, path: str, answer: Answer) -> list[str]:
+    question = plan.questions.get(path)
+    if question is None:
+        return []
+    return [name for name in question.file.resolution.elsewhere if name in question.options.get(answer.choice, ())]
 
 
 def with_old_covers_redone(plan: Plan, decisions: Decisions, tree: Tree) -> Decisions:

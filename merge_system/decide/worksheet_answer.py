@@ -95,7 +95,8 @@ def _for_hunks(
     path = sheet.path
     if set(words) <= {UNCHANGED} or not can_pick(plan, sheet):
         # The text has the hand edits already, so they need not be carried over.
-        return answer(plan, Decisions(), path, sheet.show, reason).then(Decisions(edits={path: entry}))
+        in_other_files = so_far.then(Decisions(withdrawn=(path,)))
+        return answer(plan, in_other_files, path, sheet.show, reason).then(Decisions(edits={path: entry}))
     covers = _dropped_by_picks(plan, so_far, sheet, words)
     given = Answer(hunk_choice(sheet.show, words), reason=reason, covers=tuple(sorted(covers)))
     if plan.survey.blobs.read(entry) == sheet.filled(words):

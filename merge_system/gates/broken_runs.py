@@ -19,6 +19,12 @@ def _last_lines(text: str) -> str:
     return excerpt(*(line.encode() for line in lines[-2:]), width=200) if lines else "nothing"
 
 
+def _why_unread(text: str) -> str:
+    if not text.strip():
+        return "printed nothing"
+    return f"the parser can read no error in {_last_lines(text)}"
+
+
 def read_output(parse: Parse, output: Output) -> Reading:
     status = output.status
     if status in _NOT_STARTED:
@@ -37,8 +43,7 @@ def read_output(parse: Parse, output: Output) -> Reading:
     if reading.broken:
         return reading
     if status and not reading.problems:
-        said = _last_lines(output.text)
-        return replace(reading, broken=f"it failed with status {status}, and the parser can read no error in {said}")
+        return replace(reading, broken=f"it failed with status {status}, and {_why_unread(output.text)}")
     if reading.tests_run == 0:
         return replace(reading, broken="it stopped before any test ran" if reading.problems else "it ran no test")
     if status and all(problem.is_warning for problem in reading.problems):

@@ -19,6 +19,7 @@ class Runner(Struct, frozen=True):
     `mode` is `retry` to run again a gate that failed before, `continue` to run only what has not run yet, and
     `recall` to run nothing and use stored results.
     `has_gates` is unset by --no-gates and in a plain dry run; `why_no_gates` is what the report then says.
+    `starts_gates` is unset by --no-gates in an answer or a waiver, where what a gate has found before still counts.
     `may_consult` lets a configured model be called, and `may_regenerate` lets lock-file commands run.
     """
 
@@ -28,3 +29,4 @@ class Runner(Struct, frozen=True):
     may_consult: bool = False
     may_regenerate: bool = True
     why_no_gates: str = "skipped, with --no-gates"
+    starts_gates: bool = True

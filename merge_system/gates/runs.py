@@ -81,6 +81,8 @@ class GateRuns(ExitStack):
         must_rerun = fresh and self._runner.mode == "retry" and record not in self._made
         ending = None if must_rerun else record.ending()
         if ending is None:
+            if not self._runner.starts_gates:
+                raise NotRun(self._runner.why_no_gates)
             if self._runner.mode == "recall":
                 raise NotRun("has not run on this result; `merge resume` runs it")
             if attempt > 1:

@@ -39,7 +39,7 @@ class Snapshot(NamedTuple):
 
 
 class CheckoutReader:
-    """Call `index_tree` before `files_tree`. An unmerged file counts in the index as `expected` has it."""
+    """`index_tree` must not follow `files_tree`. An unmerged file counts in the index as `expected` has it."""
 
     def __init__(self, spare: Repo, expected: Tree, own_index: object) -> None:
         self._spare, self._own_index = spare, own_index

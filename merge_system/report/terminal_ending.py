@@ -1,5 +1,6 @@
 """How a report in the terminal ends: the verdict, and what to do next."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,15 +44,19 @@ def short_ending(outcome: Outcome, outline: Outline, checkout: Path) -> list[str
     """After one decision of many: what is left, and the one step that comes next."""
     if outcome.verdict == "clear" or outcome.stage not in ("open", "verified"):
         return ending(outcome, outline, checkout)
-    step, subject = _next_decision(outcome, outline)
+    step, subject = _next_decision(outcome, outline, checkout)
     return [f"Still open: {_open_items(outcome)}", in_folder(f"Next: {step}", checkout), dim(f"  {subject}")]
 
 
-def _next_decision(outcome: Outcome, outline: Outline) -> tuple[str, str]:
+def _next_decision(outcome: Outcome, outline: Outline, checkout: Path) -> tuple[str, str]:
     """What to do, and what that is about."""
     if groups := grouped(outcome.review.questions.values()):
         question = groups[0][0]
-        path = f"./{question.path}" if question.path.startswith("-") else question.path
+        # A name is read from the current folder first, which may have a namesake.
+        file = outcome.review.plan.survey.repo.cwd / question.path
+        path = Path(os.path.relpath(file, checkout.resolve())).as_posix()
+        if path.startswith("-"):
+            path = f"./{path}"
         choices = [f"{name} (recommended)" if name == question.recommended else name for name in question.offered]
         subject = f"{one_line(question.file.reason)}. Choose from {', '.join(choices)}; or edit the file."
         return f"merge answer {one_line(shlex.quote(path))} ANSWER", subject

@@ -3,6 +3,10 @@
 import pytest
 from support import conflicted, lines, resolved
 
+from merge_system.apply.state import load_state
+from merge_system.apply.unsaved import Unsaved, UnsavedTexts
+from merge_system.git.repo import open_repo
+
 BY_HAND = lines("lib", l3="lib_3 = 'fork' + 'upstream'")
 
 
@@ -95,3 +99,13 @@ def test_an_edit_that_is_not_carried_over_holds_the_commit_back(fork, later):
     fork.git("branch", "-f", "upstream", later("upstream", {"lib.py": lines("lib", l3="lib_3 = 'fork'")}))
     carried = fork.run("upstream")
     assert carried.status == 1 and "does not fit lib.py" in carried.out and len(fork.parents) == 1
+
+
+def test_unsaved_text_is_saved_where_git_ended_the_run(fork):
+    conflicted(fork).run("upstream")
+    repo = open_repo(fork.path)
+    UnsavedTexts(repo, load_state(repo).sides).replace("", Unsaved("app.py", "", "", "", "typed = 1\n"))
+    fork.git("merge", "--abort")
+    fork.commit({"later": ""})
+    ref = next(remark for remark in fork.json("upstream").report["remarks"] if "saved" in remark).split()[-1]
+    assert fork.git("show", f"{ref}:app.py") == "typed = 1"

@@ -1,7 +1,7 @@
 """A conflict that a person has settled is not asked again."""
 
 import pytest
-from support import Fork, configured, conflicted, gated, lines, resolved
+from support import Fork, clean, configured, conflicted, gated, lines, resolved
 
 
 def app(**changed):
@@ -208,3 +208,21 @@ def test_a_failed_gate_that_names_no_problem_is_waived_only_for_the_same_commits
     assert fork.plan("--gates").status == 0
     fork.commit({"test.txt": "new\n"})
     assert fork.plan("--gates").vetoes
+
+
+def test_an_overruling_that_a_newer_run_took_back_does_not_return(fork):
+    clean(fork).git("branch", "two")
+    fork.git("branch", "three")
+    fork.run("upstream", "--no-commit")
+    fork.run("answer", "app.py", "fork-file")
+    fork.run("resume")
+    fork.git("checkout", "-q", "two")
+    fork.commit({"two": ""})
+    fork.run("upstream", "--no-commit")
+    assert "upstream_clean" not in fork.read("app.py")
+    fork.run("answer", "app.py", "reset")
+    fork.run("resume")
+    fork.git("checkout", "-q", "three")
+    fork.commit({"three": ""})
+    assert fork.run("upstream").status == 0
+    assert "upstream_clean" in fork.read("app.py")

@@ -57,3 +57,16 @@ def test_no_gates_holds_for_one_decision_and_the_commit_still_needs_them(fork):
 def test_suggested_commands_name_the_folder_where_the_shell_is_elsewhere(message, expected):
     assert in_folder(message, Path("my fork")) == expected.format(C="-C 'my fork'")
     assert in_folder(message, Path.cwd()) == message
+
+
+def test_no_gates_does_not_lift_a_veto_that_a_gate_has_given(fork):
+    conflicted(fork, gated({"name": "check", "command": "! grep -q upstream_clean app.py"})).run("upstream")
+    fork.run("answer", "app.py", "fork")
+    assert "printed nothing" in fork.json("answer", "app.py", "fork", "--no-gates").vetoes[0]["message"]
+    assert fork.unmerged
+
+
+def test_the_next_file_is_named_from_the_current_folder(fork):
+    base, ours, theirs = ({"a.py": f"x = {value}\n", "sub/a.py": f"y = {value}\n"} for value in (1, 2, 3))
+    fork.build(base, ours, theirs).run("upstream")
+    assert " answer ../a.py ANSWER" in fork.run("answer", "a.py", "fork", folder="sub").out

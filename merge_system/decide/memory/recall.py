@@ -202,7 +202,12 @@ class _Memory:
                 continue
             yield Decisions(waivers=waivers_that_hold(self._plan, run.waivers, run.fork, run.upstream))
             for _, replayed in self._edits_beside_conflicts(run):
-                if replayed and self._may_repeat(run, replayed) and not self._is_there(replayed):
+                if replayed is None or not self._may_repeat(run, replayed):
+                    continue
+                if self._is_there(replayed):
+                    # This run took back what an older one had done to the file.
+                    yield Decisions(withdrawn=(replayed.path,))
+                else:
                     yield replayed.as_answer(self._plan, run.files, "remembered")
 
     @cached_property

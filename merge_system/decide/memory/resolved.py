@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from merge_system.decide.conflict_answers import BY_HAND
 from merge_system.decide.decisions import Plan
@@ -77,6 +78,15 @@ def resolved_in(review: Review) -> dict[str, Resolved]:
             claims=answer.claims,
         )
     return found
+
+
+def taken_back(review: Review, path: str) -> Resolved:
+    """A file whose answer or edit was taken back. If that came from an earlier run, this record must outrank it."""
+    plan = review.plan
+    file = Resolved(path, versions_of(plan, path), review.result.get(path))
+    if path not in plan.remembered.edits:
+        return file
+    return replace(file, asked=kind_of_conflict(plan, path), choice=BY_HAND)
 
 
 def _choice(review: Review, path: str, answer: Answer) -> str:

@@ -1,0 +1,37 @@
+"""An answer that carries the fork's edit to another file."""
+
+import pytest
+
+ADDED = "    total = total * 2 + 7\n"
+
+
+def function(name, added=""):
+    head = f"def {name}(request):\n    user = load_{name}(request)\n    total = compute_{name}(user, request)\n"
+    return f"{head}{added}    log_{name}(total, user)\n    return render_{name}(total)\n\n\n"
+
+
+@pytest.fixture
+def carried(fork):
+    others, moved = "".join(map(function, "pqrs")), function("alpha") + function("beta")
+    ours = {"old.py": function("alpha", ADDED) + function("beta")}
+    fork.build({"old.py": moved, "new.py": others}, ours, {"old.py": None, "new.py": others + moved}).run("upstream")
+    fork.run("answer", "old.py", "proposal")
+    assert ADDED in fork.read("new.py")
+    return fork
+
+
+def test_it_does_not_cover_a_loss_in_that_file(carried):
+    carried.write({"new.py": carried.read("new.py").replace(ADDED, "")})
+    assert [veto["path"] for veto in carried.json("resume").vetoes] == ["old.py"]
+
+
+def test_nor_after_the_commit_is_amended(carried):
+    assert carried.run("resume").status == 0
+    assert carried.run("verify").status == 0
+    carried.write({"new.py": carried.read("new.py").replace(ADDED, "")})
+    carried.git("commit", "-qa", "--amend", "--no-edit")
+    assert carried.json("verify").vetoes
+
+
+def test_resetting_that_file_opens_the_question_again(carried):
+    assert carried.json("answer", "new.py", "reset").questions == {"old.py"}
