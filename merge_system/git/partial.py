@@ -21,17 +21,15 @@ _LIST = ("rev-list", "--objects", "--no-object-names", "--missing=print", "--ign
 
 
 class NotFetched(GitError):
-    def __init__(self, remotes: Sequence[str], said: str) -> None:
-        reason = said.strip().partition("\n")[0]
-        super().__init__(
-            f"this partial clone lacks files that are needed, and could not fetch them from {' or '.join(remotes)} "
-            f"({reason}). Try again when that can be reached."
-        )
+    """A partial clone needs objects that no remote gives. The command ends, so that no result rests on the gap."""
 
 
 def promisor_remotes(repo: Repo) -> list[str]:
     """The remotes from which git fetches on demand. None in a whole clone, or where the user has turned that off."""
     if repo.env.get("GIT_NO_LAZY_FETCH", "0").lower() not in ("", *_FALSE):
+        return []
+    # git marks each pack that such a remote has sent. Most clones have none, and their config need not be read.
+    if not any((repo.common_dir / "objects" / "pack").glob("*.promisor")):
         return []
     remotes = []
     for name, value in repo.settings().items():
@@ -124,7 +122,11 @@ def _fetch(repo: Repo, oids: Sequence[str]) -> None:
         if done.returncode == 0:
             return
     if len(remotes) == 1 or len(oids) == 1:
-        raise NotFetched(remotes, decode(done.stderr))
+        reason = decode(done.stderr).strip().partition("\n")[0]
+        raise NotFetched(
+            f"this partial clone lacks files that are needed, and could not fetch them from {' or '.join(remotes)} "
+            f"({reason}). Try again when that can be reached."
+        )
     # A remote refuses the whole request if it lacks one object, and the fork's and upstream's each have their own.
     middle = len(oids) // 2
     _fetch(repo, oids[:middle])

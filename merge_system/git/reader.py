@@ -7,9 +7,10 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 
 from merge_system.errors import GitError
-from merge_system.git.partial import fetch_missing
+from merge_system.git.partial import fetch_missing, is_partial
 from merge_system.git.repo import Repo, decode
 
 # A reader in a reference cycle lasts until a full collection, which is rare. So only the newest keep their process.
@@ -70,6 +71,10 @@ class ObjectReader:
         self._fetched: set[str] = set()
         self._close: Callable[[], object] = lambda: None
 
+    @cached_property
+    def _is_partial(self) -> bool:
+        return is_partial(self._repo)
+
     def sizes(self, oids: Collection[str]) -> list[int | None]:
         """None for an object that the clone lacks."""
         return [size if isinstance(size, int) else None for size in self._ask("info", oids)]
@@ -80,8 +85,9 @@ class ObjectReader:
     def _ask(self, command: str, oids: Collection[str]) -> list[int | bytes | None]:
         if not oids:
             return []
-        fetch_missing(self._repo, (oid for oid in oids if oid not in self._fetched))
-        self._fetched.update(oids)
+        if self._is_partial:
+            fetch_missing(self._repo, (oid for oid in oids if oid not in self._fetched))
+            self._fetched.update(oids)
         with self._cat_file() as git:
             return git.ask(command, oids)
 
