@@ -78,8 +78,10 @@ def test_trailers_are_read_whole():
     assert set(message.splitlines()[2:]) == set(trailers.write(answers, waivers.values(), others).splitlines())
 
 
-def test_trailers_still_decide_their_merge(fork):
+def test_trailers_still_decide_their_merge(fork, monkeypatch):
     """A waiver names a finding's id and an answer a file's fingerprint, so those are part of the format."""
+    # The stored answers name blobs by SHA-1.
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha1")
     rule = configured(config_retention=[{"path": "keep.txt", "lines": ["stay"]}])
     conflicted(fork, {"keep.txt": "stay\n"}, rule, {"keep.txt": "go\n"})
     fork.merge_by_hand({"app.py": resolved("app_6 = 'upstream'")})
