@@ -64,7 +64,7 @@ class Modules(Struct, frozen=True, kw_only=True):
         """The files that an import loads: those of its module, and of the imported name if that is a module too."""
         if not item.module:
             return []
-        found = list(self.find(files, importer, decode(item.module)))
+        found = list(files.once(self.find, importer, decode(item.module)))
         if self.separator and item.name:
             # The name in Python's `from . import a` has its separator already.
             inner = item.module.removesuffix(self.separator) + self.separator + item.name
@@ -201,3 +201,8 @@ class Symbols(Struct, frozen=True):
     standalone_files: tuple[str, ...] = ()
     queries: Sequence[Path] = ()
     builtins: Set[str] = frozenset()
+
+    @property
+    def imports_extensions(self) -> bool:
+        """Whether an import may bring a function that is called as a member, as in Kotlin."""
+        return self.classes.extensions and self.modules.scope == "package"

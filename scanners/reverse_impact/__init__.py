@@ -30,7 +30,7 @@ def scan(context: ScanContext) -> Iterator[ScanItem]:
     yield from check_patch_series(trees)
     waiting = sorted(context.undecided.intersection(trees.changed_by_both))
     yield from (Unchecked(path, "waits for an answer") for path in waiting)
-    lines = compare_lines(context)
+    lines = compare_lines(trees)
     users: list[User] = []
     for side in SIDES:
         check = SideCheck(trees, side, lines[side])

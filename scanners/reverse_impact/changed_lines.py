@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
@@ -12,17 +12,18 @@ from msgspec import Struct
 from merge_system.analysis.symbols.declared_names import lines_with
 from merge_system.git.objects import Blobs
 from merge_system.plan.sides import SIDES, other
-from merge_system.plugin import Entry, FileChange, ScanContext, Side
+from merge_system.plugin import Entry, FileChange, Side
 from merge_system.syntax.comment_styles import SLASHES
 from merge_system.syntax.comments import comment_style
 from merge_system.syntax.languages import family_of, symbols_of
-from merge_system.syntax.project_files import folder_of
+from merge_system.syntax.project_files import ProjectFiles, folder_of
 from merge_system.system.memo import kept
 from merge_system.system.parallel import spread
 from merge_system.text.diff import word_set
 from merge_system.text.names import suffix
 
 from .redeclared import joined_lines, redeclared
+from .trees import Trees
 
 _BATCH = 400
 _WILDCARD = re.compile(rb"export \* from|from \S+ import \*|pub use .*\*")
@@ -66,15 +67,15 @@ class _Text(NamedTuple):
     lines: set[bytes]
 
 
-def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Mapping[str, Lines]]]:
+def compare_lines(trees: Trees) -> Mapping[Side, Mapping[str, Mapping[str, Lines]]]:
     """By side, then by family of languages, then by path in the result."""
+    context = trees.context
     known: dict[str, dict[Side, Lines]] = kept(context.memo, "changed lines")
     keys = {}
     new = {}
-    folders = set(map(folder_of, context.result))
-    for path, family, change in _contested_changes(context):
+    for path, family, change in _contested_changes(trees):
         result = context.result.get(path)
-        moved = _sides_that_lose_it(change, folders)
+        moved = _sides_that_lose_it(change, trees.result.files)
         key = f"{change.fork and change.fork.oid} {change.upstream and change.upstream.oid} {result and result.oid}"
         key += f" {moved} {path}"
         keys[key] = (path, family)
@@ -88,27 +89,29 @@ def compare_lines(context: ScanContext) -> Mapping[Side, Mapping[str, Mapping[st
     return found
 
 
-def _sides_that_lose_it(change: FileChange, folders: Container[str]) -> tuple[Side, ...]:
+def _sides_that_lose_it(change: FileChange, result: ProjectFiles) -> tuple[Side, ...]:
     if change.fork_path == change.upstream_path == change.path:
         return ()
-    return tuple(side for side in SIDES if _leaves_package(change.name(side), change.path, folders))
+    return tuple(side for side in SIDES if _leaves_package(change.name(side), change.path, result))
 
 
-def _leaves_package(old_path: str | None, path: str, folders: Container[str]) -> bool:
-    """Whether a rename takes the file's names out of a package that is still there, among `folders`."""
-    if old_path is None or folder_of(old_path) == folder_of(path) or folder_of(old_path) not in folders:
+def _leaves_package(old_path: str | None, path: str, result: ProjectFiles) -> bool:
+    """Whether a rename takes the file's names out of a package that is still there."""
+    if old_path is None or folder_of(old_path) == folder_of(path) or not result.in_folder(folder_of(old_path)):
         return False
     symbols = symbols_of(path)
     return symbols is not None and symbols.modules.scope in ("folder", "package")
 
 
-def _contested_changes(context: ScanContext) -> Iterator[tuple[str, str, FileChange]]:
+def _contested_changes(trees: Trees) -> Iterator[tuple[str, str, FileChange]]:
     """Each with its path and family. Where one side changed no file of a family, the two cannot disagree there."""
+    context = trees.context
     reworked = {file.change.path: file.change for file in context.reworked if family_of(file.path)}
+    families = trees.families | {path: family for path in reworked if (family := family_of(path))}
     by_family = defaultdict(list)
-    for path, change in {**context.changes, **reworked}.items():
-        family = family_of(path)
-        if family and not (path in context.undecided and change.conflicted):
+    for path, family in families.items():
+        change = reworked.get(path) or context.changes[path]
+        if not (path in context.undecided and change.conflicted):
             by_family[family].append(change)
     reworked_families = {family_of(file.path) for file in context.reworked}
     for family, changes in by_family.items():
@@ -148,15 +151,24 @@ def _compare_file(file: _File, contents: Mapping[str, bytes | None]) -> dict[Sid
         if side in file.left_package:
             names |= redeclared(file.path, own.content, b"", own.lines, set())
         if used or gone or names:
-            rebound = used & word_set(joined_lines(gone)) if used else set()
             found[side] = Lines(
                 used=b" ".join(used),
-                rebound=b" ".join(rebound),
+                rebound=b" ".join(_rebound(used, gone)),
                 redeclared=b" ".join(names),
                 has_left_package=side in file.left_package,
                 drops_wildcard=any(b"*" in line and _WILDCARD.match(line) for line in gone),
             )
     return found
+
+
+def _rebound(used: set[bytes], gone: set[bytes]) -> set[bytes]:
+    if not used:
+        return used
+    words = word_set(joined_lines(gone))
+    if b"by" in used:
+        # Kotlin's `val a by b` calls these without naming them.
+        return words & (used | {b"getValue", b"setValue"})
+    return words & used
 
 
 def _used_words(path: str, result: _Text, theirs: _Text) -> set[bytes]:

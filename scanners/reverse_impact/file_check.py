@@ -16,6 +16,7 @@ from merge_system.text.diff import word_set
 from .compatibility import check_by_name_alone, check_import, check_use
 from .exact_types import check_types
 from .file_pair import FilePair
+from .implicit_uses import check_implicit_uses
 from .interfaces import check_implicit
 from .literals import check_literals, check_match
 from .misfit import Checked, Misfit, as_stale_use
@@ -74,6 +75,7 @@ def _misfits(pair: FilePair, changed: Mapping[bytes, Sequence[Definition]], else
     if source.modules.scope == "file":
         rebound |= {name for name in elsewhere if not changed[name]}
     found, imported = _check_imports(pair, names)
+    found += check_implicit_uses(pair)
     # A stale import is the finding, and not each use of its name.
     local_names = ({name for name in names if changed[name]} | rebound | imported.fitting) - imported.stale
     if any(definition.demands for definitions in changed.values() for definition in definitions):

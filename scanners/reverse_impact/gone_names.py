@@ -1,5 +1,6 @@
 """One side uses a name that no import leads to, such as an Android resource, and the merge no longer declares it."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
@@ -258,8 +259,19 @@ class _GoneNames:
                 path = found.string
                 if path in users or not _is_own_scope(found, path):
                     files.append((path, tree[path]))
-            mentions += self._search([source], files, names)
+            mentions += self._search_once(source, files, frozenset(names))
         return mentions
+
+    def _search_once(self, source: Names, files: Sequence[_File], names: frozenset[bytes]) -> list[_Mention]:
+        """This may read most of a tree, and an answer seldom changes what it is asked."""
+        kind = self._kind
+        position = [*kind.declarations, *kind.uses, *kind.excuses, *kind.doubts].index(source)
+        digest = hashlib.sha256(encode("\0".join(f"{entry and entry.oid} {path}" for path, entry in files))).digest()
+        known: dict[object, list[_Mention]] = kept(self._context.memo, "mentions of names in trees")
+        key = (self._number, position, names, digest)
+        if key not in known:
+            known[key] = self._search([source], files, names)
+        return known[key]
 
     def _search(self, sources: Sequence[Names], files: Sequence[_File], names: Set[bytes]) -> list[_Mention]:
         self._context.blobs.prefetch(entry for path, entry in files if _is_read(sources, path))

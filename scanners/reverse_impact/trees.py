@@ -1,13 +1,13 @@
 """What the checks of one scan share: an index of each tree, and the work of earlier scans."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TypeVar, TypeVarTuple
 
 from msgspec.structs import replace
 
 from merge_system.analysis.symbols.index import Index
-from merge_system.analysis.symbols.library import Library
+from merge_system.analysis.symbols.library import DeclarationSearch, File, Library
 from merge_system.git.objects import Tree, edited
 from merge_system.plan.sides import SIDES
 from merge_system.plugin import ScanContext, Side
@@ -36,8 +36,13 @@ class Trees:
         self.open_settings = sorted(
             path for path in context.undecided if not family_of(path) and path in context.result
         )
-        self.result = Index(self.with_settings_of("fork"), self.library, self.reads)
-        self._sides = {side: Index(getattr(context, side), self.library) for side in SIDES}
+        self.result = Index(self.with_settings_of("fork"), self.library, self.reads, self._declaring_in_result)
+        self._sides: dict[Side, Index] = {}
+        self._searches: dict[Side, DeclarationSearch] = {}
+        for side in SIDES:
+            tree = getattr(context, side)
+            self._sides[side] = Index(tree, self.library, declaring=partial(self._declaring_on, side))
+            self._searches[side] = DeclarationSearch(tree, self.library)
         self.gone_from = cache(self._find_gone)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -72,6 +77,28 @@ class Trees:
         """The side's paths that the result lacks."""
         return frozenset(self.of_side(side).tree).difference(self.context.result)
 
+    def _declaring_on(self, side: Side, family: str, name: bytes) -> list[File]:
+        known: dict[object, list[File]] = kept(self.context.memo, "declaring files")
+        if (side, family, name) not in known:
+            known[side, family, name] = self._searches[side].files(family, name)
+        return known[side, family, name]
+
+    def _declaring_in_result(self, family: str, name: bytes) -> list[File]:
+        """Nearly all its files are a side's, and a later scan need not read those again."""
+        on_sides = [file for side in SIDES for file in self._declaring_on(side, family, name)]
+        return on_sides + self._search_of_merged_files.files(family, name)
+
+    @cached_property
+    def _search_of_merged_files(self) -> DeclarationSearch:
+        context = self.context
+        merged = dict(context.result.items() - context.fork.items() - context.upstream.items())
+        return DeclarationSearch(merged, self.library)
+
+    @property
+    def families(self) -> dict[str, str]:
+        """By each changed source file, its family of languages."""
+        return self.constant(_families)
+
     @cached_property
     def changed_by_both(self) -> list[str]:
         """The paths of such source files."""
@@ -84,6 +111,10 @@ class Trees:
         if key not in known:
             known[key] = work(self.context, *arguments)
         return known[key]
+
+
+def _families(context: ScanContext) -> dict[str, str]:
+    return {path: family for path in context.changes if (family := family_of(path))}
 
 
 def _changed_by_both(context: ScanContext) -> list[str]:

@@ -65,6 +65,9 @@ def _mentions(text: bytes, name: bytes) -> int:
 
 def _is_mentioned(source: Source, item: Import) -> bool:
     """Strings and comments count, since `__all__` or a doc comment may be what needs the import."""
+    if source.symbols.imports_extensions and b"$" + item.local in source.content:
+        # A string template.
+        return True
     others = (line for row, line in enumerate(source.lines, 1) if row not in item.lines)
     return _mentions(b"\n".join(others), item.local) > 0
 

@@ -14,7 +14,7 @@ from merge_system.analysis.symbols.captures import text_of
 from merge_system.analysis.symbols.declarations import class_name, declared_by, names_declared
 from merge_system.analysis.symbols.declared_names import may_declare
 from merge_system.analysis.symbols.definitions import Definition
-from merge_system.analysis.symbols.library import File, Library
+from merge_system.analysis.symbols.library import DeclarationSearch, File, Library
 from merge_system.analysis.symbols.lookup import Absent, Found, Module, definitions_in, first_found
 from merge_system.analysis.symbols.source import Source
 from merge_system.analysis.symbols.unread_names import may_make_member, may_make_name
@@ -50,16 +50,25 @@ class _InFamily(Search, frozen=True):
 
 
 class Index:
-    """It tells `reads` what it looks at in the tree. `tree` itself does not, so a check asks `files` instead."""
+    """It tells `reads` what it looks at in the tree. `tree` itself does not, so a check asks `files` instead.
 
-    def __init__(self, tree: Tree, library: Library, reads: Reads | None = None) -> None:
+    `declaring` stands in for a `DeclarationSearch` of the tree, and may give files of other trees too.
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        library: Library,
+        reads: Reads | None = None,
+        declaring: Callable[[str, bytes], Iterable[File]] | None = None,
+    ) -> None:
         self.tree = tree
         self._library = library
         self.files = ProjectFiles(tree, library.blobs, reads)
         self._reads = self.files.reads
         self._defined: dict[object, tuple[list[Definition], Record]] = {}
         self._members: dict[object, Found] = {}
-        self._families: dict[str, dict[File, int]] = {}
+        self._declaring = declaring or DeclarationSearch(tree, library).files
         self._everywhere: dict[object, tuple[list[Definition], Record]] = {}
 
     def afresh(self) -> "Index":
@@ -77,17 +86,6 @@ class Index:
 
     def imports(self, source: Source) -> list[Import]:
         return self._library.imports(source)
-
-    def _holding(self, family: str, name: bytes) -> Iterator[Source]:
-        """The files of a family that may have the name, in the order of the tree."""
-        if family not in self._families:
-            files = [(path, entry) for path, entry in self.tree.items() if family_of(path) == family]
-            self._families[family] = {file: position for position, file in enumerate(files)}
-            self._library.add_to_search(family, files)
-        positions = self._families[family]
-        found = [file for file in self._library.holding(family, name) if file in positions]
-        found.sort(key=positions.__getitem__)
-        return filter(None, (self._library.source(self.tree, path) for path, _ in found))
 
     def _defined_in(self, paths: Sequence[str], name: bytes, owner: bytes | None = None) -> list[Definition]:
         """With at least those at the top level, or those of the class `owner`."""
@@ -113,16 +111,15 @@ class Index:
 
     def _search_family(self, family: str, name: bytes) -> list[Definition]:
         self._reads.search(_InFamily(family, name))
-        holding = [source for source in self._holding(family, name) if may_declare(source.content, name)]
-        for source in holding:
-            self._reads.file(source.path)
-        return _definitions(holding[:_MAX_FILES], name)
+        paths = {path for path, entry in self._declaring(family, name) if self.tree.get(path) == entry}
+        sources = list(filter(None, map(self.source, sorted(paths))))
+        return _definitions(sources[:_MAX_FILES], name)
 
     def module(self, source: Source, name: bytes) -> Module | Absent:
         """The module that `source` calls `name`. An empty name is the file itself."""
         if not name:
             return Module([source.path], name, source)
-        files = source.modules.find(self.files, source.path, name.decode(errors="replace"))
+        files = self.files.once(source.modules.find, source.path, name.decode(errors="replace"))
         return Module(files, name, source) if files else Absent.UNKNOWN
 
     def _followed_module(self, source: Source, name: bytes, depth: int) -> Module | Absent:

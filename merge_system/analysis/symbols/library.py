@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
+from merge_system.analysis.symbols.declared_names import may_declare
 from merge_system.analysis.symbols.source import Source
 from merge_system.git.objects import Blobs, Entry, Tree
 from merge_system.syntax.bounds import why_unparsed
@@ -69,3 +70,20 @@ class Library:
         if source not in self._imports:
             self._imports[source] = read_imports(source.language, source.content)
         return self._imports[source]
+
+
+class DeclarationSearch:
+    """Through all the files that one tree has in a family of languages."""
+
+    def __init__(self, tree: Tree, library: Library) -> None:
+        self._tree, self._library = tree, library
+        self._families: set[str] = set()
+
+    def files(self, family: str, name: bytes) -> list[File]:
+        """Those that may declare the name."""
+        tree, library = self._tree, self._library
+        if family not in self._families:
+            self._families.add(family)
+            library.add_to_search(family, [file for file in tree.items() if family_of(file[0]) == family])
+        holding = [(path, entry) for path, entry in library.holding(family, name) if tree.get(path) == entry]
+        return [(path, entry) for path, entry in holding if may_declare(library.blobs.content(entry), name)]
