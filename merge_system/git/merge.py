@@ -130,9 +130,13 @@ def fetch_for_merges(repo: Repo, merges: Iterable[tuple[str, str, str]]) -> None
     for base, fork, upstream in merges:
         ours, theirs = (diff_trees(repo, base, tip).edits for tip in (fork, upstream))
         contested = [path for path in ours.keys() & theirs.keys() if ours[path] != theirs[path]]
-        old = diff_trees(repo, fork, base).edits
+        old = list_tree(repo, base)
         for path in contested:
-            wanted += (old[path], ours[path], theirs[path])
+            wanted += (old.get(path), ours[path], theirs[path])
+        for edits in (ours, theirs):
+            if any(edits[path] is None for path in contested):
+                # git looks for a deleted file among those that the same side has added.
+                wanted += [entry for path, entry in edits.items() if path not in old]
     fetch_entries(repo, wanted)
 
 

@@ -128,11 +128,14 @@ class _Evidence:
         for path, copy, original in copies:
             if times[copy.oid] >= times[original.oid]:
                 taken[copy].append(path)
+        # As a rule, a commit's first file decides.
+        self._survey.blobs.prefetch(entry for paths in taken.values() for entry in self._entries_to_read(paths[0]))
         # A commit of which upstream has taken back everything is a patch, whatever the clock says.
         return {commit for commit, paths in taken.items() if any(map(self._stands_whole, paths))}
 
     def _stands_whole(self, path: str) -> bool:
         """Whether both sides have had every claimed change to the file, and taken none back."""
+        self._survey.blobs.prefetch(self._entries_to_read(path))
         return self._advanced(path, []) == self._claimed[path]
 
     def _origin(self, path: str) -> int:
