@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from merge_system.analysis.changes import Change, Kind, Side, all_tokens, callee_of, definition_of, noun_of, owners_of
 from merge_system.analysis.checks import is_in_assertion
@@ -54,6 +54,7 @@ class _Walk:
         self._in_side, self._in_result = in_side, in_result
         self._made, self._kept = pairs.made, pairs.kept
         self._other_made, self._other_kept = pairs.other_made, pairs.other_kept
+        self._twins = cache(_twins_among_children)
         language = language_of(path)
         self._is_data = language is not None and language.data
         self._is_translation = bool(_TRANSLATION.search(path))
@@ -247,12 +248,8 @@ class _Walk:
         """Whether it follows or precedes a side's unit with the same text, with nothing between but other copies."""
         if new.parent is None or not new.words or new.file.line_counts[new.text.partition(b"\n")[0].strip()] < 2:
             return False
-        texts = [unit.text for unit in new.parent.children]
-        own = new.parent.children.index(new)
-        for index, twin in enumerate(new.parent.children):
-            if index == own or twin.text != new.text or not (self._kept.old(twin) or self._other_kept.old(twin)):
-                continue
-            if all(texts.count(text) > 1 for text in texts[min(index, own) : max(index, own)]):
+        for twin in self._twins(new.parent)[new]:
+            if twin is not new and (self._kept.old(twin) or self._other_kept.old(twin)):
                 return True
         return False
 
@@ -298,6 +295,19 @@ class _Walk:
         if own.tokens != base.tokens or (is_whole and not own.is_like(base)):
             return "update"
         return "move" if self._pairs.is_moved(own, base) else "none"
+
+
+def _twins_among_children(parent: Unit) -> dict[Unit, list[Unit]]:
+    """For each child, those with its text from which no child with a text of its own parts it. It is one of them."""
+    copies = Counter(child.text for child in parent.children)
+    twins = {}
+    in_run: dict[bytes, list[Unit]] = {}
+    for child in parent.children:
+        if copies[child.text] == 1:
+            in_run = {}
+        twins[child] = in_run.setdefault(child.text, [])
+        twins[child].append(child)
+    return twins
 
 
 def _added(own: Tokens, base: Tokens) -> Tokens:

@@ -19,10 +19,15 @@ def slid_entries(path: str, versions: Iterable[bytes | None]) -> list[bytes]:
     language = language_of(path)
     if language is None or not is_changelog(path):
         return []
-    base, fork, upstream, result = (set(_entries(Document(language, text or b"").root)) for text in versions)
-    own = {text for text, _ in fork} - {text for text, _ in base}
-    known_releases = {b"", *(release for _, release in fork)}
-    return sorted(text for text, release in result - upstream if text in own and release not in known_releases)
+    base, fork, upstream, result = (Document(language, text or b"") for text in versions)
+    in_fork = set(_entries(fork.root))
+    own = {text for text, _ in in_fork}
+    known_releases = {b"", *(release for _, release in in_fork)}
+    slid = {(text, release) for text, release in _entries(result.root) if text in own and release not in known_releases}
+    if not slid:
+        return []
+    inherited = {text for text, _ in _entries(base.root)}
+    return sorted(text for text, _ in slid - set(_entries(upstream.root)) if text not in inherited)
 
 
 def _entries(node: Node, release: bytes = b"") -> Iterator[tuple[bytes, bytes]]:

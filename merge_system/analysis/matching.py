@@ -9,8 +9,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, product
 
-from merge_system.analysis.units import Unit, line_counts
-from merge_system.text.diff import hunks, matches, similarity
+from merge_system.analysis.units import Text, Unit
+from merge_system.text.diff import Hunk, hunks, similarity
 
 _ALIKE = 0.5
 # Two units that are alone between the same neighbours need less in common, and a moved one needs more.
@@ -40,7 +40,7 @@ class Matching:
         if unit.parent is None:
             return partners[unit]
         owner = partners.get(unit.parent) or self._partner(side, unit.parent, moves)
-        if owner:
+        if owner and (owner if side else unit.parent) not in self._opened:
             self._pair_children(*((owner, unit.parent) if side else (unit.parent, owner)))
         if moves and unit not in partners and (side, unit) not in self._searched:
             self._searched.add((side, unit))
@@ -53,17 +53,14 @@ class Matching:
         self._partners[0][old], self._partners[1][new] = new, old
 
     def _free(self, side: int, units: Sequence[Unit]) -> list[Unit]:
-        return [unit for unit in units if unit not in self._partners[side]]
+        partners = self._partners[side]
+        return [unit for unit in units if unit not in partners]
 
     def _pair_children(self, old: Unit, new: Unit) -> None:
-        if old in self._opened:
-            return
         self._opened.add(old)
         olds, news = self._free(0, old.children), self._free(1, new.children)
         texts = [[unit.text for unit in units] for units in (olds, news)]
-        for index, place in matches(*texts).items():
-            self._pair(olds[index], news[place])
-        gaps = [(olds[gap.old_start : gap.old_end], news[gap.new_start : gap.new_end]) for gap in hunks(*texts)]
+        gaps = self._pair_in_order(olds, news, *texts)
         olds, news = self._free(0, olds), self._free(1, news)
         if not olds or not news:
             return
@@ -76,12 +73,27 @@ class Matching:
         self._pair_renumbered(self._free(0, olds), self._free(1, news))
         if not (self._free(0, olds) and self._free(1, news)):
             return
-        old_lines, new_lines = line_counts(old.text), line_counts(new.text)
         for before, after in gaps:
-            before = [unit for unit in self._free(0, before) if not _is_elsewhere(unit, old_lines, new_lines, new)]
-            after = [unit for unit in self._free(1, after) if not _is_elsewhere(unit, new_lines, old_lines, old)]
+            before, after = self._free(0, before), self._free(1, after)
+            if not before or not after:
+                continue
+            before = [unit for unit in before if not _is_elsewhere(unit, old, new)]
+            after = [unit for unit in after if not _is_elsewhere(unit, new, old)]
             self._pair_alike(before, after)
         self._pair_equal(self._free(0, olds), self._free(1, news), lambda unit: unit.text)
+
+    def _pair_in_order(
+        self, olds: Sequence[Unit], news: Sequence[Unit], old_keys: Sequence[Hashable], new_keys: Sequence[Hashable]
+    ) -> list[tuple[Sequence[Unit], Sequence[Unit]]]:
+        """Pairs those that a diff of their keys aligns, and gives the gaps that are left."""
+        changed = hunks(old_keys, new_keys) if old_keys != new_keys else []
+        old_at = new_at = 0
+        for gap in (*changed, Hunk(len(olds), len(olds), len(news), len(news))):
+            before, after = olds[old_at : gap.old_start], news[new_at : gap.new_start]
+            self._partners[0].update(zip(before, after, strict=True))
+            self._partners[1].update(zip(after, before, strict=True))
+            old_at, new_at = gap.old_end, gap.new_end
+        return [(olds[gap.old_start : gap.old_end], news[gap.new_start : gap.new_end]) for gap in changed]
 
     def _pair_equal(self, olds: Sequence[Unit], news: Sequence[Unit], key: Callable[[Unit], Hashable]) -> None:
         waiting: dict[Hashable, deque[Unit]] = defaultdict(deque)
@@ -137,19 +149,17 @@ class Matching:
     def _pair_many(self, olds: Sequence[Unit], news: Sequence[Unit]) -> None:
         """After a reformat of a long list, equal words do the pairing, and leave short gaps."""
         keys = [[tuple(unit.words) for unit in units] for units in (olds, news)]
-        for index, place in matches(*keys).items():
-            self._pair(olds[index], news[place])
-        for gap in hunks(*keys):
-            before, after = olds[gap.old_start : gap.old_end], news[gap.new_start : gap.new_end]
+        for before, after in self._pair_in_order(olds, news, *keys):
             if len(before) * len(after) <= _MAX_PAIRS:
                 self._pair_alike(before, after)
 
     def _find_moved(self, side: int, unit: Unit) -> Unit | None:
         """First nearby, where code is wrapped and unwrapped. A short unit goes no further than its function."""
         is_telling = len(unit.words) >= _TELLING_WORDS or unit.is_definition
+        rare = _rarest_words(unit, self._roots[1 - side].file)
         for owner in unit.owners():
-            if home := self._partners[side].get(owner):
-                scored = [(likeness(unit, other), other) for other in self._candidates(1 - side, unit, home)]
+            if rare and (home := self._partners[side].get(owner)):
+                scored = [(likeness(unit, other), other) for other in self._candidates(1 - side, rare, home)]
                 score, best = max(scored, key=lambda pair: pair[0], default=(0.0, None))
                 if score >= (_ALIKE_IF_MOVED if is_telling else 1):
                     return best
@@ -169,14 +179,10 @@ class Matching:
                 return None if found in self._partners[1 - side] else found
         return None
 
-    def _candidates(self, side: int, unit: Unit, home: Unit) -> Iterator[Unit]:
-        """The unpaired units under `home` that have one of the rarest words of `unit`."""
-        counts = home.file.word_counts
-        rare = sorted((word for word in dict.fromkeys(unit.words) if word in counts), key=counts.__getitem__)
-        if len(rare) * 2 < len(set(unit.words)):
-            return
+    def _candidates(self, side: int, words: Sequence[bytes], home: Unit) -> Iterator[Unit]:
+        """The unpaired units under `home` that have one of the words."""
         seen: set[Unit] = set()
-        for word in rare[:2]:
+        for word in words:
             for offset in islice(_places(home, word), _MAX_PLACES):
                 for other in home.units_at(offset):
                     if other in seen:
@@ -186,9 +192,21 @@ class Matching:
                         yield other
 
 
-def _is_elsewhere(unit: Unit, here: Counter[bytes], there: Counter[bytes], owner: Unit) -> bool:
-    """A line that is still there, in another block or function, has moved. It was not edited into its neighbour."""
-    if 0 < here[unit.text] <= there[unit.text]:
+def _rarest_words(unit: Unit, file: Text) -> list[bytes]:
+    """Two of the unit's, by which to find it in the file. None if that lacks most of its words."""
+    counts, words = file.word_counts, dict.fromkeys(unit.words)
+    present = sorted(filter(counts.__contains__, words), key=counts.__getitem__)
+    return present[:2] if len(present) * 2 >= len(words) else []
+
+
+def _is_elsewhere(unit: Unit, parent: Unit, owner: Unit) -> bool:
+    """A line that is still there, in another block or function, has moved. It was not edited into its neighbour.
+
+    `owner` is the partner of the unit's `parent`.
+    """
+    if b"\n" in unit.text:
+        return False
+    if 0 < parent.line_counts[unit.text] <= owner.line_counts[unit.text]:
         return True
     is_telling = unit.is_ordered and len(unit.words) >= _TELLING_WORDS
     return is_telling and unit.file.line_counts[unit.text] == owner.file.line_counts[unit.text] == 1

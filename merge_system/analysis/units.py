@@ -8,14 +8,17 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from merge_system.analysis.tokens import IN_STRING, Tokens, is_word
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.text.diff import split_lines
 
 # Below this depth a unit is compared as a whole.
 MAX_DEPTH = 60
 WORD = re.compile(rb"[\w\x80-\xff]+")
 
+_SEPARATORS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 _MAX_NAME = 12
 _COMPARED_BYTES = 6000
 _ASSIGNMENTS = (b"=", b":", b":=", b"=>")
@@ -30,18 +33,23 @@ class Text:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer(b"\n", self.source))]
+        return [0, *accumulate(map(len, split_lines(self.source + b"\n")))][:-1]
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
     @cached_property
     def word_counts(self) -> Counter[bytes]:
-        return Counter(WORD.findall(self.source))
+        return Counter(words_in(self.source))
 
     @cached_property
     def line_counts(self) -> Counter[bytes]:
         return line_counts(self.source)
+
+
+def words_in(text: bytes) -> list[bytes]:
+    """As `WORD.findall`, and several times as fast."""
+    return text.translate(_SEPARATORS).split()
 
 
 def line_counts(text: bytes) -> Counter[bytes]:
@@ -112,7 +120,11 @@ class Unit:
     @cached_property
     def words(self) -> list[bytes]:
         """Those of its text, children included, for telling how alike two units are."""
-        return WORD.findall(self.text, 0, _COMPARED_BYTES)
+        return words_in(self.text[:_COMPARED_BYTES])
+
+    @cached_property
+    def line_counts(self) -> Counter[bytes]:
+        return line_counts(self.text)
 
     @property
     def lines(self) -> range:

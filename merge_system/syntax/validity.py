@@ -174,13 +174,18 @@ def _unique_keys(scope: Node) -> list[Key]:
         found.append(key._replace(scope=(key.scope, conditions)))
     declared = {key.name for key in keys if key.noun == "name"}
     packages: dict[bytes, Key] = {}
-    for node, conditions in children:
-        if node.role and node.role.kind == "import":
-            for name, statement in _imported(node):
-                if name in declared:
-                    found.append(Key("name", name, statement.start, statement.end, (b"", conditions)))
-            for name in package_names(node) & declared:
-                packages.setdefault(name, Key("name", name, node.start, node.end, (b"", conditions)))
+    imports = [(node, conditions) for node, conditions in children if node.role and node.role.kind == "import"]
+    # Reading an import is slow, and it can bind only a name that it spells.
+    in_imports = b"\n".join(node.text for node, _ in imports)
+    declared = {name for name in declared if name in in_imports}
+    for node, conditions in imports:
+        if not any(map(node.text.__contains__, declared)):
+            continue
+        for name, statement in _imported(node):
+            if name in declared:
+                found.append(Key("name", name, statement.start, statement.end, (b"", conditions)))
+        for name in package_names(node) & declared:
+            packages.setdefault(name, Key("name", name, node.start, node.end, (b"", conditions)))
     found += packages.values()
     return found
 

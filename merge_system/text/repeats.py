@@ -28,7 +28,7 @@ _NUMBER = rb"(?:=|\bcase|#define \w++)[ \t(]*+(-?\d\w*(?: ?<< ?\d+)?)"
 _MARKS = (string.punctuation + string.whitespace).encode()
 _BLOCKS = frozenset(b"else except finally try".split())
 _COMMON = _BLOCKS | frozenset(
-    b"case catch class const def define elif end enum err for from func if import nil require return self struct "
+    b"case catch class const def define elif end enum err for from func if import let nil require return self struct "
     b"switch this type var while".split()
 )
 _LIST_WORDS = frozenset(b"as com const crate from import org require std type".split())

@@ -104,8 +104,11 @@ def _likeliest_originals(
     for oid, content in context.blobs.stream(originals):
         lines = _lines(content)
         common = _long_lines(lines & in_any_copy)
-        if len(common) >= _MIN_LINES:
-            candidates.append((by_oid[oid], common, len(_long_lines(lines))))
+        if len(common) < _MIN_LINES:
+            continue
+        size = len(_long_lines(lines))
+        if len(common) / size >= _MIN_SHARE:
+            candidates.append((by_oid[oid], common, size))
     wanted = set().union(*(common for _, common, _ in candidates))
     holders = defaultdict(list)
     for path, lines in copies.items():

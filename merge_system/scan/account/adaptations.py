@@ -1,7 +1,8 @@
 """Whether a side's line was changed only to follow what the other side did to the names in it."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
 from merge_system.analysis.line_units import IMPORT
 from merge_system.plan.sides import Side
@@ -34,6 +35,7 @@ class Adaptations:
     def __init__(self, context: ScanContext, changer: Side) -> None:
         self._blobs, self._changer = context.blobs, changer
         self._edits = SideEdits(context, changer)
+        self._words_of_home = cache(self._find_words_of_home)
 
     @classmethod
     def of(cls, context: ScanContext, changer: Side) -> "Adaptations":
@@ -102,14 +104,19 @@ class Adaptations:
     def brought(self, words: Sequence[bytes]) -> bool:
         """Whether the changer's own new lines use each of these names, as they do a new type or field."""
         names = {word for word in words if word not in KEYWORDS}
-        return all(is_name(name) and self._edits.in_new_lines.holding(name) for name in names)
+        return all(is_name(name) and self._edits.has_new_use(name) for name in names)
 
-    def _words_of_home(self, definition: bytes) -> Iterator[tuple[set[bytes], set[bytes]]]:
-        header = re.compile(rb"\b(?:%b) %b\b" % (b"|".join(sorted(DEFINING_WORDS)), re.escape(definition)))
-        for change in self._edits.in_base.holding(definition):
+    def _find_words_of_home(self, definition: bytes) -> list[tuple[set[bytes], set[bytes]]]:
+        # An expression that starts with plain text is searched for many times faster.
+        name = re.escape(b" " + definition)
+        after_keyword = b"|".join(rb"(?<=\b%b%b)" % (word, name) for word in sorted(DEFINING_WORDS))
+        header = re.compile(rb"%b\b(?:%b)" % (name, after_keyword))
+        found = []
+        for change in self._edits.files_with(definition):
             if header.search(self._blobs.content(change.base)):
                 old, new = self._edits.code(change)
-                yield word_set(old), word_set(new)
+                found.append((word_set(old), word_set(new)))
+        return found
 
     def _follows(self, line: Tokens, position: int, gone: Tokens, came: Tokens, above: Callable[[], bytes]) -> bool:
         """Whether the changer's work explains one replacement of tokens in the line."""
@@ -178,7 +185,7 @@ class Adaptations:
         old_path, new_path = gone.pop().rstrip(b";"), came.pop().rstrip(b";")
         if word_set(old_path) == {old_path}:
             return False  # A bare name may be what is imported.
-        for change in self._edits.in_base.holding(old_path)[:MAX_FILES]:
+        for change in self._edits.files_with(old_path)[:MAX_FILES]:
             before, after = self._edits.texts(change)
             if new_path in after and new_path not in before and old_path not in after:
                 return True

@@ -125,18 +125,19 @@ class Exemptions:
         if change.status not in ("lost", "overruled") or change.kind == "deletion":
             return False
         versions = self._versions(file)
-        imported, used = self._words(versions.result)
         if not change.is_import:
             if change.side or change.standing or change.callee or not change.name:
                 return False
             was_called = versions.base.live.count(change.name) > max(1, change.tokens.count(change.name))
-            return was_called and used.isdisjoint(word_set(change.name))
+            return was_called and self._words(versions.result)[1].isdisjoint(word_set(change.name))
         names = imported_names(change)
-        _, used_before = self._words(versions.source_of(change))
-        # An import that its own side never used is there for its effect.
-        if not names or (change.side and names.isdisjoint(used_before)):
+        if not names:
             return False
-        return names & used <= imported
+        imported, used = self._words(versions.result)
+        if not names & used <= imported:
+            return False
+        # An import that its own side never used is there for its effect.
+        return not change.side or not names.isdisjoint(self._words(versions.source_of(change))[1])
 
     def _is_in_wider_import(self, file: ResultFile, change: Change) -> bool:
         """All that an added import brings is still imported, as `use a::B` is by `use a::{A, B}`."""
@@ -152,6 +153,8 @@ class Exemptions:
             return False
         versions = self._versions(file)
         _, used = self._words(versions.result)
+        if used.isdisjoint(imported_names(change)):
+            return False
         imported_by_side, used_by_side = self._words(versions.of(change.side))
         return not used.isdisjoint(imported_names(change) - used_by_side - imported_by_side)
 
@@ -308,5 +311,5 @@ def _without_names(code: bytes) -> bytes:
 
 
 def _code_above(version: LiveText, number: int) -> bytes:
-    lines = list(enumerate(version.live.split(b"\n"), 1))
-    return code_above(lines[max(0, number - _MAX_LINES_ABOVE) : number], number)
+    start = max(0, number - _MAX_LINES_ABOVE)
+    return code_above(list(enumerate(version.live.split(b"\n")[start:number], start + 1)), number)

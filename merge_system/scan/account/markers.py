@@ -17,10 +17,13 @@ from merge_system.text.patterns import matcher
 _DEFAULT_SIZE = 7
 _SIZE_RULE = re.compile(rb"^[ \t]*([^#\s]\S*)[ \t].*\bconflict-marker-size=([1-9]\d{0,2})\b", re.MULTILINE)
 _SCAFFOLD = re.compile(rb"^\|{7,} .*?^={7,}\r?$|^(?:<{7,}|>{7,}) [^\n]*", re.MULTILINE | re.DOTALL)
+_MAY_BE_MARKER = re.compile(rb"\n[<=>|]")
 _MAX_VERSIONS = 60
 
 
 def find_marker(context: ScanContext, path: str, content: bytes, parents: Sequence[bytes]) -> int | None:
+    if not _MAY_BE_MARKER.search(b"\n" + content):
+        return None
     return new_marker_line(content, parents, path, _marker_size(context, path))
 
 

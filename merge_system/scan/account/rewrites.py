@@ -28,7 +28,8 @@ _CONDITIONS = frozenset(b"== != === !== <= >= ! not".split())
 # These come and go with the form that a statement is given.
 _FORM_WORDS = frozenset(b"auto const def elif else fn fun func function let typeof val var".split())
 _PARTS = re.compile(rb"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d+(?:\.\d+)*|[\x80-\xff]+")
-_BINDING = rb"\b(?:auto|const|for|let|val|var) %(name)b\b|\b%(name)b(?: :=|\)? =>)"
+_NAME = rb"[\w\x80-\xff]+"
+_BINDING = re.compile(rb"\b(?:auto|const|for|let|val|var) (?=(%b))|\b(%b)(?: :=|\)? =>)" % (_NAME, _NAME))
 
 
 class RewrittenChange:
@@ -110,14 +111,14 @@ class RewrittenChange:
 
     def _is_local(self, word: bytes) -> bool:
         """A variable that the change itself binds may get another name, or be inlined."""
-        any_binding = re.compile(_BINDING % {b"name": rb"\w+"})
-        is_bound_anew = any(any_binding.search(line.text) for line in self._new)
-        return self._is_bound(word) and (is_bound_anew or len(self._new) < len(self._replaced))
+        return self._is_bound(word) and (len(self._new) < len(self._replaced) or bool(_bound_in(self._new)))
 
     def _is_bound(self, word: bytes) -> bool:
-        binding = re.compile(_BINDING % {b"name": re.escape(word)})
-        is_inside = bool(self._change.owners) or word != self._change.name
-        return is_inside and any(binding.search(line.text) for line in self._replaced)
+        return word in self._bound_words and (bool(self._change.owners) or word != self._change.name)
+
+    @cached_property
+    def _bound_words(self) -> set[bytes]:
+        return _bound_in(self._replaced)
 
     @cached_property
     def _replaced(self) -> list[Line]:
@@ -139,6 +140,10 @@ class RewrittenChange:
             if evidence.replaced(word, successors) or evidence.replaced(_twin(word), list(map(_twin, successors))):
                 return True
         return False
+
+
+def _bound_in(lines: Sequence[Line]) -> set[bytes]:
+    return {declared or assigned for line in lines for declared, assigned in _BINDING.findall(line.text)}
 
 
 def _conditions(tokens: Sequence[bytes]) -> Counter[bytes]:

@@ -2,17 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from merge_system.plan.sides import Side
 from merge_system.plan.survey import FileChange
 from merge_system.plugin import ScanContext
 from merge_system.scan.account.calls import TOKEN, Tokens, is_name
+from merge_system.scan.account.memo import once, once_each
 from merge_system.syntax.comments import split_comments
 from merge_system.text.diff import hunks, similarity, word_set
 from merge_system.text.search import WordSearch
+
+Found = TypeVar("Found")
 
 MAX_FILES = 60
 # No one adapts a longer line by hand, and comparing it word by word is slow.
@@ -22,16 +25,25 @@ _MAX_PASSAGE = 8
 
 
 class LineEdit(NamedTuple):
-    """A line before and after. `retired` are the words that its file no longer has."""
+    """A line before and after. `retired` has those of its words that its file no longer has."""
 
     old: Tokens
     new: Tokens
     retired: frozenset[bytes]
 
 
+class _Rewrites(NamedTuple):
+    """What a side rewrote in a file: each run of statements before and after, and the words that the file has lost."""
+
+    statements: Sequence[tuple[Sequence[bytes], Sequence[bytes]]]
+    retired: frozenset[bytes]
+
+
 class SideEdits:
+    """What is read of a file is kept for later scans."""
+
     def __init__(self, context: ScanContext, side: Side) -> None:
-        self._blobs, self._side = context.blobs, side
+        self._context, self._blobs, self._side = context, context.blobs, side
         self._changes = [
             change
             for path, change in context.changes.items()
@@ -39,8 +51,7 @@ class SideEdits:
         ]
         self.of_name = cache(self._find_edits)
         self.successors = cache(self._find_successors)
-        self._edits_in = cache(self._read_edits)
-        self._passages_in = cache(self._read_passages)
+        self._tokens = cache(TOKEN.findall)
 
     def texts(self, change: FileChange) -> tuple[bytes, bytes]:
         """The file in the base, and on the side."""
@@ -59,34 +70,71 @@ class SideEdits:
     @cached_property
     def in_new_lines(self) -> WordSearch[FileChange]:
         self._blobs.prefetch(entry for change in self._changes for entry in (change.base, change.entry(self._side)))
-        added = []
-        for change in self._changes:
-            old, new = self.texts(change)
-            added.append((change, b"\n".join(set(new.split(b"\n")) - set(old.split(b"\n")))))
-        return WordSearch(added)
+        return WordSearch((change, self._new_lines(change)) for change in self._changes)
+
+    def _new_lines(self, change: FileChange) -> bytes:
+        old, new = self.texts(change)
+        return b"\n".join(set(new.split(b"\n")).difference(old.split(b"\n")))
+
+    def has_new_use(self, name: bytes) -> bool:
+        def search() -> bool:
+            return any(_has_word(self._new_lines(change), name) for change in self.in_new_lines.holding(name))
+
+        return once(self._context, "new uses", search, (self._side, name))
+
+    def files_with(self, text: bytes) -> list[FileChange]:
+        """Those that have it in the base. A word must be there as a whole."""
+
+        def search() -> list[str]:
+            found = self.in_base.holding(text)
+            return [change.path for change in found if _has_word(self._blobs.content(change.base), text)]
+
+        return [self._context.changes[path] for path in once(self._context, "files with", search, (self._side, text))]
 
     @cached_property
     def in_paths(self) -> WordSearch[FileChange]:
         return WordSearch((change, path_bytes(change.name(self._side))) for change in self._changes)
 
+    def _each(self, job: str, read: Callable[[FileChange], Found], changes: Sequence[FileChange]) -> Iterable[Found]:
+        items = {change.path: (change.base, change.entry(self._side)) for change in changes}
+        context = self._context
+        return once_each(context, f"{job} by {self._side}", lambda path: read(context.changes[path]), items).values()
+
     def _find_edits(self, name: bytes) -> list[LineEdit]:
         """Those of lines that had the name."""
-        holders = self.in_base.holding(name)
-        self._blobs.prefetch(change.entry(self._side) for change in holders)
-        return [edit for change in holders for edit in self._edits_in(change) if name in edit.old]
+        edits: list[LineEdit] = []
+        for statements, retired in self._each("rewrites", self._read_rewrites, self.files_with(name)):
+            for gone, came in statements:
+                edits += (LineEdit(old, new, retired) for old, new in self._edited_lines(name, gone, came))
+        return edits
 
-    def _read_edits(self, change: FileChange) -> list[LineEdit]:
+    def _edited_lines(
+        self, name: bytes, gone: Sequence[bytes], came: Sequence[bytes]
+    ) -> Iterator[tuple[Tokens, Tokens]]:
+        for line in gone:
+            if name not in line or name not in self._tokens(line):
+                continue
+            old = self._tokens(line)
+            likeness, nearest = max((similarity(old, new), new) for new in map(self._tokens, came))
+            if 0.5 <= likeness < 1:
+                yield old, nearest
+
+    def _read_rewrites(self, change: FileChange) -> _Rewrites:
         old, new = self.code(change)
-        retired = frozenset(word_set(old) - word_set(new))
-        return [LineEdit(*pair, retired) for pair in _edited_lines(_statements(old), _statements(new))]
+        before, after = _statements(old), _statements(new)
+        statements = []
+        for hunk in hunks(before, after):
+            gone, came = before[hunk.old_start : hunk.old_end], after[hunk.new_start : hunk.new_end]
+            if gone and came:
+                statements.append((gone[:_MAX_COMPARED], came[:_MAX_COMPARED]))
+        edited = word_set(b" ".join(line for gone, _ in statements for line in gone))
+        return _Rewrites(statements, frozenset(edited - word_set(new) if edited else ()))
 
     def _find_successors(self, name: bytes) -> Counter[bytes]:
         """For each other name, in how many passages it came as this one went."""
         found: Counter[bytes] = Counter()
-        holders = self.in_base.holding(name)[:MAX_FILES]
-        self._blobs.prefetch(change.entry(self._side) for change in holders)
-        for change in holders:
-            for old, new in self._passages_in(change):
+        for passages in self._each("passages", self._read_passages, self.files_with(name)[:MAX_FILES]):
+            for old, new in passages:
                 if name in old and name not in new:
                     found.update(filter(is_name, new - old))
         return found
@@ -115,10 +163,8 @@ def _statements(text: bytes) -> list[bytes]:
     return [line for line in joined.split(b"\n") if len(line) <= LONGEST_LINE]
 
 
-def _edited_lines(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[Tokens, Tokens]]:
-    for hunk in hunks(old, new):
-        came = [TOKEN.findall(line) for line in new[hunk.new_start : hunk.new_end][:_MAX_COMPARED]]
-        for line in map(TOKEN.findall, old[hunk.old_start : hunk.old_end][:_MAX_COMPARED] if came else ()):
-            likeness, nearest = max((similarity(line, candidate), candidate) for candidate in came)
-            if 0.5 <= likeness < 1:
-                yield line, nearest
+def _has_word(text: bytes, word: bytes) -> bool:
+    """A search may give more, depending on how many came before it. What is no plain word can be anywhere."""
+    if word_set(word) != {word}:
+        return word in text
+    return bool(re.search(rb"%b(?<![\w\x80-\xff]%b)(?![\w\x80-\xff])" % (word, word), text))
