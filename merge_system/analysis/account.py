@@ -1,6 +1,5 @@
 """The account of one file. `docs/architecture.md` explains it with an example."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -19,9 +18,10 @@ from merge_system.analysis.tokens import PUNCTUATION, Tokens
 from merge_system.analysis.units import Unit
 from merge_system.analysis.verdicts import KEPT, Verdict, due
 from merge_system.syntax.languages import language_of
+from merge_system.text.regexes import lazy_regex
 
-_TRANSLATION = re.compile(r"(?i)(?:\b|_)(?:locali[sz]ation|locales?|i18n|l10n|langs?|translations?|strings|po)\b")
-_MANIFEST = re.compile(r"requirements|constraints|package\.json$|composer\.json$|\.(?:toml|mod|gradle|kts)$|Gemfile")
+_TRANSLATION = lazy_regex(r"(?i)(?:\b|_)(?:locali[sz]ation|locales?|i18n|l10n|langs?|translations?|strings|po)\b")
+_MANIFEST = lazy_regex(r"requirements|constraints|package\.json$|composer\.json$|\.(?:toml|mod|gradle|kts)$|Gemfile")
 
 
 def take_account(path: str, versions: Sequence[bytes], *, by_lines: bool = False) -> list[Change]:

@@ -1,22 +1,22 @@
 """Telling assertions, tests and conditions from other code, by their words."""
 
-import re
 from collections.abc import Iterable
 
 from merge_system.analysis.tokens import IN_STRING
 from merge_system.analysis.units import Unit
+from merge_system.text.regexes import lazy_regex
 
-_TEST_PATH = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures?)[/_.-])|Tests?[./]")
+_TEST_PATH = lazy_regex(r"(?i:(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures?)[/_.-])|Tests?[./]")
 # These are matched against code as `spaced` gives it. Rust's `.expect(` is no assertion.
-_ASSERTION = re.compile(
+_ASSERTION = lazy_regex(
     rb"\b(?:\w+_)?(?:assert|Assert|ASSERT|XCTAssert)(?:[A-Z_]\w*)?\b"
     rb"|(?<!\. )\b(?:expect|EXPECT_\w+|is_expected)\b(?! [=:])"
     rb"|\brequire \. [A-Z]|\bt \. (?:Error|Fatal|Fail)\w* \(|\. [sS]hould\w*(?: \.| \( \) \.)|\bshould(?:Be|Equal)\w*"
     rb"|\bpytest \. raises\b|\bexpectException"
 )
-_TEST = re.compile(rb"\b(?:def|func|fn|function) [tT]est|@ Test\b|\[ (?:\w+ :: )?test\b|^(?:it|test) (?:\( )?\"")
-_CONDITION = re.compile(rb"\b(?:if|elif|elsif|elseif|unless|while|guard)\b")
-_STEERING = re.compile(rb"\b(?:try|except|catch|rescue|return|continue|break|exit|goto)\b|^_ = ")
+_TEST = lazy_regex(rb"\b(?:def|func|fn|function) [tT]est|@ Test\b|\[ (?:\w+ :: )?test\b|^(?:it|test) (?:\( )?\"")
+_CONDITION = lazy_regex(rb"\b(?:if|elif|elsif|elseif|unless|while|guard)\b")
+_STEERING = lazy_regex(rb"\b(?:try|except|catch|rescue|return|continue|break|exit|goto)\b|^_ = ")
 _HEAD = 4
 
 

@@ -1,14 +1,14 @@
 """Whether two sides' edits to one unit contradict each other, so that no result can have both."""
 
-import re
 from collections.abc import Set
 
 from merge_system.analysis.tokens import IN_STRING, INTERPOLATED, JOINERS, Tokens, is_subsequence, is_word
 from merge_system.text.diff import Hunk, hunks
+from merge_system.text.regexes import lazy_regex
 
 # A string of more tokens is a document, whose parts can be changed apart.
 _LONGEST_PHRASE = 60
-_FLAG = re.compile(rb"(?:--|\0- \0-) \0?\w")
+_FLAG = lazy_regex(rb"(?:--|\0- \0-) \0?\w")
 
 
 def is_contradicted(

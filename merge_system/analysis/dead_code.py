@@ -1,6 +1,5 @@
 """Code that the result has, but that can have no effect there."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -8,9 +7,10 @@ from merge_system.analysis.matching import Matching
 from merge_system.analysis.tokens import is_word
 from merge_system.analysis.units import Unit
 from merge_system.analysis.verdicts import Verdict
+from merge_system.text.regexes import lazy_regex
 
 _LEAVES = frozenset(b"return raise throw break continue".split())
-_LABEL = re.compile(rb"case\b|default\b|#|\w+:")
+_LABEL = lazy_regex(rb"case\b|default\b|#|\w+:")
 _GUARDS = frozenset((b"if", b"unless"))
 _NEVER = frozenset((b"false", b"False", b"0"))
 

@@ -6,16 +6,17 @@ from fnmatch import fnmatchcase
 from merge_system.analysis.changes import noun_of
 from merge_system.analysis.units import Unit
 from merge_system.git.repo import decode
+from merge_system.text.regexes import lazy_regex
 
 _HEAD_BYTES = 400
-_TAG = re.compile(rb"<([\w:.-]+)")
+_TAG = lazy_regex(rb"<([\w:.-]+)")
 # Values without a sign: a macro, PHP's `define`, CMake's `set`, and a call such as Gradle's `versionCode 3`.
-_WITHOUT_SIGN = re.compile(
+_WITHOUT_SIGN = lazy_regex(
     rb"""#\s*define\s+(\w+)|(?:define|set)\(\s*["']?(\w+)|\[\[(.+?)\]\]|(?!return)(\w+) +["'\d]"""
 )
-_LEADING_KEY = re.compile(rb"""'([^']+)'|"([^"]+)"|([^\s=:]+)""")
-_BLOCK = re.compile(rb"(\w+)\s*\{")
-_IDENTIFIER = re.compile(rb"[\w$./@-]+")
+_LEADING_KEY = lazy_regex(rb"""'([^']+)'|"([^"]+)"|([^\s=:]+)""")
+_BLOCK = lazy_regex(rb"(\w+)\s*\{")
+_IDENTIFIER = lazy_regex(rb"[\w$./@-]+")
 _KEY_KINDS = ("pair", "setting", "section", "table")
 
 

@@ -4,9 +4,11 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from merge_system.text.regexes import lazy_regex
+
 
 def _kinds(names: str) -> re.Pattern[str]:
-    return re.compile("|".join(names.split()).replace("*", r"\w*"))
+    return lazy_regex("|".join(names.split()).replace("*", r"\w*"))
 
 
 # Each child of a block is a unit of the unit around the block.

@@ -7,20 +7,21 @@ from merge_system.analysis.kinds import kind_of
 from merge_system.analysis.tokens import Tokens, code_tokens, is_word, line_tokens, number_tokens, without_spare_commas
 from merge_system.analysis.units import MAX_DEPTH, Text, Unit
 from merge_system.syntax.language import Language, Part
+from merge_system.text.regexes import lazy_regex
 
-IMPORT = re.compile(rb"\s*(?:import\b|from \S+ import\b|(?:pub )?use |using |#\s*include\b|require\b|.*\bfrom ['\"])")
+IMPORT = lazy_regex(rb"\s*(?:import\b|from \S+ import\b|(?:pub )?use |using |#\s*include\b|require\b|.*\bfrom ['\"])")
 
 _SECTIONS = ("section", "block", "oneof", "stage_block")
-_DECIMAL = re.compile(rb"\d*\.\d+[a-z%]*\Z")
-_END_COMMENT = re.compile(rb"[ \t](?://|#) [^\n]*")
+_DECIMAL = lazy_regex(rb"\d*\.\d+[a-z%]*\Z")
+_END_COMMENT = lazy_regex(rb"[ \t](?://|#) [^\n]*")
 # A line that has more than brackets.
-_LINE = re.compile(rb"^([ \t]*+)(?![\])};,{ \t\r]*$)(?:\}[ \t]*+)?(.*+)", re.MULTILINE)
-_GOES_ON = re.compile(rb"(?:\\|[^=!<>]=|&&|\|\||<<| \+)\s*\Z")
-_CONTINUES = re.compile(rb"\.\w+\(|&&|\|\||<<|[?:+] ")
+_LINE = lazy_regex(rb"^([ \t]*+)(?![\])};,{ \t\r]*$)(?:\}[ \t]*+)?(.*+)", re.MULTILINE)
+_GOES_ON = lazy_regex(rb"(?:\\|[^=!<>]=|&&|\|\||<<| \+)\s*\Z")
+_CONTINUES = lazy_regex(rb"\.\w+\(|&&|\|\||<<|[?:+] ")
 _MAX_CONTINUED = 40
-_DIRECTIVE = re.compile(rb"#\s*(?:if|el|endif|pragma|define|undef|include)")
+_DIRECTIVE = lazy_regex(rb"#\s*(?:if|el|endif|pragma|define|undef|include)")
 _CONTROL = rb"(?:if|else|for|while|switch|catch|return|do|try|case|new|await|with|elif|except|assert)\b"
-_DEFINITION = re.compile(
+_DEFINITION = lazy_regex(
     rb"(?:\w+ )*?(?:class|struct|enum|namespace|interface|def|fn|fun|func|function) (\w+)"
     rb"|(?!%b)(?:[\w:<>,*&]++[ \t]++)++[*&]*+([\w:~]++)\(" % _CONTROL
 )

@@ -255,4 +255,7 @@ def _takes_its_place(old: Unit, new: Unit) -> bool:
 def _wraps(outer: Unit, inner: Unit) -> bool:
     if outer.tokens == inner.tokens or not inner.tokens or len(outer.text) < len(inner.text):
         return False
-    return any(child.tokens == inner.tokens for child in outer.children[:20])
+    # Reading a child's tokens is slow, and few children have the right words.
+    words = list(filter(bytes.isalpha, inner.tokens))
+    children = (child for child in outer.children[:20] if all(map(child.text.__contains__, words)))
+    return any(child.tokens == inner.tokens for child in children)

@@ -1,7 +1,5 @@
 """Whether a unit stands in the result under the owner that its side gave it."""
 
-import re
-
 from merge_system.analysis.changes import all_tokens
 from merge_system.analysis.dead_code import never_runs
 from merge_system.analysis.pairings import Pairings
@@ -9,8 +7,9 @@ from merge_system.analysis.tokens import is_word
 from merge_system.analysis.units import Unit
 from merge_system.analysis.verdicts import Verdict
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.text.regexes import lazy_regex
 
-_HIDES = re.compile(rb"\b(?:v-(?:if|else|show|for)|ng(?:If|For)|hidden|display: ?none)\b|^<template\Z")
+_HIDES = lazy_regex(rb"\b(?:v-(?:if|else|show|for)|ng(?:If|For)|hidden|display: ?none)\b|^<template\Z")
 _USES_A_VALUE = frozenset((b"=", b":=", b"if", b"return", b"?"))
 
 

@@ -1,6 +1,5 @@
 """Choosing how to read the versions of a file. All are read in one way, so that their units can be compared."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -16,10 +15,11 @@ from merge_system.syntax.language import Language, Part
 from merge_system.syntax.languages import language_of, languages
 from merge_system.syntax.stamps import without_stamps
 from merge_system.text.names import suffix
+from merge_system.text.regexes import lazy_regex
 
 _PROSE = frozenset("adoc markdown md mdx rst txt".split())
 _MAX_ERROR_BYTES = 200
-_BRACES = re.compile(rb"[{}]")
+_BRACES = lazy_regex(rb"[{}]")
 _BOM = b"\xef\xbb\xbf"
 
 

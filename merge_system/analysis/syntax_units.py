@@ -19,18 +19,19 @@ from merge_system.analysis.units import MAX_DEPTH, Text, Unit
 from merge_system.syntax.embedded import parse_embedded
 from merge_system.syntax.language import Language, Part
 from merge_system.syntax.languages import languages
+from merge_system.text.regexes import lazy_regex
 
 # These look like comments, and change what the file does.
 _LIVE_COMMENTS = (b"//go:", b"#!")
 # In YAML, quotes matter only around what would otherwise be no string.
-_NO_STRING = re.compile(rb"""["'](?:[-+]?[\d.]+|true|false|null|yes|no|on|off|~)?["']""", re.IGNORECASE)
-_ELEMENT = re.compile(rb"""<([\w:.-]+)[^<>]*?\s(?:\w+:)?(?:name|id|key|Include)=["']([^"'<>]+)""")
-_REQUIRE = re.compile(rb"(?:(?:const|var|let) [^=]{1,200}= )?require(?:_relative)?[( ]")
-_PLAIN_KEY = re.compile(rb"""["'][A-Za-z_]\w*["']""")
+_NO_STRING = lazy_regex(rb"""["'](?:[-+]?[\d.]+|true|false|null|yes|no|on|off|~)?["']""", re.IGNORECASE)
+_ELEMENT = lazy_regex(rb"""<([\w:.-]+)[^<>]*?\s(?:\w+:)?(?:name|id|key|Include)=["']([^"'<>]+)""")
+_REQUIRE = lazy_regex(rb"(?:(?:const|var|let) [^=]{1,200}= )?require(?:_relative)?[( ]")
+_PLAIN_KEY = lazy_regex(rb"""["'][A-Za-z_]\w*["']""")
 _NUMBERS = frozenset("number integer float number_literal float_literal float_value".split())
 _ELEMENTS = ("element", "template_element", "jsx_element", "jsx_self_closing_element")
 _YAML_LISTS = ("block_sequence_item", "flow_sequence")
-_DIVIDER = re.compile(rb"\.\.\.\w|\*\*\w|_ *=>|case _:|(?:public|protected|private)\Z")
+_DIVIDER = lazy_regex(rb"\.\.\.\w|\*\*\w|_ *=>|case _:|(?:public|protected|private)\Z")
 
 
 class SyntaxUnit(Unit):
@@ -212,7 +213,9 @@ class _Reader:
         holder = kind_of(name)
         parts: list[_Step] = []
         notes: list[Node] = []
-        children = node.children
+        # Most nodes need none of their marks and keywords, and each takes time to make.
+        has_marks = holder.is_import or name in _YAML_LISTS or self._source.find(b"else", *node.byte_range) >= 0
+        children = node.children if has_marks else node.named_children
         for index, child in enumerate(children):
             child_name = child.type
             if child_name == "else" and not child.is_named and self._starts_branch(child, name):

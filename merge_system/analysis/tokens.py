@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from merge_system.syntax.comment_styles import STRING
+from merge_system.text.regexes import lazy_regex
 
 Tokens = tuple[bytes, ...]
 
@@ -18,14 +19,14 @@ JOINERS = frozenset((b",", b"&&", b"||", b"and", b"or"))
 
 # A version, a date or a decimal is one value.
 _NUMBER = rb"v?\d++(?:[.-]\d\w*+)++"
-_CODE = re.compile(
+_CODE = lazy_regex(
     rb"%b|[\w\x80-\xff]++|[=!]==?|[<>:+*/|&-]=|&&|\|\||\?\?|\+\+|--|\.\.\.|[-=]>|::|(?!/>)[^\s;{}\\]" % _NUMBER
 )
-_TEXT = re.compile(rb"%b|[\w\x80-\xff]++|(?<=\S)  +(?=\S)|\A +(?!\s)|(?<=\S) +\Z|\\(?![\"'`\r\n])|[^\s\\]" % _NUMBER)
-_QUOTED = re.compile(rb"([A-Za-z@$]{0,3})#*+(\"\"\"|'''|[\"'`])(.*)\2#*", re.DOTALL)
-_STRINGS = re.compile(b"(%b)" % STRING)
-_WORD = re.compile(rb"\0?[\w\x80-\xff]")
-_TRAILING_ZEROS = re.compile(rb"(?<=\.)(\d+?)0+(?!\d)")
+_TEXT = lazy_regex(rb"%b|[\w\x80-\xff]++|(?<=\S)  +(?=\S)|\A +(?!\s)|(?<=\S) +\Z|\\(?![\"'`\r\n])|[^\s\\]" % _NUMBER)
+_QUOTED = lazy_regex(rb"([A-Za-z@$]{0,3})#*+(\"\"\"|'''|[\"'`])(.*)\2#*", re.DOTALL)
+_STRINGS = lazy_regex(b"(%b)" % STRING)
+_WORD = lazy_regex(rb"\0?[\w\x80-\xff]")
+_TRAILING_ZEROS = lazy_regex(rb"(?<=\.)(\d+?)0+(?!\d)")
 _SIGN_WORDS = frozenset((b"not", b"and", b"or"))
 
 

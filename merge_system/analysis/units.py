@@ -13,10 +13,11 @@ from itertools import accumulate
 from merge_system.analysis.tokens import IN_STRING, Tokens, is_word
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import split_lines
+from merge_system.text.regexes import lazy_regex
 
 # Below this depth a unit is compared as a whole.
 MAX_DEPTH = 60
-WORD = re.compile(rb"[\w\x80-\xff]+")
+WORD = lazy_regex(rb"[\w\x80-\xff]+")
 
 _SEPARATORS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 _MAX_NAME = 12

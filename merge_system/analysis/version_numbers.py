@@ -5,17 +5,18 @@ from collections.abc import Collection, Iterable
 
 from merge_system.analysis.tokens import IN_STRING, Tokens, is_word
 from merge_system.text.diff import hunks
+from merge_system.text.regexes import lazy_regex
 
-_VERSION = re.compile(rb"\0?(v?)(\d{1,20}(?:[._-]\d{1,20})*)")
-_VERSION_NAME = re.compile(
+_VERSION = lazy_regex(rb"\0?(v?)(\d{1,20}(?:[._-]\d{1,20})*)")
+_VERSION_NAME = lazy_regex(
     rb"(?i)version(?:_?(?:code|name|number|info|str|string|major|minor|micro|patch|build))?_*\b|copyright|sdk\b|year"
 )
 _STAGES = (b"dev", b"alpha", b"beta", b"rc")
-_VERSION_PART = re.compile(rb"\0?(?:v?\d[\w.-]*|[.-]|%b)" % b"|".join(_STAGES))
-_ADDRESS = re.compile(rb"(?:\d{1,3}\.){3}\d{1,3}")
-_DATE = re.compile(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
+_VERSION_PART = lazy_regex(rb"\0?(?:v?\d[\w.-]*|[.-]|%b)" % b"|".join(_STAGES))
+_ADDRESS = lazy_regex(rb"(?:\d{1,3}\.){3}\d{1,3}")
+_DATE = lazy_regex(rb"(?:19|20)\d\d[_-]?[01]\d[_-]?[0-3]\d")
 _PARENT_KEYS = (b"down_revision", IN_STRING + b"prevId")
-_DJANGO_MIGRATION = re.compile(rb"\x000\d{3}_[A-Za-z]\w*")
+_DJANGO_MIGRATION = lazy_regex(rb"\x000\d{3}_[A-Za-z]\w*")
 
 
 class VersionNumbers:

@@ -1,6 +1,5 @@
 """Where a line stands in a file's tree: what it belongs to, and which names it can see."""
 
-import re
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import pairwise
@@ -9,9 +8,10 @@ from merge_system.syntax.comment_styles import STRING
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.tree import Node
 from merge_system.text.diff import word_set
+from merge_system.text.regexes import lazy_regex
 
 # No word follows a string's last quote. Between two of Rust's lifetimes, as in `<'a>(x: &'a str)`, is no string.
-_STRING_OR_FIELD = re.compile(rb"(?:%b)(?!\w)|(?<!\.)\.\w+" % STRING)
+_STRING_OR_FIELD = lazy_regex(rb"(?:%b)(?!\w)|(?<!\.)\.\w+" % STRING)
 
 
 def nodes_at(root: Node, offset: int) -> list[Node]:

@@ -12,12 +12,13 @@ from merge_system.scan.runner import findings_of_built_ins
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import hunks, is_binary, split_lines, word_set
 from merge_system.text.display import count
+from merge_system.text.regexes import lazy_regex
 
 from .findings import Rule, digest
 from .rules import check_rules
 
 _RULE = Rule("extra_edits", "git had no conflict here, and no scanner asked for an edit")
-_CONFLICT = re.compile(rb"^<{7,} .*?^>{7,} [^\n]*\n?", re.MULTILINE | re.DOTALL)
+_CONFLICT = lazy_regex(rb"^<{7,} .*?^>{7,} [^\n]*\n?", re.MULTILINE | re.DOTALL)
 # Resolving a conflict often takes a comma or a bracket on the next line; fixing a call, the lines around it.
 _BESIDE_CONFLICT = 1
 _BESIDE_FINDING = 5

@@ -1,15 +1,21 @@
 """The checks that judge the result's difference from the fork."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from merge_system.plugin import Finding, ScanContext, Unchecked
 
-from .changes import find_changes
+from .changes import PathChange, find_changes
 from .content import check_content
 from .limits import check_limits
 from .paths import check_allowed, check_denied, check_immutable, check_kinds
-from .public_api import check_public_api
 from .secrets import check_secrets
+
+
+def _check_public_api(context: ScanContext, changes: Sequence[PathChange]) -> Iterator[Finding | Unchecked]:
+    from .public_api import check_public_api  # slow to import, and seldom configured
+
+    return check_public_api(context, changes)
+
 
 RULES = {
     "deny_paths": check_denied,
@@ -18,7 +24,7 @@ RULES = {
     "deny_changes": check_kinds,
     "limits": check_limits,
     "deny_content": check_content,
-    "public_api": check_public_api,
+    "public_api": _check_public_api,
 }
 
 

@@ -11,6 +11,7 @@ from merge_system.config.settings import ModuleRule
 from merge_system.plan.sides import SIDES
 from merge_system.plugin import Finding, ScanContext
 from merge_system.scan.account.memo import digest, once
+from merge_system.text.regexes import lazy_regex
 
 _BUILT_IN = (
     ModuleRule((".ts", ".tsx", ".js", ".jsx"), "index"),
@@ -21,7 +22,7 @@ _BUILT_IN = (
     ModuleRule((".java", ".kt", ".groovy")),
     ModuleRule((".scss", ".sass"), "_index"),
 )
-_ANDROID_RESOURCE = re.compile(r"(.*(?:^|/)res/(?:drawable|mipmap|raw|font)[^/]*/[^/.]+)\.[^/]+")
+_ANDROID_RESOURCE = lazy_regex(r"(.*(?:^|/)res/(?:drawable|mipmap|raw|font)[^/]*/[^/.]+)\.[^/]+")
 
 
 class _Claim(NamedTuple):

@@ -1,6 +1,5 @@
 """A passage that each parent has, and that the result has more often than either. It needs no grammar."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -13,13 +12,14 @@ from merge_system.scan.fixes.duplicates import remove_copy
 from merge_system.syntax.comments import split_comments
 from merge_system.syntax.languages import language_of
 from merge_system.text.diff import split_lines, tokens, word_set
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.secrets import excerpt
 
 _BLOCK_LINES = 3
 _BLOCK_TOKENS = 15
 _DECLARATION_TOKENS = 6
 _SHORT_LINE = 8
-_DECLARES = re.compile(rb"(?:let|var|val|const) |[\w, ]+:?= ")
+_DECLARES = lazy_regex(rb"(?:let|var|val|const) |[\w, ]+:?= ")
 
 
 def doubled_blocks(

@@ -1,13 +1,13 @@
 """Reading a call or a signature from the tokens of one line, in any language."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import hunks
+from merge_system.text.regexes import lazy_regex
 
-TOKEN = re.compile(rb""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[\w\x80-\xff]+|[-+*/<>=!&|:]+|[^\s;]""")
-_NAME = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*\Z")
+TOKEN = lazy_regex(rb""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[\w\x80-\xff]+|[-+*/<>=!&|:]+|[^\s;]""")
+_NAME = lazy_regex(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*\Z")
 DEFINING_WORDS = frozenset(b"class def enum fn fun func function interface struct trait type".split())
 _MODIFIERS = frozenset(b"int private protected public static void".split())
 

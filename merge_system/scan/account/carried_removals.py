@@ -1,6 +1,5 @@
 """Lines that one side removed, and that are back because the other side moved the code around them to another file."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from merge_system.analysis.changes import Change
@@ -13,9 +12,10 @@ from merge_system.scan.account.live_text import LiveVersions
 from merge_system.scan.account.moved_code import SHORT_LINE, MovedCode
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import hunks, word_set
+from merge_system.text.regexes import lazy_regex
 
 _AROUND = 3
-_LISTED_IMPORT = re.compile(rb'(?:\w+ )?"[^" ]+"')
+_LISTED_IMPORT = lazy_regex(rb'(?:\w+ )?"[^" ]+"')
 
 
 def carried_removals(file: ResultFile, versions: LiveVersions, moved_code: MovedCode) -> Iterator[Change]:

@@ -8,7 +8,7 @@ from merge_system.analysis.verdicts import due
 from merge_system.plan.sides import SIDE_NAMES, SIDES
 from merge_system.plugin import Finding, ResultFile, ScanContext
 from merge_system.scan.account.live_text import LiveVersions
-from merge_system.syntax.comments import PRAGMA, SUPPRESSION, split_comments
+from merge_system.syntax.comments import PRAGMA, SUPPRESSION
 from merge_system.text.diff import word_set
 from merge_system.text.secrets import excerpt
 
@@ -17,8 +17,7 @@ def check_comments(
     context: ScanContext, file: ResultFile, versions: LiveVersions, *, has_losses: bool
 ) -> Iterator[Finding]:
     base, fork, upstream, result = (
-        split_comments(file.path, version.content)[1]
-        for version in (versions.base, versions.fork, versions.upstream, versions.result)
+        version.comments for version in (versions.base, versions.fork, versions.upstream, versions.result)
     )
     markers = [marker.encode() for marker in context.config.scars.markers]
     for side, own, theirs in zip(SIDES, (fork, upstream), (upstream, fork), strict=True):

@@ -27,13 +27,14 @@ from merge_system.scan.account.replayed_edits import Replays
 from merge_system.scan.account.rewrites import RewrittenChange
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
+from merge_system.text.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from merge_system.scan.account.followed_imports import FollowedImports
 
 # With these the unit is in the result, so finding its text somewhere explains nothing.
 _BEYOND_EXEMPTION = ("moved", "elsewhere", "carried", "disabled", "overwritten", "revived")
-_EXPORT_FROM = re.compile(rb"export (?:type )?\{[^{}]*\} from \S+")
+_EXPORT_FROM = lazy_regex(rb"export (?:type )?\{[^{}]*\} from \S+")
 _AROUND = 3
 _MAX_LINES_ABOVE = 400
 

@@ -1,7 +1,6 @@
 """The findings of a text file's account. Changes with one cause make one finding."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
@@ -29,10 +28,11 @@ from merge_system.scan.account.restorable import fix_for
 from merge_system.scan.account.severity import severity_of
 from merge_system.scan.account.whole_files import absent_file
 from merge_system.system.memo import kept
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.secrets import excerpt
 
 _SUBJECT = 50
-_OWN_VERSION = re.compile(rb"(?i)(?:\w*[_.-])?version\w*")
+_OWN_VERSION = lazy_regex(rb"(?i)(?:\w*[_.-])?version\w*")
 
 
 class Report(NamedTuple):

@@ -13,8 +13,9 @@ from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.other_files import OtherFiles
 from merge_system.syntax.imports import Import
+from merge_system.text.regexes import lazy_regex
 
-_QUALIFIED = re.compile(rb"(?<![\w.])(\w+)(?:\.|::)(\w+)")
+_QUALIFIED = lazy_regex(rb"(?<![\w.])(\w+)(?:\.|::)(\w+)")
 
 
 class FollowedImports:

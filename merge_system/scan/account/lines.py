@@ -1,14 +1,14 @@
 """Lines in a plain form, in which history and other files are searched for a change."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from merge_system.text.limits import MAX_LINE_BYTES
+from merge_system.text.regexes import lazy_regex
 
-_LINE_END_COMMENT = re.compile(rb"[ \t](?://|#) .*")
+_LINE_END_COMMENT = lazy_regex(rb"[ \t](?://|#) .*")
 
 
 class Line(Struct, frozen=True, gc=False):

@@ -22,8 +22,16 @@ class LiveText:
         self.path, self.content = path, content
 
     @cached_property
+    def _split(self) -> tuple[bytes, Sequence[bytes]]:
+        return split_comments(self.path, self.content)
+
+    @cached_property
     def live(self) -> bytes:
-        return shortened(split_comments(self.path, self.content)[0])
+        return shortened(self._split[0])
+
+    @property
+    def comments(self) -> Sequence[bytes]:
+        return self._split[1]
 
     @cached_property
     def lines(self) -> list[Line]:

@@ -13,11 +13,12 @@ from merge_system.scan.account.memo import once, once_each
 from merge_system.text.diff import is_binary
 from merge_system.text.markers import new_marker_line
 from merge_system.text.patterns import matcher
+from merge_system.text.regexes import lazy_regex
 
 _DEFAULT_SIZE = 7
-_SIZE_RULE = re.compile(rb"^[ \t]*([^#\s]\S*)[ \t].*\bconflict-marker-size=([1-9]\d{0,2})\b", re.MULTILINE)
-_SCAFFOLD = re.compile(rb"^\|{7,} .*?^={7,}\r?$|^(?:<{7,}|>{7,}) [^\n]*", re.MULTILINE | re.DOTALL)
-_MAY_BE_MARKER = re.compile(rb"\n[<=>|]")
+_SIZE_RULE = lazy_regex(rb"^[ \t]*([^#\s]\S*)[ \t].*\bconflict-marker-size=([1-9]\d{0,2})\b", re.MULTILINE)
+_SCAFFOLD = lazy_regex(rb"^\|{7,} .*?^={7,}\r?$|^(?:<{7,}|>{7,}) [^\n]*", re.MULTILINE | re.DOTALL)
+_MAY_BE_MARKER = lazy_regex(rb"\n[<=>|]")
 _MAX_VERSIONS = 60
 
 

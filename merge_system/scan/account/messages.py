@@ -1,18 +1,18 @@
 """Saying in a few words what became of some changes."""
 
-import re
 from collections.abc import Sequence
 
 from merge_system.analysis.changes import Change
 from merge_system.plan.sides import SIDE_NAMES, other
 from merge_system.scan.account.lines import Line
 from merge_system.text.display import count
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.secrets import excerpt
 
 _WIDTH = 56
 # More words, taken out of their line, read as a jumble.
 _MAX_WORDS = 2
-_ROUTE = re.compile(
+_ROUTE = lazy_regex(
     rb"""\.(?:get|post|put|patch|delete|route|use|add_resource|add_url_rule|Handle\w*)\([^\n]{0,200}?["'](/[^"'\n]*)["']"""
 )
 _FATES = {

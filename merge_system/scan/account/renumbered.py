@@ -1,6 +1,5 @@
 """A side's new step of a sequence, such as a migration, that was put after the other side's."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,9 +9,10 @@ from merge_system.plugin import FileChange, ResultFile, ScanContext
 from merge_system.scan.account.live_text import LiveText
 from merge_system.syntax.project_files import folder_of, name_of
 from merge_system.text.diff import tokens, word_set
+from merge_system.text.regexes import lazy_regex
 
-_NUMBER = re.compile(r"\d+")
-_HAS_DIGIT = re.compile(rb"\d")
+_NUMBER = lazy_regex(r"\d+")
+_HAS_DIGIT = lazy_regex(rb"\d")
 
 
 class Renumbered:

@@ -3,7 +3,6 @@
 Each of the change's words must be accounted for: it is in the new text, or the other side has given it up.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -16,6 +15,7 @@ from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveVersions
 from merge_system.syntax.keywords import KEYWORDS
+from merge_system.text.regexes import lazy_regex
 
 # How many lines around a change's place are taken to stand in it, beyond its own length.
 _BESIDE = 3
@@ -27,9 +27,9 @@ _MAX_GIVEN_UP = 8
 _CONDITIONS = frozenset(b"== != === !== <= >= ! not".split())
 # These come and go with the form that a statement is given.
 _FORM_WORDS = frozenset(b"auto const def elif else fn fun func function let typeof val var".split())
-_PARTS = re.compile(rb"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d+(?:\.\d+)*|[\x80-\xff]+")
+_PARTS = lazy_regex(rb"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d+(?:\.\d+)*|[\x80-\xff]+")
 _NAME = rb"[\w\x80-\xff]+"
-_BINDING = re.compile(rb"\b(?:auto|const|for|let|val|var) (?=(%b))|\b(%b)(?: :=|\)? =>)" % (_NAME, _NAME))
+_BINDING = lazy_regex(rb"\b(?:auto|const|for|let|val|var) (?=(%b))|\b(%b)(?: :=|\)? =>)" % (_NAME, _NAME))
 
 
 class RewrittenChange:

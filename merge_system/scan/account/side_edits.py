@@ -51,13 +51,14 @@ class SideEdits:
         ]
         self.of_name = cache(self._find_edits)
         self.successors = cache(self._find_successors)
+        self.code = cache(self._read_code)
         self._tokens = cache(TOKEN.findall)
 
     def texts(self, change: FileChange) -> tuple[bytes, bytes]:
         """The file in the base, and on the side."""
         return self._blobs.content(change.base), self._blobs.content(change.entry(self._side))
 
-    def code(self, change: FileChange) -> tuple[bytes, bytes]:
+    def _read_code(self, change: FileChange) -> tuple[bytes, bytes]:
         """The same without comments."""
         old, new = self.texts(change)
         return split_comments(change.path, old)[0], split_comments(change.path, new)[0]

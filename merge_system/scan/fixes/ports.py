@@ -13,9 +13,10 @@ from merge_system.syntax.project_files import name_of
 from merge_system.text.diff import word_set
 from merge_system.text.draft import merge_lines
 from merge_system.text.line_edits import combined_edits
+from merge_system.text.regexes import lazy_regex
 
 # A path in quotes, as an import or an asset has.
-_QUOTED_PATH = re.compile(rb"""(["'])([\w@~.-]*/[\w@./-]*)\1""")
+_QUOTED_PATH = lazy_regex(rb"""(["'])([\w@~.-]*/[\w@./-]*)\1""")
 # A copy under one of these names is often kept as it was on purpose.
 _FROZEN = frozenset("archive backup compat fixture fixtures golden legacy old snapshot snapshots testdata".split())
 

@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator, Sequence
 
 from merge_system.text.diff import hunks, similarity, split_lines, split_words, tokens, word_set
 from merge_system.text.diff3 import align
+from merge_system.text.regexes import lazy_regex
 
 # `a = 1`, `const int a = 1`, `"a": 1`, `'a' => 1`, `a := 1` and `#define a 1`, but not `a == 1` or `a += 1`.
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = lazy_regex(
     rb"""(?:[\w<>\[\]*&]+[ ]+){0,5}?(?P<quote>["']?)(?P<name>[\w$@][\w$.\-/]*)(?P=quote)[ \t]*(?::?=(?![=~])|:(?!:))"""
     rb"|(?:\#[ ]*define|ENV|ARG)[ \t]+(?P<directive>\w+)[ \t]"
 )
-_NOT_A_NAME = re.compile(rb"(?:if|elif|else|for|while|with|try|except|finally|case|default|class|return|_)\b")
+_NOT_A_NAME = lazy_regex(rb"(?:if|elif|else|for|while|with|try|except|finally|case|default|class|return|_)\b")
 # An INI or TOML section, a YAML document, or a stage of a Dockerfile.
-_SECTION = re.compile(rb"\[|---|FROM |case |default:")
+_SECTION = lazy_regex(rb"\[|---|FROM |case |default:")
 _COMMENT = (b"# ", b"//", b"/*", b"* ")
 _ALIKE = 0.6
 _NEAR = 12

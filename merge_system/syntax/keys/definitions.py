@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from merge_system.syntax.language import Key
+from merge_system.text.regexes import lazy_regex
 
 _GRAPHQL_TOKEN = (
     rb'(?s)""".*?(?:"""|\Z)|"(?:[^"\\\n]|\\.)*+"|#[^\n]*+|[@$]\w++|:\s*+\w++'
@@ -13,7 +14,7 @@ _GRAPHQL_TYPES = (b"type", b"input", b"interface", b"enum")
 _GRAPHQL_OTHERS = (b"query", b"mutation", b"subscription", b"fragment", b"schema", b"scalar", b"union", b"directive")
 
 _NIX_NAME = rb"""(?:[A-Za-z_][\w'-]*+|"[^"$\\\n]*+")"""
-_NIX_CODE = re.compile(
+_NIX_CODE = lazy_regex(
     rb"(?s)(?P<comment>#[^\n]*+|/\*.*?(?:\*/|\Z))"
     rb"|(?P<path>%b(?:\.%b)*+)\s*+=(?!=)\s*+(?P<set>(?=\{|rec\b))?|[\w./][\w'./-]*+|''|\S" % (_NIX_NAME, _NIX_NAME)
 )

@@ -10,6 +10,7 @@ from merge_system.analysis.units import Unit
 from merge_system.plugin import Finding, ScanContext, Severity
 from merge_system.scan.account.memo import once_each
 from merge_system.syntax.comment_styles import STRING
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.secrets import excerpt
 
 from .raised import Raised, raised_numbers
@@ -24,8 +25,8 @@ _TYPE_WORDS = frozenset(
     b"assert const constexpr define equal export final int let of private pub public size static str string t u "
     b"uint unsigned usize val var".split()
 )
-_LENGTH_OF = re.compile(rb"\b(?:len|count)\((\w{4,})\)|(\w{4,})\.(?:len|length|size|count)\b")
-_BRACKETS_AND_COMMAS = re.compile(rb"%b|[\[\](){},]" % STRING)
+_LENGTH_OF = lazy_regex(rb"\b(?:len|count)\((\w{4,})\)|(\w{4,})\.(?:len|length|size|count)\b")
+_BRACKETS_AND_COMMAS = lazy_regex(rb"%b|[\[\](){},]" % STRING)
 
 _Key = tuple[bytes, int]
 """A list's first line without its numbers, and how many lists before it start alike."""

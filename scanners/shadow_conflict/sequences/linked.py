@@ -7,14 +7,15 @@ from pathlib import PurePosixPath
 
 from merge_system.git.repo import decode
 from merge_system.syntax.comments import split_comments
+from merge_system.text.regexes import lazy_regex
 
 from .graph import Claim, Migration
 
-_STRING = re.compile(r"""["']([^"'\n]+)["']""")
+_STRING = lazy_regex(r"""["']([^"'\n]+)["']""")
 # `("app", "0001_initial")`, or a name alone.
-_DEPENDENCY = re.compile(r"""(?:["']([\w.]+)["']\s*,\s*)?["']([^"'\n]+)["']\s*,?\s*\)|["']([^"'\n]+)["']""")
+_DEPENDENCY = lazy_regex(r"""(?:["']([\w.]+)["']\s*,\s*)?["']([^"'\n]+)["']\s*,?\s*\)|["']([^"'\n]+)["']""")
 _VALUE = r"\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[^\n]*"
-_ALEMBIC_ROOT = re.compile(r".*?(?:^|/)versions(?=/|$)")
+_ALEMBIC_ROOT = lazy_regex(r".*?(?:^|/)versions(?=/|$)")
 
 
 def _assigned(text: str, name: str) -> str | None:

@@ -1,6 +1,5 @@
 """Faults in the graph of migration files that neither parent has."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -10,14 +9,15 @@ from merge_system.plugin import Entry, Finding, ScanContext
 from merge_system.scan.account.memo import digest, once
 from merge_system.syntax.project_files import folder_of
 from merge_system.system.memo import kept
+from merge_system.text.regexes import lazy_regex
 
 from .graph import Claim, Graph, Migration
 from .linked import LINKED_FILES, LINKED_READERS
 from .numbered import MIGRATION_FOLDER, read_numbered
 from .renumbering import append_to_chain, renumber
 
-_ALEMBIC_FOLDER = re.compile(r"(?:^|/)(?:versions|revisions)(?:/|$)")
-_NUMBERED_NAME = re.compile(r"(?:^|/)[VvMm]?\d")
+_ALEMBIC_FOLDER = lazy_regex(r"(?:^|/)(?:versions|revisions)(?:/|$)")
+_NUMBERED_NAME = lazy_regex(r"(?:^|/)[VvMm]?\d")
 
 
 def check_migrations(context: ScanContext) -> Iterator[Finding]:

@@ -3,23 +3,25 @@
 import re
 from collections.abc import Iterator
 
+from merge_system.text.regexes import lazy_regex
+
 from .graph import Claim, Migration
 
-MIGRATION_FOLDER = re.compile(r"(?i)migrat(?:e|ions?)\b|(?:^|/)(?:alembic|drizzle|evolutions|changelogs?)(?:/|$)")
-_SQL_FOLDER = re.compile(r"(?i)(?:^|/)(?:db|database|sql|schemas?|upgrades?|updates)$")
-_TEST_FOLDER = re.compile(r"(?i)(?:^|/)(?:tests?|testdata|fixtures|examples?|docs?)(?:/|$)")
+MIGRATION_FOLDER = lazy_regex(r"(?i)migrat(?:e|ions?)\b|(?:^|/)(?:alembic|drizzle|evolutions|changelogs?)(?:/|$)")
+_SQL_FOLDER = lazy_regex(r"(?i)(?:^|/)(?:db|database|sql|schemas?|upgrades?|updates)$")
+_TEST_FOLDER = lazy_regex(r"(?i)(?:^|/)(?:tests?|testdata|fixtures|examples?|docs?)(?:/|$)")
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
-_FLYWAY = re.compile(r"V(\d+(?:[._]\d+)*)__(.*)")
-_NUMBERED = re.compile(
+_FLYWAY = lazy_regex(r"V(\d+(?:[._]\d+)*)__(.*)")
+_NUMBERED = lazy_regex(
     r"""(?x) [VvMm]?
     ( (?:19|20)\d\d (?:\d{4})? (?:[_-]\d+)+   # a date in parts, perhaps with a time
     | \d+ (?:\.\d+)* )
     [_.-] (.*)"""
 )
-_HALVES = re.compile(r"^(?:up|down|do|undo)\.|[_.-](?:up|down|rollback|undo|test)$")
+_HALVES = lazy_regex(r"^(?:up|down|do|undo)\.|[_.-](?:up|down|rollback|undo|test)$")
 # Laravel, TypeORM, Knex and Prisma store a migration's whole name, so they run both of two with one timestamp.
-_KNOWN_BY_NAME = re.compile(r"\d{4}_\d\d_\d\d_\d{6}_[^/]*\.php$|\d{8}[^/]*(?:\.[cm]?[jt]s|/migration\.sql)$")
+_KNOWN_BY_NAME = lazy_regex(r"\d{4}_\d\d_\d\d_\d{6}_[^/]*\.php$|\d{8}[^/]*(?:\.[cm]?[jt]s|/migration\.sql)$")
 
 
 def read_numbered(path: str) -> Migration | None:

@@ -14,29 +14,30 @@ from merge_system.analysis.units import Unit
 from merge_system.git.repo import encode
 from merge_system.plugin import Finding, Severity
 from merge_system.syntax.project_files import name_of
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.secrets import excerpt
 
 from .texts import NUMBER, Texts, words
 
 # What stands before a number: `version: `, `Migration(`, `oldVersion < `, `id="`, or only a bracket.
-_LEAD_BACKWARDS = re.compile(rb"(\W*)(\w*)")
+_LEAD_BACKWARDS = lazy_regex(rb"(\W*)(\w*)")
 _LEAD_BYTES = 60
 # The keys of a table and the labels of a switch are checked as names.
-_AS_KEY = re.compile(rb"""["']?\s*(?::|=>|->|=|\]\s*=)""")
+_AS_KEY = lazy_regex(rb"""["']?\s*(?::|=>|->|=|\]\s*=)""")
 _STEP_WORDS = frozenset(b"version ver revision rev migration migrate upgrade".split())
 _QUALIFIERS = frozenset(
     b"add auto create cur current data database db from get id new number old prev previous register schema start "
     b"stored target to user".split()
 )
 _KEY_WORDS = frozenset(b"id idx index number seq sequence step from to".split())
-_ABOUT_MIGRATIONS = re.compile(rb"(?i)migrat|upgrade|changeset|journal|(?:old|schema|db|user)_?version|\bup\b\W?[:(=]")
-_ABOUT_DATABASES = re.compile(rb"(?i)\b(?:sql|db|(?:create|alter) table)\b")
-_OTHER_CALL = re.compile(rb"\s*(?![\w.]*[Mm]igrat)[a-z][\w.]*\(")
+_ABOUT_MIGRATIONS = lazy_regex(rb"(?i)migrat|upgrade|changeset|journal|(?:old|schema|db|user)_?version|\bup\b\W?[:(=]")
+_ABOUT_DATABASES = lazy_regex(rb"(?i)\b(?:sql|db|(?:create|alter) table)\b")
+_OTHER_CALL = lazy_regex(rb"\s*(?![\w.]*[Mm]igrat)[a-z][\w.]*\(")
 # The number is the first thing in a tuple or a call, or in Kotlin's `5 to step`.
-_OPENS_RECORD = re.compile(rb"""\s*(?:(?:new )?[\w.:&@]*[({\[]\s*)*["']?""")
+_OPENS_RECORD = lazy_regex(rb"""\s*(?:(?:new )?[\w.:&@]*[({\[]\s*)*["']?""")
 
 # Among migrations, a name that elsewhere says nothing stands for the version.
-_TESTS_VERSION = re.compile(rb"\s*if[ (]+\$?(?:v|cur|current|old|stored) *(?:<=?|===?) *")
+_TESTS_VERSION = lazy_regex(rb"\s*if[ (]+\$?(?:v|cur|current|old|stored) *(?:<=?|===?) *")
 
 
 class _Slot(NamedTuple):

@@ -10,11 +10,12 @@ from merge_system.git.repo import decode, encode
 from merge_system.plugin import Repair, ScanContext
 from merge_system.syntax.project_files import folder_of, name_of
 from merge_system.text.diff import is_binary, split_lines, word_set
+from merge_system.text.regexes import lazy_regex
 
 from .graph import Graph, Migration
 
 # A plain number, and not a date in parts or a version with dots, whose successor is anybody's guess.
-_NUMBER = re.compile(r"([VvMm]?)(\d+)(?=[_.-]+[^\d_.-])")
+_NUMBER = lazy_regex(r"([VvMm]?)(\d+)(?=[_.-]+[^\d_.-])")
 
 
 def renumber(context: ScanContext, graph: Graph, clashing: Migration) -> Repair | None:

@@ -10,6 +10,7 @@ from merge_system.plan.file_kinds import file_type
 from merge_system.plan.sides import SIDES
 from merge_system.plugin import Finding, ScanContext, Side
 from merge_system.syntax.comments import split_comments
+from merge_system.text.regexes import lazy_regex
 from merge_system.text.secrets import excerpt
 
 from .raised import Raised, raised_numbers
@@ -27,9 +28,9 @@ _EMPTY_WORDS = frozenset(
     b"const constexpr current define export final int integer k latest let long number override private pub public "
     b"static t u i uint unsigned user pragma val var".split()
 )
-_ABOUT_FORMATS = re.compile(rb"(?i)schema|migrat|database|protocol|seriali[sz]|pragma user_version")
-_STEP = re.compile(rb"(?i)version|migrat|upgrade")
-_BRANCH = re.compile(rb"\W*(?:if|elif|elsif|else|case|when)\b")
+_ABOUT_FORMATS = lazy_regex(rb"(?i)schema|migrat|database|protocol|seriali[sz]|pragma user_version")
+_STEP = lazy_regex(rb"(?i)version|migrat|upgrade")
+_BRANCH = lazy_regex(rb"\W*(?:if|elif|elsif|else|case|when)\b")
 _YEARS = range(1990, 2100)
 _MAX_FILES = 50
 

@@ -1,6 +1,5 @@
 """The four versions of the files in which both sides may have extended a sequence."""
 
-import re
 from functools import partial
 from typing import NamedTuple
 
@@ -9,10 +8,11 @@ from merge_system.plugin import Entry, ScanContext
 from merge_system.scan.account.memo import changed_by_both, once
 from merge_system.text.diff import is_binary
 from merge_system.text.limits import MAX_PARSED_BYTES
+from merge_system.text.regexes import lazy_regex
 
 # A whole number that is no part of a name, a decimal or a date. It may have a type, as in `5L` or `5u32`.
-NUMBER = re.compile(rb"(?<![\w.])(?<!\d-)\d{1,14}(?=(?:[uUlL]{1,3}|_?[ui](?:8|16|32|64|size))?(?!\w|[.-]\d))")
-_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+NUMBER = lazy_regex(rb"(?<![\w.])(?<!\d-)\d{1,14}(?=(?:[uUlL]{1,3}|_?[ui](?:8|16|32|64|size))?(?!\w|[.-]\d))")
+_WORD = lazy_regex(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 class Texts(NamedTuple):
