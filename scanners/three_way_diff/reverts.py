@@ -21,14 +21,18 @@ class _Revert(NamedTuple):
 
 def check_reverts(context: ScanContext, deltas: CommitDiffs) -> Iterator[Finding]:
     """Only a warning, because the fork may want the change whatever upstream has decided."""
-    for path, commit, withdrawn in once(context, "reverts", partial(_reverts, context, deltas)):
-        if path in context.undecided:
+    for number, revert in enumerate(once(context, "reverts", partial(_reverts, context, deltas))):
+        if revert.path in context.undecided:
             continue
-        beyond_upstream = deltas.between(context.changes[path].upstream, context.result.get(path)).came
-        if withdrawn <= beyond_upstream:
-            shown = excerpt(*sorted(withdrawn))
-            message = f"the fork keeps {shown}, which upstream had too and took back in {commit.describe()}"
-            yield Finding(path, message, "warning", key=f"reverted {shown}")
+        entries = context.changes[revert.path].upstream, context.result.get(revert.path)
+        if once(context, "reverts kept", partial(_is_kept, deltas, revert, *entries), (number, entries)):
+            shown = excerpt(*sorted(revert.lines))
+            message = f"the fork keeps {shown}, which upstream had too and took back in {revert.commit.describe()}"
+            yield Finding(revert.path, message, "warning", key=f"reverted {shown}")
+
+
+def _is_kept(deltas: CommitDiffs, revert: _Revert, upstream: Entry | None, result: Entry | None) -> bool:
+    return revert.lines <= deltas.between(upstream, result).came
 
 
 def _reverts(context: ScanContext, deltas: CommitDiffs) -> list[_Revert]:

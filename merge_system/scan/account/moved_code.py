@@ -1,7 +1,7 @@
 """Changes that the result has in another file, or in a form that no unit of it matches."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from merge_system.analysis.changes import Change
@@ -12,6 +12,7 @@ from merge_system.plan.sides import Side, other
 from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.account.lines import Line, plain_lines
 from merge_system.scan.account.live_text import LiveVersions
+from merge_system.scan.account.memo import once
 from merge_system.scan.account.other_files import DROPPED, NEW_LINE, NEW_WORD, REMOVED, Clue, OtherFiles, is_written
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.text.diff import word_set
@@ -43,7 +44,6 @@ class MovedCode:
         self, context: ScanContext, others: OtherFiles, versions: Callable[[ResultFile], LiveVersions]
     ) -> None:
         self._context, self._others, self._versions = context, others, versions
-        self._added_by = cache(self._find_added)
         self._plain_lines = cache(self._read_lines)
         self._pieces_in = cache(self._find_pieces)
 
@@ -153,6 +153,9 @@ class MovedCode:
 
     def _read_lines(self, entry: Entry | None) -> set[bytes]:
         return plain_lines([self._context.blobs.content(entry)])
+
+    def _added_by(self, side: Side, ending: str) -> dict[str, set[bytes]]:
+        return once(self._context, f"lines added by {side} to .{ending}", partial(self._find_added, side, ending))
 
     def _find_added(self, side: Side, ending: str) -> dict[str, set[bytes]]:
         """For each file of that type, the long lines that the side added to it."""

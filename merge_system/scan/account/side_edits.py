@@ -12,6 +12,7 @@ from merge_system.plugin import ScanContext
 from merge_system.scan.account.calls import TOKEN, Tokens, is_name
 from merge_system.scan.account.memo import once, once_each
 from merge_system.syntax.comments import split_comments
+from merge_system.system.memo import kept
 from merge_system.text.diff import hunks, similarity, word_set
 from merge_system.text.search import WordSearch
 
@@ -22,6 +23,8 @@ MAX_FILES = 60
 LONGEST_LINE = 4000
 _MAX_COMPARED = 40
 _MAX_PASSAGE = 8
+# Listing the words of all files pays only over several searches. It gives the same answers.
+_SEARCHES_BEFORE_LISTING = 12
 
 
 class LineEdit(NamedTuple):
@@ -64,33 +67,44 @@ class SideEdits:
         return split_comments(change.path, old)[0], split_comments(change.path, new)[0]
 
     @cached_property
-    def in_base(self) -> WordSearch[FileChange]:
-        self._blobs.prefetch(change.base for change in self._changes)
-        return WordSearch((change, self._blobs.content(change.base)) for change in self._changes)
-
-    @cached_property
     def in_new_lines(self) -> WordSearch[FileChange]:
-        self._blobs.prefetch(entry for change in self._changes for entry in (change.base, change.entry(self._side)))
-        return WordSearch((change, self._new_lines(change)) for change in self._changes)
+        return WordSearch(self._new_lines())
 
-    def _new_lines(self, change: FileChange) -> bytes:
-        old, new = self.texts(change)
-        return b"\n".join(set(new.split(b"\n")).difference(old.split(b"\n")))
+    def _new_lines(self) -> Iterator[tuple[FileChange, bytes]]:
+        self._blobs.prefetch(entry for change in self._changes for entry in (change.base, change.entry(self._side)))
+        for change in self._changes:
+            old, new = self.texts(change)
+            yield change, b"\n".join(set(new.split(b"\n")).difference(old.split(b"\n")))
 
     def has_new_use(self, name: bytes) -> bool:
-        def search() -> bool:
-            return any(_has_word(self._new_lines(change), name) for change in self.in_new_lines.holding(name))
+        def list_words() -> bytes:
+            return _vocabulary(b"\n".join(lines for _, lines in self._new_lines()))
 
-        return once(self._context, "new uses", search, (self._side, name))
+        return b" %b " % name in once(self._context, f"new words by {self._side}", list_words)
 
     def files_with(self, text: bytes) -> list[FileChange]:
-        """Those that have it in the base. A word must be there as a whole."""
+        """Those that have it in the base. A plain word must be there as a whole."""
+        known: dict[bytes, list[str]] = kept(self._context.memo, f"searches of {self._side}")
+        if text not in known:
+            known[text] = self._search(text, is_frequent=len(known) >= _SEARCHES_BEFORE_LISTING)
+        return [self._context.changes[path] for path in known[text]]
 
-        def search() -> list[str]:
-            found = self.in_base.holding(text)
-            return [change.path for change in found if _has_word(self._blobs.content(change.base), text)]
+    def _search(self, text: bytes, *, is_frequent: bool) -> list[str]:
+        if word_set(text) != {text}:
+            return [path for path, content in self._bases() if text in content]
+        if not is_frequent:
+            whole = re.compile(rb"%b(?<![\w\x80-\xff]%b)(?![\w\x80-\xff])" % (text, text))
+            return [path for path, content in self._bases() if text in content and whole.search(content)]
+        spaced = b" %b " % text
+        vocabularies = once(self._context, f"old words of {self._side}", self._list_words)
+        return [path for path, words in vocabularies.items() if spaced in words]
 
-        return [self._context.changes[path] for path in once(self._context, "files with", search, (self._side, text))]
+    def _list_words(self) -> dict[str, bytes]:
+        return {path: _vocabulary(content) for path, content in self._bases()}
+
+    def _bases(self) -> Iterator[tuple[str, bytes]]:
+        self._blobs.prefetch(change.base for change in self._changes)
+        return ((change.path, self._blobs.content(change.base)) for change in self._changes if change.base)
 
     @cached_property
     def in_paths(self) -> WordSearch[FileChange]:
@@ -164,8 +178,6 @@ def _statements(text: bytes) -> list[bytes]:
     return [line for line in joined.split(b"\n") if len(line) <= LONGEST_LINE]
 
 
-def _has_word(text: bytes, word: bytes) -> bool:
-    """A search may give more, depending on how many came before it. What is no plain word can be anywhere."""
-    if word_set(word) != {word}:
-        return word in text
-    return bool(re.search(rb"%b(?<![\w\x80-\xff]%b)(?![\w\x80-\xff])" % (word, word), text))
+def _vocabulary(text: bytes) -> bytes:
+    """Each word once, between spaces. This is quick to search, and much quicker to load than a set."""
+    return b" %b " % b" ".join(word_set(text))
