@@ -31,9 +31,9 @@ def spread(
     cores = min(_usable_cores(), _MAX_CORES, len(items))
     # These modules are slow to import, and a small merge needs no worker.
     if method == "spawn-all":
-        from merge_system.system.spawned import map_in_workers_only
+        from merge_system.system.spawned import map_always_shared
 
-        return map_in_workers_only(function, items, on_done)
+        return map_always_shared(function, items, on_done)
     if worthwhile and cores > 1 and method == "spawn":
         from merge_system.system.spawned import map_with_help
 

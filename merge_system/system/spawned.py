@@ -136,10 +136,16 @@ def _repays(seconds: float, done: int, left: int) -> bool:
     return seconds / done * left > (_SEND_SECONDS if _inboxes else _START_SECONDS)
 
 
-def map_in_workers_only(function: Callable[[Item], Result], items: Sequence[Item], on_done: OnDone) -> list[Result]:
+def map_always_shared(function: Callable[[Item], Result], items: Sequence[Item], on_done: OnDone) -> list[Result]:
     """For tests: however little the work is, and it is an error if it can be done only in this process."""
     if not items:
         return []
+    last = []
+    if len(items) > 1:
+        # As the trial does, this fills the function's caches before it is pickled.
+        last.append(function(items[-1]))
+        on_done(1)
+        items = items[:-1]
     job = _Job(function, items, 2)
     try:
         job.share(2)
@@ -148,4 +154,4 @@ def map_in_workers_only(function: Callable[[Item], Result], items: Sequence[Item
         job.cancel()
     if job.failure:
         raise job.failure
-    return results
+    return [*results, *last]

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 
-from support import ROOT, Executable, clean, conflicted, in_shell, require_posix
+from support import ROOT, Executable, Link, clean, conflicted, in_shell, require_posix
 
 from merge_system.system.files import remove_folder
 from merge_system.system.processes import run_command
@@ -67,3 +67,25 @@ def test_a_read_only_folder_is_removed_and_what_it_links_to_stays(tmp_path):
     remove_folder(tmp_path / "folder")
     assert not (tmp_path / "folder").exists()
     assert (tmp_path / "kept").stat().st_mode & 0o777 == 0o500
+
+
+def test_a_sync_keeps_modes_links_and_line_ends_under_the_settings_of_git_for_windows(fork):
+    base = {"run.sh": Executable("echo base\n"), "link": Link("base"), "lib.py": "def send():\n    pass\n"}
+    ours = {"run.sh": Executable("echo fork\n"), "link": Link("fork"), "use.py": "import lib\n\nlib.send()\n"}
+    theirs = {"run.sh": Executable("echo up\n"), "link": Link("up"), "lib.py": "def post():\n    pass\n"}
+    fork.build(base, ours, theirs | {"new.sh": Executable("true\n")})
+    for name, value in {"autocrlf": "true", "fileMode": "false", "symlinks": "false", "ignoreCase": "true"}.items():
+        fork.git("config", f"core.{name}", value)
+    fork.write(dict.fromkeys(base | ours))
+    fork.git("checkout", "--", ".")
+
+    assert fork.json("upstream").questions == {"run.sh", "link"}
+    fork.write({"run.sh": "echo fork up\r\n"})
+    [veto] = fork.json("answer", "link", "upstream").vetoes
+    fork.run("fix", veto["id"])
+    result = fork.run("resume")
+    assert result.status == 0, result.out
+    modes = {row.split()[-1]: row[:6] for row in fork.git("ls-tree", "HEAD").splitlines()}
+    assert [modes[name] for name in ("run.sh", "new.sh", "link")] == ["100755", "100755", "120000"]
+    assert fork.git("show", "HEAD:run.sh", "HEAD:use.py", "HEAD:link") == "echo fork up\nimport lib\n\nlib.post()\nup"
+    assert fork.read("use.py") == "import lib\r\n\r\nlib.post()\r\n"

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,10 +8,11 @@ import time
 from functools import cache
 
 import pytest
-from support import require_posix
+from support import lines, require_posix
 
 from merge_system.errors import MergeError
 from merge_system.system import spawned
+from merge_system.system.cache import cache_folder
 from merge_system.system.parallel import spread
 
 
@@ -25,14 +27,14 @@ def test_spawned_workers_take_closures_and_serve_several_calls(in_workers):
     for _ in range(3):
         found = spread(lambda n: (print(n), double(n), os.getpid()), range(99), worthwhile=True, on_done=counts.append)
         assert [doubled for _, doubled, _ in found] == list(range(0, 198, 2))
-        workers |= {pid for _, _, pid in found}
+        workers |= {pid for _, _, pid in found[:-1]}
     assert os.getpid() not in workers and len(workers) <= 2
     assert sum(counts) == 3 * 99
 
 
 def test_an_error_in_a_worker_is_raised_as_it_is(in_workers):
     with pytest.raises(ZeroDivisionError):
-        spread(lambda number: 1 / number, [2, 1, 0], worthwhile=True)
+        spread(lambda number: 1 / number, [2, 0, 1], worthwhile=True)
 
 
 def test_work_that_no_worker_can_take_is_an_error_only_when_they_are_forced(monkeypatch, in_workers):
@@ -100,3 +102,28 @@ def test_a_worker_imports_nothing_from_the_folder_and_ends_quietly_with_its_pare
         assert pipe.read() == ""
         assert parent.stderr.read() == b""
     assert parent.returncode == (-signal.SIGKILL if is_killed else 130)
+
+
+def test_spawned_workers_give_the_reports_of_forked_ones(fork, monkeypatch):
+    """Each stage that uses workers has something to do: the resolvers, the account, the impact and the audit."""
+    base = {"imports.py": "import a\n", "lib.py": "def send(to):\n    return to\n"}
+    ours = {"imports.py": "import a\nimport b\n", "use.py": "import lib\n\nlib.send(1)\n"}
+    theirs = {"imports.py": "import a\nimport c\n", "lib.py": "def send(to, body):\n    return to\n"}
+    for number in range(3):
+        name = f"file{number}"
+        base[f"{name}.py"] = lines(name)
+        ours[f"{name}.py"] = lines(name, l1="fork = 1", l6="both = 'fork'")
+        theirs[f"{name}.py"] = lines(name, l12="upstream = 1", l6="both = 'upstream'")
+    before = fork.build(base, ours, theirs).head
+    fork.merge_by_hand({path: text for path, text in theirs.items() if path != "lib.py"})
+
+    def reports(method):
+        monkeypatch.setenv("MERGE_WORKERS", method)
+        found = [fork.plan("--fork", before).report, fork.json("verify").report, fork.json("audit").report]
+        shutil.rmtree(cache_folder(""))
+        return found
+
+    spawned_reports = reports("spawn-all")
+    assert {finding["scanner"] for finding in spawned_reports[1]["findings"]} >= {"reverse_impact", "three_way_diff"}
+    # Unforced, the audit forks on Linux, and all else is too small for workers.
+    assert spawned_reports == reports("")

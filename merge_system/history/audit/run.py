@@ -26,7 +26,7 @@ from merge_system.history.verify import commit_subject
 from merge_system.plan.file_kinds import file_type
 from merge_system.plan.sides import Sides
 from merge_system.plan.syncs import Sync, find_syncs, guess_upstream, named_upstream
-from merge_system.system.progress import Progress, spread_counting
+from merge_system.system.progress import Progress, quiet, spread_counting
 from merge_system.system.results import ResultCache
 
 # For this long, a change that other code has replaced is listed, since the fork may not have noticed yet.
@@ -80,6 +80,10 @@ class _Auditor:
         self._repo, self._tip, self._upstream = repo, tip, upstream
         self._config, self._progress, self._results = config, progress, results
         self._gaps: list[NotChecked] = []
+
+    def __getstate__(self) -> dict[str, object]:
+        """For a spawned worker, which has no terminal to show progress on."""
+        return vars(self) | {"_progress": quiet}
 
     @cached_property
     def _tree(self) -> Tree:
