@@ -72,8 +72,15 @@ def require_nothing_staged(repo: Repo) -> None:
 
 
 def require_index_unlocked(repo: Repo) -> None:
-    if (lock := repo.git_dir / "index.lock").exists():
-        raise MergeError(f"another git process holds {lock}. Wait for it; if none runs, delete that file.")
+    """A reftable's lock counts too: it stops every change of a ref, and git's message does not name it."""
+    for lock in (repo.git_dir / "index.lock", *_reftable_locks(repo)):
+        if lock.exists():
+            raise MergeError(f"another git process holds {lock}. Wait for it; if none runs, delete that file.")
+
+
+def _reftable_locks(repo: Repo) -> list[Path]:
+    """A reftable has one lock for all its refs. A linked worktree has a table of its own, beside the shared one."""
+    return [folder / "reftable" / "tables.list.lock" for folder in (repo.git_dir, repo.common_dir)]
 
 
 def name_some(paths: Collection[str]) -> str:
@@ -320,8 +327,7 @@ def break_locks(repo: Repo, locked: Iterable[str]) -> None:
     """After a kill. A git child that outlived us gets a moment to finish first."""
     names = [flag for name in locked for flag in ("--git-path", name)]
     locks = [repo.cwd / f"{path}.lock" for path in repo.text("rev-parse", *names).split("\n")]
-    # A reftable has one lock for all its refs. A linked worktree has a table of its own, beside the shared one.
-    locks += [folder / "reftable" / "tables.list.lock" for folder in (repo.git_dir, repo.common_dir)]
+    locks += _reftable_locks(repo)
     deadline = time.monotonic() + _LOCK_SECONDS
     stale = _lock_times(locks)
     while stale and time.monotonic() < deadline:

@@ -140,7 +140,11 @@ def tear(fork, later):
         name, own = path.relative_to(new).as_posix(), fork.path / path.relative_to(new)
         if own.is_file() and own.read_bytes() == path.read_bytes():
             continue
-        is_ref = name in (".git/ORIG_HEAD", ".git/reftable/tables.list") or name.startswith(".git/refs/")
+        is_ref = name == ".git/ORIG_HEAD" or name.startswith(".git/refs/")
+        if name == ".git/reftable/tables.list":
+            # Edits are saved before any intent is recorded, so a lock from then is only named, and not broken.
+            saved = ("for-each-ref", "refs/merge-system/saved")
+            is_ref = Fork(new).git(*saved) == fork.git(*saved)
         if name == ".git/index" or (is_ref and "saved" not in name):
             fork.write({f"{name}.lock": ""})
             torn = True

@@ -12,6 +12,11 @@ def test_an_open_operation_is_seen(fork, operation):
     assert f"a git {operation} is in progress" in fork.run("upstream").err
 
 
+def test_a_reftables_lock_is_named(fork):
+    clean(fork).write({".git/reftable/tables.list.lock": ""})
+    assert "tables.list.lock. Wait for it" in fork.run("upstream").err
+
+
 def test_a_tag_is_no_open_operation(fork):
     clean(fork).git("tag", "REVERT_HEAD", "upstream")
     assert fork.run("upstream").status == 0
