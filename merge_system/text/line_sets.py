@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from merge_system.text.diff import common_ends, split_lines
+from merge_system.text.diff import split_lines
 
-# A shorter passage is split into lines sooner than it is searched for shared text.
-_MIN_HALVED_BYTES = 2000
-_ANCHOR_BYTES = 120
+_BLOCK_BYTES = 1000
+_SEARCHED_BYTES = 10_000
 
 
 class LineSet:
@@ -23,41 +22,35 @@ class LineSet:
         if not old_text:
             self._counts = Counter(split_lines(text))
             return set(), set(self._counts)
-        before: Counter[bytes] = Counter()
-        after: Counter[bytes] = Counter()
+        removed: list[bytes] = []
+        added: list[bytes] = []
         for old, new in _differing_passages(old_text, text):
-            before.update(split_lines(old))
-            after.update(split_lines(new))
-        went, came = set(), set()
-        for line in {line for line, _ in before.items() ^ after.items()}:
-            if not self._counts[line]:
-                came.add(line)
-            self._counts[line] += after[line] - before[line]
-            if not self._counts[line]:
+            removed += split_lines(old)
+            added += split_lines(new)
+        counts = self._counts
+        came = {line for line in added if line not in counts}
+        counts.update(added)
+        went = set()
+        for line in removed:
+            counts[line] -= 1
+            if not counts[line]:
                 went.add(line)
+                counts.pop(line)
         return went, came
 
 
 def _differing_passages(old: bytes, new: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Pairs of whole lines, outside which the texts are equal."""
-    pending = [(old, new)]
-    while pending:
-        old, new = _without_common_lines(*pending.pop())
-        old_cut = old.find(b"\n", len(old) // 2)
-        new_cut = -1
-        if len(old) >= _MIN_HALVED_BYTES and 0 <= old_cut < len(old) - 1:
-            new_cut = new.find(old[old_cut : old_cut + _ANCHOR_BYTES])
-        if new_cut < 0:
-            yield old, new
-            continue
-        pending.append((old[: old_cut + 1], new[: new_cut + 1]))
-        pending.append((old[old_cut + 1 :], new[new_cut + 1 :]))
-
-
-def _without_common_lines(old: bytes, new: bytes) -> tuple[bytes, bytes]:
-    """Those at the start and at the end."""
-    head, tail = common_ends(old, new)
-    start = old.rfind(b"\n", 0, head.size) + 1
-    end = old.find(b"\n", tail.old)
-    kept = len(old) - end - 1 if end >= 0 else 0
-    return old[start : len(old) - kept], new[start : len(new) - kept]
+    """Pairs of whole lines, outside which the texts are equal. A block that is missed only costs time."""
+    reach = abs(len(new) - len(old)) + _SEARCHED_BYTES
+    old_at = new_at = start = 0
+    while end := old.find(b"\n", start + _BLOCK_BYTES) + 1:
+        block = old[start:end]
+        found = new_at
+        if not new.startswith(block, new_at):
+            found = new.find(block, new_at, new_at + end - old_at + reach)
+        if found == new_at or (found > 0 and new.startswith(b"\n", found - 1)):
+            if start > old_at or found > new_at:
+                yield old[old_at:start], new[new_at:found]
+            old_at, new_at = end, found + len(block)
+        start = end
+    yield old[old_at:], new[new_at:]
