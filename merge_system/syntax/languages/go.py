@@ -30,7 +30,7 @@ def _find_package(files: ProjectFiles, _importer: str, package: str) -> list[str
     for name, root in files.once(_module_folders):
         if f"{package}/".startswith(f"{name}/"):
             folder = f"{root}{package.removeprefix(name)}".strip("/")
-            paths = files.by_folder.get(folder, ())
+            paths = files.in_folder(folder)
             return [path for path in paths if path.endswith(".go") and not path.endswith(_TESTS)]
     return []
 

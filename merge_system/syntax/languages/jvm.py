@@ -15,9 +15,8 @@ def _find_package(files: ProjectFiles, _importer: str, package: str) -> list[str
 def _files_at(files: ProjectFiles, package: str) -> list[str]:
     """A package's files in every source set, or the file of a class whose member is imported."""
     found = []
-    for folder, paths in files.by_folder.items():
-        if f"/{folder}".endswith(f"/{package}"):
-            found += [path for path in paths if path.endswith((".java", ".kt"))]
+    for folder in files.folders_ending_in(package):
+        found += [path for path in files.in_folder(folder) if path.endswith((".java", ".kt"))]
     return found or [*files.ending_in(f"{package}.java"), *files.ending_in(f"{package}.kt")]
 
 

@@ -32,7 +32,7 @@ def _find_module(files: ProjectFiles, importer: str, module: str) -> list[str]:
     elif joined(own, f"{first}.rs") in files or joined(own, first, "mod.rs") in files:
         starts = [joined(own, first)]
     else:
-        crates = _crate_roots(files, importer, first)
+        crates = files.once(_crate_roots, importer, first)
         if not rest and (root := files.first_present(crates)):
             return root
         starts = [folder_of(path) for path in crates]
