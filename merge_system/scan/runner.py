@@ -8,6 +8,7 @@ from typing import TypeVar, get_args
 
 from msgspec import Struct
 
+from merge_system.git.partial import NotFetched
 from merge_system.git.repo import decode, encode
 from merge_system.git.trailers import Answer, Source, Waiver
 from merge_system.plugin import Finding, Log, Note, NotRun, Reach, ScanContext, ScanItem, Scar, Severity, Unchecked
@@ -169,6 +170,8 @@ def find_scars(context: ScanContext, traced: Collection[str]) -> tuple[list[Scar
         try:
             for scars in call_hook(name, "scars", context=context, traced=traced):
                 found += scars
+        except NotFetched:
+            raise
         except (Exception, SystemExit) as error:
             errors[name] = error
     return found, [f"the {name} scanner could not list scars: {error!r}" for name, error in errors.items() if error]
@@ -220,6 +223,9 @@ def _call(name: str, hook: str, context: object) -> list[ScanItem]:
             if isinstance(item, Finding) and item.severity not in get_args(Severity):
                 raise ValueError(f"it gave the severity {item.severity!r}")
             items.append(item)
+    except NotFetched:
+        # No fault of the scanner's. As a gap it would be stored with the scan, and outlast the remote's absence.
+        raise
     except NotRun as reason:
         items.append(Unchecked("", f"the commands of {name}: {reason}"))
     except (Exception, SystemExit) as error:

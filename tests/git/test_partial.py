@@ -98,3 +98,11 @@ def test_each_remote_gives_what_it_has(fork, tmp_path, monkeypatch):
     clone.git("fetch", "-q", "--filter=blob:none", "theirs")
     result = clone.json("theirs/upstream", "--dry-run")
     assert (result.status, result.report["unchecked"]) == (0, [])
+
+
+def test_a_rebase_fetches_its_patches_at_once(fork, tmp_path, monkeypatch):
+    fork.build(version(), {}, version(l12="upstream = 1"))
+    for step in range(8):
+        fork.commit({"m0.py": lines("m0", l1=f"fork = {step}")})
+    clone = Clone(fork, tmp_path / "clone", monkeypatch, "--filter=blob:none")
+    assert clone.fetches("origin/upstream", "--rebase") <= 3

@@ -15,6 +15,7 @@ from merge_system.git.attributes import with_attributes_of
 from merge_system.git.history import Commit
 from merge_system.git.merge import GitMerge, merge_commits, merge_on_base
 from merge_system.git.objects import Blobs, diff_trees, list_tree, tree_ids, write_tree
+from merge_system.git.partial import fetch_changes
 from merge_system.git.patches import stand_in, upstream_twins
 from merge_system.git.repo import Repo
 from merge_system.system.progress import Progress
@@ -41,6 +42,7 @@ def read_patches(repo: Repo, tip: str, upstream: str) -> tuple[tuple[Patch, ...]
     merges = [commit for commit in commits if len(commit.parents) > 1]
     _require_nothing_resolved(repo, tip, merges)
     commits = [commit for commit in commits if len(commit.parents) == 1]
+    fetch_changes(repo, ([commit.oid] for commit in commits))
     paths = defaultdict(list)
     for path, touches in history.touches(repo, commits).items():
         for touch in touches:
