@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from merge_system.scanners.gates.baseline import Baseline
-from support import Executable, Link, clean, conflicted, gated, lines, require
+from support import Executable, Link, clean, conflicted, gated, in_shell, lines, require, require_posix
 
 from merge_system.config.settings import Config
 from merge_system.git.objects import Blobs
@@ -209,7 +209,7 @@ def test_cheap_gates_go_first_and_resume_goes_on_from_the_one_that_failed(fork, 
 
 
 def test_a_smoke_test_has_its_build_though_that_passed_earlier(fork, tmp_path):
-    smoke = {"name": "smoke", "command": f"test -f built -a -f {tmp_path}/fixed", "stage": "smoke"}
+    smoke = {"name": "smoke", "command": f"test -f built -a -f {in_shell(tmp_path)}/fixed", "stage": "smoke"}
     clean(fork, ours=gated(smoke, {"name": "build", "command": "touch built", "stage": "build"}))
     assert fork.run("upstream").status == 1
     (tmp_path / "fixed").touch()
@@ -286,6 +286,7 @@ def is_running(pid):
 
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM])
 def test_no_child_or_checkout_outlives_a_time_out_or_an_interrupt(fork, tmp_path, ending):
+    require_posix()
     note, temporary = tmp_path / "pid", tmp_path / "tmp"
     temporary.mkdir()
     command = f"sleep 300 & echo $! > {note}.new; mv {note}.new {note}; wait"
@@ -385,6 +386,7 @@ def test_a_broken_baseline_leaves_lost_tests_unchecked(fork):
 
 
 def test_a_run_is_not_recalled_once_a_package_is_installed_beside_its_tool(fork, tmp_path, monkeypatch):
+    require_posix()
     for name in ("bin", "lib/python3/site-packages"):
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "bin/tool").symlink_to(require("true"))
@@ -396,7 +398,7 @@ def test_a_run_is_not_recalled_once_a_package_is_installed_beside_its_tool(fork,
 
 def test_a_kept_failure_whose_cause_has_passed_excuses_nothing(fork, tmp_path):
     down, wrong = (FAILING.replace("::a", f"::a - {why}") for why in ("no database", "wrong sum"))
-    script = f"[ -f {tmp_path}/up ] || {{ {down}; }}; [ -f bug ] && {{ {wrong}; }}; {passing('a')}"
+    script = f"[ -f {in_shell(tmp_path)}/up ] || {{ {down}; }}; [ -f bug ] && {{ {wrong}; }}; {passing('a')}"
     assert clean(fork, *suite(script)).plan("--gates").status == 0
     (tmp_path / "up").touch()
     fork.commit_upstream({"bug": "x"})
@@ -411,7 +413,7 @@ def test_a_dependency_folder_that_is_not_linked_is_named(fork):
 
 def test_a_dry_run_runs_gates_only_when_asked(fork, tmp_path):
     gate = {"name": "check", "command": "sh check.sh", "setup": "sh check.sh"}
-    clean(fork, {"check.sh": "true\n"}, gated(gate), {"check.sh": f"touch {tmp_path}/ran\n"})
+    clean(fork, {"check.sh": "true\n"}, gated(gate), {"check.sh": f"touch {in_shell(tmp_path)}/ran\n"})
     result = fork.plan()
     assert result.status == 0
     assert [item["reason"] for item in result.report["unchecked"]] == [
