@@ -9,6 +9,7 @@ from support import ROOT, Executable, Link, clean, conflicted, in_shell, require
 
 from merge_system.system.files import remove_folder
 from merge_system.system.processes import run_command
+from merge_system.system.programs import find_program
 from merge_system.web.server import LocalServer
 
 
@@ -89,3 +90,12 @@ def test_a_sync_keeps_modes_links_and_line_ends_under_the_settings_of_git_for_wi
     assert [modes[name] for name in ("run.sh", "new.sh", "link")] == ["100755", "100755", "120000"]
     assert fork.git("show", "HEAD:run.sh", "HEAD:use.py", "HEAD:link") == "echo fork up\nimport lib\n\nlib.post()\nup"
     assert fork.read("use.py") == "import lib\r\n\r\nlib.post()\r\n"
+
+
+def test_on_windows_a_program_is_found_by_its_name_without_exe(tmp_path, monkeypatch):
+    (tmp_path / "tool.exe").touch(0o755)
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        found = [find_program("tool", folder) for folder in (str(tmp_path), os.curdir, "")]
+    assert found == [str(tmp_path / "tool.exe"), None, None]
