@@ -166,13 +166,16 @@ def read_through_links(repo: Repo, commit: str, path: str) -> bytes | None:
 
 
 class TreeDiff(NamedTuple):
+    """`edits` turn the old tree into the new one, and `undoing` the new into the old."""
+
     edits: Edits
     renames: Mapping[str, str]
+    undoing: Edits
 
 
 def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> TreeDiff:
     if old == new:
-        return TreeDiff({}, {})
+        return TreeDiff({}, {}, {})
     command = ["diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", old, new]
     if not renames:
         output = repo.run(*command)
@@ -185,18 +188,20 @@ def diff_trees(repo: Repo, old: str, new: str, *, renames: bool = False) -> Tree
         # A clone may lack the blobs that similarity needs. An exact rename shows in the ids alone.
         output = repo.run(*command, "-M100%", "-l0")
     edits: dict[str, Entry | None] = {}
+    undoing: dict[str, Entry | None] = {}
     moved = {}
     fields = iter(split_nul(output))
     for details in fields:
-        _, mode, _, oid, status = details.split(" ")
+        old_mode, mode, old_oid, oid, status = details[1:].split(" ")
         path = next(fields)
+        undoing[path] = None if status == "A" else Entry(old_mode, old_oid)
         if status[0] == "R":
             source = path
             path = next(fields)
-            edits[source] = None
+            edits[source] = undoing[path] = None
             moved[source] = path
         edits[path] = None if status == "D" else Entry(mode, oid)
-    return TreeDiff(edits, moved)
+    return TreeDiff(edits, moved, undoing)
 
 
 def update_index(repo: Repo, edits: Edits) -> None:

@@ -214,6 +214,12 @@ class SideHistory:
         self._range = (tip, *bases)
         self._renames: dict[str, dict[str, str]] = {}
         self._touches: dict[str, list[Touch]] = {}
+        self._main_line: Mapping[str, list[Touch]] = {}
+        self._main_line_ids: set[str] = set()
+
+    def __getstate__(self) -> dict[str, object]:
+        """The main line's changes are many, and an open run's later commands seldom need them."""
+        return {**self.__dict__, "_main_line": {}, "_main_line_ids": set()}
 
     @cached_property
     def commits(self) -> list[Commit]:
@@ -243,9 +249,31 @@ class SideHistory:
     def touches(self, paths: Collection[str]) -> Mapping[str, list[Touch]]:
         """Newest first, merges included. Ask for all paths at once: each call reads every commit."""
         if new := {path for path in paths if path not in self._touches}:
-            found = self.touches_by(self.commits, new)
-            self._touches |= {path: found.get(path, []) for path in new}
+            unread = [commit for commit in self.commits if commit.oid not in self._main_line_ids]
+            found = self.touches_by(unread, new)
+            positions = {commit.oid: position for position, commit in enumerate(self.commits)}
+            for path in new:
+                known = [touch for touch in self._main_line.get(path, ()) if touch.commit.oid in positions]
+                made = [*found.get(path, ()), *known]
+                self._touches[path] = sorted(made, key=lambda touch: positions[touch.commit.oid])
         return {path: self._touches[path] for path in paths}
+
+    def main_line(self) -> tuple[list[Commit], Mapping[str, list[Touch]]]:
+        """The commits along first parents, the oldest first, and what they did to each path."""
+        tip, *bases = self._range
+        by_id = {commit.oid: commit for commit in self.commits}
+        line = []
+        while tip in by_id:
+            line.append(by_id[tip])
+            tip = next(iter(by_id[tip].parents), "")
+        line.reverse()
+        if self._repo and tip not in bases:
+            # The line may go on through commits that are not listed.
+            selection = ("--first-parent", "--reverse", f"--max-count={MAX_COMMITS}", self._range[0])
+            line = history.list_commits(self._repo, *selection, *(f"^{base}" for base in bases))
+        self._main_line = self.touches_by(line)
+        self._main_line_ids = {commit.oid for commit in line}
+        return line, self._main_line
 
     def name_before(self, commit: Commit, path: str) -> str | None:
         """The name that a file had, if `commit` renamed it."""

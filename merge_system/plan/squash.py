@@ -15,7 +15,6 @@ from merge_system.git.objects import Edits, Entry
 from merge_system.git.versions import Inputs, file_versions
 from merge_system.plan.base_claims import MAX_VERSIONS, Claim, Timeline
 from merge_system.plan.containment import Containment
-from merge_system.plan.sides import MAX_COMMITS
 from merge_system.plan.survey import Survey
 from merge_system.text.diff import Hunk, is_binary
 
@@ -35,10 +34,7 @@ def find_true_base(survey: Survey) -> TrueBase | None:
 
     The base moves on change by change, and only where the fork has had the change. So a wrong guess drops nothing.
     """
-    sides = survey.sides
-    selection = ("--first-parent", "--reverse", f"--max-count={MAX_COMMITS}", sides.upstream)
-    commits = history.list_commits(survey.repo, *selection, *(f"^{base}" for base in sides.bases))
-    touches = survey.history["upstream"].touches_by(commits)
+    commits, touches = survey.history["upstream"].main_line()
     by_commit: dict[Commit, dict[str, Entry | None]] = {commit: {} for commit in commits}
     for path, made in touches.items():
         for touch in made:

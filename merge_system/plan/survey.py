@@ -162,8 +162,8 @@ def take_survey(repo: Repo, sides: Sides, stand_ins: tuple[str, str] | None = No
                 merging = pool.submit(merge_on_base, view, base_id, fork_id, upstream_id)
             else:
                 merging = pool.submit(merge_commits, view, sides.fork, sides.upstream)
-            base = edited(fork, diff_trees(repo, sides.fork, base_id).edits)
             fork_diff, upstream_diff = (diff.result() for diff in diffs)
+            base = edited(fork, diff_trees(repo, sides.fork, base_id).edits if prefix else fork_diff.undoing)
             upstream = edited(base, upstream_diff.edits)
             touched = fork_diff.edits.keys() | upstream_diff.edits.keys()
             if prefix:

@@ -100,7 +100,7 @@ def _before_true_base(survey: Survey) -> Tree:
     """What git's own base has of the files that a squashed sync changed, under their old and new names."""
     if survey.git_base_id is None:
         return {}
-    edits, renames = diff_trees(survey.repo, survey.base_id, survey.git_base_id, renames=True)
+    edits, renames, _ = diff_trees(survey.repo, survey.base_id, survey.git_base_id, renames=True)
     return {path: entry for path in edits if (entry := edits[renames.get(path, path)])}
 
 
