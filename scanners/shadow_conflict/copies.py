@@ -1,10 +1,10 @@
 """The fork's copies of upstream's files, which upstream's changes do not reach."""
 
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
 from itertools import chain
-from pathlib import PurePosixPath
 
 from merge_system.git.objects import Blobs, Tree
 from merge_system.plugin import Entry, FileChange, Finding, Repair, ScanContext
@@ -67,7 +67,7 @@ def _port(blobs: Blobs, path: str, copy: Entry, original: FileChange) -> Repair 
 
 
 def _suffix(path: str) -> str:
-    return PurePosixPath(path).suffix
+    return posixpath.splitext(path)[1]
 
 
 def _changed_by_upstream(context: ScanContext, suffixes: Collection[str]) -> dict[Entry, FileChange]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from merge_system.analysis.line_units import IMPORT
 from merge_system.plugin import Finding, Repair, Severity
@@ -83,9 +83,18 @@ class _Code:
 
     def __init__(self, path: str, content: bytes) -> None:
         self._path, self.content = path, content
-        self.lines = significant_lines(split_comments(path, content)[0])
-        self.counts = Counter(line.text for line in self.lines)
-        self._fenced = _fenced(self.lines)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return significant_lines(split_comments(self._path, self.content)[0])
+
+    @cached_property
+    def counts(self) -> Counter[bytes]:
+        return Counter(line.text for line in self.lines)
+
+    @cached_property
+    def _fenced(self) -> bytes:
+        return _fenced(self.lines)
 
     def copies(self, run: Sequence[Line]) -> int:
         return self._fenced.count(_fenced(run))
@@ -105,8 +114,8 @@ class _File:
         """Whether the base and each side have these lines once, and the result has them twice."""
         if len(word_set(_fenced(run))) <= 1 or IMPORT.match(run[0].text):
             return False
-        versions = (self.base, self.fork, self.upstream, self.result)
-        return all([version.counts[line.text] for version in versions] == [1, 1, 1, 2] for line in run)
+        copies = ((self.result, 2), (self.base, 1), (self.fork, 1), (self.upstream, 1))
+        return all(version.counts[line.text] == number for version, number in copies for line in run)
 
     def severity_of_copy(self, first: Sequence[Line], second: Sequence[Line]) -> Severity | None:
         """None where the result may well need both copies."""

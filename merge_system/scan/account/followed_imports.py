@@ -25,7 +25,8 @@ class FollowedImports:
     """
 
     def __init__(self, context: ScanContext, others: OtherFiles, file: ResultFile) -> None:
-        self._context, self._index, self._file = context, others.index, file
+        self._context, self._file = context, file
+        self._index = cache(lambda version: others.index(version).afresh())
         library: Library = context.memo.setdefault(Library, Library(context.blobs))
         self._source = library.source({file.path: file.result}, file.path) if file.result else None
         self._imports: dict[str, list[Import]] = {"result": [], "fork": [], "upstream": []}

@@ -33,7 +33,9 @@ def bare_lines(text: bytes) -> set[bytes]:
 
 
 def overlong_lines(text: bytes) -> set[bytes]:
-    if len(text) <= MAX_LINE_BYTES:
+    # Such a line covers one of these stretches whole, so that most texts need not be split.
+    half = MAX_LINE_BYTES // 2
+    if all(text.find(b"\n", start, start + half) >= 0 for start in range(0, len(text) - half, half)):
         return set()
     return {line for line in text.split(b"\n") if len(line) > MAX_LINE_BYTES}
 
