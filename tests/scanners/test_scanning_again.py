@@ -49,6 +49,10 @@ def plan_of(repo):
     return plan_without_resolvers(repo, job.sides, job.config.parse(), quiet)
 
 
+def entries_for(plan, files):
+    return {path: None if text is None else plan.survey.blobs.add(text.encode()) for path, text in files.items()}
+
+
 def outcome(context):
     scan = run_scanners(context, SCANNERS)
     assert not any("crashed" in gap.reason for _, gap in scan.unchecked), scan.unchecked
@@ -71,9 +75,7 @@ def test_each_file_of_a_result_can_change(fork, files):
     with open_repo(fork.path).scratch() as repo:
         plan = plan_of(repo)
         survey = plan.survey
-        by_hand = {
-            path: None if text is None else survey.blobs.add(text.encode()) for path, text in files["result"].items()
-        }
+        by_hand = entries_for(plan, files["result"])
         start = edited(survey.merged, by_hand)
         paths = sorted({*survey.files, *by_hand})
         results = [(start, [])]
@@ -87,6 +89,47 @@ def test_each_file_of_a_result_can_change(fork, files):
         for result, wanted in reversed(list(zip(results, expected, strict=True))):
             memo = as_in_a_new_process(memo)
             assert outcome(replace(context_for(plan, *result), memo=memo)) == wanted
+
+
+def paths_with_findings(fork, *edits):
+    """For each of the results, which are scanned one after another. Each has its edits on top of those before."""
+    found = []
+    with open_repo(fork.path).scratch() as repo:
+        plan = plan_of(repo)
+        result, memo = plan.survey.merged, {}
+        for files in edits:
+            result = edited(result, entries_for(plan, files))
+            memo = as_in_a_new_process(memo)
+            findings = outcome(replace(context_for(plan, result, []), memo=memo))[0]
+            assert findings == outcome(replace(context_for(plan, result, []), memo={}))[0]
+            found.append({finding.path for _, finding, _ in findings})
+    return found
+
+
+def test_an_import_is_judged_again_when_its_old_module_is_back(fork):
+    helpers = "def clean(text):\n    return text.strip()\n"
+    own = "import helpers\n\nprint(helpers.clean(name))\n"
+    fork.build({"helpers.py": helpers}, {"own.py": own}, {"helpers.py": None, "tools.py": helpers})
+    followed, with_old_module = paths_with_findings(
+        fork, {"own.py": own.replace("helpers", "tools")}, {"helpers.py": helpers}
+    )
+    assert "own.py" not in followed
+    assert "own.py" in with_old_module
+
+
+def test_a_replayed_edit_is_missed_again_when_it_leaves_its_new_file(fork):
+    function = "def send(order):\n    check(order)\n    return post(order.address, order.items, TIMEOUT)\n"
+    moved = function.replace("check(order)", "verify(order)").replace("order.items", "order.lines")
+    rest = lines("rest", 30)
+    fork.build(
+        {"old.py": rest + function},
+        {"old.py": rest + function.replace("TIMEOUT", "PATIENCE")},
+        {"old.py": rest, "new.py": moved},
+    )
+    replayed, undone = paths_with_findings(
+        fork, {"old.py": rest, "new.py": moved.replace("TIMEOUT", "PATIENCE")}, {"new.py": moved}
+    )
+    assert (replayed, undone) == (set(), {"old.py"})
 
 
 def test_after_an_answer_no_other_file_is_read(fork):
