@@ -15,8 +15,9 @@ import tree_sitter
 from merge_system.syntax.grammar import grammar_of
 from merge_system.syntax.imports import ALL, Import
 from merge_system.syntax.language import Language
+from merge_system.syntax.languages import languages
 from merge_system.syntax.symbol_rules import Modules
-from merge_system.syntax.tree import parse
+from merge_system.syntax.tree import Node, parse
 
 _FLAGS = ("shared", "inherited", "optional", "repeats")
 _ITEMS = ("name", "path", "whole", "alias")
@@ -43,7 +44,7 @@ class _Mark(NamedTuple):
 def read_imports(language: Language, content: bytes) -> list[Import]:
     """In the order of the file. May raise `BeyondLimits`."""
     if language.embedded:
-        return _in_scripts(language, content)
+        return imports_in_scripts(scripts_of(language, content), content)
     modules = _modules(language)
     if not modules.import_queries:
         return []
@@ -80,14 +81,20 @@ def _modules(language: Language) -> Modules:
     return language.symbols.modules if language.symbols else Modules()
 
 
-def _in_scripts(language: Language, content: bytes) -> list[Import]:
+def scripts_of(language: Language, content: bytes) -> list[Node]:
+    """The trees of the code that a file embeds, without its styles. May raise `BeyondLimits`."""
+    kinds = [kind for kind, name in language.embedded.items() if languages()[name].symbols]
+    elements = [child for child in parse(language, content).children if child.kind in kinds]
+    return [node for element in elements for node in element.children if node.language is not language]
+
+
+def imports_in_scripts(scripts: Iterable[Node], content: bytes) -> list[Import]:
     found = []
-    for element in parse(language, content).children:
-        if element.kind not in language.embedded:
-            continue
-        for script in element.children:
-            if script.language is not language and isinstance(script.raw, tree_sitter.Node):
-                found += imports_within(script.language, script.raw, content)
+    for script in scripts:
+        modules = _modules(script.language)
+        if modules.import_queries and isinstance(script.raw, tree_sitter.Node):
+            spans = _spans_around(script.raw, _hints(modules, content))
+            found += _imports_in_spans(script.language, script.raw, content, spans)
     return found
 
 
@@ -135,12 +142,16 @@ def _query(language: Language) -> tree_sitter.Query:
     return grammar_of(language).compile(_modules(language).import_queries)
 
 
+@cache
+def _settings(language: Language, pattern: int) -> Mapping[str, bytes]:
+    return {key: (value or "").encode() for key, value in _query(language).pattern_settings(pattern).items()}
+
+
 def _marks(language: Language, root: tree_sitter.Node, content: bytes, span: _Span) -> Iterator[_Mark]:
-    query = _query(language)
-    cursor = tree_sitter.QueryCursor(query)
+    cursor = tree_sitter.QueryCursor(_query(language))
     cursor.set_byte_range(*span)
     for pattern, captures in cursor.matches(root):
-        settings = {key: (value or "").encode() for key, value in query.pattern_settings(pattern).items()}
+        settings = _settings(language, pattern)
         texts = {}
         for key in captures.keys() & {"module", *_ITEMS}:
             parts = [content[node.start_byte : node.end_byte].strip(_QUOTES) for node in captures[key]]

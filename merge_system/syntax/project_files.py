@@ -62,7 +62,7 @@ class ProjectFiles:
         self._results: dict[object, tuple[Any, Record]] = {}
 
     def __contains__(self, path: str) -> bool:
-        self.reads.name(path)
+        self.reads.presence(path)
         return path in self._tree
 
     def read(self, path: str) -> str:
@@ -101,22 +101,22 @@ class ProjectFiles:
 
     def in_folder(self, folder: str) -> list[str]:
         """Without those in the folders below it."""
-        self.reads.name(folder)
+        self.reads.listing(folder)
         return self._by_folder.get(folder, [])
 
     def folders_ending_in(self, tail: str) -> list[str]:
         """Of those that have files."""
-        self.reads.name(tail)
+        self.reads.listing(tail)
         return [folder for folder in self._by_folder if f"/{folder}".endswith(f"/{tail}")]
 
     def has_folder(self, folder: str) -> bool:
         """The root does not count."""
-        self.reads.name(folder)
+        self.reads.folder(folder)
         return folder in self._folders
 
     @property
     def by_folder(self) -> dict[str, list[str]]:
-        self.reads.all_names()
+        self.reads.all_paths()
         return self._by_folder
 
     @cached_property

@@ -5,10 +5,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 
+from merge_system.text.names import folders
+
 Value = TypeVar("Value")
 
-# A mark for a name starts with a slash, which no path does.
-_ANY_NAME = "//"
+# These marks start with a slash, which no path does.
+_ANY_PATH = "/"
+_PRESENCE, _NAME, _IN_FOLDER, _BELOW_FOLDER = "/at ", "/named ", "/in ", "/below "
 
 
 class Search(Struct, frozen=True):
@@ -20,7 +23,7 @@ class Search(Struct, frozen=True):
 
 
 class Record(NamedTuple):
-    """`marks` has the paths of the files that were read, and a mark for each name that was looked up."""
+    """`marks` has the paths of the files that were read, and a mark for each look-up of which files there are."""
 
     marks: frozenset[str]
     searches: frozenset[Search]
@@ -37,13 +40,24 @@ class Reads:
         """The content of this file counts, or that there is none."""
         self._marks.add(path)
 
-    def name(self, path: str) -> None:
-        """It counts which files and folders have this name, with any ending, and which files are in those folders."""
-        self._marks.add(_mark_of_name(path))
+    def presence(self, path: str) -> None:
+        """It counts whether there is such a file."""
+        self._marks.add(_PRESENCE + _without_ending(path))
 
-    def all_names(self) -> None:
-        """It counts which files there are."""
-        self._marks.add(_ANY_NAME)
+    def name(self, path: str) -> None:
+        """It counts which files have the last part of this path as their name."""
+        self._marks.add(_NAME + _last_part(path))
+
+    def listing(self, folder: str) -> None:
+        """It counts which files are right in any folder of this name."""
+        self._marks.add(_IN_FOLDER + _last_part(folder))
+
+    def folder(self, folder: str) -> None:
+        """It counts whether there are any files below this folder."""
+        self._marks.add(_BELOW_FOLDER + folder)
+
+    def all_paths(self) -> None:
+        self._marks.add(_ANY_PATH)
 
     def search(self, search: Search) -> None:
         self._searches.add(search)
@@ -69,10 +83,21 @@ class Reads:
 
 
 def marks_of_new_or_gone(path: str) -> set[str]:
-    """The marks of all the look-ups that may tell whether there is a file at `path`. The root has an empty name."""
-    return {_ANY_NAME, _mark_of_name(""), *map(_mark_of_name, path.split("/"))}
+    """The marks of all the look-ups that may tell whether there is a file at `path`."""
+    return {
+        _ANY_PATH,
+        _PRESENCE + _without_ending(path),
+        _NAME + _last_part(path),
+        _IN_FOLDER + _last_part(path.rpartition("/")[0]),
+        *(_BELOW_FOLDER + folder for folder in folders(path)),
+    }
 
 
-def _mark_of_name(path: str) -> str:
-    """Without the ending, because a search for one module tries many."""
-    return "/" + path.rpartition("/")[2].partition(".")[0]
+def _last_part(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _without_ending(path: str) -> str:
+    """A search for one module tries many endings, and one mark is smaller to keep."""
+    dot = path.find(".", path.rfind("/") + 2)
+    return path[:dot] if dot > 0 else path

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from merge_system.analysis.symbols.captures import text_of
@@ -13,6 +14,8 @@ from merge_system.analysis.symbols.source import Source
 from merge_system.plugin import BeyondLimits
 from merge_system.syntax.project_files import name_of
 from merge_system.text.diff import word_set
+
+_TYPE_KEYWORDS = (b"class", b"enum", b"interface", b"type")
 
 
 class Versions(NamedTuple):
@@ -33,9 +36,7 @@ def changed_words(library: Library, versions: Versions, names: Sequence[bytes]) 
     if old is None:
         return found
     try:
-        changed = [
-            name for name in names if _has_changed(library, old, None if versions.has_left_package else new, name)
-        ]
+        changed = [name for name in names if _has_changed(old, None if versions.has_left_package else new, name)]
     except BeyondLimits:
         return None
     for name in changed:
@@ -51,11 +52,11 @@ def file_word(path: str) -> bytes:
     return words[-1] if words else b""
 
 
-def _has_changed(library: Library, old: Source, new: Source | None, name: bytes) -> bool:
+def _has_changed(old: Source, new: Source | None, name: bytes) -> bool:
     """Parsing is the cost, so each version is parsed only if the answer still depends on it."""
-    imported = [item for item in library.imports(old) if item.local == name]
+    imported = [item for item in old.imports if item.local == name]
     passed_on = {item.meaning for item in imported if item.shared}
-    if passed_on and not passed_on <= _passed_on_by(library, new):
+    if passed_on and not passed_on <= _passed_on_by(new):
         return True
     if imported and not may_declare(old.content, name):
         return False
@@ -65,16 +66,21 @@ def _has_changed(library: Library, old: Source, new: Source | None, name: bytes)
     return new is None or not had <= _interfaces(new, name)
 
 
-def _passed_on_by(library: Library, source: Source | None) -> set[object]:
+def _passed_on_by(source: Source | None) -> set[object]:
     """The imports of a file that its own importers get too."""
     if source is None:
         return set()
-    return {item.meaning for item in library.imports(source) if item.shared}
+    return {item.meaning for item in source.imports if item.shared}
 
 
 def _interfaces(source: Source, name: bytes) -> set[object]:
     definitions = source.definitions(name)
     return {(found.interface, _demands_behind(found)) for found in (*definitions, *callables(definitions))}
+
+
+@lru_cache(maxsize=2)
+def _type_names(content: bytes) -> set[bytes]:
+    return {name for keyword in _TYPE_KEYWORDS for name in re.findall(rb"%b\s+(?=([\w\x80-\xff]+))" % keyword, content)}
 
 
 def _demands_behind(definition: Definition) -> frozenset[bytes]:
@@ -87,6 +93,8 @@ def _demands_behind(definition: Definition) -> frozenset[bytes]:
         names = {definition.owner or b""}
     elif source.modules.explicit_exports and definition.function:
         names = word_set(text_of(definition.function.part("parameters") or definition.function.part("parameter")))
+        # Most of those words are the names of parameters, and to look each one up would cost most of the time.
+        names &= _type_names(source.content)
     else:
         return frozenset()
     return frozenset().union(*(found.demands for name in names for found in source.definitions(name)))

@@ -29,9 +29,11 @@ _CALLABLE_TYPE = re.compile(rb"(?i)call|func|fn|handler|hook|listener|action|->|
 
 def check_import(pair: FilePair, item: Import) -> Misfit | None:
     before, after = pair.before.index, pair.after.index
-    old = before.imported(pair.own, item)
     new = after.imported(pair.source, item)
-    if isinstance(old, Absent) or not isinstance(new, Absent) or item.optional:
+    if not isinstance(new, Absent) or item.optional:
+        return None
+    old = before.imported(pair.own, item)
+    if isinstance(old, Absent):
         return None
     line = item.first_line
     module = before.module(pair.own, item.module)
@@ -66,10 +68,13 @@ def _may_still_resolve(pair: FilePair, item: Import) -> bool:
 def check_use(pair: FilePair, use: Use) -> Misfit | None:
     if not use.is_member and pair.source.local_bindings(use.node):
         return None
+    new = pair.after.resolve(pair.source, use)
+    # Nothing can be said of most uses, and the side's version need not be parsed for them.
+    if new is Absent.UNKNOWN:
+        return None
     own_use = pair.own_use(use)
     if own_use is None:
         return _check_rewritten_call(pair, use)
-    new = pair.after.resolve(pair.source, use)
     if new is Absent.MISSING and (pair.source.is_guarded(use.node) or _needs_no_declaration(pair, use)):
         return None
     if not use.is_member and new is Absent.MISSING and _was_bound_in_file(pair, own_use):
@@ -83,7 +88,10 @@ def check_use(pair: FilePair, use: Use) -> Misfit | None:
         if _may_be_supplied(pair, old[0]):
             return None
         return Misfit(use.line, use.name, "uses a name that is gone from there", old[0])
-    now = definitions_in(new)
+    return _check_fit(pair, use, old, definitions_in(new))
+
+
+def _check_fit(pair: FilePair, use: Use, old: Sequence[Definition], now: Sequence[Definition]) -> Misfit | None:
     if changed := _check_access(pair, use, old, now) or _check_kind(pair, use, old, now):
         return changed
     if use.arguments is None:

@@ -27,10 +27,10 @@ def check_types(pair: FilePair, use: Use) -> Iterator[Misfit]:
         if not pair.own.has_line(pair.source.lines[bindings[-1].name.start_point.row]):
             yield from _Flow(pair, use.name, None, None).from_use(use)
         return
-    own_use = pair.own_use(use)
+    new = definitions_in(pair.after.resolve(pair.source, use))
+    own_use = pair.own_use(use) if new and not new[0].is_class else None
     old = definitions_in(pair.before.resolve(pair.own, own_use)) if own_use else ()
-    new = definitions_in(pair.after.resolve(pair.source, use)) if old else ()
-    if new and not new[0].is_class and old[0].interface != new[0].interface:
+    if old and old[0].interface != new[0].interface:
         yield from _Flow(pair, use.name, old[0], new[0]).from_use(use)
 
 

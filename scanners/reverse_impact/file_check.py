@@ -101,7 +101,8 @@ def _check_imports(pair: FilePair, names: Set[bytes]) -> tuple[list[Misfit], _Im
     for item in pair.after.index.imports(pair.source):
         if names.isdisjoint(word_set(b"%b %b" % (item.module, item.name or b""))):
             continue
-        if _is_own(pair, item) and (misfit := check_import(pair, item)):
+        misfit = None if pair.rows.isdisjoint(item.lines) else check_import(pair, item)
+        if misfit and _side_had(pair, item):
             found.append(misfit)
             imported.stale.add(item.local)
         elif item.name in names or item.name == b"default":
@@ -109,10 +110,7 @@ def _check_imports(pair: FilePair, names: Set[bytes]) -> tuple[list[Misfit], _Im
     return found, imported
 
 
-def _is_own(pair: FilePair, item: Import) -> bool:
-    """Whether the side wrote this import of the result."""
-    if pair.rows.isdisjoint(item.lines):
-        return False
+def _side_had(pair: FilePair, item: Import) -> bool:
     return any(own.meaning == item.meaning for own in pair.before.index.imports(pair.own))
 
 

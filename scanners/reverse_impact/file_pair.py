@@ -44,8 +44,10 @@ class FilePair:
         row, column = node.start_point
         line = self.source.lines[row]
         shift = column - (len(line) - len(line.lstrip()))
-        scope = _scope_names(self.source, node)
         starts = [start + shift for start in self._own_line_starts.get(line.strip(), ())]
+        if len(starts) == 1:
+            return self.own.node_at(starts[0], node)
+        scope = _scope_names(self.source, node)
         first = None
         for start in starts or self._starts_before_renames(line.strip(), shift):
             found = self.own.node_at(start, node)

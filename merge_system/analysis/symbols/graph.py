@@ -200,7 +200,7 @@ class ImportGraph:
         """None where the file cannot be parsed."""
         source = self._library.source(self._tree, path)
         try:
-            return self._library.imports(source) if source else None
+            return source.imports if source else None
         except BeyondLimits:
             return None
 

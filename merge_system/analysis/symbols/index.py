@@ -85,7 +85,7 @@ class Index:
         return self._library.source(self.tree, path)
 
     def imports(self, source: Source) -> list[Import]:
-        return self._library.imports(source)
+        return source.imports
 
     def _defined_in(self, paths: Sequence[str], name: bytes, owner: bytes | None = None) -> list[Definition]:
         """With at least those at the top level, or those of the class `owner`."""

@@ -8,7 +8,6 @@ from merge_system.analysis.symbols.declared_names import may_declare
 from merge_system.analysis.symbols.source import Source
 from merge_system.git.objects import Blobs, Entry, Tree
 from merge_system.syntax.bounds import why_unparsed
-from merge_system.syntax.import_reader import read_imports
 from merge_system.syntax.imports import Import
 from merge_system.syntax.languages import family_of, language_of
 from merge_system.text.search import WordSearch
@@ -22,7 +21,6 @@ class Library:
     def __init__(self, blobs: Blobs) -> None:
         self.blobs = blobs
         self._sources: dict[tuple[str, str], Source | None] = {}
-        self._imports: dict[Source, list[Import]] = {}
         self._searched: set[File] = set()
         self._searches: dict[str, list[Callable[[bytes], list[File]]]] = defaultdict(list)
 
@@ -67,9 +65,7 @@ class Library:
 
     def imports(self, source: Source) -> list[Import]:
         """May raise `BeyondLimits`."""
-        if source not in self._imports:
-            self._imports[source] = read_imports(source.language, source.content)
-        return self._imports[source]
+        return source.imports
 
 
 class DeclarationSearch:

@@ -48,7 +48,7 @@ class References:
         source = self._library.source(self.tree, path)
         if source is None:
             return
-        for item in self._library.imports(source):
+        for item in source.imports:
             targets = source.modules.files_of(self._files, path, item)
             yield Reference(decode(item.module), item.first_line, targets, item)
 

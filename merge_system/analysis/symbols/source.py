@@ -13,10 +13,13 @@ from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.signatures import Arguments, read_arguments, read_token_arguments
 from merge_system.analysis.symbols.uses import Use, key_use, read_use, with_call
 from merge_system.syntax.comments import split_comments
+from merge_system.syntax.import_reader import imports_in_scripts, read_imports, scripts_of
+from merge_system.syntax.imports import Import
 from merge_system.syntax.keywords import KEYWORDS
 from merge_system.syntax.language import Language
 from merge_system.syntax.languages import languages
 from merge_system.syntax.symbol_rules import Symbols
+from merge_system.syntax.tree import Node as SyntaxNode
 from merge_system.syntax.tree import parse
 from merge_system.text.diff import word_set
 
@@ -57,13 +60,19 @@ class Source:
     @cached_property
     def _roots(self) -> list[Node]:
         """The file's tree, or the trees of the scripts that it embeds."""
-        root = parse(self.language, self.content)
-        trees = [root]
-        if embedded := self.language.embedded:
-            kinds = [kind for kind, name in embedded.items() if languages()[name].symbols]
-            scripts = [child for child in root.children if child.kind in kinds]
-            trees = [node for script in scripts for node in script.children if node.language is not self.language]
+        trees = self._scripts if self.language.embedded else [parse(self.language, self.content)]
         return [tree.raw for tree in trees if isinstance(tree.raw, Node)]
+
+    @cached_property
+    def _scripts(self) -> list[SyntaxNode]:
+        return scripts_of(self.language, self.content)
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        """May raise `BeyondLimits`."""
+        if self.language.embedded:
+            return imports_in_scripts(self._scripts, self.content)
+        return read_imports(self.language, self.content)
 
     def occurrences(self, name: bytes) -> list[Node]:
         """The name as code, not in a comment or a string. May raise `BeyondLimits`."""
