@@ -89,6 +89,22 @@ def test_a_settled_file_is_overruled_in_one_hunk_and_that_is_taken_back(fork, vi
     assert fork.run("verify").status == 0
 
 
+def test_a_long_conflict_shows_what_each_side_changed(fork, visit):
+    upstream = lines("x", 40, l30="x_30 = new()").replace(lines("x", 40).splitlines(keepends=True)[14], "")
+    fork.one_file("x.py", lines("x", 40), "rewritten()\n", upstream).run("upstream")
+    page, _ = visit(fork, "ui")
+    page.set_viewport_size({"width": 1440, "height": 1400})
+    opened(page, "x.py")
+    side = page.get_by_label("Upstream text")
+    expect(side.locator(".line.upstream")).to_be_in_viewport()
+    # The removal of line 15 ends a fold too.
+    expect(side.locator(".fold")).to_have_count(3)
+    expect(side.get_by_text("x_16")).to_be_visible()
+    expect(side.get_by_text("x_8")).to_be_hidden()
+    side.locator(".fold").first.click()
+    expect(side.get_by_text("x_8")).to_be_visible()
+
+
 def test_an_edit_is_scanned_and_keeps_the_bytes_of_other_lines(fork, visit):
     def version(value):
         return (b"\xef\xbb\xbf# caf\xe9\n" + lines("x", l6=f"x_6 = {value}").encode()).replace(b"\n", b"\r\n")
@@ -246,12 +262,16 @@ def test_what_is_typed_during_a_save_stays_and_a_second_save_follows_the_first(f
     editor = editing(page)
     press(page, "Alt+f")
     retype(page, 1, 0, "# one")
+    expect(page.locator("#queue")).to_contain_text("Unsaved text")
     held = save_held_back(page)
+    expect(page.locator("#queue .chip")).to_have_text(["saving"])
     page.keyboard.type("# two\n")
     held[0].continue_()
     expect(page.locator(".workbench .status")).to_contain_text("not yet written")
     expect(editor).to_be_focused()
     assert fork.read("app.py").startswith("# one\nfork_clean")
+    notice(page, "Dropped:")
+    expect(page.locator("#notice")).to_have_class("warn")
 
     held = save_held_back(page)
     page.keyboard.type("# three\n")
@@ -259,6 +279,7 @@ def test_what_is_typed_during_a_save_stays_and_a_second_save_follows_the_first(f
     held[0].continue_()
     expect(page.locator(".workbench .status")).to_have_text("As in your files.")
     assert fork.read("app.py") == "# one\n# two\n# three\n" + resolved("app_6 = 'fork'")
+    expect(page.locator("#notice")).not_to_contain_text("Dropped:")
 
 
 def test_discarding_text_asks_first_and_a_reason_outlives_a_reload(fork, visit):

@@ -88,7 +88,12 @@ def test_a_sync_is_begun_abandoned_and_refused_by_a_hook(fork, visit):
     page.reload()
     expect(page.locator("#top .chip")).to_have_text("Commit refused")
     hook.unlink()
+    other = page.context.new_page()
+    other.goto(page.url)
+    banner(other).to_contain_text("not on a Friday")
     commit(page, process)
+    expect(other.locator("#ending")).to_contain_text("Committed as")
+    banner(other).to_be_empty()
 
 
 def test_a_tab_carries_on_after_a_restart_and_tells_a_stranger_nothing(fork, visit):

@@ -2,12 +2,18 @@
 
 from pathlib import Path
 
-from page_steps import click, notice, opened
+from page_steps import click, editing, notice, opened, save_held_back
 from playwright.sync_api import expect
 from support import conflicted
 
 FAULTS = Path(__file__).with_name("legibility.js").read_text()
 LIBRARY = 'def %s(to):\n    """Sends."""\n    return deliver(to, 3, "now")  # at once\n'
+IS_END_OF_FOLDER_SHOWN = """() => {
+  const folder = document.querySelector("#queue .current .folder");
+  const text = document.createRange();
+  text.selectNodeContents(folder);
+  return text.getBoundingClientRect().right <= folder.getBoundingClientRect().right + 1;
+}"""
 
 
 def assert_legible(page):
@@ -35,9 +41,24 @@ def test_every_view_fits_800_pixels_and_has_the_contrast_of_wcag_aa(fork, visit)
     opened(page, "own.py")
     expect(page.locator(".patch")).to_be_visible()
     assert_legible(page)
+    assert page.evaluate(IS_END_OF_FOLDER_SHOWN)
 
     page.keyboard.type("wlater\n")
     notice(page, "Waived")
+
+    # Typing one side alone loses the other. The veto can be read, and the news of it takes one line.
+    opened(page, "app.py")
+    editing(page)
+    page.keyboard.type("app_6 = 'upstream'")
+    held = save_held_back(page)
+    assert page.locator("#top .busy").evaluate("label => label.scrollWidth <= label.clientWidth")
+    held[0].continue_()
+    notice(page, "New veto")
+    assert page.locator("#notice .news").first.bounding_box()["height"] < 30
+    expect(page.locator(".is-veto")).to_be_in_viewport(ratio=1)
+    assert page.locator(".reports").evaluate("list => list.scrollHeight <= list.clientHeight")
+    assert_legible(page)
+    page.keyboard.press("Escape")
     page.keyboard.press("m")
     expect(page.locator(".checks li", has_text="1 waived").locator(".chip.good")).to_have_count(0)
     expect(page.locator(".checks")).to_contain_text("1 waived")

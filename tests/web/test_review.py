@@ -224,6 +224,7 @@ def test_overruling_a_merged_file_lists_its_drops_and_can_be_taken_back(fork, vi
     click(page, "Upstream's whole file")
     notice(page, "Dropped:")
     opened(page, "app.py")
+    expect(page.locator(".answer")).to_contain_text("Upstream's whole file")
     click(page, "Take the answer back")
     notice(page, "as the merge left it")
     commit(page, process)

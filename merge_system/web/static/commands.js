@@ -5,14 +5,22 @@ import { open } from "./navigation.js";
 import { clearNotice, notifyError } from "./notice.js";
 import { load, store, whileBusy } from "./store.js";
 
+// After a commit the server has stopped, so the other tabs can learn of it only from the one that made it.
+const otherTabs = new BroadcastChannel("ending");
+
+otherTabs.onmessage = (event) => {
+  store.state = event.data;
+  store.changed("state");
+};
+
 // None of these waits for a server that is away: it would happen at a time that nobody chose.
 async function run(name, label) {
   clearNotice();
   await whileBusy(label, async () => {
     const state = await call(name, {}, { once: true });
-    // After a commit, the server has stopped.
-    if (state.ending?.isLast) store.state = state;
-    else await load();
+    if (!state.ending?.isLast) return load();
+    store.state = state;
+    otherTabs.postMessage(state);
   });
   store.changed("state");
 }

@@ -11,6 +11,9 @@ export const LABELS = {
   delete: "Delete",
 };
 
+// A choice that is made conflict by conflict, such as "fork,both", has no label of its own.
+export const choiceLabel = (choice) => LABELS[choice] ?? choice.replace(/,(?! )/g, ", ");
+
 export function dropsText({ choice, drops }) {
   return [choice === "proposal" && drops.includes("line") ? "Rewrites or drops " : "Drops ", prose(drops)];
 }

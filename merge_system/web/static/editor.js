@@ -89,6 +89,7 @@ export class Editor {
     const { path } = this.start;
     // The page may move on at once, and must not take this file for one that is left.
     store.pending.add(path);
+    store.changed("queue");
     try {
       await this.keep();
       const { state } = this.result;

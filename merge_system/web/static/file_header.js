@@ -1,6 +1,6 @@
 // What is known about a file: its risk, why it is asked, and who has answered it.
 import { h, prose } from "./common.js";
-import { LABELS } from "./drops.js";
+import { choiceLabel, LABELS } from "./drops.js";
 import { riskTone } from "./store.js";
 
 const SOURCES = { person: "you", config: "the config", precedent: "precedent", remembered: "an earlier run", agent: "an agent", model: "a model" };
@@ -11,7 +11,7 @@ function riskView({ score, factors }) {
 }
 
 function answerView({ choice, reason, by }) {
-  return h("p.answer", h("b", `Answered by ${SOURCES[by] ?? by}: `), choice.replace(/,(?! )/g, ", "), reason && [". Reason: ", prose(reason)]);
+  return h("p.answer", h("b", `Answered by ${SOURCES[by] ?? by}: `), choiceLabel(choice), reason && [". Reason: ", prose(reason)]);
 }
 
 export function headerView(file) {

@@ -69,7 +69,7 @@ function description(finding) {
 function row(finding, vetoes) {
   const fix = fixAt(finding);
   const chip = h(`span.chip.${TONES[finding.state]}`, finding.state);
-  return [h(".finding", chip, description(finding), controls(finding, vetoes)), fix && fixView(fix)];
+  return [h(`.finding.is-${finding.state}`, chip, description(finding), controls(finding, vetoes)), fix && fixView(fix)];
 }
 
 // What blocks comes first. A loss that an answer accepts is also among the choices, and is listed once.

@@ -4,6 +4,7 @@ import { currentPage, open } from "./navigation.js";
 import { act, findings, openPaths, shownPath, store } from "./store.js";
 
 const MAX_LISTED = 2;
+const VETO_LABELS = ["New veto:", "Still vetoed:"];
 const DONE = {
   reset: (subject) => [subject, " is as the merge left it."],
   waive: (subject) => ["Waived, in ", subject, "."],
@@ -23,7 +24,7 @@ function notify(tone, content, button) {
   fill(notice, h("div", content), button, h("button.small", { onclick: clearNotice }, "Dismiss"));
 }
 
-const link = (path) => h("button.link", { onclick: () => open(path) }, shownPath(path) || "the merge");
+const link = (path, label = shownPath(path)) => h("button.link", { onclick: () => open(path) }, label || "the merge");
 
 // `path` is the file that the action was for.
 export function notifyError(error, path) {
@@ -31,10 +32,16 @@ export function notifyError(error, path) {
   notify("bad", [h("p", h("b", "Not done:"), " ", prose(error.message)), isElsewhere && h("p", "Back to ", link(path))]);
 }
 
+// One line each, since the strip takes its room from the next file. The link leads to the whole text.
+function newsLine(label, { path, message }) {
+  const shown = shownPath(path);
+  return h("p.news", { title: `${shown}\n${message}` }, h("b", label), " ", link(path, shown.split("/").at(-1)), " ", prose(message));
+}
+
 function listed(label, items) {
   const otherFiles = new Set(items.slice(MAX_LISTED).map((item) => item.path));
   return [
-    items.slice(0, MAX_LISTED).map((item) => h("p", h("b", label), " ", link(item.path), " ", prose(item.message))),
+    items.slice(0, MAX_LISTED).map((item) => newsLine(label, item)),
     otherFiles.size > 0 && h("p", `and more in ${count(otherFiles.size, "file")}`),
   ];
 }
@@ -51,11 +58,14 @@ function news(actions, paths, before) {
   const stillOpen = openPaths();
   const hasWritten = actions.some((action) => ["answer", "accept", "edit"].includes(action.type));
   const isSettledNow = (item) => hasWritten && isHere(item) && !stillOpen.includes(item.path);
+  // What an open question's recommendation would drop is listed too, and is news once it is taken.
+  const wereOpen = openPaths(before);
+  const wasTold = (item) => !wereOpen.includes(item.path) && before.dropped.some((old) => old.id === item.id);
   return {
     "New veto:": newVetoes,
     "Still vetoed:": oldVetoes.filter(isHere),
     "New warning:": newWarnings,
-    "Dropped:": store.state.dropped.filter(isSettledNow),
+    "Dropped:": store.state.dropped.filter((item) => isSettledNow(item) && !wasTold(item)),
     "Unchecked:": store.state.unchecked.filter(isSettledNow),
   };
 }
@@ -67,7 +77,9 @@ function headline(actions, paths, hasNews) {
   if (types.size === 1 && type === "reset" && paths.length > 1) return [subject, " are as the merge left them."];
   if (types.size === 1 && type in DONE) return DONE[type](subject);
   // A file with an open question is not scanned yet.
-  if (openPaths().some((path) => paths.includes(path))) return ["Saved ", subject, ", which is still open."];
+  const stillOpen = openPaths().filter((path) => paths.includes(path));
+  if (stillOpen.length > 0 && new Set(paths).size > 1) return ["Saved ", subject, `, with ${stillOpen.length} still open.`];
+  if (stillOpen.length > 0) return ["Saved ", subject, ", which is still open."];
   return ["Saved ", subject, ".", !hasNews && " The scanners found nothing new."];
 }
 
@@ -89,7 +101,7 @@ export function report({ actions, paths, before, error }) {
   const lists = Object.entries(news(actions, paths, before)).filter(([, items]) => items.length > 0);
   const remarks = store.state.remarks.filter((remark) => !before.remarks.includes(remark));
   let tone = lists.length > 0 ? "warn" : "good";
-  if (lists.some(([, items]) => items[0].state === "veto")) tone = "bad";
+  if (lists.some(([label]) => VETO_LABELS.includes(label))) tone = "bad";
   const content = [
     h("p", headline(actions, paths, lists.length > 0)),
     lists.map(([label, items]) => listed(label, items)),

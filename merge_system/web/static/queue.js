@@ -72,11 +72,11 @@ class Queue {
 
   row({ path, shown, note, chip, tone }) {
     const cut = shown.lastIndexOf("/");
-    const folder = cut >= 0 && h("span.folder", shown.slice(0, cut));
+    const folder = cut >= 0 && h("span.folder", h("bdi", { dir: "ltr" }, shown.slice(0, cut)));
     const row = h(
       "button.item",
       { onclick: () => this.open(path), title: `${shown}\n${note}` },
-      h("span.name", shown.slice(cut + 1), folder),
+      h("span.name", h("span.base", shown.slice(cut + 1)), folder),
       store.pending.has(path) ? h("span.chip", "saving") : h(`span.chip.${tone}`, chip),
       h("span.note", note.replaceAll("`", "")),
     );

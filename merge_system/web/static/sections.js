@@ -1,5 +1,5 @@
 // What the queue lists. A section has groups, a group has items, and a group with a name is drawn as a box.
-import { LABELS } from "./drops.js";
+import { choiceLabel, LABELS } from "./drops.js";
 import { unsavedEditors } from "./editor.js";
 import { findings, riskTone, shownPath, store } from "./store.js";
 
@@ -15,7 +15,7 @@ function fileItem(path, recommended) {
 }
 
 function answerItem({ path, choice, by, reason }) {
-  let note = LABELS[choice] ?? choice.replaceAll(",", ", ");
+  let note = choiceLabel(choice);
   if (by) note += `, by ${by}`;
   if (reason) note += `: ${reason}`;
   return item(path, note, "✓", "good");

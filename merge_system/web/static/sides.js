@@ -1,6 +1,7 @@
 // The fork's, the base's and upstream's text for the conflict or hunk in hand.
 import { call, count, fill, h } from "./common.js";
 import { codeView, commonIndent } from "./columns.js";
+import { foldUnchanged } from "./folds.js";
 import { linesOf } from "./result.js";
 
 const TITLES = { fork: "Fork", base: "Base", upstream: "Upstream" };
@@ -51,6 +52,7 @@ export class Sides {
     const [, subject, who] = file.commits[side]?.[0] ?? [];
     const head = h(`.head.${side}`, h("b", TITLES[side]), dropped, subject && h("span.muted", { title: `The last commit to change the file:\n${subject}\n${who}` }, subject));
     const body = h(".lines", { tabIndex: 0, role: "region", "aria-label": `${TITLES[side]} text` }, rows.length ? rows : h("p.muted", "No lines"));
+    if (side !== "base") foldUnchanged(rows, lines[side], lines.base);
     return { side, rows, dropped, known, lines: lines[side], element: h(".side", head, body) };
   }
 

@@ -18,7 +18,7 @@ function progress() {
   const left = openPaths().length;
   if (left === 0) return null;
   const given = store.state.answered.filter((answer) => !answer.by).length;
-  return [h("progress.wide", { max: left + given, value: given, "aria-label": "Answered" }), h("span", `${count(left, "file")} to decide`)];
+  return [h("progress.wide", { max: left + given, value: given, "aria-label": "Answered" }), h("span.left", `${count(left, "file")} to decide`)];
 }
 
 function verdict() {
