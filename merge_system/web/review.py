@@ -15,6 +15,8 @@ from merge_system.commands.open_merge import as_seen
 from merge_system.commands.waive import unwaiving, waiving
 from merge_system.decide.decisions import Decisions, Plan, reset
 from merge_system.decide.group_answers import answer_where_it_fits, describe_skipped
+from merge_system.decide.offers import offers_in
+from merge_system.decide.repairs import checked_patches
 from merge_system.decide.steps import Step, accept_recommended, confirming, unconfirming
 from merge_system.errors import MergeError
 from merge_system.git.objects import difference
@@ -87,6 +89,7 @@ class ReviewPage:
         server.writes("begin", NoBody, lambda _: self._change(lambda: merge.begin(merge.outcome.ref)))
         server.writes("abandon", NoBody, lambda _: self._change(merge.abandon))
         server.writes("finish", NoBody, lambda _: self._finish())
+        server.writes("try_repairs", str, self._failing_repairs)
         server.writes("act", list[_Action], self._act)
 
     def unsaved_paths(self) -> list[str]:
@@ -130,6 +133,13 @@ class ReviewPage:
         state = self._change(self._merge.finish)
         self._server.is_finished = self._merge.is_finished
         return state
+
+    def _failing_repairs(self, path: str) -> list[str]:
+        """The ids of the repairs on offer for this file that the scanners refuse."""
+        review = self._merge.review
+        offers = [offer for offer in offers_in(review).values() if path in offer.files]
+        passed = checked_patches(review, offers)
+        return [offer.id for offer in offers if offer.id not in passed]
 
     def _act(self, actions: list[_Action]) -> views.Data:
         return self._change(partial(self._carry_out, actions))

@@ -91,7 +91,10 @@ def test_a_settled_file_is_overruled_in_one_hunk_and_that_is_taken_back(fork, vi
 
 def test_a_long_conflict_shows_what_each_side_changed(fork, visit):
     upstream = lines("x", 40, l30="x_30 = new()").replace(lines("x", 40).splitlines(keepends=True)[14], "")
-    fork.one_file("x.py", lines("x", 40), "rewritten()\n", upstream).run("upstream")
+    base = {"x.py": lines("x", 40), "wide.py": "old\n"}
+    wide = "a long line " * 20
+    fork.build(base, {"x.py": "rewritten()\n", "wide.py": f"{wide}\n"}, {"x.py": upstream, "wide.py": "new\n"})
+    fork.run("upstream")
     page, _ = visit(fork, "ui")
     page.set_viewport_size({"width": 1440, "height": 1400})
     opened(page, "x.py")
@@ -103,6 +106,9 @@ def test_a_long_conflict_shows_what_each_side_changed(fork, visit):
     expect(side.get_by_text("x_8")).to_be_hidden()
     side.locator(".fold").first.click()
     expect(side.get_by_text("x_8")).to_be_visible()
+
+    opened(page, "wide.py")
+    expect(page.get_by_label("Fork text").locator(".line")).to_be_in_viewport(ratio=0.95)
 
 
 def test_an_edit_is_scanned_and_keeps_the_bytes_of_other_lines(fork, visit):

@@ -34,8 +34,17 @@ def test_lost_lines_and_choices_are_shown_and_a_commit_is_waived_at_once(fork, v
 
 def test_a_repair_is_shown_made_and_undone(fork, visit):
     lib, stale = "def %s(to):\n    return deliver(to)\n", "import lib\nlib.send(1)\n"
-    clean(fork, {"lib.py": lib % "send"}, {"own.py": stale}, {"lib.py": lib % "post"}).run("upstream")
+    app = "from mail import notify\n" + lines("caller")
+    base = {"lib.py": lib % "send", "mail.py": "def notify(to):\n    pass\n", "caller.py": app}
+    own = {"own.py": stale, "caller.py": app + "notify(admin)\n"}
+    clean(fork, base, own, {"lib.py": lib % "post", "mail.py": "def notify(to, body):\n    pass\n"}).run("upstream")
+    fork.write({"caller.py": app})
     page, _ = visit(fork, "ui")
+    # Putting the lost call back would bring another veto.
+    opened(page, "caller.py")
+    expect(page.locator(".finding.fix")).to_contain_text("does not pass the scanners")
+    expect(page.get_by_role("button", name="Repair", exact=True)).to_have_count(0)
+
     opened(page, "own.py")
     expect(page.locator(".patch .added").last).to_have_text("+lib.post(1)")
     page.get_by_role("button", name="Repair", exact=True).click()
@@ -44,6 +53,15 @@ def test_a_repair_is_shown_made_and_undone(fork, visit):
     click(page, "Undo the repair")
     expect(page.get_by_role("button", name="Repair", exact=True)).to_be_visible()
     assert fork.read("own.py") == stale
+
+
+def test_one_fault_in_several_places_is_counted_and_waived_once(fork, visit):
+    lib, calls = "def send(%s):\n    pass\n", "import lib\nlib.send(1)\nlib.send(2)\n"
+    clean(fork, {"lib.py": lib % "to"}, {"a.py": calls, "b.py": calls}, {"lib.py": lib % "to, body"}).run("upstream")
+    page, _ = visit(fork, "ui")
+    expect(page.locator("#top .chip")).to_have_text("1 veto in 4 places")
+    opened(page, "a.py")
+    expect(page.get_by_role("button", name="Waive this commit's")).to_have_count(1)
 
 
 def test_a_conflicted_merge_goes_from_the_first_page_to_its_commit(fork, visit):

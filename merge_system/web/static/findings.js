@@ -34,7 +34,8 @@ function foldedWaiveForm(key, vetoes, label) {
 function causeWaiver(finding) {
   const together = findings("veto").filter((veto) => veto.cause === finding.cause && veto.goesWithCause);
   const paths = new Set(together.map((veto) => veto.path));
-  if (!finding.commit || paths.size < 2) return null;
+  const firstHere = together.find((veto) => veto.path === finding.path) ?? finding;
+  if (!finding.commit || paths.size < 2 || firstHere.id !== finding.id) return null;
   return foldedWaiveForm(`waive cause ${finding.id}`, together, `Waive this commit's ${together.length} vetoes in ${paths.size} files`);
 }
 

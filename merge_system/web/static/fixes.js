@@ -1,5 +1,5 @@
 // Repairs, as diffs: those on offer, and those that were made.
-import { count, h, prose } from "./common.js";
+import { call, count, fill, h, prose } from "./common.js";
 import { act, isOpen, store } from "./store.js";
 
 const LABELS = { certain: "repair", offered: "likely repair", applied: "repaired" };
@@ -11,15 +11,29 @@ function patch(fix) {
   return h("span.patch.mono", lines, rest);
 }
 
+const trials = new WeakMap(); // for each state of the merge, by path
+
+// Trying a repair takes a scan. So that answers stay quick, it is done only for a file that is shown.
+async function withdrawIfFailing(fix, view) {
+  if (!trials.has(store.state)) trials.set(store.state, new Map());
+  const byPath = trials.get(store.state);
+  const [path] = fix.paths;
+  if (!byPath.has(path)) byPath.set(path, call("try_repairs", path));
+  if (!(await byPath.get(path)).includes(fix.id)) return;
+  fill(view, h("p.muted", "A repair was tried, and does not pass the scanners: ", prose(fix.description)));
+}
+
 export function fixView(fix) {
   const undo = fix.state === "applied";
   const onclick = () => act({ type: "fix", ids: [fix.id], undo }, fix.paths);
-  return h(
+  const view = h(
     ".finding.fix",
     h(`span.chip.${fix.state === "offered" ? "warn" : "good"}`, LABELS[fix.state]),
     h("p", prose(fix.description), patch(fix)),
     isOpen() && h("button.small", { onclick }, undo ? "Undo the repair" : "Repair"),
   );
+  if (isOpen() && !undo) withdrawIfFailing(fix, view);
+  return view;
 }
 
 // A repair that serves several findings in a file is shown at the first.

@@ -6,9 +6,16 @@ import { linesOf } from "./result.js";
 
 const TITLES = { fork: "Fork", base: "Base", upstream: "Upstream" };
 const MAX_HIGHLIGHTED_LINES = 1500;
+const ROW_CHARACTERS = 40;
 const highlights = new WeakMap();
 
-export const textsOf = (place) => ({ fork: place.picks.fork, base: place.base, upstream: place.picks.upstream });
+const textsOf = (place) => ({ fork: place.picks.fork, base: place.base, upstream: place.picks.upstream });
+
+// About how many rows the tallest side takes, once its long lines are wrapped.
+export function rowsNeeded(place) {
+  const addRows = (rows, line) => rows + 1 + Math.floor(line.trim().length / ROW_CHARACTERS);
+  return Math.max(...Object.values(textsOf(place)).map((text) => linesOf(text).reduce(addRows, 0)));
+}
 
 export class Sides {
   // `take(line)` adds a line to the result.

@@ -2,7 +2,7 @@
 import { askToAbandon, begin, commit } from "./commands.js";
 import { $, count, fill, h } from "./common.js";
 import { open } from "./navigation.js";
-import { isIdle, isOpen, openPaths, store } from "./store.js";
+import { findings, isIdle, isOpen, openPaths, store } from "./store.js";
 
 function title() {
   const { ref, commits, position } = store.state;
@@ -21,13 +21,20 @@ function progress() {
   return [h("progress.wide", { max: left + given, value: given, "aria-label": "Answered" }), h("span.left", `${count(left, "file")} to decide`)];
 }
 
+// As in the reports, the places that share one fault count as one veto. The queue lists each place.
+function vetoCount() {
+  const { vetoes } = store.state.totals;
+  const places = findings("veto").length;
+  return [count(vetoes, "veto", "vetoes"), places > vetoes && ` in ${places} places`];
+}
+
 function verdict() {
   const { totals, stage, problem, verdict } = store.state;
   const chip = (tone, text) => h(`span.chip.${tone}`, text);
   if (stage === "refused") return chip("bad", "Commit refused");
   if (verdict !== "clear") {
     return [
-      totals.vetoes > 0 && chip("bad", count(totals.vetoes, "veto", "vetoes")),
+      totals.vetoes > 0 && chip("bad", vetoCount()),
       totals.to_confirm > 0 && chip("warn", `${count(totals.to_confirm, "choice")} to confirm`),
     ];
   }

@@ -5,7 +5,7 @@ import { keepingFocus } from "./controls.js";
 import { Pane } from "./pane.js";
 import { Places } from "./places.js";
 import { linesOf } from "./result.js";
-import { Sides, textsOf } from "./sides.js";
+import { rowsNeeded, Sides } from "./sides.js";
 import { isOpen, store } from "./store.js";
 
 export class Workbench {
@@ -37,7 +37,7 @@ export class Workbench {
     this.pane.area.readOnly = !isOpen();
     this.sides.element.hidden = this.pickBar.hidden = !list.length;
     // The sides keep one height, so that the text does not move under the pointer.
-    const heights = this.places.stops().flatMap((index) => Object.values(textsOf(list[index])).map((text) => linesOf(text).length));
+    const heights = this.places.stops().map((index) => rowsNeeded(list[index]));
     this.element.style.setProperty("--side-lines", Math.max(0, ...heights));
     if (isOtherLayout || !list[this.at]) this.at = this.places.open()[0] ?? this.places.stops()[0] ?? -1;
     this.update();
