@@ -83,11 +83,15 @@ def splice(style: CommentStyle, fork: Alignment, upstream: Alignment) -> bytes |
         starting[edit.hunk.old_start].append(edit)
 
     tokens: list[Token | None] = []
+    # The places that follow an edit which its side has set off with a space.
+    spaced = set()
     index = 0
     while index < len(fork.base):
         here = sorted(starting.pop(index, ()), key=_order_at_one_place)
         for edit in here:
             tokens += _written(style, edit)
+            if edit.added and edit.own.side[edit.hunk.new_end].lead == b" ":
+                spaced.add(len(tokens))
         if here and here[-1].removed:
             index = here[-1].hunk.old_end
             continue
@@ -95,7 +99,17 @@ def splice(style: CommentStyle, fork: Alignment, upstream: Alignment) -> bytes |
         index += 1
     if None in tokens:
         return None
-    return print_tokens([token for token in tokens if token])
+    written = [token for token in tokens if token]
+    for place in spaced:
+        written[place] = _set_off(written[place])
+    return print_tokens(written)
+
+
+def _set_off(token: Token) -> Token:
+    """The other side may have put the token right after a bracket, where an `a and` now stands between them."""
+    if token.lead or not token.key or token.key in (*CLOSERS.values(), b",", b";", b".", b":"):
+        return token
+    return token._replace(lead=b" ")
 
 
 def _is_requoted(edit: Edit) -> bool:
