@@ -9,6 +9,7 @@ from merge_system.text.diff import word_set
 from merge_system.text.integers import integer
 from merge_system.text.limits import MAX_LINE_BYTES
 
+_FIRST_LINES = 200
 _WORD = rb"[\w\x80-\xff$-]++"
 _KEYWORDS = rb"class|const|def|define|enum|fun|gem|godebug|interface|let|object|replace|struct|type|val|var"
 # Where declarations have their name: before a bracket, `=`, `:` or a line's end, after a keyword, or first on a line.
@@ -38,11 +39,18 @@ def may_repeat(base: bytes, fork: bytes, upstream: bytes) -> bool:
     base_lines = base.split(b"\n")
     before = Counter(base_lines)
     fewer, more = sorted((_new_lines(base_lines, before, side) for side in (fork, upstream)), key=len)
-    names = _declared(fewer)
-    return bool(names) and not names.isdisjoint(_declared(more))
+    # Where both sides changed much, the first few lines nearly always have a name in common.
+    if len(more) > _FIRST_LINES and _share_a_name(fewer[:_FIRST_LINES], more[:_FIRST_LINES]):
+        return True
+    return _share_a_name(fewer, more)
 
 
-def _new_lines(base: list[bytes], before: Counter[bytes], side: bytes) -> bytes:
+def _share_a_name(fewer: list[bytes], more: list[bytes]) -> bool:
+    names = _declared(b"\n".join(fewer))
+    return bool(names) and not names.isdisjoint(_declared(b"\n".join(more)))
+
+
+def _new_lines(base: list[bytes], before: Counter[bytes], side: bytes) -> list[bytes]:
     """Those that the side added, edited or moved."""
     lines = side.split(b"\n")
     after = Counter(lines)
@@ -52,7 +60,7 @@ def _new_lines(base: list[bytes], before: Counter[bytes], side: bytes) -> bytes:
     kept_after = list(filterfalse(changed.__contains__, lines))
     if kept_before != kept_after:
         new.update(line for line, old in zip(kept_after, kept_before, strict=True) if line != old)
-    return b"\n".join(line[:MAX_LINE_BYTES] for line in new)
+    return [line[:MAX_LINE_BYTES] for line in new]
 
 
 def _declared(lines: bytes) -> set[bytes | int]:

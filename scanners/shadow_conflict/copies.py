@@ -90,14 +90,14 @@ def _lacks_change(copy: bytes, old: bytes, new: bytes) -> bool:
 
 
 def _likeliest_originals(
-    context: ScanContext, added: Collection[str], originals: Mapping[Entry, FileChange]
+    context: ScanContext, added: Tree, originals: Mapping[Entry, FileChange]
 ) -> dict[str, FileChange]:
     """For each added file, the original with which it shares most lines, if they share enough.
 
     Few lines are shared at all, so whole sets are compared first, and only the shared lines are looked at.
     """
-    context.blobs.prefetch(context.result[path] for path in added)
-    copies = {path: _lines(context.blobs.read(context.result[path])) for path in added}
+    context.blobs.prefetch(added.values())
+    copies = {path: _lines(context.blobs.read(entry)) for path, entry in added.items()}
     in_any_copy = set().union(*copies.values())
     by_oid = {entry.oid: change for entry, change in originals.items()}
     candidates = []

@@ -82,5 +82,6 @@ def read_texts(context: ScanContext, file: ChangedFile) -> Texts | None:
         return None
     if len(result) > MAX_PARSED_BYTES or is_binary(result):
         return None
-    old, own, theirs = (frozenset(text.split(b"\n")) for text in (base, fork, upstream))
+    old, own = (frozenset(text.split(b"\n")) for text in (base, fork))
+    theirs = own if upstream == fork else frozenset(upstream.split(b"\n"))
     return Texts(file.path, base, fork, upstream, result, old - own - theirs, (own - old, theirs - old))
