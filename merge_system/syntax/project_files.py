@@ -114,11 +114,6 @@ class ProjectFiles:
         self.reads.folder(folder)
         return folder in self._folders
 
-    @property
-    def by_folder(self) -> dict[str, list[str]]:
-        self.reads.all_paths()
-        return self._by_folder
-
     @cached_property
     def _by_folder(self) -> dict[str, list[str]]:
         return self._grouped(folder_of)

@@ -10,7 +10,6 @@ from merge_system.text.names import folders
 Value = TypeVar("Value")
 
 # These marks start with a slash, which no path does.
-_ANY_PATH = "/"
 _PRESENCE, _NAME, _IN_FOLDER, _BELOW_FOLDER = "/at ", "/named ", "/in ", "/below "
 
 
@@ -56,9 +55,6 @@ class Reads:
         """It counts whether there are any files below this folder."""
         self._marks.add(_BELOW_FOLDER + folder)
 
-    def all_paths(self) -> None:
-        self._marks.add(_ANY_PATH)
-
     def search(self, search: Search) -> None:
         self._searches.add(search)
 
@@ -85,7 +81,6 @@ class Reads:
 def marks_of_new_or_gone(path: str) -> set[str]:
     """The marks of all the look-ups that may tell whether there is a file at `path`."""
     return {
-        _ANY_PATH,
         _PRESENCE + _without_ending(path),
         _NAME + _last_part(path),
         _IN_FOLDER + _last_part(path.rpartition("/")[0]),

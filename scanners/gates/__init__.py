@@ -52,4 +52,4 @@ def _import_graph(context: GateContext) -> ImportGraph:
     scan = context.scan
     library = scan.memo.setdefault(Library, Library(scan.blobs))
     uses = [(user, item.path) for item in context.found if isinstance(item, Reach) for user in item.users]
-    return ImportGraph({**scan.fork, **scan.result}, library, guesses=True, uses=uses)
+    return ImportGraph({**scan.fork, **scan.result}, library, uses=uses)

@@ -9,10 +9,10 @@ from merge_system.git.objects import Blobs
 ALIASES = '{"compilerOptions": {"paths": {"@/*": ["src/*"], "settings": ["src/config.ts"]}}}'
 
 
-def graph_of(files, guesses=True):
+def graph_of(files):
     blobs = Blobs(None)
     tree = {path: blobs.add(text.encode()) for path, text in files.items()}
-    return ImportGraph(tree, Library(blobs), guesses=guesses)
+    return ImportGraph(tree, Library(blobs))
 
 
 @pytest.mark.parametrize(
@@ -66,8 +66,3 @@ def test_users_are_followed_through_a_circle():
     graph = graph_of({"a.py": "import c", "b.py": "import a", "c.py": "import b", "d.py": "import c", "e.py": ""})
     assert graph.users_of(["a.py"]) == {"a.py", "b.py", "c.py", "d.py"}
     assert graph.distances_from("d.py") == {"d.py": 0, "c.py": 1, "b.py": 2, "a.py": 3}
-
-
-def test_without_guesses_only_resolved_imports_count():
-    files = {"src/a.ts": "", "src/b.ts": "import './a'", "src/c.ts": "import '~/a'"}
-    assert graph_of(files, guesses=False).users_of(["src/a.ts"]) == {"src/a.ts", "src/b.ts"}

@@ -89,6 +89,28 @@ def test_kept_outcomes_equal_those_of_a_scan_from_nothing(path):
             assert found_in(first, in_new_process(other_memo)) == expected, title
 
 
+@pytest.mark.parametrize(
+    ("ending", "head", "declaration", "use"),
+    [
+        ("go", "package a\n", "func send() {}\n", "func own() { send() }\n"),
+        ("c", "", "void send() {}\n", "void own() { send(); }\n"),
+        ("scss", "", "$send: 1;\n", "a { top: $send; }\n"),
+    ],
+)
+def test_an_answer_supplies_a_name_from_a_file_that_no_check_has_read(ending, head, declaration, use):
+    context = merge_of(
+        f"--- base lib.{ending}\n{head}{declaration}"
+        f"--- upstream lib.{ending}\n{head}"
+        f"--- fork own.{ending}\n{head}{use}"
+        f"--- base other.{ending}\n{head}"
+    )
+    memo = {}
+    assert "gone" in found_in(context, memo)[0].message
+    answer = {f"other.{ending}": context.blobs.add((head + declaration).encode())}
+    later = found_in(replace(context, result=edited(context.result, answer)), in_new_process(memo))
+    assert not any(isinstance(item, Finding) for item in later)
+
+
 class UnreadBlobs(Blobs):
     """It has only what is added to it."""
 

@@ -41,12 +41,12 @@ _Node = str | _Key
 class ImportGraph:
     """The resolved imports between the source files of `tree`.
 
-    With `guesses` it errs towards an edge: an import that cannot be resolved leads to every file of that name, and
+    It errs towards an edge: an import that cannot be resolved leads to every file of that name, and
     where code needs no import, so does the mere name. `uses` are more edges, from a file to one that it uses.
     """
 
-    def __init__(self, tree: Tree, library: Library, *, guesses: bool, uses: Iterable[tuple[str, str]] = ()) -> None:
-        self._tree, self._library, self._guesses = tree, library, guesses
+    def __init__(self, tree: Tree, library: Library, *, uses: Iterable[tuple[str, str]] = ()) -> None:
+        self._tree, self._library = tree, library
         self._files = ProjectFiles(tree, library.blobs)
         self._read: set[str] = set()
         self._needs: dict[str, set[_Key]] = defaultdict(set)
@@ -159,7 +159,7 @@ class ImportGraph:
     def _provided_by(self, path: str) -> Iterator[_Key]:
         yield _Key("file", path)
         family = family_of(path)
-        if family is None or not self._guesses:
+        if family is None:
             return
         if path.endswith(_modules_of(path).tests):
             # What a test imports is nothing to the importers of its package.
@@ -193,8 +193,7 @@ class ImportGraph:
             imports = self._imports_of(path)
             for item in imports or ():
                 self._add_needs(path, self._needed_by_import(path, item))
-            if self._guesses:
-                self._add_needs(path, self._needed_without_import(path, is_unread=imports is None))
+            self._add_needs(path, self._needed_without_import(path, is_unread=imports is None))
 
     def _imports_of(self, path: str) -> list[Import] | None:
         """None where the file cannot be parsed."""
@@ -206,9 +205,6 @@ class ImportGraph:
 
     def _needed_by_import(self, user: str, item: Import) -> Iterator[_Key]:
         found = _modules_of(user).files_of(self._files, user, item)
-        if not self._guesses:
-            yield from (_Key("file", path) for path in found)
-            return
         # `a.d.ts` and `a.h` stand for `a.js` and `a.c`.
         yield from map(_stem_key, found)
         if found or not item.module:
