@@ -94,8 +94,11 @@ class Index:
     def _search(self, paths: Sequence[str], name: bytes, owner: bytes | None) -> list[Definition]:
         """Most files of a package only use the name. They are parsed only to make sure that it is missing."""
         self.files.prefetch(paths)
-        for folder in set(map(folder_of, paths)):
-            self._reads.search(_InFolder(folder, name))
+        if len(paths) == 1:
+            self._reads.file(paths[0])
+        else:
+            for folder in set(map(folder_of, paths)):
+                self._reads.search(_InFolder(folder, name))
         holding = [path for path in paths if name in self._library.blobs.content(self.tree[path])]
         sources = list(filter(None, map(self.source, holding)))
         likely = [source for source in sources if may_declare(source.content, name)]
