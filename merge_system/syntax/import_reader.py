@@ -103,8 +103,9 @@ def _hints(modules: Modules, content: bytes) -> list[int]:
     found = []
     for pattern in modules.import_hints or (_ANY_LINE,):
         for hint in re.finditer(pattern, content):
-            start = hint.start()
-            if not _COMMENT_LINE.match(content, content.rfind(b"\n", 0, start) + 1, start):
+            # A hint may start with the line end before it.
+            line_start = content.rfind(b"\n", 0, hint.start() + 1) + 1
+            if not _COMMENT_LINE.match(content, line_start, hint.start()):
                 found.append(hint.end() - 1)
     return sorted(found)
 

@@ -56,3 +56,16 @@ def test_an_import_has_the_lines_of_its_statement():
 def test_a_string_that_spans_the_end_of_the_imports_stays_a_string():
     text = 'import a\nTEXT = """\nimport b\nmore\n"""\n' + "x = 1\n" * 50
     assert described("a.py", text) == ["a=a: shared repeats"]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.go", b'package a\n\n// Why.\nimport "lib"\n'),
+        ("a.c", b'// Why.\n# include "lib"\n'),
+        ("a.kt", b"package a\n\n// import other.b\nimport lib.b\n\nfun f() {}\n"),
+        ("a.py", b"# import other\ndef f():\n    pass\n\ndef g():\n    import lib\n"),
+    ],
+)
+def test_a_comment_beside_an_import_hides_nothing(path, text):
+    assert [item.module for item in read_imports(language_of(path), text)] == [b"lib"]
