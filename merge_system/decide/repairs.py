@@ -137,7 +137,8 @@ class _Trial(Bench):
         context = context_for(self.review.plan, edited(self.tree, self.entries({path: content})), self._undecided)
         reworked = [file for file in context.reworked if file.path == path]
         changes = {name: change for name, change in context.changes.items() if path in change.names}
-        scan = run_scanners(replace(context, reworked=reworked, changes=changes), _LOSS_SCANNERS)
+        # The merge's memo holds only for all of its changes.
+        scan = run_scanners(replace(context, reworked=reworked, changes=changes, memo={}), _LOSS_SCANNERS)
         return [*scan.findings, *scan.choices]
 
     def _harmless(self, offers: Sequence[Offer]) -> list[Offer]:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import ROOT, split, titled_texts
+from support import ROOT, clean, lines, split, titled_texts
 
 from merge_system.commands.session import Session
 from merge_system.commands.verify import verify
@@ -42,3 +42,14 @@ def test_a_case_is_repaired_as_it_says(fork, files):
     if repaired:
         assert all(offer.is_certain for offer in offers_in(review).values()) == (not files["by id"])
         assert scan_tree(review.plan, edited(review.result, made.edits), []).findings == ()
+
+
+def test_a_loss_is_repaired_beside_other_files_that_both_sides_changed(fork):
+    clean(fork, {"b.py": lines("b")}, {"b.py": lines("b", l1="x = 1")}, {"b.py": lines("b", l12="y = 1")})
+    whole = lines("app", l1="fork_clean = 1", l12="upstream_clean = 1")
+    fork.run("upstream", "--no-commit")
+    fork.write({"app.py": lines("app", l12="upstream_clean = 1")})
+    fork.git("add", "app.py")
+    [veto] = fork.json("status").vetoes
+    assert fork.run("fix", veto["id"]).status == 0
+    assert fork.read("app.py") == whole
