@@ -49,15 +49,15 @@ def test_one_key_each_leads_to_the_commit(fork):
         child,
         ("3 questions here", "y"),
         ("c one conflict at a time", "c"),
-        ("B both-reversed >", "f"),
         ("B both-reversed >", "u"),
+        ("B both-reversed >", "f"),
         ("q quit", "u"),
         ("1 more file like it", "\r"),
         ("Commit the merge?", "y"),
     )
     assert (child.exitstatus, len(fork.parents), fork.has("b.txt")) == (0, 2, False)
     assert fork.read("app.py") == resolved("app_6 = 'upstream'")
-    assert fork.read("two.py") == lines("two", 30, l5="two_5 = 'fork'", l25="two_25 = 'up'")
+    assert fork.read("two.py") == lines("two", 30, l5="two_5 = 'up'", l25="two_25 = 'fork'")
 
 
 def test_an_edit_made_while_the_question_waits_is_shown_and_kept(fork):
