@@ -60,7 +60,7 @@ def _offered(review: Review) -> _Offered:
 def offers_key(review: Review) -> Hashable:
     """All that a review's offers depend on."""
     result = frozenset(difference(review.plan.survey.merged, review.proposed).items())
-    findings = frozenset((reported.id, reported.waiver) for reported in review.scan.findings)
+    findings = frozenset((reported.id, reported.waiver, reported.part_ids) for reported in review.scan.findings)
     return result, frozenset(review.questions), frozenset(review.questions.keys() & review.decisions.edits), findings
 
 

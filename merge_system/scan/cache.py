@@ -10,7 +10,7 @@ from merge_system.git.objects import Entry
 from merge_system.plugin import Finding, Repair, ScanContext
 from merge_system.scan.runner import Reported, Scan, joined, run_scanners
 from merge_system.scan.scanners import load_scanners
-from merge_system.system.memo import KeptTables, Memo, kept, latest
+from merge_system.system.memo import KeptTables, Memo, latest
 
 
 class ScanInputs(NamedTuple):
@@ -35,7 +35,7 @@ def cached_scan(
     """Runs only the scanners that have not just seen these `inputs`."""
     run = partial(_scan, memo, inputs, make_context, only)
     scan = run() if only else latest(memo, "scans", inputs, run)
-    return _Revived(memo, make_context).scan(scan)
+    return _Revived(memo, inputs, make_context).scan(scan)
 
 
 def forget_scans(memo: Memo) -> None:
@@ -66,11 +66,15 @@ def storable(finding: Finding) -> Finding:
     return replace(finding, fix=not_kept if finding.fix else None, narrowed=not_kept if finding.narrowed else None)
 
 
+def _repair_of(finding: Finding) -> Repair | None:
+    return finding.fix() if finding.fix else None
+
+
 class _Revived:
     """Gives stored findings their functions back. Calling one runs its scanner again."""
 
-    def __init__(self, memo: Memo, make_context: Callable[[], ScanContext]) -> None:
-        self._memo, self._make_context = memo, make_context
+    def __init__(self, memo: Memo, inputs: ScanInputs, make_context: Callable[[], ScanContext]) -> None:
+        self._memo, self._inputs, self._make_context = memo, inputs, make_context
         self._scans: dict[str, Scan] = {}
 
     def scan(self, scan: Scan) -> Scan:
@@ -80,24 +84,24 @@ class _Revived:
     def _revived(self, reported: Reported) -> Reported:
         finding = reported.finding
         if finding.fix is not_kept:
-            finding = replace(finding, fix=partial(self._repair, reported))
+            finding = replace(finding, fix=lambda: _repair_of(self._found_again(reported)))
         if finding.narrowed:
             finding = replace(finding, narrowed=partial(self._narrowed, reported))
         return replace(reported, finding=finding)
 
-    def _repair(self, reported: Reported) -> Repair | None:
-        fix = self._found_again(reported).fix
-        return fix() if fix else None
-
-    def _narrowed(self, reported: Reported, indexes: Sequence[int]) -> Finding:
-        """Each review of an open run asks for the same ones, so they are kept too."""
-        finding = reported.finding
-        known: dict[object, Finding] = kept(self._memo, "narrowed")
-        key = (storable(finding), tuple(indexes))
+    def _narrowed(self, whole: Reported, indexes: Sequence[int]) -> Finding:
+        """`status` asks for the same ones as the command before it, so they are kept too."""
+        known: dict[object, Finding] = latest(self._memo, "narrowed", self._inputs, dict)
+        key = (whole.id, tuple(indexes))
         if key not in known:
-            narrow = self._found_again(reported).narrowed if finding.narrowed is not_kept else finding.narrowed
-            known[key] = narrow(indexes) if narrow else finding
-        return self._revived(replace(reported, finding=known[key])).finding
+            known[key] = self._narrow(whole, indexes)
+        if known[key].fix is not_kept:
+            return replace(known[key], fix=lambda: _repair_of(self._narrow(whole, indexes)))
+        return known[key]
+
+    def _narrow(self, whole: Reported, indexes: Sequence[int]) -> Finding:
+        finding = self._found_again(whole) if whole.finding.narrowed is not_kept else whole.finding
+        return finding.narrowed(indexes) if finding.narrowed else finding
 
     def _found_again(self, stored: Reported) -> Finding:
         if stored.scanner not in self._scans:

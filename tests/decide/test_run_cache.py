@@ -64,3 +64,36 @@ def test_a_commit_rests_on_no_stored_scan(fork, monkeypatch):
     monkeypatch.setattr("merge_system.scanners.three_way_diff.check_releases", crash)
     assert not fork.json("status").vetoes
     assert "it ran" in fork.json("resume").vetoes[0]["message"]
+
+
+def two_conflicts(fork):
+    def app(first="", second="", middle=1):
+        one = f"def one():\n    start_one()\n{first}    finish_one()\n\n\ndef middle():\n    return {middle}\n\n\n"
+        return f"{one}def two():\n    start_two()\n{second}    finish_two()\n"
+
+    ours = app('    audit("a")\n', '    metrics("b")\n', 100)
+    fork.one_file("app.py", app(), ours, app("    first(1)\n", "    second(2)\n")).run("upstream")
+
+
+def give_up_one_line_and_lose_another(fork):
+    fork.run("answer", "app.py", "upstream,both")
+    fork.write({"app.py": fork.read("app.py").replace('    metrics("b")\n', "")})
+
+
+def test_the_repair_of_a_findings_part_follows_later_edits(fork):
+    two_conflicts(fork)
+    give_up_one_line_and_lose_another(fork)
+    [veto] = fork.json("resume").vetoes
+    fork.write({"app.py": fork.read("app.py") + "# later\n"})
+    fork.run("fix", veto["id"])
+    assert [word in fork.read("app.py") for word in ("audit", "metrics", "later")] == [False, True, True]
+
+
+def test_a_stored_repair_puts_nothing_back_that_an_answer_has_since_given_up(fork):
+    two_conflicts(fork)
+    fork.write({"app.py": fork.git("show", "upstream:app.py").replace("return 1", "return 100") + "\n"})
+    [veto] = fork.json("resume").vetoes
+    fork.run("answer", "app.py", "reset")
+    give_up_one_line_and_lose_another(fork)
+    fork.run("fix", veto["id"])
+    assert [word in fork.read("app.py") for word in ("audit", "metrics")] == [False, True]
