@@ -36,11 +36,6 @@ defaultObjectFormat = sha256
 """
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, because some tests mostly wait for a browser, a shell or a download."""
-    return (os.cpu_count() or 1) + 1
-
-
 def pytest_collection_finish():
     """Otherwise each full collection of garbage would walk all the collected tests again."""
     gc.freeze()
