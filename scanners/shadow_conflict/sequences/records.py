@@ -96,13 +96,17 @@ def repeated_records(texts: Texts) -> Iterator[Finding]:
     if not repeated:
         return
     [root] = read_versions(texts.path, [texts.result], by_lines=True)
-    result = list(_uses(root.file.source))
+    # A minified bundle has many thousands of slots.
+    numbers: dict[_Slot, set[int]] = defaultdict(set)
+    for slot, number in repeated:
+        numbers[slot].add(number)
+    in_slot: dict[_Slot, list[_Use]] = defaultdict(list)
+    for use in _uses(root.file.source):
+        in_slot[use.slot].append(use)
     reported = set()
-    for slot in sorted({slot for slot, _ in repeated}):
-        numbers = {number for other, number in repeated if other == slot}
-        in_slot = [use for use in result if use.slot == slot]
-        for owner, uses in _lists(root, in_slot).items():
-            finding = _judge(texts.path, owner, uses, numbers)
+    for slot in sorted(numbers):
+        for owner, uses in _lists(root, in_slot[slot]).items():
+            finding = _judge(texts.path, owner, uses, numbers[slot])
             # `Migration(4, 5)` twice is one fault, and not one for each number.
             if finding and owner not in reported:
                 reported.add(owner)
@@ -160,20 +164,24 @@ def _severity(path: str, owner: Unit, use: _Use, others: set[int]) -> Severity |
     line_start = source.rfind(b"\n", 0, use.offset) + 1
     is_next = use.number - 1 in others
     is_step = _is_step(use.slot)
-    headings = [b" ".join(unit.tokens) for unit in (owner, *owner.owners())]
-    is_in_migrations = any(map(_ABOUT_MIGRATIONS.search, (*headings, use.slot.word)))
     if not _is_named(use.slot):
         if _TESTS_VERSION.fullmatch(source, line_start, use.offset):
-            return "veto" if is_next and is_in_migrations and not is_test_file(path) else None
+            return "veto" if is_next and not is_test_file(path) and _is_in_migrations(owner, use) else None
         opens_record = _OPENS_RECORD.fullmatch(source, line_start, use.offset)
         is_call = use.slot.word[:1].islower() and not is_step
-        return "veto" if opens_record and is_next and is_in_migrations and not is_call else None
+        return "veto" if opens_record and is_next and not is_call and _is_in_migrations(owner, use) else None
     if is_test_file(path):
         return None
     if not is_step and _OTHER_CALL.match(source, line_start):
         return None  # The id in `insert("roles", id=2)` is that of a row.
-    if is_in_migrations or _ABOUT_MIGRATIONS.search(encode(name_of(path))):
+    if _is_in_migrations(owner, use) or _ABOUT_MIGRATIONS.search(encode(name_of(path))):
         return "veto" if is_next or is_step or not others else None
     if is_next and is_step and (_ABOUT_MIGRATIONS.search(owner.text) or _ABOUT_DATABASES.search(owner.text)):
         return "veto"
     return "warning" if is_next and use.number - 2 in others else None
+
+
+def _is_in_migrations(owner: Unit, use: _Use) -> bool:
+    """Ask this last: in a minified file, a heading is the whole text."""
+    headings = [b" ".join(unit.tokens) for unit in (owner, *owner.owners())]
+    return any(map(_ABOUT_MIGRATIONS.search, (*headings, use.slot.word)))
