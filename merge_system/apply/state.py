@@ -88,7 +88,7 @@ def sheet_path(repo: Repo) -> Path:
     return record_path(repo, SHEET_NAME)
 
 
-def cache_folder(repo: Repo) -> Path:
+def run_cache_path(repo: Repo) -> Path:
     return record_path(repo, "cache")
 
 
@@ -127,7 +127,7 @@ def clear_state(repo: Repo) -> None:
 
 
 def clear_cache(repo: Repo) -> None:
-    shutil.rmtree(cache_folder(repo), ignore_errors=True)
+    shutil.rmtree(run_cache_path(repo), ignore_errors=True)
 
 
 def save_edits(repo: Repo, state: RunState, tree: str) -> str:

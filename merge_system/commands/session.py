@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from merge_system.apply.run import Run, open_state
-from merge_system.apply.state import RunState, cache_folder
+from merge_system.apply.state import RunState, run_cache_path
 from merge_system.config.settings import CONFIG_PATH, ConfigSource, find_config
 from merge_system.decide.decisions import Plan
 from merge_system.errors import MergeError
@@ -91,7 +91,7 @@ class Session(Struct, frozen=True):
 
     def run_job(self, sides: Sides, config: ConfigSource) -> Job:
         """For a merge in the checkout, whose later commands use its plan again."""
-        return Job(self.repo, sides, config, self.runner, self.progress, self.plans, cache_folder(self.repo))
+        return Job(self.repo, sides, config, self.runner, self.progress, self.plans, run_cache_path(self.repo))
 
     def plan(self, ref: str, fork: str | None) -> Plan:
         return plan_merge(self.preview_job(ref, fork))
