@@ -31,3 +31,11 @@ def test_an_edit_during_an_answers_scan_stops_the_answer(fork, monkeypatch, name
     while_scanning(monkeypatch, lambda: fork.write({name: typed}))
     assert "changed meanwhile" in fork.run("answer", "app.py", "fork").err
     assert fork.read(name) == typed
+
+
+def test_a_file_that_is_staged_during_a_scan_stops_the_answer(fork, monkeypatch):
+    conflicted(fork).run("upstream")
+    fork.write({"new.py": "added = 1\n"})
+    while_scanning(monkeypatch, lambda: fork.git("add", "new.py"))
+    assert "changed meanwhile" in fork.run("answer", "app.py", "fork").err
+    assert fork.git("show", ":new.py") == "added = 1"

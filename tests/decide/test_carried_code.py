@@ -2,6 +2,13 @@
 
 import pytest
 
+from merge_system.commands.session import Session
+from merge_system.decide.decisions import Decisions
+from merge_system.decide.worksheet import UNCHANGED, worksheet
+from merge_system.decide.worksheet_answer import worksheet_answer
+from merge_system.git.repo import open_repo
+from merge_system.system.progress import quiet
+
 ADDED = "    total = total * 2 + 7\n"
 
 
@@ -35,3 +42,18 @@ def test_nor_after_the_commit_is_amended(carried):
 
 def test_resetting_that_file_opens_the_question_again(carried):
     assert carried.json("answer", "new.py", "reset").questions == {"old.py"}
+
+
+def test_typing_in_the_proposal_keeps_a_hand_edit_in_that_file(fork):
+    head, others = "import math\n\n\n" + "".join(map(function, "klmnotuvw")), "".join(map(function, "pqrs"))
+    base = {"old.py": head + function("alpha") + function("z"), "new.py": others}
+    ours = {"old.py": head + function("alpha", "    total = math.floor(total) + 7\n") + function("z")}
+    fork.build(base, ours, {"old.py": head + function("z"), "new.py": others + function("alpha")})
+    plan = Session(open_repo(fork.path), None, quiet).plan("upstream", None)
+    blobs = plan.survey.blobs
+    so_far = Decisions(edits={"new.py": blobs.add(b"import math\n" + blobs.content(plan.tree["new.py"]))})
+    sheet = worksheet(plan, so_far, blobs, "old.py", "proposal")
+    words = [UNCHANGED] * len(sheet.draft.regions)
+    made = worksheet_answer(plan, so_far, sheet, words, sheet.filled(words) + b"# typed\n", "")
+    written = blobs.content(made.edits["new.py"])
+    assert (b"import math" in written, b"math.floor" in written) == (True, True)
