@@ -161,9 +161,13 @@ def find_moved(base: Tree, fork: Tree, blobs: Blobs) -> str:
     held = max(holders.values(), default=0)
     if held * 2 <= len(base) or held <= len(base.items() & fork.items()):
         return ""
-    if held <= sum(map(len, _copied_files(base, fork, blobs))):
-        return ""
-    return only_copy([prefix for prefix, count in holders.items() if count == held], None)
+    prefixes = [prefix for prefix, count in holders.items() if count == held]
+    # A file that is still in its place has only been copied.
+    stayed = set.union(*_copied_files(base, fork, blobs))
+    moved_to = [
+        prefix for prefix in prefixes if sum(prefix + path in fork for path in base.keys() - stayed) > len(stayed)
+    ]
+    return only_copy(moved_to, None) if moved_to else ""
 
 
 def moved_under(prefix: str, base: Tree, fork: Tree, upstream: Tree, blobs: Blobs) -> tuple[Edits, Edits]:

@@ -86,3 +86,13 @@ def test_a_later_copy_of_the_folder_is_left_alone(host, copy):
     host.commit_upstream({"extra.c": "x\n"})
     assert host.run("upstream").status == 0
     assert host.has("libs/parse/extra.c")
+
+
+@pytest.mark.parametrize("folders", [["backup"], ["trial/one", "trial/two"]])
+def test_a_fork_that_keeps_upstream_in_place_has_not_moved_it_to_its_copies(fork, folders):
+    base = {f"{name}.py": lines(name) for name in "abcd"}
+    copies = {f"{folder}/{path}": text for folder in folders for path, text in base.items()}
+    fork.build(base, copies | {"d.py": None}, {"a.py": lines("a", l1="fixed = 1")})
+    assert fork.run("upstream").status == 0
+    assert fork.read("a.py") == lines("a", l1="fixed = 1")
+    assert fork.read(f"{folders[0]}/a.py") == base["a.py"]
