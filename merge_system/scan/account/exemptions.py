@@ -137,8 +137,9 @@ class Exemptions:
         imported, used = self._words(versions.result)
         if not names & used <= imported:
             return False
-        # An import that its own side never used is there for its effect.
-        return not change.side or not names.isdisjoint(self._words(versions.source_of(change))[1])
+        # An import whose name was never used is there for its effect, or for operators and traits.
+        holders = [versions.source_of(change)] if change.side else [versions.base, *map(versions.of, SIDES)]
+        return any(not names.isdisjoint(self._words(holder)[1]) for holder in holders)
 
     def _is_in_wider_import(self, file: ResultFile, change: Change) -> bool:
         """All that an added import brings is still imported, as `use a::B` is by `use a::{A, B}`."""
