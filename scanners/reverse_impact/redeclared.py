@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from merge_system.analysis.symbols.declared_names import declared_names
 from merge_system.syntax.languages import symbols_of
-from merge_system.text.diff import word_set
 
-from .changed_members import changed_members
+from .changed_members import changed_members, class_names
+from .dropped_imports import dropped_imports
 
-_PASSED_ON = re.compile(
-    rb"\n(?:(?:from \S+ import|export (?:type )?\{|[ \t]*pub use)(.*)|[ \t]++(\w+(?: as \w+)?),[ \t\r]*$)", re.MULTILINE
+# A parameter of a constructor that is a field too, and a field at any depth.
+_PROPERTY = re.compile(
+    rb"(?:private|protected|public|readonly) (?:[\w?|\\]++ \$)?(\w++)(?=\??:|[,)]| =|\s*$)|va[lr] (\w++):", re.MULTILINE
 )
-_CONSTANT = re.compile(rb"\n +([A-Z]\w*) = ")
+_CONSTANT = re.compile(rb"\n +(_?[A-Z]\w*)(?: = |: )")
 # A bracket that stays open at the end of its line, up to the end of the line that closes it.
 _OPEN_LIST = re.compile(rb"\((?:[^()\n]++|\([^()\n]*+\))*+\n(?:[^();]++|\([^()]*+\)){0,200}+\)[^\n]*+")
 # The line end after an unindented closing brace, or an empty line before an unindented word that starts no section.
@@ -23,19 +24,20 @@ _BETWEEN_DECLARATIONS = re.compile(
 
 def redeclared(path: str, old: bytes, result: bytes, gone: set[bytes], new: set[bytes]) -> set[bytes]:
     """The result lacks the lines of `old` that are `gone`, and has `new` ones."""
-    removed = b"\n" + joined_lines(gone)
-    names = declared_names(removed)
-    names |= word_set(b" ".join(map(b"".join, _PASSED_ON.findall(removed))))
-    names.update(_CONSTANT.findall(removed))
-    if result:
-        old_part, new_part = _differing_declarations(old, result)
-        names |= _declared_above(old_part, gone) | _declared_above(new_part, new)
-        names |= changed_members(old, result, old_part, new_part)
     symbols = symbols_of(path)
+    names_first = symbols is not None and symbols.classes.receivers
+    old_part, new_part = _differing_declarations(old, result) if result else (old, b"")
+    removed = b"\n" + joined_lines(gone)
+    headers = b"\n" + joined_lines(_changed_headers(old_part, new_part))
+    names = declared_names(removed + headers)
+    names.update(_CONSTANT.findall(removed), map(b"".join, _PROPERTY.findall(removed)))
+    names |= dropped_imports(old, result)
+    if result:
+        names |= changed_members(old, result, old_part, new_part, names_first=names_first)
     constructors = symbols.classes.constructors if symbols else ()
     # A call of a constructor has the name of the class.
     if _changes_fields(old, gone, new) or not names.isdisjoint(constructors):
-        names.update(re.findall(rb"\b(?:class|struct) +(\w+)", old))
+        names |= class_names(old)
     return names
 
 
@@ -60,16 +62,14 @@ def _changes_fields(old: bytes, gone: set[bytes], new: set[bytes]) -> bool:
     return bool(re.search(rb"(?m)^    \w+: ", joined_lines(gone | new)))
 
 
-def _declared_above(text: bytes, changed: set[bytes]) -> set[bytes]:
-    """A changed line may be one parameter of a declaration that began further up."""
-    if changed and (b"(\n" in text or b",\n" in text or b"\r" in text):
-        return declared_names(b"\n".join(_headers(text, changed)))
-    return set()
+def _changed_headers(old: bytes, new: bytes) -> set[bytes]:
+    """The lines that open a list of several lines, such as parameters, that the other version has in another form."""
+    if not new or not any(sign in old or sign in new for sign in (b"(\n", b",\n", b"\r")):
+        return set()
+    return {whole.partition(b"\n")[0] for whole in set(_open_lists(old)) ^ set(_open_lists(new))}
 
 
-def _headers(text: bytes, changed: set[bytes]) -> Iterator[bytes]:
-    """The lines that open a list in which a changed line stands."""
+def _open_lists(text: bytes) -> Iterator[bytes]:
+    """Each from the start of its line."""
     for found in _OPEN_LIST.finditer(text):
-        if not changed.isdisjoint(found[0].split(b"\n")[1:]):
-            start = text.rfind(b"\n", 0, found.start()) + 1
-            yield text[start : min(text.find(b"\n", start), start + 500)]
+        yield text[text.rfind(b"\n", 0, found.start()) + 1 : found.end()]

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from merge_system.syntax.keywords import KEYWORDS
+
 # C's `struct a *b` only uses `a`.
 _KEYWORD = (
     rb"(?!struct \w++ *\*)(?:def|class|func|fn|function|fun|interface|struct|enum(?: class| struct)?+"
-    rb"|trait|type|object|record|module|mod|\#define|protocol)"
+    rb"|trait|type|object|record|module|mod|\#define|macro_rules!|protocol)"
 )
 # Generous: a false hit costs a parse, and a miss hides a fault.
 _DECLARED = re.compile(
@@ -19,11 +21,16 @@ _DECLARED = re.compile(
     rb"|(\w++)\??(?:<[^\n(]*>)?(?:: *\(|\((?:[ \t\r]*$|[^\n]*\)(?: *[:{]| [\w(*\[])))))" % _KEYWORD,
     re.MULTILINE,
 )
+# At the top level there is little but declarations, as in `extern int a, b;`, or a name below its result type.
+_UNINDENTED = re.compile(rb"\n(?!(?:import|from|use|using|package) |export (?:type )?\{)([\w}][^(=\n]*+[(=]?)")
+_DECLARATOR = re.compile(rb"\b(\w++) *+[(,;=\[]")
 _ENUM = re.compile(rb"enum\b[^;(){}]*+\{[^{}]*+")
 
 
 def declared_names(text: bytes) -> set[bytes]:
-    return {name for groups in _DECLARED.findall(b"\n" + text) for name in groups if name}
+    text = b"\n" + text
+    declarators = set(_DECLARATOR.findall(b"\n".join(_UNINDENTED.findall(text)))) - KEYWORDS
+    return declarators | {name for groups in _DECLARED.findall(text) for name in groups if name}
 
 
 def may_declare(content: bytes, name: bytes) -> bool:
