@@ -19,6 +19,7 @@ from merge_system.git.repo import Repo
 from merge_system.history.ledger.memory import earlier_runs
 from merge_system.history.verify import with_earlier_waivers
 from merge_system.plan.sides import Sides
+from merge_system.scan.look_ahead import end_look_ahead
 from merge_system.system.progress import Progress
 
 if TYPE_CHECKING:
@@ -109,6 +110,7 @@ def run_pipeline(
     if held := hold_rejected_results(review, job.runner, could_repair=bool(model)):
         review = check({**review.plan.advice, **held}, decisions)
 
+    end_look_ahead(plan.survey.scan_memo)
     if model:
         remarks = model.remarks(review.plan.advice) + remarks
     return Result(with_concerns(review, decisions), decisions, tuple(remarks))

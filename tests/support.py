@@ -31,6 +31,11 @@ def require(program):
     return path
 
 
+def require_forks():
+    if sys.platform != "linux":
+        pytest.skip("workers are forked only on Linux")
+
+
 def require_posix():
     """For signals, terminals, symbolic links and modes."""
     if sys.platform == "win32":

@@ -1,6 +1,7 @@
 """Building a `Plan` from git's merge and from what the resolvers make of its conflicts."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
@@ -24,15 +25,20 @@ from merge_system.resolve.resolvers import read_conflicts, resolve
 from merge_system.resolve.standing_keys import apply_key_rules
 from merge_system.resolve.track_record import apply_track_records
 from merge_system.resolve.unit_precedent import apply_unit_precedents
+from merge_system.scan.context import build_context
+from merge_system.scan.look_ahead import offer_look_ahead
 from merge_system.scan.runner import Reported
+from merge_system.scan.scanners import built_in_scanners, load_scanners
 from merge_system.system.progress import Progress
 
 
 def make_plan(repo: Repo, sides: Sides, config: Config, progress: Progress) -> Plan:
     """Let git merge, settle conflicts by rule, and make a question of each that is left."""
-    progress("Surveying both sides")
-    survey = survey_merge(repo, sides, config)
-    natures = Classifier(config, survey.attributes, survey.prefix).natures(survey.files.values(), survey.blobs)
+    survey, natures = _survey(repo, sides, config, progress)
+    if ahead := offer_look_ahead(survey):
+        conflicted = [path for path, change in survey.files.items() if change.conflicted]
+        merged = survey.merged
+        ahead.prepare(build_context(survey, config, natures, merged, by_rule=merged, undecided=conflicted))
 
     progress("Resolving conflicts")
     resolutions = resolve(survey, config, natures)
@@ -50,6 +56,15 @@ def make_plan(repo: Repo, sides: Sides, config: Config, progress: Progress) -> P
     if vetoed := vetoed_resolutions(plan, resolutions):
         return build_plan(survey, config, natures, resolutions | vetoed, precedent)
     return plan
+
+
+def _survey(repo: Repo, sides: Sides, config: Config, progress: Progress) -> tuple[Survey, dict[str, Nature]]:
+    progress("Surveying both sides")
+    with ThreadPoolExecutor(1) as pool:
+        # The survey mostly waits for git.
+        pool.submit(load_scanners, built_in_scanners())
+        survey = survey_merge(repo, sides, config)
+    return survey, Classifier(config, survey.attributes, survey.prefix).natures(survey.files.values(), survey.blobs)
 
 
 def build_plan(
@@ -82,9 +97,7 @@ def build_plan(
 
 def plan_without_resolvers(repo: Repo, sides: Sides, config: Config, progress: Progress) -> Plan:
     """Enough to judge a result that someone else made."""
-    progress("Surveying both sides")
-    survey = survey_merge(repo, sides, config)
-    natures = Classifier(config, survey.attributes, survey.prefix).natures(survey.files.values(), survey.blobs)
+    survey, natures = _survey(repo, sides, config, progress)
     resolutions = read_conflicts(survey, natures)
     for path, by_keys in apply_key_rules(survey, config, natures, resolutions).items():
         resolutions[path] = Resolution(by_keys.by_git, by_git=by_keys.by_git, rulings=by_keys.rulings)

@@ -323,6 +323,11 @@ class Blobs:
             self._unsaved.add(oid)
         return Entry(mode, oid)
 
+    @property
+    def made(self) -> Mapping[str, bytes]:
+        """By id, all that `add` was given."""
+        return self._made
+
     def save(self, entries: Iterable[Entry | None]) -> None:
         """Write those of `entries` that exist only in memory to the repository."""
         oids = self._unsaved & {entry.oid for entry in entries if entry}

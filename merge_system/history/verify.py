@@ -19,6 +19,7 @@ from merge_system.git.objects import Tree, diff_trees, edited
 from merge_system.git.repo import Repo
 from merge_system.plan.copies import Given
 from merge_system.plan.sides import merged_commits, sides_of_merge
+from merge_system.scan.look_ahead import end_look_ahead, offer_look_ahead
 from merge_system.scan.runner import Scan
 from merge_system.system.progress import Progress
 
@@ -67,6 +68,7 @@ def verify(
 
     plan = plan_without_resolvers(repo, sides, config.parse(), progress)
     plan = replace(plan, only_scanners=only)
+    offer_look_ahead(plan.survey)
     progress("Scanning the result")
 
     def read_tree(revision: str) -> Tree:
@@ -87,6 +89,7 @@ def verify(
     if scan.findings:
         for tree in earlier:
             scan = _also_found_in(scan, with_gates(plan, tree, decisions, scan_tree(plan, tree, []), runner))
+    end_look_ahead(plan.survey.scan_memo)
     if subject.base:
         # That base may exist only for the scan, and the report would explain it as a squashed sync.
         shown = replace(plan.survey.sides, squashed=None, true_base=None)

@@ -1,6 +1,6 @@
 """Running the resolvers over git's conflicts: history first, then lines and syntax, then moved code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -18,14 +18,9 @@ from merge_system.resolve.contents import ContentMerge
 from merge_system.resolve.moves import follow_moves
 from merge_system.resolve.rerere import recorded_resolution
 from merge_system.resolve.resolution import Resolution, Step
-from merge_system.syntax.grammar import compile_queries
-from merge_system.syntax.languages import language_of
-from merge_system.system.parallel import batches, spread
+from merge_system.system.parallel import spread
 from merge_system.text.diff import is_binary
 from merge_system.text.draft import Draft, merge_lines, parse_marked
-
-_PARALLEL_BYTES = 500_000
-_BATCHES = 24
 
 
 class _Conflict(NamedTuple):
@@ -69,37 +64,25 @@ def _resolve_each_file(
     """The files that have conflict regions. If there is much text, in several processes."""
     contested = [survey.files[path] for path, resolution in by_git.items() if resolution.open_regions]
     touches = read_touches(survey, contested)
-    sizes = {change: sum(map(len, file_versions(survey.blobs, change.versions).inputs())) for change in contested}
-    count = 1
-    if sum(sizes.values()) > _PARALLEL_BYTES:
-        count = _BATCHES
-        # Otherwise each worker would compile them, and the scanners' workers again.
-        compile_queries(language_of(change.path) for change in contested)
-
-    def conflict(change: FileChange) -> _Conflict:
+    conflicts = []
+    for change in contested:
         draft = by_git[change.path].draft
         assert draft is not None
-        return _Conflict(change, natures[change.path], draft, touches[change.path])
-
-    work = [list(map(conflict, batch)) for batch in batches(sizes, count)]
-    resolutions: dict[str, Resolution] = {}
-    for resolved in spread(partial(_resolve_batch, survey.blobs), work, worthwhile=True):
-        for path, resolution in resolved.items():
-            resolutions[path] = _with_recorded(survey, survey.files[path], resolution)
-    return resolutions
-
-
-def _resolve_batch(blobs: Blobs, conflicts: Sequence[_Conflict]) -> dict[str, Resolution]:
-    blobs.prefetch(entry for conflict in conflicts for entry in conflict.change.versions)
-    histories = FileHistories(blobs, {conflict.change: conflict.touches for conflict in conflicts})
+        conflicts.append(_Conflict(change, natures[change.path], draft, touches[change.path]))
+    resolved = spread(partial(_resolve_file, survey.blobs), conflicts, size=partial(_size, survey.blobs))
     return {
-        change.path: _resolve_file(blobs, change, nature, by_git, histories) for change, nature, by_git, _ in conflicts
+        change.path: _with_recorded(survey, change, resolution)
+        for change, resolution in zip(contested, resolved, strict=True)
     }
 
 
-def _resolve_file(
-    blobs: Blobs, change: FileChange, nature: Nature, by_git: Draft, histories: FileHistories
-) -> Resolution:
+def _size(blobs: Blobs, conflict: _Conflict) -> int:
+    return len(blobs.content(conflict.change.merged))
+
+
+def _resolve_file(blobs: Blobs, conflict: _Conflict) -> Resolution:
+    change, nature, by_git, touches = conflict
+    histories = FileHistories(blobs, {change: touches})
     inputs = file_versions(blobs, change.versions).inputs()
     base, fork, upstream = inputs
     merger = ContentMerge(change.path, inputs, nature)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from merge_system.git.objects import Entry
 from merge_system.plugin import Finding, Repair, ScanContext
+from merge_system.scan.look_ahead import AHEAD_SCANNER, LookAhead
 from merge_system.scan.runner import Reported, Scan, joined, run_scanners
 from merge_system.scan.scanners import load_scanners
 from merge_system.system.memo import KeptTables, Memo, latest
@@ -51,10 +52,18 @@ def _scan(memo: Memo, inputs: ScanInputs, make_context: Callable[[], ScanContext
     if last is None or last.inputs != inputs:
         last = memo[slot] = _LastScan(inputs, make_context(), {})
     names = list(load_scanners(only))
-    for name in names:
-        if name not in last.by_scanner:
-            last.by_scanner[name] = run_scanners(last.context, (name,))
+    last.by_scanner.update(_run_each(last.context, [name for name in names if name not in last.by_scanner]))
     return joined([last.by_scanner[name] for name in names])
+
+
+def _run_each(context: ScanContext, names: Sequence[str]) -> dict[str, Scan]:
+    ahead: LookAhead | None = context.memo.get(LookAhead)
+    if ahead is None or AHEAD_SCANNER not in names:
+        return {name: run_scanners(context, (name,)) for name in names}
+    ahead.begin(context)
+    scans = {name: run_scanners(context, (name,)) for name in names if name != AHEAD_SCANNER}
+    ahead.finish(context.memo)
+    return scans | {AHEAD_SCANNER: run_scanners(context, (AHEAD_SCANNER,))}
 
 
 def not_kept(*_arguments: object) -> NoReturn:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from importlib import import_module
 from operator import attrgetter
@@ -149,12 +149,6 @@ class Grammar:
 @cache
 def grammar_of(language: Language) -> Grammar:
     return Grammar(language)
-
-
-def compile_queries(languages: Iterable[Language | None]) -> None:
-    for language in languages:
-        if language and language.grammar:
-            grammar_of(language).query.compile_all()
 
 
 def _blank_before(content: bytes, part: tree_sitter.Range) -> bytes:

@@ -1,48 +1,62 @@
-"""Workers that are forked for one call of `spread`."""
+"""Sharing a call of `spread` with workers that are forked for it.
 
-import multiprocessing
+What a worker fails at is done again here, so an error is raised as it would be without them.
+"""
+
 import os
-import signal
-import threading
-import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from itertools import chain
 
 from merge_system.system.parallel import Item, OnDone, Result, become_worker, chunks
-
-# The workers inherit this, so it is never pickled.
-_jobs: list[Callable[[int], Any]] = []
+from merge_system.system.worker import Worker, WorkerFailed
 
 
 def map_in_forks(
     function: Callable[[Item], Result], items: Sequence[Item], cores: int, on_done: OnDone
 ) -> list[Result]:
-    _jobs.append(lambda index: function(items[index]))
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _follow_parent, (os.getpid(),))
-    try:
-        futures = [pool.submit(_run, chunk) for chunk in chunks(len(items), cores)]
-        for future in as_completed(futures):
-            on_done(len(future.result()))
-        return [result for future in futures for result in future.result()]
-    finally:
-        pool.shutdown(cancel_futures=True)
-        _jobs.pop()
+    parts = chunks(len(items), cores)
+
+    def do(number: int) -> list[Result]:
+        return [function(items[index]) for index in parts[number]]
+
+    def help_out(queue: int) -> dict[int, list[Result]]:
+        become_worker()
+        return {number: do(number) for number in _take(queue)}
+
+    with ExitStack() as stack:
+        queue = _queue_of(len(parts))
+        stack.callback(os.close, queue)
+        workers = []
+        with suppress(WorkerFailed):
+            for _ in range(cores - 1):
+                worker = Worker()
+                stack.callback(worker.stop)
+                worker.fork(help_out)
+                worker.send(queue)
+                workers.append(worker)
+        done = {}
+        counted = 0
+        for number in _take(queue):
+            done[number] = do(number)
+            # The parts before it are done too, or soon will be.
+            on_done(parts[number].stop - counted)
+            counted = parts[number].stop
+        for worker in workers:
+            with suppress(WorkerFailed):
+                done |= worker.receive()
+    on_done(len(items) - counted)
+    return list(chain.from_iterable(done[number] if number in done else do(number) for number in range(len(parts))))
 
 
-def _follow_parent(parent: int) -> None:
-    """A worker ends without a word at Ctrl-C, and does not outlive a parent that is killed."""
-    become_worker()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _queue_of(count: int) -> int:
+    """A pipe with a byte for each part, so that only one process can take it."""
+    reading, writing = os.pipe()
+    os.write(writing, bytes(range(count)))
+    os.close(writing)
+    return reading
 
 
-def _run(chunk: range) -> list[Any]:
-    return [_jobs[-1](index) for index in chunk]
+def _take(queue: int) -> Iterator[int]:
+    while number := os.read(queue, 1):
+        yield number[0]

@@ -30,20 +30,32 @@ class KeptTables:
 
     def pickled(self, dumps: Callable[[object], bytes]) -> Mapping[str, list[bytes]]:
         """What was put in a table becomes a further piece of it. One from which a key has gone is pickled anew."""
+        shrunk = {name for name, table in self._tables.items() if not self._as_stored[name].keys() <= table.keys()}
+        for name, new in self.take_new().items():
+            if name in shrunk:
+                self._stored[name] = [dumps(self._tables[name])]
+            elif new:
+                self._stored[name] = [*self._stored.get(name, ()), dumps(new)]
+        return self._stored
+
+    def take_new(self) -> dict[str, dict[Any, Any]]:
+        """By table, what was put in it since it was read, or since the last call."""
+        new = {}
         for name, table in self._tables.items():
             before = self._as_stored[name]
-            if not before.keys() <= table.keys():
-                self._stored[name] = [dumps(table)]
-            elif new := {key: value for key, value in table.items() if key not in before or before[key] is not value}:
-                self._stored[name] = [*self._stored.get(name, ()), dumps(new)]
+            new[name] = {key: value for key, value in table.items() if key not in before or before[key] is not value}
             self._as_stored[name] = dict(table)
-        return self._stored
+        return new
+
+
+def kept_tables(memo: Memo) -> KeptTables:
+    tables: KeptTables = memo.get(KeptTables) or memo.setdefault(KeptTables, KeptTables())
+    return tables
 
 
 def kept(memo: Memo, name: str) -> dict[Any, Any]:
     """A table whose keys name all that their values depend on. Both must be plain data, which can be pickled."""
-    tables: KeptTables = memo.get(KeptTables) or memo.setdefault(KeptTables, KeptTables())
-    return tables.table(name)
+    return kept_tables(memo).table(name)
 
 
 def latest(memo: Memo, name: str, key: Hashable, make: Callable[[], Value]) -> Value:

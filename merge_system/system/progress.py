@@ -25,4 +25,4 @@ def spread_counting(
         progress(f"{stage}: {done:,} of {len(items):,}")
 
     show_count(0)
-    return spread(function, items, worthwhile=True, on_done=show_count)
+    return spread(function, items, on_done=show_count)

@@ -6,17 +6,15 @@ joins in when it is ready. What a worker fails at is done again here, so an erro
 
 import queue
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from merge_system.system.parallel import Item, OnDone, Result, chunks
+from merge_system.system.parallel import Item, OnDone, Result, become_worker, chunks
 from merge_system.system.worker import Worker, WorkerFailed, pickled
 
-# How long this process works alone, to learn how long the rest will take.
-_TRIAL_SECONDS = 0.1
 # How much must be left to repay starting workers, or sending the job to those that run.
 _START_SECONDS = 1.0
 _SEND_SECONDS = 0.3
@@ -37,7 +35,7 @@ class _Job:
 
     def share(self, workers: int) -> None:
         try:
-            self._pickled = pickled((self._function, self._items))
+            self._pickled = pickled(partial(_run_chunk, self._function, self._items))
         except Exception as error:
             self.failure = error
             return
@@ -62,12 +60,14 @@ class _Job:
             return
         try:
             worker.load(self._pickled)
+            worker.receive()
         except WorkerFailed as failure:
             self._finished.put((range(0), failure))
             return
         for chunk in self._take_chunks():
             try:
-                self._finished.put((chunk, worker.run(chunk)))
+                worker.send(chunk)
+                self._finished.put((chunk, worker.receive()))
             except WorkerFailed as failure:
                 self._finished.put((chunk, failure))
                 return
@@ -103,49 +103,36 @@ class _Job:
         self._waiting.clear()
 
 
+def _run_chunk(function: Callable[[Item], Result], items: Sequence[Item], chunk: range) -> list[Result]:
+    """In a worker."""
+    become_worker()
+    return [function(items[index]) for index in chunk]
+
+
 def _feed_worker(inbox: queue.SimpleQueue[_Job]) -> None:
     worker = Worker()
     while True:
         inbox.get().work_in(worker)
 
 
+def repays(seconds_left: float) -> bool:
+    return seconds_left > (_SEND_SECONDS if _inboxes else _START_SECONDS)
+
+
 def map_with_help(
     function: Callable[[Item], Result], items: Sequence[Item], cores: int, on_done: OnDone
 ) -> list[Result]:
-    # The trial starts from the end, since callers put the largest items first, and no worker runs beside it.
-    left = list(items)
-    last: deque[Result] = deque()
-    start = time.monotonic()
-    while left and not _repays(time.monotonic() - start, len(last), len(left)):
-        last.appendleft(function(left.pop()))
-        on_done(1)
-    if not left:
-        return list(last)
-    job = _Job(function, left, cores)
+    job = _Job(function, items, cores)
     try:
-        job.share(min(cores, len(left)) - 1)
+        job.share(cores - 1)
         job.work_here(on_done)
-        return [*job.results(on_done), *last]
+        return job.results(on_done)
     finally:
         job.cancel()
 
 
-def _repays(seconds: float, done: int, left: int) -> bool:
-    if seconds < _TRIAL_SECONDS or not done or left < 2:
-        return False
-    return seconds / done * left > (_SEND_SECONDS if _inboxes else _START_SECONDS)
-
-
 def map_always_shared(function: Callable[[Item], Result], items: Sequence[Item], on_done: OnDone) -> list[Result]:
-    """For tests: however little the work is, and it is an error if it can be done only in this process."""
-    if not items:
-        return []
-    last = []
-    if len(items) > 1:
-        # As the trial does, this fills the function's caches before it is pickled.
-        last.append(function(items[-1]))
-        on_done(1)
-        items = items[:-1]
+    """For tests: the workers do it all, and it is an error if it can be done only in this process."""
     job = _Job(function, items, 2)
     try:
         job.share(2)
@@ -154,4 +141,4 @@ def map_always_shared(function: Callable[[Item], Result], items: Sequence[Item],
         job.cancel()
     if job.failure:
         raise job.failure
-    return [*results, *last]
+    return results

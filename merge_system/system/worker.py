@@ -1,5 +1,6 @@
-"""One spawned worker: a new Python that is asked through its standard input, and answers on its standard output.
+"""One worker: a process that holds a function, and calls it with each argument that it is sent.
 
+A spawned one is a new Python that is asked through its standard input, and answers on its standard output.
 `multiprocessing` would start it with the current folder first on `sys.path`, and that folder holds upstream's files.
 """
 
@@ -8,16 +9,18 @@ import io
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from functools import _lru_cache_wrapper, lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
-from merge_system.system.parallel import become_worker
+from merge_system.system.parallel import end_quietly_at_signals
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from merge_system.system.worker import serve; serve()"
 _LENGTH_BYTES = 8
@@ -28,36 +31,101 @@ class WorkerFailed(Exception):
 
 
 class Worker:
-    """It starts when it is first asked, and again if it has ended."""
+    """Each request has one answer, and `receive` gives them in order. Any call may raise `WorkerFailed`."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[bytes] | _Forked | None = None
 
-    def load(self, job: bytes) -> None:
-        """`job` is a function and its items, `pickled`."""
-        self._ask(job)
+    def fork(self, function: Callable[[Any], object]) -> None:
+        """Starts it as a copy of this process, so that nothing needs pickling. This is no request."""
+        try:
+            self._process = _Forked(function)
+        except OSError as error:
+            raise WorkerFailed(f"a worker did not start: {error!r}") from error
 
-    def run(self, chunk: range) -> list[Any]:
-        """The results for the items at these indices."""
-        return self._ask(pickle.dumps(chunk))
-
-    def unload(self) -> None:
-        """Ends the job's git processes. On Windows, the files that they hold open could not be removed."""
-        with suppress(WorkerFailed):
-            self._ask(pickle.dumps((None, ())))
-
-    def _ask(self, request: bytes) -> list[Any]:
+    def load(self, function: bytes) -> None:
+        """Sends a `pickled` function. The worker is spawned if it has not been yet, or has ended."""
         try:
             if self._process is None or self._process.poll() is not None:
                 self._process = _start()
-            assert self._process.stdin and self._process.stdout
+        except OSError as error:
+            raise WorkerFailed(f"a worker did not start: {error!r}") from error
+        self._send(function)
+
+    def unload(self) -> None:
+        """Ends the function's git processes. On Windows, the files that they hold open could not be removed."""
+        with suppress(WorkerFailed):
+            self._send(pickle.dumps(None))
+            self.receive()
+
+    def send(self, argument: object) -> None:
+        """This does not wait for the worker, even if that is busy."""
+        self._send(pickle.dumps(_Call(argument)))
+
+    def _send(self, request: bytes) -> None:
+        assert self._process and self._process.stdin
+        try:
             _send(self._process.stdin, request)
-            answer: list[Any] | WorkerFailed = pickle.loads(_receive(self._process.stdout))
+        except OSError as error:
+            raise WorkerFailed(f"a worker took no request: {error!r}") from error
+
+    def receive(self) -> Any:
+        assert self._process and self._process.stdout
+        try:
+            answer = pickle.loads(_receive(self._process.stdout))
         except Exception as error:
             raise WorkerFailed(f"a worker gave no answer: {error!r}") from error
         if isinstance(answer, WorkerFailed):
             raise answer
         return answer
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            assert process.stdin and process.stdout
+            process.kill()
+            with suppress(OSError), process.stdin, process.stdout:
+                process.wait()
+
+
+class _Call:
+    def __init__(self, argument: object) -> None:
+        self.argument = argument
+
+
+class _Forked:
+    """With the methods of `subprocess.Popen` that `Worker` uses."""
+
+    def __init__(self, function: Callable[[Any], object]) -> None:
+        requests, self.stdin = _pipe()
+        self.stdout, answers = _pipe()
+        self._pid = os.fork()
+        if self._pid == 0:
+            # It must never return, or it would go on with its parent's work.
+            try:
+                end_quietly_at_signals()
+                # A collection would write to every page that is shared with the parent, and so copy it.
+                gc.freeze()
+                self.stdin.close()
+                _answer(requests, answers, function)
+            finally:
+                os._exit(1)
+        requests.close()
+        answers.close()
+
+    def poll(self) -> None:
+        """A copy cannot be started again, so its end is left for the next request to find."""
+
+    def kill(self) -> None:
+        os.kill(self._pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        os.waitpid(self._pid, 0)
+
+
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    reading, writing = os.pipe()
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -112,26 +180,27 @@ def _receive(pipe: IO[bytes]) -> bytes:
 
 
 def serve() -> None:
-    """The worker's side."""
-    become_worker()
+    """The side of a spawned worker."""
     # As in the parent: frequent collections would cost a fifth of the time.
     gc.set_threshold(200_000)
     answers = _take_over(1, "wb")
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(_take_over(0, "rb"), requests), daemon=True).start()
-    function: Any = None
-    items: Any = ()
+    _answer(_take_over(0, "rb"), answers, None)
+
+
+def _answer(requests: IO[bytes], answers: IO[bytes], function: Any) -> NoReturn:
+    waiting: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     while True:
-        message = requests.get()
+        message = waiting.get()
         try:
             request = pickle.loads(message)
-            results = []
-            if isinstance(request, range):
-                results = [function(items[index]) for index in request]
+            result = None
+            if isinstance(request, _Call):
+                result = function(request.argument)
             else:
-                function, items = request
+                function = request
                 gc.collect()
-            answer = pickle.dumps(results)
+            answer = pickle.dumps(result)
         except Exception:
             answer = pickle.dumps(WorkerFailed(traceback.format_exc()))
         _send(answers, answer)

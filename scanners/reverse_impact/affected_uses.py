@@ -24,9 +24,6 @@ from .trees import Trees
 
 _VERSION = re.compile(rb"\d\.\d")
 _MAX_HOMES = 20
-_PARALLEL_FILES = 40
-# Files that use a name lead to the same few definitions, which each worker would find and parse for itself.
-_PARALLEL_USERS = 400
 
 
 class SideCheck:
@@ -86,7 +83,7 @@ class SideCheck:
                 new[path] = (versions, unknown)
         self._trees.prefetch(list(new))
         work = partial(_changed_words, self._trees.library)
-        outcomes = spread(work, list(new.values()), worthwhile=len(new) > _PARALLEL_FILES)
+        outcomes = spread(work, list(new.values()), size=self._size_of_suspect)
         for (path, (versions, _)), outcome in zip(new.items(), outcomes, strict=True):
             if outcome is None:
                 self.unread[path] = None
@@ -97,6 +94,10 @@ class SideCheck:
             if path not in self.unread:
                 confirmed[path] = {word for name in names for word in known[versions, name]}
         return confirmed
+
+    def _size_of_suspect(self, suspect: tuple[Versions, list[bytes]]) -> int:
+        own = suspect[0].own
+        return len(self._context.blobs.content(own[1])) if own else 0
 
     def _words_of_changed_modules(self) -> Iterator[tuple[str | None, set[bytes]]]:
         """By family, the name and the folder of each file that is gone. Any import of it has one of them.
@@ -137,7 +138,7 @@ class SideCheck:
             keys[path] = ("uses", self._side, path, hashlib.sha256(repr(names).encode()).digest())
 
         check = partial(_check_file, self._trees, self._side, users)
-        return self._trees.outcomes.of_each(keys, check, self._trees.prefetch, _PARALLEL_USERS)
+        return self._trees.outcomes.of_each(keys, check, self._trees.prefetch)
 
 
 def _check_file(trees: Trees, side: Side, users: Mapping[str, Mapping[bytes, list[str]]], path: str) -> Checked | None:

@@ -25,7 +25,7 @@ from merge_system.text.names import suffix
 from .redeclared import joined_lines, redeclared
 from .trees import Trees
 
-_BATCH = 400
+_BATCH = 40
 _WILDCARD = re.compile(rb"export \* from|from \S+ import \*|pub use .*\*")
 _ALIAS = re.compile(rb"\b(\w++) as (\w+)|import (\w+) from ['\"][^'\"]*?(\w+)(?:\.\w+)?['\"]")
 
@@ -125,7 +125,7 @@ def _are_by_both_sides(changes: Sequence[FileChange]) -> bool:
 
 def _compare_files(blobs: Blobs, files: Sequence[_File]) -> Iterable[dict[Side, Lines]]:
     batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
-    return chain.from_iterable(spread(partial(_compare_batch, blobs), batches, worthwhile=True))
+    return chain.from_iterable(spread(partial(_compare_batch, blobs), batches))
 
 
 def _compare_batch(blobs: Blobs, files: Sequence[_File]) -> list[dict[Side, Lines]]:

@@ -40,7 +40,7 @@ class Outcomes:
         self._table = tables.pop(state, {})
         self._earlier = [(tables[earlier], _Changes(context, by_git, earlier, state)) for earlier in reversed(tables)]
         tables[state] = self._table
-        if len(tables) > _KEPT_RESULTS:
+        while len(tables) > _KEPT_RESULTS:
             del tables[next(iter(tables))]
 
     def of(self, key: Hashable, check: Callable[[], Value]) -> Value:
@@ -50,16 +50,12 @@ class Outcomes:
         return value
 
     def of_each(
-        self,
-        keys: Mapping[Item, Hashable],
-        check: Callable[[Item], Value],
-        prepare: Callable[[Sequence[Item]], None],
-        many: int | None = None,
+        self, keys: Mapping[Item, Hashable], check: Callable[[Item], Value], prepare: Callable[[Sequence[Item]], None]
     ) -> dict[Item, Value]:
-        """`prepare` is given the items that need a check. Workers share them where there are more than `many`."""
+        """`prepare` is given the items that need a check."""
         new = [item for item, key in keys.items() if not self._is_known(key)]
         prepare(new)
-        outcomes = spread(partial(_recorded, self._reads, check), new, worthwhile=many is not None and len(new) > many)
+        outcomes = spread(partial(_recorded, self._reads, check), new)
         for item, outcome in zip(new, outcomes, strict=True):
             self._table[keys[item]] = outcome
         return {item: self._table[key][0] for item, key in keys.items()}

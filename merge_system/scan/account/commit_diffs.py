@@ -12,7 +12,7 @@ from merge_system.text.diff import differing_lines
 
 _Pair = tuple[Entry | None, Entry | None]
 
-_BATCH = 300
+_BATCH = 60
 
 
 class CommitDiff(NamedTuple):
@@ -38,7 +38,7 @@ class CommitDiffs:
         pairs = [pair for pair in dict.fromkeys((old, new) for _, old, new in touches) if pair not in self._known]
         self._blobs.fetch(entry for pair in pairs for entry in pair)
         batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
-        for found in spread(self._compare_all, batches, worthwhile=True):
+        for found in spread(self._compare_all, batches):
             self._known |= found
 
     def _compare_all(self, pairs: Sequence[_Pair]) -> dict[_Pair, CommitDiff]:

@@ -14,8 +14,6 @@ Result = TypeVar("Result")
 
 Entries = Sequence[Entry | None]
 
-_PARALLEL_BYTES = 300_000
-
 
 def once(context: ScanContext, job: str, make: Callable[[], Result], key: Hashable = None) -> Result:
     """`key` must name all that `make` learns of the result. The sides, their history and the config never change."""
@@ -52,8 +50,7 @@ def in_bulk(
     blobs.prefetch(entry for entries in items.values() for entry in entries)
     if not is_slow:
         return list(map(function, items))
-    size = sum(len(blobs.content(entries[-1])) for entries in items.values())
-    return spread(function, list(items), worthwhile=size > _PARALLEL_BYTES)
+    return spread(function, list(items), size=lambda item: len(blobs.content(items[item][-1])))
 
 
 def digest(value: object) -> bytes:
