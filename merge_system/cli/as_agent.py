@@ -54,7 +54,7 @@ def show(invocation: Invocation, agent: ShellAgent, outcome: Outcome, **fields: 
     from merge_system.ai.mcp.shell import redacted
 
     remarks = agent.describe(outcome)
-    shown = replace(redacted(outcome), remarks=(*outcome.remarks, *remarks))
+    shown = replace(redacted(outcome), remarks=(*outcome.remarks, *remarks), is_for_agent=True)
     return invocation.show(shown, overview=False, more={"agent": agent.report(outcome) | fields})
 
 

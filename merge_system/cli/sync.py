@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 @command(DEFAULT_COMMAND)
 @click.argument("ref", required=False, shell_complete=completers.refs)
 @click.option("--dry-run", is_flag=True, help="Plan and scan; change nothing, and run none of upstream's code.")
-@click.option("--gates", is_flag=True, help="With --dry-run: also run gates and lock-file commands.")
+@click.option("--gates", is_flag=True, help="With --dry-run: also run gates, lock-file and regenerate commands.")
 @click.option(
     "--fork",
     metavar="REV",

@@ -75,7 +75,8 @@ def preview(session: Session, names: Names) -> Outcome | None:
     offers = _named_offers(review, names) if names else list(offers_in(review).values())
     patches = checked_patches(review, offers)
     views = tuple(offer_view(offer, patches[offer.id]) for offer in offers if offer.id in patches)
-    return replace(outcome, fixes=views, remarks=(*outcome.remarks, *_refusals(offers, patches)))
+    remarks = _refusals(offers, patches) if offers else ["No repair is on offer."]
+    return replace(outcome, fixes=views, remarks=(*outcome.remarks, *remarks))
 
 
 def fixing(session: Session, ids: Iterable[str]) -> Step:

@@ -59,6 +59,8 @@ class Outcome(Struct, frozen=True):
     """After a dry run: the arguments that make this merge, where `ref` alone may not."""
     decided: Decisions = Decisions()
     """What this command's answer, waiver or confirmation added or took back."""
+    is_for_agent: bool = False
+    """Whether it is shown to an agent with a shell, to which most commands are refused."""
 
     @property
     def noun(self) -> str:

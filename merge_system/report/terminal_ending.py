@@ -32,6 +32,9 @@ def _ending(outcome: Outcome, outline: Outline) -> Iterator[str]:
         yield from _clear(outcome, outline)
         return
     yield _open_items(outcome)
+    if outcome.is_for_agent and outcome.stage != "planned":
+        yield from _how_an_agent_settles(outcome)
+        return
     if outcome.sheet:
         yield f"Sheet: {one_line(str(outcome.sheet))}"
     if outcome.stage == "planned":
@@ -115,6 +118,15 @@ def _how_to_fix(outcome: Outcome) -> Iterator[str]:
 def _open_items(outcome: Outcome) -> str:
     colour = "red" if outcome.review.scan.vetoes else "yellow"
     return style(" and ".join(outcome.open_items()) + ".", fg=colour, bold=True)
+
+
+def _how_an_agent_settles(outcome: Outcome) -> Iterator[str]:
+    if outcome.review.questions:
+        yield "Answer in the file, or with: merge answer PATH ANSWER"
+    if outcome.review.scan.vetoes:
+        yield "Fix the file, or leave the veto to a person."
+    if outcome.stage == "open":
+        yield "Next: merge resume"
 
 
 def _how_to_settle(outcome: Outcome) -> Iterator[str]:

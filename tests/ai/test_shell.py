@@ -142,3 +142,16 @@ def test_an_objection_to_an_agents_edit_outlasts_a_persons_edit_elsewhere_in_the
     assert fork.json("resume").vetoes
     fork.run("answer", "app.py", "edited")
     assert fork.run("resume").status == 0
+
+
+def test_an_agent_is_told_only_of_commands_that_it_may_give(fork):
+    conflicted(
+        fork,
+        {"lib.py": "def send(to): ...\n"},
+        {"own.py": "import lib\nlib.send(1)\n"},
+        {"lib.py": "def send(): ...\n"},
+    )
+    shown = fork.run("upstream", "--agent").out
+    assert "1 veto" in shown
+    assert set(re.findall(r"(?:: |`)merge (\w+)", shown)) == {"answer", "resume"}
+    assert "No repair is on offer." in fork.run("fix", "--dry-run", "--agent").out

@@ -96,6 +96,7 @@ def test_ordinary_work_passes(repo, check):
         ("x.go", "package x\n\n/* usage: x\n=======\n*/\n"),
     ],
 )
+@pytest.mark.parametrize("check", ["branch"], indirect=True)
 def test_a_rule_in_a_string_is_no_marker(repo, check, name, text):
     repo.commit({name: text})
     assert check().report["findings"] == []
