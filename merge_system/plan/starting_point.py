@@ -27,7 +27,7 @@ def survey_merge(repo: Repo, sides: Sides, config: Config) -> Survey:
     if sides.squashed:
         survey = _resurvey(survey, replace(sides, true_base=sides.squashed), sides.squashed, upstream_id)
         settled = _settled(survey, conflicts, settled, "true-base")
-    moved_to = "" if sides.match else find_moved(survey.base, survey.fork, survey.blobs)
+    moved_to = "" if sides.match else find_moved(survey.base, survey.fork)
     if moved_to:
         base_edits, upstream_edits = moved_under(moved_to, survey.base, survey.fork, survey.upstream, survey.blobs)
         upstream_id = _edited_tree(survey, upstream_id, upstream_edits)

@@ -155,18 +155,19 @@ def only_copy(prefixes: Collection[str], usual: str | None) -> str:
     )
 
 
-def find_moved(base: Tree, fork: Tree, blobs: Blobs) -> str:
+def find_moved(base: Tree, fork: Tree) -> str:
     """For a fork that began as upstream: the folder to which it has moved most of the base's files. Else empty."""
     holders = _count_holders(base, fork)
     held = max(holders.values(), default=0)
     if held * 2 <= len(base) or held <= len(base.items() & fork.items()):
         return ""
-    prefixes = [prefix for prefix, count in holders.items() if count == held]
-    # A file that is still in its place has only been copied.
-    stayed = set.union(*_copied_files(base, fork, blobs))
-    moved_to = [
-        prefix for prefix in prefixes if sum(prefix + path in fork for path in base.keys() - stayed) > len(stayed)
-    ]
+    # A file that is still in its place has only been copied, however much it has been edited since.
+    in_place = base.keys() & fork.keys()
+    stayed = [path for path in in_place if not is_boilerplate(path)]
+    moved_to = []
+    for prefix, count in holders.items():
+        if count == held and sum(prefix + path in fork for path in base.keys() - in_place) > len(stayed):
+            moved_to.append(prefix)
     return only_copy(moved_to, None) if moved_to else ""
 
 

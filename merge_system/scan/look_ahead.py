@@ -6,7 +6,7 @@ and finds nearly all of it done, as in an open run. So a worker that fails costs
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,9 +16,6 @@ from merge_system.plugin import ResultFile, ScanContext
 from merge_system.scan.runner import run_scanners
 from merge_system.system.memo import Memo, kept, kept_tables
 from merge_system.system.parallel import load, worker_method
-
-if TYPE_CHECKING:
-    pass
 
 AHEAD_SCANNER = "reverse_impact"
 # By the way in which workers start, in how many files the sides must differ to repay it.
@@ -44,7 +41,7 @@ class LookAhead:
         from merge_system.system.worker import Worker  # a small merge needs none
 
         self._method = method
-        self._worker: Worker = Worker()
+        self._worker = Worker()
         self._first: ScanContext | None = None
         self._sent: set[str] = set()
         self._unanswered = 0

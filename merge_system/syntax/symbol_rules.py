@@ -53,6 +53,8 @@ class Modules(Struct, frozen=True, kw_only=True):
     """A file with such a name, apart from its ending, is imported by the name of its folder."""
     refuses_unused: bool = False
     """An import or a local variable that nothing uses is an error."""
+    needed_unnamed: bytes | None = b""
+    """A pattern for the imports that a file may need though it never has their names. By default, all."""
     folder_files: Sequence[str] = ()
     """The names of the files that are loaded with their folder, such as `__init__.py`."""
     headers: tuple[str, ...] = ()

@@ -11,15 +11,16 @@ from merge_system.text.diff import word_set
 
 # The bodies of these hold little but members, so any change in one counts. C's `struct a *b` only uses `a`.
 _TYPE = re.compile(
-    rb"[ \t]*+(?!import )(?:[\w()@]++ ){0,4}?(?:struct|enum|interface|trait|protocol|union|type)"
-    rb"(?= +[\w{(])(?! \w++ *\*)(?: class)? +(\w*)"
+    rb"[ \t]*+(?!import )(?:pub\([^()]*+\) |[\w()@]++ ){0,4}?"
+    rb"(?:(?:struct|enum|interface|trait|protocol|union|type)(?= +[\w{(])(?! \w++ *\*)(?: class)? +(\w*)"
+    rb"|(?:struct|enum|union)(?:\{| :|\s*$))"
     rb"|(?:const|var) \(|export const (\w+):.*<\{"
 )
 _CLASS = re.compile(rb"[ \t]*+(?:[\w()@]++ ){0,4}?(?:(?:class|object|record|module) +\w|object \{)")
 # What the patterns for a type, a class or an attribute need.
 _WORDS_OF_TYPES = (
-    *(b"%b " % word for word in b"class struct enum interface trait protocol union type object record module".split()),
-    *(b"const (", b"var (", b"<{", b"self.", b"this."),
+    *(b"%b " % word for word in b"class interface trait protocol type object record module".split()),
+    *(b"struct", b"enum", b"union", b"const (", b"var (", b"<{", b"self.", b"this."),
 )
 _TYPE_WORD = re.compile(rb"(?:struct|enum|interface|trait|protocol|union|type) [A-Z]|(?:struct|interface) \{")
 _CLASS_NAME = re.compile(rb"\b(?:class|struct) +(\w++)(?! *\*)")
@@ -36,7 +37,7 @@ _TYPE_AFTER_NAME = re.compile(rb"(?<=\w)[ \t]++[\w*\[<].*")
 _NO_MEMBER_BEFORE_COLON = re.compile(rb"\b(?:public|private|protected|class \w+):")
 _WORD_BEFORE_WORD = re.compile(rb"\b\w++(?=[ \t]++\w)")
 _COMMENT = re.compile(rb"^\s*+(?://|# |\* |/\*\*?(?!.*\*/)).*|\s(?://|# )[^\"'`]*+$")
-_MAX_INDENTATION = 12
+_MAX_INDENTATION = 16
 _MAX_LINE = 300
 
 

@@ -152,8 +152,7 @@ def _was_bound_in_file(pair: FilePair, own_use: Use) -> bool:
 def _may_be_supplied(pair: FilePair, old: Definition) -> bool:
     """In Rust a trait may now supply a method, and in Kotlin an extension may supply any member."""
     home = pair.after.index.source(old.source.path)
-    if home and old.source.modules.headers and home.content.count(b"##") > old.source.content.count(b"##"):
-        # A new C macro pastes names together.
+    if home and old.source.modules.headers and _may_come_from_macro(old, home):
         return True
     if not old.owner or not old.source.classes.extensions or "enumerator" in old.flags:
         return False
@@ -161,6 +160,14 @@ def _may_be_supplied(pair: FilePair, old: Definition) -> bool:
     if old.function:
         return any(namesake.function for namesake in namesakes)
     return any(not namesake.owner and not namesake.function for namesake in namesakes)
+
+
+def _may_come_from_macro(old: Definition, home: Source) -> bool:
+    """A new C macro pastes names together, or a new call of one at the top level is given the name."""
+    if home.content.count(b"##") > old.source.content.count(b"##"):
+        return True
+    call = re.compile(rb"[A-Z_]++\(.*\b%b\b" % re.escape(old.name))
+    return any(map(call.match, home.lines_not_in(old.source)))
 
 
 def _check_access(pair: FilePair, use: Use, old: Sequence[Definition], new: Sequence[Definition]) -> Misfit | None:

@@ -9,12 +9,15 @@ from merge_system.text.diff import word_set
 _PYTHON = re.compile(
     rb"from (?!typing |collections\b)(?P<module>[\w.]++) ++import(?P<names> *+\((?:#.*+|[^)])*+|(?:\\\r?\n|.)*+)"
 )
-_EXPORT_LIST = re.compile(rb"export(?:s *+=| type)? *+\{(?P<names>[^}]*+)(?:\}(?P<module> *+from .*))?")
-_RUST = rb"use (?P<module>(?:\w++::)*+)(?P<names>[^;]*+);"
+_EXPORT_LIST = re.compile(
+    rb"export(?:s *+=| type)? *+\{(?P<names>(?://.*+|/\*.{0,200}?\*/|[^}])*+)(?:\}(?P<module> *+from .*))?"
+)
+_RUST = rb"use (?P<module>(?:\w++::)*+)(?P<names>(?://.*+|[^;])*+)"
 _PUBLIC_USE = re.compile(rb"pub(?:\([\w :]++\))? " + _RUST)
 _ANY_USE = re.compile(_RUST)
 _CHILD_FILE = re.compile(rb"mod \w++;")
 _COMMENT = re.compile(rb"(?:#|//).*")
+_BEFORE_BYTES = 40
 
 
 def dropped_imports(old: bytes, result: bytes) -> set[bytes]:
@@ -31,6 +34,6 @@ def dropped_imports(old: bytes, result: bytes) -> set[bytes]:
 def _items(pattern: re.Pattern[bytes], content: bytes) -> Iterator[tuple[bytes, bytes]]:
     """Each with its module. A statement in a comment, or under another condition, is another statement."""
     for found in pattern.finditer(content):
-        before = content[content.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+        before = content[max(0, found.start() - _BEFORE_BYTES) : found.start()].rpartition(b"\n")[2]
         for item in _COMMENT.sub(b"", found["names"]).split(b","):
             yield before + (found["module"] or b""), item.strip(b" \t\r\n\\({}")

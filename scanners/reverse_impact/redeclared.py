@@ -1,6 +1,7 @@
 """Part of the quick first pass: the names whose declarations may differ between two versions of a file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from merge_system.analysis.symbols.declared_names import declared_names
@@ -13,9 +14,13 @@ from .dropped_imports import dropped_imports
 _PROPERTY = re.compile(
     rb"(?:private|protected|public|readonly) (?:[\w?|\\]++ \$)?(\w++)(?=\??:|[,)]| =|\s*$)|va[lr] (\w++):", re.MULTILINE
 )
+# An item of a list of several lines, which may export, import or unpack it.
+_LISTED = re.compile(rb"\n[ \t]++(?:\w++ as )?(\w++),[ \t\r]*+$", re.MULTILINE)
 _CONSTANT = re.compile(rb"\n +(_?[A-Z]\w*)(?: = |: )")
 # A bracket that stays open at the end of its line, up to the end of the line that closes it.
-_OPEN_LIST = re.compile(rb"\((?:[^()\n]++|\([^()\n]*+\))*+\n(?:[^();]++|\([^()]*+\)){0,200}+\)[^\n]*+")
+_OPEN_LIST = re.compile(
+    rb"\((?:[^()\n]++|\([^()\n]*+\))*+\n(?:[^();]++|\((?:[^()]++|\([^()]*+\))*+\)){0,200}+\)[^\n]*+"
+)
 # The line end after an unindented closing brace, or an empty line before an unindented word that starts no section.
 _BETWEEN_DECLARATIONS = re.compile(
     rb"\n(?:(?<=\n\}\n)|\r?\n(?=[A-Za-z@])(?!(?:public|private|protected|where)\b[^\n]*:))"
@@ -30,7 +35,7 @@ def redeclared(path: str, old: bytes, result: bytes, gone: set[bytes], new: set[
     removed = b"\n" + joined_lines(gone)
     headers = b"\n" + joined_lines(_changed_headers(old_part, new_part))
     names = declared_names(removed + headers)
-    names.update(_CONSTANT.findall(removed), map(b"".join, _PROPERTY.findall(removed)))
+    names.update(_LISTED.findall(removed), _CONSTANT.findall(removed), map(b"".join, _PROPERTY.findall(removed)))
     names |= dropped_imports(old, result)
     if result:
         names |= changed_members(old, result, old_part, new_part, names_first=names_first)
@@ -66,7 +71,8 @@ def _changed_headers(old: bytes, new: bytes) -> set[bytes]:
     """The lines that open a list of several lines, such as parameters, that the other version has in another form."""
     if not new or not any(sign in old or sign in new for sign in (b"(\n", b",\n", b"\r")):
         return set()
-    return {whole.partition(b"\n")[0] for whole in set(_open_lists(old)) ^ set(_open_lists(new))}
+    differing = Counter(_open_lists(old)).items() ^ Counter(_open_lists(new)).items()
+    return {whole.partition(b"\n")[0] for whole, _ in differing}
 
 
 def _open_lists(text: bytes) -> Iterator[bytes]:

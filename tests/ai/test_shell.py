@@ -153,5 +153,5 @@ def test_an_agent_is_told_only_of_commands_that_it_may_give(fork):
     )
     shown = fork.run("upstream", "--agent").out
     assert "1 veto" in shown
-    assert set(re.findall(r"(?:: |`)merge (\w+)", shown)) == {"answer", "resume"}
+    assert set(re.findall(r"(?:: |`)merge -C \S+ (\w+)", shown)) == {"answer", "resume"}
     assert "No repair is on offer." in fork.run("fix", "--dry-run", "--agent").out

@@ -96,3 +96,21 @@ def test_a_fork_that_keeps_upstream_in_place_has_not_moved_it_to_its_copies(fork
     assert fork.run("upstream").status == 0
     assert fork.read("a.py") == lines("a", l1="fixed = 1")
     assert fork.read(f"{folders[0]}/a.py") == base["a.py"]
+
+
+def test_files_that_are_rewritten_in_place_have_not_moved_to_their_backup(fork):
+    base = {f"{name}.py": lines(name) for name in "abcd"}
+    backup = {f"orig/{path}": text for path, text in base.items()}
+    fork.build(
+        base, backup | {f"{name}.py": lines(f"new_{name}") for name in "abc"}, {"d.py": lines("d", l1="fix = 1")}
+    )
+    fork.run("upstream")
+    assert fork.read("d.py") == lines("d", l1="fix = 1")
+
+
+def test_boilerplate_in_both_places_does_not_hide_a_move(fork):
+    code = {f"{name}.c": lines(name) for name in "abc"}
+    base = code | {name: lines(name.strip(".")) for name in ("LICENSE", ".gitignore", ".editorconfig")}
+    fork.build(base, dict.fromkeys(code) | {f"lib/{path}": text for path, text in base.items()}, {"d.c": "int d;\n"})
+    assert fork.run("upstream").status == 0
+    assert fork.has("lib/d.c")

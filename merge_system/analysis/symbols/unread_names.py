@@ -6,6 +6,9 @@ from merge_system.analysis.symbols.declarations import declared_by
 from merge_system.analysis.symbols.definitions import Definition
 from merge_system.analysis.symbols.source import Source
 
+# `module.exports` is another object, or takes in the members of one.
+_UNLISTED_EXPORTS = re.compile(rb"module\.exports *= *(?:require\(|[\w$]++;?\r?$|\{[^;]{0,5000}?\.\.\.)", re.MULTILINE)
+
 
 def may_make_member(owner: Definition, name: bytes) -> bool:
     """Whether the class may get the member from a hook, from its name as data, or as every object does."""
@@ -27,6 +30,8 @@ def may_make_member(owner: Definition, name: bytes) -> bool:
 def may_make_name(source: Source, name: bytes) -> bool:
     """Whether the file may define the name by a hook, an assignment to `exports`, a macro or a destructuring."""
     if re.search(rb"(?m)^def __getattr__|^\s*export\s*=|globals\(\)", source.live):
+        return True
+    if _UNLISTED_EXPORTS.search(source.live):
         return True
     if name == b"default":
         return b"default" in source.live or b"module.exports" in source.live or source.modules.implicit_default

@@ -16,7 +16,7 @@ from merge_system.scan.account.adaptations import Adaptations
 from merge_system.scan.account.calls import code_above
 from merge_system.scan.account.copies import carried_lines
 from merge_system.scan.account.history import History
-from merge_system.scan.account.imports import imported_names, imported_on, words_by_place
+from merge_system.scan.account.imports import imported_names, imported_on, is_needed_unnamed, words_by_place
 from merge_system.scan.account.lines import Line
 from merge_system.scan.account.live_text import LiveText, LiveVersions
 from merge_system.scan.account.markers import scaffold_lines
@@ -138,8 +138,11 @@ class Exemptions:
         if not names & used <= imported:
             return False
         # An import whose name was never used is there for its effect, or for operators and traits.
-        holders = [versions.source_of(change)] if change.side else [versions.base, *map(versions.of, SIDES)]
-        return any(not names.isdisjoint(self._words(holder)[1]) for holder in holders)
+        source = versions.source_of(change)
+        holders = [source] if change.side else [versions.base, *map(versions.of, SIDES)]
+        if any(not names.isdisjoint(self._words(holder)[1]) for holder in holders):
+            return True
+        return not change.side and (names <= imported or not is_needed_unnamed(source, change.lines, versions.result))
 
     def _is_in_wider_import(self, file: ResultFile, change: Change) -> bool:
         """All that an added import brings is still imported, as `use a::B` is by `use a::{A, B}`."""

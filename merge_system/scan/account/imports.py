@@ -1,5 +1,6 @@
 """Which names a file imports and which it uses, to tell whether an import is needed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -8,9 +9,9 @@ from merge_system.analysis.line_units import IMPORT
 from merge_system.analysis.tokens import is_word
 from merge_system.scan.account.live_text import LiveText
 from merge_system.syntax.import_reader import read_imports
-from merge_system.syntax.imports import Import
+from merge_system.syntax.imports import ALL, Import
 from merge_system.syntax.keywords import KEYWORDS
-from merge_system.syntax.languages import language_of
+from merge_system.syntax.languages import language_of, symbols_of
 from merge_system.text.diff import word_set
 from merge_system.text.limits import BeyondLimits
 
@@ -31,6 +32,17 @@ def words_by_place(version: LiveText) -> tuple[set[bytes], set[bytes]]:
 def imported_on(version: LiveText, lines: range) -> set[tuple[bytes, bytes, bytes | None]]:
     """The local name, module and name of all that the imports which start on these lines bring."""
     return {(item.local, item.module, item.name) for item in _imports(version) or () if item.first_line in lines}
+
+
+def is_needed_unnamed(version: LiveText, lines: range, result: LiveText) -> bool:
+    """Whether the import on these lines may do more than bind a name, and no wildcard of `result` stands in for it."""
+    symbols = symbols_of(version.path)
+    pattern = symbols.modules.needed_unnamed if symbols else b""
+    own = version.content.split(b"\n")[lines.start - 1 : lines.stop - 1]
+    if pattern is None or not any(re.search(pattern, line) for line in own):
+        return False
+    whole = {item.module for item in _imports(result) or () if item.name == ALL}
+    return not any(module in whole for _, module, _ in imported_on(version, lines))
 
 
 def _rows_by_grammar(version: LiveText) -> set[int] | None:

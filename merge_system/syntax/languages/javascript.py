@@ -109,6 +109,7 @@ _STATEMENTS = (
 _MODULES = Modules(
     import_queries=built_in_queries("imports/ecmascript", "imports/typescript"),
     import_hints=_IMPORT_HINTS,
+    needed_unnamed=rb"^\s*(?:import\s*['\"]|require\()",
     find=_find_module,
     named_by_path=True,
     explicit_exports=True,

@@ -23,6 +23,9 @@ def _files_at(files: ProjectFiles, package: str) -> list[str]:
 _MODULES = Modules(
     import_queries=built_in_queries("imports/java"),
     import_hints=(rb"import\s",),
+    # Kotlin calls these for operators, loops, destructuring and `by`.
+    needed_unnamed=rb"\.(?:[gs]et(?:Value)?|provideDelegate|invoke|contains|iterator|compareTo|range(?:To|Until)|"
+    rb"(?:plus|minus|times|div|rem)(?:Assign)?|unary(?:Plus|Minus)|inc|dec|not|component\d)\s*$",
     find=_find_package,
     scope="package",
     folder_is_unit=True,

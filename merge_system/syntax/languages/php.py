@@ -16,7 +16,11 @@ PHP = Language(
     symbols=Symbols(
         "php",
         Modules(
-            import_queries=built_in_queries("imports/php"), import_hints=(rb"use\s",), scope="global", by_namespace=True
+            import_queries=built_in_queries("imports/php"),
+            import_hints=(rb"use\s",),
+            scope="global",
+            by_namespace=True,
+            needed_unnamed=None,
         ),
         Classes(arrow_access=True, member_hooks=(b"__call", b"__get(")),
         Calls(type_position="before", by_name=True),

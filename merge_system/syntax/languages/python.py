@@ -49,6 +49,7 @@ PYTHON = Language(
         Modules(
             import_queries=built_in_queries("imports/python"),
             import_hints=(b"import", rb"patch\(", rb"setattr\(\s*['\"]"),
+            needed_unnamed=rb"^\s*(?:from \.+ import|import \w+\.)|noqa",
             find=_find_module,
             separator=b".",
             named_by_path=True,
