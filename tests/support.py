@@ -17,6 +17,7 @@ from click.testing import CliRunner
 from merge_system.cli import program
 
 ROOT = Path(__file__).parent.parent
+WIDE = bool(os.environ.get("MERGE_TEST_WIDE"))
 
 _NOT_A_WINDOWS_NAME = re.compile(
     r'[\0-\x1f\\:*?"<>|]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)(\.|/|$)', re.IGNORECASE
@@ -29,6 +30,11 @@ def require(program):
         assert not os.environ.get("MERGE_TEST_ALL_TOOLS"), f"{program} is missing"
         pytest.skip(f"{program} is not installed")
     return path
+
+
+def sampled(cases, every):
+    """For a test that tries cases again in another form. With MERGE_TEST_WIDE=1, it gets them all."""
+    return list(cases)[:: 1 if WIDE else every]
 
 
 def require_forks():

@@ -8,13 +8,12 @@ import sys
 import time
 
 import pytest
-from support import Executable, Fork, Link, clean, configured, conflicted, gated, lines, require_posix
+from support import WIDE, Executable, Fork, Link, clean, configured, conflicted, gated, lines, require_posix
 
 from merge_system.git import worktree
 
 require_posix()
 
-WIDE = bool(os.environ.get("MERGE_TEST_WIDE"))
 
 # Runs merge, and acts before each process that it starts and each file that it writes, renames or removes.
 # With a folder, it copies there each new state of the disk: what a kill at that step would leave.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from github_runner import ACTION, BRANCH, FILES, JOBS, PLACEHOLDER, WORKFLOWS, Host
-from support import ROOT, clean, configured, conflicted, gated, lines, require, require_posix, resolved
+from support import ROOT, clean, configured, conflicted, gated, lines, require, require_posix, resolved, sampled
 
 KEEPS_LINE = configured(config_retention=[{"path": "app.py", "lines": ["app_12 = 12"]}])
 
@@ -186,7 +186,7 @@ def test_a_rerun_pushes_only_a_different_merge(host, fork, monkeypatch):
     assert host.origin.git("rev-parse", f"{BRANCH}^2") == newer
 
 
-@pytest.mark.parametrize("options", [(), ("--amend",)])
+@pytest.mark.parametrize("options", sampled([("--amend",), ()], 2))
 def test_a_rerun_leaves_a_persons_commits_alone_until_they_land(host, fork, options):
     clean(fork)
     assert host.sync()

@@ -1,7 +1,7 @@
 """Ranges whose sync is squashed or rebased, and ranges that hold no sync."""
 
 import pytest
-from support import configured, lines
+from support import configured, lines, sampled
 
 CONFLICT = "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n"
 GUARD = "package app\n\nfunc run() {\n\tprepare()\n%s\tfinish()\n}\n"
@@ -96,7 +96,7 @@ def test_ordinary_work_passes(repo, check):
         ("x.go", "package x\n\n/* usage: x\n=======\n*/\n"),
     ],
 )
-@pytest.mark.parametrize("check", ["branch"], indirect=True)
+@pytest.mark.parametrize("check", sampled(["branch", "host's merge"], 2), indirect=True)
 def test_a_rule_in_a_string_is_no_marker(repo, check, name, text):
     repo.commit({name: text})
     assert check().report["findings"] == []
@@ -121,6 +121,7 @@ def test_marked_code_may_move_to_another_file(repo, check):
         {"lib.rb": lines("lib", l9="")},
     ],
 )
+@pytest.mark.parametrize("check", sampled(["host's merge", "branch"], 2), indirect=True)
 def test_no_range_may_leave_a_marker_or_drop_a_protected_line(repo, check, files):
     repo.git("update-ref", "-d", "refs/remotes/upstream/develop")
     repo.commit(files)

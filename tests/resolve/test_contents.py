@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, Fork
+from support import ROOT, Fork, sampled
 from tree_sitter import QueryCursor
 
 from merge_system.commands.file import merge_single_file
@@ -43,14 +43,14 @@ def test_case(title):
         assert ContentMerge(name, inputs).resolve(merge_lines(*inputs)).proposal == expected
 
 
-@pytest.mark.parametrize("title", SETTLED)
+@pytest.mark.parametrize("title", sampled(SETTLED, 3))
 def test_line_ends_and_a_missing_last_one_are_kept(title):
     name, inputs, _, expected = CASES[title]
     for saved in (lambda text: text.replace(b"\n", b"\r\n"), lambda text: text.removesuffix(b"\n")):
         assert merge_single_file(name, *map(saved, inputs)).render() == saved(expected)
 
 
-@pytest.mark.parametrize("title", CASES)
+@pytest.mark.parametrize("title", sampled(CASES, 3))
 def test_swapping_the_sides_settles_the_same_words(title):
     name, (base, fork, upstream), kind, expected = CASES[title]
     draft = merge_single_file(name, base, upstream, fork)
@@ -175,7 +175,9 @@ def whole_query(language):
     return grammar_of(language).compile(language.queries)
 
 
-@pytest.mark.parametrize("title", [title for title in CASES if language_of(CASES[title][0]) in WITH_GRAMMAR])
+@pytest.mark.parametrize(
+    "title", [title for title in sampled(CASES, 2) if language_of(CASES[title][0]) in WITH_GRAMMAR]
+)
 def test_queries_find_node_by_node_what_they_find_in_a_whole_tree(title):
     """Under a depth limit, tree-sitter can skip `(x ...)` when the query also has `(_ (x ...))`."""
     name, (_, text, _), *_ = CASES[title]

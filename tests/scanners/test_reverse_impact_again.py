@@ -1,6 +1,5 @@
 """A later scan, with only the tables that earlier ones kept, finds what a scan from nothing finds."""
 
-import os
 import pickle
 import random
 from collections import defaultdict
@@ -8,7 +7,7 @@ from collections import defaultdict
 import pytest
 from merge_system.scanners.reverse_impact import scan
 from msgspec.structs import replace
-from support import ROOT, split, titled_texts
+from support import ROOT, WIDE, split, titled_texts
 
 from merge_system.config.settings import Config
 from merge_system.git.objects import Blobs, edited
@@ -19,7 +18,7 @@ from merge_system.system.memo import KeptTables
 from merge_system.text.draft import merge_lines
 
 CASE_FILES = sorted((ROOT / "fixtures/scanners/reverse_impact").glob("*.txt"))
-ROUNDS = 12 if os.environ.get("MERGE_TEST_WIDE") else 1
+ROUNDS = 12 if WIDE else 1
 
 
 def merge_of(case):

@@ -1,13 +1,12 @@
 """A scan that starts from the tables of earlier scans gives just what a scan from nothing gives."""
 
-import os
 import pickle
 import random
 import re
 
 import pytest
 from msgspec.structs import replace
-from support import ROOT, lines, split, titled_texts
+from support import ROOT, WIDE, lines, split, titled_texts
 
 from merge_system.commands.session import Session
 from merge_system.decide.planning import plan_without_resolvers
@@ -40,7 +39,7 @@ def cases():
                 files = files_of(text)
                 if len({name for version in files.values() for name in version}) > 1:
                     found.append(pytest.param(files, id=f"{scanner}: {title}"))
-            is_whole = os.environ.get("MERGE_TEST_WIDE") or path.stem == "moved_files"
+            is_whole = WIDE or path.stem == "moved_files"
             yield from found if is_whole else found[::12]
 
 
