@@ -40,7 +40,8 @@ def checked_here(monkeypatch):
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_the_worker_does_the_checks_and_the_report_is_the_same(stale, monkeypatch, checked_here, method):
     before = stale.head
-    stale.merge_by_hand({"both.py": "import lib\nimport a\nimport b\n" + lines("both", l9="lib.send(2)")})
+    # With the empty line, git still lacks the text that the rule makes.
+    stale.merge_by_hand({"both.py": "import lib\nimport a\nimport b\n\n" + lines("both", l9="lib.send(2)")})
 
     def reports():
         return stale.plan("--fork", before).report, stale.json("verify").report
