@@ -1,9 +1,24 @@
 """What the tests of the review page do in it, and the forks that they share."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
 from support import lines
 
 expect.set_options(timeout=60_000)
+
+HOLD_BACK = """(call) => {
+  const send = window.fetch;
+  const { dataset } = document.documentElement;
+  window.fetch = async (url, options) => {
+    if (url !== `/api/${call}`) return send(url, options);
+    window.fetch = send;
+    dataset.held = call;
+    await new Promise((resolve) => (window.release = resolve));
+    delete dataset.held;
+    return send(url, options);
+  };
+}"""
 
 
 def twice(first, second):
@@ -37,13 +52,24 @@ def typed(page, line, old_lines, text):
     page.evaluate("import('/static/editor.js').then((editor) => editor.keepAll()).then(() => {})")
 
 
+@contextmanager
+def holding_back(page, call):
+    """Waits, at the end, for the page's next call of this name. That is sent only on `release`.
+
+    Playwright's routes would not do: a request that is made just after one is set may pass unseen.
+    """
+    page.evaluate(HOLD_BACK, call)
+    yield
+    expect(page.locator("html")).to_have_attribute("data-held", call)
+
+
+def release(page):
+    page.evaluate("window.release()")
+
+
 def save_held_back(page):
-    """Starts a save, and returns a list that gets its request, which waits until it is continued."""
-    held = []
-    page.route("**/api/act", lambda route: held.append(route), times=1)
-    with page.expect_request("**/api/act"):
+    with holding_back(page, "act"):
         page.keyboard.press("Control+Enter")
-    return held
 
 
 def saved(page):

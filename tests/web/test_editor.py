@@ -3,7 +3,19 @@
 import json
 import re
 
-from page_steps import click, commit, editing, notice, opened, retype, save_held_back, saved, two_conflicts, typed
+from page_steps import (
+    click,
+    commit,
+    editing,
+    notice,
+    opened,
+    release,
+    retype,
+    save_held_back,
+    saved,
+    two_conflicts,
+    typed,
+)
 from playwright.sync_api import expect
 from support import conflicted, lines, resolved
 
@@ -269,20 +281,20 @@ def test_what_is_typed_during_a_save_stays_and_a_second_save_follows_the_first(f
     press(page, "Alt+f")
     retype(page, 1, 0, "# one")
     expect(page.locator("#queue")).to_contain_text("Unsaved text")
-    held = save_held_back(page)
+    save_held_back(page)
     expect(page.locator("#queue .chip")).to_have_text(["saving"])
     page.keyboard.type("# two\n")
-    held[0].continue_()
+    release(page)
     expect(page.locator(".workbench .status")).to_contain_text("not yet written")
     expect(editor).to_be_focused()
     assert fork.read("app.py").startswith("# one\nfork_clean")
     notice(page, "Dropped:")
     expect(page.locator("#notice")).to_have_class("warn")
 
-    held = save_held_back(page)
+    save_held_back(page)
     page.keyboard.type("# three\n")
     page.keyboard.press("Control+Enter")
-    held[0].continue_()
+    release(page)
     expect(page.locator(".workbench .status")).to_have_text("As in your files.")
     assert fork.read("app.py") == "# one\n# two\n# three\n" + resolved("app_6 = 'fork'")
     expect(page.locator("#notice")).not_to_contain_text("Dropped:")

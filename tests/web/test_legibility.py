@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from page_steps import click, editing, notice, opened, save_held_back
+from page_steps import click, editing, notice, opened, release, save_held_back
 from playwright.sync_api import expect
 from support import conflicted
 
@@ -50,9 +50,9 @@ def test_every_view_fits_800_pixels_and_has_the_contrast_of_wcag_aa(fork, visit)
     opened(page, "app.py")
     editing(page)
     page.keyboard.type("app_6 = 'upstream'")
-    held = save_held_back(page)
+    save_held_back(page)
     assert page.locator("#top .busy").evaluate("label => label.scrollWidth <= label.clientWidth")
-    held[0].continue_()
+    release(page)
     notice(page, "New veto")
     assert page.locator("#notice .news").first.bounding_box()["height"] < 30
     expect(page.locator(".is-veto")).to_be_in_viewport(ratio=0.95)

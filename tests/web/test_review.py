@@ -4,7 +4,7 @@ import re
 
 import pytest
 from local_agent import LocalAgent
-from page_steps import alike, click, commit, notice, opened, twice, two_conflicts
+from page_steps import alike, click, commit, holding_back, notice, opened, release, twice, two_conflicts
 from playwright.sync_api import expect
 from support import clean, conflicted, gated, lines, resolved
 
@@ -151,8 +151,8 @@ def test_an_answer_is_refused_where_the_file_changed_since_it_was_shown(fork, vi
     page, _ = visit(fork, "ui")
     opened(page, "app.py")
     # The page must not learn of the change first, so its next poll is left unanswered.
-    with page.expect_request("**/api/pulse"):
-        page.route("**/api/pulse", lambda _route: None)
+    with holding_back(page, "pulse"):
+        pass
     fork.run("answer", "app.py", "fork")
     click(page, "Upstream's side")
     notice(page, "has changed since you opened it")
@@ -219,12 +219,10 @@ def test_recommendations_are_listed_before_they_are_taken(fork, visit):
 def test_a_file_that_loads_late_leaves_the_focus_in_the_search(fork, visit):
     conflicted(fork).run("upstream")
     page, _ = visit(fork, "ui")
-    held = []
-    page.route(re.compile("/file$"), lambda route: held.append(route))
-    with page.expect_request(re.compile("/file$")):
+    with holding_back(page, "file"):
         page.locator("#queue .item", has_text="app.py").first.click()
     page.get_by_label("Search").click()
-    held[0].continue_()
+    release(page)
     expect(page.locator("h1")).to_contain_text("app.py")
     page.keyboard.type("app_1")
     expect(page.get_by_label("Search")).to_have_value("app_1")

@@ -101,11 +101,11 @@ async function start() {
     return;
   }
   onChange("busy");
+  addEventListener("popstate", (event) => open(event.state, { remember: false }));
   await open(history.state ?? unsavedEditors()[0]?.start.path ?? null, { remember: false });
 }
 
 addEventListener("keydown", onKey);
-addEventListener("popstate", (event) => open(event.state, { remember: false }));
 addEventListener("beforeunload", onBeforeUnload);
 addEventListener("unhandledrejection", onFailure);
 addEventListener("focus", showEditors);
