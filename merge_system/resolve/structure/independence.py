@@ -16,6 +16,7 @@ from merge_system.resolve.structure.edits import Edit, neighbourhoods
 from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item
 from merge_system.resolve.structure.scoping import governs, is_guard
 from merge_system.resolve.structure.styles import enables, may_interact
+from merge_system.resolve.structure.wrapping import is_kept_within, is_wrapped
 from merge_system.syntax.tree import Node
 from merge_system.syntax.usage import has_call, jumps_in
 from merge_system.text.diff import word_set
@@ -92,11 +93,21 @@ class _IndependenceCheck:
             return not revives_a_name(fork.effects, upstream.effects)
         if governs(fork, upstream) or governs(upstream, fork):
             return False
+        if self._adds_beside_wrapper(fork, upstream, UPSTREAM) or self._adds_beside_wrapper(upstream, fork, FORK):
+            return False
         if self._is_markup(fork) and self._is_markup(upstream):
             return True
         if self._language.traits.style_sheet and fork.item.role and upstream.item.role:
             return _styles_are_independent(fork, upstream)
         return self._items_are_independent(fork, upstream)
+
+    def _adds_beside_wrapper(self, addition: Edit, edit: Edit, side: int) -> bool:
+        """Whether `edit`, made by `side`, wraps an item. A like one that is added beside it may belong inside."""
+        if addition.old or edit.old is None or addition.item.node.kind != edit.old.node.kind:
+            return False
+        if edit.new:
+            return addition.item.role is None and is_wrapped(edit.old.node, edit.new.node, is_root=False)
+        return is_kept_within(edit.old.node, self._parents[side])
 
     def _items_are_independent(self, fork: Edit, upstream: Edit) -> bool:
         """For code and data, by the kinds of the two items."""

@@ -20,6 +20,16 @@ def is_wrapped(base: Node, side: Node, *, is_root: bool) -> bool:
     return not is_root and _is_like_a_part(base, side)
 
 
+def is_kept_within(removed: Node, parent: Node) -> bool:
+    """Whether a side that has taken an item out of a list still has it, further down. `parent` is the side's list."""
+    text = _squeezed(removed)
+    # The list has mostly lost the item, and a search of its text tells that quickly.
+    if text not in _squeezed(parent):
+        return False
+    holders = (child for child in parent.children if len(child.text) > len(removed.text) and text in _squeezed(child))
+    return any(child.text not in removed.source for child in holders)
+
+
 def _has_moved_down(inner: Node, outer: Node) -> bool:
     """Whether a node within `outer` has more of the children of `inner` than `outer` has itself."""
     wanted = _child_texts(inner)
