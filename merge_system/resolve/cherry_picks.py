@@ -5,7 +5,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 from typing import NamedTuple
 
 from merge_system.git.history import Touch
@@ -45,60 +44,60 @@ def read_touches(survey: Survey, changes: Sequence[FileChange]) -> dict[str, Fil
     return found
 
 
-class FileHistories:
-    """Each side's versions of some conflicted files since the base, newest first."""
+class FileHistory:
+    """Each side's versions of a conflicted file since the base, newest first."""
 
-    def __init__(self, blobs: Blobs, touches: Mapping[FileChange, FileTouches]) -> None:
+    def __init__(self, blobs: Blobs, change: FileChange, touches: FileTouches) -> None:
         self._blobs = blobs
+        self._change = change
         self._touches = touches
-        self._versions: dict[tuple[str, Side], list[Entry]] = {}
+        self._versions: dict[Side, list[Entry]] = {}
         wanted: list[Entry] = []
-        for side, change in product(SIDES, touches):
-            made = (touch.new for named in touches[change][side] for touch in named if touch.new)
-            distinct = list(dict.fromkeys(made))
-            self._versions[change.path, side] = distinct
-            wanted += distinct[:MAX_VERSIONS]
+        for side in SIDES:
+            made = (touch.new for named in touches[side] for touch in named if touch.new)
+            self._versions[side] = list(dict.fromkeys(made))
+            wanted += self._versions[side][:MAX_VERSIONS]
         # Old versions are many and are needed once, so they stay out of the cache of blobs.
         self._texts = dict(blobs.stream(wanted))
 
-    def _earlier_contents(self, change: FileChange, side: Side) -> list[bytes]:
+    def _earlier_contents(self, side: Side) -> list[bytes]:
         contents = []
-        for entry in self._versions[change.path, side][:MAX_VERSIONS]:
+        for entry in self._versions[side][:MAX_VERSIONS]:
             content = self._texts.get(entry.oid)
-            if content and entry != change.entry(side):
+            if content and entry != self._change.entry(side):
                 contents.append(content)
         return contents
 
-    def shared_version(self, change: FileChange) -> Entry | None:
+    def _shared_version(self) -> Entry | None:
         """The newest version that both sides have had. Going back to the base's does not count."""
-        theirs = {entry.oid for entry in (*self._versions[change.path, "upstream"], change.upstream) if entry}
-        for entry in (change.fork, *self._versions[change.path, "fork"]):
-            if entry and entry.oid in theirs and entry != change.base:
+        theirs = {entry.oid for entry in (*self._versions["upstream"], self._change.upstream) if entry}
+        for entry in (self._change.fork, *self._versions["fork"]):
+            if entry and entry.oid in theirs and entry != self._change.base:
                 return entry
         return None
 
-    def _timeline(self, change: FileChange, side: Side, tip: bytes, base: bytes) -> Timeline:
+    def _timeline(self, side: Side, tip: bytes, base: bytes) -> Timeline:
         def text(entry: Entry | None) -> bytes:
-            if entry == change.base:
+            if entry == self._change.base:
                 return base
             if entry is None:
                 return b""
             return self._texts.get(entry.oid) or b""
 
-        made = (touch for named in self._touches[change][side] for touch in named[:MAX_VERSIONS])
+        made = (touch for named in self._touches[side] for touch in named[:MAX_VERSIONS])
         return Timeline(tip, [(text(touch.old), text(touch.new)) for touch in made])
 
-    def better_base(self, change: FileChange, texts: Mapping[Side, bytes], base: bytes) -> BetterBase | None:
+    def better_base(self, texts: Mapping[Side, bytes], base: bytes) -> BetterBase | None:
         """`base`, moved on to a version that both sides had, and then by each change that one took from the other."""
         steps = []
-        timelines = {side: self._timeline(change, side, texts[side], base) for side in SIDES}
-        shared = self._base_with_shared_changes(change, base, timelines.values())
+        timelines = {side: self._timeline(side, texts[side], base) for side in SIDES}
+        shared = self._base_with_shared_changes(base, timelines.values())
         if shared is not None:
             base = shared
             steps.append(Step("shared-version"))
-        containment = Containment(change.path)
+        containment = Containment(self._change.path)
         for giver in reversed(SIDES):
-            versions = self._earlier_contents(change, giver)
+            versions = self._earlier_contents(giver)
             if not versions:
                 continue
             picks = _Picks(containment, base, timelines[giver], taker=texts[other(giver)])
@@ -107,9 +106,9 @@ class FileHistories:
             steps += picks.steps
         return BetterBase(base, tuple(steps)) if steps else None
 
-    def _base_with_shared_changes(self, change: FileChange, base: bytes, timelines: Iterable[Timeline]) -> bytes | None:
+    def _base_with_shared_changes(self, base: bytes, timelines: Iterable[Timeline]) -> bytes | None:
         """`base` with those changes of the shared version that neither side has taken back. None without any."""
-        shared = self.shared_version(change)
+        shared = self._shared_version()
         if shared is None:
             return None
         content = self._texts.get(shared.oid) or self._blobs.read(shared)
@@ -121,9 +120,9 @@ class FileHistories:
             standing -= claim.withdrawn_by(timeline, standing)
         return claim.base_with(standing) if standing else None
 
-    def closest_version(self, change: FileChange, fork: bytes, base: bytes) -> bytes | None:
+    def closest_version(self, fork: bytes, base: bytes) -> bytes | None:
         """The earlier upstream version that the fork's file differs from least, if less than from the base."""
-        earlier = self._earlier_contents(change, "upstream")
+        earlier = self._earlier_contents("upstream")
         if not earlier:
             return None
         distances = list(_distances(fork, [base, *earlier]))

@@ -13,7 +13,7 @@ from merge_system.git.versions import file_versions
 from merge_system.plan.file_kinds import Nature
 from merge_system.plan.survey import FileChange, Survey
 from merge_system.resolve.changelogs import keep_entries_in_place
-from merge_system.resolve.cherry_picks import FileHistories, FileTouches, read_touches
+from merge_system.resolve.cherry_picks import FileHistory, FileTouches, read_touches
 from merge_system.resolve.contents import ContentMerge
 from merge_system.resolve.moves import follow_moves
 from merge_system.resolve.rerere import recorded_resolution
@@ -82,11 +82,11 @@ def _size(blobs: Blobs, conflict: _Conflict) -> int:
 
 def _resolve_file(blobs: Blobs, conflict: _Conflict) -> Resolution:
     change, nature, by_git, touches = conflict
-    histories = FileHistories(blobs, {change: touches})
+    history = FileHistory(blobs, change, touches)
     inputs = file_versions(blobs, change.versions).inputs()
     base, fork, upstream = inputs
     merger = ContentMerge(change.path, inputs, nature)
-    if better := histories.better_base(change, {"fork": fork, "upstream": upstream}, base):
+    if better := history.better_base({"fork": fork, "upstream": upstream}, base):
         base = better.content
         resolution = merger.resolve(by_git, base, better.steps)
     else:
@@ -95,7 +95,7 @@ def _resolve_file(blobs: Blobs, conflict: _Conflict) -> Resolution:
         return resolution
 
     # What follows can only recommend.
-    if closest := histories.closest_version(change, fork, base):
+    if closest := history.closest_version(fork, base):
         retry = merger.settle(by_git, closest)
         if retry and retry.draft:
             return replace(resolution, proposal=retry.draft.render(), steps=(Step("closest-version"), *retry.steps))

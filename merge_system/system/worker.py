@@ -65,14 +65,14 @@ class Worker:
     def _send(self, request: bytes) -> None:
         assert self._process and self._process.stdin
         try:
-            _send(self._process.stdin, request)
+            _write_message(self._process.stdin, request)
         except OSError as error:
             raise WorkerFailed(f"a worker took no request: {error!r}") from error
 
     def receive(self) -> Any:
         assert self._process and self._process.stdout
         try:
-            answer = pickle.loads(_receive(self._process.stdout))
+            answer = pickle.loads(_read_message(self._process.stdout))
         except Exception as error:
             raise WorkerFailed(f"a worker gave no answer: {error!r}") from error
         if isinstance(answer, WorkerFailed):
@@ -166,12 +166,12 @@ def _with_cache(function: Any, size: int | None) -> object:
     return lru_cache(size)(function)
 
 
-def _send(pipe: IO[bytes], message: bytes) -> None:
+def _write_message(pipe: IO[bytes], message: bytes) -> None:
     pipe.write(len(message).to_bytes(_LENGTH_BYTES) + message)
     pipe.flush()
 
 
-def _receive(pipe: IO[bytes]) -> bytes:
+def _read_message(pipe: IO[bytes]) -> bytes:
     length = int.from_bytes(pipe.read(_LENGTH_BYTES))
     message = pipe.read(length)
     if not message or len(message) < length:
@@ -203,7 +203,7 @@ def _answer(requests: IO[bytes], answers: IO[bytes], function: Any) -> NoReturn:
             answer = pickle.dumps(result)
         except Exception:
             answer = pickle.dumps(WorkerFailed(traceback.format_exc()))
-        _send(answers, answer)
+        _write_message(answers, answer)
 
 
 def _take_over(descriptor: int, mode: str) -> IO[bytes]:
@@ -218,6 +218,6 @@ def _listen(pipe: IO[bytes], requests: queue.SimpleQueue[bytes]) -> None:
     """The pipe closes when the parent ends, even if it is killed. The worker then ends too, whatever it does."""
     try:
         while True:
-            requests.put(_receive(pipe))
+            requests.put(_read_message(pipe))
     finally:
         os._exit(0)
