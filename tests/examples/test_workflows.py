@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from github_runner import ACTION, BRANCH, FILES, JOBS, PLACEHOLDER, WORKFLOWS, Host
-from support import ROOT, clean, configured, conflicted, gated, lines, require, require_posix, resolved, sampled
+from support import ROOT, WIDE, clean, configured, conflicted, gated, lines, require, require_posix, resolved, sampled
 
 KEEPS_LINE = configured(config_retention=[{"path": "app.py", "lines": ["app_12 = 12"]}])
 
@@ -66,7 +66,7 @@ def test_the_docs_name_every_input_and_output():
     assert not [name for name in (*ACTION["inputs"], *ACTION["outputs"]) if f"| `{name}` |" not in page]
 
 
-@pytest.mark.skipif(not os.environ.get("MERGE_TEST_ALL_TOOLS"), reason="installs from the package index")
+@pytest.mark.skipif(not WIDE, reason="installs from the package index")
 def test_the_action_installs_itself_away_from_the_project(host, fork):
     unwanted = shutil.ignore_patterns(".*", "build", "fixtures", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, host.folder / "action", ignore=unwanted)

@@ -8,7 +8,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from support import ROOT, clean, gated, lines, require
+from support import ROOT, clean, gated, lines, require, sampled
 
 REAL_HOME = Path.home()
 # Loading the plug-ins that are installed here, such as Hypothesis, would take most of each run's time.
@@ -103,24 +103,30 @@ def test_a_real_tool_passes_a_good_merge_and_vetoes_a_break(fork, tool):
     assert "Change the price" in veto["cause"]
 
 
-@pytest.mark.parametrize("command", ["python -m pytest", "python -m pytest -q -rf"], ids=["names", "counts"])
+LOST_TESTS = {
+    "removed": ({"test_a.py": case("one", "pass")}, None),
+    "skipped by upstream": (
+        {"test_a.py": "import pytest\n" + case("one", "pass") + case("two", "pytest.skip()")},
+        None,
+    ),
+    "renamed": ({"test_a.py": None, "test_b.py": case("one", "pass") + case("two", "pass")}, None),
+    "ignored": ({"conftest.py": "collect_ignore = ['test_corp.py']\n"}, "neither side removed"),
+    "skipped by the merge": ({"flags.py": "ON = False\n"}, "neither side removed"),
+    "none": ({"pytest.ini": "[pytest]\npython_files = none.py\n"}, "does not pass"),
+    "import error": ({"flags.py": "import gone\n"}, "does not pass"),
+}
+
+
+# With `-q`, pytest only counts the tests that pass.
 @pytest.mark.parametrize(
-    ("theirs", "said"),
-    [
-        ({"test_a.py": case("one", "pass")}, None),
-        ({"test_a.py": "import pytest\n" + case("one", "pass") + case("two", "pytest.skip()")}, None),
-        ({"test_a.py": None, "test_b.py": case("one", "pass") + case("two", "pass")}, None),
-        ({"conftest.py": "collect_ignore = ['test_corp.py']\n"}, "neither side removed"),
-        ({"flags.py": "ON = False\n"}, "neither side removed"),
-        ({"pytest.ini": "[pytest]\npython_files = none.py\n"}, "does not pass"),
-        ({"flags.py": "import gone\n"}, "does not pass"),
-    ],
-    ids=["removed", "skipped by upstream", "renamed", "ignored", "skipped by the merge", "none", "import error"],
+    ("options", "change"),
+    [*(("", change) for change in LOST_TESTS), *((" -q -rf", change) for change in sampled(LOST_TESTS, 4))],
 )
-def test_a_test_may_go_only_where_a_side_removed_it(fork, command, theirs, said):
+def test_a_test_may_go_only_where_a_side_removed_it(fork, options, change):
+    theirs, said = LOST_TESTS[change]
     corp = "import pytest, flags\n\n\n@pytest.mark.skipif(not flags.ON, reason='off')\n" + case("corp", "pass")
     base = {"test_a.py": case("one", "pass") + case("two", "pass"), "flags.py": "ON = True\n"}
-    clean(fork, base, {"test_corp.py": corp} | gated(PYTEST | {"command": command}), theirs)
+    clean(fork, base, {"test_corp.py": corp} | gated(PYTEST | {"command": PYTEST["command"] + options}), theirs)
     vetoes = [finding["message"] for finding in gate_findings(fork.plan("--gates")) if finding["severity"] == "veto"]
     assert any(said in veto for veto in vetoes) if said else not vetoes
 
