@@ -28,6 +28,8 @@ jobs:
         shell: bash
     env:
       PYTHON: python
+      # One job also runs the cases that are left out for time.
+      MERGE_TEST_WIDE: ${{ matrix.os == 'ubuntu-latest' && matrix.python == '3.13' && '1' || '' }}
     steps:
       - uses: actions/checkout@v6
         with:
