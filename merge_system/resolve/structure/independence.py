@@ -16,7 +16,7 @@ from merge_system.resolve.structure.edits import Edit, neighbourhoods
 from merge_system.resolve.structure.items import BASE, FORK, UPSTREAM, Item
 from merge_system.resolve.structure.scoping import governs, is_guard
 from merge_system.resolve.structure.styles import enables, may_interact
-from merge_system.resolve.structure.wrapping import is_kept_within, is_wrapped
+from merge_system.resolve.structure.wrapping import is_part_of, is_wrapped
 from merge_system.syntax.tree import Node
 from merge_system.syntax.usage import has_call, jumps_in
 from merge_system.text.diff import word_set
@@ -78,6 +78,8 @@ class _IndependenceCheck:
         for ours, theirs in product(fork, upstream):
             if not self._are_independent(ours, theirs):
                 related.update((ours.stretch, theirs.stretch))
+        for edit in (*_around_wrappers(fork, upstream), *_around_wrappers(upstream, fork)):
+            related.add(edit.stretch)
         return related
 
     def _are_independent(self, fork: Edit, upstream: Edit) -> bool:
@@ -93,21 +95,11 @@ class _IndependenceCheck:
             return not revives_a_name(fork.effects, upstream.effects)
         if governs(fork, upstream) or governs(upstream, fork):
             return False
-        if self._adds_beside_wrapper(fork, upstream, UPSTREAM) or self._adds_beside_wrapper(upstream, fork, FORK):
-            return False
         if self._is_markup(fork) and self._is_markup(upstream):
             return True
         if self._language.traits.style_sheet and fork.item.role and upstream.item.role:
             return _styles_are_independent(fork, upstream)
         return self._items_are_independent(fork, upstream)
-
-    def _adds_beside_wrapper(self, addition: Edit, edit: Edit, side: int) -> bool:
-        """Whether `edit`, made by `side`, wraps an item. A like one that is added beside it may belong inside."""
-        if addition.old or edit.old is None or addition.item.node.kind != edit.old.node.kind:
-            return False
-        if edit.new:
-            return addition.item.role is None and is_wrapped(edit.old.node, edit.new.node, is_root=False)
-        return is_kept_within(edit.old.node, self._parents[side])
 
     def _items_are_independent(self, fork: Edit, upstream: Edit) -> bool:
         """For code and data, by the kinds of the two items."""
@@ -185,6 +177,25 @@ class _IndependenceCheck:
         if not other.item.is_statement and _both_are_prose(deleted, other):
             return True
         return not _are_related_settings(deleted, other)
+
+
+def _around_wrappers(own: Sequence[Edit], others: Sequence[Edit]) -> list[Edit]:
+    """The edits that wrap an item, and the other side's additions of like ones, which may belong inside the wrapper."""
+    additions = [edit for edit in others if edit.old is None and not edit.item.commutes]
+    kinds = {edit.item.node.kind for edit in additions}
+    inserted = [edit.item.node for edit in own if edit.old is None]
+    wrapping = [edit for edit in own if edit.item.node.kind in kinds and _wraps(edit, inserted)]
+    wrapped_kinds = {edit.item.node.kind for edit in wrapping}
+    return wrapping + [edit for edit in additions if edit.item.node.kind in wrapped_kinds]
+
+
+def _wraps(edit: Edit, inserted: Sequence[Node]) -> bool:
+    """A wrapper is either matched with the item that it holds, or counts as `inserted` and the item as deleted."""
+    if edit.old is None:
+        return False
+    if edit.new is None:
+        return is_part_of(edit.old.node, inserted)
+    return is_wrapped(edit.old.node, edit.new.node, is_root=False)
 
 
 def _is_keyed(edit: Edit) -> bool:

@@ -1,6 +1,6 @@
 """Telling that a side has put a node inside another of its kind, or taken it out of one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import nextafter
 
 from merge_system.resolve.structure.items import words
@@ -20,14 +20,13 @@ def is_wrapped(base: Node, side: Node, *, is_root: bool) -> bool:
     return not is_root and _is_like_a_part(base, side)
 
 
-def is_kept_within(removed: Node, parent: Node) -> bool:
-    """Whether a side that has taken an item out of a list still has it, further down. `parent` is the side's list."""
-    text = _squeezed(removed)
-    # The list has mostly lost the item, and a search of its text tells that quickly.
-    if text not in _squeezed(parent):
-        return False
-    holders = (child for child in parent.children if len(child.text) > len(removed.text) and text in _squeezed(child))
-    return any(child.text not in removed.source for child in holders)
+def is_part_of(node: Node, others: Iterable[Node]) -> bool:
+    """Whether one of the `others` has it further down, apart from indentation."""
+    text = _squeezed(node)
+    first_line = node.text.partition(b"\n")[0].strip()
+    holders = (other for other in others if first_line in other.text)
+    parts = (part for holder in holders for part in _parts(holder, longer_than=len(text) - 1))
+    return any(part.kind == node.kind and _squeezed(part) == text for part in parts)
 
 
 def _has_moved_down(inner: Node, outer: Node) -> bool:
