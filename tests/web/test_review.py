@@ -291,3 +291,12 @@ def test_an_agents_choice_is_confirmed_before_the_commit(fork, visit):
     expect(page.locator("header .chip.good").first).to_be_visible()
     commit(page, process)
     assert fork.read("app.py") == resolved("app_6 = 'fork'")
+
+
+def test_a_step_back_while_the_page_loads_breaks_nothing(fork, visit):
+    conflicted(fork).run("upstream")
+    page, _ = visit(fork, "ui")
+    opened(page, "app.py")
+    page.add_init_script("addEventListener('DOMContentLoaded', () => dispatchEvent(new PopStateEvent('popstate')))")
+    page.reload()
+    expect(page.locator("h1")).to_contain_text("app.py")
